@@ -1,0 +1,32 @@
+"""Errors that are the user's to fix. Each message names the place, the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The command line prints it without a traceback and exits 2."""
+
+
+class LimitError(InputError):
+    """Input past one of the stated limits."""
+
+
+class StrategyWarning(UserWarning):
+    """A strategy could not use a setting as given. Its answers are still exact."""
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest known one, or else all of them."""
+    names = {name.lower(): name for name in known}
+    if nearest := get_close_matches(str(word).lower(), names, n=1):
+        return f"Did you mean '{names[nearest[0]]}'?"
+    if not names:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(list(names.values())[:30])}."
+
+
+def quote(value: object) -> str:
+    """A piece of the user's input, short and printable enough for a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

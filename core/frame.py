@@ -1,0 +1,187 @@
+"""One instant of a scene: its boxes, and which of them may collide."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import InputError
+from .limits import MAX_LAYERS, check_objects
+
+Array = NDArray[Any]
+
+
+class Frame:
+    """Validated boxes. A frame shares the caller's arrays where it can, and copies nothing else.
+
+    boxes     (n, 4) or (n, 6): the min corner, then the max corner. Touching counts as overlap
+    ids       (n,) unique integers that name an object across frames; default 0..n-1
+    layers    (n,) integers below 64; default all 0
+    collides  (L, L) symmetric booleans: which layers meet; default all true
+    world     one box, a hint: quadtrees root there. Boxes may lie outside it
+    """
+
+    __slots__ = ("boxes", "collides", "ids", "layers", "world")
+
+    boxes: Array  # float32 or float64, C order
+    ids: Array  # int64
+    layers: Array  # uint8
+    collides: Array  # bool
+    world: Array | None  # float64
+
+    def __init__(
+        self,
+        boxes: ArrayLike,
+        ids: ArrayLike | None = None,
+        layers: ArrayLike | None = None,
+        collides: ArrayLike | None = None,
+        world: ArrayLike | None = None,
+    ) -> None:
+        self.boxes = as_boxes(boxes, "boxes")
+        n = len(self.boxes)
+        self.ids = np.arange(n, dtype=np.int64) if ids is None else _as_ids(ids, n)
+        self.layers = np.zeros(n, np.uint8) if layers is None else as_layers(layers, n)
+        self.collides = _as_collides(collides, int(self.layers.max(initial=0)))
+        self.world = None
+        if world is not None:
+            box = _as_array(world, "world").reshape(1, -1)
+            self.world = as_boxes(box, "world", self.dims)[0].astype(np.float64)
+
+    @classmethod
+    def _trusted(
+        cls, boxes: Array, ids: Array, layers: Array, collides: Array, world: Array | None
+    ) -> Self:
+        """A frame from parts of one that was already validated."""
+        frame = cls.__new__(cls)
+        frame.boxes, frame.ids, frame.layers = boxes, ids, layers
+        frame.collides, frame.world = collides, world
+        return frame
+
+    @property
+    def dims(self) -> int:
+        return self.boxes.shape[1] // 2
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __repr__(self) -> str:
+        return f"<Frame of {len(self)} {self.boxes.dtype} boxes in {self.dims}D>"
+
+
+def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
+    """Finite, ordered boxes as a float array. No coordinate is rounded."""
+    boxes = _as_array(values, name)
+    if boxes.shape == (0,):
+        boxes = boxes.reshape(0, 2 * (dims or 2))
+    widths = (4, 6) if dims is None else (2 * dims,)
+    if boxes.ndim != 2 or boxes.shape[1] not in widths:
+        wanted = " or ".join(f"(n, {width})" for width in widths)
+        raise InputError(
+            f"{name} has shape {boxes.shape}. Give {wanted}: the min corner, then the max corner."
+        )
+    check_objects(len(boxes), name)
+    if boxes.dtype != np.float32 and boxes.dtype != np.float64:
+        boxes = _as_floats(boxes, name)
+    if not (boxes.flags.c_contiguous and boxes.flags.aligned):
+        boxes = boxes.copy(order="C")
+    if fault := first_bad_box(boxes):
+        raise InputError(f"{name}: row {fault[0]} {fault[1]}")
+    return boxes
+
+
+def first_bad_box(boxes: Array) -> tuple[int, str] | None:
+    """The first row that is no box, and what is wrong with it."""
+    finite = np.isfinite(boxes)
+    if not finite.all():
+        row = int(np.argmin(finite.all(axis=1)))
+        return row, "holds NaN or infinity. Give finite coordinates, or leave the box out."
+    dims = boxes.shape[1] // 2
+    for axis, letter in enumerate("xyz"[:dims]):
+        inverted = boxes[:, axis] > boxes[:, dims + axis]
+        if inverted.any():
+            row = int(np.argmax(inverted))
+            return row, (
+                f"has {letter}min {boxes[row, axis]} above {letter}max {boxes[row, dims + axis]}. "
+                "Give the min corner, then the max corner (not a size)."
+            )
+    return None
+
+
+def as_layers(values: ArrayLike, n: int) -> Array:
+    layers = _as_integers(values, n, "layers")
+    if n and not 0 <= layers.min() <= layers.max() < MAX_LAYERS:
+        raise InputError(
+            f"layers run from {layers.min()} to {layers.max()}. "
+            f"Number them from 0 to {MAX_LAYERS - 1}."
+        )
+    return np.ascontiguousarray(layers, np.uint8)
+
+
+def round_outward(boxes: Array, dtype: str) -> Array:
+    """The smallest boxes of that precision which contain the given ones."""
+    with np.errstate(over="ignore"):
+        rounded = boxes.astype(dtype)
+        dims = boxes.shape[1] // 2
+        low, high = rounded[:, :dims], rounded[:, dims:]
+        np.nextafter(low, -np.inf, out=low, where=low > boxes[:, :dims])
+        np.nextafter(high, np.inf, out=high, where=high < boxes[:, dims:])
+    if not np.isfinite(rounded).all():
+        raise InputError(f"a coordinate is too large for {dtype}. Use float64.")
+    return rounded
+
+
+def _as_array(values: ArrayLike, name: str) -> Array:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths. Make them all alike.") from None
+
+
+def _as_floats(boxes: Array, name: str) -> Array:
+    if boxes.dtype.kind not in "iuf":
+        raise InputError(f"{name} holds {boxes.dtype} values. Give integers or floats.")
+    single = boxes.dtype.kind == "f" and boxes.itemsize <= 4
+    floats = boxes.astype(np.float32 if single else np.float64)
+    with np.errstate(invalid="ignore"):
+        if not np.array_equal(floats.astype(boxes.dtype), boxes, equal_nan=True):
+            raise InputError(
+                f"{name} holds a coordinate that float64 would round. "
+                "Move the scene nearer to the origin, or round it yourself."
+            )
+    return floats
+
+
+def _as_integers(values: ArrayLike, n: int, name: str) -> Array:
+    array = _as_array(values, name)
+    if array.shape != (n,):
+        raise InputError(f"{name} has shape {array.shape}. Give one for each of the {n} boxes.")
+    if n and array.dtype.kind not in "iu":
+        raise InputError(f"{name} holds {array.dtype} values. Give integers.")
+    return array
+
+
+def _as_ids(values: ArrayLike, n: int) -> Array:
+    ids = np.ascontiguousarray(_as_integers(values, n, "ids"), np.int64)
+    if not (ids[1:] > ids[:-1]).all():
+        ordered = np.sort(ids)
+        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+        if len(repeated):
+            raise InputError(f"ids: {repeated[0]} appears twice. Give each object its own id.")
+    return ids
+
+
+def _as_collides(values: ArrayLike | None, top_layer: int) -> Array:
+    if values is None:
+        return np.ones((top_layer + 1, top_layer + 1), bool)
+    table = _as_array(values, "collides")
+    if table.ndim != 2 or not top_layer < table.shape[0] == table.shape[1] <= MAX_LAYERS:
+        raise InputError(
+            f"collides has shape {table.shape}. Give a square table with a row for each layer "
+            f"up to {top_layer}, and at most {MAX_LAYERS} rows."
+        )
+    if table.dtype != bool and not np.isin(table, (0, 1)).all():
+        raise InputError("collides holds values other than true and false. Give booleans.")
+    if not (table == table.T).all():
+        a, b = np.argwhere(table != table.T)[0]
+        raise InputError(f"collides[{a}, {b}] differs from collides[{b}, {a}]. Make it symmetric.")
+    return np.ascontiguousarray(table, bool)

@@ -1,0 +1,5 @@
+"""Broadphases, made from specs such as "quadtree:max_objects=3,max_depth=5"."""
+
+from .registry import create
+
+__all__ = ["create"]

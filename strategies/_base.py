@@ -1,0 +1,104 @@
+"""What the compiled strategies share around their kernels: layers, probes and the output buffer."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import Frame, InputError, Strategy
+from ..core.frame import Array, as_boxes, as_layers
+from ..core.limits import MAX_PAIRS, too_many_pairs
+from ._slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
+
+_NO_LAYERS = np.empty(0, np.uint8)
+_NO_MASKS = np.empty(0, np.int64)
+_BITS = np.int64(1) << np.arange(64, dtype=np.int64)
+
+
+def not_updated() -> RuntimeError:
+    return RuntimeError("call update(frame) before pairs() or query()")
+
+
+def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
+    """Validated layers of probes, for a frame whose `collides` has `known` rows."""
+    checked = as_layers(layers, probes)
+    if checked.max(initial=0) >= known:
+        raise InputError(
+            f"a probe is on layer {checked.max()}, but the frame's collides table ends at layer "
+            f"{known - 1}. Give the table a row for each layer."
+        )
+    return checked
+
+
+class Compiled(Strategy):
+    """A strategy made of three kernels: `_build`, `_find_pairs` and `_find_hits`."""
+
+    _mode = MET_ONCE
+    _slots: Slots
+
+    def __init__(self) -> None:
+        self._n = -1
+        self._layers, self._masks = _NO_LAYERS, _NO_MASKS
+        self._found = np.empty((0, 2), np.int32)
+        self._tally = np.zeros(2, np.int64)
+
+    @abstractmethod
+    def _build(self, frame: Frame) -> None: ...
+
+    @abstractmethod
+    def _find_pairs(self, sink: Sink) -> None: ...
+
+    @abstractmethod
+    def _find_hits(self, probes: Array, sink: Sink) -> None: ...
+
+    def update(self, frame: Frame) -> None:
+        self._n = len(frame)
+        self._tally[TESTS] = 0
+        if b"\0" in frame.collides.tobytes():  # quicker than .all() on so small a table
+            self._layers = frame.layers.copy()
+            self._masks = frame.collides @ _BITS[: len(frame.collides)]
+        else:
+            self._layers, self._masks = _NO_LAYERS, _NO_MASKS
+        self._build(frame)
+
+    def pairs(self) -> Array:
+        if self._n < 0:
+            raise not_updated()
+        return self._collect(self._find_pairs, self._mode, self._layers)
+
+    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
+        if self._n < 0:
+            raise not_updated()
+        columns = self._slots.columns
+        boxes = as_boxes(probes, "probes", len(columns) // 2)
+        if boxes.itemsize < columns[0].itemsize:
+            boxes = boxes.astype(np.float64)
+        asking = _NO_LAYERS
+        if layers is not None:
+            asking = probe_layers(layers, len(boxes), len(self._masks) or 64)
+        if not len(self._masks):
+            asking = _NO_LAYERS
+        return self._collect(lambda sink: self._find_hits(boxes, sink), PROBING, asking)
+
+    def counters(self) -> dict[str, float]:
+        return {"tests": int(self._tally[TESTS])}
+
+    def _reserve(self, capacity: int, like: Array) -> Slots:
+        self._slots = slots_for(getattr(self, "_slots", None), capacity, like)
+        return self._slots
+
+    def _collect(self, search: Callable[[Sink], None], mode: int, asking: Array) -> Array:
+        """Run a search, and once more with a larger buffer if its pairs did not fit."""
+        tests = self._tally[TESTS]
+        wanted = 4 * self._n + 4096  # pages that are never written cost nothing
+        while True:
+            if len(self._found) < min(wanted, MAX_PAIRS):
+                self._found = np.empty((min(2 * wanted, MAX_PAIRS), 2), np.int32)
+            self._tally[FOUND], self._tally[TESTS] = 0, tests
+            search(Sink(self._found, self._tally, mode, asking, self._layers, self._masks))
+            wanted = int(self._tally[FOUND])
+            if wanted > MAX_PAIRS:
+                raise too_many_pairs()
+            if wanted <= len(self._found):
+                return self._found[:wanted].copy()

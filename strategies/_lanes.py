@@ -1,0 +1,62 @@
+"""The box test: one box against eight, as vector instructions.
+
+Compilers vectorise long loops, but a grid cell or a tree node holds a handful of boxes. Spelling
+the test out in LLVM's portable vector types gives every strategy the same fast test, on any
+processor, however short its runs are.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from ._jit import BOUNDS_CHECKED
+
+LANES = 8
+
+
+def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> Any:
+    """Bit k is set if `box` overlaps the box at index `first + k` of `columns`."""
+    dims = len(columns) // 2
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        arrays = cgutils.unpack_tuple(builder, arguments[0])
+        sides = cgutils.unpack_tuple(builder, arguments[2])
+        index = context.cast(builder, arguments[1], first, types.intp)
+        stored = ir.VectorType(context.get_value_type(columns.dtype.dtype), LANES)
+        compared = ir.VectorType(sides[0].type, LANES)
+
+        def load(side: int) -> Any:
+            column = context.make_array(columns.dtype)(context, builder, arrays[side])
+            if BOUNDS_CHECKED:
+                for lane in (index, builder.add(index, index.type(LANES - 1))):
+                    cgutils.do_boundscheck(context, builder, lane, column.nitems)
+            address = builder.bitcast(builder.gep(column.data, [index]), stored.as_pointer())
+            values = builder.load(address, align=4)
+            return values if stored == compared else builder.fpext(values, compared)
+
+        def repeat(side: int) -> Any:
+            one = builder.insert_element(compared(None), sides[side], ir.IntType(32)(0))
+            return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+
+        hits = ir.VectorType(ir.IntType(1), LANES)([1] * LANES)
+        for low, high in enumerate(range(dims, 2 * dims)):
+            hits = builder.and_(hits, builder.fcmp_ordered("<=", load(low), repeat(high)))
+            hits = builder.and_(hits, builder.fcmp_ordered(">=", load(high), repeat(low)))
+        return builder.zext(builder.bitcast(hits, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(columns, first, box), generate
+
+
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
+
+
+overlap_bits: Any = intrinsic(_overlap_bits)
+lowest_bit: Any = intrinsic(_lowest_bit)

@@ -1,0 +1,46 @@
+"""Test every box against every other.
+
+The idea: none. Each box is tested against all that follow it, eight at a time.
+
+The cost: n(n-1)/2 tests, whatever the scene, and nothing to build. It runs straight through
+memory and hardly branches, so it wins up to a few hundred objects.
+
+What defeats it: numbers. Ten times the objects cost a hundred times the time.
+"""
+
+from ..core import Frame
+from ..core.frame import Array
+from ._base import Compiled
+from ._jit import kernel
+from ._slots import Sink, Slots, box_in_slot, box_of_row, scan, store
+
+
+@kernel
+def copy_boxes(boxes: Array, slots: Slots) -> None:
+    for row in range(len(boxes)):
+        store(slots, row, row, box_of_row(boxes, row, slots))
+
+
+@kernel
+def find_pairs(slots: Slots, n: int, sink: Sink) -> None:
+    for row in range(n):
+        scan(slots, row + 1, n, row, box_in_slot(slots, row), 0, sink)
+
+
+@kernel
+def find_hits(slots: Slots, n: int, probes: Array, sink: Sink) -> None:
+    for probe in range(len(probes)):
+        scan(slots, 0, n, probe, box_of_row(probes, probe, slots), 0, sink)
+
+
+class Brute(Compiled):
+    """Every pair: the O(n²) baseline."""
+
+    def _build(self, frame: Frame) -> None:
+        copy_boxes(frame.boxes, self._reserve(self._n, frame.boxes))
+
+    def _find_pairs(self, sink: Sink) -> None:
+        find_pairs(self._slots, self._n, sink)
+
+    def _find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self._slots, self._n, probes, sink)

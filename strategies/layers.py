@@ -1,0 +1,143 @@
+"""One list for each layer.
+
+The idea: games know that bullets never hit bullets. Keep each layer apart, and visit only the
+pairs of layers that collide. Within a layer an inner strategy finds the pairs; between two, the
+boxes of the smaller are looked up in the inner strategy of the larger.
+
+The cost: with brute force inside, the sum of |A|·|B| over colliding layers. One player against
+10,000 bullets is 10,000 tests, and no index can be built in less.
+
+What defeats it: a large layer that collides with itself or with another large one. Then it is only
+as good as the strategy inside: try `layers:inner=grid`.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import Frame, Parameter, Strategy
+from ..core.frame import Array, as_boxes
+from ..core.limits import MAX_LAYERS, MAX_PAIRS, too_many_pairs
+from ._base import not_updated, probe_layers
+from ._jit import kernel
+from .registry import factory
+
+_ONE_LAYER = np.ones((1, 1), bool)
+_SUMMED = ("tests", "nodes", "in_parents", "pieces", "reinsertions", "occupied_cells")
+
+
+@kernel
+def sort_by_layer(layers: Array, start: Array, rows: Array) -> None:
+    """A counting sort: layer k gets rows[start[k]:start[k + 1]], in ascending order."""
+    for layer in layers:
+        start[layer] += 1
+    for layer in range(1, len(start)):
+        start[layer] += start[layer - 1]
+    for row in range(len(layers) - 1, -1, -1):
+        start[layers[row]] -= 1
+        rows[start[layers[row]]] = row
+
+
+@kernel
+def to_frame_rows(found: Array, first: Array, second: Array, ordered: bool) -> None:
+    """Turn positions in two lists into the rows that they hold."""
+    for index in range(len(found)):
+        a, b = first[found[index, 0]], second[found[index, 1]]
+        found[index, 0], found[index, 1] = (b, a) if ordered and b < a else (a, b)
+
+
+class Layers(Strategy):
+    """One list per layer; layers that do not collide are never visited."""
+
+    parameters = (Parameter("inner", Strategy, "brute", "the strategy inside each layer"),)
+
+    def __init__(self, inner: str = "brute") -> None:
+        self._make = factory(inner)
+        self._inner = {0: self._make()}  # made now, so that a bad spec is refused now
+        self.capabilities = self._inner[0].capabilities
+        self._lists: dict[int, tuple[Array, Frame]] = {}  # each layer's rows, and their boxes
+        self._built: set[int] = set()
+        self._meetings: list[tuple[int, int]] = []  # the smaller layer, then the larger
+        self._collides = _ONE_LAYER
+        self._dims = 0
+
+    def update(self, frame: Frame) -> None:
+        known = len(frame.collides)
+        start, rows = np.zeros(known + 1, np.int64), np.empty(len(frame), np.int32)
+        sort_by_layer(frame.layers, start, rows)
+        boxes, ids = frame.boxes.take(rows, axis=0), frame.ids.take(rows)
+        zeros = np.zeros(len(frame), np.uint8)
+        world = None if frame.world is None else frame.world.copy()
+        self._dims, self._collides = frame.dims, frame.collides.copy()
+        self._lists, self._built = {}, set()
+        edges = start.tolist()
+        for layer in range(known):
+            if edges[layer] < edges[layer + 1]:
+                part = slice(edges[layer], edges[layer + 1])
+                alone = Frame._trusted(boxes[part], ids[part], zeros[part], _ONE_LAYER, world)
+                self._lists[layer] = rows[part], alone
+        by_size = sorted(self._lists, key=lambda layer: edges[layer + 1] - edges[layer])
+        self._meetings = [
+            (a, b) for k, a in enumerate(by_size) for b in by_size[k:] if self._collides[a, b]
+        ]
+        for _, larger in self._meetings:
+            self._index(larger)
+
+    def _index(self, layer: int) -> Strategy:
+        """The inner strategy of a layer, brought up to date only if something asks for it."""
+        if layer not in self._built:
+            if layer not in self._inner:
+                self._inner[layer] = self._make()
+            self._inner[layer].update(self._lists[layer][1])
+            self._built.add(layer)
+        return self._inner[layer]
+
+    def pairs(self) -> Array:
+        if not self._dims:
+            raise not_updated()
+        parts: list[Array] = []
+        for a, b in self._meetings:
+            rows, smaller = self._lists[a]
+            found = self._inner[b].pairs() if a == b else self._inner[b].query(smaller.boxes)
+            to_frame_rows(found, rows, self._lists[b][0], True)
+            _keep(parts, found)
+        return _join(parts)
+
+    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
+        if not self._dims:
+            raise not_updated()
+        boxes = as_boxes(probes, "probes", self._dims)
+        asking = None
+        if layers is not None:
+            if self._collides.all():
+                probe_layers(layers, len(boxes), MAX_LAYERS)
+            else:
+                asking = probe_layers(layers, len(boxes), len(self._collides))
+        everyone = np.arange(len(boxes), dtype=np.int32)
+        parts: list[Array] = []
+        for layer, (rows, _) in self._lists.items():
+            askers = everyone if asking is None else everyone[self._collides[asking, layer]]
+            if len(askers):
+                found = self._index(layer).query(boxes[askers])
+                to_frame_rows(found, askers, rows, False)
+                _keep(parts, found)
+        return _join(parts)
+
+    def counters(self) -> dict[str, float]:
+        inner = [self._inner[layer].counters() for layer in self._built]
+        totals: dict[str, float] = {} if inner else {"tests": 0}
+        for name in _SUMMED:
+            if inner and all(name in counters for counters in inner):
+                totals[name] = sum(counters[name] for counters in inner)
+        return totals | {"layers": len(self._lists), "layer_pairs": len(self._meetings)}
+
+
+def _keep(parts: list[Array], found: Array) -> None:
+    parts.append(found)
+    if len(found) > MAX_PAIRS // MAX_LAYERS**2 and sum(map(len, parts)) > MAX_PAIRS:
+        raise too_many_pairs()
+
+
+def _join(parts: list[Array]) -> Array:
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate(parts) if parts else np.empty((0, 2), np.int32)

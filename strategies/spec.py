@@ -1,0 +1,76 @@
+"""The text that names a strategy and its settings: `name[:key=value,...]`."""
+
+import re
+from dataclasses import dataclass, field
+
+from ..core.errors import InputError, quote
+
+EXEC = "exec:"
+_SETTING = re.compile(r"\s*[A-Za-z_]\w*\s*=")
+_PATH = re.compile(r"(.+?\.py)(?:::(\w+))?(?::(.*))?", re.IGNORECASE | re.DOTALL)
+_NAMED = re.compile(r"[\w-]{2,}:\s*[A-Za-z_]\w*\s*=")  # two letters or more: `C:` is a drive
+_MAX_NESTING = 8
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str  # a registered name, or the path of a .py file
+    settings: dict[str, str] = field(default_factory=dict)
+    member: str | None = None  # the `Name` of `mine.py::Name`
+
+    @property
+    def is_file(self) -> bool:
+        return self.name.lower().endswith(".py")
+
+
+def parse_spec(text: str) -> Spec:
+    text = text.strip()
+    path = None if _NAMED.match(text) else _PATH.fullmatch(text)
+    if path:
+        name, member, rest = path.groups()
+    else:
+        (name, _, rest), member = text.partition(":"), None
+    settings: dict[str, str] = {}
+    for item in _split(rest or ""):
+        if not _SETTING.match(item):
+            raise InputError(
+                f"strategy {quote(text)}: {quote(item)} is not a setting. "
+                "Write name:key=value,key=value."
+            )
+        key, _, value = (part.strip() for part in item.partition("="))
+        if key in settings:
+            raise InputError(f"strategy {quote(text)} sets {key} twice. Keep one.")
+        settings[key] = value[1:-1] if value[:1] + value[-1:] == "()" else value
+    return Spec(name.strip(), settings, member)
+
+
+def split_specs(text: str) -> list[str]:
+    """The specs of a comma list. An item that starts `key=` continues the spec before it."""
+    head, tail = text, []
+    if program := re.search(rf"(?:^|,)\s*({EXEC}.*)", text, re.DOTALL):
+        head, tail = text[: program.start()], [program[1].strip()]
+    specs: list[str] = []
+    for item in _split(head):
+        if specs and _SETTING.match(item):
+            specs[-1] += f",{item}"
+        else:
+            specs.append(item)
+    return specs + tail
+
+
+def _split(text: str) -> list[str]:
+    """Split at the commas that no parentheses enclose."""
+    items, depth, start = [], 0, 0
+    for index, letter in enumerate(text):
+        depth += (letter == "(") - (letter == ")")
+        if not 0 <= depth <= _MAX_NESTING:
+            break
+        if letter == "," and depth == 0:
+            items.append(text[start:index])
+            start = index + 1
+    if depth:
+        raise InputError(
+            f"strategy {quote(text)}: its parentheses do not match, or nest more than "
+            f"{_MAX_NESTING} deep. Write for example layers:inner=(grid:cell=8)."
+        )
+    return [item.strip() for item in [*items, text[start:]] if item.strip()]
