@@ -9,7 +9,7 @@ MAX_LAYERS = 64
 MAX_TABLE_ROWS = 100_000_000
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 32
-MAX_YAML_VALUES = 100_000  # once aliases are expanded
+MAX_YAML_VALUES = 50_000  # once aliases are expanded
 
 
 def check_objects(count: int, where: str) -> None:

@@ -1,0 +1,1 @@
+"""Where frames come from: scenario files, and users' own recordings."""

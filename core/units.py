@@ -1,0 +1,49 @@
+"""Quantities as people write them: 10k, 2ms, 4GB, 10%."""
+
+import re
+from decimal import Decimal
+
+from .errors import InputError, quote
+
+_QUANTITY = re.compile(r"\s*((?:\d[\d_]{0,30}\.?\d{0,30}|\.\d{1,30})(?:e[+-]?\d{1,2})?)\s*(\S*)\s*")
+_COUNTS = {"": 1, "k": 10**3, "m": 10**6}
+_SECONDS = {"us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "m": 60, "h": 3600}
+_BYTES = {"": 10**6} | {
+    prefix + ending: (1024 if "i" in ending else 1000) ** power
+    for power, prefix in enumerate("kmgt", 1)
+    for ending in ("", "b", "ib")
+}
+
+
+def _read(text: str, units: dict[str, int] | dict[str, float], example: str) -> Decimal:
+    match = _QUANTITY.fullmatch(text.lower())
+    if not match or match[2] not in units:
+        raise InputError(f"{quote(text)} is not {example}.")
+    return Decimal(match[1].replace("_", "")) * Decimal(str(units[match[2]]))
+
+
+def parse_count(text: str) -> int:
+    example = "a whole number from 0 up, such as 5000, 10k or 1m"
+    count = _read(text, _COUNTS, example)
+    if count != int(count):
+        raise InputError(f"{quote(text)} is not {example}.")
+    return int(count)
+
+
+def parse_seconds(text: str, bare: str = "s") -> float:
+    """A duration. A number without a unit is taken to be in `bare`."""
+    return float(_read(text, _SECONDS | {"": _SECONDS[bare]}, "a time, such as 2ms or 30s"))
+
+
+def parse_bytes(text: str) -> int:
+    """An amount of memory. A number without a unit is in megabytes."""
+    return int(_read(text, _BYTES, "an amount of memory, such as 500MB or 2GB"))
+
+
+def parse_percent(text: str) -> float:
+    """10% as 0.1. The sign is required, since 0.5 could mean either."""
+    return float(_read(text, {"%": 0.01}, "a percentage, such as 10%"))
+
+
+def format_bytes(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"

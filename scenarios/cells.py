@@ -1,0 +1,144 @@
+"""The cells of a table as numbers and names, a column of many rows at a time."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..core.errors import quote
+from ..core.frame import Array
+
+_TIDY = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2019": " ", "'": " "})
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand, or a little over one?
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ]\d{3})+(,\d*)?"),
+}
+_WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d{0,18}))(?:[.,]0+)?")
+
+
+class BadCell(ValueError):
+    def __init__(self, index: int, message: str) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """The mark that some cell proves to be the decimal one, or None if 1,234 could be either."""
+    doubtful, plain = set(), False
+    for cell in cells:
+        marks = re.findall(r"[.,]", cell)
+        if _AMBIGUOUS.fullmatch(cell.strip().translate(_TIDY)):
+            doubtful.add(marks[0])
+        elif marks and marks.count(marks[-1]) == 1:
+            return marks[-1]
+        elif marks:  # a mark that repeats groups thousands
+            return "." if marks[-1] == "," else ","
+        else:
+            plain = True
+    if doubtful == {","} and separator == ";":
+        return ","
+    if doubtful == {"."} and separator == ";" and plain:
+        return None
+    return None if "," in doubtful else "."
+
+
+def to_numbers(cells: Sequence[str], mark: str | None) -> Array:
+    if mark is not None:
+        together = "\0".join(cells)
+        try:
+            if mark == "." and "_" not in together:
+                return np.fromiter(map(float, cells), np.float64, len(cells))
+            if mark == "," and "." not in together and "_" not in together:
+                pointed = together.replace(",", ".").split("\0")
+                return np.fromiter(map(float, pointed), np.float64, len(cells))
+        except ValueError:
+            pass
+    return np.array([_to_number(index, cell, mark) for index, cell in enumerate(cells)])
+
+
+def _to_number(index: int, cell: str, mark: str | None) -> float:
+    text = cell.translate(_TIDY).strip()
+    if not text:
+        raise BadCell(index, "the cell is empty. Fill it in, or remove the row.")
+    if mark is None and _AMBIGUOUS.fullmatch(text):
+        raise BadCell(
+            index,
+            f"{quote(cell)} could be a fraction or thousands. "
+            "Save the file with commas between columns, and no thousands separators.",
+        )
+    other = "." if mark == "," else ","
+    if _GROUPED[mark or "."].fullmatch(text):
+        text = text.replace(other, "").replace(" ", "")
+    elif other in text and re.fullmatch(r"[+-]?\d*[.,]\d+", text):
+        raise BadCell(
+            index,
+            f"{quote(cell)} has a decimal '{other}' where the rows above have "
+            f"'{mark or '.'}'. Use one throughout.",
+        )
+    try:
+        if "_" not in text:
+            return float(text.replace(",", ".") if mark == "," else text)
+    except ValueError:
+        pass
+    raise BadCell(index, f"{quote(cell)} is not a number. Correct it, or remove the row.")
+
+
+def to_whole_numbers(cells: Sequence[str], mark: str | None) -> Array:
+    numbers = to_numbers(cells, mark)
+    whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
+    if not whole.all():
+        index = int(np.argmin(whole))
+        raise BadCell(
+            index,
+            f"{quote(cells[index])} is not a whole number of up to 15 digits. Number them 0, 1, 2.",
+        )
+    return numbers.astype(np.int64)
+
+
+class Names:
+    """A column of ids or layers: integers while every cell is one, and text otherwise."""
+
+    def __init__(self, blank: str | None = None) -> None:
+        self._blank = blank  # what an empty cell stands for; None refuses it
+        self._chunks: list[Array] = []
+        self._codes: dict[str, int] | None = None
+
+    def add(self, cells: Sequence[str]) -> None:
+        texts = list(map(str.strip, cells))
+        if "" in texts:
+            if self._blank is None:
+                raise BadCell(texts.index(""), "the cell is empty. Fill it in, or remove the row.")
+            texts = [text or self._blank for text in texts]
+        if self._codes is None:
+            if (numbers := _as_integers(texts)) is not None:
+                self._chunks.append(numbers)
+                return
+            self._codes = {}
+            self._chunks = [self._encode(map(str, chunk.tolist())) for chunk in self._chunks]
+        self._chunks.append(self._encode(texts))
+
+    def finish(self) -> tuple[Array, list[str] | None]:
+        """The integers; or for text, codes and the names that they stand for."""
+        values = np.concatenate(self._chunks)
+        return values, None if self._codes is None else list(self._codes)
+
+    def _encode(self, texts: Iterable[str]) -> Array:
+        codes = self._codes
+        assert codes is not None
+        return np.array([codes.setdefault(text, len(codes)) for text in texts], np.int64)
+
+
+def _as_integers(texts: list[str]) -> Array | None:
+    """7 and 7.0 are the integer 7. 007 is a name, and may differ from 7."""
+    try:
+        numbers = list(map(int, texts))
+        if list(map(str, numbers)) == texts:
+            return np.array(numbers, np.int64)
+    except (ValueError, OverflowError):
+        pass
+    matches = [match[1] for match in map(_WHOLE.fullmatch, texts) if match]
+    try:
+        return np.array(list(map(int, matches)), np.int64) if len(matches) == len(texts) else None
+    except OverflowError:
+        return None

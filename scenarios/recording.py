@@ -1,0 +1,194 @@
+"""The `.npz` recording: plain arrays, read and written one frame at a time."""
+
+import math
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from ..core import Frame, InputError
+from ..core.frame import Array
+from ..core.limits import MAX_LAYERS, check_frames, check_objects
+from .scene import Scene
+
+VERSION = 1
+_MAX_SMALL_ARRAY = 2_000_000_000  # bytes, for the arrays that are read whole
+_PER_ROW = ("boxes", "ids", "layers")
+
+
+def write_recording(scene: Scene, path: Path) -> None:
+    """The file appears under its name only once it is whole."""
+    offsets, tables, table_starts, world = [0], [], [], None
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=path.parent)))
+        spools = {name: stack.enter_context((folder / name).open("w+b")) for name in _PER_ROW}
+        for index, frame in enumerate(scene.frames()):
+            for name, spool in spools.items():
+                spool.write(getattr(frame, name).tobytes())
+            offsets.append(offsets[-1] + len(frame))
+            table = np.ones((len(scene.layer_names),) * 2, bool)
+            table[: len(frame.collides), : len(frame.collides)] = frame.collides
+            if not tables or not np.array_equal(table, tables[-1]):
+                tables.append(table)
+                table_starts.append(index)
+            world = frame.world
+        small = {
+            "version": VERSION,
+            "name": scene.name,
+            "offsets": np.array(offsets, np.int64),
+            "frame_numbers": np.array(scene.frame_numbers, np.int64),
+            "layer_names": scene.layer_names,
+            "collides": tables,
+            "collides_from": np.array(table_starts, np.int64),
+            "world": world,
+            "id_names": None if scene.id_names is None else scene.id_names.astype(str),
+        }
+        rows = offsets[-1]
+        layouts = {
+            "boxes": (scene.dtype, (rows, 2 * scene.dims)),
+            "ids": ("int64", (rows,)),
+            "layers": ("uint8", (rows,)),
+        }
+        with zipfile.ZipFile(folder / "whole", "w") as archive:
+            for name, (dtype, shape) in layouts.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+                    npy.write_array_header_1_0(member, header)
+                    spools[name].seek(0)
+                    shutil.copyfileobj(spools[name], member)
+            for name, value in small.items():
+                if value is not None:
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                        npy.write_array(member, np.asarray(value), allow_pickle=False)
+        (folder / "whole").replace(path)
+
+
+class Stream:
+    """An `.npy` array that is read a few rows at a time, once its header has been checked."""
+
+    def __init__(self, file: IO[bytes], size: int, label: str) -> None:
+        old = npy.read_magic(file) == (1, 0)
+        header = npy.read_array_header_1_0(file) if old else npy.read_array_header_2_0(file)
+        self.shape, self._by_column, self.dtype = header
+        self._file, self._label = file, label
+        self._whole: Array | None = None
+        if self.dtype.hasobject:
+            raise InputError(f"{label} is pickled, which could run code. Save plain numbers.")
+        self._bytes = math.prod(self.shape) * self.dtype.itemsize
+        if file.tell() + self._bytes > size:
+            raise InputError(f"{label} is cut short. Save or copy the file again.")
+
+    def read_all(self) -> Array:
+        if self._bytes > _MAX_SMALL_ARRAY:
+            raise InputError(
+                f"{self._label} unpacks to {self._bytes:,} bytes, past the limit of "
+                f"{_MAX_SMALL_ARRAY:,}. Save a shorter recording, in C order."
+            )
+        values = np.frombuffer(bytearray(self._file.read(self._bytes)), self.dtype)
+        return values.reshape(self.shape, order="F" if self._by_column else "C")
+
+    def read(self, rows: int) -> Array:
+        if self._by_column:  # its rows are not adjacent in the file
+            whole = self.read_all() if self._whole is None else self._whole
+            self._whole = whole[rows:]
+            return whole[:rows]
+        shape = (rows, *self.shape[1:])
+        data = bytearray(self._file.read(math.prod(shape) * self.dtype.itemsize))
+        return np.frombuffer(data, self.dtype).reshape(shape)
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[dict[str, Stream]]:
+    try:
+        with zipfile.ZipFile(path) as archive, ExitStack() as stack:
+            yield {
+                name: Stream(stack.enter_context(archive.open(m)), m.file_size, f"{path}: '{name}'")
+                for m in archive.infolist()
+                if (name := m.filename.removesuffix(".npy")) != m.filename
+            }
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"{path}: not a whole .npz file ({error}). Record or copy it again."
+        ) from None
+
+
+def read_recording(path: Path) -> Scene:
+    with open_archive(path) as streams:
+
+        def small(name: str, kinds: str, ndim: int, default: Any = None) -> Any:
+            if name not in streams:
+                return default
+            expect(streams[name].dtype.kind in kinds and len(streams[name].shape) == ndim, name)
+            return streams[name].read_all()
+
+        def expect(holds: Any, name: str) -> None:
+            if not holds:
+                state = "does not fit the format" if name in streams else "is missing"
+                raise InputError(
+                    f"{path}: the array '{name}' {state}. Make the file with `cbench record`, "
+                    "or as docs/scenarios.md describes."
+                )
+
+        if (version := small("version", "iu", 0, VERSION)) > VERSION:
+            raise InputError(
+                f"{path}: this cbench reads recordings up to version {VERSION}, and that is "
+                f"version {version}. Upgrade cbench."
+            )
+        expect("boxes" in streams and streams["boxes"].shape[1:] in ((4,), (6,)), "boxes")
+        boxes = streams["boxes"]
+        expect("offsets" in streams, "offsets")
+        check_frames(math.prod(streams["offsets"].shape) - 1, str(path))
+        offsets = small("offsets", "iu", 1).astype(np.int64)
+        counts = np.diff(offsets)
+        expect(len(counts) and offsets[0] == 0 and offsets[-1] == boxes.shape[0], "offsets")
+        expect(counts.min() >= 0, "offsets")
+        check_objects(int(counts.max()), str(path))
+        for name in ("ids", "layers"):
+            expect(name not in streams or streams[name].shape == boxes.shape[:1], name)
+        numbers = small("frame_numbers", "iu", 1, np.arange(len(counts)))
+        expect(len(numbers) == len(counts), "frame_numbers")
+        tables, starts = small("collides", "biu", 3, []), small("collides_from", "iu", 1, [])
+        expect(len(tables) == len(starts), "collides_from")
+        changes = dict(zip(map(int, starts), tables, strict=True))
+        unnamed = range(MAX_LAYERS if "layers" in streams else 1)
+        layer_names = tuple(map(str, small("layer_names", "U", 1, unnamed)))
+        expect(0 < len(layer_names) <= MAX_LAYERS, "layer_names")
+        expect(all(len(table) <= len(layer_names) for table in tables), "collides")
+        world, id_names = small("world", "fiu", 1), small("id_names", "U", 1)
+        title = str(small("name", "U", 0, path.stem))
+
+    def frames() -> Iterator[Frame]:
+        collides = None
+        with open_archive(path) as streams:
+            for index, count in enumerate(counts.tolist()):
+                collides = changes.get(index, collides)
+                parts = {name: streams[name].read(count) for name in _PER_ROW if name in streams}
+                try:
+                    frame = Frame(**parts, collides=collides, world=world)
+                except InputError as error:
+                    raise InputError(f"{path}, frame {numbers[index]}: {error}") from None
+                if count:
+                    expect(frame.layers.max() < len(layer_names), "layer_names")
+                    low, high = frame.ids.min(), frame.ids.max()
+                    expect(id_names is None or 0 <= low <= high < len(id_names), "id_names")
+                yield frame
+
+    return Scene(
+        name=title,
+        n=int(counts.max()),
+        dims=boxes.shape[1] // 2,
+        dtype=Frame(np.empty((0, 4), boxes.dtype)).boxes.dtype.name,
+        frame_numbers=numbers.tolist(),
+        frames=frames,
+        layer_names=layer_names,
+        id_names=id_names,
+    )

@@ -1,0 +1,113 @@
+"""From boxes in the order of a file to frames, with each fault traced back to its line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..core import Frame, InputError, LimitError
+from ..core.errors import quote
+from ..core.frame import Array, first_bad_box
+from ..core.limits import MAX_LAYERS, check_frames, check_objects
+from .scene import Scene
+
+Labels = tuple[Array, list[str] | None]  # integers; or codes, and the text that each stands for
+
+
+@dataclass(frozen=True)
+class Rows:
+    boxes: Array
+    places: Array  # the line of each row, or whatever else `unit` says
+    frames: Array | None = None
+    ids: Labels | None = None
+    layers: Labels | None = None
+    unit: str = "line"
+
+
+def scene_from_rows(rows: Rows, path: Path) -> Scene:
+    boxes = rows.boxes
+    if fault := first_bad_box(boxes):
+        raise InputError(f"{path}, {rows.unit} {rows.places[fault[0]]}: the box {fault[1]}")
+    numbers, offsets, order = [0], np.array([0, len(boxes)]), None
+    if rows.frames is not None:
+        frames = rows.frames
+        if (frames[1:] < frames[:-1]).any():
+            order = np.argsort(frames, kind="stable")
+            frames = frames[order]
+        starts = np.concatenate([[0], np.flatnonzero(frames[1:] != frames[:-1]) + 1])
+        check_frames(len(starts), str(path))
+        numbers, offsets = frames[starts].tolist(), np.append(starts, len(boxes))
+    n = int(np.diff(offsets).max())
+    check_objects(n, str(path))
+    ids, id_names = _ids(rows.ids)
+    layers, layer_names = _layers(rows.layers, len(boxes), path)
+    collides = np.ones((len(layer_names),) * 2, bool)
+
+    def parts() -> Iterator[slice | Array]:
+        for start, stop in zip(offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
+            yield slice(start, stop) if order is None else order[start:stop]
+
+    def each_frame() -> Iterator[Frame]:
+        for part in parts():
+            own = boxes[part]
+            own_ids = np.arange(len(own)) if ids is None else ids[part]
+            yield Frame._trusted(own, own_ids, layers[part], collides, None)
+
+    if ids is not None:
+        for part in parts():
+            _refuse_repeats(ids[part], id_names, rows.places[part], rows, path)
+    return Scene(
+        name=path.stem,
+        n=n,
+        dims=boxes.shape[1] // 2,
+        dtype=boxes.dtype.name,
+        frame_numbers=numbers,
+        frames=each_frame,
+        layer_names=layer_names,
+        id_names=id_names,
+    )
+
+
+def _ids(labels: Labels | None) -> tuple[Array | None, Array | None]:
+    """Text ids are numbered in alphabetical order. Detection files write -1 for "no id"."""
+    if labels is None:
+        return None, None
+    values, texts = labels
+    if texts is None:
+        return (None if (values == -1).all() else values), None
+    names, ranks = np.unique(np.array(texts, object), return_inverse=True)
+    return ranks.astype(np.int64)[values], names
+
+
+def _layers(labels: Labels | None, rows: int, path: Path) -> tuple[Array, tuple[str, ...]]:
+    if labels is None:
+        return np.zeros(rows, np.uint8), ("default",)
+    codes, texts = labels
+    if texts is None:
+        distinct, codes = np.unique(codes, return_inverse=True)
+        texts = list(map(str, distinct.tolist()))
+    known: dict[str, tuple[int, str]] = {}
+    merged = [known.setdefault(text.casefold(), (len(known), text))[0] for text in texts]
+    if len(known) > MAX_LAYERS:
+        raise LimitError(
+            f"{path}: {len(known):,} layers is past the limit of {MAX_LAYERS}. "
+            "Merge some, or remove the layer column."
+        )
+    return np.array(merged, np.uint8)[codes], tuple(name for _, name in known.values())
+
+
+def _refuse_repeats(ids: Array, names: Array | None, places: Array, rows: Rows, path: Path) -> None:
+    if (ids[1:] > ids[:-1]).all():
+        return
+    order = np.argsort(ids, kind="stable")
+    repeats = np.flatnonzero(ids[order][1:] == ids[order][:-1])
+    if len(repeats):
+        earliest = repeats[np.argmin(order[repeats + 1])]
+        first, again = order[earliest], order[earliest + 1]
+        shown = quote(str(ids[again] if names is None else names[ids[again]]))
+        remedy = "" if rows.frames is not None else ", or add a frame column"
+        raise InputError(
+            f"{path}, {rows.unit} {places[again]}: id {shown} is already in this frame, at "
+            f"{rows.unit} {places[first]}. Give each object its own id{remedy}."
+        )

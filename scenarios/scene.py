@@ -1,0 +1,54 @@
+"""A sequence of frames, whatever it came from, and the options that shape it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core import Frame, InputError
+from ..core.errors import quote, suggest
+from ..core.frame import Array
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line may change about a source. None leaves the source's own."""
+
+    n: int | None = None
+    frames: int | None = None
+    seed: int | None = None
+    sets: tuple[str, ...] = ()
+    collide: str | None = None
+    dtype: str | None = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    n: int  # the most objects in one frame
+    dims: int
+    dtype: str
+    frame_numbers: Sequence[int]  # the source's own
+    frames: Callable[[], Iterator[Frame]]  # each call starts again, and gives the same frames
+    layer_names: tuple[str, ...]
+    world: str = "recorded"  # how the world was sized, in words
+    seed: int | None = None  # None for a recording
+    id_names: Array | None = None  # for ids that are text: id k is called id_names[k]
+    notes: tuple[str, ...] = ()  # what the user should know of how the source was read
+
+
+def layer_number(name: str, layer_names: Sequence[str]) -> int:
+    """Layer names match in any letter case."""
+    for number, known in enumerate(layer_names):
+        if known.casefold() == name.strip().casefold():
+            return number
+    raise InputError(f"there is no layer {quote(name)}. {suggest(name, layer_names)}")
+
+
+def collision_table(pairs: Iterable[Sequence[str]], layer_names: Sequence[str]) -> Array:
+    """The symmetric table in which just these pairs of layers collide."""
+    table = np.zeros((len(layer_names), len(layer_names)), bool)
+    for first, second in pairs:
+        a, b = layer_number(first, layer_names), layer_number(second, layer_names)
+        table[a, b] = table[b, a] = True
+    return table
