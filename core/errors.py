@@ -1,5 +1,6 @@
 """Errors that are the user's to fix. Each message names the place, the cause and the remedy."""
 
+import signal
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -10,6 +11,14 @@ class InputError(ValueError):
 
 class LimitError(InputError):
     """Input past one of the stated limits."""
+
+
+class StrategyFault(RuntimeError):
+    """A strategy broke down in a way that its message explains in full."""
+
+
+class BadAnswer(StrategyFault):
+    """What a strategy returned is not a set of pairs of rows."""
 
 
 class StrategyWarning(UserWarning):
@@ -24,6 +33,22 @@ def suggest(word: object, known: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     return f"Choose from: {', '.join(list(names.values())[:30])}."
+
+
+def hint(word: object, known: Iterable[str], otherwise: str) -> str:
+    """The nearest known name, where listing all of them would not help."""
+    remedy = suggest(word, known)
+    return remedy if remedy.startswith("Did") else otherwise
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with code {code}"
+    try:
+        name = signal.Signals(-code).name
+    except ValueError:
+        name = f"signal {-code}"
+    return f"was killed by {name}" + (" (out of memory?)" if name == "SIGKILL" else "")
 
 
 def quote(value: object) -> str:

@@ -3,7 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from numbers import Real
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -18,7 +19,7 @@ class Parameter:
     """A keyword argument that a spec may set. A default of None means "chosen from the scene"."""
 
     name: str
-    type: type
+    type: type  # int, float, bool or str; Real for int or float, object for a number or text
     default: Any = None
     help: str = ""
     low: float | None = None
@@ -33,21 +34,23 @@ class Parameter:
             if text.lower() not in _BOOLEANS:
                 raise InputError(f"{self.name} cannot be {quote(text)}. Give true or false.")
             return _BOOLEANS[text.lower()]
-        if self.type not in (int, float):
+        if self.type not in (int, float, Real, object):
             return text
         try:
-            value = self.type(text)
+            whole = self.type is int or (self.type is not float and text.lstrip("+-").isdigit())
+            value = int(text) if whole else float(text)
             if math.isfinite(value) and self._allows(value):
                 return value
         except (ValueError, OverflowError):
-            pass
+            if self.type is object:
+                return text
         raise InputError(f"{self.name} cannot be {quote(text)}. Give {self.describe()}.")
 
     def describe(self) -> str:
         """The values it takes, in words."""
         if self.choices:
             return " or ".join(self.choices)
-        kind = {int: "a whole number", float: "a number", bool: "true or false"}
+        kind = {int: "a whole number", float: "a number", Real: "a number", bool: "true or false"}
         low = "" if self.low is None else f" from {self.low:,.10g}"
         high = "" if self.high is None else f" up to {self.high:,.10g}"
         return kind.get(self.type, "text") + low + high
@@ -58,18 +61,33 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Capabilities:
-    """The scenes a strategy can take. Any other is skipped, with the reason."""
+    """What a strategy declares of itself. A scene that it cannot take is skipped."""
 
-    dims: tuple[int, ...] = (2, 3)
+    dims: tuple[int, ...] | None = None  # None: not said, so it is given whatever is asked for
     dtypes: tuple[str, ...] = ("float32", "float64")
-    query: bool = True
+    query: bool = True  # it has query()
+    layers: bool = False  # it leaves out pairs whose layers do not collide; else cbench does
+    candidates: bool = False  # it returns a superset, maybe with repeats, which cbench filters
+    touching: bool = True  # False: it takes boxes that only touch to be apart
+
+    def obstacle(self, dims: int, dtype: str, query: bool = False) -> str | None:
+        """Why such a scene cannot be run, or None if it can."""
+        if self.dims is not None and dims not in self.dims:
+            return f"it is {self.dims[0]}D only, and the scene is {dims}D"
+        if dtype not in self.dtypes:
+            only = self.dtypes[0]
+            return f"it is {only} only, and the scene is {dtype}: add --dtype {only}"
+        return "it has no query()" if query and not self.query else None
 
 
 class Strategy(ABC):
     """Finds the overlapping boxes of one frame after another."""
 
-    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    parameters: tuple[Parameter, ...] = ()
     capabilities: Capabilities = Capabilities()
+    threads: int = 1
+    warm_up_seconds: float = 0  # of real frames before timing, for a runtime with a JIT compiler
+    untimed_ns: int = 0  # for adapters: the time so far within calls that is not the strategy's
 
     @abstractmethod
     def update(self, frame: Frame) -> None:
@@ -86,6 +104,13 @@ class Strategy(ABC):
     def counters(self) -> dict[str, float]:
         """What explains the latest frame. `tests` counts its box-against-box tests. Not timed."""
         return {}
+
+    def remarks(self) -> dict[str, Any]:
+        """For adapters: fields that they add to a stored sample, such as its `notes`."""
+        return {}
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the garbage collector would not, such as another process."""
 
     def cells(self) -> Array | None:
         """The cells or nodes of the index as boxes, or None if it does not say."""

@@ -35,14 +35,21 @@ def parse_seconds(text: str, bare: str = "s") -> float:
     return float(_read(text, _SECONDS | {"": _SECONDS[bare]}, "a time, such as 2ms or 30s"))
 
 
+def parse_milliseconds(text: str) -> float:
+    return round(1e3 * parse_seconds(text, bare="ms"), 9)
+
+
 def parse_bytes(text: str) -> int:
     """An amount of memory. A number without a unit is in megabytes."""
     return int(_read(text, _BYTES, "an amount of memory, such as 500MB or 2GB"))
 
 
 def parse_percent(text: str) -> float:
-    """10% as 0.1. The sign is required, since 0.5 could mean either."""
-    return float(_read(text, {"%": 0.01}, "a percentage, such as 10%"))
+    """10% or 10 as 0.1."""
+    share = float(_read(text, {"%": 0.01, "": 0.01}, "a percentage, such as 10%"))
+    if "%" not in text and 0 < share < 0.01:
+        raise InputError(f"{quote(text)} could be a share or a percentage. Add a % sign.")
+    return share
 
 
 def format_bytes(count: float) -> str:

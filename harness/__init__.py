@@ -1,0 +1,1 @@
+"""Plans runs, times them in worker processes, and verifies every pair."""

@@ -45,6 +45,14 @@ class Model(BaseModel):
         return {key: value for key, value in data.items() if value is not None}
 
 
+def readable_version(data: Any, newest: int) -> Any:
+    """Checked before all else, since a later version's keys would be refused as unknown."""
+    version = data.get("version") if isinstance(data, dict) else None
+    if str(version).isdecimal() and int(str(version)) > newest:
+        raise Fault(f"this cbench reads up to version {newest}. Upgrade cbench.", "version")
+    return data
+
+
 class Document:
     """Plain data, and the place that each part of it came from."""
 

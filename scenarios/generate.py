@@ -20,6 +20,7 @@ def generate(scenario: Scenario, name: str) -> Scene:
     return Scene(
         name=scenario.name or name,
         n=sum(counts),
+        rows=sum(counts) * scenario.frames,
         dims=scenario.axes,
         dtype="float32",
         frame_numbers=range(scenario.frames),
@@ -52,7 +53,7 @@ def head_count(scenario: Scenario) -> list[int]:
 
 def _describe(world: World) -> str:
     if world.size:
-        return "fixed " + "×".join(f"{side:g}" for side in world.size)
+        return "fixed " + "x".join(f"{side:g}" for side in world.size)
     return f"grows with n, {100 * world.coverage:g}% coverage"
 
 
@@ -95,7 +96,9 @@ def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
                 rows = slice(start, start + len(swarm.size))
                 boxes[rows, :dims], boxes[rows, dims:] = swarm.low, swarm.low + swarm.size
             yield Frame._trusted(boxes, ids, layers, collides, world)
-        born = np.concatenate([at + swarm.step() for at, swarm in zip(starts, swarms, strict=False)])
+        born = np.concatenate(
+            [at + swarm.step() for at, swarm in zip(starts, swarms, strict=False)]
+        )
         if len(born):
             ids = ids.copy()
             ids[born] = next_id + np.arange(len(born))

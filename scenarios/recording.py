@@ -16,6 +16,7 @@ from numpy.lib import format as npy
 from ..core import Frame, InputError
 from ..core.frame import Array
 from ..core.limits import MAX_LAYERS, check_frames, check_objects
+from ..core.progress import watcher
 from .scene import Scene
 
 VERSION = 1
@@ -29,7 +30,9 @@ def write_recording(scene: Scene, path: Path) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=path.parent)))
         spools = {name: stack.enter_context((folder / name).open("w+b")) for name in _PER_ROW}
+        advance = stack.enter_context(watcher().task(f"Writing {path}", len(scene.frame_numbers)))
         for index, frame in enumerate(scene.frames()):
+            advance(1)
             for name, spool in spools.items():
                 spool.write(getattr(frame, name).tobytes())
             offsets.append(offsets[-1] + len(frame))
@@ -185,6 +188,7 @@ def read_recording(path: Path) -> Scene:
     return Scene(
         name=title,
         n=int(counts.max()),
+        rows=int(offsets[-1]),
         dims=boxes.shape[1] // 2,
         dtype=Frame(np.empty((0, 4), boxes.dtype)).boxes.dtype.name,
         frame_numbers=numbers.tolist(),

@@ -60,6 +60,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
     return Scene(
         name=path.stem,
         n=n,
+        rows=len(boxes),
         dims=boxes.shape[1] // 2,
         dtype=boxes.dtype.name,
         frame_numbers=numbers,

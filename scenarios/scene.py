@@ -26,6 +26,7 @@ class Options:
 class Scene:
     name: str
     n: int  # the most objects in one frame
+    rows: int  # the objects of all frames together
     dims: int
     dtype: str
     frame_numbers: Sequence[int]  # the source's own

@@ -8,7 +8,7 @@ from ..core import InputError
 from ..core.errors import quote, suggest
 from ..core.limits import MAX_FRAMES, MAX_LAYERS, MAX_OBJECTS
 from ..core.units import parse_count
-from .document import Fault, Model
+from .document import Fault, Model, readable_version
 from .scene import layer_number
 
 VERSION = 1
@@ -260,10 +260,7 @@ class Scenario(Model):
     @model_validator(mode="before")
     @classmethod
     def _readable_version(cls, data: Any) -> Any:
-        version = data.get("version") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > VERSION:
-            raise Fault(f"this cbench reads up to version {VERSION}. Upgrade cbench.", "version")
-        return data
+        return readable_version(data, VERSION)
 
     @model_validator(mode="after")
     def _axes_agree(self) -> Self:
@@ -279,7 +276,9 @@ class Scenario(Model):
     @model_validator(mode="after")
     def _groups_add_up(self) -> Self:
         if sum(group.count or 0 for group in self.groups) > MAX_OBJECTS:
-            raise Fault(f"the counts add up past the limit of {MAX_OBJECTS:,}. Use fewer.", "groups")
+            raise Fault(
+                f"the counts add up past the limit of {MAX_OBJECTS:,}. Use fewer.", "groups"
+            )
         shared = sum(group.share or 0 for group in self.groups)
         for index, group in enumerate(self.groups):
             if group.count is None and group.share is None and shared >= 1:
@@ -290,7 +289,9 @@ class Scenario(Model):
     def _layers_exist(self) -> Self:
         names = self.layer_names
         if len(names) > MAX_LAYERS:
-            raise Fault(f"{len(names)} layers is past the limit of {MAX_LAYERS}. Merge some.", "groups")
+            raise Fault(
+                f"{len(names)} layers is past the limit of {MAX_LAYERS}. Merge some.", "groups"
+            )
         lists = [(("collide",), self.collide or [])]
         lists += [(("events", k, "collide"), event.collide) for k, event in enumerate(self.events)]
         for key, pairs in lists:

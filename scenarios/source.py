@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core import Frame, InputError
-from ..core.errors import quote, suggest
+from ..core.errors import hint, quote, suggest
 from ..core.frame import Array, round_outward
 from ..core.limits import check_frames, check_objects
+from ..core.progress import watcher
 from .document import Document
 from .generate import generate
 from .overrides import apply_setting
@@ -40,10 +41,11 @@ def locate(source: str) -> Path:
         raise InputError(f"{source} is a folder. Name a scenario file, or a built-in scenario.")
     if not path.exists():
         if not path.suffix and path.name == source:
-            raise InputError(f"unknown scenario {quote(source)}. {suggest(source, builtin_names())}")
+            raise InputError(
+                f"unknown scenario {quote(source)}. {suggest(source, builtin_names())}"
+            )
         nearby = [str(p) for p in path.parent.glob("*.*") if p.suffix.lower() in endings]
-        hint = suggest(source, nearby)
-        raise InputError(f"{source}: no such file. {hint if hint[:3] == 'Did' else 'Check the path.'}")
+        raise InputError(f"{source}: no such file. {hint(source, nearby, 'Check the path.')}")
     if path.suffix.lower() not in endings:
         raise InputError(
             f"{source}: cannot tell the format from its name. Use one of: {', '.join(endings)}."
@@ -76,6 +78,8 @@ def open_scene(source: str, options: Options | None = None) -> Scene:
             scene = _recorded(path, options)
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}. Check that it can be read.") from None
+    for note in scene.notes:
+        watcher().warn(note)
     return _adjusted(scene, source, options)
 
 
@@ -89,14 +93,16 @@ def _recorded(path: Path, options: Options) -> Scene:
     if wanted is None or wanted == held:
         return scene
     if wanted > held:
-        note = f"{path} has {held:,} frame{'s' * (held > 1)}, not {wanted:,}: recordings never loop."
+        note = (
+            f"{path} has {held:,} frame{'s' * (held > 1)}, not {wanted:,}: recordings never loop."
+        )
         return replace(scene, notes=(*scene.notes, note))
 
     def first_frames() -> Iterator[Frame]:
         return itertools.islice(scene.frames(), wanted)
 
-    numbers, n = scene.frame_numbers[:wanted], max(map(len, first_frames()))
-    return replace(scene, frames=first_frames, frame_numbers=numbers, n=n)
+    numbers, sizes = scene.frame_numbers[:wanted], list(map(len, first_frames()))
+    return replace(scene, frames=first_frames, frame_numbers=numbers, n=max(sizes), rows=sum(sizes))
 
 
 def _adjusted(scene: Scene, source: str, options: Options) -> Scene:

@@ -54,7 +54,9 @@ def _find_header(file: TextIO, path: Path) -> _Header:
             headings = next(_split([line.lstrip("\ufeff#% ")], separator), [])
             known = sum(role_of(heading) is not None for heading in headings)
             try:
-                found.append((known, _Header(number, separator, headings, choose_reading(headings))))
+                found.append(
+                    (known, _Header(number, separator, headings, choose_reading(headings)))
+                )
             except InputError as error:
                 if known > best:
                     best, complaint = known, f"{path}, line {number}: {error}"
@@ -67,7 +69,9 @@ def _find_header(file: TextIO, path: Path) -> _Header:
     )
 
 
-def _chunks(file: TextIO, header: _Header, path: Path) -> Iterator[tuple[list[int], list[list[str]]]]:
+def _chunks(
+    file: TextIO, header: _Header, path: Path
+) -> Iterator[tuple[list[int], list[list[str]]]]:
     """The rows of data, all equally long, and the line that each is on."""
     reader = _split(itertools.islice(file, header.line, None), header.separator)
     width = len(header.headings)

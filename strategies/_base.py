@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import Frame, InputError, Strategy
+from ..core import Capabilities, Frame, InputError, Strategy
 from ..core.frame import Array, as_boxes, as_layers
 from ..core.limits import MAX_PAIRS, too_many_pairs
 from ._slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
@@ -34,6 +34,7 @@ def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
 class Compiled(Strategy):
     """A strategy made of three kernels: `_build`, `_find_pairs` and `_find_hits`."""
 
+    capabilities = Capabilities(dims=(2, 3), layers=True)
     _mode = MET_ONCE
     _slots: Slots
 

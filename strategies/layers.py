@@ -11,6 +11,8 @@ What defeats it: a large layer that collides with itself or with another large o
 as good as the strategy inside: try `layers:inner=grid`.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -22,6 +24,8 @@ from ._jit import kernel
 from .registry import factory
 
 _ONE_LAYER = np.ones((1, 1), bool)
+_ACROSS = np.array([[False, True], [True, False]])
+_Key = int | tuple[int, int]  # a layer, or two together
 _SUMMED = ("tests", "nodes", "in_parents", "pieces", "reinsertions", "occupied_cells")
 
 
@@ -52,10 +56,12 @@ class Layers(Strategy):
 
     def __init__(self, inner: str = "brute") -> None:
         self._make = factory(inner)
-        self._inner = {0: self._make()}  # made now, so that a bad spec is refused now
-        self.capabilities = self._inner[0].capabilities
-        self._lists: dict[int, tuple[Array, Frame]] = {}  # each layer's rows, and their boxes
-        self._built: set[int] = set()
+        first = self._make()  # made now, so that a bad spec is refused now
+        self._inner: dict[_Key, Strategy] = {0: first}
+        self.capabilities, self.threads = first.capabilities, first.threads
+        self.warm_up_seconds = first.warm_up_seconds
+        self._lists: dict[_Key, tuple[Array, Frame]] = {}  # each layer's rows, and their boxes
+        self._built: set[_Key] = set()
         self._meetings: list[tuple[int, int]] = []  # the smaller layer, then the larger
         self._collides = _ONE_LAYER
         self._dims = 0
@@ -75,14 +81,19 @@ class Layers(Strategy):
                 part = slice(edges[layer], edges[layer + 1])
                 alone = Frame._trusted(boxes[part], ids[part], zeros[part], _ONE_LAYER, world)
                 self._lists[layer] = rows[part], alone
-        by_size = sorted(self._lists, key=lambda layer: edges[layer + 1] - edges[layer])
+        held = {layer: edges[layer + 1] - edges[layer] for layer in range(known)}
+        by_size = sorted(filter(held.get, held), key=held.__getitem__)
         self._meetings = [
             (a, b) for k, a in enumerate(by_size) for b in by_size[k:] if self._collides[a, b]
         ]
-        for _, larger in self._meetings:
-            self._index(larger)
+        for a, b in self._meetings:
+            if a == b or self.capabilities.query:
+                self._index(b)
+            else:  # without query(), the inner strategy gets the two lists as one
+                self._lists[a, b] = _together(self._lists[a], self._lists[b])
+                self._index((a, b))
 
-    def _index(self, layer: int) -> Strategy:
+    def _index(self, layer: _Key) -> Strategy:
         """The inner strategy of a layer, brought up to date only if something asks for it."""
         if layer not in self._built:
             if layer not in self._inner:
@@ -96,9 +107,10 @@ class Layers(Strategy):
             raise not_updated()
         parts: list[Array] = []
         for a, b in self._meetings:
-            rows, smaller = self._lists[a]
-            found = self._inner[b].pairs() if a == b else self._inner[b].query(smaller.boxes)
-            to_frame_rows(found, rows, self._lists[b][0], True)
+            asker, asked = ((a, b),) * 2 if (a, b) in self._lists else (a, b)
+            (rows, smaller), inner = self._lists[asker], self._inner[asked]
+            found = inner.pairs() if asker == asked else inner.query(smaller.boxes)
+            to_frame_rows(found, rows, self._lists[asked][0], True)
             _keep(parts, found)
         return _join(parts)
 
@@ -128,7 +140,27 @@ class Layers(Strategy):
         for name in _SUMMED:
             if inner and all(name in counters for counters in inner):
                 totals[name] = sum(counters[name] for counters in inner)
-        return totals | {"layers": len(self._lists), "layer_pairs": len(self._meetings)}
+        return totals | {"layer_pairs": len(self._meetings)}
+
+    @property
+    def untimed_ns(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return sum([inner.untimed_ns for inner in self._inner.values()])
+
+    def remarks(self) -> dict[str, Any]:
+        return self._inner[next(iter(self._built), 0)].remarks()
+
+    def close(self) -> None:
+        for inner in self._inner.values():
+            inner.close()
+
+
+def _together(first: tuple[Array, Frame], second: tuple[Array, Frame]) -> tuple[Array, Frame]:
+    a, b = first[1], second[1]
+    boxes, ids = np.concatenate([a.boxes, b.boxes]), np.concatenate([a.ids, b.ids])
+    layers = np.repeat(np.array([0, 1], np.uint8), [len(a), len(b)])
+    return np.concatenate([first[0], second[0]]), Frame._trusted(
+        boxes, ids, layers, _ACROSS, a.world
+    )
 
 
 def _keep(parts: list[Array], found: Array) -> None:

@@ -231,7 +231,9 @@ class DynamicQuadtree(Tree):
             return False
         kept = self._pool.boxes
         # A root that was fitted to a few boxes may be of no use to the crowd that follows them.
-        outgrown = self._nodes.first_child[0] == LEAF and self._n > max(len(kept), self._max_objects)
+        outgrown = self._nodes.first_child[0] == LEAF and self._n > max(
+            len(kept), self._max_objects
+        )
         return kept.dtype == boxes.dtype and kept.shape[1] == boxes.shape[1] and not outgrown
 
     def _plant(self, frame: Frame) -> None:

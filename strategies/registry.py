@@ -1,13 +1,16 @@
 """Strategies by name. A module is imported only when its strategy is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from importlib import import_module
-from typing import Any
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..core import InputError, Parameter, Strategy
-from ..core.errors import quote, suggest
-from .spec import Spec, parse_spec
+from ..core.errors import hint, quote, suggest
+from .spec import EXEC, Spec, parse_spec
 
 BUILTIN = {
     "brute": "brute:Brute",
@@ -18,6 +21,22 @@ BUILTIN = {
     "quadtree-dynamic": "quadtree_dynamic:DynamicQuadtree",
 }
 ALIASES = {"octree": "quadtree"}
+ENTRY_POINTS = "cbench.strategies"
+
+
+class Peer(NamedTuple):
+    adapter: str
+    module: str  # what the adapter imports
+    package: str  # what pip installs
+    dims: tuple[int, ...]
+    summary: str
+
+    @property
+    def available(self) -> bool:
+        return find_spec(self.module) is not None
+
+
+PEERS: dict[str, Peer] = {}
 
 
 def create(spec: str) -> Strategy:
@@ -27,25 +46,62 @@ def create(spec: str) -> Strategy:
 
 def factory(text: str) -> Callable[[], Strategy]:
     """Check a spec, and return what makes strategies of it."""
+    name = check_name(text)
+    if name == EXEC:
+        return import_module(".foreign.program", __package__).launcher(text.strip())
     spec = parse_spec(text)
-    kind = strategy_class(spec.name)
-    return partial(kind, **read_settings(spec, kind.parameters))
+    if name in BUILTIN:
+        kind = builtin_class(name)
+        return partial(kind, **read_settings(spec, kind.parameters))
+    from .foreign import python
+
+    if spec.is_file:
+        target, namespace = python.load_file(spec)
+        return python.adapt(target, spec, namespace)
+    target = _member(PEERS[name].adapter) if name in PEERS else plugins()[name].load()
+    return python.adapt(target, spec)
 
 
-def canonical(name: str) -> str:
-    """The registered name that `name` stands for."""
-    known = ALIASES.get(name.lower(), name.lower())
-    if known not in BUILTIN:
-        raise InputError(f"unknown strategy {quote(name)}. {suggest(name, [*BUILTIN, *ALIASES])}")
-    return known
+def check_name(text: str) -> str:
+    """The registered name, the path, or EXEC. Refuses what does not exist, and loads nothing."""
+    if text.strip().startswith(EXEC):
+        return EXEC
+    spec = parse_spec(text)
+    if spec.is_file:
+        if not (path := Path(spec.name)).is_file():
+            remedy = hint(path, map(str, path.parent.glob("*.py")), "Check the path.")
+            raise InputError(f"{spec.name}: no such file. {remedy}")
+        return spec.name
+    name = ALIASES.get(spec.name.lower(), spec.name.lower())
+    if name in PEERS and not PEERS[name].available:
+        raise InputError(
+            f"{name} needs a library that is not installed. Run: pip install {PEERS[name].package}"
+        )
+    if name in BUILTIN or name in PEERS or name in plugins():
+        return name
+    known = [*BUILTIN, *ALIASES, *PEERS, *plugins()]
+    if Path(spec.name).suffix:
+        raise InputError(
+            f"unknown strategy {quote(spec.name)}. A Python file ends in .py; "
+            'a program is run as "exec:COMMAND".'
+        )
+    raise InputError(f"unknown strategy {quote(spec.name)}. {suggest(spec.name, known)}")
 
 
-def strategy_class(name: str) -> type[Strategy]:
-    module, _, member = BUILTIN[canonical(name)].partition(":")
+def plugins() -> dict[str, EntryPoint]:
+    return {entry.name.lower(): entry for entry in entry_points(group=ENTRY_POINTS)}
+
+
+def builtin_class(name: str) -> type[Strategy]:
+    return _member(BUILTIN[name])
+
+
+def _member(address: str) -> Any:
+    module, _, member = address.partition(":")
     return getattr(import_module(f".{module}", __package__), member)
 
 
-def read_settings(spec: Spec, parameters: tuple[Parameter, ...]) -> dict[str, Any]:
+def read_settings(spec: Spec, parameters: Iterable[Parameter]) -> dict[str, Any]:
     declared = {parameter.name: parameter for parameter in parameters}
     values = {}
     for key, text in spec.settings.items():
@@ -56,3 +112,22 @@ def read_settings(spec: Spec, parameters: tuple[Parameter, ...]) -> dict[str, An
         except InputError as error:
             raise InputError(f"{spec.name}: {error}") from None
     return values
+
+
+def innermost(text: str) -> str:
+    """The spec that does the work, where `layers` wraps another."""
+    if check_name(text) == "layers" and "inner" in (settings := parse_spec(text).settings):
+        return innermost(settings["inner"])
+    return text
+
+
+def is_builtin(text: str) -> bool:
+    """Whether it runs nothing but cbench's own code."""
+    return check_name(innermost(text)) in BUILTIN
+
+
+def libraries_of(specs: Iterable[str]) -> tuple[str, ...]:
+    """The installed packages whose versions bear on these strategies."""
+    names = {parse_spec(spec).name.lower() for spec in specs if not spec.startswith(EXEC)}
+    installed = [entry.dist.name for n, entry in plugins().items() if n in names and entry.dist]
+    return (*(peer.package for name, peer in PEERS.items() if name in names), *installed)

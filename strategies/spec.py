@@ -1,7 +1,8 @@
 """The text that names a strategy and its settings: `name[:key=value,...]`."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from ..core.errors import InputError, quote
 
@@ -21,6 +22,14 @@ class Spec:
     @property
     def is_file(self) -> bool:
         return self.name.lower().endswith(".py")
+
+    def __str__(self) -> str:
+        head = f"{self.name}::{self.member}" if self.member else self.name
+        items = [
+            f"{key}=({value})" if re.search("[,:]", value) else f"{key}={value}"
+            for key, value in self.settings.items()
+        ]
+        return f"{head}:{','.join(items)}" if items else head
 
 
 def parse_spec(text: str) -> Spec:
@@ -74,3 +83,14 @@ def _split(text: str) -> list[str]:
             f"{_MAX_NESTING} deep. Write for example layers:inner=(grid:cell=8)."
         )
     return [item.strip() for item in [*items, text[start:]] if item.strip()]
+
+
+def with_settings(text: str, settings: Mapping[str, object]) -> str:
+    """The same spec with these settings added or changed."""
+    if not settings:
+        return text
+    if text.startswith(EXEC):
+        raise InputError("a program takes no settings. Put its arguments in its command.")
+    spec = parse_spec(text)
+    values = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in settings.items()}
+    return str(replace(spec, settings=spec.settings | values))

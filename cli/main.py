@@ -1,0 +1,81 @@
+"""The `cbench` command."""
+
+import io
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from . import compare, completion, diff, listing, pairs, record, report, run
+
+SECTIONS = {
+    "How fast is it?": [run.run, compare.compare, report.report, diff.diff],
+    "Is mine right?": [pairs.pairs],
+    "What is in my scene?": [record.record],
+    "What is there?": [listing.listing, completion.completion],
+}
+
+
+class Cbench(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for question, commands in SECTIONS.items():
+            with formatter.section(question):
+                rows = [(f"{c.name:{width}}", c.get_short_help_str(66)) for c in commands]
+                formatter.write_dl(rows)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn what the user can mend into one line and an exit code, with no traceback."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # as in `cbench pairs ... | head`
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except KeyboardInterrupt as error:
+            _fail(ctx, str(error) or "Interrupted.", 130)
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            _fail(ctx, f"Error: {where}{error.strerror or error}", 2)
+        except ValueError as error:
+            from ..core import InputError
+
+            if not isinstance(error, InputError):
+                raise
+            _fail(ctx, f"Error: {error}", 2)
+
+
+def _fail(ctx: click.Context, message: str, code: int) -> None:
+    from ..core.text import printable
+
+    click.echo(printable(message), err=True)
+    ctx.exit(code)
+
+
+@click.group(
+    "cbench",
+    cls=Cbench,
+    commands=[command for commands in SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Examples:
+  cbench run --strategy quadtree --n 5000
+  cbench compare
+  cbench compare --scenario my-boxes.csv
+
+\b
+Exit codes: 0 success; 1 a wrong or crashed strategy, or a regression; 2 bad input.
+""",
+)
+@click.version_option(package_name="collision-bench", message="cbench %(version)s")
+def main() -> None:
+    """Measure collision broadphases: which of many moving boxes overlap, and how fast."""

@@ -1,0 +1,224 @@
+"""The flags, each defined once, so that it means the same in every command."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from click.shell_completion import CompletionItem
+
+F = TypeVar("F", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path)
+
+
+class Quantity(click.ParamType):
+    """A number with a unit, read by the function of that name in core.units."""
+
+    def __init__(self, name: str, parser: str, positive: bool = True) -> None:
+        self.name, self._parser, self._positive = name, parser, positive
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from ..core import InputError, units
+
+        if not isinstance(value, str):
+            return value
+        try:
+            number = getattr(units, self._parser)(value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+        if self._positive and number <= 0:
+            self.fail(f"{value!r} is nothing. Give more than 0.", param, ctx)
+        return number
+
+
+COUNT = Quantity("count", "parse_count")
+COUNT_OR_ZERO = Quantity("count", "parse_count", positive=False)
+
+
+def stack(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _completions(names: list[str], typed: str) -> list[CompletionItem]:
+    done, comma, last = typed.rpartition(",")
+    matches = [CompletionItem(done + comma + name) for name in names if name.startswith(last)]
+    return matches or [CompletionItem(typed, type="file")]
+
+
+def complete_strategy(
+    ctx: click.Context, param: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    from ..strategies.registry import ALIASES, BUILTIN, PEERS
+
+    return _completions([*BUILTIN, *ALIASES, *PEERS], typed)
+
+
+def complete_scenario(
+    ctx: click.Context, param: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    folder = Path(__file__).parent.parent / "scenarios" / "builtin"
+    return _completions(sorted(path.stem for path in folder.glob("*.yaml")), typed)
+
+
+def _split_strategies(
+    values: tuple[str, ...], ctx: click.Context, param: click.Parameter
+) -> list[str]:
+    from ..strategies.spec import split_specs
+
+    return [spec for value in values for spec in split_specs(value) or [value]]
+
+
+def _split_scenarios(
+    values: tuple[str, ...], ctx: click.Context, param: click.Parameter
+) -> list[str]:
+    """A file's name may hold a comma."""
+    lists = [[v] if "," not in v or Path(v).is_file() else v.split(",") for v in values]
+    return [name.strip() for names in lists for name in names if name.strip() or len(names) == 1]
+
+
+def _split_sizes(values: tuple[str, ...], ctx: click.Context, param: click.Parameter) -> list[int]:
+    for value in values:
+        if re.search(r",0\d", value):
+            raise click.BadParameter(f"{value!r}: commas divide sizes. Write 10000 or 10k.")
+    return [
+        COUNT_OR_ZERO.convert(item, param, ctx) for value in values for item in value.split(",")
+    ]
+
+
+def _listed(flag: str, split: Callable[..., list[Any]], many: bool, text: str, **more: Any) -> Any:
+    """A flag whose values come as a list where there may be `many`, and else as one or None."""
+
+    def callback(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
+        items = [] if ctx.resilient_parsing else split(values, ctx, param)
+        if many:
+            return items
+        if len(items) > 1:
+            raise click.BadParameter(f"{ctx.info_name} takes one. `cbench compare` takes several.")
+        return items[0] if items else None
+
+    text += " Repeat it, or give a comma list." * many
+    return click.option(flag, multiple=True, callback=callback, help=text, **more)
+
+
+def strategy(default: str, many: bool = False) -> Any:
+    text = f"A name from `cbench list` as name:key=value,..., a .py file, or exec:COMMAND. Default: {default}."
+    return _listed(
+        "--strategy",
+        _split_strategies,
+        many,
+        text,
+        metavar="SPEC",
+        shell_complete=complete_strategy,
+    )
+
+
+def scenario(default: str, many: bool = False) -> Any:
+    text = f"A name from `cbench list`, or a file. Default: {default}."
+    return _listed(
+        "--scenario",
+        _split_scenarios,
+        many,
+        text,
+        metavar="SOURCE",
+        shell_complete=complete_scenario,
+    )
+
+
+def size(many: bool = False) -> Any:
+    return _listed("--n", _split_sizes, many, "Objects, as 5000 or 10k.", metavar="COUNT")
+
+
+source_argument = click.argument("source", shell_complete=complete_scenario)
+
+SCENE_FLAGS = ("frames", "seed", "sets", "collide", "dtype")
+scene = stack(
+    click.option("--frames", type=COUNT, help="Frames to play."),
+    click.option(
+        "--seed", type=click.IntRange(min=0), metavar="INT", help="Seeds all that is random."
+    ),
+    click.option(
+        "--set",
+        "sets",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="Change a key of the scenario, as groups.0.size=8. Repeatable.",
+    ),
+    click.option("--collide", metavar="A:B,...", help="The layers that collide; or all, or none."),
+    click.option(
+        "--dtype",
+        type=click.Choice(["float32", "float64"]),
+        help="Convert the boxes, rounding outward.",
+    ),
+)
+
+
+def take_scene_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    """Remove the flags of `scene` from a command's arguments, and return them."""
+    return {name: flags.pop(name) for name in SCENE_FLAGS if name in flags}
+
+
+def timeout(default: str) -> Any:
+    return click.option(
+        "--timeout",
+        type=Quantity("seconds", "parse_seconds"),
+        help=f"The time that a strategy may take over one scene. Default: {default}.",
+    )
+
+
+probes = click.option("--probes", type=COUNT, help="Probes in the query workload. Default: 1.")
+max_memory = click.option(
+    "--max-memory",
+    type=Quantity("size", "parse_bytes"),
+    help="The memory that a strategy may take, as 2GB. Default: 80% of what is free.",
+)
+budget = click.option(
+    "--budget",
+    "budget_ms",
+    type=Quantity("time", "parse_milliseconds"),
+    help="The time there is for one frame, as 2ms. Default: 16.7ms.",
+)
+workload = stack(
+    click.option(
+        "--workload",
+        type=click.Choice(["pairs", "query"]),
+        help="Find all pairs (the default), or test only probes against the scene.",
+    ),
+    probes,
+)
+repeats = click.option("--repeats", type=COUNT, help="Replays of each scene. Default: 5.")
+out = click.option(
+    "--out", type=PATH, metavar="DIR", help="A new or empty folder. Default: in cbench-results/."
+)
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object, and no more."
+)
+force = click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+
+
+def timing(default_timeout: str) -> Callable[[F], F]:
+    return stack(
+        workload,
+        repeats,
+        click.option("--seeds", type=COUNT, help="Scenes of the same kind to average over."),
+        timeout(default_timeout),
+        max_memory,
+        budget,
+        click.option("--scheduler", metavar="ADDRESS", help="Take the samples on a Dask cluster."),
+        click.option("--per-host", type=COUNT, help="Timings at once on each host. Default: 1."),
+        click.option("--resume", type=PATH, metavar="DIR", help="Finish an interrupted run."),
+        out,
+        as_json,
+    )
+
+
+def refuse_existing(path: Path, overwrite: bool) -> None:
+    if path.exists() and (path.is_dir() or not overwrite):
+        raise click.UsageError(f"{path} already exists. Name a new file, or add --force.")
+    if not path.parent.is_dir():
+        raise click.UsageError(f"there is no folder {path.parent}. Make it first.")

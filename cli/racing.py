@@ -1,0 +1,65 @@
+"""What `run`, `compare` and `report` share."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ..results.records import Settings
+
+
+def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **flags: Any) -> None:
+    """`plan` makes settings from the timing flags. `asked` holds the command's other flags."""
+    from ..harness.workers import Workers
+
+    as_json, out, resume = flags.pop("as_json"), flags.pop("out"), flags.pop("resume")
+    if flags["per_host"] and not (flags["scheduler"] or resume):
+        raise click.UsageError("--per-host belongs to --scheduler. Add that, or leave it out.")
+    if resume:
+        where = {"scheduler": flags.pop("scheduler"), "per_host": flags.pop("per_host") or 1}
+        if any(value not in (None, (), []) for value in (*asked.values(), *flags.values(), out)):
+            raise click.UsageError("--resume goes on with the run's own settings. Give no others.")
+        from ..harness import race as harness
+        from .display import progress
+
+        with progress():
+            folder = harness.resume(resume, **where)
+    else:
+        with (
+            Workers() as workers
+        ):  # first, so that it loads Numba while this process loads the rest
+            from ..harness import race as harness
+            from ..results import publish  # noqa: F401
+            from .display import progress
+
+            with progress():
+                settings = plan(flags | {"command_line": ["cbench", *sys.argv[1:]]})
+                workers.move_to(settings.directory)
+                folder = harness.start(settings, out, workers)
+    present(folder.shown, as_json)
+
+
+def present(folder: Path, as_json: bool) -> None:
+    """Make a run's tables and plots from what is stored, print them, and exit as they say."""
+    from ..results import terminal
+    from ..results.outcome import Outcome
+    from ..results.publish import publish
+    from ..results.views import remarks, tables_of
+    from .display import print_json, warn_all
+
+    outcome = Outcome(folder)
+    if as_json:
+        print_json(outcome.export())
+    else:
+        for table in tables_of(outcome):
+            terminal.show(table)
+    sys.stdout.flush()
+    for tone, text in remarks(outcome.rows):
+        terminal.say(text, tone, sys.stderr if as_json else sys.stdout)
+    warn_all([f"{name}: {text}" for name, text in outcome.strategy_warnings] + outcome.cautions)
+    names = [path.name for path in publish(outcome) if path.suffix != ".svg"]
+    terminal.say(f"Results: {folder} ({', '.join(names) or 'no plot'})", "", sys.stderr)
+    sys.exit(1 if outcome.failed else 0)

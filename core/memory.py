@@ -1,0 +1,53 @@
+"""How far a process's resident memory rises above what it held at one moment."""
+
+import ctypes
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+class PeakMeter:
+    def __init__(self, pid: int | None = None) -> None:
+        self._pid, self._reset = pid or os.getpid(), False
+        with suppress(OSError, AttributeError, TypeError):
+            ctypes.CDLL(None).malloc_trim(0)  # glibc: else freed memory would be reused unseen
+        with suppress(OSError):
+            Path(f"/proc/{self._pid}/clear_refs").write_text("5")  # Linux: forget the earlier peak
+            self._reset = True
+        self._peak_before = _peak(self._pid)
+        self._baseline = resident(self._pid, with_children=False)
+
+    def rise(self) -> int | None:
+        """In bytes. None if an earlier, higher peak of this process hides it."""
+        peak = _peak(self._pid)
+        if peak is None or not (self._reset or peak > (self._peak_before or 0)):
+            return None
+        return max(peak - self._baseline, 0)
+
+
+def _peak(pid: int) -> int | None:
+    with suppress(OSError):
+        if match := re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text()):
+            return int(match[1]) * 1024
+    with suppress(ImportError):
+        import resource
+
+        if pid == os.getpid():
+            unit = 1 if sys.platform == "darwin" else 1024
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    with suppress(psutil.Error):
+        return getattr(psutil.Process(pid).memory_info(), "peak_wset", None)
+
+
+def resident(pid: int, with_children: bool) -> int:
+    """What another process holds now."""
+    total = 0
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        for member in [process, *(process.children(recursive=True) if with_children else [])]:
+            total += member.memory_info().rss
+    return total

@@ -1,0 +1,68 @@
+"""From what was asked for to the settings of a run, with every default filled in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..core import InputError
+from ..core.limits import check_objects
+from ..results.records import Settings, Source
+from ..scenarios.overrides import key_of
+from ..scenarios.source import builtin_names, is_generated, read_scenario
+
+CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
+COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
+COMPARE_SIZES = (30, 100, 300, 1000, 3000, 10_000, 30_000)
+COMPARE_FRAMES = 10  # of a built-in scenario
+TIMEOUTS = {"run": 120.0, "compare": 10.0}
+MAX_SAMPLES = 1_000_000
+
+
+def make_source(command: str, scenario: str, sizes: Sequence[int], **options: Any) -> Source:
+    """In `compare`, a generated scene is swept over sizes unless told otherwise."""
+    source = Source(
+        scenario=scenario,
+        sizes=sorted(set(sizes)),
+        **{key: value for key, value in options.items() if value is not None},
+    )
+    if command != "compare" or not is_generated(scenario):
+        return source
+    keys, changes = {key_of(setting) for setting in source.sets}, {}
+    counted = all(g.count is not None for g in read_scenario(scenario, tuple(source.sets)).groups)
+    if not sizes and "n" not in keys and not counted:
+        changes["sizes"] = list(COMPARE_SIZES)
+    if source.frames is None and "frames" not in keys and scenario.lower() in builtin_names():
+        changes["frames"] = COMPARE_FRAMES
+    return source.model_copy(update=changes)
+
+
+def make_settings(
+    command: str,
+    strategies: Sequence[str],
+    sources: Sequence[Source],
+    workload: str | None = None,
+    probes: int | None = None,
+    directory: Path | None = None,
+    **options: Any,
+) -> Settings:
+    if workload == "pairs" and probes is not None:
+        raise InputError("--probes belongs to --workload query. Leave one of the two out.")
+    if workload == "query" and probes is None:
+        probes = 1
+    check_objects(probes or 0, "--probes")
+    given = {key: value for key, value in options.items() if value is not None}
+    settings = Settings(
+        command=command,
+        strategies=list(dict.fromkeys(strategies)),
+        sources=[source for k, source in enumerate(sources) if source not in sources[:k]],
+        probes=probes,
+        directory=str((directory or Path()).resolve()),
+        **{"timeout": TIMEOUTS.get(command, TIMEOUTS["compare"])} | given,
+    )
+    scenes = sum(len(source.sizes) or 1 for source in settings.sources) * settings.seeds
+    if (samples := scenes * len(settings.strategies) * settings.repeats) > MAX_SAMPLES:
+        raise InputError(
+            f"that is {samples:,} replays, past the limit of {MAX_SAMPLES:,} in a run. "
+            "Ask for fewer strategies, sizes, --seeds or --repeats."
+        )
+    return settings

@@ -1,0 +1,222 @@
+"""A run from start to end: check, prepare, compile, take samples, and store each as it comes."""
+
+import hashlib
+import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..core import Capabilities, InputError
+from ..core.progress import watcher
+from ..results.folder import RunFolder
+from ..results.records import Run, Sample, Settings
+from ..scenarios.scene import Scene
+from ..strategies.registry import check_name, innermost, libraries_of
+from .frozen import Frozen
+from .machine import default_max_memory, this_machine
+from .prepare import Prepared, open_scenes, prepare
+from .process import JobFailed
+from .schedule import Schedule
+from .verify import Mismatch
+from .workers import Workers, failed
+
+
+class Race:
+    """The samples of one run, whoever takes them."""
+
+    def __init__(self, run: Run, folder: RunFolder, scenes: list[Prepared], field: "Field") -> None:
+        self.run, self.scenes, self.field = run, scenes, field
+        self.schedule = Schedule(run)
+        self._folder = folder
+
+    def verdict_in_advance(self, strategy: str, scene: int) -> dict[str, Any] | None:
+        """The fields of a sample that need not be taken to be known."""
+        if strategy in self.field.failures:
+            return failed(self.field.failures[strategy])
+        record, probing = self.run.scenes[scene], self.run.settings.probes is not None
+        obstacle = self.field.capabilities[strategy].obstacle(record.dims, record.dtype, probing)
+        reason = obstacle or self.schedule.hopeless(strategy, scene)
+        return {"status": "skipped", "reason": reason} if reason else None
+
+    def store(
+        self, strategy: str, scene: int, round_number: int, host: str, fields: dict[str, Any]
+    ) -> None:
+        if fields["status"] == "wrong":
+            fields = self._explain(strategy, self.scenes[scene], fields)
+        unsure = strategy in self.field.capabilities and not self.field.capabilities[strategy].dims
+        if unsure and fields["status"] in ("wrong", "crashed") and self.run.scenes[scene].dims == 3:
+            fields["reason"] += '. If it is 2D only, declare capabilities = {"dims": [2]}'
+        sample = Sample(strategy=strategy, scene=scene, round=round_number, host=host, **fields)
+        self._folder.append(sample)
+        self.run.samples.append(sample)
+        self.schedule.note(sample)
+
+    def _explain(self, strategy: str, prepared: Prepared, fields: dict[str, Any]) -> dict[str, Any]:
+        reason = explain_wrong(fields, prepared.scene, prepared.folder)
+        command = shlex.join(["cbench", "check", strategy, *_scene_flags(prepared, self.run)])
+        return {"status": "wrong", "reason": reason, "check": command}
+
+
+def explain_wrong(fields: dict[str, Any], scene: Scene, folder: Path) -> str:
+    """Name the pair by the source's own frame number and ids."""
+    where = f"in frame {scene.frame_numbers[fields['frame']]}"
+    if "mismatch" not in fields:
+        return f"{where} {fields['reason']}"
+    mismatch, step = Mismatch(**fields["mismatch"]), Frozen(folder).step(fields["frame"])
+    names: list[object] = list(mismatch.pair)
+    if mismatch.kind != "invalid":
+        for side in range(0 if step.probes is None else 1, 2):
+            own = step.frame.ids[mismatch.pair[side]]
+            names[side] = own if scene.id_names is None else scene.id_names[own]
+    if step.probes is not None:
+        names[0] = f"probe {names[0]}"
+    return f"{where} it {mismatch.describe(*names)}"
+
+
+def _scene_flags(prepared: Prepared, run: Run) -> list[str]:
+    source, scene = prepared.source, prepared.scene
+    given = source.model_dump(exclude={"label", "sizes", "sets"}) | {
+        "n": scene.n if source.sizes else None,
+        "seed": scene.seed,
+        "probes": run.settings.probes,
+    }
+    flags = [(key.replace("_", "-"), value) for key, value in given.items() if value is not None]
+    flags += [("set", setting) for setting in source.sets]
+    return [part for key, value in flags for part in (f"--{key}", str(value))]
+
+
+class Field:
+    """The strategies of a run, each loaded once in a worker to see what it is."""
+
+    def __init__(self, settings: Settings, workers: Workers) -> None:
+        self.capabilities: dict[str, Capabilities] = {}
+        self.failures: dict[str, JobFailed] = {}
+        self.files: dict[str, str] = {}  # users' files, and a digest of each
+        for spec in settings.strategies:
+            try:
+                found = workers.describe(spec, settings.timeout)
+            except JobFailed as failure:
+                self.failures[spec] = failure
+                continue
+            self.capabilities[spec] = Capabilities(**found["capabilities"])
+            for name in found["files"]:
+                self.files[name] = hashlib.sha256(Path(name).read_bytes()).hexdigest()[:32]
+
+
+def start(settings: Settings, out: Path | None, workers: Workers | None = None) -> RunFolder:
+    """Take every sample into a new folder. Bad input leaves no folder behind."""
+    with chdir(settings.directory):
+        for spec in settings.strategies:
+            check_name(innermost(spec))
+    folder = RunFolder.create(out, settings.command)
+    try:
+        _race(Run(settings=settings), folder, workers)
+    except InputError:
+        folder.discard_if_unused()
+        raise
+    return folder
+
+
+def resume(path: Path, **changes: Any) -> RunFolder:
+    """Take the samples that an interrupted run lacks. `changes` say where to take them."""
+    folder = RunFolder(path)
+    with folder.locked():
+        run = folder.read()
+        if not run.complete:
+            run.settings = run.settings.model_copy(update=changes)
+            if not Path(run.settings.directory).is_dir():
+                run.settings = run.settings.model_copy(update={"directory": str(Path.cwd())})
+            _race(run, folder, None)
+    return folder
+
+
+@contextmanager
+def _at_work(settings: Settings, folder: RunFolder, running: Workers | None) -> Iterator[Workers]:
+    try:
+        with folder.writing(), chdir(settings.directory), ExitStack() as stack:
+            yield running or stack.enter_context(Workers())
+    except (KeyboardInterrupt, OSError) as cause:
+        again = shlex.join(["cbench", settings.command, "--resume", str(folder.shown)])
+        kept = f" What was measured is kept. To finish: {again}" if folder.resumable else ""
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt(f"Interrupted.{kept}") from None
+        raise OSError(f"{folder.shown}: {cause.strerror or cause}.{kept}") from None
+
+
+def _race(run: Run, folder: RunFolder, running: Workers | None) -> None:
+    settings = run.settings
+    with _at_work(settings, folder, running) as workers:
+        folder.write(run)
+        scenes = open_scenes(settings)
+        with watcher().task("Loading strategies", None):
+            field = Field(settings, workers)
+        _check_unchanged(run, field, folder)
+        if settings.scheduler is None:
+            machine = this_machine(workers.mode, libraries_of(settings.strategies))
+            _check_same_machine(run, machine.identity(), folder)
+            run.machines.setdefault(machine.host, machine)
+        else:
+            from .cluster import connect
+
+            connect(settings.scheduler).close()  # better to fail now than after preparing
+        prepared = prepare(scenes, settings.probes, folder.scratch(), workers)
+        records = [item.record for item in prepared]
+        if run.samples and [r.digest for r in records] != [r.digest for r in run.scenes]:
+            raise InputError(
+                f"{folder.shown}: the scenario now gives other frames than those already measured. "
+                "Restore the scenario file, or start a new run."
+            )
+        run.scenes, run.files = records, field.files
+        folder.write(run)
+        race = Race(run, folder, prepared, field)
+        if settings.scheduler is None:
+            _take_samples(race, workers, this_machine(workers.mode).host)
+        else:
+            from .cluster import take_samples
+
+            take_samples(race, lambda: folder.write(run))
+        run.complete = True
+        folder.write(run)
+
+
+def _check_unchanged(run: Run, field: Field, folder: RunFolder) -> None:
+    for name, digest in run.files.items():
+        if run.samples and field.files.get(name) != digest:
+            raise InputError(
+                f"{folder.shown}: {name} has changed since its samples were taken. "
+                "Restore it, or start a new run."
+            )
+
+
+def _check_same_machine(run: Run, identity: str, folder: RunFolder) -> None:
+    known = [machine.identity() for machine in run.machines.values()]
+    if run.samples and identity not in known:
+        raise InputError(
+            f"{folder.shown} was measured on {known[0]}, and this is {identity}. "
+            "Resume it there, or start a new run."
+        )
+
+
+def _take_samples(race: Race, workers: Workers, host: str) -> None:
+    settings, schedule = race.run.settings, race.schedule
+    with watcher().task(
+        "Compiling kernels (cached for next time)", len(settings.strategies)
+    ) as step:
+        for strategy in settings.strategies:
+            watcher().tick(strategy)
+            if workers.mode == "fork" and not race.verdict_in_advance(strategy, 0):
+                workers.compile(strategy, race.scenes[0].folder)
+            step(1)
+    turns = [turn for turn in schedule.turns(workers.mode == "reuse") if schedule.wanted(*turn)]
+    max_memory = settings.max_memory or default_max_memory()
+    with watcher().task("Timing", len(turns)) as step:
+        for strategy, scene, round_number in turns:
+            if schedule.wanted(strategy, scene, round_number):
+                prepared = race.scenes[scene]
+                watcher().tick(f"{strategy}, {prepared.record.scenario}, n = {prepared.scene.n:,}")
+                fields = race.verdict_in_advance(strategy, scene) or workers.sample(
+                    strategy, prepared.folder, round_number, settings.timeout, max_memory
+                )
+                race.store(strategy, scene, round_number, host, fields)
+            step(1)

@@ -1,0 +1,174 @@
+"""One sample: a fresh strategy plays a scene from start to end, and every answer is checked.
+
+Only `update()` and `pairs()` or `query()` are timed. This runs in a worker process.
+"""
+
+import statistics
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from numba.core import event
+
+from ..core import Strategy, StrategyWarning
+from ..core.errors import BadAnswer
+from ..core.frame import Array
+from ..core.memory import PeakMeter
+from ..core.text import plural
+from .frozen import Frozen, Step, thinned
+from .verify import find_mismatch
+
+Clock = Callable[[], int]  # nanoseconds
+Make = Callable[[], Strategy]
+_OVERHEAD_FRAMES = 15
+_MOST_RESTARTS = 3
+_UNTIMED_BUDGETS = 5
+
+
+class _CompileWatch(event.Listener):
+    """Notices Numba compiling a kernel, or loading one, which warming up did not reach."""
+
+    seen = False
+
+    def on_start(self, event: Any) -> None:
+        self.seen = True
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+def play(strategy: Strategy, step: Step, clock: Clock) -> tuple[Array, int, int]:
+    """The answer to one step, and the nanoseconds taken to update and to search."""
+    frame, probes, layers = step
+    aside = strategy.untimed_ns
+    start = clock()
+    strategy.update(frame)
+    middle = clock()
+    aside_then = strategy.untimed_ns
+    resumed = clock()
+    found = strategy.pairs() if probes is None else strategy.query(probes, layers)
+    end = clock()
+    update, search = middle - start - (aside_then - aside), end - resumed
+    return found, update, search - (strategy.untimed_ns - aside_then)
+
+
+def warm_up(make: Make, folder: Path, beat: Callable[[int], None] = lambda frame: None) -> None:
+    """Compile and load what the replay will call, on instances that are then thrown away."""
+    scene, deadline = Frozen(folder / "sample"), None
+    while deadline is None or time.monotonic() < deadline:
+        with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
+            for step in scene.steps():
+                with suppress(BadAnswer):  # the replay will say in which frame
+                    play(strategy, step, time.perf_counter_ns)
+                strategy.counters()
+                if deadline is not None:
+                    beat(0)
+                    if time.monotonic() > deadline:
+                        return
+            if deadline is None:
+                if not strategy.warm_up_seconds:
+                    return
+                scene, deadline = Frozen(folder), time.monotonic() + strategy.warm_up_seconds
+
+
+def replay(
+    make: Make,
+    scene: Frozen,
+    timeout: float,
+    beat: Callable[[int], None] = lambda frame: None,
+    clock: Clock = time.perf_counter_ns,
+) -> dict[str, Any]:
+    """The fields of a sample. `beat` is told the number of each frame before it is played."""
+    buffers = scene.answer_buffer(), scene.answer_buffer()
+    watch = _CompileWatch()
+    with event.install_listener("numba:compiler_lock", watch):
+        for restarts in range(_MOST_RESTARTS + 1):
+            meter = PeakMeter()
+            with closing(make()) as strategy, warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("once", StrategyWarning)
+                impatient = watch if restarts < _MOST_RESTARTS else _CompileWatch()
+                sample = _play_all(strategy, scene, buffers, timeout, beat, clock, impatient)
+                if sample is not None:
+                    sample["peak_bytes"] = meter.rise()
+                    sample["warnings"] = [str(warning.message) for warning in caught[:5]]
+                    sample |= {"threads": strategy.threads} | strategy.remarks()
+                    break
+        else:
+            raise AssertionError("the last attempt cannot be restarted")
+    if sample["status"] == "ok":
+        sample["overhead_ns"] = call_overhead(make, scene, clock)
+    return sample
+
+
+def _play_all(
+    strategy: Strategy,
+    scene: Frozen,
+    buffers: tuple[Array, Array],
+    timeout: float,
+    beat: Callable[[int], None],
+    clock: Clock,
+    watch: _CompileWatch,
+) -> dict[str, Any] | None:
+    """None if compiling got into the timed region, so that the replay must start again."""
+    series: dict[str, list[Any]] = {"update_ns": [], "search_ns": [], "pairs": [], "tests": []}
+    totals: dict[str, list[float]] = defaultdict(lambda: [0, 0])
+    spent, wall, cpu = 0, time.perf_counter(), time.process_time()
+    steps = zip(scene.steps(), scene.answers(buffers[0]), strict=True)
+    for index, (step, expected) in enumerate(steps):
+        beat(index)
+        watch.seen = False
+        try:
+            found, update, search = play(strategy, step, clock)
+        except BadAnswer as error:
+            return {"status": "wrong", "frame": index, "reason": str(error)}
+        if watch.seen:
+            return None
+        touching = strategy.capabilities.touching
+        if find_mismatch(found, expected, step.frame.boxes, step.probes, touching, buffers[1]):
+            step = scene.step(index)  # afresh: the strategy may have changed its input
+            mismatch = find_mismatch(found, expected, step.frame.boxes, step.probes, touching)
+            if mismatch:
+                return {"status": "wrong", "frame": index, "mismatch": asdict(mismatch)}
+        counters = strategy.counters()
+        for name, value in zip(
+            series, (update, search, len(found), counters.get("tests")), strict=True
+        ):
+            series[name].append(value)
+        del found
+        for name, value in counters.items():
+            if name != "tests" and (index or len(scene) == 1):
+                totals[name][0] += value
+                totals[name][1] += 1
+        spent += update + search
+        # Time set aside is bounded too, or a program that under-reports could run for ever.
+        if spent > timeout * 1e9 or strategy.untimed_ns > _UNTIMED_BUDGETS * timeout * 1e9:
+            took = spent if spent > timeout * 1e9 else spent + strategy.untimed_ns
+            reason = (
+                f"{index + 1:,} of {plural(len(scene), 'frame')} took {took / 1e9:.3g} s, "
+                f"past its time budget of {timeout:g} s (--timeout)"
+            )
+            return {"status": "timeout", "reason": reason}
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    return series | {
+        "status": "ok",
+        "tests": None if None in series["tests"] else series["tests"],
+        "counters": {name: total / count for name, (total, count) in totals.items()},
+        "cpu_share": cpu / wall if wall > 0.1 else None,  # some systems count CPU time in ticks
+    }
+
+
+def call_overhead(make: Make, scene: Frozen, clock: Clock) -> float:
+    """What a frame costs when there is next to nothing in it: two boxes."""
+    sample = Frozen(scene.folder / "sample")
+    times, last = [], sample.step(len(sample) - 1)
+    with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
+        for _ in range(1 if len(scene) == 1 else _OVERHEAD_FRAMES):
+            _, update, search = play(strategy, thinned(last, 2), clock)
+            strategy.counters()
+            times.append(update + search)
+    return statistics.median(times)

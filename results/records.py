@@ -1,0 +1,114 @@
+"""What a run stores. Everything else in its folder can be made again from these."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+VERSION = 1
+FRAME_BUDGET_MS = 1000 / 60
+Status = Literal["ok", "wrong", "timeout", "crashed", "skipped"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+class Source(Record):
+    """A scenario as it was asked for. None leaves the scenario's own value."""
+
+    scenario: str
+    label: str | None = None
+    sizes: list[int] = Field(default_factory=list)
+    frames: int | None = None
+    seed: int | None = None
+    sets: list[str] = Field(default_factory=list)
+    collide: str | None = None
+    dtype: str | None = None
+
+
+class Settings(Record):
+    command: str
+    strategies: list[str]
+    sources: list[Source]
+    repeats: int = 5
+    seeds: int = 1
+    probes: int | None = None  # None: the workload is all pairs
+    timeout: float  # seconds for one replay
+    max_memory: int | None = None  # bytes; None: most of what is free
+    budget_ms: float = FRAME_BUDGET_MS
+    scheduler: str | None = None
+    per_host: int = 1
+    directory: str  # where relative paths start
+    command_line: list[str] = Field(default_factory=list)
+
+
+class Machine(Record):
+    host: str
+    cpu: str
+    cores: int
+    memory_bytes: int
+    system: str
+    python: str
+    libraries: dict[str, str]
+    workers: str  # "fork": a fresh process for each sample. "reuse": one per strategy and round
+    on_battery: bool = False
+
+    def identity(self) -> str:
+        """What must be alike for two timings to be comparable."""
+        software = ", ".join(f"{name} {self.libraries.get(name)}" for name in ("numba", "numpy"))
+        return f"{self.cpu}, {self.cores} cores, {self.system}, Python {self.python}, {software}"
+
+
+class SceneRecord(Record):
+    scenario: str  # as given
+    name: str
+    n: int
+    seed: int | None
+    dims: int
+    dtype: str
+    world: str
+    digest: str  # of everything that the strategies were given
+    frame_numbers: list[int]
+    objects: list[int]  # in each frame
+    pairs: list[int]  # in each frame, by the reference
+
+
+class Sample(Record):
+    """One replay of one scene by one strategy."""
+
+    strategy: str
+    scene: int  # its place in the run's scenes
+    round: int
+    host: str
+    worker: str | None = None  # on a cluster
+    status: Status
+    reason: str | None = None
+    details: str | None = None  # a traceback, or the last that it printed
+    check: str | None = None  # the command that shrinks a wrong answer
+    exhausted: bool = False  # it ran out of time or memory
+    update_ns: list[int] = Field(default_factory=list)  # these four: one value for each frame
+    search_ns: list[int] = Field(default_factory=list)
+    pairs: list[int] = Field(default_factory=list)
+    tests: list[int] | None = None
+    counters: dict[str, float] = Field(default_factory=dict)  # means over the timed frames
+    overhead_ns: float | None = None
+    untimed_ns: int | None = None  # all that an adapter set aside, such as converting types
+    peak_bytes: int | None = None
+    cpu_share: float | None = None  # processor time over elapsed time
+    threads: int = 1
+    self_timed: bool = False
+    doubts: list[str] = Field(default_factory=list)  # reasons not to believe its times
+    notes: list[str] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+
+
+class Run(Record):
+    version: int = VERSION
+    started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
+    complete: bool = False
+    settings: Settings
+    machines: dict[str, Machine] = Field(default_factory=dict)  # by host
+    files: dict[str, str] = Field(default_factory=dict)  # digests of users' strategy files
+    scenes: list[SceneRecord] = Field(default_factory=list)
+    samples: list[Sample] = Field(default_factory=list, exclude=True)  # in a file of their own

@@ -1,0 +1,84 @@
+"""How time grows with n, and where a strategy overtakes brute force."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from .summary import Row, ratio
+
+BASELINE = "brute"
+FIT_SPAN = 32  # the fit covers the largest n and those down to this many times smaller
+
+
+@dataclass
+class Scaling:
+    strategy: str
+    scenario: str
+    exponent: float | None = None  # time grows as n to this power
+    tests_exponent: float | None = None
+    fitted_from: int | None = None
+    fitted_to: int | None = None
+    overtakes_brute_at: int | None = None
+    overtakes_brute: str | None = None  # "at" that n, "before" it (the smallest), or "never"
+
+
+def curves(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
+    """By scenario and strategy, the rows in order of n."""
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.scenario, row.strategy].append(row)
+    return {key: sorted(group, key=lambda row: row.n) for key, group in grouped.items()}
+
+
+def fit_scaling(rows: list[Row]) -> list[Scaling]:
+    found, all_curves = [], curves(rows)
+    for (scenario, strategy), curve in all_curves.items():
+        if len(curve) < 2:
+            continue
+        found.append(scaling := Scaling(strategy, scenario))
+        if any(row.status == "wrong" for row in curve):
+            continue
+        _fit(scaling, [row for row in curve if row.ranked and row.n and not row.overhead_dominates])
+        if strategy != BASELINE and (scenario, BASELINE) in all_curves:
+            _cross(scaling, curve, all_curves[scenario, BASELINE])
+    return found
+
+
+def _fit(scaling: Scaling, usable: list[Row]) -> None:
+    if len(usable) < 2:
+        return
+    top = [row for row in usable if row.n * FIT_SPAN >= usable[-1].n]
+    top = top if len(top) > 1 else usable[-2:]
+
+    def slope(values: list[float | None]) -> float | None:
+        if not all(values):
+            return None
+        return float(np.polyfit(np.log([row.n for row in top]), np.log(np.array(values)), 1)[0])
+
+    scaling.exponent = slope([row.ms_per_frame for row in top])
+    scaling.tests_exponent = slope([row.tests_per_frame for row in top])
+    scaling.fitted_from, scaling.fitted_to = top[0].n, top[-1].n
+
+
+def _cross(scaling: Scaling, curve: list[Row], brute: list[Row]) -> None:
+    """The last crossing, after which it stays ahead. A lead within the noise at the end is none."""
+    points = [
+        (row.n, against)
+        for row, other in zip(curve, brute, strict=True)
+        if row.n and row.ranked and other.ranked and (against := ratio(row, other))
+    ]
+    if not points:
+        return
+    if points[-1][1].value >= 1 or points[-1][1].verdict == "tie":
+        scaling.overtakes_brute = "never"
+        return
+    behind = [index for index, (_, against) in enumerate(points) if against.value >= 1]
+    if not behind:
+        scaling.overtakes_brute, scaling.overtakes_brute_at = "before", points[0][0]
+        return
+    (n0, before), (n1, after) = points[behind[-1]], points[behind[-1] + 1]
+    share = math.log(before.value) / math.log(before.value / after.value)
+    scaling.overtakes_brute = "at"
+    scaling.overtakes_brute_at = round(float(f"{n0 * (n1 / n0) ** share:.2g}"))

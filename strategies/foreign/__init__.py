@@ -1,0 +1,1 @@
+"""Adapters that hold users' code, programs and libraries to the Strategy contract."""

@@ -1,0 +1,154 @@
+"""What turns foreign code's loose answers into exact ones.
+
+Filtering candidates and layers is work that the strategy's user would have to do, so it is timed.
+Converting an answer into an array serves only cbench, so it is not.
+"""
+
+import time
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core import Capabilities, Frame, InputError, Strategy
+from ...core.errors import BadAnswer, quote
+from ...core.frame import Array, as_boxes
+from .._base import not_updated, probe_layers
+from .._jit import kernel
+
+_FORM = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
+
+
+@kernel
+def keep_overlapping(found: Array, asking: Array, boxes: Array, same: bool) -> int:
+    """Move the candidates that really overlap to the front, and count them."""
+    dims, kept = boxes.shape[1] // 2, 0
+    for index in range(len(found)):
+        a, b = found[index, 0], found[index, 1]
+        overlap = not (same and a == b)
+        for axis in range(dims):
+            overlap &= asking[a, axis] <= boxes[b, dims + axis]
+            overlap &= boxes[b, axis] <= asking[a, dims + axis]
+        found[kept, 0], found[kept, 1] = a, b
+        kept += overlap
+    return kept
+
+
+class Adapter(Strategy):
+    """Subclasses call the foreign code in `_update`, `_pairs` and `_query`."""
+
+    _repeats = True  # whether its candidates may hold a pair twice
+
+    def __init__(self, capabilities: Capabilities) -> None:
+        self.capabilities = capabilities
+        self._shape = (-1, 0)
+        self._boxes: Array = np.empty((0, 0))
+        self._filter: tuple[Array, Array] | None = None  # layers, and which collide
+        self._notes: dict[str, None] = {}
+
+    @abstractmethod
+    def _update(self, frame: Frame) -> None: ...
+
+    @abstractmethod
+    def _pairs(self) -> Any: ...
+
+    def _query(self, probes: Array, layers: Array | None) -> Any:
+        raise NotImplementedError("this strategy has no query()")
+
+    @contextmanager
+    def _untimed(self) -> Iterator[None]:
+        before, start = self.untimed_ns, time.perf_counter_ns()
+        try:
+            yield
+        finally:
+            self.untimed_ns = before + time.perf_counter_ns() - start
+
+    def update(self, frame: Frame) -> None:
+        with self._untimed():
+            if obstacle := self.capabilities.obstacle(frame.dims, frame.boxes.dtype.name):
+                raise InputError(f"this strategy cannot take the frame: {obstacle}.")
+            self._shape = len(frame), frame.dims
+            self._filter = None
+            if not frame.collides.all():
+                self._filter = frame.layers.copy(), frame.collides.copy()
+            if self.capabilities.candidates:
+                self._boxes = frame.boxes.copy()
+        self._update(frame)
+
+    def pairs(self) -> Array:
+        if self._shape[0] < 0:
+            raise not_updated()
+        found = self._rows(self._pairs(), None)
+        return self._exact(found, self._boxes, self._filter[0] if self._filter else None)
+
+    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
+        if self._shape[0] < 0:
+            raise not_updated()
+        boxes, asking = as_boxes(probes, "probes", self._shape[1]), None
+        with self._untimed():
+            if layers is not None:
+                asking = probe_layers(
+                    layers, len(boxes), len(self._filter[1]) if self._filter else 64
+                )
+            theirs = boxes.copy()
+        found = self._query(theirs, asking if self.capabilities.layers else None)
+        return self._exact(self._rows(found, len(boxes)), boxes, asking)
+
+    def _rows(self, answer: Any, probes: int | None) -> Array:
+        """An answer as an int32 array, the lesser row first unless one of the two is a probe."""
+        if isinstance(answer, Iterable) and not isinstance(answer, Collection):
+            answer = list(answer)  # a generator does its work now, so this is timed
+        with self._untimed():
+            found, n = _as_array(answer), self._shape[0]
+            outside = (found < 0) | (found >= (n if probes is None else probes, n))
+            if outside.any():
+                pair = tuple(found[outside.any(axis=1)][0].tolist())
+                raise BadAnswer(f"it returned {pair}, but there are only {n:,} boxes. {_FORM}")
+            found = found.astype(np.int32, order="C")
+            if probes is None:
+                first, second = found.T
+                found[:, 0], found[:, 1] = np.minimum(first, second), np.maximum(first, second)
+            return found
+
+    def _exact(self, found: Array, asking: Array, layers: Array | None) -> Array:
+        if self.capabilities.candidates:
+            self._notes["cbench filters its candidates, inside the timed region"] = None
+            found = found[: keep_overlapping(found, asking, self._boxes, asking is self._boxes)]
+            if self._repeats:
+                keys = np.sort(found.view(np.int64).ravel())
+                found = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]].view(np.int32)
+            found = found.reshape(-1, 2).copy()
+        if self._filter and layers is not None and not self.capabilities.layers:
+            self._notes["cbench filters its pairs by layer, inside the timed region"] = None
+            own, collides = self._filter
+            found = found[collides[layers[found[:, 0]], own[found[:, 1]]]]
+        return found
+
+    def remarks(self) -> dict[str, Any]:
+        apart = ["it treats touching boxes as apart"] * (not self.capabilities.touching)
+        return {"notes": [*self._notes, *apart], "untimed_ns": self.untimed_ns}
+
+
+def _as_array(answer: Any) -> Array:
+    try:
+        if hasattr(answer, "__array__"):
+            found = np.asarray(answer)
+        elif set(map(len, answer)) <= {2}:
+            found = np.array(list(chain.from_iterable(answer))).reshape(len(answer), 2)
+        else:
+            found = np.array(answer)
+    except (TypeError, ValueError):
+        raise BadAnswer(f"it returned {quote(answer)}. {_FORM}") from None
+    if found.size == 0:
+        return np.empty((0, 2), np.int32)
+    if found.ndim != 2 or found.shape[1] != 2:
+        remedy = "Transpose it." if found.ndim == 2 and len(found) == 2 else _FORM
+        raise BadAnswer(f"it returned the shape {found.shape}, and not (k, 2). {remedy}")
+    whole = found.dtype.kind in "iu" or (found.dtype.kind == "f" and (found == found // 1).all())
+    if not whole:
+        raise BadAnswer(f"it returned {quote(tuple(found[0].tolist()))} as a pair. {_FORM}")
+    return found

@@ -1,0 +1,78 @@
+"""Reading what users' code says of itself. It need not import cbench to say it."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from numbers import Real
+from typing import Any
+
+from ...core import Capabilities, InputError, Parameter
+from ...core.errors import quote, suggest
+
+_CHOICES = {"dims": (2, 3), "dtypes": ("float32", "float64")}
+_TYPES = {"int": int, "float": float, "bool": bool, "str": str}
+
+
+def read_capabilities(declared: Any, where: str) -> Capabilities:
+    """From a Capabilities, a mapping with the same keys, or None."""
+    if declared is None or isinstance(declared, Capabilities):
+        return declared or Capabilities()
+    if not isinstance(declared, Mapping):
+        raise InputError(f'{where}: capabilities must be a dict, such as {{"dims": [2]}}.')
+    known, values = [field.name for field in fields(Capabilities)], {}
+    for key, value in declared.items():
+        if key not in known:
+            raise InputError(f"{where}: unknown capability {quote(key)}. {suggest(key, known)}")
+        if key in _CHOICES:
+            value = tuple(value) if isinstance(value, list | tuple | set) else (value,)
+            if not value or any(item not in _CHOICES[key] for item in value):
+                raise InputError(f"{where}: {key} is {quote(value)}. List some of {_CHOICES[key]}.")
+        elif not isinstance(value, bool):
+            raise InputError(f"{where}: {key} is {quote(value)}. Give true or false.")
+        values[key] = value
+    return Capabilities(**values)
+
+
+def read_parameters(
+    target: Callable[..., Any], declared: Any, skip: int, where: str
+) -> tuple[Parameter, ...]:
+    """The keyword arguments of a class or function, after its first `skip`.
+
+    `declared` adds ranges: a mapping from names to (low, high) or to a list of words, or else
+    Parameter objects.
+    """
+    found = {}
+    for argument in list(inspect.signature(target).parameters.values())[skip:]:
+        if argument.kind in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY):
+            default = None if argument.default is argument.empty else argument.default
+            named = getattr(argument.annotation, "__name__", argument.annotation)
+            guess = {bool: bool, str: str, float: float, int: Real}.get(type(default), object)
+            plain = default if guess is not object else None
+            found[argument.name] = Parameter(argument.name, _TYPES.get(str(named), guess), plain)
+    if isinstance(declared, Mapping):
+        for name, span in declared.items():
+            if name not in found:
+                raise InputError(f"{where}: parameters names {quote(name)}. {suggest(name, found)}")
+            found[name] = _with_span(found[name], span, where)
+    elif isinstance(declared, list | tuple) and all(isinstance(p, Parameter) for p in declared):
+        found |= {parameter.name: parameter for parameter in declared}
+    elif declared is not None:
+        raise InputError(f'{where}: parameters must be a dict, such as {{"cell": (8, 256)}}.')
+    return tuple(found.values())
+
+
+def _with_span(parameter: Parameter, span: Any, where: str) -> Parameter:
+    values = list(span) if isinstance(span, list | tuple) else []
+    if values and all(isinstance(value, str) for value in values):
+        return replace(parameter, type=str, choices=tuple(values))
+    if (
+        len(values) == 2
+        and all(isinstance(v, int | float) for v in values)
+        and values[0] < values[1]
+    ):
+        whole = parameter.type is not float and all(isinstance(value, int) for value in values)
+        return replace(parameter, type=int if whole else float, low=values[0], high=values[1])
+    raise InputError(
+        f"{where}: parameters gives {parameter.name} {quote(span)}. "
+        "Give (low, high), or a list of words."
+    )

@@ -1,0 +1,218 @@
+"""A program in any language as a strategy, over lines of text on its standard input and output.
+
+docs/protocol.md describes the protocol. The program times its own work, so the pipe is not counted.
+"""
+
+import math
+import shutil
+import subprocess
+import time
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from ...core import Capabilities, Frame, InputError, Strategy
+from ...core.errors import StrategyFault, describe_exit, quote
+from ...core.frame import Array
+from ...core.limits import MAX_PAIRS
+from ...core.memory import PeakMeter
+from .adapter import Adapter
+from .declarations import read_capabilities
+from .files import command_of
+
+VERSION = 1
+WARM_UP_SECONDS = 1.0
+_LONGEST_LINE = 1000
+_ROWS_PER_WRITE = 50_000
+_WORDS: dict[str, Any] = {"true": True, "false": False, "2": 2, "3": 3}
+_STDOUT = "Only replies may go to standard output; print to standard error."
+
+
+class _Connection:
+    def __init__(self, command: list[str]) -> None:
+        try:
+            self._process = subprocess.Popen(
+                [shutil.which(command[0]) or command[0], *command[1:]],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+        except OSError as error:
+            raise InputError(
+                f"cannot run {quote(command[0])}: {error.strerror}. "
+                "Install it, or give its path, as ./program."
+            ) from None
+        assert self._process.stdin and self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+        weakref.finalize(self, _end, self._process)
+        self.broken = False
+        self.send(f"cbench {VERSION}\n")
+        version, *words = self.reply("ready", f"ready {VERSION}")
+        if version != str(VERSION):
+            raise self.fault(f"speaks protocol {quote(version)}, and this cbench speaks {VERSION}")
+        declared: dict[str, Any] = {"query": False}
+        for word in words:
+            key, _, text = word.partition("=")
+            values = [_WORDS.get(item, item) for item in (text or "true").split(",")]
+            declared[key] = values if key in ("dims", "dtypes") else values[0]
+        self.warms_up = declared.pop("jit", True) is not False
+        if declared.get("layers"):
+            raise self.fault("declares layers, which the protocol does not send. Leave that out")
+        self.capabilities: Capabilities = read_capabilities(declared, "its `ready` line")
+        self.meter = PeakMeter(self._process.pid)
+
+    def fault(self, what: str) -> StrategyFault:
+        self.broken = True
+        return StrategyFault(f"the program {what}")
+
+    def send(self, text: str) -> None:
+        with suppress(OSError):  # it has exited, and reading its reply will say how
+            self._input.write(text.encode())
+
+    def send_rows(self, boxes: Array, ids: Array | None) -> None:
+        """Python's repr is the shortest text that reads back as the very same double."""
+        line = " ".join(["%d"] * (ids is not None) + ["%r"] * boxes.shape[1]) + "\n"
+        for start in range(0, len(boxes), _ROWS_PER_WRITE):
+            rows = slice(start, start + _ROWS_PER_WRITE)
+            columns = [ids[rows].tolist()] if ids is not None else []
+            self.send(
+                "".join([line % r for r in zip(*columns, *boxes[rows].T.tolist(), strict=True)])
+            )
+
+    def reply(self, word: str, form: str) -> list[str]:
+        with suppress(OSError):
+            self._input.flush()
+        while not (line := self._output.readline(_LONGEST_LINE)).strip():
+            if not line:
+                raise self._gone(f"before it said `{form}`")
+        text = line.decode("utf-8-sig", errors="replace")
+        if text.split()[:1] != [word] or len(text.split()) < 2:
+            raise self.fault(f"said {quote(text.strip())} in place of `{form}`. {_STDOUT}")
+        return text.split()[1:]
+
+    def numbers(self, word: str, *names: str) -> list[int]:
+        """A reply's numbers. The one that `names` puts in brackets may be left out."""
+        form = " ".join([word, *names])
+        given = self.reply(word, form)
+        with suppress(ValueError, OverflowError):
+            values = [round(float(text)) for text in given]
+            needed = sum(not name.startswith("[") for name in names)
+            if needed <= len(values) <= len(names) and 0 <= min(values) <= max(values) < 1e18:
+                return values
+        raise self.fault(f"said {quote(' '.join([word, *given]))} in place of `{form}`")
+
+    def read_pairs(self, count: int) -> Array:
+        if count > MAX_PAIRS:
+            raise self.fault(f"announced {count:,} pairs, past the limit of {MAX_PAIRS:,}")
+        found = np.empty((count, 2), np.int64)
+        for start in range(0, count, _ROWS_PER_WRITE):
+            wanted = min(count - start, _ROWS_PER_WRITE)
+            lines = list(islice(self._output, wanted))
+            try:
+                rows = np.array(b" ".join(lines).split(), np.int64)
+                found[start : start + wanted] = rows.reshape(wanted, 2)
+            except (ValueError, OverflowError):
+                for line in lines:
+                    words = line.split()
+                    if len(words) != 2 or not all(w.isdigit() and len(w) < 19 for w in words):
+                        said = quote(line.decode(errors="replace").strip())
+                        raise self.fault(
+                            f"said {said} in place of a pair `I J`. {_STDOUT}"
+                        ) from None
+                raise self._gone(f"after {start + len(lines):,} of {count:,} pairs") from None
+        return found
+
+    def _gone(self, when: str) -> StrategyFault:
+        try:
+            return self.fault(f"{describe_exit(self._process.wait(1))} {when}")
+        except subprocess.TimeoutExpired:
+            return self.fault(f"closed its output {when}")
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    for pipe in (process.stdin, process.stdout):
+        with suppress(OSError):
+            pipe.close()  # pyright: ignore[reportOptionalMemberAccess]
+    process.wait()
+
+
+class Program(Adapter):
+    def __init__(self, command: list[str], idle: list[_Connection]) -> None:
+        self._idle = idle
+        self._connection = idle.pop() if idle else _Connection(command)
+        self._connection.send("reset\n")
+        super().__init__(self._connection.capabilities)
+        self.warm_up_seconds = WARM_UP_SECONDS * self._connection.warms_up
+        self._tests: int | None = None
+        self._frame_times: list[int] = []
+        self._tick = self._too_long = 0
+
+    def _update(self, frame: Frame) -> None:
+        start, dims, boxes = time.perf_counter_ns(), frame.dims, frame.boxes
+        world = frame.world
+        if world is None:
+            corners = boxes if len(boxes) else np.zeros((1, 2 * dims))
+            world = np.concatenate([corners[:, :dims].min(axis=0), corners[:, dims:].max(axis=0)])
+        self._connection.send(f"update {len(boxes)} {dims} {boxes.dtype.name}\n")
+        self._connection.send_rows(world[None], None)
+        self._connection.send_rows(boxes, frame.ids)
+        self._frame_times.append(0)
+        self._account(start, *self._connection.numbers("updated", "NANOSECONDS"))
+
+    def _pairs(self) -> Array:
+        start = time.perf_counter_ns()
+        self._connection.send("pairs\n")
+        return self._answer(start)
+
+    def _query(self, probes: Array, layers: Array | None) -> Array:
+        start = time.perf_counter_ns()
+        self._connection.send(f"query {len(probes)}\n")
+        self._connection.send_rows(probes, None)
+        return self._answer(start)
+
+    def _answer(self, start: int) -> Array:
+        count, own, *tests = self._connection.numbers("found", "K", "NANOSECONDS", "[TESTS]")
+        found = self._connection.read_pairs(count)
+        self._tests = tests[0] if tests else None
+        self._account(start, own)
+        return found
+
+    def _account(self, start: int, own: int) -> None:
+        round_trip = time.perf_counter_ns() - start
+        self._frame_times[-1] += own
+        self._tick = math.gcd(self._tick, own)
+        self._too_long += own > round_trip * 1.01  # two clocks may run at slightly different rates
+        self.untimed_ns += round_trip - own
+
+    def counters(self) -> dict[str, float]:
+        return {} if self._tests is None else {"tests": self._tests}
+
+    def remarks(self) -> dict[str, Any]:
+        times, doubts = self._frame_times, []
+        if times.count(0) > len(times) / 10:
+            doubts.append("it reported times of zero: use a nanosecond clock")
+        if len(times) > 2 and self._tick >= max(1000, 0.1 * sum(times) / len(times)):
+            doubts.append(f"its clock is too coarse, with steps of {self._tick / 1e6:g} ms")
+        if self._too_long:
+            doubts.append("it reported times longer than the round trip: give nanoseconds")
+        return super().remarks() | {
+            "self_timed": True,
+            "doubts": doubts,
+            "peak_bytes": self._connection.meter.rise(),
+            "cpu_share": None,
+            "untimed_ns": None,
+        }
+
+    def close(self) -> None:
+        """The process lives on for the next instance, so that its JIT compiler stays warm."""
+        if not self._connection.broken and self._connection not in self._idle:
+            self._idle.append(self._connection)
+
+
+def launcher(text: str) -> Callable[[], Strategy]:
+    command, idle = command_of(text), []
+    return lambda: Program(command, idle)

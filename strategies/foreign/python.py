@@ -1,0 +1,189 @@
+"""A user's Python function or class as a strategy."""
+
+import inspect
+import math
+import sys
+import types
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...core import Capabilities, Frame, InputError, Strategy
+from ...core.errors import quote, suggest
+from ...core.frame import Array
+from ..registry import read_settings
+from ..spec import Spec
+from .adapter import Adapter
+from .declarations import read_capabilities, read_parameters
+
+Found = tuple[Any, dict[str, Any]]  # a function or a class, and the globals of its module
+
+
+class _Function(Adapter):
+    def __init__(self, found: Found, settings: dict[str, Any], capabilities: Capabilities) -> None:
+        self._find_pairs, self._find_hits = found[0], found[1].get("query")
+        self._settings = settings
+        super().__init__(replace(capabilities, layers=False, query=callable(self._find_hits)))
+
+    def _update(self, frame: Frame) -> None:
+        with self._untimed():  # a function does all its work later, and needs no copy of its own
+            self._given = frame.boxes.copy()
+
+    def _call(self, function: Any, *arguments: Array, **settings: Any) -> Any:
+        with self._untimed():  # it may sort or scale its boxes in place
+            boxes = self._given.copy()
+        return function(boxes, *arguments, **settings)
+
+    def _pairs(self) -> Any:
+        return self._call(self._find_pairs, **self._settings)
+
+    def _query(self, probes: Array, layers: Array | None) -> Any:
+        with self._untimed():
+            takes = inspect.signature(self._find_hits).parameters  # pyright: ignore
+            settings = {key: value for key, value in self._settings.items() if key in takes}
+        return self._call(self._find_hits, probes, **settings)
+
+
+class _Instance(Adapter):
+    def __init__(self, instance: Any, capabilities: Capabilities) -> None:
+        self._instance = instance
+        asks = getattr(type(instance), "query", Strategy.query) is not Strategy.query
+        asks = asks and _takes_probes(instance.query)
+        super().__init__(replace(capabilities, query=asks and capabilities.query))
+        self.threads = int(getattr(instance, "threads", 1))
+
+    def _update(self, frame: Frame) -> None:
+        self._instance.update(frame)
+
+    def _pairs(self) -> Any:
+        return self._instance.pairs()
+
+    def _query(self, probes: Array, layers: Array | None) -> Any:
+        return (
+            self._instance.query(probes) if layers is None else self._instance.query(probes, layers)
+        )
+
+    def counters(self) -> dict[str, float]:
+        counters = getattr(self._instance, "counters", {})
+        items = (counters() if callable(counters) else counters).items()
+        return {str(name): float(value) for name, value in items if _is_number(value)}
+
+    def cells(self) -> Array | None:
+        return self._optional("cells")
+
+    def candidates(self, row: int) -> Array | None:
+        return self._optional("candidates", row)
+
+    def close(self) -> None:
+        self._optional("close")
+
+    def _optional(self, name: str, *arguments: Any) -> Any:
+        method = getattr(self._instance, name, None)
+        return method(*arguments) if callable(method) else None
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        return math.isfinite(value)
+    except TypeError:
+        return False
+
+
+def _takes_probes(method: Any) -> bool:
+    """Tutorial code often has a `query(x0, y0, x1, y1)` of its own, which is not this one."""
+    return _accepts(method, None) or _accepts(method, None, None)
+
+
+def _accepts(function: Any, *arguments: Any, **settings: Any) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments, **settings)
+    except TypeError:
+        return False
+    return True
+
+
+def adapt(
+    target: Any, spec: Spec, namespace: dict[str, Any] | None = None
+) -> Callable[[], Strategy]:
+    """What makes strategies of a function or a class. `namespace` holds its module's globals."""
+    is_class = isinstance(target, type)
+    if is_class and issubclass(target, Adapter):
+        settings = read_settings(spec, target.parameters)
+        return lambda: target(**settings)
+    if not (_is_strategy_class(target) if is_class else callable(target)):
+        raise InputError(
+            f"{spec.name}: it must be a function, or a class with update() and pairs()."
+        )
+    if namespace is None:
+        namespace = vars(sys.modules.get(target.__module__, types))
+
+    def declared(name: str) -> Any:
+        own = getattr(target, name, None)
+        return namespace.get(name) if own is None or own is getattr(Strategy, name) else own
+
+    capabilities = read_capabilities(declared("capabilities"), spec.name)
+    parameters = read_parameters(target, declared("parameters"), 0 if is_class else 1, spec.name)
+    settings = read_settings(spec, parameters)
+    settings = {p.name: p.default for p in parameters if p.default is not None} | settings
+    if not _accepts(target, *[None] * (not is_class), **settings):
+        wanted = f"{target.__name__}{inspect.signature(target)}"
+        given = "no argument" if is_class else "the boxes alone"
+        raise InputError(
+            f"{spec.name}: {wanted} is called with {given}. "
+            f"Give its other arguments defaults, or set them as {spec.name}:key=value."
+        )
+    if not _accepts(namespace.get("query"), None, None):
+        namespace = {}
+
+    def make() -> Strategy:
+        if is_class:
+            strategy = _Instance(target(**settings), capabilities)
+        else:
+            strategy = _Function((target, namespace), settings, capabilities)
+        strategy.parameters = parameters
+        return strategy
+
+    return make
+
+
+def load_file(spec: Spec) -> Found:
+    """Run a file as a module, with its own folder importable, and pick the strategy in it."""
+    path = Path(spec.name).resolve()
+    module = types.ModuleType(f"cbench_user_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+    return _pick(module, spec), vars(module)
+
+
+def _is_strategy_class(value: Any) -> bool:
+    methods = [getattr(value, name, None) for name in ("update", "pairs")]
+    return isinstance(value, type) and all(map(callable, methods)) and not inspect.isabstract(value)
+
+
+def _pick(module: types.ModuleType, spec: Spec) -> Any:
+    members = {name: value for name, value in vars(module).items() if callable(value)}
+    if spec.member:
+        if spec.member not in members:
+            raise InputError(
+                f"{spec.name} has no {quote(spec.member)}. {suggest(spec.member, members)}"
+            )
+        return members[spec.member]
+    found = {
+        name: value
+        for name, value in members.items()
+        if name == "find_pairs"
+        or (_is_strategy_class(value) and value.__module__ == module.__name__ and name[0] != "_")
+    }
+    if len(set(map(id, found.values()))) > 1:
+        choices = " or ".join(f"{spec.name}::{name}" for name in found)
+        raise InputError(f"{spec.name} holds several strategies. Pick one: {choices}.")
+    if not found:
+        raise InputError(
+            f"{spec.name} holds no strategy. Add `def find_pairs(boxes)`, or a class with "
+            "update(frame) and pairs(). `cbench new strategy` writes an example."
+        )
+    return next(iter(found.values()))
