@@ -26,7 +26,7 @@ class _Display(Watcher):
         self._bars: Progress | None = None
         self._unmentioned: list[tuple[str, float]] = []
         self._drawn = 0.0
-        self._warned: set[str] = set()
+        self._said: set[str] = set()
 
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
@@ -79,10 +79,13 @@ class _Display(Watcher):
                 self._drawn = now
                 self._bars.refresh()
 
+    def note(self, message: str, tone: str = "faint") -> None:
+        if message not in self._said:
+            self._said.add(message)
+            say(message, tone, sys.stderr)
+
     def warn(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            say(message, "warning", sys.stderr)
+        self.note(message, "warning")
 
 
 def progress() -> AbstractContextManager[None]:

@@ -10,11 +10,11 @@ from typing import Any
 
 import click
 
-from . import compare, completion, diff, listing, pairs, record, report, run
+from . import check, compare, completion, diff, listing, new, pairs, record, report, run
 
 SECTIONS = {
     "How fast is it?": [run.run, compare.compare, report.report, diff.diff],
-    "Is mine right?": [pairs.pairs],
+    "Is mine right?": [check.check, pairs.pairs, new.new],
     "What is in my scene?": [record.record],
     "What is there?": [listing.listing, completion.completion],
 }
@@ -24,7 +24,8 @@ class Cbench(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
         for question, commands in SECTIONS.items():
-            with formatter.section(question):
+            formatter.write(f"\n{question}\n")
+            with formatter.indentation():
                 rows = [(f"{c.name:{width}}", c.get_short_help_str(66)) for c in commands]
                 formatter.write_dl(rows)
 
@@ -34,7 +35,8 @@ class Cbench(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
+            for number in (signal.SIGINT, signal.SIGTERM):  # tidy up, however we are asked to stop
+                signal.signal(number, signal.default_int_handler)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # as in `cbench pairs ... | head`

@@ -107,7 +107,7 @@ def _listed(flag: str, split: Callable[..., list[Any]], many: bool, text: str, *
 
 
 def strategy(default: str, many: bool = False) -> Any:
-    text = f"A name from `cbench list` as name:key=value,..., a .py file, or exec:COMMAND. Default: {default}."
+    text = f"NAME[:key=value,...] from `cbench list`, FILE.py or exec:COMMAND. Default: {default}."
     return _listed(
         "--strategy",
         _split_strategies,
@@ -136,7 +136,7 @@ def size(many: bool = False) -> Any:
 
 source_argument = click.argument("source", shell_complete=complete_scenario)
 
-SCENE_FLAGS = ("frames", "seed", "sets", "collide", "dtype")
+SCENE_FLAGS = ("frames", "seed", "sets", "collide", "dtype", "columns", "box_size")
 scene = stack(
     click.option("--frames", type=COUNT, help="Frames to play."),
     click.option(
@@ -154,6 +154,14 @@ scene = stack(
         "--dtype",
         type=click.Choice(["float32", "float64"]),
         help="Convert the boxes, rounding outward.",
+    ),
+    click.option(
+        "--columns", metavar="NAME,...", help="Name a file's columns, as frame,id,x,y,w,h."
+    ),
+    click.option(
+        "--box-size",
+        type=Quantity("side", "parse_length", positive=False),
+        help="Make a file's points into squares of this side.",
     ),
 )
 
@@ -191,7 +199,9 @@ workload = stack(
     ),
     probes,
 )
-repeats = click.option("--repeats", type=COUNT, help="Replays of each scene. Default: 5.")
+repeats = click.option(
+    "--repeats", type=COUNT, help="Replays of each scene. Default: 5, or up to 50 in a quick race."
+)
 out = click.option(
     "--out", type=PATH, metavar="DIR", help="A new or empty folder. Default: in cbench-results/."
 )

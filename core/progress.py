@@ -15,6 +15,9 @@ class Watcher:
     def tick(self, detail: str | None = None) -> None:
         """Still alive, and perhaps now busy with `detail`."""
 
+    def note(self, message: str) -> None:
+        """How some input was understood."""
+
     def warn(self, message: str) -> None:
         """Something the user should know, which does not stop the work."""
 

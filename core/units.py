@@ -30,6 +30,10 @@ def parse_count(text: str) -> int:
     return int(count)
 
 
+def parse_length(text: str) -> float:
+    return float(_read(text, {"": 1}, "a length from 0 up, such as 16 or 0.5"))
+
+
 def parse_seconds(text: str, bare: str = "s") -> float:
     """A duration. A number without a unit is taken to be in `bare`."""
     return float(_read(text, _SECONDS | {"": _SECONDS[bare]}, "a time, such as 2ms or 30s"))
@@ -50,6 +54,21 @@ def parse_percent(text: str) -> float:
     if "%" not in text and 0 < share < 0.01:
         raise InputError(f"{quote(text)} could be a share or a percentage. Add a % sign.")
     return share
+
+
+def parse_world(text: str) -> tuple[float, ...]:
+    """A box as its min corner and its max corner; or as its size, with a corner at the origin."""
+    try:
+        sides = [float(part) for part in re.split(r"\s*[,x×\s]\s*", text.strip("[]() ").lower())]
+    except ValueError:
+        sides = []
+    sides = [0.0] * len(sides) + sides if len(sides) < 4 else sides
+    low, high = sides[: len(sides) // 2], sides[len(sides) // 2 :]
+    if len(sides) not in (4, 6) or not all(
+        -1e30 < a < b < 1e30 for a, b in zip(low, high, strict=True)
+    ):
+        raise InputError(f"{quote(text)} is not a box. Write xmin,ymin,xmax,ymax, or 800x600.")
+    return tuple(sides)
 
 
 def format_bytes(count: float) -> str:

@@ -55,8 +55,8 @@ class _Running:
 
 
 class _Dispatcher:
-    def __init__(self, client: Any, race: "Race", save: Callable[[], None]) -> None:
-        self._client, self._race, self._save = client, race, save
+    def __init__(self, client: Any, race: "Race") -> None:
+        self._client, self._race = client, race
         self._token = uuid.uuid4().hex
         self._hosts: dict[str, Machine] = {}  # by worker address
         self._sent: set[tuple[str, Path]] = set()
@@ -164,7 +164,7 @@ class _Dispatcher:
                 self._send(address, Path(name), self._remote_name(name))
             self._hosts[address] = machine
             self._race.run.machines.setdefault(machine.host, machine)
-            self._save()
+            self._race.save()
         return self._hosts[address]
 
     def _remote_name(self, name: str) -> str:
@@ -194,9 +194,9 @@ def _chunks(path: Path) -> Iterator[tuple[int, bytes]]:
             yield offset, file.read(_CHUNK_BYTES)
 
 
-def take_samples(race: "Race", save: Callable[[], None]) -> None:
+def take_samples(race: "Race") -> None:
     with connect(race.run.settings.scheduler or "") as client:
-        dispatcher = _Dispatcher(client, race, save)
+        dispatcher = _Dispatcher(client, race)
         try:
             dispatcher.run()
         finally:

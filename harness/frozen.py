@@ -6,8 +6,9 @@ These files last for one run, so their layout is private and carries no version.
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ..core import Frame
 from ..core.frame import Array
 
 _PARTS = ("boxes", "ids", "layers", "collides", "world", "probes", "probe_layers")
-_SAMPLE_ROWS, _SAMPLE_FRAMES = 256, 3
+_SAMPLE_ROWS, _SAMPLE_FRAMES, _TINY_FRAMES = 256, 3, 8
 
 
 class Step(NamedTuple):
@@ -37,17 +38,24 @@ def thinned(step: Step, most: int) -> Step:
 
 
 def freeze(steps: Iterable[Step], folder: Path) -> str:
-    """Write the steps, and a small sample of them for warming up. Returns their digest."""
+    """Returns the steps' digest.
+
+    Beside them go a small `sample` for warming up, and a `tiny` scene for the call overhead.
+    """
     sample: list[Step] = []
+    frames = 0
 
     def sampling() -> Iterator[Step]:
+        nonlocal frames
         for step in steps:
+            frames += 1
             if len(sample) < _SAMPLE_FRAMES and (len(step.frame) or not sample):
                 sample.append(thinned(step, _SAMPLE_ROWS))
             yield step
 
     digest = _write(sampling(), folder)
     _write(sample, folder / "sample")
+    _write([thinned(sample[-1], 2)] * (_TINY_FRAMES if frames > 1 else 1), folder / "tiny")
     return digest
 
 
@@ -65,7 +73,7 @@ def _write(steps: Iterable[Step], folder: Path) -> str:
                     continue
                 kinds[name] = array.dtype.name, array.shape[1:]
                 if name not in latest or not _same(array, latest[name][0]):
-                    data = np.ascontiguousarray(array)
+                    data: Any = np.ascontiguousarray(array)
                     latest[name] = array, file.tell(), hashlib.sha256(data).digest()
                     file.write(data)
                 entry.append((latest[name][1], array.size))
@@ -106,7 +114,7 @@ class Frozen:
                 parts: list = [self._read(file, *part) for part in zip(_PARTS, entry, strict=True)]
                 yield Step(Frame._trusted(*parts[:5]), *parts[5:])
 
-    def _read(self, file: BinaryIO, name: str, place: Array) -> Array | None:
+    def _read(self, file: BufferedReader, name: str, place: Array) -> Array | None:
         offset, size = place.tolist()
         if size < 0:
             return None
@@ -119,7 +127,7 @@ class Frozen:
         counts = []
         with (self.folder / f"{whose}-pairs").open("wb") as file:
             for step in self.steps():
-                keys = solve(step)
+                keys: Any = solve(step)
                 file.write(keys)
                 counts.append(len(keys))
         np.save(self.folder / f"{whose}-counts.npy", np.array(counts, np.int64))
@@ -134,7 +142,7 @@ class Frozen:
                 yield _fill(file, buffer[:count])
 
 
-def _fill(file: BinaryIO, values: Array) -> Array:
-    if file.readinto(values) != values.nbytes:  # pyright: ignore[reportAttributeAccessIssue]
+def _fill(file: BufferedReader, values: Any) -> Array:
+    if file.readinto(values) != values.nbytes:
         raise OSError(f"{file.name} is shorter than when it was written")
     return values

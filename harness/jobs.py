@@ -64,6 +64,7 @@ def solve(tell: Tell, folder: str) -> list[int]:
         beat(next(frames))
         return _answer(step)
 
+    Frozen(Path(folder, "tiny")).write_answers(_answer)
     return Frozen(Path(folder)).write_answers(answer)
 
 

@@ -15,6 +15,7 @@ COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
 COMPARE_SIZES = (30, 100, 300, 1000, 3000, 10_000, 30_000)
 COMPARE_FRAMES = 10  # of a built-in scenario
 TIMEOUTS = {"run": 120.0, "compare": 10.0}
+FILL_SECONDS, MOST_ROUNDS = 15, 50  # a quick race gets more rounds, and so tighter intervals
 MAX_SAMPLES = 1_000_000
 
 
@@ -51,13 +52,16 @@ def make_settings(
         probes = 1
     check_objects(probes or 0, "--probes")
     given = {key: value for key, value in options.items() if value is not None}
+    given.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
+    if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(given):
+        given["fill_seconds"] = FILL_SECONDS
     settings = Settings(
         command=command,
         strategies=list(dict.fromkeys(strategies)),
         sources=[source for k, source in enumerate(sources) if source not in sources[:k]],
         probes=probes,
         directory=str((directory or Path()).resolve()),
-        **{"timeout": TIMEOUTS.get(command, TIMEOUTS["compare"])} | given,
+        **given,
     )
     scenes = sum(len(source.sizes) or 1 for source in settings.sources) * settings.seeds
     if (samples := scenes * len(settings.strategies) * settings.repeats) > MAX_SAMPLES:

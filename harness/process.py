@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import psutil
 
@@ -47,6 +47,7 @@ class WorkerProcess:
     def __init__(self, directory: str | None = None) -> None:
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._printed = b""
+        self._lodger: int | None = None
         self._process = psutil.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.worker"],
             stdin=subprocess.PIPE,
@@ -81,7 +82,7 @@ class WorkerProcess:
         self,
         name: str,
         arguments: dict[str, Any],
-        fork: bool = False,
+        fork: bool | Literal["lodge"] = False,
         patience: float | None = None,
         max_memory: int | None = None,
         listen: Callable[[dict[str, Any]], None] = lambda message: None,
@@ -115,7 +116,19 @@ class WorkerProcess:
                     with suppress(psutil.Error):
                         janitor.kill_tree(psutil.Process(said["pid"]))
         self._drain_log()
+        self._lodger = said["pid"] if said.get("lodged") else None
+        if stopped:
+            self.evict()  # it may have finished just as it was killed
         return self._outcome(said, stopped)
+
+    def evict(self) -> None:
+        """End the child that lodges here, if there is one."""
+        if self._lodger is not None:
+            with suppress(psutil.Error):
+                janitor.kill_tree(psutil.Process(self._lodger))
+            self._lodger = None
+            with suppress(queue.Empty):
+                self._messages.get(timeout=10)  # its parent's word that it has gone
 
     def _overdrawn(
         self, said: dict[str, Any], silence: float, most: int | None

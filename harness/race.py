@@ -2,6 +2,7 @@
 
 import hashlib
 import shlex
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from ..scenarios.scene import Scene
 from ..strategies.registry import check_name, innermost, libraries_of
 from .frozen import Frozen
 from .machine import default_max_memory, this_machine
+from .plan import MOST_ROUNDS
 from .prepare import Prepared, open_scenes, prepare
 from .process import JobFailed
 from .schedule import Schedule
@@ -29,6 +31,9 @@ class Race:
         self.run, self.scenes, self.field = run, scenes, field
         self.schedule = Schedule(run)
         self._folder = folder
+
+    def save(self) -> None:
+        self._folder.write(self.run)
 
     def verdict_in_advance(self, strategy: str, scene: int) -> dict[str, Any] | None:
         """The fields of a sample that need not be taken to be known."""
@@ -175,7 +180,7 @@ def _race(run: Run, folder: RunFolder, running: Workers | None) -> None:
         else:
             from .cluster import take_samples
 
-            take_samples(race, lambda: folder.write(run))
+            take_samples(race)
         run.complete = True
         folder.write(run)
 
@@ -199,7 +204,7 @@ def _check_same_machine(run: Run, identity: str, folder: RunFolder) -> None:
 
 
 def _take_samples(race: Race, workers: Workers, host: str) -> None:
-    settings, schedule = race.run.settings, race.schedule
+    settings = race.run.settings
     with watcher().task(
         "Compiling kernels (cached for next time)", len(settings.strategies)
     ) as step:
@@ -208,9 +213,22 @@ def _take_samples(race: Race, workers: Workers, host: str) -> None:
             if workers.mode == "fork" and not race.verdict_in_advance(strategy, 0):
                 workers.compile(strategy, race.scenes[0].folder)
             step(1)
-    turns = [turn for turn in schedule.turns(workers.mode == "reuse") if schedule.wanted(*turn)]
+    if settings.fill_seconds and not race.run.samples:
+        started = time.monotonic()
+        _take_turns(race, workers, host, rounds=1)
+        # The count follows from the clock alone. To stop once a result shows would bias it.
+        fitting = int(settings.fill_seconds / max(time.monotonic() - started, 1e-3))
+        settings.repeats = min(max(settings.repeats, fitting), MOST_ROUNDS)
+        settings.fill_seconds = None
+        race.save()
+    _take_turns(race, workers, host, settings.repeats)
+
+
+def _take_turns(race: Race, workers: Workers, host: str, rounds: int) -> None:
+    settings, schedule = race.run.settings, race.schedule
+    turns = [turn for turn in schedule.turns(workers.mode == "reuse") if turn[2] < rounds]
     max_memory = settings.max_memory or default_max_memory()
-    with watcher().task("Timing", len(turns)) as step:
+    with watcher().task("Timing", len(turns) * settings.repeats / rounds) as step:
         for strategy, scene, round_number in turns:
             if schedule.wanted(strategy, scene, round_number):
                 prepared = race.scenes[scene]

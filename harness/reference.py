@@ -21,10 +21,11 @@ _FEW = 8  # boxes that are not worth ordering
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     if getattr(numba.core.config, "BOUNDSCHECK", False):  # pyright: ignore
         function.__qualname__ += "_checked"  # a cache file of its own
+    options: Any = {"_nrt": False}  # no reference counting: these kernels allocate nothing
     try:
-        return numba.njit(cache=True, _nrt=False)(function)
+        return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # nowhere to cache it
-        return numba.njit(_nrt=False)(function)
+        return numba.njit(**options)(function)
 
 
 def true_pairs(frame: Frame) -> Array:

@@ -7,7 +7,7 @@ import statistics
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -20,12 +20,12 @@ from ..core.errors import BadAnswer
 from ..core.frame import Array
 from ..core.memory import PeakMeter
 from ..core.text import plural
-from .frozen import Frozen, Step, thinned
+from .frozen import Frozen, Step
 from .verify import find_mismatch
 
 Clock = Callable[[], int]  # nanoseconds
 Make = Callable[[], Strategy]
-_OVERHEAD_FRAMES = 15
+_WARM_UP_PASSES = 4
 _MOST_RESTARTS = 3
 _UNTIMED_BUDGETS = 5
 
@@ -59,21 +59,33 @@ def play(strategy: Strategy, step: Step, clock: Clock) -> tuple[Array, int, int]
 
 def warm_up(make: Make, folder: Path, beat: Callable[[int], None] = lambda frame: None) -> None:
     """Compile and load what the replay will call, on instances that are then thrown away."""
-    scene, deadline = Frozen(folder / "sample"), None
-    while deadline is None or time.monotonic() < deadline:
-        with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
-            for step in scene.steps():
-                with suppress(BadAnswer):  # the replay will say in which frame
-                    play(strategy, step, time.perf_counter_ns)
-                strategy.counters()
-                if deadline is not None:
-                    beat(0)
-                    if time.monotonic() > deadline:
-                        return
-            if deadline is None:
-                if not strategy.warm_up_seconds:
-                    return
-                scene, deadline = Frozen(folder), time.monotonic() + strategy.warm_up_seconds
+    sample, wanted = Frozen(folder / "sample"), 0.0
+    for _ in range(_WARM_UP_PASSES):  # CPython, too, takes some calls to specialise its code
+        started = time.monotonic()
+        wanted = _rehearse(make, sample.steps())
+        if time.monotonic() - started > 0.01:
+            break
+
+    def until_warm(deadline: float) -> Iterator[Step]:
+        for step in Frozen(folder).steps():
+            beat(0)
+            yield step
+            if time.monotonic() > deadline:
+                return
+
+    deadline = time.monotonic() + wanted
+    while time.monotonic() < deadline:
+        _rehearse(make, until_warm(deadline))
+
+
+def _rehearse(make: Make, steps: Iterator[Step]) -> float:
+    """Play without timing. Returns how long the strategy asks to warm up on the real scene."""
+    with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
+        for step in steps:
+            with suppress(BadAnswer):  # the replay will say in which frame
+                play(strategy, step, time.perf_counter_ns)
+            strategy.counters()
+        return strategy.warm_up_seconds
 
 
 def replay(
@@ -84,6 +96,7 @@ def replay(
     clock: Clock = time.perf_counter_ns,
 ) -> dict[str, Any]:
     """The fields of a sample. `beat` is told the number of each frame before it is played."""
+    overhead = call_overhead(make, Frozen(scene.folder / "tiny"), timeout, clock)
     buffers = scene.answer_buffer(), scene.answer_buffer()
     watch = _CompileWatch()
     with event.install_listener("numba:compiler_lock", watch):
@@ -100,9 +113,7 @@ def replay(
                     break
         else:
             raise AssertionError("the last attempt cannot be restarted")
-    if sample["status"] == "ok":
-        sample["overhead_ns"] = call_overhead(make, scene, clock)
-    return sample
+    return sample | {"overhead_ns": overhead}
 
 
 def _play_all(
@@ -162,13 +173,14 @@ def _play_all(
     }
 
 
-def call_overhead(make: Make, scene: Frozen, clock: Clock) -> float:
-    """What a frame costs when there is next to nothing in it: two boxes."""
-    sample = Frozen(scene.folder / "sample")
-    times, last = [], sample.step(len(sample) - 1)
-    with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
-        for _ in range(1 if len(scene) == 1 else _OVERHEAD_FRAMES):
-            _, update, search = play(strategy, thinned(last, 2), clock)
-            strategy.counters()
-            times.append(update + search)
-    return statistics.median(times)
+def call_overhead(make: Make, tiny: Frozen, timeout: float, clock: Clock) -> float | None:
+    """What a frame costs when there is next to nothing in it, measured as any other frame is."""
+    buffers = tiny.answer_buffer(), tiny.answer_buffer()
+    with suppress(Exception), closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
+        sample = _play_all(
+            strategy, tiny, buffers, timeout / 10, lambda _: None, clock, _CompileWatch()
+        )
+        if sample and sample["status"] == "ok":
+            times = [a + b for a, b in zip(sample["update_ns"], sample["search_ns"], strict=True)]
+            return statistics.median(times[1:] or times)
+    return None  # a fault here is for the real scene, or `cbench check`, to show

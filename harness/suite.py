@@ -13,7 +13,7 @@ from ..core import InputError
 from ..core.units import parse_bytes, parse_milliseconds, parse_seconds
 from ..results.records import Settings, Source
 from ..scenarios.document import Document, Model, readable_version
-from ..scenarios.schema import Count, Frames, Objects, Positive
+from ..scenarios.schema import Count, Frames, Length, Objects, Positive
 from ..scenarios.source import is_generated, read_scenario
 from ..strategies.registry import check_name
 from ..strategies.spec import with_settings
@@ -63,6 +63,8 @@ class _Shaping(Model):
 class _Scenario(_Shaping):
     scenario: str
     label: str | None = None
+    columns: str | None = None
+    box_size: Length | None = None
 
 
 class _Suite(_Shaping):

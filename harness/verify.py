@@ -77,15 +77,8 @@ def find_mismatch(
     if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
         return _first("repeated", to_pairs(np.unique(repeated)))
     if touching and len(missed):
-        # A miss that some touching pairs share with none that overlap may still be a plain bug:
-        # only if no touching pair was found is it a convention.
-        return Mismatch("missed", _pair(missed), len(missed), _none_touch(found, asking, boxes))
+        return Mismatch("missed", _pair(missed), len(missed), only_touching=True)
     return None
-
-
-def _none_touch(pairs: Array, asking: Array, boxes: Array) -> bool:
-    a, b, dims = asking[pairs[:, 0]], boxes[pairs[:, 1]], boxes.shape[1] // 2
-    return bool(((a[:, :dims] < b[:, dims:]) & (b[:, :dims] < a[:, dims:])).all())
 
 
 def _pair(pairs: Array) -> tuple[int, int]:

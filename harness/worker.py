@@ -1,40 +1,27 @@
 """A worker process: reads jobs as lines of JSON, and answers in kind.
 
 A job marked `fork` runs in a child that is forked for it, so it starts with Numba and the kernels
-already loaded, and leaves nothing behind. Each job's last message is {"exit": code}.
+already loaded, and leaves nothing behind. A child forked to `lodge` takes the jobs that follow too,
+until it is killed. Each job's last message is {"exit": code}.
 """
 
 import faulthandler
+import itertools
 import json
 import os
 import signal
 import sys
 import traceback
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import Any, TextIO
 
 import psutil
 
 from ..core import InputError
 from ..core.errors import StrategyFault
-
-_PACKAGE = str(Path(__file__).parent.parent)
-_OWN_FOLDERS = tuple(os.path.join(_PACKAGE, name, "") for name in ("harness", "strategies", "core"))  # noqa: PTH118
-
-
-def own_traceback(error: BaseException) -> str:
-    """The traceback without cbench's frames, unless it has no others."""
-    details = traceback.TracebackException.from_exception(error)
-    theirs = [
-        frame
-        for frame in details.stack
-        if not frame.filename.startswith((*_OWN_FOLDERS, "<frozen"))
-    ]
-    if theirs or isinstance(error, SyntaxError):
-        details.stack = traceback.StackSummary.from_list(theirs)
-    return "".join(details.format()).strip()[-4000:]
+from .tracebacks import own_traceback
 
 
 def _run(job: dict[str, Any], replies: TextIO) -> None:
@@ -44,7 +31,7 @@ def _run(job: dict[str, Any], replies: TextIO) -> None:
         replies.write(json.dumps(message) + "\n")
         replies.flush()
 
-    module, _, name = job["name"].partition(".")
+    module, _, name = job["name"].rpartition(".")
     function = getattr(import_module(f".{module}", __package__), name)
     tell(pid=os.getpid(), baseline=True)
     try:
@@ -61,13 +48,28 @@ def _run(job: dict[str, Any], replies: TextIO) -> None:
             stream.flush()
 
 
-def _run_in_child(job: dict[str, Any], replies: TextIO) -> int:
+def _serve(jobs: Iterator[dict[str, Any]], replies: TextIO, lodger: bool) -> None:
+    for job in jobs:
+        code = 0
+        if lodger or not job["fork"]:
+            _run(job, replies)
+        else:
+            code = _run_in_child(job, jobs, replies)
+        # A child that was killed may have left half a line.
+        replies.write("\n" + json.dumps({"exit": code, "lodged": lodger}) + "\n")
+        replies.flush()
+
+
+def _run_in_child(job: dict[str, Any], jobs: Iterator[dict[str, Any]], replies: TextIO) -> int:
     child = os.fork()
     if child == 0:
         try:
             with suppress(AttributeError):
                 os.setpgid(0, 0)
-            _run(job, replies)
+            if job["fork"] == "lodge":
+                _serve(itertools.chain([job], jobs), replies, lodger=True)
+            else:
+                _run(job, replies)
         finally:
             os._exit(0)
     status = os.waitpid(child, 0)[1]
@@ -85,16 +87,7 @@ def main() -> None:
     faulthandler.enable(all_threads=False)
     import_module(".jobs", __package__)
     import_module("numba.core.registry").cpu_target.target_context.refresh()  # Numba's slow start
-    for line in jobs:
-        job, code = json.loads(line), 0
-        if job["fork"]:
-            code = _run_in_child(job, replies)
-        else:
-            _run(job, replies)
-        replies.write(
-            f'\n{{"exit": {code}}}\n'
-        )  # a child that was killed may have left half a line
-        replies.flush()
+    _serve(map(json.loads, jobs), replies, lodger=False)
 
 
 if __name__ == "__main__":

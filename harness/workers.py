@@ -1,4 +1,4 @@
-"""Where samples are taken: in a fresh fork each, or in one reused process per strategy and round."""
+"""Where samples are taken: each in a fresh fork, or in one process per strategy and round."""
 
 import errno
 import multiprocessing
@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from ..core import InputError
 from ..core.progress import watcher
-from ..strategies.registry import is_builtin
+from ..strategies.registry import PEERS, name_of, is_builtin
 from .process import JobFailed, WorkerProcess, over_memory
 
 LOADING_SECONDS = 5  # on top of the time budget, for users' code to load and warm up
@@ -63,17 +63,36 @@ class Workers:
                 process.close()
             raise
 
+    def lodged(self, job: str, arguments: dict[str, Any], patience: float, memory: int) -> Any:
+        """Run a job in the process that ran the one before, unless that failed or was evicted."""
+        process, fork = self._serving("lodger"), self.mode == "fork" and "lodge"
+        try:
+            return process.call(job, arguments, fork, patience, memory)
+        except JobFailed:
+            self.evict()
+            raise
+
+    def evict(self) -> None:
+        if self.mode == "fork":
+            self._process.evict()
+        else:
+            self._process.close()
+
+    def trusted(self, job: str, arguments: dict[str, Any]) -> Any:
+        """Run cbench's own code, so that what it loads is there for later jobs."""
+        return self._serving(self._tenant).call(job, arguments)
+
     def describe(self, spec: str, timeout: float) -> dict[str, Any]:
-        if is_builtin(spec):
-            return self._serving(None).call("jobs.describe", {"spec": spec})
+        if is_builtin(spec) or name_of(spec) in PEERS:  # imported once, not for every sample
+            return self.trusted("jobs.describe", {"spec": spec})
         patience = timeout + LOADING_SECONDS
         return self.isolated(spec, "jobs.describe", {"spec": spec}, patience=patience)
 
     def solve(self, folder: Path, listen: Callable[[dict[str, Any]], None]) -> list[int]:
         arguments = {"folder": str(folder)}
         try:
-            self._serving("reference").call("jobs.load_reference", arguments)
-            return self.isolated("reference", "jobs.solve", arguments, listen=listen)
+            self.trusted("jobs.load_reference", arguments)
+            return self.isolated(self._tenant, "jobs.solve", arguments, listen=listen)
         except JobFailed as failure:
             cause = f"the reference failed: {failure.reason}"
             raise OSError(failure.errno or errno.EIO, cause) from None

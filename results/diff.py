@@ -129,7 +129,7 @@ def _key(change: Change) -> tuple[str, str, int]:
 
 
 def _rounds(row: Row) -> list[float]:
-    """The mean of each round over all seeds. Both runs have the same seeds, so they are no noise."""
+    """The mean of each round over all seeds. Both runs share the seeds, so those add no noise."""
     by_round = defaultdict(list)
     for sample in row.samples:
         by_round[sample.round].append(replay_ms(sample))

@@ -57,6 +57,12 @@ def new_folder(out: Path | None, command: str) -> tuple[Path, list[Path]]:
     raise InputError(f"--out {out} already exists, and is not an empty folder. Name a new one.")
 
 
+def remove_if_empty(folders: list[Path]) -> None:
+    with suppress(OSError):
+        for folder in folders:
+            folder.rmdir()
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.shown = path  # as the user would write it
@@ -78,9 +84,7 @@ class RunFolder:
     def discard_if_unused(self) -> None:
         if not (self.path / _SAMPLES).exists() and not (self.path / _LOCK).exists():
             (self.path / _RUN).unlink(missing_ok=True)
-            with suppress(OSError):
-                for folder in self._made:
-                    folder.rmdir()
+            remove_if_empty(self._made)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

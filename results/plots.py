@@ -107,7 +107,7 @@ def _budget(axes: Axes, ms: float) -> None:
 def _scaling(outcome: Outcome, groups: list[list[Row]], field: str) -> Figure:
     figure, panels = _panels(len(groups), 3.9, shared=True)
     styles, is_time = looks(outcome.run.settings.strategies), field == "ms_per_frame"
-    budget, stopped = outcome.run.settings.budget_ms, False
+    budget, stopped, overhead = outcome.run.settings.budget_ms, False, False
     values = [getattr(row, field) for rows in groups for row in rows if row.ranked and row.n]
     values = [value for value in values if value] + [budget] * is_time
     for axes, rows in zip(panels, groups, strict=True):
@@ -122,9 +122,13 @@ def _scaling(outcome: Outcome, groups: list[list[Row]], field: str) -> Figure:
                 [getattr(r, field) for r in shown],
                 styles[strategy],
             )
-            # Earlier lines are drawn wider, so that one which another covers still shows.
+            # Wider, since `layers` often lies right on top of it.
             axes.plot(ns, ys, linewidth=2.6 if strategy == "brute" else 1.5, **style)
             ends.append((ns[-1], ys[-1]))
+            if is_time and (calls := [row for row in shown if row.overhead_dominates]):
+                hollow = style | {"linestyle": "none", "markerfacecolor": "white"}
+                axes.plot([r.n for r in calls], [r.ms_per_frame or 0 for r in calls], **hollow)
+                overhead = True
             if is_time and all(row.ms_high for row in shown):
                 lows = [max(r.ms_low or 0, y / 3) for r, y in zip(shown, ys, strict=True)]
                 highs = [row.ms_high or 0 for row in shown]
@@ -145,6 +149,7 @@ def _scaling(outcome: Outcome, groups: list[list[Row]], field: str) -> Figure:
         log_axis(axes.xaxis)
         log_axis(axes.yaxis)
     what = "Mean over replays; bands are 95% intervals." if is_time else "Counted, not timed."
+    what += " Hollow marks: mostly Python's call overhead." * overhead
     what += " A cross: past its time budget beyond this n." * stopped
     _footer(figure, outcome, what, _handles(outcome, groups))
     return figure

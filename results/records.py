@@ -25,6 +25,8 @@ class Source(Record):
     sets: list[str] = Field(default_factory=list)
     collide: str | None = None
     dtype: str | None = None
+    columns: str | None = None
+    box_size: float | None = None
 
 
 class Settings(Record):
@@ -32,6 +34,7 @@ class Settings(Record):
     strategies: list[str]
     sources: list[Source]
     repeats: int = 5
+    fill_seconds: float | None = None  # after the first round, raise `repeats` to last this long
     seeds: int = 1
     probes: int | None = None  # None: the workload is all pairs
     timeout: float  # seconds for one replay

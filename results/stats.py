@@ -1,4 +1,4 @@
-"""Intervals and tests. The unit is always a replay: frames are correlated, so they are no samples."""
+"""Intervals and tests. The unit is a replay: frames are correlated, so they are not samples."""
 
 import math
 import statistics

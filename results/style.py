@@ -41,6 +41,7 @@ _LOOKS = {
     "auto": ("#CC3311", "*"),
 }
 _OTHERS = ("#EE7733", "#EE3377", "#666666", "#997700", "#6699CC", "#994455", "#004488", "#BBAA33")
+_MARKERS = "osD^vPX<"
 _DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
 GUIDE, ALARM = "#777777", "#BB5566"
 _BASE_FONT = "DejaVu Sans"
@@ -60,21 +61,19 @@ _SETTINGS: Any = {
 }
 
 
-def looks(strategies: Iterable[str]) -> dict[str, dict[str, Any]]:
+def looks(strategies: Iterable[str]) -> dict[str, Any]:
     """Line styles. Settings of one strategy share its colour, and differ in their dashes."""
     seen, found = Counter(), {}
     for spec in strategies:
         name = spec.partition(":")[0].lower().replace("octree", "quadtree")
         code = zlib.crc32(spec.encode())
-        colour, marker = _LOOKS.get(name) or (_OTHERS[code % 8], "osD^vPX<"[code // 8 % 8])
+        colour, marker = _LOOKS.get(name) or (_OTHERS[code % 8], _MARKERS[code // 8 % 8])
         turn = seen[colour]
         seen[colour] += 1
-        hollow = name not in _LOOKS or turn >= len(_DASHES)
         found[spec] = {
             "color": colour,
-            "marker": marker,
+            "marker": marker if turn < len(_DASHES) else _MARKERS[turn // len(_DASHES) % 8],
             "linestyle": _DASHES[turn % len(_DASHES)],
-            "markerfacecolor": "white" if hollow else colour,
             "markersize": 8 if marker == "*" else 5,
         }
     return found
@@ -142,7 +141,7 @@ def render(figure: Figure, kind: str, dpi: float = 150) -> bytes:
                 spelled = {ord(letter): ascii(letter)[1:-1] for letter in missing}
                 text.set_text(text.get_text().translate(spelled))
     buffer = io.BytesIO()
-    extra = {"metadata": {"Date": None}} if kind == "svg" else {}
+    extra: Any = {"metadata": {"Date": None}} if kind == "svg" else {}
     figure.savefig(buffer, format=kind, dpi=dpi, **extra)
     for text, original in originals.items():
         text.set_text(original)

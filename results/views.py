@@ -134,7 +134,7 @@ def _counts(rows: list[Row]) -> Table:
 
 
 def against_best(row: Row, best: Row) -> Cell:
-    if row.rank is None or not row.verdict and row is best:
+    if row.rank is None or (not row.verdict and row is best):
         return Cell(NOTHING)
     if row.verdict in ("fastest", "tie"):
         return Cell(row.verdict, "good", 1)

@@ -7,45 +7,224 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core import InputError
-from ..core.errors import suggest
+from ..core.errors import hint, quote, suggest
 from ..core.frame import Array
 
 LABELS = ("frame", "id", "layer")
-_CORNERS = ("xmin", "ymin", "zmin", "xmax", "ymax", "zmax")
-_SYNONYMS = {f"{name[1:]}{name[0]}": name for name in _CORNERS} | {
-    name: name for name in (*LABELS, *_CORNERS)
-}
+ASK_FOR_COLUMNS = "Say what they are, as --columns xmin,ymin,xmax,ymax for corners or --columns x,y,w,h for sizes."
+_EXTENTS = {"x": "width", "y": "height", "z": "depth"}
+
+
+def _vocabulary() -> dict[str, str]:
+    """Each heading, in lower case and without punctuation, and its role. Earlier ones win."""
+    words = {
+        "frame": "frame frameid framenumber frameno framenum frameindex frameidx tick step timestep",
+        "id": "id objectid objid trackid entityid agentid particleid",
+        "layer": "layer layername layerid",
+        "left": "left",
+        "top": "top",
+        "right": "right",
+        "bottom": "bottom",
+        "size": "size side",
+        "radius": "radius r",
+    }
+    for a, extent in _EXTENTS.items():
+        words |= {
+            f"{a}min": f"{a}min min{a} {a}lo {a}low",
+            f"{a}max": f"{a}max max{a} {a}hi {a}high",
+            f"c{a}": f"c{a} {a}c centre{a} center{a} {a}centre {a}center centroid{a}",
+            a: f"{a} pos{a} {a}pos position{a}",
+            extent: f"{extent} {extent[0]} size{a} {a}size",
+        }
+        words |= {f"{a}{k}": f"{a}{k}" for k in range(4)}
+        words |= {f"world{a}{end}": f"world{a}{end}" for end in ("min", "max")}
+    return {word: role for role, synonyms in words.items() for word in synonyms.split()}
+
+
+_ROLES = _vocabulary()
+_RANKS = {word: rank for rank, word in enumerate(_ROLES)}
+
+
+def _word(heading: str) -> tuple[str, int]:
+    """The bare word of a heading, and its rank: `bbox_width` says more than `width`."""
+    bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading.lower())
+    short = re.sub(r"^(bbox|bb|box|rect|aabb)", "", bare)
+    return short, _RANKS.get(short, 0) - len(_RANKS) * (short != bare)
 
 
 def role_of(heading: str) -> str | None:
     """What a heading means, whatever its case, spacing, punctuation and unit."""
-    bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading.lower())
-    return _SYNONYMS.get(bare)
+    return _ROLES.get(_word(heading)[0])
 
 
 @dataclass(frozen=True)
 class Reading:
-    """One way to read a table: the positions of its labels, and of the numbers that make a box."""
+    """One way to read a table. Positions count columns from 0."""
 
+    form: str  # corners, min (corner and size), centre (and size), radius, or points
+    numbers: list[int]  # one for each axis, then those of the second corner or the size
+    dims: int
     labels: Mapping[str, int]
-    numbers: Mapping[str, int]
+    world: list[int]
+    box_size: float | None
+    summary: str
+    y_may_rise: bool  # `top` is the lesser y on a screen, and the greater on a map
 
-    def boxes(self, columns: Mapping[str, Array]) -> Array:
-        return np.stack([columns[name] for name in self.numbers], axis=1)
+    def boxes(self, values: Array) -> Array:
+        """From the columns of `numbers`, side by side."""
+        first, second = values[:, : self.dims], values[:, self.dims :]
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self.form == "min":
+                return np.hstack([first, first + second])
+            if self.form != "corners":
+                half = {"centre": second / 2, "radius": second}.get(
+                    self.form, (self.box_size or 0) / 2
+                )
+                return np.hstack([first - half, first + half])
+        return values
 
 
-def choose_reading(headings: Sequence[str]) -> Reading:
-    roles = [role_of(heading) for heading in headings]
-    solid = "zmin" in roles or "zmax" in roles
-    wanted = [name for name in _CORNERS if solid or name[0] != "z"]
-    for name in wanted:
-        if name not in roles:
-            unknown = [h.strip() for h, role in zip(headings, roles, strict=True) if not role]
-            hint = suggest(name, unknown)
-            near = f" {hint} If so, rename it." if hint.startswith("Did") else " Add it."
-            raise InputError(f"there is no column '{name}'.{near}")
-    labels = [name for name in LABELS if name in roles]
-    for name in labels + wanted:
-        if roles.count(name) > 1:
-            raise InputError(f"two columns mean '{name}'. Rename or remove one.")
-    return Reading({n: roles.index(n) for n in labels}, {n: roles.index(n) for n in wanted})
+def _forms(axes: str) -> list[tuple[str, list[str]]]:
+    """The ways to give a box, the most telling first: corners win over sizes."""
+
+    def each(pattern: str) -> list[str]:
+        return [pattern.format(axis) for axis in axes]
+
+    plain, centres, extents = list(axes), each("c{}"), [_EXTENTS[axis] for axis in axes]
+    lows, highs = ["left", "top", "zmin"][: len(axes)], ["right", "bottom", "zmax"][: len(axes)]
+    corners = [
+        (each("{}min"), each("{}max")),
+        (lows, highs),
+        (each("{}0"), each("{}1")),
+        (each("{}1"), each("{}2")),
+        (plain, each("{}2")),
+        (plain, each("{}max")),
+    ]
+    firsts = (
+        each("{}min"),
+        lows,
+        ["left", "bottom", "zmin"][: len(axes)],
+        each("{}1"),
+        each("{}0"),
+    )
+    return [
+        *(("corners", low + high) for low, high in corners),
+        *(("min", first + extents) for first in firsts),
+        ("centre", centres + extents),
+        ("min", plain + extents),
+        ("centre", [*centres, "size"]),
+        ("radius", [*centres, "radius"]),
+        ("radius", [*plain, "radius"]),
+        ("min", [*plain, "size"]),
+        ("points", centres),
+        ("points", plain),
+    ]
+
+
+_FORMS = _forms("xyz") + _forms("xy")
+_SAID = {
+    "corners": "corners",
+    "min": "min corner and size",
+    "centre": "centre and size",
+    "radius": "centre and radius",
+    "points": "points",
+}
+
+
+def named_columns(text: str) -> list[str]:
+    """The names of `--columns`, checked."""
+    names = [name.strip() for name in text.split(",")]
+    for name in names:
+        if name != "_" and role_of(name) is None:
+            known = [
+                *LABELS,
+                "x",
+                "y",
+                "z",
+                "w",
+                "h",
+                "d",
+                "cx",
+                "cy",
+                "xmin",
+                "ymin",
+                "xmax",
+                "ymax",
+                "radius",
+                "_",
+            ]
+            remedy = hint(name, _ROLES, suggest("", known))
+            raise InputError(f"--columns: unknown column {quote(name)}. {remedy}")
+    return names
+
+
+def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Reading:
+    claims: dict[str, list[tuple[int, int]]] = {}
+    for position, heading in enumerate(headings):
+        if role := role_of(heading):
+            claims.setdefault(role, []).append((_word(heading)[1], position))
+    possible = [(form, roles) for form, roles in _FORMS if set(roles) <= set(claims)]
+    boxes = [choice for choice in possible if choice[0] != "points"]
+    if not possible:
+        raise _incomplete(headings, set(claims))
+    if boxes and box_size is not None:
+        raise InputError("its boxes have sizes of their own. Leave --box-size out.")
+    form, roles = (boxes or possible)[0]
+    if form == "points" and box_size is None:
+        if {"width", "height"} & set(claims):
+            raise _incomplete(headings, set(claims))
+        raise InputError("it holds points, with no size. Give them one with --box-size.")
+    dims = {"radius": len(roles) - 1, "points": len(roles)}.get(form) or (len(roles) + 1) // 2
+    dims = len(roles) - 1 if roles[-1] == "size" else dims
+    if dims == 2 and (lone := {"zmin", "zmax"} & set(claims)):
+        raise InputError(
+            f"there is no column '{({'zmin', 'zmax'} - lone or {'z'}).pop()}'. Add it."
+        )
+    if (
+        form == "corners"
+        and roles[0][1:].isdigit()
+        and {"x2" if roles[0] == "x0" else "x3"} & set(claims)
+    ):
+        raise InputError(f"it numbers more than two corners. {ASK_FOR_COLUMNS}")
+
+    def position(role: str) -> int:
+        best, *others = sorted(claims[role])
+        if others and (others[0][0] == best[0] or (role not in LABELS and best[0] >= 0)):
+            raise InputError(f"two columns mean '{role}'. Rename or remove one.")
+        return best[1]
+
+    numbers, labels = list(map(position, roles)), {n: position(n) for n in LABELS if n in claims}
+    world = [f"world{axis}{end}" for end in ("min", "max") for axis in "xyz"[:dims]]
+    world_at = list(map(position, world)) if set(world) <= set(claims) else []
+    used = {*numbers, *labels.values(), *world_at}
+    summary = f"read {_listed(headings, numbers)} as {dims}D {_SAID[form]}"
+    summary += f" of side {box_size:g}" if box_size is not None else ""
+    summary += "".join(f", {headings[at].strip()} as {name}" for name, at in labels.items())
+    ignored = [k for k, heading in enumerate(headings) if k not in used and heading.strip("_ ")]
+    summary += f"; ignored {_listed(headings, ignored)}" if ignored else ""
+    return Reading(
+        form,
+        numbers,
+        dims,
+        labels,
+        world_at,
+        box_size,
+        summary,
+        roles[-1 - (dims == 3)] == "bottom",
+    )
+
+
+def _listed(headings: Sequence[str], positions: list[int]) -> str:
+    return ",".join(headings[at].strip()[:30] for at in positions[:12]) + "..." * (
+        len(positions) > 12
+    )
+
+
+def _incomplete(headings: Sequence[str], known: set[str]) -> InputError:
+    flat = [roles for form, roles in _forms("xy") if form != "points"]
+    nearest = max(flat, key=lambda roles: len(known & set(roles)))
+    missing = next(role for role in nearest if role not in known)
+    unknown = [heading.strip() for heading in headings if role_of(heading) is None]
+    near = hint(missing, unknown, "")
+    remedy = f"{near} If so, rename it" if near else "Add it"
+    return InputError(f"there is no column '{missing}'. {remedy}, or name all with --columns.")

@@ -68,7 +68,7 @@ def _world_size(world: World, sizes: list[Array], dims: int) -> Array:
     sides = np.maximum(sides, np.max([size.max(axis=0, initial=0) for size in sizes], axis=0))
     # Ten significant bits leave a quadtree's split lines exact in float32.
     fraction, exponent = np.frexp(np.minimum(sides, 1e30))
-    return np.ldexp(np.rint(fraction * 1024) / 1024, exponent)
+    return np.ldexp(np.ceil(fraction * 1024) / 1024, exponent)
 
 
 def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:

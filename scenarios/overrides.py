@@ -33,7 +33,7 @@ def apply_setting(document: Document, setting: str) -> None:
     node: Any = document.data
     key: Key = ()
     for depth, part in enumerate(parts, 1):
-        step = _position(node, part, place) if isinstance(node, list) else part
+        step = _step(node, part, place)
         key = (*key, step)
         if depth < len(parts):
             child = node[step] if isinstance(node, list) else node.get(step)
@@ -62,8 +62,10 @@ def _make_way(node: dict[str, Any], key: Key, value: Any, places: dict[Key, str]
             node.pop(name, None)
 
 
-def _position(items: list[Any], part: str, place: str) -> int:
+def _step(items: list[Any] | dict[str, Any], part: str, place: str) -> Any:
     """A list's item is named by its number from 0, or a group by its layer."""
+    if isinstance(items, dict):
+        return part
     if part.isdecimal() and int(part) < len(items):
         return int(part)
     layers = [str(item.get("layer", "")) if isinstance(item, dict) else "" for item in items]

@@ -17,7 +17,7 @@ from ..core import Frame, InputError
 from ..core.frame import Array
 from ..core.limits import MAX_LAYERS, check_frames, check_objects
 from ..core.progress import watcher
-from .scene import Scene
+from .scene import Options, Scene
 
 VERSION = 1
 _MAX_SMALL_ARRAY = 2_000_000_000  # bytes, for the arrays that are read whole
@@ -124,7 +124,7 @@ def open_archive(path: Path) -> Iterator[dict[str, Stream]]:
         ) from None
 
 
-def read_recording(path: Path) -> Scene:
+def read_recording(path: Path, options: Options) -> Scene:
     with open_archive(path) as streams:
 
         def small(name: str, kinds: str, ndim: int, default: Any = None) -> Any:

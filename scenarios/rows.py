@@ -23,6 +23,9 @@ class Rows:
     ids: Labels | None = None
     layers: Labels | None = None
     unit: str = "line"
+    empty_frames: tuple[int, ...] = ()  # the numbers of frames that have no row
+    world: Array | None = None
+    notes: tuple[str, ...] = ()
 
 
 def scene_from_rows(rows: Rows, path: Path) -> Scene:
@@ -35,11 +38,20 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         if (frames[1:] < frames[:-1]).any():
             order = np.argsort(frames, kind="stable")
             frames = frames[order]
-        starts = np.concatenate([[0], np.flatnonzero(frames[1:] != frames[:-1]) + 1])
-        check_frames(len(starts), str(path))
-        numbers, offsets = frames[starts].tolist(), np.append(starts, len(boxes))
+        firsts = np.concatenate([frames[:1], frames[1:][frames[1:] != frames[:-1]]])
+        firsts = np.union1d(firsts, np.array(rows.empty_frames, np.int64))
+        check_frames(len(firsts), str(path))
+        if len(firsts):
+            numbers, offsets = (
+                firsts.tolist(),
+                np.append(np.searchsorted(frames, firsts), len(boxes)),
+            )
     n = int(np.diff(offsets).max())
     check_objects(n, str(path))
+    try:
+        world = Frame(boxes[:0], world=rows.world).world
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     ids, id_names = _ids(rows.ids)
     layers, layer_names = _layers(rows.layers, len(boxes), path)
     collides = np.ones((len(layer_names),) * 2, bool)
@@ -52,7 +64,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         for part in parts():
             own = boxes[part]
             own_ids = np.arange(len(own)) if ids is None else ids[part]
-            yield Frame._trusted(own, own_ids, layers[part], collides, None)
+            yield Frame._trusted(own, own_ids, layers[part], collides, world)
 
     if ids is not None:
         for part in parts():
@@ -67,6 +79,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         frames=each_frame,
         layer_names=layer_names,
         id_names=id_names,
+        notes=tuple(f"{path}: {note}" for note in rows.notes),
     )
 
 

@@ -20,6 +20,8 @@ class Options:
     sets: tuple[str, ...] = ()
     collide: str | None = None
     dtype: str | None = None
+    columns: str | None = None
+    box_size: float | None = None
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from .table import read_table
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 _YAML = (".yaml", ".yml")
-_READERS: dict[str, Callable[[Path], Scene]] = {
+_READERS: dict[str, Callable[[Path, Options], Scene]] = {
     ".csv": read_table,
     ".tsv": read_table,
     ".txt": read_table,
@@ -79,14 +79,14 @@ def open_scene(source: str, options: Options | None = None) -> Scene:
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}. Check that it can be read.") from None
     for note in scene.notes:
-        watcher().warn(note)
+        watcher().note(note)
     return _adjusted(scene, source, options)
 
 
 def _recorded(path: Path, options: Options) -> Scene:
     if options.sets:
         raise InputError(f"{path} is a recording, which has no keys to --set. Leave --set out.")
-    scene = _READERS[path.suffix.lower()](path)
+    scene = _READERS[path.suffix.lower()](path, options)
     if options.n not in (None, scene.n):
         raise InputError(f"{path} is a recording of {scene.n:,} objects. Leave --n out.")
     wanted, held = options.frames, len(scene.frame_numbers)

@@ -2,100 +2,68 @@
 
 import csv
 import itertools
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
 from ..core import InputError, LimitError
 from ..core.errors import quote
+from ..core.frame import Array
 from ..core.limits import MAX_TABLE_ROWS
+from ..core.progress import watcher
 from .cells import BadCell, Names, decimal_mark, to_numbers, to_whole_numbers
-from .columns import Reading, choose_reading, role_of
+from .columns import Reading
+from .header import Header, find_header, split
 from .rows import Rows, scene_from_rows
-from .scene import Scene
+from .scene import Options, Scene
 from .text import find_encoding
 
-_SEPARATORS = ",;\t| "  # a space stands for any run of white space
-_HEAD_LINES = 100  # the header may follow this many lines of titles and comments
-_CHUNK = 20_000
+CHUNK = 5000  # rows that are converted at a time
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z#][A-Z#/0]*[!?]?")
 
 
-@dataclass(frozen=True)
-class _Header:
-    line: int
-    separator: str
-    headings: list[str]
-    reading: Reading
-
-
-def read_table(path: Path) -> Scene:
-    with path.open(encoding=find_encoding(path), errors="replace") as file:
-        header = _find_header(file, path)
+def read_table(path: Path, options: Options) -> Scene:
+    size = path.stat().st_size
+    with (
+        watcher().task(f"Reading {path}", size) as advance,
+        path.open(encoding=find_encoding(path), errors="replace") as file,
+    ):
+        header = find_header(file.read(1 << 17), path, options)
         file.seek(0)
-        rows = _read_body(file, header, path)
-    return scene_from_rows(rows, path)
-
-
-def _split(lines: Iterable[str], separator: str) -> "csv._reader":
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _find_header(file: TextIO, path: Path) -> _Header:
-    """The first line that names the columns of a box, whichever separator it uses."""
-    best, complaint = 0, None
-    for number, line in enumerate(file.read(1 << 17).split("\n")[:_HEAD_LINES], 1):
-        found = []
-        for separator in _SEPARATORS:
-            headings = next(_split([line.lstrip("\ufeff#% ")], separator), [])
-            known = sum(role_of(heading) is not None for heading in headings)
-            try:
-                found.append(
-                    (known, _Header(number, separator, headings, choose_reading(headings)))
-                )
-            except InputError as error:
-                if known > best:
-                    best, complaint = known, f"{path}, line {number}: {error}"
-        if found and max(known for known, _ in found) >= best:
-            return max(found, key=lambda item: item[0])[1]
-    raise InputError(
-        complaint
-        or f"{path}: no line names the columns. Begin the file with one such as "
-        "xmin,ymin,xmax,ymax (and frame,id,layer,zmin,zmax if it has them)."
-    )
+        gathered, done = Gatherer(header.reading, header.headings, path, header.separator), 0
+        for lines, rows in _chunks(itertools.islice(file, header.line, None), header, path):
+            gathered.add(lines, rows)
+            advance(file.buffer.tell() - done)
+            done = file.buffer.tell()
+        return scene_from_rows(gathered.finish(), path)
 
 
 def _chunks(
-    file: TextIO, header: _Header, path: Path
+    text: Iterable[str], header: Header, path: Path
 ) -> Iterator[tuple[list[int], list[list[str]]]]:
     """The rows of data, all equally long, and the line that each is on."""
-    reader = _split(itertools.islice(file, header.line, None), header.separator)
-    width = len(header.headings)
-    needed = 1 + max(*header.reading.labels.values(), *header.reading.numbers.values())
-    probe = next(iter(header.reading.numbers.values()))
-    lines, rows = [], []
+    reader, reading = split(text, header.separator), header.reading
+    width, probe = len(header.headings), reading.numbers[0]
+    needed = 1 + max(*reading.labels.values(), *reading.numbers, *reading.world)
+    odd, lines, rows = ("", header.headings[probe]), [], []
     try:
         for row in reader:
-            line = header.line + reader.line_num
-            if len(row) != width or row[probe] in ("", header.headings[probe]) or row[0][:1] == "#":
-                if not "".join(row).strip(" \t\x1a") or row == header.headings:
-                    continue
-                if row[0].startswith("#") and not _starts_with_a_name(header, row):
+            if len(row) != width or row[probe] in odd or row[0][:1] == "#":
+                if _holds_no_data(row, header):
                     continue
                 short = len(row) < (width if header.separator == " " else needed)
-                if short or "".join(row[width:]).strip():
+                if short or (not header.named and "".join(row[width:]).strip()):
                     raise InputError(
-                        f"{path}, line {line}: {len(row)} cells, but the header has {width}: "
-                        f"{quote(header.separator.join(row))}. Correct the row, or remove it."
+                        f"{path}, line {header.line + reader.line_num}: {len(row)} cells, but there "
+                        f"are {width} columns: {quote(header.separator.join(row))}. "
+                        "Correct the row, or remove it."
                     )
-                row = (row + [""] * width)[:width]
-            lines.append(line)
+                row = row[:width] if len(row) >= width else row + [""] * (width - len(row))
+            lines.append(header.line + reader.line_num)
             rows.append(row)
-            if len(rows) == _CHUNK:
+            if len(rows) == CHUNK:
                 yield lines, rows
                 lines, rows = [], []
     except csv.Error as error:
@@ -105,46 +73,120 @@ def _chunks(
         yield lines, rows
 
 
-def _starts_with_a_name(header: _Header, row: list[str]) -> bool:
-    """`#12` in a column of names is a name. Anywhere else, `#` begins a comment."""
-    numeric = (*header.reading.numbers.values(), header.reading.labels.get("frame"))
-    return 0 not in numeric and len(row) == len(header.headings) and row[0][1:2] != " "
+def _holds_no_data(row: list[str], header: Header) -> bool:
+    """Blank, the header again, or a comment. `#12` may be an id, and `#N/A` is a bad cell."""
+    if not row or row[0][:1] != "#":
+        return row == header.headings or not "".join(row).strip(" \t\x1a")
+    if len(row) < len(header.headings) or row[0][1:2] in ("", " "):
+        return True
+    numeric = 0 in (*header.reading.numbers, header.reading.labels.get("frame"))
+    return numeric and not _SPREADSHEET_ERROR.fullmatch(row[0])
 
 
-def _read_body(file: TextIO, header: _Header, path: Path) -> Rows:
-    reading = header.reading
-    names = {"id": Names(), "layer": Names(blank="default")}
-    boxes, frames, all_lines = [], [], []
-    mark, total = None, 0
-    for lines, rows in _chunks(file, header, path):
+class Gatherer:
+    """Turns rows of text into arrays, a chunk at a time."""
+
+    def __init__(
+        self,
+        reading: Reading,
+        headings: Sequence[str],
+        path: Path,
+        separator: str,
+        unit: str = "line",
+    ) -> None:
+        self._reading, self._headings, self._path = reading, headings, path
+        self._separator, self._unit = separator, unit
+        self._names = {"id": Names(), "layer": Names(blank="default")}
+        self._boxes: list[Array] = [np.empty((0, 2 * reading.dims))]
+        self._frames: list[Array] = [np.empty(0, np.int64)]
+        self._places: list[Array] = [np.empty(0, np.int32)]
+        self._empty_frames: list[int] = []
+        self._world: Array | None = None
+        self._mark: str | None = "."
+        self._total = 0
+
+    def add(self, places: list[int], rows: list[list[str]]) -> None:
+        reading = self._reading
+        if not self._total:
+            sample = (row[at] for row in rows for at in reading.numbers)
+            self._mark = decimal_mark(sample, self._separator)
         columns = list(zip(*rows, strict=True))
-        if not total:
-            sample = (row[at] for row in rows for at in reading.numbers.values())
-            mark = decimal_mark(sample, header.separator)
-        if (total := total + len(rows)) > MAX_TABLE_ROWS:
-            raise LimitError(f"{path}: past the limit of {MAX_TABLE_ROWS:,} rows. Split the file.")
-        numbers = {}
-        for role, at in (*reading.numbers.items(), *reading.labels.items()):
-            try:
-                if role in names:
-                    names[role].add(columns[at])
-                elif role == "frame":
-                    frames.append(to_whole_numbers(columns[at], mark))
+        if "frame" in reading.labels and "" in columns[reading.numbers[0]]:
+            places, rows = self._without_empty_frames(places, rows)
+            columns = list(zip(*rows, strict=True))
+        if not rows:
+            return
+        if (total := self._total + len(rows)) > MAX_TABLE_ROWS:
+            raise LimitError(f"{self._path}: past the limit of {MAX_TABLE_ROWS:,} rows. Split it.")
+        at, values = 0, np.empty((len(rows), len(reading.numbers)))
+        try:
+            for index, at in enumerate(reading.numbers):
+                values[:, index] = to_numbers(columns[at], self._mark)
+            for role, at in reading.labels.items():
+                if role == "frame":
+                    self._frames.append(to_whole_numbers(columns[at], self._mark))
                 else:
-                    numbers[role] = to_numbers(columns[at], mark)
+                    self._names[role].add(columns[at])
+            if reading.world and not self._total:
+                self._world = np.empty(len(reading.world))
+                for index, at in enumerate(reading.world):
+                    self._world[index] = to_numbers(columns[at][:1], self._mark)[0]
+        except BadCell as error:
+            raise self._blame(places[error.index], at, error) from None
+        self._boxes.append(reading.boxes(values))
+        self._places.append(np.array(places, np.int32))
+        self._total = total
+
+    def _blame(self, place: int, at: int, error: BadCell) -> InputError:
+        column = quote(self._headings[at].strip())
+        return InputError(f"{self._path}, {self._unit} {place}, column {column}: {error}")
+
+    def _without_empty_frames(
+        self, places: list[int], rows: list[list[str]]
+    ) -> tuple[list[int], list[list[str]]]:
+        """A row that has a frame number, and no box or id, stands for a frame with nothing in it."""
+        labels, kept = self._reading.labels, []
+        others = [*self._reading.numbers, *(at for role, at in labels.items() if role != "frame")]
+        for place, row in zip(places, rows, strict=True):
+            if any(row[at] for at in others):
+                kept.append((place, row))
+                continue
+            try:
+                self._empty_frames += to_whole_numbers([row[labels["frame"]]], self._mark).tolist()
             except BadCell as error:
-                column = quote(header.headings[at].strip())
-                raise InputError(
-                    f"{path}, line {lines[error.index]}, column {column}: {error}"
-                ) from None
-        boxes.append(reading.boxes(numbers))
-        all_lines.append(np.array(lines, np.int32))
-    if not total:
-        return Rows(np.empty((0, len(reading.numbers))), np.empty(0, np.int32))
-    return Rows(
-        boxes=np.concatenate(boxes),
-        places=np.concatenate(all_lines),
-        frames=np.concatenate(frames) if frames else None,
-        ids=names["id"].finish() if "id" in reading.labels else None,
-        layers=names["layer"].finish() if "layer" in reading.labels else None,
-    )
+                raise self._blame(place, labels["frame"], error) from None
+        return [place for place, _ in kept], [row for _, row in kept]
+
+    def finish(self) -> Rows:
+        reading, boxes = self._reading, _drain(self._boxes)
+        note, top, bottom = reading.summary, boxes[:, 1], boxes[:, reading.dims + 1]
+        if reading.y_may_rise and (top >= bottom).all() and (top > bottom).any():
+            boxes[:, [1, reading.dims + 1]] = boxes[:, [reading.dims + 1, 1]]
+            note += "; y points up"
+        named = {
+            n: names.finish()
+            for n, names in self._names.items()
+            if n in reading.labels and self._total
+        }
+        return Rows(
+            boxes=boxes,
+            places=_drain(self._places),
+            frames=_drain(self._frames) if "frame" in reading.labels else None,
+            ids=named.get("id"),
+            layers=named.get("layer"),
+            unit=self._unit,
+            empty_frames=tuple(self._empty_frames),
+            world=self._world,
+            notes=(f"{note}.",),
+        )
+
+
+def _drain(chunks: list[Array]) -> Array:
+    """Concatenate, letting go of each chunk as it is copied."""
+    whole = np.empty((sum(map(len, chunks)), *chunks[0].shape[1:]), chunks[0].dtype)
+    end = len(whole)
+    while chunks:
+        chunk = chunks.pop()
+        whole[end - len(chunk) : end] = chunk
+        end -= len(chunk)
+    return whole

@@ -20,7 +20,7 @@ def find_encoding(path: Path) -> str:
         encoding = next((name for mark, name in _MARKS if block.startswith(mark)), None)
         if encoding is None and b"\0" in block:
             even, odd = block[0:200:2], block[1:200:2]
-            if max(even.count(0), odd.count(0)) < 0.8 * len(even) or 0 in even and 0 in odd:
+            if max(even.count(0), odd.count(0)) < 0.8 * len(even) or (0 in even and 0 in odd):
                 raise InputError(f"{path}: this is not a text file. Save it as plain text (UTF-8).")
             encoding = "utf-16-le" if 0 in odd else "utf-16-be"
         decoder = codecs.getincrementaldecoder(encoding or "utf-8")()

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..core.frame import Array
-from ._jit import inline, kernel
+from ._jit import Array, inline, kernel
 
 NEW = -1
 

@@ -17,9 +17,10 @@ from numba.extending import register_jitable
 from ..core.limits import MAX_PAIRS
 
 F = TypeVar("F", bound=Callable[..., Any])
+Array = Any  # a NumPy array. NumPy's own type would make an array of each element that is read
 
 BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
-INLINE_OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+INLINE_OPTIONS: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
 
 
 def _stamp() -> str:

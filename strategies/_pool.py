@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.frame import Array
-from ._jit import inline, kernel
+from ._jit import Array, inline, kernel
 from ._slots import Box, Slots, box_in_slot, store
 from ._tree import LEAF, Nodes, split
 
@@ -32,8 +31,8 @@ class Pool(NamedTuple):
 def take_out(nodes: Nodes, slots: Slots, pool: Pool, row: int) -> None:
     """Remove a row from its node, whose last object fills the gap."""
     node, slot = pool.node_of[row], pool.slot_of[row]
-    nodes.count[node] -= 1
-    last = nodes.start[node] + nodes.count[node]
+    nodes.held[node] -= 1
+    last = nodes.start[node] + nodes.held[node]
     store(slots, slot, slots.rows[last], box_in_slot(slots, last))
     pool.slot_of[slots.rows[slot]] = slot
     pool.node_of[row] = OUT
@@ -48,7 +47,7 @@ def push(pool: Pool, stack: Array, height: int, value: int) -> None:
 @inline
 def put_in(nodes: Nodes, slots: Slots, pool: Pool, node: int, row: int, box: Box) -> bool:
     """Add a row to a node. Returns False, having changed nothing, if the pool is full."""
-    count = nodes.count[node]
+    count = nodes.held[node]
     if count == pool.room[node]:
         start, room = pool.state[SLOTS_USED], 2 * count + 8
         if start + room > len(slots.rows):
@@ -56,7 +55,7 @@ def put_in(nodes: Nodes, slots: Slots, pool: Pool, node: int, row: int, box: Box
         move_block(nodes, pool, node, slots, slots, room)
     slot = nodes.start[node] + count
     store(slots, slot, row, box)
-    nodes.count[node] = count + 1
+    nodes.held[node] = count + 1
     pool.node_of[row], pool.slot_of[row] = node, slot
     return True
 
@@ -64,7 +63,7 @@ def put_in(nodes: Nodes, slots: Slots, pool: Pool, node: int, row: int, box: Box
 @inline
 def move_block(nodes: Nodes, pool: Pool, node: int, old: Slots, new: Slots, room: int) -> None:
     start = pool.state[SLOTS_USED]
-    for index in range(nodes.count[node]):
+    for index in range(nodes.held[node]):
         slot = nodes.start[node] + index
         store(new, start + index, old.rows[slot], box_in_slot(old, slot))
         pool.slot_of[old.rows[slot]] = start + index
@@ -81,7 +80,7 @@ def repack(nodes: Nodes, pool: Pool, old: Slots, new: Slots) -> None:
     while waiting:
         waiting -= 1
         node = nodes.stack[waiting, 0]
-        move_block(nodes, pool, node, old, new, nodes.count[node] * 3 // 2)
+        move_block(nodes, pool, node, old, new, nodes.held[node] * 3 // 2)
         if nodes.first_child[node] != LEAF:
             for quadrant in range(1 << len(old.columns) // 2):
                 nodes.stack[waiting, 0] = nodes.first_child[node] + quadrant
@@ -107,10 +106,10 @@ def drop_children(nodes: Nodes, slots: Slots, pool: Pool, node: int) -> None:
     """Make a parent of leaves a leaf. Their objects wait to be inserted again."""
     first = nodes.first_child[node]
     for child in range(first, first + (1 << len(slots.columns) // 2)):
-        for slot in range(nodes.start[child], nodes.start[child] + nodes.count[child]):
+        for slot in range(nodes.start[child], nodes.start[child] + nodes.held[child]):
             pool.node_of[slots.rows[slot]] = OUT
             push(pool, pool.waiting, WAITING, slots.rows[slot])
-        nodes.count[child] = 0
+        nodes.held[child] = 0
         pool.parent[child] = OUT
     nodes.first_child[node] = LEAF
     pool.room[first] = pool.state[FREE_NODES]

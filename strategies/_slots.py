@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from ..core.frame import Array
 from ..core.limits import MAX_PAIRS
-from ._jit import INLINE_OPTIONS, inline, kernel
+from ._jit import INLINE_OPTIONS, Array, inline, kernel
 from ._lanes import LANES, lowest_bit, overlap_bits
 
 Box = tuple[float, ...]  # the min corner, then the max corner
@@ -97,7 +96,7 @@ def store(slots: Slots, slot: int, row: int, box: Box) -> None:
 def scan(slots: Slots, start: int, stop: int, row: int, box: Box, marks: int, sink: Sink) -> None:
     """Test `box`, which belongs to `row`, against the slots from `start` up to `stop`."""
     sink.tally[TESTS] += stop - start
-    first = np.int64(start)
+    first = start
     while True:  # testing eight boxes in vain costs less than a mispredicted "is it empty?"
         hits = overlap_bits(slots.columns, first, box)
         while hits:

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import Frame, Parameter
-from ..core.frame import Array
 from ._base import Compiled
-from ._jit import inline, kernel
+from ._jit import Array, inline, kernel
 from ._slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan
 
 LEAF = 0  # as a first child: the root is nobody's child
@@ -24,8 +23,8 @@ SPARE_DEPTH = 8  # levels allowed beyond those that evenly spread boxes need, fo
 
 class Nodes(NamedTuple):
     first_child: Array
-    start: Array  # a node's own boxes are the `count` slots from `start`
-    count: Array
+    start: Array  # a node's own boxes are the `held` slots from `start`
+    held: Array
     depth: Array
     bounds: Array
     centre: Array  # where its split lines cross
@@ -33,9 +32,9 @@ class Nodes(NamedTuple):
 
 
 def make_nodes(capacity: int, dims: int) -> Nodes:
-    first_child, start, count, depth = np.zeros((4, capacity), np.int32)
+    first_child, start, held, depth = np.zeros((4, capacity), np.int32)
     bounds, centre = np.empty((capacity, 2 * dims)), np.empty((capacity, dims))
-    return Nodes(first_child, start, count, depth, bounds, centre, np.empty((800, 2), np.int32))
+    return Nodes(first_child, start, held, depth, bounds, centre, np.empty((800, 2), np.int32))
 
 
 @inline
@@ -45,7 +44,7 @@ def split(nodes: Nodes, node: int, first: int, dims: int) -> None:
     for quadrant in range(1 << dims):
         child = first + quadrant
         nodes.first_child[child] = LEAF
-        nodes.start[child] = nodes.count[child] = 0
+        nodes.start[child] = nodes.held[child] = 0
         nodes.depth[child] = nodes.depth[node] + 1
         for axis in range(dims):
             high = quadrant >> axis & 1
@@ -67,7 +66,7 @@ def plant(nodes: Nodes, count: int, dims: int) -> None:
     """Make the root, whose bounds are set, a leaf that holds the first `count` slots."""
     nodes.first_child[0] = LEAF
     nodes.start[0] = nodes.depth[0] = 0
-    nodes.count[0] = count
+    nodes.held[0] = count
     find_centre(nodes, 0, dims)
 
 
@@ -104,7 +103,7 @@ def look_up(
     waiting = 0
     while True:
         start = nodes.start[node]
-        scan(slots, start + skip, start + nodes.count[node], row, box, marks, sink)
+        scan(slots, start + skip, start + nodes.held[node], row, box, marks, sink)
         skip = 0
         if nodes.first_child[node] != LEAF:
             quadrant, across = sides_touched(nodes, node, box)
@@ -126,9 +125,9 @@ def look_up(
 def find_pairs(nodes: Nodes, used: int, slots: Slots, sink: Sink) -> None:
     """Each box looks at the rest of its node and below. Boxes above it will look at it."""
     for node in range(used):
-        for index in range(nodes.count[node]):
+        for index in range(nodes.held[node]):
             slot = nodes.start[node] + index
-            box, marks = box_in_slot(slots, slot), np.int64(slots.marks[slot])
+            box, marks = box_in_slot(slots, slot), slots.marks[slot]
             look_up(nodes, slots, node, index + 1, slots.rows[slot], box, marks, sink)
 
 
@@ -159,7 +158,7 @@ class Tree(Compiled):
 
     def _root(self, frame: Frame, at_least: int = 0) -> Nodes:
         """Nodes for this frame, with the root's bounds set to its world, or else its boxes."""
-        if self._nodes.centre.shape[1] != frame.dims or len(self._nodes.count) < at_least:
+        if self._nodes.centre.shape[1] != frame.dims or len(self._nodes.held) < at_least:
             guess = 64 + (2 << frame.dims) * self._n // (self._max_objects + 1)
             self._nodes = make_nodes(max(guess, at_least), frame.dims)
         if frame.world is None:
@@ -182,6 +181,6 @@ class Tree(Compiled):
         return super().counters() | {
             "nodes": 1 + children,
             "depth": int(lowest - nodes.depth[0]),
-            "in_parents": int(nodes.count[:used][parents].sum()),
-            "in_root": int(nodes.count[0]),
+            "in_parents": int(nodes.held[:used][parents].sum()),
+            "in_root": int(nodes.held[0]),
         }

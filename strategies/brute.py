@@ -9,9 +9,8 @@ What defeats it: numbers. Ten times the objects cost a hundred times the time.
 """
 
 from ..core import Frame
-from ..core.frame import Array
 from ._base import Compiled
-from ._jit import kernel
+from ._jit import Array, kernel
 from ._slots import Sink, Slots, box_in_slot, box_of_row, scan, store
 
 

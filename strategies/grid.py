@@ -17,9 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import Frame, Parameter, StrategyWarning
-from ..core.frame import Array
 from ._base import Compiled
-from ._jit import inline, kernel
+from ._jit import Array, inline, kernel
 from ._slots import (
     MET_ONCE,
     MET_TWICE,

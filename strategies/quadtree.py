@@ -14,8 +14,7 @@ far apart along the line they are.
 import numpy as np
 
 from ..core import Frame
-from ..core.frame import Array
-from ._jit import inline, kernel
+from ._jit import Array, inline, kernel
 from ._slots import Slots, box_of_row, store
 from ._tree import FULL, Nodes, Tree, plant, quadrant_of, split
 
@@ -34,8 +33,8 @@ def build(
     while waiting:
         waiting -= 1
         node = nodes.stack[waiting, 0]
-        if nodes.count[node] > max_objects and nodes.depth[node] < max_depth:
-            if used + (1 << dims) > len(nodes.count):
+        if nodes.held[node] > max_objects and nodes.depth[node] < max_depth:
+            if used + (1 << dims) > len(nodes.held):
                 return FULL
             split(nodes, node, used, dims)
             hand_down(boxes, nodes, node, slots, scratch)
@@ -43,7 +42,7 @@ def build(
                 nodes.stack[waiting, 0] = child
                 waiting += 1
             used += 1 << dims
-        for slot in range(nodes.start[node], nodes.start[node] + nodes.count[node]):
+        for slot in range(nodes.start[node], nodes.start[node] + nodes.held[node]):
             row = slots.rows[slot]
             store(slots, slot, row, box_of_row(boxes, row, slots))
     return used
@@ -52,18 +51,18 @@ def build(
 @inline
 def hand_down(boxes: Array, nodes: Nodes, node: int, slots: Slots, scratch: Array) -> None:
     """Share a node's run of slots between it and its new children, by a counting sort."""
-    first, start, count = nodes.first_child[node], nodes.start[node], nodes.count[node]
-    nodes.count[node] = 0
+    first, start, count = nodes.first_child[node], nodes.start[node], nodes.held[node]
+    nodes.held[node] = 0
     for index in range(count):
         row = slots.rows[start + index]
         quadrant = quadrant_of(nodes, node, box_of_row(boxes, row, slots))
         owner = node if quadrant < 0 else first + quadrant
         scratch[index, 0], scratch[index, 1] = row, owner
-        nodes.count[owner] += 1
-    end = start + nodes.count[node]
+        nodes.held[owner] += 1
+    end = start + nodes.held[node]
     nodes.start[node] = end  # each run is filled from its end, which leaves `start` right
     for child in range(first, first + (1 << len(slots.columns) // 2)):
-        end += nodes.count[child]
+        end += nodes.held[child]
         nodes.start[child] = end
     for index in range(count):
         owner = scratch[index, 1]
@@ -82,5 +81,5 @@ class Quadtree(Tree):
             self._scratch = np.empty((len(slots.rows), 2), np.int32)
         nodes, limits = self._root(frame), (self._max_objects, self._depth_limit(frame.dims))
         while (used := build(frame.boxes, nodes, slots, self._scratch, *limits)) == FULL:
-            nodes = self._root(frame, at_least=2 * len(nodes.count))
+            nodes = self._root(frame, at_least=2 * len(nodes.held))
         self._used = used

@@ -15,9 +15,8 @@ another costs more than a rebuild; and boxes on split lines, as for `quadtree`.
 import numpy as np
 
 from ..core import Frame
-from ..core.frame import Array
 from ._ids import NEW, previous_rows, same_ids
-from ._jit import inline, kernel
+from ._jit import Array, inline, kernel
 from ._pool import (
     NODES_USED,
     OUT,
@@ -130,9 +129,9 @@ def merge(nodes: Nodes, slots: Slots, pool: Pool, max_objects: int) -> None:
         while node != OUT:
             below, leaves = 0, True
             for quadrant in range(1 << len(slots.columns) // 2):
-                below += nodes.count[nodes.first_child[node] + quadrant]
+                below += nodes.held[nodes.first_child[node] + quadrant]
                 leaves &= nodes.first_child[nodes.first_child[node] + quadrant] == LEAF
-            if not leaves or (below and below + nodes.count[node] > max_objects // 2):
+            if not leaves or (below and below + nodes.held[node] > max_objects // 2):
                 break
             drop_children(nodes, slots, pool, node)
             node = pool.parent[node]
@@ -169,7 +168,7 @@ def grow_root(nodes: Nodes, pool: Pool, box: Box) -> bool:
 @inline
 def sink_objects(nodes: Nodes, slots: Slots, pool: Pool, node: int) -> None:
     """Queue those of a node's objects that fit one of its new children."""
-    for slot in range(nodes.start[node] + nodes.count[node] - 1, nodes.start[node] - 1, -1):
+    for slot in range(nodes.start[node] + nodes.held[node] - 1, nodes.start[node] - 1, -1):
         row, box = slots.rows[slot], box_in_slot(slots, slot)
         if inside(nodes, node, box) and child_for(nodes, node, box) != LEAF:
             take_out(nodes, slots, pool, row)
@@ -181,7 +180,7 @@ def insert_waiting(nodes: Nodes, slots: Slots, pool: Pool, max_objects: int, max
     """Returns DONE, or what it ran out of. Called again, it goes on where it stopped."""
     dims = len(slots.columns) // 2
     while pool.state[WAITING]:
-        if pool.state[NODES_USED] + (1 << dims) > len(nodes.count):
+        if pool.state[NODES_USED] + (1 << dims) > len(nodes.held):
             return FULL
         row = pool.waiting[pool.state[WAITING] - 1]
         box = box_of_row(pool.boxes, row, slots)
@@ -194,7 +193,7 @@ def insert_waiting(nodes: Nodes, slots: Slots, pool: Pool, max_objects: int, max
         if not put_in(nodes, slots, pool, node, row, box):
             return NO_ROOM_FOR_OBJECTS
         pool.state[WAITING] -= 1
-        crowded = nodes.count[node] > max_objects and nodes.depth[node] < max_depth
+        crowded = nodes.held[node] > max_objects and nodes.depth[node] < max_depth
         if crowded and nodes.first_child[node] == LEAF:
             add_children(nodes, pool, node, dims)
             sink_objects(nodes, slots, pool, node)
@@ -245,8 +244,8 @@ class DynamicQuadtree(Tree):
             high += np.where(high > low, 0, (high - low).max() or 1)
             nodes.centre[0] = 0.5 * low + 0.5 * high
             high[:] = np.nextafter(high, np.inf)
-        nodes.first_child[0] = nodes.start[0] = nodes.count[0] = nodes.depth[0] = 0
-        self._pool = empty_pool(len(nodes.count), frame.boxes)
+        nodes.first_child[0] = nodes.start[0] = nodes.held[0] = nodes.depth[0] = 0
+        self._pool = empty_pool(len(nodes.held), frame.boxes)
         self._ids = frame.ids[:0].copy()
 
     def _renumber(self, frame: Frame) -> None:

@@ -17,8 +17,7 @@ overlap is then tested in up to four nodes.
 import numpy as np
 
 from ..core import Frame
-from ..core.frame import Array
-from ._jit import inline, kernel
+from ._jit import Array, inline, kernel
 from ._slots import Slots, box_of_row, store
 from ._tree import FULL, Nodes, Tree, plant, sides_touched, split
 
@@ -52,8 +51,8 @@ def build(
     while waiting:
         waiting -= 1
         node = nodes.stack[waiting, 0]
-        if nodes.count[node] > max_objects and nodes.depth[node] < max_depth:
-            if used + (1 << dims) > len(nodes.count):
+        if nodes.held[node] > max_objects and nodes.depth[node] < max_depth:
+            if used + (1 << dims) > len(nodes.held):
                 return FULL
             split(nodes, node, used, dims)
             made = cut(boxes, nodes, node, slots, pieces, scratch)
@@ -66,7 +65,7 @@ def build(
             used += 1 << dims
         start = nodes.start[node]
         nodes.start[node] = filled
-        for piece in range(start, start + nodes.count[node]):
+        for piece in range(start, start + nodes.held[node]):
             row = pieces[piece, ROW]
             store(slots, filled, row, box_of_row(boxes, row, slots))
             slots.marks[filled] = pieces[piece, MARKS]
@@ -77,8 +76,8 @@ def build(
 @inline
 def cut(boxes: Array, nodes: Nodes, node: int, slots: Slots, pieces: Array, scratch: Array) -> int:
     """Write what becomes of a node's pieces to `scratch`. Returns how many, or -1 for too many."""
-    start, count = nodes.start[node], nodes.count[node]
-    nodes.count[node] = made = 0
+    start, count = nodes.start[node], nodes.held[node]
+    nodes.held[node] = made = 0
     for piece in range(start, start + count):
         if made + 8 > len(scratch):
             return -1
@@ -91,7 +90,7 @@ def cut(boxes: Array, nodes: Nodes, node: int, slots: Slots, pieces: Array, scra
         while True:  # each subset of the crossed axes is one piece
             scratch[made, ROW], scratch[made, OWNER] = row, owner + beyond
             scratch[made, MARKS], scratch[made, CUTS] = marks | beyond, cuts | across
-            nodes.count[owner + beyond] += 1
+            nodes.held[owner + beyond] += 1
             made += 1
             if beyond == 0:
                 break
@@ -104,9 +103,9 @@ def hand_down(nodes: Nodes, node: int, pieces: Array, scratch: Array, made: int,
     """Sort the new pieces into a run for each child, and a last run for those that stay."""
     end = nodes.start[node]
     for child in range(nodes.first_child[node], nodes.first_child[node] + (1 << dims)):
-        end += nodes.count[child]
+        end += nodes.held[child]
         nodes.start[child] = end  # each run is filled from its end, which leaves `start` right
-    nodes.start[node] = end + nodes.count[node]
+    nodes.start[node] = end + nodes.held[node]
     for index in range(made):
         owner = scratch[index, OWNER]
         piece = nodes.start[owner] = nodes.start[owner] - 1
@@ -128,11 +127,11 @@ class SplitQuadtree(Tree):
                 self._scratch = np.empty((len(slots.rows), 4), np.int32)
             self._used = build(frame.boxes, nodes, slots, self._pieces, self._scratch, *limits)
             if self._used == FULL:
-                nodes = self._root(frame, at_least=2 * len(nodes.count))
+                nodes = self._root(frame, at_least=2 * len(nodes.held))
             elif self._used == NO_ROOM_FOR_PIECES:
                 slots = self._reserve(2 * len(slots.rows), frame.boxes)
             else:
                 return
 
     def counters(self) -> dict[str, float]:
-        return super().counters() | {"pieces": int(self._nodes.count[: self._used].sum())}
+        return super().counters() | {"pieces": int(self._nodes.held[: self._used].sum())}

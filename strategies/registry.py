@@ -20,7 +20,6 @@ BUILTIN = {
     "quadtree-split": "quadtree_split:SplitQuadtree",
     "quadtree-dynamic": "quadtree_dynamic:DynamicQuadtree",
 }
-ALIASES = {"octree": "quadtree"}
 ENTRY_POINTS = "cbench.strategies"
 
 
@@ -36,7 +35,20 @@ class Peer(NamedTuple):
         return find_spec(self.module) is not None
 
 
-PEERS: dict[str, Peer] = {}
+PEERS = {
+    "shapely": Peer("strtree:STRtree", "shapely", "shapely", (2,), "Shapely's STRtree."),
+    "geoindex": Peer("geoindex:GeoIndex", "geoindex_rs", "geoindex-rs", (2,), "A packed R-tree."),
+    "fastquadtree": Peer(
+        "fast_quadtree:FastQuadtree", "fastquadtree", "fastquadtree", (2,), "A quadtree."
+    ),
+    "rtree": Peer("spatialindex:Rtree", "rtree", "rtree", (2, 3), "libspatialindex's R*-tree."),
+    "pymunk": Peer("chipmunk:Pymunk", "pymunk", "pymunk", (2,), "Chipmunk's AABB tree."),
+    "pygame": Peer("pygame_rects:PygameRects", "pygame", "pygame-ce", (2,), "collidelistall."),
+    "fcl": Peer("flexible:Fcl", "fcl", "python-fcl", (2, 3), "FCL's dynamic AABB tree."),
+}
+ALIASES = {"octree": "quadtree", "strtree": "shapely"} | {
+    peer.package: name for name, peer in PEERS.items() if peer.package != name
+}
 
 
 def create(spec: str) -> Strategy:
@@ -58,13 +70,13 @@ def factory(text: str) -> Callable[[], Strategy]:
     if spec.is_file:
         target, namespace = python.load_file(spec)
         return python.adapt(target, spec, namespace)
-    target = _member(PEERS[name].adapter) if name in PEERS else plugins()[name].load()
+    target = _member(f"peers.{PEERS[name].adapter}") if name in PEERS else plugins()[name].load()
     return python.adapt(target, spec)
 
 
 def check_name(text: str) -> str:
     """The registered name, the path, or EXEC. Refuses what does not exist, and loads nothing."""
-    if text.strip().startswith(EXEC):
+    if (name := name_of(text)) == EXEC:
         return EXEC
     spec = parse_spec(text)
     if spec.is_file:
@@ -72,7 +84,6 @@ def check_name(text: str) -> str:
             remedy = hint(path, map(str, path.parent.glob("*.py")), "Check the path.")
             raise InputError(f"{spec.name}: no such file. {remedy}")
         return spec.name
-    name = ALIASES.get(spec.name.lower(), spec.name.lower())
     if name in PEERS and not PEERS[name].available:
         raise InputError(
             f"{name} needs a library that is not installed. Run: pip install {PEERS[name].package}"
@@ -114,20 +125,29 @@ def read_settings(spec: Spec, parameters: Iterable[Parameter]) -> dict[str, Any]
     return values
 
 
+def name_of(text: str) -> str:
+    """The name in a spec, with an alias resolved. It need not exist."""
+    if text.strip().startswith(EXEC):
+        return EXEC
+    spec = parse_spec(text)
+    return spec.name if spec.is_file else ALIASES.get(spec.name.lower(), spec.name.lower())
+
+
 def innermost(text: str) -> str:
     """The spec that does the work, where `layers` wraps another."""
-    if check_name(text) == "layers" and "inner" in (settings := parse_spec(text).settings):
+    if name_of(text) == "layers" and "inner" in (settings := parse_spec(text).settings):
         return innermost(settings["inner"])
     return text
 
 
 def is_builtin(text: str) -> bool:
     """Whether it runs nothing but cbench's own code."""
-    return check_name(innermost(text)) in BUILTIN
+    return name_of(innermost(text)) in BUILTIN
 
 
 def libraries_of(specs: Iterable[str]) -> tuple[str, ...]:
     """The installed packages whose versions bear on these strategies."""
-    names = {parse_spec(spec).name.lower() for spec in specs if not spec.startswith(EXEC)}
-    installed = [entry.dist.name for n, entry in plugins().items() if n in names and entry.dist]
+    names = {name_of(innermost(spec)) for spec in specs}
+    others = plugins().items() if names - {*BUILTIN, *PEERS} else ()
+    installed = [entry.dist.name for name, entry in others if name in names and entry.dist]
     return (*(peer.package for name, peer in PEERS.items() if name in names), *installed)

@@ -4,7 +4,7 @@ import inspect
 import math
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,12 @@ from ..spec import Spec
 from .adapter import Adapter
 from .declarations import read_capabilities, read_parameters
 
-Found = tuple[Any, dict[str, Any]]  # a function or a class, and the globals of its module
-
 
 class _Function(Adapter):
-    def __init__(self, found: Found, settings: dict[str, Any], capabilities: Capabilities) -> None:
-        self._find_pairs, self._find_hits = found[0], found[1].get("query")
+    def __init__(
+        self, find_pairs: Any, query: Any, settings: dict[str, Any], capabilities: Capabilities
+    ) -> None:
+        self._find_pairs, self._find_hits = find_pairs, query
         self._settings = settings
         super().__init__(replace(capabilities, layers=False, query=callable(self._find_hits)))
 
@@ -40,7 +40,7 @@ class _Function(Adapter):
 
     def _query(self, probes: Array, layers: Array | None) -> Any:
         with self._untimed():
-            takes = inspect.signature(self._find_hits).parameters  # pyright: ignore
+            takes = inspect.signature(self._find_hits).parameters
             settings = {key: value for key, value in self._settings.items() if key in takes}
         return self._call(self._find_hits, probes, **settings)
 
@@ -66,7 +66,8 @@ class _Instance(Adapter):
 
     def counters(self) -> dict[str, float]:
         counters = getattr(self._instance, "counters", {})
-        items = (counters() if callable(counters) else counters).items()
+        values: Any = counters() if callable(counters) else counters
+        items = values.items() if isinstance(values, Mapping) else ()
         return {str(name): float(value) for name, value in items if _is_number(value)}
 
     def cells(self) -> Array | None:
@@ -115,12 +116,11 @@ def adapt(
         raise InputError(
             f"{spec.name}: it must be a function, or a class with update() and pairs()."
         )
-    if namespace is None:
-        namespace = vars(sys.modules.get(target.__module__, types))
+    module = vars(sys.modules.get(target.__module__, types)) if namespace is None else namespace
 
     def declared(name: str) -> Any:
         own = getattr(target, name, None)
-        return namespace.get(name) if own is None or own is getattr(Strategy, name) else own
+        return module.get(name) if own is None or own is getattr(Strategy, name) else own
 
     capabilities = read_capabilities(declared("capabilities"), spec.name)
     parameters = read_parameters(target, declared("parameters"), 0 if is_class else 1, spec.name)
@@ -133,21 +133,20 @@ def adapt(
             f"{spec.name}: {wanted} is called with {given}. "
             f"Give its other arguments defaults, or set them as {spec.name}:key=value."
         )
-    if not _accepts(namespace.get("query"), None, None):
-        namespace = {}
+    query = module.get("query") if _accepts(module.get("query"), None, None) else None
 
     def make() -> Strategy:
         if is_class:
             strategy = _Instance(target(**settings), capabilities)
         else:
-            strategy = _Function((target, namespace), settings, capabilities)
+            strategy = _Function(target, query, settings, capabilities)
         strategy.parameters = parameters
         return strategy
 
     return make
 
 
-def load_file(spec: Spec) -> Found:
+def load_file(spec: Spec) -> tuple[Any, dict[str, Any]]:
     """Run a file as a module, with its own folder importable, and pick the strategy in it."""
     path = Path(spec.name).resolve()
     module = types.ModuleType(f"cbench_user_{path.stem}")

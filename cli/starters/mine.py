@@ -1,0 +1,22 @@
+"""A broadphase for cbench: sweep and prune along x. Replace it with your own."""
+
+# Uncomment what is true of yours:
+# capabilities = {
+#     "candidates": True,  # it returns a superset, or repeats, for cbench to filter
+#     "touching": False,  # it takes boxes that only touch to be apart
+#     "dims": [2],
+# }
+
+
+def find_pairs(boxes):
+    """`boxes` is an (n, 4) array of xmin, ymin, xmax, ymax. Return pairs of row numbers."""
+    pairs, open_boxes = [], []
+    for (xmin, ymin, xmax, ymax), row in sorted(
+        zip(boxes.tolist(), range(len(boxes)), strict=True)
+    ):
+        open_boxes = [box for box in open_boxes if box[1] >= xmin]
+        pairs += [
+            (other, row) for other, _, low, high in open_boxes if low <= ymax and ymin <= high
+        ]
+        open_boxes.append((row, xmax, ymin, ymax))
+    return pairs

@@ -1,0 +1,124 @@
+"""Saying what went wrong in a small case, and what its boxes have in common."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ...core.frame import Array
+from ..verify import TOUCHING_ONLY
+from .case import Case, Failure, all_boxes, all_ids, mapped, within
+
+_MANY_TIMES = 8
+
+
+def what_happened(case: Case, failure: Failure) -> str:
+    where = f" in frame {failure.frame}" if len(case) > 1 and failure.frame is not None else ""
+    who = "query()" if failure.in_query else "It"
+    if failure.pair is None:
+        verb = {"crash": "crashed", "hang": "hung", "invalid": "gave no valid answer"}[failure.kind]
+        return f"{who} {verb}{where}: {failure.reason}"
+    ids, (first, second) = case[failure.frame or 0].frame.ids, failure.pair
+    if failure.kind == "invalid":
+        return f"It paired box {ids[first]} with itself{where}."
+    pair = f"probe {first} and box" if failure.in_query else f"boxes {ids[first]} and"
+    verb = {"missed": "missed", "extra": "reported an extra pair,", "repeated": "repeated"}
+    of = "" if failure.kind == "extra" else " the pair of"
+    text = f"{who} {verb[failure.kind]}{of} {pair} {ids[second]}{where}."
+    return (
+        f"{text} {TOUCHING_ONLY[0].upper()}{TOUCHING_ONLY[1:]}" if failure.only_touching else text
+    )
+
+
+def traits(case: Case, failure: Failure, fails: Callable[[Case], bool]) -> list[str]:
+    """The case was shrunk, so what is still odd about it is likely to be needed for the fault."""
+    last = case[-1]
+    boxes, dims = last.frame.boxes.astype(np.float64), last.frame.dims
+    if not len(boxes):
+        return ["the frame is empty"]
+    alone = ["there is only one box"] * (len(all_boxes(case)) == 1 and failure.pair is None)
+    guilty = boxes
+    if failure.pair is not None:
+        asking = last.probes if failure.in_query and last.probes is not None else boxes
+        guilty = np.array([asking[failure.pair[0]], boxes[failure.pair[1]]], np.float64)
+    found = [*alone, *_of_history(case), *_of_shape(guilty, dims), *_of_place(case, guilty, fails)]
+    if failure.pair is not None and failure.kind != "invalid":
+        found += _of_pair(case, failure, guilty, fails)
+    return found
+
+
+def _of_history(case: Case) -> Iterator[str]:
+    if len(case) == 1:
+        return
+    yield "it takes an earlier frame to show, so something that is kept between frames is stale"
+    before, now = case[-2].frame, case[-1].frame
+    shared, old_rows, new_rows = np.intersect1d(before.ids, now.ids, return_indices=True)
+    changes = {
+        "moved": shared[(before.boxes[old_rows] != now.boxes[new_rows]).any(axis=1)],
+        "changed row": shared[(old_rows != new_rows) & (len(shared) == len(now) == len(before))],
+        "is new": np.setdiff1d(now.ids, shared),
+        "is gone": np.setdiff1d(before.ids, shared),
+    }
+    for verb, ids in changes.items():
+        if len(ids):
+            yield f"box {ids[0]} {verb}" + f", as with {len(ids) - 1} more" * (len(ids) > 1)
+
+
+def _of_shape(boxes: Array, dims: int) -> Iterator[str]:
+    sides = boxes[:, dims:] - boxes[:, :dims]
+    longest = sides.max(axis=1)
+    if len(boxes) > 1 and (boxes == boxes[0]).all():
+        yield f"the {len(boxes)} {'points' if not sides.any() else 'boxes'} are coincident"
+    elif len(boxes) > 2 and (boxes[:, :dims].max(axis=0) <= boxes[:, dims:].min(axis=0)).all():
+        yield f"all {len(boxes)} boxes share a point, so no split can separate them"
+    elif (sides == 0).any():
+        yield "a box has zero width"
+    if longest.max() >= _MANY_TIMES * longest.min() > 0:
+        yield f"one box is {longest.max() / longest.min():.3g} times as large as another"
+
+
+def _of_place(case: Case, boxes: Array, fails: Callable[[Case], bool]) -> Iterator[str]:
+    world, everything = case[-1].frame.world, all_boxes(case)
+    if world is not None and not within(boxes, world):
+        yield "a box lies outside the frame's world, which is only a hint"
+    dims = boxes.shape[1] // 2
+    lowest = np.tile(everything[:, :dims].min(axis=0), 2)
+    if everything.min() < 0:
+        yield "coordinates are negative: is one truncated where it should be floored, or out of bounds?"
+    elif lowest.max() > 0 and not fails(mapped(case, lambda b: b - lowest)):
+        yield "the place matters: the same boxes pass when they are moved to the origin"
+    if np.abs(boxes).max() >= 1e5:
+        yield f"a coordinate is as large as {np.abs(boxes).max():.3g} (if there are bounds, give --world)"
+
+
+def _of_pair(
+    case: Case, failure: Failure, pair: Array, fails: Callable[[Case], bool]
+) -> Iterator[str]:
+    frame = case[-1].frame
+    dims, boxes = frame.dims, frame.boxes.astype(np.float64)
+    low, high = pair[:, :dims], pair[:, dims:]
+    depth = high.min(axis=0) - low.max(axis=0)
+    if depth.min() == 0:
+        yield "they only touch"
+    if depth.min() < 0:
+        with np.errstate(over="ignore"):
+            blurred = (np.float32(high.min(axis=0)) >= np.float32(low.max(axis=0))).all()
+        if blurred:
+            yield 'float32 cannot see their gap: declare capabilities = {"dtypes": ["float32"]}'
+        else:
+            yield 'they do not overlap: if it returns a superset, declare capabilities = {"candidates": True}'
+    if not frame.collides.all():
+        yield "it needs layers that do not all collide"
+    if others := len(all_ids(case)) - (1 if failure.in_query else 2):
+        yield f"it takes {others} more beside the pair, as if a node must split or the bounds must stretch"
+        world = frame.world
+        if world is None:
+            world = np.concatenate([boxes[:, :dims].min(axis=0), boxes[:, dims:].max(axis=0)])
+        centre = (world[:dims] + world[dims:]) / 2
+        if ((low <= centre) & (centre <= high)).any(axis=1).any():
+            yield "one of the pair lies on a centre line of the scene, where a quadtree splits"
+    offset = (low + high)[1] - (low + high)[0]
+    if failure.kind == "missed" and dims == 2 and offset.all() and not others:
+        way = "falls" if offset.prod() < 0 else "rises"
+        yield f"they lie diagonally, y {way} as x rises: is a corner neighbour left out?"
+    if failure.kind == "repeated" and len(case) == 1:
+        yield 'if repeats are meant, declare capabilities = {"candidates": True}'

@@ -1,0 +1,208 @@
+"""Making a failing case smaller and rounder, one change at a time, for as long as it still fails."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ...core.frame import Array, first_bad_box
+from ...core.progress import watcher
+from ...core.text import plural
+from ..frozen import Step
+from .case import (
+    Case,
+    Failure,
+    all_boxes,
+    all_ids,
+    mapped,
+    replaced,
+    with_objects,
+    with_rows,
+    within,
+)
+
+_ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
+_FEW = 100  # boxes. More than this are not rounded one by one
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class Shrinker:
+    def __init__(
+        self,
+        case: Case,
+        failure: Failure,
+        attempt: Callable[[Case], Failure | None],
+        bounds: Array | None,
+        float64: bool,
+    ) -> None:
+        self.case, self.failure = case, failure
+        self.minimal = False  # whether it ran out of changes, rather than of time
+        self._attempt, self._bounds, self._float64 = attempt, bounds, float64
+        self._deadline = 0.0
+        self._changes = 0
+
+    def run(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+        try:
+            while not self.minimal:
+                before = self._changes
+                self._drop_frames()
+                self._drop_objects()
+                self._drop_frames()
+                self._drop_extras()
+                if len(all_boxes(self.case)) <= _FEW:
+                    self._drop_appearances()
+                    self._round()
+                self.minimal = self._changes == before
+        except _OutOfTime:
+            pass
+
+    def _try(self, case: Case) -> bool:
+        """Adopt the case if it is valid, and fails as the present one does."""
+        if time.monotonic() > self._deadline:
+            raise _OutOfTime
+        if not case or first_bad_box(boxes := all_boxes(case)):
+            return False
+        if self._bounds is not None and not within(boxes, self._bounds):
+            return False
+        failure = self._attempt(case)
+        if failure is None or not self.failure.resembles(failure):
+            return False
+        self.case = case if failure.frame is None else case[: failure.frame + 1]
+        self.failure, self._changes = failure, self._changes + 1
+        watcher().tick(f"{plural(len(self.case), 'frame')}, {len(all_boxes(self.case)):,} boxes")
+        return True
+
+    def _drop_runs(self, items: Callable[[], Array], keeping: Callable[[Array], Case]) -> None:
+        """Try without each half of the items, then each quarter, and so on down to each one."""
+        length = (len(items()) + 1) // 2
+        while length:
+            start = 0
+            while start < len(now := items()):
+                if not self._try(keeping(np.delete(now, slice(start, start + length)))):
+                    start += length
+            length = min(length // 2, len(items()))
+
+    def _drop_frames(self) -> None:
+        self._drop_runs(
+            lambda: np.arange(len(self.case)), lambda kept: [self.case[k] for k in kept]
+        )
+
+    def _drop_objects(self) -> None:
+        if self.failure.pair and self.failure.frame is not None and self.failure.kind != "invalid":
+            # Most faults need only the pair and some of its nearest neighbours.
+            frame, row = self.case[self.failure.frame].frame, self.failure.pair[1]
+            corners = frame.boxes.astype(np.float64) / 4
+            distance = np.abs(corners - corners[row]).max(axis=1)
+            distance[self.failure.pair[0] if not self.failure.in_query else row] = -1
+            distance[row] = -1
+            nearest, count = frame.ids[np.argsort(distance, kind="stable")], 2
+            while count < len(nearest) and not self._try(with_objects(self.case, nearest[:count])):
+                count *= 4
+        self._drop_runs(lambda: all_ids(self.case), lambda kept: with_objects(self.case, kept))
+
+    def _drop_appearances(self) -> None:
+        for index in range(len(self.case) - 1):
+            for name in all_ids(self.case):
+                if index < len(self.case) and name in (ids := self.case[index].frame.ids):
+                    self._try(self._with(index, with_rows(self.case[index], ids != name)))
+
+    def _with(self, index: int, step: Step) -> Case:
+        return [*self.case[:index], step, *self.case[index + 1 :]]
+
+    def _drop_extras(self) -> None:
+        """Probes, layers, the world, float32, odd ids and odd row orders, where they play no part."""
+        ids = all_ids(self.case)
+
+        def plain_layers(step: Step) -> Step:
+            zeros, table = np.zeros_like(step.frame.layers), np.ones((1, 1), bool)
+            return replaced(step, layers=zeros, collides=table, probe_layers=None)
+
+        def doubled(step: Step) -> Step:
+            probes = None if step.probes is None else step.probes.astype(np.float64)
+            return replaced(step, boxes=step.frame.boxes.astype(np.float64), probes=probes)
+
+        simplifications: list[tuple[Callable[[Step], object], Callable[[Step], Step]]] = [
+            (lambda s: s.probes is not None, lambda s: Step(s.frame)),
+            (lambda s: len(s.frame.collides) > 1, plain_layers),
+            (lambda s: s.frame.world is not None, lambda s: replaced(s, world=None)),
+            (lambda s: self._float64 and s.frame.boxes.dtype != np.float64, doubled),
+            (
+                lambda s: (np.diff(s.frame.ids) < 0).any(),
+                lambda s: with_rows(s, np.argsort(s.frame.ids)),
+            ),
+            (
+                lambda s: not np.array_equal(ids, np.arange(len(ids))),
+                lambda s: replaced(s, ids=np.searchsorted(ids, s.frame.ids)),
+            ),
+        ]
+        for applies, simplify in simplifications:
+            if any(map(applies, self.case)):
+                self._try(list(map(simplify, self.case)))
+        last = self.case[-1]
+        if last.probes is not None and len(last.probes) > 1 and self.failure.in_query:
+            for probe in range(len(last.probes)):
+                one = (None if part is None else part[probe : probe + 1] for part in last[1:])
+                if self._try([*(Step(s.frame) for s in self.case[:-1]), Step(last.frame, *one)]):
+                    break
+
+    def _round(self) -> None:
+        dims = self.case[0].frame.dims
+        for step in _ROUND_STEPS:
+            if self._try_rounder(mapped(self.case, lambda b, step=step: np.round(b / step) * step)):
+                break
+        for axis in range(dims):
+            if len(boxes := all_boxes(self.case)):
+                lowest = boxes[:, axis].min()
+                # A fault that depends on a grid's phase recurs a whole number of cells away.
+                positive = [*range(200, 2000, 100), *(lowest + 2.0**k for k in (10, 12, 14))]
+                for target in _rounder_than(lowest) + positive * bool(lowest < 0):
+                    shift = (np.arange(2 * dims) % dims == axis) * (target - lowest)
+                    if self._try_rounder(mapped(self.case, lambda b, shift=shift: b + shift)):
+                        break
+            for value in np.unique(all_boxes(self.case)[:, axis::dims]):
+                any(self._try_rounder(case) for case in self._replacing(axis, value))
+
+    def _replacing(self, axis: int, value: float) -> Iterator[Case]:
+        """Equal coordinates change together, so that what touched still touches."""
+        for target in _rounder_than(value):
+
+            def change(boxes: Array, target: float = target) -> Array:
+                columns = boxes[:, axis :: boxes.shape[1] // 2]
+                columns[columns == value] = target
+                return boxes
+
+            yield mapped(self.case, change)
+
+    def _try_rounder(self, case: Case) -> bool:
+        old, new = all_boxes(self.case), all_boxes(case)
+        plainer = all(a <= b for a, b in zip(_oddities(new), _oddities(old), strict=True))
+        ugly = [(int((b < 0).any()), sum(map(_ugliness, b.ravel().tolist()))) for b in (old, new)]
+        return plainer and ugly[1] < ugly[0] and self._try(case)
+
+
+def _oddities(boxes: Array) -> tuple[int, int, int]:
+    """Flat, coincident and touching boxes. Rounding must add none, or they would seem to matter."""
+    low, high = np.hsplit(boxes, 2)
+    with np.errstate(over="ignore", invalid="ignore"):
+        depth = np.minimum(high[:, None], high) - np.maximum(low[:, None], low)
+    touching = (depth.min(axis=2, initial=np.inf) == 0).sum()
+    return int((low == high).sum()), int((boxes[:, None] == boxes).all(axis=2).sum()), int(touching)
+
+
+def _ugliness(value: float) -> int:
+    digits = f"{abs(value):.17g}".partition("e")[0]
+    figures = len(digits.replace(".", "").strip("0"))
+    return 4 * figures + 3 * ("." in digits) + 6 * (value < 0) + min(len(digits), 9)
+
+
+def _rounder_than(value: float) -> list[float]:
+    near = [way(value / step) * step for step in _ROUND_STEPS for way in (np.floor, np.ceil)]
+    better = {
+        v + 0.0 for v in itertools.chain(near, (0, 10, 100)) if _ugliness(v) < _ugliness(value)
+    }
+    return sorted(better, key=lambda v: (_ugliness(v), abs(v - value)))

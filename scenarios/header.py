@@ -1,0 +1,99 @@
+"""Finding where a table begins, what separates its cells, and what its columns mean."""
+
+import csv
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core import InputError
+from .columns import ASK_FOR_COLUMNS, Reading, choose_reading, named_columns, role_of
+from .scene import Options
+
+_SEPARATORS = ";\t|, "  # a space stands for any run of white space
+_HEAD_LINES = 100  # the table may follow this many lines of titles and comments
+_NUMBER = re.compile(r"\s*[-+\u2212]?([.,]?\d[\d.,'\u00a0\u202f]*(e[-+]?\d+)?|nan|inf)\s*", re.I)
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int  # the last line before the data; 0 if there is none
+    separator: str
+    headings: list[str]
+    reading: Reading
+    named: bool = False  # by --columns, so that a row may have further cells
+
+
+def split(lines: Iterable[str], separator: str) -> Any:
+    """A csv reader."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(split([line], separator), [])
+    except csv.Error:
+        return []
+
+
+def find_header(head: str, path: Path, options: Options) -> Header:
+    lines = head.split("\n")[:_HEAD_LINES]
+    if options.columns is not None:
+        return _first_data(lines, named_columns(options.columns), path, options.box_size)
+    best, complaint = 1, None
+    for number, line in enumerate(lines, 1):
+        found = []
+        for separator in _SEPARATORS:
+            headings = _cells(line.lstrip("\ufeff#% "), separator)
+            known = sum(role_of(heading) is not None for heading in headings)
+            try:
+                reading = choose_reading(headings, options.box_size)
+                found.append((known, Header(number, separator, headings, reading)))
+            except InputError as error:
+                if known > best:
+                    best, complaint = known, f"{path}, line {number}: {error}"
+        if found:
+            known, header = max(found, key=lambda item: item[0])
+            if known >= best and not _another_follows(lines[number:], header):
+                return header
+    if complaint:
+        raise InputError(complaint)
+    raise InputError(
+        f"{path}: no line names the columns, and bare numbers could be corners or sizes. "
+        + ASK_FOR_COLUMNS
+    )
+
+
+def _another_follows(lines: list[str], header: Header) -> bool:
+    """A title such as "x y width height of each box" only looks like a header."""
+    following = next((line for line in lines if line.strip(_SEPARATORS)), "")
+    if _cells(following.lstrip("#% "), header.separator) == header.headings:
+        return False
+    known = (sum(map(bool, map(role_of, _cells(following, s)))) for s in _SEPARATORS)
+    return max(known) >= len(header.reading.numbers)
+
+
+def _first_data(lines: list[str], names: list[str], path: Path, box_size: float | None) -> Header:
+    """The first line with a number in each column that should have one."""
+    try:
+        reading = choose_reading(names, box_size)
+    except InputError as error:
+        raise InputError(f"--columns: {error}") from None
+
+    def numbers(line: str, separator: str) -> int:
+        cells = [] if line.startswith("#") else _cells(line, separator)
+        return sum(at < len(cells) and bool(_NUMBER.fullmatch(cells[at])) for at in reading.numbers)
+
+    for line in lines:
+        for separator in _SEPARATORS:
+            if numbers(line, separator) == len(reading.numbers):
+                # An earlier line with some numbers is a bad row to report, and no title to skip.
+                start = next(k for k, early in enumerate(lines) if numbers(early, separator) > 1)
+                return Header(start, separator, names, reading, named=True)
+    raise InputError(
+        f"{path}: none of its first lines has numbers where --columns {','.join(names)} puts them. "
+        "Name the columns in their order, with _ for one to skip."
+    )

@@ -1,0 +1,56 @@
+"""What the libraries' adapters share."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ...core import Frame
+from ...core.frame import Array
+
+
+def each_once(first: Array, second: Array) -> Array:
+    """A self-query finds each pair from both ends, and each box itself."""
+    keep = first < second
+    return np.stack([first[keep], second[keep]], axis=1)
+
+
+def flatten(lists: list[Any]) -> tuple[Array, Array]:
+    """From one list of rows for each asker to two columns."""
+    counts = list(map(len, lists))
+    askers = np.repeat(np.arange(len(lists)), counts)
+    return askers, np.fromiter(chain.from_iterable(lists), np.int64, sum(counts))
+
+
+def centres_and_halves(boxes: Array) -> tuple[Array, Array]:
+    """For libraries that keep a position and a size, padded so that rounding loses no pair."""
+    low, high = np.hsplit(boxes.astype(np.float64) / 2, 2)
+    return low + high, (high - low) + 1e-12 * (np.abs(low) + np.abs(high)) + 1e-9
+
+
+class Bodies:
+    """One library object for each id, kept for as long as its box keeps its size."""
+
+    def __init__(self, make: Callable[[list[float]], Any]) -> None:
+        self._make = make
+        self._kept: dict[int, tuple[Any, list[float]]] = {}
+
+    def follow(self, frame: Frame, halves: Array) -> tuple[list[Any], list[Any], list[Any]]:
+        """The object of each row, those that are new, and those that are gone."""
+        before, self._kept = self._kept, {}
+        added, gone = [], []
+        for name, half in zip(frame.ids.tolist(), halves.tolist(), strict=True):
+            entry = before.pop(name, None)
+            if entry is None or not _fits(half, entry[1]):
+                gone += [entry[0]] if entry else []
+                roomy = [side * 1.002 for side in half]  # float32 sizes flicker as boxes move
+                entry = self._make(roomy), roomy
+                added.append(entry[0])
+            self._kept[name] = entry
+        gone += [body for body, _ in before.values()]
+        return [body for body, _ in self._kept.values()], added, gone
+
+
+def _fits(half: Iterable[float], room: Iterable[float]) -> bool:
+    return all(0.99 * given <= needed <= given for needed, given in zip(half, room, strict=True))

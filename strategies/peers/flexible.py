@@ -1,0 +1,77 @@
+"""python-fcl: the Flexible Collision Library's persistent AABB tree. 2D boxes lie at z = 0.
+
+Its callback is given copies of the two objects, so they are told apart by position. No narrow phase
+runs. Making and placing the objects is not timed: a simulation already holds them.
+"""
+
+from collections import defaultdict
+from itertools import product
+from typing import Any
+
+import fcl
+import numpy as np
+
+from ...core import Capabilities, Frame
+from ...core.frame import Array
+from ..foreign.adapter import Adapter
+from ._common import Bodies, centres_and_halves
+
+
+def _make(half: list[float]) -> Any:
+    return fcl.CollisionObject(fcl.Box(*(2 * side for side in half)))
+
+
+def _solid(boxes: Array) -> tuple[Array, Array]:
+    centres, halves = centres_and_halves(boxes)
+    flat = ((0, 0), (0, 3 - centres.shape[1]))
+    return np.pad(centres, flat), np.pad(halves, flat, constant_values=1e-9)
+
+
+def _note(first: Any, second: Any, met: list[tuple[Any, Any]]) -> bool:
+    met.append((first, second))
+    return False  # go on
+
+
+def _place(body: Any) -> tuple[float, ...]:
+    return tuple(body.getTranslation().tolist())
+
+
+class Fcl(Adapter):
+    def __init__(self) -> None:
+        super().__init__(Capabilities(dims=(2, 3), candidates=True))
+        self._manager, self._bodies = fcl.DynamicAABBTreeCollisionManager(), Bodies(_make)
+
+    def _update(self, frame: Frame) -> None:
+        with self._untimed():
+            centres, halves = _solid(frame.boxes)
+            bodies, added, gone = self._bodies.follow(frame, halves)
+            self._row_of = defaultdict(list)
+            for row, (body, centre) in enumerate(zip(bodies, centres, strict=True)):
+                body.setTranslation(centre)
+                self._row_of[_place(body)].append(row)
+        for body in gone:
+            self._manager.unregisterObject(body)
+        if added:
+            self._manager.registerObjects(added)
+        self._manager.update()
+
+    def _pairs(self) -> list[tuple[int, int]]:
+        met: list[tuple[Any, Any]] = []
+        self._manager.collide(met, _note)
+        with self._untimed():
+            places = {(_place(first), _place(second)) for first, second in met}
+            met.clear()
+            return [pair for a, b in places for pair in product(self._row_of[a], self._row_of[b])]
+
+    def _query(self, probes: Array, layers: Array | None) -> list[tuple[int, int]]:
+        found = []
+        for probe in range(len(probes)):
+            with self._untimed():
+                centre, half = (part[0] for part in _solid(probes[probe : probe + 1]))
+                body, met = _make(half.tolist()), []
+                body.setTranslation(centre)
+            self._manager.collide(body, met, _note)
+            with self._untimed():
+                places = {_place(either) for pair in met for either in pair}
+                found += [(probe, row) for place in places for row in self._row_of.get(place, ())]
+        return found

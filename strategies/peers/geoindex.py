@@ -1,0 +1,43 @@
+"""geoindex-rs: a Hilbert-packed R-tree in Rust, built every frame and joined with itself."""
+
+from typing import Any
+
+import numpy as np
+from geoindex_rs import rtree
+
+from ...core import Capabilities, Frame, Parameter
+from ...core.frame import Array
+from ..foreign.adapter import Adapter
+from ._common import each_once
+
+
+class GeoIndex(Adapter):
+    parameters = (Parameter("node_size", int, 8, "children of a node", low=2, high=256),)
+
+    def __init__(self, node_size: int = 8) -> None:
+        super().__init__(Capabilities(dims=(2,)))
+        self._node_size = node_size
+
+    def _build(self, boxes: Array) -> Any:
+        if not len(boxes):
+            return None
+        with self._untimed():
+            doubles = boxes.astype(np.float64)
+        builder = rtree.RTreeBuilder(len(boxes), self._node_size)
+        builder.add(doubles)
+        return builder.finish()
+
+    def _join(self, other: Any) -> Array:
+        if other is None or self._tree is None:
+            return np.empty((2, 0), np.int32)
+        joined = rtree.tree_join(other, self._tree)
+        return np.array([np.asarray(joined[side]) for side in ("left", "right")])
+
+    def _update(self, frame: Frame) -> None:
+        self._tree = self._build(frame.boxes)
+
+    def _pairs(self) -> Array:
+        return each_once(*self._join(self._tree))
+
+    def _query(self, probes: Array, layers: Array | None) -> Array:
+        return self._join(self._build(probes)).T

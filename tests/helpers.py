@@ -1,0 +1,79 @@
+"""Slow and obvious answers to test against, and made-up results."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cbench.results.folder import RunFolder
+from cbench.results.outcome import Outcome
+from cbench.results.records import Machine, Run, Sample, SceneRecord, Settings
+
+ALL_PAIRS = """
+import numpy as np
+
+def overlapping(boxes):
+    d = boxes.shape[1] // 2
+    meet = (boxes[:, None, :d] <= boxes[None, :, d:]).all(axis=2)
+    return np.argwhere(np.triu(meet & meet.T, 1))
+"""
+
+
+def naive_hits(probes, frame, layers=None):
+    a, b, d = np.asarray(probes, float)[:, None], frame.boxes.astype(float)[None], frame.dims
+    meet = ((a[..., :d] <= b[..., d:]) & (b[..., :d] <= a[..., d:])).all(axis=2)
+    if layers is not None:
+        meet &= frame.collides[np.ix_(layers, frame.layers)]
+    return np.argwhere(meet).tolist()
+
+
+def naive_pairs(frame):
+    return [[i, j] for i, j in naive_hits(frame.boxes, frame, frame.layers) if i < j]
+
+
+def stored_run(folder, times, cpu="Test CPU", digest="d", scenario="uniform", tests=None):
+    """`times` maps (strategy, n) to a status, or to the ms per frame of each round."""
+    strategies = list(dict.fromkeys(strategy for strategy, _ in times))
+    sizes = sorted({n for _, n in times})
+    settings = Settings(
+        command="compare", strategies=strategies, sources=[], timeout=1, directory="."
+    )
+    machine = Machine(
+        host="h",
+        cpu=cpu,
+        cores=2,
+        memory_bytes=1,
+        system="s",
+        python="3",
+        libraries={},
+        workers="fork",
+    )
+    scenes = [
+        SceneRecord(
+            scenario=scenario,
+            name=scenario,
+            n=n,
+            seed=1,
+            dims=2,
+            dtype="float32",
+            world="recorded",
+            digest=f"{digest}{n}",
+            frame_numbers=[0, 1, 2],
+            objects=[n] * 3,
+            pairs=[7] * 3,
+        )
+        for n in sizes
+    ]
+    store = RunFolder.create(Path(folder), "compare")
+    store.write(Run(settings=settings, machines={"h": machine}, scenes=scenes, complete=True))
+    for (strategy, n), rounds in times.items():
+        where = {"strategy": strategy, "scene": sizes.index(n), "host": "h"}
+        if isinstance(rounds, str):
+            store.append(Sample(**where, round=0, status=rounds, reason="because"))
+            continue
+        for number, ms in enumerate(rounds):
+            half = [round(ms * 5e5)] * 2
+            series = {"update_ns": [10**9, *half], "search_ns": [0, *half], "pairs": [7] * 3}
+            store.append(
+                Sample(**where, round=number, status="ok", tests=[tests or n] * 3, **series)
+            )
+    return Outcome(Path(folder))
