@@ -85,7 +85,7 @@ def test_missing_only_what_touches_names_the_declaration(write):
         ("return overlapping(boxes.astype('f4'))", "extra", 2, "float32"),
         ("return overlapping(boxes + [0, 0, 1, 1])", "extra", 2, "candidates"),
         ("boxes.min(); return overlapping(boxes)", "crash", 0, "empty"),
-        ("return overlapping(boxes) + 1", "invalid", 2, ""),
+        ("return [(0, len(boxes))]", "invalid", 0, ""),
         ("while len(boxes) > 2: pass\n    return overlapping(boxes)", "hang", 3, ""),
         ("import os; len(boxes) > 2 and os.abort(); return overlapping(boxes)", "crash", 3, ""),
     ],
