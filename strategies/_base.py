@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from ..core import Capabilities, Frame, InputError, Strategy
 from ..core.frame import Array, as_boxes, as_layers
-from ..core.limits import MAX_PAIRS, too_many_pairs
+from ..core.limits import MAX_LAYERS, MAX_PAIRS, too_many_pairs
 from ._slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
 
+EXACT = Capabilities(dims=(2, 3), layers=True)
 _NO_LAYERS = np.empty(0, np.uint8)
 _NO_MASKS = np.empty(0, np.int64)
 _BITS = np.int64(1) << np.arange(64, dtype=np.int64)
@@ -34,7 +35,7 @@ def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
 class Compiled(Strategy):
     """A strategy made of three kernels: `_build`, `_find_pairs` and `_find_hits`."""
 
-    capabilities = Capabilities(dims=(2, 3), layers=True)
+    capabilities = EXACT
     _mode = MET_ONCE
     _slots: Slots
 
@@ -75,15 +76,46 @@ class Compiled(Strategy):
         boxes = as_boxes(probes, "probes", len(columns) // 2)
         if boxes.itemsize < columns[0].itemsize:
             boxes = boxes.astype(np.float64)
-        asking = _NO_LAYERS
-        if layers is not None:
-            asking = probe_layers(layers, len(boxes), len(self._masks) or 64)
-        if not len(self._masks):
-            asking = _NO_LAYERS
-        return self._collect(lambda sink: self._find_hits(boxes, sink), PROBING, asking)
+        if layers is None:
+            return self.hits(boxes, None)
+        return self.hits(boxes, probe_layers(layers, len(boxes), len(self._masks) or MAX_LAYERS))
+
+    def hits(self, probes: Array, layers: Array | None) -> Array:
+        """`query` for probes that are known to be valid."""
+        asking = layers if layers is not None and len(self._masks) else _NO_LAYERS
+        return self._collect(lambda sink: self._find_hits(probes, sink), PROBING, asking)
+
+    @property
+    def tests(self) -> int:
+        return int(self._tally[TESTS])
 
     def counters(self) -> dict[str, float]:
-        return {"tests": int(self._tally[TESTS])}
+        return {"tests": self.tests}
+
+    def candidates(self, row: int) -> Array:
+        tested = self._watch(self._find_pairs, self._mode, row, row, self._n).any(axis=0)
+        tested[row] = False
+        return np.flatnonzero(tested)
+
+    def asked_by(self, probe: Array) -> Array:
+        """The rows that a query tests one probe against."""
+        watch = self._watch(lambda sink: self._find_hits(probe[None], sink), PROBING, 0, -1, 1)
+        return np.flatnonzero(watch[0])
+
+    def askers_of(self, row: int, probes: Array) -> Array:
+        """The probes that a query tests against one row."""
+        watch = self._watch(
+            lambda sink: self._find_hits(probes, sink), PROBING, -1, row, len(probes)
+        )
+        return np.flatnonzero(watch[1])
+
+    def _watch(
+        self, search: Callable[[Sink], None], mode: int, asker: int, row: int, askers: int
+    ) -> Array:
+        """Run the real search again, keeping no pairs but noting the tests."""
+        watch, tally = np.zeros((2, max(self._n, askers)), bool), np.array([0, 0, asker, row])
+        search(Sink(self._found[:0], tally, mode, _NO_LAYERS, _NO_LAYERS, _NO_MASKS, watch))
+        return watch
 
     def _reserve(self, capacity: int, like: Array) -> Slots:
         self._slots = slots_for(getattr(self, "_slots", None), capacity, like)
@@ -97,7 +129,7 @@ class Compiled(Strategy):
             if len(self._found) < min(wanted, MAX_PAIRS):
                 self._found = np.empty((min(2 * wanted, MAX_PAIRS), 2), np.int32)
             self._tally[FOUND], self._tally[TESTS] = 0, tests
-            search(Sink(self._found, self._tally, mode, asking, self._layers, self._masks))
+            search(Sink(self._found, self._tally, mode, asking, self._layers, self._masks, None))
             wanted = int(self._tally[FOUND])
             if wanted > MAX_PAIRS:
                 raise too_many_pairs()

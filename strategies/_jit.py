@@ -6,7 +6,9 @@ test each time an array is passed to a helper.
 """
 
 import hashlib
+import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -23,20 +25,28 @@ BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
 INLINE_OPTIONS: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
 
 
-def _stamp() -> str:
+@cache
+def _sources(path: Path) -> frozenset[Path]:
+    """A file, and the files beside it that it imports, directly or not."""
+    names = re.findall(r"^from \.(\w+) import", path.read_text("utf-8"), re.MULTILINE)
+    beside = [other for name in names if (other := path.with_name(f"{name}.py")).exists()]
+    return frozenset([path]).union(
+        *(_sources(other) for other in beside if other.stem != "registry")
+    )
+
+
+@cache
+def _stamp(path: Path) -> str:
     """Numba's cache watches a kernel's own file. This covers all else that shapes its code."""
     digest = hashlib.sha256(f"{BOUNDS_CHECKED} {MAX_PAIRS}".encode())
-    for shared in sorted(Path(__file__).parent.glob("_[a-z]*.py")):
-        digest.update(shared.read_bytes())
+    for source in sorted(_sources(path) - {path}) if path.is_file() else ():
+        digest.update(source.read_bytes())
     return digest.hexdigest()[:8]
-
-
-_STAMP = _stamp()
 
 
 def kernel(function: F) -> F:
     """Compile on first use, once for each precision and dimension, and cache on disk."""
-    function.__qualname__ += f"_{_STAMP}"  # the cache file is named after it
+    function.__qualname__ += f"_{_stamp(Path(function.__code__.co_filename))}"  # names the cache
     options = {"_nrt": False, "nogil": True, "error_model": "numpy"}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))

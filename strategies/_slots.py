@@ -8,6 +8,7 @@ compiled apart for 2D and 3D, with its loops over axes unrolled.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.core import types
 from numba.extending import overload
 
 from ..core.limits import MAX_PAIRS
@@ -32,9 +33,10 @@ class Sink(NamedTuple):
     asking_layers: Array  # of the rows that ask; empty if layers filter nothing
     layers: Array  # of the rows in the slots
     masks: Array  # bit b of masks[a]: layers a and b collide
+    watch: Array | None  # only to show who is tested against whom: see `note_tests`
 
 
-FOUND, TESTS = 0, 1
+FOUND, TESTS, WATCHED_ASKER, WATCHED_ROW = range(4)
 MET_ONCE, MET_TWICE, PROBING = 0, 1, 2  # modes: how the search comes across each pair
 
 
@@ -95,7 +97,21 @@ def store(slots: Slots, slot: int, row: int, box: Box) -> None:
 @inline
 def scan(slots: Slots, start: int, stop: int, row: int, box: Box, marks: int, sink: Sink) -> None:
     """Test `box`, which belongs to `row`, against the slots from `start` up to `stop`."""
+    scan_if(slots, start, stop, row, box, sink, _shares_no_mark, marks)
+
+
+@inline
+def _shares_no_mark(slots: Slots, slot: int, marks: int) -> bool:
+    return marks == 0 or marks & slots.marks[slot] == 0
+
+
+@inline
+def scan_if(
+    slots: Slots, start: int, stop: int, row: int, box: Box, sink: Sink, counts: Any, given: Any
+) -> None:
+    """As `scan`, but an overlap is reported only if `counts(slots, slot, given)`."""
     sink.tally[TESTS] += stop - start
+    note_tests(slots, start, stop, row, sink)
     first = start
     while True:  # testing eight boxes in vain costs less than a mispredicted "is it empty?"
         hits = overlap_bits(slots.columns, first, box)
@@ -103,12 +119,27 @@ def scan(slots: Slots, start: int, stop: int, row: int, box: Box, marks: int, si
             slot = first + lowest_bit(hits)
             if slot >= stop or sink.tally[FOUND] > MAX_PAIRS:
                 return
-            if marks == 0 or marks & slots.marks[slot] == 0:
+            if counts(slots, slot, given):
                 report(sink, row, slots.rows[slot])
             hits &= hits - 1
         first += LANES
         if first >= stop:
             return
+
+
+def note_tests(slots: Slots, start: int, stop: int, row: int, sink: Any) -> None:
+    """watch[0] marks the rows that one asker tests, and watch[1] the askers that test one row."""
+    for slot in range(start, stop):
+        if row == sink.tally[WATCHED_ASKER]:
+            sink.watch[0, slots.rows[slot]] = True
+        if slots.rows[slot] == sink.tally[WATCHED_ROW]:
+            sink.watch[1, row] = True
+
+
+@overload(note_tests, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_note_tests(slots: Any, start: Any, stop: Any, row: Any, sink: Any) -> Any:
+    """Without a watch it is compiled to nothing, so timed kernels do not pay for it."""
+    return (lambda slots, start, stop, row, sink: None) if sink[-1] == types.none else note_tests
 
 
 @inline

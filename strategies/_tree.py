@@ -184,3 +184,16 @@ class Tree(Compiled):
             "in_parents": int(nodes.held[:used][parents].sum()),
             "in_root": int(nodes.held[0]),
         }
+
+    def cells(self) -> Array:
+        nodes, fanout = self._nodes, 1 << self._nodes.centre.shape[1]
+        firsts = nodes.first_child[: self._used]
+        children = firsts[firsts != LEAF, None] + np.arange(fanout)
+        return nodes.bounds[np.append(0, children)]
+
+    def stuck(self) -> Array:
+        """The rows that are held by nodes which have children."""
+        nodes = self._nodes
+        parents = np.flatnonzero(nodes.first_child[: self._used] != LEAF)
+        runs = [self._slots.rows[nodes.start[node] :][: nodes.held[node]] for node in parents]
+        return np.unique(np.concatenate([np.empty(0, np.int32), *runs]))

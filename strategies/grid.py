@@ -11,13 +11,8 @@ What defeats it: one large box, which makes every cell large; and a few boxes fa
 which stretch the grid until the crowd shares one cell. Both end in brute force.
 """
 
-import warnings
-from typing import NamedTuple
-
-import numpy as np
-
-from ..core import Frame, Parameter, StrategyWarning
-from ._base import Compiled
+from ..core import Frame, Parameter
+from ._cells import MAX_CELLS, Cells, Gridded, lay_out, position
 from ._jit import Array, inline, kernel
 from ._slots import (
     MET_ONCE,
@@ -33,46 +28,6 @@ from ._slots import (
 )
 
 CELLS_PER_BOX = 2  # by default. More would mean fewer tests, but more empty cells to step over
-MAX_CELLS = 1 << 24  # for a cell size that was asked for
-SCALE = 0.25  # lengths are kept in quarters, so that no difference of coordinates can overflow
-
-
-class Cells(NamedTuple):
-    """Cells are numbered along x, then y, then z, with a border of empty ones all round."""
-
-    bounds: Array  # the box around all boxes
-    shape: Array  # cells along x, y and z, border included
-    start: Array  # cell c holds the slots from start[c] up to start[c + 1]
-    of_row: Array  # the cell of each row
-    of_slot: Array  # the cell of each slot
-
-
-@kernel
-def lay_out(cells: Cells, half_longest: float, asked: float, most_cells: int) -> float:
-    """Choose the cell size, in SCALE units, and write the grid's shape."""
-    dims = len(cells.bounds) // 2
-    farthest = 0.0
-    for side in range(2 * dims):
-        farthest = max(farthest, abs(cells.bounds[side]))
-    # The margin outweighs all rounding in `position`, which could put touching boxes 2 cells apart.
-    size = max(2 * SCALE * half_longest, SCALE * asked) + 1e-14 * farthest + 1e-300
-    while True:
-        count = with_border = 1.0
-        for axis in range(dims):
-            across = position(cells, axis, cells.bounds[dims + axis], 1 / size)
-            cells.shape[axis] = int(across) + 4  # one spare, in case a centre rounds up
-            count *= np.floor(across) + 1
-            with_border *= np.floor(across) + 4
-        count = max(count, with_border / 4 - 16)  # a grid one cell thick is mostly border
-        if count <= most_cells:
-            return size
-        size *= max(1.05, (count / most_cells) ** (1 / dims))
-
-
-@inline
-def position(cells: Cells, axis: int, coordinate: float, per_cell: float) -> float:
-    """How many cells a coordinate lies past the grid's first."""
-    return (SCALE * coordinate - SCALE * cells.bounds[axis]) * per_cell
 
 
 @inline
@@ -148,18 +103,7 @@ def find_hits(slots: Slots, cells: Cells, size: float, probes: Array, sink: Sink
                 scan(slots, cells.start[line + x0], cells.start[line + x1], probe, box, 0, sink)
 
 
-@kernel
-def occupancy(cells: Cells, count: int) -> tuple[int, int]:
-    """How many cells hold a box, and the most that one holds."""
-    occupied = fullest = 0
-    for cell in range(count):
-        held = cells.start[cell + 1] - cells.start[cell]
-        occupied += held > 0
-        fullest = max(fullest, held)
-    return occupied, fullest
-
-
-class Grid(Compiled):
+class Grid(Gridded):
     """Uniform cells; each box in the cell of its centre."""
 
     parameters = (
@@ -168,59 +112,20 @@ class Grid(Compiled):
     )
 
     def __init__(self, cell: float | None = None, neighbours: str = "forward") -> None:
-        super().__init__()
-        self._asked = cell
-        self._warned = False
+        super().__init__(cell)
         self._mode = MET_TWICE if neighbours == "all" else MET_ONCE
-        nothing = np.empty(0, np.int32)
-        self._cells = Cells(np.empty(0), np.ones(3, np.int64), nothing, nothing, nothing)
-        self._size, self._count = 0.0, 0
 
     def _build(self, frame: Frame) -> None:
-        boxes, cells = frame.boxes, self._cells
-        slots = self._reserve(self._n, boxes)
-        if len(cells.of_row) != len(slots.rows) or len(cells.bounds) != boxes.shape[1]:
-            of_row, of_slot = np.empty((2, len(slots.rows)), np.int32)
-            bounds, shape = np.empty(boxes.shape[1]), np.ones(3, np.int64)
-            cells = Cells(bounds, shape, cells.start, of_row, of_slot)
-        half_longest = measure(boxes, slots, cells.bounds)
-        most = CELLS_PER_BOX * self._n + 1 if self._asked is None else MAX_CELLS
+        slots = self._reserve(self._n, frame.boxes)
+        cells = self._cells_for(frame, len(slots.rows))
+        half_longest = measure(frame.boxes, slots, cells.bounds)
+        most = MAX_CELLS if self._asked else CELLS_PER_BOX * self._n + 1
         self._size = lay_out(cells, half_longest, float(self._asked or 0), most)
-        x, y, z = cells.shape.tolist()
-        self._count = x * y * z
-        if len(cells.start) <= self._count:
-            cells = cells._replace(start=np.empty(self._count * 5 // 4 + 1, np.int32))
-        self._cells = cells
-        sort_into_cells(boxes, cells, self._count, self._size, slots)
-        if self._asked is not None and not self._warned:
-            self._warn_if_raised(self._asked, 2 * half_longest)
-
-    def _warn_if_raised(self, asked: float, longest: float) -> None:
-        used = self._size / SCALE
-        if self._n and used > asked * 1.001:  # less is rounding in the boxes' own coordinates
-            self._warned = True
-            cause = (
-                "a cell must be as wide as the largest box"
-                if used <= longest * 1.001
-                else f"the boxes are spread over more than {MAX_CELLS:,} such cells"
-            )
-            warnings.warn(
-                f"cell={asked:g} was raised to {used:.4g}: {cause}. Give a larger cell, or none.",
-                StrategyWarning,
-                stacklevel=4,
-            )
+        sort_into_cells(frame.boxes, self._with_room(cells), self._count, self._size, slots)
+        self._warn_if_raised(2 * half_longest)
 
     def _find_pairs(self, sink: Sink) -> None:
         find_pairs(self._slots, self._n, self._cells, sink)
 
     def _find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self._slots, self._cells, self._size, probes, sink)
-
-    def counters(self) -> dict[str, float]:
-        occupied, fullest = occupancy(self._cells, self._count)
-        return super().counters() | {
-            "cell_size": self._size / SCALE,
-            "occupied_cells": occupied,
-            "mean_occupancy": self._n / max(occupied, 1),
-            "max_occupancy": fullest,
-        }

@@ -18,9 +18,10 @@ from numpy.typing import ArrayLike
 
 from ..core import Frame, Parameter, Strategy
 from ..core.frame import Array, as_boxes
-from ..core.limits import MAX_LAYERS, MAX_PAIRS, too_many_pairs
-from ._base import not_updated, probe_layers
+from ..core.limits import MAX_LAYERS
+from ._base import Compiled, not_updated, probe_layers
 from ._jit import kernel
+from ._parts import Answer, to_frame_rows
 from .registry import factory
 
 _ONE_LAYER = np.ones((1, 1), bool)
@@ -39,14 +40,6 @@ def sort_by_layer(layers: Array, start: Array, rows: Array) -> None:
     for row in range(len(layers) - 1, -1, -1):
         start[layers[row]] -= 1
         rows[start[layers[row]]] = row
-
-
-@kernel
-def to_frame_rows(found: Array, first: Array, second: Array, ordered: bool) -> None:
-    """Turn positions in two lists into the rows that they hold."""
-    for index in range(len(found)):
-        a, b = first[found[index, 0]], second[found[index, 1]]
-        found[index, 0], found[index, 1] = (b, a) if ordered and b < a else (a, b)
 
 
 class Layers(Strategy):
@@ -105,14 +98,14 @@ class Layers(Strategy):
     def pairs(self) -> Array:
         if not self._dims:
             raise not_updated()
-        parts: list[Array] = []
+        answer = Answer()
         for a, b in self._meetings:
             asker, asked = ((a, b),) * 2 if (a, b) in self._lists else (a, b)
             (rows, smaller), inner = self._lists[asker], self._inner[asked]
             found = inner.pairs() if asker == asked else inner.query(smaller.boxes)
             to_frame_rows(found, rows, self._lists[asked][0], True)
-            _keep(parts, found)
-        return _join(parts)
+            answer.add(found)
+        return answer.whole()
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
         if not self._dims:
@@ -125,14 +118,14 @@ class Layers(Strategy):
             else:
                 asking = probe_layers(layers, len(boxes), len(self._collides))
         everyone = np.arange(len(boxes), dtype=np.int32)
-        parts: list[Array] = []
+        answer = Answer()
         for layer, (rows, _) in self._lists.items():
             askers = everyone if asking is None else everyone[self._collides[asking, layer]]
             if len(askers):
                 found = self._index(layer).query(boxes[askers])
                 to_frame_rows(found, askers, rows, False)
-                _keep(parts, found)
-        return _join(parts)
+                answer.add(found)
+        return answer.whole()
 
     def counters(self) -> dict[str, float]:
         inner = [self._inner[layer].counters() for layer in self._built]
@@ -141,6 +134,24 @@ class Layers(Strategy):
             if inner and all(name in counters for counters in inner):
                 totals[name] = sum(counters[name] for counters in inner)
         return totals | {"layer_pairs": len(self._meetings)}
+
+    def cells(self) -> Array | None:
+        known = [cells for key in self._built if (cells := self._inner[key].cells()) is not None]
+        return np.concatenate(known) if known else None
+
+    def candidates(self, row: int) -> Array | None:
+        met = [np.empty(0, np.int32)]
+        for a, b in self._meetings:
+            (asking, smaller), asked, inner = self._lists[a], self._lists[b][0], self._inner.get(b)
+            if not isinstance(inner, Compiled):
+                return None
+            for own in np.flatnonzero(asking == row).tolist():
+                met.append(
+                    asked[inner.candidates(own) if a == b else inner.asked_by(smaller.boxes[own])]
+                )
+            for own in np.flatnonzero(asked == row).tolist() if a != b else ():
+                met.append(asking[inner.askers_of(own, smaller.boxes)])
+        return np.unique(np.concatenate(met))
 
     @property
     def untimed_ns(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -161,15 +172,3 @@ def _together(first: tuple[Array, Frame], second: tuple[Array, Frame]) -> tuple[
     return np.concatenate([first[0], second[0]]), Frame._trusted(
         boxes, ids, layers, _ACROSS, a.world
     )
-
-
-def _keep(parts: list[Array], found: Array) -> None:
-    parts.append(found)
-    if len(found) > MAX_PAIRS // MAX_LAYERS**2 and sum(map(len, parts)) > MAX_PAIRS:
-        raise too_many_pairs()
-
-
-def _join(parts: list[Array]) -> Array:
-    if len(parts) == 1:
-        return parts[0]
-    return np.concatenate(parts) if parts else np.empty((0, 2), np.int32)

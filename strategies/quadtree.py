@@ -8,23 +8,39 @@ The cost: O(n log n) to build, one pass over the boxes for each level. It adapts
 mixed sizes, which a grid does not.
 
 What defeats it: boxes on split lines. Those in one node are all tested against each other, however
-far apart along the line they are.
+far apart along the line they are. In a long thin world, whose nodes soon get thinner than the boxes,
+that is nearly all of them.
 """
+
+from typing import Any
 
 import numpy as np
 
 from ..core import Frame
 from ._jit import Array, inline, kernel
-from ._slots import Slots, box_of_row, store
+from ._slots import Box, Slots, box_of_row, store
 from ._tree import FULL, Nodes, Tree, plant, quadrant_of, split
 
 
 @kernel
-def build(
-    boxes: Array, nodes: Nodes, slots: Slots, scratch: Array, max_objects: int, max_depth: int
+def build(boxes: Array, nodes: Nodes, slots: Slots, scratch: Array, limits: tuple[int, int]) -> int:
+    return grow(boxes, nodes, slots, scratch, limits, _strictly, None)
+
+
+@inline
+def _strictly(nodes: Nodes, node: int, box: Box, setting: None) -> int:
+    return quadrant_of(nodes, node, box)
+
+
+@inline
+def grow(
+    boxes: Array, nodes: Nodes, slots: Slots, scratch: Array, limits: tuple, rule: Any, setting: Any
 ) -> int:
-    """Returns the number of nodes used. Depth first, so that a subtree's boxes stay in cache."""
-    dims = len(slots.columns) // 2
+    """Returns the number of nodes used. Depth first, so that a subtree's boxes stay in cache.
+
+    `rule` gives the quadrant that takes a box, or -1 if it stays.
+    """
+    dims, (max_objects, max_depth) = len(slots.columns) // 2, limits
     for row in range(len(boxes)):
         slots.rows[row] = row
     plant(nodes, len(boxes), dims)
@@ -37,7 +53,7 @@ def build(
             if used + (1 << dims) > len(nodes.held):
                 return FULL
             split(nodes, node, used, dims)
-            hand_down(boxes, nodes, node, slots, scratch)
+            hand_down(boxes, nodes, node, slots, scratch, rule, setting)
             for child in range(used, used + (1 << dims)):
                 nodes.stack[waiting, 0] = child
                 waiting += 1
@@ -49,13 +65,15 @@ def build(
 
 
 @inline
-def hand_down(boxes: Array, nodes: Nodes, node: int, slots: Slots, scratch: Array) -> None:
+def hand_down(
+    boxes: Array, nodes: Nodes, node: int, slots: Slots, scratch: Array, rule: Any, setting: Any
+) -> None:
     """Share a node's run of slots between it and its new children, by a counting sort."""
     first, start, count = nodes.first_child[node], nodes.start[node], nodes.held[node]
     nodes.held[node] = 0
     for index in range(count):
         row = slots.rows[start + index]
-        quadrant = quadrant_of(nodes, node, box_of_row(boxes, row, slots))
+        quadrant = rule(nodes, node, box_of_row(boxes, row, slots), setting)
         owner = node if quadrant < 0 else first + quadrant
         scratch[index, 0], scratch[index, 1] = row, owner
         nodes.held[owner] += 1
@@ -80,6 +98,9 @@ class Quadtree(Tree):
         if len(self._scratch) < self._n:
             self._scratch = np.empty((len(slots.rows), 2), np.int32)
         nodes, limits = self._root(frame), (self._max_objects, self._depth_limit(frame.dims))
-        while (used := build(frame.boxes, nodes, slots, self._scratch, *limits)) == FULL:
+        while (used := self._grow(frame.boxes, limits)) == FULL:
             nodes = self._root(frame, at_least=2 * len(nodes.held))
         self._used = used
+
+    def _grow(self, boxes: Array, limits: tuple[int, int]) -> int:
+        return build(boxes, self._nodes, self._slots, self._scratch, limits)

@@ -19,6 +19,15 @@ BUILTIN = {
     "quadtree": "quadtree:Quadtree",
     "quadtree-split": "quadtree_split:SplitQuadtree",
     "quadtree-dynamic": "quadtree_dynamic:DynamicQuadtree",
+    "quadtree-loose": "quadtree_loose:LooseQuadtree",
+    "grid-multi": "grid_multi:MultiGrid",
+    "hash": "spatial_hash:SpatialHash",
+    "sweep": "sweep:Sweep",
+    "bvh-dynamic": "bvh_dynamic:DynamicBvh",
+    "bvh-packed": "bvh_packed:PackedBvh",
+    "strips": "strips:Strips",
+    "sleeping": "sleeping:Sleeping",
+    "auto": "auto:Auto",
 }
 ENTRY_POINTS = "cbench.strategies"
 

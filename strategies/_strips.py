@@ -1,0 +1,330 @@
+"""The kernels of `strips`. The file of that name explains the method.
+
+Here x means the axis of the sweep, whichever axis of the frame that is, and y and z the others.
+
+Each step is a pass of its own over data that fits in the cache. A short loop without branches runs
+several times faster than one that does everything for one box, and where a branch would be a coin
+toss, the loop writes a note every time and moves on to a new note only if it is needed. Indices are
+unsigned, which spares Numba's test for negative ones.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.limits import MAX_PAIRS
+from ._jit import Array, inline, kernel
+from ._lanes import LANES, lowest_bit, overlap_bits
+from ._slots import (
+    FOUND,
+    TESTS,
+    Box,
+    Sink,
+    Slots,
+    box_in_slot,
+    box_of_row,
+    note_tests,
+    report,
+    scan_if,
+    store,
+)
+
+BUCKETS_AT, SLOTS_AT, HELD, MASK, REACH = range(5)  # the columns of Sorted.strips
+FULL = -1
+FARTHEST = 2.0**29  # cells from the origin. All beyond is one cell
+NOTES = 1024
+Ruler = tuple[Any, Any, Any]  # where cell 0 begins, one over a cell's width, and FARTHEST
+
+
+class Plan(NamedTuple):
+    rulers: Array  # for x, y and z, in the boxes' own precision
+    axes: Array  # the frame's axis that serves as x, as y and as z
+    strips: Array  # how many there are across x (1), y and z: powers of two, where numbers wrap
+
+
+class Dealt(NamedTuple):
+    """Copies of the boxes, by block of rows and within a block by strip."""
+
+    boxes: Array
+    rows: Array
+    start: Array  # [block, strip], and for each block one more entry, where it ends
+
+
+class Sorted(NamedTuple):
+    """Strips whose boxes are in order of bucket."""
+
+    strips: Array  # REACH is the most buckets that a box spans, or -1 if it is not sorted yet
+    start: Array  # the first slot of each bucket
+
+
+@inline
+def ruler_of(plan: Plan, place: int) -> Ruler:
+    return plan.rulers[place, 0], plan.rulers[place, 1], plan.rulers[place, 2]
+
+
+@inline
+def cell(coordinate: float, ruler: Ruler) -> Any:
+    """All that the method needs of this is that it never decreases, so rounding does no harm."""
+    origin, per_cell, farthest = ruler
+    scaled = (type(origin)(coordinate) - origin) * per_cell
+    scaled = scaled if scaled < farthest else farthest
+    return np.int32(np.floor(scaled if scaled > -farthest else -farthest))
+
+
+@inline
+def strip_span(boxes: Array, row: int, plan: Plan, place: int, dims: int) -> tuple[int, int]:
+    """The first strip that a box touches on an axis, and the last, going once round at most."""
+    if place >= dims:
+        return 0, 0
+    axis, ruler = plan.axes[place], ruler_of(plan, place)
+    first, last = cell(boxes[row, axis], ruler), cell(boxes[row, dims + axis], ruler)
+    return first, min(last, first + plan.strips[place] - 1)
+
+
+@inline
+def strip_at(plan: Plan, y: int, z: int) -> int:
+    return (z & plan.strips[2] - 1) * plan.strips[1] + (y & plan.strips[1] - 1)
+
+
+@inline
+def list_copies(boxes: Array, dims: int, plan: Plan, scratch: Array) -> int:
+    """List a strip and a row for each copy to be made. Returns how many, or FULL."""
+    strips, rows, crossing = scratch[0], scratch[1], scratch[2]
+    for row in range(len(boxes)):
+        strips[row], rows[row], crossing[row] = 0, row, 0
+    for place in range(dims - 1, 0, -1):
+        lows, highs = boxes[:, plan.axes[place]], boxes[:, dims + plan.axes[place]]
+        ruler, across = ruler_of(plan, place), np.int32(plan.strips[place])
+        for row in range(len(boxes)):
+            first = cell(lows[row], ruler)
+            strips[row] = strips[row] * across + (first & across - 1)
+            crossing[row] |= first != cell(highs[row], ruler)
+    crossers, count = np.uint64(0), len(boxes)
+    for row in range(len(boxes)):
+        crosses = np.uint64(crossing[row])
+        crossing[crossers] = row
+        crossers += crosses
+    for row in crossing[:crossers]:
+        (y0, y1), (z0, z1) = (
+            strip_span(boxes, row, plan, 1, dims),
+            strip_span(boxes, row, plan, 2, dims),
+        )
+        if count + (y1 - y0 + 1) * (z1 - z0 + 1) > len(rows):
+            return FULL
+        y, z = y0, z0
+        while y < y1 or z < z1:  # each strip after the first
+            y, z = (y + 1, z) if y < y1 else (y0, z + 1)
+            strips[count], rows[count] = strip_at(plan, y, z), row
+            count += 1
+    return count
+
+
+@kernel
+def deal(
+    boxes: Array, like: Slots, plan: Plan, dealt: Dealt, scratch: Array, part: int, parts: int
+) -> int:
+    """Deal one share of the blocks into one share of the space. Returns the copies made, or FULL."""
+    blocks, n, dims = len(dealt.start), len(boxes), len(like.columns) // 2
+    begin = filled = len(dealt.rows) * part // parts
+    for block in range(blocks * part // parts, blocks * (part + 1) // parts):
+        first, start = n * block // blocks, dealt.start[block]
+        own = boxes[first : n * (block + 1) // blocks]
+        count = list_copies(own, dims, plan, scratch)
+        if count == FULL or filled + count > len(dealt.rows) * (part + 1) // parts:
+            return FULL
+        strips, rows = scratch[0, :count], scratch[1, :count]
+        filled = count_into(start, strips, filled)
+        for copy in range(count):
+            at, box = next_place(start, strips[copy]), box_of_row(own, rows[copy], like)
+            dealt.rows[at] = first + rows[copy]
+            for side in range(2 * dims):
+                dealt.boxes[at, side] = box[side]
+    return filled - begin
+
+
+@inline
+def count_into(start: Array, keys: Array, end: int) -> int:
+    """The first half of a counting sort: where the run of each key ends, if all begin at `end`."""
+    for key in range(len(start)):
+        start[key] = 0
+    for index in range(len(keys)):
+        start[keys[index]] += 1
+    for key in range(len(start)):
+        end += start[key]
+        start[key] = end
+    return end
+
+
+@inline
+def next_place(start: Array, key: int) -> Any:
+    """The second half: each run is filled from its end, which leaves `start` right."""
+    place = start[key] = np.uint32(start[key] - 1)
+    return place
+
+
+@kernel
+def allot(dealt: Dealt, strips: Array, keep: bool) -> tuple[int, int, int]:
+    """Give each strip about a bucket for each box, and its own space if all are to be kept.
+
+    Returns the buckets and the slots that this takes, and the boxes in the fullest strip.
+    """
+    buckets = slots = fullest = 0
+    for strip in range(len(strips) - 1):
+        held, size = 0, 1
+        for block in range(len(dealt.start)):
+            held += np.int64(dealt.start[block, strip + 1]) - np.int64(dealt.start[block, strip])
+        while 3 * size < 2 * held:
+            size *= 2
+        strips[strip, BUCKETS_AT], strips[strip, SLOTS_AT] = buckets * keep, slots * keep
+        strips[strip, HELD], strips[strip, MASK], strips[strip, REACH] = held, size - 1, -1
+        buckets, slots, fullest = buckets + size + 1, slots + held, max(fullest, held)
+    return (buckets, slots, fullest) if keep else (2 * fullest + 2, fullest, fullest)
+
+
+@inline
+def buckets_of(done: Sorted, strip: int) -> slice:
+    first = done.strips[strip, BUCKETS_AT]
+    return slice(first, first + done.strips[strip, MASK] + 2)
+
+
+@inline
+def sort_strip(
+    dealt: Dealt, plan: Plan, strip: int, done: Sorted, slots: Slots, keys: Array
+) -> None:
+    """A counting sort by the bucket of xmin. Boxes within a bucket need no order."""
+    start, mask, ruler = (
+        done.start[buckets_of(done, strip)],
+        np.int32(done.strips[strip, MASK]),
+        ruler_of(plan, 0),
+    )
+    low, high, count, reach = plan.axes[0], len(slots.columns) // 2 + plan.axes[0], 0, 0
+    for block in range(len(dealt.start)):
+        boxes, own = (
+            dealt.boxes[dealt.start[block, strip] : dealt.start[block, strip + 1]],
+            keys[count:],
+        )
+        lows = boxes[:, low]
+        for copy in range(len(boxes)):
+            own[copy] = cell(lows[copy], ruler) & mask
+        count += len(boxes)
+    count_into(start, keys[:count], done.strips[strip, SLOTS_AT])
+    count = 0
+    for block in range(len(dealt.start)):
+        first, stop = dealt.start[block, strip], dealt.start[block, strip + 1]
+        boxes, rows, own = dealt.boxes[first:stop], dealt.rows[first:stop], keys[count:]
+        for copy in range(len(boxes)):
+            store(slots, next_place(start, own[copy]), rows[copy], box_of_row(boxes, copy, slots))
+        count += len(boxes)
+    lows, highs = (
+        slots.columns[low][start[0] : start[-1]],
+        slots.columns[high][start[0] : start[-1]],
+    )
+    for slot in range(len(lows)):  # for the sweep: the bucket of each box's end, or past the last
+        first, last = cell(lows[slot], ruler), cell(highs[slot], ruler)
+        keys[slot] = min(np.int32((first & mask) + (last - first)), np.int32(2 * mask + 2))
+        reach = max(reach, np.int32(last - first))
+    done.strips[strip, REACH] = reach
+
+
+@inline
+def in_its_strip(slots: Slots, slot: int, asking: tuple) -> bool:
+    """Two boxes may share many strips. They count in the one where their overlap begins."""
+    plan, strip, box = asking
+    y = cell(max(box[plan.axes[1]], slots.columns[plan.axes[1]][slot]), ruler_of(plan, 1))
+    if len(box) == 4:
+        return y & plan.strips[1] - 1 == strip
+    z = cell(max(box[plan.axes[2]], slots.columns[plan.axes[2]][slot]), ruler_of(plan, 2))
+    return strip_at(plan, y, z) == strip
+
+
+@inline
+def sweep_strip(
+    plan: Plan, strip: int, done: Sorted, slots: Slots, ends: Array, notes: Array, sink: Sink
+) -> None:
+    """Test each box against the slots after it, up to the end of the bucket where it ends."""
+    start, last = done.start[buckets_of(done, strip)], np.uint64(done.strips[strip, MASK])
+    begin, stops, tests, noted = np.int64(start[0]), start[1:], 0, np.uint64(0)
+    for index in range(done.strips[strip, HELD]):
+        slot, end = begin + index, np.uint64(ends[index])
+        box, first, stop = (
+            box_in_slot(slots, np.uint64(slot)),
+            slot + 1,
+            np.int64(stops[min(end, last)]),
+        )
+        tests += stop - first
+        note_tests(slots, first, stop, slots.rows[slot], sink)
+        while True:
+            hits = overlap_bits(slots.columns, first, box) & (1 << min(stop - first, LANES)) - 1
+            notes[noted] = slot << 36 | first << LANES | hits
+            noted += np.uint64(hits != 0)
+            if noted == NOTES:
+                report_noted(plan, strip, slots, notes, sink)
+                noted = np.uint64(0)
+            first += LANES
+            if first >= stop:
+                break
+        if end > last:
+            stop = min(stops[min(end - last - np.uint64(1), last)], slot)
+            asking = (plan, strip, box), stops, ends, begin, slot
+            scan_if(slots, begin, stop, slots.rows[slot], box, sink, met_only_round_the_end, asking)
+    report_noted(plan, strip, slots, notes[:noted], sink)
+    sink.tally[TESTS] += tests
+
+
+@inline
+def met_only_round_the_end(slots: Slots, other: int, asking: tuple) -> bool:
+    """A box that reaches past the last bucket goes on at the first, where others may have met it."""
+    place, stops, ends, begin, slot = asking
+    met_already = slot < stops[min(ends[other - begin], len(stops) - 1)]
+    return not met_already and in_its_strip(slots, other, place)
+
+
+@inline
+def report_noted(plan: Plan, strip: int, slots: Slots, notes: Array, sink: Sink) -> None:
+    """A note packs a slot, the first of eight others, and a bit for each that it overlaps."""
+    for note in notes[: len(notes) * (sink.tally[FOUND] <= MAX_PAIRS)]:
+        slot, first, hits = np.uint64(note >> 36), note >> LANES & (1 << 28) - 1, note & 255
+        asking = plan, strip, box_in_slot(slots, slot)
+        while hits:
+            other = np.uint64(first + lowest_bit(hits))
+            if in_its_strip(slots, other, asking):
+                report(sink, slots.rows[slot], slots.rows[other])
+            hits &= hits - 1
+
+
+@kernel
+def find_pairs(
+    dealt: Dealt, plan: Plan, done: Sorted, slots: Slots, scratch: tuple, turn: tuple, sink: Sink
+) -> None:
+    """Each strip is swept as soon as it is sorted, while it is in the cache."""
+    keys, notes = scratch
+    for strip in range(turn[0], len(done.strips) - 1, turn[1]):
+        if done.strips[strip, HELD] and sink.tally[FOUND] <= MAX_PAIRS:
+            sort_strip(dealt, plan, strip, done, slots, keys)
+            sweep_strip(plan, strip, done, slots, keys, notes, sink)
+
+
+@kernel
+def find_hits(
+    dealt: Dealt, plan: Plan, done: Sorted, slots: Slots, keys: Array, probes: Array, sink: Sink
+) -> None:
+    """A strip is sorted when a probe first reaches it."""
+    dims, axis, ruler = len(slots.columns) // 2, plan.axes[0], ruler_of(plan, 0)
+    for probe in range(len(probes)):
+        box = box_of_row(probes, probe, slots)
+        x0, x1 = cell(probes[probe, axis], ruler), cell(probes[probe, dims + axis], ruler)
+        y0, y1 = strip_span(probes, probe, plan, 1, dims)
+        z0, z1 = strip_span(probes, probe, plan, 2, dims)
+        for z in range(z0, z1 + 1):
+            for y in range(y0, y1 + 1):
+                strip = strip_at(plan, y, z)
+                if done.strips[strip, REACH] < 0:
+                    sort_strip(dealt, plan, strip, done, slots, keys)
+                start, mask = done.start[buckets_of(done, strip)], done.strips[strip, MASK]
+                first = x0 - done.strips[strip, REACH]
+                first, left = first & mask, min(x1 - first, mask) + 1
+                while left:  # twice, if it reaches round the end of the buckets
+                    last, asking = min(first + left, mask + 1), (plan, strip, box)
+                    begin, end = np.int64(start[first]), np.int64(start[last])
+                    scan_if(slots, begin, end, probe, box, sink, in_its_strip, asking)
+                    first, left = 0, left - (last - first)

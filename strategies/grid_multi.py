@@ -1,0 +1,136 @@
+"""The grid that most games use: each box goes into every cell that it touches.
+
+The idea: two boxes that overlap share a cell, so there are no neighbours to visit, and cells may be
+any size. Two boxes may share several cells, so each entry is marked with the axes on which its box
+began in an earlier cell, and a pair counts only where the two share no mark. A box that would touch
+more than `max_cells` is listed apart, and looks the others up.
+
+The cost: O(n) entries and tests, if cells are a few times as wide as most boxes.
+
+What defeats it: many oversized boxes, which are all tested against each other; and a crowd in a
+vast world, since cells must then be too large for the crowd or too many for memory.
+"""
+
+import numpy as np
+
+from ..core import Frame, LimitError, Parameter
+from ._cells import MAX_CELLS, Cells, Gridded, lay_out, position
+from ._jit import Array, inline, kernel
+from ._sizes import SAMPLES, TYPICAL, survey
+from ._slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
+
+BOXES_ACROSS = 6  # a cell's default width
+MOST_ENTRIES = 200_000_000
+APART = 0  # oversized boxes are kept in cell 0, which is in the empty border
+
+
+@inline
+def span(cells: Cells, box: Box, axis: int, per_cell: float) -> tuple[int, int]:
+    if 2 * axis >= len(box):
+        return 0, 1
+    last = cells.shape[axis] - 3.0
+    low = position(cells, axis, box[axis], per_cell)
+    high = position(cells, axis, box[(len(box) // 2 + axis) % len(box)], per_cell)
+    return int(min(max(low, 0.0), last)) + 1, int(min(max(high, 0.0), last)) + 2
+
+
+@kernel
+def enter(
+    boxes: Array, cells: Cells, size: float, max_cells: int, slots: Slots, place: bool
+) -> None:
+    """Count each cell's entries in `cells.start`; or, if `place`, fill each cell from its end."""
+    for row in range(len(boxes)):
+        box = box_of_row(boxes, row, slots)
+        x0, x1 = span(cells, box, 0, 1 / size)
+        y0, y1 = span(cells, box, 1, 1 / size)
+        z0, z1 = span(cells, box, 2, 1 / size)
+        if (x1 - x0) * (y1 - y0) * (z1 - z0) > max_cells:
+            x0, x1, y0, y1, z0, z1 = APART, APART + 1, 0, 1, 0, 1
+        for z in range(z0, z1):
+            for y in range(y0, y1):
+                for x in range(x0, x1):
+                    cell = (z * cells.shape[1] + y) * cells.shape[0] + x
+                    cells.start[cell] += -1 if place else 1
+                    if place:
+                        slot = cells.start[cell]
+                        store(slots, slot, row, box)
+                        slots.marks[slot] = (x > x0) | (y > y0) << 1 | (z > z0) << 2
+
+
+@inline
+def look_up(slots: Slots, cells: Cells, size: float, row: int, box: Box, sink: Sink) -> None:
+    x0, x1 = span(cells, box, 0, 1 / size)
+    y0, y1 = span(cells, box, 1, 1 / size)
+    z0, z1 = span(cells, box, 2, 1 / size)
+    for z in range(z0, z1):
+        for y in range(y0, y1):
+            line, marks = (z * cells.shape[1] + y) * cells.shape[0], (y > y0) << 1 | (z > z0) << 2
+            first, second = cells.start[line + x0], cells.start[line + x0 + 1]
+            scan(slots, first, second, row, box, marks, sink)
+            scan(slots, second, cells.start[line + x1], row, box, marks | 1, sink)
+
+
+@kernel
+def find_pairs(slots: Slots, cells: Cells, count: int, size: float, sink: Sink) -> None:
+    for cell in range(count):
+        stop = cells.start[cell + 1]
+        for slot in range(cells.start[cell], stop):
+            box = box_in_slot(slots, slot)
+            scan(slots, slot + 1, stop, slots.rows[slot], box, slots.marks[slot], sink)
+    for slot in range(cells.start[APART + 1]):
+        look_up(slots, cells, size, slots.rows[slot], box_in_slot(slots, slot), sink)
+
+
+@kernel
+def find_hits(slots: Slots, cells: Cells, size: float, probes: Array, sink: Sink) -> None:
+    for probe in range(len(probes)):
+        box = box_of_row(probes, probe, slots)
+        scan(slots, 0, cells.start[APART + 1], probe, box, 0, sink)
+        look_up(slots, cells, size, probe, box, sink)
+
+
+class MultiGrid(Gridded):
+    """Uniform cells; each box in every cell it touches."""
+
+    parameters = (
+        Parameter("cell", float, None, "cell width", low=0),
+        Parameter("max_cells", int, 64, "a box in more cells is listed apart", low=1, high=4096),
+    )
+
+    def __init__(self, cell: float | None = None, max_cells: int = 64) -> None:
+        super().__init__(cell)
+        self._max_cells = max_cells
+        self._survey, self._scratch = np.empty((3, 3)), np.empty((3, SAMPLES))
+
+    def _build(self, frame: Frame) -> None:
+        boxes = frame.boxes
+        slots, cells = self._reserve(self._n, boxes), self._cells_for(frame, rows=0)
+        measure(boxes, slots, cells.bounds)
+        if self._asked:
+            self._size = lay_out(cells, 0.0, float(self._asked), MAX_CELLS)
+            self._warn_if_raised(0)
+        else:
+            survey(boxes, self._survey, self._scratch)
+            wanted = BOXES_ACROSS * self._survey[: frame.dims, TYPICAL].mean()
+            self._size = lay_out(cells, 0.0, wanted, self._n // 2 + 1)
+        cells = self._with_room(cells)
+        start = cells.start[: self._count + 1]
+        start[:] = 0
+        enter(boxes, cells, self._size, self._max_cells, slots, False)
+        if (entries := int(start.sum())) > MOST_ENTRIES:
+            raise LimitError(
+                f"the boxes would make {entries:,} entries in the grid, past the limit of "
+                f"{MOST_ENTRIES:,}. Raise cell, or lower max_cells."
+            )
+        np.cumsum(start, out=start)
+        enter(boxes, cells, self._size, self._max_cells, self._reserve(entries, boxes), True)
+
+    def _find_pairs(self, sink: Sink) -> None:
+        find_pairs(self._slots, self._cells, self._count, self._size, sink)
+
+    def _find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self._slots, self._cells, self._size, probes, sink)
+
+    def counters(self) -> dict[str, float]:
+        start = self._cells.start
+        return super().counters() | {"pieces": int(start[self._count]), "oversized": int(start[1])}

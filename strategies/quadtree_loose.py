@@ -1,0 +1,140 @@
+"""A loose quadtree, rebuilt every frame.
+
+The idea: let each node hold whatever has its centre in the node and stays within its *loose* bounds,
+which are `looseness` times as wide. A box's depth then depends on its size alone, and nothing is
+stuck on a split line. The price is that nodes overlap, so each must look at its neighbours too.
+
+The cost: O(n log n), with the build of `quadtree` and a longer search.
+
+What defeats it: long thin boxes, which stay high in the tree; and boxes outside the root's loose
+bounds, which all stay in the root.
+"""
+
+import numpy as np
+
+from ..core import Frame, Parameter
+from ._jit import Array, inline, kernel
+from ._slots import Box, Sink, Slots, box_in_slot, box_of_row, scan
+from ._tree import LEAF, MAX_OBJECTS, Nodes, Tree
+from .quadtree import Quadtree, grow
+
+
+@inline
+def loose_quadrant(nodes: Nodes, node: int, box: Box, looseness: float) -> int:
+    """The child that holds the centre of the box, or -1 if the box would stick out too far."""
+    dims, quadrant, fits = len(box) // 2, 0, True
+    for axis in range(dims):
+        centre = nodes.centre[node, axis]
+        above = 0.5 * box[axis] + 0.5 * box[dims + axis] >= centre
+        low = centre if above else nodes.bounds[node, axis]
+        high = nodes.bounds[node, dims + axis] if above else centre
+        slack = (looseness - 1) * (0.5 * high - 0.5 * low)
+        fits &= (box[axis] >= low - slack) & (box[dims + axis] <= high + slack)
+        quadrant |= above << axis
+    return quadrant if fits else -1
+
+
+@kernel
+def build(
+    boxes: Array, nodes: Nodes, slots: Slots, scratch: Array, limits: tuple, looseness: float
+) -> int:
+    return grow(boxes, nodes, slots, scratch, limits, loose_quadrant, looseness)
+
+
+@kernel
+def tighten(nodes: Nodes, used: int, slots: Slots, own: Array, below: Array) -> None:
+    """The box around each node's own objects, and around all of its subtree.
+
+    Searching by these, and not by the loose bounds that contain them, skips much empty space.
+    """
+    dims = len(slots.columns) // 2
+    for node in range(used - 1, -1, -1):  # children come after their parent
+        for side in range(2 * dims):
+            sign, farthest = -1 if side < dims else 1, -np.inf
+            for slot in range(nodes.start[node], nodes.start[node] + nodes.held[node]):
+                farthest = max(farthest, sign * slots.columns[side][slot])
+            own[node, side] = sign * farthest
+            for quadrant in range(0 if nodes.first_child[node] == LEAF else 1 << dims):
+                farthest = max(farthest, sign * below[nodes.first_child[node] + quadrant, side])
+            below[node, side] = sign * farthest
+
+
+@inline
+def meets(bounds: Array, node: int, box: Box) -> bool:
+    dims, overlap = len(box) // 2, True
+    for axis in range(dims):
+        overlap &= (bounds[node, axis] <= box[dims + axis]) & (
+            box[axis] <= bounds[node, dims + axis]
+        )
+    return overlap
+
+
+@inline
+def next_node(nodes: Nodes, below: Array, waiting: int, box: Box) -> tuple[int, int]:
+    """Pop a node, and push those of its children that the box reaches."""
+    waiting -= 1
+    node = nodes.stack[waiting, 0]
+    if nodes.first_child[node] != LEAF:
+        for child in range(nodes.first_child[node], nodes.first_child[node] + (1 << len(box) // 2)):
+            nodes.stack[waiting, 0] = child
+            waiting += meets(below, child, box)
+    return node, waiting
+
+
+@kernel
+def find_pairs(nodes: Nodes, used: int, slots: Slots, own: Array, below: Array, sink: Sink) -> None:
+    """One walk from the root serves all the boxes of a node."""
+    for node in range(used):
+        area, waiting = box_of_row(own, node, slots), min(nodes.held[node], 1)
+        nodes.stack[0, 0] = 0
+        while waiting:
+            other, waiting = next_node(nodes, below, waiting, area)
+            if other < node or not meets(own, other, area):
+                continue
+            stop = nodes.start[other] + nodes.held[other]
+            for slot in range(nodes.start[node], nodes.start[node] + nodes.held[node]):
+                box = box_in_slot(slots, slot)
+                if meets(own, other, box):
+                    start = slot + 1 if other == node else nodes.start[other]
+                    scan(slots, start, stop, slots.rows[slot], box, 0, sink)
+
+
+@kernel
+def find_hits(nodes: Nodes, slots: Slots, below: Array, probes: Array, sink: Sink) -> None:
+    for probe in range(len(probes)):
+        box, waiting = box_of_row(probes, probe, slots), 1
+        nodes.stack[0, 0] = 0
+        while waiting:
+            node, waiting = next_node(nodes, below, waiting, box)
+            scan(
+                slots, nodes.start[node], nodes.start[node] + nodes.held[node], probe, box, 0, sink
+            )
+
+
+class LooseQuadtree(Quadtree):
+    """Nodes overlap, so that a box sinks by its size alone."""
+
+    parameters = (
+        *Tree.parameters,
+        Parameter("looseness", float, 2.0, "a node's reach over its width", low=1, high=4),
+    )
+
+    def __init__(
+        self, max_objects: int = MAX_OBJECTS, max_depth: int | None = None, looseness: float = 2.0
+    ) -> None:
+        super().__init__(max_objects, max_depth)
+        self._looseness = float(looseness)
+
+    def _grow(self, boxes: Array, limits: tuple[int, int]) -> int:
+        return build(boxes, self._nodes, self._slots, self._scratch, limits, self._looseness)
+
+    def _build(self, frame: Frame) -> None:
+        super()._build(frame)
+        self._own, self._below = np.empty((2, self._used, 2 * frame.dims))
+        tighten(self._nodes, self._used, self._slots, self._own, self._below)
+
+    def _find_pairs(self, sink: Sink) -> None:
+        find_pairs(self._nodes, self._used, self._slots, self._own, self._below, sink)
+
+    def _find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self._nodes, self._slots, self._below, probes, sink)

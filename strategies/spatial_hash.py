@@ -1,0 +1,182 @@
+"""A hierarchical spatial hash, for worlds without bounds and objects of any size.
+
+The idea: a grid that is not stored. A cell's coordinates are hashed to one of about 2n buckets, so
+empty space costs nothing. There are many such grids, each with cells four times as wide as the last.
+A box goes into the finest whose cells are as wide as it is, in the cell of its min corner, and looks
+for partners in its own level and the coarser ones.
+
+The cost: O(n) times the number of levels in use. Neighbours in space are not neighbours in memory,
+so it is slower than a grid on a scene that suits a grid.
+
+What defeats it: long thin boxes, which share a coarse cell with many that they do not come near.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core import Frame, Parameter
+from ._base import Compiled
+from ._cells import cell_boxes
+from ._jit import Array, inline, kernel
+from ._sizes import EXTENT, SAMPLES, TYPICAL, survey
+from ._slots import Box, Sink, Slots, box_in_slot, box_of_row, scan_if, store
+
+LEVELS = 32  # the last one takes whatever is larger still
+BOXES_ACROSS = 3  # the finest cells' default width
+_FARTHEST = 2.0**50  # cells from the origin. All beyond is one cell
+
+
+class Table(NamedTuple):
+    start: Array  # bucket b holds the slots from start[b] up to start[b + 1]
+    per_cell: Array  # by level: one over the cells' width
+    held: Array  # by level
+    longest: Array  # by level: no box of it is longer on any axis
+    bucket_of_row: Array
+    level_of_row: Array
+
+
+@inline
+def cell_at(coordinate: float, per_cell: float) -> int:
+    return int(np.floor(min(max(coordinate * per_cell, -_FARTHEST), _FARTHEST)))
+
+
+@inline
+def line_of(table: Table, level: int, box: Box) -> tuple[int, int]:
+    """The y and z of a box's cell."""
+    z = cell_at(box[2], table.per_cell[level]) if len(box) == 6 else 0
+    return cell_at(box[1], table.per_cell[level]), z
+
+
+@inline
+def bucket_of(table: Table, level: int, x: int, y: int, z: int) -> int:
+    """x is added after mixing, so that a line of cells is one run of slots."""
+    mixed = np.uint64(y) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(level * 0x632BE59BD9B4E01)
+    mixed += np.uint64(z) * np.uint64(0xC2B2AE3D27D4EB4F)
+    return (int(np.int64(mixed >> np.uint64(36))) + x) & (len(table.start) - 2)
+
+
+@kernel
+def build(boxes: Array, table: Table, finest: float, slots: Slots) -> None:
+    dims = len(slots.columns) // 2
+    for level in range(LEVELS):
+        table.per_cell[level] = 0.25**level / finest
+        table.held[level] = table.longest[level] = 0
+    for bucket in range(len(table.start)):
+        table.start[bucket] = 0
+    for row in range(len(boxes)):
+        box, longest, level = box_of_row(boxes, row, slots), 0.0, 0
+        for axis in range(dims):  # a little over, so that rounding cannot make it too short
+            longest = max(longest, (1.0 * box[dims + axis] - 1.0 * box[axis]) * (1 + 1e-15))
+        while longest * table.per_cell[level] > 1 and level < LEVELS - 1:
+            level += 1
+        y, z = line_of(table, level, box)
+        bucket = bucket_of(table, level, cell_at(box[0], table.per_cell[level]), y, z)
+        table.bucket_of_row[row], table.level_of_row[row] = bucket, level
+        table.start[bucket] += 1
+        table.held[level] += 1
+        table.longest[level] = max(table.longest[level], longest)
+    for bucket in range(1, len(table.start)):
+        table.start[bucket] += table.start[bucket - 1]
+    for row in range(len(boxes)):
+        slot = table.start[table.bucket_of_row[row]] = table.start[table.bucket_of_row[row]] - 1
+        store(slots, slot, row, box_of_row(boxes, row, slots))
+        slots.marks[slot] = table.level_of_row[row]
+
+
+@inline
+def is_due(slots: Slots, slot: int, visit: tuple) -> bool:
+    """Buckets are shared by chance, so a box counts only when its own line is the one visited."""
+    table, level, after, y, z, anywhere = visit
+    if slots.marks[slot] != level or slot <= after:
+        return False
+    return anywhere or line_of(table, level, box_in_slot(slots, slot)) == (y, z)
+
+
+@inline
+def look_up(
+    slots: Slots, table: Table, level: int, after: int, row: int, box: Box, sink: Sink
+) -> None:
+    """Test a box against one level, leaving out the slots up to `after`."""
+    dims, buckets = len(box) // 2, len(table.start) - 1
+    per_cell, back = table.per_cell[level], table.longest[level]
+    x0, x1 = cell_at(box[0] - back, per_cell), cell_at(box[dims], per_cell) + 1
+    y0, y1 = cell_at(box[1] - back, per_cell), cell_at(box[dims + 1], per_cell) + 1
+    z0, z1 = 0, 1
+    if dims == 3:
+        z0, z1 = cell_at(box[2] - back, per_cell), cell_at(box[-1], per_cell) + 1
+    anywhere = 1.0 * (x1 - x0) * (y1 - y0) * (z1 - z0) >= buckets  # quicker to test them all
+    if anywhere:
+        x1, y1, z1 = x0 + buckets, y0 + 1, z0 + 1
+    for z in range(z0, z1):
+        for y in range(y0, y1):
+            first, left = bucket_of(table, level, x0, y, z), x1 - x0
+            while left:  # twice, if the run wraps round the end of the table
+                last = min(first + left, buckets)
+                visit = (table, level, after, y, z, anywhere)
+                scan_if(slots, table.start[first], table.start[last], row, box, sink, is_due, visit)
+                first, left = 0, left - (last - first)
+
+
+@kernel
+def find_pairs(slots: Slots, n: int, table: Table, coarsest: int, sink: Sink) -> None:
+    for slot in range(n):
+        own, box = slots.marks[slot], box_in_slot(slots, slot)
+        for level in range(own, coarsest + 1):
+            if table.held[level]:
+                look_up(
+                    slots, table, level, slot if level == own else -1, slots.rows[slot], box, sink
+                )
+
+
+@kernel
+def find_hits(slots: Slots, table: Table, probes: Array, sink: Sink) -> None:
+    for probe in range(len(probes)):
+        for level in range(LEVELS):
+            if table.held[level]:
+                look_up(slots, table, level, -1, probe, box_of_row(probes, probe, slots), sink)
+
+
+class SpatialHash(Compiled):
+    """Hashed grids of many cell sizes, for unbounded worlds."""
+
+    parameters = (Parameter("cell", float, None, "width of the finest cells", low=0),)
+
+    def __init__(self, cell: float | None = None) -> None:
+        super().__init__()
+        self._asked = cell
+        self._survey, self._scratch = np.empty((3, 3)), np.empty((3, SAMPLES))
+        self._table = self._new_table(0)
+
+    def _new_table(self, rows: int) -> Table:
+        start, by_row = np.empty((2 << rows.bit_length()) + 1, np.int32), np.empty(rows, np.int32)
+        by_level = np.empty(LEVELS), np.zeros(LEVELS, np.int64), np.empty(LEVELS)
+        return Table(start, *by_level, by_row, np.empty(rows, np.uint8))
+
+    def _build(self, frame: Frame) -> None:
+        slots = self._reserve(self._n, frame.boxes)
+        if not self._n <= len(self._table.bucket_of_row) <= 2 * self._n + 8:
+            self._table = self._new_table(self._n + self._n // 16)
+        finest = self._asked
+        if not finest:
+            survey(frame.boxes, self._survey, self._scratch)
+            found = self._survey[: frame.dims].max(axis=0).tolist()
+            finest = BOXES_ACROSS * found[TYPICAL] or found[EXTENT] / (self._n + 1) or 1
+        build(frame.boxes, self._table, min(max(float(finest), 1e-250), 1e250), slots)
+
+    def _find_pairs(self, sink: Sink) -> None:
+        coarsest = int(self._table.held.nonzero()[0].max(initial=0))
+        find_pairs(self._slots, self._n, self._table, coarsest, sink)
+
+    def _find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self._slots, self._table, probes, sink)
+
+    def counters(self) -> dict[str, float]:
+        levels = int(np.count_nonzero(self._table.held))
+        return super().counters() | {"cell_size": 1 / self._table.per_cell[0], "levels": levels}
+
+    def cells(self) -> Array:
+        dims, n = len(self._slots.columns) // 2, self._n
+        widths = 1 / self._table.per_cell[self._slots.marks[:n], None]
+        corners = np.stack([column[:n] for column in self._slots.columns[:dims]], axis=1)
+        return np.unique(cell_boxes(np.floor(corners / widths), widths, 0), axis=0)

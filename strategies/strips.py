@@ -1,0 +1,237 @@
+"""Strips: cut the world one way, and sweep each strip the other way. The fastest here.
+
+The idea: a sweep is quick but tests a whole slab of the world, and a grid tests little but jumps about
+in memory. So deal the boxes into strips about a dozen boxes tall (in 3D, columns), copying the few
+that touch two. Sort one strip at a time into buckets along x, while it fits in the cache. A box's
+partners are then the few slots after it, which one vector test covers.
+
+Strip and bucket numbers wrap round, as in a hash, so there are no bounds, and a crowd in a vast world
+costs no more than a crowd. The strips' height follows the tests and copies of the frames before.
+
+The cost: O(n), with the boxes read and written about twice. The kernels are in `_strips.py`.
+
+What defeats it: boxes that are long along the sweep among many that are not near them, and queries
+in a strip that holds one very long box.
+"""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from ..core import Frame, Parameter
+from . import _strips
+from ._base import Compiled
+from ._cells import cell_boxes
+from ._jit import Array
+from ._sizes import EXTENT, MIDDLE, SAMPLES, TYPICAL, survey
+from ._slots import FOUND, TESTS, Sink, Slots, make_slots, slots_for
+from ._strips import FARTHEST, FULL, NOTES, Dealt, Plan, Sorted
+
+FIRST_HEIGHT = {2: 16.0, 3: 10.0}  # in typical boxes
+COPY_IN_TESTS = 100  # what one more copy of a box costs
+BLOCK = 8192  # rows
+MOST_COPIES = 6  # for each box, on average
+REPLAN_FRAMES = 32
+THREADED_FROM = 20_000  # boxes. With fewer, waking a thread costs more than it saves
+
+
+def make_plan(boxes: Array, height: float, most_strips: int) -> Plan:
+    """Sweep along the longest axis, in buckets one box wide, and cut the others `height` boxes apart."""
+    dims, found = boxes.shape[1] // 2, np.zeros((3, 3))
+    survey(boxes, found, np.empty((3, SAMPLES)))
+    axes, huge = found.tolist(), 1e37 if boxes.itemsize == 4 else 1e300
+    # Points have no size to go by, so they get a share of the distance between them.
+    sizes = [a[TYPICAL] or a[EXTENT] / (len(boxes) + 1) ** (1 / dims) / 4 or 1 for a in axes]
+    lengths = [min(a[EXTENT] / size, 1e12) for a, size in zip(axes, sizes, strict=True)]
+    along = max(range(dims), key=lambda axis: lengths[axis] * (1 if axis else 2))
+    order = [along, *(axis for axis in range(3) if axis != along)]
+    most_bits = max(int(most_strips ** (1 / (dims - 1))).bit_length() - 1, 0)
+    rulers, strips = [], [1, 1, 1]
+    for place, axis in enumerate(order):
+        width = sizes[axis]
+        if 0 < place < dims:
+            needed = lengths[axis] / height
+            strips[place] = 1 << min(int(1.25 * needed + 1).bit_length(), most_bits)
+            width *= height * max(needed / strips[place], 1)
+        origin = axes[axis][MIDDLE] - 0.382 * sizes[axis]  # so that no lattice lies on the cuts
+        rulers.append(
+            [min(max(origin, -huge), huge), 1 / min(max(width, 1 / huge), huge), FARTHEST]
+        )
+    return Plan(np.array(rulers, boxes.dtype), np.array(order, np.uint32), np.array(strips))
+
+
+class _Bench:
+    """What one thread works on. It grows as needed, and is kept from frame to frame."""
+
+    def __init__(self, like: Array) -> None:
+        self.copies = np.empty((3, 0), np.uint32)
+        self.buckets = self.keys = np.empty(0, np.uint32)
+        self.notes = np.empty(NOTES, np.int64)
+        self.slots: Slots = make_slots(0, like)
+
+
+def _at_least(array: Array, length: int) -> Array:
+    if array.shape[-1] >= length:
+        return array
+    return np.empty((*array.shape[:-1], length + length // 8), array.dtype)
+
+
+class Strips(Compiled):
+    """Horizontal strips, each sorted and swept in cache. The fastest."""
+
+    parameters = (
+        Parameter("height", float, None, "of a strip, in typical boxes", low=1, high=256),
+        Parameter("threads", int, 1, "threads to use", low=1, high=64),
+    )
+    _plan: Plan
+    _dealt: Dealt
+
+    def __init__(self, height: float | None = None, threads: int = 1) -> None:
+        super().__init__()
+        self.threads, self._fixed_height = threads, height
+        self.keep = False  # whether pairs() leaves every strip sorted, for many queries to come
+        self._kind: tuple = ()
+        self._pool: ThreadPoolExecutor | None = None
+        self._strips = np.empty((0, 5), np.int64)
+        self._kept = False
+
+    def _build(self, frame: Frame) -> None:
+        boxes, n = frame.boxes, self._n
+        if self._kind != (boxes.shape[1], boxes.itemsize):
+            self._kind = boxes.shape[1], boxes.itemsize
+            self._height = self._fixed_height or FIRST_HEIGHT[frame.dims]
+            self._benches = [_Bench(boxes) for _ in range(self.threads)]
+            self._slots, self._planned_n, self._plan_age = self._benches[0].slots, 0, REPLAN_FRAMES
+            self._dealt = Dealt(
+                boxes[:0].copy(), np.empty(0, np.int32), np.empty((0, 0), np.uint32)
+            )
+        if (
+            self._plan_age >= REPLAN_FRAMES
+            or not 0.7 * self._planned_n <= n <= 1.4 * self._planned_n
+        ):
+            self._replan(boxes, n // 24)
+        self._plan_age += 1
+        self._kept = False
+        while not self._deal(boxes):
+            self._room *= 2
+            if self._room > MOST_COPIES:  # tall boxes that the sample missed
+                self._replan(boxes, self._count // 4)
+
+    def _replan(self, boxes: Array, most_strips: int) -> None:
+        self._plan = make_plan(boxes, self._height, most_strips)
+        self._count = math.prod(self._plan.strips.tolist())
+        self._planned_n, self._plan_age = self._n, 0
+        self._room = MOST_COPIES / 2  # copies for each box
+
+    def _parts(self) -> int:
+        return self.threads if self._n >= THREADED_FROM else 1
+
+    def _in_parts(self, work: Callable[[int], Any], parts: int) -> list[Any]:
+        if parts == 1:
+            return [work(0)]
+        self._pool = self._pool or ThreadPoolExecutor(self.threads - 1)
+        others = [self._pool.submit(work, part) for part in range(1, parts)]
+        return [work(0), *(future.result() for future in others)]
+
+    def _deal(self, boxes: Array) -> bool:
+        """False if there was no room for the copies. Room that is never written costs nothing."""
+        dealt, parts, room = self._dealt, self._parts(), int(self._room * self._n) + 256
+        blocks = parts * (self._n // parts // max(BLOCK, 64 * self._count) + 1)
+        if len(dealt.rows) < room:
+            rows = _at_least(dealt.rows, room)
+            dealt = Dealt(np.empty((len(rows), boxes.shape[1]), boxes.dtype), rows, dealt.start)
+        if dealt.start.shape != (blocks, self._count + 1):
+            dealt = dealt._replace(start=np.empty((blocks, self._count + 1), np.uint32))
+        self._dealt = dealt
+
+        def deal(part: int) -> int:
+            bench = self._benches[part]
+            bench.copies = _at_least(bench.copies, room // blocks + 1)
+            return _strips.deal(boxes, bench.slots, self._plan, dealt, bench.copies, part, parts)
+
+        made = self._in_parts(deal, parts)
+        self._copies = sum(made)
+        return FULL not in made
+
+    def _make_room(self, keep: bool, parts: int) -> None:
+        """Room to sort in: for all strips at once, or else for one at a time in each thread."""
+        if len(self._strips) != self._count + 1:
+            self._strips = np.empty((self._count + 1, 5), np.int64)
+        buckets, slots, fullest = _strips.allot(self._dealt, self._strips, keep)
+        for part, bench in enumerate(self._benches[:parts]):
+            bench.keys = _at_least(bench.keys, fullest)
+            if part == 0 or not keep:
+                bench.buckets = _at_least(bench.buckets, buckets)
+                bench.slots = slots_for(bench.slots, slots, self._dealt.boxes)
+        self._kept = keep
+
+    def _sweep(self, part: int, parts: int, sink: Sink) -> None:
+        own, shelf = self._benches[part], self._benches[0 if self._kept else part]
+        done, scratch = Sorted(self._strips, shelf.buckets), (own.keys, own.notes)
+        _strips.find_pairs(self._dealt, self._plan, done, shelf.slots, scratch, (part, parts), sink)
+
+    def _find_pairs(self, sink: Sink) -> None:
+        parts, before = self._parts() if sink.watch is None else 1, int(sink.tally[TESTS])
+        self._make_room(self.keep, parts)
+        if parts == 1 or not self._sweep_in_threads(parts, sink):
+            self._sweep(0, 1, sink)
+        if self._plan_age == 1 and self._fixed_height is None and sink.watch is None:
+            self._adapt(int(sink.tally[TESTS]) - before)
+
+    def _sweep_in_threads(self, parts: int, sink: Sink) -> bool:
+        """Each thread writes to its share of the buffer. False if one share was too small."""
+        shares = np.array_split(sink.pairs, parts)
+        # The tallies are long enough that no two share a cache line.
+        sinks = [sink._replace(pairs=share, tally=np.zeros(32, np.int64)) for share in shares]
+        self._in_parts(lambda part: self._sweep(part, parts, sinks[part]), parts)
+        if any(own.tally[FOUND] > len(own.pairs) for own in sinks):
+            return False
+        for own in sinks:
+            found = own.tally[FOUND]
+            sink.pairs[sink.tally[FOUND] :][:found] = own.pairs[:found]
+            sink.tally[:] += own.tally[: len(sink.tally)]
+        return True
+
+    def _adapt(self, tests: int) -> None:
+        """As strips grow taller, copies fall and tests rise. Their sum is least where they balance."""
+        dims, floor = self._kind[0] // 2, self._n + 1
+        balance = (COPY_IN_TESTS * (self._copies - self._n) + floor) / ((dims - 1) * tests + floor)
+        factor = min(max(balance ** (1 / dims), 0.25), 4)
+        height = min(max(self._height * factor, 2), 2 * FIRST_HEIGHT[dims])
+        if not 0.7 < height / self._height < 1.4:
+            self._height, self._plan_age = height, REPLAN_FRAMES
+
+    def _find_hits(self, probes: Array, sink: Sink) -> None:
+        if not self._kept:
+            self._make_room(True, 1)
+        bench = self._benches[0]
+        done = Sorted(self._strips, bench.buckets)
+        _strips.find_hits(self._dealt, self._plan, done, bench.slots, bench.keys, probes, sink)
+
+    def counters(self) -> dict[str, float]:
+        height = 1 / float(self._plan.rulers[1, 1])
+        shape = {"strips": self._count, "strip_height": height, "pieces": self._copies}
+        return super().counters() | shape
+
+    def cells(self) -> Array:
+        """The strips that hold a box, as far as the boxes reach."""
+        dims, along = self._kind[0] // 2, self._plan.axes[0]
+        runs = [self._dealt.boxes[block[0] : block[-1]] for block in self._dealt.start]
+        boxes = np.concatenate(runs).astype(np.float64)
+        origin, per_cell, _ = self._plan.rulers[np.argsort(self._plan.axes)][:dims].T.astype(float)
+        places = np.floor((boxes[:, :dims] - origin) * per_cell) * (np.arange(dims) != along)
+        cells = cell_boxes(np.unique(places, axis=0), 1 / per_cell, origin)
+        if len(cells):
+            cells[:, along], cells[:, dims + along] = (
+                boxes[:, along].min(),
+                boxes[:, dims + along].max(),
+            )
+        return cells
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown()
+            self._pool = None
