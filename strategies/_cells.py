@@ -51,6 +51,12 @@ def position(cells: Cells, axis: int, coordinate: float, per_cell: float) -> flo
     return (SCALE * coordinate - SCALE * cells.bounds[axis]) * per_cell
 
 
+@inline
+def clamped(position: float, last: float) -> int:
+    position = position if position < last else last
+    return int(position if position > 0 else 0.0)
+
+
 @kernel
 def occupancy(cells: Cells, count: int) -> tuple[int, int]:
     """How many cells hold a box, and the most that one holds."""

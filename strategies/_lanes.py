@@ -14,6 +14,17 @@ from numba.extending import intrinsic
 from ._jit import BOUNDS_CHECKED
 
 LANES = 8
+RUN = 48  # values: a whole number of boxes in 2D and in 3D
+
+
+def _load(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
+    view = context.make_array(kind)(context, builder, array)
+    if BOUNDS_CHECKED:
+        for lane in (index, builder.add(index, index.type(vector.count - 1))):
+            cgutils.do_boundscheck(context, builder, lane, view.nitems)
+    return builder.load(
+        builder.bitcast(builder.gep(view.data, [index]), vector.as_pointer()), align=4
+    )
 
 
 def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> Any:
@@ -28,12 +39,7 @@ def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> An
         compared = ir.VectorType(sides[0].type, LANES)
 
         def load(side: int) -> Any:
-            column = context.make_array(columns.dtype)(context, builder, arrays[side])
-            if BOUNDS_CHECKED:
-                for lane in (index, builder.add(index, index.type(LANES - 1))):
-                    cgutils.do_boundscheck(context, builder, lane, column.nitems)
-            address = builder.bitcast(builder.gep(column.data, [index]), stored.as_pointer())
-            values = builder.load(address, align=4)
+            values = _load(context, builder, columns.dtype, arrays[side], index, stored)
             return values if stored == compared else builder.fpext(values, compared)
 
         def repeat(side: int) -> Any:
@@ -49,6 +55,19 @@ def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> An
     return types.int64(columns, first, box), generate
 
 
+def _differing_bits(typing_context: Any, first: Any, second: Any, start: Any) -> Any:
+    """Bit k is set if two flat arrays differ at index `start + k`, for the next RUN values."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, values = ir.VectorType(context.get_value_type(first.dtype), RUN), []
+        for kind, array in zip((first, second), arguments, strict=False):
+            values.append(_load(context, builder, kind, array, arguments[2], vector))
+        differs = builder.fcmp_ordered("!=", *values)
+        return builder.zext(builder.bitcast(differs, ir.IntType(RUN)), ir.IntType(64))
+
+    return types.int64(first, second, types.intp), generate
+
+
 def _lowest_bit(typing_context: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 
@@ -59,4 +78,5 @@ def _lowest_bit(typing_context: Any, bits: Any) -> Any:
 
 
 overlap_bits: Any = intrinsic(_overlap_bits)
+differing_bits: Any = intrinsic(_differing_bits)
 lowest_bit: Any = intrinsic(_lowest_bit)

@@ -33,6 +33,7 @@ BUCKETS_AT, SLOTS_AT, HELD, MASK, REACH = range(5)  # the columns of Sorted.stri
 FULL = -1
 FARTHEST = 2.0**29  # cells from the origin. All beyond is one cell
 NOTES = 1024
+LOW = (1 << 32) - 1
 Ruler = tuple[Any, Any, Any]  # where cell 0 begins, one over a cell's width, and FARTHEST
 
 
@@ -93,6 +94,8 @@ def list_copies(boxes: Array, dims: int, plan: Plan, scratch: Array) -> int:
     for row in range(len(boxes)):
         strips[row], rows[row], crossing[row] = 0, row, 0
     for place in range(dims - 1, 0, -1):
+        if plan.strips[place] == 1:
+            continue
         lows, highs = boxes[:, plan.axes[place]], boxes[:, dims + plan.axes[place]]
         ruler, across = ruler_of(plan, place), np.int32(plan.strips[place])
         for row in range(len(boxes)):
@@ -305,26 +308,72 @@ def find_pairs(
 
 
 @kernel
+def places(boxes: Array, plan: Plan, keys: Array) -> None:
+    """A key for each box, in whose order the strips lie in memory."""
+    dims, axis, ruler = boxes.shape[1] // 2, plan.axes[0], ruler_of(plan, 0)
+    for row in range(len(boxes)):
+        y, z = strip_span(boxes, row, plan, 1, dims)[0], strip_span(boxes, row, plan, 2, dims)[0]
+        keys[row] = (strip_at(plan, y, z) << 32) + cell(boxes[row, axis], ruler)
+
+
+@kernel
 def find_hits(
-    dealt: Dealt, plan: Plan, done: Sorted, slots: Slots, keys: Array, probes: Array, sink: Sink
+    dealt: Dealt, plan: Plan, done: Sorted, slots: Slots, scratch: tuple, probes: Array, sink: Sink
 ) -> None:
-    """A strip is sorted when a probe first reaches it."""
+    """A strip is sorted when a probe first reaches it.
+
+    Probes come in any order, so most of their time goes on waiting for memory. Their runs of slots
+    are listed first and tested afterwards, which lets the processor wait for many at once.
+    """
     dims, axis, ruler = len(slots.columns) // 2, plan.axes[0], ruler_of(plan, 0)
+    keys, notes = scratch
+    listed = 0
     for probe in range(len(probes)):
-        box = box_of_row(probes, probe, slots)
         x0, x1 = cell(probes[probe, axis], ruler), cell(probes[probe, dims + axis], ruler)
         y0, y1 = strip_span(probes, probe, plan, 1, dims)
         z0, z1 = strip_span(probes, probe, plan, 2, dims)
-        for z in range(z0, z1 + 1):
-            for y in range(y0, y1 + 1):
-                strip = strip_at(plan, y, z)
-                if done.strips[strip, REACH] < 0:
-                    sort_strip(dealt, plan, strip, done, slots, keys)
-                start, mask = done.start[buckets_of(done, strip)], done.strips[strip, MASK]
+        y, z, first, left = y0, z0, 0, 0
+        while z <= z1:
+            strip = np.uint64(strip_at(plan, y, z))
+            if done.strips[strip, REACH] < 0:
+                sort_strip(dealt, plan, np.int64(strip), done, slots, keys)
+            at, mask = done.strips[strip, BUCKETS_AT], done.strips[strip, MASK]
+            if left == 0:
                 first = x0 - done.strips[strip, REACH]
                 first, left = first & mask, min(x1 - first, mask) + 1
-                while left:  # twice, if it reaches round the end of the buckets
-                    last, asking = min(first + left, mask + 1), (plan, strip, box)
-                    begin, end = np.int64(start[first]), np.int64(start[last])
-                    scan_if(slots, begin, end, probe, box, sink, in_its_strip, asking)
-                    first, left = 0, left - (last - first)
+            last = min(first + left, mask + 1)
+            begin, end = done.start[np.uint64(at + first)], done.start[np.uint64(at + last)]
+            notes[listed], notes[listed + 1] = (
+                probe << 32 | np.int64(strip),
+                np.int64(begin) << 32 | np.int64(end),
+            )
+            listed += 2
+            if listed == NOTES:
+                test_listed(plan, slots, probes, notes, listed, sink)
+                listed = 0
+            first, left = 0, left - (last - first)  # some is left if it reaches round the end
+            if left == 0:
+                y, z = (y + 1, z) if y < y1 else (y0, z + 1)
+    test_listed(plan, slots, probes, notes, listed, sink)
+
+
+@inline
+def test_listed(
+    plan: Plan, slots: Slots, probes: Array, notes: Array, listed: int, sink: Sink
+) -> None:
+    """Short runs that meet nothing are struck off without a branch. The rest are scanned."""
+    kept = 0
+    for index in range(0, listed, 2):
+        asker, run = notes[index], notes[index + 1]
+        box, begin, end = box_of_row(probes, np.uint64(asker >> 32), slots), run >> 32, run & LOW
+        hits = overlap_bits(slots.columns, begin, box)
+        hits |= overlap_bits(slots.columns, max(end - LANES, begin), box)
+        doubtful = (hits != 0) | (end - begin > 2 * LANES) | (sink.watch is not None)
+        sink.tally[TESTS] += 0 if doubtful else end - begin
+        notes[kept], notes[kept + 1] = asker, run
+        kept += 2 * doubtful
+    for index in range(0, kept, 2):
+        probe, run = notes[index] >> 32, notes[index + 1]
+        box = box_of_row(probes, probe, slots)
+        asking = plan, notes[index] & LOW, box
+        scan_if(slots, run >> 32, run & LOW, probe, box, sink, in_its_strip, asking)

@@ -1,9 +1,10 @@
 """Pick a strategy from cheap statistics of the frames, and change it when they change.
 
 The statistics are the number of boxes, the share of a sample of rows that has moved lately, and how
-the boxes are spread over the layers. From them come rough costs for four contenders:
+the boxes are spread over the axes and the layers. From them come rough costs for five contenders:
 
     brute      for a few boxes, where anything else costs more to set up
+    sweep      for up to a thousand or two, or more if they are strung out in a line
     layers     where the colliding layers are small, as for one player among bullets
     sleeping   where most things stand still
     strips     everywhere else
@@ -18,17 +19,20 @@ from numpy.typing import ArrayLike
 from ..core import Frame, Parameter, Strategy
 from ._base import EXACT, not_updated
 from ._jit import Array, kernel
-from ._sizes import sampled_row
+from ._sizes import EXTENT, SAMPLES, TYPICAL, sampled_row, survey
 from .brute import Brute
 from .layers import Layers
 from .sleeping import Sleeping
 from .strips import Strips
+from .sweep import Sweep
 
 WATCHED_ROWS = 128
-REVIEW_FRAMES = 8
-LOYALTY = 1.15  # another must promise this much before the work of changing is done
-_TEST, _STRIPS_BOX = 0.22, {2: 17.0, 3: 26.0}
-_CALLS = {"brute": 0, "strips": 15_000, "layers": 40_000, "sleeping": 90_000}
+REVIEW_FRAMES = 24
+HOPEFUL_FROM = 10_000  # boxes
+LOYALTY = 1.25  # another must promise this much before the work of changing is done
+_TEST, _STRIPS_BOX = 0.22, {2: 22.0, 3: 40.0}
+_CALLS = {"brute": 0, "sweep": 5_000, "strips": 22_000, "layers": 40_000, "sleeping": 80_000}
+_PLAIN = {"brute": Brute, "sweep": Sweep, "layers": Layers}
 
 
 @kernel
@@ -55,8 +59,9 @@ class Auto(Strategy):
         self.choice = ""
         self._current: Strategy | None = None
         self._watched = np.zeros((WATCHED_ROWS, 6))
+        self._survey, self._scratch = np.empty((3, 3)), np.empty((3, SAMPLES))
         self._frames = self._next_review = self._n = 0
-        self._moving = 0.0  # until there is a second frame, nothing has moved
+        self._moving = 0.0
 
     def update(self, frame: Frame) -> None:
         n = len(frame)
@@ -69,8 +74,10 @@ class Auto(Strategy):
         """Motion shows between two frames running, so a review takes two."""
         moved = share_moved(frame.boxes, self._watched)
         if self._frames == self._next_review:
-            self._moving = moved if self._frames else 0.0
-            self._next_review += REVIEW_FRAMES if self._frames else 1
+            self._moving = moved
+            self._next_review += (
+                REVIEW_FRAMES if self._frames or len(frame) < HOPEFUL_FROM // 4 else 1
+            )
         elif 0.7 * self._n <= len(frame) <= 1.4 * self._n:
             return
         self._n, costs = len(frame), self._costs(frame)
@@ -80,10 +87,17 @@ class Auto(Strategy):
 
     def _costs(self, frame: Frame) -> dict[str, float]:
         n, per_box = len(frame), _STRIPS_BOX[frame.dims]
+        survey(frame.boxes, self._survey, self._scratch)
+        axes = self._survey[: frame.dims].tolist()
+        slab = n * min(axis[TYPICAL] / axis[EXTENT] if axis[EXTENT] else 1 for axis in axes)
+        # With one frame to go by, hope that a large scene stands still: `sleeping` turns into
+        # `strips` at no cost. For a small one, a change would cost more than it could save.
+        moving = self._moving if self._frames else float(n < HOPEFUL_FROM)
         costs = {
             "brute": n * (4 + n / 2 * _TEST),
+            "sweep": n * (15 + moving * min(2 * slab, 18) + 2 * _TEST * slab),
             "strips": n * per_box,
-            "sleeping": n * (1 + 3.5 * per_box * self._moving),
+            "sleeping": n * (1.5 + 3.5 * per_box * moving),
         }
         if b"\0" in frame.collides.tobytes():
             held = np.bincount(frame.layers, minlength=len(frame.collides)).astype(float)
@@ -97,7 +111,7 @@ class Auto(Strategy):
         elif name in ("strips", "sleeping"):
             self._current = (Strips if name == "strips" else Sleeping)(threads=self.threads)
         else:
-            self._current = Brute() if name == "brute" else Layers()
+            self._current = _PLAIN[name]()
         if old:
             old.close()
 

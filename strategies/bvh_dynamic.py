@@ -126,11 +126,11 @@ class DynamicBvh(Compiled):
     """A persistent tree of fattened boxes, as in Box2D and Bullet."""
 
     parameters = (
-        Parameter("margin", float, 0.25, "fattening, as a share of a box's size", low=0, high=4),
-        Parameter("ahead", float, 24.0, "frames of motion that a leaf allows for", low=0, high=256),
+        Parameter("margin", float, 0.15, "fattening, as a share of a box's size", low=0, high=4),
+        Parameter("ahead", float, 10.0, "frames of motion that a leaf allows for", low=0, high=256),
     )
 
-    def __init__(self, margin: float = 0.25, ahead: float = 24.0) -> None:
+    def __init__(self, margin: float = 0.15, ahead: float = 10.0) -> None:
         super().__init__()
         self._fattening = float(margin), float(ahead)
         self._reinsertions = 0

@@ -12,7 +12,7 @@ which stretch the grid until the crowd shares one cell. Both end in brute force.
 """
 
 from ..core import Frame, Parameter
-from ._cells import MAX_CELLS, Cells, Gridded, lay_out, position
+from ._cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
 from ._jit import Array, inline, kernel
 from ._slots import (
     MET_ONCE,
@@ -87,7 +87,7 @@ def span(cells: Cells, box: Box, axis: int, per_cell: float) -> tuple[int, int]:
     last = cells.shape[axis] - 2.0
     low = position(cells, axis, box[axis], per_cell) + 0.5
     high = position(cells, axis, box[len(box) // 2 + axis], per_cell) + 1.5
-    return int(min(max(low, 0.0), last)), int(min(max(high, 0.0), last)) + 1
+    return clamped(low, last), clamped(high, last) + 1
 
 
 @kernel

@@ -14,12 +14,12 @@ vast world, since cells must then be too large for the crowd or too many for mem
 import numpy as np
 
 from ..core import Frame, LimitError, Parameter
-from ._cells import MAX_CELLS, Cells, Gridded, lay_out, position
+from ._cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
 from ._jit import Array, inline, kernel
 from ._sizes import SAMPLES, TYPICAL, survey
 from ._slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
 
-BOXES_ACROSS = 6  # a cell's default width
+BOXES_ACROSS = 8  # a cell's default width
 MOST_ENTRIES = 200_000_000
 APART = 0  # oversized boxes are kept in cell 0, which is in the empty border
 
@@ -31,7 +31,7 @@ def span(cells: Cells, box: Box, axis: int, per_cell: float) -> tuple[int, int]:
     last = cells.shape[axis] - 3.0
     low = position(cells, axis, box[axis], per_cell)
     high = position(cells, axis, box[(len(box) // 2 + axis) % len(box)], per_cell)
-    return int(min(max(low, 0.0), last)) + 1, int(min(max(high, 0.0), last)) + 2
+    return clamped(low, last) + 1, clamped(high, last) + 2
 
 
 @kernel
@@ -44,17 +44,18 @@ def enter(
         x0, x1 = span(cells, box, 0, 1 / size)
         y0, y1 = span(cells, box, 1, 1 / size)
         z0, z1 = span(cells, box, 2, 1 / size)
-        if (x1 - x0) * (y1 - y0) * (z1 - z0) > max_cells:
-            x0, x1, y0, y1, z0, z1 = APART, APART + 1, 0, 1, 0, 1
-        for z in range(z0, z1):
-            for y in range(y0, y1):
-                for x in range(x0, x1):
-                    cell = (z * cells.shape[1] + y) * cells.shape[0] + x
-                    cells.start[cell] += -1 if place else 1
-                    if place:
-                        slot = cells.start[cell]
-                        store(slots, slot, row, box)
-                        slots.marks[slot] = (x > x0) | (y > y0) << 1 | (z > z0) << 2
+        touched = (x1 - x0) * (y1 - y0) * (z1 - z0)
+        if touched > max_cells:
+            x0, y0, z0, touched = APART, 0, 0, 1
+        x, y, z = x0, y0, z0
+        for _ in range(touched):  # one loop mispredicts less than three
+            cell = np.uint64((z * cells.shape[1] + y) * cells.shape[0] + x)
+            slot = cells.start[cell] = cells.start[cell] + (-1 if place else 1)
+            if place:
+                store(slots, np.uint64(slot), row, box)
+                slots.marks[np.uint64(slot)] = (x > x0) | (y > y0) << 1 | (z > z0) << 2
+            x, y = (x + 1, y) if x + 1 < x1 else (x0, y + 1)
+            y, z = (y, z) if y < y1 else (y0, z + 1)
 
 
 @inline

@@ -24,14 +24,14 @@ def loose_quadrant(nodes: Nodes, node: int, box: Box, looseness: float) -> int:
     """The child that holds the centre of the box, or -1 if the box would stick out too far."""
     dims, quadrant, fits = len(box) // 2, 0, True
     for axis in range(dims):
-        centre = nodes.centre[node, axis]
-        above = 0.5 * box[axis] + 0.5 * box[dims + axis] >= centre
-        low = centre if above else nodes.bounds[node, axis]
-        high = nodes.bounds[node, dims + axis] if above else centre
+        centre = 0.5 * box[axis] + 0.5 * box[dims + axis]
+        quadrant |= (centre >= nodes.centre[node, axis]) << axis
+    child = nodes.first_child[node] + quadrant
+    for axis in range(dims):
+        low, high = nodes.bounds[child, axis], nodes.bounds[child, dims + axis]
         slack = (looseness - 1) * (0.5 * high - 0.5 * low)
         fits &= (box[axis] >= low - slack) & (box[dims + axis] <= high + slack)
-        quadrant |= above << axis
-    return quadrant if fits else -1
+    return (quadrant + 1) * fits - 1
 
 
 @kernel
@@ -49,14 +49,17 @@ def tighten(nodes: Nodes, used: int, slots: Slots, own: Array, below: Array) -> 
     """
     dims = len(slots.columns) // 2
     for node in range(used - 1, -1, -1):  # children come after their parent
-        for side in range(2 * dims):
-            sign, farthest = -1 if side < dims else 1, -np.inf
-            for slot in range(nodes.start[node], nodes.start[node] + nodes.held[node]):
-                farthest = max(farthest, sign * slots.columns[side][slot])
-            own[node, side] = sign * farthest
-            for quadrant in range(0 if nodes.first_child[node] == LEAF else 1 << dims):
-                farthest = max(farthest, sign * below[nodes.first_child[node] + quadrant, side])
-            below[node, side] = sign * farthest
+        start, first = nodes.start[node], nodes.first_child[node]
+        for axis in range(dims):
+            lows, highs = slots.columns[axis][start:], slots.columns[dims + axis][start:]
+            low, high = np.inf, -np.inf
+            for slot in range(nodes.held[node]):
+                low = lows[slot] if lows[slot] < low else low
+                high = highs[slot] if highs[slot] > high else high
+            own[node, axis], own[node, dims + axis] = low, high
+            for child in range(first, first if first == LEAF else first + (1 << dims)):
+                low, high = min(low, below[child, axis]), max(high, below[child, dims + axis])
+            below[node, axis], below[node, dims + axis] = low, high
 
 
 @inline

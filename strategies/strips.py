@@ -14,6 +14,7 @@ What defeats it: boxes that are long along the sweep among many that are not nea
 in a strip that holds one very long box.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -54,7 +55,7 @@ def make_plan(boxes: Array, height: float, most_strips: int) -> Plan:
         width = sizes[axis]
         if 0 < place < dims:
             needed = lengths[axis] / height
-            strips[place] = 1 << min(int(1.25 * needed + 1).bit_length(), most_bits)
+            strips[place] = 1 << min(int(1.25 * needed + (needed > 0.8)).bit_length(), most_bits)
             width *= height * max(needed / strips[place], 1)
         origin = axes[axis][MIDDLE] - 0.382 * sizes[axis]  # so that no lattice lies on the cuts
         rulers.append(
@@ -126,19 +127,32 @@ class Strips(Compiled):
         self._planned_n, self._plan_age = self._n, 0
         self._room = MOST_COPIES / 2  # copies for each box
 
-    def _parts(self) -> int:
+    def _threads(self) -> int:
         return self.threads if self._n >= THREADED_FROM else 1
 
-    def _in_parts(self, work: Callable[[int], Any], parts: int) -> list[Any]:
-        if parts == 1:
-            return [work(0)]
+    def _share_out(self, work: Callable[[int, int, int], Any], threads: int) -> list[Any]:
+        """Call work(thread, part, parts). A thread takes the next part when it is free."""
+        if threads == 1:
+            return [work(0, 0, 1)]
+        parts, tickets = self._parts(threads), itertools.count()
+
+        def labour(thread: int) -> list[Any]:
+            return [work(thread, k, parts) for k in itertools.takewhile(parts.__gt__, tickets)]
+
         self._pool = self._pool or ThreadPoolExecutor(self.threads - 1)
-        others = [self._pool.submit(work, part) for part in range(1, parts)]
-        return [work(0), *(future.result() for future in others)]
+        others = [self._pool.submit(labour, thread) for thread in range(1, threads)]
+        return [*labour(0), *(result for future in others for result in future.result())]
+
+    def _parts(self, threads: int) -> int:
+        return 1 if threads == 1 else threads * min(self._n // (threads * 4 * BLOCK) + 1, 12)
 
     def _deal(self, boxes: Array) -> bool:
         """False if there was no room for the copies. Room that is never written costs nothing."""
-        dealt, parts, room = self._dealt, self._parts(), int(self._room * self._n) + 256
+        dealt, parts, room = (
+            self._dealt,
+            self._parts(self._threads()),
+            int(self._room * self._n) + 256,
+        )
         blocks = parts * (self._n // parts // max(BLOCK, 64 * self._count) + 1)
         if len(dealt.rows) < room:
             rows = _at_least(dealt.rows, room)
@@ -147,46 +161,46 @@ class Strips(Compiled):
             dealt = dealt._replace(start=np.empty((blocks, self._count + 1), np.uint32))
         self._dealt = dealt
 
-        def deal(part: int) -> int:
-            bench = self._benches[part]
+        def deal(thread: int, part: int, parts: int) -> int:
+            bench = self._benches[thread]
             bench.copies = _at_least(bench.copies, room // blocks + 1)
             return _strips.deal(boxes, bench.slots, self._plan, dealt, bench.copies, part, parts)
 
-        made = self._in_parts(deal, parts)
+        made = self._share_out(deal, self._threads())
         self._copies = sum(made)
         return FULL not in made
 
-    def _make_room(self, keep: bool, parts: int) -> None:
+    def _make_room(self, keep: bool, threads: int) -> None:
         """Room to sort in: for all strips at once, or else for one at a time in each thread."""
         if len(self._strips) != self._count + 1:
             self._strips = np.empty((self._count + 1, 5), np.int64)
         buckets, slots, fullest = _strips.allot(self._dealt, self._strips, keep)
-        for part, bench in enumerate(self._benches[:parts]):
+        for thread, bench in enumerate(self._benches[:threads]):
             bench.keys = _at_least(bench.keys, fullest)
-            if part == 0 or not keep:
+            if thread == 0 or not keep:
                 bench.buckets = _at_least(bench.buckets, buckets)
                 bench.slots = slots_for(bench.slots, slots, self._dealt.boxes)
         self._kept = keep
 
-    def _sweep(self, part: int, parts: int, sink: Sink) -> None:
-        own, shelf = self._benches[part], self._benches[0 if self._kept else part]
+    def _sweep(self, thread: int, turn: tuple[int, int], sink: Sink) -> None:
+        own, shelf = self._benches[thread], self._benches[0 if self._kept else thread]
         done, scratch = Sorted(self._strips, shelf.buckets), (own.keys, own.notes)
-        _strips.find_pairs(self._dealt, self._plan, done, shelf.slots, scratch, (part, parts), sink)
+        _strips.find_pairs(self._dealt, self._plan, done, shelf.slots, scratch, turn, sink)
 
     def _find_pairs(self, sink: Sink) -> None:
-        parts, before = self._parts() if sink.watch is None else 1, int(sink.tally[TESTS])
-        self._make_room(self.keep, parts)
-        if parts == 1 or not self._sweep_in_threads(parts, sink):
-            self._sweep(0, 1, sink)
+        threads, before = self._threads() if sink.watch is None else 1, int(sink.tally[TESTS])
+        self._make_room(self.keep, threads)
+        if threads == 1 or not self._sweep_in_threads(threads, sink):
+            self._sweep(0, (0, 1), sink)
         if self._plan_age == 1 and self._fixed_height is None and sink.watch is None:
             self._adapt(int(sink.tally[TESTS]) - before)
 
-    def _sweep_in_threads(self, parts: int, sink: Sink) -> bool:
+    def _sweep_in_threads(self, threads: int, sink: Sink) -> bool:
         """Each thread writes to its share of the buffer. False if one share was too small."""
-        shares = np.array_split(sink.pairs, parts)
+        shares = np.array_split(sink.pairs, threads)
         # The tallies are long enough that no two share a cache line.
         sinks = [sink._replace(pairs=share, tally=np.zeros(32, np.int64)) for share in shares]
-        self._in_parts(lambda part: self._sweep(part, parts, sinks[part]), parts)
+        self._share_out(lambda thread, *turn: self._sweep(thread, turn, sinks[thread]), threads)
         if any(own.tally[FOUND] > len(own.pairs) for own in sinks):
             return False
         for own in sinks:
@@ -208,8 +222,14 @@ class Strips(Compiled):
         if not self._kept:
             self._make_room(True, 1)
         bench = self._benches[0]
-        done = Sorted(self._strips, bench.buckets)
-        _strips.find_hits(self._dealt, self._plan, done, bench.slots, bench.keys, probes, sink)
+        done, scratch = Sorted(self._strips, bench.buckets), (bench.keys, bench.notes)
+        _strips.find_hits(self._dealt, self._plan, done, bench.slots, scratch, probes, sink)
+
+    def best_order(self, probes: Array) -> Array:
+        """The order in which these probes would run through memory from start to end."""
+        keys = np.empty(len(probes), np.int64)
+        _strips.places(probes, self._plan, keys)
+        return np.argsort(keys)
 
     def counters(self) -> dict[str, float]:
         height = 1 / float(self._plan.rulers[1, 1])

@@ -15,12 +15,12 @@ import numpy as np
 
 from ..core import Frame
 from ._base import Compiled
-from ._ids import NEW, previous_rows, same_ids
 from ._jit import Array, inline, kernel
 from ._lanes import LANES
 from ._slots import Sink, Slots, box_in_slot, box_of_row, scan, store
 
-SWAPS_PER_BOX = 16  # past this, sorting afresh is quicker
+SWAPS_PER_BOX = 8  # past this, sorting afresh is quicker
+PATIENCE = 16  # frames before the axis is reviewed, or mending is tried again
 _SAMPLES = 128
 
 
@@ -28,7 +28,7 @@ _SAMPLES = 128
 def best_axis(boxes: Array, current: int) -> int:
     """The axis on which fewest sampled couples overlap. It changes only for a clear gain."""
     dims, n = boxes.shape[1] // 2, len(boxes)
-    best, best_score = current, -1.0
+    best, best_score = 0, -1.0
     for axis in range(dims):
         gaps = widths = 0.0
         for k in range(min(n, _SAMPLES)):
@@ -53,7 +53,7 @@ def mend_order(boxes: Array, axis: int, order: Array, keys: Array) -> int:
             place -= 1
         keys[place], order[place] = key, row
         swaps += index - place
-        if swaps > SWAPS_PER_BOX * (index + 256):
+        if swaps > SWAPS_PER_BOX * (index + 64):
             return -1
     return swaps
 
@@ -104,31 +104,26 @@ def find_hits(
 class Sweep(Compiled):
     """Sweep and prune on the best axis, reusing last frame's order."""
 
-    _ids, _order, _reach = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
-    _axis = _swaps = 0
+    _order, _reach = np.empty(0, np.int64), np.empty(0)
+    _axis = _swaps = _frames = _retry_at = 0
 
     def _build(self, frame: Frame) -> None:
-        boxes = frame.boxes
+        boxes, known = frame.boxes, len(self._order)
         slots = self._reserve(self._n, boxes)
-        if not same_ids(self._ids, frame.ids):
-            self._carry_order_over(frame)
-        self._axis = best_axis(boxes, min(self._axis, frame.dims - 1))
-        self._swaps = mend_order(boxes, self._axis, self._order, slots.columns[0])
+        if known != self._n:  # any order of the rows is right; one that is near is also quick
+            self._order = np.append(self._order[self._order < self._n], np.arange(known, self._n))
+            self._reach = np.empty(self._n)
+        if self._frames % PATIENCE == 0 or self._axis >= frame.dims:
+            self._axis = best_axis(boxes, self._axis)
+        self._swaps = -1
+        if self._frames >= self._retry_at:
+            self._swaps = mend_order(boxes, self._axis, self._order, slots.columns[0])
+            if self._swaps < 0 and self._frames:
+                self._retry_at = self._frames + PATIENCE
         if self._swaps < 0:
-            self._order = np.argsort(boxes[:, self._axis]).astype(np.int32)
+            self._order = np.argsort(boxes[:, self._axis])
+        self._frames += 1
         lay_out(boxes, self._axis, self._order, slots, self._reach)
-
-    def _carry_order_over(self, frame: Frame) -> None:
-        """Survivors keep their order, and newcomers are put about where they belong."""
-        previous = previous_rows(self._ids, frame.ids)
-        now = np.full(len(self._ids) + 1, NEW, np.int32)
-        now[previous] = np.arange(self._n, dtype=np.int32)  # newcomers land in the spare last place
-        kept, born = now[self._order], np.flatnonzero(previous == NEW)
-        kept = kept[kept != NEW]
-        keys = frame.boxes[:, min(self._axis, frame.dims - 1)]
-        born = born[np.argsort(keys[born])]
-        self._order = np.insert(kept, np.searchsorted(keys[kept], keys[born]), born)
-        self._ids, self._reach = frame.ids.copy(), np.empty(self._n)
 
     def _find_pairs(self, sink: Sink) -> None:
         begins, ends = self._slots.columns[self._axis :: len(self._slots.columns) // 2]

@@ -30,6 +30,12 @@ VARIANTS = [
     "quadtree-split:max_objects=1",
     "quadtree-dynamic:max_objects=1",
     "quadtree-dynamic:max_objects=4,max_depth=3",
+    "quadtree-loose:max_objects=1,looseness=1.5",
+    "grid-multi:cell=2,max_cells=9",
+    "hash:cell=0.5",
+    "bvh-dynamic:margin=0,ahead=0",
+    "strips:height=1",
+    "layers:inner=strips",
 ]
 OWN = [*BUILTIN, *VARIANTS]
 SPECS = [*OWN, *(name for name, peer in PEERS.items() if peer.available)]

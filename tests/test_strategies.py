@@ -1,13 +1,18 @@
 """What each strategy promises beyond right answers, and how specs are read."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 
 from cbench.core import Frame, InputError, StrategyWarning
+from cbench.harness.reference import true_pairs
+from cbench.harness.verify import to_keys
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create
 from cbench.strategies._tree import LEAF
+from cbench.strategies.registry import BUILTIN
 from cbench.strategies.spec import Spec, parse_spec, split_specs, with_settings
 
 
@@ -177,3 +182,87 @@ def test_lists_of_specs():
 def test_bad_specs_name_the_remedy(spec, message):
     with pytest.raises(InputError, match=message):
         create(spec)
+
+
+@pytest.mark.parametrize("spec", ["strips", "sleeping", "auto"])
+@pytest.mark.parametrize("scenario", ["clustered", "tile-map", "uniform-3d"])
+def test_threads_give_the_same_pairs(spec, scenario):
+    with closing(create(f"{spec}:threads=3")) as strategy:
+        assert strategy.threads == 3
+        for frame in frames(scenario, 40_000, 4):
+            strategy.update(frame)
+            assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
+
+
+def test_strips_survive_tall_boxes_that_their_sample_missed():
+    (frame,) = frames("uniform", 20_000)
+    frame.boxes[
+        np.setdiff1d(
+            np.arange(20_000), [int(k * 0.6180339887498949 % 1 * 20_000) for k in range(48)]
+        )[::3],
+        1::2,
+    ] = 0, 1e6
+    strips = create("strips:height=1")
+    assert counters(strips, frame)["pieces"] <= 7 * 20_000
+    assert np.array_equal(to_keys(strips.pairs()), true_pairs(frame))
+
+
+def test_sweep_picks_the_long_axis_and_reuses_its_order():
+    upright = [Frame(frame.boxes[:, [1, 0, 3, 2]]) for frame in frames("corridor", 5000, 2)]
+    found = counters("sweep", *upright)
+    assert found["tests"] < 10 * 5000
+    assert not found["full_sorts"]
+
+
+def test_grid_multi_lists_oversized_boxes_apart():
+    frame = Frame([[0, 0, 1, 1], [3, 3, 5, 5], [0, 0, 99, 99]])
+    found = counters("grid-multi:cell=4", frame)
+    assert (found["oversized"], found["pieces"]) == (1, 1 + 4 + 1)
+
+
+@pytest.mark.parametrize("scenario", ["stadium", "mixed-sizes"])
+@pytest.mark.parametrize("spec", ["hash", "strips", "bvh-packed", "quadtree-loose"])
+def test_what_defeats_a_grid_does_not_defeat_these(spec, scenario):
+    played = frames(scenario, 30_000)
+    assert counters(spec, *played)["tests"] < counters("grid", *played)["tests"] / 5
+
+
+def test_fat_boxes_spare_the_dynamic_bvh_most_reinsertions():
+    played = frames("uniform", 2000, 12)
+    assert counters("bvh-dynamic:margin=0,ahead=0", *played)["reinsertions"] == 2000
+    assert counters("bvh-dynamic", *played)["reinsertions"] < 500
+
+
+@pytest.mark.parametrize("corners", [np.zeros((1500, 2)), np.arange(3000) // 2 * 3.0])
+def test_the_dynamic_bvh_stays_shallow(corners):
+    assert counters("bvh-dynamic", squares(corners))["depth"] < 40
+
+
+def test_sleeping_searches_only_around_what_moves():
+    found = counters("sleeping", *frames("mostly-static", 10_000, 3))
+    assert found["awake"] == 500
+    assert found["tests"] < counters("strips", *frames("mostly-static", 10_000))["tests"] / 3
+
+
+def test_auto_changes_its_mind_with_the_scene():
+    auto, choices = create("auto"), []
+    still, moving = frames("mostly-static", 30_000, 30), frames("uniform", 30_000, 30)
+    duel = frames("bullet-hell", 30_000, 1, collide="player:bullets")
+    for played in (frames("uniform", 40), moving, still, moving, frames("corridor", 1000), duel):
+        counters(auto, *played)
+        assert np.array_equal(to_keys(auto.pairs()), true_pairs(played[-1]))
+        choices.append(auto.choice)
+    assert choices == ["brute", "strips", "sleeping", "strips", "sweep", "layers"]
+
+
+@pytest.mark.parametrize("spec", [*BUILTIN, "layers:inner=grid"])
+def test_candidates_cover_a_rows_partners_and_cells_are_boxes(spec):
+    strategy, played = create(spec), frames("bullet-hell", 600, 2, sets=("world.coverage=0.5",))
+    counters(strategy, *played)
+    pairs = strategy.pairs()
+    for row in pairs[:3].ravel().tolist():
+        partners = set(pairs[(pairs == row).any(axis=1)].ravel().tolist()) - {row}
+        assert partners <= set(strategy.candidates(row).tolist())
+        assert spec in ("brute", "auto") or len(strategy.candidates(row)) < 599
+    cells = strategy.cells()
+    assert spec in ("brute", "layers", "sweep", "auto") or len(Frame(cells)) > 1
