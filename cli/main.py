@@ -10,12 +10,12 @@ from typing import Any
 
 import click
 
-from . import check, compare, completion, diff, listing, new, pairs, record, report, run
+from . import check, compare, completion, diff, inspect, listing, new, pairs, record, report, run
 
 SECTIONS = {
     "How fast is it?": [run.run, compare.compare, report.report, diff.diff],
     "Is mine right?": [check.check, pairs.pairs, new.new],
-    "What is in my scene?": [record.record],
+    "What is in my scene?": [inspect.inspect, record.record],
     "What is there?": [listing.listing, completion.completion],
 }
 

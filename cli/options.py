@@ -131,12 +131,18 @@ def scenario(default: str, many: bool = False) -> Any:
 
 
 def size(many: bool = False) -> Any:
-    return _listed("--n", _split_sizes, many, "Objects, as 5000 or 10k.", metavar="COUNT")
+    return _listed(
+        "--n",
+        _split_sizes,
+        many,
+        "Objects, as 5000 or 10k. A recording is scaled to it.",
+        metavar="COUNT",
+    )
 
 
 source_argument = click.argument("source", shell_complete=complete_scenario)
 
-SCENE_FLAGS = ("frames", "seed", "sets", "collide", "dtype", "columns", "box_size")
+SCENE_FLAGS = ("frames", "seed", "sets", "collide", "dtype", "columns", "box_size", "tile_layers")
 scene = stack(
     click.option("--frames", type=COUNT, help="Frames to play."),
     click.option(
@@ -163,6 +169,7 @@ scene = stack(
         type=Quantity("side", "parse_length", positive=False),
         help="Make a file's points into squares of this side.",
     ),
+    click.option("--tile-layers", metavar="NAME,...", help="A map's tile layers to use; or all."),
 )
 
 

@@ -29,7 +29,9 @@ def make_source(command: str, scenario: str, sizes: Sequence[int], **options: An
     if command != "compare" or not is_generated(scenario):
         return source
     keys, changes = {key_of(setting) for setting in source.sets}, {}
-    counted = all(g.count is not None for g in read_scenario(scenario, tuple(source.sets)).groups)
+    counted = all(
+        g.count is not None or g.source for g in read_scenario(scenario, tuple(source.sets)).groups
+    )
     if not sizes and "n" not in keys and not counted:
         changes["sizes"] = list(COMPARE_SIZES)
     if source.frames is None and "frames" not in keys and scenario.lower() in builtin_names():

@@ -39,6 +39,8 @@ def open_scenes(settings: Settings) -> list[tuple[Source, Scene]]:
         for n in source.sizes or [None]:
             options = options_of(source, n)
             first = open_scene(source.scenario, options)
+            if scenes and scenes[-1][0] is source and scenes[-1][1].n == first.n:
+                continue  # both sizes are below what its files hold
             scenes.append((source, first))
             if first.seed is None and settings.seeds > 1:
                 raise InputError(f"{source.scenario} is a recording, with no seed. Omit --seeds.")
@@ -99,6 +101,7 @@ def prepare(
                 dims=scene.dims,
                 dtype=scene.dtype,
                 world=scene.world,
+                scaled_from=scene.scaled_from,
                 digest=digest,
                 frame_numbers=list(scene.frame_numbers),
                 objects=objects,

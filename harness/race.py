@@ -81,7 +81,7 @@ def explain_wrong(fields: dict[str, Any], scene: Scene, folder: Path) -> str:
 
 def _scene_flags(prepared: Prepared, run: Run) -> list[str]:
     source, scene = prepared.source, prepared.scene
-    given = source.model_dump(exclude={"label", "sizes", "sets"}) | {
+    given = source.model_dump(exclude={"label", "sizes", "sets", "skip"}) | {
         "n": scene.n if source.sizes else None,
         "seed": scene.seed,
         "probes": run.settings.probes,

@@ -65,6 +65,7 @@ class _Scenario(_Shaping):
     label: str | None = None
     columns: str | None = None
     box_size: Length | None = None
+    tile_layers: str | None = None
 
 
 class _Suite(_Shaping):

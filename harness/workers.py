@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from ..core import InputError
 from ..core.progress import watcher
-from ..strategies.registry import PEERS, name_of, is_builtin
+from ..strategies.registry import PEERS, is_builtin, name_of
 from .process import JobFailed, WorkerProcess, over_memory
 
 LOADING_SECONDS = 5  # on top of the time budget, for users' code to load and warm up

@@ -145,7 +145,7 @@ def _scaling(outcome: Outcome, groups: list[list[Row]], field: str) -> Figure:
             _budget(axes, budget)
         if axes.get_subplotspec().is_first_col():  # pyright: ignore[reportOptionalMemberAccess]
             axes.set_ylabel("ms per frame" if is_time else "box tests per frame")
-        _title(axes, rows[0], with_n=False)
+        _title(axes, max(rows, key=lambda row: row.scaled_from or 0), with_n=False)
         log_axis(axes.xaxis)
         log_axis(axes.yaxis)
     what = "Mean over replays; bands are 95% intervals." if is_time else "Counted, not timed."

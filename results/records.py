@@ -27,6 +27,8 @@ class Source(Record):
     dtype: str | None = None
     columns: str | None = None
     box_size: float | None = None
+    tile_layers: str | None = None
+    skip: int | None = None
 
 
 class Settings(Record):
@@ -71,6 +73,7 @@ class SceneRecord(Record):
     dims: int
     dtype: str
     world: str
+    scaled_from: int | None = None
     digest: str  # of everything that the strategies were given
     frame_numbers: list[int]
     objects: list[int]  # in each frame

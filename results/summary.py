@@ -34,6 +34,7 @@ class Row:
     workload: str
     timing: str
     status: str
+    scaled_from: int | None = None
     reason: str | None = None
     details: str | None = None
     check: str | None = None
@@ -144,6 +145,7 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
         dims=scene.dims,
         dtype=scene.dtype,
         world=scene.world,
+        scaled_from=scene.scaled_from,
         frames=len(scene.pairs),
         digest=digests if len(scenes) == 1 else hashlib.sha256(digests.encode()).hexdigest()[:32],
         workload="pairs" if run.settings.probes is None else "query",

@@ -117,7 +117,9 @@ def _by_size(rows: list[Row], cell: Callable[[Row], Cell]) -> tuple[list[str], l
 
 
 def _times(rows: list[Row], run: Run) -> Table:
-    notes = [scene_caption(rows[0], run)] + [_OVERHEAD] * any(r.overhead_dominates for r in rows)
+    notes = [scene_caption(max(rows, key=lambda row: row.scaled_from or 0), run)] + [
+        _OVERHEAD
+    ] * any(r.overhead_dominates for r in rows)
     return Table(f"{rows[0].scenario}: ms per frame", *_by_size(rows, _time), notes)
 
 

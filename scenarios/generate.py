@@ -51,6 +51,13 @@ def head_count(scenario: Scenario) -> list[int]:
     return (np.diff(edges) + counts).tolist()
 
 
+def collision_changes(scenario: Scenario, names: tuple[str, ...]) -> dict[int, Array]:
+    """By frame, the table that takes effect in it."""
+    lists = {} if scenario.collide is None else {0: scenario.collide}
+    lists |= {event.frame: event.collide for event in scenario.events}
+    return {number: collision_table(pairs, names) for number, pairs in lists.items()}
+
+
 def _describe(world: World) -> str:
     if world.size:
         return "fixed " + "x".join(f"{side:g}" for side in world.size)
@@ -84,12 +91,9 @@ def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
     starts = np.cumsum([0, *counts])
     ids, next_id = np.arange(len(layers)), len(layers)
     collides = np.ones((len(names), len(names)), bool)
-    if scenario.collide is not None:
-        collides = collision_table(scenario.collide, names)
-    events = {event.frame: event.collide for event in scenario.events}
+    tables = collision_changes(scenario, names)
     for number in range(-scenario.start, scenario.frames):
-        if number in events:
-            collides = collision_table(events[number], names)
+        collides = tables.get(number, collides)
         if number >= 0:
             boxes = np.empty((len(ids), 2 * dims), np.float32)
             for start, swarm in zip(starts, swarms, strict=False):

@@ -13,14 +13,13 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from ..core import Frame, InputError
+from ..core import Frame, InputError, LimitError
 from ..core.frame import Array
-from ..core.limits import MAX_LAYERS, check_frames, check_objects
+from ..core.limits import MAX_LAYERS, MAX_UNPACKED_BYTES, check_frames, check_objects
 from ..core.progress import watcher
-from .scene import Options, Scene
+from .scene import Scene
 
 VERSION = 1
-_MAX_SMALL_ARRAY = 2_000_000_000  # bytes, for the arrays that are read whole
 _PER_ROW = ("boxes", "ids", "layers")
 
 
@@ -41,7 +40,7 @@ def write_recording(scene: Scene, path: Path) -> None:
             if not tables or not np.array_equal(table, tables[-1]):
                 tables.append(table)
                 table_starts.append(index)
-            world = frame.world
+            world = world if frame.world is None else frame.world
         small = {
             "version": VERSION,
             "name": scene.name,
@@ -89,10 +88,10 @@ class Stream:
             raise InputError(f"{label} is cut short. Save or copy the file again.")
 
     def read_all(self) -> Array:
-        if self._bytes > _MAX_SMALL_ARRAY:
+        if self._bytes > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"{self._label} unpacks to {self._bytes:,} bytes, past the limit of "
-                f"{_MAX_SMALL_ARRAY:,}. Save a shorter recording, in C order."
+                f"{MAX_UNPACKED_BYTES:,}. Save a shorter recording, in C order."
             )
         values = np.frombuffer(bytearray(self._file.read(self._bytes)), self.dtype)
         return values.reshape(self.shape, order="F" if self._by_column else "C")
@@ -111,6 +110,12 @@ class Stream:
 def open_archive(path: Path) -> Iterator[dict[str, Stream]]:
     try:
         with zipfile.ZipFile(path) as archive, ExitStack() as stack:
+            unpacked = sum(m.file_size for m in archive.infolist() if m.compress_type)
+            if unpacked > MAX_UNPACKED_BYTES:
+                raise LimitError(
+                    f"{path} unpacks to {unpacked:,} bytes, past the limit of "
+                    f"{MAX_UNPACKED_BYTES:,}. Save it without compression, or save less."
+                )
             yield {
                 name: Stream(stack.enter_context(archive.open(m)), m.file_size, f"{path}: '{name}'")
                 for m in archive.infolist()
@@ -124,7 +129,7 @@ def open_archive(path: Path) -> Iterator[dict[str, Stream]]:
         ) from None
 
 
-def read_recording(path: Path, options: Options) -> Scene:
+def read_recording(path: Path) -> Scene:
     with open_archive(path) as streams:
 
         def small(name: str, kinds: str, ndim: int, default: Any = None) -> Any:
@@ -138,7 +143,7 @@ def read_recording(path: Path, options: Options) -> Scene:
                 state = "does not fit the format" if name in streams else "is missing"
                 raise InputError(
                     f"{path}: the array '{name}' {state}. Make the file with `cbench record`, "
-                    "or as docs/scenarios.md describes."
+                    "or as docs/your-scene.md describes."
                 )
 
         if (version := small("version", "iu", 0, VERSION)) > VERSION:

@@ -22,6 +22,8 @@ class Options:
     dtype: str | None = None
     columns: str | None = None
     box_size: float | None = None
+    tile_layers: str | None = None
+    skip: int | None = None  # frames at the start of a recording
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Scene:
     layer_names: tuple[str, ...]
     world: str = "recorded"  # how the world was sized, in words
     seed: int | None = None  # None for a recording
+    scaled_from: int | None = None  # a recording's own n, if it was tiled or thinned
     id_names: Array | None = None  # for ids that are text: id k is called id_names[k]
     notes: tuple[str, ...] = ()  # what the user should know of how the source was read
 

@@ -198,6 +198,11 @@ def _layer_pair(value: Any) -> Any:
 Collide = list[Annotated[tuple[str, str], BeforeValidator(_layer_pair)]]
 
 
+Listed = Annotated[
+    str, BeforeValidator(lambda v: ",".join(map(str, v)) if isinstance(v, list) else v)
+]
+
+
 class Group(Model):
     layer: str = "default"
     count: Objects | None = None
@@ -206,6 +211,27 @@ class Group(Model):
     place: Annotated[Place, _BY_KIND, _kinds(Place)] = Uniform()
     motion: Annotated[Motion, _BY_KIND, _kinds(Motion)] = Static()
     lifetime: Lifetime | None = None
+    source: Annotated[str | None, Field(alias="from")] = None
+    columns: Listed | None = None  # these three say how to read `from`
+    box_size: Length | None = None
+    tile_layers: Listed | None = None
+
+    @property
+    def names_layer(self) -> bool:
+        return "layer" in self.model_fields_set
+
+    @model_validator(mode="after")
+    def _read_or_generated(self) -> Self:
+        reading = {"columns", "box_size", "tile_layers"}
+        for key in sorted(self.model_fields_set - {"layer", "source"}):
+            if (key in reading) != (self.source is not None):
+                cause = (
+                    "needs `from`"
+                    if key in reading
+                    else "cannot go with `from`, which gives the boxes"
+                )
+                raise Fault(f"{key} {cause}. Remove it.", key)
+        return self
 
     @model_validator(mode="after")
     def _count_or_share(self) -> Self:
@@ -281,7 +307,7 @@ class Scenario(Model):
             )
         shared = sum(group.share or 0 for group in self.groups)
         for index, group in enumerate(self.groups):
-            if group.count is None and group.share is None and shared >= 1:
+            if group.count is None and group.share is None and not group.source and shared >= 1:
                 raise Fault("the other groups leave no share. Give it one.", "groups", index)
         return self
 
@@ -292,6 +318,11 @@ class Scenario(Model):
             raise Fault(
                 f"{len(names)} layers is past the limit of {MAX_LAYERS}. Merge some.", "groups"
             )
+        if not any(group.source for group in self.groups):  # else the files must be read first
+            self.check_layers(names)
+        return self
+
+    def check_layers(self, names: tuple[str, ...]) -> None:
         lists = [(("collide",), self.collide or [])]
         lists += [(("events", k, "collide"), event.collide) for k, event in enumerate(self.events)]
         for key, pairs in lists:
@@ -301,4 +332,3 @@ class Scenario(Model):
                         layer_number(name, names)
                 except InputError as error:
                     raise Fault(str(error), *key, index) from None
-        return self

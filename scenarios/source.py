@@ -3,29 +3,45 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from ..core import Frame, InputError
 from ..core.errors import hint, quote, suggest
 from ..core.frame import Array, round_outward
-from ..core.limits import check_frames, check_objects
+from ..core.limits import MAX_LAYERS, check_frames, check_objects
 from ..core.progress import watcher
-from .document import Document
+from ..core.text import plural
+from .document import Document, Fault
 from .generate import generate
+from .journal import read_journal
+from .mixing import layers_of, mix
 from .overrides import apply_setting
-from .recording import read_recording
+from .readers.arrays import read_arrays
+from .readers.broadmark import read_broadmark
+from .readers.json_boxes import read_json, read_json_lines
+from .readers.mesh import read_mesh
+from .readers.table import read_table
+from .readers.tiled import read_tiled
+from .scaling import scaled
 from .scene import Options, Scene, collision_table
 from .schema import Scenario
-from .table import read_table
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 _YAML = (".yaml", ".yml")
-_READERS: dict[str, Callable[[Path, Options], Scene]] = {
-    ".csv": read_table,
-    ".tsv": read_table,
-    ".txt": read_table,
-    ".npz": read_recording,
+_NAMING = ("columns", "box_size")
+# For each reader: the endings of its files, and the options that only some readers take.
+_FORMATS: dict[Callable[[Path, Options], Scene], tuple[str, tuple[str, ...]]] = {
+    read_table: (".csv .tsv .txt .tab .dat", _NAMING),
+    read_arrays: (".npy .npz", _NAMING),
+    read_journal: (".part", ()),
+    read_json: (".json", _NAMING),
+    read_json_lines: (".jsonl .ndjson", _NAMING),
+    read_tiled: (".tmx .tmj", ("tile_layers",)),
+    read_mesh: (".obj .ply", ()),
+    read_broadmark: (".aabbs", ()),
 }
+_READERS = {ending: read for read, (endings, _) in _FORMATS.items() for ending in endings.split()}
 
 
 def builtin_names() -> list[str]:
@@ -38,8 +54,11 @@ def locate(source: str) -> Path:
         return BUILTIN_FOLDER / f"{source.lower()}.yaml"
     path, endings = Path(source), [*_YAML, *_READERS]
     if path.is_dir():
-        raise InputError(f"{source} is a folder. Name a scenario file, or a built-in scenario.")
+        raise InputError(f"{quote(source)} is a folder. Name a file, or a built-in scenario.")
     if not path.exists():
+        if (unfinished := Path(f"{source}.part")).is_file():
+            watcher().note(f"{source} was never closed: reading {unfinished} in its place.")
+            return unfinished
         if not path.suffix and path.name == source:
             raise InputError(
                 f"unknown scenario {quote(source)}. {suggest(source, builtin_names())}"
@@ -57,11 +76,15 @@ def is_generated(source: str) -> bool:
     return locate(source).suffix.lower() in _YAML
 
 
-def read_scenario(source: str, sets: tuple[str, ...] = ()) -> Scenario:
+def _document(source: str, sets: tuple[str, ...]) -> Document:
     document = Document.read(locate(source))
     for setting in sets:
         apply_setting(document, setting)
-    return document.validate(Scenario)
+    return document
+
+
+def read_scenario(source: str, sets: tuple[str, ...] = ()) -> Scenario:
+    return _document(source, sets).validate(Scenario)
 
 
 def open_scene(source: str, options: Options | None = None) -> Scene:
@@ -69,13 +92,7 @@ def open_scene(source: str, options: Options | None = None) -> Scene:
     check_objects(options.n or 0, "--n")
     check_frames(options.frames or 0, "--frames")
     try:
-        if is_generated(source):
-            given = {"n": options.n, "frames": options.frames, "seed": options.seed}
-            changes = {key: value for key, value in given.items() if value is not None}
-            scenario = read_scenario(source, options.sets).model_copy(update=changes)
-            scene = generate(scenario, path.stem)
-        else:
-            scene = _recorded(path, options)
+        scene = _generated(source, options) if is_generated(source) else _recorded(path, options)
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}. Check that it can be read.") from None
     for note in scene.notes:
@@ -83,26 +100,72 @@ def open_scene(source: str, options: Options | None = None) -> Scene:
     return _adjusted(scene, source, options)
 
 
+def _refuse_others(path: Path, options: Options, taken: tuple[str, ...]) -> None:
+    for name in ("sets", *_NAMING, "tile_layers"):
+        if name not in taken and getattr(options, name) not in (None, ()):
+            flag = f"--{name.replace('_', '-').replace('sets', 'set')}"
+            raise InputError(f"{flag} does not apply to {path.name}. Leave it out.")
+
+
+def _generated(source: str, options: Options) -> Scene:
+    path, document = locate(source), _document(source, options.sets)
+    _refuse_others(path, options, ("sets",))
+    given = {"n": options.n, "frames": options.frames, "seed": options.seed}
+    changes = {key: value for key, value in given.items() if value is not None}
+    scenario, files = document.validate(Scenario).model_copy(update=changes), {}
+    for index, group in enumerate(scenario.groups):
+        if group.source is not None:
+            try:
+                if is_generated(name := str(path.parent / group.source)):
+                    raise InputError("a scenario file holds no boxes. `cbench record` it first.")
+                reading = group.model_dump(include={*_NAMING, "tile_layers"})
+                files[index] = _recorded(locate(name), Options(**reading))
+            except InputError as error:
+                raise document.error(("groups", index, "from"), str(error)) from None
+    if not files:
+        return generate(scenario, path.stem)
+    dims = {scene.dims for scene in files.values()}
+    if len(dims | {scenario.axes} if scenario.dims or scenario.world.size else dims) > 1:
+        raise document.error(("groups", max(files), "from"), "2D and 3D cannot mix. Keep to one.")
+    try:
+        if len(names := layers_of(scenario, files)) > MAX_LAYERS:
+            raise Fault(
+                f"past the limit of {MAX_LAYERS} layers. Give the file one `layer`.", "groups"
+            )
+        scenario.check_layers(names)
+    except Fault as fault:
+        raise document.error(fault.key, str(fault)) from None
+    return mix(scenario, files, path.stem)
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
+    """A large table is read once, however many sizes are made of it."""
+    return _READERS[path.suffix.lower()](path, options)
+
+
 def _recorded(path: Path, options: Options) -> Scene:
-    if options.sets:
-        raise InputError(f"{path} is a recording, which has no keys to --set. Leave --set out.")
-    scene = _READERS[path.suffix.lower()](path, options)
-    if options.n not in (None, scene.n):
-        raise InputError(f"{path} is a recording of {scene.n:,} objects. Leave --n out.")
-    wanted, held = options.frames, len(scene.frame_numbers)
-    if wanted is None or wanted == held:
-        return scene
-    if wanted > held:
-        note = (
-            f"{path} has {held:,} frame{'s' * (held > 1)}, not {wanted:,}: recordings never loop."
-        )
-        return replace(scene, notes=(*scene.notes, note))
+    taken, stat = _FORMATS[_READERS[path.suffix.lower()]][1], path.stat()
+    _refuse_others(path, options, taken)
+    state = Path.cwd(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    read = _read if stat.st_size > 1_000_000 else _read.__wrapped__
+    scene = read(path, state, Options(**{name: getattr(options, name) for name in taken}))
+    first, held = options.skip or 0, len(scene.frame_numbers)
+    stop = held if options.frames is None else first + options.frames
+    if stop > held:
+        note = f"{path} has {plural(held, 'frame')}, not {stop:,}: recordings never loop."
+        scene = replace(scene, notes=(*scene.notes, note))
+    if first or stop < held:
+        scene = _excerpt(scene, first, stop)
+    return scene if options.n in (None, scene.n) else scaled(scene, options.n or 0, str(path))
 
-    def first_frames() -> Iterator[Frame]:
-        return itertools.islice(scene.frames(), wanted)
 
-    numbers, sizes = scene.frame_numbers[:wanted], list(map(len, first_frames()))
-    return replace(scene, frames=first_frames, frame_numbers=numbers, n=max(sizes), rows=sum(sizes))
+def _excerpt(scene: Scene, first: int, stop: int) -> Scene:
+    def frames() -> Iterator[Frame]:
+        return itertools.islice(scene.frames(), first, stop)
+
+    numbers, sizes = scene.frame_numbers[first:stop], list(map(len, frames()))
+    return replace(scene, frames=frames, frame_numbers=numbers, n=max(sizes), rows=sum(sizes))
 
 
 def _adjusted(scene: Scene, source: str, options: Options) -> Scene:

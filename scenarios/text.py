@@ -3,7 +3,7 @@
 import codecs
 from pathlib import Path
 
-from ..core import InputError
+from ..core import InputError, LimitError
 
 _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it is tried first
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -38,10 +38,14 @@ def find_encoding(path: Path) -> str:
     return encoding or "utf-8-sig"
 
 
-def read_text(path: Path, most_bytes: int) -> str:
+def check_size(path: Path, most_bytes: int) -> None:
     if (size := path.stat().st_size) > most_bytes:
-        raise InputError(
+        raise LimitError(
             f"{path}: {size:,} bytes is past the limit of {most_bytes:,} for such a file. "
             "Make it smaller."
         )
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    check_size(path, most_bytes)
     return path.read_text(find_encoding(path), errors="replace")

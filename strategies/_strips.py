@@ -18,7 +18,6 @@ from ._lanes import LANES, lowest_bit, overlap_bits
 from ._slots import (
     FOUND,
     TESTS,
-    Box,
     Sink,
     Slots,
     box_in_slot,

@@ -31,7 +31,7 @@ REVIEW_FRAMES = 24
 HOPEFUL_FROM = 10_000  # boxes
 LOYALTY = 1.25  # another must promise this much before the work of changing is done
 _TEST, _STRIPS_BOX = 0.22, {2: 22.0, 3: 40.0}
-_CALLS = {"brute": 0, "sweep": 5_000, "strips": 22_000, "layers": 40_000, "sleeping": 80_000}
+_CALLS = {"brute": 0, "sweep": 5_000, "strips": 32_000, "layers": 80_000, "sleeping": 90_000}
 _PLAIN = {"brute": Brute, "sweep": Sweep, "layers": Layers}
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core import InputError
+from ...core import InputError
+from ..scene import Options
 from .columns import ASK_FOR_COLUMNS, Reading, choose_reading, named_columns, role_of
-from .scene import Options
 
 _SEPARATORS = ";\t|, "  # a space stands for any run of white space
 _HEAD_LINES = 100  # the table may follow this many lines of titles and comments

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core import Frame, InputError, LimitError
-from ..core.errors import quote
-from ..core.frame import Array, first_bad_box
-from ..core.limits import MAX_LAYERS, check_frames, check_objects
-from .scene import Scene
+from ...core import Frame, InputError, LimitError
+from ...core.errors import quote
+from ...core.frame import Array, first_bad_box
+from ...core.limits import MAX_LAYERS, check_frames, check_objects
+from ..scene import Scene
 
 Labels = tuple[Array, list[str] | None]  # integers; or codes, and the text that each stands for
 

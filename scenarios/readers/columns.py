@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core import InputError
-from ..core.errors import hint, quote, suggest
-from ..core.frame import Array
+from ...core import InputError
+from ...core.errors import hint, quote, suggest
+from ...core.frame import Array
 
 LABELS = ("frame", "id", "layer")
 ASK_FOR_COLUMNS = "Say what they are, as --columns xmin,ymin,xmax,ymax for corners or --columns x,y,w,h for sizes."

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core import InputError, LimitError
-from ..core.errors import quote
-from ..core.frame import Array
-from ..core.limits import MAX_TABLE_ROWS
-from ..core.progress import watcher
+from ...core import InputError, LimitError
+from ...core.errors import quote
+from ...core.frame import Array
+from ...core.limits import MAX_TABLE_ROWS
+from ...core.progress import watcher
+from ..scene import Options, Scene
+from ..text import find_encoding
 from .cells import BadCell, Names, decimal_mark, to_numbers, to_whole_numbers
 from .columns import Reading
 from .header import Header, find_header, split
 from .rows import Rows, scene_from_rows
-from .scene import Options, Scene
-from .text import find_encoding
 
 CHUNK = 5000  # rows that are converted at a time
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z#][A-Z#/0]*[!?]?")

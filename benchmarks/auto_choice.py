@@ -1,0 +1,32 @@
+"""How near `auto` comes to the best built-in, on every built-in scene."""
+
+from common import Track, publish, times
+
+from cbench.scenarios.source import builtin_names
+from cbench.strategies.registry import BUILTIN
+
+SIZES, TARGET = {1000: 60, 10_000: 40, 100_000: 12}, 1.3  # each n, and its frames
+CONTENDERS = 2
+
+
+def main() -> None:
+    rows, others = [], [name for name in BUILTIN if name != "auto"]
+    with Track() as track:
+        for scenario in builtin_names():
+            cells, field = [], others
+            for n, frames in SIZES.items():
+                # One round finds the contenders. What is 8 times behind stays out from here on.
+                first = track.race(field, [scenario], [n], frames, repeats=1, timeout=1).rows
+                order = sorted((row for row in first if row.ranked), key=lambda row: row.rank or 0)
+                field = [row.strategy for row in order if (row.ratio_to_best or 1) < 8]
+                specs = ["auto", *(row.strategy for row in order[:CONTENDERS])]
+                auto, *rivals = track.race(specs, [scenario], [n], frames, repeats=11).rows
+                behind, best = max(((times(auto, r).value, r.strategy) for r in rivals))
+                mark = "**" * (behind > TARGET)
+                cells.append(f"{mark}{behind:.2f}×{mark} `{best}`")
+            rows.append([scenario, *cells])
+    publish("docs/performance.md", "auto", ["scene", *(f"{n:,}" for n in SIZES)], rows)
+
+
+if __name__ == "__main__":
+    main()

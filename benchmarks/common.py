@@ -1,0 +1,96 @@
+"""What the benchmarks share: racing through the harness, and writing figures into the docs."""
+
+import itertools
+import re
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cbench.harness import race as harness
+from cbench.harness.machine import this_machine
+from cbench.harness.plan import make_settings, make_source
+from cbench.harness.workers import Workers
+from cbench.results.outcome import Outcome
+from cbench.results.stats import Estimate
+from cbench.results.summary import Row, ratio
+from cbench.results.tables import figure
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent
+_LIBRARIES = {"cgal": [], "box2d": ["-lbox2d"], "bullet": ["-lBulletCollision", "-lLinearMath"]}
+
+
+def native(name: str) -> str:
+    """Build a C++ contestant if need be, and return its spec."""
+    program, sources = ROOT / "build" / name, list((HERE / "native").iterdir())
+    if not program.exists() or program.stat().st_mtime < max(s.stat().st_mtime for s in sources):
+        program.parent.mkdir(exist_ok=True)
+        flags = ["-std=c++20", "-O3", "-march=native", "-DNDEBUG", "-I/usr/include/bullet"]
+        source = HERE / "native" / f"{name}.cpp"
+        subprocess.run(["g++", *flags, source, "-o", program, *_LIBRARIES[name]], check=True)
+    return f"exec:{shlex.quote(str(program))}"
+
+
+class Track:
+    """Races that share one worker, and leave no folder behind."""
+
+    def __init__(self) -> None:
+        self._workers, self._numbers = Workers(), itertools.count()
+        self._scratch = tempfile.TemporaryDirectory(dir=".")
+
+    def __enter__(self) -> "Track":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._workers.__exit__()
+        self._scratch.cleanup()
+
+    def race(
+        self,
+        strategies: Sequence[str],
+        scenarios: Sequence[str],
+        sizes: Sequence[int],
+        frames: int | None = None,
+        seed: int | None = None,
+        **timing: Any,
+    ) -> Outcome:
+        sources = [make_source("compare", s, sizes, frames=frames, seed=seed) for s in scenarios]
+        settings = make_settings("compare", strategies, sources, **timing)
+        out = Path(self._scratch.name, str(next(self._numbers)))
+        outcome = Outcome(harness.start(settings, out, self._workers).path)
+        for row in outcome.rows:
+            if row.status in ("wrong", "crashed"):
+                raise SystemExit(f"{row.strategy} on {row.scenario}: {row.status}: {row.reason}")
+        return outcome
+
+
+def times(slow: Row, fast: Row) -> Estimate:
+    """The time of one row over that of another, paired by round, even across scenes."""
+    alike = [sample.model_copy(update={"scene": fast.samples[0].scene}) for sample in slow.samples]
+    found = ratio(Row(**vars(slow) | {"samples": alike}), fast)
+    assert found is not None
+    return found
+
+
+def interval(found: Estimate) -> str:
+    return f"{figure(found.value)}× ({figure(found.low)} to {figure(found.high)})"
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
+def publish(page: str, name: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print a table, and put it between `<!-- name -->` and `<!-- end -->` in a page."""
+    lines = [headings, ["---"] * len(headings), *rows]
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    print(table, end="\n\n", flush=True)
+    text = f"<!-- {name} -->\n{table}\n\nMeasured on {this_machine('').identity()}.\n<!-- end -->"
+    path, pattern = ROOT / page, rf"<!-- {name} -->.*?<!-- end -->"
+    new, found = re.subn(pattern, lambda _: text, path.read_text("utf-8"), flags=re.DOTALL)
+    if not found:
+        raise SystemExit(f"{page} has no place marked <!-- {name} -->")
+    path.write_text(new, "utf-8")

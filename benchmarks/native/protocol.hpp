@@ -1,0 +1,74 @@
+// The program's end of cbench's protocol, for a contestant with update(boxes) and pairs(found).
+#pragma once
+#include <array>
+#include <charconv>
+#include <chrono>
+#include <iostream>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+struct Object {
+    long long id;
+    std::array<float, 3> low{}, high{};  // a 2D box lies at z = 0
+
+    bool overlaps(const Object& other) const {
+        bool meet = true;
+        for (int axis = 0; axis < 3; axis++)
+            meet &= low[axis] <= other.high[axis] && other.low[axis] <= high[axis];
+        return meet;
+    }
+};
+using Objects = std::vector<Object>;
+using Pairs = std::vector<std::pair<int, int>>;
+
+template <class Work>
+long long nanoseconds(Work work) {
+    auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+}
+
+inline Object read_object(const std::string& line, int dims) {
+    Object object;
+    const char *at = line.data(), *end = at + line.size();
+    at = std::from_chars(at, end, object.id).ptr;
+    for (int side = 0; side < 2 * dims; side++)
+        at = std::from_chars(at + 1, end, side < dims ? object.low[side] : object.high[side - dims]).ptr;
+    return object;
+}
+
+// Contestant::receive turns the boxes into its own types, which is not timed.
+template <class Contestant>
+int serve(const char* dims_taken) {
+    std::ios::sync_with_stdio(false);
+    std::cin.tie(nullptr);
+    auto contestant = std::make_unique<Contestant>();
+    Objects objects;
+    Pairs found;
+    for (std::string word, line; std::cin >> word; std::cout.flush()) {
+        if (word == "cbench") {
+            std::getline(std::cin, line);
+            std::cout << "ready 1 jit=false dtypes=float32 dims=" << dims_taken << '\n';
+        } else if (word == "reset") {
+            contestant = std::make_unique<Contestant>();
+        } else if (word == "update") {
+            int n, dims;
+            std::cin >> n >> dims;
+            std::getline(std::cin, line);
+            std::getline(std::cin, line);  // the world
+            objects.clear();
+            while (n-- && std::getline(std::cin, line)) objects.push_back(read_object(line, dims));
+            contestant->receive(objects, dims);
+            auto took = nanoseconds([&] { contestant->update(objects); });
+            std::cout << "updated " << took << '\n';
+        } else if (word == "pairs") {
+            found.clear();
+            auto took = nanoseconds([&] { contestant->pairs(objects, found); });
+            std::cout << "found " << found.size() << ' ' << took << '\n';
+            for (auto [a, b] : found) std::cout << a << ' ' << b << '\n';
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,77 @@
+"""The `.npz.part` file of a recording in progress: frames appended one after another.
+
+After the first line, each frame is a header, JSON for what changed beside the boxes, and its arrays.
+A frame that was cut short is ignored, so the file opens whenever its game was killed.
+"""
+
+import json
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core import Frame, InputError
+from ..core.limits import check_frames, check_objects
+from .scene import Options, Scene
+
+_MAGIC, VERSION = b"cbench frames ", 1
+FIRST_LINE = b"%s%d\n" % (_MAGIC, VERSION)
+_HEADER = struct.Struct("<IIBB")  # bytes of JSON, objects, sides of a box, bytes of a coordinate
+
+
+def encode(frame: Frame, news: dict[str, Any]) -> bytes:
+    """`news` may hold layer_names, collides and world, which last until they are given again."""
+    text, boxes = json.dumps(news).encode() if news else b"", frame.boxes
+    header = _HEADER.pack(len(text), len(boxes), boxes.shape[1], boxes.itemsize)
+    arrays = boxes.astype(f"<f{boxes.itemsize}", copy=False), frame.ids.astype("<i8", copy=False)
+    return b"".join([header, text, *(array.tobytes() for array in (*arrays, frame.layers))])
+
+
+def read_journal(path: Path, options: Options | None = None) -> Scene:
+    entries, state, size = [], {"layer_names": ["default"]}, path.stat().st_size
+    with path.open("rb") as file:
+        if (first := file.readline(40)) != FIRST_LINE:
+            remedy = "Upgrade cbench" if first.startswith(_MAGIC) else "Record it again"
+            raise InputError(f"{path}: not a recording that this cbench can read. {remedy}.")
+        while len(header := file.read(_HEADER.size)) == _HEADER.size:
+            length, n, sides, itemsize = _HEADER.unpack(header)
+            end = file.tell() + length + n * (sides * itemsize + 9)
+            if end > size or sides not in (4, 6) or itemsize not in (4, 8):
+                break
+            try:
+                state = state | json.loads(file.read(length)) if length else state
+            except (ValueError, TypeError):
+                break
+            check_objects(n, str(path))
+            entries.append((file.tell(), n, sides, itemsize, state))
+            file.seek(end)
+    if not entries:
+        raise InputError(f"{path} holds no whole frame. Record it again.")
+    check_frames(len(entries), str(path))
+    filled = [entry for entry in entries if entry[1]] or entries
+    width, dtype = filled[0][2], np.dtype(f"f{max(entry[3] for entry in filled)}")
+
+    def frames() -> Iterator[Frame]:
+        with path.open("rb") as file:
+            for number, (offset, n, sides, itemsize, known) in enumerate(entries):
+                file.seek(offset)
+                boxes = np.fromfile(file, f"<f{itemsize}", n * sides).astype(dtype)
+                ids, layers = np.fromfile(file, "<i8", n), np.fromfile(file, np.uint8, n)
+                try:
+                    boxes = boxes.reshape(n, width)
+                    yield Frame(boxes, ids, layers, known.get("collides"), known.get("world"))
+                except ValueError as error:
+                    raise InputError(f"{path}, frame {number}: {error}") from None
+
+    return Scene(
+        name=path.name.partition(".")[0],
+        n=max(entry[1] for entry in entries),
+        rows=sum(entry[1] for entry in entries),
+        dims=width // 2,
+        dtype=dtype.name,
+        frame_numbers=range(len(entries)),
+        frames=frames,
+        layer_names=tuple(state["layer_names"]),
+    )

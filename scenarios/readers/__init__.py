@@ -1,0 +1,1 @@
+"""Readers of users' scenes. Each turns one kind of file into a Scene."""

@@ -1,0 +1,122 @@
+"""NumPy arrays of boxes: (n, 4) or (n, 6) for one frame, and (frames, n, 4 or 6) for many."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from ...core import Frame, InputError
+from ...core.frame import Array
+from ...core.limits import MAX_LAYERS, check_frames, check_objects
+from ..recording import Stream, open_archive, read_recording
+from ..scene import Options, Scene
+from .columns import choose_reading, named_columns
+from .rows import Rows, scene_from_rows
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[dict[str, Stream]]:
+    if path.suffix.lower() == ".npz":
+        with open_archive(path) as streams:
+            yield streams
+        return
+    with path.open("rb") as file:
+        try:
+            stream = Stream(file, path.stat().st_size, str(path))
+        except InputError:
+            raise
+        except (ValueError, EOFError) as error:
+            raise InputError(f"{path}: not an .npy file ({error}). Save it again.") from None
+        yield {"boxes": stream}
+
+
+def read_arrays(path: Path, options: Options) -> Scene:
+    with _open(path) as streams:
+        if "offsets" in streams or "version" in streams:
+            return read_recording(path)
+        others = [name for name in streams if name not in ("ids", "layers")]
+        key = "boxes" if "boxes" in streams else others[0] if len(others) == 1 else None
+        if key is None:
+            raise InputError(f"{path} holds {', '.join(streams) or 'nothing'}. Name one `boxes`.")
+        shape, dtype = streams[key].shape, streams[key].dtype
+        if (
+            len(shape) not in (2, 3)
+            or dtype.kind not in "fiu"
+            or (not shape[0] and len(shape) == 3)
+        ):
+            raise InputError(
+                f"{path}: the array is {dtype} of shape {shape}. Save numbers of shape (n, 4), "
+                "(n, 6), or either with frames before it."
+            )
+        count, n = (1, shape[0]) if len(shape) == 2 else shape[:2]
+        check_objects(n, str(path))
+        check_frames(count, str(path))
+        if options.columns is not None or options.box_size is not None or shape[-1] not in (4, 6):
+            values = streams[key].read_all().reshape(count * n, shape[-1])
+            frames = np.repeat(np.arange(count), n) if len(shape) == 3 else None
+            return scene_from_numbers(values, frames, path, options)
+        labels = [name for name in ("ids", "layers") if name in streams]
+        for name in labels:
+            if streams[name].shape not in ((n,), (count, n)):
+                raise InputError(f"{path}: '{name}' has shape {streams[name].shape}. Give ({n},).")
+        fixed = {name: streams[name].read_all() for name in labels if streams[name].shape == (n,)}
+
+    def each_frame() -> Iterator[Frame]:
+        with _open(path) as streams:
+            for number in range(count):
+                boxes = streams[key].read(1)[0] if len(shape) == 3 else streams[key].read(n)
+                own = {name: streams[name].read(1)[0] for name in labels if name not in fixed}
+                try:
+                    yield Frame(boxes, **fixed, **own)
+                except InputError as error:
+                    raise InputError(f"{path}, frame {number}: {error}") from None
+
+    return Scene(
+        name=path.stem,
+        n=n,
+        rows=n * count,
+        dims=shape[-1] // 2,
+        dtype=Frame(np.empty((0, 4), dtype)).boxes.dtype.name,
+        frame_numbers=range(count),
+        frames=each_frame,
+        layer_names=tuple(map(str, range(MAX_LAYERS))) if "layers" in labels else ("default",),
+    )
+
+
+def column_names(width: int, path: Path, options: Options) -> list[str]:
+    """What the numbers of an array's row are: corners, unless the flags say otherwise."""
+    if options.columns is not None:
+        if len(names := named_columns(options.columns)) > width:
+            raise InputError(
+                f"{path}: --columns names {len(names)}, but a row has {width} numbers."
+            )
+        return names
+    if width in (2, 3):
+        return list("xyz"[:width])
+    if width in (4, 6):
+        return [axis + end for end in ("min", "max") for axis in "xyz"[: width // 2]]
+    raise InputError(f"{path}: a row has {width} numbers, not 4 or 6. Name them with --columns.")
+
+
+def scene_from_numbers(values: Array, frames: Array | None, path: Path, options: Options) -> Scene:
+    try:
+        reading = choose_reading(column_names(values.shape[1], path, options), options.box_size)
+    except InputError as error:
+        raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
+    labels = {}
+    for role, at in reading.labels.items():
+        whole = (values[:, at] == np.rint(values[:, at])) & (np.abs(values[:, at]) < 2.0**63)
+        if not whole.all():
+            raise InputError(f"{path}, row {np.argmin(whole)}: its {role} is not a whole number.")
+        labels[role] = values[:, at].astype(np.int64)
+    rows = Rows(
+        boxes=reading.boxes(values[:, reading.numbers].astype(np.float64, order="C")),
+        places=np.arange(len(values)),
+        frames=labels.get("frame", frames),
+        ids=(labels["id"], None) if "id" in labels else None,
+        layers=(labels["layer"], None) if "layer" in labels and len(values) else None,
+        unit="row",
+        notes=(f"{reading.summary}.",),
+    )
+    return scene_from_rows(rows, path)

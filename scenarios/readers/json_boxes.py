@@ -1,0 +1,163 @@
+"""JSON and JSON Lines. A box is an array of numbers or an object; a frame is a list of boxes, or an
+object that has them under `boxes` or `objects`."""
+
+import itertools
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ...core import InputError
+from ...core.errors import quote
+from ...core.limits import MAX_JSON_BYTES
+from ...core.progress import watcher
+from ..scene import Options, Scene
+from ..text import find_encoding, read_text
+from .arrays import column_names
+from .columns import ASK_FOR_COLUMNS, choose_reading, role_of
+from .rows import scene_from_rows
+from .table import CHUNK, Gatherer
+
+_Record = tuple[int, dict[str, str]]  # its line or its number, and its cells by heading
+_LISTS = ("boxes", "objects")
+_CORNERS, _UNSURE = ("box", "aabb", "bounds"), ("bbox", "rect")
+
+
+class _Walker:
+    """Flattens any of the shapes into records. Numbers stay text, to be read as a table's are."""
+
+    def __init__(self, path: Path, options: Options, by_line: bool) -> None:
+        self._path, self._options, self._by_line = path, options, by_line
+        self._frames, self._place = itertools.count(), 0
+
+    def fault(self, message: str) -> InputError:
+        return InputError(
+            f"{self._path}, {'line' if self._by_line else 'box'} {self._place}: {message}"
+        )
+
+    def document(self, data: Any) -> Iterator[_Record]:
+        if isinstance(data, dict):
+            data = _lowered(data).get("frames", [data])
+        if not isinstance(data, list):
+            raise InputError(
+                f"{self._path} holds {quote(data)}. Give a list of boxes or of frames."
+            )
+        for item in data:
+            yield from self.item(item)
+
+    def item(self, item: Any, line: int = 0) -> Iterator[_Record]:
+        self._place = line or self._place
+        frame = _lowered(item) if isinstance(item, dict) else {}
+        boxes = next((frame[key] for key in _LISTS if key in frame), None)
+        if isinstance(item, list) and all(isinstance(box, list | dict) for box in item):
+            boxes = item
+        if boxes is None:
+            yield self._box(item, {})
+            return
+        if not isinstance(boxes, list):
+            raise self.fault(f"its boxes are {quote(boxes)}. Give a list.")
+        number = next((v for k, v in frame.items() if role_of(k) == "frame"), next(self._frames))
+        extras = {key[:-1]: frame[key] for key in ("ids", "layers") if key in frame}
+        if any(
+            not isinstance(values, list) or len(values) != len(boxes) for values in extras.values()
+        ):
+            raise self.fault("its ids or layers are not one for each box. Make them as long.")
+        if not boxes:
+            yield self._place, {"frame": str(number)}
+        for row, box in enumerate(boxes):
+            yield self._box(box, {"frame": number} | {key: v[row] for key, v in extras.items()})
+
+    def _box(self, box: Any, given: dict[str, Any]) -> _Record:
+        self._place += not self._by_line
+        if isinstance(box, list):
+            box = self._named(box)
+        if not isinstance(box, dict):
+            raise self.fault(f"{quote(box)} is not a box. Give an array of numbers, or an object.")
+        cells: dict[str, Any] = {}
+        for key, value in _lowered(given | box).items():
+            if isinstance(value, dict):  # {"min": {"x": 1}} is min_x
+                cells |= {f"{key}_{inner}": part for inner, part in _lowered(value).items()}
+            elif isinstance(value, list) and key in (*_CORNERS, *_UNSURE):
+                if key in _UNSURE and self._options.columns is None:
+                    raise self.fault(f"'{key}' could be corners or sizes. {ASK_FOR_COLUMNS}")
+                cells |= self._named(value)
+            elif isinstance(value, list) and len(value) in (2, 3):
+                cells |= {f"{key}_{axis}": part for axis, part in zip("xyz", value, strict=False)}
+            else:
+                cells[key] = value
+        return self._place, {k: "" if v is None else str(v) for k, v in cells.items() if role_of(k)}
+
+    def _named(self, numbers: list[Any]) -> dict[str, Any]:
+        try:
+            return dict(
+                zip(column_names(len(numbers), Path(), self._options), numbers, strict=False)
+            )
+        except InputError as error:
+            raise self.fault(str(error).removeprefix(".: ")) from None
+
+
+def _lowered(data: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in data.items()}
+
+
+def _parse(text: str, path: Path, line: int) -> Any:
+    try:
+        return json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
+    except json.JSONDecodeError as error:
+        where = f"{path}, line {line + error.lineno}, column {error.colno}"
+        raise InputError(
+            f"{where}: not valid JSON: {error.msg}. Correct it, or save it again."
+        ) from error
+    except RecursionError:
+        raise InputError(f"{path}: its brackets nest too deep to be boxes. Flatten it.") from None
+
+
+def read_json(path: Path, options: Options) -> Scene:
+    try:
+        data = _parse(read_text(path, MAX_JSON_BYTES), path, 0)
+    except InputError as error:
+        if getattr(error.__cause__, "msg", "") == "Extra data":
+            return read_json_lines(path, options)
+        raise
+    return _gather(lambda: _Walker(path, options, False).document(data), path, options, "box")
+
+
+def read_json_lines(path: Path, options: Options) -> Scene:
+    encoding = find_encoding(path)
+
+    def records() -> Iterator[_Record]:
+        walker = _Walker(path, options, True)
+        with path.open(encoding=encoding, errors="replace") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_JSON_BYTES), "")):
+                if line.strip():
+                    yield from walker.item(_parse(line.rstrip(), path, number), number + 1)
+
+    return _gather(records, path, options, "line")
+
+
+def _gather(
+    records: Callable[[], Iterator[_Record]], path: Path, options: Options, unit: str
+) -> Scene:
+    """Two passes: the first finds every key, since any object may be the first to have one."""
+    keys: dict[str, str] = {}
+    total = empty = 0
+    with watcher().task(f"Reading {path}", None) as advance:
+        for total, (_, cells) in enumerate(records(), 1):
+            keys |= cells
+            empty += list(cells) == ["frame"]
+            if total % CHUNK == 0:
+                advance(1)
+    headings = list(keys) + ["xmin", "ymin", "xmax", "ymax"] * (total == empty)
+    try:
+        reading = choose_reading(headings, options.box_size)
+    except InputError as error:
+        raise InputError(
+            f"{path}: {str(error).replace(', or name all with --columns', '')}"
+        ) from None
+    gathered, stream = Gatherer(reading, headings, path, ",", unit), records()
+    with watcher().task(f"Reading {path}", total) as advance:
+        while chunk := list(itertools.islice(stream, CHUNK)):
+            rows = [[cells.get(key, "") for key in headings] for _, cells in chunk]
+            gathered.add([place for place, _ in chunk], rows)
+            advance(len(chunk))
+    return scene_from_rows(gathered.finish(), path)

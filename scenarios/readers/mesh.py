@@ -1,0 +1,98 @@
+"""Meshes, through trimesh: a box around each triangle."""
+
+import io
+import logging
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...core import InputError
+from ...core.limits import MAX_MESH_BYTES, check_objects
+from ..scene import Options, Scene
+from ..text import check_size, read_text
+from .rows import Rows, scene_from_rows
+
+
+def read_mesh(path: Path, options: Options) -> Scene:
+    try:
+        from trimesh.exchange import obj, ply
+        from trimesh.geometry import triangulate_quads
+    except ImportError:
+        raise InputError(
+            f"{path}: meshes need the extra `mesh`. Run: pip install trimesh"
+        ) from None
+    logging.getLogger("trimesh").setLevel(logging.CRITICAL)
+    check_size(path, MAX_MESH_BYTES)
+    is_obj = path.suffix.lower() == ".obj"
+    data = _geometry_only(path) if is_obj else path.read_bytes()
+    declared = {} if is_obj else _declared(data, path)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            load: Any = obj.load_obj if is_obj else ply.load_ply
+            loaded = load(
+                io.BytesIO(data), skip_materials=True, maintain_order=True, fix_texture=False
+            )
+            parts = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
+            corners = [
+                np.asarray(part["vertices"], float)[
+                    triangulate_quads(faces) if np.shape(faces)[-1] != 3 else faces
+                ]
+                for part in parts
+                if (faces := part.get("faces")) is not None and len(faces)
+            ]
+    except Exception as error:  # trimesh reports a damaged file by whatever goes wrong first
+        raise InputError(f"{path}: not a whole mesh ({error}). Export it again.") from None
+    triangles = np.concatenate([np.empty((0, 3, 3)), *corners])
+    faces_given = len(re.findall(rb"(?m)^f", data)) if is_obj else declared.get(b"face", 0)
+    if len(triangles) < faces_given:
+        raise InputError(
+            f"{path} is cut short or damaged: {faces_given:,} faces are named, and fewer are whole. Export it again."
+        )
+    if not len(triangles):
+        raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")
+    boxes = np.hstack([triangles.min(axis=1), triangles.max(axis=1)])
+    return scene_from_rows(Rows(boxes, np.arange(len(boxes)), unit="triangle"), path)
+
+
+def _geometry_only(path: Path) -> bytes:
+    """Without materials, groups and texture indices, by which trimesh would regroup the faces."""
+    lines, vertices = [], 0
+    text = read_text(path, MAX_MESH_BYTES).replace("\\\n", " ")
+    for number, line in enumerate(text.split("\n"), 1):
+        word, *rest = line.partition("#")[0].split() or [""]
+        if word in ("v", "f") and len(rest) < 3:
+            raise InputError(
+                f"{path}, line {number}: `{word}` needs three numbers. Export it again."
+            )
+        if word == "v":
+            vertices += 1
+            lines.append(f"v {' '.join(rest[:3])}")
+        elif word == "f":
+            try:  # a negative index counts back from the vertices so far
+                ends = [
+                    k + vertices + 1 if (k := int(c.partition("/")[0])) < 0 else k for c in rest
+                ]
+            except ValueError:
+                ends = [0]
+            if min(ends) < 1:
+                raise InputError(
+                    f"{path}, line {number}: the face names no vertex. Export it again."
+                )
+            lines += [f"f {ends[0]} {b} {c}" for b, c in zip(ends[1:], ends[2:], strict=False)]
+    return "\n".join(lines).encode()
+
+
+def _declared(data: bytes, path: Path) -> dict[bytes, int]:
+    head = data[: data.find(b"end_header")]
+    counts = {
+        name: int(count) for name, count in re.findall(rb"element\s+(\w+)\s+(\d{1,18})", head)
+    }
+    check_objects(counts.get(b"face", 0), str(path))
+    if sum(counts.values()) > len(data):
+        raise InputError(
+            f"{path} is cut short: it is smaller than its header says. Export it again."
+        )
+    return counts
