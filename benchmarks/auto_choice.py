@@ -21,7 +21,7 @@ def main() -> None:
                 field = [row.strategy for row in order if (row.ratio_to_best or 1) < 8]
                 specs = ["auto", *(row.strategy for row in order[:CONTENDERS])]
                 auto, *rivals = track.race(specs, [scenario], [n], frames, repeats=11).rows
-                behind, best = max(((times(auto, r).value, r.strategy) for r in rivals))
+                behind, best = max((times(auto, r).value, r.strategy) for r in rivals)
                 mark = "**" * (behind > TARGET)
                 cells.append(f"{mark}{behind:.2f}×{mark} `{best}`")
             rows.append([scenario, *cells])

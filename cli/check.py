@@ -63,7 +63,7 @@ def check(
         raise click.UsageError("those flags shape a scenario. Name one with --scenario.")
     if scenario is not None and flags["world"]:
         raise click.UsageError("--world confines made-up scenes. Leave it or --scenario out.")
-    source = scenario and make_source("check", scenario, [] if n is None else [n], **shape)
+    source = scenario and make_source("check", scenario, n, **shape)
     seed = 1 if shape["seed"] is None else shape["seed"]
     with progress():
         verdict = search.check(search.Request(strategy, seed, source=source or None, **flags), out)

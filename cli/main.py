@@ -10,13 +10,30 @@ from typing import Any
 
 import click
 
-from . import check, compare, completion, diff, inspect, listing, new, pairs, record, report, run
+from . import (
+    check,
+    compare,
+    completion,
+    diff,
+    inspect,
+    listing,
+    new,
+    pairs,
+    recommend,
+    record,
+    report,
+    run,
+    show,
+    tune,
+)
 
 SECTIONS = {
-    "How fast is it?": [run.run, compare.compare, report.report, diff.diff],
+    "Which broadphase suits my scene?": [recommend.recommend, compare.compare, run.run],
+    "With which settings, and why?": [tune.tune, show.show],
     "Is mine right?": [check.check, pairs.pairs, new.new],
     "What is in my scene?": [inspect.inspect, record.record],
-    "What is there?": [listing.listing, completion.completion],
+    "What did I measure, and has it changed?": [report.report, diff.diff],
+    "What else is there?": [listing.listing, completion.completion],
 }
 
 
@@ -72,7 +89,7 @@ def _fail(ctx: click.Context, message: str, code: int) -> None:
 Examples:
   cbench run --strategy quadtree --n 5000
   cbench compare
-  cbench compare --scenario my-boxes.csv
+  cbench recommend --scenario my-boxes.csv
 
 \b
 Exit codes: 0 success; 1 a wrong or crashed strategy, or a regression; 2 bad input.

@@ -106,8 +106,8 @@ def _listed(flag: str, split: Callable[..., list[Any]], many: bool, text: str, *
     return click.option(flag, multiple=True, callback=callback, help=text, **more)
 
 
-def strategy(default: str, many: bool = False) -> Any:
-    text = f"NAME[:key=value,...] from `cbench list`, FILE.py or exec:COMMAND. Default: {default}."
+def strategy(default: str, many: bool = False, lead: str = "") -> Any:
+    text = f"{lead}NAME[:key=value,...], FILE.py or exec:COMMAND. Default: {default}."
     return _listed(
         "--strategy",
         _split_strategies,
@@ -232,6 +232,13 @@ def timing(default_timeout: str) -> Callable[[F], F]:
         out,
         as_json,
     )
+
+
+advice = stack(workload, budget, repeats, timeout("1s in trials"), max_memory, out, as_json)
+
+
+def output(metavar: str, text: str, required: bool = False) -> Any:
+    return click.option("-o", "--output", type=PATH, metavar=metavar, help=text, required=required)
 
 
 def refuse_existing(path: Path, overwrite: bool) -> None:

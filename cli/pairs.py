@@ -34,7 +34,7 @@ def pairs(
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     with progress():
-        scene = make_source("pairs", source, [] if n is None else [n], **shape)
+        scene = make_source("pairs", source, n, **shape)
         fault = write_pairs(scene, strategy, timeout or TIMEOUTS["run"], sys.stdout)
     sys.stdout.flush()
     if fault:

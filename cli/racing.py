@@ -1,4 +1,4 @@
-"""What `run`, `compare` and `report` share."""
+"""What the commands that time things share."""
 
 import sys
 from collections.abc import Callable
@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from .options import take_scene_flags
 
 if TYPE_CHECKING:
     from ..results.records import Settings
@@ -42,11 +44,25 @@ def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **
     present(folder.shown, as_json)
 
 
+def advise(command: str, question: Callable[..., Any], flags: dict[str, Any]) -> None:
+    from ..harness.advice.answering import answer
+    from ..harness.plan import make_source
+    from .display import progress
+
+    as_json, out, scenario, n = (flags.pop(name) for name in ("as_json", "out", "scenario", "n"))
+    with progress():
+        source = make_source(command, scenario or "uniform", n, **take_scene_flags(flags))
+        flags["command_line"] = ["cbench", *sys.argv[1:]]
+        folder = answer(command, question, source, out, flags)
+    present(folder, as_json)
+
+
 def present(folder: Path, as_json: bool) -> None:
     """Make a run's tables and plots from what is stored, print them, and exit as they say."""
     from ..results import terminal
     from ..results.outcome import Outcome
     from ..results.publish import publish
+    from ..results.verdict import verdict_of
     from ..results.views import remarks, tables_of
     from .display import print_json, warn_all
 
@@ -56,10 +72,13 @@ def present(folder: Path, as_json: bool) -> None:
     else:
         for table in tables_of(outcome):
             terminal.show(table)
+        for heading, lines in verdict_of(outcome) if len(outcome.rows) > 1 else ():
+            terminal.say(heading, "good")
+            terminal.say("".join(f"  {line}\n" for line in lines))
     sys.stdout.flush()
     for tone, text in remarks(outcome.rows):
         terminal.say(text, tone, sys.stderr if as_json else sys.stdout)
     warn_all([f"{name}: {text}" for name, text in outcome.strategy_warnings] + outcome.cautions)
     names = [path.name for path in publish(outcome) if path.suffix != ".svg"]
-    terminal.say(f"Results: {folder} ({', '.join(names) or 'no plot'})", "", sys.stderr)
+    terminal.say(f"Results: {folder} ({', '.join(['report.html', *names])})", "", sys.stderr)
     sys.exit(1 if outcome.failed else 0)

@@ -9,14 +9,7 @@ from . import options
 
 @click.command(epilog="\b\nExample:\n  cbench record pile-up --n 2k --frames 60 -o pile.npz\n")
 @options.source_argument
-@click.option(
-    "-o",
-    "--output",
-    type=options.PATH,
-    required=True,
-    metavar="FILE.npz",
-    help="The file to write.",
-)
+@options.output("FILE", "The .npz file to write.", required=True)
 @options.size()
 @options.scene
 @options.force

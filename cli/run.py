@@ -31,7 +31,7 @@ def run(strategy: str | None, scenario: str | None, n: int | None, **flags: Any)
         from ..harness.plan import make_settings, make_source
 
         name = "uniform" if scenario is None else scenario
-        source = make_source("run", name, [] if n is None else [n], **shape)
+        source = make_source("run", name, n, **shape)
         return make_settings(
             "run", ["quadtree" if strategy is None else strategy], [source], **timing
         )

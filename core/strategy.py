@@ -25,6 +25,8 @@ class Parameter:
     low: float | None = None
     high: float | None = None
     choices: tuple[str, ...] = ()
+    tries: tuple[float, ...] | None = None  # what `tune` tries; None: points across the range
+    unit: str | None = None  # "median" or "largest": `tries` are multiples of that box's width
 
     def parse(self, text: str) -> Any:
         """The value that `text` stands for in a spec."""
@@ -87,6 +89,7 @@ class Strategy(ABC):
     capabilities: Capabilities = Capabilities()
     threads: int = 1
     warm_up_seconds: float = 0  # of real frames before timing, for a runtime with a JIT compiler
+    adapts: bool = False  # which kernels it calls depends on the scene, so a sample will not do
     untimed_ns: int = 0  # for adapters: the time so far within calls that is not the strategy's
 
     @abstractmethod
@@ -114,6 +117,10 @@ class Strategy(ABC):
 
     def cells(self) -> Array | None:
         """The cells or nodes of the index as boxes, or None if it does not say."""
+        return None
+
+    def stuck(self) -> Array | None:
+        """The rows that a tree holds in nodes which have children, or None if it does not say."""
         return None
 
     def candidates(self, row: int) -> Array | None:

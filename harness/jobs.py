@@ -17,6 +17,7 @@ from .verify import find_mismatch, to_keys
 
 Tell = Callable[..., None]  # sends its keyword arguments to the parent
 _BEAT_SECONDS = 0.25
+_COMPILE_SECONDS = 120
 
 
 def _beat(tell: Tell) -> Callable[[int], None]:
@@ -69,17 +70,32 @@ def solve(tell: Tell, folder: str) -> list[int]:
 
 
 def warm_up(tell: Tell, spec: str, folder: str) -> None:
-    replay.warm_up(factory(spec), Path(folder))
+    replay.load_kernels(factory(spec), Path(folder))
     gc.freeze()  # so that no collection in a timed frame has to walk Numba's own objects
 
 
 def sample(tell: Tell, spec: str, folder: str, timeout: float) -> dict[str, Any]:
-    make = factory(spec)
-    replay.warm_up(make, Path(folder), _beat(tell))
+    make, beat, compiling = factory(spec), _beat(tell), True
+
+    def on_compile() -> None:
+        """Compiling is no hang, and counts against no budget."""
+        nonlocal compiling
+        compiling = True
+        tell(patience=_COMPILE_SECONDS)
+
+    def on_frame(frame: int) -> None:
+        nonlocal compiling
+        if compiling:
+            compiling = False
+            tell(patience=timeout + 1)
+        beat(frame)
+
+    with replay.watching_compiles(on_compile):
+        replay.warm_up(make, Path(folder), beat)
     scene = Frozen(Path(folder))
     gc.freeze()
-    tell(patience=timeout + 1, baseline=True)
-    return replay.replay(make, scene, timeout, _beat(tell))
+    tell(baseline=True)
+    return replay.replay(make, scene, timeout, on_frame, on_compile=on_compile)
 
 
 def find_pairs(tell: Tell, spec: str, folder: str) -> dict[str, Any] | None:

@@ -19,8 +19,11 @@ FILL_SECONDS, MOST_ROUNDS = 15, 50  # a quick race gets more rounds, and so tigh
 MAX_SAMPLES = 1_000_000
 
 
-def make_source(command: str, scenario: str, sizes: Sequence[int], **options: Any) -> Source:
+def make_source(
+    command: str, scenario: str, sizes: Sequence[int] | int | None, **options: Any
+) -> Source:
     """In `compare`, a generated scene is swept over sizes unless told otherwise."""
+    sizes = [sizes] if isinstance(sizes, int) else sizes or []
     source = Source(
         scenario=scenario,
         sizes=sorted(set(sizes)),
@@ -56,7 +59,7 @@ def make_settings(
     given = {key: value for key, value in options.items() if value is not None}
     given.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
     if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(given):
-        given["fill_seconds"] = FILL_SECONDS
+        given.setdefault("fill_seconds", FILL_SECONDS)
     settings = Settings(
         command=command,
         strategies=list(dict.fromkeys(strategies)),

@@ -4,7 +4,7 @@ import hashlib
 import shlex
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..results.records import Run, Sample, Settings
 from ..scenarios.scene import Scene
 from ..strategies.registry import check_name, innermost, libraries_of
 from .frozen import Frozen
+from .glimpse import glimpses
 from .machine import default_max_memory, this_machine
 from .plan import MOST_ROUNDS
 from .prepare import Prepared, open_scenes, prepare
@@ -116,11 +117,15 @@ def start(settings: Settings, out: Path | None, workers: Workers | None = None) 
             check_name(innermost(spec))
     folder = RunFolder.create(out, settings.command)
     try:
-        _race(Run(settings=settings), folder, workers)
+        run_into(folder, settings, workers)
     except InputError:
         folder.discard_if_unused()
         raise
     return folder
+
+
+def run_into(folder: RunFolder, settings: Settings, workers: Workers | None) -> None:
+    _race(Run(settings=settings), folder, workers)
 
 
 def resume(path: Path, **changes: Any) -> RunFolder:
@@ -172,7 +177,7 @@ def _race(run: Run, folder: RunFolder, running: Workers | None) -> None:
                 f"{folder.shown}: the scenario now gives other frames than those already measured. "
                 "Restore the scenario file, or start a new run."
             )
-        run.scenes, run.files = records, field.files
+        run.scenes, run.files, run.glimpses = records, field.files, glimpses(prepared)
         folder.write(run)
         race = Race(run, folder, prepared, field)
         if settings.scheduler is None:
@@ -211,7 +216,8 @@ def _take_samples(race: Race, workers: Workers, host: str) -> None:
         for strategy in settings.strategies:
             watcher().tick(strategy)
             if workers.mode == "fork" and not race.verdict_in_advance(strategy, 0):
-                workers.compile(strategy, race.scenes[0].folder)
+                with suppress(JobFailed, InputError):  # its first sample will say what is wrong
+                    workers.compile(strategy, race.scenes[0].folder)
             step(1)
     if settings.fill_seconds and not race.run.samples:
         started = time.monotonic()

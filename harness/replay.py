@@ -3,12 +3,14 @@
 Only `update()` and `pairs()` or `query()` are timed. This runs in a worker process.
 """
 
+import gc
+import itertools
 import statistics
 import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -26,20 +28,29 @@ from .verify import find_mismatch
 Clock = Callable[[], int]  # nanoseconds
 Make = Callable[[], Strategy]
 _WARM_UP_PASSES = 4
-_MOST_RESTARTS = 3
+_MOST_RESTARTS = 5
 _UNTIMED_BUDGETS = 5
 
 
 class _CompileWatch(event.Listener):
     """Notices Numba compiling a kernel, or loading one, which warming up did not reach."""
 
-    seen = False
+    def __init__(self, on_compile: Callable[[], None] = lambda: None) -> None:
+        self.seen, self._on_compile = False, on_compile
 
     def on_start(self, event: Any) -> None:
+        if not self.seen:
+            self._on_compile()
         self.seen = True
 
     def on_end(self, event: Any) -> None:
         pass
+
+
+@contextmanager
+def watching_compiles(on_compile: Callable[[], None]) -> Iterator[_CompileWatch]:
+    with event.install_listener("numba:compiler_lock", watch := _CompileWatch(on_compile)):
+        yield watch
 
 
 def play(strategy: Strategy, step: Step, clock: Clock) -> tuple[Array, int, int]:
@@ -78,6 +89,14 @@ def warm_up(make: Make, folder: Path, beat: Callable[[int], None] = lambda frame
         _rehearse(make, until_warm(deadline))
 
 
+def load_kernels(make: Make, folder: Path) -> None:
+    """As `warm_up`, and for a strategy that adapts, with whatever the real scene makes it call."""
+    warm_up(make, folder)
+    with closing(make()) as strategy:
+        if strategy.adapts:
+            _rehearse(make, itertools.islice(Frozen(folder).steps(), 3))
+
+
 def _rehearse(make: Make, steps: Iterator[Step]) -> float:
     """Play without timing. Returns how long the strategy asks to warm up on the real scene."""
     with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
@@ -94,26 +113,31 @@ def replay(
     timeout: float,
     beat: Callable[[int], None] = lambda frame: None,
     clock: Clock = time.perf_counter_ns,
+    on_compile: Callable[[], None] = lambda: None,
 ) -> dict[str, Any]:
     """The fields of a sample. `beat` is told the number of each frame before it is played."""
     overhead = call_overhead(make, Frozen(scene.folder / "tiny"), timeout, clock)
     buffers = scene.answer_buffer(), scene.answer_buffer()
-    watch = _CompileWatch()
-    with event.install_listener("numba:compiler_lock", watch):
-        for restarts in range(_MOST_RESTARTS + 1):
-            meter = PeakMeter()
-            with closing(make()) as strategy, warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("once", StrategyWarning)
-                impatient = watch if restarts < _MOST_RESTARTS else _CompileWatch()
-                sample = _play_all(strategy, scene, buffers, timeout, beat, clock, impatient)
-                if sample is not None:
-                    sample["peak_bytes"] = meter.rise()
-                    sample["warnings"] = [str(warning.message) for warning in caught[:5]]
-                    sample |= {"threads": strategy.threads} | strategy.remarks()
-                    break
-        else:
-            raise AssertionError("the last attempt cannot be restarted")
-    return sample | {"overhead_ns": overhead}
+
+    def attempt(watching: _CompileWatch) -> dict[str, Any] | None:
+        meter = PeakMeter()
+        with closing(make()) as strategy, warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("once", StrategyWarning)
+            sample = _play_all(strategy, scene, buffers, timeout, beat, clock, watching)
+            if sample is None:
+                return None
+            sample |= {"peak_bytes": meter.rise(), "threads": strategy.threads}
+            sample["warnings"] = [str(warning.message) for warning in caught[:5]]
+            return sample | {"overhead_ns": overhead} | strategy.remarks()
+
+    with watching_compiles(on_compile) as watch:
+        for _ in range(_MOST_RESTARTS):
+            if sample := attempt(watch):
+                return sample
+            gc.collect()  # or the abandoned instance would count in the next one's baseline
+        sample = attempt(_CompileWatch())  # one that compiles in every frame is timed doing so
+    assert sample is not None
+    return sample
 
 
 def _play_all(

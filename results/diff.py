@@ -121,7 +121,7 @@ class Diff:
             f"A row fails if its {rule} over {100 * self.threshold:g}% up, or it is no longer ok."
         )
         title = plural(failures, "regression") if failures else "No regression"
-        return Table(title, headings, lines, [note], labels=2)
+        return Table(title, headings, lines, [note], labels=2, spare=("pairs", "old ms"))
 
 
 def _key(change: Change) -> tuple[str, str, int]:

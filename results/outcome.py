@@ -20,7 +20,10 @@ class Outcome:
 
     @property
     def failed(self) -> bool:
-        return any(row.status in ("wrong", "crashed") for row in self.rows)
+        advice = self.run.recommendation or self.run.tuning
+        return any(r.status in ("wrong", "crashed") for r in self.rows) or bool(
+            advice and advice.failures
+        )
 
     @property
     def strategy_warnings(self) -> list[tuple[str, str]]:
@@ -31,9 +34,16 @@ class Outcome:
     def export(self) -> dict[str, Any]:
         """What `--json` prints, and results.json holds."""
         per_frame = {"frame_numbers", "objects", "pairs"}
-        return self.run.model_dump(exclude={"scenes": {"__all__": per_frame}}) | {
-            "folder": str(self.folder),
-            "rows": [row.export() for row in self.rows],
-            "scaling": [asdict(scaling) for scaling in self.scaling],
-            "warnings": self.cautions,
-        }
+        hidden: Any = {"scenes": {"__all__": per_frame}, "glimpses": True}
+        advice = self.run.recommendation or self.run.tuning
+        stored = self.run.model_dump(exclude=hidden | {"recommendation": True, "tuning": True})
+        return (
+            stored
+            | (advice.model_dump() if advice else {})
+            | {
+                "folder": str(self.folder),
+                "rows": [row.export() for row in self.rows],
+                "scaling": [asdict(scaling) for scaling in self.scaling],
+                "warnings": self.cautions,
+            }
+        )

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from .landscape import landscape
 from .outcome import Outcome
 from .scaling import curves
 from .style import ALARM, GUIDE, log_axis, looks, new_figure, shorten
 from .summary import Row, races
 from .tables import figure as number
-from .views import label
+from .views import label, thread_count
 
 _PANELS_ACROSS = 3
 
@@ -28,6 +29,9 @@ def plots_of(outcome: Outcome) -> Iterator[tuple[str, Figure]]:
     timed = [rows for rows in by_scenario.values() if any(row.ranked for row in rows)]
     swept = [rows for rows in timed if len({row.n for row in rows if row.ranked and row.n}) > 1]
     largest = [[race for race in races(rows) if any(r.ranked for r in race)][-1] for rows in timed]
+    if outcome.run.tuning:
+        scene = f"{outcome.rows[0].scenario}, n = {outcome.rows[0].n:,}"
+        yield "landscape", landscape(outcome.run.tuning, scene)
     if swept:
         yield "time", _scaling(outcome, swept, "ms_per_frame")
         if counted := [rows for rows in swept if any(row.tests_per_frame for row in rows)]:
@@ -72,7 +76,9 @@ def _footer(figure: Figure, outcome: Outcome, what: str, handles: list[Line2D]) 
     cpus = " and ".join(dict.fromkeys(machine.cpu for machine in run.machines.values()))
     probes = "" if run.settings.probes is None else f" Query workload, K = {run.settings.probes}."
     fresh = " Single frames are fresh builds." * any(row.frames == 1 for row in outcome.rows)
-    caption = textwrap.fill(f"{what}{probes}{fresh} {shorten(cpus, 70)}.", int(width * 15))
+    caption = textwrap.fill(
+        f"{what}{probes}{fresh} {shorten(cpus, 70)}, {thread_count(run)}.", int(width * 15)
+    )
     figure.supxlabel(caption, fontsize=8.5, color=GUIDE)
     if handles:
         names = [str(handle.get_label()) for handle in handles]

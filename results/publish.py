@@ -8,6 +8,7 @@ from .folder import write_whole
 from .markdown import bullet, escape, to_markdown
 from .outcome import Outcome
 from .plots import plots_of
+from .report import report
 from .style import drawing, save
 from .views import machine_lines, remarks, tables_of
 
@@ -21,7 +22,11 @@ def publish(outcome: Outcome) -> list[Path]:
     write_whole(folder / "frames.csv", frames)
     write_whole(folder / "summary.md", _summary(outcome))
     with drawing():
-        return [path for name, figure in plots_of(outcome) for path in save(figure, folder / name)]
+        pictures = [
+            path for name, figure in plots_of(outcome) for path in save(figure, folder / name)
+        ]
+    write_whole(folder / "report.html", report(outcome, pictures))
+    return pictures
 
 
 def _summary(outcome: Outcome) -> str:

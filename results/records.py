@@ -3,15 +3,13 @@
 from datetime import UTC, datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from .advice import Recommendation, Record, Tuning
 
 VERSION = 1
 FRAME_BUDGET_MS = 1000 / 60
 Status = Literal["ok", "wrong", "timeout", "crashed", "skipped"]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
 class Source(Record):
@@ -109,6 +107,17 @@ class Sample(Record):
     warnings: list[str] = Field(default_factory=list)
 
 
+class Glimpse(Record):
+    """One frame, in the units of a picture that is `size` large."""
+
+    n: int
+    frame: int
+    size: tuple[float, float]
+    boxes: list[tuple[float, float, float, float]]  # x, y, width, height
+    layers: list[int]
+    remark: str
+
+
 class Run(Record):
     version: int = VERSION
     started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
@@ -117,4 +126,7 @@ class Run(Record):
     machines: dict[str, Machine] = Field(default_factory=dict)  # by host
     files: dict[str, str] = Field(default_factory=dict)  # digests of users' strategy files
     scenes: list[SceneRecord] = Field(default_factory=list)
+    glimpses: dict[str, Glimpse] = Field(default_factory=dict)  # by scenario
+    recommendation: Recommendation | None = None
+    tuning: Tuning | None = None
     samples: list[Sample] = Field(default_factory=list, exclude=True)  # in a file of their own

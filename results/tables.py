@@ -1,7 +1,7 @@
 """Tables as plain text cells, before the terminal, Markdown or HTML gives them a form."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .stats import Estimate
 
@@ -22,6 +22,14 @@ class Table:
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
     labels: int = 1  # this many columns are names; the rest are figures
+    spare: tuple[
+        str, ...
+    ] = ()  # columns that a narrow terminal does without, the least needed first
+
+    def without(self, heading: str) -> "Table":
+        kept = [k for k, name in enumerate(self.headings) if name != heading]
+        rows = [[row[k] for k in kept] for row in self.rows]
+        return replace(self, headings=[self.headings[k] for k in kept], rows=rows)
 
 
 def figure(value: float | None, digits: int = 3) -> str:

@@ -25,24 +25,27 @@ def say(text: str, tone: str = "", stream: TextIO | None = None) -> None:
     console_for(stream or sys.stdout).print(styled, soft_wrap=True)
 
 
-def show(table: Table) -> None:
-    console = console_for(sys.stdout)
+def _drawn(table: Table, console: Console) -> RichTable:
     lines = box.SIMPLE_HEAD if console.is_terminal else None
     drawn = RichTable(box=lines, show_header=bool(table.headings), show_edge=False, pad_edge=False)
+    drawn.collapse_padding = console.is_terminal
     for index in range(len(table.headings or table.rows[0])):
         heading = Text(one_line(table.headings[index])) if table.headings else ""
-        drawn.add_column(
-            heading, justify="left" if index < table.labels else "right", overflow="fold"
-        )
+        side = "left" if index < table.labels else "right"
+        drawn.add_column(heading, justify=side, overflow="fold")
     for row in table.rows:
         drawn.add_row(*(Text(printable(cell.text), _STYLES.get(cell.tone, "")) for cell in row))
-    if (
-        console.measure(drawn, options=console.options.update_width(_PIPE_WIDTH)).maximum
-        > console.width
-    ):
-        drawn.padding, drawn.collapse_padding = (0, 0 if lines else 1), True
+    return drawn
+
+
+def show(table: Table) -> None:
+    console = console_for(sys.stdout)
+    unlimited = console.options.update_width(_PIPE_WIDTH)
+    for heading in table.spare:
+        if console.measure(_drawn(table, console), options=unlimited).maximum > console.width:
+            table = table.without(heading)
     console.print(Text(one_line(table.title), "bold"), soft_wrap=True)
-    console.print(drawn)
+    console.print(_drawn(table, console))
     for note in table.notes:
         say(note, "faint")
     console.print()

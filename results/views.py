@@ -13,6 +13,7 @@ from .tables import NOTHING, Cell, Table, count, describe_ratio, figure, percent
 
 COUNTER_NAMES = {
     "in_parents": "objects stuck in parents",
+    "max_objects": "a node splits past",
     "in_root": "objects in the root",
     "cell_size": "cell size",
     "mean_occupancy": "objects per occupied cell",
@@ -45,9 +46,15 @@ def scene_caption(row: Row, run: Run) -> str:
         parts.append(f"query with {plural(run.settings.probes, 'probe')}")
     if run.settings.seeds > 1:
         parts.append(plural(run.settings.seeds, "seed"))
+    parts.append(thread_count(run))
     if row.timing != "steady":
         parts.append(f"timed as a {row.timing}")
     return ", ".join(parts)
+
+
+def thread_count(run: Run) -> str:
+    counts = sorted({sample.threads for sample in run.samples if sample.status == "ok"}) or [1]
+    return " or ".join([*map(str, counts[:-1]), plural(counts[-1], "thread")])
 
 
 def label(row: Row) -> str:
@@ -159,7 +166,7 @@ def _ranking(race: list[Row], run: Run, swept: bool) -> Table:
         ]
         for row in order
     ]
-    notes = []
+    notes, spare = [], ("memory", "worst", "pairs", "p95", "tests")
     if not swept:
         headings[6:6] = ["pairs", "tests"]
         for line, row in zip(lines, order, strict=True):
@@ -167,7 +174,7 @@ def _ranking(race: list[Row], run: Run, swept: bool) -> Table:
         notes = [scene_caption(race[0], run)] + [_OVERHEAD] * any(
             r.overhead_dominates for r in race
         )
-    return Table(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes)
+    return Table(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, spare=spare)
 
 
 def _scaling(scalings: list[Scaling]) -> Table:
@@ -191,7 +198,7 @@ def _scaling(scalings: list[Scaling]) -> Table:
     ]
     headings = ["scenario", "strategy", "time", "tests", "fitted over", "overtakes brute"]
     notes = ["An exponent of 1 is O(n), and 2 is O(n²)."]
-    return Table("Fitted exponents", headings, lines, notes, labels=2)
+    return Table("Fitted exponents", headings, lines, notes, labels=2, spare=("fitted over",))
 
 
 def remarks(rows: list[Row]) -> list[tuple[str, str]]:
@@ -206,7 +213,7 @@ def remarks(rows: list[Row]) -> list[tuple[str, str]]:
             places["bad", row.strategy, f"not ranked (?): {doubt}"].append(row)
         for note in row.notes:
             places["faint", row.strategy, note].append(row)
-    found = []
+    found: dict[tuple[str, str], list[str]] = defaultdict(list)
     for (tone, strategy, text), where in places.items():
         first, more = where[0], f" and {len(where) - 1} more" * (len(where) > 1)
         place = f" on {first.scenario}, n = {first.n:,}{more}"
@@ -214,8 +221,8 @@ def remarks(rows: list[Row]) -> list[tuple[str, str]]:
         shrink = (
             f"\nTo shrink it to a few boxes: {first.check}" if first.check and tone == "bad" else ""
         )
-        found.append((tone, f"{strategy}{'' if everywhere else place}: {text}{shrink}"))
-    return found
+        found[tone, f"{'' if everywhere else place}: {text}{shrink}"].append(strategy)
+    return [(tone, ", ".join(names) + text) for (tone, text), names in found.items()]
 
 
 def machine_lines(run: Run) -> list[str]:

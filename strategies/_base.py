@@ -6,12 +6,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import Capabilities, Frame, InputError, Strategy
+from ..core import Capabilities, Frame, InputError, Parameter, Strategy
 from ..core.frame import Array, as_boxes, as_layers
 from ..core.limits import MAX_LAYERS, MAX_PAIRS, too_many_pairs
 from ._slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
 
 EXACT = Capabilities(dims=(2, 3), layers=True)
+THREADS = Parameter("threads", int, 1, "threads to use", low=1, high=64, tries=())
 _NO_LAYERS = np.empty(0, np.uint8)
 _NO_MASKS = np.empty(0, np.int64)
 _BITS = np.int64(1) << np.arange(64, dtype=np.int64)

@@ -17,14 +17,16 @@ LANES = 8
 RUN = 48  # values: a whole number of boxes in 2D and in 3D
 
 
-def _load(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
     view = context.make_array(kind)(context, builder, array)
     if BOUNDS_CHECKED:
         for lane in (index, builder.add(index, index.type(vector.count - 1))):
             cgutils.do_boundscheck(context, builder, lane, view.nitems)
-    return builder.load(
-        builder.bitcast(builder.gep(view.data, [index]), vector.as_pointer()), align=4
-    )
+    return builder.bitcast(builder.gep(view.data, [index]), vector.as_pointer())
+
+
+def _load(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
+    return builder.load(_address(context, builder, kind, array, index, vector), align=4)
 
 
 def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> Any:
@@ -68,6 +70,38 @@ def _differing_bits(typing_context: Any, first: Any, second: Any, start: Any) ->
     return types.int64(first, second, types.intp), generate
 
 
+def _copy_box(typing_context: Any, target: Any, to: Any, source: Any, row: Any, like: Any) -> Any:
+    """target[to] = source[row], as one vector of as many values as `like` is long."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(context.get_value_type(source.dtype), len(like))
+        into, out_of = (
+            builder.mul(
+                context.cast(builder, arguments[k], kind, types.intp), cgutils.intp_t(len(like))
+            )
+            for k, kind in ((1, to), (3, row))
+        )
+        box = _load(context, builder, source, arguments[2], out_of, vector)
+        builder.store(box, _address(context, builder, target, arguments[0], into, vector), align=4)
+        return context.get_dummy_value()
+
+    return types.none(target, to, source, row, like), generate
+
+
+def _flattened(typing_context: Any, array: Any) -> Any:
+    """A C-ordered array as one line. A constant step through that can be vectorised."""
+    line = array.copy(ndim=1, layout="C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = context.make_array(array)(context, builder, arguments[0])
+        view = context.make_array(line)(context, builder)
+        layout = {"shape": [whole.nitems], "strides": [whole.itemsize], "itemsize": whole.itemsize}
+        context.populate_array(view, data=whole.data, meminfo=None, **layout)
+        return view._getvalue()
+
+    return (line(array), generate) if array.layout == "C" else None
+
+
 def _lowest_bit(typing_context: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 
@@ -79,4 +113,6 @@ def _lowest_bit(typing_context: Any, bits: Any) -> Any:
 
 overlap_bits: Any = intrinsic(_overlap_bits)
 differing_bits: Any = intrinsic(_differing_bits)
+copy_box: Any = intrinsic(_copy_box)
+flattened: Any = intrinsic(_flattened)
 lowest_bit: Any = intrinsic(_lowest_bit)

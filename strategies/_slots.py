@@ -41,8 +41,8 @@ MET_ONCE, MET_TWICE, PROBING = 0, 1, 2  # modes: how the search comes across eac
 
 
 def make_slots(capacity: int, like: Array) -> Slots:
-    """Slots for boxes such as `like`, with padding that the last vector load may read."""
-    columns = np.empty((like.shape[1], capacity + LANES), like.dtype)
+    """Slots for boxes such as `like`, with padding that the last vector loads may read."""
+    columns = np.empty((like.shape[1], capacity + 2 * LANES), like.dtype)
     return Slots(tuple(columns), np.empty(capacity, np.int32), np.zeros(capacity, np.uint8))
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.limits import MAX_PAIRS
 from ._jit import Array, inline, kernel
-from ._lanes import LANES, lowest_bit, overlap_bits
+from ._lanes import LANES, copy_box, flattened, lowest_bit, overlap_bits
 from ._slots import (
     FOUND,
     TESTS,
@@ -28,7 +28,7 @@ from ._slots import (
     store,
 )
 
-BUCKETS_AT, SLOTS_AT, HELD, MASK, REACH = range(5)  # the columns of Sorted.strips
+BUCKETS_AT, SLOTS_AT, HELD, MASK, REACH, WRAPS = range(6)  # the columns of Sorted.strips
 FULL = -1
 FARTHEST = 2.0**29  # cells from the origin. All beyond is one cell
 NOTES = 1024
@@ -87,20 +87,21 @@ def strip_at(plan: Plan, y: int, z: int) -> int:
 
 
 @inline
-def list_copies(boxes: Array, dims: int, plan: Plan, scratch: Array) -> int:
+def list_copies(boxes: Array, like: Slots, plan: Plan, scratch: Array) -> int:
     """List a strip and a row for each copy to be made. Returns how many, or FULL."""
     strips, rows, crossing = scratch[0], scratch[1], scratch[2]
+    flat, dims = flattened(boxes), len(like.columns) // 2
     for row in range(len(boxes)):
         strips[row], rows[row], crossing[row] = 0, row, 0
     for place in range(dims - 1, 0, -1):
         if plan.strips[place] == 1:
             continue
-        lows, highs = boxes[:, plan.axes[place]], boxes[:, dims + plan.axes[place]]
+        lows, highs = flat[plan.axes[place] :], flat[dims + plan.axes[place] :]
         ruler, across = ruler_of(plan, place), np.int32(plan.strips[place])
         for row in range(len(boxes)):
-            first = cell(lows[row], ruler)
+            first = cell(lows[np.uint64(2 * dims * row)], ruler)
             strips[row] = strips[row] * across + (first & across - 1)
-            crossing[row] |= first != cell(highs[row], ruler)
+            crossing[row] |= first != cell(highs[np.uint64(2 * dims * row)], ruler)
     crossers, count = np.uint64(0), len(boxes)
     for row in range(len(boxes)):
         crosses = np.uint64(crossing[row])
@@ -126,21 +127,20 @@ def deal(
     boxes: Array, like: Slots, plan: Plan, dealt: Dealt, scratch: Array, part: int, parts: int
 ) -> int:
     """Deal one share of the blocks into one share of the space. Returns the copies made, or FULL."""
-    blocks, n, dims = len(dealt.start), len(boxes), len(like.columns) // 2
+    blocks, n = len(dealt.start), len(boxes)
     begin = filled = len(dealt.rows) * part // parts
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):
         first, start = n * block // blocks, dealt.start[block]
         own = boxes[first : n * (block + 1) // blocks]
-        count = list_copies(own, dims, plan, scratch)
+        count = list_copies(own, like, plan, scratch)
         if count == FULL or filled + count > len(dealt.rows) * (part + 1) // parts:
             return FULL
         strips, rows = scratch[0, :count], scratch[1, :count]
         filled = count_into(start, strips, filled)
         for copy in range(count):
-            at, box = next_place(start, strips[copy]), box_of_row(own, rows[copy], like)
-            dealt.rows[at] = first + rows[copy]
-            for side in range(2 * dims):
-                dealt.boxes[at, side] = box[side]
+            row, at = rows[copy], next_place(start, strips[copy])
+            copy_box(dealt.boxes, at, own, row, like.columns)
+            dealt.rows[at] = first + row
     return filled - begin
 
 
@@ -199,15 +199,15 @@ def sort_strip(
         np.int32(done.strips[strip, MASK]),
         ruler_of(plan, 0),
     )
-    low, high, count, reach = plan.axes[0], len(slots.columns) // 2 + plan.axes[0], 0, 0
+    low, high, count = plan.axes[0], len(slots.columns) // 2 + plan.axes[0], 0
     for block in range(len(dealt.start)):
         boxes, own = (
             dealt.boxes[dealt.start[block, strip] : dealt.start[block, strip + 1]],
             keys[count:],
         )
-        lows = boxes[:, low]
+        lows = flattened(boxes)[low:]
         for copy in range(len(boxes)):
-            own[copy] = cell(lows[copy], ruler) & mask
+            own[copy] = cell(lows[np.uint64(len(slots.columns) * copy)], ruler) & mask
         count += len(boxes)
     count_into(start, keys[:count], done.strips[strip, SLOTS_AT])
     count = 0
@@ -221,22 +221,35 @@ def sort_strip(
         slots.columns[low][start[0] : start[-1]],
         slots.columns[high][start[0] : start[-1]],
     )
-    for slot in range(len(lows)):  # for the sweep: the bucket of each box's end, or past the last
+    reach = farthest = np.int32(0)
+    for slot in range(len(lows)):  # for the sweep: the bucket of each box's end, before wrapping
         first, last = cell(lows[slot], ruler), cell(highs[slot], ruler)
-        keys[slot] = min(np.int32((first & mask) + (last - first)), np.int32(2 * mask + 2))
-        reach = max(reach, np.int32(last - first))
-    done.strips[strip, REACH] = reach
+        keys[slot] = end = np.int32((first & mask) + (last - first))
+        reach, farthest = max(reach, np.int32(last - first)), max(farthest, end)
+    done.strips[strip, REACH], done.strips[strip, WRAPS] = reach, farthest > mask
+
+
+@inline
+def cuts_of(plan: Plan, slots: Slots) -> tuple:
+    """For y and for z: the slots' min corners, the ruler, and the number of strips."""
+    y, z = plan.axes[1], plan.axes[len(slots.columns) // 2 - 1]
+    along_y = slots.columns[y], ruler_of(plan, 1), plan.strips[1]
+    return along_y, (slots.columns[z], ruler_of(plan, 2), plan.strips[2])
 
 
 @inline
 def in_its_strip(slots: Slots, slot: int, asking: tuple) -> bool:
     """Two boxes may share many strips. They count in the one where their overlap begins."""
-    plan, strip, box = asking
-    y = cell(max(box[plan.axes[1]], slots.columns[plan.axes[1]][slot]), ruler_of(plan, 1))
-    if len(box) == 4:
-        return y & plan.strips[1] - 1 == strip
-    z = cell(max(box[plan.axes[2]], slots.columns[plan.axes[2]][slot]), ruler_of(plan, 2))
-    return strip_at(plan, y, z) == strip
+    ((ys, along_y, across_y), (zs, along_z, across_z)), strip, y, z = asking
+    found = cell(y if y > ys[slot] else ys[slot], along_y) & across_y - 1
+    if len(slots.columns) == 6:
+        found += (cell(z if z > zs[slot] else zs[slot], along_z) & across_z - 1) * across_y
+    return found == strip
+
+
+@inline
+def asking_for(cuts: tuple, strip: int, slot: int) -> tuple:
+    return cuts, strip, cuts[0][0][slot], cuts[1][0][slot]
 
 
 @inline
@@ -244,33 +257,63 @@ def sweep_strip(
     plan: Plan, strip: int, done: Sorted, slots: Slots, ends: Array, notes: Array, sink: Sink
 ) -> None:
     """Test each box against the slots after it, up to the end of the bucket where it ends."""
-    start, last = done.start[buckets_of(done, strip)], np.uint64(done.strips[strip, MASK])
-    begin, stops, tests, noted = np.int64(start[0]), start[1:], 0, np.uint64(0)
-    for index in range(done.strips[strip, HELD]):
-        slot, end = begin + index, np.uint64(ends[index])
-        box, first, stop = (
-            box_in_slot(slots, np.uint64(slot)),
-            slot + 1,
-            np.int64(stops[min(end, last)]),
-        )
-        tests += stop - first
-        note_tests(slots, first, stop, slots.rows[slot], sink)
-        while True:
-            hits = overlap_bits(slots.columns, first, box) & (1 << min(stop - first, LANES)) - 1
-            notes[noted] = slot << 36 | first << LANES | hits
-            noted += np.uint64(hits != 0)
-            if noted == NOTES:
-                report_noted(plan, strip, slots, notes, sink)
-                noted = np.uint64(0)
-            first += LANES
-            if first >= stop:
-                break
-        if end > last:
-            stop = min(stops[min(end - last - np.uint64(1), last)], slot)
-            asking = (plan, strip, box), stops, ends, begin, slot
+    start, last = done.start[buckets_of(done, strip)], np.uint32(done.strips[strip, MASK])
+    begin, stops, held = np.int64(start[0]), start[1:], done.strips[strip, HELD]
+    cuts, length = cuts_of(plan, slots), 0
+    for index in range(0, held, held // 8 + 1):  # a look at a few runs
+        length += np.int64(stops[min(ends[index], last)]) - begin - index - 1
+    reach = LANES if length < 8 * 4 else 2 * LANES
+    for index in range(0, held, NOTES // 2):
+        first, own = begin + index, ends[index : min(index + NOTES // 2, held)]
+        if reach == LANES:
+            noted, long = note_overlaps(slots, first, own, stops, notes, LANES, sink)
+        else:
+            noted, long = note_overlaps(slots, first, own, stops, notes, 2 * LANES, sink)
+        report_noted(cuts, strip, slots, notes[:noted], sink)
+        for slot in notes[NOTES // 2 : long]:
+            stop, box = np.int64(stops[min(ends[slot - begin], last)]), box_in_slot(slots, slot)
+            asking = asking_for(cuts, strip, slot)
+            scan_if(
+                slots, slot + 1 + reach, stop, slots.rows[slot], box, sink, in_its_strip, asking
+            )
+    for index in range(held if done.strips[strip, WRAPS] else 0):
+        if ends[index] > last:
+            slot = begin + index
+            stop = min(np.int64(stops[min(np.int64(ends[index]) - last - 1, last)]), slot)
+            asking = asking_for(cuts, strip, slot), stops, ends, begin, slot
+            box = box_in_slot(slots, slot)
             scan_if(slots, begin, stop, slots.rows[slot], box, sink, met_only_round_the_end, asking)
-    report_noted(plan, strip, slots, notes[:noted], sink)
+
+
+@inline
+def note_overlaps(
+    slots: Slots, first: int, ends: Array, stops: Array, notes: Array, reach: int, sink: Sink
+) -> tuple[int, int]:
+    """The innermost loop: each box against the next `reach` slots, with no branch at all.
+
+    The first half of `notes` gets a slot and a bit for each overlap; the second half gets the slots
+    whose runs are longer. Returns where each list ends.
+    """
+    last, noted, long, tests = np.uint32(len(stops) - 1), np.uint64(0), np.uint64(NOTES // 2), 0
+    for index in range(len(ends)):
+        slot = first + index
+        box, run = (
+            box_in_slot(slots, np.uint64(slot)),
+            np.int64(stops[min(ends[index], last)]) - slot - 1,
+        )
+        hits, tested = overlap_bits(slots.columns, slot + 1, box), min(run, reach)
+        if reach > LANES:
+            hits |= overlap_bits(slots.columns, slot + 1 + LANES, box) << LANES
+        hits &= (1 << tested) - 1
+        note_tests(slots, slot + 1, slot + 1 + tested, slots.rows[slot], sink)
+        notes[noted], notes[long] = slot << 32 | hits, slot
+        noted, long, tests = (
+            noted + np.uint64(hits != 0),
+            long + np.uint64(run > reach),
+            tests + tested,
+        )
     sink.tally[TESTS] += tests
+    return np.int64(noted), np.int64(long)
 
 
 @inline
@@ -282,16 +325,24 @@ def met_only_round_the_end(slots: Slots, other: int, asking: tuple) -> bool:
 
 
 @inline
-def report_noted(plan: Plan, strip: int, slots: Slots, notes: Array, sink: Sink) -> None:
-    """A note packs a slot, the first of eight others, and a bit for each that it overlaps."""
-    for note in notes[: len(notes) * (sink.tally[FOUND] <= MAX_PAIRS)]:
-        slot, first, hits = np.uint64(note >> 36), note >> LANES & (1 << 28) - 1, note & 255
-        asking = plan, strip, box_in_slot(slots, slot)
-        while hits:
-            other = np.uint64(first + lowest_bit(hits))
-            if in_its_strip(slots, other, asking):
-                report(sink, slots.rows[slot], slots.rows[other])
-            hits &= hits - 1
+def report_noted(cuts: tuple, strip: int, slots: Slots, notes: Array, sink: Sink) -> None:
+    found, index = sink.tally[FOUND], 0
+    plain = len(sink.asking_layers) == 0 and found + 2 * LANES * len(notes) < len(sink.pairs)
+    count, pairs = len(notes) * (found <= MAX_PAIRS), flattened(sink.pairs)
+    while index < count:
+        note = notes[np.uint64(index)]
+        slot, other = np.uint64(note >> 32), np.uint64((note >> 32) + 1 + lowest_bit(note))
+        notes[np.uint64(index)] = note = note & note - 1
+        index += note & LOW == 0
+        counts = in_its_strip(slots, other, asking_for(cuts, strip, slot))
+        a, b = slots.rows[slot], slots.rows[other]
+        if plain:  # with no layers to filter, and room for all, there need be no branch
+            pairs[np.uint64(2 * found)], pairs[np.uint64(2 * found + 1)] = min(a, b), max(a, b)
+            found += counts
+        elif counts:
+            report(sink, a, b)
+    if plain:
+        sink.tally[FOUND] = found
 
 
 @kernel
@@ -374,5 +425,6 @@ def test_listed(
     for index in range(0, kept, 2):
         probe, run = notes[index] >> 32, notes[index + 1]
         box = box_of_row(probes, probe, slots)
-        asking = plan, notes[index] & LOW, box
+        y, z = probes[probe, plan.axes[1]], probes[probe, plan.axes[len(box) // 2 - 1]]
+        asking = cuts_of(plan, slots), notes[index] & LOW, y, z
         scan_if(slots, run >> 32, run & LOW, probe, box, sink, in_its_strip, asking)

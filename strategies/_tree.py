@@ -141,8 +141,24 @@ class Tree(Compiled):
     """A quadtree, less the way in which boxes get into it."""
 
     parameters = (
-        Parameter("max_objects", int, MAX_OBJECTS, "a node splits past this", low=1, high=10**9),
-        Parameter("max_depth", int, None, "levels below the root", low=0, high=48),
+        Parameter(
+            "max_objects",
+            int,
+            MAX_OBJECTS,
+            "a node splits past this",
+            low=1,
+            high=10**9,
+            tries=(3, 8, 16, 32, 48, 96, 192, 384),
+        ),
+        Parameter(
+            "max_depth",
+            int,
+            None,
+            "levels below the root",
+            low=0,
+            high=48,
+            tries=(2, 3, 4, 5, 6, 8, 12),
+        ),
     )
 
     def __init__(self, max_objects: int = MAX_OBJECTS, max_depth: int | None = None) -> None:
@@ -181,6 +197,7 @@ class Tree(Compiled):
         return super().counters() | {
             "nodes": 1 + children,
             "depth": int(lowest - nodes.depth[0]),
+            "max_objects": self._max_objects,
             "in_parents": int(nodes.held[:used][parents].sum()),
             "in_root": int(nodes.held[0]),
         }

@@ -16,8 +16,8 @@ boundary costs little, since the two sides cost about the same there.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import Frame, Parameter, Strategy
-from ._base import EXACT, not_updated
+from ..core import Frame, Strategy
+from ._base import EXACT, THREADS, not_updated
 from ._jit import Array, kernel
 from ._sizes import EXTENT, SAMPLES, TYPICAL, sampled_row, survey
 from .brute import Brute
@@ -52,7 +52,8 @@ class Auto(Strategy):
     """Picks among the built-ins from statistics of the frames, and can change its mind."""
 
     capabilities = EXACT
-    parameters = (Parameter("threads", int, 1, "threads to use", low=1, high=64),)
+    adapts = True
+    parameters = (THREADS,)
 
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads

@@ -126,8 +126,24 @@ class DynamicBvh(Compiled):
     """A persistent tree of fattened boxes, as in Box2D and Bullet."""
 
     parameters = (
-        Parameter("margin", float, 0.15, "fattening, as a share of a box's size", low=0, high=4),
-        Parameter("ahead", float, 10.0, "frames of motion that a leaf allows for", low=0, high=256),
+        Parameter(
+            "margin",
+            float,
+            0.15,
+            "fattening, as a share of a box's size",
+            low=0,
+            high=4,
+            tries=(0, 0.05, 0.15, 0.4, 1),
+        ),
+        Parameter(
+            "ahead",
+            float,
+            10.0,
+            "frames of motion that a leaf allows for",
+            low=0,
+            high=256,
+            tries=(0, 2, 5, 10, 20, 40),
+        ),
     )
 
     def __init__(self, margin: float = 0.15, ahead: float = 10.0) -> None:

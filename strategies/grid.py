@@ -107,7 +107,15 @@ class Grid(Gridded):
     """Uniform cells; each box in the cell of its centre."""
 
     parameters = (
-        Parameter("cell", float, None, "cell width; raised to the largest box if smaller", low=0),
+        Parameter(
+            "cell",
+            float,
+            None,
+            "cell width; raised to the largest box if smaller",
+            low=0,
+            tries=(1, 1.4, 2, 2.8, 4, 6, 8),
+            unit="largest",
+        ),
         Parameter("neighbours", str, "forward", "cells to look in", choices=("forward", "all")),
     )
 

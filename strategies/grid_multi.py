@@ -94,8 +94,18 @@ class MultiGrid(Gridded):
     """Uniform cells; each box in every cell it touches."""
 
     parameters = (
-        Parameter("cell", float, None, "cell width", low=0),
-        Parameter("max_cells", int, 64, "a box in more cells is listed apart", low=1, high=4096),
+        Parameter(
+            "cell",
+            float,
+            None,
+            "cell width",
+            low=0,
+            tries=(1.5, 2, 3, 4, 6, 8, 12, 16, 24),
+            unit="median",
+        ),
+        Parameter(
+            "max_cells", int, 64, "a box in more cells is listed apart", low=1, high=4096, tries=()
+        ),
     )
 
     def __init__(self, cell: float | None = None, max_cells: int = 64) -> None:

@@ -52,7 +52,7 @@ class Layers(Strategy):
         first = self._make()  # made now, so that a bad spec is refused now
         self._inner: dict[_Key, Strategy] = {0: first}
         self.capabilities, self.threads = first.capabilities, first.threads
-        self.warm_up_seconds = first.warm_up_seconds
+        self.warm_up_seconds, self.adapts = first.warm_up_seconds, first.adapts
         self._lists: dict[_Key, tuple[Array, Frame]] = {}  # each layer's rows, and their boxes
         self._built: set[_Key] = set()
         self._meetings: list[tuple[int, int]] = []  # the smaller layer, then the larger

@@ -119,7 +119,15 @@ class LooseQuadtree(Quadtree):
 
     parameters = (
         *Tree.parameters,
-        Parameter("looseness", float, 2.0, "a node's reach over its width", low=1, high=4),
+        Parameter(
+            "looseness",
+            float,
+            2.0,
+            "a node's reach over its width",
+            low=1,
+            high=4,
+            tries=(1.25, 1.5, 2),
+        ),
     )
 
     def __init__(

@@ -16,8 +16,8 @@ What defeats it: scenes in which most things move, or in which rows shift as obj
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import Frame, Parameter, Strategy
-from ._base import EXACT, not_updated
+from ..core import Frame, Strategy
+from ._base import EXACT, THREADS, not_updated
 from ._jit import Array, kernel
 from ._lanes import RUN, differing_bits, lowest_bit
 from ._parts import Answer, to_frame_rows
@@ -76,7 +76,7 @@ class Sleeping(Strategy):
     """Remembers the pairs among what stands still, and searches only around what moves."""
 
     capabilities = EXACT
-    parameters = (Parameter("threads", int, 1, "threads to use", low=1, high=64),)
+    parameters = (THREADS,)
 
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads

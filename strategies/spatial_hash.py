@@ -140,7 +140,17 @@ def find_hits(slots: Slots, table: Table, probes: Array, sink: Sink) -> None:
 class SpatialHash(Compiled):
     """Hashed grids of many cell sizes, for unbounded worlds."""
 
-    parameters = (Parameter("cell", float, None, "width of the finest cells", low=0),)
+    parameters = (
+        Parameter(
+            "cell",
+            float,
+            None,
+            "width of the finest cells",
+            low=0,
+            tries=(1, 1.5, 2, 3, 4, 6, 8),
+            unit="median",
+        ),
+    )
 
     def __init__(self, cell: float | None = None) -> None:
         super().__init__()

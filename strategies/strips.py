@@ -24,7 +24,7 @@ import numpy as np
 
 from ..core import Frame, Parameter
 from . import _strips
-from ._base import Compiled
+from ._base import THREADS, Compiled
 from ._cells import cell_boxes
 from ._jit import Array
 from ._sizes import EXTENT, MIDDLE, SAMPLES, TYPICAL, survey
@@ -84,8 +84,16 @@ class Strips(Compiled):
     """Horizontal strips, each sorted and swept in cache. The fastest."""
 
     parameters = (
-        Parameter("height", float, None, "of a strip, in typical boxes", low=1, high=256),
-        Parameter("threads", int, 1, "threads to use", low=1, high=64),
+        Parameter(
+            "height",
+            float,
+            None,
+            "of a strip, in typical boxes",
+            low=1,
+            high=256,
+            tries=(3, 5, 8, 12, 16, 24, 40),
+        ),
+        THREADS,
     )
     _plan: Plan
     _dealt: Dealt
@@ -96,7 +104,7 @@ class Strips(Compiled):
         self.keep = False  # whether pairs() leaves every strip sorted, for many queries to come
         self._kind: tuple = ()
         self._pool: ThreadPoolExecutor | None = None
-        self._strips = np.empty((0, 5), np.int64)
+        self._strips = np.empty((0, 6), np.int64)
         self._kept = False
 
     def _build(self, frame: Frame) -> None:
@@ -173,7 +181,7 @@ class Strips(Compiled):
     def _make_room(self, keep: bool, threads: int) -> None:
         """Room to sort in: for all strips at once, or else for one at a time in each thread."""
         if len(self._strips) != self._count + 1:
-            self._strips = np.empty((self._count + 1, 5), np.int64)
+            self._strips = np.empty((self._count + 1, 6), np.int64)
         buckets, slots, fullest = _strips.allot(self._dealt, self._strips, keep)
         for thread, bench in enumerate(self._benches[:threads]):
             bench.keys = _at_least(bench.keys, fullest)

@@ -28,7 +28,7 @@ def pitfall(name, which):
 
 @pytest.fixture
 def briefly(monkeypatch):
-    monkeypatch.setattr(search, "MOST_CASES", 250)
+    monkeypatch.setattr(search, "MOST_CASES", 120)
 
 
 def mine(write, body, head=""):

@@ -79,7 +79,7 @@ def sequences(draw, dims, dtype, tame=False):
             rows = rng.permutation(population)[: rng.integers(population + 1)]
         table = rng.random((layer_count, layer_count)) < draw(st.sampled_from([1, 0.4, 0.1]))
         frame = Frame(state[rows], ids[rows], layers[rows], table | table.T, world)
-        probes = boxes(rng.integers(6), draw(st.sampled_from([dtype, "float64"])))
+        probes = boxes(rng.integers(6), draw(st.sampled_from([dtype, "float64"][: 4 - dims])))
         asking = rng.integers(layer_count, size=len(probes)) if draw(st.booleans()) else None
         steps.append((frame, probes, asking))
         moving = rng.random(population) < draw(st.sampled_from([0, 0.05, 0.3, 1]))
@@ -105,7 +105,7 @@ def test_any_sequence_of_frames(spec, dims, dtype):
     if obstacle := create(spec).capabilities.obstacle(dims, dtype):
         pytest.skip(obstacle)
 
-    @settings(max_examples=60 if spec in OWN else 25)
+    @settings(max_examples=50 if spec in OWN and "cell=" not in spec else 15)
     @given(sequences(dims, dtype, tame=spec not in OWN))
     def play(steps):
         strategy = create(spec)

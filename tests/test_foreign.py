@@ -1,5 +1,6 @@
 """Users' Python files, programs in other languages, and plug-ins."""
 
+import importlib
 import os
 import shlex
 import shutil
@@ -9,10 +10,12 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from helpers import ALL_PAIRS, naive_hits, naive_pairs
 
 from cbench.core import Frame, InputError
 from cbench.core.errors import BadAnswer
+from cbench.harness.check import search
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create, registry
@@ -211,7 +214,7 @@ def test_a_time_longer_than_the_round_trip_is_doubted(write):
     ("lang", "tool"),
     [("python", None), ("js", "node"), ("java", "javac"), ("csharp", "mcs"), ("cpp", "g++")],
 )
-def test_each_starter_builds_and_is_right(cbench, lang, tool):
+def test_each_starter_builds_and_is_right(cbench, monkeypatch, lang, tool):
     if tool and not shutil.which(tool) and not os.environ.get("CBENCH_TEST_EVERYTHING"):
         pytest.skip(f"{tool} is not installed")
     *builds, check, _ = map(shlex.split, cbench(f"new strategy --lang {lang}").out.splitlines()[1:])
@@ -220,10 +223,23 @@ def test_each_starter_builds_and_is_right(cbench, lang, tool):
     line = "run --scenario bullet-hell --n 400 --frames 4 --repeats 1 --json --strategy"
     row = cbench(line, check[-1]).rows[check[-1]]
     assert (row["status"], row["self_timed"], row["doubts"]) == ("ok", tool is not None, [])
-    assert "no fault" in cbench("", *check[1:]).out
+    monkeypatch.setattr(search, "MOST_CASES", 150)
+    assert search.check(search.Request(check[-1]), None).ok
     assert "already exists" in cbench(f"new strategy --lang {lang}", code=2).err
 
 
 def test_the_starter_scenario_runs(cbench):
     cbench("new scenario")
     assert cbench("pairs scenario.yaml --frames 1").out.count("\n") > 10
+
+
+@pytest.mark.skipif(not os.environ.get("CBENCH_TEST_EVERYTHING"), reason="needs C++ libraries")
+@pytest.mark.parametrize("name", ["cgal", "box2d", "bullet"])
+def test_the_native_contestants_are_right(name, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    with closing(create(importlib.import_module("common").native(name))) as strategy:
+        for frame in open_scene(
+            "bullet-hell", Options(n=300, frames=40, sets=CROWD, collide="all")
+        ).frames():
+            strategy.update(frame)
+            assert sorted(strategy.pairs().tolist()) == naive_pairs(frame)

@@ -4,6 +4,7 @@ import io
 import logging
 import re
 import warnings
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,7 @@ def _geometry_only(path: Path) -> bytes:
                 raise InputError(
                     f"{path}, line {number}: the face names no vertex. Export it again."
                 )
-            lines += [f"f {ends[0]} {b} {c}" for b, c in zip(ends[1:], ends[2:], strict=False)]
+            lines += [f"f {ends[0]} {b} {c}" for b, c in pairwise(ends[1:])]
     return "\n".join(lines).encode()
 
 

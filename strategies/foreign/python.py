@@ -73,6 +73,9 @@ class _Instance(Adapter):
     def cells(self) -> Array | None:
         return self._optional("cells")
 
+    def stuck(self) -> Array | None:
+        return self._optional("stuck")
+
     def candidates(self, row: int) -> Array | None:
         return self._optional("candidates", row)
 

@@ -1,0 +1,57 @@
+"""Is `recommend`'s pick within 15% of the best that an exhaustive search finds?"""
+
+import tempfile
+import time
+from pathlib import Path
+
+from common import HERE, Track, interval, publish, times, verdict
+
+from cbench.harness.advice.answering import answer
+from cbench.harness.advice.recommending import recommend
+from cbench.harness.advice.space import space_of
+from cbench.harness.advice.stages import fastest
+from cbench.harness.plan import make_source
+from cbench.harness.workers import Workers
+from cbench.results.outcome import Outcome
+from cbench.scenarios.source import open_scene
+from cbench.strategies.registry import BUILTIN
+
+TARGET = 1.15
+
+
+def every_setting(scene: str) -> list[str]:
+    frame = next(open_scene(scene).frames())
+    with Workers() as workers:
+        spaces = [space_of(name, frame, workers) for name in BUILTIN]
+    plain = [space.spec_at(point) for space in spaces for point in ({}, *space.grid())]
+    return plain + [f"layers:inner={name}" for name in ("grid", "sweep", "strips", "sleeping")]
+
+
+def main() -> None:
+    rows = []
+    for path in sorted((HERE / "unseen").glob("*.yaml")):
+        scene, started = str(path), time.monotonic()
+        with tempfile.TemporaryDirectory(dir=".") as folder:
+            source = make_source("recommend", scene, None)
+            stored = answer("recommend", lambda s: recommend([], s), source, Path(folder), {})
+            advice, took = Outcome(stored).run.recommendation, time.monotonic() - started
+        assert advice is not None
+        field, n = every_setting(scene), [open_scene(scene).n]
+        tried = len(field)
+        with Track() as track:
+            # Each stage is longer and has fewer in it, and the last gives the figure.
+            for repeats, kept in ((1, 16), (7, 2)):
+                found = track.race(field, [scene], n, repeats=repeats, timeout=0.2).rows
+                field = [row.strategy for row in fastest(found)[:kept]]
+            pick, *others = track.race([advice.winner, *field], [scene], n, repeats=31).rows
+        best = fastest([pick, *others])[0]
+        behind = times(pick, best)
+        shown = "the same" if best is pick else interval(behind)
+        cells = [f"`{pick.strategy}`, in {took:.0f} s", f"`{best.strategy}`, of {tried}", shown]
+        rows.append([path.stem, *cells, verdict(behind.value <= TARGET)])
+    headings = ["scene", "pick", "best", "pick over best", f"at most {TARGET}×"]
+    publish("docs/method.md", "recommending", headings, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""Running a question's races into one folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ...core import InputError
+from ...results.advice import Recommendation, Tuning
+from ...results.folder import RunFolder
+from ...results.records import Source
+from ..workers import Workers
+from .stages import Stages, discard
+
+
+def answer(
+    command: str,
+    question: Callable[[Stages], Recommendation | Tuning],
+    source: Source,
+    out: Path | None,
+    timing: dict[str, Any],
+) -> Path:
+    with Workers() as workers:
+        folder = RunFolder.create(out, command)
+        try:
+            found = question(Stages(source, folder, workers, timing))
+        except InputError:
+            discard(folder)
+            raise
+        except KeyboardInterrupt:  # its races cannot be resumed one by one
+            raise KeyboardInterrupt(
+                f"Interrupted. The races so far are in {folder.shown}."
+            ) from None
+    run = folder.read()
+    if isinstance(found, Tuning):
+        run.tuning = found
+    else:
+        run.recommendation = found
+    folder.write(run)
+    return folder.shown

@@ -1,0 +1,73 @@
+"""How many objects fit a frame budget: found by running the scene at other sizes."""
+
+import math
+import time
+
+from ...core import InputError
+from ...results.advice import Capacity
+from ...results.summary import Row
+from .stages import Stages
+
+MOST_OBJECTS = 2_000_000
+MOST_STEP = 12  # times more objects than the last try
+CLOSE = 1.2  # a bracket this narrow is as fine as the noise allows
+
+
+def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capacity:
+    """Guess from the slope so far, measure, and repeat until the budget is bracketed."""
+    measured = {row.n: row.ms_per_frame or 0.0}
+    deadline = time.monotonic() + seconds
+    for attempt in range(8):
+        fits, over = _bracket(measured, budget_ms)
+        narrow = fits is not None and over is not None and over <= CLOSE * fits + 1
+        late = time.monotonic() > deadline and (fits is not None and attempt > 0)
+        if (
+            narrow
+            or late
+            or fits == MOST_OBJECTS
+            or over == 1
+            or (n := _next(measured, budget_ms)) in measured
+        ):
+            break
+        frames = min(max(600_000 // n, 4), stages.final_source.frames or 4)
+        source = stages.final_source.model_copy(update={"sizes": [n], "frames": frames})
+        name = f"capacity-{len(list(stages.folder.path.glob('stages/capacity-*'))) + 1}"
+        try:
+            patience = max(2.0, 20 * frames * budget_ms / 1000)
+            (tried,) = stages.trial(
+                name, [row.strategy], 5 if n < 200_000 else 3, source, timeout=patience
+            )
+        except InputError:  # past a limit, such as that on pairs
+            measured[n] = math.inf
+            continue
+        measured[tried.n if tried.n > n else n] = tried.ms_per_frame or math.inf
+    fits, over = _bracket(measured, budget_ms)
+    return Capacity(
+        strategy=row.strategy,
+        budget_ms=budget_ms,
+        fits=fits,
+        fits_ms=None if fits is None else measured[fits],
+        over=over,
+        over_ms=None if over is None or math.isinf(measured[over]) else measured[over],
+    )
+
+
+def _bracket(measured: dict[int, float], budget_ms: float) -> tuple[int | None, int | None]:
+    """The least n that was over the budget, and the greatest below it that fitted."""
+    over = min((n for n, ms in measured.items() if ms > budget_ms), default=None)
+    fitting = [n for n, ms in measured.items() if ms <= budget_ms and (over is None or n < over)]
+    return max(fitting, default=None), over
+
+
+def _next(measured: dict[int, float], budget_ms: float) -> int:
+    fits, over = _bracket(measured, budget_ms)
+    known = [(max(n, 1), ms) for n, ms in measured.items() if math.isfinite(ms)]
+    (n, ms), *others = sorted(known, key=lambda point: abs(math.log(point[1] / budget_ms)))
+    slope = 1.0
+    if far := [(m, t) for m, t in others if not 0.6 < m / n < 1.6]:
+        slope = min(max(math.log(far[0][1] / ms) / math.log(far[0][0] / n), 0.8), 2.2)
+    aim = 1.07 if ms <= budget_ms else 0.93  # for the side that is not yet pinned down
+    guess = min(n * (aim * budget_ms / ms) ** (1 / slope), MOST_STEP * max(n, 100), MOST_OBJECTS)
+    if fits is not None and over is not None and not 1.03 * fits < guess < 0.97 * over:
+        guess = math.sqrt(max(fits, 1) * over)
+    return max(round(float(f"{guess:.2g}")), 1)

@@ -1,0 +1,93 @@
+"""`cbench recommend`: race everything, drop the clear losers, tune the rest, and confirm."""
+
+from collections.abc import Sequence
+
+from ...results.advice import Recommendation
+from ...results.reasons import reasons
+from ...results.records import FRAME_BUDGET_MS
+from ...results.summary import Row
+from ...strategies.registry import BUILTIN, PEERS, name_of
+from .capacity import capacity
+from .space import space_of
+from .stages import Stages, fastest
+
+# Those that take an afternoon to write in an engine of one's own.
+SIMPLE = ("brute", "layers", "grid", "grid-multi", "sweep", "quadtree")
+CLEARLY_BEHIND = 3  # times the best. Tuning and noise together seldom make up more
+SURVIVORS = 3
+FINAL_SECONDS, CAPACITY_SECONDS = 10, 7
+
+
+def _leaders(rows: Sequence[Row], behind: float, most: int) -> list[Row]:
+    order = fastest(rows)
+    return [
+        row
+        for row in order[:most]
+        if (row.ms_per_frame or 0) <= behind * (order[0].ms_per_frame or 0)
+    ]
+
+
+def _simple(rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if name_of(row.strategy) in SIMPLE]
+
+
+def _tuned(survivors: list[str], stages: Stages) -> list[Row]:
+    """A coarse grid of each one's settings, then the steps around the best of each."""
+    frame = stages.typical_frame()
+    spaces = [space_of(spec, frame, stages.workers) for spec in survivors]
+    tried = [{s.spec: {}} | {s.spec_at(p): p for p in s.grid(coarse=True)} for s in spaces]
+    rows = stages.trial("tuning", [spec for own in tried for spec in own], 2)
+    finer = []
+    for space, own in zip(spaces, tried, strict=True):
+        best = fastest([row for row in rows if row.strategy in own])[:2]
+        near = space.around(own[best[0].strategy]) if best and own[best[0].strategy] else []
+        finer += [space.spec, *(row.strategy for row in best), *map(space.spec_at, near[:4])]
+    return stages.trial("fine-tuning", finer, 5)
+
+
+def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
+    """`own` are the user's strategies, which race beside the built-ins and the installed peers."""
+    peers = [name for name, peer in PEERS.items() if peer.available]
+    first = stages.trial("first-round", [*BUILTIN, *peers, *own], 1)
+    if not fastest(first):
+        raise stages.none_ran(first)
+    wide = [
+        *_leaders(first, 2 * CLEARLY_BEHIND, 8),
+        *_leaders(_simple(first), 2 * CLEARLY_BEHIND, 4),
+    ]
+    second = stages.trial("second-round", [row.strategy for row in wide], 3)
+    survivors = [
+        *_leaders(second, CLEARLY_BEHIND, SURVIVORS),
+        *_leaders(_simple(second), CLEARLY_BEHIND, SURVIVORS),
+    ]
+    tuned = _tuned(list(dict.fromkeys(row.strategy for row in survivors)), stages)
+    finalists = [
+        row.strategy for row in (*_leaders(tuned, 1.5, 3), *_leaders(_simple(tuned), 1.3, 2))
+    ]
+    finalists += [row.strategy for row in _leaders(second, CLEARLY_BEHIND, SURVIVORS)]
+    # The user's own run in the final too, if they can finish it: that is what they want to know.
+    floor = fastest(first)[0].ms_per_frame or 0
+    finalists += [
+        r.strategy
+        for r in fastest(first)
+        if r.strategy in own and (r.ms_per_frame or 0) < 30 * floor
+    ]
+    final = fastest(stages.final(finalists, FINAL_SECONDS))
+    if not final:
+        raise stages.none_ran(first)
+    winner, simple = final[0], next(iter(_simple(final)), None)
+    budget = stages.timing.get("budget_ms", FRAME_BUDGET_MS)
+    sized = [
+        row for row in {row.strategy: row for row in (winner, simple) if row}.values() if row.n
+    ]
+    return Recommendation(
+        winner=winner.strategy,
+        simple=simple.strategy if simple else None,
+        held_out=stages.held_out,
+        reasons=reasons(winner, simple, first),
+        capacity=[capacity(row, budget, stages, CAPACITY_SECONDS) for row in sized],
+        first_round={row.strategy: row.ms_per_frame if row.ranked else row.status for row in first},
+        failures=[
+            f"{row.strategy}: {row.status}: {row.reason}" for row in stages.failures.values()
+        ],
+    )

@@ -1,0 +1,99 @@
+"""The settings of a strategy that are worth trying."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...core import Frame
+from ...core.errors import InputError
+from ...strategies.spec import EXEC, parse_spec, with_settings
+from ..process import JobFailed
+from ..workers import Workers
+
+POINTS = 7  # along a declared range
+MOST_CONFIGURATIONS = 64
+
+
+@dataclass
+class Space:
+    spec: str
+    axes: dict[str, list[Any]]
+    defaults: dict[str, Any]  # None where the strategy chooses from the scene
+
+    def grid(self, coarse: bool = False) -> list[dict[str, Any]]:
+        """Every combination; or, if those are too many, of the first two, and the rest one by one."""
+        axes = {name: _thinned(values) if coarse else values for name, values in self.axes.items()}
+        whole = math.prod(map(len, axes.values())) <= (16 if coarse else MOST_CONFIGURATIONS)
+        names = list(axes)[: len(axes) if whole else 2]
+        combinations = itertools.product(*(axes[name] for name in names))
+        points = [dict(zip(names, values, strict=True)) for values in combinations]
+        points += [{name: value} for name in axes if name not in names for value in axes[name]]
+        return [point for point in points if point]
+
+    def around(self, point: dict[str, Any]) -> list[dict[str, Any]]:
+        """The points one step away along each axis."""
+        near = []
+        for name, values in self.axes.items():
+            at = values.index(point[name]) if point.get(name) in values else None
+            steps = values if at is None else values[max(at - 1, 0) : at + 2]
+            near += [point | {name: value} for value in steps if value != point.get(name)]
+        return near
+
+    def spec_at(self, point: dict[str, Any]) -> str:
+        return with_settings(self.spec, point)
+
+
+def _thinned(values: list[Any]) -> list[Any]:
+    return values if len(values) < 5 else values[1::2]
+
+
+def space_of(spec: str, frame: Frame, workers: Workers) -> Space:
+    """What the spec sets stays as it is."""
+    try:
+        declared = workers.describe(spec, 10)["parameters"]
+    except JobFailed as failure:
+        raise InputError(f"{spec} cannot be loaded: {failure.reason}\n{failure.details}") from None
+    fixed = {} if spec.startswith(EXEC) else parse_spec(spec).settings
+    axes = {p["name"]: _values(p, frame) for p in declared if p["name"] not in fixed}
+    axes = {name: values for name, values in axes.items() if len(values) > 1}
+    return Space(spec, axes, {p["name"]: p["default"] for p in declared if p["name"] in axes})
+
+
+def _values(parameter: dict[str, Any], frame: Frame) -> list[Any]:
+    tries, default, low, high = (parameter[key] for key in ("tries", "default", "low", "high"))
+    whole = parameter["type"] in ("int", "Real")
+    if tries is not None:
+        unit = _unit(parameter["unit"], frame)
+        return list(tries) if unit is None else sorted({_round_up(unit * k) for k in tries})
+    if parameter["choices"] or parameter["type"] == "bool":
+        return list(parameter["choices"] or (False, True))
+    if low is not None and high is not None:
+        spread = np.geomspace if low > 0 and high > 12 * low else np.linspace
+        values = spread(low, high, POINTS).tolist()
+    elif isinstance(default, int | float) and default > 0:
+        values = [default * 2.0**power for power in range(-2, 3)]
+        values = [v for v in values if (low is None or v >= low) and (high is None or v <= high)]
+    else:
+        return []
+    rounded = {max(round(v), low is None) if whole else float(f"{v:.2g}") for v in values}
+    inside = {v for v in rounded if (low is None or v >= low) and (high is None or v <= high)}
+    return sorted({int(v) if whole else v for v in inside} | ({default} - {None}))
+
+
+def _unit(name: str | None, frame: Frame) -> float | None:
+    if name is None:
+        return None
+    low, high = np.hsplit(frame.boxes.astype(np.float64) / 2, 2)
+    longest = 2 * np.minimum((high - low).max(axis=1), 1e290) if len(frame) else np.ones(1)
+    spacing = np.ptp(low).item() / len(frame) ** (1 / frame.dims) if len(frame) else 0
+    return float(longest.max() if name == "largest" else np.median(longest)) or spacing or 1.0
+
+
+def _round_up(length: float) -> float | int:
+    """To two figures. Up, since a cell that is a hair too small would be raised with a warning."""
+    step = 10.0 ** (math.floor(math.log10(length)) - 1)
+    rounded = float(f"{math.ceil(length / step - 0.01) * step:.2g}")
+    return int(rounded) if rounded == int(rounded) and rounded < 1e15 else rounded

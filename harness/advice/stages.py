@@ -1,0 +1,96 @@
+"""The races behind one answer. The last is stored in the answer's folder, and the others below it."""
+
+import shutil
+from collections.abc import Sequence
+from typing import Any
+
+from ...core import Frame, InputError
+from ...core.progress import watcher
+from ...results.folder import RunFolder
+from ...results.outcome import Outcome
+from ...results.records import Source
+from ...results.summary import Row
+from ...scenarios.source import is_generated, open_scene
+from .. import race
+from ..plan import make_settings
+from ..prepare import options_of
+from ..workers import Workers
+
+TRIAL_OBJECTS = 200_000  # in all the frames of one trial replay
+FINAL_OBJECTS = 3_000_000
+
+
+class Stages:
+    def __init__(
+        self, source: Source, folder: RunFolder, workers: Workers, timing: dict[str, Any]
+    ) -> None:
+        self.source, self.folder, self.workers = source, folder, workers
+        self.scene = scene = open_scene(source.scenario, options_of(source, *source.sizes))
+        self.timing = {key: value for key, value in timing.items() if value is not None}
+        self.failures: dict[str, Row] = {}  # strategies that were wrong or crashed
+        count, n = len(scene.frame_numbers), max(scene.n, 1)
+        self.generated = is_generated(source.scenario)
+        half = count if self.generated or count < 4 else count // 2
+        trial = {"frames": min(max(TRIAL_OBJECTS // n, 5), 60, half)}
+        final: dict[str, Any] = {"frames": min(max(FINAL_OBJECTS // n, 8), count)}
+        if self.generated:
+            trial["seed"] = (scene.seed or 0) + 1
+            self.held_out = f"tuned on seed {trial['seed']}, and confirmed on seed {scene.seed}"
+        elif count >= 4:
+            final = {"frames": min(final["frames"], count - half), "skip": half}
+            first, last = scene.frame_numbers[half], scene.frame_numbers[half + final["frames"] - 1]
+            self.held_out = (
+                f"tuned on the recording's start, and confirmed on frames {first} to {last}"
+            )
+        else:
+            self.held_out = (
+                "confirmed in new replays of the same frames, there being too few to hold any out"
+            )
+        self.trial_source = source.model_copy(update=trial)
+        self.final_source = source.model_copy(update=final)
+        # Over fifty times what a good strategy takes: enough to know that it is no contender.
+        self._trial_timeout = max(1.0, 1e-6 * n * trial["frames"])
+
+    def trial(
+        self,
+        name: str,
+        specs: Sequence[str],
+        repeats: int,
+        source: Source | None = None,
+        **changes: Any,
+    ) -> list[Row]:
+        """A short race on the frames that are for tuning."""
+        given = {"timeout": self._trial_timeout} | self.timing | {"repeats": repeats} | changes
+        settings = make_settings("compare", specs, [source or self.trial_source], **given)
+        with watcher().task(name.capitalize().replace("-", " "), None):
+            folder = race.start(settings, self.folder.path / "stages" / name, self.workers)
+        rows = Outcome(folder.path).rows
+        self.failures |= {row.strategy: row for row in rows if row.status in ("wrong", "crashed")}
+        return rows
+
+    def final(self, specs: Sequence[str], seconds: float) -> list[Row]:
+        """The race that is reported: on frames that no choice was based on."""
+        given = {"timeout": 60} | ({} if "repeats" in self.timing else {"fill_seconds": seconds})
+        settings = make_settings("compare", specs, [self.final_source], **given | self.timing)
+        with watcher().task("Confirming", None):
+            race.run_into(self.folder, settings, self.workers)
+        return Outcome(self.folder.path).rows
+
+    def typical_frame(self) -> Frame:
+        """For the sizes of its boxes. A game's first frames may be nearly empty."""
+        return next(frame for frame in self.scene.frames() if 2 * len(frame) >= self.scene.n)
+
+    def none_ran(self, rows: Sequence[Row]) -> InputError:
+        why = "; ".join(f"{row.strategy}: {row.status}, {row.reason}" for row in rows[:3])
+        return InputError(f"no strategy finished this scene ({why}).")
+
+
+def discard(folder: RunFolder) -> None:
+    """After bad input, leave nothing."""
+    if not folder.resumable:
+        shutil.rmtree(folder.path / "stages", ignore_errors=True)
+    folder.discard_if_unused()
+
+
+def fastest(rows: Sequence[Row]) -> list[Row]:
+    return sorted((row for row in rows if row.ranked), key=lambda row: row.ms_per_frame or 0)

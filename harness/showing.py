@@ -1,0 +1,155 @@
+"""`cbench show`: play a scene through strategies, and collect what each one did."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core import Capabilities, InputError
+from ..core.errors import StrategyFault, hint, quote
+from ..core.frame import Array, as_boxes
+from ..core.limits import MAX_PAIRS
+from ..core.progress import watcher
+from ..results.drawing import Shot, View
+from ..results.records import Source
+from ..scenarios.scene import Scene
+from ..scenarios.source import open_scene
+from .frozen import Frozen, Step, freeze, thinned
+from .machine import default_max_memory
+from .prepare import options_of
+from .process import JobFailed
+from .workers import Workers
+
+MOST_ANIMATED_FRAMES = 300
+
+
+def observe(
+    tell: Callable[..., None], spec: str, folder: str, first: int, focus: int | None
+) -> None:
+    """A worker's job. Earlier frames are played too, since a tree that persists has a history."""
+    from ..strategies.registry import factory
+    from .reference import true_pairs
+    from .verify import find_mismatch
+
+    views = []
+    with closing(factory(spec)()) as strategy:
+        for index, (frame, _, _) in enumerate(Frozen(Path(folder)).steps()):
+            tell(frame=index)
+            original = thinned(Step(frame), MAX_PAIRS).frame
+            strategy.update(frame)
+            found = strategy.pairs()
+            if index < first:
+                continue
+            touching = strategy.capabilities.touching
+            wrong = find_mismatch(found, true_pairs(original), original.boxes, None, touching)
+            tests, cells = strategy.counters().get("tests"), strategy.cells()
+            rows = np.flatnonzero(original.ids == focus) if focus is not None else []
+            view = View(
+                pairs=len(found),
+                tests=tests,
+                wrong=wrong is not None,
+                colliding=np.unique(found),
+                cells=None
+                if cells is None
+                else as_boxes(np.nan_to_num(np.asarray(cells, float)), "cells()", frame.dims),
+                stuck=_rows(strategy.stuck(), len(frame)),
+                candidates=_rows(strategy.candidates(int(rows[0])), len(frame))
+                if len(rows)
+                else None,
+            )
+            views.append(view)
+    Path(folder, "views").write_bytes(pickle.dumps(views))
+
+
+def _rows(given: Any, n: int) -> Array | None:
+    return None if given is None else np.intersect1d(np.fromiter(given, np.int64), np.arange(n))
+
+
+def _focus_id(name: str, scene: Scene) -> int:
+    if scene.id_names is not None:
+        if len(matches := np.flatnonzero(scene.id_names == name)):
+            return int(matches[0])
+        remedy = hint(
+            name, scene.id_names[:10_000].tolist(), "Name one that `cbench pairs` prints."
+        )
+        raise InputError(f"--focus: no object is called {quote(name)}. {remedy}")
+    try:
+        return int(name)
+    except ValueError:
+        raise InputError(
+            f"--focus: {quote(name)} is not an id. This scene's are numbers."
+        ) from None
+
+
+def shots(
+    source: Source,
+    specs: Sequence[str],
+    at: int | None,
+    animated: bool,
+    focus: str | None,
+    timeout: float,
+) -> list[Shot]:
+    """The frame numbered `at`; or, if animated, the frames from it on."""
+    with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
+        scene, folder = (
+            open_scene(source.scenario, options_of(source, *source.sizes)),
+            Path(scratch),
+        )
+        numbers = scene.frame_numbers
+        if at is not None and at not in numbers:
+            raise InputError(
+                f"--at {at}: the scene has no such frame. It runs from {numbers[0]} to {numbers[-1]}."
+            )
+        first = 0 if at is None else numbers.index(at)
+        stop = min(len(numbers), first + (MOST_ANIMATED_FRAMES if animated else 1))
+        if animated and stop < len(numbers):
+            watcher().warn(f"The animation stops after {MOST_ANIMATED_FRAMES} frames.")
+        freeze(map(Step, islice(scene.frames(), stop)), folder)
+        frames = [thinned(step, MAX_PAIRS).frame for step in Frozen(folder).steps(first)]
+        chosen = None if focus is None else _focus_id(focus, scene)
+        if chosen is not None and chosen not in frames[0].ids.tolist():
+            some = ", ".join(map(str, frames[0].ids[:3].tolist())) or "none"
+            raise InputError(
+                f"--focus: frame {numbers[first]} has no id {focus}. It has {some}, ..."
+            )
+        views = {}
+        with watcher().task(
+            "Playing the scene (and compiling, the first time)", len(specs)
+        ) as advance:
+            for spec in specs:
+                views[spec] = _observed(workers, spec, scene, folder, (first, chosen), timeout)
+                advance(1)
+    return [
+        Shot(
+            source.scenario,
+            numbers[first + k],
+            frame,
+            chosen,
+            focus,
+            {s: v[k] for s, v in views.items()},
+        )
+        for k, frame in enumerate(frames)
+    ]
+
+
+def _observed(
+    workers: Workers, spec: str, scene: Scene, folder: Path, asked: tuple, timeout: float
+) -> list[View]:
+    try:
+        capabilities = Capabilities(**workers.describe(spec, timeout)["capabilities"])
+        if obstacle := capabilities.obstacle(scene.dims, scene.dtype):
+            raise InputError(f"{spec} cannot take this scene: {obstacle}.")
+        arguments = {"spec": spec, "folder": str(folder), "first": asked[0], "focus": asked[1]}
+        workers.isolated(
+            spec, "showing.observe", arguments, patience=timeout, max_memory=default_max_memory()
+        )
+    except JobFailed as failure:
+        raise StrategyFault(
+            f"{spec}: {failure.status}: {failure.reason}\n{failure.details}".strip()
+        ) from None
+    return pickle.loads((folder / "views").read_bytes())  # written by the worker a moment ago

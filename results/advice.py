@@ -1,0 +1,45 @@
+"""What `tune` and `recommend` store beside their final race."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+class Point(Record):
+    settings: dict[str, Any]
+    status: str
+    ms: float | None
+
+
+class Tuning(Record):
+    strategy: str
+    best: str
+    best_settings: dict[str, Any]
+    defaults: dict[str, Any]
+    axes: dict[str, list[Any]]
+    points: list[Point]
+    held_out: str
+    failures: list[str]
+
+
+class Capacity(Record):
+    strategy: str
+    budget_ms: float
+    fits: int | None  # the most objects that were measured to fit
+    fits_ms: float | None
+    over: int | None  # the fewest that were measured not to
+    over_ms: float | None
+
+
+class Recommendation(Record):
+    winner: str
+    simple: str | None
+    held_out: str
+    reasons: list[str]
+    capacity: list[Capacity]
+    first_round: dict[str, float | str | None]  # ms per frame, or a status
+    failures: list[str]

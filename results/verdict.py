@@ -1,0 +1,91 @@
+"""The answer of a run in a few sentences, for the terminal and the top of the report."""
+
+from .advice import Capacity, Recommendation, Tuning
+from .outcome import Outcome
+from .reasons import settings_in_units
+from .summary import Row, races, ratio
+from .tables import describe_ratio, figure
+
+Section = tuple[str, list[str]]  # a heading, and the lines under it
+
+
+def verdict_of(outcome: Outcome) -> list[Section]:
+    rows = {row.strategy: row for row in outcome.rows}
+    if outcome.run.recommendation:
+        return _recommendation(outcome.run.recommendation, rows)
+    if outcome.run.tuning:
+        return _tuning(outcome.run.tuning, rows)
+    largest = {
+        race[0].scenario: race for race in races(outcome.rows) if any(r.ranked for r in race)
+    }
+    sections = []
+    for scenario, race in largest.items():
+        best = min((row for row in race if row.ranked), key=lambda row: row.ms_per_frame or 0)
+        sections.append((f"{scenario}, n = {best.n:,}: {best.strategy}", _standing(best, race)))
+    if failed := sorted(
+        {row.strategy for row in outcome.rows if row.status in ("wrong", "crashed")}
+    ):
+        sections.insert(0, ("Wrong or crashed: " + ", ".join(failed), ["See the notes below."]))
+    return sections or [("No strategy has a time to report.", [])]
+
+
+def _time(row: Row) -> str:
+    interval = f" (95% interval {figure(row.ms_low)} to {figure(row.ms_high)})" * bool(row.ms_high)
+    return f"{figure(row.ms_per_frame)} ms per {'frame' if row.timing == 'steady' else row.timing}{interval}"
+
+
+def _standing(best: Row, rivals: list[Row]) -> list[str]:
+    others = [row for row in rivals if row.ranked and row is not best]
+    lines = [f"{_time(best)}."]
+    if ties := [row.strategy for row in others if row.verdict == "tie"]:
+        lines.append(f"A tie with {', '.join(ties)}.")
+    if behind := [row for row in others if row.verdict != "tie"]:
+        runner_up = min(behind, key=lambda row: row.ms_per_frame or 0)
+        if lead := ratio(best, runner_up):
+            lines.append(f"Against {runner_up.strategy}: {describe_ratio(lead)}.")
+    return lines
+
+
+def _fits(found: Capacity) -> str:
+    over = "" if found.over is None else f"{found.over:,} took "
+    over += (
+        ""
+        if found.over is None
+        else "too long"
+        if found.over_ms is None
+        else f"{figure(found.over_ms)} ms"
+    )
+    if found.fits is None:
+        return f"{found.strategy}: none of the sizes tried ({over})."
+    measured = "; ".join(filter(None, [f"measured at {figure(found.fits_ms)} ms", over]))
+    return f"{found.strategy}: {'at least ' * (found.over is None)}{found.fits:,} objects ({measured})."
+
+
+def _recommendation(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
+    winner = rows[advice.winner]
+    held_out = f"It was {advice.held_out}."
+    sections = [(f"Use: {advice.winner}", [*_standing(winner, list(rows.values())), held_out])]
+    if advice.simple:
+        simple, lines = rows[advice.simple], []
+        if simple is not winner and (against := ratio(simple, winner)):
+            lines = [f"{_time(simple)}. Against the winner: {describe_ratio(against)}."]
+        settings = f"Settings: {settings_in_units(simple)}."
+        sections.append((f"To write in your own engine: {advice.simple}", [settings, *lines]))
+    sections.append(("Why", advice.reasons))
+    if advice.capacity:
+        heading = f"What fits in {advice.capacity[0].budget_ms:.3g} ms"
+        sections.append((heading, list(map(_fits, advice.capacity))))
+    return sections + [("Wrong or crashed", advice.failures)] * bool(advice.failures)
+
+
+def _tuning(tuning: Tuning, rows: dict[str, Row]) -> list[Section]:
+    best, default = rows[tuning.best], rows[tuning.strategy]
+    lines = [f"{_time(best)}."]
+    if best is default:
+        lines.append("No setting that was tried beat the default.")
+    elif default.ranked and (against := ratio(best, default)):
+        lines.append(f"Against the default, {tuning.strategy}: {describe_ratio(against)}.")
+    lines.append(f"{len(tuning.points)} settings were tried. It was {tuning.held_out}.")
+    return [(f"Best: {tuning.best}", lines)] + [("Wrong or crashed", tuning.failures)] * bool(
+        tuning.failures
+    )
