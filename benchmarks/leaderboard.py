@@ -1,4 +1,4 @@
-"""Every strategy and peer on every built-in scene. Needs the extra `peers`, g++ and three libraries."""
+"""Every strategy and peer on every built-in scene. Needs `peers`, g++ and three libraries."""
 
 from pathlib import Path
 

@@ -24,7 +24,9 @@ def main() -> None:
         for scenarios, n, target in ((FLAT, 100_000, 7), (FLAT, 5000, 5), (SOLID, 100_000, 5)):
             gains, repeats = [], 5 if n > 5000 else 11
             for theirs, ours in races(
-                track.race([cgal, "auto"], scenarios, [n], repeats=repeats).rows
+                track.race(
+                    [cgal, "auto"], scenarios, [n], 8 if n > 5000 else 20, repeats=repeats
+                ).rows
             ):
                 gains.append(times(theirs, ours))
                 ms = f"{figure(theirs.ms_per_frame)} / {figure(ours.ms_per_frame)}"

@@ -1,6 +1,7 @@
 """Keeping users' text from being taken for anything else."""
 
 import re
+import unicodedata
 
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -21,6 +22,11 @@ def spreadsheet_safe(text: str) -> str:
     text = printable(text)
     formula = text.lstrip()[:1] in ("=", "+", "-", "@") and not re.fullmatch(r"-\d+", text)
     return f"'{text}" if formula else text
+
+
+def folded(name: str) -> str:
+    """Alike for names that differ only in case, outer spaces, or how their letters are encoded."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def plural(count: int, noun: str) -> str:

@@ -15,17 +15,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core import InputError
 from ..core.progress import watcher
 from ..results.records import Machine
 from ..strategies.foreign.files import relocated
 from . import remote
+from .roster import Race
 from .schedule import Heat
-
-if TYPE_CHECKING:
-    from .race import Race
 
 _CHUNK_BYTES = 1 << 25
 _WAIT_FOR_WORKERS = 60  # seconds
@@ -55,7 +53,7 @@ class _Running:
 
 
 class _Dispatcher:
-    def __init__(self, client: Any, race: "Race") -> None:
+    def __init__(self, client: Any, race: Race) -> None:
         self._client, self._race = client, race
         self._token = uuid.uuid4().hex
         self._hosts: dict[str, Machine] = {}  # by worker address
@@ -194,7 +192,7 @@ def _chunks(path: Path) -> Iterator[tuple[int, bytes]]:
             yield offset, file.read(_CHUNK_BYTES)
 
 
-def take_samples(race: "Race") -> None:
+def take_samples(race: Race) -> None:
     with connect(race.run.settings.scheduler or "") as client:
         dispatcher = _Dispatcher(client, race)
         try:

@@ -16,7 +16,7 @@ _BOXES_PER_CELL = 8
 
 
 def clustering(frame: Frame) -> float | None:
-    """Morisita's index: how many times likelier two boxes are to share a cell than if spread evenly."""
+    """Morisita's index: how much likelier two boxes are to share a cell than if evenly spread."""
     n, dims = len(frame), frame.dims
     if n < 2 * _BOXES_PER_CELL:
         return None

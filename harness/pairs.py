@@ -18,7 +18,7 @@ from .frozen import Frozen
 from .machine import default_max_memory
 from .prepare import options_of, prepare
 from .process import JobFailed
-from .race import explain_wrong
+from .roster import explain_wrong
 from .verify import to_pairs
 from .workers import LOADING_SECONDS, Workers
 

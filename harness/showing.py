@@ -103,7 +103,7 @@ def shots(
         numbers = scene.frame_numbers
         if at is not None and at not in numbers:
             raise InputError(
-                f"--at {at}: the scene has no such frame. It runs from {numbers[0]} to {numbers[-1]}."
+                f"--at {at}: no such frame. The scene runs from {numbers[0]} to {numbers[-1]}."
             )
         first = 0 if at is None else numbers.index(at)
         stop = min(len(numbers), first + (MOST_ANIMATED_FRAMES if animated else 1))

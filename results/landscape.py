@@ -19,7 +19,7 @@ _MARKS: dict[str, Any] = {
 
 
 def landscape(tuning: Tuning, scene: str) -> Figure:
-    """A map over the first two numeric settings, or a curve over one. Any others are at their best."""
+    """A map over the first two numeric settings, or a curve over one. Others are at their best."""
     numeric = [
         name for name, values in tuning.axes.items() if not isinstance(values[0], str | bool)
     ]

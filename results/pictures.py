@@ -167,10 +167,11 @@ def _figure(shot: Shot, window: Array) -> Figure:
     if "cells or nodes" in drawn:
         handles.append(Line2D([], [], color=_CELLS, linewidth=0.7, label="cells or nodes"))
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=9)
-    remark = ", seen along z" * (shot.frame.dims == 3) + ", not to scale" * (
+    remark = ", seen along z" * (shot.frame.dims == 3) + ", not to scale" * bool(
         aspect != span[1] / span[0]
     )
-    title = f"{shorten(shot.scenario)}, frame {shot.number}, {plural(len(shot.frame), 'object')}{remark}"
+    objects = plural(len(shot.frame), "object")
+    title = f"{shorten(shot.scenario)}, frame {shot.number}, {objects}{remark}"
     figure.suptitle(title, fontsize=11)
     return figure
 

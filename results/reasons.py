@@ -31,8 +31,8 @@ def explain(row: Row) -> str | None:
         )
     if "max_occupancy" in c:
         parts.append(
-            f"had cells {figure(c['cell_size'])} wide, with {figure(c['mean_occupancy'], 2)} objects "
-            f"in each and {c['max_occupancy']:,.0f} in the fullest"
+            f"had cells {figure(c['cell_size'])} wide, with {figure(c['mean_occupancy'], 2)} "
+            f"objects in each and {c['max_occupancy']:,.0f} in the fullest"
         )
     if "reinsertions" in c:
         parts.append(f"reinserted {percent(c['reinsertions'] / n)} of objects each frame")

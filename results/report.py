@@ -45,7 +45,8 @@ def _table(table: Table, shades: list[list[float | None]] | None = None) -> str:
             attributes += f' data-value="{item.value}"'
         if shades and (shade := shades[line][column]) is not None:
             light = 96 - 62 * shade
-            attributes += f' style="background:hsl(208 65% {light:.0f}%);color:#{"fff" if light < 52 else "000"}"'
+            ink = "#fff" if light < 52 else "#000"
+            attributes += f' style="background:hsl(208 65% {light:.0f}%);color:{ink}"'
         return _tag("td", _text(item.text), attributes)
 
     head = "".join(

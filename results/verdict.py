@@ -31,7 +31,8 @@ def verdict_of(outcome: Outcome) -> list[Section]:
 
 def _time(row: Row) -> str:
     interval = f" (95% interval {figure(row.ms_low)} to {figure(row.ms_high)})" * bool(row.ms_high)
-    return f"{figure(row.ms_per_frame)} ms per {'frame' if row.timing == 'steady' else row.timing}{interval}"
+    each = "frame" if row.timing == "steady" else row.timing
+    return f"{figure(row.ms_per_frame)} ms per {each}{interval}"
 
 
 def _standing(best: Row, rivals: list[Row]) -> list[str]:
@@ -58,7 +59,8 @@ def _fits(found: Capacity) -> str:
     if found.fits is None:
         return f"{found.strategy}: none of the sizes tried ({over})."
     measured = "; ".join(filter(None, [f"measured at {figure(found.fits_ms)} ms", over]))
-    return f"{found.strategy}: {'at least ' * (found.over is None)}{found.fits:,} objects ({measured})."
+    least = "at least " * (found.over is None)
+    return f"{found.strategy}: {least}{found.fits:,} objects ({measured})."
 
 
 def _recommendation(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:

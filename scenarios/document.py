@@ -63,7 +63,9 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls(read_text(path, MAX_YAML_BYTES), str(path))
+        return cls(
+            read_text(path, MAX_YAML_BYTES).replace("\u00a0", " "), str(path)
+        )  # from web pages
 
     def validate(self, model: type[M]) -> M:
         try:

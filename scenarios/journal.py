@@ -1,7 +1,7 @@
 """The `.npz.part` file of a recording in progress: frames appended one after another.
 
-After the first line, each frame is a header, JSON for what changed beside the boxes, and its arrays.
-A frame that was cut short is ignored, so the file opens whenever its game was killed.
+After the first line, each frame is a header, JSON for what changed beside the boxes, and its
+arrays. A frame that was cut short is ignored, so the file opens whenever its game was killed.
 """
 
 import json

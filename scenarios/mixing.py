@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core import Frame
 from ..core.frame import Array
+from ..core.text import folded
 from .generate import DEFAULT_N, collision_changes, generate
 from .scaling import survey
 from .scene import Scene, layer_number
@@ -22,7 +23,7 @@ def layers_of(scenario: Scenario, files: dict[int, Scene]) -> tuple[str, ...]:
             files[index].layer_names if index in files and not group.names_layer else [group.layer]
         )
         for name in own:
-            names.setdefault(name.strip().casefold(), name.strip())
+            names.setdefault(folded(name), name.strip())
     return tuple(names.values())
 
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ..core import Frame, InputError
 from ..core.frame import Array
 from ..core.limits import MAX_LAYERS
+from ..core.text import folded
 from . import journal
 from .recording import write_recording
 
@@ -163,7 +164,7 @@ class Recorder:
 
     def _number(self, name: str) -> int:
         for number, known in self._names.items():
-            if known.casefold() == name.casefold():
+            if folded(known) == folded(name):
                 return number
         free = [number for number in range(MAX_LAYERS) if number not in self._names]
         if not free:
@@ -179,8 +180,8 @@ class Recorder:
                     self._names[number], self._table = str(number), None
         elif values.dtype.kind in "UO" and n:
             names, codes = np.unique(values.astype(str), return_inverse=True)
-            values = np.array([self._number(name) for name in names.tolist()])[codes.ravel()]
-            values = values.reshape(np.shape(layers))
+            numbers = np.array([self._number(name) for name in names.tolist()])
+            values = np.asarray(numbers[codes.reshape(values.shape)])
         return np.broadcast_to(values if n else 0, n) if values.ndim == 0 else values
 
     def _layer_names(self) -> list[str]:
@@ -189,11 +190,11 @@ class Recorder:
 
     def _collides(self) -> Array:
         if self._table is None:
-            names = [name.casefold() for name in self._layer_names()]
+            names = [folded(name) for name in self._layer_names()]
             table = np.full((len(names),) * 2, self._collide is None)
             for pair in self._collide or ():
-                if all(name.casefold() in names for name in pair):
-                    a, b = (names.index(name.casefold()) for name in pair)
+                if all(folded(name) in names for name in pair):
+                    a, b = (names.index(folded(name)) for name in pair)
                     table[a, b] = table[b, a] = True
             filters = {number: key for key, number in self._filters.items()}
             for (a, one), (b, other) in itertools.product(filters.items(), repeat=2):

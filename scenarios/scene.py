@@ -8,6 +8,7 @@ import numpy as np
 from ..core import Frame, InputError
 from ..core.errors import quote, suggest
 from ..core.frame import Array
+from ..core.text import folded
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Scene:
 def layer_number(name: str, layer_names: Sequence[str]) -> int:
     """Layer names match in any letter case."""
     for number, known in enumerate(layer_names):
-        if known.casefold() == name.strip().casefold():
+        if folded(known) == folded(name):
             return number
     raise InputError(f"there is no layer {quote(name)}. {suggest(name, layer_names)}")
 

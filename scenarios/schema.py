@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from ..core import InputError
 from ..core.errors import quote, suggest
 from ..core.limits import MAX_FRAMES, MAX_LAYERS, MAX_OBJECTS
+from ..core.text import folded
 from ..core.units import parse_count
 from .document import Fault, Model, readable_version
 from .scene import layer_number
@@ -280,7 +281,7 @@ class Scenario(Model):
     def layer_names(self) -> tuple[str, ...]:
         names: dict[str, str] = {}
         for group in self.groups:
-            names.setdefault(group.layer.strip().casefold(), group.layer.strip())
+            names.setdefault(folded(group.layer), group.layer.strip())
         return tuple(names.values())
 
     @model_validator(mode="before")

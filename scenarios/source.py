@@ -147,6 +147,8 @@ def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
 def _recorded(path: Path, options: Options) -> Scene:
     taken, stat = _FORMATS[_READERS[path.suffix.lower()]][1], path.stat()
     _refuse_others(path, options, taken)
+    if not stat.st_size:
+        raise InputError(f"{path} is empty. Save or export it again.")
     state = Path.cwd(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
     read = _read if stat.st_size > 1_000_000 else _read.__wrapped__
     scene = read(path, state, Options(**{name: getattr(options, name) for name in taken}))

@@ -94,7 +94,8 @@ class Compiled(Strategy):
         return {"tests": self.tests}
 
     def candidates(self, row: int) -> Array:
-        tested = self._watch(self._find_pairs, self._mode, row, row, self._n).any(axis=0)
+        asked, asking = self._watch(self._find_pairs, self._mode, row, row, self._n)
+        tested = asked | asking
         tested[row] = False
         return np.flatnonzero(tested)
 

@@ -35,7 +35,7 @@ def free_node(tree: Bvh, node: int) -> None:
 
 @inline
 def girth(tree: Bvh, a: int, b: int, dims: int) -> float:
-    """The summed sides of the box around two nodes: a measure of how likely a search is to hit it."""
+    """The summed sides of the box around two nodes: how likely a search is to hit it."""
     total = 0.0
     for axis in range(dims):
         high = max(tree.bounds[a, dims + axis], tree.bounds[b, dims + axis])

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import config
 from numba.extending import register_jitable
 
@@ -20,6 +21,9 @@ from ..core.limits import MAX_PAIRS
 
 F = TypeVar("F", bound=Callable[..., Any])
 Array = Any  # a NumPy array. NumPy's own type would make an array of each element that is read
+# Casts for kernels. An unsigned index spares Numba's test for a negative one.
+signed: Any = np.int64
+unsigned: Any = np.uint64
 
 BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
 INLINE_OPTIONS: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}

@@ -8,7 +8,7 @@ TYPICAL, EXTENT, MIDDLE = range(3)
 
 @inline
 def sampled_row(k: int, n: int) -> int:
-    """Steps of the golden ratio, so that no pattern in the order of the rows is in step with them."""
+    """Steps of the golden ratio, which no pattern in the order of the rows is in step with."""
     return k if n <= SAMPLES else int((k * 0.6180339887498949 % 1) * n)
 
 

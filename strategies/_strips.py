@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.limits import MAX_PAIRS
-from ._jit import Array, inline, kernel
+from ._jit import Array, inline, kernel, signed, unsigned
 from ._lanes import LANES, copy_box, flattened, lowest_bit, overlap_bits
 from ._slots import (
     FOUND,
@@ -99,12 +99,12 @@ def list_copies(boxes: Array, like: Slots, plan: Plan, scratch: Array) -> int:
         lows, highs = flat[plan.axes[place] :], flat[dims + plan.axes[place] :]
         ruler, across = ruler_of(plan, place), np.int32(plan.strips[place])
         for row in range(len(boxes)):
-            first = cell(lows[np.uint64(2 * dims * row)], ruler)
+            first = cell(lows[unsigned(2 * dims * row)], ruler)
             strips[row] = strips[row] * across + (first & across - 1)
-            crossing[row] |= first != cell(highs[np.uint64(2 * dims * row)], ruler)
-    crossers, count = np.uint64(0), len(boxes)
+            crossing[row] |= first != cell(highs[unsigned(2 * dims * row)], ruler)
+    crossers, count = unsigned(0), len(boxes)
     for row in range(len(boxes)):
-        crosses = np.uint64(crossing[row])
+        crosses = unsigned(crossing[row])
         crossing[crossers] = row
         crossers += crosses
     for row in crossing[:crossers]:
@@ -126,7 +126,7 @@ def list_copies(boxes: Array, like: Slots, plan: Plan, scratch: Array) -> int:
 def deal(
     boxes: Array, like: Slots, plan: Plan, dealt: Dealt, scratch: Array, part: int, parts: int
 ) -> int:
-    """Deal one share of the blocks into one share of the space. Returns the copies made, or FULL."""
+    """Deal one share of the blocks into its share of the space. Returns the copies, or FULL."""
     blocks, n = len(dealt.start), len(boxes)
     begin = filled = len(dealt.rows) * part // parts
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):
@@ -174,7 +174,7 @@ def allot(dealt: Dealt, strips: Array, keep: bool) -> tuple[int, int, int]:
     for strip in range(len(strips) - 1):
         held, size = 0, 1
         for block in range(len(dealt.start)):
-            held += np.int64(dealt.start[block, strip + 1]) - np.int64(dealt.start[block, strip])
+            held += signed(dealt.start[block, strip + 1]) - signed(dealt.start[block, strip])
         while 3 * size < 2 * held:
             size *= 2
         strips[strip, BUCKETS_AT], strips[strip, SLOTS_AT] = buckets * keep, slots * keep
@@ -207,7 +207,7 @@ def sort_strip(
         )
         lows = flattened(boxes)[low:]
         for copy in range(len(boxes)):
-            own[copy] = cell(lows[np.uint64(len(slots.columns) * copy)], ruler) & mask
+            own[copy] = cell(lows[unsigned(len(slots.columns) * copy)], ruler) & mask
         count += len(boxes)
     count_into(start, keys[:count], done.strips[strip, SLOTS_AT])
     count = 0
@@ -258,10 +258,10 @@ def sweep_strip(
 ) -> None:
     """Test each box against the slots after it, up to the end of the bucket where it ends."""
     start, last = done.start[buckets_of(done, strip)], np.uint32(done.strips[strip, MASK])
-    begin, stops, held = np.int64(start[0]), start[1:], done.strips[strip, HELD]
+    begin, stops, held = signed(start[0]), start[1:], done.strips[strip, HELD]
     cuts, length = cuts_of(plan, slots), 0
     for index in range(0, held, held // 8 + 1):  # a look at a few runs
-        length += np.int64(stops[min(ends[index], last)]) - begin - index - 1
+        length += signed(stops[min(ends[index], last)]) - begin - index - 1
     reach = LANES if length < 8 * 4 else 2 * LANES
     for index in range(0, held, NOTES // 2):
         first, own = begin + index, ends[index : min(index + NOTES // 2, held)]
@@ -271,7 +271,7 @@ def sweep_strip(
             noted, long = note_overlaps(slots, first, own, stops, notes, 2 * LANES, sink)
         report_noted(cuts, strip, slots, notes[:noted], sink)
         for slot in notes[NOTES // 2 : long]:
-            stop, box = np.int64(stops[min(ends[slot - begin], last)]), box_in_slot(slots, slot)
+            stop, box = signed(stops[min(ends[slot - begin], last)]), box_in_slot(slots, slot)
             asking = asking_for(cuts, strip, slot)
             scan_if(
                 slots, slot + 1 + reach, stop, slots.rows[slot], box, sink, in_its_strip, asking
@@ -279,7 +279,7 @@ def sweep_strip(
     for index in range(held if done.strips[strip, WRAPS] else 0):
         if ends[index] > last:
             slot = begin + index
-            stop = min(np.int64(stops[min(np.int64(ends[index]) - last - 1, last)]), slot)
+            stop = min(signed(stops[min(signed(ends[index]) - last - 1, last)]), slot)
             asking = asking_for(cuts, strip, slot), stops, ends, begin, slot
             box = box_in_slot(slots, slot)
             scan_if(slots, begin, stop, slots.rows[slot], box, sink, met_only_round_the_end, asking)
@@ -294,12 +294,12 @@ def note_overlaps(
     The first half of `notes` gets a slot and a bit for each overlap; the second half gets the slots
     whose runs are longer. Returns where each list ends.
     """
-    last, noted, long, tests = np.uint32(len(stops) - 1), np.uint64(0), np.uint64(NOTES // 2), 0
+    last, noted, long, tests = np.uint32(len(stops) - 1), unsigned(0), unsigned(NOTES // 2), 0
     for index in range(len(ends)):
         slot = first + index
         box, run = (
-            box_in_slot(slots, np.uint64(slot)),
-            np.int64(stops[min(ends[index], last)]) - slot - 1,
+            box_in_slot(slots, unsigned(slot)),
+            signed(stops[min(ends[index], last)]) - slot - 1,
         )
         hits, tested = overlap_bits(slots.columns, slot + 1, box), min(run, reach)
         if reach > LANES:
@@ -308,17 +308,17 @@ def note_overlaps(
         note_tests(slots, slot + 1, slot + 1 + tested, slots.rows[slot], sink)
         notes[noted], notes[long] = slot << 32 | hits, slot
         noted, long, tests = (
-            noted + np.uint64(hits != 0),
-            long + np.uint64(run > reach),
+            noted + unsigned(hits != 0),
+            long + unsigned(run > reach),
             tests + tested,
         )
     sink.tally[TESTS] += tests
-    return np.int64(noted), np.int64(long)
+    return signed(noted), signed(long)
 
 
 @inline
 def met_only_round_the_end(slots: Slots, other: int, asking: tuple) -> bool:
-    """A box that reaches past the last bucket goes on at the first, where others may have met it."""
+    """A box that reaches past the last bucket goes on at the first, whose boxes look ahead too."""
     place, stops, ends, begin, slot = asking
     met_already = slot < stops[min(ends[other - begin], len(stops) - 1)]
     return not met_already and in_its_strip(slots, other, place)
@@ -330,14 +330,14 @@ def report_noted(cuts: tuple, strip: int, slots: Slots, notes: Array, sink: Sink
     plain = len(sink.asking_layers) == 0 and found + 2 * LANES * len(notes) < len(sink.pairs)
     count, pairs = len(notes) * (found <= MAX_PAIRS), flattened(sink.pairs)
     while index < count:
-        note = notes[np.uint64(index)]
-        slot, other = np.uint64(note >> 32), np.uint64((note >> 32) + 1 + lowest_bit(note))
-        notes[np.uint64(index)] = note = note & note - 1
+        note = notes[unsigned(index)]
+        slot, other = unsigned(note >> 32), unsigned((note >> 32) + 1 + lowest_bit(note))
+        notes[unsigned(index)] = note = note & note - 1
         index += note & LOW == 0
         counts = in_its_strip(slots, other, asking_for(cuts, strip, slot))
         a, b = slots.rows[slot], slots.rows[other]
         if plain:  # with no layers to filter, and room for all, there need be no branch
-            pairs[np.uint64(2 * found)], pairs[np.uint64(2 * found + 1)] = min(a, b), max(a, b)
+            pairs[unsigned(2 * found)], pairs[unsigned(2 * found + 1)] = min(a, b), max(a, b)
             found += counts
         elif counts:
             report(sink, a, b)
@@ -384,18 +384,18 @@ def find_hits(
         z0, z1 = strip_span(probes, probe, plan, 2, dims)
         y, z, first, left = y0, z0, 0, 0
         while z <= z1:
-            strip = np.uint64(strip_at(plan, y, z))
+            strip = unsigned(strip_at(plan, y, z))
             if done.strips[strip, REACH] < 0:
-                sort_strip(dealt, plan, np.int64(strip), done, slots, keys)
+                sort_strip(dealt, plan, signed(strip), done, slots, keys)
             at, mask = done.strips[strip, BUCKETS_AT], done.strips[strip, MASK]
             if left == 0:
                 first = x0 - done.strips[strip, REACH]
                 first, left = first & mask, min(x1 - first, mask) + 1
             last = min(first + left, mask + 1)
-            begin, end = done.start[np.uint64(at + first)], done.start[np.uint64(at + last)]
+            begin, end = done.start[unsigned(at + first)], done.start[unsigned(at + last)]
             notes[listed], notes[listed + 1] = (
-                probe << 32 | np.int64(strip),
-                np.int64(begin) << 32 | np.int64(end),
+                probe << 32 | signed(strip),
+                signed(begin) << 32 | signed(end),
             )
             listed += 2
             if listed == NOTES:
@@ -415,7 +415,7 @@ def test_listed(
     kept = 0
     for index in range(0, listed, 2):
         asker, run = notes[index], notes[index + 1]
-        box, begin, end = box_of_row(probes, np.uint64(asker >> 32), slots), run >> 32, run & LOW
+        box, begin, end = box_of_row(probes, unsigned(asker >> 32), slots), run >> 32, run & LOW
         hits = overlap_bits(slots.columns, begin, box)
         hits |= overlap_bits(slots.columns, max(end - LANES, begin), box)
         doubtful = (hits != 0) | (end - begin > 2 * LANES) | (sink.watch is not None)

@@ -1,13 +1,14 @@
 """A packed bounding volume hierarchy, rebuilt every frame.
 
-The idea: sort the boxes along a Morton curve, which keeps most neighbours together. Put a box around
-each eight of them, a box around each eight of those, and so on up. There are no pointers: the levels
-lie end to end in one array. A group of eight is one vector test.
+The idea: sort the boxes along a Morton curve, which keeps most neighbours together. Put a box
+around each eight of them, a box around each eight of those, and so on up. There are no pointers:
+the levels lie end to end in one array. A group of eight is one vector test.
 
-The cost: a sort, then O(n log n) or better. It takes any sizes and any clustering, with no settings.
+The cost: a sort, then O(n log n) or better. It takes any sizes and any clustering, with no
+settings.
 
-What defeats it: long thin boxes, which make every enclosing box large; and a few boxes very far from
-the rest, which leave the curve too coarse to tell the others apart.
+What defeats it: long thin boxes, which make every enclosing box large; and a few boxes very far
+from the rest, which leave the curve too coarse to tell the others apart.
 """
 
 import numpy as np
@@ -26,7 +27,7 @@ _SPREAD = {d: sum((np.arange(256) >> bit & 1) << bit * d for bit in range(8)) fo
 def morton_keys(
     boxes: Array, slots: Slots, bounds: Array, spread: Array, shift: int, keys: Array
 ) -> None:
-    """Each key is a place on the curve above the box's row, so that a plain sort orders the rows."""
+    """A key is a place on the curve above the box's row, so a plain sort orders the rows."""
     dims = len(slots.columns) // 2
     bits, side = min((63 - shift) // dims, 24), 1e-300
     for axis in range(dims):

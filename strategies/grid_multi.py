@@ -15,7 +15,7 @@ import numpy as np
 
 from ..core import Frame, LimitError, Parameter
 from ._cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
-from ._jit import Array, inline, kernel
+from ._jit import Array, inline, kernel, unsigned
 from ._sizes import SAMPLES, TYPICAL, survey
 from ._slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
 
@@ -49,11 +49,11 @@ def enter(
             x0, y0, z0, touched = APART, 0, 0, 1
         x, y, z = x0, y0, z0
         for _ in range(touched):  # one loop mispredicts less than three
-            cell = np.uint64((z * cells.shape[1] + y) * cells.shape[0] + x)
+            cell = unsigned((z * cells.shape[1] + y) * cells.shape[0] + x)
             slot = cells.start[cell] = cells.start[cell] + (-1 if place else 1)
             if place:
-                store(slots, np.uint64(slot), row, box)
-                slots.marks[np.uint64(slot)] = (x > x0) | (y > y0) << 1 | (z > z0) << 2
+                store(slots, unsigned(slot), row, box)
+                slots.marks[unsigned(slot)] = (x > x0) | (y > y0) << 1 | (z > z0) << 2
             x, y = (x + 1, y) if x + 1 < x1 else (x0, y + 1)
             y, z = (y, z) if y < y1 else (y0, z + 1)
 

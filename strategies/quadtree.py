@@ -8,8 +8,8 @@ The cost: O(n log n) to build, one pass over the boxes for each level. It adapts
 mixed sizes, which a grid does not.
 
 What defeats it: boxes on split lines. Those in one node are all tested against each other, however
-far apart along the line they are. In a long thin world, whose nodes soon get thinner than the boxes,
-that is nearly all of them.
+far apart along the line they are. In a long thin world, whose nodes soon get thinner than the
+boxes, that is nearly all of them.
 """
 
 from typing import Any

@@ -1,8 +1,9 @@
 """A loose quadtree, rebuilt every frame.
 
-The idea: let each node hold whatever has its centre in the node and stays within its *loose* bounds,
-which are `looseness` times as wide. A box's depth then depends on its size alone, and nothing is
-stuck on a split line. The price is that nodes overlap, so each must look at its neighbours too.
+The idea: let each node hold whatever has its centre in the node and stays within its *loose*
+bounds, which are `looseness` times as wide. A box's depth then depends on its size alone, and
+nothing is stuck on a split line. The price is that nodes overlap, so each must look at its
+neighbours too.
 
 The cost: O(n log n), with the build of `quadtree` and a longer search.
 

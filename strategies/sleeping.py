@@ -7,8 +7,8 @@ that are resting again have cost as much as a rebuild would, put them back to sl
 
 Objects are compared by row, so ids play no part. Both indexes are `strips`.
 
-The cost: one comparison for each sleeper, and about three times the cost of `strips` for each object
-that is awake.
+The cost: one comparison for each sleeper, and about three times the cost of `strips` for each
+object that is awake.
 
 What defeats it: scenes in which most things move, or in which rows shift as objects come and go.
 """

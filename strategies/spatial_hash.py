@@ -1,9 +1,9 @@
 """A hierarchical spatial hash, for worlds without bounds and objects of any size.
 
 The idea: a grid that is not stored. A cell's coordinates are hashed to one of about 2n buckets, so
-empty space costs nothing. There are many such grids, each with cells four times as wide as the last.
-A box goes into the finest whose cells are as wide as it is, in the cell of its min corner, and looks
-for partners in its own level and the coarser ones.
+empty space costs nothing. There are many such grids, each with cells four times as wide as the
+last. A box goes into the finest whose cells are as wide as it is, in the cell of its min corner,
+and looks for partners in its own level and the coarser ones.
 
 The cost: O(n) times the number of levels in use. Neighbours in space are not neighbours in memory,
 so it is slower than a grid on a scene that suits a grid.

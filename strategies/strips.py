@@ -1,12 +1,13 @@
 """Strips: cut the world one way, and sweep each strip the other way. The fastest here.
 
-The idea: a sweep is quick but tests a whole slab of the world, and a grid tests little but jumps about
-in memory. So deal the boxes into strips about a dozen boxes tall (in 3D, columns), copying the few
-that touch two. Sort one strip at a time into buckets along x, while it fits in the cache. A box's
-partners are then the few slots after it, which one vector test covers.
+The idea: a sweep is quick but tests a whole slab of the world, and a grid tests little but jumps
+about in memory. So deal the boxes into strips about a dozen boxes tall (in 3D, columns), copying
+the few that touch two. Sort one strip at a time into buckets along x, while it fits in the cache. A
+box's partners are then the few slots after it, which one vector test covers.
 
-Strip and bucket numbers wrap round, as in a hash, so there are no bounds, and a crowd in a vast world
-costs no more than a crowd. The strips' height follows the tests and copies of the frames before.
+Strip and bucket numbers wrap round, as in a hash, so there are no bounds, and a crowd in a vast
+world costs no more than a crowd. The strips' height follows the tests and copies of the frames
+before.
 
 The cost: O(n), with the boxes read and written about twice. The kernels are in `_strips.py`.
 
@@ -40,7 +41,7 @@ THREADED_FROM = 20_000  # boxes. With fewer, waking a thread costs more than it 
 
 
 def make_plan(boxes: Array, height: float, most_strips: int) -> Plan:
-    """Sweep along the longest axis, in buckets one box wide, and cut the others `height` boxes apart."""
+    """Sweep the longest axis in buckets a box wide, and cut the others `height` boxes apart."""
     dims, found = boxes.shape[1] // 2, np.zeros((3, 3))
     survey(boxes, found, np.empty((3, SAMPLES)))
     axes, huge = found.tolist(), 1e37 if boxes.itemsize == 4 else 1e300
@@ -218,7 +219,7 @@ class Strips(Compiled):
         return True
 
     def _adapt(self, tests: int) -> None:
-        """As strips grow taller, copies fall and tests rise. Their sum is least where they balance."""
+        """Taller strips mean fewer copies and more tests. The sum is least where they balance."""
         dims, floor = self._kind[0] // 2, self._n + 1
         balance = (COPY_IN_TESTS * (self._copies - self._n) + floor) / ((dims - 1) * tests + floor)
         factor = min(max(balance ** (1 / dims), 0.25), 4)

@@ -65,7 +65,7 @@ def test_world_confines_the_boxes():
     assert 5 <= np.min(example.frames) <= np.max(example.frames) <= 6
 
 
-STRICT = "meet = (boxes[:, None, :2] < boxes[:, 2:]).all(2); return np.argwhere(np.triu(meet & meet.T, 1))"
+STRICT = "m = (boxes[:, None, :2] < boxes[:, 2:]).all(2); return np.argwhere(np.triu(m & m.T, 1))"
 
 
 @pytest.mark.usefixtures("briefly")

@@ -51,7 +51,7 @@ SCRIPTS["--help"] = [line for text in help_texts(main) for line in commands_in(t
 
 @pytest.fixture
 def users_files(write, monkeypatch):
-    """What the docs take for granted; and shorter searches, since only the commands are on trial."""
+    """What the docs take for granted; and shorter searches, as only commands are on trial."""
     monkeypatch.setattr(search, "MOST_CASES", 20)
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(recommending, "SURVIVORS", 1)

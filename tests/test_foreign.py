@@ -162,9 +162,11 @@ for line in sys.stdin:
             sys.stderr.write("x" * 100_000)
         time.sleep({"silent": 600, "coarse": 0.002}.get(mode, 0))
         found = [(i, j) for i in range(n if word == "pairs" else len(rows)) for j in range(n)]
-        took = {"zero": 0, "coarse": 10**6, "long": 10**9 + 7}.get(mode, 1000 + time.time_ns() // 1000 % 97)
+        honest = 1000 + time.time_ns() // 1000 % 97
+        took = {"zero": 0, "coarse": 10**6, "long": 10**9 + 7}.get(mode, honest)
         print("found", len(found) + (mode == "miscounts"), took, 77)
-        print("".join(f"{i} {j}\\n" for i, j in found), end="debug\\n" * (mode == "miscounts"), flush=True)
+        lines = "".join(f"{i} {j}\\n" for i, j in found)
+        print(lines, end="debug\\n" * (mode == "miscounts"), flush=True)
 """
 
 

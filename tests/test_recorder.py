@@ -48,7 +48,8 @@ def test_it_is_light_and_survives_a_killed_game():
     game = """if True:
         import os, sys
         from cbench.scenarios import Recorder
-        print({"numba", "pandas", "pydantic", "rich", "scipy", "matplotlib", "ruamel"} & set(sys.modules), flush=True)
+        heavy = {"numba", "pandas", "pydantic", "rich", "scipy", "matplotlib", "ruamel"}
+        print(heavy & set(sys.modules), flush=True)
         rec = Recorder("a.npz")
         for k in range(3):
             rec.add([[k, 0, 9, 9]])

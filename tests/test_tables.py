@@ -47,6 +47,8 @@ SAVED = {
     "trailing commas": CLEAN.replace("\n", ",,\n"),
     "header repeated": CLEAN.replace("\n4", "\n" + CLEAN.split()[0] + "\n4"),
     "frames out of order": "\n".join(CLEAN.split()[k] for k in (0, 1, 3, 2)),
+    "units row": CLEAN.replace("ymax\n", "ymax\n,,,px,px,(px),px\n"),
+    "full width": CLEAN.replace("4,7,a,1", "4,7,\uff41,\uff11\uff0e0"),
     "layer in capitals": CLEAN.replace("4,7,a", "4,7,A"),
 }
 
@@ -103,7 +105,8 @@ HEAD = "xmin,ymin,xmax,ymax\n"
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no line names the columns"),
+        ("", "is empty"),
+        ("hello", "no line names the columns"),
         (b"\x89PNG\0\0\0\r\xff\x01" * 9, "not a text file"),
         ("xmin,ymin,xmax,ymaks\n", "line 1: .*'ymax'.*Did you mean 'ymaks'"),
         ("xmin,ymin,xmax,ymax,zmin\n", "no column 'zmax'"),

@@ -24,7 +24,7 @@ class Space:
     defaults: dict[str, Any]  # None where the strategy chooses from the scene
 
     def grid(self, coarse: bool = False) -> list[dict[str, Any]]:
-        """Every combination; or, if those are too many, of the first two, and the rest one by one."""
+        """Every combination; or, if too many, those of the first two and the rest singly."""
         axes = {name: _thinned(values) if coarse else values for name, values in self.axes.items()}
         whole = math.prod(map(len, axes.values())) <= (16 if coarse else MOST_CONFIGURATIONS)
         names = list(axes)[: len(axes) if whole else 2]

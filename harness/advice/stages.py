@@ -1,4 +1,4 @@
-"""The races behind one answer. The last is stored in the answer's folder, and the others below it."""
+"""The races behind one answer. The last is stored in its folder, and the others below it."""
 
 import shutil
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ class Stages:
         **changes: Any,
     ) -> list[Row]:
         """A short race on the frames that are for tuning."""
-        given = {"timeout": self._trial_timeout} | self.timing | {"repeats": repeats} | changes
+        given: Any = {"timeout": self._trial_timeout} | self.timing | {"repeats": repeats} | changes
         settings = make_settings("compare", specs, [source or self.trial_source], **given)
         with watcher().task(name.capitalize().replace("-", " "), None):
             folder = race.start(settings, self.folder.path / "stages" / name, self.workers)
@@ -70,7 +70,9 @@ class Stages:
 
     def final(self, specs: Sequence[str], seconds: float) -> list[Row]:
         """The race that is reported: on frames that no choice was based on."""
-        given = {"timeout": 60} | ({} if "repeats" in self.timing else {"fill_seconds": seconds})
+        given: Any = {"timeout": 60} | (
+            {} if "repeats" in self.timing else {"fill_seconds": seconds}
+        )
         settings = make_settings("compare", specs, [self.final_source], **given | self.timing)
         with watcher().task("Confirming", None):
             race.run_into(self.folder, settings, self.workers)

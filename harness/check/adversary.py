@@ -61,7 +61,7 @@ def _in_couples(s: _Stage) -> tuple[Array, Array]:
 
 def _on_split_lines(s: _Stage) -> tuple[Array, Array]:
     low, size = _scattered(s)
-    parts = s.pick(2, 4, 8)
+    parts = int(s.pick(2, 4, 8))
     lines = s.low + s.rng.integers(parts + 1, size=low.shape) / parts * s.span
     near = lines - size * s.rng.choice([0, 0.5, 1, -0.25, 1.25], low.shape)
     return np.where(s.rng.random(low.shape) < 0.5, near, low), size

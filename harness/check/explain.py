@@ -83,11 +83,11 @@ def _of_place(case: Case, boxes: Array, fails: Callable[[Case], bool]) -> Iterat
     dims = boxes.shape[1] // 2
     lowest = np.tile(everything[:, :dims].min(axis=0), 2)
     if everything.min() < 0:
-        yield "coordinates are negative: is one truncated where it should be floored, or out of bounds?"
+        yield "coordinates are negative: is one truncated in place of floored, or out of bounds?"
     elif lowest.max() > 0 and not fails(mapped(case, lambda b: b - lowest)):
         yield "the place matters: the same boxes pass when they are moved to the origin"
     if np.abs(boxes).max() >= 1e5:
-        yield f"a coordinate is as large as {np.abs(boxes).max():.3g} (if there are bounds, give --world)"
+        yield f"a coordinate reaches {np.abs(boxes).max():.3g} (if there are bounds, give --world)"
 
 
 def _of_pair(
@@ -105,11 +105,11 @@ def _of_pair(
         if blurred:
             yield 'float32 cannot see their gap: declare capabilities = {"dtypes": ["float32"]}'
         else:
-            yield 'they do not overlap: if it returns a superset, declare capabilities = {"candidates": True}'
+            yield 'they are apart: for a superset, declare capabilities = {"candidates": True}'
     if not frame.collides.all():
         yield "it needs layers that do not all collide"
     if others := len(all_ids(case)) - (1 if failure.in_query else 2):
-        yield f"it takes {others} more beside the pair, as if a node must split or the bounds must stretch"
+        yield f"it takes {others} more beside the pair, as if a node must split or bounds stretch"
         world = frame.world
         if world is None:
             world = np.concatenate([boxes[:, :dims].min(axis=0), boxes[:, dims:].max(axis=0)])

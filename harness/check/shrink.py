@@ -1,4 +1,4 @@
-"""Making a failing case smaller and rounder, one change at a time, for as long as it still fails."""
+"""Making a failing case smaller and rounder, a change at a time, while it still fails."""
 
 import itertools
 import time
@@ -115,7 +115,7 @@ class Shrinker:
         return [*self.case[:index], step, *self.case[index + 1 :]]
 
     def _drop_extras(self) -> None:
-        """Probes, layers, the world, float32, odd ids and odd row orders, where they play no part."""
+        """Probes, layers, the world, float32, and odd ids or orders, if they play no part."""
         ids = all_ids(self.case)
 
         def plain_layers(step: Step) -> Step:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def to_numbers(cells: Sequence[str], mark: str | None) -> Array:
 
 
 def _to_number(index: int, cell: str, mark: str | None) -> float:
-    text = cell.translate(_TIDY).strip()
+    text = normalize("NFKC", cell).translate(_TIDY).strip()
     if not text:
         raise BadCell(index, "the cell is empty. Fill it in, or remove the row.")
     if mark is None and _AMBIGUOUS.fullmatch(text):
@@ -126,6 +127,7 @@ class Names:
     def _encode(self, texts: Iterable[str]) -> Array:
         codes = self._codes
         assert codes is not None
+        texts = (text if text.isascii() else normalize("NFC", text) for text in texts)
         return np.array([codes.setdefault(text, len(codes)) for text in texts], np.int64)
 
 

@@ -11,14 +11,14 @@ from ...core.errors import hint, quote, suggest
 from ...core.frame import Array
 
 LABELS = ("frame", "id", "layer")
-ASK_FOR_COLUMNS = "Say what they are, as --columns xmin,ymin,xmax,ymax for corners or --columns x,y,w,h for sizes."
+ASK_FOR_COLUMNS = "Say which: --columns xmin,ymin,xmax,ymax or --columns x,y,w,h."
 _EXTENTS = {"x": "width", "y": "height", "z": "depth"}
 
 
 def _vocabulary() -> dict[str, str]:
     """Each heading, in lower case and without punctuation, and its role. Earlier ones win."""
     words = {
-        "frame": "frame frameid framenumber frameno framenum frameindex frameidx tick step timestep",
+        "frame": "frame frameid framenumber frameno framenum frameindex frameidx tick step",
         "id": "id objectid objid trackid entityid agentid particleid",
         "layer": "layer layername layerid",
         "left": "left",
@@ -160,9 +160,9 @@ def named_columns(text: str) -> list[str]:
 
 def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Reading:
     claims: dict[str, list[tuple[int, int]]] = {}
-    for position, heading in enumerate(headings):
+    for index, heading in enumerate(headings):
         if role := role_of(heading):
-            claims.setdefault(role, []).append((_word(heading)[1], position))
+            claims.setdefault(role, []).append((_word(heading)[1], index))
     possible = [(form, roles) for form, roles in _FORMS if set(roles) <= set(claims)]
     boxes = [choice for choice in possible if choice[0] != "points"]
     if not possible:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from .columns import ASK_FOR_COLUMNS, Reading, choose_reading, named_columns, ro
 _SEPARATORS = ";\t|, "  # a space stands for any run of white space
 _HEAD_LINES = 100  # the table may follow this many lines of titles and comments
 _NUMBER = re.compile(r"\s*[-+\u2212]?([.,]?\d[\d.,'\u00a0\u202f]*(e[-+]?\d+)?|nan|inf)\s*", re.I)
+_UNIT = re.compile(r"\s*[(\[]?(-|px|pixels?|[mck]?m|met(re|er)s?|units?)[)\]]?\s*", re.I)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,11 @@ def find_header(head: str, path: Path, options: Options) -> Header:
         if found:
             known, header = max(found, key=lambda item: item[0])
             if known >= best and not _another_follows(lines[number:], header):
-                return header
+                under = _cells(lines[number], header.separator) if number < len(lines) else []
+                units = [
+                    at < len(under) and _UNIT.fullmatch(under[at]) for at in header.reading.numbers
+                ]
+                return replace(header, line=number + all(units))
     if complaint:
         raise InputError(complaint)
     raise InputError(

@@ -112,18 +112,25 @@ def _parse(text: str, path: Path, line: int) -> Any:
         raise InputError(f"{path}: its brackets nest too deep to be boxes. Flatten it.") from None
 
 
+def _read_document(path: Path, options: Options) -> Scene:
+    data = _parse(read_text(path, MAX_JSON_BYTES), path, 0)
+    return _gather(lambda: _Walker(path, options, False).document(data), path, options, "box")
+
+
 def read_json(path: Path, options: Options) -> Scene:
     try:
-        data = _parse(read_text(path, MAX_JSON_BYTES), path, 0)
+        return _read_document(path, options)
     except InputError as error:
         if getattr(error.__cause__, "msg", "") == "Extra data":
             return read_json_lines(path, options)
         raise
-    return _gather(lambda: _Walker(path, options, False).document(data), path, options, "box")
 
 
 def read_json_lines(path: Path, options: Options) -> Scene:
     encoding = find_encoding(path)
+    with path.open(encoding=encoding, errors="replace") as file:
+        if file.readline(99).strip() == "[":  # one document after all
+            return _read_document(path, options)
 
     def records() -> Iterator[_Record]:
         walker = _Walker(path, options, True)

@@ -50,7 +50,7 @@ def read_mesh(path: Path, options: Options) -> Scene:
     faces_given = len(re.findall(rb"(?m)^f", data)) if is_obj else declared.get(b"face", 0)
     if len(triangles) < faces_given:
         raise InputError(
-            f"{path} is cut short or damaged: {faces_given:,} faces are named, and fewer are whole. Export it again."
+            f"{path} is cut short or damaged: it names {faces_given:,} faces. Export it again."
         )
     if not len(triangles):
         raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")

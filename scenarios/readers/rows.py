@@ -10,6 +10,7 @@ from ...core import Frame, InputError, LimitError
 from ...core.errors import quote
 from ...core.frame import Array, first_bad_box
 from ...core.limits import MAX_LAYERS, check_frames, check_objects
+from ...core.text import folded
 from ..scene import Scene
 
 Labels = tuple[Array, list[str] | None]  # integers; or codes, and the text that each stands for
@@ -102,7 +103,7 @@ def _layers(labels: Labels | None, rows: int, path: Path) -> tuple[Array, tuple[
         distinct, codes = np.unique(codes, return_inverse=True)
         texts = list(map(str, distinct.tolist()))
     known: dict[str, tuple[int, str]] = {}
-    merged = [known.setdefault(text.casefold(), (len(known), text))[0] for text in texts]
+    merged = [known.setdefault(folded(text), (len(known), text))[0] for text in texts]
     if len(known) > MAX_LAYERS:
         raise LimitError(
             f"{path}: {len(known):,} layers is past the limit of {MAX_LAYERS}. "

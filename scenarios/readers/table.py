@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -35,8 +36,8 @@ def read_table(path: Path, options: Options) -> Scene:
         gathered, done = Gatherer(header.reading, header.headings, path, header.separator), 0
         for lines, rows in _chunks(itertools.islice(file, header.line, None), header, path):
             gathered.add(lines, rows)
-            advance(file.buffer.tell() - done)
-            done = file.buffer.tell()
+            before, done = done, os.lseek(file.fileno(), 0, os.SEEK_CUR)
+            advance(done - before)
         return scene_from_rows(gathered.finish(), path)
 
 
@@ -56,8 +57,8 @@ def _chunks(
                 short = len(row) < (width if header.separator == " " else needed)
                 if short or (not header.named and "".join(row[width:]).strip()):
                     raise InputError(
-                        f"{path}, line {header.line + reader.line_num}: {len(row)} cells, but there "
-                        f"are {width} columns: {quote(header.separator.join(row))}. "
+                        f"{path}, line {header.line + reader.line_num}: {len(row)} cells, but "
+                        f"there are {width} columns: {quote(header.separator.join(row))}. "
                         "Correct the row, or remove it."
                     )
                 row = row[:width] if len(row) >= width else row + [""] * (width - len(row))
@@ -144,7 +145,7 @@ class Gatherer:
     def _without_empty_frames(
         self, places: list[int], rows: list[list[str]]
     ) -> tuple[list[int], list[list[str]]]:
-        """A row that has a frame number, and no box or id, stands for a frame with nothing in it."""
+        """A row with a frame number, and no box or id, stands for an empty frame."""
         labels, kept = self._reading.labels, []
         others = [*self._reading.numbers, *(at for role, at in labels.items() if role != "frame")]
         for place, row in zip(places, rows, strict=True):

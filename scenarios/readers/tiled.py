@@ -12,6 +12,7 @@ import numpy as np
 from ...core import Frame, InputError
 from ...core.errors import quote, suggest
 from ...core.frame import Array
+from ...core.text import folded
 from ..scene import Options, Scene
 from .rows import Rows, scene_from_rows
 from .tiled_prepare import FLIPS, Preparer
@@ -23,7 +24,7 @@ def read_tiled(path: Path, options: Options) -> Scene:
     chosen = [name.strip() for name in (options.tile_layers or "").split(",") if name.strip()]
     tiled_map, tile_layers = _parse(path, chosen)
     for name in chosen:
-        if name.casefold() not in ("all", *map(str.casefold, tile_layers)):
+        if folded(name) not in ("all", *map(folded, tile_layers)):
             raise InputError(
                 f"{path} has no tile layer {quote(name)}. {suggest(name, tile_layers)}"
             )
@@ -35,7 +36,7 @@ def read_tiled(path: Path, options: Options) -> Scene:
         else:
             boxes = _tiles(layer, tiled_map.tile_size)
             ids += [0] * len(boxes)
-            of_tiles.add((layer.name or "unnamed").casefold())
+            of_tiles.add(folded(layer.name or "unnamed"))
         if len(boxes):
             names.append(layer.name or "unnamed")
             parts.append(boxes + np.tile(offset, 2))
@@ -55,7 +56,7 @@ def read_tiled(path: Path, options: Options) -> Scene:
         notes=(unused,) * bool(tile_layers and not chosen),
     )
     scene = scene_from_rows(rows, path)
-    tiles = np.array([name.casefold() in of_tiles for name in scene.layer_names])
+    tiles = np.array([folded(name) in of_tiles for name in scene.layer_names])
     frame = next(scene.frames())
     frame = Frame._trusted(
         frame.boxes, frame.ids, frame.layers, ~np.outer(tiles, tiles), frame.world
@@ -85,7 +86,7 @@ def _parse(path: Path, chosen: list[str]) -> tuple[Any, list[str]]:
 
 
 def _leaves(layers: list[Any], offset: Array) -> Iterator[tuple[Any, Array]]:
-    """Each layer that is no group, with the offsets of all the groups around it added to its own."""
+    """Each layer that is no group, with the offsets of its groups added to its own."""
     for layer in layers:
         if hasattr(layer, "layers"):
             yield from _leaves(layer.layers or [], offset + layer.offset)

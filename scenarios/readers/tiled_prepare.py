@@ -15,6 +15,7 @@ from typing import Any
 from ...core import InputError
 from ...core.errors import quote
 from ...core.limits import MAX_MAP_BYTES, check_objects
+from ...core.text import folded
 from ..text import read_text
 
 FLIPS = 0xF0000000  # the top bits of a tile's gid
@@ -24,7 +25,7 @@ _SHAPES = ("ellipse", "point", "polygon", "polyline", "capsule")
 
 
 def load(path: Path) -> Any:
-    """An XML element or a dict. A text editor may have changed the encoding that the XML declares."""
+    """An XML element or a dict. An editor may have changed the encoding that XML declares."""
     text = read_text(path, MAX_MAP_BYTES).lstrip()
     if "<!ENTITY" in text:
         raise InputError(f"{path}: XML entities are not supported. Save it again from Tiled.")
@@ -39,7 +40,7 @@ class Preparer:
 
     def __init__(self, path: Path, chosen: list[str]) -> None:
         self.tile_layers: list[str] = []  # the names of all, chosen or not
-        self._path, self._chosen = path, [name.casefold() for name in chosen]
+        self._path, self._chosen = path, [folded(name) for name in chosen]
         self._root = load(path)
         self._is_xml = not isinstance(self._root, dict | list)
         self._first_gids: dict[Path, int] = {}
@@ -85,7 +86,7 @@ class Preparer:
             if kind == "tileset":
                 continue
             name = layer.get("name") or ""
-            wanted = chosen or bool({name.casefold(), "all"} & set(self._chosen))
+            wanted = chosen or bool({folded(name), "all"} & set(self._chosen))
             if kind in ("layer", "tilelayer", "group"):
                 self.tile_layers.append(name)
             if kind not in ("objectgroup", "group") and not (

@@ -1,8 +1,8 @@
 """Pymunk: Chipmunk's persistent AABB tree.
 
-Pymunk offers its broad phase only inside `Space.step`, so the time includes a box-against-box narrow
-phase. The bodies are kinematic, so nothing is solved, and the contacts are read in one batch. Making
-and placing the bodies is not timed: a simulation already holds them.
+Pymunk offers its broad phase only inside `Space.step`, so the time includes a box-against-box
+narrow phase. The bodies are kinematic, so nothing is solved, and the contacts are read in one
+batch. Making and placing the bodies is not timed: a simulation already holds them.
 """
 
 from typing import Any

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from geoindex_rs import rtree
+from geoindex_rs import rtree  # pyright: ignore[reportPrivateImportUsage]
 
 from ...core import Capabilities, Frame, Parameter
 from ...core.frame import Array
