@@ -69,7 +69,7 @@ def prepare(
     check_disk([scene for _, scene in scenes], probes, scratch)
     prepared = []
     work = sum(2 * (scene.n + 100) * len(scene.frame_numbers) for _, scene in scenes)
-    with watcher().task("Generating frames and their right answers", work) as advance:
+    with watcher().task("Preparing frames and reference pairs", work) as advance:
         for number, (source, scene) in enumerate(scenes):
             label, folder, solved = source.label or source.scenario, scratch / str(number), 0
             watcher().tick(f"{label}, n = {scene.n:,}")

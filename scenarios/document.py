@@ -40,6 +40,8 @@ class Model(BaseModel):
             return data
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data:
+            if key.isdigit():
+                raise Fault("a comma splits a number here. Write 1000 or 1k, not 1,000.", key)
             if key not in known:
                 raise Fault(f"unknown key {quote(key)}. {suggest(key, known)}", key)
         return {key: value for key, value in data.items() if value is not None}

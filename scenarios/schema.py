@@ -17,6 +17,8 @@ KINDS: dict[str, type[Model]] = {}  # every size, placement and motion, by its `
 
 
 def _number(value: Any) -> Any:
+    if isinstance(value, str) and "," in value:
+        raise ValueError(f"found {quote(value)}. Write a range as [8, 24], and a number as 1.5.")
     if isinstance(value, bool):
         raise ValueError(f"found {str(value).lower()}, but it should be a number.")
     return value
@@ -217,6 +219,13 @@ class Group(Model):
     box_size: Length | None = None
     tile_layers: Listed | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _speed_is_motions(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "speed" in data:
+            raise Fault("speed belongs to motion: write motion: {kind: linear, speed: 2}.", "speed")
+        return data
+
     @property
     def names_layer(self) -> bool:
         return "layer" in self.model_fields_set
@@ -245,6 +254,13 @@ class World(Model):
     size: Annotated[list[Positive], Field(min_length=2, max_length=3)] | None = None
     coverage: Annotated[Number, Field(ge=1e-12, le=1000)] = 0.06
     thickness: Positive | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_mapping(cls, data: Any) -> Any:
+        if not isinstance(data, dict | World):
+            raise ValueError("write {size: [800, 600]}, or {coverage: 0.06}.")
+        return data
 
     @model_validator(mode="after")
     def _fixed_or_growing(self) -> Self:

@@ -78,6 +78,10 @@ def is_generated(source: str) -> bool:
 
 def _document(source: str, sets: tuple[str, ...]) -> Document:
     document = Document.read(locate(source))
+    if isinstance(document.data, list):
+        raise InputError(
+            f"{source} is a list. A scenario has keys and values; boxes go in CSV or JSON."
+        )
     for setting in sets:
         apply_setting(document, setting)
     return document

@@ -81,8 +81,10 @@ def test_json_and_json_lines(write, items, frames):
     [
         ("b.json", "[[0, 0, 1, 1],\n[0, 0,", "line 2, column 7: not valid JSON"),
         ("b.json", '[{"bbox": [0, 0, 1, 1]}]', "corners or sizes"),
-        ("b.json", "[[0, 0, 1, 1], [0, 0, 1, null]]", "box 2.*empty"),
-        ("b.json", "[[0, 0, 1, 1], [0, 0, 0, 1, 1, 1]]", "box 1"),
+        ("b.json", "[[0, 0, 1, 1], [0, 0, 1, null]]", "box no. 2.*empty"),
+        ("b.json", "[[0, 0, 1, 1], [0, 0, 0, 1, 1, 1]]", "box no. 1"),
+        ("b.json", '{"objects": [[0, 0, 1, 1]], "walls": [[0, 0, 1, 1]]}', "'walls' would not"),
+        ("b.json", '{"player": [[0, 0, 1, 1]]}', "'player' would not"),
         ("b.json", "[" * 100_000, "too deep"),
         ("b.jsonl", '[0, 0, 1, 1]\n\n[0, 0, 1, "x"]', "line 3.*not a number"),
     ],

@@ -115,6 +115,7 @@ HEAD = "xmin,ymin,xmax,ymax\n"
         (HEAD + "0,0,,1", "line 2, column 'xmax': the cell is empty"),
         (HEAD + "0,0,1,1\n0,0,nan,1", "line 3: the box holds NaN"),
         (HEAD + "5,0,1,1", "line 2: the box has xmin 5.0 above xmax 1.0"),
+        ("name," + HEAD + "a,0,0,1,1\nTotal,0,0,1,1", "line 3: this sums"),
         (HEAD + "0,0,1", "line 2: 3 cells"),
         (HEAD + "0,5,0,1,1", "line 2: 5 cells"),
         (HEAD + '0,0,"1,234",1', "line 2.*fraction or thousands"),

@@ -53,7 +53,9 @@ def _of_history(case: Case) -> Iterator[str]:
     before, now = case[-2].frame, case[-1].frame
     shared, old_rows, new_rows = np.intersect1d(before.ids, now.ids, return_indices=True)
     changes = {
-        "moved": shared[(before.boxes[old_rows] != now.boxes[new_rows]).any(axis=1)],
+        "moved or changed size": shared[
+            (before.boxes[old_rows] != now.boxes[new_rows]).any(axis=1)
+        ],
         "changed row": shared[(old_rows != new_rows) & (len(shared) == len(now) == len(before))],
         "is new": np.setdiff1d(now.ids, shared),
         "is gone": np.setdiff1d(before.ids, shared),
@@ -85,7 +87,7 @@ def _of_place(case: Case, boxes: Array, fails: Callable[[Case], bool]) -> Iterat
     if everything.min() < 0:
         yield "coordinates are negative: is one truncated in place of floored, or out of bounds?"
     elif lowest.max() > 0 and not fails(mapped(case, lambda b: b - lowest)):
-        yield "the place matters: the same boxes pass when they are moved to the origin"
+        yield "they pass when moved to the origin: if its bounds are fixed, give them as --world"
     if np.abs(boxes).max() >= 1e5:
         yield f"a coordinate reaches {np.abs(boxes).max():.3g} (if there are bounds, give --world)"
 

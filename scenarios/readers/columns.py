@@ -190,7 +190,9 @@ def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Re
     def position(role: str) -> int:
         best, *others = sorted(claims[role])
         if others and (others[0][0] == best[0] or (role not in LABELS and best[0] >= 0)):
-            raise InputError(f"two columns mean '{role}'. Rename or remove one.")
+            raise InputError(
+                f"two columns mean '{role}': {_listed(headings, [best[1], others[0][1]])}. Keep one."
+            )
         return best[1]
 
     numbers, labels = list(map(position, roles)), {n: position(n) for n in LABELS if n in claims}
@@ -202,6 +204,11 @@ def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Re
     summary += "".join(f", {headings[at].strip()} as {name}" for name, at in labels.items())
     ignored = [k for k, heading in enumerate(headings) if k not in used and heading.strip("_ ")]
     summary += f"; ignored {_listed(headings, ignored)}" if ignored else ""
+    left = {_word(headings[at])[0] for at in ignored}
+    if "frame" not in labels and left & {"t", "time", "timestamp", "timestep"}:
+        summary += ". All rows are one frame: for several, add a column `frame`"
+    if dims == 2 and left & {"z", "cz"}:
+        summary += ". For 3D, add a column `depth`"
     return Reading(
         form,
         numbers,

@@ -4,6 +4,7 @@ object that has them under `boxes` or `objects`."""
 import itertools
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +33,14 @@ class _Walker:
 
     def fault(self, message: str) -> InputError:
         return InputError(
-            f"{self._path}, {'line' if self._by_line else 'box'} {self._place}: {message}"
+            f"{self._path}, {'line' if self._by_line else 'box no.'} {self._place}: {message}"
         )
 
     def document(self, data: Any) -> Iterator[_Record]:
         if isinstance(data, dict):
-            data = _lowered(data).get("frames", [data])
+            lowered = _lowered(data)
+            self._refuse_other_lists(lowered, "frames")
+            data = lowered.get("frames", [data])
         if not isinstance(data, list):
             raise InputError(
                 f"{self._path} holds {quote(data)}. Give a list of boxes or of frames."
@@ -48,7 +51,9 @@ class _Walker:
     def item(self, item: Any, line: int = 0) -> Iterator[_Record]:
         self._place = line or self._place
         frame = _lowered(item) if isinstance(item, dict) else {}
-        boxes = next((frame[key] for key in _LISTS if key in frame), None)
+        taken = next((key for key in _LISTS if key in frame), None)
+        self._refuse_other_lists(frame, taken or "")
+        boxes = frame.get(taken or "")
         if isinstance(item, list) and all(isinstance(box, list | dict) for box in item):
             boxes = item
         if boxes is None:
@@ -66,6 +71,24 @@ class _Walker:
             yield self._place, {"frame": str(number)}
         for row, box in enumerate(boxes):
             yield self._box(box, {"frame": number} | {key: v[row] for key, v in extras.items()})
+
+    def _refuse_other_lists(self, holder: dict[str, Any], taken: str) -> None:
+        """They would be left out in silence. A box's own lists, such as its points, may be."""
+        if taken == "frames" and taken not in holder:
+            return
+        lists = [
+            k
+            for k, v in holder.items()
+            if isinstance(v, list) and v and isinstance(v[0], list | dict)
+        ]
+        is_box = not taken and any(
+            role_of(key) or key in (*_CORNERS, *_UNSURE) for key in holder if key not in lists
+        )
+        if (others := [key for key in lists if key not in (taken, "collides")]) and not is_box:
+            raise InputError(
+                f"{self._path}: the list {quote(others[0])} would not be read. Put all boxes in one "
+                'list, alone or under "boxes", and give each a "layer" if they differ.'
+            )
 
     def _box(self, box: Any, given: dict[str, Any]) -> _Record:
         self._place += not self._by_line
@@ -114,7 +137,7 @@ def _parse(text: str, path: Path, line: int) -> Any:
 
 def _read_document(path: Path, options: Options) -> Scene:
     data = _parse(read_text(path, MAX_JSON_BYTES), path, 0)
-    return _gather(lambda: _Walker(path, options, False).document(data), path, options, "box")
+    return _gather(lambda: _Walker(path, options, False).document(data), path, options, "box no.")
 
 
 def read_json(path: Path, options: Options) -> Scene:
@@ -167,4 +190,8 @@ def _gather(
             rows = [[cells.get(key, "") for key in headings] for _, cells in chunk]
             gathered.add([place for place, _ in chunk], rows)
             advance(len(chunk))
-    return scene_from_rows(gathered.finish(), path)
+    rows = gathered.finish()
+    said = rows.notes[0].replace(", frame as frame", "")
+    if {"xmin", "ymax"} <= set(headings) and options.columns is None:
+        said += " For arrays that hold sizes, give --columns x,y,w,h."
+    return scene_from_rows(replace(rows, notes=(said,)), path)

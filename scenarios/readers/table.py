@@ -35,6 +35,8 @@ def read_table(path: Path, options: Options) -> Scene:
         file.seek(0)
         gathered, done = Gatherer(header.reading, header.headings, path, header.separator), 0
         for lines, rows in _chunks(itertools.islice(file, header.line, None), header, path):
+            if rows[-1][0].strip(" :").lower() in ("total", "totals", "sum", "average"):
+                raise InputError(f"{path}, line {lines[-1]}: this sums the rows up. Remove it.")
             gathered.add(lines, rows)
             before, done = done, os.lseek(file.fileno(), 0, os.SEEK_CUR)
             advance(done - before)
