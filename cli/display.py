@@ -25,16 +25,18 @@ class _Display(Watcher):
         self._console = console_for(sys.stderr)
         self._bars: Progress | None = None
         self._unmentioned: list[tuple[str, float]] = []
-        self._drawn = 0.0
+        self._drawn, self._depth = 0.0, 0
         self._said: set[str] = set()
 
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
         if not sys.stderr.isatty():
-            self._unmentioned.append(entry := (label, time.monotonic()))
+            entry, self._depth = (label, time.monotonic()), self._depth + 1
+            self._unmentioned += [entry] * (self._depth == 1)
             try:
                 yield lambda steps: self.tick()
             finally:
+                self._depth -= 1
                 self._unmentioned = [other for other in self._unmentioned if other is not entry]
             return
         outer, bars = self._bars, self._bars or self._new_bars()

@@ -106,17 +106,20 @@ def _scene(name: str, glimpse: Glimpse) -> str:
     return _tag("figure", _tag("svg", "".join(paths), view) + _tag("figcaption", _text(caption)))
 
 
-def _picture(path: Path, title: str) -> str:
+def _picture(path: Path, title: str, panels: int) -> str:
     data = base64.b64encode(path.read_bytes()).decode()
     image = f'<img alt="{title}" src="data:image/svg+xml;base64,{data}">'
-    return _tag("h2", title) + _tag("div", image, 'class="wide plot"')
+    return _tag("h2", title) + _tag("div", image, f'class="wide plot{" panels" * (panels > 1)}"')
 
 
 def report(outcome: Outcome, pictures: list[Path]) -> str:
     run, drawn = outcome.run, {path.stem: path for path in pictures if path.suffix == ".svg"}
 
     def plots(*names: str) -> str:
-        return "".join(_picture(drawn[name], _PLOTS[name]) for name in names if name in drawn)
+        panels = len({row.scenario for row in outcome.rows})
+        return "".join(
+            _picture(drawn[name], _PLOTS[name], panels) for name in names if name in drawn
+        )
 
     verdict = "".join(_tag("h2", _text(head)) + _list(lines) for head, lines in verdict_of(outcome))
     notes = [text for _, text in remarks(outcome.rows)]

@@ -35,6 +35,8 @@ def _tuned(survivors: list[str], stages: Stages) -> list[Row]:
     """A coarse grid of each one's settings, then the steps around the best of each."""
     frame = stages.typical_frame()
     spaces = [space_of(spec, frame, stages.workers) for spec in survivors]
+    for space in spaces:
+        space.axes.pop("neighbours", None)  # the grid's `all` only ever tests each pair twice
     tried = [{s.spec: {}} | {s.spec_at(p): p for p in s.grid(coarse=True)} for s in spaces]
     rows = stages.trial("tuning", [spec for own in tried for spec in own], 2)
     finer = []

@@ -62,7 +62,7 @@ class Stages:
         """A short race on the frames that are for tuning."""
         given: Any = {"timeout": self._trial_timeout} | self.timing | {"repeats": repeats} | changes
         settings = make_settings("compare", specs, [source or self.trial_source], **given)
-        with watcher().task(name.capitalize().replace("-", " "), None):
+        with watcher().task(name.rstrip("-0123456789").capitalize().replace("-", " "), None):
             folder = race.start(settings, self.folder.path / "stages" / name, self.workers)
         rows = Outcome(folder.path).rows
         self.failures |= {row.strategy: row for row in rows if row.status in ("wrong", "crashed")}

@@ -190,9 +190,8 @@ def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Re
     def position(role: str) -> int:
         best, *others = sorted(claims[role])
         if others and (others[0][0] == best[0] or (role not in LABELS and best[0] >= 0)):
-            raise InputError(
-                f"two columns mean '{role}': {_listed(headings, [best[1], others[0][1]])}. Keep one."
-            )
+            both = _listed(headings, [best[1], others[0][1]])
+            raise InputError(f"two columns mean '{role}': {both}. Keep one.")
         return best[1]
 
     numbers, labels = list(map(position, roles)), {n: position(n) for n in LABELS if n in claims}

@@ -86,8 +86,8 @@ class _Walker:
         )
         if (others := [key for key in lists if key not in (taken, "collides")]) and not is_box:
             raise InputError(
-                f"{self._path}: the list {quote(others[0])} would not be read. Put all boxes in one "
-                'list, alone or under "boxes", and give each a "layer" if they differ.'
+                f"{self._path}: the list {quote(others[0])} would not be read. Put all boxes in "
+                'one list, alone or under "boxes", and give each a "layer" if they differ.'
             )
 
     def _box(self, box: Any, given: dict[str, Any]) -> _Record:
