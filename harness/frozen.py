@@ -16,7 +16,7 @@ from ..core import Frame
 from ..core.frame import Array
 
 _PARTS = ("boxes", "ids", "layers", "collides", "world", "probes", "probe_layers")
-_SAMPLE_ROWS, _SAMPLE_FRAMES, _TINY_FRAMES = 256, 3, 8
+_SAMPLE_ROWS, _SAMPLE_FRAMES, _TINY_FRAMES = 256, 3, 16
 
 
 class Step(NamedTuple):

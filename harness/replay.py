@@ -206,5 +206,5 @@ def call_overhead(make: Make, tiny: Frozen, timeout: float, clock: Clock) -> flo
         )
         if sample and sample["status"] == "ok":
             times = [a + b for a, b in zip(sample["update_ns"], sample["search_ns"], strict=True)]
-            return statistics.median(times[1:] or times)
+            return statistics.median(times[len(times) // 2 :])  # the first half warms this loop up
     return None  # a fault here is for the real scene, or `cbench check`, to show

@@ -187,7 +187,7 @@ def _add_times(row: Row, budget_ms: float) -> None:
         row.untimed_ms = mean(aside) / row.frames / 1e6
     if overheads := [s.overhead_ns for s in samples if s.overhead_ns is not None]:
         row.overhead_ms = statistics.median(overheads) / 1e6
-        row.overhead_dominates = row.overhead_ms > OVERHEAD_SHARE * time.value
+        row.overhead_dominates = row.n <= 2 or row.overhead_ms > OVERHEAD_SHARE * time.value
     row.peak_bytes = max((s.peak_bytes for s in samples if s.peak_bytes is not None), default=None)
 
 

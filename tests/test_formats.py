@@ -6,6 +6,7 @@ import pytest
 from conftest import ROOT
 
 from cbench import results
+from cbench.harness.suite import read_suite
 from cbench.scenarios.source import open_scene
 
 VERSION_1 = ROOT / "tests/formats/1"
@@ -34,3 +35,8 @@ def test_results(cbench):
     assert loaded.summary.tests_per_frame[0] == 190
     assert (len(loaded.samples), len(loaded.frames)) == (4, 12)
     assert "brute" in cbench("report run").out
+
+
+def test_a_suite():
+    settings = read_suite(VERSION_1 / "suite.yaml", {}, {})
+    assert (len(settings.strategies), settings.sources[1].label) == (3, "screen")
