@@ -5,7 +5,7 @@ from common import Track, publish, times
 from cbench.scenarios.source import builtin_names
 from cbench.strategies.registry import BUILTIN
 
-SIZES, TARGET = {1000: 60, 10_000: 40, 100_000: 12}, 1.3  # each n, and its frames
+SIZES, TARGET = {1000: 60, 10_000: 30, 100_000: 10}, 1.3  # each n, and its frames
 CONTENDERS = 2
 
 
@@ -16,11 +16,11 @@ def main() -> None:
             cells, field = [], others
             for n, frames in SIZES.items():
                 # One round finds the contenders. What is 8 times behind stays out from here on.
-                first = track.race(field, [scenario], [n], frames, repeats=1, timeout=1).rows
+                first = track.race(field, [scenario], [n], frames, repeats=1, timeout=0.4).rows
                 order = sorted((row for row in first if row.ranked), key=lambda row: row.rank or 0)
                 field = [row.strategy for row in order if (row.ratio_to_best or 1) < 8]
                 specs = ["auto", *(row.strategy for row in order[:CONTENDERS])]
-                auto, *rivals = track.race(specs, [scenario], [n], frames, repeats=11).rows
+                auto, *rivals = track.race(specs, [scenario], [n], frames, repeats=9).rows
                 behind, best = max((times(auto, r).value, r.strategy) for r in rivals)
                 mark = "**" * (behind > TARGET)
                 cells.append(f"{mark}{behind:.2f}×{mark} `{best}`")

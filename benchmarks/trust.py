@@ -2,7 +2,7 @@
 
 from common import HERE, Track, publish, times, verdict
 
-SELF_RACES, PLANTED_RACES, N = 100, 20, 5000
+SELF_RACES, PLANTED_RACES, N = 100, 10, 5000
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ import time
 parameters = {"cell": (1, 64), "mode": ["slow", "quick"]}
 
 def find_pairs(boxes, cell=1, mode="slow"):
-    time.sleep(0.002 * (abs(np.log2(cell) - 3) + (mode == "slow")))
+    time.sleep(0.005 * (abs(np.log2(cell) - 3) + (mode == "slow")))
     return overlapping(boxes)
 """
 

@@ -16,7 +16,7 @@ from conftest import ROOT
 from helpers import stored_run
 
 from cbench.cli.main import main
-from cbench.harness.advice import recommending, tuning
+from cbench.harness.advice import capacity, recommending, tuning
 from cbench.harness.check import search
 from cbench.scenarios.recording import write_recording
 from cbench.scenarios.scene import Options
@@ -55,6 +55,9 @@ def users_files(write, monkeypatch):
     monkeypatch.setattr(search, "MOST_CASES", 20)
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(recommending, "SURVIVORS", 1)
+    monkeypatch.setattr(recommending, "PEERS", {})
+    monkeypatch.setattr(recommending, "BUILTIN", ["brute", "grid"])
+    monkeypatch.setattr(capacity, "MOST_OBJECTS", 5000)
     monkeypatch.setattr(recommending, "CAPACITY_SECONDS", 0)
     shutil.copy(ROOT / "tests/cases/leave-and-return.csv", "my-boxes.csv")
     write_recording(open_scene("uniform", Options(n=200, frames=6)), Path("level.npz"))
@@ -75,6 +78,8 @@ def test_commands(page, write):
     for line in lines:
         words = shlex.split(line)[1:]
         words += [] if "--resume" in words else SHORTER.get(words[0], "").split()
+        if words[0] == "compare" and not {"--n", "--suite"} & set(words):
+            words += ["--n", "40,80"]
         result = CliRunner().invoke(main, words, catch_exceptions=False)
         assert result.exit_code == 0, f"{line}\n{result.output}"
 
