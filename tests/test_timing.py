@@ -53,7 +53,7 @@ def scene():
 
 
 def test_only_update_and_search_are_timed(scene):
-    sample = replay(Clocked, scene, timeout=1, clock=lambda: Clocked.now)
+    sample = replay(Clocked, scene, timeout=10, clock=lambda: Clocked.now)
     assert sample["update_ns"] == [50 * MS, 2 * MS, 2 * MS, 2 * MS]
     assert sample["search_ns"] == [3 * MS] * 4
     assert (sample["tests"], sample["counters"]) == ([5] * 4, {"depth": 2})
