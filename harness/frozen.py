@@ -27,14 +27,21 @@ class Step(NamedTuple):
     probe_layers: Array | None = None
 
 
-def thinned(step: Step, most: int) -> Step:
+def copied(step: Step) -> Step:
+    """A step that outlives the buffers it was read into, and whatever a strategy does to them."""
+    frame = step.frame
+    parts = frame.boxes, frame.ids, frame.layers, frame.collides, frame.world, *step[1:]
+    copies: list = [None if part is None else part.copy() for part in parts]
+    return Step(Frame._trusted(*copies[:5]), *copies[5:])
+
+
+def _thinned(step: Step, most: int) -> Step:
     """A copy with at most so many objects, evenly picked."""
     frame = step.frame
     rows = slice(None, None, len(frame) // most + 1 if len(frame) > most else 1)
-    parts = (frame.boxes[rows].copy(), frame.ids[rows].copy(), frame.layers[rows].copy())
-    world = None if frame.world is None else frame.world.copy()
-    probes = (None if part is None else part[:most].copy() for part in step[1:])
-    return Step(Frame._trusted(*parts, frame.collides.copy(), world), *probes)
+    parts = frame.boxes[rows], frame.ids[rows], frame.layers[rows], frame.collides, frame.world
+    probes = (None if part is None else part[:most] for part in step[1:])
+    return copied(Step(Frame._trusted(*parts), *probes))
 
 
 def freeze(steps: Iterable[Step], folder: Path) -> str:
@@ -50,12 +57,12 @@ def freeze(steps: Iterable[Step], folder: Path) -> str:
         for step in steps:
             frames += 1
             if len(sample) < _SAMPLE_FRAMES and (len(step.frame) or not sample):
-                sample.append(thinned(step, _SAMPLE_ROWS))
+                sample.append(_thinned(step, _SAMPLE_ROWS))
             yield step
 
     digest = _write(sampling(), folder)
     _write(sample, folder / "sample")
-    _write([thinned(sample[-1], 2)] * (_TINY_FRAMES if frames > 1 else 1), folder / "tiny")
+    _write([_thinned(sample[-1], 2)] * (_TINY_FRAMES if frames > 1 else 1), folder / "tiny")
     return digest
 
 

@@ -73,8 +73,8 @@ def _race(run: Run, folder: RunFolder, running: Workers | None) -> None:
         with watcher().task("Loading strategies", None):
             field = Field(settings, workers)
         _check_unchanged(run, field, folder)
+        machine = this_machine(workers.mode, libraries_of(settings.strategies))
         if settings.scheduler is None:
-            machine = this_machine(workers.mode, libraries_of(settings.strategies))
             _check_same_machine(run, machine.identity(), folder)
             run.machines.setdefault(machine.host, machine)
         else:
@@ -92,7 +92,7 @@ def _race(run: Run, folder: RunFolder, running: Workers | None) -> None:
         folder.write(run)
         race = Race(run, folder, prepared, field)
         if settings.scheduler is None:
-            _take_samples(race, workers, this_machine(workers.mode).host)
+            _take_samples(race, workers, machine.host)
         else:
             from .cluster import take_samples
 

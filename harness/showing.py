@@ -13,13 +13,12 @@ import numpy as np
 from ..core import Capabilities, InputError
 from ..core.errors import StrategyFault, hint, quote
 from ..core.frame import Array, as_boxes
-from ..core.limits import MAX_PAIRS
 from ..core.progress import watcher
 from ..results.drawing import Shot, View
 from ..results.records import Source
 from ..scenarios.scene import Scene
 from ..scenarios.source import open_scene
-from .frozen import Frozen, Step, freeze, thinned
+from .frozen import Frozen, Step, copied, freeze
 from .machine import default_max_memory
 from .prepare import options_of
 from .process import JobFailed
@@ -40,7 +39,7 @@ def observe(
     with closing(factory(spec)()) as strategy:
         for index, (frame, _, _) in enumerate(Frozen(Path(folder)).steps()):
             tell(frame=index)
-            original = thinned(Step(frame), MAX_PAIRS).frame
+            original = copied(Step(frame)).frame
             strategy.update(frame)
             found = strategy.pairs()
             if index < first:
@@ -110,7 +109,7 @@ def shots(
         if animated and stop < len(numbers):
             watcher().warn(f"The animation stops after {MOST_ANIMATED_FRAMES} frames.")
         freeze(map(Step, islice(scene.frames(), stop)), folder)
-        frames = [thinned(step, MAX_PAIRS).frame for step in Frozen(folder).steps(first)]
+        frames = [copied(step).frame for step in Frozen(folder).steps(first)]
         chosen = None if focus is None else _focus_id(focus, scene)
         if chosen is not None and chosen not in frames[0].ids.tolist():
             some = ", ".join(map(str, frames[0].ids[:3].tolist())) or "none"

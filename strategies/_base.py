@@ -22,6 +22,10 @@ def not_updated() -> RuntimeError:
     return RuntimeError("call update(frame) before pairs() or query()")
 
 
+def layers_matter(frame: Frame) -> bool:
+    return b"\0" in frame.collides.tobytes()  # quicker than .all() on so small a table
+
+
 def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
     """Validated layers of probes, for a frame whose `collides` has `known` rows."""
     checked = as_layers(layers, probes)
@@ -58,7 +62,7 @@ class Compiled(Strategy):
     def update(self, frame: Frame) -> None:
         self._n = len(frame)
         self._tally[TESTS] = 0
-        if b"\0" in frame.collides.tobytes():  # quicker than .all() on so small a table
+        if layers_matter(frame):
             self._layers = frame.layers.copy()
             self._masks = frame.collides @ _BITS[: len(frame.collides)]
         else:

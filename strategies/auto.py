@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, Strategy
-from ._base import EXACT, THREADS, not_updated
+from ._base import EXACT, THREADS, layers_matter, not_updated
 from ._jit import Array, kernel
 from ._sizes import EXTENT, SAMPLES, TYPICAL, sampled_row, survey
 from .brute import Brute
@@ -100,7 +100,7 @@ class Auto(Strategy):
             "strips": n * per_box,
             "sleeping": n * (1.5 + 3.5 * per_box * moving),
         }
-        if b"\0" in frame.collides.tobytes():
+        if layers_matter(frame):
             held = np.bincount(frame.layers, minlength=len(frame.collides)).astype(float)
             costs["layers"] = 10 * n + held @ frame.collides @ held / 2 * _TEST
         return {name: cost + _CALLS[name] for name, cost in costs.items()}

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, Strategy
-from ._base import EXACT, THREADS, not_updated
+from ._base import EXACT, THREADS, layers_matter, not_updated
 from ._jit import Array, kernel
 from ._lanes import RUN, differing_bits, lowest_bit
 from ._parts import Answer, to_frame_rows
@@ -119,7 +119,7 @@ class Sleeping(Strategy):
         n, sides = len(frame), self._kind[1]
         woken = wake(frame.boxes.reshape(-1), self._kept.reshape(-1), sides, self._awake)
         self._awake[n : self._n] = True
-        if b"\0" in self._kind[2] and (changed := frame.layers != self._kept_layers[:n]).any():
+        if layers_matter(frame) and (changed := frame.layers != self._kept_layers[:n]).any():
             self._awake[:n] |= changed
             return True
         return woken > 0 or n != self._n

@@ -18,7 +18,7 @@ from ...results.counterexample import Counterexample, Verdict
 from ...results.folder import new_folder, remove_if_empty
 from ...results.records import Source
 from ...scenarios.source import open_scene
-from ..frozen import Frozen, Step, thinned
+from ..frozen import Frozen, Step, copied
 from ..machine import default_max_memory
 from ..prepare import options_of, prepare
 from ..process import JobFailed
@@ -186,7 +186,7 @@ class _Checker:
         while min(length, end) * scene.n <= _MOST_ROWS:
             first = max(end - length, 0)
             steps = itertools.islice(Frozen(folder).steps(first), end - first)
-            case = [thinned(step, 1 << 62) for step in steps]
+            case = [copied(step) for step in steps]
             if failure := self.attempt(case):
                 self._touching &= failure.only_touching
                 return case, failure
