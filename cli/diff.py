@@ -49,7 +49,8 @@ def diff(
     if as_json:
         print_json(changes.export())
     elif markdown:
-        print("\n".join([to_markdown(changes.table()), *map(bullet, changes.warnings)]).strip())
+        parts = [to_markdown(changes.table()), *map(bullet, changes.warnings)]
+        terminal.write_plain("\n".join(parts).strip())
     else:
         terminal.show(changes.table())
     warn_all(changes.warnings)

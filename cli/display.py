@@ -12,7 +12,7 @@ from rich.table import Column
 
 from ..core.progress import Watcher, watching
 from ..core.text import one_line
-from ..results.terminal import console_for, say
+from ..results.terminal import console_for, say, write_plain
 
 _REDRAW_SECONDS = 0.2
 _SLOW_SECONDS = 1.0  # in a pipe, a task is mentioned once it has lasted this long
@@ -100,4 +100,4 @@ def warn_all(messages: list[str]) -> None:
 
 
 def print_json(data: Any) -> None:
-    print(json.dumps(data, indent=1, allow_nan=False))
+    write_plain(json.dumps(data, indent=1, allow_nan=False))

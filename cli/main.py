@@ -1,11 +1,9 @@
 """The `cbench` command."""
 
 import io
-import os
 import signal
 import sys
 import threading
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -57,17 +55,20 @@ class Cbench(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # as in `cbench pairs ... | head`
-            with suppress(OSError):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            from ..results.terminal import mute
+
+            mute(sys.stdout)
             ctx.exit(0)
         except KeyboardInterrupt as error:
             _fail(ctx, str(error) or "Interrupted.", 130)
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             _fail(ctx, f"Error: {where}{error.strerror or error}", 2)
-        except ValueError as error:
-            from ..core import InputError
+        except (ValueError, RuntimeError) as error:
+            from ..core.errors import InputError, StrategyFault
 
+            if isinstance(error, StrategyFault):
+                _fail(ctx, str(error), 1)
             if not isinstance(error, InputError):
                 raise
             _fail(ctx, f"Error: {error}", 2)

@@ -23,6 +23,7 @@ def new() -> None:
 
 def _copy(starter: str, file: Path | None, force: bool) -> Path:
     file, ending = file or Path(starter), Path(starter).suffix
+    file = file / starter if file.is_dir() else file
     file = file if file.suffix else file.with_suffix(ending)
     if file.suffix.lower().replace(".yml", ".yaml") != ending:
         raise click.UsageError(f"{file}: this starter's name ends in {ending}. Rename it.")

@@ -234,7 +234,7 @@ def timing(default_timeout: str) -> Callable[[F], F]:
     )
 
 
-advice = stack(workload, budget, repeats, timeout("1s in trials"), max_memory, out, as_json)
+advice = stack(workload, budget, repeats, timeout("from 1s in trials"), max_memory, out, as_json)
 
 
 def output(metavar: str, text: str, required: bool = False) -> Any:

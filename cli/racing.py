@@ -75,10 +75,9 @@ def present(folder: Path, as_json: bool) -> None:
         for heading, lines in verdict_of(outcome) if len(outcome.rows) > 1 else ():
             terminal.say(heading, "good")
             terminal.say("".join(f"  {line}\n" for line in lines))
-    sys.stdout.flush()
     for tone, text in remarks(outcome.rows):
         terminal.say(text, tone, sys.stderr if as_json else sys.stdout)
-    warn_all([f"{name}: {text}" for name, text in outcome.strategy_warnings] + outcome.cautions)
+    warn_all(outcome.strategy_warnings + outcome.cautions)
     names = [path.name for path in publish(outcome) if path.suffix != ".svg"]
     terminal.say(f"Results: {folder} ({', '.join(['report.html', *names])})", "", sys.stderr)
     sys.exit(1 if outcome.failed else 0)

@@ -47,9 +47,9 @@ def show(
     A built-in scene is drawn with 400 objects, and animated for 40 frames, unless --n and --frames
     say otherwise.
     """
-    from ..core.errors import StrategyFault
     from ..harness import showing
     from ..harness.plan import TIMEOUTS, make_source
+    from ..harness.wrong import check_command
     from ..results.folder import new_folder, remove_if_empty, write_whole
     from ..results.pictures import picture
     from ..results.terminal import say
@@ -72,12 +72,10 @@ def show(
             patience = timeout or TIMEOUTS["run"]
             shots = showing.shots(source, specs or ["quadtree"], at, kind == "gif", focus, patience)
             write_whole(path, picture(shots, kind))
-    except StrategyFault as fault:
-        say(str(fault), "bad", sys.stderr)
-        sys.exit(1)
     finally:
         remove_if_empty(made)
     say(f"Wrote {path}")
     for spec in dict.fromkeys(s for shot in shots for s, view in shot.views.items() if view.wrong):
-        say(f"{spec} found the wrong pairs. To see why: cbench check {spec}", "bad", sys.stderr)
+        why = check_command(spec, source)
+        say(f"{spec} found the wrong pairs. To see why: {why}", "bad", sys.stderr)
     sys.exit(any(view.wrong for shot in shots for view in shot.views.values()))

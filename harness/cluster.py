@@ -61,6 +61,7 @@ class _Dispatcher:
         self._running: dict[str, _Running] = {}
         self._losses: Counter[tuple[int, int]] = Counter()
         self._waiting = deque(race.schedule.heats())
+        self._last_trouble, self._renewed = "", time.monotonic()
 
     def run(self) -> None:
         last_seen = time.monotonic()
@@ -68,6 +69,7 @@ class _Dispatcher:
             while self._waiting or self._running:
                 alive = list(self._client.nthreads())
                 left = len(self._waiting) + len(self._running)
+                self._renew()
                 self._collect(alive)
                 for address in alive:
                     self._offer(address)
@@ -75,9 +77,15 @@ class _Dispatcher:
                 if self._running:
                     last_seen = time.monotonic()
                 elif time.monotonic() - last_seen > _WAIT_FOR_WORKERS:
-                    raise OSError(f"the cluster has had no worker for {_WAIT_FOR_WORKERS} s")
+                    idle = f"no worker of the cluster has taken work for {_WAIT_FOR_WORKERS} s."
+                    raise OSError(f"{idle}{self._last_trouble}".rstrip("."))
                 watcher().tick(f"{len(self._running)} of {len(alive)} workers busy")
                 time.sleep(0.05)
+
+    def _renew(self) -> None:
+        if time.monotonic() - self._renewed > remote.LEASE_SECONDS / 10:
+            self._renewed = time.monotonic()
+            self._on_all(remote.renew)
 
     def _collect(self, alive: list[str]) -> None:
         for address, running in list(self._running.items()):
@@ -119,7 +127,8 @@ class _Dispatcher:
             heat = self._trimmed(self._waiting[0], host)
             if heat.strategies:
                 self._send_scene(address, heat.scene)
-        except (OSError, KeyError):  # it has just died
+        except (OSError, KeyError) as error:  # it has just died, or its disk is full
+            self._last_trouble = f" The last trouble was on {address}: {error}"
             return
         self._waiting.popleft()
         if heat.strategies:
@@ -179,11 +188,15 @@ class _Dispatcher:
 
     def _send(self, address: str, path: Path, name: str) -> None:
         for offset, chunk in _chunks(path):
+            self._renew()
             self._on(address, remote.receive, name, offset, chunk, path.stat().st_mode)
 
-    def clean_up(self) -> None:
+    def _on_all(self, function: Callable[..., Any]) -> None:
         with suppress(Exception):
-            self._client.run(remote.clean_up, self._token, on_error="ignore")
+            self._client.run(function, self._token, on_error="ignore")
+
+    def clean_up(self) -> None:
+        self._on_all(remote.clean_up)
 
 
 def _chunks(path: Path) -> Iterator[tuple[int, bytes]]:

@@ -18,15 +18,15 @@ from .frozen import Frozen
 from .machine import default_max_memory
 from .prepare import options_of, prepare
 from .process import JobFailed
-from .roster import explain_wrong
 from .verify import to_pairs
 from .workers import LOADING_SECONDS, Workers
+from .wrong import explain_wrong
 
 _ROWS_PER_WRITE = 100_000
 
 
 def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -> str | None:
-    """Returns what went wrong with the strategy, if anything. What it found is still written."""
+    """Returns how the strategy is wrong, if it is. What it found is still written."""
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
         scene = open_scene(source.scenario, options_of(source, *source.sizes))
         try:
@@ -43,7 +43,7 @@ def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -
                     max_memory=default_max_memory(),
                 )
         except JobFailed as failure:
-            return f"{spec}: {failure.status}: {failure.reason}\n{failure.details}".strip()
+            raise failure.blamed_on(str(spec)) from None
         frozen = Frozen(folder)
         out.write("frame,a,b\n")
         whose = "found" if spec else "true"

@@ -18,7 +18,7 @@ from typing import Any, Literal
 import psutil
 
 from ..core import InputError
-from ..core.errors import describe_exit
+from ..core.errors import StrategyFault, describe_exit
 from ..core.memory import resident
 from ..core.progress import watcher
 from ..core.units import format_bytes
@@ -36,6 +36,9 @@ class JobFailed(Exception):
     details: str = ""  # a traceback, or the last that it printed
     exhausted: bool = False  # of time or memory, so a larger scene would fail too
     errno: int | None = None
+
+    def blamed_on(self, spec: str) -> StrategyFault:
+        return StrategyFault(f"{spec}: {self.status}: {self.reason}\n{self.details}".strip())
 
 
 def over_memory(limit: int) -> JobFailed:

@@ -58,7 +58,10 @@ def _at_work(settings: Settings, folder: RunFolder, running: Workers | None) -> 
         with folder.writing(), chdir(settings.directory), ExitStack() as stack:
             yield running or stack.enter_context(Workers())
     except (KeyboardInterrupt, OSError) as cause:
-        again = shlex.join(["cbench", settings.command, "--resume", str(folder.shown)])
+        words = ["cbench", settings.command, "--resume", str(folder.shown)]
+        if settings.scheduler:
+            words += ["--scheduler", settings.scheduler, "--per-host", str(settings.per_host)]
+        again = shlex.join(words)
         kept = f" What was measured is kept. To finish: {again}" if folder.resumable else ""
         if isinstance(cause, KeyboardInterrupt):
             raise KeyboardInterrupt(f"Interrupted.{kept}") from None

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from ..strategies.registry import libraries_of
 from .machine import default_max_memory, this_machine
 from .workers import Workers, worker_mode
+
+LEASE_SECONDS = 600  # a run that has not been heard from for so long was killed
 
 
 class _Visit:
@@ -19,6 +22,7 @@ class _Visit:
         self.cleanup = ExitStack()
         self.cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
         self._workers: Workers | None = None
+        self.lease: threading.Timer | None = None
 
     @property
     def workers(self) -> Workers:
@@ -34,7 +38,17 @@ _visits: dict[tuple[str, str], _Visit] = {}  # by run and Dask worker, since thr
 def greet(token: str, strategies: list[str], dask_worker: Any) -> dict[str, Any]:
     # Dask clears a worker's own folder, even after the worker was killed.
     _visits[token, dask_worker.address] = _Visit(dask_worker.local_directory)
+    renew(token, dask_worker)
     return this_machine(worker_mode(), libraries_of(strategies)).model_dump()
+
+
+def renew(token: str, dask_worker: Any) -> None:
+    if visit := _visits.get((token, dask_worker.address)):
+        if visit.lease:
+            visit.lease.cancel()
+        visit.lease = threading.Timer(LEASE_SECONDS, clean_up, (token, dask_worker))
+        visit.lease.daemon = True
+        visit.lease.start()
 
 
 def receive(token: str, name: str, offset: int, data: bytes, mode: int, dask_worker: Any) -> None:

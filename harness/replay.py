@@ -23,7 +23,7 @@ from ..core.frame import Array
 from ..core.memory import PeakMeter
 from ..core.text import plural
 from .frozen import Frozen, Step
-from .verify import find_mismatch
+from .verify import find_mismatch, is_exact
 
 Clock = Callable[[], int]  # nanoseconds
 Make = Callable[[], Strategy]
@@ -163,16 +163,15 @@ def _play_all(
             return {"status": "wrong", "frame": index, "reason": str(error)}
         if watch.seen:
             return None
-        touching = strategy.capabilities.touching
-        if find_mismatch(found, expected, step.frame.boxes, step.probes, touching, buffers[1]):
-            step = scene.step(index)  # afresh: the strategy may have changed its input
-            mismatch = find_mismatch(found, expected, step.frame.boxes, step.probes, touching)
+        if not is_exact(found, expected, buffers[1]):
+            frame, probes, _ = scene.step(index)  # afresh: the strategy may have changed its input
+            touching = strategy.capabilities.touching
+            mismatch = find_mismatch(found, expected, frame.boxes, probes, touching, buffers[1])
             if mismatch:
                 return {"status": "wrong", "frame": index, "mismatch": asdict(mismatch)}
         counters = strategy.counters()
-        for name, value in zip(
-            series, (update, search, len(found), counters.get("tests")), strict=True
-        ):
+        tests = round(counters["tests"]) if "tests" in counters else None
+        for name, value in zip(series, (update, search, len(found), tests), strict=True):
             series[name].append(value)
         del found
         for name, value in counters.items():

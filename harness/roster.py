@@ -8,13 +8,11 @@ from typing import Any
 from ..core import Capabilities
 from ..results.folder import RunFolder
 from ..results.records import Run, Sample, Settings
-from ..scenarios.scene import Scene
-from .frozen import Frozen
 from .prepare import Prepared
 from .process import JobFailed
 from .schedule import Schedule
-from .verify import Mismatch
 from .workers import Workers, failed
+from .wrong import check_command, explain_wrong
 
 
 class Race:
@@ -51,37 +49,14 @@ class Race:
         self.schedule.note(sample)
 
     def _explain(self, strategy: str, prepared: Prepared, fields: dict[str, Any]) -> dict[str, Any]:
-        reason = explain_wrong(fields, prepared.scene, prepared.folder)
-        command = shlex.join(["cbench", "check", strategy, *_scene_flags(prepared, self.run)])
+        scene, source, settings = prepared.scene, prepared.source, self.run.settings
+        sizes = [scene.n] if source.sizes else []
+        source = source.model_copy(update={"sizes": sizes, "seed": scene.seed})
+        command = check_command(strategy, source, settings.probes)
+        if Path(settings.directory).resolve() != self._folder.opened_from:  # as for a suite
+            command = f"cd {shlex.quote(settings.directory)} && {command}"
+        reason = explain_wrong(fields, scene, prepared.folder)
         return {"status": "wrong", "reason": reason, "check": command}
-
-
-def explain_wrong(fields: dict[str, Any], scene: Scene, folder: Path) -> str:
-    """Name the pair by the source's own frame number and ids."""
-    where = f"in frame {scene.frame_numbers[fields['frame']]}"
-    if "mismatch" not in fields:
-        return f"{where} {fields['reason']}"
-    mismatch, step = Mismatch(**fields["mismatch"]), Frozen(folder).step(fields["frame"])
-    names: list[object] = list(mismatch.pair)
-    if mismatch.kind != "invalid":
-        for side in range(0 if step.probes is None else 1, 2):
-            own = step.frame.ids[mismatch.pair[side]]
-            names[side] = own if scene.id_names is None else scene.id_names[own]
-    if step.probes is not None:
-        names[0] = f"probe {names[0]}"
-    return f"{where} it {mismatch.describe(*names)}"
-
-
-def _scene_flags(prepared: Prepared, run: Run) -> list[str]:
-    source, scene = prepared.source, prepared.scene
-    given = source.model_dump(exclude={"label", "sizes", "sets", "skip"}) | {
-        "n": scene.n if source.sizes else None,
-        "seed": scene.seed,
-        "probes": run.settings.probes,
-    }
-    flags = [(key.replace("_", "-"), value) for key, value in given.items() if value is not None]
-    flags += [("set", setting) for setting in source.sets]
-    return [part for key, value in flags for part in (f"--{key}", str(value))]
 
 
 class Field:

@@ -2,17 +2,14 @@
 
 import pickle
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..core import Capabilities, InputError
-from ..core.errors import StrategyFault, hint, quote
-from ..core.frame import Array, as_boxes
+from ..core.errors import hint, quote
 from ..core.progress import watcher
 from ..results.drawing import Shot, View
 from ..results.records import Source
@@ -25,48 +22,6 @@ from .process import JobFailed
 from .workers import Workers
 
 MOST_ANIMATED_FRAMES = 300
-
-
-def observe(
-    tell: Callable[..., None], spec: str, folder: str, first: int, focus: int | None
-) -> None:
-    """A worker's job. Earlier frames are played too, since a tree that persists has a history."""
-    from ..strategies.registry import factory
-    from .reference import true_pairs
-    from .verify import find_mismatch
-
-    views = []
-    with closing(factory(spec)()) as strategy:
-        for index, (frame, _, _) in enumerate(Frozen(Path(folder)).steps()):
-            tell(frame=index)
-            original = copied(Step(frame)).frame
-            strategy.update(frame)
-            found = strategy.pairs()
-            if index < first:
-                continue
-            touching = strategy.capabilities.touching
-            wrong = find_mismatch(found, true_pairs(original), original.boxes, None, touching)
-            tests, cells = strategy.counters().get("tests"), strategy.cells()
-            rows = np.flatnonzero(original.ids == focus) if focus is not None else []
-            view = View(
-                pairs=len(found),
-                tests=tests,
-                wrong=wrong is not None,
-                colliding=np.unique(found),
-                cells=None
-                if cells is None
-                else as_boxes(np.nan_to_num(np.asarray(cells, float)), "cells()", frame.dims),
-                stuck=_rows(strategy.stuck(), len(frame)),
-                candidates=_rows(strategy.candidates(int(rows[0])), len(frame))
-                if len(rows)
-                else None,
-            )
-            views.append(view)
-    Path(folder, "views").write_bytes(pickle.dumps(views))
-
-
-def _rows(given: Any, n: int) -> Array | None:
-    return None if given is None else np.intersect1d(np.fromiter(given, np.int64), np.arange(n))
 
 
 def _focus_id(name: str, scene: Scene) -> int:
@@ -145,10 +100,8 @@ def _observed(
             raise InputError(f"{spec} cannot take this scene: {obstacle}.")
         arguments = {"spec": spec, "folder": str(folder), "first": asked[0], "focus": asked[1]}
         workers.isolated(
-            spec, "showing.observe", arguments, patience=timeout, max_memory=default_max_memory()
+            spec, "observing.observe", arguments, patience=timeout, max_memory=default_max_memory()
         )
     except JobFailed as failure:
-        raise StrategyFault(
-            f"{spec}: {failure.status}: {failure.reason}\n{failure.details}".strip()
-        ) from None
+        raise failure.blamed_on(spec) from None
     return pickle.loads((folder / "views").read_bytes())  # written by the worker a moment ago

@@ -33,6 +33,7 @@ class Capacity(Record):
     fits_ms: float | None
     over: int | None  # the fewest that were measured not to
     over_ms: float | None
+    over_fault: str | None  # what befell it there, if it has no time
 
 
 class Recommendation(Record):
@@ -42,4 +43,6 @@ class Recommendation(Record):
     reasons: list[str]
     capacity: list[Capacity]
     first_round: dict[str, float | str | None]  # ms per frame, or a status
+    own: list[str]  # the user's strategies
+    wrong: list[str]  # those that gave wrong pairs in any race
     failures: list[str]

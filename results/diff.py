@@ -39,7 +39,11 @@ class Diff:
         shared = [key for key in after if key in before]
         _check_comparable(old, new, [(before[key], after[key]) for key in shared])
         self.changes = [_compare(before.get(key), after.get(key), key) for key in before | after]
-        self.warnings = _machine_warnings(old, new)
+        self.warnings = _machine_warnings(old, new) + [
+            f"{side.folder} was interrupted, so it lacks samples. Finish it with --resume."
+            for side in (old, new)
+            if not side.run.complete
+        ]
         both_ok = [change for change in self.changes if change.verdict == "same"]
         if metric == "time":
             self._judge_times([(c, before[_key(c)], after[_key(c)]) for c in both_ok])

@@ -67,6 +67,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.shown = path  # as the user would write it
         self.path = path.resolve()
+        self.opened_from = Path.cwd()  # where the user is. A run may work in another folder
         self._made: list[Path] = []
         self._held = False
 

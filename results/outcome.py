@@ -26,10 +26,11 @@ class Outcome:
         )
 
     @property
-    def strategy_warnings(self) -> list[tuple[str, str]]:
+    def strategy_warnings(self) -> list[str]:
         """The first that each strategy gave. Each row has its own."""
         warned = [row for row in self.rows if row.warnings]
-        return list({row.strategy: row.warnings[0] for row in reversed(warned)}.items())
+        first = {row.strategy: row.warnings[0] for row in reversed(warned)}
+        return [f"{name}: {text}" for name, text in first.items()]
 
     def export(self) -> dict[str, Any]:
         """What `--json` prints, and results.json holds."""

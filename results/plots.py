@@ -14,7 +14,7 @@ from .landscape import landscape
 from .outcome import Outcome
 from .scaling import curves
 from .style import ALARM, GUIDE, log_axis, looks, new_figure, shorten
-from .summary import Row, races
+from .summary import Row, largest_races
 from .tables import figure as number
 from .views import label, thread_count
 
@@ -28,13 +28,13 @@ def plots_of(outcome: Outcome) -> Iterator[tuple[str, Figure]]:
         by_scenario.setdefault(row.scenario, []).append(row)
     timed = [rows for rows in by_scenario.values() if any(row.ranked for row in rows)]
     swept = [rows for rows in timed if len({row.n for row in rows if row.ranked and row.n}) > 1]
-    largest = [[race for race in races(rows) if any(r.ranked for r in race)][-1] for rows in timed]
+    largest = largest_races(outcome.rows)
     if outcome.run.tuning:
         scene = f"{outcome.rows[0].scenario}, n = {outcome.rows[0].n:,}"
         yield "landscape", landscape(outcome.run.tuning, scene)
     if swept:
         yield "time", _scaling(outcome, swept, "ms_per_frame")
-        if counted := [rows for rows in swept if any(row.tests_per_frame for row in rows)]:
+        if counted := [g for g in swept if any(r.ranked and r.n and r.tests_per_frame for r in g)]:
             yield "tests", _scaling(outcome, counted, "tests_per_frame")
     traced = [race for race in largest if race[0].frames > 1]
     if largest and (len(largest[0]) > 1 or not traced):
@@ -121,7 +121,7 @@ def _scaling(outcome: Outcome, groups: list[list[Row]], field: str) -> Figure:
         ends = []
         for (_, strategy), curve in curves(rows).items():
             shown = [row for row in curve if row.ranked and row.n and getattr(row, field)]
-            if not shown or any(row.status == "wrong" for row in curve):
+            if not shown:
                 continue
             ns, ys, style = (
                 [r.n for r in shown],

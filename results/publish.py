@@ -31,7 +31,7 @@ def publish(outcome: Outcome) -> list[Path]:
 
 def _summary(outcome: Outcome) -> str:
     notes = [text for _, text in remarks(outcome.rows)] + outcome.cautions
-    notes += [f"{name}: {text}" for name, text in outcome.strategy_warnings]
+    notes += outcome.strategy_warnings
     parts = [to_markdown(table) for table in tables_of(outcome)]
     if notes:
         parts.append("\n".join(map(bullet, notes)) + "\n")

@@ -4,12 +4,13 @@ import base64
 import math
 import shlex
 from html import escape
+from itertools import pairwise
 from pathlib import Path
 
 from ..core.text import printable
 from .outcome import Outcome
 from .records import Glimpse
-from .summary import races
+from .summary import largest_races
 from .tables import Cell, Table, figure
 from .verdict import verdict_of
 from .views import label, machine_lines, remarks, tables_of
@@ -67,7 +68,7 @@ def _table(table: Table, shades: list[list[float | None]] | None = None) -> str:
 
 
 def _heat_map(outcome: Outcome) -> str:
-    largest = list({race[0].scenario: race for race in races(outcome.rows)}.values())
+    largest = largest_races(outcome.rows)
     if not largest or len(largest[0]) < 2:
         return ""
     cells, shades = [], []
@@ -112,6 +113,15 @@ def _picture(path: Path, title: str, panels: int) -> str:
     return _tag("h2", title) + _tag("div", image, f'class="wide plot{" panels" * (panels > 1)}"')
 
 
+def _without_out(words: list[str]) -> list[str]:
+    """That folder is taken now, so the command would be refused."""
+    return [
+        word
+        for before, word in pairwise(["", *words])
+        if "--out" not in (before, word.partition("=")[0])
+    ]
+
+
 def report(outcome: Outcome, pictures: list[Path]) -> str:
     run, drawn = outcome.run, {path.stem: path for path in pictures if path.suffix == ".svg"}
 
@@ -122,10 +132,9 @@ def report(outcome: Outcome, pictures: list[Path]) -> str:
         )
 
     verdict = "".join(_tag("h2", _text(head)) + _list(lines) for head, lines in verdict_of(outcome))
-    notes = [text for _, text in remarks(outcome.rows)]
-    notes += [f"{name}: {text}" for name, text in outcome.strategy_warnings]
+    notes = [text for _, text in remarks(outcome.rows)] + outcome.strategy_warnings
     scenes = "".join(_scene(name, glimpse) for name, glimpse in run.glimpses.items())
-    command = shlex.join(run.settings.command_line)
+    command = shlex.join(_without_out(run.settings.command_line))
     body = [
         _tag("h1", "cbench report"),
         _tag("section", verdict, 'id="verdict"'),

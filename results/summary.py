@@ -123,17 +123,29 @@ def summarise(run: Run) -> list[Row]:
     for sample in run.samples:
         scene = run.scenes[sample.scene]
         samples[sample.strategy, scene.scenario, scene.n].append(sample)
-    rows = []
-    for key, scenes in seeds.items():
-        rivals = [_row(run, name, scenes, samples[name, *key]) for name in run.settings.strategies]
-        _rank(rivals)
-        rows += rivals
+    rows = [
+        _row(run, name, scenes, samples[name, *key])
+        for key, scenes in seeds.items()
+        for name in run.settings.strategies
+    ]
+    wrong_at = {(row.strategy, row.scenario): row.n for row in rows if row.status == "wrong"}
+    for row in rows:
+        if row.status == "ok" and (n := wrong_at.get((row.strategy, row.scenario))) is not None:
+            row.doubts.append(f"it is wrong on this scenario at n = {n:,}")
+    for race in races(rows):
+        _rank(race)
     return rows
 
 
 def races(rows: list[Row]) -> list[list[Row]]:
     """The rows that share a scenario and an n."""
     return [list(group) for _, group in groupby(rows, lambda row: (row.scenario, row.n))]
+
+
+def largest_races(rows: list[Row]) -> list[list[Row]]:
+    """For each scenario, the largest race in which a strategy has a rank."""
+    ranked = [race for race in races(rows) if any(row.ranked for row in race)]
+    return list({race[0].scenario: race for race in ranked}.values())
 
 
 def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sample]) -> Row:

@@ -1,7 +1,9 @@
 """Tables in a terminal, or as plain text in a pipe."""
 
+import os
 import sys
-from typing import TextIO
+from contextlib import suppress
+from typing import IO, TextIO
 
 from rich import box
 from rich.console import Console
@@ -15,9 +17,28 @@ _STYLES = {"good": "bold green", "bad": "bold red", "faint": "dim", "warning": "
 _PIPE_WIDTH = 1000  # nothing is wrapped or cut in a pipe
 
 
+def mute(stream: IO[str]) -> None:
+    """For when its reader has gone, as `head` does."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """The command goes on: it has files to write, and an exit code to give."""
+        mute(self.file)
+
+
 def console_for(stream: TextIO) -> Console:
     width = None if stream.isatty() else _PIPE_WIDTH
-    return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
+    return _Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
+
+
+def write_plain(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        mute(sys.stdout)
 
 
 def say(text: str, tone: str = "", stream: TextIO | None = None) -> None:

@@ -3,7 +3,7 @@
 from .advice import Capacity, Recommendation, Tuning
 from .outcome import Outcome
 from .reasons import settings_in_units
-from .summary import Row, races, ratio
+from .summary import Row, largest_races, ratio
 from .tables import describe_ratio, figure
 
 Section = tuple[str, list[str]]  # a heading, and the lines under it
@@ -15,13 +15,12 @@ def verdict_of(outcome: Outcome) -> list[Section]:
         return _recommendation(outcome.run.recommendation, rows)
     if outcome.run.tuning:
         return _tuning(outcome.run.tuning, rows)
-    largest = {
-        race[0].scenario: race for race in races(outcome.rows) if any(r.ranked for r in race)
-    }
     sections = []
-    for scenario, race in largest.items():
+    for race in largest_races(outcome.rows):
         best = min((row for row in race if row.ranked), key=lambda row: row.ms_per_frame or 0)
-        sections.append((f"{scenario}, n = {best.n:,}: {best.strategy}", _standing(best, race)))
+        sections.append(
+            (f"{best.scenario}, n = {best.n:,}: {best.strategy}", _standing(best, race))
+        )
     if failed := sorted(
         {row.strategy for row in outcome.rows if row.status in ("wrong", "crashed")}
     ):
@@ -37,25 +36,19 @@ def _time(row: Row) -> str:
 
 def _standing(best: Row, rivals: list[Row]) -> list[str]:
     others = [row for row in rivals if row.ranked and row is not best]
-    lines = [f"{_time(best)}."]
-    if ties := [row.strategy for row in others if row.verdict == "tie"]:
-        lines.append(f"A tie with {', '.join(ties)}.")
-    if behind := [row for row in others if row.verdict != "tie"]:
-        runner_up = min(behind, key=lambda row: row.ms_per_frame or 0)
-        if lead := ratio(best, runner_up):
-            lines.append(f"Against {runner_up.strategy}: {describe_ratio(lead)}.")
+    leads = {row.strategy: lead for row in others if (lead := ratio(best, row))}
+    ties = [name for name, lead in leads.items() if lead.verdict not in ("faster", None)]
+    lines = [f"{_time(best)}."] + [f"A tie with {', '.join(ties)}."] * bool(ties)
+    if behind := [row for row in others if row.strategy in leads and row.strategy not in ties]:
+        runner_up = min(behind, key=lambda row: row.ms_per_frame or 0).strategy
+        lines.append(f"Against {runner_up}: {describe_ratio(leads[runner_up])}.")
     return lines
 
 
 def _fits(found: Capacity) -> str:
-    over = "" if found.over is None else f"{found.over:,} took "
-    over += (
-        ""
-        if found.over is None
-        else "too long"
-        if found.over_ms is None
-        else f"{figure(found.over_ms)} ms"
-    )
+    over = ""
+    if found.over is not None:
+        over = f"{found.over:,} {found.over_fault or f'took {figure(found.over_ms)} ms'}"
     if found.fits is None:
         return f"{found.strategy}: none of the sizes tried ({over})."
     measured = "; ".join(filter(None, [f"measured at {figure(found.fits_ms)} ms", over]))
@@ -63,10 +56,23 @@ def _fits(found: Capacity) -> str:
     return f"{found.strategy}: {least}{found.fits:,} objects ({measured})."
 
 
+def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
+    if spec in rows and (against := ratio(rows[spec], rows[advice.winner])):
+        return f"{spec}: {_time(rows[spec])}. Against the winner: {describe_ratio(against)}."
+    result = advice.first_round[spec]
+    if not isinstance(result, float):
+        return f"{spec}: {result} in the first round."
+    best = min(ms for ms in advice.first_round.values() if isinstance(ms, float))
+    return f"{spec}: {figure(result)} ms in the first round, where the best took {figure(best)}."
+
+
 def _recommendation(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
     winner = rows[advice.winner]
     held_out = f"It was {advice.held_out}."
-    sections = [(f"Use: {advice.winner}", [*_standing(winner, list(rows.values())), held_out])]
+    sound = [row for row in rows.values() if row.strategy not in advice.wrong]
+    sections = [(f"Use: {advice.winner}", [*_standing(winner, sound), held_out])]
+    if others := [spec for spec in advice.own if spec not in (advice.winner, *advice.wrong)]:
+        sections.append(("Yours", [_own(spec, advice, rows) for spec in others]))
     if advice.simple:
         simple, lines = rows[advice.simple], []
         if simple is not winner and (against := ratio(simple, winner)):

@@ -11,7 +11,10 @@ from PIL import Image
 from cbench.harness import showing
 from cbench.harness.advice.capacity import capacity
 from cbench.harness.plan import make_source
+from cbench.harness.wrong import check_command
 from cbench.results import load
+from cbench.results.outcome import Outcome
+from cbench.results.records import Source
 
 VALLEY = """
 import time
@@ -19,6 +22,12 @@ parameters = {"cell": (1, 64), "mode": ["slow", "quick"]}
 
 def find_pairs(boxes, cell=1, mode="slow"):
     time.sleep(0.005 * (abs(np.log2(cell) - 3) + (mode == "slow")))
+    return overlapping(boxes)
+"""
+SLOW = """
+import time
+def find_pairs(boxes):
+    time.sleep(1.1 * (len(boxes) > 1000))
     return overlapping(boxes)
 """
 
@@ -40,22 +49,47 @@ def test_tune_finds_the_valley_of_a_users_strategy(cbench, write, monkeypatch):
     assert not Path("u").exists()
 
 
+def test_tune_says_why_a_strategy_cannot_be_tuned(cbench, write):
+    text = """
+        parameters = {"cell": (1, 2)}
+        def find_pairs(boxes, cell=50): return 1 / 0
+    """
+    said = cbench(f"tune --strategy {write('mine.py', text)} --n 9 --frames 2 --out t", code=1).err
+    assert "return 1 / 0" in said
+    assert [row.strategy for row in Outcome(Path("t/stages/first-look")).rows] == [
+        "mine.py",
+        "mine.py:cell=1",
+        "mine.py:cell=2",
+    ]
+
+
+def test_the_command_for_a_wrong_row_covers_the_same_frames():
+    source = Source(scenario="my game.npz", frames=4, skip=6)
+    command = "cbench check 'exec:node a.js' --scenario 'my game.npz' --frames 10"
+    assert check_command("exec:node a.js", source) == command
+
+
 def test_recommend_confirms_on_frames_it_did_not_tune_on(cbench, write):
     cbench("record mixed-sizes --n 3k --frames 8 -o game.npz")
     wrong = write("wrong.py", "def find_pairs(boxes): return []")
     line = f"recommend --scenario game.npz --strategy {wrong} --budget 0.5ms --repeats 3 --out r"
+    line += " --strategy " + write("slow.py", ALL_PAIRS + SLOW)
     found = cbench(f"{line} --json", code=1).json
     best = min(found["rows"], key=lambda row: row["ms_per_frame"] or 1e9)
     assert found["winner"] == best["strategy"] != wrong
     assert found["simple"].partition(":")[0] in ("grid", "grid-multi", "sweep", "quadtree")
     assert found["first_round"][wrong] == "wrong"
+    assert "cbench check wrong.py --scenario game.npz" in found["failures"][0]
     assert any("stuck in parents" in reason for reason in found["reasons"])
     assert set(load("r").frames.frame) == {4, 5, 6, 7}
     assert set(load("r/stages/tuning").frames.frame) == {0, 1, 2, 3}
     fit = found["capacity"][0]
     assert fit["fits_ms"] <= 0.5
     assert fit["over"] is None or fit["fits"] < fit["over"]
-    assert f"Use: {found['winner']}" in Path("r/report.html").read_text("utf-8")
+    report = Path("r/report.html").read_text("utf-8")
+    assert f"Use: {found['winner']}" in report
+    assert "slow.py: timeout in the first round" in report
+    assert "--repeats 3 --strategy slow.py" in report  # without --out, which is taken
 
 
 @pytest.mark.parametrize(
@@ -72,6 +106,17 @@ def test_capacity_brackets_the_budget_by_measuring(tmp_path, law, most):
     )
     found = capacity(row(1000), 2, stages, seconds=60)
     assert found.fits <= most < found.over <= 1.2 * found.fits + 1
+
+
+def test_capacity_does_not_call_a_crash_slowness(tmp_path):
+    crashed = SimpleNamespace(n=0, ms_per_frame=None, status="crashed")
+    stages = SimpleNamespace(
+        final_source=make_source("run", "uniform", None),
+        folder=SimpleNamespace(path=tmp_path),
+        trial=lambda *arguments, timeout: [crashed],
+    )
+    found = capacity(SimpleNamespace(strategy="s", n=1000, ms_per_frame=0.1), 2, stages, 60)
+    assert (found.fits, found.over_ms, found.over_fault) == (1000, None, "crashed it")
 
 
 def test_focus_is_what_the_strategy_really_tests():

@@ -6,12 +6,15 @@ import sys
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from conftest import CBENCH
 from helpers import ALL_PAIRS
 from test_faults import lines_of, wait_until
+
+from cbench.harness import remote
 
 distributed = pytest.importorskip("distributed")
 
@@ -82,3 +85,11 @@ def test_a_killed_worker_loses_no_sample_and_doubles_none(cluster, write, tmp_pa
     calls = sorted(line.decode().split() for line in lines_of("calls.log"))
     assert all(float(a[1]) <= float(b[0]) for a, b in pairwise(calls)), "two timings overlapped"
     assert not any(Path(call[2]).is_relative_to(tmp_path / "home") for call in calls)
+
+
+def test_a_worker_clears_up_after_a_run_that_fell_silent(tmp_path, monkeypatch):
+    monkeypatch.setattr(remote, "LEASE_SECONDS", 0.5)
+    worker = SimpleNamespace(address="here", local_directory=str(tmp_path))
+    remote.greet("token", [], worker)
+    assert list(tmp_path.glob("cbench-*"))
+    wait_until(lambda: not list(tmp_path.glob("cbench-*")), 20)

@@ -1,4 +1,8 @@
+import subprocess
+from pathlib import Path
+
 import pytest
+from conftest import CBENCH
 from helpers import stored_run
 
 from cbench.core import InputError
@@ -51,6 +55,12 @@ def test_other_frames_are_refused_and_other_machines_warned_of():
     assert "Different machines" in Diff(old, elsewhere, 0.1, "time").warnings[0]
 
 
+def test_an_interrupted_baseline_is_warned_of():
+    old, new = (stored_run(name, {("s", 9): STEADY}) for name in "ab")
+    old.run.complete = False
+    assert Diff(old, new, 0.1, "time").warnings[0].startswith("a was interrupted")
+
+
 def test_the_command_exits_1_and_prints_markdown(cbench):
     stored_run("a", {("s|*", 9): STEADY})
     stored_run("b", {("s|*", 9): scaled(1.3)})
@@ -58,3 +68,13 @@ def test_the_command_exits_1_and_prints_markdown(cbench):
     assert r"| s\|\* | uniform | 9 | 1.00 | 1.31 | +30.0% | 0% | 0% | **slower** |" in table
     assert cbench("diff a b --fail-above 50% --json").json["ok"] is True
     assert "no cbench run" in cbench("diff a nowhere", code=2).err
+
+
+def test_a_closed_pipe_costs_neither_the_exit_code_nor_the_report():
+    stored_run("a", {("s", 9): STEADY})
+    stored_run("b", {("s", 9): "wrong"})
+    for line in ("diff a b --json", "report b"):
+        process = subprocess.Popen([*CBENCH, *line.split()], stdout=subprocess.PIPE)
+        process.stdout.close()
+        assert process.wait() == 1
+    assert Path("b/report.html").exists()

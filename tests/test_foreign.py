@@ -92,6 +92,18 @@ def test_a_class_takes_settings_and_answers_queries(write):
             create(f"mine.py:{settings}")
 
 
+def test_a_query_that_is_not_meant_for_cbench_is_left_alone(write):
+    function = "def find_pairs(boxes): pass\ndef query(boxes, probes): pass\n"
+    assert create(write("a.py", function)).capabilities.query
+    assert not create(
+        write("b.py", function + "capabilities = {'query': False}")
+    ).capabilities.query
+    two = ALL_PAIRS + CLASS.replace("probes):", "probes, layers):")
+    assert not create(write("c.py", two)).capabilities.query
+    layered = played(write("d.py", two + "capabilities = {'layers': True}"))
+    assert sorted(layered.query(FRAME.boxes[:9]).tolist()) == naive_hits(FRAME.boxes[:9], FRAME)
+
+
 def test_layers_takes_a_strategy_that_has_no_query(write):
     write("mine.py", ALL_PAIRS + "def find_pairs(boxes): return overlapping(boxes)")
     assert sorted(played("layers:inner=mine.py").pairs().tolist()) == naive_pairs(FRAME)
@@ -231,7 +243,7 @@ def test_each_starter_builds_and_is_right(cbench, monkeypatch, lang, tool):
 
 
 def test_the_starter_scenario_runs(cbench):
-    cbench("new scenario")
+    cbench("new scenario .")
     assert cbench("pairs scenario.yaml --frames 1").out.count("\n") > 10
 
 

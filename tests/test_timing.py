@@ -1,6 +1,7 @@
 """Timing and statistics, on a fake clock."""
 
 import math
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +9,18 @@ import pytest
 from helpers import naive_pairs, stored_run
 from scipy import stats
 
-from cbench.core import Strategy
+from cbench.core import Capabilities, Strategy
 from cbench.harness import jobs
 from cbench.harness.frozen import Frozen, freeze
 from cbench.harness.probes import steps_of
 from cbench.harness.replay import replay
 from cbench.harness.schedule import Schedule
 from cbench.harness.verify import find_mismatch, to_keys
+from cbench.results.plots import plots_of
 from cbench.results.stats import holm, mean_interval, ratio_interval, slower_p_value
 from cbench.results.summary import ratio
 from cbench.results.tables import describe_ratio
+from cbench.results.verdict import verdict_of
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
@@ -76,6 +79,42 @@ def test_a_fault_in_the_last_frame_is_seen(scene):
 
     sample = replay(Tiring, scene, timeout=1, clock=lambda: Clocked.now)
     assert (sample["status"], sample["frame"], sample["mismatch"]["kind"]) == ("wrong", 3, "missed")
+
+
+def test_a_strategy_cannot_excuse_its_misses_by_changing_its_input(scene):
+    class Flattening(Clocked):
+        capabilities = Capabilities(touching=False)
+
+        def update(self, frame):
+            frame.boxes[:] = 0
+
+        def pairs(self):
+            return np.empty((0, 2), np.int32)
+
+    assert replay(Flattening, scene, timeout=1)["status"] == "wrong"
+
+
+def test_a_count_of_tests_may_be_fractional(scene):
+    class Halving(Clocked):
+        def counters(self):
+            return {"tests": 7.75}
+
+    assert replay(Halving, scene, timeout=10)["tests"] == [8] * 4
+
+
+def test_forgiving_touching_pairs_takes_little_memory():
+    boxes = np.tile([[0.0, 0, 1, 1]], (1000, 1))
+    boxes[0] = -1, 0, 0, 1
+    pairs = np.argwhere(np.triu(np.ones((1000, 1000)), 1)).astype(np.int32)
+    expected, scratch = to_keys(pairs), np.empty(len(pairs), np.int64)
+    tracemalloc.start()
+    mismatch = find_mismatch(pairs[999:], expected, boxes, None, False, scratch)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert mismatch is None
+    assert peak < expected.nbytes / 10
+    assert find_mismatch(pairs[1000:], expected, boxes, None, False).pair == (1, 2)
+    assert find_mismatch(pairs[[-1, *range(999, len(pairs))]], expected, boxes, None, False)
 
 
 BOXES = np.array([[0, 0, 2, 2], [1, 1, 3, 3], [3, 3, 4, 4], [9, 9, 9, 9]], float)
@@ -146,6 +185,20 @@ def test_pairing_sees_through_drift_that_all_share():
 def test_a_wrong_row_has_no_figures_and_no_rank():
     row = stored_run("r", {("a", 9): [1, 1], ("b", 9): "wrong"}).rows[1]
     assert (row.ms_per_frame, row.pairs_per_frame, row.tests_per_frame, row.rank) == (None,) * 4
+
+
+def test_a_strategy_that_is_wrong_at_one_size_wins_at_none():
+    times = {("a", 9): [2, 2], ("a", 99): [4, 4], ("b", 9): "wrong", ("b", 99): [1, 1]}
+    outcome = stored_run("r", times)
+    assert [row.rank for row in outcome.rows] == [1, None, 1, None]
+    assert verdict_of(outcome)[1][0] == "uniform, n = 99: a"
+
+
+def test_no_plot_of_tests_if_only_unranked_rows_count_them():
+    outcome = stored_run("r", {(name, n): [1, 1] for name in "ab" for n in (9, 99)})
+    for row in outcome.rows:
+        row.doubts, row.tests_per_frame = (["no"], 5) if row.strategy == "a" else ([], None)
+    assert [name for name, _ in plots_of(outcome)] == ["time", "ranking", "frames"]
 
 
 def test_exponents_and_the_crossing_with_brute_force():

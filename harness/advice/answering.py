@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core import InputError
+from ...core.errors import StrategyFault
 from ...results.advice import Recommendation, Tuning
 from ...results.folder import RunFolder
 from ...results.records import Source
@@ -25,6 +26,9 @@ def answer(
             found = question(Stages(source, folder, workers, timing))
         except InputError:
             discard(folder)
+            raise
+        except StrategyFault:
+            folder.discard_if_unused()
             raise
         except KeyboardInterrupt:  # its races cannot be resumed one by one
             raise KeyboardInterrupt(

@@ -11,11 +11,13 @@ from .stages import Stages
 MOST_OBJECTS = 2_000_000
 MOST_STEP = 12  # times more objects than the last try
 CLOSE = 1.2  # a bracket this narrow is as fine as the noise allows
+_FAULTS = {"timeout": "took too long", "crashed": "crashed it", "wrong": "gave wrong pairs"}
 
 
 def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capacity:
     """Guess from the slope so far, measure, and repeat until the budget is bracketed."""
     measured = {row.n: row.ms_per_frame or 0.0}
+    faults: dict[int, str] = {}
     deadline = time.monotonic() + seconds
     for attempt in range(8):
         fits, over = _bracket(measured, budget_ms)
@@ -38,9 +40,12 @@ def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capa
                 name, [row.strategy], 5 if n < 200_000 else 3, source, timeout=patience
             )
         except InputError:  # past a limit, such as that on pairs
-            measured[n] = math.inf
+            measured[n], faults[n] = math.inf, "is past cbench's limits"
             continue
-        measured[tried.n if tried.n > n else n] = tried.ms_per_frame or math.inf
+        n = max(tried.n, n)
+        measured[n] = tried.ms_per_frame or math.inf
+        if not tried.ms_per_frame:
+            faults[n] = _FAULTS.get(tried.status, "could not be timed")
     fits, over = _bracket(measured, budget_ms)
     return Capacity(
         strategy=row.strategy,
@@ -48,7 +53,8 @@ def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capa
         fits=fits,
         fits_ms=None if fits is None else measured[fits],
         over=over,
-        over_ms=None if over is None or math.isinf(measured[over]) else measured[over],
+        over_ms=None if over is None or over in faults else measured[over],
+        over_fault=None if over is None else faults.get(over),
     )
 
 

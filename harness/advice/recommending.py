@@ -74,22 +74,26 @@ def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
         for r in fastest(first)
         if r.strategy in own and (r.ms_per_frame or 0) < 30 * floor
     ]
-    final = fastest(stages.final(finalists, FINAL_SECONDS))
-    if not final:
-        raise stages.none_ran(first)
-    winner, simple = final[0], next(iter(_simple(final)), None)
-    budget = stages.timing.get("budget_ms", FRAME_BUDGET_MS)
-    sized = [
-        row for row in {row.strategy: row for row in (winner, simple) if row}.values() if row.n
-    ]
+    final = stages.final(finalists, FINAL_SECONDS)
+    budget, capacities = stages.timing.get("budget_ms", FRAME_BUDGET_MS), {}
+    while True:  # at another size, a leader may turn out to be wrong
+        order = [row for row in fastest(final) if row.strategy not in stages.wrong]
+        if not order:
+            raise stages.none_ran(final)
+        winner, simple = order[0], next(iter(_simple(order)), None)
+        named = {row.strategy: row for row in (winner, simple) if row and row.n}
+        for spec in [spec for spec in named if spec not in capacities]:
+            capacities[spec] = capacity(named[spec], budget, stages, CAPACITY_SECONDS)
+        if not named.keys() & stages.wrong:
+            break
     return Recommendation(
         winner=winner.strategy,
         simple=simple.strategy if simple else None,
         held_out=stages.held_out,
         reasons=reasons(winner, simple, first),
-        capacity=[capacity(row, budget, stages, CAPACITY_SECONDS) for row in sized],
+        capacity=[capacities[spec] for spec in named],
         first_round={row.strategy: row.ms_per_frame if row.ranked else row.status for row in first},
-        failures=[
-            f"{row.strategy}: {row.status}: {row.reason}" for row in stages.failures.values()
-        ],
+        own=[row.strategy for row in first if row.strategy in own],
+        wrong=stages.wrong,
+        failures=stages.failures_in_words(),
     )

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ...core import Frame
-from ...core.errors import InputError
 from ...strategies.spec import EXEC, parse_spec, with_settings
 from ..process import JobFailed
 from ..workers import Workers
@@ -55,7 +54,7 @@ def space_of(spec: str, frame: Frame, workers: Workers) -> Space:
     try:
         declared = workers.describe(spec, 10)["parameters"]
     except JobFailed as failure:
-        raise InputError(f"{spec} cannot be loaded: {failure.reason}\n{failure.details}") from None
+        raise failure.blamed_on(spec) from None
     fixed = {} if spec.startswith(EXEC) else parse_spec(spec).settings
     axes = {p["name"]: _values(p, frame) for p in declared if p["name"] not in fixed}
     axes = {name: values for name, values in axes.items() if len(values) > 1}
@@ -79,8 +78,9 @@ def _values(parameter: dict[str, Any], frame: Frame) -> list[Any]:
     else:
         return []
     rounded = {max(round(v), low is None) if whole else float(f"{v:.2g}") for v in values}
+    rounded |= {default} if isinstance(default, int | float) else set()
     inside = {v for v in rounded if (low is None or v >= low) and (high is None or v <= high)}
-    return sorted({int(v) if whole else v for v in inside} | ({default} - {None}))
+    return sorted({int(v) if whole else v for v in inside})
 
 
 def _unit(name: str | None, frame: Frame) -> float | None:

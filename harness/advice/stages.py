@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core import Frame, InputError
+from ...core.errors import StrategyFault
 from ...core.progress import watcher
 from ...results.folder import RunFolder
 from ...results.outcome import Outcome
 from ...results.records import Source
 from ...results.summary import Row
+from ...results.views import remarks
 from ...scenarios.source import is_generated, open_scene
 from .. import race
 from ..plan import make_settings
@@ -18,6 +20,7 @@ from ..workers import Workers
 
 TRIAL_OBJECTS = 200_000  # in all the frames of one trial replay
 FINAL_OBJECTS = 3_000_000
+FINAL_TIMEOUT = 60  # seconds
 
 
 class Stages:
@@ -27,7 +30,7 @@ class Stages:
         self.source, self.folder, self.workers = source, folder, workers
         self.scene = scene = open_scene(source.scenario, options_of(source, *source.sizes))
         self.timing = {key: value for key, value in timing.items() if value is not None}
-        self.failures: dict[str, Row] = {}  # strategies that were wrong or crashed
+        self._failures: dict[str, Row] = {}  # strategies that were wrong or crashed
         count, n = len(scene.frame_numbers), max(scene.n, 1)
         self.generated = is_generated(source.scenario)
         half = count if self.generated or count < 4 else count // 2
@@ -65,12 +68,12 @@ class Stages:
         with watcher().task(name.rstrip("-0123456789").capitalize().replace("-", " "), None):
             folder = race.start(settings, self.folder.path / "stages" / name, self.workers)
         rows = Outcome(folder.path).rows
-        self.failures |= {row.strategy: row for row in rows if row.status in ("wrong", "crashed")}
+        self._failures |= {row.strategy: row for row in rows if row.status in ("wrong", "crashed")}
         return rows
 
     def final(self, specs: Sequence[str], seconds: float) -> list[Row]:
         """The race that is reported: on frames that no choice was based on."""
-        given: Any = {"timeout": 60} | (
+        given: Any = {"timeout": FINAL_TIMEOUT} | (
             {} if "repeats" in self.timing else {"fill_seconds": seconds}
         )
         settings = make_settings("compare", specs, [self.final_source], **given | self.timing)
@@ -82,7 +85,24 @@ class Stages:
         """For the sizes of its boxes. A game's first frames may be nearly empty."""
         return next(frame for frame in self.scene.frames() if 2 * len(frame) >= self.scene.n)
 
-    def none_ran(self, rows: Sequence[Row]) -> InputError:
+    def make_time_for(self, spec: str) -> None:
+        """Let trials last as long as this strategy needs, even if it is plain Python."""
+        patience = self.timing.get("timeout", FINAL_TIMEOUT)
+        (row,) = self.trial("default", [spec], 1, timeout=patience)
+        seconds = (row.frames * (row.ms_per_frame or 0) + (row.first_build_ms or 0)) / 1000
+        self._trial_timeout = max(self._trial_timeout, 3 * seconds)
+
+    @property
+    def wrong(self) -> list[str]:
+        return [spec for spec, row in self._failures.items() if row.status == "wrong"]
+
+    def failures_in_words(self) -> list[str]:
+        return [text for _, text in remarks(list(self._failures.values()))]
+
+    def none_ran(self, rows: Sequence[Row]) -> Exception:
+        if failed := [row for row in rows if row.status in ("wrong", "crashed")]:
+            kept = f"The races so far are in {self.folder.shown}."
+            return StrategyFault(f"No strategy finished. {remarks(failed[:1])[0][1]}\n{kept}")
         why = "; ".join(f"{row.strategy}: {row.status}, {row.reason}" for row in rows[:3])
         return InputError(f"no strategy finished this scene ({why}).")
 

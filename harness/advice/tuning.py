@@ -19,6 +19,7 @@ def tune(spec: str, stages: Stages) -> Tuning:
             'and their ranges as parameters = {"cell": (8, 256)}.'
         )
     points = {space.spec_at(point): point for point in space.grid()}
+    stages.make_time_for(spec)
     started = time.monotonic()
     rows = stages.trial("first-look", [spec, *points], 1)
     if not fastest(rows):
@@ -49,7 +50,5 @@ def tune(spec: str, stages: Stages) -> Tuning:
             if r.strategy in points
         ],
         held_out=stages.held_out,
-        failures=[
-            f"{row.strategy}: {row.status}: {row.reason}" for row in stages.failures.values()
-        ],
+        failures=stages.failures_in_words(),
     )

@@ -181,7 +181,7 @@ class _Checker:
         if sample["status"] == "timeout" and "no answer" not in sample["reason"]:
             raise InputError(f"{request.spec} is right so far, but {sample['reason']}. Raise it.")
         # Start from the failing frame alone, and reach further back only if it needs history.
-        end, length = sample.get("frame", len(scene.frame_numbers) - 1) + 1, 1
+        end = sample.get("frame", len(scene.frame_numbers) - 1) + 1
         length = 1 if "frame" in sample else end
         while min(length, end) * scene.n <= _MOST_ROWS:
             first = max(end - length, 0)

@@ -24,7 +24,8 @@ class _Function(Adapter):
     ) -> None:
         self._find_pairs, self._find_hits = find_pairs, query
         self._settings = settings
-        super().__init__(replace(capabilities, layers=False, query=callable(self._find_hits)))
+        asks = callable(query) and capabilities.query
+        super().__init__(replace(capabilities, layers=False, query=asks))
 
     def _update(self, frame: Frame) -> None:
         with self._untimed():  # a function does all its work later, and needs no copy of its own
@@ -49,7 +50,10 @@ class _Instance(Adapter):
     def __init__(self, instance: Any, capabilities: Capabilities) -> None:
         self._instance = instance
         asks = getattr(type(instance), "query", Strategy.query) is not Strategy.query
-        asks = asks and _takes_probes(instance.query)
+        # Tutorial code often has a `query(x, y)` of its own, which is not this one.
+        self._wants_layers = asks and not _accepts(instance.query, None)
+        if self._wants_layers:
+            asks = capabilities.layers and _accepts(instance.query, None, None)
         super().__init__(replace(capabilities, query=asks and capabilities.query))
         self.threads = int(getattr(instance, "threads", 1))
 
@@ -60,9 +64,9 @@ class _Instance(Adapter):
         return self._instance.pairs()
 
     def _query(self, probes: Array, layers: Array | None) -> Any:
-        return (
-            self._instance.query(probes) if layers is None else self._instance.query(probes, layers)
-        )
+        if layers is None and not self._wants_layers:
+            return self._instance.query(probes)
+        return self._instance.query(probes, layers)
 
     def counters(self) -> dict[str, float]:
         counters = getattr(self._instance, "counters", {})
@@ -92,11 +96,6 @@ def _is_number(value: Any) -> bool:
         return math.isfinite(value)
     except TypeError:
         return False
-
-
-def _takes_probes(method: Any) -> bool:
-    """Tutorial code often has a `query(x0, y0, x1, y1)` of its own, which is not this one."""
-    return _accepts(method, None) or _accepts(method, None, None)
 
 
 def _accepts(function: Any, *arguments: Any, **settings: Any) -> bool:
