@@ -7,10 +7,12 @@ from ._jit import Array, kernel
 
 
 @kernel
-def to_frame_rows(found: Array, first: Array, second: Array, ordered: bool) -> None:
-    """Turn positions in two lists into the rows that they hold, in place."""
+def to_frame_rows(found: Array, first: Array, second: Array | None, ordered: bool) -> None:
+    """Turn positions in two lists into the rows that they hold, in place. None: rows already."""
     for index in range(len(found)):
-        a, b = first[found[index, 0]], second[found[index, 1]]
+        a, b = first[found[index, 0]], found[index, 1]
+        if second is not None:
+            b = second[b]
         found[index, 0], found[index, 1] = (b, a) if ordered and b < a else (a, b)
 
 

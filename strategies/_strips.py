@@ -358,15 +358,6 @@ def find_pairs(
 
 
 @kernel
-def places(boxes: Array, plan: Plan, keys: Array) -> None:
-    """A key for each box, in whose order the strips lie in memory."""
-    dims, axis, ruler = boxes.shape[1] // 2, plan.axes[0], ruler_of(plan, 0)
-    for row in range(len(boxes)):
-        y, z = strip_span(boxes, row, plan, 1, dims)[0], strip_span(boxes, row, plan, 2, dims)[0]
-        keys[row] = (strip_at(plan, y, z) << 32) + cell(boxes[row, axis], ruler)
-
-
-@kernel
 def find_hits(
     dealt: Dealt, plan: Plan, done: Sorted, slots: Slots, scratch: tuple, probes: Array, sink: Sink
 ) -> None:

@@ -1,10 +1,10 @@
 """Pick a strategy from cheap statistics of the frames, and change it when they change.
 
-The statistics are the number of boxes, the share of a sample of rows that has moved lately, and how
-the boxes are spread over the axes and the layers. From them come rough costs for five contenders:
+The statistics are the number of boxes, the share of a sample of rows that has moved or jumped, and
+how the boxes are spread over the axes and the layers. From them come rough costs for five others:
 
     brute      for a few boxes, where anything else costs more to set up
-    sweep      for up to a thousand or two, or more if they are strung out in a line
+    sweep      for up to a thousand or so, or more if they are still or strung out in a line
     layers     where the colliding layers are small, as for one player among bullets
     sleeping   where most things stand still
     strips     everywhere else
@@ -28,24 +28,26 @@ from .sweep import Sweep
 
 WATCHED_ROWS = 128
 REVIEW_FRAMES = 24
-HOPEFUL_FROM = 10_000  # boxes
+REVIEW_BOXES = 100_000  # a small scene waits until it has shown so many, or reviews would tell
 LOYALTY = 1.25  # another must promise this much before the work of changing is done
 _TEST, _STRIPS_BOX = 0.22, {2: 22.0, 3: 40.0}
-_CALLS = {"brute": 0, "sweep": 5_000, "strips": 32_000, "layers": 80_000, "sleeping": 90_000}
+_CALLS = {"brute": 0, "sweep": 5_000, "strips": 28_000, "layers": 80_000, "sleeping": 60_000}
 _PLAIN = {"brute": Brute, "sweep": Sweep, "layers": Layers}
 
 
 @kernel
-def share_moved(boxes: Array, watched: Array) -> float:
-    """The share of the watched rows that differ from when they were last looked at."""
-    count, moved = min(len(boxes), len(watched)), 0
+def shares_moved(boxes: Array, watched: Array) -> tuple[float, float]:
+    """Of the watched rows, the share that has moved, and that which has jumped its own width."""
+    count, moved, jumped = min(len(boxes), len(watched)), 0, 0
     for k in range(count):
         row, differs = sampled_row(k, len(boxes)), False
+        high = boxes.shape[1] // 2
+        jumped += boxes[row, 0] > watched[k, high] or boxes[row, high] < watched[k, 0]
         for side in range(boxes.shape[1]):
             differs |= watched[k, side] != boxes[row, side]
             watched[k, side] = boxes[row, side]
         moved += differs
-    return moved / max(count, 1)
+    return moved / max(count, 1), jumped / max(count, 1)
 
 
 class Auto(Strategy):
@@ -62,7 +64,7 @@ class Auto(Strategy):
         self._watched = np.zeros((WATCHED_ROWS, 6))
         self._survey, self._scratch = np.empty((3, 3)), np.empty((3, SAMPLES))
         self._frames = self._next_review = self._n = 0
-        self._moving = 0.0
+        self._moving, self._jumping = 1.0, 0.0
 
     def update(self, frame: Frame) -> None:
         n = len(frame)
@@ -73,32 +75,34 @@ class Auto(Strategy):
 
     def _review(self, frame: Frame) -> None:
         """Motion shows between two frames running, so a review takes two."""
-        moved = share_moved(frame.boxes, self._watched)
-        if self._frames == self._next_review:
-            self._moving = moved
-            self._next_review += (
-                REVIEW_FRAMES if self._frames or len(frame) < HOPEFUL_FROM // 4 else 1
-            )
-        elif 0.7 * self._n <= len(frame) <= 1.4 * self._n:
+        n, motion = len(frame), shares_moved(frame.boxes, self._watched)
+        if self._frames == 0:
+            self._next_review = 1
+        elif self._frames == self._next_review:
+            self._moving, self._jumping = motion
+            self._next_review += max(REVIEW_FRAMES, REVIEW_BOXES // max(n, 500))
+        elif 0.7 * self._n <= n <= 1.4 * self._n:
             return
-        self._n, costs = len(frame), self._costs(frame)
+        survey(frame.boxes, self._survey, self._scratch)
+        self._n, costs = n, self._costs(frame, self._moving)
         best = min(costs, key=costs.__getitem__)
-        if costs[best] * LOYALTY < costs.get(self.choice, np.inf):
+        if not self.choice and best == "strips":
+            # Hope that the scene stands still, since `sleeping` turns into `strips` at no cost.
+            worth_it = self._costs(frame, 0)["sleeping"] * LOYALTY < costs[best]
+            self._change_to("sleeping" if worth_it else best)
+        elif costs[best] * LOYALTY < costs.get(self.choice, np.inf):
             self._change_to(best)
 
-    def _costs(self, frame: Frame) -> dict[str, float]:
+    def _costs(self, frame: Frame, moving: float) -> dict[str, float]:
         n, per_box = len(frame), _STRIPS_BOX[frame.dims]
-        survey(frame.boxes, self._survey, self._scratch)
         axes = self._survey[: frame.dims].tolist()
         slab = n * min(axis[TYPICAL] / axis[EXTENT] if axis[EXTENT] else 1 for axis in axes)
-        # With one frame to go by, hope that a large scene stands still: `sleeping` turns into
-        # `strips` at no cost. For a small one, a change would cost more than it could save.
-        moving = self._moving if self._frames else float(n < HOPEFUL_FROM)
+        sorting = moving * min(2.5 * slab, 22) + 30 * self._jumping
         costs = {
             "brute": n * (4 + n / 2 * _TEST),
-            "sweep": n * (15 + moving * min(2 * slab, 18) + 2 * _TEST * slab),
+            "sweep": n * (24 + sorting + 2 * _TEST * slab) * frame.dims / 2,
             "strips": n * per_box,
-            "sleeping": n * (1.5 + 3.5 * per_box * moving),
+            "sleeping": n * (1.5 + 2.5 * per_box * moving),
         }
         if layers_matter(frame):
             held = np.bincount(frame.layers, minlength=len(frame.collides)).astype(float)

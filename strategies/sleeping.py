@@ -5,9 +5,10 @@ sleepers in an index that is not touched, and remember their pairs. Each frame, 
 changed, find the pairs among the awake, and look the awake up among the sleepers. Once the awake
 that are resting again have cost as much as a rebuild would, put them back to sleep.
 
-Objects are compared by row, so ids play no part. Both indexes are `strips`.
+Objects are compared by row, so ids play no part. Both indexes are `strips`, and `_nearby.py` spares
+most of the lookups.
 
-The cost: one comparison for each sleeper, and about three times the cost of `strips` for each
+The cost: one comparison for each sleeper, and two or three times the cost of `strips` for each
 object that is awake.
 
 What defeats it: scenes in which most things move, or in which rows shift as objects come and go.
@@ -20,29 +21,31 @@ from ..core import Frame, Strategy
 from ._base import EXACT, THREADS, layers_matter, not_updated
 from ._jit import Array, kernel
 from ._lanes import RUN, differing_bits, lowest_bit
+from ._nearby import Nearby
 from ._parts import Answer, to_frame_rows
 from .strips import Strips
 
-REORDER_FRAMES = 32  # the awake are listed in the sleepers' order, so that lookups stream
-
 
 @kernel
-def wake(now: Array, kept: Array, sides: tuple, awake: Array) -> int:
-    """Returns how many rows it woke. The boxes come flat, and their width as a tuple's length."""
-    width, whole, woken = len(sides), len(now) // RUN * RUN, 0
+def wake(now: Array, kept: Array, sides: tuple, awake: Array, listed: Array, count: int) -> int:
+    """Add what has moved to the `count` rows that are `listed`, and return the new count.
+
+    The boxes come flat, and their width as a tuple's length.
+    """
+    width, whole = len(sides), len(now) // RUN * RUN
     for start in range(0, whole, RUN):
         changes = differing_bits(now, kept, start)
         while changes:
             box = np.uint64(lowest_bit(changes)) // np.uint64(width)
             changes &= ~((1 << width) - 1 << np.int64(box) * width)
-            row = np.uint64(start) // np.uint64(width) + box
-            woken += not awake[row]
+            row = listed[count] = np.uint64(start) // np.uint64(width) + box
+            count += not awake[row]
             awake[row] = True
     for index in range(whole, len(now)):
         if now[index] != kept[index] and not awake[index // width]:
-            awake[index // width] = True
-            woken += 1
-    return woken
+            awake[index // width], listed[count] = True, index // width
+            count += 1
+    return count
 
 
 @kernel
@@ -62,14 +65,19 @@ def gather(
 
 
 @kernel
-def drop_awake(found: Array, awake: Array, rows: Array | None) -> int:
-    """Keep the pairs that still sleep; or, given the index's `rows`, the hits on a sleeper."""
+def drop_awake(found: Array, awake: Array, either: bool) -> int:
+    """Keep the pairs whose second row sleeps; or, with `either`, whose rows both do."""
     kept = 0
     for index in range(len(found)):
         a, b = found[index, 0], found[index, 1]
         found[kept, 0], found[kept, 1] = a, b
-        kept += not (awake[a] | awake[b] if rows is None else awake[rows[b]])
+        kept += not (awake[b] | (either and awake[a]))
     return kept
+
+
+def _asleep(hits: Array, awake: Array) -> Array:
+    """Those that have woken are still in the sleepers' index, where they last slept."""
+    return hits[: drop_awake(hits, awake, False)]
 
 
 class Sleeping(Strategy):
@@ -85,105 +93,102 @@ class Sleeping(Strategy):
         self._kind: tuple = ()
         self._kept, self._kept_layers = np.empty((0, 0)), np.empty(0, np.uint8)
         self._awake = np.empty(0, bool)  # by row. A row that is gone counts as awake
-        self._asleep_rows = self._awake_rows = np.empty(0, np.int32)
+        self._listed = np.empty(0, np.int32)  # begins with the awake, in the order that they woke
         self._still_pairs: Array | None = None
-        self._n = self._order_age = self._known_awake = self._wasted = self._tests_before = 0
+        self._n = self._count = self._known_awake = self._wasted = self._tests_before = 0
 
     def update(self, frame: Frame) -> None:
         boxes, n, sides = frame.boxes, len(frame), (0,) * frame.boxes.shape[1]
         kind = boxes.dtype, sides, frame.collides.tobytes()
-        if kind != self._kind or not n <= len(self._kept) <= 4 * n + 64:
+        if kind != self._kind or not n < len(self._kept) <= 4 * n + 64:
             self._kind = kind
             self._put_to_sleep(frame, np.empty(0, np.int32))
         else:
             self._tests_before = self.sleepers.tests
-            if self._wake(frame):
-                self._awake_rows = self._awake[:n].nonzero()[0].astype(np.int32)
-                self._order_age = REORDER_FRAMES
-        rows, self._order_age = self._awake_rows, self._order_age + 1
-        if self._order_age > REORDER_FRAMES:
-            order = self.sleepers.best_order(boxes.take(rows, axis=0))
-            rows, self._order_age = rows.take(order), 0
-        self._awake_rows = rows
+            self._wake(frame)
+        rows = self._listed[: self._count]
         copies, moved = np.empty((len(rows), len(sides)), boxes.dtype), np.empty(len(rows), bool)
         self._wasted += len(rows) - gather(boxes, rows, self._kept, sides, copies, moved)
         if self._wasted > n // 2:
             rows, copies = rows[moved], copies[moved]
             self._put_to_sleep(frame, rows)
-        self._n = n
+        self._n, self._nearby.tests = n, 0
         self._active = Frame._trusted(copies, rows, frame.layers.take(rows), frame.collides, None)
         self._movers.update(self._active)
 
-    def _wake(self, frame: Frame) -> bool:
-        """Whether the set of the awake may have changed."""
-        n, sides = len(frame), self._kind[1]
-        woken = wake(frame.boxes.reshape(-1), self._kept.reshape(-1), sides, self._awake)
-        self._awake[n : self._n] = True
+    def _wake(self, frame: Frame) -> None:
+        n, now, kept = len(frame), frame.boxes.reshape(-1), self._kept.reshape(-1)
+        if n < self._n:
+            rows, self._count = self._listed[: self._count], 0
+            self._awake[n : self._n] = True
+            self._list(rows[rows < n])
+        elif n > self._n:
+            self._list(np.arange(self._n, n))
+        self._count = wake(now, kept, self._kind[1], self._awake, self._listed, self._count)
         if layers_matter(frame) and (changed := frame.layers != self._kept_layers[:n]).any():
-            self._awake[:n] |= changed
-            return True
-        return woken > 0 or n != self._n
+            self._list(np.flatnonzero(changed & ~self._awake[:n]))
+            self._kept_layers[:n] = frame.layers
+
+    def _list(self, rows: Array) -> None:
+        self._awake[rows], self._listed[self._count :][: len(rows)] = True, rows
+        self._count += len(rows)
 
     def _put_to_sleep(self, frame: Frame, but: Array) -> None:
         n, room = len(frame), len(frame) + len(frame) // 8 + 8
         self._kept = np.empty((room, frame.boxes.shape[1]), frame.boxes.dtype)
-        self._kept_layers, self._awake = np.empty(room, np.uint8), np.ones(room, bool)
+        self._kept_layers, self._awake = np.zeros(room, np.uint8), np.ones(room, bool)
         self._kept[:n], self._kept[n:], self._kept_layers[:n] = frame.boxes, 0, frame.layers
-        self._awake[:n] = False
-        self._awake[but], self._awake_rows, self._order_age = True, but, REORDER_FRAMES
-        rows = self._asleep_rows = (~self._awake).nonzero()[0].astype(np.int32)
-        if len(but):
-            boxes = frame.boxes.take(rows, axis=0)
-            frame = Frame._trusted(boxes, rows, frame.layers[rows], frame.collides, None)
-        self.sleepers.update(frame)
+        self._awake[:n], self._listed, self._count = False, np.empty(room, np.int32), 0
+        self._list(but)
+        sleepers, awake = self.sleepers, self._awake
+        sleepers.update(frame)
+        self._nearby = Nearby(lambda *asked: _asleep(sleepers.hits(*asked), awake), self._kept)
         self._still_pairs, self._wasted, self._tests_before = None, 0, 0
 
     def pairs(self) -> Array:
         if not self._kind:
             raise not_updated()
-        if self._still_pairs is None:
-            self._still_pairs, self._known_awake = self.sleepers.pairs(), -1
-            to_frame_rows(self._still_pairs, self._asleep_rows, self._asleep_rows, True)
-        if (awake := len(self._awake) - self._n + len(self._awake_rows)) != self._known_awake:
-            self._still_pairs = self._still_pairs[
-                : drop_awake(self._still_pairs, self._awake, None)
-            ]
-            self._known_awake = awake
-        among = self._movers.pairs()
-        to_frame_rows(among, self._awake_rows, self._awake_rows, True)
-        across = self.sleepers.hits(self._active.boxes, self._active.layers)
-        across = self._with_sleepers(across, self._awake_rows, True)
-        answer = Answer()
-        for part in (self._still_pairs, among, across):
-            answer.add(part)
+        answer, among, rows = Answer(), self._movers.pairs(), self._active.ids
+        to_frame_rows(among, rows, rows, True)
+        answer.add(among)
+        if self._count < self._n:
+            answer.add(self._pairs_of_sleepers())
+            hits = _asleep(self._nearby.hits(self._active.boxes, self._active.layers), self._awake)
+            to_frame_rows(hits, rows, None, True)
+            answer.add(hits)
         return answer.whole()
 
-    def _with_sleepers(self, hits: Array, askers: Array, ordered: bool) -> Array:
-        """Those that have woken are still in the sleepers' index, where they last slept."""
-        hits = hits[: drop_awake(hits, self._awake, self._asleep_rows)]
-        to_frame_rows(hits, askers, self._asleep_rows, ordered)
-        return hits
+    def _pairs_of_sleepers(self) -> Array:
+        if self._still_pairs is None:
+            self._still_pairs, self._known_awake = self.sleepers.pairs(), -1
+        if (awake := len(self._awake) - self._n + self._count) != self._known_awake:
+            kept = drop_awake(self._still_pairs, self._awake, True)
+            self._still_pairs, self._known_awake = self._still_pairs[:kept], awake
+        return self._still_pairs
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
         awake, asleep = self._movers.query(probes, layers), self.sleepers.query(probes, layers)
-        askers = np.arange(len(np.asarray(probes)), dtype=np.int32)
-        to_frame_rows(awake, askers, self._awake_rows, False)
-        return np.concatenate([awake, self._with_sleepers(asleep, askers, False)])
+        awake[:, 1] = self._active.ids.take(awake[:, 1])
+        return np.concatenate([awake, _asleep(asleep, self._awake)])
 
     def counters(self) -> dict[str, float]:
-        tests = self._movers.tests + self.sleepers.tests - self._tests_before
-        return {"tests": tests, "awake": len(self._awake_rows)}
+        searched = self._movers.tests + self.sleepers.tests - self._tests_before
+        return {"tests": searched + self._nearby.tests, "awake": self._count}
 
     def cells(self) -> Array:
-        return (self.sleepers if 2 * len(self._awake_rows) < self._n else self._movers).cells()
+        return (self.sleepers if 2 * self._count < self._n else self._movers).cells()
 
     def candidates(self, row: int) -> Array:
-        boxes, awake, asleep = self._active.boxes, self._awake_rows, self._asleep_rows
+        boxes, rows = self._active.boxes, self._active.ids
+        if self._count == self._n:
+            return np.sort(rows[self._movers.candidates(int(np.argmax(rows == row)))])
+        near, strays = self._nearby.tested(boxes, self._active.layers)
         if not self._awake[row]:
-            return awake[self.sleepers.askers_of(int(np.searchsorted(asleep, row)), boxes)]
-        own = int(np.argmax(awake == row))
-        met = asleep[self.sleepers.asked_by(boxes[own])]
-        return np.union1d(awake[self._movers.candidates(own)], met[~self._awake[met]])
+            askers = strays[self.sleepers.askers_of(row, boxes[strays])]
+            return np.union1d(rows[askers], rows[near[near[:, 1] == row, 0]])
+        own = int(np.argmax(rows == row))
+        met = self.sleepers.asked_by(boxes[own]) if own in strays else near[near[:, 0] == own, 1]
+        return np.union1d(rows[self._movers.candidates(own)], met[~self._awake[met]])
 
     def close(self) -> None:
         self.sleepers.close()

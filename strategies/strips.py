@@ -107,6 +107,7 @@ class Strips(Compiled):
         self._pool: ThreadPoolExecutor | None = None
         self._strips = np.empty((0, 6), np.int64)
         self._kept = False
+        self._steps = 0  # changes of height in a row
 
     def _build(self, frame: Frame) -> None:
         boxes, n = frame.boxes, self._n
@@ -222,10 +223,13 @@ class Strips(Compiled):
         """Taller strips mean fewer copies and more tests. The sum is least where they balance."""
         dims, floor = self._kind[0] // 2, self._n + 1
         balance = (COPY_IN_TESTS * (self._copies - self._n) + floor) / ((dims - 1) * tests + floor)
-        factor = min(max(balance ** (1 / dims), 0.25), 4)
+        # Strips come in powers of two, so the balance may lie between two plans. Steps shrink.
+        factor = min(max(balance ** (1 / dims), 0.25), 4) ** 0.5**self._steps
         height = min(max(self._height * factor, 2), 2 * FIRST_HEIGHT[dims])
-        if not 0.7 < height / self._height < 1.4:
-            self._height, self._plan_age = height, REPLAN_FRAMES
+        if 0.7 < height / self._height < 1.4:
+            self._steps = 0
+        else:
+            self._height, self._plan_age, self._steps = height, REPLAN_FRAMES, self._steps + 1
 
     def _find_hits(self, probes: Array, sink: Sink) -> None:
         if not self._kept:
@@ -233,12 +237,6 @@ class Strips(Compiled):
         bench = self._benches[0]
         done, scratch = Sorted(self._strips, bench.buckets), (bench.keys, bench.notes)
         _strips.find_hits(self._dealt, self._plan, done, bench.slots, scratch, probes, sink)
-
-    def best_order(self, probes: Array) -> Array:
-        """The order in which these probes would run through memory from start to end."""
-        keys = np.empty(len(probes), np.int64)
-        _strips.places(probes, self._plan, keys)
-        return np.argsort(keys)
 
     def counters(self) -> dict[str, float]:
         height = 1 / float(self._plan.rulers[1, 1])

@@ -10,7 +10,7 @@ from cbench.harness.reference import true_pairs
 from cbench.harness.verify import to_keys
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
-from cbench.strategies import create
+from cbench.strategies import _nearby, create, strips
 from cbench.strategies._tree import LEAF
 from cbench.strategies.registry import BUILTIN
 from cbench.strategies.spec import Spec, parse_spec, split_specs, with_settings
@@ -202,9 +202,9 @@ def test_strips_survive_tall_boxes_that_their_sample_missed():
         )[::3],
         1::2,
     ] = 0, 1e6
-    strips = create("strips:height=1")
-    assert counters(strips, frame)["pieces"] <= 7 * 20_000
-    assert np.array_equal(to_keys(strips.pairs()), true_pairs(frame))
+    thin = create("strips:height=1")
+    assert counters(thin, frame)["pieces"] <= 7 * 20_000
+    assert np.array_equal(to_keys(thin.pairs()), true_pairs(frame))
 
 
 def test_sweep_picks_the_long_axis_and_reuses_its_order():
@@ -242,6 +242,46 @@ def test_sleeping_searches_only_around_what_moves():
     found = counters("sleeping", *frames("mostly-static", 10_000, 3))
     assert found["awake"] == 500
     assert found["tests"] < counters("strips", *frames("mostly-static", 10_000))["tests"] / 3
+
+
+def test_sleeping_looks_up_only_the_movers_that_stray(monkeypatch):
+    asked, look_up = [], strips.Strips.hits
+    monkeypatch.setattr(
+        strips.Strips, "hits", lambda s, p, k: asked.append(len(p)) or look_up(s, p, k)
+    )
+    sleeping = create("sleeping")
+    counters(sleeping, *frames("mostly-static", 20_000, 20))
+    assert sum(asked) < 5 * 1000
+    with_a_mover = [pair for pair in sleeping.pairs().tolist() if max(pair) >= 19_000]
+    for a, b in [*with_a_mover[::20], with_a_mover[-1]]:
+        assert b in sleeping.candidates(a)
+        assert a in sleeping.candidates(b)
+
+
+@pytest.mark.parametrize(("dims", "dtype"), [(2, "float32"), (3, "float64")])
+def test_sleeping_is_exact_whatever_the_awake_do(monkeypatch, dims, dtype):
+    monkeypatch.setattr(_nearby, "WORTH_IT_FROM", 0)
+    rng, sleeping, n = np.random.default_rng(1), create("sleeping"), 400
+    lows, sizes = rng.integers(0, 600 // dims**2, (450, dims)), rng.integers(0, 13, (450, dims))
+    speeds, layers = np.zeros((450, dims), int), rng.integers(0, 3, 450)
+    collides = np.array([[1, 1, 0], [1, 0, 1], [0, 1, 1]], bool)
+    for number in range(400):
+        starting, jumping, turning = rng.integers(0, 450, 3)
+        speeds[starting] = rng.integers(-1, 2, dims)
+        speeds *= number % 90 != 0
+        lows += speeds
+        lows[jumping], layers[turning] = lows[starting], number % 3
+        n = min(max(n + rng.integers(-2, 3), 380), 450)
+        boxes = np.hstack([lows, lows + sizes])[:n].astype(dtype)
+        sleeping.update(frame := Frame(boxes, layers=layers[:n], collides=collides))
+        assert np.array_equal(to_keys(sleeping.pairs()), true_pairs(frame))
+
+
+def test_strips_settle_on_a_plan(monkeypatch):
+    plans, make_plan = [], strips.make_plan
+    monkeypatch.setattr(strips, "make_plan", lambda *a: plans.append(a) or make_plan(*a))
+    counters("strips", *frames("corridor", 1000, 30))
+    assert len(plans) <= 4
 
 
 def test_auto_changes_its_mind_with_the_scene():
