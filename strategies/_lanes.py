@@ -102,6 +102,22 @@ def _flattened(typing_context: Any, array: Any) -> Any:
     return (line(array), generate) if array.layout == "C" else None
 
 
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Ask for an element of a flat array to be brought into the cache. Any index is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        step = context.cast(builder, arguments[1], index, types.intp)
+        address = builder.bitcast(builder.gep(data, [step]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(value) for value in (0, 2, 1)]  # to read, fairly soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
+        return context.get_dummy_value()
+
+    return types.none(array, index), generate
+
+
 def _lowest_bit(typing_context: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 
@@ -115,4 +131,5 @@ overlap_bits: Any = intrinsic(_overlap_bits)
 differing_bits: Any = intrinsic(_differing_bits)
 copy_box: Any = intrinsic(_copy_box)
 flattened: Any = intrinsic(_flattened)
+prefetch: Any = intrinsic(_prefetch)
 lowest_bit: Any = intrinsic(_lowest_bit)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.limits import MAX_PAIRS
 from ._jit import Array, inline, kernel, signed, unsigned
-from ._lanes import LANES, copy_box, flattened, lowest_bit, overlap_bits
+from ._lanes import LANES, copy_box, flattened, lowest_bit, overlap_bits, prefetch
 from ._slots import (
     FOUND,
     TESTS,
@@ -141,6 +141,10 @@ def deal(
             row, at = rows[copy], next_place(start, strips[copy])
             copy_box(dealt.boxes, at, own, row, like.columns)
             dealt.rows[at] = first + row
+            # The processor cannot foresee scattered writes, so fetch the next block meanwhile.
+            prefetch(flattened(dealt.boxes), len(like.columns) * (filled + copy))
+            prefetch(dealt.rows, filled + copy)
+            prefetch(flattened(own), len(like.columns) * (len(own) + copy))
     return filled - begin
 
 
@@ -216,6 +220,8 @@ def sort_strip(
         boxes, rows, own = dealt.boxes[first:stop], dealt.rows[first:stop], keys[count:]
         for copy in range(len(boxes)):
             store(slots, next_place(start, own[copy]), rows[copy], box_of_row(boxes, copy, slots))
+            prefetch(flattened(boxes), len(slots.columns) * (len(boxes) + copy))  # the next strip
+            prefetch(rows, len(boxes) + copy)
         count += len(boxes)
     lows, highs = (
         slots.columns[low][start[0] : start[-1]],
@@ -351,7 +357,8 @@ def find_pairs(
 ) -> None:
     """Each strip is swept as soon as it is sorted, while it is in the cache."""
     keys, notes = scratch
-    for strip in range(turn[0], len(done.strips) - 1, turn[1]):
+    count, (part, parts) = len(done.strips) - 1, turn
+    for strip in range(count * part // parts, count * (part + 1) // parts):
         if done.strips[strip, HELD] and sink.tally[FOUND] <= MAX_PAIRS:
             sort_strip(dealt, plan, strip, done, slots, keys)
             sweep_strip(plan, strip, done, slots, keys, notes, sink)

@@ -154,7 +154,8 @@ class Strips(Compiled):
         return [*labour(0), *(result for future in others for result in future.result())]
 
     def _parts(self, threads: int) -> int:
-        return 1 if threads == 1 else threads * min(self._n // (threads * 4 * BLOCK) + 1, 12)
+        """Several each, in case a core is slow; but few, since each starts on a cold cache."""
+        return 1 if threads == 1 else threads * min(self._n // (threads * 8 * BLOCK) + 1, 4)
 
     def _deal(self, boxes: Array) -> bool:
         """False if there was no room for the copies. Room that is never written costs nothing."""
