@@ -43,9 +43,17 @@ def _peak(pid: int) -> int | None:
         return getattr(psutil.Process(pid).memory_info(), "peak_wset", None)
 
 
+def _childless(pid: int) -> bool:
+    """Linux can say so at once. psutil reads every process, which takes a core from the timing."""
+    with suppress(OSError):
+        threads = list(Path(f"/proc/{pid}/task").iterdir())
+        return not any((thread / "children").read_text() for thread in threads)
+    return False
+
+
 def resident(pid: int, with_children: bool) -> int:
     """What another process holds now."""
-    total = 0
+    total, with_children = 0, with_children and not _childless(pid)
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         for member in [process, *(process.children(recursive=True) if with_children else [])]:

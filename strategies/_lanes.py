@@ -109,7 +109,7 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         step = context.cast(builder, arguments[1], index, types.intp)
         address = builder.bitcast(builder.gep(data, [step]), cgutils.voidptr_t)
-        hints = [cgutils.int32_t(value) for value in (0, 2, 1)]  # to read, fairly soon, as data
+        hints = [cgutils.int32_t(value) for value in (0, 3, 1)]  # to read, at once, as data
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, *hints])

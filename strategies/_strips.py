@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.limits import MAX_PAIRS
+from ._crew import Part
 from ._jit import Array, inline, kernel, signed, unsigned
 from ._lanes import LANES, copy_box, flattened, lowest_bit, overlap_bits, prefetch
 from ._slots import (
@@ -123,17 +124,18 @@ def list_copies(boxes: Array, like: Slots, plan: Plan, scratch: Array) -> int:
 
 
 @kernel
-def deal(
-    boxes: Array, like: Slots, plan: Plan, dealt: Dealt, scratch: Array, part: int, parts: int
-) -> int:
-    """Deal one share of the blocks into its share of the space. Returns the copies, or FULL."""
-    blocks, n = len(dealt.start), len(boxes)
-    begin = filled = len(dealt.rows) * part // parts
-    for block in range(blocks * part // parts, blocks * (part + 1) // parts):
+def deal(boxes: Array, like: Slots, plan: Plan, dealt: Dealt, scratch: Array, part: Part) -> int:
+    """Deal one part of the blocks into its part of the space. Returns the copies, or FULL."""
+    blocks, n, (low, high, whole) = len(dealt.start), len(boxes), part
+    begin = filled = len(dealt.rows) * low // whole
+    for copy in range(filled, filled + n // blocks * (blocks > 1), 2):  # for the first block
+        prefetch(flattened(dealt.boxes), len(like.columns) * copy)
+        prefetch(dealt.rows, copy)
+    for block in range(blocks * low // whole, blocks * high // whole):
         first, start = n * block // blocks, dealt.start[block]
         own = boxes[first : n * (block + 1) // blocks]
         count = list_copies(own, like, plan, scratch)
-        if count == FULL or filled + count > len(dealt.rows) * (part + 1) // parts:
+        if count == FULL or filled + count > len(dealt.rows) * high // whole:
             return FULL
         strips, rows = scratch[0, :count], scratch[1, :count]
         filled = count_into(start, strips, filled)
@@ -176,13 +178,17 @@ def allot(dealt: Dealt, strips: Array, keep: bool) -> tuple[int, int, int]:
     """
     buckets = slots = fullest = 0
     for strip in range(len(strips) - 1):
-        held, size = 0, 1
-        for block in range(len(dealt.start)):
-            held += signed(dealt.start[block, strip + 1]) - signed(dealt.start[block, strip])
+        strips[strip, HELD] = 0
+    for block in range(len(dealt.start)):
+        start = dealt.start[block]
+        for strip in range(len(strips) - 1):
+            strips[strip, HELD] += signed(start[strip + 1]) - signed(start[strip])
+    for strip in range(len(strips) - 1):
+        held, size = strips[strip, HELD], 1
         while 3 * size < 2 * held:
             size *= 2
         strips[strip, BUCKETS_AT], strips[strip, SLOTS_AT] = buckets * keep, slots * keep
-        strips[strip, HELD], strips[strip, MASK], strips[strip, REACH] = held, size - 1, -1
+        strips[strip, MASK], strips[strip, REACH] = size - 1, -1
         buckets, slots, fullest = buckets + size + 1, slots + held, max(fullest, held)
     return (buckets, slots, fullest) if keep else (2 * fullest + 2, fullest, fullest)
 
@@ -353,13 +359,17 @@ def report_noted(cuts: tuple, strip: int, slots: Slots, notes: Array, sink: Sink
 
 @kernel
 def find_pairs(
-    dealt: Dealt, plan: Plan, done: Sorted, slots: Slots, scratch: tuple, turn: tuple, sink: Sink
+    dealt: Dealt, plan: Plan, done: Sorted, slots: Slots, scratch: tuple, part: Part, sink: Sink
 ) -> None:
     """Each strip is swept as soon as it is sorted, while it is in the cache."""
     keys, notes = scratch
-    count, (part, parts) = len(done.strips) - 1, turn
-    for strip in range(count * part // parts, count * (part + 1) // parts):
-        if done.strips[strip, HELD] and sink.tally[FOUND] <= MAX_PAIRS:
+    (low, high, whole), total, before = part, 0, 0
+    for strip in range(len(done.strips) - 1):
+        total += done.strips[strip, HELD]
+    for strip in range(len(done.strips) - 1):  # a part is a share of the boxes, not of the strips
+        mine = low * total <= before * whole < high * total
+        before += done.strips[strip, HELD]
+        if mine and done.strips[strip, HELD] and sink.tally[FOUND] <= MAX_PAIRS:
             sort_strip(dealt, plan, strip, done, slots, keys)
             sweep_strip(plan, strip, done, slots, keys, notes, sink)
 

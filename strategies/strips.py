@@ -15,11 +15,7 @@ What defeats it: boxes that are long along the sweep among many that are not nea
 in a strip that holds one very long box.
 """
 
-import itertools
 import math
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
@@ -27,6 +23,7 @@ from ..core import Frame, Parameter
 from . import _strips
 from ._base import THREADS, Compiled
 from ._cells import cell_boxes
+from ._crew import WHOLE, Crew, Part, parts_for
 from ._jit import Array
 from ._sizes import EXTENT, MIDDLE, SAMPLES, TYPICAL, survey
 from ._slots import FOUND, TESTS, Sink, Slots, make_slots, slots_for
@@ -37,7 +34,6 @@ COPY_IN_TESTS = 100  # what one more copy of a box costs
 BLOCK = 8192  # rows
 MOST_COPIES = 6  # for each box, on average
 REPLAN_FRAMES = 32
-THREADED_FROM = 20_000  # boxes. With fewer, waking a thread costs more than it saves
 
 
 def make_plan(boxes: Array, height: float, most_strips: int) -> Plan:
@@ -104,7 +100,7 @@ class Strips(Compiled):
         self.threads, self._fixed_height = threads, height
         self.keep = False  # whether pairs() leaves every strip sorted, for many queries to come
         self._kind: tuple = ()
-        self._pool: ThreadPoolExecutor | None = None
+        self._crew, self._parts = Crew(threads), [WHOLE]
         self._strips = np.empty((0, 6), np.int64)
         self._kept = False
         self._steps = 0  # changes of height in a row
@@ -125,7 +121,7 @@ class Strips(Compiled):
         ):
             self._replan(boxes, n // 24)
         self._plan_age += 1
-        self._kept = False
+        self._kept, self._parts = False, parts_for(n, self.threads)
         while not self._deal(boxes):
             self._room *= 2
             if self._room > MOST_COPIES:  # tall boxes that the sample missed
@@ -137,34 +133,10 @@ class Strips(Compiled):
         self._planned_n, self._plan_age = self._n, 0
         self._room = MOST_COPIES / 2  # copies for each box
 
-    def _threads(self) -> int:
-        return self.threads if self._n >= THREADED_FROM else 1
-
-    def _share_out(self, work: Callable[[int, int, int], Any], threads: int) -> list[Any]:
-        """Call work(thread, part, parts). A thread takes the next part when it is free."""
-        if threads == 1:
-            return [work(0, 0, 1)]
-        parts, tickets = self._parts(threads), itertools.count()
-
-        def labour(thread: int) -> list[Any]:
-            return [work(thread, k, parts) for k in itertools.takewhile(parts.__gt__, tickets)]
-
-        self._pool = self._pool or ThreadPoolExecutor(self.threads - 1)
-        others = [self._pool.submit(labour, thread) for thread in range(1, threads)]
-        return [*labour(0), *(result for future in others for result in future.result())]
-
-    def _parts(self, threads: int) -> int:
-        """Several each, in case a core is slow; but few, since each starts on a cold cache."""
-        return 1 if threads == 1 else threads * min(self._n // (threads * 8 * BLOCK) + 1, 4)
-
     def _deal(self, boxes: Array) -> bool:
         """False if there was no room for the copies. Room that is never written costs nothing."""
-        dealt, parts, room = (
-            self._dealt,
-            self._parts(self._threads()),
-            int(self._room * self._n) + 256,
-        )
-        blocks = parts * (self._n // parts // max(BLOCK, 64 * self._count) + 1)
+        dealt, whole, room = self._dealt, self._parts[0][2], int(self._room * self._n) + 256
+        blocks = whole * (self._n // whole // max(BLOCK, 64 * self._count) + 1)
         if len(dealt.rows) < room:
             rows = _at_least(dealt.rows, room)
             dealt = Dealt(np.empty((len(rows), boxes.shape[1]), boxes.dtype), rows, dealt.start)
@@ -172,12 +144,12 @@ class Strips(Compiled):
             dealt = dealt._replace(start=np.empty((blocks, self._count + 1), np.uint32))
         self._dealt = dealt
 
-        def deal(thread: int, part: int, parts: int) -> int:
+        def deal(thread: int, part: Part) -> int:
             bench = self._benches[thread]
             bench.copies = _at_least(bench.copies, room // blocks + 1)
-            return _strips.deal(boxes, bench.slots, self._plan, dealt, bench.copies, part, parts)
+            return _strips.deal(boxes, bench.slots, self._plan, dealt, bench.copies, part)
 
-        made = self._share_out(deal, self._threads())
+        made = self._crew.share_out(deal, self._parts)
         self._copies = sum(made)
         return FULL not in made
 
@@ -193,25 +165,26 @@ class Strips(Compiled):
                 bench.slots = slots_for(bench.slots, slots, self._dealt.boxes)
         self._kept = keep
 
-    def _sweep(self, thread: int, turn: tuple[int, int], sink: Sink) -> None:
+    def _sweep(self, thread: int, part: Part, sink: Sink) -> None:
         own, shelf = self._benches[thread], self._benches[0 if self._kept else thread]
         done, scratch = Sorted(self._strips, shelf.buckets), (own.keys, own.notes)
-        _strips.find_pairs(self._dealt, self._plan, done, shelf.slots, scratch, turn, sink)
+        _strips.find_pairs(self._dealt, self._plan, done, shelf.slots, scratch, part, sink)
 
     def _find_pairs(self, sink: Sink) -> None:
-        threads, before = self._threads() if sink.watch is None else 1, int(sink.tally[TESTS])
-        self._make_room(self.keep, threads)
-        if threads == 1 or not self._sweep_in_threads(threads, sink):
-            self._sweep(0, (0, 1), sink)
+        shared, before = len(self._parts) > 1 and sink.watch is None, int(sink.tally[TESTS])
+        self._make_room(self.keep, self.threads if shared else 1)
+        if not (shared and self._sweep_in_threads(sink)):
+            self._sweep(0, WHOLE, sink)
         if self._plan_age == 1 and self._fixed_height is None and sink.watch is None:
             self._adapt(int(sink.tally[TESTS]) - before)
 
-    def _sweep_in_threads(self, threads: int, sink: Sink) -> bool:
+    def _sweep_in_threads(self, sink: Sink) -> bool:
         """Each thread writes to its share of the buffer. False if one share was too small."""
-        shares = np.array_split(sink.pairs, threads)
+        each = len(sink.pairs) // self.threads
+        shares = [sink.pairs[k * each : (k + 1) * each] for k in range(self.threads)]
         # The tallies are long enough that no two share a cache line.
         sinks = [sink._replace(pairs=share, tally=np.zeros(32, np.int64)) for share in shares]
-        self._share_out(lambda thread, *turn: self._sweep(thread, turn, sinks[thread]), threads)
+        self._crew.share_out(lambda own, part: self._sweep(own, part, sinks[own]), self._parts)
         if any(own.tally[FOUND] > len(own.pairs) for own in sinks):
             return False
         for own in sinks:
@@ -260,6 +233,4 @@ class Strips(Compiled):
         return cells
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown()
-            self._pool = None
+        self._crew.close()

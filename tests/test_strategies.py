@@ -11,6 +11,7 @@ from cbench.harness.verify import to_keys
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import _nearby, create, strips
+from cbench.strategies._crew import parts_for
 from cbench.strategies._tree import LEAF
 from cbench.strategies.registry import BUILTIN
 from cbench.strategies.spec import Spec, parse_spec, split_specs, with_settings
@@ -189,9 +190,24 @@ def test_bad_specs_name_the_remedy(spec, message):
 def test_threads_give_the_same_pairs(spec, scenario):
     with closing(create(f"{spec}:threads=3")) as strategy:
         assert strategy.threads == 3
-        for frame in frames(scenario, 40_000, 4):
+        for frame in frames(scenario, 70_000, 4):
             strategy.update(frame)
             assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
+
+
+@pytest.mark.parametrize("threads", [2, 3, 64])
+@pytest.mark.parametrize("n", [0, 70_000, 250_000, 10_000_000])
+def test_the_parts_of_a_job_cover_it_once(n, threads):
+    parts = parts_for(n, threads)
+    assert [unit for low, high, _ in parts for unit in range(low, high)] == list(range(parts[0][2]))
+    assert (len(parts) >= threads) == (n > 0)
+
+
+def test_threads_give_the_same_pairs_from_parts_of_unlike_size():
+    (frame,) = frames("uniform", 250_000)
+    with closing(create("strips:threads=2")) as strategy:
+        strategy.update(frame)
+        assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
 
 
 def test_strips_survive_tall_boxes_that_their_sample_missed():
