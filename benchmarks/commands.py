@@ -85,7 +85,7 @@ def main() -> None:
         within("the same, after that", median(HEADLINE), 4, "s")
         seconds("compare --scenario uniform --n 500 --repeats 1", folder)
         within(
-            "`cbench compare`, once compiled", seconds("compare", folder), 80, "s", "about a minute"
+            "`cbench compare`, once compiled", seconds("compare", folder), 70, "s", "about a minute"
         )
         for frames in (5, 25):
             line = f"run --n 1m --repeats 1 --frames {frames}"

@@ -36,7 +36,7 @@ def main() -> None:
                 add("their geometric mean", "", Estimate(mean), 10)
         specs = ["auto", "auto:threads=2", "strips", "strips:threads=2"]
         small, large = races(
-            track.race(specs, ["uniform"], [100_000, 1_000_000], 16, repeats=11).rows
+            track.race(specs, ["uniform"], [100_000, 1_000_000], 16, repeats=31).rows
         )
         moving, still = track.race(
             ["auto"], ["uniform", "mostly-static"], [100_000], 60, repeats=15

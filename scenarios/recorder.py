@@ -2,7 +2,8 @@
 
 import itertools
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -43,7 +44,7 @@ class Recorder:
         if self.path.suffix.lower() != ".npz":
             raise InputError(f"{path}: a recording's name ends in .npz. Add that.")
         self.frames = 0
-        self._collide = None if collide is None else [(str(a), str(b)) for a, b in collide]
+        self._collide = None if collide is None else list(map(_two_layers, collide))
         self._world, self._dims = world, 0
         self._names: dict[int, str] = {}
         self._filters: dict[_Filter, int] = {}
@@ -101,6 +102,15 @@ class Recorder:
             self._keep_earlier(self.path, "")
             write_recording(scene, self.path)
         self._part.unlink()
+        unseen = {
+            str(name) for pair in self._collide or () for name in pair if self._find(name) is None
+        }
+        if unseen and self.frames:
+            warnings.warn(
+                f"collide= names {', '.join(sorted(unseen))}, but the layers that were recorded "
+                f"are {', '.join(self._names.values())}. Mend it, or give cbench --collide.",
+                stacklevel=2,
+            )
 
     def _keep_earlier(self, path: Path, ending: str) -> None:
         if path.exists():
@@ -113,6 +123,7 @@ class Recorder:
             return np.asarray(things), None, None
         named = things.items() if isinstance(things, Mapping) else [(None, things)]
         found = [(name, item) for name, group in named for item in _members(group)]
+        homes: dict[int, Any] = {}
         boxes, layers, ids = [], [], []
         for name, item in found:
             shape = getattr(item, "rect", item)
@@ -127,6 +138,8 @@ class Recorder:
             layers.append("default" if name is None else name)
             if shape is not item or hasattr(item, "bb"):
                 ids.append(self._identity(item))
+                if (home := homes.setdefault(ids[-1], name)) != name:
+                    raise InputError(f"one object is under both {home!r} and {name!r}. Pick one.")
             else:
                 ids.append(-len(boxes))  # among sprites, a bare box is known by its row
         known = any(name >= 0 for name in ids)
@@ -162,10 +175,14 @@ class Recorder:
             self._filters[_ANYTHING], self._table = MAX_LAYERS - 1, None
         return _ANYTHING
 
+    def _find(self, layer: str | int) -> int | None:
+        if not isinstance(layer, str):
+            return layer if layer in self._names else None
+        return next((k for k, name in self._names.items() if folded(name) == folded(layer)), None)
+
     def _number(self, name: str) -> int:
-        for number, known in self._names.items():
-            if folded(known) == folded(name):
-                return number
+        if (known := self._find(name)) is not None:
+            return known
         free = [number for number in range(MAX_LAYERS) if number not in self._names]
         if not free:
             raise InputError(f"the layer {name!r} is one more than the limit of {MAX_LAYERS}.")
@@ -190,11 +207,9 @@ class Recorder:
 
     def _collides(self) -> Array:
         if self._table is None:
-            names = [folded(name) for name in self._layer_names()]
-            table = np.full((len(names),) * 2, self._collide is None)
-            for pair in self._collide or ():
-                if all(folded(name) in names for name in pair):
-                    a, b = (names.index(folded(name)) for name in pair)
+            table = np.full((len(self._layer_names()),) * 2, self._collide is None)
+            for a, b in (map(self._find, pair) for pair in self._collide or ()):
+                if a is not None and b is not None:
                     table[a, b] = table[b, a] = True
             filters = {number: key for key, number in self._filters.items()}
             for (a, one), (b, other) in itertools.product(filters.items(), repeat=2):
@@ -208,6 +223,12 @@ def _differs(new: Any, old: Any) -> bool:
     return new is not old and (isinstance(new, np.ndarray) or new != old)
 
 
+def _two_layers(pair: Sequence[str | int]) -> tuple[str | int, str | int]:
+    if isinstance(pair, str) or not isinstance(pair, Sized) or len(pair) != 2:
+        raise InputError(f'collide= holds {pair!r}. List pairs, as [("player", "enemies")].')
+    return pair[0], pair[1]
+
+
 def _members(thing: Any) -> list[Any]:
     """The shapes of a space, or the sprites of groups, each once; or else the items of a list."""
     if hasattr(thing, "shapes"):
@@ -215,6 +236,9 @@ def _members(thing: Any) -> list[Any]:
     if hasattr(thing, "rect") or hasattr(thing, "right"):
         return [thing]
     items = list(thing)
-    if items and all(hasattr(item, "sprites") for item in items):
-        return list(dict.fromkeys(sprite for group in items for sprite in group))
+    if items and isinstance(items[0], Real):  # one box
+        return [items]
+    if any(hasattr(item, "sprites") for item in items):
+        parts = (part for item in items for part in (item if hasattr(item, "sprites") else [item]))
+        return list({id(part): part for part in parts}.values())
     return items

@@ -129,6 +129,18 @@ def open_archive(path: Path) -> Iterator[dict[str, Stream]]:
         ) from None
 
 
+def numbered_layers(path: Path) -> tuple[str, ...]:
+    """Names for an archive's `layers`, up to the highest in use. Frames report bad ones."""
+    top = 0
+    with open_archive(path) as streams:
+        layers = streams["layers"]
+        step = max((1 << 20) // max(math.prod(layers.shape[1:]), 1), 1)
+        for start in range(0, layers.shape[0] * (layers.dtype.kind in "fiub"), step):
+            part = layers.read(min(step, layers.shape[0] - start))
+            top = max(top, int(part[(part >= 0) & (part < MAX_LAYERS)].max(initial=0)))
+    return tuple(map(str, range(top + 1)))
+
+
 def read_recording(path: Path) -> Scene:
     with open_archive(path) as streams:
 
@@ -167,7 +179,9 @@ def read_recording(path: Path) -> Scene:
         tables, starts = small("collides", "biu", 3, []), small("collides_from", "iu", 1, [])
         expect(len(tables) == len(starts), "collides_from")
         changes = dict(zip(map(int, starts), tables, strict=True))
-        unnamed = range(MAX_LAYERS if "layers" in streams else 1)
+        unnamed = ["0"]
+        if "layer_names" not in streams and "layers" in streams:
+            unnamed = range(len(tables[0])) if len(tables) else numbered_layers(path)
         layer_names = tuple(map(str, small("layer_names", "U", 1, unnamed)))
         expect(0 < len(layer_names) <= MAX_LAYERS, "layer_names")
         expect(all(len(table) <= len(layer_names) for table in tables), "collides")

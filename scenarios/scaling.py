@@ -50,17 +50,32 @@ def _crowding(boxes: Array, cell: float) -> float:
     return float((held * (held - 1)).sum() / max(len(boxes), 1))
 
 
-def _typical_window(boxes: Array, share: float) -> Array:
-    """The middle of the window that is most nearly as crowded as the whole."""
-    if len(boxes) > 50_000:  # judge by a part, so that this stays quick
-        boxes = boxes[:: len(boxes) // 50_000 + 1]
-    low, high = np.hsplit(boxes.astype(np.float64), 2)
-    cell = 3 * float(np.median((high - low).max(axis=1))) or 1.0
+def _typical_window(frame: Frame, share: float) -> Array:
+    """The middle of the window that keeps most layers, and is about as crowded as the whole."""
+    layers, firsts, held = np.unique(frame.layers, return_index=True, return_counts=True)
+    rare = firsts[np.argsort(held)[:4]] if len(layers) > 1 else firsts[:0]
+    rows = np.union1d(np.arange(0, len(frame), len(frame) // 50_000 + 1), rare)  # to stay quick
+    boxes = frame.boxes[rows]
+    cell = 3 * _typical_size(boxes) or 1.0
     whole, count = _crowding(boxes, cell), math.ceil(share * len(boxes))
-    tried = _centres(boxes)[np.linspace(0, len(boxes) - 1, _WINDOWS_TRIED).astype(int)]
-    return min(
-        tried, key=lambda at: abs(_crowding(boxes[_nearest(boxes, at, count)], cell) - whole)
-    )
+
+    def badness(at: Array) -> tuple[int, float]:
+        inside = _nearest(boxes, at, count)
+        kept = len(np.unique(frame.layers[rows[inside]]))
+        return -kept, abs(_crowding(boxes[inside], cell) - whole)
+
+    spread = rows[np.linspace(0, len(rows) - 1, _WINDOWS_TRIED).astype(int)]
+    return min(_centres(frame.boxes[np.append(spread, rare)]), key=badness)
+
+
+def _typical_size(boxes: Array) -> float:
+    low, high = np.hsplit(boxes.astype(np.float64) / 2, 2)
+    return 2 * float(np.median((high - low).max(axis=1)))
+
+
+def _grain(coordinate: float, dtype: str) -> float:
+    """About the gap between neighbouring numbers of that size."""
+    return float(coordinate) * float(np.finfo(dtype).eps)
 
 
 def scaled(scene: Scene, n: int, source: str) -> Scene:
@@ -69,17 +84,27 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
     dims, (bounds, all_ids) = scene.dims, survey(scene)
     whole, rest = divmod(n, scene.n)
     copies, span = whole + bool(rest), bounds[dims:] - bounds[:dims]
-    pitch = np.where(span > 0, span, span.max() or 1) * (
-        1 + 2.0**-10
-    )  # so that copies do not touch
     shape = np.ones(dims, int)
     while shape.prod() < copies:  # keep the proportions, so that a corridor stays a corridor
         axis = 0 if span.max() > 8 * np.sort(span)[-2] else None
         shape[np.argmax(span) if axis == 0 else np.argmin(np.where(span > 0, shape, 1 << 60))] += 1
+    fullest = next(frame for frame in scene.frames() if len(frame) == scene.n)
+    with np.errstate(over="ignore"):
+        grain = _grain(np.abs(bounds).max() + (span * (shape - 1)).max(), scene.dtype)
+    own_grain = _grain(np.median(np.abs(fullest.boxes)), scene.dtype)
+    size = _typical_size(fullest.boxes) or 1e300
+    too_vast = InputError(f"{source} is too vast to tile in {scene.dtype}. Ask for a lower --n.")
+    if copies > 1 and grain > max(size / 4, 4 * own_grain):  # rounding would change its pairs
+        raise too_vast
+    pitch = np.where(span > 0, span, span.max() or 1)
+    pitch += np.maximum(pitch * 2.0**-10, 4 * grain)  # so that copies do not touch
     places = np.array(list(itertools.islice(np.ndindex(*shape), copies)), float).reshape(-1, dims)
     offsets = np.tile(places * pitch, 2)
-    fullest = next(frame for frame in scene.frames() if len(frame) == scene.n)
-    focus = _typical_window(fullest.boxes, rest / scene.n) if rest else np.zeros(dims)
+    focus, notes = _typical_window(fullest, rest / scene.n) if rest else np.zeros(dims), ()
+    lost = np.setdiff1d(fullest.layers, fullest.layers[_nearest(fullest.boxes, focus, rest)])
+    if len(lost) and n and not whole:
+        names = ", ".join(scene.layer_names[layer] for layer in lost)
+        notes = (f"{source}: a window of {n:,} objects leaves out all of: {names}.",)
 
     def frames() -> Iterator[Frame]:
         for frame in scene.frames():
@@ -99,7 +124,7 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
             try:
                 yield Frame(boxes, ids, frame.layers[rows], frame.collides, world)
             except InputError:
-                raise InputError(f"{source} is too vast to tile. Leave --n out.") from None
+                raise too_vast from None
 
     return replace(
         scene,
@@ -108,5 +133,6 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
         frames=frames,
         world=f"recorded, scaled from {scene.n:,} objects",
         scaled_from=scene.n,
+        notes=(*scene.notes, *notes),
         id_names=scene.id_names if copies <= 1 else None,
     )

@@ -3,6 +3,7 @@
 import json
 import struct
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -177,3 +178,88 @@ def test_inspect_tells_scenes_apart(cbench):
     assert look("mixed-sizes")["size_spread"] > 50
     assert look("bullet-hell")["churn"] == pytest.approx(0.85 / 60 + 0.05 / 30, rel=0.3)
     assert cbench("inspect uniform --n 0 --frames 1 --json").json["size"] is None
+
+
+def test_named_columns_keep_an_archives_ids_and_layers():
+    np.savez("a.npz", boxes=[[[0, 0, 2, 1]] * 2] * 2, ids=[70, 90], layers=[0, 1])
+    assert read("a.npz", columns="x,y,w,h")[1] == (1, [70, 90], [A, A], ["0", "1"])
+    assert open_scene("a.npz").layer_names == ("0", "1")
+    write_recording(open_scene("a.npz"), Path("b.npz"))
+    with pytest.raises(InputError, match="is a recording"):
+        open_scene("b.npz", Options(columns="x,y,w,h"))
+
+
+SIZED = {"x": 0, "y": 0, "w": 2, "h": 1}
+
+
+@pytest.mark.parametrize(
+    ("data", "meant"),
+    [
+        (
+            [{"layer": "a", "boxes": [A]}, {"layer": "b", "boxes": [B]}],
+            [(0, [0, 1], [A, B], ["a", "b"])],
+        ),
+        (
+            [{"frame": 5, "boxes": [SIZED | {"frame": 3}, SIZED | {"frame": 7}]}],
+            [(5, [0, 1], [A, A], ["default"] * 2)],
+        ),
+        (
+            {"frames": [[A], [B]], "ids": [7], "layers": ["a"]},
+            [(0, [7], [A], ["a"]), (1, [7], [B], ["a"])],
+        ),
+    ],
+)
+def test_json_keys_beside_the_boxes(write, data, meant):
+    assert read(write("a.json", json.dumps(data))) == meant
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        {"x": 9, "y": 9, "bounds": SIZED},
+        {"aabb": {"min": [0, 0], "max": [2, 1]}},
+        {"position": {"x": 0, "y": 0}, "size": {"width": 2, "height": 1}},
+        {"min": [0, 0], "max": [2, 1], "points": [[0, 0], [2, 1]]},
+    ],
+)
+def test_json_boxes_that_nest(write, box):
+    assert boxes_of(write("a.json", json.dumps([box]))) == [[A]]
+
+
+def test_json_with_two_ideas_of_a_frame_is_refused(write):
+    sprites = [SIZED | {"frame": 3}, SIZED | {"frame": 7}]
+    with pytest.raises(InputError, match="could be the frames"):
+        open_scene(write("a.json", json.dumps([sprites, sprites])))
+    with pytest.raises(InputError, match="comes again"):
+        open_scene(write("a.json", json.dumps([{"layer": "a", "boxes": [A]}] * 2)))
+
+
+def test_a_binary_ply_with_mixed_faces_is_never_misread(write):
+    pytest.importorskip("trimesh")
+    head = "ply\nformat binary_little_endian 1.0\nelement vertex 5\n"
+    head += "".join(f"property float {axis}\n" for axis in "xyz")
+    head += "element face 3\nproperty list uchar uchar vertex_indices\nend_header\n"
+    start = head.encode() + np.arange(15, dtype="<f4").tobytes()
+    assert open_scene(write("a.ply", start + bytes([4, 0, 1, 2, 3] * 3))).n == 6
+    with pytest.raises(InputError, match="mixed sizes"):
+        open_scene(write("b.ply", start + bytes([4, 0, 1, 2, 3, 3, 0, 1, 2, 5, 0, 1, 2, 3, 4])))
+
+
+def test_growing_invents_no_pairs_by_rounding():
+    np.save("far.npy", np.float32([[0, 0, 1, 1], [1, 0, 2, 1]]) + 1e6)
+    assert len(true_pairs(next(open_scene("far.npy", Options(n=8)).frames()))) == 4
+    np.save("vast.npy", [A, B, A, [1e18, 1e18, 1e18, 1e18]])
+    with pytest.raises(InputError, match="too vast"):
+        open_scene("vast.npy", Options(n=16))
+
+
+def test_thinning_keeps_a_rare_layer_or_says_that_it_cannot():
+    corners = np.random.default_rng(1).random((1000, 2)) * 1000
+    corners[[500, 501]] = [[0, 0], [999, 999]]
+    layers = np.zeros(1000, int)
+    for rare, notes in (([1, 0], 0), ([1, 2], 1)):
+        layers[[500, 501]] = rare
+        np.savez("a.npz", boxes=np.hstack([corners, corners + 9]), layers=layers)
+        scene = open_scene("a.npz", Options(n=20))
+        assert next(scene.frames()).layers.any()
+        assert len(scene.notes) == notes

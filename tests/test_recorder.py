@@ -116,3 +116,26 @@ def test_more_filters_than_layers_warn_and_lose_no_pair():
     with Recorder("a.npz") as rec, pytest.warns(UserWarning, match="more than 64"):
         rec.add(space)
     assert len(pairs_of("a.npz")[0]) == 70 * 69 // 2
+
+
+def test_collide_takes_numbers_and_warns_of_a_layer_that_never_came():
+    with Recorder("a.npz", collide=[(0, 1)]) as rec:
+        rec.add(BOXES[:2])
+        rec.add(BOXES[:2], layers=[0, 1])
+    assert pairs_of("a.npz") == [[], [[0, 1]]]
+    with pytest.warns(match="names enemy,"), Recorder("b.npz", [("player", "enemy")]) as rec:
+        rec.add({"player": (0, 0, 1, 1), "enemies": BOXES})
+    with pytest.raises(InputError, match="List pairs"):
+        Recorder("c.npz", collide=("player", "enemies"))
+
+
+def test_a_sprite_may_stand_beside_groups_but_on_one_layer():
+    pygame = pytest.importorskip("pygame")
+    player, other = pygame.sprite.Sprite(), pygame.sprite.Sprite()
+    player.rect, other.rect = pygame.Rect(0, 0, 2, 2), pygame.Rect(1, 1, 2, 2)
+    everything = pygame.sprite.Group(player, other)
+    with Recorder("a.npz") as rec:
+        rec.add([player, everything])
+        with pytest.raises(InputError, match="both 'player' and 'all'"):
+            rec.add({"player": player, "all": everything})
+    assert pairs_of("a.npz") == [[[0, 1]]]

@@ -1,5 +1,6 @@
 """CSV files and their kin, as people save them."""
 
+import numpy as np
 import pytest
 
 from cbench.core import InputError
@@ -180,3 +181,22 @@ def test_a_world_and_an_empty_frame(write):
 def test_what_is_ambiguous_is_asked_about(write, text, options, message):
     with pytest.raises(InputError, match=message):
         open_scene(write("b.csv", text), Options(**options))
+
+
+def test_the_decimal_mark_may_first_show_late(write):
+    text = "x;y;w;h\n" + "1;1;1;1\n" * 6000 + "1,125;1;1;1\n"
+    assert read(write("a.csv", text))[0][2][-1] == [1.125, 1, 2.125, 2]
+
+
+def test_r_among_colours_is_no_radius(write):
+    assert read(write("a.csv", "x,y,size,r,g,b\n0,0,4,255,0,0\n"))[0][2] == [[0, 0, 4, 4]]
+
+
+def test_ids_and_layers_as_savetxt_writes_them():
+    np.savetxt("a.txt", [[7, 1, 0, 0, 1, 1]], header="id layer x y w h")
+    assert read("a.txt") == [(0, [7], [[0, 0, 1, 1]], ["1"])]
+
+
+def test_a_row_that_may_be_commented_out_is_warned_of(cbench, write):
+    done = cbench("pairs", write("a.csv", "id,x,y,w,h\n\t# note\n1,0,0,1,1\n#2,0,0,1,1\n"))
+    assert "line 4: a row such as this is read as a box" in done.err

@@ -87,3 +87,12 @@ def test_chosen_tiles_collide_with_objects_but_not_each_other(write):
 def test_refusals(write, text, tiles, message):
     with pytest.raises(InputError, match=message):
         open_scene(write("m.tmx", text.replace("{}", "")), Options(tile_layers=tiles))
+
+
+def test_an_object_layer_named_like_a_tile_layer_keeps_its_pairs(write):
+    empty = '<layer name="Unpainted" width="3" height="2"><data encoding="csv"/></layer></map>'
+    text = MAP.format('<object id="1" x="-109" y="0" width="4" height="4"/>')
+    name = write("a.tmx", text.replace("Things", "ground").replace("</map>", empty))
+    scene = open_scene(name, Options(tile_layers="all"))
+    assert scene.layer_names == ("Ground (tiles)", "ground")
+    assert len(true_pairs(next(scene.frames()))) == 1

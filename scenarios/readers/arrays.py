@@ -8,8 +8,8 @@ import numpy as np
 
 from ...core import Frame, InputError
 from ...core.frame import Array
-from ...core.limits import MAX_LAYERS, check_frames, check_objects
-from ..recording import Stream, open_archive, read_recording
+from ...core.limits import check_frames, check_objects
+from ..recording import Stream, numbered_layers, open_archive, read_recording
 from ..scene import Options, Scene
 from .columns import choose_reading, named_columns
 from .rows import Rows, scene_from_rows
@@ -34,6 +34,8 @@ def _open(path: Path) -> Iterator[dict[str, Stream]]:
 def read_arrays(path: Path, options: Options) -> Scene:
     with _open(path) as streams:
         if "offsets" in streams or "version" in streams:
+            if options.columns is not None or options.box_size is not None:
+                raise InputError(f"{path} is a recording. Leave --columns and --box-size out.")
             return read_recording(path)
         others = [name for name in streams if name not in ("ids", "layers")]
         key = "boxes" if "boxes" in streams else others[0] if len(others) == 1 else None
@@ -52,14 +54,20 @@ def read_arrays(path: Path, options: Options) -> Scene:
         count, n = (1, shape[0]) if len(shape) == 2 else shape[:2]
         check_objects(n, str(path))
         check_frames(count, str(path))
-        if options.columns is not None or options.box_size is not None or shape[-1] not in (4, 6):
-            values = streams[key].read_all().reshape(count * n, shape[-1])
-            frames = np.repeat(np.arange(count), n) if len(shape) == 3 else None
-            return scene_from_numbers(values, frames, path, options)
         labels = [name for name in ("ids", "layers") if name in streams]
         for name in labels:
             if streams[name].shape not in ((n,), (count, n)):
                 raise InputError(f"{path}: '{name}' has shape {streams[name].shape}. Give ({n},).")
+            if streams[name].dtype.kind not in "fiub":
+                raise InputError(f"{path}: '{name}' is {streams[name].dtype}. Save integers.")
+        if options.columns is not None or options.box_size is not None or shape[-1] not in (4, 6):
+            values = streams[key].read_all().reshape(count * n, shape[-1])
+            beside = {
+                name[:-1]: np.broadcast_to(streams[name].read_all(), (count, n)).ravel()
+                for name in labels
+            }
+            beside |= {"frame": np.repeat(np.arange(count), n)} if len(shape) == 3 else {}
+            return _scene_from_numbers(values, beside, path, options)
         fixed = {name: streams[name].read_all() for name in labels if streams[name].shape == (n,)}
 
     def each_frame() -> Iterator[Frame]:
@@ -80,7 +88,7 @@ def read_arrays(path: Path, options: Options) -> Scene:
         dtype=Frame(np.empty((0, 4), dtype)).boxes.dtype.name,
         frame_numbers=range(count),
         frames=each_frame,
-        layer_names=tuple(map(str, range(MAX_LAYERS))) if "layers" in labels else ("default",),
+        layer_names=numbered_layers(path) if "layers" in labels else ("default",),
     )
 
 
@@ -99,21 +107,24 @@ def column_names(width: int, path: Path, options: Options) -> list[str]:
     raise InputError(f"{path}: a row has {width} numbers, not 4 or 6. Name them with --columns.")
 
 
-def scene_from_numbers(values: Array, frames: Array | None, path: Path, options: Options) -> Scene:
+def _scene_from_numbers(
+    values: Array, beside: dict[str, Array], path: Path, options: Options
+) -> Scene:
+    """`beside` has each row's frame, id or layer, for those that no column gives."""
     try:
         reading = choose_reading(column_names(values.shape[1], path, options), options.box_size)
     except InputError as error:
         raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
     labels = {}
-    for role, at in reading.labels.items():
-        whole = (values[:, at] == np.rint(values[:, at])) & (np.abs(values[:, at]) < 2.0**63)
+    for role, column in (beside | {k: values[:, at] for k, at in reading.labels.items()}).items():
+        whole = (column == np.rint(column)) & (np.abs(column) < 2.0**63)
         if not whole.all():
             raise InputError(f"{path}, row {np.argmin(whole)}: its {role} is not a whole number.")
-        labels[role] = values[:, at].astype(np.int64)
+        labels[role] = column.astype(np.int64)
     rows = Rows(
         boxes=reading.boxes(values[:, reading.numbers].astype(np.float64, order="C")),
         places=np.arange(len(values)),
-        frames=labels.get("frame", frames),
+        frames=labels.get("frame"),
         ids=(labels["id"], None) if "id" in labels else None,
         layers=(labels["layer"], None) if "layer" in labels and len(values) else None,
         unit="row",

@@ -16,6 +16,7 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ]\d{3})+(,\d*)?"),
 }
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d{0,18}))(?:[.,]0+)?")
+_SCIENTIFIC = re.compile(r"-?\d\.\d+[eE][+-]\d\d")
 
 
 class BadCell(ValueError):
@@ -139,6 +140,10 @@ def _as_integers(texts: list[str]) -> Array | None:
             return np.array(numbers, np.int64)
     except (ValueError, OverflowError):
         pass
+    if all(map(_SCIENTIFIC.fullmatch, texts)):  # as NumPy's savetxt writes them
+        values = np.array(texts, float)
+        whole = (values == np.rint(values)) & (np.abs(values) < 2**53)
+        return values.astype(np.int64) if whole.all() else None
     matches = [match[1] for match in map(_WHOLE.fullmatch, texts) if match]
     try:
         return np.array(list(map(int, matches)), np.int64) if len(matches) == len(texts) else None

@@ -160,8 +160,10 @@ def named_columns(text: str) -> list[str]:
 
 def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Reading:
     claims: dict[str, list[tuple[int, int]]] = {}
+    words = [_word(heading)[0] for heading in headings]
+    colours = {"r", "g", "b"} <= set(words)
     for index, heading in enumerate(headings):
-        if role := role_of(heading):
+        if (role := role_of(heading)) and not (colours and words[index] == "r"):
             claims.setdefault(role, []).append((_word(heading)[1], index))
     possible = [(form, roles) for form, roles in _FORMS if set(roles) <= set(claims)]
     boxes = [choice for choice in possible if choice[0] != "points"]

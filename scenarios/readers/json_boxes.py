@@ -21,6 +21,7 @@ from .table import CHUNK, Gatherer
 
 _Record = tuple[int, dict[str, str]]  # its line or its number, and its cells by heading
 _LISTS = ("boxes", "objects")
+_PER_BOX = ("ids", "layers")
 _CORNERS, _UNSURE = ("box", "aabb", "bounds"), ("bbox", "rect")
 
 
@@ -30,6 +31,9 @@ class _Walker:
     def __init__(self, path: Path, options: Options, by_line: bool) -> None:
         self._path, self._options, self._by_line = path, options, by_line
         self._frames, self._place = itertools.count(), 0
+        self._shared: dict[str, Any] = {}  # ids and layers that hold for every frame
+        self._layers: set[str] = set()  # of the lists that have no frame
+        self._split = False  # whether one list's boxes have named several frames
 
     def fault(self, message: str) -> InputError:
         return InputError(
@@ -39,7 +43,10 @@ class _Walker:
     def document(self, data: Any) -> Iterator[_Record]:
         if isinstance(data, dict):
             lowered = _lowered(data)
+            if lowered.get("type") == "map" and "tilewidth" in lowered:
+                raise InputError(f"{self._path} is a Tiled map. Rename it to end in .tmj.")
             self._refuse_other_lists(lowered, "frames")
+            self._shared = {key: lowered[key] for key in _PER_BOX if key in lowered}
             data = lowered.get("frames", [data])
         if not isinstance(data, list):
             raise InputError(
@@ -61,16 +68,34 @@ class _Walker:
             return
         if not isinstance(boxes, list):
             raise self.fault(f"its boxes are {quote(boxes)}. Give a list.")
-        number = next((v for k, v in frame.items() if role_of(k) == "frame"), next(self._frames))
-        extras = {key[:-1]: frame[key] for key in ("ids", "layers") if key in frame}
+        given = {role: v for k, v in frame.items() if (role := role_of(k)) in ("frame", "layer")}
+        numbered = "frame" in given
+        if not given:  # a list that has only a layer is a part of a frame, and not one itself
+            given["frame"] = next(self._frames)
+        elif not numbered:
+            if (layer := str(given["layer"])) in self._layers:
+                raise self.fault(f'the layer {quote(layer)} comes again. Give each list a "frame".')
+            self._layers.add(layer)
+        extras = {key[:-1]: v for key, v in (self._shared | frame).items() if key in _PER_BOX}
         if any(
             not isinstance(values, list) or len(values) != len(boxes) for values in extras.values()
         ):
             raise self.fault("its ids or layers are not one for each box. Make them as long.")
-        if not boxes:
-            yield self._place, {"frame": str(number)}
+        if not boxes and "frame" in given:
+            yield self._place, {"frame": str(given["frame"])}
+        named = set()
         for row, box in enumerate(boxes):
-            yield self._box(box, {"frame": number} | {key: v[row] for key, v in extras.items()})
+            if numbered and isinstance(box, dict):  # its own may be a frame of its animation
+                box = {key: value for key, value in box.items() if role_of(key) != "frame"}
+            record = self._box(box, given | {key: values[row] for key, values in extras.items()})
+            named.add(record[1].get("frame"))
+            yield record
+        self._split |= len(named) > 1
+        if self._split and given.get("frame") and not numbered:
+            raise self.fault(
+                "both the lists and the boxes' own `frame` could be the frames. "
+                'Write each as {"frame": 0, "boxes": [...]}, or put all boxes in one list.'
+            )
 
     def _refuse_other_lists(self, holder: dict[str, Any], taken: str) -> None:
         """They would be left out in silence. A box's own lists, such as its points, may be."""
@@ -82,8 +107,12 @@ class _Walker:
             if isinstance(v, list) and v and isinstance(v[0], list | dict)
         ]
         is_box = not taken and any(
-            role_of(key) or key in (*_CORNERS, *_UNSURE) for key in holder if key not in lists
+            role_of(key) or key in (*_CORNERS, *_UNSURE, "min")
+            for key in holder
+            if key not in lists
         )
+        if "collides" in lists:
+            watcher().warn(f"{self._path}: 'collides' is not read. Give --collide.")
         if (others := [key for key in lists if key not in (taken, "collides")]) and not is_box:
             raise InputError(
                 f"{self._path}: the list {quote(others[0])} would not be read. Put all boxes in "
@@ -96,10 +125,19 @@ class _Walker:
             box = self._named(box)
         if not isinstance(box, dict):
             raise self.fault(f"{quote(box)} is not a box. Give an array of numbers, or an object.")
+        cells = self._cells(given | box, 1)
+        return self._place, {k: "" if v is None else str(v) for k, v in cells.items() if role_of(k)}
+
+    def _cells(self, box: dict[str, Any], depth: int) -> dict[str, Any]:
         cells: dict[str, Any] = {}
-        for key, value in _lowered(given | box).items():
-            if isinstance(value, dict):  # {"min": {"x": 1}} is min_x
-                cells |= {f"{key}_{inner}": part for inner, part in _lowered(value).items()}
+        for key, value in _lowered(box).items():
+            if isinstance(value, dict) and depth and key in (*_CORNERS, *_UNSURE):
+                # With the prefix, these win over the x and y of the object that has the box.
+                cells |= {f"box_{k}": v for k, v in self._cells(value, depth - 1).items()}
+            elif isinstance(value, dict):  # {"min": {"x": 1}} is min_x
+                for inner, part in _lowered(value).items():
+                    plain = key == "size" and inner not in ("x", "y", "z")
+                    cells[inner if plain else f"{key}_{inner}"] = part
             elif isinstance(value, list) and key in (*_CORNERS, *_UNSURE):
                 if key in _UNSURE and self._options.columns is None:
                     raise self.fault(f"'{key}' could be corners or sizes. {ASK_FOR_COLUMNS}")
@@ -108,7 +146,7 @@ class _Walker:
                 cells |= {f"{key}_{axis}": part for axis, part in zip("xyz", value, strict=False)}
             else:
                 cells[key] = value
-        return self._place, {k: "" if v is None else str(v) for k, v in cells.items() if role_of(k)}
+        return cells
 
     def _named(self, numbers: list[Any]) -> dict[str, Any]:
         try:

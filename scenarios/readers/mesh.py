@@ -36,6 +36,8 @@ def read_mesh(path: Path, options: Options) -> Scene:
             loaded = load(
                 io.BytesIO(data), skip_materials=True, maintain_order=True, fix_texture=False
             )
+            if not is_obj:
+                _check_faces_alike(loaded)
             parts = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
             corners = [
                 np.asarray(part["vertices"], float)[
@@ -45,7 +47,11 @@ def read_mesh(path: Path, options: Options) -> Scene:
                 if (faces := part.get("faces")) is not None and len(faces)
             ]
     except Exception as error:  # trimesh reports a damaged file by whatever goes wrong first
-        raise InputError(f"{path}: not a whole mesh ({error}). Export it again.") from None
+        mixed = not is_obj and b"format binary" in data[:1000]
+        remedy = ". Binary faces of mixed sizes are not supported: export triangles, or ASCII"
+        raise InputError(
+            f"{path}: not a whole mesh ({error}){remedy if mixed else '. Export it again'}."
+        ) from None
     triangles = np.concatenate([np.empty((0, 3, 3)), *corners])
     faces_given = len(re.findall(rb"(?m)^f", data)) if is_obj else declared.get(b"face", 0)
     if len(triangles) < faces_given:
@@ -56,6 +62,14 @@ def read_mesh(path: Path, options: Options) -> Scene:
         raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")
     boxes = np.hstack([triangles.min(axis=1), triangles.max(axis=1)])
     return scene_from_rows(Rows(boxes, np.arange(len(boxes)), unit="triangle"), path)
+
+
+def _check_faces_alike(loaded: dict[str, Any]) -> None:
+    """In a binary PLY, trimesh takes every face to have as many corners as the first."""
+    faces = loaded.get("metadata", {}).get("_ply_raw", {}).get("face", {}).get("data")
+    for name in (faces.dtype.names or ()) if isinstance(faces, np.ndarray) else ():
+        if faces.dtype[name].names and len(np.unique(faces[name]["f0"])) > 1:
+            raise ValueError("its faces differ in size")
 
 
 def _geometry_only(path: Path) -> bytes:

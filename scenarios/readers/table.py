@@ -51,10 +51,16 @@ def _chunks(
     width, probe = len(header.headings), reading.numbers[0]
     needed = 1 + max(*reading.labels.values(), *reading.numbers, *reading.world)
     odd, lines, rows = ("", header.headings[probe]), [], []
+    warned = False
     try:
         for row in reader:
             if len(row) != width or row[probe] in odd or row[0][:1] == "#":
-                if _holds_no_data(row, header):
+                skipped = _holds_no_data(row, header)
+                if not warned and len(row) == width and _could_be_either(row, header):
+                    warned, taken = True, "a comment" if skipped else "a box, and not a comment"
+                    line = header.line + reader.line_num
+                    watcher().warn(f"{path}, line {line}: a row such as this is read as {taken}.")
+                if skipped:
                     continue
                 short = len(row) < (width if header.separator == " " else needed)
                 if short or (not header.named and "".join(row[width:]).strip()):
@@ -76,9 +82,16 @@ def _chunks(
         yield lines, rows
 
 
+def _could_be_either(row: list[str], header: Header) -> bool:
+    """A whole row of numbers that begins with `#`, in a column where text may stand."""
+    numbers = header.reading.numbers
+    textual = 0 not in (*numbers, header.reading.labels.get("frame"))
+    return row[0][:1] == "#" and textual and all(row[at][-1:].isdigit() for at in numbers)
+
+
 def _holds_no_data(row: list[str], header: Header) -> bool:
     """Blank, the header again, or a comment. `#12` may be an id, and `#N/A` is a bad cell."""
-    if not row or row[0][:1] != "#":
+    if not row or row[0].lstrip()[:1] != "#":
         return row == header.headings or not "".join(row).strip(" \t\x1a")
     if len(row) < len(header.headings) or row[0][1:2] in ("", " "):
         return True
@@ -106,14 +119,15 @@ class Gatherer:
         self._empty_frames: list[int] = []
         self._world: Array | None = None
         self._mark: str | None = "."
+        self._mark_seen = False  # whole numbers say nothing of it
         self._total = 0
 
     def add(self, places: list[int], rows: list[list[str]]) -> None:
         reading = self._reading
-        if not self._total:
-            sample = (row[at] for row in rows for at in reading.numbers)
-            self._mark = decimal_mark(sample, self._separator)
         columns = list(zip(*rows, strict=True))
+        if not self._mark_seen and any(_has_mark(columns[at]) for at in reading.numbers):
+            sample = (row[at] for row in rows for at in reading.numbers)
+            self._mark, self._mark_seen = decimal_mark(sample, self._separator), True
         if "frame" in reading.labels and "" in columns[reading.numbers[0]]:
             places, rows = self._without_empty_frames(places, rows)
             columns = list(zip(*rows, strict=True))
@@ -182,6 +196,11 @@ class Gatherer:
             world=self._world,
             notes=(f"{note}.",),
         )
+
+
+def _has_mark(cells: Sequence[str]) -> bool:
+    together = "".join(cells)
+    return "." in together or "," in together
 
 
 def _drain(chunks: list[Array]) -> Array:

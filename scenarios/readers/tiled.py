@@ -29,16 +29,21 @@ def read_tiled(path: Path, options: Options) -> Scene:
                 f"{path} has no tile layer {quote(name)}. {suggest(name, tile_layers)}"
             )
     names, parts, ids, of_tiles = [], [], [], set()
-    for layer, offset in _leaves(tiled_map.layers, np.zeros(2)):
+    leaves = list(_leaves(tiled_map.layers, np.zeros(2)))
+    of_objects = {folded(x.name or "unnamed") for x, _ in leaves if hasattr(x, "tiled_objects")}
+    for layer, offset in leaves:
+        name = layer.name or "unnamed"
         if hasattr(layer, "tiled_objects"):
             boxes = np.array([_box(thing, tiled_map, path) for thing in layer.tiled_objects])
             ids += [thing.id for thing in layer.tiled_objects]
         else:
             boxes = _tiles(layer, tiled_map.tile_size)
             ids += [0] * len(boxes)
-            of_tiles.add(folded(layer.name or "unnamed"))
+            while folded(name) in of_objects:  # layers of one name merge, but these must not
+                name += " (tiles)"
+            of_tiles.add(folded(name))
         if len(boxes):
-            names.append(layer.name or "unnamed")
+            names.append(name)
             parts.append(boxes + np.tile(offset, 2))
     unused = f"Tile layers become boxes with --tile-layers: {', '.join(tile_layers)}, or all."
     if not parts and tile_layers and not chosen:

@@ -108,8 +108,17 @@ class Preparer:
             if kind == "objectgroup":
                 for thing in layer.findall("object") if self._is_xml else layer["objects"]:
                     self._object(thing)
+            elif self._is_empty(layer):
+                children.remove(layer)
             else:
                 self._check_tiles(layer, name)
+
+    def _is_empty(self, layer: Any) -> bool:
+        """As an unpainted layer of an infinite map is."""
+        if not self._is_xml:
+            return not (layer.get("data") or layer.get("chunks"))
+        data = layer.find("data")
+        return not len(data) and not (data.text or "").strip()
 
     def _check_tiles(self, layer: Any, name: str) -> None:
         where = f"{self._path}, layer {quote(name)}"
