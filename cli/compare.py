@@ -27,7 +27,7 @@ def compare(
 ) -> None:
     """Race strategies over scenes and sizes, and plot how they scale.
 
-    Generated scenes are run from 30 to 30,000 objects, and built-in ones for 10 frames, unless
+    Generated scenes are run from 20 to 20,000 objects, and built-in ones for 10 frames, unless
     --n and --frames say otherwise.
     """
     shape = options.take_scene_flags(flags)

@@ -12,7 +12,7 @@ from ..scenarios.source import builtin_names, is_generated, read_scenario
 
 CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
 COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
-COMPARE_SIZES = (30, 100, 300, 1000, 3000, 10_000, 30_000)
+COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
 COMPARE_FRAMES = 10  # of a built-in scenario
 TIMEOUTS = {"run": 120.0, "compare": 10.0}
 FILL_SECONDS, MOST_ROUNDS = 15, 50  # a quick race gets more rounds, and so tighter intervals
