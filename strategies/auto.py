@@ -64,10 +64,12 @@ class Auto(Strategy):
         self._watched = np.zeros((WATCHED_ROWS, 6))
         self._survey, self._scratch = np.empty((3, 3)), np.empty((3, SAMPLES))
         self._frames = self._next_review = self._n = 0
-        self._moving, self._jumping = 1.0, 0.0
+        self._moving, self._jumping, self._rules = 1.0, 0.0, b""
 
     def update(self, frame: Frame) -> None:
-        n = len(frame)
+        n, rules = len(frame), frame.collides.tobytes()
+        if rules != self._rules:
+            self._rules, self._n = rules, -1  # as if n had jumped
         if self._frames >= self._next_review - 1 or not 0.7 * self._n <= n <= 1.4 * self._n:
             self._review(frame)
         self._frames += 1

@@ -14,10 +14,14 @@ object that is awake.
 What defeats it: scenes in which most things move, or in which rows shift as objects come and go.
 """
 
+import math
+from collections.abc import Callable
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import Frame, Strategy
+from ..core import Frame, LimitError, Strategy
 from ._base import EXACT, THREADS, layers_matter, not_updated
 from ._jit import Array, kernel
 from ._lanes import RUN, differing_bits, lowest_bit
@@ -146,8 +150,24 @@ class Sleeping(Strategy):
         self._still_pairs, self._wasted, self._tests_before = None, 0, 0
 
     def pairs(self) -> Array:
+        return self._searching(self._pairs)
+
+    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
+        return self._searching(lambda: self._hits(probes, layers))
+
+    def _searching(self, search: Callable[[], Array]) -> Array:
+        """Where the awake once slept counts towards the limit on pairs, until the index is new."""
         if not self._kind:
             raise not_updated()
+        with suppress(LimitError):
+            return search()
+        n, rules = self._n, np.frombuffer(self._kind[2], bool)
+        collides = rules.reshape(-1, math.isqrt(len(rules)))
+        now = Frame._trusted(self._kept[:n], np.arange(n), self._kept_layers[:n], collides, None)
+        self._put_to_sleep(now, self._active.ids)
+        return search()
+
+    def _pairs(self) -> Array:
         answer, among, rows = Answer(), self._movers.pairs(), self._active.ids
         to_frame_rows(among, rows, rows, True)
         answer.add(among)
@@ -166,7 +186,7 @@ class Sleeping(Strategy):
             self._still_pairs, self._known_awake = self._still_pairs[:kept], awake
         return self._still_pairs
 
-    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
+    def _hits(self, probes: ArrayLike, layers: ArrayLike | None) -> Array:
         awake, asleep = self._movers.query(probes, layers), self.sleepers.query(probes, layers)
         awake[:, 1] = self._active.ids.take(awake[:, 1])
         return np.concatenate([awake, _asleep(asleep, self._awake)])

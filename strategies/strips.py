@@ -103,6 +103,7 @@ class Strips(Compiled):
         self._crew, self._parts = Crew(threads), [WHOLE]
         self._strips = np.empty((0, 6), np.int64)
         self._kept = False
+        self._planned_tests = 0
         self._steps = 0  # changes of height in a row
 
     def _build(self, frame: Frame) -> None:
@@ -117,6 +118,7 @@ class Strips(Compiled):
             )
         if (
             self._plan_age >= REPLAN_FRAMES
+            or self.keep  # an index that is kept is built seldom, so its last plan is an old one
             or not 0.7 * self._planned_n <= n <= 1.4 * self._planned_n
         ):
             self._replan(boxes, n // 24)
@@ -175,8 +177,16 @@ class Strips(Compiled):
         self._make_room(self.keep, self.threads if shared else 1)
         if not (shared and self._sweep_in_threads(sink)):
             self._sweep(0, WHOLE, sink)
-        if self._plan_age == 1 and self._fixed_height is None and sink.watch is None:
-            self._adapt(int(sink.tally[TESTS]) - before)
+        if sink.watch is None:
+            self._review(int(sink.tally[TESTS]) - before)
+
+    def _review(self, tests: int) -> None:
+        if self._plan_age == 1:
+            self._planned_tests = tests
+            if self._fixed_height is None:
+                self._adapt(tests)
+        elif tests > 4 * self._planned_tests + COPY_IN_TESTS * self._n:  # the scene has changed
+            self._plan_age = REPLAN_FRAMES
 
     def _sweep_in_threads(self, sink: Sink) -> bool:
         """Each thread writes to its share of the buffer. False if one share was too small."""

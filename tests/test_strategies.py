@@ -300,6 +300,28 @@ def test_strips_settle_on_a_plan(monkeypatch):
     assert len(plans) <= 4
 
 
+def test_a_pile_that_has_gone_does_not_count_towards_the_limit():
+    (frame,) = frames("uniform", 40_000)
+    piled, sleeping = frame.boxes.copy(), create("sleeping")
+    piled[:10_500] = 0
+    sleeping.update(Frame(piled))
+    sleeping.update(frame)
+    assert np.array_equal(to_keys(sleeping.pairs()), true_pairs(frame))
+
+
+@pytest.mark.parametrize("spec", ["strips", "sleeping"])
+def test_a_change_of_scale_is_soon_over(spec):
+    played = frames("mostly-static", 10_000, 5)
+    assert counters(spec, Frame(played[0].boxes * 1000), *played)["tests"] < 20 * 10_000
+
+
+def test_auto_looks_again_when_other_layers_collide():
+    duel = frames("bullet-hell", 10_000, 3, collide="player:bullets")
+    melee = frames("bullet-hell", 10_000, 4, collide="all")[3]
+    assert counters("auto", *duel)["used_layers"]
+    assert not counters("auto", *duel, melee)["used_layers"]
+
+
 def test_auto_changes_its_mind_with_the_scene():
     auto, choices = create("auto"), []
     still, moving = frames("mostly-static", 30_000, 30), frames("uniform", 30_000, 30)
