@@ -2,6 +2,7 @@
 
 from common import Track, publish, times
 
+from cbench.results.summary import replay_ms
 from cbench.scenarios.source import builtin_names
 from cbench.strategies.registry import BUILTIN
 
@@ -15,11 +16,12 @@ def main() -> None:
         for scenario in builtin_names():
             cells, field = [], others
             for n, frames in SIZES.items():
-                # One round finds the contenders. What is 8 times behind stays out from here on.
-                first = track.race(field, [scenario], [n], frames, repeats=1, timeout=0.4).rows
-                order = sorted((row for row in first if row.ranked), key=lambda row: row.rank or 0)
-                field = [row.strategy for row in order if (row.ratio_to_best or 1) < 8]
-                specs = ["auto", *(row.strategy for row in order[:CONTENDERS])]
+                # Two rounds find the contenders. What is 8 times behind stays out from here on.
+                first = track.race(field, [scenario], [n], frames, repeats=2, timeout=0.4).rows
+                ms = {r.strategy: min(map(replay_ms, r.samples)) for r in first if r.ranked}
+                order = sorted(ms, key=ms.__getitem__)
+                field = [name for name in order if ms[name] < 8 * ms[order[0]]]
+                specs = ["auto", *order[:CONTENDERS]]
                 auto, *rivals = track.race(specs, [scenario], [n], frames, repeats=9).rows
                 behind, best = max((times(auto, r).value, r.strategy) for r in rivals)
                 mark = "**" * (behind > TARGET)

@@ -118,6 +118,20 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     return types.none(array, index), generate
 
 
+def _stream_four(typing_context: Any, target: Any, source: Any, index: Any) -> Any:
+    """Copy four values of a flat array past the cache. The target must be aligned to 16 bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(context.get_value_type(source.dtype), 4)
+        values = _load(context, builder, source, arguments[1], arguments[2], vector)
+        address = _address(context, builder, target, arguments[0], arguments[2], vector)
+        hint = builder.module.add_metadata([cgutils.int32_t(1)])
+        builder.store(values, address, align=16).set_metadata("nontemporal", hint)
+        return context.get_dummy_value()
+
+    return types.none(target, source, types.intp), generate
+
+
 def _lowest_bit(typing_context: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 
@@ -132,4 +146,5 @@ differing_bits: Any = intrinsic(_differing_bits)
 copy_box: Any = intrinsic(_copy_box)
 flattened: Any = intrinsic(_flattened)
 prefetch: Any = intrinsic(_prefetch)
+stream_four: Any = intrinsic(_stream_four)
 lowest_bit: Any = intrinsic(_lowest_bit)

@@ -15,7 +15,7 @@ import numpy as np
 from ..core.limits import MAX_PAIRS
 from ._crew import Part
 from ._jit import Array, inline, kernel, signed, unsigned
-from ._lanes import LANES, copy_box, flattened, lowest_bit, overlap_bits, prefetch
+from ._lanes import LANES, copy_box, flattened, lowest_bit, overlap_bits, prefetch, stream_four
 from ._slots import (
     FOUND,
     TESTS,
@@ -124,30 +124,50 @@ def list_copies(boxes: Array, like: Slots, plan: Plan, scratch: Array) -> int:
 
 
 @kernel
-def deal(boxes: Array, like: Slots, plan: Plan, dealt: Dealt, scratch: Array, part: Part) -> int:
-    """Deal one part of the blocks into its part of the space. Returns the copies, or FULL."""
-    blocks, n, (low, high, whole) = len(dealt.start), len(boxes), part
-    begin = filled = len(dealt.rows) * low // whole
-    for copy in range(filled, filled + n // blocks * (blocks > 1), 2):  # for the first block
-        prefetch(flattened(dealt.boxes), len(like.columns) * copy)
-        prefetch(dealt.rows, copy)
+def deal(boxes: Array, like: Slots, plan: Plan, dealt: Dealt, scratch: tuple, part: Part) -> int:
+    """Deal one part of the blocks into its part of the space. Returns the copies, or FULL.
+
+    Scattered writes wait for memory, so the next block is fetched meanwhile. Or, if there is a
+    stage, each block is dealt there and then streamed out, and what it replaces is never read.
+    """
+    (lists, stage_boxes, stage_rows), (low, high, whole) = scratch, part
+    blocks, n, width, staged = len(dealt.start), len(boxes), len(like.columns), len(stage_rows) > 0
+    into_boxes, into_rows = (stage_boxes, stage_rows) if staged else (dealt.boxes, dealt.rows)
+    made, filled = 0, in_fours(len(dealt.rows) * low // whole)
     for block in range(blocks * low // whole, blocks * high // whole):
         first, start = n * block // blocks, dealt.start[block]
         own = boxes[first : n * (block + 1) // blocks]
-        count = list_copies(own, like, plan, scratch)
-        if count == FULL or filled + count > len(dealt.rows) * high // whole:
+        count = list_copies(own, like, plan, lists)
+        if count == FULL or filled + in_fours(count) > len(dealt.rows) * high // whole:
             return FULL
-        strips, rows = scratch[0, :count], scratch[1, :count]
-        filled = count_into(start, strips, filled)
+        strips, rows = lists[0, :count], lists[1, :count]
+        count_into(start, strips, 0 if staged else filled)
+        ahead = 0 if staged else filled + count
         for copy in range(count):
             row, at = rows[copy], next_place(start, strips[copy])
-            copy_box(dealt.boxes, at, own, row, like.columns)
-            dealt.rows[at] = first + row
-            # The processor cannot foresee scattered writes, so fetch the next block meanwhile.
-            prefetch(flattened(dealt.boxes), len(like.columns) * (filled + copy))
-            prefetch(dealt.rows, filled + copy)
-            prefetch(flattened(own), len(like.columns) * (len(own) + copy))
-    return filled - begin
+            copy_box(into_boxes, at, own, row, like.columns)
+            into_rows[at] = first + row
+            prefetch(flattened(own), width * (len(own) + copy))
+            prefetch(flattened(into_boxes), width * (ahead + copy))
+            prefetch(into_rows, ahead + copy)
+        if staged:
+            stream(flattened(dealt.boxes)[width * filled :], flattened(stage_boxes), width * count)
+            stream(dealt.rows[filled:], stage_rows, count)
+            for strip in range(len(start)):
+                start[strip] += filled
+        made, filled = made + count, filled + in_fours(count)
+    return made
+
+
+@inline
+def in_fours(count: int) -> int:
+    return count + 3 & ~3
+
+
+@inline
+def stream(target: Array, source: Array, count: int) -> None:
+    for index in range(0, count, 4):
+        stream_four(target, source, index)
 
 
 @inline

@@ -34,6 +34,7 @@ COPY_IN_TESTS = 100  # what one more copy of a box costs
 BLOCK = 8192  # rows
 MOST_COPIES = 6  # for each box, on average
 REPLAN_FRAMES = 32
+STAGED_FROM = 10_000_000  # bytes of boxes. Fewer are better left in the cache
 
 
 def make_plan(boxes: Array, height: float, most_strips: int) -> Plan:
@@ -67,8 +68,17 @@ class _Bench:
     def __init__(self, like: Array) -> None:
         self.copies = np.empty((3, 0), np.uint32)
         self.buckets = self.keys = np.empty(0, np.uint32)
+        self.stage_boxes, self.stage_rows = like[:0].copy(), np.empty(0, np.int32)
         self.notes = np.empty(NOTES, np.int64)
         self.slots: Slots = make_slots(0, like)
+
+    def for_dealing(self, boxes: Array, most_copies: int) -> tuple[Array, Array, Array]:
+        self.copies = _at_least(self.copies, most_copies)
+        staged = self.copies.shape[1] + 4 if boxes.nbytes >= STAGED_FROM else 0
+        if len(self.stage_rows) != staged:
+            self.stage_boxes = np.empty((staged, boxes.shape[1]), boxes.dtype)
+            self.stage_rows = np.empty(staged, np.int32)
+        return self.copies, self.stage_boxes, self.stage_rows
 
 
 def _at_least(array: Array, length: int) -> Array:
@@ -148,8 +158,8 @@ class Strips(Compiled):
 
         def deal(thread: int, part: Part) -> int:
             bench = self._benches[thread]
-            bench.copies = _at_least(bench.copies, room // blocks + 1)
-            return _strips.deal(boxes, bench.slots, self._plan, dealt, bench.copies, part)
+            scratch = bench.for_dealing(boxes, room // blocks + 1)
+            return _strips.deal(boxes, bench.slots, self._plan, dealt, scratch, part)
 
         made = self._crew.share_out(deal, self._parts)
         self._copies = sum(made)

@@ -210,6 +210,15 @@ def test_threads_give_the_same_pairs_from_parts_of_unlike_size():
         assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
 
 
+@pytest.mark.parametrize(("scenario", "dtype"), [("clustered", None), ("uniform-3d", "float64")])
+def test_strips_deal_large_scenes_by_way_of_a_stage(monkeypatch, scenario, dtype):
+    monkeypatch.setattr(strips, "STAGED_FROM", 50_000)
+    with closing(create("strips:threads=2")) as strategy:
+        for n in (70_001, 333, 9_999):
+            strategy.update(frame := frames(scenario, n, dtype=dtype)[0])
+            assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
+
+
 def test_strips_survive_tall_boxes_that_their_sample_missed():
     (frame,) = frames("uniform", 20_000)
     frame.boxes[
