@@ -22,7 +22,8 @@ def main() -> None:
                 order = sorted(ms, key=ms.__getitem__)
                 field = [name for name in order if ms[name] < 8 * ms[order[0]]]
                 specs = ["auto", *order[:CONTENDERS]]
-                auto, *rivals = track.race(specs, [scenario], [n], frames, repeats=9).rows
+                repeats = 25 if n <= 1000 else 9  # one stall can double a replay of a few ms
+                auto, *rivals = track.race(specs, [scenario], [n], frames, repeats=repeats).rows
                 behind, best = max((times(auto, r).value, r.strategy) for r in rivals)
                 mark = "**" * (behind > TARGET)
                 cells.append(f"{mark}{behind:.2f}×{mark} `{best}`")
