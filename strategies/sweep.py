@@ -110,13 +110,15 @@ class Sweep(Compiled):
     def _build(self, frame: Frame) -> None:
         boxes, known = frame.boxes, len(self._order)
         slots = self._reserve(self._n, boxes)
-        if known != self._n:  # any order of the rows is right; one that is near is also quick
-            self._order = np.append(self._order[self._order < self._n], np.arange(known, self._n))
-            self._reach = np.empty(self._n)
+        if len(self._reach) < self._n:
+            self._reach = np.empty(len(slots.rows))
         if self._frames % PATIENCE == 0 or self._axis >= frame.dims:
             self._axis = best_axis(boxes, self._axis)
         self._swaps = -1
         if self._frames >= self._retry_at:
+            if known != self._n:  # any order of the rows is right; one that is near is also quick
+                staying = self._order[self._order < self._n]
+                self._order = np.concatenate([staying, np.arange(known, self._n)])
             self._swaps = mend_order(boxes, self._axis, self._order, slots.columns[0])
             if self._swaps < 0 and self._frames:
                 self._retry_at = self._frames + PATIENCE
