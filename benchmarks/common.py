@@ -62,7 +62,7 @@ class Track:
         out = Path(self._scratch.name, str(next(self._numbers)))
         outcome = Outcome(harness.start(settings, out, self._workers).path)
         for row in outcome.rows:
-            if row.status in ("wrong", "crashed"):
+            if row.failed:
                 raise SystemExit(f"{row.strategy} on {row.scenario}: {row.status}: {row.reason}")
         return outcome
 

@@ -21,9 +21,7 @@ class Outcome:
     @property
     def failed(self) -> bool:
         advice = self.run.recommendation or self.run.tuning
-        return any(r.status in ("wrong", "crashed") for r in self.rows) or bool(
-            advice and advice.failures
-        )
+        return any(row.failed for row in self.rows) or bool(advice and advice.failures)
 
     @property
     def strategy_warnings(self) -> list[str]:

@@ -77,6 +77,10 @@ class Row:
     def ranked(self) -> bool:
         return self.status == "ok" and bool(self.ms_per_frame) and not self.doubts
 
+    @property
+    def failed(self) -> bool:
+        return self.status in ("wrong", "crashed")
+
     def export(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
 

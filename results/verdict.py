@@ -21,9 +21,7 @@ def verdict_of(outcome: Outcome) -> list[Section]:
         sections.append(
             (f"{best.scenario}, n = {best.n:,}: {best.strategy}", _standing(best, race))
         )
-    if failed := sorted(
-        {row.strategy for row in outcome.rows if row.status in ("wrong", "crashed")}
-    ):
+    if failed := sorted({row.strategy for row in outcome.rows if row.failed}):
         sections.insert(0, ("Wrong or crashed: " + ", ".join(failed), ["See the notes below."]))
     return sections or [("No strategy has a time to report.", [])]
 

@@ -62,7 +62,7 @@ def label(row: Row) -> str:
 
 
 def _status(row: Row) -> Cell:
-    return Cell(row.status, "bad" if row.status in ("wrong", "crashed") else "faint")
+    return Cell(row.status, "bad" if row.failed else "faint")
 
 
 def _interval(row: Row) -> str:

@@ -101,10 +101,11 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
     places = np.array(list(itertools.islice(np.ndindex(*shape), copies)), float).reshape(-1, dims)
     offsets = np.tile(places * pitch, 2)
     focus, notes = _typical_window(fullest, rest / scene.n) if rest else np.zeros(dims), ()
-    lost = np.setdiff1d(fullest.layers, fullest.layers[_nearest(fullest.boxes, focus, rest)])
-    if len(lost) and n and not whole:
-        names = ", ".join(scene.layer_names[layer] for layer in lost)
-        notes = (f"{source}: a window of {n:,} objects leaves out all of: {names}.",)
+    if n and not whole:
+        kept = fullest.layers[_nearest(fullest.boxes, focus, rest)]
+        if len(lost := np.setdiff1d(fullest.layers, kept)):
+            names = ", ".join(scene.layer_names[layer] for layer in lost)
+            notes = (f"{source}: a window of {n:,} objects leaves out all of: {names}.",)
 
     def frames() -> Iterator[Frame]:
         for frame in scene.frames():

@@ -171,7 +171,7 @@ def stream(target: Array, source: Array, count: int) -> None:
 
 
 @inline
-def count_into(start: Array, keys: Array, end: int) -> int:
+def count_into(start: Array, keys: Array, end: int) -> None:
     """The first half of a counting sort: where the run of each key ends, if all begin at `end`."""
     for key in range(len(start)):
         start[key] = 0
@@ -180,7 +180,6 @@ def count_into(start: Array, keys: Array, end: int) -> int:
     for key in range(len(start)):
         end += start[key]
         start[key] = end
-    return end
 
 
 @inline

@@ -68,7 +68,7 @@ class Stages:
         with watcher().task(name.rstrip("-0123456789").capitalize().replace("-", " "), None):
             folder = race.start(settings, self.folder.path / "stages" / name, self.workers)
         rows = Outcome(folder.path).rows
-        self._failures |= {row.strategy: row for row in rows if row.status in ("wrong", "crashed")}
+        self._failures |= {row.strategy: row for row in rows if row.failed}
         return rows
 
     def final(self, specs: Sequence[str], seconds: float) -> list[Row]:
@@ -100,7 +100,7 @@ class Stages:
         return [text for _, text in remarks(list(self._failures.values()))]
 
     def none_ran(self, rows: Sequence[Row]) -> Exception:
-        if failed := [row for row in rows if row.status in ("wrong", "crashed")]:
+        if failed := [row for row in rows if row.failed]:
             kept = f"The races so far are in {self.folder.shown}."
             return StrategyFault(f"No strategy finished. {remarks(failed[:1])[0][1]}\n{kept}")
         why = "; ".join(f"{row.strategy}: {row.status}, {row.reason}" for row in rows[:3])

@@ -56,7 +56,7 @@ def _chunks(
         for row in reader:
             if len(row) != width or row[probe] in odd or row[0][:1] == "#":
                 skipped = _holds_no_data(row, header)
-                if not warned and len(row) == width and _could_be_either(row, header):
+                if not warned and len(row) == width and _could_be_either(row, reading):
                     warned, taken = True, "a comment" if skipped else "a box, and not a comment"
                     line = header.line + reader.line_num
                     watcher().warn(f"{path}, line {line}: a row such as this is read as {taken}.")
@@ -82,11 +82,15 @@ def _chunks(
         yield lines, rows
 
 
-def _could_be_either(row: list[str], header: Header) -> bool:
+def _starts_with_a_number(reading: Reading) -> bool:
+    return 0 in (*reading.numbers, reading.labels.get("frame"))
+
+
+def _could_be_either(row: list[str], reading: Reading) -> bool:
     """A whole row of numbers that begins with `#`, in a column where text may stand."""
-    numbers = header.reading.numbers
-    textual = 0 not in (*numbers, header.reading.labels.get("frame"))
-    return row[0][:1] == "#" and textual and all(row[at][-1:].isdigit() for at in numbers)
+    if row[0][:1] != "#" or _starts_with_a_number(reading):
+        return False
+    return all(row[at][-1:].isdigit() for at in reading.numbers)
 
 
 def _holds_no_data(row: list[str], header: Header) -> bool:
@@ -95,8 +99,7 @@ def _holds_no_data(row: list[str], header: Header) -> bool:
         return row == header.headings or not "".join(row).strip(" \t\x1a")
     if len(row) < len(header.headings) or row[0][1:2] in ("", " "):
         return True
-    numeric = 0 in (*header.reading.numbers, header.reading.labels.get("frame"))
-    return numeric and not _SPREADSHEET_ERROR.fullmatch(row[0])
+    return _starts_with_a_number(header.reading) and not _SPREADSHEET_ERROR.fullmatch(row[0])
 
 
 class Gatherer:

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from ...core import Capabilities, Frame, InputError, Strategy
 from ...core.errors import BadAnswer, quote
 from ...core.frame import Array, as_boxes
-from .._base import not_updated, probe_layers
+from .._base import layers_matter, not_updated, probe_layers
 from .._jit import kernel
 
 _FORM = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
@@ -73,7 +73,7 @@ class Adapter(Strategy):
                 raise InputError(f"this strategy cannot take the frame: {obstacle}.")
             self._shape = len(frame), frame.dims
             self._filter = None
-            if not frame.collides.all():
+            if layers_matter(frame):
                 self._filter = frame.layers.copy(), frame.collides.copy()
             if self.capabilities.candidates:
                 self._boxes = frame.boxes.copy()
