@@ -2,7 +2,7 @@
 
 from common import Track, publish, times
 
-from cbench.results.summary import replay_ms
+from cbench.results.analysis.summary import replay_ms
 from cbench.scenarios.source import builtin_names
 from cbench.strategies.registry import BUILTIN
 

@@ -4,9 +4,9 @@ import math
 
 from common import HERE, Track, interval, publish, times, verdict
 
-from cbench.harness.plan import CLASSICS
-from cbench.results.stats import Estimate, ratio_interval
-from cbench.results.summary import timed
+from cbench.harness.run.plan import CLASSICS
+from cbench.results.analysis.stats import Estimate, ratio_interval
+from cbench.results.analysis.summary import timed
 
 
 def main() -> None:

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cbench.harness import race as harness
-from cbench.harness.machine import this_machine
-from cbench.harness.plan import make_settings, make_source
-from cbench.harness.workers import Workers
-from cbench.results.outcome import Outcome
-from cbench.results.stats import Estimate
-from cbench.results.summary import Row, ratio
-from cbench.results.tables import figure
+from cbench.harness.run import runner
+from cbench.harness.run.machine import this_machine
+from cbench.harness.run.plan import make_settings, make_source
+from cbench.harness.workers.pool import Workers
+from cbench.results.analysis.outcome import Outcome
+from cbench.results.analysis.stats import Estimate
+from cbench.results.analysis.summary import Row, ratio
+from cbench.results.tables.table import figure
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
@@ -60,7 +60,7 @@ class Track:
         sources = [make_source("compare", s, sizes, frames=frames, seed=seed) for s in scenarios]
         settings = make_settings("compare", strategies, sources, **timing)
         out = Path(self._scratch.name, str(next(self._numbers)))
-        outcome = Outcome(harness.start(settings, out, self._workers).path)
+        outcome = Outcome(runner.start(settings, out, self._workers).path)
         for row in outcome.rows:
             if row.failed:
                 raise SystemExit(f"{row.strategy} on {row.scenario}: {row.status}: {row.reason}")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from common import Track, native, publish, times
 
-from cbench.results.summary import Row, races
-from cbench.results.tables import figure
+from cbench.results.analysis.summary import Row, races
+from cbench.results.tables.table import figure
 from cbench.scenarios.source import builtin_names
 from cbench.strategies.registry import BUILTIN, PEERS
 

@@ -10,9 +10,9 @@ from cbench.harness.advice.answering import answer
 from cbench.harness.advice.recommending import recommend
 from cbench.harness.advice.space import space_of
 from cbench.harness.advice.stages import fastest
-from cbench.harness.plan import make_source
-from cbench.harness.workers import Workers
-from cbench.results.outcome import Outcome
+from cbench.harness.run.plan import make_source
+from cbench.harness.workers.pool import Workers
+from cbench.results.analysis.outcome import Outcome
 from cbench.scenarios.source import open_scene
 from cbench.strategies.registry import BUILTIN
 

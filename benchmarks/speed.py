@@ -4,9 +4,9 @@ import statistics
 
 from common import Track, interval, native, publish, times, verdict
 
-from cbench.results.stats import Estimate
-from cbench.results.summary import races
-from cbench.results.tables import figure
+from cbench.results.analysis.stats import Estimate
+from cbench.results.analysis.summary import races
+from cbench.results.tables.table import figure
 
 FLAT = ("uniform", "clustered", "line-straddling", "mixed-sizes")
 SOLID = ("uniform-3d", "clustered-3d", "free-fall-3d")

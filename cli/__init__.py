@@ -1,1 +1,1 @@
-"""The commands. Each parses, calls and prints, and imports what is heavy only when it runs."""
+"""The command line. What is heavy is imported only when a command runs."""

@@ -10,9 +10,10 @@ from typing import Any
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
+from ..core.branchless import only_if
 from ..core.progress import Watcher, watching
 from ..core.text import one_line
-from ..results.terminal import console_for, say, write_plain
+from ..results.export.terminal import console_for, say, write_plain
 
 _REDRAW_SECONDS = 0.2
 _SLOW_SECONDS = 1.0  # in a pipe, a task is mentioned once it has lasted this long
@@ -32,7 +33,7 @@ class _Display(Watcher):
     def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
         if not sys.stderr.isatty():
             entry, self._depth = (label, time.monotonic()), self._depth + 1
-            self._unmentioned += [entry] * (self._depth == 1)
+            self._unmentioned += only_if(self._depth == 1, [entry])
             try:
                 yield lambda steps: self.tick()
             finally:

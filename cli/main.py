@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from . import (
+from .commands import (
     check,
     compare,
     completion,
@@ -55,7 +55,7 @@ class Cbench(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # as in `cbench pairs ... | head`
-            from ..results.terminal import mute
+            from ..results.export.terminal import mute
 
             mute(sys.stdout)
             ctx.exit(0)

@@ -59,6 +59,14 @@ def complete_strategy(
     return _completions([*BUILTIN, *ALIASES, *PEERS], typed)
 
 
+def complete_workload(
+    ctx: click.Context, param: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    from ..harness.workloads import WORKLOADS
+
+    return _completions(list(WORKLOADS), typed)
+
+
 def complete_scenario(
     ctx: click.Context, param: click.Parameter, typed: str
 ) -> list[CompletionItem]:
@@ -102,7 +110,7 @@ def _listed(flag: str, split: Callable[..., list[Any]], many: bool, text: str, *
             raise click.BadParameter(f"{ctx.info_name} takes one. `cbench compare` takes several.")
         return items[0] if items else None
 
-    text += " Repeat it, or give a comma list." * many
+    text += " Repeat it, or give a comma list." if many else ""
     return click.option(flag, multiple=True, callback=callback, help=text, **more)
 
 
@@ -186,7 +194,6 @@ def timeout(default: str) -> Any:
     )
 
 
-probes = click.option("--probes", type=COUNT, help="Probes in the query workload. Default: 1.")
 max_memory = click.option(
     "--max-memory",
     type=Quantity("size", "parse_bytes"),
@@ -201,10 +208,11 @@ budget = click.option(
 workload = stack(
     click.option(
         "--workload",
-        type=click.Choice(["pairs", "query"]),
-        help="Find all pairs (the default), or test only probes against the scene.",
+        metavar="SPEC",
+        shell_complete=complete_workload,
+        help="What to ask: pairs (the default), or query[:probes=K] to test only K probes.",
     ),
-    probes,
+    click.option("--probes", type=COUNT, help="Short for --workload query:probes=COUNT."),
 )
 repeats = click.option(
     "--repeats", type=COUNT, help="Replays of each scene. Default: 5, or up to 50 in a quick race."

@@ -10,12 +10,12 @@ import click
 from .options import take_scene_flags
 
 if TYPE_CHECKING:
-    from ..results.records import Settings
+    from ..results.store.records import Settings
 
 
 def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **flags: Any) -> None:
     """`plan` makes settings from the timing flags. `asked` holds the command's other flags."""
-    from ..harness.workers import Workers
+    from ..harness.workers.pool import Workers
 
     as_json, out, resume = flags.pop("as_json"), flags.pop("out"), flags.pop("resume")
     if flags["per_host"] and not (flags["scheduler"] or resume):
@@ -24,29 +24,29 @@ def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **
         where = {"scheduler": flags.pop("scheduler"), "per_host": flags.pop("per_host") or 1}
         if any(value not in (None, (), []) for value in (*asked.values(), *flags.values(), out)):
             raise click.UsageError("--resume goes on with the run's own settings. Give no others.")
-        from ..harness import race as harness
+        from ..harness.run import runner
         from .display import progress
 
         with progress():
-            folder = harness.resume(resume, **where)
+            folder = runner.resume(resume, **where)
     else:
         with (
             Workers() as workers
         ):  # first, so that it loads Numba while this process loads the rest
-            from ..harness import race as harness
-            from ..results import publish  # noqa: F401
+            from ..harness.run import runner
+            from ..results.export import publish  # noqa: F401
             from .display import progress
 
             with progress():
                 settings = plan(flags | {"command_line": ["cbench", *sys.argv[1:]]})
                 workers.move_to(settings.directory)
-                folder = harness.start(settings, out, workers)
+                folder = runner.start(settings, out, workers)
     present(folder.shown, as_json)
 
 
 def advise(command: str, question: Callable[..., Any], flags: dict[str, Any]) -> None:
     from ..harness.advice.answering import answer
-    from ..harness.plan import make_source
+    from ..harness.run.plan import make_source
     from .display import progress
 
     as_json, out, scenario, n = (flags.pop(name) for name in ("as_json", "out", "scenario", "n"))
@@ -59,11 +59,11 @@ def advise(command: str, question: Callable[..., Any], flags: dict[str, Any]) ->
 
 def present(folder: Path, as_json: bool) -> None:
     """Make a run's tables and plots from what is stored, print them, and exit as they say."""
-    from ..results import terminal
-    from ..results.outcome import Outcome
-    from ..results.publish import publish
-    from ..results.verdict import verdict_of
-    from ..results.views import remarks, tables_of
+    from ..results.analysis.outcome import Outcome
+    from ..results.export import terminal
+    from ..results.export.publish import publish
+    from ..results.tables.run import remarks, tables_of
+    from ..results.tables.verdict import verdict_of
     from .display import print_json, warn_all
 
     outcome = Outcome(folder)

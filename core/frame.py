@@ -1,6 +1,6 @@
 """One instant of a scene: its boxes, and which of them may collide."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -47,16 +47,6 @@ class Frame:
             box = _as_array(world, "world").reshape(1, -1)
             self.world = as_boxes(box, "world", self.dims)[0].astype(np.float64)
 
-    @classmethod
-    def _trusted(
-        cls, boxes: Array, ids: Array, layers: Array, collides: Array, world: Array | None
-    ) -> Self:
-        """A frame from parts of one that was already validated."""
-        frame = cls.__new__(cls)
-        frame.boxes, frame.ids, frame.layers = boxes, ids, layers
-        frame.collides, frame.world = collides, world
-        return frame
-
     @property
     def dims(self) -> int:
         return self.boxes.shape[1] // 2
@@ -66,6 +56,22 @@ class Frame:
 
     def __repr__(self) -> str:
         return f"<Frame of {len(self)} {self.boxes.dtype} boxes in {self.dims}D>"
+
+
+def unchecked_frame(
+    boxes: Array, ids: Array, layers: Array, collides: Array, world: Array | None
+) -> Frame:
+    """A frame from arrays that are known to be valid, such as parts of another frame."""
+    frame = Frame.__new__(Frame)
+    frame.boxes, frame.ids, frame.layers = boxes, ids, layers
+    frame.collides, frame.world = collides, world
+    return frame
+
+
+def parts_of(frame: Frame) -> dict[str, Any]:
+    """A frame's arrays, by the names that `unchecked_frame` takes."""
+    names = ("boxes", "ids", "layers", "collides", "world")
+    return {name: getattr(frame, name) for name in names}
 
 
 def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -112,6 +113,9 @@ class Strategy(ABC):
         """For adapters: fields that they add to a stored sample, such as its `notes`."""
         return {}
 
+    def validate(self, frame: Frame) -> None:  # noqa: B027
+        """For tests: assert what must hold of all that is kept, after `update(frame)`."""
+
     def close(self) -> None:  # noqa: B027
         """Release what the garbage collector would not, such as another process."""
 
@@ -126,3 +130,6 @@ class Strategy(ABC):
     def candidates(self, row: int) -> Array | None:
         """The rows that are tested against `row`, or None if it does not say."""
         return None
+
+
+Make = Callable[[], Strategy]

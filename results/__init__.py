@@ -1,5 +1,5 @@
 """Stored results, and the tables and pictures that are made from them."""
 
-from .loading import Results, load
+from .export.loading import Results, load
 
 __all__ = ["Results", "load"]

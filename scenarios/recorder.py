@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, InputError
+from ..core.branchless import only_if
 from ..core.frame import Array
 from ..core.limits import MAX_LAYERS
 from ..core.text import folded
@@ -157,8 +158,8 @@ class Recorder:
         key = given.group, given.categories, given.mask
         if key not in self._filters:
             if len(self._names) < MAX_LAYERS:
-                name = f"categories={key[1]:#x} mask={key[2]:#x}" + f" group={key[0]}" * bool(
-                    key[0]
+                name = f"categories={key[1]:#x} mask={key[2]:#x}" + only_if(
+                    key[0], f" group={key[0]}"
                 )
                 self._filters[key], self._table = self._number(name), None
             else:

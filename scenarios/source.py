@@ -8,15 +8,16 @@ from pathlib import Path
 
 from ..core import Frame, InputError
 from ..core.errors import hint, quote, suggest
-from ..core.frame import Array, round_outward
+from ..core.frame import Array, round_outward, unchecked_frame
 from ..core.limits import MAX_LAYERS, check_frames, check_objects
 from ..core.progress import watcher
 from ..core.text import plural
-from .document import Document, Fault
-from .generate import generate
+from .generator.document import Document, Fault
+from .generator.generate import generate
+from .generator.mixing import layers_of, mix
+from .generator.overrides import apply_setting
+from .generator.schema import Scenario
 from .journal import read_journal
-from .mixing import layers_of, mix
-from .overrides import apply_setting
 from .readers.arrays import read_arrays
 from .readers.broadmark import read_broadmark
 from .readers.json_boxes import read_json, read_json_lines
@@ -25,7 +26,6 @@ from .readers.table import read_table
 from .readers.tiled import read_tiled
 from .scaling import scaled
 from .scene import Options, Scene, collision_table
-from .schema import Scenario
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 _YAML = (".yaml", ".yml")
@@ -188,7 +188,7 @@ def _adjusted(scene: Scene, source: str, options: Options) -> Scene:
             except InputError as error:
                 raise InputError(f"{source}: {error}") from None
             collides = frame.collides if table is None else table
-            yield Frame._trusted(boxes, frame.ids, frame.layers, collides, frame.world)
+            yield unchecked_frame(boxes, frame.ids, frame.layers, collides, frame.world)
 
     return replace(scene, frames=frames, dtype=dtype)
 

@@ -1,5 +1,5 @@
 """Broadphases, made from specs such as "quadtree:max_objects=3,max_depth=5"."""
 
-from .registry import create
+from .factory import create
 
 __all__ = ["create"]

@@ -17,13 +17,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, Strategy
-from ._base import EXACT, THREADS, layers_matter, not_updated
-from ._jit import Array, kernel
-from ._sizes import EXTENT, SAMPLES, TYPICAL, sampled_row, survey
 from .brute import Brute
+from .kernel.compiled import EXACT, THREADS, layers_matter, not_updated
+from .kernel.jit import Array, kernel
+from .kernel.sampling import EXTENT, SAMPLES, TYPICAL, sampled_row, survey
 from .layers import Layers
-from .sleeping import Sleeping
-from .strips import Strips
+from .strips.sleeping import Sleeping
+from .strips.strategy import Strips
 from .sweep import Sweep
 
 WATCHED_ROWS = 128
@@ -142,6 +142,9 @@ class Auto(Strategy):
 
     def candidates(self, row: int) -> Array | None:
         return self._chosen().candidates(row)
+
+    def validate(self, frame: Frame) -> None:
+        self._chosen().validate(frame)
 
     def close(self) -> None:
         if self._current:

@@ -9,9 +9,9 @@ What defeats it: numbers. Ten times the objects cost a hundred times the time.
 """
 
 from ..core import Frame
-from ._base import Compiled
-from ._jit import Array, kernel
-from ._slots import Sink, Slots, box_in_slot, box_of_row, scan, store
+from .kernel.compiled import Compiled
+from .kernel.jit import Array, kernel
+from .kernel.slots import Sink, Slots, box_in_slot, box_of_row, scan, store
 
 
 @kernel
@@ -35,11 +35,11 @@ def find_hits(slots: Slots, n: int, probes: Array, sink: Sink) -> None:
 class Brute(Compiled):
     """Every pair: the O(n²) baseline."""
 
-    def _build(self, frame: Frame) -> None:
-        copy_boxes(frame.boxes, self._reserve(self._n, frame.boxes))
+    def build(self, frame: Frame) -> None:
+        copy_boxes(frame.boxes, self.reserve(self.n, frame.boxes))
 
-    def _find_pairs(self, sink: Sink) -> None:
-        find_pairs(self._slots, self._n, sink)
+    def find_pairs(self, sink: Sink) -> None:
+        find_pairs(self.slots, self.n, sink)
 
-    def _find_hits(self, probes: Array, sink: Sink) -> None:
-        find_hits(self._slots, self._n, probes, sink)
+    def find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self.slots, self.n, probes, sink)

@@ -12,9 +12,9 @@ which stretch the grid until the crowd shares one cell. Both end in brute force.
 """
 
 from ..core import Frame, Parameter
-from ._cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
-from ._jit import Array, inline, kernel
-from ._slots import (
+from .kernel.cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
+from .kernel.jit import Array, inline, kernel
+from .kernel.slots import (
     MET_ONCE,
     MET_TWICE,
     Box,
@@ -121,19 +121,19 @@ class Grid(Gridded):
 
     def __init__(self, cell: float | None = None, neighbours: str = "forward") -> None:
         super().__init__(cell)
-        self._mode = MET_TWICE if neighbours == "all" else MET_ONCE
+        self.mode = MET_TWICE if neighbours == "all" else MET_ONCE
 
-    def _build(self, frame: Frame) -> None:
-        slots = self._reserve(self._n, frame.boxes)
-        cells = self._cells_for(frame, len(slots.rows))
+    def build(self, frame: Frame) -> None:
+        slots = self.reserve(self.n, frame.boxes)
+        cells = self.cells_for(frame, len(slots.rows))
         half_longest = measure(frame.boxes, slots, cells.bounds)
-        most = MAX_CELLS if self._asked else CELLS_PER_BOX * self._n + 1
-        self._size = lay_out(cells, half_longest, float(self._asked or 0), most)
-        sort_into_cells(frame.boxes, self._with_room(cells), self._count, self._size, slots)
-        self._warn_if_raised(2 * half_longest)
+        most = MAX_CELLS if self.asked_size else CELLS_PER_BOX * self.n + 1
+        self.size = lay_out(cells, half_longest, float(self.asked_size or 0), most)
+        sort_into_cells(frame.boxes, self.with_room(cells), self.count, self.size, slots)
+        self.warn_if_raised(2 * half_longest)
 
-    def _find_pairs(self, sink: Sink) -> None:
-        find_pairs(self._slots, self._n, self._cells, sink)
+    def find_pairs(self, sink: Sink) -> None:
+        find_pairs(self.slots, self.n, self.grid, sink)
 
-    def _find_hits(self, probes: Array, sink: Sink) -> None:
-        find_hits(self._slots, self._cells, self._size, probes, sink)
+    def find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self.slots, self.grid, self.size, probes, sink)

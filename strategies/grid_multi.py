@@ -14,10 +14,10 @@ vast world, since cells must then be too large for the crowd or too many for mem
 import numpy as np
 
 from ..core import Frame, LimitError, Parameter
-from ._cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
-from ._jit import Array, inline, kernel, unsigned
-from ._sizes import SAMPLES, TYPICAL, survey
-from ._slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
+from .kernel.cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
+from .kernel.jit import Array, inline, kernel, unsigned
+from .kernel.sampling import SAMPLES, TYPICAL, survey
+from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
 
 BOXES_ACROSS = 8  # a cell's default width
 MOST_ENTRIES = 200_000_000
@@ -113,35 +113,35 @@ class MultiGrid(Gridded):
         self._max_cells = max_cells
         self._survey, self._scratch = np.empty((3, 3)), np.empty((3, SAMPLES))
 
-    def _build(self, frame: Frame) -> None:
+    def build(self, frame: Frame) -> None:
         boxes = frame.boxes
-        slots, cells = self._reserve(self._n, boxes), self._cells_for(frame, rows=0)
+        slots, cells = self.reserve(self.n, boxes), self.cells_for(frame, rows=0)
         measure(boxes, slots, cells.bounds)
-        if self._asked:
-            self._size = lay_out(cells, 0.0, float(self._asked), MAX_CELLS)
-            self._warn_if_raised(0)
+        if self.asked_size:
+            self.size = lay_out(cells, 0.0, float(self.asked_size), MAX_CELLS)
+            self.warn_if_raised(0)
         else:
             survey(boxes, self._survey, self._scratch)
             wanted = BOXES_ACROSS * self._survey[: frame.dims, TYPICAL].mean()
-            self._size = lay_out(cells, 0.0, wanted, self._n // 2 + 1)
-        cells = self._with_room(cells)
-        start = cells.start[: self._count + 1]
+            self.size = lay_out(cells, 0.0, wanted, self.n // 2 + 1)
+        cells = self.with_room(cells)
+        start = cells.start[: self.count + 1]
         start[:] = 0
-        enter(boxes, cells, self._size, self._max_cells, slots, False)
+        enter(boxes, cells, self.size, self._max_cells, slots, False)
         if (entries := int(start.sum())) > MOST_ENTRIES:
             raise LimitError(
                 f"the boxes would make {entries:,} entries in the grid, past the limit of "
                 f"{MOST_ENTRIES:,}. Raise cell, or lower max_cells."
             )
         np.cumsum(start, out=start)
-        enter(boxes, cells, self._size, self._max_cells, self._reserve(entries, boxes), True)
+        enter(boxes, cells, self.size, self._max_cells, self.reserve(entries, boxes), True)
 
-    def _find_pairs(self, sink: Sink) -> None:
-        find_pairs(self._slots, self._cells, self._count, self._size, sink)
+    def find_pairs(self, sink: Sink) -> None:
+        find_pairs(self.slots, self.grid, self.count, self.size, sink)
 
-    def _find_hits(self, probes: Array, sink: Sink) -> None:
-        find_hits(self._slots, self._cells, self._size, probes, sink)
+    def find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self.slots, self.grid, self.size, probes, sink)
 
     def counters(self) -> dict[str, float]:
-        start = self._cells.start
-        return super().counters() | {"pieces": int(start[self._count]), "oversized": int(start[1])}
+        start = self.grid.start
+        return super().counters() | {"pieces": int(start[self.count]), "oversized": int(start[1])}

@@ -17,12 +17,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, Parameter, Strategy
-from ..core.frame import Array, as_boxes
+from ..core.frame import Array, as_boxes, unchecked_frame
 from ..core.limits import MAX_LAYERS
-from ._base import Compiled, not_updated, probe_layers
-from ._jit import kernel
-from ._parts import Answer, to_frame_rows
-from .registry import factory
+from ..core.strategy import Make
+from .brute import Brute
+from .kernel.answers import JoinedPairs, to_frame_rows
+from .kernel.compiled import Compiled, not_updated, probe_layers
+from .kernel.jit import kernel
 
 _ONE_LAYER = np.ones((1, 1), bool)
 _ACROSS = np.array([[False, True], [True, False]])
@@ -47,9 +48,9 @@ class Layers(Strategy):
 
     parameters = (Parameter("inner", Strategy, "brute", "the strategy inside each layer"),)
 
-    def __init__(self, inner: str = "brute") -> None:
-        self._make = factory(inner)
-        first = self._make()  # made now, so that a bad spec is refused now
+    def __init__(self, inner: Make = Brute) -> None:
+        self._make = inner
+        first = inner()
         self._inner: dict[_Key, Strategy] = {0: first}
         self.capabilities, self.threads = first.capabilities, first.threads
         self.warm_up_seconds, self.adapts = first.warm_up_seconds, first.adapts
@@ -72,7 +73,7 @@ class Layers(Strategy):
         for layer in range(known):
             if edges[layer] < edges[layer + 1]:
                 part = slice(edges[layer], edges[layer + 1])
-                alone = Frame._trusted(boxes[part], ids[part], zeros[part], _ONE_LAYER, world)
+                alone = unchecked_frame(boxes[part], ids[part], zeros[part], _ONE_LAYER, world)
                 self._lists[layer] = rows[part], alone
         held = {layer: edges[layer + 1] - edges[layer] for layer in range(known)}
         by_size = sorted(filter(held.get, held), key=held.__getitem__)
@@ -98,7 +99,7 @@ class Layers(Strategy):
     def pairs(self) -> Array:
         if not self._dims:
             raise not_updated()
-        answer = Answer()
+        answer = JoinedPairs()
         for a, b in self._meetings:
             asker, asked = ((a, b),) * 2 if (a, b) in self._lists else (a, b)
             (rows, smaller), inner = self._lists[asker], self._inner[asked]
@@ -118,7 +119,7 @@ class Layers(Strategy):
             else:
                 asking = probe_layers(layers, len(boxes), len(self._collides))
         everyone = np.arange(len(boxes), dtype=np.int32)
-        answer = Answer()
+        answer = JoinedPairs()
         for layer, (rows, _) in self._lists.items():
             askers = everyone if asking is None else everyone[self._collides[asking, layer]]
             if len(askers):
@@ -160,6 +161,13 @@ class Layers(Strategy):
     def remarks(self) -> dict[str, Any]:
         return self._inner[next(iter(self._built), 0)].remarks()
 
+    def validate(self, frame: Frame) -> None:
+        for key in self._built:
+            rows, part = self._lists[key]
+            assert np.array_equal(part.boxes, frame.boxes[rows])
+            assert np.isin(frame.layers[rows], key).all()
+            self._inner[key].validate(part)
+
     def close(self) -> None:
         for inner in self._inner.values():
             inner.close()
@@ -169,6 +177,6 @@ def _together(first: tuple[Array, Frame], second: tuple[Array, Frame]) -> tuple[
     a, b = first[1], second[1]
     boxes, ids = np.concatenate([a.boxes, b.boxes]), np.concatenate([a.ids, b.ids])
     layers = np.repeat(np.array([0, 1], np.uint8), [len(a), len(b)])
-    return np.concatenate([first[0], second[0]]), Frame._trusted(
+    return np.concatenate([first[0], second[0]]), unchecked_frame(
         boxes, ids, layers, _ACROSS, a.world
     )

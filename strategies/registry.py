@@ -1,32 +1,31 @@
 """Strategies by name. A module is imported only when its strategy is made."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..core import InputError, Parameter, Strategy
+from ..core import InputError, Strategy
 from ..core.errors import hint, quote, suggest
-from .spec import EXEC, Spec, parse_spec
+from .spec import EXEC, parse_spec
 
 BUILTIN = {
     "brute": "brute:Brute",
     "layers": "layers:Layers",
     "grid": "grid:Grid",
-    "quadtree": "quadtree:Quadtree",
-    "quadtree-split": "quadtree_split:SplitQuadtree",
-    "quadtree-dynamic": "quadtree_dynamic:DynamicQuadtree",
-    "quadtree-loose": "quadtree_loose:LooseQuadtree",
+    "quadtree": "quadtree.textbook:Quadtree",
+    "quadtree-split": "quadtree.split:SplitQuadtree",
+    "quadtree-dynamic": "quadtree.dynamic:DynamicQuadtree",
+    "quadtree-loose": "quadtree.loose:LooseQuadtree",
     "grid-multi": "grid_multi:MultiGrid",
     "hash": "spatial_hash:SpatialHash",
     "sweep": "sweep:Sweep",
-    "bvh-dynamic": "bvh_dynamic:DynamicBvh",
-    "bvh-packed": "bvh_packed:PackedBvh",
-    "strips": "strips:Strips",
-    "sleeping": "sleeping:Sleeping",
+    "bvh-dynamic": "bvh.dynamic:DynamicBvh",
+    "bvh-packed": "bvh.packed:PackedBvh",
+    "strips": "strips.strategy:Strips",
+    "sleeping": "strips.sleeping:Sleeping",
     "auto": "auto:Auto",
 }
 ENTRY_POINTS = "cbench.strategies"
@@ -58,29 +57,6 @@ PEERS = {
 ALIASES = {"octree": "quadtree", "strtree": "shapely"} | {
     peer.package: name for name, peer in PEERS.items() if peer.package != name
 }
-
-
-def create(spec: str) -> Strategy:
-    """A new strategy from a spec such as "grid" or "quadtree:max_objects=3,max_depth=5"."""
-    return factory(spec)()
-
-
-def factory(text: str) -> Callable[[], Strategy]:
-    """Check a spec, and return what makes strategies of it."""
-    name = check_name(text)
-    if name == EXEC:
-        return import_module(".foreign.program", __package__).launcher(text.strip())
-    spec = parse_spec(text)
-    if name in BUILTIN:
-        kind = builtin_class(name)
-        return partial(kind, **read_settings(spec, kind.parameters))
-    from .foreign import python
-
-    if spec.is_file:
-        target, namespace = python.load_file(spec)
-        return python.adapt(target, spec, namespace)
-    target = _member(f"peers.{PEERS[name].adapter}") if name in PEERS else plugins()[name].load()
-    return python.adapt(target, spec)
 
 
 def check_name(text: str) -> str:
@@ -116,22 +92,14 @@ def builtin_class(name: str) -> type[Strategy]:
     return _member(BUILTIN[name])
 
 
+def adapter_class(name: str) -> Any:
+    """That of a peer; or whatever a plug-in registers."""
+    return _member(f"peers.{PEERS[name].adapter}") if name in PEERS else plugins()[name].load()
+
+
 def _member(address: str) -> Any:
     module, _, member = address.partition(":")
     return getattr(import_module(f".{module}", __package__), member)
-
-
-def read_settings(spec: Spec, parameters: Iterable[Parameter]) -> dict[str, Any]:
-    declared = {parameter.name: parameter for parameter in parameters}
-    values = {}
-    for key, text in spec.settings.items():
-        if key not in declared:
-            raise InputError(f"{spec.name} has no setting {quote(key)}. {suggest(key, declared)}")
-        try:
-            values[key] = declared[key].parse(text)
-        except InputError as error:
-            raise InputError(f"{spec.name}: {error}") from None
-    return values
 
 
 def name_of(text: str) -> str:

@@ -16,11 +16,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import Frame, Parameter
-from ._base import Compiled
-from ._cells import cell_boxes
-from ._jit import Array, inline, kernel
-from ._sizes import EXTENT, SAMPLES, TYPICAL, survey
-from ._slots import Box, Sink, Slots, box_in_slot, box_of_row, scan_if, store
+from .kernel.cells import cell_boxes
+from .kernel.compiled import Compiled
+from .kernel.jit import Array, inline, kernel
+from .kernel.sampling import EXTENT, SAMPLES, TYPICAL, survey
+from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan_if, store
 
 LEVELS = 32  # the last one takes whatever is larger still
 BOXES_ACROSS = 3  # the finest cells' default width
@@ -163,30 +163,30 @@ class SpatialHash(Compiled):
         by_level = np.empty(LEVELS), np.zeros(LEVELS, np.int64), np.empty(LEVELS)
         return Table(start, *by_level, by_row, np.empty(rows, np.uint8))
 
-    def _build(self, frame: Frame) -> None:
-        slots = self._reserve(self._n, frame.boxes)
-        if not self._n <= len(self._table.bucket_of_row) <= 2 * self._n + 8:
-            self._table = self._new_table(self._n + self._n // 16)
+    def build(self, frame: Frame) -> None:
+        slots = self.reserve(self.n, frame.boxes)
+        if not self.n <= len(self._table.bucket_of_row) <= 2 * self.n + 8:
+            self._table = self._new_table(self.n + self.n // 16)
         finest = self._asked
         if not finest:
             survey(frame.boxes, self._survey, self._scratch)
             found = self._survey[: frame.dims].max(axis=0).tolist()
-            finest = BOXES_ACROSS * found[TYPICAL] or found[EXTENT] / (self._n + 1) or 1
+            finest = BOXES_ACROSS * found[TYPICAL] or found[EXTENT] / (self.n + 1) or 1
         build(frame.boxes, self._table, min(max(float(finest), 1e-250), 1e250), slots)
 
-    def _find_pairs(self, sink: Sink) -> None:
+    def find_pairs(self, sink: Sink) -> None:
         coarsest = int(self._table.held.nonzero()[0].max(initial=0))
-        find_pairs(self._slots, self._n, self._table, coarsest, sink)
+        find_pairs(self.slots, self.n, self._table, coarsest, sink)
 
-    def _find_hits(self, probes: Array, sink: Sink) -> None:
-        find_hits(self._slots, self._table, probes, sink)
+    def find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self.slots, self._table, probes, sink)
 
     def counters(self) -> dict[str, float]:
         levels = int(np.count_nonzero(self._table.held))
         return super().counters() | {"cell_size": 1 / self._table.per_cell[0], "levels": levels}
 
     def cells(self) -> Array:
-        dims, n = len(self._slots.columns) // 2, self._n
-        widths = 1 / self._table.per_cell[self._slots.marks[:n], None]
-        corners = np.stack([column[:n] for column in self._slots.columns[:dims]], axis=1)
+        dims, n = len(self.slots.columns) // 2, self.n
+        widths = 1 / self._table.per_cell[self.slots.marks[:n], None]
+        corners = np.stack([column[:n] for column in self.slots.columns[:dims]], axis=1)
         return np.unique(cell_boxes(np.floor(corners / widths), widths, 0), axis=0)

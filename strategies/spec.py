@@ -1,10 +1,12 @@
 """The text that names a strategy and its settings: `name[:key=value,...]`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from ..core.errors import InputError, quote
+from ..core import InputError, Parameter
+from ..core.errors import quote, suggest
 
 EXEC = "exec:"
 _SETTING = re.compile(r"\s*[A-Za-z_]\w*\s*=")
@@ -32,7 +34,7 @@ class Spec:
         return f"{head}:{','.join(items)}" if items else head
 
 
-def parse_spec(text: str) -> Spec:
+def parse_spec(text: str, what: str = "strategy") -> Spec:
     text = text.strip()
     path = None if _NAMED.match(text) else _PATH.fullmatch(text)
     if path:
@@ -43,12 +45,12 @@ def parse_spec(text: str) -> Spec:
     for item in _split(rest or ""):
         if not _SETTING.match(item):
             raise InputError(
-                f"strategy {quote(text)}: {quote(item)} is not a setting. "
+                f"{what} {quote(text)}: {quote(item)} is not a setting. "
                 "Write name:key=value,key=value."
             )
         key, _, value = (part.strip() for part in item.partition("="))
         if key in settings:
-            raise InputError(f"strategy {quote(text)} sets {key} twice. Keep one.")
+            raise InputError(f"{what} {quote(text)} sets {key} twice. Keep one.")
         settings[key] = value[1:-1] if value[:1] + value[-1:] == "()" else value
     return Spec(name.strip(), settings, member)
 
@@ -94,3 +96,16 @@ def with_settings(text: str, settings: Mapping[str, object]) -> str:
     spec = parse_spec(text)
     values = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in settings.items()}
     return str(replace(spec, settings=spec.settings | values))
+
+
+def read_settings(spec: Spec, parameters: Iterable[Parameter]) -> dict[str, Any]:
+    declared = {parameter.name: parameter for parameter in parameters}
+    values = {}
+    for key, text in spec.settings.items():
+        if key not in declared:
+            raise InputError(f"{spec.name} has no setting {quote(key)}. {suggest(key, declared)}")
+        try:
+            values[key] = declared[key].parse(text)
+        except InputError as error:
+            raise InputError(f"{spec.name}: {error}") from None
+    return values

@@ -14,10 +14,10 @@ What defeats it: many boxes that overlap on the axis, as in a large world, a col
 import numpy as np
 
 from ..core import Frame
-from ._base import Compiled
-from ._jit import Array, inline, kernel
-from ._lanes import LANES
-from ._slots import Sink, Slots, box_in_slot, box_of_row, scan, store
+from .kernel.compiled import Compiled
+from .kernel.jit import Array, inline, kernel
+from .kernel.slots import Sink, Slots, assert_holds, box_in_slot, box_of_row, scan, store
+from .kernel.vectors import LANES
 
 SWAPS_PER_BOX = 8  # past this, sorting afresh is quicker
 PATIENCE = 16  # frames before the axis is reviewed, or mending is tried again
@@ -107,18 +107,18 @@ class Sweep(Compiled):
     _order, _reach = np.empty(0, np.int64), np.empty(0)
     _axis = _swaps = _frames = _retry_at = 0
 
-    def _build(self, frame: Frame) -> None:
+    def build(self, frame: Frame) -> None:
         boxes, known = frame.boxes, len(self._order)
-        slots = self._reserve(self._n, boxes)
-        if len(self._reach) < self._n:
+        slots = self.reserve(self.n, boxes)
+        if len(self._reach) < self.n:
             self._reach = np.empty(len(slots.rows))
         if self._frames % PATIENCE == 0 or self._axis >= frame.dims:
             self._axis = best_axis(boxes, self._axis)
         self._swaps = -1
         if self._frames >= self._retry_at:
-            if known != self._n:  # any order of the rows is right; one that is near is also quick
-                staying = self._order[self._order < self._n]
-                self._order = np.concatenate([staying, np.arange(known, self._n)])
+            if known != self.n:  # any order of the rows is right; one that is near is also quick
+                staying = self._order[self._order < self.n]
+                self._order = np.concatenate([staying, np.arange(known, self.n)])
             self._swaps = mend_order(boxes, self._axis, self._order, slots.columns[0])
             if self._swaps < 0 and self._frames:
                 self._retry_at = self._frames + PATIENCE
@@ -127,13 +127,20 @@ class Sweep(Compiled):
         self._frames += 1
         lay_out(boxes, self._axis, self._order, slots, self._reach)
 
-    def _find_pairs(self, sink: Sink) -> None:
-        begins, ends = self._slots.columns[self._axis :: len(self._slots.columns) // 2]
-        find_pairs(self._slots, self._n, begins, ends, sink)
+    def find_pairs(self, sink: Sink) -> None:
+        begins, ends = self.slots.columns[self._axis :: len(self.slots.columns) // 2]
+        find_pairs(self.slots, self.n, begins, ends, sink)
 
-    def _find_hits(self, probes: Array, sink: Sink) -> None:
-        begins = self._slots.columns[self._axis]
-        find_hits(self._slots, self._n, self._axis, begins, self._reach, probes, sink)
+    def find_hits(self, probes: Array, sink: Sink) -> None:
+        begins = self.slots.columns[self._axis]
+        find_hits(self.slots, self.n, self._axis, begins, self._reach, probes, sink)
 
     def counters(self) -> dict[str, float]:
         return super().counters() | {"swaps": max(self._swaps, 0), "full_sorts": self._swaps < 0}
+
+    def validate(self, frame: Frame) -> None:
+        """Each box is in one slot, and the slots are in order along the axis."""
+        assert_holds(self.slots, np.argsort(self._order), frame.boxes)
+        begins, ends = frame.boxes[self._order, self._axis :: frame.dims].T
+        assert (begins[:-1] <= begins[1:]).all()
+        assert np.array_equal(self._reach[: self.n], np.maximum.accumulate(ends))

@@ -1,11 +1,13 @@
 import json
-import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+
+from cbench.cli.main import main
 
 settings.register_profile(
     "seeded",
@@ -16,13 +18,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-ROOT = Path(__file__).parent.parent
-CBENCH = [sys.executable, "-P", "-c", "from cbench.cli.main import main; main(prog_name='cbench')"]
-
 
 class Finished:
-    def __init__(self, process):
-        self.code, self.out, self.err = process.returncode, process.stdout, process.stderr
+    def __init__(self, code, out, err):
+        self.code, self.out, self.err = code, out, err
 
     @property
     def json(self):
@@ -39,15 +38,18 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def cbench():
-    """Runs the real command. The first argument is split at spaces, and the rest are not."""
+def cbench(monkeypatch):
+    """Runs the command in this process, which spares each test a second of imports.
+
+    The first argument is split at spaces, and the rest are not.
+    """
 
     def run(line, *more, code=0):
-        command = [*CBENCH, *line.split(), *map(str, more)]
-        done = Finished(subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600))
-        assert done.code == code, done.out + done.err
-        assert code != 2 or "Traceback" not in done.err
-        return done
+        words = [*line.split(), *map(str, more)]
+        monkeypatch.setattr(sys, "argv", ["cbench", *words])
+        result = CliRunner().invoke(main, words, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return Finished(result.exit_code, result.stdout, result.stderr)
 
     return run
 

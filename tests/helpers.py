@@ -1,12 +1,20 @@
 """Slow and obvious answers to test against, and made-up results."""
 
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
 
-from cbench.results.folder import RunFolder
-from cbench.results.outcome import Outcome
-from cbench.results.records import Machine, Run, Sample, SceneRecord, Settings
+from cbench.results.analysis.outcome import Outcome
+from cbench.results.store.folder import RunFolder
+from cbench.results.store.records import Machine, Run, Sample, SceneRecord, Settings
+from cbench.scenarios.scene import Options
+from cbench.scenarios.source import open_scene
+
+ROOT = Path(__file__).parent.parent
+
+CBENCH = [sys.executable, "-P", "-c", "from cbench.cli.main import main; main(prog_name='cbench')"]
 
 ALL_PAIRS = """
 import numpy as np
@@ -60,6 +68,7 @@ def stored_run(folder, times, cpu="Test CPU", digest="d", scenario="uniform", te
             frame_numbers=[0, 1, 2],
             objects=[n] * 3,
             pairs=[7] * 3,
+            brute_force_tests=n * (n - 1) / 2,
         )
         for n in sizes
     ]
@@ -77,3 +86,28 @@ def stored_run(folder, times, cpu="Test CPU", digest="d", scenario="uniform", te
                 Sample(**where, round=number, status="ok", tests=[tests or n] * 3, **series)
             )
     return Outcome(Path(folder))
+
+
+def read(source, **options):
+    scene = open_scene(source, Options(**options))
+    return [
+        (
+            number,
+            (f.ids if scene.id_names is None else scene.id_names[f.ids]).tolist(),
+            f.boxes.tolist(),
+            [scene.layer_names[layer] for layer in f.layers],
+        )
+        for number, f in zip(scene.frame_numbers, scene.frames(), strict=True)
+    ]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+def lines_of(path):
+    return Path(path).read_bytes().split(b"\n")[:-1] if Path(path).exists() else []

@@ -6,10 +6,10 @@ from typing import Any
 
 from ...core import InputError
 from ...core.errors import StrategyFault
-from ...results.advice import Recommendation, Tuning
-from ...results.folder import RunFolder
-from ...results.records import Source
-from ..workers import Workers
+from ...results.store.advice import Recommendation, Tuning
+from ...results.store.folder import RunFolder
+from ...results.store.records import Source
+from ..workers.pool import Workers
 from .stages import Stages, discard
 
 

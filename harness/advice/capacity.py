@@ -4,8 +4,8 @@ import math
 import time
 
 from ...core import InputError
-from ...results.advice import Capacity
-from ...results.summary import Row
+from ...results.analysis.summary import Row
+from ...results.store.advice import Capacity
 from .stages import Stages
 
 MOST_OBJECTS = 2_000_000

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ...results.advice import Recommendation
-from ...results.reasons import reasons
-from ...results.records import FRAME_BUDGET_MS
-from ...results.summary import Row
+from ...results.analysis.summary import Row
+from ...results.store.advice import Capacity, Recommendation
+from ...results.store.records import FRAME_BUDGET_MS
+from ...results.tables.reasons import reasons
 from ...strategies.registry import BUILTIN, PEERS, name_of
 from .capacity import capacity
 from .space import space_of
@@ -47,34 +47,23 @@ def _tuned(survivors: list[str], stages: Stages) -> list[Row]:
     return stages.trial("fine-tuning", finer, 5)
 
 
-def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
-    """`own` are the user's strategies, which race beside the built-ins and the installed peers."""
-    peers = [name for name, peer in PEERS.items() if peer.available]
-    first = stages.trial("first-round", [*BUILTIN, *peers, *own], 1)
-    if not fastest(first):
-        raise stages.none_ran(first)
+def _finalists(first: Sequence[Row], own: Sequence[str], stages: Stages) -> list[str]:
     wide = [
         *_leaders(first, 2 * CLEARLY_BEHIND, 8),
         *_leaders(_simple(first), 2 * CLEARLY_BEHIND, 4),
     ]
     second = stages.trial("second-round", [row.strategy for row in wide], 3)
-    survivors = [
-        *_leaders(second, CLEARLY_BEHIND, SURVIVORS),
-        *_leaders(_simple(second), CLEARLY_BEHIND, SURVIVORS),
-    ]
+    best = _leaders(second, CLEARLY_BEHIND, SURVIVORS)
+    survivors = [*best, *_leaders(_simple(second), CLEARLY_BEHIND, SURVIVORS)]
     tuned = _tuned(list(dict.fromkeys(row.strategy for row in survivors)), stages)
-    finalists = [
-        row.strategy for row in (*_leaders(tuned, 1.5, 3), *_leaders(_simple(tuned), 1.3, 2))
-    ]
-    finalists += [row.strategy for row in _leaders(second, CLEARLY_BEHIND, SURVIVORS)]
     # The user's own run in the final too, if they can finish it: that is what they want to know.
-    floor = fastest(first)[0].ms_per_frame or 0
-    finalists += [
-        r.strategy
-        for r in fastest(first)
-        if r.strategy in own and (r.ms_per_frame or 0) < 30 * floor
-    ]
-    final = stages.final(finalists, FINAL_SECONDS)
+    theirs = [row for row in _leaders(first, 30, len(first)) if row.strategy in own]
+    chosen = (*_leaders(tuned, 1.5, 3), *_leaders(_simple(tuned), 1.3, 2), *best, *theirs)
+    return [row.strategy for row in chosen]
+
+
+def _winners(final: Sequence[Row], stages: Stages) -> tuple[Row, Row | None, list[Capacity]]:
+    """The fastest, the fastest simple one, and how many objects each fits in the budget."""
     budget, capacities = stages.timing.get("budget_ms", FRAME_BUDGET_MS), {}
     while True:  # at another size, a leader may turn out to be wrong
         order = [row for row in fastest(final) if row.strategy not in stages.wrong]
@@ -85,13 +74,23 @@ def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
         for spec in [spec for spec in named if spec not in capacities]:
             capacities[spec] = capacity(named[spec], budget, stages, CAPACITY_SECONDS)
         if not named.keys() & stages.wrong:
-            break
+            return winner, simple, [capacities[spec] for spec in named]
+
+
+def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
+    """`own` are the user's strategies, which race beside the built-ins and the installed peers."""
+    peers = [name for name, peer in PEERS.items() if peer.available]
+    first = stages.trial("first-round", [*BUILTIN, *peers, *own], 1)
+    if not fastest(first):
+        raise stages.none_ran(first)
+    final = stages.final(_finalists(first, own, stages), FINAL_SECONDS)
+    winner, simple, capacities = _winners(final, stages)
     return Recommendation(
         winner=winner.strategy,
         simple=simple.strategy if simple else None,
         held_out=stages.held_out,
-        reasons=reasons(winner, simple, first),
-        capacity=[capacities[spec] for spec in named],
+        reasons=reasons(winner, simple, first, stages.folder.read().workload.found),
+        capacity=capacities,
         first_round={row.strategy: row.ms_per_frame if row.ranked else row.status for row in first},
         own=[row.strategy for row in first if row.strategy in own],
         wrong=stages.wrong,

@@ -3,14 +3,15 @@
 import itertools
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ...core import Frame
+from ...core import Frame, Parameter
 from ...strategies.spec import EXEC, parse_spec, with_settings
-from ..process import JobFailed
-from ..workers import Workers
+from ..workers.client import JobFailed
+from ..workers.pool import Workers
 
 POINTS = 7  # along a declared range
 MOST_CONFIGURATIONS = 64
@@ -52,23 +53,23 @@ def _thinned(values: list[Any]) -> list[Any]:
 def space_of(spec: str, frame: Frame, workers: Workers) -> Space:
     """What the spec sets stays as it is."""
     try:
-        declared = workers.describe(spec, 10)["parameters"]
+        declared = workers.describe(spec, 10).parameters
     except JobFailed as failure:
         raise failure.blamed_on(spec) from None
     fixed = {} if spec.startswith(EXEC) else parse_spec(spec).settings
-    axes = {p["name"]: _values(p, frame) for p in declared if p["name"] not in fixed}
+    axes = {p.name: _values(p, frame) for p in declared if p.name not in fixed}
     axes = {name: values for name, values in axes.items() if len(values) > 1}
-    return Space(spec, axes, {p["name"]: p["default"] for p in declared if p["name"] in axes})
+    return Space(spec, axes, {p.name: p.default for p in declared if p.name in axes})
 
 
-def _values(parameter: dict[str, Any], frame: Frame) -> list[Any]:
-    tries, default, low, high = (parameter[key] for key in ("tries", "default", "low", "high"))
-    whole = parameter["type"] in ("int", "Real")
+def _values(parameter: Parameter, frame: Frame) -> list[Any]:
+    tries, default, low, high = parameter.tries, parameter.default, parameter.low, parameter.high
+    whole = parameter.type in (int, Real)
     if tries is not None:
-        unit = _unit(parameter["unit"], frame)
+        unit = _unit(parameter.unit, frame)
         return list(tries) if unit is None else sorted({_round_up(unit * k) for k in tries})
-    if parameter["choices"] or parameter["type"] == "bool":
-        return list(parameter["choices"] or (False, True))
+    if parameter.choices or parameter.type is bool:
+        return list(parameter.choices or (False, True))
     if low is not None and high is not None:
         spread = np.geomspace if low > 0 and high > 12 * low else np.linspace
         values = spread(low, high, POINTS).tolist()

@@ -7,16 +7,16 @@ from typing import Any
 from ...core import Frame, InputError
 from ...core.errors import StrategyFault
 from ...core.progress import watcher
-from ...results.folder import RunFolder
-from ...results.outcome import Outcome
-from ...results.records import Source
-from ...results.summary import Row
-from ...results.views import remarks
-from ...scenarios.source import is_generated, open_scene
-from .. import race
-from ..plan import make_settings
-from ..prepare import options_of
-from ..workers import Workers
+from ...results.analysis.outcome import Outcome
+from ...results.analysis.summary import Row
+from ...results.store.folder import RunFolder
+from ...results.store.records import Source
+from ...results.tables.run import remarks
+from ...scenarios.source import is_generated
+from ..run import runner
+from ..run.plan import make_settings
+from ..run.prepare import open_source
+from ..workers.pool import Workers
 
 TRIAL_OBJECTS = 200_000  # in all the frames of one trial replay
 FINAL_OBJECTS = 3_000_000
@@ -28,7 +28,7 @@ class Stages:
         self, source: Source, folder: RunFolder, workers: Workers, timing: dict[str, Any]
     ) -> None:
         self.source, self.folder, self.workers = source, folder, workers
-        self.scene = scene = open_scene(source.scenario, options_of(source, *source.sizes))
+        self.scene = scene = open_source(source)
         self.timing = {key: value for key, value in timing.items() if value is not None}
         self._failures: dict[str, Row] = {}  # strategies that were wrong or crashed
         count, n = len(scene.frame_numbers), max(scene.n, 1)
@@ -66,7 +66,7 @@ class Stages:
         given: Any = {"timeout": self._trial_timeout} | self.timing | {"repeats": repeats} | changes
         settings = make_settings("compare", specs, [source or self.trial_source], **given)
         with watcher().task(name.rstrip("-0123456789").capitalize().replace("-", " "), None):
-            folder = race.start(settings, self.folder.path / "stages" / name, self.workers)
+            folder = runner.start(settings, self.folder.path / "stages" / name, self.workers)
         rows = Outcome(folder.path).rows
         self._failures |= {row.strategy: row for row in rows if row.failed}
         return rows
@@ -78,7 +78,7 @@ class Stages:
         )
         settings = make_settings("compare", specs, [self.final_source], **given | self.timing)
         with watcher().task("Confirming", None):
-            race.run_into(self.folder, settings, self.workers)
+            runner.run_into(self.folder, settings, self.workers)
         return Outcome(self.folder.path).rows
 
     def typical_frame(self) -> Frame:

@@ -3,7 +3,7 @@
 import time
 
 from ...core import InputError
-from ...results.advice import Point, Tuning
+from ...results.store.advice import Point, Tuning
 from .space import space_of
 from .stages import Stages, fastest
 

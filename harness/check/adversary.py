@@ -14,7 +14,8 @@ from numpy.random import Generator
 
 from ...core import Capabilities, Frame
 from ...core.frame import Array
-from ..frozen import Step
+from ..workloads import WORKLOADS
+from ..workloads.step import Arrays, Step
 from .case import Case
 
 _SCREENS = (
@@ -139,7 +140,9 @@ class Adversary:
             stage = self._stage(np.random.default_rng([self._seed, *counts]), roaming=False)
             stage.n = 30
             boxes, dtype = self._boxes(stage, *_scattered(stage)), self._dtype(stage)
-            yield [Step(Frame(boxes[:count].astype(dtype), world=self._world)) for count in counts]
+            yield [
+                Step(Frame(boxes[:count].astype(dtype), world=self._world), {}) for count in counts
+            ]
 
     def extreme_cases(self) -> Iterator[Case]:
         """Strays, vast boxes, and gaps that float32 cannot see."""
@@ -156,7 +159,7 @@ class Adversary:
             for wide in (1e5, 1e10, 1e18):
                 scenes.append([*near, np.where(along_x, (2 * unit - 1) * wide, unit + 21)])
             for boxes in scenes:
-                yield [Step(Frame(np.array(boxes).astype(dtype)))]
+                yield [Step(Frame(np.array(boxes).astype(dtype)), {})]
 
     def _dtype(self, stage: _Stage) -> str:
         return self._capabilities.dtypes[stage.rng.integers(len(self._capabilities.dtypes))]
@@ -195,6 +198,18 @@ class Adversary:
         top = np.where(inner[1] > top, np.nextafter(inner[1], np.float32(-np.inf)), inner[1])
         return np.clip(boxes, bottom, top)
 
+    def _questions(self, stage: _Stage, dtype: str, layered: bool) -> Arrays:
+        """For each workload that has inputs and that the strategy can run, in half the frames."""
+        rng, inputs = stage.rng, {}
+        for workload in (kind() for kind in WORKLOADS.values() if kind.input_names):
+            able = not workload.obstacle(self._capabilities, len(stage.low), dtype)
+            if able and rng.random() < 0.5:
+                sizes = stage.sizes(4) * rng.choice([0, 1, 1, 4], (4, 1))
+                boxes = self._boxes(stage, stage.corners(4), sizes).astype(dtype)
+                layers = rng.choice([0, 1, 63], 4).astype(np.uint8) if layered else None
+                inputs |= workload.made_up_inputs(boxes, layers)
+        return inputs
+
     def _play(self, stage: _Stage, low: Array, size: Array, frames: int) -> Case:
         """Objects creep, jump, drift away together, grow, vanish, return and change rows."""
         rng, n, dtype = stage.rng, len(low), self._dtype(stage)
@@ -210,13 +225,8 @@ class Adversary:
                 layers, collides = rng.choice([0, 1, 2, 63], n), rng.random((64, 64)) < 0.3
                 collides |= collides.T
             boxes = self._boxes(stage, low, size).astype(dtype)
-            probes = asking = None
-            if self._capabilities.query and rng.random() < 0.5:
-                sizes = stage.sizes(4) * rng.choice([0, 1, 1, 4], (4, 1))
-                probes = self._boxes(stage, stage.corners(4), sizes).astype(dtype)
-                asking = rng.choice([0, 1, 63], 4).astype(np.uint8) if layered else None
             frame = Frame(boxes[rows], ids[rows], layers[rows], collides, world)
-            case.append(Step(frame, probes, asking))
+            case.append(Step(frame, self._questions(stage, dtype, layered)))
             moving = rng.random((n, 1)) < stage.pick(0.1, 0.5, 1)
             low = low + moving * rng.normal(0, stage.size * stage.pick(0.1, 0.5, 2), low.shape)
             low = np.where(rng.random((n, 1)) < stage.pick(0, 0, 0.2), stage.corners(n), low)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import Frame
 from ...core.frame import Array
-from ..frozen import Step
+from ..workloads.step import Step, coordinates_of, replaced, with_rows
+from ..workloads.workload import Difference, Workload
 
 Case = list[Step]
 
@@ -16,34 +16,26 @@ Case = list[Step]
 class Failure:
     kind: str  # missed, extra, repeated, invalid, crash or hang
     frame: int | None = None  # None if the process died without saying
-    pair: tuple[int, int] | None = None  # rows; or a probe and a row
-    in_query: bool = False
-    only_touching: bool = False
+    workload: Workload | None = None  # what it was being asked, if it got past update()
+    difference: Difference | None = None
     reason: str = ""
     details: str = ""
     exhausted: bool = False  # it ran out of time or memory
 
+    @property
+    def only_touching(self) -> bool:
+        return self.difference is not None and self.difference.only_touching
+
     def resembles(self, other: "Failure | None") -> bool:
         """Whether a smaller case still shows this fault, and has not slipped to another."""
-        if other is None or (self.exhausted, self.only_touching) != (
-            other.exhausted,
-            other.only_touching,
+        if (
+            not other
+            or self.exhausted != other.exhausted
+            or self.only_touching != other.only_touching
         ):
             return False
         same_error = self.reason.partition(":")[0] == other.reason.partition(":")[0]
         return self.exhausted or (self.kind == other.kind and (self.kind != "crash" or same_error))
-
-
-def replaced(step: Step, **parts: Array | None) -> Step:
-    frame = step.frame
-    names = ("boxes", "ids", "layers", "collides", "world")
-    own: list = [parts.pop(name, getattr(frame, name)) for name in names]
-    return step._replace(frame=Frame._trusted(*own), **parts)
-
-
-def with_rows(step: Step, keep: Array) -> Step:
-    frame = step.frame
-    return replaced(step, boxes=frame.boxes[keep], ids=frame.ids[keep], layers=frame.layers[keep])
 
 
 def with_objects(case: Case, ids: Array) -> Case:
@@ -51,17 +43,18 @@ def with_objects(case: Case, ids: Array) -> Case:
 
 
 def mapped(case: Case, change: Callable[[Array], Array]) -> Case:
-    """With every box and probe changed. The world stays."""
+    """With the coordinates of every box and question changed. The world stays."""
 
-    def apply(boxes: Array | None) -> Array | None:
-        return None if boxes is None else change(boxes.copy()).astype(boxes.dtype)
+    def apply(step: Step) -> Step:
+        shapes = coordinates_of(step).items()
+        return replaced(step, **{k: change(v.copy()).astype(v.dtype) for k, v in shapes})
 
     with np.errstate(over="ignore"):
-        return [replaced(s, boxes=apply(s.frame.boxes), probes=apply(s.probes)) for s in case]
+        return list(map(apply, case))
 
 
 def all_boxes(case: Case) -> Array:
-    parts = [part for step in case for part in (step.frame.boxes, step.probes) if part is not None]
+    parts = [part for step in case for part in coordinates_of(step).values()]
     return np.concatenate(parts).astype(np.float64)
 
 

@@ -4,45 +4,44 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ...core.branchless import only_if
 from ...core.frame import Array
-from ..verify import TOUCHING_ONLY
+from ..verify.explain import TOUCHING_ONLY
+from ..workloads.workload import Difference, Workload
 from .case import Case, Failure, all_boxes, all_ids, mapped, within
 
 _MANY_TIMES = 8
 
 
 def what_happened(case: Case, failure: Failure) -> str:
-    where = f" in frame {failure.frame}" if len(case) > 1 and failure.frame is not None else ""
-    who = "query()" if failure.in_query else "It"
-    if failure.pair is None:
-        verb = {"crash": "crashed", "hang": "hung", "invalid": "gave no valid answer"}[failure.kind]
-        return f"{who} {verb}{where}: {failure.reason}"
-    ids, (first, second) = case[failure.frame or 0].frame.ids, failure.pair
-    if failure.kind == "invalid":
-        return f"It paired box {ids[first]} with itself{where}."
-    pair = f"probe {first} and box" if failure.in_query else f"boxes {ids[first]} and"
-    verb = {"missed": "missed", "extra": "reported an extra pair,", "repeated": "repeated"}
-    of = "" if failure.kind == "extra" else " the pair of"
-    text = f"{who} {verb[failure.kind]}{of} {pair} {ids[second]}{where}."
-    return (
-        f"{text} {TOUCHING_ONLY[0].upper()}{TOUCHING_ONLY[1:]}" if failure.only_touching else text
-    )
+    where = only_if(len(case) > 1 and failure.frame is not None, f" in frame {failure.frame}")
+    who = (failure.workload or Workload).subject
+    if failure.workload and failure.difference:
+        words = failure.workload.describe(failure.difference, case[failure.frame or 0], None)
+        return f"{who} {words.full}{where}." + only_if(
+            failure.only_touching, f" It {TOUCHING_ONLY}"
+        )
+    verb = {"crash": "crashed", "hang": "hung", "invalid": "gave no valid answer"}[failure.kind]
+    return f"{who} {verb}{where}: {failure.reason}"
 
 
 def traits(case: Case, failure: Failure, fails: Callable[[Case], bool]) -> list[str]:
     """The case was shrunk, so what is still odd about it is likely to be needed for the fault."""
-    last = case[-1]
-    boxes, dims = last.frame.boxes.astype(np.float64), last.frame.dims
-    if not len(boxes):
+    (frame, inputs), fault = case[-1], failure.difference
+    if not len(frame):
         return ["the frame is empty"]
-    alone = ["there is only one box"] * (len(all_boxes(case)) == 1 and failure.pair is None)
-    guilty = boxes
-    if failure.pair is not None:
-        asking = last.probes if failure.in_query and last.probes is not None else boxes
-        guilty = np.array([asking[failure.pair[0]], boxes[failure.pair[1]]], np.float64)
-    found = [*alone, *_of_history(case), *_of_shape(guilty, dims), *_of_place(case, guilty, fails)]
-    if failure.pair is not None and failure.kind != "invalid":
-        found += _of_pair(case, failure, guilty, fails)
+    alone = only_if(len(all_boxes(case)) == 1 and not fault, ["there is only one box"])
+    guilty = frame.boxes[list(fault.rows) if fault else slice(None)].astype(np.float64)
+    if fault and failure.workload and (asked := failure.workload.shapes(inputs)) is not None:
+        guilty = np.vstack([asked[fault.question], guilty])
+    found = [
+        *alone,
+        *_of_history(case),
+        *_of_shape(guilty, frame.dims),
+        *_of_place(case, guilty, fails),
+    ]
+    if fault and fault.kind != "invalid" and len(guilty) == 2:
+        found += _of_two_shapes(case, fault, guilty)
     return found
 
 
@@ -62,7 +61,7 @@ def _of_history(case: Case) -> Iterator[str]:
     }
     for verb, ids in changes.items():
         if len(ids):
-            yield f"box {ids[0]} {verb}" + f", as with {len(ids) - 1} more" * (len(ids) > 1)
+            yield f"box {ids[0]} {verb}" + only_if(len(ids) > 1, f", as with {len(ids) - 1} more")
 
 
 def _of_shape(boxes: Array, dims: int) -> Iterator[str]:
@@ -92,9 +91,7 @@ def _of_place(case: Case, boxes: Array, fails: Callable[[Case], bool]) -> Iterat
         yield f"a coordinate reaches {np.abs(boxes).max():.3g} (if there are bounds, give --world)"
 
 
-def _of_pair(
-    case: Case, failure: Failure, pair: Array, fails: Callable[[Case], bool]
-) -> Iterator[str]:
+def _of_two_shapes(case: Case, fault: Difference, pair: Array) -> Iterator[str]:
     frame = case[-1].frame
     dims, boxes = frame.dims, frame.boxes.astype(np.float64)
     low, high = pair[:, :dims], pair[:, dims:]
@@ -110,7 +107,7 @@ def _of_pair(
             yield 'they are apart: for a superset, declare capabilities = {"candidates": True}'
     if not frame.collides.all():
         yield "it needs layers that do not all collide"
-    if others := len(all_ids(case)) - (1 if failure.in_query else 2):
+    if others := len(all_ids(case)) - len(fault.rows):
         yield f"it takes {others} more beside the pair, as if a node must split or bounds stretch"
         world = frame.world
         if world is None:
@@ -119,8 +116,8 @@ def _of_pair(
         if ((low <= centre) & (centre <= high)).any(axis=1).any():
             yield "one of the pair lies on a centre line of the scene, where a quadtree splits"
     offset = (low + high)[1] - (low + high)[0]
-    if failure.kind == "missed" and dims == 2 and offset.all() and not others:
+    if fault.kind == "missed" and dims == 2 and offset.all() and not others:
         way = "falls" if offset.prod() < 0 else "rises"
         yield f"they lie diagonally, y {way} as x rises: is a corner neighbour left out?"
-    if failure.kind == "repeated" and len(case) == 1:
+    if fault.kind == "repeated" and len(case) == 1:
         yield 'if repeats are meant, declare capabilities = {"candidates": True}'

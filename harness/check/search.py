@@ -1,28 +1,31 @@
 """`cbench check`: look for a failing case, shrink it, and describe it."""
 
 import itertools
-import pickle
 import shlex
 import tempfile
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from ...core import Capabilities, InputError
+from ...core import Capabilities, Frame, InputError
 from ...core.frame import Array
 from ...core.progress import watcher
-from ...results.counterexample import Counterexample, Verdict
-from ...results.folder import new_folder, remove_if_empty
-from ...results.records import Source
-from ...scenarios.source import open_scene
-from ..frozen import Frozen, Step, copied
-from ..machine import default_max_memory
-from ..prepare import options_of, prepare
-from ..process import JobFailed
-from ..workers import LOADING_SECONDS, Workers
+from ...results.export.counterexample import write_counterexample
+from ...results.store.counterexample import Counterexample, Verdict
+from ...results.store.folder import new_folder, remove_if_empty
+from ...results.store.records import Replay, Source
+from ..run.frame_store import FrameStore
+from ..run.machine import default_max_memory
+from ..run.prepare import open_source, prepare
+from ..workers.client import JobFailed
+from ..workers.jobs import LoadReference, PlayCase, TakeSample, Wrong
+from ..workers.pool import LOADING_SECONDS, Workers
+from ..workloads.pairs import Pairs
+from ..workloads.step import Step, copied
+from ..workloads.workload import Workload
 from .adversary import Adversary
 from .case import Case, Failure, all_boxes
 from .explain import traits, what_happened
@@ -42,7 +45,7 @@ class Request:
     seed: int = 1
     world: tuple[float, ...] | None = None
     source: Source | None = None
-    probes: int | None = None
+    workload: Workload = field(default_factory=Pairs)  # for the source; made-up cases ask all
     timeout: float | None = None
 
 
@@ -58,40 +61,39 @@ class _Checker:
         self.verdict = Verdict(request.spec)
 
     def attempt(
-        self, case: Case, seconds: float | None = None, spoil: bool = False
+        self, case: Case, seconds: float | None = None, overwrite: bool = False
     ) -> Failure | None:
-        (file := self._scratch / "case").write_bytes(pickle.dumps(case))
-        arguments = {"spec": self._request.spec, "file": str(file), "spoil": spoil}
-        arguments |= {"seconds": seconds or self._patience, "touching": self._touching}
+        job = PlayCase(
+            self._request.spec, case, seconds or self._patience, self._touching, overwrite
+        )
         try:
             patience = self._patience + LOADING_SECONDS
-            result = self._workers.lodged("check.trial.run", arguments, patience, self._memory)
+            failure, took = self._workers.in_kept_process(job, patience, self._memory)
         except JobFailed as died:
             kind = "hang" if died.status == "timeout" else "crash"
             return Failure(kind, reason=died.reason, details=died.details, exhausted=died.exhausted)
-        if not result["failure"]:
-            self._slowest = max(self._slowest, result["seconds"]) if self.verdict.cases > 9 else 0
-            return None
-        if (failure := Failure(**result["failure"])).exhausted:
-            self._workers.evict()  # it was interrupted in the middle of something
+        if not failure:
+            self._slowest = max(self._slowest, took) if self.verdict.cases > 9 else 0
+        elif failure.exhausted:
+            self._workers.end_kept_process()  # it was interrupted in the middle of something
         return failure
 
     def run(self) -> None:
         spec = self._request.spec
         try:
-            described = self._workers.describe(spec, self._patience + LOADING_SECONDS)
+            declared = self._workers.describe(spec, self._patience + LOADING_SECONDS)
         except JobFailed as died:
             self.verdict.ok, self.verdict.message = False, f"It cannot be loaded: {died.reason}"
             self.verdict.details = died.details
             return
-        self._capabilities = Capabilities(**described["capabilities"])
+        self._capabilities = declared.capabilities
         self._touching = self._capabilities.touching
         if self._bounds is not None:
             dims, dtype = len(self._bounds) // 2, self._capabilities.dtypes[0]
             if obstacle := self._capabilities.obstacle(dims, dtype):
                 raise InputError(f"--world does not suit {spec}: {obstacle}.")
         with watcher().task("Compiling the reference (cached for next time)", None):
-            self._workers.trusted("check.trial.load", {})
+            self._workers.trusted(LoadReference(Pairs(), Step(Frame(np.zeros((99, 4))), {})))
         found = self._in_scenario(self._request.source) if self._request.source else self._made_up()
         if found:
             self._report(*found)
@@ -154,7 +156,7 @@ class _Checker:
 
     def _note_limits(self, adversary: Adversary, right: bool) -> None:
         if right and any(
-            self.attempt(c, spoil=True) for c in itertools.islice(adversary.cases(), 4)
+            self.attempt(c, overwrite=True) for c in itertools.islice(adversary.cases(), 4)
         ):
             self.verdict.notes.append(
                 "It reads the frame's arrays after update() has returned, when a game loop may "
@@ -167,25 +169,30 @@ class _Checker:
 
     def _in_scenario(self, source: Source) -> tuple[Case, Failure] | None:
         request, workers = self._request, self._workers
-        scene = open_scene(source.scenario, options_of(source, *source.sizes))
-        probing = request.probes is not None
-        if obstacle := self._capabilities.obstacle(scene.dims, scene.dtype, probing):
+        scene = open_source(source)
+        if obstacle := request.workload.obstacle(self._capabilities, scene.dims, scene.dtype):
             raise InputError(f"{request.spec} cannot take this scene: {obstacle}.")
-        folder = prepare([(source, scene)], request.probes, self._scratch, workers)[0].folder
+        folder = prepare([(source, scene)], request.workload, self._scratch, workers)[0].folder
         self._memory, self._patience = default_max_memory(), request.timeout or 60
         with watcher().task("Playing the scene", None):
-            sample = workers.sample(request.spec, folder, 0, self._patience, self._memory)
+            job = TakeSample(request.spec, folder, request.workload, self._patience)
+            sample = workers.sample(job, 0, self._memory)
         self.verdict.cases, self.verdict.frames = 1, len(scene.frame_numbers)
-        if sample["status"] == "ok":
+        if isinstance(sample, Wrong):
+            # Start from the failing frame alone, and reach further back only if it needs history.
+            end, length = sample.frame + 1, 1
+            sample = Replay(
+                status="wrong", reason=sample.fault if isinstance(sample.fault, str) else None
+            )
+        elif sample.status == "ok":
             return None
-        if sample["status"] == "timeout" and "no answer" not in sample["reason"]:
-            raise InputError(f"{request.spec} is right so far, but {sample['reason']}. Raise it.")
-        # Start from the failing frame alone, and reach further back only if it needs history.
-        end = sample.get("frame", len(scene.frame_numbers) - 1) + 1
-        length = 1 if "frame" in sample else end
+        elif sample.status == "timeout" and "no answer" not in str(sample.reason):
+            raise InputError(f"{request.spec} is right so far, but {sample.reason}. Raise it.")
+        else:
+            end = length = len(scene.frame_numbers)
         while min(length, end) * scene.n <= _MOST_ROWS:
             first = max(end - length, 0)
-            steps = itertools.islice(Frozen(folder).steps(first), end - first)
+            steps = itertools.islice(FrameStore(folder).steps(first), end - first)
             case = [copied(step) for step in steps]
             if failure := self.attempt(case):
                 self._touching &= failure.only_touching
@@ -193,9 +200,9 @@ class _Checker:
             if first == 0:
                 break
             length *= 4
-        self.verdict.ok, self.verdict.details = False, sample.get("details") or ""
+        self.verdict.ok, self.verdict.details = False, sample.details or ""
         self.verdict.message = (
-            f"It failed ({sample.get('reason') or sample['status']}), but that could not be "
+            f"It failed ({sample.reason or sample.status}), but that could not be "
             "repeated in a case small enough to shrink. Try a lower --n."
         )
         return None
@@ -211,7 +218,7 @@ class _Checker:
         shrinker = Shrinker(start, failure, lambda c: self.attempt(c, seconds), bounds, float64)
         with watcher().task("Shrinking", None):
             shrinker.run(SHRINK_SECONDS * (5 if self._request.source else 1))
-            self._workers.evict()  # confirm it in a fresh process, with full patience
+            self._workers.end_kept_process()  # confirm it in a fresh process, with full patience
             confirmed = self.attempt(shrinker.case)
         if confirmed and failure.resembles(confirmed):
             case, failure = shrinker.case, confirmed
@@ -230,17 +237,17 @@ class _Checker:
         self.verdict.ok, self.verdict.message = False, what_happened(case, failure)
         self.verdict.details = failure.details
         self.verdict.counterexample = _exported(case, failure, traits(case, failure, fails))
-        if failure.in_query and failure.kind == "crash":
-            self.verdict.notes.append(
-                'If its query() is not meant for cbench, declare capabilities = {"query": False}.'
-            )
+        if failure.kind == "crash" and failure.workload and failure.workload.crash_remedy:
+            self.verdict.notes.append(failure.workload.crash_remedy)
 
 
 def _exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexample:
     def listed(array: Array | None) -> list | None:
         return None if array is None else array.tolist()
 
-    last: Step = case[-1]
+    last, fault, rows = case[-1], failure.difference, None
+    if fault:
+        rows = list(fault.rows) if fault.question is None else [fault.question, *fault.rows]
     layered = any(not step.frame.collides.all() for step in case)
     used = np.unique(np.concatenate([step.frame.layers for step in case])).tolist()
     meeting = [
@@ -252,11 +259,11 @@ def _exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexam
         ids=[step.frame.ids.tolist() for step in case],
         dims=last.frame.dims,
         dtype=last.frame.boxes.dtype.name,
-        rows=None if failure.pair is None else list(failure.pair),
+        rows=rows,
         only_touching=failure.only_touching,
         traits=in_common,
         world=listed(last.frame.world),
-        probes=listed(last.probes) if failure.in_query else None,
+        probes=listed(failure.workload and failure.workload.shapes(last.inputs)),
         layers=[step.frame.layers.tolist() for step in case] if layered else None,
         collide=meeting if layered else None,
     )
@@ -272,8 +279,8 @@ def check(request: Request, out: Path | None) -> Verdict:
             if checker.verdict.counterexample is None:
                 remove_if_empty(made)
     if example := checker.verdict.counterexample:
-        example.write(folder, checker.verdict.message)
-        if example.probes is None:  # `cbench pairs` asks no queries
+        write_counterexample(example, folder, checker.verdict.message)
+        if example.probes is None:  # `cbench pairs` takes no inputs but the boxes
             words = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]
             example.replay = shlex.join([*words, *example.flags()])
     return checker.verdict

@@ -6,21 +6,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ...core.branchless import only_if
 from ...core.frame import Array, first_bad_box
 from ...core.progress import watcher
 from ...core.text import plural
-from ..frozen import Step
-from .case import (
-    Case,
-    Failure,
-    all_boxes,
-    all_ids,
-    mapped,
-    replaced,
-    with_objects,
-    with_rows,
-    within,
-)
+from ..workloads.step import Step, coordinates_of, replaced, with_rows
+from .case import Case, Failure, all_boxes, all_ids, mapped, with_objects, within
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
 _FEW = 100  # boxes. More than this are not rounded one by one
@@ -93,13 +84,13 @@ class Shrinker:
         )
 
     def _drop_objects(self) -> None:
-        if self.failure.pair and self.failure.frame is not None and self.failure.kind != "invalid":
-            # Most faults need only the pair and some of its nearest neighbours.
-            frame, row = self.case[self.failure.frame].frame, self.failure.pair[1]
+        fault = self.failure.difference
+        if fault and fault.rows and self.failure.frame is not None and fault.kind != "invalid":
+            # Most faults need only the boxes at fault and some of their nearest neighbours.
+            frame = self.case[self.failure.frame].frame
             corners = frame.boxes.astype(np.float64) / 4
-            distance = np.abs(corners - corners[row]).max(axis=1)
-            distance[self.failure.pair[0] if not self.failure.in_query else row] = -1
-            distance[row] = -1
+            distance = np.abs(corners - corners[fault.rows[-1]]).max(axis=1)
+            distance[list(fault.rows)] = -1
             nearest, count = frame.ids[np.argsort(distance, kind="stable")], 2
             while count < len(nearest) and not self._try(with_objects(self.case, nearest[:count])):
                 count *= 4
@@ -115,19 +106,21 @@ class Shrinker:
         return [*self.case[:index], step, *self.case[index + 1 :]]
 
     def _drop_extras(self) -> None:
-        """Probes, layers, the world, float32, and odd ids or orders, if they play no part."""
+        """Questions, layers, the world, float32, and odd ids or orders, if they play no part."""
         ids = all_ids(self.case)
 
         def plain_layers(step: Step) -> Step:
             zeros, table = np.zeros_like(step.frame.layers), np.ones((1, 1), bool)
-            return replaced(step, layers=zeros, collides=table, probe_layers=None)
+            inputs = {name: array for name, array in step.inputs.items() if array.dtype != np.uint8}
+            return replaced(Step(step.frame, inputs), layers=zeros, collides=table)
 
         def doubled(step: Step) -> Step:
-            probes = None if step.probes is None else step.probes.astype(np.float64)
-            return replaced(step, boxes=step.frame.boxes.astype(np.float64), probes=probes)
+            return replaced(
+                step, **{k: v.astype(np.float64) for k, v in coordinates_of(step).items()}
+            )
 
         simplifications: list[tuple[Callable[[Step], object], Callable[[Step], Step]]] = [
-            (lambda s: s.probes is not None, lambda s: Step(s.frame)),
+            (lambda s: s.inputs, lambda s: Step(s.frame, {})),
             (lambda s: len(s.frame.collides) > 1, plain_layers),
             (lambda s: s.frame.world is not None, lambda s: replaced(s, world=None)),
             (lambda s: self._float64 and s.frame.boxes.dtype != np.float64, doubled),
@@ -143,12 +136,10 @@ class Shrinker:
         for applies, simplify in simplifications:
             if any(map(applies, self.case)):
                 self._try(list(map(simplify, self.case)))
-        last = self.case[-1]
-        if last.probes is not None and len(last.probes) > 1 and self.failure.in_query:
-            for probe in range(len(last.probes)):
-                one = (None if part is None else part[probe : probe + 1] for part in last[1:])
-                if self._try([*(Step(s.frame) for s in self.case[:-1]), Step(last.frame, *one)]):
-                    break
+        *earlier, last = (Step(step.frame, {}) for step in self.case)
+        if workload := self.failure.workload:
+            fewer = workload.shrink(self.case[-1].inputs)
+            any(self._try([*earlier, Step(last.frame, inputs)]) for inputs in fewer)
 
     def _round(self) -> None:
         dims = self.case[0].frame.dims
@@ -160,8 +151,8 @@ class Shrinker:
                 lowest = boxes[:, axis].min()
                 # A fault that depends on a grid's phase recurs a whole number of cells away.
                 positive = [*range(200, 2000, 100), *(lowest + 2.0**k for k in (10, 12, 14))]
-                for target in _rounder_than(lowest) + positive * bool(lowest < 0):
-                    shift = (np.arange(2 * dims) % dims == axis) * (target - lowest)
+                for target in _rounder_than(lowest) + only_if(lowest < 0, positive):
+                    shift = np.where(np.arange(2 * dims) % dims == axis, target - lowest, 0)
                     if self._try_rounder(mapped(self.case, lambda b, shift=shift: b + shift)):
                         break
             for value in np.unique(all_boxes(self.case)[:, axis::dims]):
@@ -197,7 +188,7 @@ def _oddities(boxes: Array) -> tuple[int, int, int]:
 def _ugliness(value: float) -> int:
     digits = f"{abs(value):.17g}".partition("e")[0]
     figures = len(digits.replace(".", "").strip("0"))
-    return 4 * figures + 3 * ("." in digits) + 6 * (value < 0) + min(len(digits), 9)
+    return 4 * figures + only_if("." in digits, 3) + only_if(value < 0, 6) + min(len(digits), 9)
 
 
 def _rounder_than(value: float) -> list[float]:

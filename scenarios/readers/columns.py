@@ -1,12 +1,14 @@
 """Which column of a table is which, and how its numbers make boxes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...core import InputError
+from ...core.branchless import only_if
 from ...core.errors import hint, quote, suggest
 from ...core.frame import Array
 
@@ -49,7 +51,7 @@ def _word(heading: str) -> tuple[str, int]:
     """The bare word of a heading, and its rank: `bbox_width` says more than `width`."""
     bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading.lower())
     short = re.sub(r"^(bbox|bb|box|rect|aabb)", "", bare)
-    return short, _RANKS.get(short, 0) - len(_RANKS) * (short != bare)
+    return short, _RANKS.get(short, 0) - only_if(short != bare, len(_RANKS))
 
 
 def role_of(heading: str) -> str | None:
@@ -136,58 +138,15 @@ def named_columns(text: str) -> list[str]:
     names = [name.strip() for name in text.split(",")]
     for name in names:
         if name != "_" and role_of(name) is None:
-            known = [
-                *LABELS,
-                "x",
-                "y",
-                "z",
-                "w",
-                "h",
-                "d",
-                "cx",
-                "cy",
-                "xmin",
-                "ymin",
-                "xmax",
-                "ymax",
-                "radius",
-                "_",
-            ]
+            known = [*LABELS, *"xyzwhd", "cx", "cy", "xmin", "ymin", "xmax", "ymax", "radius", "_"]
             remedy = hint(name, _ROLES, suggest("", known))
             raise InputError(f"--columns: unknown column {quote(name)}. {remedy}")
     return names
 
 
 def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Reading:
-    claims: dict[str, list[tuple[int, int]]] = {}
-    words = [_word(heading)[0] for heading in headings]
-    colours = {"r", "g", "b"} <= set(words)
-    for index, heading in enumerate(headings):
-        if (role := role_of(heading)) and not (colours and words[index] == "r"):
-            claims.setdefault(role, []).append((_word(heading)[1], index))
-    possible = [(form, roles) for form, roles in _FORMS if set(roles) <= set(claims)]
-    boxes = [choice for choice in possible if choice[0] != "points"]
-    if not possible:
-        raise _incomplete(headings, set(claims))
-    if boxes and box_size is not None:
-        raise InputError("its boxes have sizes of their own. Leave --box-size out.")
-    form, roles = (boxes or possible)[0]
-    if form == "points" and box_size is None:
-        if {"width", "height"} & set(claims):
-            raise _incomplete(headings, set(claims))
-        raise InputError("it holds points, with no size. Give them one with --box-size.")
-    dims = {"radius": len(roles) - 1, "points": len(roles)}.get(form) or (len(roles) + 1) // 2
-    dims = len(roles) - 1 if roles[-1] == "size" else dims
-    if dims == 2 and (lone := {"zmin", "zmax"} & set(claims)):
-        raise InputError(
-            f"there is no column '{({'zmin', 'zmax'} - lone or {'z'}).pop()}'. Add it."
-        )
-    if (
-        form == "corners"
-        and roles[0][1:].isdigit()
-        and {"x2" if roles[0] == "x0" else "x3"} & set(claims)
-    ):
-        raise InputError(f"it numbers more than two corners. {ASK_FOR_COLUMNS}")
+    claims = _claims(headings)
+    form, roles, dims = _choose_form(headings, set(claims), box_size)
 
     def position(role: str) -> int:
         best, *others = sorted(claims[role])
@@ -199,32 +158,61 @@ def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Re
     numbers, labels = list(map(position, roles)), {n: position(n) for n in LABELS if n in claims}
     world = [f"world{axis}{end}" for end in ("min", "max") for axis in "xyz"[:dims]]
     world_at = list(map(position, world)) if set(world) <= set(claims) else []
-    used = {*numbers, *labels.values(), *world_at}
-    summary = f"read {_listed(headings, numbers)} as {dims}D {_SAID[form]}"
-    summary += f" of side {box_size:g}" if box_size is not None else ""
-    summary += "".join(f", {headings[at].strip()} as {name}" for name, at in labels.items())
+    y_may_rise = roles[-2 if dims == 3 else -1] == "bottom"
+    reading = Reading(form, numbers, dims, labels, world_at, box_size, "", y_may_rise)
+    return replace(reading, summary=_summary(reading, headings))
+
+
+def _claims(headings: Sequence[str]) -> dict[str, list[tuple[int, int]]]:
+    """For each role, the rank and the position of every heading that could mean it."""
+    claims, words = defaultdict(list), list(map(_word, headings))
+    colours = {"r", "g", "b"} <= {word for word, _ in words}
+    for index, (word, rank) in enumerate(words):
+        if word in _ROLES and not (colours and word == "r"):
+            claims[_ROLES[word]].append((rank, index))
+    return claims
+
+
+def _choose_form(
+    headings: Sequence[str], known: set[str], box_size: float | None
+) -> tuple[str, list[str], int]:
+    """The most telling form that the `known` roles allow, its roles, and its dimensions."""
+    possible = [(form, roles) for form, roles in _FORMS if set(roles) <= known]
+    boxes = [choice for choice in possible if choice[0] != "points"]
+    if not possible or (not boxes and box_size is None and {"width", "height"} & known):
+        raise _incomplete(headings, known)
+    if boxes and box_size is not None:
+        raise InputError("its boxes have sizes of their own. Leave --box-size out.")
+    if not boxes and box_size is None:
+        raise InputError("it holds points, with no size. Give them one with --box-size.")
+    form, roles = chosen = (boxes or possible)[0]
+    dims = 3 if chosen in _forms("xyz") else 2
+    if dims == 2 and (lone := {"zmin", "zmax"} & known):
+        missing = ({"zmin", "zmax"} - lone or {"z"}).pop()
+        raise InputError(f"there is no column '{missing}'. Add it.")
+    if form == "corners" and {"x0": "x2", "x1": "x3"}.get(roles[0]) in known:
+        raise InputError(f"it numbers more than two corners. {ASK_FOR_COLUMNS}")
+    return form, roles, dims
+
+
+def _summary(reading: Reading, headings: Sequence[str]) -> str:
+    used = {*reading.numbers, *reading.labels.values(), *reading.world}
     ignored = [k for k, heading in enumerate(headings) if k not in used and heading.strip("_ ")]
+    summary = f"read {_listed(headings, reading.numbers)} as {reading.dims}D {_SAID[reading.form]}"
+    summary += f" of side {reading.box_size:g}" if reading.box_size is not None else ""
+    summary += "".join(f", {headings[at].strip()} as {name}" for name, at in reading.labels.items())
     summary += f"; ignored {_listed(headings, ignored)}" if ignored else ""
     left = {_word(headings[at])[0] for at in ignored}
-    if "frame" not in labels and left & {"t", "time", "timestamp", "timestep"}:
+    if "frame" not in reading.labels and left & {"t", "time", "timestamp", "timestep"}:
         summary += ". All rows are one frame: for several, add a column `frame`"
-    if dims == 2 and left & {"z", "cz"}:
+    if reading.dims == 2 and left & {"z", "cz"}:
         summary += ". For 3D, add a column `depth`"
-    return Reading(
-        form,
-        numbers,
-        dims,
-        labels,
-        world_at,
-        box_size,
-        summary,
-        roles[-1 - (dims == 3)] == "bottom",
-    )
+    return summary
 
 
 def _listed(headings: Sequence[str], positions: list[int]) -> str:
-    return ",".join(headings[at].strip()[:30] for at in positions[:12]) + "..." * (
-        len(positions) > 12
+    return ",".join(headings[at].strip()[:30] for at in positions[:12]) + only_if(
+        len(positions) > 12, "..."
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core import InputError
+from ...core.branchless import only_if
 from ...core.errors import quote
 from ...core.limits import MAX_JSON_BYTES
 from ...core.progress import watcher
@@ -215,7 +216,7 @@ def _gather(
             empty += list(cells) == ["frame"]
             if total % CHUNK == 0:
                 advance(1)
-    headings = list(keys) + ["xmin", "ymin", "xmax", "ymax"] * (total == empty)
+    headings = list(keys) + only_if(total == empty, ["xmin", "ymin", "xmax", "ymax"])
     try:
         reading = choose_reading(headings, options.box_size)
     except InputError as error:

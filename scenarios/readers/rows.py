@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core import Frame, InputError, LimitError
 from ...core.errors import quote
-from ...core.frame import Array, first_bad_box
+from ...core.frame import Array, first_bad_box, unchecked_frame
 from ...core.limits import MAX_LAYERS, check_frames, check_objects
 from ...core.text import folded
 from ..scene import Scene
@@ -65,7 +65,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         for part in parts():
             own = boxes[part]
             own_ids = np.arange(len(own)) if ids is None else ids[part]
-            yield Frame._trusted(own, own_ids, layers[part], collides, world)
+            yield unchecked_frame(own, own_ids, layers[part], collides, world)
 
     if ids is not None:
         for part in parts():

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Frame, InputError
+from ...core import InputError
+from ...core.branchless import only_if
 from ...core.errors import quote, suggest
-from ...core.frame import Array
+from ...core.frame import Array, unchecked_frame
 from ...core.text import folded
 from ..scene import Options, Scene
 from .rows import Rows, scene_from_rows
@@ -58,12 +59,12 @@ def read_tiled(path: Path, options: Options) -> Scene:
         layers=(np.repeat(np.arange(len(parts)), list(map(len, parts))), names) if parts else None,
         unit="object",
         world=None if tiled_map.infinite else np.array([0, 0, *size], float),
-        notes=(unused,) * bool(tile_layers and not chosen),
+        notes=only_if(tile_layers and not chosen, (unused,)),
     )
     scene = scene_from_rows(rows, path)
     tiles = np.array([folded(name) in of_tiles for name in scene.layer_names])
     frame = next(scene.frames())
-    frame = Frame._trusted(
+    frame = unchecked_frame(
         frame.boxes, frame.ids, frame.layers, ~np.outer(tiles, tiles), frame.world
     )
     return replace(scene, frames=lambda: iter([frame]))

@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core import Capabilities, Frame, InputError, Strategy
+from ...core.branchless import only_if
 from ...core.errors import BadAnswer, quote
 from ...core.frame import Array, as_boxes
-from .._base import layers_matter, not_updated, probe_layers
-from .._jit import kernel
+from ..kernel.compiled import layers_matter, not_updated, probe_layers
+from ..kernel.jit import kernel
 
 _FORM = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
 
@@ -39,9 +40,9 @@ def keep_overlapping(found: Array, asking: Array, boxes: Array, same: bool) -> i
 
 
 class Adapter(Strategy):
-    """Subclasses call the foreign code in `_update`, `_pairs` and `_query`."""
+    """Subclasses call the foreign code in `foreign_update`, `foreign_pairs` and `foreign_query`."""
 
-    _repeats = True  # whether its candidates may hold a pair twice
+    repeats_pairs = True  # whether its candidates may hold a pair twice
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
@@ -51,16 +52,16 @@ class Adapter(Strategy):
         self._notes: dict[str, None] = {}
 
     @abstractmethod
-    def _update(self, frame: Frame) -> None: ...
+    def foreign_update(self, frame: Frame) -> None: ...
 
     @abstractmethod
-    def _pairs(self) -> Any: ...
+    def foreign_pairs(self) -> Any: ...
 
-    def _query(self, probes: Array, layers: Array | None) -> Any:
+    def foreign_query(self, probes: Array, layers: Array | None) -> Any:
         raise NotImplementedError("this strategy has no query()")
 
     @contextmanager
-    def _untimed(self) -> Iterator[None]:
+    def untimed(self) -> Iterator[None]:
         before, start = self.untimed_ns, time.perf_counter_ns()
         try:
             yield
@@ -68,7 +69,7 @@ class Adapter(Strategy):
             self.untimed_ns = before + time.perf_counter_ns() - start
 
     def update(self, frame: Frame) -> None:
-        with self._untimed():
+        with self.untimed():
             if obstacle := self.capabilities.obstacle(frame.dims, frame.boxes.dtype.name):
                 raise InputError(f"this strategy cannot take the frame: {obstacle}.")
             self._shape = len(frame), frame.dims
@@ -77,32 +78,32 @@ class Adapter(Strategy):
                 self._filter = frame.layers.copy(), frame.collides.copy()
             if self.capabilities.candidates:
                 self._boxes = frame.boxes.copy()
-        self._update(frame)
+        self.foreign_update(frame)
 
     def pairs(self) -> Array:
         if self._shape[0] < 0:
             raise not_updated()
-        found = self._rows(self._pairs(), None)
+        found = self._rows(self.foreign_pairs(), None)
         return self._exact(found, self._boxes, self._filter[0] if self._filter else None)
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
         if self._shape[0] < 0:
             raise not_updated()
         boxes, asking = as_boxes(probes, "probes", self._shape[1]), None
-        with self._untimed():
+        with self.untimed():
             if layers is not None:
                 asking = probe_layers(
                     layers, len(boxes), len(self._filter[1]) if self._filter else 64
                 )
             theirs = boxes.copy()
-        found = self._query(theirs, asking if self.capabilities.layers else None)
+        found = self.foreign_query(theirs, asking if self.capabilities.layers else None)
         return self._exact(self._rows(found, len(boxes)), boxes, asking)
 
     def _rows(self, answer: Any, probes: int | None) -> Array:
         """An answer as an int32 array, the lesser row first unless one of the two is a probe."""
         if isinstance(answer, Iterable) and not isinstance(answer, Collection):
             answer = list(answer)  # a generator does its work now, so this is timed
-        with self._untimed():
+        with self.untimed():
             found, n = _as_array(answer), self._shape[0]
             outside = (found < 0) | (found >= (n if probes is None else probes, n))
             if outside.any():
@@ -118,7 +119,7 @@ class Adapter(Strategy):
         if self.capabilities.candidates:
             self._notes["cbench filters its candidates, inside the timed region"] = None
             found = found[: keep_overlapping(found, asking, self._boxes, asking is self._boxes)]
-            if self._repeats:
+            if self.repeats_pairs:
                 keys = np.sort(found.view(np.int64).ravel())
                 found = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]].view(np.int32)
             found = found.reshape(-1, 2).copy()
@@ -129,7 +130,7 @@ class Adapter(Strategy):
         return found
 
     def remarks(self) -> dict[str, Any]:
-        apart = ["it treats touching boxes as apart"] * (not self.capabilities.touching)
+        apart = only_if(not self.capabilities.touching, ["it treats touching boxes as apart"])
         return {"notes": [*self._notes, *apart], "untimed_ns": self.untimed_ns}
 
 

@@ -8,18 +8,19 @@ import shutil
 import subprocess
 import time
 import weakref
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ...core import Capabilities, Frame, InputError, Strategy
+from ...core import Capabilities, Frame, InputError
+from ...core.branchless import only_if
 from ...core.errors import StrategyFault, describe_exit, quote
 from ...core.frame import Array
 from ...core.limits import MAX_PAIRS
 from ...core.memory import PeakMeter
+from ...core.strategy import Make
 from .adapter import Adapter
 from .declarations import read_capabilities
 from .files import command_of
@@ -74,7 +75,7 @@ class _Connection:
 
     def send_rows(self, boxes: Array, ids: Array | None) -> None:
         """Python's repr is the shortest text that reads back as the very same double."""
-        line = " ".join(["%d"] * (ids is not None) + ["%r"] * boxes.shape[1]) + "\n"
+        line = " ".join(only_if(ids is not None, ["%d"]) + ["%r"] * boxes.shape[1]) + "\n"
         for start in range(0, len(boxes), _ROWS_PER_WRITE):
             rows = slice(start, start + _ROWS_PER_WRITE)
             columns = [ids[rows].tolist()] if ids is not None else []
@@ -151,7 +152,7 @@ class Program(Adapter):
         self._frame_times: list[int] = []
         self._tick = self._too_long = 0
 
-    def _update(self, frame: Frame) -> None:
+    def foreign_update(self, frame: Frame) -> None:
         start, dims, boxes = time.perf_counter_ns(), frame.dims, frame.boxes
         world = frame.world
         if world is None:
@@ -163,12 +164,12 @@ class Program(Adapter):
         self._frame_times.append(0)
         self._account(start, *self._connection.numbers("updated", "NANOSECONDS"))
 
-    def _pairs(self) -> Array:
+    def foreign_pairs(self) -> Array:
         start = time.perf_counter_ns()
         self._connection.send("pairs\n")
         return self._answer(start)
 
-    def _query(self, probes: Array, layers: Array | None) -> Array:
+    def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         start = time.perf_counter_ns()
         self._connection.send(f"query {len(probes)}\n")
         self._connection.send_rows(probes, None)
@@ -213,6 +214,6 @@ class Program(Adapter):
             self._idle.append(self._connection)
 
 
-def launcher(text: str) -> Callable[[], Strategy]:
+def launcher(text: str) -> Make:
     command, idle = command_of(text), []
     return lambda: Program(command, idle)

@@ -4,16 +4,17 @@ import inspect
 import math
 import sys
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...core import Capabilities, Frame, InputError, Strategy
+from ...core.branchless import only_if
 from ...core.errors import quote, suggest
 from ...core.frame import Array
-from ..registry import read_settings
-from ..spec import Spec
+from ...core.strategy import Make
+from ..spec import Spec, read_settings
 from .adapter import Adapter
 from .declarations import read_capabilities, read_parameters
 
@@ -27,20 +28,20 @@ class _Function(Adapter):
         asks = callable(query) and capabilities.query
         super().__init__(replace(capabilities, layers=False, query=asks))
 
-    def _update(self, frame: Frame) -> None:
-        with self._untimed():  # a function does all its work later, and needs no copy of its own
+    def foreign_update(self, frame: Frame) -> None:
+        with self.untimed():  # a function does all its work later, and needs no copy of its own
             self._given = frame.boxes.copy()
 
     def _call(self, function: Any, *arguments: Array, **settings: Any) -> Any:
-        with self._untimed():  # it may sort or scale its boxes in place
+        with self.untimed():  # it may sort or scale its boxes in place
             boxes = self._given.copy()
         return function(boxes, *arguments, **settings)
 
-    def _pairs(self) -> Any:
+    def foreign_pairs(self) -> Any:
         return self._call(self._find_pairs, **self._settings)
 
-    def _query(self, probes: Array, layers: Array | None) -> Any:
-        with self._untimed():
+    def foreign_query(self, probes: Array, layers: Array | None) -> Any:
+        with self.untimed():
             takes = inspect.signature(self._find_hits).parameters
             settings = {key: value for key, value in self._settings.items() if key in takes}
         return self._call(self._find_hits, probes, **settings)
@@ -57,13 +58,13 @@ class _Instance(Adapter):
         super().__init__(replace(capabilities, query=asks and capabilities.query))
         self.threads = int(getattr(instance, "threads", 1))
 
-    def _update(self, frame: Frame) -> None:
+    def foreign_update(self, frame: Frame) -> None:
         self._instance.update(frame)
 
-    def _pairs(self) -> Any:
+    def foreign_pairs(self) -> Any:
         return self._instance.pairs()
 
-    def _query(self, probes: Array, layers: Array | None) -> Any:
+    def foreign_query(self, probes: Array, layers: Array | None) -> Any:
         if layers is None and not self._wants_layers:
             return self._instance.query(probes)
         return self._instance.query(probes, layers)
@@ -106,9 +107,7 @@ def _accepts(function: Any, *arguments: Any, **settings: Any) -> bool:
     return True
 
 
-def adapt(
-    target: Any, spec: Spec, namespace: dict[str, Any] | None = None
-) -> Callable[[], Strategy]:
+def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> Make:
     """What makes strategies of a function or a class. `namespace` holds its module's globals."""
     is_class = isinstance(target, type)
     if is_class and issubclass(target, Adapter):
@@ -128,7 +127,7 @@ def adapt(
     parameters = read_parameters(target, declared("parameters"), 0 if is_class else 1, spec.name)
     settings = read_settings(spec, parameters)
     settings = {p.name: p.default for p in parameters if p.default is not None} | settings
-    if not _accepts(target, *[None] * (not is_class), **settings):
+    if not _accepts(target, *only_if(not is_class, [None]), **settings):
         wanted = f"{target.__name__}{inspect.signature(target)}"
         given = "no argument" if is_class else "the boxes alone"
         raise InputError(

@@ -14,7 +14,7 @@ from pymunk import batch
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from ._common import Bodies, centres_and_halves, flatten
+from .shared import Bodies, centres_and_halves, flatten
 
 _TICK = 1e-9  # nothing moves by itself, but a step of no time does nothing
 
@@ -33,8 +33,8 @@ class Pymunk(Adapter):
         self._space.collision_persistence = 1
         self._buffer = batch.Buffer()
 
-    def _update(self, frame: Frame) -> None:
-        with self._untimed():
+    def foreign_update(self, frame: Frame) -> None:
+        with self.untimed():
             centres, halves = centres_and_halves(frame.boxes)
             # Its narrow phase is not exact for boxes that barely meet, or are very thin.
             halves += 1e-6 * halves.max(axis=1, keepdims=True, initial=0)
@@ -46,19 +46,19 @@ class Pymunk(Adapter):
             change(*(shape.body for shape in changed), *changed)
         self._space.step(_TICK)
 
-    def _pairs(self) -> Array:
+    def foreign_pairs(self) -> Array:
         self._buffer.clear()
         wanted = batch.ArbiterFields.BODY_A_ID | batch.ArbiterFields.BODY_B_ID
         batch.get_space_arbiters(self._space, wanted, self._buffer)
-        with self._untimed():
+        with self.untimed():
             ids = np.frombuffer(self._buffer.int_buf(), np.uintp).tolist()
             rows = np.array([self._row_of.get(name, -1) for name in ids], np.int64).reshape(-1, 2)
             return rows[(rows >= 0).all(axis=1)]
 
-    def _query(self, probes: Array, layers: Array | None) -> Array:
-        with self._untimed():
+    def foreign_query(self, probes: Array, layers: Array | None) -> Array:
+        with self.untimed():
             areas, anything = [pymunk.BB(*probe) for probe in probes.tolist()], pymunk.ShapeFilter()
         hits: list[Any] = [self._space.bb_query(area, anything) for area in areas]
-        with self._untimed():
+        with self.untimed():
             rows = [[self._row_of[shape.body.id] for shape in shapes] for shapes in hits]
             return np.stack(flatten(rows), axis=1)

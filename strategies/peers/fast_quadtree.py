@@ -15,8 +15,8 @@ class FastQuadtree(Adapter):
         super().__init__(Capabilities(dims=(2,)))
         self._capacity = capacity
 
-    def _update(self, frame: Frame) -> None:
-        with self._untimed():
+    def foreign_update(self, frame: Frame) -> None:
+        with self.untimed():
             boxes = frame.boxes.astype(np.float64)
             self._rects = list(map(tuple, boxes.tolist()))
             corners = boxes.reshape(-1, 2) if len(boxes) else np.zeros((1, 2))
@@ -27,13 +27,13 @@ class FastQuadtree(Adapter):
         self._tree = RectQuadTree((low[0], low[1], high[0], high[1]), self._capacity, dtype="f64")
         self._tree.insert_many_np(boxes)
 
-    def _pairs(self) -> list[tuple[int, int]]:
+    def foreign_pairs(self) -> list[tuple[int, int]]:
         ask = self._tree.query
         return [
             (i, hit[0]) for i, rect in enumerate(self._rects) for hit in ask(rect) if hit[0] > i
         ]
 
-    def _query(self, probes: Array, layers: Array | None) -> list[tuple[int, int]]:
-        with self._untimed():
+    def foreign_query(self, probes: Array, layers: Array | None) -> list[tuple[int, int]]:
+        with self.untimed():
             rects = list(map(tuple, probes.tolist()))
         return [(i, hit[0]) for i, rect in enumerate(rects) for hit in self._tree.query(rect)]

@@ -14,7 +14,7 @@ import numpy as np
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from ._common import Bodies, centres_and_halves
+from .shared import Bodies, centres_and_halves
 
 
 def _make(half: list[float]) -> Any:
@@ -41,8 +41,8 @@ class Fcl(Adapter):
         super().__init__(Capabilities(dims=(2, 3), candidates=True))
         self._manager, self._bodies = fcl.DynamicAABBTreeCollisionManager(), Bodies(_make)
 
-    def _update(self, frame: Frame) -> None:
-        with self._untimed():
+    def foreign_update(self, frame: Frame) -> None:
+        with self.untimed():
             centres, halves = _solid(frame.boxes)
             bodies, added, gone = self._bodies.follow(frame, halves)
             self._row_of = defaultdict(list)
@@ -55,23 +55,23 @@ class Fcl(Adapter):
             self._manager.registerObjects(added)
         self._manager.update()
 
-    def _pairs(self) -> list[tuple[int, int]]:
+    def foreign_pairs(self) -> list[tuple[int, int]]:
         met: list[tuple[Any, Any]] = []
         self._manager.collide(met, _note)
-        with self._untimed():
+        with self.untimed():
             places = {(_place(first), _place(second)) for first, second in met}
             met.clear()
             return [pair for a, b in places for pair in product(self._row_of[a], self._row_of[b])]
 
-    def _query(self, probes: Array, layers: Array | None) -> list[tuple[int, int]]:
+    def foreign_query(self, probes: Array, layers: Array | None) -> list[tuple[int, int]]:
         found = []
         for probe in range(len(probes)):
-            with self._untimed():
+            with self.untimed():
                 centre, half = (part[0] for part in _solid(probes[probe : probe + 1]))
                 body, met = _make(half.tolist()), []
                 body.setTranslation(centre)
             self._manager.collide(body, met, _note)
-            with self._untimed():
+            with self.untimed():
                 places = {_place(either) for pair in met for either in pair}
                 found += [(probe, row) for place in places for row in self._row_of.get(place, ())]
         return found

@@ -8,7 +8,7 @@ from geoindex_rs import rtree  # pyright: ignore[reportPrivateImportUsage]
 from ...core import Capabilities, Frame, Parameter
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from ._common import each_once
+from .shared import each_once
 
 
 class GeoIndex(Adapter):
@@ -21,7 +21,7 @@ class GeoIndex(Adapter):
     def _build(self, boxes: Array) -> Any:
         if not len(boxes):
             return None
-        with self._untimed():
+        with self.untimed():
             doubles = boxes.astype(np.float64)
         builder = rtree.RTreeBuilder(len(boxes), self._node_size)
         builder.add(doubles)
@@ -33,11 +33,11 @@ class GeoIndex(Adapter):
         joined = rtree.tree_join(other, self._tree)
         return np.array([np.asarray(joined[side]) for side in ("left", "right")])
 
-    def _update(self, frame: Frame) -> None:
+    def foreign_update(self, frame: Frame) -> None:
         self._tree = self._build(frame.boxes)
 
-    def _pairs(self) -> Array:
+    def foreign_pairs(self) -> Array:
         return each_once(*self._join(self._tree))
 
-    def _query(self, probes: Array, layers: Array | None) -> Array:
+    def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         return self._join(self._build(probes)).T

@@ -12,39 +12,39 @@ import numpy as np
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from ._common import flatten
+from .shared import flatten
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 from pygame import FRect
 
 
 class PygameRects(Adapter):
-    _repeats = False
+    repeats_pairs = False
 
     def __init__(self) -> None:
         super().__init__(Capabilities(dims=(2,), candidates=True))
 
     def _to_rects(self, boxes: Array) -> list[FRect]:
-        with self._untimed():
+        with self.untimed():
             low, high = np.hsplit(np.clip(boxes.astype(np.float64), -1e37, 1e37), 2)
             margin = 1e-6 * (np.abs(low) + np.abs(high)) + 1e-30
             return [
                 FRect(*row) for row in np.hstack([low - margin, high - low + 2 * margin]).tolist()
             ]
 
-    def _update(self, frame: Frame) -> None:
-        with self._untimed():
+    def foreign_update(self, frame: Frame) -> None:
+        with self.untimed():
             self._rects = self._to_rects(frame.boxes)
 
-    def _pairs(self) -> Array:
+    def foreign_pairs(self) -> Array:
         earlier, hits = [], []
         for rect in self._rects:
             hits.append(rect.collidelistall(earlier))
             earlier.append(rect)
-        with self._untimed():
+        with self.untimed():
             return np.stack(flatten(hits), axis=1)
 
-    def _query(self, probes: Array, layers: Array | None) -> Array:
+    def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         hits = [rect.collidelistall(self._rects) for rect in self._to_rects(probes)]
-        with self._untimed():
+        with self.untimed():
             return np.stack(flatten(hits), axis=1)

@@ -8,7 +8,7 @@ from rtree import index
 from ...core import Capabilities, Frame, Parameter
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from ._common import each_once
+from .shared import each_once
 
 
 class Rtree(Adapter):
@@ -19,10 +19,10 @@ class Rtree(Adapter):
         self._capacity = capacity
 
     def _corners(self, boxes: Array) -> list[Array]:
-        with self._untimed():
+        with self.untimed():
             return [np.array(half, np.float64, order="C") for half in np.hsplit(boxes, 2)]
 
-    def _update(self, frame: Frame) -> None:
+    def foreign_update(self, frame: Frame) -> None:
         self._own = self._corners(frame.boxes)
         self._tree: Any = None
         if len(frame):
@@ -41,8 +41,8 @@ class Rtree(Adapter):
         rows, counts = self._tree.intersection_v(low, high)
         return np.array([np.repeat(np.arange(len(low)), counts.astype(np.int64)), rows])
 
-    def _pairs(self) -> Array:
+    def foreign_pairs(self) -> Array:
         return each_once(*self._ask(*self._own))
 
-    def _query(self, probes: Array, layers: Array | None) -> Array:
+    def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         return self._ask(*self._corners(probes)).T

@@ -8,7 +8,7 @@ import shapely
 from ...core import Capabilities, Frame, Parameter
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from ._common import each_once
+from .shared import each_once
 
 
 class STRtree(Adapter):
@@ -18,18 +18,18 @@ class STRtree(Adapter):
         super().__init__(Capabilities(dims=(2,)))
         self._node_capacity = node_capacity
 
-    def _update(self, frame: Frame) -> None:
-        with self._untimed():
+    def foreign_update(self, frame: Frame) -> None:
+        with self.untimed():
             self._tree = None  # so that the old polygons are freed here
             self._shapes = shapely.box(*frame.boxes.T)
         self._tree = shapely.STRtree(self._shapes, self._node_capacity)
 
-    def _pairs(self) -> Array:
+    def foreign_pairs(self) -> Array:
         assert self._tree is not None
         return each_once(*self._tree.query(self._shapes))
 
-    def _query(self, probes: Array, layers: Array | None) -> Array:
+    def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         assert self._tree is not None
-        with self._untimed():
+        with self.untimed():
             shapes = shapely.box(*probes.T)
         return self._tree.query(shapes).T

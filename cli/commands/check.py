@@ -1,0 +1,92 @@
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import options
+
+
+def _read_world(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    from ...core import InputError
+    from ...core.units import parse_world
+
+    try:
+        return None if text is None else parse_world(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  cbench check mine.py
+  cbench check mine.py --world 0,0,800,600
+  cbench check mine.py --scenario clustered --n 500
+"""
+)
+@click.argument("strategy", shell_complete=options.complete_strategy)
+@click.option(
+    "--world",
+    callback=_read_world,
+    metavar="BOX",
+    help="Keep every box inside these bounds, as 0,0,800,600 or 800x600.",
+)
+@options.scenario("scenes made to break it")
+@options.size()
+@options.scene
+@options.workload
+@options.timeout("3s, or 60s with --scenario")
+@options.out
+@options.as_json
+def check(
+    strategy: str,
+    scenario: str | None,
+    n: int | None,
+    out: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Look for a scene that a strategy gets wrong, and shrink it.
+
+    Exits 0 if no fault is found, and 1 with a minimal scene, its picture and its CSV otherwise.
+    """
+    from ...harness.check import search
+    from ...harness.run.plan import make_source
+    from ...harness.workloads import choose_workload
+    from ...results.export.terminal import say, show
+    from ...results.tables.counterexample import counterexample_table
+    from ..display import print_json, progress
+
+    shape = options.take_scene_flags(flags)
+    asked = flags.pop("workload"), flags.pop("probes")
+    shaped = [n, *asked, *(value for name, value in shape.items() if name != "seed")]
+    if scenario is None and any(value not in (None, ()) for value in shaped):
+        raise click.UsageError("those flags shape a scenario. Name one with --scenario.")
+    if scenario is not None and flags["world"]:
+        raise click.UsageError("--world confines made-up scenes. Leave it or --scenario out.")
+    source = scenario and make_source("check", scenario, n, **shape)
+    seed = 1 if shape["seed"] is None else shape["seed"]
+    with progress():
+        request = search.Request(
+            strategy, seed, source=source or None, workload=choose_workload(*asked), **flags
+        )
+        verdict = search.check(request, out)
+    if as_json:
+        print_json(asdict(verdict))
+    elif verdict.ok:
+        say(f"{strategy}: no fault in {verdict.frames:,} frames.", "good")
+    else:
+        say(f"{strategy} is wrong. {verdict.message}", "bad")
+        say(f"{verdict.details}\n" if verdict.details else "")
+    if (example := verdict.counterexample) and not as_json:
+        show(counterexample_table(example))
+        if example.traits:
+            say("\n  - ".join(["What the failing boxes have in common:", *example.traits]) + "\n")
+        say(f"Picture: {example.png}\nScene:   {example.csv}")
+        if example.replay:
+            say(f"Replay:  {example.replay}")
+    for note in () if as_json else verdict.notes:
+        say(f"Note: {note}", "warning")
+    sys.exit(0 if verdict.ok else 1)

@@ -1,0 +1,58 @@
+import sys
+from pathlib import Path
+
+import click
+
+from .. import options
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  cbench diff before after --fail-above 10%
+  cbench diff before after --metric tests --markdown
+"""
+)
+@click.argument("old", type=options.PATH)
+@click.argument("new", type=options.PATH)
+@click.option(
+    "--fail-above",
+    type=options.Quantity("percent", "parse_percent", positive=False),
+    default="10%",
+    help="The rise that counts as a regression. Default: 10%.",
+)
+@click.option(
+    "--metric",
+    type=click.Choice(["time", "tests"]),
+    default="time",
+    help="Gate on time (the default), or on the count of box tests, which no noise affects.",
+)
+@click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@options.as_json
+def diff(
+    old: Path, new: Path, fail_above: float, metric: str, markdown: bool, as_json: bool
+) -> None:
+    """Compare two runs, and exit 1 on a regression.
+
+    A regression is a slowdown that is both past --fail-above and significant, or a row that is no
+    longer ok.
+    """
+    from ...results.analysis.diff import Diff
+    from ...results.analysis.outcome import Outcome
+    from ...results.export import terminal
+    from ...results.export.markdown import bullet, to_markdown
+    from ...results.tables.diff import diff_table
+    from ..display import print_json, warn_all
+
+    if markdown and as_json:
+        raise click.UsageError("give --markdown or --json, not both.")
+    changes = Diff(Outcome(old), Outcome(new), fail_above, metric)
+    if as_json:
+        print_json(changes.export())
+    elif markdown:
+        parts = [to_markdown(diff_table(changes)), *map(bullet, changes.warnings)]
+        terminal.write_plain("\n".join(parts).strip())
+    else:
+        terminal.show(diff_table(changes))
+    warn_all(changes.warnings)
+    sys.exit(0 if changes.ok else 1)

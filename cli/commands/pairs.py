@@ -1,0 +1,42 @@
+import io
+import sys
+from typing import Any
+
+import click
+
+from .. import options
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  cbench pairs my-boxes.csv
+  cbench pairs bullet-hell --n 500 --frames 3 --strategy grid
+"""
+)
+@options.source_argument
+@options.strategy("the reference")
+@options.size()
+@options.scene
+@options.timeout("120s")
+def pairs(
+    source: str, strategy: str | None, n: int | None, timeout: float | None, **shape: Any
+) -> None:
+    """Print a scene's overlapping pairs as CSV: frame,a,b.
+
+    With --strategy it prints what that strategy finds, and exits 1 if that is wrong.
+    """
+    from ...harness.commands.pairs import write_pairs
+    from ...harness.run.plan import TIMEOUTS, make_source
+    from ...results.export.terminal import say
+    from ..display import progress
+
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    with progress():
+        scene = make_source("pairs", source, n, **shape)
+        fault = write_pairs(scene, strategy, timeout or TIMEOUTS["run"], sys.stdout)
+    sys.stdout.flush()
+    if fault:
+        say(fault, "bad", sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,32 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import options
+
+
+@click.command(epilog="\b\nExample:\n  cbench record pile-up --n 2k --frames 60 -o pile.npz\n")
+@options.source_argument
+@options.output("FILE", "The .npz file to write.", required=True)
+@options.size()
+@options.scene
+@options.force
+def record(source: str, output: Path, force: bool, **shape: Any) -> None:
+    """Freeze a scene's frames into an .npz file."""
+    from ...core.text import plural
+    from ...results.export.terminal import say
+    from ...scenarios.recording import write_recording
+    from ...scenarios.scene import Options
+    from ...scenarios.source import open_scene
+    from ..display import progress
+
+    if output.suffix.lower() != ".npz":
+        raise click.UsageError(f"{output}: a recording's name ends in .npz. Add that.")
+    options.refuse_existing(output, force)
+    with progress():
+        scene = open_scene(source, Options(**shape))
+        write_recording(scene, output)
+    frames = plural(len(scene.frame_numbers), "frame")
+    say(f"Wrote {output}: {frames} of up to {plural(scene.n, 'object')}.", "", sys.stderr)

@@ -1,0 +1,85 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import options
+
+_KINDS = ("png", "svg", "gif")
+_LEGIBLE_N, _ANIMATED_FRAMES = 400, 40
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  cbench show --strategy quadtree --scenario clustered
+  cbench show --strategy grid,quadtree,sweep --focus 7 -o focus.svg
+  cbench show --strategy quadtree-dynamic --n 200 --frames 10 -o tree.gif
+"""
+)
+@options.strategy("quadtree", many=True)
+@options.scenario("uniform")
+@options.size()
+@click.option(
+    "--at", type=int, metavar="FRAME", help="The frame to draw or start from. Default: the first."
+)
+@click.option("--focus", metavar="ID", help="Colour what is tested against this object.")
+@options.output("FILE", "A .png, .svg or .gif. Default: show.png in a new folder.")
+@options.force
+@options.out
+@options.scene
+@options.timeout("120s")
+def show(
+    strategy: list[str],
+    scenario: str | None,
+    n: int | None,
+    at: int | None,
+    focus: str | None,
+    output: Path | None,
+    force: bool,
+    out: Path | None,
+    timeout: float | None,
+    **shape: Any,
+) -> None:
+    """Draw a frame with the cells or nodes that strategies build.
+
+    A built-in scene is drawn with 400 objects, and animated for 40 frames, unless --n and --frames
+    say otherwise.
+    """
+    from ...harness.commands import show as showing
+    from ...harness.run.plan import TIMEOUTS, make_source
+    from ...harness.verify.explain import check_command
+    from ...results.export.terminal import say
+    from ...results.figures.snapshot import picture
+    from ...results.store.folder import new_folder, remove_if_empty, write_whole
+    from ...scenarios.source import builtin_names
+    from ..display import progress
+
+    kind, name = output.suffix.lower()[1:] if output else "png", scenario or "uniform"
+    if kind not in _KINDS:
+        raise click.UsageError(f"{output}: a picture's name ends in .png, .svg or .gif.")
+    if name.lower() in builtin_names() and not shape["sets"]:
+        n = _LEGIBLE_N if n is None else n
+        if kind == "gif" and shape["frames"] is None:
+            shape["frames"] = (at or 0) + _ANIMATED_FRAMES
+    folder, made = new_folder(out, "show") if out or not output else (Path(), [])
+    path = folder / (output or "show.png")
+    try:
+        options.refuse_existing(path, force)
+        with progress():
+            source, specs = make_source("show", name, n, **shape), list(dict.fromkeys(strategy))
+            patience = timeout or TIMEOUTS["run"]
+            snapshots = showing.snapshots(
+                source, specs or ["quadtree"], at, kind == "gif", focus, patience
+            )
+            write_whole(path, picture(snapshots, kind))
+    finally:
+        remove_if_empty(made)
+    say(f"Wrote {path}")
+    for spec in dict.fromkeys(
+        s for snapshot in snapshots for s, view in snapshot.views.items() if view.wrong
+    ):
+        why = check_command(spec, source)
+        say(f"{spec} found the wrong pairs. To see why: {why}", "bad", sys.stderr)
+    sys.exit(any(view.wrong for snapshot in snapshots for view in snapshot.views.values()))

@@ -1,0 +1,98 @@
+"""What a scene is like, in the terms that decide which broadphase suits it."""
+
+import statistics
+from typing import Any
+
+import numpy as np
+
+from ...core import Frame
+from ...core.frame import Array
+from ...core.progress import watcher
+from ...scenarios.scene import Scene
+from ..verify.reference import true_pairs
+
+MEASURED_FRAMES = 24  # sizes, clustering and pairs come from this many, evenly spread
+_BOXES_PER_CELL = 8
+
+
+def clustering(frame: Frame) -> float | None:
+    """Morisita's index: how much likelier two boxes are to share a cell than if evenly spread."""
+    n, dims = len(frame), frame.dims
+    if n < 2 * _BOXES_PER_CELL:
+        return None
+    centres = frame.boxes[:, :dims].astype(np.float64) / 4 + frame.boxes[:, dims:] / 4
+    low, high = centres.min(axis=0), centres.max(axis=0)
+    if frame.world is not None:
+        low, high = (
+            np.minimum(low, frame.world[:dims] / 2),
+            np.maximum(high, frame.world[dims:] / 2),
+        )
+    spread = high > low
+    if not spread.any():
+        return None
+    across = max(round((n / _BOXES_PER_CELL) ** (1 / spread.sum())), 2)
+    shares = (centres - low)[:, spread] / (high - low)[spread]
+    cells = np.minimum(shares * across, across - 1).astype(np.int64) @ across ** np.arange(
+        spread.sum()
+    )
+    held = np.bincount(cells).astype(float)
+    return float(across ** spread.sum() * (held * (held - 1)).sum() / (n * (n - 1)))
+
+
+def _changes(before: Frame, now: Frame) -> tuple[int, int, int]:
+    """Objects in both frames, those of them that moved, and those that came or went."""
+    if np.array_equal(before.ids, now.ids):
+        return len(now), int((before.boxes != now.boxes).any(axis=1).sum()), 0
+    _, old, new = np.intersect1d(before.ids, now.ids, assume_unique=True, return_indices=True)
+    moved = (before.boxes[old] != now.boxes[new]).any(axis=1).sum()
+    return len(new), int(moved), len(before) + len(now) - 2 * len(new)
+
+
+def inspect(scene: Scene) -> dict[str, Any]:
+    count, dims = len(scene.frame_numbers), scene.dims
+    measured = set(np.linspace(0, count - 1, MEASURED_FRAMES).round().astype(int).tolist())
+    objects, changes, before = [], np.zeros(3), None
+    sides: list[Array] = [np.empty(0)]
+    clusterings, pairs, of_objects, extremes = [], 0, 0, []
+    by_layer = np.zeros(len(scene.layer_names))
+    with watcher().task("Inspecting", count) as advance:
+        for index, frame in enumerate(scene.frames()):
+            objects.append(len(frame))
+            changes += _changes(before, frame) if before is not None else 0
+            before = frame
+            by_layer += np.bincount(frame.layers, minlength=len(by_layer)) / count
+            if index in measured and len(frame):
+                halves = frame.boxes[:, dims:].astype(np.float64) / 2 - frame.boxes[:, :dims] / 2
+                longest = 2 * np.minimum(halves.max(axis=1), 1e300)
+                sides.append(longest[:: len(frame) // 100_000 + 1])
+                extremes += [float(longest.min()), float(longest.max())]
+                clusterings += [value] if (value := clustering(frame)) is not None else []
+                pairs, of_objects = pairs + len(true_pairs(frame)), of_objects + len(frame)
+            advance(1)
+    size = None
+    if extremes:
+        median, p99 = np.percentile(np.concatenate(sides), [50, 99]).tolist()
+        size = {"min": min(extremes), "median": median, "p99": p99, "max": max(extremes)}
+    stayed, moved, came_or_went = changes.tolist()
+    return {
+        "name": scene.name,
+        "dims": dims,
+        "dtype": scene.dtype,
+        "world": scene.world,
+        "frames": count,
+        "objects": max(objects),
+        "fewest_objects": min(objects),
+        "layers": {
+            name: held
+            for name, held in zip(scene.layer_names, by_layer.tolist(), strict=True)
+            if held
+        },
+        "size": size,
+        "size_spread": min(size["max"] / size["median"], 1e300)
+        if size and size["median"]
+        else None,
+        "clustering": statistics.fmean(clusterings) if clusterings else None,
+        "moving_share": moved / stayed if stayed else None,
+        "churn": came_or_went / (2 * stayed + came_or_went) if stayed + came_or_went else None,
+        "pairs_per_object": pairs / of_objects if of_objects else None,
+    }

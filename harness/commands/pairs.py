@@ -1,0 +1,77 @@
+"""The pairs of a scene as CSV: the reference's, or a strategy's, which are checked against them."""
+
+import csv
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from ...core import Capabilities, Frame, InputError
+from ...core.frame import Array, unchecked_frame
+from ...core.text import spreadsheet_safe
+from ...results.store.records import Source
+from ...scenarios.scene import Scene
+from ..run.frame_store import FrameStore
+from ..run.machine import default_max_memory
+from ..run.prepare import open_source, prepare
+from ..verify.compare import to_pairs
+from ..verify.explain import explain_wrong
+from ..workers.client import JobFailed
+from ..workers.jobs import StoreAnswers
+from ..workers.pool import LOADING_SECONDS, Workers
+from ..workloads.pairs import Pairs
+
+_ROWS_PER_WRITE = 100_000
+
+
+def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -> str | None:
+    """Returns how the strategy is wrong, if it is. What it found is still written."""
+    with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
+        scene, workload, wrong = open_source(source), Pairs(), None
+        try:
+            if spec:
+                scene = _fitted(scene, spec, workers.describe(spec, timeout).capabilities)
+            folder = prepare([(source, scene)], workload, Path(scratch), workers)[0].folder
+            if spec:
+                workers.compile(spec, folder, workload, spec)
+                limits = {"patience": timeout + LOADING_SECONDS, "max_memory": default_max_memory()}
+                wrong = workers.isolated(spec, StoreAnswers(spec, folder, workload), **limits)
+        except JobFailed as failure:
+            raise failure.blamed_on(str(spec)) from None
+        store = FrameStore(folder)
+        out.write("frame,a,b\n")
+        answers = store.answers("strategy" if spec else "reference")
+        for number, step, (found,) in zip(scene.frame_numbers, store.steps(), answers, strict=True):
+            ids = step.frame.ids[found if spec else to_pairs(found)]
+            _write_frame(number, ids, scene.id_names, out)
+        return wrong and f"{spec} is wrong: {explain_wrong(wrong, workload, scene, folder)}"
+
+
+def _fitted(scene: Scene, spec: str, capabilities: Capabilities) -> Scene:
+    """The scene in a precision that the strategy takes, if that rounds nothing."""
+    if not (obstacle := capabilities.obstacle(scene.dims, scene.dtype)):
+        return scene
+    dtype = capabilities.dtypes[0]
+    with np.errstate(over="ignore"):
+        lossless = all((f.boxes.astype(dtype) == f.boxes).all() for f in scene.frames())
+    if capabilities.obstacle(scene.dims, dtype) or not lossless:
+        raise InputError(f"{spec} cannot take this scene: {obstacle}.")
+
+    def converted(f: Frame) -> Frame:
+        return unchecked_frame(f.boxes.astype(dtype), f.ids, f.layers, f.collides, f.world)
+
+    return replace(scene, dtype=dtype, frames=lambda: map(converted, scene.frames()))
+
+
+def _write_frame(number: int, ids: Array, names: Array | None, out: TextIO) -> None:
+    ids.sort(axis=1)
+    ids = ids[np.lexsort((ids[:, 1], ids[:, 0]))]
+    for start in range(0, len(ids), _ROWS_PER_WRITE):
+        part = ids[start : start + _ROWS_PER_WRITE]
+        if names is None:
+            out.write(f"{number},%d,%d\n" * len(part) % tuple(part.ravel().tolist()))
+        else:
+            rows = ((number, *map(spreadsheet_safe, pair)) for pair in names[part].tolist())
+            csv.writer(out, lineterminator="\n").writerows(rows)

@@ -1,0 +1,100 @@
+"""`cbench show`: play a scene through strategies, and collect what each one did."""
+
+import tempfile
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from ...core import InputError
+from ...core.errors import hint, quote
+from ...core.progress import watcher
+from ...results.store.records import Source
+from ...results.store.snapshots import Snapshot, View
+from ...scenarios.scene import Scene
+from ..run.frame_store import FrameStore, store_steps
+from ..run.machine import default_max_memory
+from ..run.prepare import open_source
+from ..workers.client import JobFailed
+from ..workers.jobs import Observe
+from ..workers.pool import Workers
+from ..workloads.pairs import Pairs
+from ..workloads.step import copied
+
+MOST_ANIMATED_FRAMES = 300
+
+
+def _focus_id(name: str, scene: Scene) -> int:
+    if scene.id_names is not None:
+        if len(matches := np.flatnonzero(scene.id_names == name)):
+            return int(matches[0])
+        remedy = hint(
+            name, scene.id_names[:10_000].tolist(), "Name one that `cbench pairs` prints."
+        )
+        raise InputError(f"--focus: no object is called {quote(name)}. {remedy}")
+    try:
+        return int(name)
+    except ValueError:
+        raise InputError(
+            f"--focus: {quote(name)} is not an id. This scene's are numbers."
+        ) from None
+
+
+def snapshots(
+    source: Source,
+    specs: Sequence[str],
+    at: int | None,
+    animated: bool,
+    focus: str | None,
+    timeout: float,
+) -> list[Snapshot]:
+    """The frame numbered `at`; or, if animated, the frames from it on."""
+    with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
+        scene, folder = open_source(source), Path(scratch)
+        numbers = scene.frame_numbers
+        if at is not None and at not in numbers:
+            raise InputError(
+                f"--at {at}: no such frame. The scene runs from {numbers[0]} to {numbers[-1]}."
+            )
+        first = 0 if at is None else numbers.index(at)
+        stop = min(len(numbers), first + (MOST_ANIMATED_FRAMES if animated else 1))
+        if animated and stop < len(numbers):
+            watcher().warn(f"The animation stops after {MOST_ANIMATED_FRAMES} frames.")
+        store_steps(islice(Pairs().inputs(scene), stop), folder)
+        frames = [copied(step).frame for step in FrameStore(folder).steps(first)]
+        chosen = None if focus is None else _focus_id(focus, scene)
+        if chosen is not None and chosen not in frames[0].ids.tolist():
+            some = ", ".join(map(str, frames[0].ids[:3].tolist())) or "none"
+            raise InputError(
+                f"--focus: frame {numbers[first]} has no id {focus}. It has {some}, ..."
+            )
+        views = {}
+        with watcher().task(
+            "Playing the scene (and compiling, the first time)", len(specs)
+        ) as advance:
+            for spec in specs:
+                job = Observe(spec, folder, Pairs(), first, chosen)
+                views[spec] = _observed(job, scene, workers, timeout)
+                advance(1)
+    return [
+        Snapshot(
+            source.scenario,
+            numbers[first + k],
+            frame,
+            chosen,
+            focus,
+            {s: v[k] for s, v in views.items()},
+        )
+        for k, frame in enumerate(frames)
+    ]
+
+
+def _observed(job: Observe, scene: Scene, workers: Workers, timeout: float) -> list[View]:
+    try:
+        capabilities = workers.describe(job.spec, timeout).capabilities
+        if obstacle := job.workload.obstacle(capabilities, scene.dims, scene.dtype):
+            raise InputError(f"{job.spec} cannot take this scene: {obstacle}.")
+        return workers.isolated(job.spec, job, patience=timeout, max_memory=default_max_memory())
+    except JobFailed as failure:
+        raise failure.blamed_on(job.spec) from None

@@ -1,0 +1,74 @@
+"""From what was asked for to the settings of a run, with every default filled in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ...core import InputError
+from ...results.store.records import Settings, Source
+from ...scenarios.generator.overrides import key_of
+from ...scenarios.source import builtin_names, is_generated, read_scenario
+from ..workloads import choose_workload
+
+CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
+COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
+COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
+COMPARE_FRAMES = 10  # of a built-in scenario
+TIMEOUTS = {"run": 120.0, "compare": 10.0}
+FILL_SECONDS, MOST_ROUNDS = 15, 50  # a quick race gets more rounds, and so tighter intervals
+MAX_SAMPLES = 1_000_000
+
+
+def make_source(
+    command: str, scenario: str, sizes: Sequence[int] | int | None, **options: Any
+) -> Source:
+    """In `compare`, a generated scene is swept over sizes unless told otherwise."""
+    sizes = [sizes] if isinstance(sizes, int) else sizes or []
+    source = Source(
+        scenario=scenario,
+        sizes=sorted(set(sizes)),
+        **{key: value for key, value in options.items() if value is not None},
+    )
+    if command != "compare" or not is_generated(scenario):
+        return source
+    keys, changes = {key_of(setting) for setting in source.sets}, {}
+    counted = all(
+        g.count is not None or g.source for g in read_scenario(scenario, tuple(source.sets)).groups
+    )
+    if not sizes and "n" not in keys and not counted:
+        changes["sizes"] = list(COMPARE_SIZES)
+    if source.frames is None and "frames" not in keys and scenario.lower() in builtin_names():
+        changes["frames"] = COMPARE_FRAMES
+    return source.model_copy(update=changes)
+
+
+def make_settings(
+    command: str,
+    strategies: Sequence[str],
+    sources: Sequence[Source],
+    workload: str | None = None,
+    probes: int | None = None,
+    directory: Path | None = None,
+    **options: Any,
+) -> Settings:
+    chosen = choose_workload(workload, probes)
+    given = {key: value for key, value in options.items() if value is not None}
+    given.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
+    if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(given):
+        given.setdefault("fill_seconds", FILL_SECONDS)
+    settings = Settings(
+        command=command,
+        strategies=list(dict.fromkeys(strategies)),
+        sources=[source for k, source in enumerate(sources) if source not in sources[:k]],
+        workload=chosen.spec,
+        probes=chosen.settings.get("probes"),
+        directory=str((directory or Path()).resolve()),
+        **given,
+    )
+    scenes = sum(len(source.sizes) or 1 for source in settings.sources) * settings.seeds
+    if (samples := scenes * len(settings.strategies) * settings.repeats) > MAX_SAMPLES:
+        raise InputError(
+            f"that is {samples:,} replays, past the limit of {MAX_SAMPLES:,} in a run. "
+            "Ask for fewer strategies, sizes, --seeds or --repeats."
+        )
+    return settings

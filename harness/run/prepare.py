@@ -1,0 +1,127 @@
+"""Before any timing: open each scene, store its frames, and work out the right answers."""
+
+import shutil
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...core import InputError
+from ...core.progress import watcher
+from ...core.units import format_bytes
+from ...results.store.records import SceneRecord, Settings, Source
+from ...scenarios.scene import Options, Scene
+from ...scenarios.source import open_scene
+from ..workers.pool import Workers
+from ..workloads.step import Step
+from ..workloads.workload import Workload
+from .frame_store import store_steps
+
+_SPARE_DISK = 20_000_000  # bytes, for the results
+
+
+@dataclass(frozen=True)
+class Prepared:
+    record: SceneRecord
+    scene: Scene
+    source: Source
+    folder: Path
+
+
+def options_of(source: Source, n: int | None = None) -> Options:
+    fields = source.model_dump(exclude={"scenario", "label", "sizes", "sets"})
+    return Options(n=n, sets=tuple(source.sets), **fields)
+
+
+def open_source(source: Source) -> Scene:
+    """For a command that takes one size at most."""
+    return open_scene(source.scenario, options_of(source, *source.sizes))
+
+
+def open_scenes(settings: Settings) -> list[tuple[Source, Scene]]:
+    """One scene for each source, size and seed. No frame is generated yet."""
+    scenes = []
+    for source in settings.sources:
+        for n in source.sizes or [None]:
+            options = options_of(source, n)
+            first = open_scene(source.scenario, options)
+            if scenes and scenes[-1][0] is source and scenes[-1][1].n == first.n:
+                continue  # both sizes are below what its files hold
+            scenes.append((source, first))
+            if first.seed is None and settings.seeds > 1:
+                raise InputError(f"{source.scenario} is a recording, with no seed. Omit --seeds.")
+            for seed in range((first.seed or 0) + 1, (first.seed or 0) + settings.seeds):
+                scenes.append((source, open_scene(source.scenario, replace(options, seed=seed))))
+    return scenes
+
+
+def check_disk(scenes: list[Scene], workload: Workload, scratch: Path) -> None:
+    """Boxes, and about one result for each. Scenes with far more can still fill the disk."""
+    needed = _SPARE_DISK + sum(
+        (scene.rows + workload.questions() * len(scene.frame_numbers))
+        * (scene.dims * (8 if scene.dtype == "float32" else 16) + 8)
+        for scene in scenes
+    )
+    if needed > (free := shutil.disk_usage(scratch).free):
+        raise InputError(
+            f"{scratch.parent}: the frames need about {format_bytes(needed)} of disk while the run "
+            f"lasts, and {format_bytes(free)} is free. Lower --n or --frames, or move --out."
+        )
+
+
+def prepare(
+    scenes: list[tuple[Source, Scene]], workload: Workload, scratch: Path, workers: Workers
+) -> list[Prepared]:
+    check_disk([scene for _, scene in scenes], workload, scratch)
+    work = sum(2 * _weight(scene) * len(scene.frame_numbers) for _, scene in scenes)
+    with watcher().task("Preparing frames and reference pairs", work) as advance:
+        return [
+            _prepare_scene(source, scene, workload, scratch / str(number), workers, advance)
+            for number, (source, scene) in enumerate(scenes)
+        ]
+
+
+def _weight(scene: Scene) -> int:
+    """A frame's part of the progress bar."""
+    return scene.n + 100
+
+
+def _prepare_scene(
+    source: Source,
+    scene: Scene,
+    workload: Workload,
+    folder: Path,
+    workers: Workers,
+    advance: Callable[[float], None],
+) -> Prepared:
+    label, objects, solved = source.label or source.scenario, [], 0
+    watcher().tick(f"{label}, n = {scene.n:,}")
+
+    def steps() -> Iterator[Step]:
+        for step in workload.inputs(scene):
+            objects.append(len(step.frame))
+            advance(_weight(scene))
+            yield step
+
+    def on_frame(number: int) -> None:
+        nonlocal solved
+        advance((number - solved) * _weight(scene))
+        solved = number
+
+    digest = store_steps(steps(), folder)
+    try:
+        counts = workers.solve(folder, workload, on_frame)
+    except InputError as error:
+        raise InputError(f"{label} at n = {scene.n:,}: {error}") from None
+    on_frame(len(counts))
+    copied_fields = ("name", "n", "seed", "dims", "dtype", "world", "scaled_from")
+    record = SceneRecord(
+        **{name: getattr(scene, name) for name in copied_fields},
+        scenario=label,
+        digest=digest,
+        frame_numbers=list(scene.frame_numbers),
+        objects=objects,
+        pairs=counts,
+        brute_force_tests=statistics.fmean(map(workload.brute_force_tests, objects)),
+    )
+    return Prepared(record, scene, source, folder)

@@ -1,0 +1,71 @@
+"""Which samples are still to be taken, in what order, and which are not worth taking."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...results.store.records import Run, Sample
+
+
+@dataclass(frozen=True)
+class Heat:
+    """One round on one scene. Its strategies run back to back on one host, so ratios are fair."""
+
+    scene: int
+    round: int
+    strategies: tuple[str, ...]
+
+
+class Schedule:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._taken: set[tuple[str, int, int]] = set()
+        self._failed: set[tuple[str, str, int]] = set()
+        self._started: set[tuple[str, str, int]] = set()
+        self._too_large: dict[tuple[str, str], int] = {}
+        for sample in run.samples:
+            self.note(sample)
+
+    def _row(self, strategy: str, scene: int) -> tuple[str, str, int]:
+        return strategy, self._run.scenes[scene].scenario, self._run.scenes[scene].n
+
+    def note(self, sample: Sample) -> None:
+        strategy, scenario, n = row = self._row(sample.strategy, sample.scene)
+        self._taken.add((strategy, sample.scene, sample.round))
+        (self._started if sample.status == "ok" else self._failed).add(row)
+        if sample.exhausted:
+            self._too_large[strategy, scenario] = min(self._too_large.get(row[:2], n), n)
+
+    def wanted(self, strategy: str, scene: int, round_number: int) -> bool:
+        """A row that has failed once is not tried again."""
+        taken = (strategy, scene, round_number) in self._taken
+        return not taken and self._row(strategy, scene) not in self._failed
+
+    def hopeless(self, strategy: str, scene: int) -> str | None:
+        row = self._row(strategy, scene)
+        limit = self._too_large.get(row[:2])
+        if limit is None or row[2] <= limit or row in self._started:
+            return None
+        return f"it was already past its time or memory budget at n = {limit:,}"
+
+    def heats(self, shuffle_each: bool = True) -> Iterator[Heat]:
+        """Round by round, so that the machine's drift is spread over all rows alike.
+
+        The order of strategies is drawn anew for each heat, or else once for each round.
+        """
+        for round_number in range(self._run.settings.repeats):
+            for scene in range(len(self._run.scenes)):
+                order = list(self._run.settings.strategies)
+                draw = f"{self._run.started} {round_number} {scene if shuffle_each else ''}"
+                random.Random(draw).shuffle(order)
+                yield Heat(scene, round_number, tuple(order))
+
+    def turns(self, by_strategy: bool) -> Iterator[tuple[str, int, int]]:
+        """Strategy, scene and round. `by_strategy` lets one worker serve a strategy's round."""
+        turns = [
+            (heat.round, place if by_strategy else 0, heat.scene, place, strategy)
+            for heat in self.heats(shuffle_each=not by_strategy)
+            for place, strategy in enumerate(heat.strategies)
+        ]
+        for round_number, _, scene, _, strategy in sorted(turns):
+            yield strategy, scene, round_number

@@ -1,0 +1,96 @@
+"""The state of a run: its strategies, and its samples so far, whoever takes them."""
+
+import hashlib
+import shlex
+from pathlib import Path
+
+from ...core import Capabilities
+from ...results.store.folder import RunFolder
+from ...results.store.records import Replay, Run, Sample, Settings
+from ..verify.explain import check_command, explain_wrong
+from ..workers.client import JobFailed
+from ..workers.jobs import Wrong
+from ..workers.pool import Workers
+from ..workloads import choose_workload
+from .prepare import Prepared
+from .schedule import Schedule
+
+
+class RunState:
+    """The samples of one run, whoever takes them."""
+
+    def __init__(
+        self, run: Run, folder: RunFolder, scenes: list[Prepared], contestants: "Contestants"
+    ) -> None:
+        self.run, self.scenes, self.contestants = run, scenes, contestants
+        self.workload, self.schedule = choose_workload(run.settings.workload), Schedule(run)
+        self._folder = folder
+
+    def save(self) -> None:
+        self._folder.write(self.run)
+
+    def verdict_in_advance(self, strategy: str, scene: int) -> Replay | None:
+        """A replay that need not be played to be known."""
+        if strategy in self.contestants.failures:
+            return self.contestants.failures[strategy].as_replay()
+        record, capabilities = self.run.scenes[scene], self.contestants.capabilities[strategy]
+        obstacle = self.workload.obstacle(capabilities, record.dims, record.dtype)
+        reason = obstacle or self.schedule.hopeless(strategy, scene)
+        return Replay(status="skipped", reason=reason) if reason else None
+
+    def store(
+        self,
+        strategy: str,
+        scene: int,
+        round_number: int,
+        host: str,
+        result: Replay | Wrong,
+        worker: str | None = None,
+    ) -> None:
+        if isinstance(result, Wrong):
+            result = self._explain(strategy, self.scenes[scene], result)
+        declared = self.contestants.capabilities.get(strategy)
+        unsure = declared and not declared.dims and self.run.scenes[scene].dims == 3
+        if unsure and result.status in ("wrong", "crashed"):
+            result.reason = (
+                f'{result.reason}. If it is 2D only, declare capabilities = {{"dims": [2]}}'
+            )
+        sample = Sample(
+            strategy=strategy,
+            scene=scene,
+            round=round_number,
+            host=host,
+            worker=worker,
+            **dict(result),
+        )
+        self._folder.append(sample)
+        self.run.samples.append(sample)
+        self.schedule.note(sample)
+
+    def _explain(self, strategy: str, prepared: Prepared, wrong: Wrong) -> Replay:
+        scene, source, settings = prepared.scene, prepared.source, self.run.settings
+        sizes = [scene.n] if source.sizes else []
+        source = source.model_copy(update={"sizes": sizes, "seed": scene.seed})
+        command = check_command(strategy, source, self.workload.flags())
+        if Path(settings.directory).resolve() != self._folder.opened_from:  # as for a suite
+            command = f"cd {shlex.quote(settings.directory)} && {command}"
+        reason = explain_wrong(wrong, self.workload, scene, prepared.folder)
+        return Replay(status="wrong", reason=reason, check=command)
+
+
+class Contestants:
+    """The strategies of a run, each loaded once in a worker to see what it is."""
+
+    def __init__(self, settings: Settings, workers: Workers) -> None:
+        self.capabilities: dict[str, Capabilities] = {}
+        self.failures: dict[str, JobFailed] = {}
+        self.files: dict[str, str] = {}  # users' files, and a digest of each
+        for spec in settings.strategies:
+            try:
+                found = workers.describe(spec, settings.timeout)
+            except JobFailed as failure:
+                self.failures[spec] = failure
+                continue
+            self.capabilities[spec] = found.capabilities
+            for name in found.files:
+                self.files[name] = hashlib.sha256(Path(name).read_bytes()).hexdigest()[:32]

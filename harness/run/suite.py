@@ -1,0 +1,141 @@
+"""A suite file: a whole matrix of strategies, scenarios and sizes that can be committed."""
+
+import itertools
+import math
+from collections.abc import Callable
+from contextlib import chdir
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ...core import InputError
+from ...core.units import parse_bytes, parse_milliseconds, parse_seconds
+from ...results.store.records import Settings, Source
+from ...scenarios.generator.document import Document, Key, Model, readable_version
+from ...scenarios.generator.schema import Count, Frames, Length, Objects, Positive
+from ...scenarios.source import is_generated, read_scenario
+from ...strategies.registry import check_name
+from ...strategies.spec import with_settings
+from ..workloads import choose_workload
+from .plan import make_settings, make_source
+
+VERSION = 1
+_MOST_COMBINATIONS = 10_000
+
+_LISTED = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+
+
+def _bare(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def _unit(parse: Callable[[str], float]) -> BeforeValidator:
+    return BeforeValidator(lambda value: parse(str(value)))
+
+
+class _Strategy(Model):
+    strategy: str
+    parameters: dict[str, Annotated[list[Any], _LISTED, Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
+
+    def specs(self) -> list[str]:
+        """One spec for each point of the parameter grid."""
+        if math.prod(map(len, self.parameters.values())) > _MOST_COMBINATIONS:
+            raise InputError(f"the grid is past the limit of {_MOST_COMBINATIONS:,}. Thin it.")
+        return [
+            with_settings(self.strategy, dict(zip(self.parameters, point, strict=True)))
+            for point in itertools.product(*self.parameters.values())
+        ]
+
+
+class _Shaping(Model):
+    """What the suite says for all scenarios, and a scenario may say for itself."""
+
+    n: Annotated[list[Objects], _LISTED] | None = None
+    frames: Frames | None = None
+    seed: Count | None = None
+    set: Annotated[list[str], _LISTED] | None = None
+    collide: str | None = None
+    dtype: Literal["float32", "float64"] | None = None
+
+
+class _Scenario(_Shaping):
+    scenario: str
+    label: str | None = None
+    columns: str | None = None
+    box_size: Length | None = None
+    tile_layers: str | None = None
+
+
+class _Suite(_Shaping):
+    version: Annotated[Count, Field(ge=1)] = VERSION
+    strategies: Annotated[
+        list[Annotated[_Strategy, _bare("strategy")]], _LISTED, Field(min_length=1)
+    ]
+    scenarios: Annotated[
+        list[Annotated[_Scenario, _bare("scenario")]], _LISTED, Field(min_length=1)
+    ]
+    repeats: Annotated[Count, Field(ge=1)] | None = None
+    seeds: Annotated[Count, Field(ge=1)] | None = None
+    workload: str | None = None
+    probes: Annotated[Objects, Field(ge=1)] | None = None
+    timeout: Annotated[Positive, _unit(parse_seconds)] | None = None
+    max_memory: Annotated[int, _unit(parse_bytes), Field(gt=0)] | None = None
+    budget: Annotated[Positive, _unit(parse_milliseconds)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _readable_version(cls, data: Any) -> Any:
+        return readable_version(data, VERSION)
+
+
+def read_suite(path: Path, scene_flags: dict[str, Any], run_flags: dict[str, Any]) -> Settings:
+    """Flags win over the file. Paths in the file start from the file's own folder."""
+    try:
+        document = Document.read(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    suite = document.validate(_Suite)
+    specs, sources = [], []
+    with chdir(path.parent):
+        key: Key = ("strategies", 0)
+        try:
+            for index, strategy in enumerate(suite.strategies):
+                key = "strategies", index
+                check_name(strategy.strategy)
+                specs += strategy.specs()
+            for index, scenario in enumerate(suite.scenarios):
+                key = "scenarios", index
+                sources.append(_source(suite, scenario, scene_flags))
+                names = [source.label or source.scenario for source in sources]
+                if names.count(names[-1]) > 1:
+                    raise InputError("this scenario is listed twice. Give each its own `label`.")
+            key = ("workload",)
+            workload = choose_workload(suite.workload, suite.probes)
+        except InputError as error:
+            raise document.error(key, str(error)) from None
+    from_file = suite.model_dump(include={"repeats", "seeds", "timeout"})
+    from_file |= {"max_memory": suite.max_memory, "budget_ms": suite.budget}
+    options = from_file | _given(run_flags)
+    if "probes" not in options and options.get("workload", workload.name) == workload.name:
+        options["workload"] = workload.spec  # the flags leave the file's settings of it alone
+    return make_settings("compare", specs, sources, directory=path.parent, **options)
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value not in (None, (), [])}
+
+
+def _source(suite: _Suite, scenario: _Scenario, flags: dict[str, Any]) -> Source:
+    shared = suite.model_dump(include=set(_Shaping.model_fields))
+    if not is_generated(scenario.scenario):  # sizes and keys meant for generated scenes
+        shared |= {"n": None, "set": None}
+    options = _given(shared) | _given(scenario.model_dump(exclude={"scenario"}))
+    options["sets"] = [*(shared["set"] or []), *(scenario.set or []), *flags.get("sets", ())]
+    options.pop("set", None)
+    options |= _given(flags | {"sets": None})
+    if is_generated(scenario.scenario):
+        read_scenario(scenario.scenario, tuple(options["sets"]))
+    return make_source("compare", scenario.scenario, options.pop("n", ()), **options)

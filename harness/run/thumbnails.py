@@ -1,0 +1,43 @@
+"""A small picture of a scene, stored with the results so that the report needs nothing else."""
+
+import numpy as np
+
+from ...core.branchless import only_if
+from ...results.store.records import Thumbnail
+from .frame_store import FrameStore
+from .prepare import Prepared
+
+MOST_BOXES = 3000
+_UNITS = 1000  # along the longer side
+
+
+def thumbnails(prepared: list[Prepared]) -> dict[str, Thumbnail]:
+    """For each scenario, the largest size that can be drawn whole, or else the smallest."""
+    chosen: dict[str, Prepared] = {}
+    for item in prepared:
+        known = chosen.setdefault(item.record.scenario, item)
+        if known.scene.n < item.scene.n <= MOST_BOXES:
+            chosen[item.record.scenario] = item
+    return {name: _thumbnail(item) for name, item in chosen.items() if item.scene.n}
+
+
+def _thumbnail(item: Prepared) -> Thumbnail:
+    index = int(np.argmax(item.record.objects))
+    frame = FrameStore(item.folder).step(index).frame
+    dims, rows = frame.dims, slice(None, None, -(-len(frame) // MOST_BOXES))
+    sides = [0, 1, dims, dims + 1]
+    boxes = frame.boxes[rows, sides].astype(np.float64) / 4
+    around = boxes if frame.world is None else np.vstack([boxes, frame.world[sides] / 4])
+    low = around[:, :2].min(axis=0)
+    span = np.maximum(around[:, 2:].max(axis=0) - low, 1e-300)
+    drawn = np.maximum(span, span.max() / 8)  # a corridor is drawn wider than it is
+    scale = np.tile(drawn / drawn.max(), 2) * _UNITS
+    places = np.hstack([boxes[:, :2] - low, boxes[:, 2:] - boxes[:, :2]]) / np.tile(span, 2) * scale
+    return Thumbnail(
+        n=len(frame),
+        frame=item.record.frame_numbers[index],
+        size=scale[:2].round(1).tolist(),
+        boxes=places.round(1).tolist(),
+        layers=frame.layers[rows].tolist(),
+        remark=only_if(dims == 3, ", seen along z") + only_if((drawn != span).any(), ", stretched"),
+    )

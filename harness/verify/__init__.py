@@ -1,0 +1,1 @@
+"""The right answers, and how a strategy's differ from them."""

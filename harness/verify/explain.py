@@ -1,0 +1,37 @@
+"""Telling the user of a wrong answer: where it was, and the command that shrinks it."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...core.branchless import only_if
+from ...results.store.records import Source
+from ...scenarios.scene import Scene
+from ..run.frame_store import FrameStore
+from ..workers.jobs import Wrong
+from ..workloads.workload import Workload
+
+TOUCHING_ONLY = (
+    "misses only boxes that touch without overlapping. If that is meant, declare "
+    'capabilities = {"touching": False}'
+)
+
+
+def explain_wrong(wrong: Wrong, workload: Workload, scene: Scene, folder: Path) -> str:
+    """In the source's own frame numbers and ids."""
+    where, fault = f"in frame {scene.frame_numbers[wrong.frame]}", wrong.fault
+    if isinstance(fault, str):
+        return f"{where} {fault}"
+    words = workload.describe(fault, FrameStore(folder).step(wrong.frame), scene.id_names)
+    return f"{where} it {words.brief}" + only_if(fault.only_touching, f"; it {TOUCHING_ONLY}")
+
+
+def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ()) -> str:
+    given = source.model_dump(exclude={"label", "sizes", "sets", "skip"})
+    given["n"] = next(iter(source.sizes), None)
+    if source.skip and source.frames:  # no flag skips frames, so it plays those too
+        given["frames"] += source.skip
+    flags = [(key.replace("_", "-"), value) for key, value in given.items() if value is not None]
+    flags += [("set", setting) for setting in source.sets]
+    words = [part for key, value in flags for part in (f"--{key}", str(value))]
+    return shlex.join(["cbench", "check", spec, *words, *workload_flags])

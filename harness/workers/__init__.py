@@ -1,0 +1,1 @@
+"""The processes that strategies run in, on this machine or on a cluster."""

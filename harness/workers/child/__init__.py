@@ -1,0 +1,1 @@
+"""All that runs inside a worker process, where the timing is done."""

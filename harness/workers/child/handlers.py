@@ -1,0 +1,153 @@
+"""The function that does each job."""
+
+import gc
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import asdict, replace
+from functools import partial, singledispatch
+from numbers import Real
+from typing import Any
+
+import psutil
+
+from ....core.strategy import Capabilities, Strategy
+from ....results.store.records import Replay
+from ....strategies.factory import factory
+from ....strategies.foreign.files import source_files
+from ...run.frame_store import FrameStore
+from ...workloads.step import Step
+from ...workloads.workload import Answer, Wanted
+from ..jobs import (
+    Declared,
+    Describe,
+    Job,
+    LoadReference,
+    Observe,
+    PlayCase,
+    Solve,
+    StoreAnswers,
+    TakeSample,
+    WarmUp,
+    Wrong,
+)
+from ..messages import AtFrame, Patience, Running, Tell
+from .observe import observe
+from .replay import Replayer
+from .trial import play_case
+from .warm_up import load_kernels, warm_up, watching_compiles
+
+_REPORT_SECONDS = 0.25
+_COMPILE_SECONDS = 120
+
+
+def running() -> Running:
+    return Running(os.getpid(), psutil.Process().memory_info().rss)
+
+
+def _reporter(tell: Tell) -> Callable[[int], None]:
+    """Tells the parent which frame is being played: seldom, so as not to wake it often."""
+    last = 0.0
+
+    def report(frame: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _REPORT_SECONDS:
+            last = time.monotonic()
+            tell(AtFrame(frame))
+
+    return report
+
+
+@singledispatch
+def handle(job: Job[Any], tell: Tell) -> Any:
+    raise TypeError(f"nothing handles {type(job).__name__}")
+
+
+handle.register(Observe, observe)
+handle.register(PlayCase, play_case)
+
+
+@handle.register
+def _describe(job: Describe, tell: Tell) -> Declared:
+    with closing(factory(job.spec)()) as strategy:
+        # Only this process can import a user's own types.
+        plain = (int, float, bool, str, Real)
+        parameters = [
+            p if p.type in plain else replace(p, type=object) for p in strategy.parameters
+        ]
+        return Declared(
+            Capabilities(**asdict(strategy.capabilities)), parameters, source_files(job.spec)
+        )
+
+
+@handle.register
+def _load_reference(job: LoadReference, tell: Tell) -> None:
+    job.workload.reference(*job.step)
+    gc.freeze()
+
+
+@handle.register
+def _solve(job: Solve, tell: Tell) -> list[int]:
+    report, counts = _reporter(tell), []
+
+    def solve(step: Step) -> Answer:
+        report(len(counts))
+        answer = job.workload.reference(*step)
+        counts.append(job.workload.count(answer))
+        return answer
+
+    tiny, scene = FrameStore(job.folder / "tiny"), FrameStore(job.folder)
+    tiny.write_answers(job.workload.reference(*step) for step in tiny.steps())
+    scene.write_answers(map(solve, scene.steps()))
+    return counts
+
+
+@handle.register
+def _warm_up(job: WarmUp, tell: Tell) -> None:
+    load_kernels(factory(job.spec), job.workload, job.folder)
+    gc.freeze()  # so that no collection in a timed frame has to walk Numba's own objects
+
+
+@handle.register
+def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong:
+    make, report, compiling = factory(job.spec), _reporter(tell), True
+
+    def on_compile() -> None:
+        """Compiling is no hang, and counts against no budget."""
+        nonlocal compiling
+        compiling = True
+        tell(Patience(_COMPILE_SECONDS))
+
+    def on_frame(frame: int) -> None:
+        nonlocal compiling
+        if compiling:
+            compiling = False
+            tell(Patience(job.timeout + 1))
+        report(frame)
+
+    with watching_compiles(on_compile):
+        warm_up(make, job.workload, job.folder, report)
+    scene = FrameStore(job.folder)
+    gc.freeze()
+    tell(running())
+    return Replayer(make, job.workload, scene, job.timeout, on_frame).sample(on_compile)
+
+
+@handle.register
+def _store_answers(job: StoreAnswers, tell: Tell) -> Wrong | None:
+    scene, report, faults = FrameStore(job.folder), _reporter(tell), []
+
+    def answers(strategy: Strategy) -> Iterator[Answer]:
+        for index, (step, truth) in enumerate(zip(scene.steps(), scene.answers(), strict=True)):
+            report(index)
+            strategy.update(step.frame)
+            answer = job.workload.ask(strategy, step.inputs)
+            wanted = Wanted(truth, partial(scene.step, index), strategy.capabilities.touching)
+            if not faults and (difference := job.workload.compare(answer, wanted)):
+                faults.append(Wrong(index, difference))
+            yield answer
+
+    with closing(factory(job.spec)()) as strategy:
+        scene.write_answers(answers(strategy), "strategy")
+    return faults[0] if faults else None

@@ -1,0 +1,93 @@
+"""What a worker process can be asked to do, and what each job gives back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from ...core import Capabilities, Parameter
+from ...results.store.records import Replay
+from ...results.store.snapshots import View
+from ..check.case import Case, Failure
+from ..workloads.step import Step
+from ..workloads.workload import Difference, Workload
+
+Result = TypeVar("Result")
+
+
+class Job(Generic[Result]):
+    """`child/handlers.py` has the function that does each."""
+
+
+@dataclass(frozen=True)
+class Declared:
+    capabilities: Capabilities
+    parameters: list[Parameter]
+    files: list[str]  # the user's own
+
+
+@dataclass(frozen=True)
+class Wrong:
+    frame: int  # counted from 0
+    fault: Difference | str  # words, if what it returned has not even the form of an answer
+
+
+@dataclass(frozen=True)
+class Describe(Job[Declared]):
+    """Load a strategy, which checks its spec, and say what it is."""
+
+    spec: str
+
+
+@dataclass(frozen=True)
+class LoadReference(Job[None]):
+    """Compile the reference for such a step, before anyone's time is counted."""
+
+    workload: Workload
+    step: Step
+
+
+@dataclass(frozen=True)
+class Solve(Job[list[int]]):
+    """Store the right answers beside the frames. Gives how much was found in each."""
+
+    folder: Path
+    workload: Workload
+
+
+@dataclass(frozen=True)
+class OnScene(Job[Result]):
+    spec: str
+    folder: Path
+    workload: Workload
+
+
+class WarmUp(OnScene[None]):
+    """Load the kernels that a replay will call."""
+
+
+@dataclass(frozen=True)
+class TakeSample(OnScene[Replay | Wrong]):
+    timeout: float
+
+
+class StoreAnswers(OnScene[Wrong | None]):
+    """Store a strategy's answers beside the reference's. Gives the first difference."""
+
+
+@dataclass(frozen=True)
+class Observe(OnScene[list[View]]):
+    """For `cbench show`: note what the strategy built and tested, from frame `first` on."""
+
+    first: int
+    focus: int | None  # an id
+
+
+@dataclass(frozen=True)
+class PlayCase(Job[tuple[Failure | None, float]]):
+    """For `cbench check`. Gives the failure, if any, and the seconds that the strategy took."""
+
+    spec: str
+    case: Case
+    seconds: float
+    touching: bool
+    overwrite: bool  # the boxes, as soon as update() returns

@@ -1,0 +1,51 @@
+"""What the workloads share whose answer is a list of overlaps: pairs of rows, in any order."""
+
+import numpy as np
+
+from ...core.branchless import only_if
+from ...core.frame import Array
+from ...core.text import plural
+from ..verify.compare import find_mismatch, is_exact
+from .step import Step
+from .workload import Answer, Description, Difference, Wanted, Workload
+
+
+class Overlaps(Workload):
+    """The first row of each pair is a probe's if there are probes, and otherwise a box's."""
+
+    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
+        (found,), (keys,) = answer, wanted.answer
+        scratch = wanted.scratch[0] if wanted.scratch else None
+        if is_exact(found, keys, scratch):
+            return None
+        frame, inputs = wanted.step()
+        probes = self.shapes(inputs)
+        wrong = find_mismatch(found, keys, frame.boxes, probes, wanted.touching, scratch)
+        if wrong is None:
+            return None
+        rows, probe = (wrong.pair, None) if probes is None else (wrong.pair[1:], wrong.pair[0])
+        return Difference(wrong.kind, rows, probe, wrong.count, wrong.only_touching)
+
+    def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
+        kind, probe = difference.kind, difference.question
+        among = only_if(difference.count > 1, f" ({plural(difference.count, 'such pair')})")
+        if kind == "invalid":
+            pair = difference.rows if probe is None else (probe, *difference.rows)
+            brief = f"returned {pair}, which is not a pair of rows{among}"
+            itself = probe is None and 0 <= pair[0] == pair[1] < len(step.frame)
+            full = f"paired box {step.frame.ids[pair[0]]} with itself" if itself else brief
+            return Description(brief, full)
+        ids = step.frame.ids[list(difference.rows)]
+        first, *others = ids if names is None else names[ids]
+        if probe is None:
+            both, in_words = f"({first}, {others[0]})", f"boxes {first} and {others[0]}"
+        else:
+            both, in_words = f"(probe {probe}, {first})", f"probe {probe} and box {first}"
+        if kind == "extra":
+            brief, full = "reported the false pair", "reported an extra pair,"
+        else:
+            brief, full = f"{kind} the pair", f"{kind} the pair of"
+        return Description(f"{brief} {both}{among}", f"{full} {in_words}")
+
+    def rows_found(self, answer: Answer) -> Array:
+        return np.unique(answer[0][:, 1] if self.input_names else answer[0])

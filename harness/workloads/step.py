@@ -1,0 +1,47 @@
+"""What a strategy is given in one frame: the boxes, and the workload's questions about them."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...core.frame import Array, Frame, parts_of, unchecked_frame
+
+Arrays = dict[str, Array]
+
+
+class Step(NamedTuple):
+    """Every input has a row for each question. Floats are coordinates, and uint8s are layers."""
+
+    frame: Frame
+    inputs: Arrays
+
+
+def arrays_of(step: Step) -> Arrays:
+    parts = parts_of(step.frame) | step.inputs
+    return {name: array for name, array in parts.items() if array is not None}
+
+
+def step_of(arrays: Mapping[str, Any]) -> Step:
+    rest = {name: array for name, array in arrays.items() if array is not None}
+    parts = [rest.pop(name) for name in ("boxes", "ids", "layers", "collides")]
+    return Step(unchecked_frame(*parts, world=rest.pop("world", None)), rest)
+
+
+def replaced(step: Step, **arrays: Array | None) -> Step:
+    """With other arrays in the frame or among the inputs. None takes one away."""
+    return step_of(arrays_of(step) | arrays)
+
+
+def with_rows(step: Step, rows: Array | slice) -> Step:
+    frame = step.frame
+    return replaced(step, boxes=frame.boxes[rows], ids=frame.ids[rows], layers=frame.layers[rows])
+
+
+def copied(step: Step) -> Step:
+    """A step that outlives the buffers it was read into, and whatever a strategy does to them."""
+    return step_of({name: array.copy() for name, array in arrays_of(step).items()})
+
+
+def coordinates_of(step: Step) -> Arrays:
+    """The boxes, and the inputs that must move with them."""
+    shapes = {name: array for name, array in step.inputs.items() if array.dtype.kind == "f"}
+    return {"boxes": step.frame.boxes} | shapes

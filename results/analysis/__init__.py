@@ -1,0 +1,1 @@
+"""What is worked out from stored samples: rows, intervals, ranks and fits."""

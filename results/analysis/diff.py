@@ -1,0 +1,164 @@
+"""Two runs side by side, as a regression gate."""
+
+import statistics
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ...core import InputError
+from ...core.text import plural
+from .outcome import Outcome
+from .stats import LEVEL, holm, slower_p_value
+from .summary import Row, replay_ms
+
+_FAILING = ("slower", "more tests", "broken")
+
+
+@dataclass
+class Change:
+    strategy: str
+    scenario: str
+    n: int
+    verdict: str
+    old_status: str | None = None
+    new_status: str | None = None
+    old_ms: float | None = None
+    new_ms: float | None = None
+    time_change: float | None = None  # 0.1 is 10% more
+    tests_change: float | None = None
+    pairs_change: float | None = None
+    p_value: float | None = None  # that it is slower, adjusted for the number of rows
+    regression: bool = False
+
+
+class Diff:
+    def __init__(self, old: Outcome, new: Outcome, threshold: float, metric: str) -> None:
+        self.threshold, self.metric = threshold, metric
+        before, after = ({row.key: row for row in run.rows} for run in (old, new))
+        shared = [key for key in after if key in before]
+        _check_comparable(old, new, [(before[key], after[key]) for key in shared])
+        self.changes = [_compare(before.get(key), after.get(key), key) for key in before | after]
+        self.warnings = _machine_warnings(old, new) + [
+            f"{side.folder} was interrupted, so it lacks samples. Finish it with --resume."
+            for side in (old, new)
+            if not side.run.complete
+        ]
+        both_ok = [change for change in self.changes if change.verdict == "same"]
+        if metric == "time":
+            self._judge_times([(c, before[_key(c)], after[_key(c)]) for c in both_ok])
+        else:
+            self._judge_tests([(c, before[_key(c)], after[_key(c)]) for c in both_ok])
+        for change in self.changes:
+            change.regression = change.verdict in _FAILING
+        if removed := sum(change.verdict == "removed" for change in self.changes):
+            self.warnings.append(f"{plural(removed, 'row')} of {old.folder} not in {new.folder}.")
+
+    @property
+    def ok(self) -> bool:
+        return not any(change.regression for change in self.changes)
+
+    def _judge_times(self, rows: list[tuple[Change, Row, Row]]) -> None:
+        tested = []
+        for change, old, new in rows:
+            p = slower_p_value(_rounds(old), _rounds(new)) if old.ranked and new.ranked else None
+            if p is None:
+                change.verdict = "untested"
+            else:
+                tested.append((change, p))
+        slower, faster = holm([p for _, p in tested]), holm([1 - p for _, p in tested])
+        for (change, _), p_slower, p_faster in zip(tested, slower, faster, strict=True):
+            change.p_value, moved = p_slower, change.time_change or 0
+            if moved > self.threshold:
+                change.verdict = "slower" if p_slower < 1 - LEVEL else "within noise"
+            elif moved < -self.threshold:
+                change.verdict = "faster" if p_faster < 1 - LEVEL else "within noise"
+        if untested := len(rows) - len(tested):
+            self.warnings.append(
+                f"{plural(untested, 'row')} cannot fail on time, for want of two sound replays. "
+                "Raise --repeats, or use --metric tests."
+            )
+
+    def _judge_tests(self, rows: list[tuple[Change, Row, Row]]) -> None:
+        for change, old, new in rows:
+            if old.tests_per_frame is None or new.tests_per_frame is None:
+                change.verdict = "untested"
+            elif new.tests_per_frame > old.tests_per_frame * (1 + self.threshold):
+                change.verdict = "more tests"
+            elif new.tests_per_frame < old.tests_per_frame * (1 - self.threshold):
+                change.verdict = "fewer tests"
+        if untested := sum(change.verdict == "untested" for change, _, _ in rows):
+            self.warnings.append(
+                f"{plural(untested, 'row')} cannot fail on tests, since none were counted. "
+                'Have the strategy\'s counters() return {"tests": ...}.'
+            )
+
+    def export(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "metric": self.metric,
+            "fail_above": self.threshold,
+            "rows": [asdict(change) for change in self.changes],
+            "warnings": self.warnings,
+        }
+
+
+def _key(change: Change) -> tuple[str, str, int]:
+    return change.strategy, change.scenario, change.n
+
+
+def _rounds(row: Row) -> list[float]:
+    """The mean of each round over all seeds. Both runs share the seeds, so those add no noise."""
+    by_round = defaultdict(list)
+    for sample in row.samples:
+        by_round[sample.round].append(replay_ms(sample))
+    seeds = max(map(len, by_round.values()))
+    return [statistics.fmean(times) for times in by_round.values() if len(times) == seeds]
+
+
+def _compare(old: Row | None, new: Row | None, key: tuple[str, str, int]) -> Change:
+    change = Change(*key, verdict="same")
+    if old:
+        change.old_status, change.old_ms = old.status, old.ms_per_frame
+    if new:
+        change.new_status, change.new_ms = new.status, new.ms_per_frame
+    if old is None or new is None:
+        change.verdict = "added" if old is None else "removed"
+    elif new.status != "ok":
+        change.verdict = "broken" if old.status == "ok" else "still not ok"
+    elif old.status != "ok":
+        change.verdict = "mended"
+    else:
+        change.time_change = _growth(old.ms_per_frame, new.ms_per_frame)
+        change.tests_change = _growth(old.tests_per_frame, new.tests_per_frame)
+        change.pairs_change = _growth(old.pairs_per_frame, new.pairs_per_frame)
+    return change
+
+
+def _growth(old: float | None, new: float | None) -> float | None:
+    if old is None or new is None:
+        return None
+    return new / old - 1 if old else None if new else 0.0
+
+
+def _check_comparable(old: Outcome, new: Outcome, shared: list[tuple[Row, Row]]) -> None:
+    if not shared:
+        raise InputError(
+            f"{old.folder} and {new.folder} have no row with the same strategy, scenario and n. "
+            "Make both with the same command or suite."
+        )
+    for before, after in shared:
+        if before.digest != after.digest:
+            raise InputError(
+                f"{old.folder} and {new.folder} ran different frames of {after.scenario} at "
+                f"n = {after.n:,}. Use the same scenario, seed, frames, dtype and workload in both."
+            )
+
+
+def _machine_warnings(old: Outcome, new: Outcome) -> list[str]:
+    before, after = (sorted({m.identity() for m in o.run.machines.values()}) for o in (old, new))
+    remedy = "Run both on one machine, or use --metric tests."
+    if before != after:
+        return [f"Different machines: {'; '.join(before)} against {'; '.join(after)}. {remedy}"]
+    if set(old.run.machines) != set(new.run.machines):
+        return [f"Different machines of the same kind, whose speeds may still differ. {remedy}"]
+    return []

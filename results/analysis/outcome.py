@@ -1,0 +1,48 @@
+"""A stored run, with all that is worked out from it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..store.folder import RunFolder
+from .cautions import cautions
+from .scaling import fit_scaling
+from .summary import summarise
+
+
+class Outcome:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.run = RunFolder(folder).read()
+        self.rows = summarise(self.run)
+        self.scaling = fit_scaling(self.rows)
+        self.cautions = cautions(self.run, self.rows)
+
+    @property
+    def failed(self) -> bool:
+        advice = self.run.recommendation or self.run.tuning
+        return any(row.failed for row in self.rows) or bool(advice and advice.failures)
+
+    @property
+    def strategy_warnings(self) -> list[str]:
+        """The first that each strategy gave. Each row has its own."""
+        warned = [row for row in self.rows if row.warnings]
+        first = {row.strategy: row.warnings[0] for row in reversed(warned)}
+        return [f"{name}: {text}" for name, text in first.items()]
+
+    def export(self) -> dict[str, Any]:
+        """What `--json` prints, and results.json holds."""
+        per_frame = {"frame_numbers", "objects", "pairs"}
+        hidden: Any = {"scenes": {"__all__": per_frame}, "glimpses": True}
+        advice = self.run.recommendation or self.run.tuning
+        stored = self.run.model_dump(exclude=hidden | {"recommendation": True, "tuning": True})
+        return (
+            stored
+            | (advice.model_dump() if advice else {})
+            | {
+                "folder": str(self.folder),
+                "rows": [row.export() for row in self.rows],
+                "scaling": [asdict(scaling) for scaling in self.scaling],
+                "warnings": self.cautions,
+            }
+        )

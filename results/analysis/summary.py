@@ -1,0 +1,246 @@
+"""From samples to rows: one for each strategy, scenario and n."""
+
+import hashlib
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from ...core.frame import Array
+from ..store.records import Run, Sample, SceneRecord
+from .stats import Estimate, mean_interval, ratio_interval
+
+OVERHEAD_SHARE = 0.5  # past this, a row measures the call and not the algorithm
+_WORST_FIRST = ("wrong", "crashed", "timeout", "skipped", "ok")
+
+
+@dataclass
+class Row:
+    """docs/results.md describes each field. What was not measured is None."""
+
+    strategy: str
+    scenario: str
+    n: int
+    dims: int
+    dtype: str
+    world: str
+    frames: int
+    digest: str
+    workload: str
+    timing: str
+    status: str
+    scaled_from: int | None = None
+    reason: str | None = None
+    details: str | None = None
+    check: str | None = None
+    replays: int = 0
+    threads: int | None = None
+    self_timed: bool = False
+    ms_per_frame: float | None = None
+    ms_low: float | None = None
+    ms_high: float | None = None
+    ms_p95: float | None = None
+    ms_worst: float | None = None
+    update_ms: float | None = None
+    search_ms: float | None = None
+    first_build_ms: float | None = None
+    untimed_ms: float | None = None
+    budget_share: float | None = None
+    overhead_ms: float | None = None
+    overhead_dominates: bool | None = None
+    pairs_per_frame: float | None = None
+    tests_per_frame: float | None = None
+    tests_saved: float | None = None
+    peak_bytes: int | None = None
+    rank: int | None = None
+    ratio_to_best: float | None = None
+    ratio_low: float | None = None
+    ratio_high: float | None = None
+    verdict: str | None = None
+    counters: dict[str, float] = field(default_factory=dict)
+    hosts: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list, repr=False)  # the `ok` ones; not exported
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.strategy, self.scenario, self.n
+
+    @property
+    def ranked(self) -> bool:
+        return self.status == "ok" and bool(self.ms_per_frame) and not self.doubts
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("wrong", "crashed")
+
+    def export(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
+
+
+def timed(values: list[int]) -> Array:
+    """Milliseconds, without the first build unless there is nothing else."""
+    return np.array(values[1:] or values) / 1e6
+
+
+def frame_ms(sample: Sample) -> Array:
+    return timed(sample.update_ns) + timed(sample.search_ns)
+
+
+def replay_ms(sample: Sample) -> float:
+    return float(frame_ms(sample).mean())
+
+
+def independent(values: Iterable[tuple[int, float]]) -> list[float]:
+    """Replays of one scene; or, where there are several seeds, the mean for each."""
+    by_scene = defaultdict(list)
+    for scene, value in values:
+        by_scene[scene].append(value)
+    groups = list(by_scene.values())
+    return groups[0] if len(groups) == 1 else [statistics.fmean(group) for group in groups]
+
+
+def ratio(row: Row, other: Row) -> Estimate | None:
+    """The time of `row` over that of `other`, from rounds that both ran on the same host."""
+    theirs = {(s.scene, s.round, s.host): replay_ms(s) for s in other.samples}
+    logs = [
+        (sample.scene, math.log(own / partner))
+        for sample in row.samples
+        if (partner := theirs.get((sample.scene, sample.round, sample.host), 0)) > 0
+        and (own := replay_ms(sample)) > 0
+    ]
+    return ratio_interval(independent(logs)) if logs else None
+
+
+def summarise(run: Run) -> list[Row]:
+    """In the order asked for: by scenario, then n, then strategy."""
+    seeds, samples = defaultdict(list), defaultdict(list)
+    for scene in run.scenes:
+        seeds[scene.scenario, scene.n].append(scene)
+    for sample in run.samples:
+        scene = run.scenes[sample.scene]
+        samples[sample.strategy, scene.scenario, scene.n].append(sample)
+    rows = [
+        _row(run, name, scenes, samples[name, *key])
+        for key, scenes in seeds.items()
+        for name in run.settings.strategies
+    ]
+    wrong_at = {(row.strategy, row.scenario): row.n for row in rows if row.status == "wrong"}
+    for row in rows:
+        if row.status == "ok" and (n := wrong_at.get((row.strategy, row.scenario))) is not None:
+            row.doubts.append(f"it is wrong on this scenario at n = {n:,}")
+    for race in races(rows):
+        _rank(race)
+    return rows
+
+
+def races(rows: list[Row]) -> list[list[Row]]:
+    """The rows that share a scenario and an n."""
+    return [list(group) for _, group in groupby(rows, lambda row: (row.scenario, row.n))]
+
+
+def largest_races(rows: list[Row]) -> list[list[Row]]:
+    """For each scenario, the largest race in which a strategy has a rank."""
+    ranked = [race for race in races(rows) if any(row.ranked for row in race)]
+    return list({race[0].scenario: race for race in ranked}.values())
+
+
+def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sample]) -> Row:
+    scene, digests = scenes[0], "".join(each.digest for each in scenes)
+    row = Row(
+        strategy=strategy,
+        scenario=scene.scenario,
+        n=scene.n,
+        dims=scene.dims,
+        dtype=scene.dtype,
+        world=scene.world,
+        scaled_from=scene.scaled_from,
+        frames=len(scene.pairs),
+        digest=digests if len(scenes) == 1 else hashlib.sha256(digests.encode()).hexdigest()[:32],
+        workload=run.workload.name,
+        timing="steady" if len(scene.pairs) > 1 else "fresh build",
+        status="skipped",
+        reason="the run was interrupted before it",
+    )
+    if samples:
+        worst = min(samples, key=lambda sample: _WORST_FIRST.index(sample.status))
+        row.status, row.reason = worst.status, worst.reason
+        row.details, row.check = worst.details, worst.check
+        row.hosts = sorted({sample.host for sample in samples})
+        row.threads, row.self_timed = worst.threads, worst.self_timed
+    if row.status == "ok":
+        row.samples = samples
+        _add_times(row, run.settings.budget_ms)
+        _add_counts(row, run)
+        _add_remarks(row)
+    return row
+
+
+def _add_times(row: Row, budget_ms: float) -> None:
+    samples, mean = row.samples, statistics.fmean
+
+    def over_replays(values: Iterable[float]) -> Estimate:
+        return mean_interval(independent(zip((s.scene for s in samples), values, strict=True)))
+
+    time = over_replays(map(replay_ms, samples))
+    frames = np.concatenate([frame_ms(sample) for sample in samples])
+    row.replays = len(samples)
+    row.ms_per_frame, row.ms_high = time.value, time.high
+    row.ms_low = None if time.low is None else max(time.low, 0)
+    row.ms_p95, row.ms_worst = float(np.percentile(frames, 95)), float(frames.max())
+    row.update_ms = over_replays(float(timed(s.update_ns).mean()) for s in samples).value
+    row.search_ms = over_replays(float(timed(s.search_ns).mean()) for s in samples).value
+    row.first_build_ms = mean(s.update_ns[0] + s.search_ns[0] for s in samples) / 1e6
+    row.budget_share = time.value / budget_ms
+    if aside := [s.untimed_ns for s in samples if s.untimed_ns is not None]:
+        row.untimed_ms = mean(aside) / row.frames / 1e6
+    if overheads := [s.overhead_ns for s in samples if s.overhead_ns is not None]:
+        row.overhead_ms = statistics.median(overheads) / 1e6
+        row.overhead_dominates = row.n <= 2 or row.overhead_ms > OVERHEAD_SHARE * time.value
+    row.peak_bytes = max((s.peak_bytes for s in samples if s.peak_bytes is not None), default=None)
+
+
+def _add_counts(row: Row, run: Run) -> None:
+    """Counts do not vary between replays, so each seed gives one."""
+    samples = list({sample.scene: sample for sample in row.samples}.values())
+    mean = statistics.fmean
+    row.pairs_per_frame = mean(mean(sample.pairs) for sample in samples)
+    if all(sample.tests is not None for sample in samples):
+        row.tests_per_frame = mean(mean(sample.tests or ()) for sample in samples)
+        every = mean(run.scenes[sample.scene].brute_force_tests for sample in samples)
+        row.tests_saved = 1 - row.tests_per_frame / every if every else None
+    for name in samples[0].counters:
+        row.counters[name] = mean(s.counters[name] for s in samples if name in s.counters)
+
+
+def _add_remarks(row: Row) -> None:
+    def distinct(texts: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(texts))
+
+    row.doubts = distinct(doubt for sample in row.samples for doubt in sample.doubts)[:3]
+    row.notes = distinct(note for sample in row.samples for note in sample.notes)
+    row.warnings = distinct(text for sample in row.samples for text in sample.warnings)[:5]
+    shares = [sample.cpu_share for sample in row.samples if sample.cpu_share is not None]
+    if shares and statistics.median(shares) > 1.25 * (row.threads or 1):
+        row.notes.append(f"it kept {statistics.median(shares):.1f} cores busy, not {row.threads}")
+
+
+def _rank(rivals: list[Row]) -> None:
+    """Rows that cannot be told from the fastest share its rank."""
+    order = sorted((row for row in rivals if row.ranked), key=lambda row: row.ms_per_frame or 0)
+    for place, row in enumerate(order, 1):
+        row.rank = place
+        if place == 1:
+            row.ratio_to_best, row.verdict = 1.0, "fastest" if len(order) > 1 else None
+        elif against := ratio(row, order[0]):
+            row.ratio_to_best, row.ratio_low, row.ratio_high = vars(against).values()
+            row.verdict = "tie" if against.verdict == "faster" else against.verdict
+            if row.verdict == "tie":
+                row.rank, order[0].verdict = 1, "tie"

@@ -1,0 +1,1 @@
+"""Tables and pictures in their final forms: terminal, CSV, Markdown, pandas and HTML."""

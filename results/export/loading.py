@@ -1,0 +1,35 @@
+"""Stored results as pandas tables."""
+
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Results:
+    summary: "DataFrame"  # a row for each strategy, scenario and n
+    samples: "DataFrame"  # a row for each replay
+    frames: "DataFrame"  # a row for each frame of each replay
+    scaling: "DataFrame"  # a row for each strategy and scenario that was run at several n
+    info: dict[str, Any]  # settings, machines, scenes and warnings
+
+
+def load(folder: str | PathLike[str]) -> Results:
+    """Open a run's folder, finished or not."""
+    from pandas import DataFrame
+
+    from ..analysis.outcome import Outcome
+    from . import flat
+
+    outcome = Outcome(Path(folder))
+    return Results(
+        summary=DataFrame(flat.flat_rows(outcome.rows)),
+        samples=DataFrame(flat.flat_samples(outcome.run), columns=list(flat.SAMPLE_COLUMNS)),
+        frames=DataFrame(flat.flat_frames(outcome.run), columns=list(flat.FRAME_COLUMNS)),
+        scaling=DataFrame(map(asdict, outcome.scaling)),
+        info={k: v for k, v in outcome.export().items() if k not in ("rows", "scaling")},
+    )

@@ -1,0 +1,39 @@
+"""Writing every table and plot of a run into its folder."""
+
+import json
+from pathlib import Path
+
+from ..analysis.outcome import Outcome
+from ..figures.plots import plots_of
+from ..figures.style import drawing, save
+from ..store.folder import write_whole
+from ..tables.run import machine_lines, remarks, tables_of
+from . import flat
+from .markdown import bullet, escape, to_markdown
+from .report import report
+
+
+def publish(outcome: Outcome) -> list[Path]:
+    """Returns the pictures."""
+    folder = outcome.folder
+    write_whole(folder / "results.json", json.dumps(outcome.export(), indent=1) + "\n")
+    write_whole(folder / "summary.csv", flat.records_to_csv(flat.flat_rows(outcome.rows)))
+    frames = flat.to_csv(flat.FRAME_COLUMNS, flat.flat_frames(outcome.run))
+    write_whole(folder / "frames.csv", frames)
+    write_whole(folder / "summary.md", _summary(outcome))
+    with drawing():
+        pictures = [
+            path for name, figure in plots_of(outcome) for path in save(figure, folder / name)
+        ]
+    write_whole(folder / "report.html", report(outcome, pictures))
+    return pictures
+
+
+def _summary(outcome: Outcome) -> str:
+    notes = [text for _, text in remarks(outcome.rows)] + outcome.cautions
+    notes += outcome.strategy_warnings
+    parts = [to_markdown(table) for table in tables_of(outcome)]
+    if notes:
+        parts.append("\n".join(map(bullet, notes)) + "\n")
+    parts += [f"Measured on {escape(line)}.\n" for line in machine_lines(outcome.run)]
+    return "\n".join(parts)

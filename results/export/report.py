@@ -1,0 +1,81 @@
+"""report.html: one file that needs no network. Its markup is in `templates/`."""
+
+import base64
+import math
+import shlex
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ...core.text import printable
+from ..analysis.outcome import Outcome
+from ..analysis.summary import Row, largest_races
+from ..store.records import Thumbnail
+from ..tables.run import label, machine_lines, remarks, tables_of
+from ..tables.table import Cell, Table, figure
+from ..tables.verdict import verdict_of
+
+_HEAT_SPAN = 16  # times the best, at which a cell is darkest
+
+
+def report(outcome: Outcome, pictures: list[Path]) -> str:
+    run = outcome.run
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"outlines": _outlines, "lightness": _lightness}
+    drawn = [path for path in pictures if path.suffix == ".svg"]
+    return templates.get_template("report.html").render(
+        outcome=outcome,
+        verdict=verdict_of(outcome),
+        plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in drawn},
+        has_panels=len({row.scenario for row in outcome.rows}) > 1,
+        heat_map=_heat_map(outcome),
+        tables=tables_of(outcome),
+        notes=[text for _, text in remarks(outcome.rows)] + outcome.strategy_warnings,
+        machine=[*machine_lines(run), f"Started {run.started[:19]} UTC"],
+        command=shlex.join(_without_out(run.settings.command_line)),
+    )
+
+
+def _heat_map(outcome: Outcome) -> Table | None:
+    def cell(row: Row) -> Cell:
+        if row.ranked and row.ratio_to_best is not None:
+            return Cell(f"{figure(row.ratio_to_best, 2)}×", "", row.ratio_to_best)
+        return Cell("not ranked" if row.status == "ok" else row.status)
+
+    largest = largest_races(outcome.rows)
+    if not largest or len(largest[0]) < 2:
+        return None
+    cells = [[Cell(label(line[0])), *map(cell, line)] for line in zip(*largest, strict=True)]
+    headings = ["strategy", *(f"{race[0].scenario}, n = {race[0].n:,}" for race in largest)]
+    return Table("Time over that of the fastest. Darker is slower", headings, cells)
+
+
+def _lightness(ratio: float) -> int:
+    """In percent, for a cell of the heat map."""
+    return round(96 - 62 * min(math.log(max(ratio, 1), _HEAT_SPAN), 1))
+
+
+def _outlines(scene: Thumbnail) -> list[tuple[int, str]]:
+    """For each layer, the SVG path of its boxes."""
+    least, paths = max(scene.size) / 400, defaultdict(str)  # so that a speck still shows
+    for (x, y, w, h), layer in zip(scene.boxes, scene.layers, strict=True):
+        paths[layer] += f"M{x:g} {y:g}h{max(w, least):g}v{max(h, least):g}h-{max(w, least):g}z"
+    return sorted(paths.items())
+
+
+def _without_out(words: list[str]) -> list[str]:
+    """That folder is taken now, so the command would be refused."""
+    return [
+        word
+        for before, word in pairwise(["", *words])
+        if "--out" not in (before, word.partition("=")[0])
+    ]

@@ -1,0 +1,72 @@
+"""Tables in a terminal, or as plain text in a pipe."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import IO, TextIO
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from ...core.text import one_line, printable
+from ..tables.table import Table
+
+_STYLES = {"good": "bold green", "bad": "bold red", "faint": "dim", "warning": "yellow"}
+_PIPE_WIDTH = 1000  # nothing is wrapped or cut in a pipe
+
+
+def mute(stream: IO[str]) -> None:
+    """For when its reader has gone, as `head` does."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """The command goes on: it has files to write, and an exit code to give."""
+        mute(self.file)
+
+
+def console_for(stream: TextIO) -> Console:
+    width = None if stream.isatty() else _PIPE_WIDTH
+    return _Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
+
+
+def write_plain(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        mute(sys.stdout)
+
+
+def say(text: str, tone: str = "", stream: TextIO | None = None) -> None:
+    styled = Text(printable(text), _STYLES.get(tone, ""))
+    console_for(stream or sys.stdout).print(styled, soft_wrap=True)
+
+
+def _drawn(table: Table, console: Console) -> RichTable:
+    lines = box.SIMPLE_HEAD if console.is_terminal else None
+    drawn = RichTable(box=lines, show_header=bool(table.headings), show_edge=False, pad_edge=False)
+    drawn.collapse_padding = console.is_terminal
+    for index in range(len(table.headings or table.rows[0])):
+        heading = Text(one_line(table.headings[index])) if table.headings else ""
+        side = "left" if index < table.labels else "right"
+        drawn.add_column(heading, justify=side, overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*(Text(printable(cell.text), _STYLES.get(cell.tone, "")) for cell in row))
+    return drawn
+
+
+def show(table: Table) -> None:
+    console = console_for(sys.stdout)
+    unlimited = console.options.update_width(_PIPE_WIDTH)
+    for heading in table.spare:
+        if console.measure(_drawn(table, console), options=unlimited).maximum > console.width:
+            table = table.without(heading)
+    console.print(Text(one_line(table.title), "bold"), soft_wrap=True)
+    console.print(_drawn(table, console))
+    for note in table.notes:
+        say(note, "faint")
+    console.print()

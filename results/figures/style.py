@@ -1,0 +1,157 @@
+"""The look of every picture: one colour for each strategy, and names drawn as they are written."""
+
+import io
+import logging
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from ...core.text import one_line
+from ..store.folder import write_whole
+from ..tables.table import short
+
+# The colour-blind safe palettes of Okabe and Ito, and of Paul Tol. No palette keeps twenty colours
+# apart, so each strategy has a marker too.
+_LOOKS = {
+    "brute": ("#000000", "o"),
+    "layers": ("#E69F00", "v"),
+    "grid": ("#009E73", "s"),
+    "quadtree": ("#0072B2", "^"),
+    "quadtree-split": ("#56B4E9", "D"),
+    "quadtree-dynamic": ("#CC79A7", "P"),
+    "sweep": ("#999933", "<"),
+    "grid-multi": ("#117733", "X"),
+    "hash": ("#44AA99", "h"),
+    "quadtree-loose": ("#332288", "d"),
+    "bvh-dynamic": ("#AA4499", "p"),
+    "bvh-packed": ("#882255", ">"),
+    "strips": ("#D55E00", "H"),
+    "sleeping": ("#DDAA33", "8"),
+    "auto": ("#CC3311", "*"),
+}
+_OTHERS = ("#EE7733", "#EE3377", "#666666", "#997700", "#6699CC", "#994455", "#004488", "#BBAA33")
+_MARKERS = "osD^vPX<"
+_DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
+GUIDE, ALARM = "#777777", "#BB5566"
+_BASE_FONT = "DejaVu Sans"
+_SETTINGS: Any = {
+    "text.parse_math": False,  # a `$` in a name is a dollar sign
+    "svg.fonttype": "none",
+    "svg.hashsalt": "cbench",
+    "font.family": [_BASE_FONT, "sans-serif"],
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 11,
+    "grid.color": "#E8E8E8",
+    "legend.frameon": False,
+}
+
+
+def looks(strategies: Iterable[str]) -> dict[str, Any]:
+    """Line styles. Settings of one strategy share its colour, and differ in their dashes."""
+    seen, found = Counter(), {}
+    for spec in strategies:
+        name = spec.partition(":")[0].lower().replace("octree", "quadtree")
+        code = zlib.crc32(spec.encode())
+        colour, marker = _LOOKS.get(name) or (_OTHERS[code % 8], _MARKERS[code // 8 % 8])
+        turn = seen[colour]
+        seen[colour] += 1
+        found[spec] = {
+            "color": colour,
+            "marker": marker if turn < len(_DASHES) else _MARKERS[turn // len(_DASHES) % 8],
+            "linestyle": _DASHES[turn % len(_DASHES)],
+            "markersize": 8 if marker == "*" else 5,
+        }
+    return found
+
+
+def shorten(name: str, most: int = 48) -> str:
+    name = one_line(name)
+    return name if len(name) <= most else f"{name[: most // 3]}…{name[-(2 * most // 3 - 1) :]}"
+
+
+def log_axis(axis: Any) -> None:
+    """Plain numbers on a logarithmic axis whose limits are final."""
+    low, high = axis.get_view_interval()
+    steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 4 else range(1, 10)
+    axis.set_major_locator(LogLocator(subs=tuple(steps), numticks=12))
+    axis.set_major_formatter(FuncFormatter(lambda v, _: short(v) if v >= 1000 else f"{v:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Whatever the user's own matplotlibrc says, pictures come out alike."""
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_SETTINGS)
+        yield
+
+
+def new_figure(width: float, height: float) -> Figure:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+@cache
+def _letters(path: str) -> frozenset[str]:
+    with suppress(OSError, RuntimeError):
+        return frozenset(map(chr, font_manager.get_font(path).get_charmap()))
+    return frozenset()
+
+
+def _choose_fonts(text: Text) -> set[str]:
+    """Give a text the installed fonts that its letters need. Returns those that none has."""
+    missing = set(text.get_text()) - {"\n"} - _letters(font_manager.findfont(_BASE_FONT))
+    families = [_BASE_FONT]
+    for font in font_manager.fontManager.ttflist if missing else ():
+        usable = font.style == "normal" and "last" not in font.name.lower()
+        if missing and usable and missing & _letters(font.fname):
+            families.append(font.name)
+            missing -= _letters(font.fname)
+    text.set_fontfamily([*families, "sans-serif"])
+    return missing
+
+
+def render(figure: Figure, kind: str, dpi: float = 150) -> bytes:
+    """PNG or SVG. An SVG leaves letters to its viewer; a PNG spells out any that it cannot draw."""
+    originals = {}
+    for text in figure.findobj(Text):
+        if isinstance(text, Text) and not text.get_text().isascii():
+            missing = _choose_fonts(text)
+            if missing and kind != "svg":
+                originals[text] = text.get_text()
+                spelled = {ord(letter): ascii(letter)[1:-1] for letter in missing}
+                text.set_text(text.get_text().translate(spelled))
+    buffer = io.BytesIO()
+    extra: Any = {"metadata": {"Date": None}} if kind == "svg" else {}
+    figure.savefig(buffer, format=kind, dpi=dpi, **extra)
+    for text, original in originals.items():
+        text.set_text(original)
+    return buffer.getvalue()
+
+
+def save(figure: Figure, stem: Path) -> list[Path]:
+    paths = [stem.with_name(f"{stem.name}.{kind}") for kind in ("png", "svg")]
+    for path in paths:
+        write_whole(path, render(figure, path.suffix[1:]))
+        figure.set_layout_engine("none")  # laying out is half the cost, and need not be done twice
+    return paths

@@ -1,0 +1,1 @@
+"""What is written to disk, and the folder that holds it."""

@@ -1,0 +1,65 @@
+"""What `cbench check` found."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...core.branchless import only_if
+
+
+@dataclass
+class Counterexample:
+    kind: str  # missed, extra, repeated, invalid, crash or hang. It shows in the last frame
+    frames: list[list[list[float]]]
+    ids: list[list[int]]
+    dims: int
+    dtype: str
+    rows: list[int] | None  # of the pair at fault. With `probes`, the first is a probe's row
+    only_touching: bool
+    traits: list[str]
+    world: list[float] | None
+    probes: list[list[float]] | None
+    layers: list[list[int]] | None
+    collide: list[list[int]] | None
+    csv: str | None = None
+    png: str | None = None
+    replay: str | None = None
+
+    @property
+    def sides(self) -> list[str]:
+        return [axis + end for end in ("min", "max") for axis in "xyz"[: self.dims]]
+
+    def flags(self) -> list[str]:
+        """What the CSV cannot say."""
+        flags = ["--dtype", self.dtype] if self.dtype != "float64" else []
+        if self.collide is not None:
+            flags += ["--collide", ",".join(f"{a}:{b}" for a, b in self.collide) or "none"]
+        return flags + only_if(self.kind == "hang", ["--timeout", "3"])
+
+    def records(self) -> list[list[Any]]:
+        records = []
+        for number, boxes in enumerate(self.frames):
+            for row, box in enumerate(boxes):
+                layer = [] if self.layers is None else [self.layers[number][row]]
+                records.append([number, self.ids[number][row], *layer, *map(plain, box)])
+            if not boxes:
+                records.append([number, *[""] * (1 + (self.layers is not None) + 2 * self.dims)])
+        return records
+
+    def headings(self) -> list[str]:
+        return ["frame", "id", *only_if(self.layers is not None, ["layer"]), *self.sides]
+
+
+def plain(value: float) -> float | int:
+    return int(value) if value == int(value) and abs(value) < 1e15 else value
+
+
+@dataclass
+class Verdict:
+    strategy: str
+    ok: bool = True
+    message: str = ""
+    details: str = ""  # a traceback, or the last that it printed
+    cases: int = 0
+    frames: int = 0
+    notes: list[str] = field(default_factory=list)
+    counterexample: Counterexample | None = None

@@ -1,0 +1,28 @@
+"""Bringing a run.json of an earlier version up to date. samples.jsonl is alike in all versions."""
+
+from contextlib import suppress
+from statistics import fmean
+from typing import Any
+
+from ...core.text import plural
+
+
+def migrated(run: Any) -> Any:
+    """Data that is damaged is left for validation to describe."""
+    with suppress(KeyError, TypeError, AttributeError, ValueError):
+        if run.get("version", 1) == 1:
+            _from_version_1(run)
+    return run
+
+
+def _from_version_1(run: dict[str, Any]) -> None:
+    """It knew two workloads, and told them apart by `probes`."""
+    probes = run["settings"].get("probes")
+    if probes is not None:
+        run["settings"]["workload"] = f"query:probes={probes}"
+        caption = f"query with {plural(probes, 'probe')}"
+        run["workload"] = {"name": "query", "found": "hits", "caption": caption}
+    for scene in run.get("scenes", ()):
+        tests = [n * (n - 1) / 2 if probes is None else n * probes for n in scene["objects"]]
+        scene["brute_force_tests"] = fmean(tests)
+    run["version"] = 2

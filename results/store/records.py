@@ -1,0 +1,148 @@
+"""What a run stores. Everything else in its folder can be made again from these."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import Field
+
+from .advice import Recommendation, Record, Tuning
+
+VERSION = 2
+FRAME_BUDGET_MS = 1000 / 60
+Status = Literal["ok", "wrong", "timeout", "crashed", "skipped"]
+
+
+class Source(Record):
+    """A scenario as it was asked for. None leaves the scenario's own value."""
+
+    scenario: str
+    label: str | None = None
+    sizes: list[int] = Field(default_factory=list)
+    frames: int | None = None
+    seed: int | None = None
+    sets: list[str] = Field(default_factory=list)
+    collide: str | None = None
+    dtype: str | None = None
+    columns: str | None = None
+    box_size: float | None = None
+    tile_layers: str | None = None
+    skip: int | None = None
+
+
+class Settings(Record):
+    command: str
+    strategies: list[str]
+    sources: list[Source]
+    repeats: int = 5
+    fill_seconds: float | None = None  # after the first round, raise `repeats` to last this long
+    seeds: int = 1
+    workload: str = "pairs"  # its spec
+    probes: int | None = None  # the workload's setting of that name, if it has one
+    timeout: float  # seconds for one replay
+    max_memory: int | None = None  # bytes; None: most of what is free
+    budget_ms: float = FRAME_BUDGET_MS
+    scheduler: str | None = None
+    per_host: int = 1
+    directory: str  # where relative paths start
+    command_line: list[str] = Field(default_factory=list)
+
+
+class Machine(Record):
+    host: str
+    cpu: str
+    cores: int
+    memory_bytes: int
+    system: str
+    python: str
+    libraries: dict[str, str]
+    workers: str  # "fork": a fresh process for each sample. "reuse": one per strategy and round
+    on_battery: bool = False
+
+    def identity(self) -> str:
+        """What must be alike for two timings to be comparable."""
+        software = ", ".join(f"{name} {self.libraries.get(name)}" for name in ("numba", "numpy"))
+        return f"{self.cpu}, {self.cores} cores, {self.system}, Python {self.python}, {software}"
+
+
+class SceneRecord(Record):
+    scenario: str  # as given
+    name: str
+    n: int
+    seed: int | None
+    dims: int
+    dtype: str
+    world: str
+    scaled_from: int | None = None
+    digest: str  # of everything that the strategies were given
+    frame_numbers: list[int]
+    objects: list[int]  # in each frame
+    pairs: list[int]  # what the reference found in each frame
+    brute_force_tests: float  # in a frame, on average
+
+
+class Replay(Record):
+    """What came of playing one scene with one strategy."""
+
+    status: Status
+    reason: str | None = None
+    details: str | None = None  # a traceback, or the last that it printed
+    check: str | None = None  # the command that shrinks a wrong answer
+    exhausted: bool = False  # it ran out of time or memory
+    update_ns: list[int] = Field(default_factory=list)  # these four: one value for each frame
+    search_ns: list[int] = Field(default_factory=list)
+    pairs: list[int] = Field(default_factory=list)
+    tests: list[int] | None = None
+    counters: dict[str, float] = Field(default_factory=dict)  # means over the timed frames
+    overhead_ns: float | None = None
+    untimed_ns: int | None = None  # all that an adapter set aside, such as converting types
+    peak_bytes: int | None = None
+    cpu_share: float | None = None  # processor time over elapsed time
+    threads: int = 1
+    self_timed: bool = False
+    doubts: list[str] = Field(default_factory=list)  # reasons not to believe its times
+    notes: list[str] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+
+
+class Sample(Replay):
+    """A replay, and its place in the run."""
+
+    strategy: str
+    scene: int  # its place in the run's scenes
+    round: int
+    host: str
+    worker: str | None = None  # on a cluster
+
+
+class WorkloadRecord(Record):
+    """The words that tables and plots need for what was asked."""
+
+    name: str = "pairs"
+    found: str = "pairs"  # what an answer holds
+    caption: str = ""
+
+
+class Thumbnail(Record):
+    """One frame, in the units of a picture that is `size` large."""
+
+    n: int
+    frame: int
+    size: tuple[float, float]
+    boxes: list[tuple[float, float, float, float]]  # x, y, width, height
+    layers: list[int]
+    remark: str
+
+
+class Run(Record):
+    version: int = VERSION
+    started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
+    complete: bool = False
+    settings: Settings
+    workload: WorkloadRecord = Field(default_factory=WorkloadRecord)
+    machines: dict[str, Machine] = Field(default_factory=dict)  # by host
+    files: dict[str, str] = Field(default_factory=dict)  # digests of users' strategy files
+    scenes: list[SceneRecord] = Field(default_factory=list)
+    glimpses: dict[str, Thumbnail] = Field(default_factory=dict)  # by scenario
+    recommendation: Recommendation | None = None
+    tuning: Tuning | None = None
+    samples: list[Sample] = Field(default_factory=list, exclude=True)  # in a file of their own

@@ -1,0 +1,29 @@
+"""Two runs side by side, as a table."""
+
+from ...core.text import plural
+from ..analysis.diff import Diff
+from .table import NOTHING, Cell, Table, figure
+
+
+def diff_table(diff: Diff) -> Table:
+    def signed(share: float | None) -> Cell:
+        return Cell(NOTHING if share is None else f"{share:+.1%}" if share else "0%")
+
+    lines = [
+        [
+            Cell(c.strategy),
+            Cell(c.scenario),
+            Cell(f"{c.n:,}"),
+            Cell(figure(c.old_ms) if c.old_status in ("ok", None) else c.old_status),
+            Cell(figure(c.new_ms) if c.new_status in ("ok", None) else c.new_status),
+            *map(signed, (c.time_change, c.tests_change, c.pairs_change)),
+            Cell(c.verdict, "bad" if c.regression else "faint"),
+        ]
+        for c in diff.changes
+    ]
+    failures = sum(change.regression for change in diff.changes)
+    headings = ["strategy", "scenario", "n", "old ms", "new ms", "time", "tests", "pairs", ""]
+    rule = "time is significantly and" if diff.metric == "time" else "tests are"
+    note = f"A row fails if its {rule} over {100 * diff.threshold:g}% up, or it is no longer ok."
+    title = plural(failures, "regression") if failures else "No regression"
+    return Table(title, headings, lines, [note], labels=2, spare=("pairs", "old ms"))

@@ -1,0 +1,233 @@
+"""Which tables a run gets, and what stands in them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from ...core.branchless import only_if
+from ...core.text import plural
+from ...core.units import format_bytes
+from ..analysis.outcome import Outcome
+from ..analysis.scaling import Scaling, curves
+from ..analysis.summary import Row, races, ratio
+from ..store.records import Run
+from .table import NOTHING, Cell, Table, count, describe_ratio, figure, percent, short
+
+COUNTER_NAMES = {
+    "in_parents": "objects stuck in parents",
+    "max_objects": "a node splits past",
+    "in_root": "objects in the root",
+    "cell_size": "cell size",
+    "mean_occupancy": "objects per occupied cell",
+    "max_occupancy": "objects in the fullest cell",
+    "layer_pairs": "layer pairs visited",
+}
+_OVERHEAD = "~ Over half of this is Python's call overhead, which a compiled engine would not pay."
+
+
+def tables_of(outcome: Outcome) -> list[Table]:
+    rows, run = outcome.rows, outcome.run
+    if len(rows) == 1:
+        return [_details(rows[0], run)]
+    scenarios = list(dict.fromkeys(row.scenario for row in rows))
+    by_scenario = [[row for row in rows if row.scenario == name] for name in scenarios]
+    tables = []
+    for own in by_scenario:
+        swept = len(races(own)) > 1
+        tables += [_times(own, run), _counts(own, run)] if swept else []
+        tables.append(_ranking(races(own)[-1], run, swept))
+    if outcome.scaling:
+        tables.append(_scaling(outcome.scaling))
+    return tables
+
+
+def scene_caption(row: Row, run: Run) -> str:
+    parts = [f"{row.dims}D {row.dtype}", plural(row.frames, "frame")]
+    parts.append(row.world if row.world.startswith("recorded") else f"world {row.world}")
+    if run.workload.caption:
+        parts.append(run.workload.caption)
+    if run.settings.seeds > 1:
+        parts.append(plural(run.settings.seeds, "seed"))
+    parts.append(thread_count(run))
+    if row.timing != "steady":
+        parts.append(f"timed as a {row.timing}")
+    return ", ".join(parts)
+
+
+def _notes(rows: list[Row], run: Run) -> list[str]:
+    caption = scene_caption(max(rows, key=lambda row: row.scaled_from or 0), run)
+    return [caption, *only_if(any(row.overhead_dominates for row in rows), [_OVERHEAD])]
+
+
+def thread_count(run: Run) -> str:
+    counts = sorted({sample.threads for sample in run.samples if sample.status == "ok"}) or [1]
+    return " or ".join([*map(str, counts[:-1]), plural(counts[-1], "thread")])
+
+
+def label(row: Row) -> str:
+    return f"{row.strategy} (self-timed)" if row.self_timed else row.strategy
+
+
+def _status(row: Row) -> Cell:
+    return Cell(row.status, "bad" if row.failed else "faint")
+
+
+def _interval(row: Row) -> str:
+    return NOTHING if row.ms_low is None else f"{figure(row.ms_low)} to {figure(row.ms_high)}"
+
+
+def _memory(row: Row) -> Cell:
+    return Cell(
+        NOTHING if row.peak_bytes is None else format_bytes(row.peak_bytes), "", row.peak_bytes
+    )
+
+
+def _time(row: Row) -> Cell:
+    if row.status != "ok":
+        return _status(row)
+    mark = "?" if row.doubts else "~" if row.overhead_dominates else ""
+    tone = "good" if row.rank == 1 and row.verdict else ""
+    return Cell(mark + figure(row.ms_per_frame), tone, row.ms_per_frame)
+
+
+def _details(row: Row, run: Run) -> Table:
+    lines = [("status", Cell("ok, every frame verified", "good") if row.samples else _status(row))]
+    if row.samples:
+        mean = "ms per frame, mean" if row.timing == "steady" else "ms per fresh build, mean"
+        lines += [(mean, _time(row))]
+        figures = {
+            f"  95% interval, {plural(row.replays, 'replay')}": _interval(row),
+            "  p95": figure(row.ms_p95),
+            "  worst": figure(row.ms_worst),
+            "  update / search": f"{figure(row.update_ms)} / {figure(row.search_ms)}",
+            "  call overhead": figure(row.overhead_ms, 2),
+            "  conversions, not counted": figure(row.untimed_ms),
+            "first build, ms": figure(row.first_build_ms),
+            f"share of a {run.settings.budget_ms:.3g} ms frame": percent(row.budget_share),
+            "peak memory": _memory(row).text,
+            "threads": str(row.threads),
+            f"{run.workload.found} per frame": count(row.pairs_per_frame),
+            "tests per frame": count(row.tests_per_frame),
+            "tests saved against brute force": percent(row.tests_saved),
+        }
+        if row.untimed_ms is None:
+            del figures["  conversions, not counted"]
+        for name, value in row.counters.items():
+            figures[COUNTER_NAMES.get(name, name.replace("_", " "))] = count(value)
+        lines += [(name, Cell(text)) for name, text in figures.items()]
+    title = f"{label(row)} on {row.scenario}, n = {row.n:,}"
+    return Table(title, [], [[Cell(name), cell] for name, cell in lines], _notes([row], run))
+
+
+def _by_size(rows: list[Row], cell: Callable[[Row], Cell]) -> tuple[list[str], list[list[Cell]]]:
+    lines = curves(rows).values()
+    sizes = [
+        short(row.n) if float(f"{row.n:.3g}") == row.n else f"{row.n:,}"
+        for row in next(iter(lines))
+    ]
+    return ["n", *sizes], [[Cell(label(line[0])), *map(cell, line)] for line in lines]
+
+
+def _times(rows: list[Row], run: Run) -> Table:
+    notes = _notes(rows, run)
+    return Table(f"{rows[0].scenario}: ms per frame", *_by_size(rows, _time), notes)
+
+
+def _counts(rows: list[Row], run: Run) -> Table:
+    headings, lines = _by_size(
+        rows, lambda r: Cell(short(r.tests_per_frame), "", r.tests_per_frame)
+    )
+    found = [
+        max(race, key=lambda row: row.pairs_per_frame or row.replays > 0) for race in races(rows)
+    ]
+    pairs = [Cell(short(row.pairs_per_frame), "good", row.pairs_per_frame) for row in found]
+    lines.insert(0, [Cell(f"{run.workload.found} found"), *pairs])
+    return Table(f"{rows[0].scenario}: pairs, and box tests, per frame", headings, lines)
+
+
+def against_best(row: Row, best: Row) -> Cell:
+    if row.rank is None or (not row.verdict and row is best):
+        return Cell(NOTHING)
+    if row.verdict in ("fastest", "tie"):
+        return Cell(row.verdict, "good", 1)
+    against = ratio(row, best)
+    return Cell(describe_ratio(against) if against else NOTHING, "", row.ratio_to_best)
+
+
+def _ranking(race: list[Row], run: Run, swept: bool) -> Table:
+    order = sorted(race, key=lambda row: (row.rank is None, row.ms_per_frame or float("inf")))
+    headings = ["strategy", "ms", "95% interval", "p95", "worst", "memory", "against the fastest"]
+    lines = [
+        [
+            Cell(label(row)),
+            _time(row),
+            Cell(_interval(row), "faint", row.ms_low),
+            Cell(figure(row.ms_p95), "", row.ms_p95),
+            Cell(figure(row.ms_worst), "", row.ms_worst),
+            _memory(row),
+            against_best(row, order[0]),
+        ]
+        for row in order
+    ]
+    notes, spare = [], ("memory", "worst", "pairs", "p95", "tests")
+    if not swept:
+        headings[6:6] = ["pairs", "tests"]
+        for line, row in zip(lines, order, strict=True):
+            line[6:6] = [Cell(short(v), "", v) for v in (row.pairs_per_frame, row.tests_per_frame)]
+        notes = _notes(race, run)
+    return Table(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, spare=spare)
+
+
+def _scaling(scalings: list[Scaling]) -> Table:
+    def overtakes(s: Scaling) -> Cell:
+        words = {"at": "n ≈ {:,}", "before": "n < {:,}", "never": "not in this range"}
+        return Cell(words.get(s.overtakes_brute or "", NOTHING).format(s.overtakes_brute_at))
+
+    def power(value: float | None) -> Cell:
+        return Cell(NOTHING if value is None else f"{value:.2f}", "", value)
+
+    lines = [
+        [
+            Cell(s.scenario),
+            Cell(s.strategy),
+            power(s.exponent),
+            power(s.tests_exponent),
+            Cell(f"{short(s.fitted_from)} to {short(s.fitted_to)}" if s.exponent else NOTHING),
+            overtakes(s),
+        ]
+        for s in scalings
+    ]
+    headings = ["scenario", "strategy", "time", "tests", "fitted over", "overtakes brute"]
+    notes = ["An exponent of 1 is O(n), and 2 is O(n²)."]
+    return Table("Fitted exponents", headings, lines, notes, labels=2, spare=("fitted over",))
+
+
+def remarks(rows: list[Row]) -> list[tuple[str, str]]:
+    """What there is to say of single rows, each thing once: its tone, and its text."""
+    places: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+    for row in rows:
+        if row.status != "ok":
+            text = f"{row.status}: {row.reason}"
+            text += f"\n{row.details}" if row.details else ""
+            places[_status(row).tone, row.strategy, text].append(row)
+        for doubt in row.doubts:
+            places["bad", row.strategy, f"not ranked (?): {doubt}"].append(row)
+        for note in row.notes:
+            places["faint", row.strategy, note].append(row)
+    found: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for (tone, strategy, text), where in places.items():
+        first, more = where[0], only_if(len(where) > 1, f" and {len(where) - 1} more")
+        place = f" on {first.scenario}, n = {first.n:,}{more}"
+        everywhere = len(where) == sum(row.strategy == strategy for row in rows)
+        shrink = (
+            f"\nTo shrink it to a few boxes: {first.check}" if first.check and tone == "bad" else ""
+        )
+        found[tone, f"{'' if everywhere else place}: {text}{shrink}"].append(strategy)
+    return [(tone, ", ".join(names) + text) for (tone, text), names in found.items()]
+
+
+def machine_lines(run: Run) -> list[str]:
+    modes = {"fork": "a fresh process per replay", "reuse": "one process per strategy and round"}
+    return [
+        f"{machine.identity()}; {modes.get(machine.workers, machine.workers)}"
+        for machine in run.machines.values()
+    ]

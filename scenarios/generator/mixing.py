@@ -1,0 +1,113 @@
+"""Groups that take their boxes `from:` a file, among groups that are generated."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...core import Frame
+from ...core.branchless import only_if
+from ...core.frame import Array, unchecked_frame
+from ...core.text import folded
+from ..scaling import survey
+from ..scene import Scene, layer_number
+from .generate import DEFAULT_N, collision_changes, generate
+from .schema import Group, Scenario, World
+
+
+def layers_of(scenario: Scenario, files: dict[int, Scene]) -> tuple[str, ...]:
+    names: dict[str, str] = {}
+    for index, group in enumerate(scenario.groups):
+        for name in _own_layers(group, files[index]) if index in files else [group.layer]:
+            names.setdefault(folded(name), name.strip())
+    return tuple(names.values())
+
+
+def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
+    """`files` has the scene of each such group, by the group's place. Their objects count in n."""
+    names, taken = layers_of(scenario, files), sum(scene.n for scene in files.values())
+    bounds, ids = zip(*map(survey, files.values()), strict=True)
+    origin, world = _world(scenario, np.array(bounds))
+    made = generate(_generated_part(scenario, files, world), name)
+    scenes, shifts = [*files.values(), made], _id_shifts(ids)
+    dtype, offset = np.result_type(*(scene.dtype for scene in scenes)), np.tile(origin, 2)
+    renames = [_numbers(_own_layers(scenario.groups[k], files[k]), names) for k in files]
+    only_files = len(files) == len(scenario.groups)
+    renames.append(np.zeros(1, np.uint8) if only_files else _numbers(made.layer_names, names))
+
+    def frames() -> Iterator[Frame]:
+        tables, collides = collision_changes(scenario, names), None
+        for number, *parts in zip(made.frame_numbers, *map(_stream, scenes), strict=False):
+            collides, hint = tables.get(number, collides), parts[-1].world
+            boxes = [part.boxes for part in parts[:-1]] + [parts[-1].boxes + offset]
+            yield unchecked_frame(
+                np.concatenate(boxes).astype(dtype),
+                np.concatenate([p.ids + shift for p, shift in zip(parts, shifts, strict=True)]),
+                np.concatenate([new[p.layers] for p, new in zip(parts, renames, strict=True)]),
+                _inherited(parts, renames, len(names)) if collides is None else collides,
+                None if hint is None else hint + offset,
+            )
+
+    n, notes = made.n + taken, tuple(note for scene in files.values() for note in scene.notes)
+    sizes = {"n": n, "rows": n * len(made.frame_numbers), "dtype": dtype.name}
+    return replace(made, **sizes, frames=frames, layer_names=names, notes=notes)
+
+
+def _world(scenario: Scenario, bounds: Array) -> tuple[Array, World]:
+    """Its origin and its size. Unless the scenario gives one, it is the box around the files."""
+    lows, highs = np.hsplit(bounds, 2)
+    if "world" in scenario.model_fields_set:
+        return np.zeros(lows.shape[1]), scenario.world
+    size = np.clip(highs.max(axis=0) - lows.min(axis=0), 1e-6, 1e30)
+    return lows.min(axis=0), World.model_construct(size=size.tolist())
+
+
+def _generated_part(scenario: Scenario, files: dict[int, Scene], world: World) -> Scenario:
+    others = [group for index, group in enumerate(scenario.groups) if index not in files]
+    lengths = [len(scene.frame_numbers) for scene in files.values()]
+    n, taken = scenario.n, sum(scene.n for scene in files.values())
+    if n is None and any(group.count is None for group in others):
+        n = DEFAULT_N + only_if(taken >= DEFAULT_N, taken)
+    changes = {"groups": others or [Group(count=0)], "collide": None, "events": [], "world": world}
+    changes |= {
+        "dims": next(iter(files.values())).dims,
+        "frames": min([scenario.frames, *(length for length in lengths if length > 1)]),
+        "n": max(n - taken, 0) if n is not None and others else None,
+    }
+    return scenario.model_copy(update=changes)
+
+
+def _id_shifts(ids_by_file: Iterable[Array]) -> list[int]:
+    """The first file keeps its ids. The other files follow on, and then the generated objects."""
+    shifts, next_id = [], 0
+    for ids in ids_by_file:
+        shifts.append(next_id - int(ids.min(initial=0)) if shifts else 0)
+        next_id = int(ids.max(initial=-1)) + shifts[-1] + 1
+    return [*shifts, next_id]
+
+
+def _stream(scene: Scene) -> Iterator[Frame]:
+    """One frame is a level, and stays. A recording never loops."""
+    return (
+        scene.frames() if len(scene.frame_numbers) > 1 else itertools.repeat(next(scene.frames()))
+    )
+
+
+def _own_layers(group: Group, file: Scene) -> Sequence[str]:
+    """A file keeps its own layers, unless its group names one for all of its boxes."""
+    return [group.layer] * len(file.layer_names) if group.names_layer else file.layer_names
+
+
+def _numbers(own: Sequence[str], names: tuple[str, ...]) -> Array:
+    return np.array([layer_number(name, names) for name in own], np.uint8)
+
+
+def _inherited(parts: Sequence[Frame], renames: list[Array], size: int) -> Array:
+    """All layers collide, but for those that a file keeps apart, as a map does its tiles."""
+    table = np.ones((size, size), bool)
+    for part, new in zip(parts, renames, strict=True):
+        own = new[: len(part.collides)]
+        if len(set(own.tolist())) == len(own):
+            table[np.ix_(own, own)] &= part.collides
+    return table

@@ -1,0 +1,155 @@
+"""A packed bounding volume hierarchy, rebuilt every frame.
+
+The idea: sort the boxes along a Morton curve, which keeps most neighbours together. Put a box
+around each eight of them, a box around each eight of those, and so on up. There are no pointers:
+the levels lie end to end in one array. A group of eight is one vector test.
+
+The cost: a sort, then O(n log n) or better. It takes any sizes and any clustering, with no
+settings.
+
+What defeats it: long thin boxes, which make every enclosing box large; and a few boxes very far
+from the rest, which leave the curve too coarse to tell the others apart.
+"""
+
+import numpy as np
+
+from ...core import Frame
+from ..kernel.compiled import Compiled
+from ..kernel.jit import Array, inline, kernel
+from ..kernel.slots import TESTS, Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
+from ..kernel.vectors import LANES, lowest_bit, overlap_bits
+
+# By dimensions, each byte with its bits spread out to leave room for those of the other axes.
+_SPREAD = {d: sum((np.arange(256) >> bit & 1) << bit * d for bit in range(8)) for d in (2, 3)}
+
+
+@kernel
+def morton_keys(
+    boxes: Array, slots: Slots, bounds: Array, spread: Array, shift: int, keys: Array
+) -> None:
+    """A key is a place on the curve above the box's row, so a plain sort orders the rows."""
+    dims = len(slots.columns) // 2
+    bits, side = min((63 - shift) // dims, 24), 1e-300
+    for axis in range(dims):
+        side = max(side, 0.5 * bounds[dims + axis] - 0.5 * bounds[axis])
+    for row in range(len(boxes)):
+        code = 0
+        for axis in range(dims):
+            centre = 0.25 * boxes[row, axis] + 0.25 * boxes[row, dims + axis]
+            cell = int(min(max((centre - 0.5 * bounds[axis]) / side, 0.0), 0.9999999) * (1 << bits))
+            for byte in range(3):
+                code |= spread[cell >> 8 * byte & 255] << (8 * byte * dims + axis)
+        keys[row] = code << shift | row
+
+
+@kernel
+def pack(boxes: Array, keys: Array, shift: int, slots: Slots, levels: Array) -> None:
+    """Level k is the slots from levels[k] up to levels[k + 1]. Level 0 holds the boxes."""
+    dims = len(slots.columns) // 2
+    for slot in range(len(boxes)):
+        row = keys[slot] & ((1 << shift) - 1)
+        store(slots, slot, row, box_of_row(boxes, row, slots))
+    for level in range(1, len(levels) - 1):
+        for slot in range(levels[level], levels[level + 1]):
+            first, stop = children(levels, level, slot)
+            for axis in range(dims):
+                lows, highs = slots.columns[axis], slots.columns[dims + axis]
+                low, high = lows[first], highs[first]
+                for child in range(first + 1, stop):
+                    low = lows[child] if lows[child] < low else low
+                    high = highs[child] if highs[child] > high else high
+                lows[slot], highs[slot] = low, high
+
+
+@inline
+def children(levels: Array, level: int, slot: int) -> tuple[int, int]:
+    first = levels[level - 1] + (slot - levels[level]) * LANES
+    return first, min(first + LANES, levels[level])
+
+
+@inline
+def overlapping(slots: Slots, first: int, stop: int, box: Box, sink: Sink) -> int:
+    sink.tally[TESTS] += stop - first
+    return overlap_bits(slots.columns, first, box) & ((1 << stop - first) - 1)
+
+
+@kernel
+def find_pairs(slots: Slots, levels: Array, stack: Array, sink: Sink) -> None:
+    """The stack holds couples of nodes on one level that overlap, a node with itself included."""
+    stack[0, 0], waiting = len(levels) - 2, 1
+    stack[0, 1] = stack[0, 2] = levels[-2]
+    while waiting:
+        waiting -= 1
+        level, a, b = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2]
+        (first_a, stop_a), (first, stop) = children(levels, level, a), children(levels, level, b)
+        near = overlapping(slots, first_a, stop_a, box_in_slot(slots, b), sink)
+        while near:
+            child = first_a + lowest_bit(near)
+            near &= near - 1
+            box = box_in_slot(slots, child)
+            if level == 1:
+                scan(slots, child + 1 if a == b else first, stop, slots.rows[child], box, 0, sink)
+                continue
+            start = child if a == b else first
+            hits = overlapping(slots, start, stop, box, sink)
+            while hits:
+                stack[waiting, 0], stack[waiting, 1] = level - 1, child
+                stack[waiting, 2] = start + lowest_bit(hits)
+                waiting += 1
+                hits &= hits - 1
+
+
+@kernel
+def find_hits(slots: Slots, levels: Array, stack: Array, probes: Array, sink: Sink) -> None:
+    for probe in range(len(probes)):
+        box, waiting = box_of_row(probes, probe, slots), 1
+        stack[0, 0], stack[0, 1] = len(levels) - 2, levels[-2]
+        while waiting:
+            waiting -= 1
+            level = stack[waiting, 0]
+            first, stop = children(levels, level, stack[waiting, 1])
+            if level == 1:
+                scan(slots, first, stop, probe, box, 0, sink)
+                continue
+            hits = overlapping(slots, first, stop, box, sink)
+            while hits:
+                stack[waiting, 0], stack[waiting, 1] = level - 1, first + lowest_bit(hits)
+                waiting += 1
+                hits &= hits - 1
+
+
+class PackedBvh(Compiled):
+    """A tree of enclosing boxes, rebuilt every frame in Morton order."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._keys, self._levels = np.empty(0, np.int64), np.zeros(2, np.int64)
+        self._stack = np.empty((12 * LANES * LANES, 3), np.int64)  # 64 couples on each level
+
+    def build(self, frame: Frame) -> None:
+        if len(self._keys) != self.n:
+            sizes = [self.n]
+            while self.n and (sizes[-1] > 1 or len(sizes) == 1):
+                sizes.append(-(-sizes[-1] // LANES))
+            self._keys, self._levels = np.empty(self.n, np.int64), np.cumsum([0, *sizes])
+        boxes, shift, bounds = frame.boxes, self.n.bit_length(), np.empty(2 * frame.dims)
+        slots = self.reserve(int(self._levels[-1]), boxes)
+        measure(boxes, slots, bounds)
+        morton_keys(boxes, slots, bounds, _SPREAD[frame.dims], shift, self._keys)
+        self._keys.sort()
+        pack(boxes, self._keys, shift, slots, self._levels)
+
+    def find_pairs(self, sink: Sink) -> None:
+        if self.n:
+            find_pairs(self.slots, self._levels, self._stack, sink)
+
+    def find_hits(self, probes: Array, sink: Sink) -> None:
+        if self.n:
+            find_hits(self.slots, self._levels, self._stack, probes, sink)
+
+    def counters(self) -> dict[str, float]:
+        shape = {"nodes": int(self._levels[-1]) - self.n, "depth": len(self._levels) - 2}
+        return super().counters() | shape
+
+    def cells(self) -> Array:
+        return np.stack([side[self.n : self._levels[-1]] for side in self.slots.columns], axis=1)

@@ -1,0 +1,31 @@
+"""From a spec to a strategy."""
+
+from functools import partial
+
+from ..core import Strategy
+from ..core.strategy import Make
+from .registry import BUILTIN, adapter_class, builtin_class, check_name
+from .spec import EXEC, parse_spec, read_settings
+
+
+def create(spec: str) -> Strategy:
+    """A new strategy from a spec such as "grid" or "quadtree:max_objects=3,max_depth=5"."""
+    return factory(spec)()
+
+
+def factory(text: str) -> Make:
+    """Check a spec, and return what makes strategies of it."""
+    name = check_name(text)
+    if name in BUILTIN:
+        kind = builtin_class(name)
+        settings = read_settings(parse_spec(text), kind.parameters)
+        inner = [p.name for p in kind.parameters if p.type is Strategy and p.name in settings]
+        return partial(kind, **settings | {key: factory(settings[key]) for key in inner})
+    from .foreign import program, python  # they load Numba
+
+    if name == EXEC:
+        return program.launcher(text.strip())
+    if (spec := parse_spec(text)).is_file:
+        target, namespace = python.load_file(spec)
+        return python.adapt(target, spec, namespace)
+    return python.adapt(adapter_class(name), spec)

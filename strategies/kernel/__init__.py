@@ -1,0 +1,1 @@
+"""What the compiled strategies share: the compiler's settings, slots, and the box test."""

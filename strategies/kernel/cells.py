@@ -1,0 +1,131 @@
+"""The layout of a uniform grid, which `grid` and `grid-multi` share."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core import Frame, StrategyWarning
+from .compiled import Compiled
+from .jit import Array, inline, kernel
+
+MAX_CELLS = 1 << 24  # for a cell size that was asked for
+SCALE = 0.25  # lengths are kept in quarters, so that no difference of coordinates can overflow
+
+
+class Cells(NamedTuple):
+    """Cells are numbered along x, then y, then z, with a border of empty ones all round."""
+
+    bounds: Array  # the box around all boxes
+    shape: Array  # cells along x, y and z, border included
+    start: Array  # cell c holds the slots from start[c] up to start[c + 1]
+    of_row: Array  # the cell of each row
+    of_slot: Array  # the cell of each slot
+
+
+@kernel
+def lay_out(cells: Cells, half_longest: float, asked: float, most_cells: int) -> float:
+    """Choose the cell size, in SCALE units, and write the grid's shape."""
+    dims = len(cells.bounds) // 2
+    farthest = 0.0
+    for side in range(2 * dims):
+        farthest = max(farthest, abs(cells.bounds[side]))
+    # The margin outweighs all rounding in `position`, which could put touching boxes 2 cells apart.
+    size = max(2 * SCALE * half_longest, SCALE * asked) + 1e-14 * farthest + 1e-300
+    while True:
+        count = with_border = 1.0
+        for axis in range(dims):
+            across = position(cells, axis, cells.bounds[dims + axis], 1 / size)
+            cells.shape[axis] = int(across) + 4  # one spare, in case a centre rounds up
+            count *= np.floor(across) + 1
+            with_border *= np.floor(across) + 4
+        count = max(count, with_border / 4 - 16)  # a grid one cell thick is mostly border
+        if count <= most_cells:
+            return size
+        size *= max(1.05, (count / most_cells) ** (1 / dims))
+
+
+@inline
+def position(cells: Cells, axis: int, coordinate: float, per_cell: float) -> float:
+    """How many cells a coordinate lies past the grid's first."""
+    return (SCALE * coordinate - SCALE * cells.bounds[axis]) * per_cell
+
+
+@inline
+def clamped(position: float, last: float) -> int:
+    position = position if position < last else last
+    return int(position if position > 0 else 0.0)
+
+
+@kernel
+def occupancy(cells: Cells, count: int) -> tuple[int, int]:
+    """How many cells hold a box, and the most that one holds."""
+    occupied = fullest = 0
+    for cell in range(count):
+        held = cells.start[cell + 1] - cells.start[cell]
+        occupied += held > 0
+        fullest = max(fullest, held)
+    return occupied, fullest
+
+
+def cell_boxes(places: Array, widths: Any, origin: Any) -> Array:
+    """From whole-number places in a grid to boxes."""
+    return np.hstack([origin + places * widths, origin + (places + 1) * widths])
+
+
+class Gridded(Compiled):
+    def __init__(self, cell: float | None) -> None:
+        super().__init__()
+        self.asked_size, self._warned = cell, False
+        nothing = np.empty(0, np.int32)
+        self.grid = Cells(np.empty(0), np.ones(3, np.int64), nothing, nothing, nothing)
+        self.size, self.count = 0.0, 0
+
+    def cells_for(self, frame: Frame, rows: int) -> Cells:
+        cells = self.grid
+        if len(cells.of_row) != rows or len(cells.bounds) != frame.boxes.shape[1]:
+            of_row, of_slot = np.empty((2, rows), np.int32)
+            bounds, shape = np.empty(frame.boxes.shape[1]), np.ones(3, np.int64)
+            return Cells(bounds, shape, cells.start, of_row, of_slot)
+        return cells
+
+    def with_room(self, cells: Cells) -> Cells:
+        """Keep cells whose shape has been laid out."""
+        x, y, z = cells.shape.tolist()
+        self.count = x * y * z
+        if len(cells.start) <= self.count:
+            cells = cells._replace(start=np.empty(self.count * 5 // 4 + 1, np.int32))
+        self.grid = cells
+        return cells
+
+    def warn_if_raised(self, longest: float) -> None:
+        asked, used = self.asked_size, self.size / SCALE
+        # Less than a thousandth is rounding in the boxes' own coordinates.
+        if asked and self.n and not self._warned and used > asked * 1.001:
+            self._warned = True
+            cause = (
+                "a cell must be as wide as the largest box"
+                if used <= longest * 1.001
+                else f"the boxes are spread over more than {MAX_CELLS:,} such cells"
+            )
+            warnings.warn(
+                f"cell={asked:g} was raised to {used:.4g}: {cause}. Give a larger cell, or none.",
+                StrategyWarning,
+                stacklevel=4,
+            )
+
+    def counters(self) -> dict[str, float]:
+        occupied, fullest = occupancy(self.grid, self.count)
+        return super().counters() | {
+            "cell_size": self.size / SCALE,
+            "occupied_cells": occupied,
+            "mean_occupancy": int(self.grid.start[self.count]) / max(occupied, 1),
+            "max_occupancy": fullest,
+        }
+
+    def cells(self) -> Array:
+        """Those that hold a box."""
+        cells, dims = self.grid, len(self.grid.bounds) // 2
+        held = np.flatnonzero(np.diff(cells.start[1 : self.count + 1])) + 1
+        places = np.stack(np.unravel_index(held, cells.shape[::-1])[::-1], axis=1)[:, :dims]
+        return cell_boxes(places - 1, self.size / SCALE, cells.bounds[:dims])

@@ -1,0 +1,143 @@
+"""What the compiled strategies share around their kernels: layers, probes and the output buffer."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core import Capabilities, Frame, InputError, Parameter, Strategy
+from ...core.frame import Array, as_boxes, as_layers
+from ...core.limits import MAX_LAYERS, MAX_PAIRS, too_many_pairs
+from .slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
+
+EXACT = Capabilities(dims=(2, 3), layers=True)
+THREADS = Parameter("threads", int, 1, "threads to use", low=1, high=64, tries=())
+_NO_LAYERS = np.empty(0, np.uint8)
+_NO_MASKS = np.empty(0, np.int64)
+_BITS = np.int64(1) << np.arange(64, dtype=np.int64)
+
+
+def not_updated() -> RuntimeError:
+    return RuntimeError("call update(frame) before pairs() or query()")
+
+
+def layers_matter(frame: Frame) -> bool:
+    return b"\0" in frame.collides.tobytes()  # quicker than .all() on so small a table
+
+
+def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
+    """Validated layers of probes, for a frame whose `collides` has `known` rows."""
+    checked = as_layers(layers, probes)
+    if checked.max(initial=0) >= known:
+        raise InputError(
+            f"a probe is on layer {checked.max()}, but the frame's collides table ends at layer "
+            f"{known - 1}. Give the table a row for each layer."
+        )
+    return checked
+
+
+class Compiled(Strategy):
+    """A strategy made of three kernels: `build`, `find_pairs` and `find_hits`."""
+
+    capabilities = EXACT
+    mode = MET_ONCE
+    slots: Slots
+
+    def __init__(self) -> None:
+        self.n = -1
+        self._layers, self._masks = _NO_LAYERS, _NO_MASKS
+        self._found = np.empty((0, 2), np.int32)
+        self._tally = np.zeros(2, np.int64)
+
+    @abstractmethod
+    def build(self, frame: Frame) -> None: ...
+
+    @abstractmethod
+    def find_pairs(self, sink: Sink) -> None: ...
+
+    @abstractmethod
+    def find_hits(self, probes: Array, sink: Sink) -> None: ...
+
+    def update(self, frame: Frame) -> None:
+        self.n = len(frame)
+        self._tally[TESTS] = 0
+        if layers_matter(frame):
+            self._layers = frame.layers.copy()
+            self._masks = frame.collides @ _BITS[: len(frame.collides)]
+        else:
+            self._layers, self._masks = _NO_LAYERS, _NO_MASKS
+        self.build(frame)
+
+    def pairs(self) -> Array:
+        if self.n < 0:
+            raise not_updated()
+        return self._collect(self.find_pairs, self.mode, self._layers)
+
+    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
+        if self.n < 0:
+            raise not_updated()
+        columns = self.slots.columns
+        boxes = as_boxes(probes, "probes", len(columns) // 2)
+        if boxes.itemsize < columns[0].itemsize:
+            boxes = boxes.astype(np.float64)
+        if layers is None:
+            return self.hits(boxes, None)
+        return self.hits(boxes, probe_layers(layers, len(boxes), len(self._masks) or MAX_LAYERS))
+
+    def hits(self, probes: Array, layers: Array | None) -> Array:
+        """`query` for probes that are known to be valid."""
+        asking = layers if layers is not None and len(self._masks) else _NO_LAYERS
+        return self._collect(lambda sink: self.find_hits(probes, sink), PROBING, asking)
+
+    @property
+    def tests(self) -> int:
+        return int(self._tally[TESTS])
+
+    def counters(self) -> dict[str, float]:
+        return {"tests": self.tests}
+
+    def candidates(self, row: int) -> Array:
+        asked, asking = self._watch(self.find_pairs, self.mode, row, row, self.n)
+        tested = asked | asking
+        tested[row] = False
+        return np.flatnonzero(tested)
+
+    def asked_by(self, probe: Array) -> Array:
+        """The rows that a query tests one probe against."""
+        watch = self._watch(lambda sink: self.find_hits(probe[None], sink), PROBING, 0, -1, 1)
+        return np.flatnonzero(watch[0])
+
+    def askers_of(self, row: int, probes: Array) -> Array:
+        """The probes that a query tests against one row."""
+        watch = self._watch(
+            lambda sink: self.find_hits(probes, sink), PROBING, -1, row, len(probes)
+        )
+        return np.flatnonzero(watch[1])
+
+    def _watch(
+        self, search: Callable[[Sink], None], mode: int, asker: int, row: int, askers: int
+    ) -> Array:
+        """Run the real search again, keeping no pairs but noting the tests."""
+        watch, tally = np.zeros((2, max(self.n, askers)), bool), np.array([0, 0, asker, row])
+        search(Sink(self._found[:0], tally, mode, _NO_LAYERS, _NO_LAYERS, _NO_MASKS, watch))
+        return watch
+
+    def reserve(self, capacity: int, like: Array) -> Slots:
+        self.slots = slots_for(getattr(self, "slots", None), capacity, like)
+        return self.slots
+
+    def _collect(self, search: Callable[[Sink], None], mode: int, asking: Array) -> Array:
+        """Run a search, and once more with a larger buffer if its pairs did not fit."""
+        tests = self._tally[TESTS]
+        wanted = 4 * self.n + 4096  # pages that are never written cost nothing
+        while True:
+            if len(self._found) < min(wanted, MAX_PAIRS):
+                self._found = np.empty((min(2 * wanted, MAX_PAIRS), 2), np.int32)
+            self._tally[FOUND], self._tally[TESTS] = 0, tests
+            search(Sink(self._found, self._tally, mode, asking, self._layers, self._masks, None))
+            wanted = int(self._tally[FOUND])
+            if wanted > MAX_PAIRS:
+                raise too_many_pairs()
+            if wanted <= len(self._found):
+                return self._found[:wanted].copy()

@@ -1,0 +1,71 @@
+"""How kernels are compiled.
+
+Kernels allocate nothing: Python hands them arrays, and grows one when a kernel reports that it is
+full. That lets Numba's reference counting be switched off, which otherwise costs more than a box
+test each time an array is passed to a helper.
+"""
+
+import ast
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import config
+from numba.extending import register_jitable
+
+from ...core.branchless import only_if
+
+F = TypeVar("F", bound=Callable[..., Any])
+Array = Any  # a NumPy array. NumPy's own type would make an array of each element that is read
+# Casts for kernels. An unsigned index spares Numba's test for a negative one.
+signed: Any = np.int64
+unsigned: Any = np.uint64
+
+BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
+INLINE_OPTIONS: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+
+
+@cache
+def _imported_by(path: Path) -> list[Path]:
+    """The files that a file imports by relative names, as all of cbench's own are."""
+    found = []
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for stem in (module, *(module / alias.name for alias in node.names)):
+                found += [stem.with_name(f"{stem.name}.py"), stem / "__init__.py"]
+    return [other for other in found if other.is_file()]
+
+
+@cache
+def _stamp(path: Path) -> str:
+    """Numba's cache watches a kernel's own file. This covers all else that shapes its code."""
+    sources = [path] if path.is_file() else []
+    for source in sources:  # the list grows as it is read
+        sources += [other for other in dict.fromkeys(_imported_by(source)) if other not in sources]
+    digest = hashlib.sha256(f"{BOUNDS_CHECKED} {getattr(config, 'OPT', 3)!r}".encode())
+    for source in sources[1:]:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:8]
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, once for each precision and dimension, and cache on disk."""
+    function.__qualname__ += f"_{_stamp(Path(function.__code__.co_filename))}"  # names the cache
+    options = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder is writable, so compile in every process
+        return cast(F, numba.njit(**options)(function))
+
+
+def inline(function: F) -> F:
+    """A helper that is compiled into the kernels that call it."""
+    return cast(F, register_jitable(**INLINE_OPTIONS)(function))
+
+
+inline(only_if)

@@ -1,0 +1,182 @@
+"""Where strategies keep boxes, and the loop that tests one box against a run of them.
+
+A strategy copies the boxes into *slots*, ordered so that those worth testing together are adjacent.
+Slots hold one array per coordinate. The number of arrays is part of their type, so a kernel is
+compiled apart for 2D and 3D, with its loops over axes unrolled.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core import types
+from numba.extending import overload
+
+from ...core.limits import MAX_PAIRS
+from .jit import INLINE_OPTIONS, Array, inline, kernel
+from .vectors import LANES, lowest_bit, overlap_bits
+
+Box = tuple[float, ...]  # the min corner, then the max corner
+
+
+class Slots(NamedTuple):
+    columns: tuple[Array, ...]  # xmin, ymin, [zmin,] xmax, ymax, [zmax]
+    rows: Array  # the frame row that each slot holds
+    marks: Array  # for a piece of a box, the axes on which the box begins in another node
+
+
+class Sink(NamedTuple):
+    """Where found pairs go."""
+
+    pairs: Array
+    tally: Array  # [FOUND, TESTS]. FOUND counts on when `pairs` is full
+    mode: int
+    asking_layers: Array  # of the rows that ask; empty if layers filter nothing
+    layers: Array  # of the rows in the slots
+    masks: Array  # bit b of masks[a]: layers a and b collide
+    watch: Array | None  # only to show who is tested against whom: see `note_tests`
+
+
+FOUND, TESTS, WATCHED_ASKER, WATCHED_ROW = range(4)
+MET_ONCE, MET_TWICE, PROBING = 0, 1, 2  # modes: how the search comes across each pair
+
+
+def make_slots(capacity: int, like: Array) -> Slots:
+    """Slots for boxes such as `like`, with padding that the last vector loads may read."""
+    columns = np.empty((like.shape[1], capacity + 2 * LANES), like.dtype)
+    return Slots(tuple(columns), np.empty(capacity, np.int32), np.zeros(capacity, np.uint8))
+
+
+def slots_for(slots: Slots | None, capacity: int, like: Array) -> Slots:
+    """`slots` if they still serve, or else new ones with room to grow."""
+    if (
+        slots is not None
+        and len(slots.rows) >= capacity
+        and len(slots.columns) == like.shape[1]
+        and slots.columns[0].dtype == like.dtype
+    ):
+        return slots
+    return make_slots(capacity + capacity // 8, like)
+
+
+def assert_holds(slots: Slots, slot_of: Array, boxes: Array) -> None:
+    """For validators: row k of `boxes` is in the slot `slot_of[k]`."""
+    assert np.array_equal(slots.rows[slot_of], np.arange(len(boxes)))
+    assert np.array_equal(np.transpose([column[slot_of] for column in slots.columns]), boxes)
+
+
+def box_of_row(boxes: Array, row: int, slots: Slots) -> Box:
+    """A row of an (n, 4) or (n, 6) array, held in registers."""
+    return tuple(boxes[row])
+
+
+def box_in_slot(slots: Slots, slot: int) -> Box:
+    return tuple(column[slot] for column in slots.columns)
+
+
+@overload(box_of_row, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_box_of_row(boxes: Any, row: Any, slots: Any) -> Any:
+    if len(slots[0]) == 4:
+        return lambda b, r, _: (b[r, 0], b[r, 1], b[r, 2], b[r, 3])
+    return lambda b, r, _: (b[r, 0], b[r, 1], b[r, 2], b[r, 3], b[r, 4], b[r, 5])
+
+
+@overload(box_in_slot, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_box_in_slot(slots: Any, slot: Any) -> Any:
+    def flat(slots: Slots, k: int) -> Box:
+        c = slots.columns
+        return c[0][k], c[1][k], c[2][k], c[3][k]
+
+    def solid(slots: Slots, k: int) -> Box:
+        c = slots.columns
+        return c[0][k], c[1][k], c[2][k], c[3][k], c[4][k], c[5][k]
+
+    return flat if len(slots[0]) == 4 else solid
+
+
+@inline
+def store(slots: Slots, slot: int, row: int, box: Box) -> None:
+    slots.rows[slot] = row
+    for side in range(len(box)):
+        slots.columns[side][slot] = box[side]
+
+
+@inline
+def scan(slots: Slots, start: int, stop: int, row: int, box: Box, marks: int, sink: Sink) -> None:
+    """Test `box`, which belongs to `row`, against the slots from `start` up to `stop`."""
+    scan_if(slots, start, stop, row, box, sink, _shares_no_mark, marks)
+
+
+@inline
+def _shares_no_mark(slots: Slots, slot: int, marks: int) -> bool:
+    return marks == 0 or marks & slots.marks[slot] == 0
+
+
+@inline
+def scan_if(
+    slots: Slots, start: int, stop: int, row: int, box: Box, sink: Sink, counts: Any, given: Any
+) -> None:
+    """As `scan`, but an overlap is reported only if `counts(slots, slot, given)`."""
+    sink.tally[TESTS] += stop - start
+    note_tests(slots, start, stop, row, sink)
+    first = start
+    while True:  # testing eight boxes in vain costs less than a mispredicted "is it empty?"
+        hits = overlap_bits(slots.columns, first, box)
+        while hits:
+            slot = first + lowest_bit(hits)
+            if slot >= stop or sink.tally[FOUND] > MAX_PAIRS:
+                return
+            if counts(slots, slot, given):
+                report(sink, row, slots.rows[slot])
+            hits &= hits - 1
+        first += LANES
+        if first >= stop:
+            return
+
+
+def note_tests(slots: Slots, start: int, stop: int, row: int, sink: Any) -> None:
+    """watch[0] marks the rows that one asker tests, and watch[1] the askers that test one row."""
+    for slot in range(start, stop):
+        if row == sink.tally[WATCHED_ASKER]:
+            sink.watch[0, slots.rows[slot]] = True
+        if slots.rows[slot] == sink.tally[WATCHED_ROW]:
+            sink.watch[1, row] = True
+
+
+@overload(note_tests, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_note_tests(slots: Any, start: Any, stop: Any, row: Any, sink: Any) -> Any:
+    """Without a watch it is compiled to nothing, so timed kernels do not pay for it."""
+    return (lambda slots, start, stop, row, sink: None) if sink[-1] == types.none else note_tests
+
+
+@inline
+def report(sink: Sink, row: int, other: int) -> None:
+    """Keep an overlap if it is a pair."""
+    if sink.mode == MET_TWICE and row >= other:
+        return
+    if len(sink.asking_layers) and not (
+        sink.masks[sink.asking_layers[row]] >> sink.layers[other] & 1
+    ):
+        return
+    found = sink.tally[FOUND]
+    if found < len(sink.pairs):
+        swap = sink.mode == MET_ONCE and other < row
+        sink.pairs[found, 0] = other if swap else row
+        sink.pairs[found, 1] = row if swap else other
+    sink.tally[FOUND] = found + 1
+
+
+@kernel
+def measure(boxes: Array, slots: Slots, bounds: Array) -> float:
+    """Write the box around all `boxes` to `bounds`, and return half of their longest side."""
+    dims = len(slots.columns) // 2
+    half = 0.0
+    for axis in range(dims):
+        low, high = (boxes[0, axis], boxes[0, dims + axis]) if len(boxes) else (0.0, 0.0)
+        for row in range(len(boxes)):
+            a, b = float(boxes[row, axis]), float(boxes[row, dims + axis])
+            low = a if a < low else low
+            high = b if b > high else high
+            reach = 0.5 * b - 0.5 * a  # halved first, so that it cannot overflow
+            half = reach if reach > half else half
+        bounds[axis], bounds[dims + axis] = low, high
+    return half

@@ -1,0 +1,190 @@
+"""A quadtree that cuts a box on a split line into pieces, one for each quadrant it touches.
+
+The idea: pieces sink to the leaves, so nothing small is stuck in a parent. Two boxes may then meet
+in several leaves. Each piece is therefore *marked* with the axes on which its box began in an
+earlier node, and a pair counts only where the two share no mark: in the one node that holds the
+min corner of their overlap.
+
+A piece is never cut twice across the same axis. One that reaches a second line is as wide as the
+children, so it stays where it is. No box ever has more than 4 pieces (8 in 3D), however large.
+
+The cost: O(n log n), with a slower build than `quadtree` and fewer tests.
+
+What defeats it: many boxes that are large or coincide. Cutting separates none of them, and each
+overlap is then tested in up to four nodes.
+"""
+
+import numpy as np
+
+from ...core import Frame
+from ..kernel.jit import Array, inline, kernel
+from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan, store
+from .textbook import (
+    FULL,
+    LEAF,
+    Nodes,
+    Quadtree,
+    push_children,
+    sides_touched,
+    split,
+    start_at_root,
+)
+
+NO_ROOM_FOR_PIECES = -2
+ROW, MARKS, CUTS, OWNER = range(4)  # a piece's columns. CUTS: the axes it was cut across
+
+
+@kernel
+def build(
+    boxes: Array,
+    nodes: Nodes,
+    slots: Slots,
+    pieces: Array,
+    scratch: Array,
+    max_objects: int,
+    max_depth: int,
+) -> int:
+    """Returns the number of nodes used.
+
+    `pieces` is a stack with a run for each waiting node. The run on top is taken first, so the
+    runs of its children can grow over it.
+    """
+    dims = len(slots.columns) // 2
+    for row in range(len(boxes)):
+        pieces[row, ROW] = row
+        pieces[row, MARKS] = pieces[row, CUTS] = 0
+    used = waiting = start_at_root(nodes, len(boxes), dims)
+    filled = 0
+    while waiting:
+        waiting -= 1
+        node = nodes.stack[waiting, 0]
+        if nodes.held[node] > max_objects and nodes.depth[node] < max_depth:
+            if used + (1 << dims) > len(nodes.held):
+                return FULL
+            split(nodes, node, used, dims)
+            made = cut(boxes, nodes, node, slots, pieces, scratch)
+            if made < 0 or filled + nodes.start[node] + made > len(slots.rows):
+                return NO_ROOM_FOR_PIECES
+            sort_pieces(nodes, node, pieces, scratch, made, dims)
+            used, waiting = used + (1 << dims), push_children(nodes, node, waiting, dims)
+        start = nodes.start[node]
+        nodes.start[node] = filled
+        for piece in range(start, start + nodes.held[node]):
+            row = pieces[piece, ROW]
+            store(slots, filled, row, box_of_row(boxes, row, slots))
+            slots.marks[filled] = pieces[piece, MARKS]
+            filled += 1
+    return used
+
+
+@inline
+def cut(boxes: Array, nodes: Nodes, node: int, slots: Slots, pieces: Array, scratch: Array) -> int:
+    """Write what becomes of a node's pieces to `scratch`. Returns how many, or -1 for too many."""
+    start, count = nodes.start[node], nodes.held[node]
+    nodes.held[node] = made = 0
+    for piece in range(start, start + count):
+        if made + 8 > len(scratch):
+            return -1
+        row, marks, cuts = pieces[piece, ROW], pieces[piece, MARKS], pieces[piece, CUTS]
+        quadrant, across = sides_touched(nodes, node, box_of_row(boxes, row, slots))
+        owner = nodes.first_child[node] + quadrant
+        if across & cuts:
+            owner, across = node, 0
+        beyond = across
+        while True:  # each subset of the crossed axes is one piece
+            scratch[made, ROW], scratch[made, OWNER] = row, owner + beyond
+            scratch[made, MARKS], scratch[made, CUTS] = marks | beyond, cuts | across
+            nodes.held[owner + beyond] += 1
+            made += 1
+            if beyond == 0:
+                break
+            beyond = (beyond - 1) & across
+    return made
+
+
+@inline
+def sort_pieces(
+    nodes: Nodes, node: int, pieces: Array, scratch: Array, made: int, dims: int
+) -> None:
+    """Sort the new pieces into a run for each child, and a last run for those that stay."""
+    end = nodes.start[node]
+    for child in range(nodes.first_child[node], nodes.first_child[node] + (1 << dims)):
+        end += nodes.held[child]
+        nodes.start[child] = end  # each run is filled from its end, which leaves `start` right
+    nodes.start[node] = end + nodes.held[node]
+    for index in range(made):
+        owner = scratch[index, OWNER]
+        piece = nodes.start[owner] = nodes.start[owner] - 1
+        for column in range(OWNER):
+            pieces[piece, column] = scratch[index, column]
+
+
+@inline
+def look_up(
+    nodes: Nodes, slots: Slots, node: int, skip: int, row: int, box: Box, marks: int, sink: Sink
+) -> None:
+    """That of `textbook.py`, but a box is marked on each axis where it goes on past a line."""
+    waiting = 0
+    while True:
+        start = nodes.start[node]
+        scan(slots, start + skip, start + nodes.held[node], row, box, marks, sink)
+        skip = 0
+        if nodes.first_child[node] != LEAF:
+            quadrant, across = sides_touched(nodes, node, box)
+            node = nodes.first_child[node] + quadrant
+            beyond = across
+            while beyond:  # each non-empty subset of those axes leads to one more child
+                nodes.stack[waiting, 0] = node + beyond
+                nodes.stack[waiting, 1] = marks | beyond
+                waiting += 1
+                beyond = (beyond - 1) & across
+        elif waiting:
+            waiting -= 1
+            node, marks = nodes.stack[waiting, 0], nodes.stack[waiting, 1]
+        else:
+            return
+
+
+@kernel
+def find_pairs(nodes: Nodes, used: int, slots: Slots, sink: Sink) -> None:
+    for node in range(used):
+        for index in range(nodes.held[node]):
+            slot = nodes.start[node] + index
+            box, marks = box_in_slot(slots, slot), slots.marks[slot]
+            look_up(nodes, slots, node, index + 1, slots.rows[slot], box, marks, sink)
+
+
+@kernel
+def find_hits(nodes: Nodes, slots: Slots, probes: Array, sink: Sink) -> None:
+    for probe in range(len(probes)):
+        look_up(nodes, slots, 0, 0, probe, box_of_row(probes, probe, slots), 0, sink)
+
+
+class SplitQuadtree(Quadtree):
+    """Rebuilt every frame; boxes on a split line are cut into pieces."""
+
+    _pieces = _scratch = np.empty((0, 4), np.int32)
+
+    def build(self, frame: Frame) -> None:
+        slots = self.reserve(2 * self.n + 8, frame.boxes)
+        nodes, limits = self.set_root(frame), (self.max_objects, self.depth_limit(frame.dims))
+        while True:
+            if len(self._pieces) < len(slots.rows):
+                self._pieces = np.empty((len(slots.rows), 3), np.int32)
+                self._scratch = np.empty((len(slots.rows), 4), np.int32)
+            self.used = build(frame.boxes, nodes, slots, self._pieces, self._scratch, *limits)
+            if self.used == FULL:
+                nodes = self.set_root(frame, at_least=2 * len(nodes.held))
+            elif self.used == NO_ROOM_FOR_PIECES:
+                slots = self.reserve(2 * len(slots.rows), frame.boxes)
+            else:
+                return
+
+    def find_pairs(self, sink: Sink) -> None:
+        find_pairs(self.nodes, self.used, self.slots, sink)
+
+    def find_hits(self, probes: Array, sink: Sink) -> None:
+        find_hits(self.nodes, self.slots, probes, sink)
+
+    def counters(self) -> dict[str, float]:
+        return super().counters() | {"pieces": int(self.nodes.held[: self.used].sum())}

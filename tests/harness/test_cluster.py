@@ -1,0 +1,93 @@
+"""A real Dask scheduler and two workers on loopback, which share no folder with the run."""
+
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from helpers import ALL_PAIRS, CBENCH, lines_of, wait_until
+
+from cbench.harness.workers import cluster_node
+
+distributed = pytest.importorskip("distributed")
+
+LOGGED = """
+import os, time
+from beside import overlapping
+
+def find_pairs(boxes):
+    start = time.time()
+    time.sleep(0.004)
+    with open({log!r}, "a") as log:
+        print(start, time.time(), __file__, file=log)
+    return overlapping(boxes)
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address, and each worker's process by its own."""
+    started = []
+
+    def start(folder, line):
+        (tmp_path / folder).mkdir()
+        command = [sys.executable, "-m", "dask", *line.split(), "--host", "127.0.0.1"]
+        command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command += ["--scheduler-file", str(tmp_path / "scheduler.json")]
+        started.append(psutil.Popen(command, cwd=tmp_path / folder, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "scheduler --port 0")
+        for name in "ab":
+            start(name, "worker --nthreads 1 --no-nanny --local-directory .")
+        with distributed.Client(scheduler_file=str(tmp_path / "scheduler.json")) as client:
+            client.wait_for_workers(2, timeout=120)
+            address, pids = client.scheduler.address, client.run(lambda: psutil.Process().pid)
+        yield address, {worker: psutil.Process(pid) for worker, pid in pids.items()}
+    finally:
+        for process in started:
+            if process.poll() is None:
+                process.kill()
+            process.wait()
+
+
+def test_a_killed_worker_loses_no_sample_and_doubles_none(cluster, write, tmp_path):
+    address, workers = cluster
+    write("home/beside.py", ALL_PAIRS)
+    write("home/mine.py", LOGGED.format(log=str(tmp_path / "calls.log")))
+    write("home/scene.yaml", "groups: [{size: 9, motion: linear}]")
+    line = "compare --strategy grid,mine.py --scenario scene.yaml --n 50,99 --frames 3 --repeats 6"
+    command = [*CBENCH, *line.split(), "--scheduler", address, "--out", "r", "--json"]
+    process = subprocess.Popen(command, cwd="home", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    busy = json.loads(wait_until(lambda: lines_of("home/r/samples.jsonl")[3:])[-1])["worker"]
+    calls = len(lines_of("calls.log"))
+    wait_until(lambda: len(lines_of("calls.log")) > calls)
+    workers[busy].kill()
+    out, err = process.communicate(timeout=300)
+
+    assert process.returncode == 0, err.decode()
+    assert b"run again" in err
+    assert [(row["status"], row["replays"]) for row in json.loads(out)["rows"]] == [("ok", 6)] * 4
+    heats = defaultdict(list)
+    for sample in map(json.loads, lines_of("home/r/samples.jsonl")):
+        heats[sample["scene"], sample["round"]].append(sample["worker"])
+        assert sample["host"]
+    assert len(heats) == 12
+    assert all(len(used) == 2 and used[0] == used[1] for used in heats.values())
+    assert {used[0] for used in heats.values()} == set(workers)
+    calls = sorted(line.decode().split() for line in lines_of("calls.log"))
+    assert all(float(a[1]) <= float(b[0]) for a, b in pairwise(calls)), "two timings overlapped"
+    assert not any(Path(call[2]).is_relative_to(tmp_path / "home") for call in calls)
+
+
+def test_a_worker_clears_up_after_a_run_that_fell_silent(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster_node, "LEASE_SECONDS", 0.5)
+    worker = SimpleNamespace(address="here", local_directory=str(tmp_path))
+    cluster_node.greet("token", [], worker)
+    assert list(tmp_path.glob("cbench-*"))
+    wait_until(lambda: not list(tmp_path.glob("cbench-*")), 20)

@@ -1,0 +1,77 @@
+"""Files that released versions stored. Add a folder for each new version, and never change one."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import ROOT
+
+from cbench import results
+from cbench.harness.run.suite import read_suite
+from cbench.scenarios.source import open_scene
+
+VERSION_1 = ROOT / "tests/formats/1"
+
+
+@pytest.mark.parametrize("name", ["recording.npz", "recording.npz.part"])
+def test_recordings(name):
+    scene = open_scene(str(VERSION_1 / name))
+    last = list(scene.frames())[-1]
+    assert (scene.layer_names, len(scene.frame_numbers)) == (("rock", "ship"), 2)
+    assert (last.boxes.tolist(), last.ids.tolist()) == ([[0, 0, 2, 2], [1, 1, 3, 3]], [9, 8])
+    assert (last.collides.tolist(), last.world.tolist()) == ([[0, 1], [1, 0]], [0, 0, 9, 9])
+
+
+def test_a_scenario():
+    assert open_scene(str(VERSION_1 / "scenario.yaml")).layer_names == (
+        "player",
+        "enemies",
+        "bullets",
+    )
+
+
+def test_results(cbench):
+    shutil.copytree(VERSION_1 / "run", "run")
+    loaded = results.load("run")
+    assert loaded.summary.tests_per_frame[0] == 190
+    assert (len(loaded.samples), len(loaded.frames)) == (4, 12)
+    assert "brute" in cbench("report run").out
+
+
+def test_a_suite():
+    settings = read_suite(VERSION_1 / "suite.yaml", {}, {})
+    assert (len(settings.strategies), settings.sources[1].label) == (3, "screen")
+
+
+@pytest.fixture
+def released():
+    shutil.copytree(VERSION_1 / "released", ".", dirs_exist_ok=True)
+
+
+@pytest.mark.usefixtures("released")
+@pytest.mark.parametrize(
+    ("source", "pairs"),
+    [("scenario.yaml", "scenario"), ("recording.npz", "scenario"), ("killed.npz.part", "killed")],
+)
+def test_scenes_give_the_pairs_that_they_gave(cbench, source, pairs):
+    assert cbench("pairs", source).out == Path(f"{pairs}.pairs.csv").read_text()
+
+
+@pytest.mark.usefixtures("released")
+@pytest.mark.parametrize("name", ["run", "query-run"])
+def test_runs_give_the_figures_that_they_gave(cbench, name):
+    wanted = pd.read_csv(f"{name}.summary.csv")
+    assert ("query with" in cbench("report", name).out) == (name == "query-run")
+    pd.testing.assert_frame_equal(pd.read_csv(f"{name}/summary.csv")[wanted.columns], wanted)
+    assert results.load(name).summary.ms_per_frame.tolist() == pytest.approx(wanted.ms_per_frame)
+
+
+@pytest.mark.usefixtures("released")
+def test_a_suite_gives_the_frames_that_it_gave(cbench):
+    cbench("compare --suite suite.yaml --out again")
+    same = ["strategy", "scenario", "n", "digest", "pairs_per_frame"]
+    wanted = pd.read_csv("run.summary.csv")[same]
+    pd.testing.assert_frame_equal(pd.read_csv("again/summary.csv")[same], wanted)
+    rows = cbench("diff run again --metric tests --fail-above 1000% --json").json["rows"]
+    assert [row["pairs_change"] for row in rows] == [0] * 6

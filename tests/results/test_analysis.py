@@ -1,0 +1,87 @@
+"""Rows, intervals, ranks and fits, from made-up samples."""
+
+import numpy as np
+import pytest
+from helpers import stored_run
+from scipy import stats
+
+from cbench.results.analysis.stats import holm, mean_interval, ratio_interval, slower_p_value
+from cbench.results.analysis.summary import ratio
+from cbench.results.figures.plots import plots_of
+from cbench.results.tables.table import describe_ratio
+from cbench.results.tables.verdict import verdict_of
+
+
+def test_intervals_and_tests_agree_with_scipy():
+    old, new = [1.0, 1.2, 0.9, 1.1], [1.3, 1.1, 1.6, 1.2, 1.4]
+    estimate = mean_interval(old)
+    assert (estimate.low, estimate.high) == pytest.approx(
+        stats.ttest_1samp(old, 0).confidence_interval()
+    )
+    welch = stats.ttest_ind(np.log(new), np.log(old), equal_var=False, alternative="greater")
+    assert slower_p_value(old, new) == pytest.approx(welch.pvalue)
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_equal_strategies_tie_nineteen_times_in_twenty():
+    rng = np.random.default_rng(1)
+    verdicts = [ratio_interval(rng.normal(0, 0.2, 5).tolist()).verdict for _ in range(2000)]
+    assert verdicts.count("tie") / 2000 == pytest.approx(0.95, abs=0.015)
+
+
+def test_a_row_leaves_out_the_first_build_and_keeps_spikes():
+    (row,) = stored_run("r", {("grid", 10): [1, 1, 1, 9]}).rows
+    assert (row.ms_per_frame, row.ms_worst, row.first_build_ms, row.replays) == (3, 9, 1000, 4)
+    assert row.ms_high == pytest.approx(3 + 3.182 * 2, abs=0.01)
+    assert row.tests_saved == 1 - 10 / 45
+
+
+def test_one_replay_gets_no_interval_and_no_verdict():
+    slow = stored_run("r", {("a", 10): [1], ("b", 10): [2]}).rows[1]
+    assert (slow.ms_low, slow.ms_high, slow.verdict, slow.ratio_to_best) == (None, None, None, 2)
+
+
+def test_pairing_sees_through_drift_that_all_share():
+    drift = np.array([1, 3, 1.5, 2.5, 1])
+    times = {
+        ("a", 9): drift,
+        ("b", 9): drift * [3.0, 3.1, 3.2, 3.0, 3.2],
+        ("c", 9): drift[::-1] * 1.01,
+    }
+    a, b, c = stored_run("r", times | {("d", 9): "wrong"}).rows[:3]
+    assert describe_ratio(ratio(a, b)) == "3.1× faster, 3.0 to 3.2"
+    assert [(row.rank, row.verdict) for row in (a, b, c)] == [(1, "tie"), (3, "slower"), (1, "tie")]
+
+
+def test_a_wrong_row_has_no_figures_and_no_rank():
+    row = stored_run("r", {("a", 9): [1, 1], ("b", 9): "wrong"}).rows[1]
+    assert (row.ms_per_frame, row.pairs_per_frame, row.tests_per_frame, row.rank) == (None,) * 4
+
+
+def test_a_strategy_that_is_wrong_at_one_size_wins_at_none():
+    times = {("a", 9): [2, 2], ("a", 99): [4, 4], ("b", 9): "wrong", ("b", 99): [1, 1]}
+    outcome = stored_run("r", times)
+    assert [row.rank for row in outcome.rows] == [1, None, 1, None]
+    assert verdict_of(outcome)[1][0] == "uniform, n = 99: a"
+
+
+def test_no_plot_of_tests_if_only_unranked_rows_count_them():
+    outcome = stored_run("r", {(name, n): [1, 1] for name in "ab" for n in (9, 99)})
+    for row in outcome.rows:
+        row.doubts, row.tests_per_frame = (["no"], 5) if row.strategy == "a" else ([], None)
+    assert [name for name, _ in plots_of(outcome)] == ["time", "ranking", "frames"]
+
+
+def test_exponents_and_the_crossing_with_brute_force():
+    laws = {"brute": lambda n: n * n / 1e5, "grid": lambda n: n / 200, "slow": lambda n: n * n}
+    times = {(name, n): [law(n)] * 2 for name, law in laws.items() for n in (100, 1000, 10_000)}
+    brute, grid, slow = stored_run("r", times).scaling
+    assert (brute.exponent, grid.exponent) == pytest.approx((2, 1))
+    assert (grid.overtakes_brute_at, slow.overtakes_brute) == (500, "never")
+
+
+def test_noise_is_warned_of_with_a_remedy():
+    assert not stored_run("calm", {("a", 9): [1, 1.01, 0.99]}).cautions
+    (warning,) = stored_run("noisy", {("a", 9): [1, 1.5, 0.8]}).cautions
+    assert "noisy" in warning
+    assert "--repeats" in warning
