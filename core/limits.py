@@ -10,6 +10,7 @@ MAX_TABLE_ROWS = 100_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000  # of compressed arrays, or of any that is read whole
 MAX_JSON_BYTES = 200_000_000  # of a document, or of one line of JSON Lines
 MAX_MESH_BYTES = 500_000_000
+MAX_SOLIDS = 200_000  # bodies that Pymunk steps
 MAX_MAP_BYTES = 100_000_000
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 32

@@ -1,23 +1,32 @@
 """From a validated scenario to its frames. The same scenario always gives the same frames."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
 
-from ...core import Frame
+from ...core import Frame, InputError, LimitError
 from ...core.branchless import only_if
 from ...core.frame import Array, unchecked_frame
-from ..scene import Scene, collision_table, layer_number
+from ...core.limits import MAX_SOLIDS
+from ..scene import Scene, layer_number
+from .events import with_events
 from .motion import MovingGroup
+from .row_order import in_row_order
 from .schema import Scenario, World
 from .sizes import draw_sizes
+
+if TYPE_CHECKING:
+    from .physics import Simulation
 
 DEFAULT_N = 5000
 
 
 def generate(scenario: Scenario, name: str) -> Scene:
     counts = head_count(scenario)
+    _check_solids(scenario, counts, name)
     return Scene(
         name=scenario.name or name,
         n=sum(counts),
@@ -25,11 +34,36 @@ def generate(scenario: Scenario, name: str) -> Scene:
         dims=scenario.axes,
         dtype="float32",
         frame_numbers=range(scenario.frames),
-        frames=lambda: _frames(scenario, counts),
+        frames=lambda: finished(_frames(scenario, counts), scenario, scenario.layer_names),
         layer_names=scenario.layer_names,
         world=_describe(scenario.world),
         seed=scenario.seed,
     )
+
+
+def finished(
+    frames: Iterator[Frame], scenario: Scenario, names: tuple[str, ...]
+) -> Iterator[Frame]:
+    return in_row_order(with_events(frames, scenario, names), scenario.rows, scenario.seed)
+
+
+def parked_apart(scenario: Scenario, names: tuple[str, ...]) -> Array:
+    """The table without `collide`: all layers collide, but for those that only pools use."""
+    pools = {layer_number(group.pool.layer, names) for group in scenario.groups if group.pool}
+    pools -= {layer_number(group.layer, names) for group in scenario.groups if not group.source}
+    used = ~np.isin(np.arange(len(names)), list(pools))
+    return np.outer(used, used)
+
+
+def _check_solids(scenario: Scenario, counts: list[int], name: str) -> None:
+    solid = [count for group, count in zip(scenario.groups, counts, strict=True) if group.solid]
+    if solid and not find_spec("pymunk"):
+        raise InputError(f"{name} has solid bodies, which need Pymunk. Run: pip install pymunk")
+    if sum(solid) > MAX_SOLIDS:
+        raise LimitError(
+            f"{name}: {sum(solid):,} solid bodies is past the limit of {MAX_SOLIDS:,}. Use fewer, "
+            "or `cbench record` a smaller scene and scale that up with --n."
+        )
 
 
 def head_count(scenario: Scenario) -> list[int]:
@@ -50,13 +84,6 @@ def head_count(scenario: Scenario) -> list[int]:
         left -= counts[index]
     edges = np.rint(np.cumsum([0, *shares]) / sum(shares) * left).astype(int)
     return (np.diff(edges) + counts).tolist()
-
-
-def collision_changes(scenario: Scenario, names: tuple[str, ...]) -> dict[int, Array]:
-    """By frame, the table that takes effect in it."""
-    lists = {} if scenario.collide is None else {0: scenario.collide}
-    lists |= {event.frame: event.collide for event in scenario.events}
-    return {number: collision_table(pairs, names) for number, pairs in lists.items()}
 
 
 def _describe(world: World) -> str:
@@ -89,24 +116,41 @@ def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
     movers = [
         MovingGroup(g, size, extent, rng) for (g, _, rng), size in zip(members, sizes, strict=True)
     ]
-    world = np.concatenate([np.zeros(dims), extent])
-    layers = np.repeat([layer_number(g.layer, names) for g in groups], counts).astype(np.uint8)
-    starts = np.cumsum([0, *counts])
-    ids, next_id = np.arange(len(layers)), len(layers)
-    collides = np.ones((len(names), len(names)), bool)
-    tables = collision_changes(scenario, names)
+    world, simulation = np.concatenate([np.zeros(dims), extent]), None
+    if solid := [mover for mover in movers if mover.group.solid]:
+        from .physics import Simulation  # Pymunk is an extra
+
+        simulation = Simulation(solid, scenario.physics, extent)
+        world = simulation.world
+    starts, collides = np.cumsum([0, *counts]), parked_apart(scenario, names)
+    ids, next_id = np.arange(starts[-1]), starts[-1]
+    born = [np.empty(0, np.int64)] * len(movers)
     for number in range(-scenario.start, scenario.frames):
-        collides = tables.get(number, collides)
+        for start, mover, rows in zip(starts, movers, born, strict=False):
+            rows = np.concatenate([rows, mover.burst(number)])
+            if not mover.group.pool:  # a pool's objects are used again, and keep their ids
+                ids[start + rows], next_id = next_id + np.arange(len(rows)), next_id + len(rows)
         if number >= 0:
-            boxes = np.empty((len(ids), 2 * dims), np.float32)
-            for start, mover in zip(starts, movers, strict=False):
-                rows = slice(start, start + len(mover.size))
-                boxes[rows, :dims], boxes[rows, dims:] = mover.low, mover.low + mover.size
-            yield unchecked_frame(boxes, ids, layers, collides, world)
-        born = np.concatenate(
-            [at + mover.step() for at, mover in zip(starts, movers, strict=False)]
-        )
-        if len(born):
-            ids = ids.copy()
-            ids[born] = next_id + np.arange(len(born))
-            next_id += len(born)
+            parts = [_objects(mover, simulation, names) for mover in movers]
+            boxes, layers, present = map(np.concatenate, zip(*parts, strict=True))
+            yield unchecked_frame(boxes[present], ids[present], layers[present], collides, world)
+        if simulation:
+            simulation.step()
+        born = [mover.step() for mover in movers]
+
+
+def _objects(
+    mover: MovingGroup, simulation: "Simulation | None", names: tuple[str, ...]
+) -> tuple[Array, Array, Array]:
+    """A group's boxes and layers, and which of them are in the frame."""
+    group, idle = mover.group, ~mover.live
+    if simulation and group.solid:
+        boxes = simulation.boxes(mover)
+    else:
+        boxes = np.hstack([mover.low, mover.low + mover.size])
+    layers = np.full(len(boxes), layer_number(group.layer, names), np.uint8)
+    if group.pool:
+        corner = np.broadcast_to(group.pool.at or 0, mover.size[idle].shape)
+        boxes[idle] = np.hstack([corner, corner + mover.size[idle]])
+        layers[idle] = layer_number(group.pool.layer, names)
+    return boxes.astype(np.float32), layers, mover.live | bool(group.pool)

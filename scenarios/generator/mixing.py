@@ -9,19 +9,18 @@ import numpy as np
 from ...core import Frame
 from ...core.branchless import only_if
 from ...core.frame import Array, unchecked_frame
-from ...core.text import folded
 from ..scaling import survey
 from ..scene import Scene, layer_number
-from .generate import DEFAULT_N, collision_changes, generate
+from .generate import DEFAULT_N, finished, generate, parked_apart
 from .schema import Group, Scenario, World
 
 
 def layers_of(scenario: Scenario, files: dict[int, Scene]) -> tuple[str, ...]:
-    names: dict[str, str] = {}
-    for index, group in enumerate(scenario.groups):
-        for name in _own_layers(group, files[index]) if index in files else [group.layer]:
-            names.setdefault(folded(name), name.strip())
-    return tuple(names.values())
+    return scenario.layers_with(
+        name
+        for index, group in enumerate(scenario.groups)
+        for name in (_own_layers(group, files[index]) if index in files else [group.layer])
+    )
 
 
 def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
@@ -37,21 +36,26 @@ def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
     renames.append(np.zeros(1, np.uint8) if only_files else _numbers(made.layer_names, names))
 
     def frames() -> Iterator[Frame]:
-        tables, collides = collision_changes(scenario, names), None
-        for number, *parts in zip(made.frame_numbers, *map(_stream, scenes), strict=False):
-            collides, hint = tables.get(number, collides), parts[-1].world
+        for _, *parts in zip(made.frame_numbers, *map(_stream, scenes), strict=False):
+            hint = parts[-1].world
             boxes = [part.boxes for part in parts[:-1]] + [parts[-1].boxes + offset]
             yield unchecked_frame(
                 np.concatenate(boxes).astype(dtype),
                 np.concatenate([p.ids + shift for p, shift in zip(parts, shifts, strict=True)]),
                 np.concatenate([new[p.layers] for p, new in zip(parts, renames, strict=True)]),
-                _inherited(parts, renames, len(names)) if collides is None else collides,
+                _inherited(parts, renames, parked_apart(scenario, names)),
                 None if hint is None else hint + offset,
             )
 
     n, notes = made.n + taken, tuple(note for scene in files.values() for note in scene.notes)
     sizes = {"n": n, "rows": n * len(made.frame_numbers), "dtype": dtype.name}
-    return replace(made, **sizes, frames=frames, layer_names=names, notes=notes)
+    return replace(
+        made,
+        **sizes,
+        frames=lambda: finished(frames(), scenario, names),
+        layer_names=names,
+        notes=notes,
+    )
 
 
 def _world(scenario: Scenario, bounds: Array) -> tuple[Array, World]:
@@ -71,6 +75,7 @@ def _generated_part(scenario: Scenario, files: dict[int, Scene], world: World) -
         n = DEFAULT_N + only_if(taken >= DEFAULT_N, taken)
     changes = {"groups": others or [Group(count=0)], "collide": None, "events": [], "world": world}
     changes |= {
+        "rows": "grouped",
         "dims": next(iter(files.values())).dims,
         "frames": min([scenario.frames, *(length for length in lengths if length > 1)]),
         "n": max(n - taken, 0) if n is not None and others else None,
@@ -103,9 +108,8 @@ def _numbers(own: Sequence[str], names: tuple[str, ...]) -> Array:
     return np.array([layer_number(name, names) for name in own], np.uint8)
 
 
-def _inherited(parts: Sequence[Frame], renames: list[Array], size: int) -> Array:
-    """All layers collide, but for those that a file keeps apart, as a map does its tiles."""
-    table = np.ones((size, size), bool)
+def _inherited(parts: Sequence[Frame], renames: list[Array], table: Array) -> Array:
+    """`table`, without the layers that a file keeps apart, as a map does its tiles."""
     for part, new in zip(parts, renames, strict=True):
         own = new[: len(part.collides)]
         if len(set(own.tolist())) == len(own):

@@ -6,7 +6,7 @@ from typing import Any
 from ...core import InputError
 from ...core.errors import quote, suggest
 from .document import Document, Key
-from .schema import KINDS, kind_name, spelled_out
+from .kinds import KINDS, kind_name, spelled_out
 
 # Setting one of these takes the place of the others, which could not stand beside it.
 _RIVALS = {

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core.frame import Array
-from .schema import Clustered, Lattice, LineStraddling, Place, Ring, Uniform
+from .kinds import Clustered, Lattice, LineStraddling, Place, Ring, Uniform
 
 # From sizes to min corners, and for objects on a line the axis across it.
 Placer = Callable[[Array], tuple[Array, Array | None]]

@@ -1,195 +1,40 @@
 """What a scenario file may say. Lengths are in world units, speeds in units per frame."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ...core import InputError
-from ...core.errors import quote, suggest
-from ...core.limits import MAX_FRAMES, MAX_LAYERS, MAX_OBJECTS
+from ...core.errors import quote
+from ...core.limits import MAX_LAYERS, MAX_OBJECTS
 from ...core.text import folded
-from ...core.units import parse_count
 from ..scene import layer_number
-from .document import Fault, Model, readable_version
+from .document import Fault, Key, Model, readable_version
+from .kinds import (
+    AlongLine,
+    AnyMotion,
+    AnyPlace,
+    AnySize,
+    Coordinate,
+    Count,
+    Fixed,
+    Fraction,
+    Frames,
+    Length,
+    Lifetime,
+    Linear,
+    Number,
+    Objects,
+    Positive,
+    Range,
+    Static,
+    Uniform,
+    kind_name,
+    within,
+)
 
 VERSION = 1
-KINDS: dict[str, type[Model]] = {}  # every size, placement and motion, by its `kind`
-
-
-def _number(value: Any) -> Any:
-    if isinstance(value, str) and "," in value:
-        raise ValueError(f"found {quote(value)}. Write a range as [8, 24], and a number as 1.5.")
-    if isinstance(value, bool):
-        raise ValueError(f"found {str(value).lower()}, but it should be a number.")
-    return value
-
-
-def _count(value: Any) -> Any:
-    return parse_count(value) if isinstance(value, str) else _number(value)
-
-
-def _span(value: Any) -> Any:
-    if isinstance(value, list | tuple) and len(value) != 2:
-        raise ValueError(f"found {quote(value)}. Give one number, or [least, most].")
-    return value if isinstance(value, list | tuple) else (value, value)
-
-
-def _ordered(span: tuple[float, float]) -> tuple[float, float]:
-    if span[0] > span[1]:
-        raise ValueError(f"{span[0]:g} is more than {span[1]:g}. Write [least, most].")
-    return span
-
-
-def _within(limit: int) -> AfterValidator:
-    def check(value: int) -> int:
-        if value > limit:
-            raise ValueError(f"{value:,} is past the limit of {limit:,}. Use fewer.")
-        return value
-
-    return AfterValidator(check)
-
-
-def _kinds(union: Any) -> BeforeValidator:
-    """Accept a bare name for `{kind: name}`, and a number or a list for a range of sizes."""
-    known = {model.model_fields["kind"].default: model for model in get_args(union)}
-    KINDS.update(known)
-
-    def expand(value: Any) -> Any:
-        value = spelled_out(value, sizes="range" in known)
-        if not isinstance(value, dict):
-            return value
-        if "kind" not in value:
-            raise ValueError(f"'kind' is missing. Add one of: {', '.join(known)}.")
-        kind = kind_name(value["kind"])
-        if kind not in known:
-            raise Fault(f"unknown kind {quote(value['kind'])}. {suggest(kind, known)}", "kind")
-        return value | {"kind": kind}
-
-    return BeforeValidator(expand)
-
-
-def kind_name(value: Any) -> str:
-    return str(value).strip().lower().replace("_", "-")
-
-
-def spelled_out(value: Any, sizes: bool) -> Any:
-    """The mapping that a short form stands for."""
-    if isinstance(value, str) and not (sizes and value.strip()[:1].isdigit()):
-        return {"kind": value}
-    if sizes and isinstance(value, list):
-        least, most = _span(value)
-        return {"kind": "range", "min": least, "max": most}
-    if sizes and isinstance(value, int | float | str):
-        return {"kind": "fixed", "value": value}
-    return value
-
-
-Number = Annotated[float, BeforeValidator(_number)]
-Count = Annotated[int, BeforeValidator(_count), Field(ge=0)]
-Length = Annotated[Number, Field(ge=0, le=1e9)]
-Positive = Annotated[Number, Field(ge=1e-6, le=1e9)]
-Fraction = Annotated[Number, Field(ge=0, le=1)]
-Span = Annotated[tuple[Length, Length], BeforeValidator(_span), AfterValidator(_ordered)]
-Frames = Annotated[Count, Field(ge=1), _within(MAX_FRAMES)]
-Objects = Annotated[Count, _within(MAX_OBJECTS)]
-Lifetime = Annotated[tuple[Frames, Frames], BeforeValidator(_span), AfterValidator(_ordered)]
-
-
-class Fixed(Model):
-    kind: Literal["fixed"] = "fixed"
-    value: Annotated[
-        list[Length], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-    ]
-
-
-class _Between(Model):
-    min: Length
-    max: Length
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        _ordered((self.min, self.max))
-        return self
-
-
-class Range(_Between):
-    kind: Literal["range"] = "range"
-
-
-class HeavyTailed(_Between):
-    kind: Literal["heavy-tailed"] = "heavy-tailed"
-    min: Positive = 4
-    max: Positive = 1024
-    alpha: Annotated[Number, Field(ge=0.1, le=100)] = 2
-
-
-class Thin(Model):
-    kind: Literal["thin"] = "thin"
-    length: Span = (64, 256)
-    width: Span = (1, 1)
-
-
-class Uniform(Model):
-    kind: Literal["uniform"] = "uniform"
-
-
-class Clustered(Model):
-    kind: Literal["clustered"] = "clustered"
-    clusters: Annotated[Count, Field(ge=1), _within(1_000_000)] = 8
-    spread: Fraction = 0.04
-
-
-class LineStraddling(Model):
-    kind: Literal["line-straddling"] = "line-straddling"
-    depth: Annotated[Count, Field(ge=1, le=20)] | None = None
-    fill: Positive = 0.5
-
-
-class Lattice(Model):
-    kind: Literal["lattice"] = "lattice"
-    pitch: Positive | None = None
-    run: Annotated[Objects, Field(ge=1)] = 1
-
-
-class Ring(Model):
-    kind: Literal["ring"] = "ring"
-    radius: Annotated[Number, Field(ge=0, le=0.5)] = 0.4
-    width: Fraction = 0.1
-
-
-class Static(Model):
-    kind: Literal["static"] = "static"
-
-
-class Linear(Model):
-    kind: Literal["linear"] = "linear"
-    speed: Span = (1, 4)
-
-
-class Wander(Model):
-    kind: Literal["wander"] = "wander"
-    speed: Span = (1, 4)
-    turn: Length = 0.5
-
-
-class Gravity(Model):
-    kind: Literal["gravity"] = "gravity"
-    speed: Span = (0, 2)
-    fall: Positive = 120
-    bounce: Fraction = 0.2
-    packing: Positive = 1
-
-
-class AlongLine(Model):
-    kind: Literal["along-line"] = "along-line"
-    speed: Span = (1, 4)
-    axis: Literal["x", "y", "z"] = "x"
-
-
-Size = Fixed | Range | HeavyTailed | Thin
-Place = Uniform | Clustered | LineStraddling | Lattice | Ring
-Motion = Static | Linear | Wander | Gravity | AlongLine
-_BY_KIND = Field(discriminator="kind")
 
 
 def _layer_pair(value: Any) -> Any:
@@ -201,19 +46,39 @@ def _layer_pair(value: Any) -> Any:
 Collide = list[Annotated[tuple[str, str], BeforeValidator(_layer_pair)]]
 
 
+_NAME = BeforeValidator(lambda value: "box" if value is True else kind_name(value))
 Listed = Annotated[
     str, BeforeValidator(lambda v: ",".join(map(str, v)) if isinstance(v, list) else v)
 ]
+
+
+class Pool(Model):
+    parked: Fraction = 0.5
+    layer: str = "parked"
+    at: tuple[Coordinate, ...] | None = None
+
+
+class Repeating(Model):
+    frame: Count
+    every: Frames | None = None
+
+    def is_due(self, number: int) -> bool:
+        since = number - self.frame
+        return since == 0 or (since > 0 and self.every is not None and since % self.every == 0)
 
 
 class Group(Model):
     layer: str = "default"
     count: Objects | None = None
     share: Length | None = None
-    size: Annotated[Size, _BY_KIND, _kinds(Size)] = Range(min=8, max=24)
-    place: Annotated[Place, _BY_KIND, _kinds(Place)] = Uniform()
-    motion: Annotated[Motion, _BY_KIND, _kinds(Motion)] = Static()
+    size: AnySize = Range(min=8, max=24)
+    place: AnyPlace = Uniform()
+    motion: AnyMotion = Static()
     lifetime: Lifetime | None = None
+    pool: Pool | None = None
+    burst: Repeating | None = None
+    teleport: Fraction = 0
+    solid: Annotated[Literal["box", "upright", "circle"], _NAME] | None = None
     source: Annotated[str | None, Field(alias="from")] = None
     columns: Listed | None = None  # these three say how to read `from`
     box_size: Length | None = None
@@ -244,6 +109,14 @@ class Group(Model):
         return self
 
     @model_validator(mode="after")
+    def _solid_moves_by_physics(self) -> Self:
+        if self.solid and not isinstance(self.motion, Static | Linear | AlongLine):
+            raise Fault(
+                "a solid body's motion is static, linear or along-line. Pick one.", "motion"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _count_or_share(self) -> Self:
         if self.count is not None and self.share is not None:
             raise Fault("a group has a count or a share, not both. Remove one.", "share")
@@ -270,9 +143,33 @@ class World(Model):
         return self
 
 
-class Event(Model):
-    frame: Count
-    collide: Collide
+class Physics(Model):
+    gravity: Length = 0.25
+    friction: Length = 0.5
+    bounce: Fraction = 0
+    spin: Annotated[Number, Field(ge=-10, le=10)] = 0
+
+
+class LayerChange(Model):
+    old: Annotated[str, Field(alias="from")]
+    new: Annotated[str, Field(alias="to")]
+    share: Fraction = 1
+
+
+class Event(Repeating):
+    collide: Collide | None = None
+    change_layer: LayerChange | None = None
+    turn: bool = False
+    scale: Positive = 1
+
+    @model_validator(mode="after")
+    def _does_something(self) -> Self:
+        if self.model_fields_set <= {"frame", "every"}:
+            raise Fault("the event does nothing. Add collide, change_layer, turn or scale.")
+        return self
+
+
+RowOrder = Literal["grouped", "stable", "append", "swap-with-last", "shuffled"]
 
 
 class Scenario(Model):
@@ -281,13 +178,15 @@ class Scenario(Model):
     description: str = ""
     n: Objects | None = None
     frames: Frames = 120
-    start: Annotated[Count, _within(10_000)] = 0
+    start: Annotated[Count, within(10_000)] = 0
     seed: Count = 1
     dims: Annotated[Count, Field(ge=2, le=3)] | None = None
     world: World = World()
     groups: Annotated[list[Group], Field(min_length=1)]
     collide: Collide | None = None
     events: list[Event] = Field(default_factory=list)
+    rows: Annotated[RowOrder, _NAME] = "grouped"
+    physics: Physics = Physics()
 
     @property
     def axes(self) -> int:
@@ -295,9 +194,14 @@ class Scenario(Model):
 
     @property
     def layer_names(self) -> tuple[str, ...]:
+        return self.layers_with(group.layer for group in self.groups)
+
+    def layers_with(self, of_groups: Iterable[str]) -> tuple[str, ...]:
+        """The groups' layers, and after them those that only pools and events name."""
+        changes = [event.change_layer.new for event in self.events if event.change_layer]
         names: dict[str, str] = {}
-        for group in self.groups:
-            names.setdefault(folded(group.layer), group.layer.strip())
+        for name in (*of_groups, *(g.pool.layer for g in self.groups if g.pool), *changes):
+            names.setdefault(folded(name), name.strip())
         return tuple(names.values())
 
     @model_validator(mode="before")
@@ -314,6 +218,12 @@ class Scenario(Model):
                 raise Fault(f"give one number, or {self.axes}.", "groups", index, "size", "value")
             if isinstance(group.motion, AlongLine) and "xyz".index(group.motion.axis) >= self.axes:
                 raise Fault("a 2D scene has no z. Add dims: 3.", "groups", index, "motion", "axis")
+            if group.pool and group.pool.at is not None and len(group.pool.at) != self.axes:
+                raise Fault(f"give {self.axes} numbers.", "groups", index, "pool", "at")
+            if group.solid and self.axes == 3:
+                raise Fault(
+                    "solid bodies are 2D only. Use motion: gravity.", "groups", index, "solid"
+                )
         return self
 
     @model_validator(mode="after")
@@ -340,12 +250,16 @@ class Scenario(Model):
         return self
 
     def check_layers(self, names: tuple[str, ...]) -> None:
-        lists = [(("collide",), self.collide or [])]
-        lists += [(("events", k, "collide"), event.collide) for k, event in enumerate(self.events)]
-        for key, pairs in lists:
-            for index, pair in enumerate(pairs):
-                try:
-                    for name in pair:
-                        layer_number(name, names)
-                except InputError as error:
-                    raise Fault(str(error), *key, index) from None
+        named: list[tuple[Key, Sequence[str]]] = [
+            (("collide", index), pair) for index, pair in enumerate(self.collide or [])
+        ]
+        for k, event in enumerate(self.events):
+            named += [(("events", k, "collide", i), p) for i, p in enumerate(event.collide or [])]
+            if event.change_layer:
+                named.append((("events", k, "change_layer", "from"), [event.change_layer.old]))
+        for key, layers in named:
+            try:
+                for name in layers:
+                    layer_number(name, names)
+            except InputError as error:
+                raise Fault(str(error), *key) from None

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core.frame import Array
-from .schema import Fixed, HeavyTailed, Range, Size, Thin
+from .kinds import Fixed, HeavyTailed, Range, Size, Thin
 
 
 def draw_sizes(size: Size, count: int, dims: int, rng: Generator) -> Array:

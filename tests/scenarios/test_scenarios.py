@@ -46,7 +46,8 @@ def test_built_ins_are_valid_and_reproducible(name):
     for n in (0, 1, 300):
         first, again = frames(name, n=n, frames=4), frames(name, n=n, frames=4)
         for a, b in zip(first, again, strict=True):
-            assert len(Frame(a.boxes, a.ids, a.layers, a.collides, a.world)) == n
+            held = len(Frame(a.boxes, a.ids, a.layers, a.collides, a.world))
+            assert held <= n if name in ("pickups", "fireworks") else held == n
             assert a.boxes.dtype == "float32"
             assert np.array_equal(a.boxes, b.boxes)
     assert not np.array_equal(first[0].boxes, frames(name, n=300, frames=1, seed=2)[0].boxes)
@@ -206,6 +207,15 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("- a", "keys and values"),
         ("groups:\n\t- {}", "line 2: not valid YAML"),
         ("groups: [{layer: a}]\ncollide:\n  - [a, b]", "line 3: .*no layer 'b'"),
+        ("rows: sorted\ngroups: [{}]", "line 1: rows: .*swap-with-last"),
+        ("groups: [{}]\nevents:\n  - {frame: 3}", "line 3: .*does nothing"),
+        (
+            "groups: [{}]\nevents: [{frame: 3, change_layer: {from: a, to: b}}]",
+            "line 2: .*no layer 'a'",
+        ),
+        ("dims: 3\ngroups: [{solid: box}]", "line 2: .*2D only"),
+        ("groups: [{solid: box, motion: gravity}]", "line 1: .*static, linear or along-line"),
+        ("groups: [{pool: {at: [1, 2, 3]}}]", "line 1: .*give 2 numbers"),
         ("version: 2\nfuture: 1", "line 1: .*Upgrade"),
         ("groups: !!python/object/apply:os.getcwd []", "line 1: the tag"),
         ("groups: &a [*a]", "line 1: .*anchor"),

@@ -1,0 +1,8 @@
+# What was learnt from the last frame is of no use in the next.
+version: 1
+description: A line of boxes that turns from x to y, and back
+world: {coverage: 0.1, thickness: 32}
+groups:
+  - {motion: {kind: along-line, speed: [1, 4]}}
+events:
+  - {frame: 4, every: 10, turn: true}

@@ -1,0 +1,133 @@
+"""Solid bodies, stepped by Pymunk. A frame is one unit of time, and y points up.
+
+Every solid body collides with every other, whatever its layer. They are kept in by the edges of the
+world, or with `spin` by a row of square drums. Neither is among the frame's boxes.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pymunk
+from pymunk import batch
+
+from ...core.frame import Array
+from .kinds import AlongLine, Static
+from .motion import MovingGroup
+from .schema import Physics
+
+_WALL = 200.0  # half a wall's thickness, which nothing is pushed through
+_DRUM_PITCH = 1.5  # in sides: a drum's corners sweep out √2 of them
+_PUSH = 0.2  # the share of its missing speed that a walker gains in a frame
+
+
+class Bodies:
+    """The bodies of one group."""
+
+    def __init__(self, mover: MovingGroup, physics: Physics) -> None:
+        self.mover, self.shapes = (
+            mover,
+            [_shape(mover, size, physics) for size in mover.size.tolist()],
+        )
+        self.bodies = [vars(shape)["held"] for shape in self.shapes]
+        self.ids = np.array([body.id for body in self.bodies], np.uintp)
+        self.in_space = np.zeros(len(self.ids), bool)
+
+
+def _shape(mover: MovingGroup, size: list[float], physics: Physics) -> pymunk.Shape:
+    kind, (width, height) = mover.group.solid, (max(side, 1e-3) for side in size)
+    mass = width * height
+    moment = math.inf if kind == "upright" else pymunk.moment_for_box(mass, (width, height))
+    fixed = isinstance(mover.group.motion, Static)
+    body = pymunk.Body(body_type=pymunk.Body.STATIC) if fixed else pymunk.Body(mass, moment)
+    if kind == "circle":
+        shape = pymunk.Circle(body, width / 2)
+    else:
+        shape = pymunk.Poly.create_box(body, (width, height))
+    shape.friction, shape.elasticity = physics.friction, math.sqrt(physics.bounce)
+    vars(shape)["held"] = body  # a shape refers to its body only weakly
+    return shape
+
+
+class Simulation:
+    def __init__(self, movers: Sequence[MovingGroup], physics: Physics, world: Array) -> None:
+        self._space, self._physics, self._buffer = pymunk.Space(), physics, batch.Buffer()
+        self._space.gravity = 0, -physics.gravity
+        self._space.sleep_time_threshold = 30  # frames
+        self._space.idle_speed_threshold = 0.02
+        self._space.collision_bias = 0.8  # of an overlap is left after a frame
+        self._groups = {mover: Bodies(mover, physics) for mover in movers}
+        count = max(round(world[0] / world[1]), 1) if physics.spin else 1
+        self._room = world / (count, 1)
+        pitch = _DRUM_PITCH * self._room.max() + 6 * _WALL if physics.spin else 0
+        self._shifts = np.arange(count) * (pitch - self._room[0]) if count > 1 else np.zeros(1)
+        self._drums = [self._add_walls(k) for k in range(count)]
+        reach = np.full(2, np.linalg.norm(self._room)) / 2 if physics.spin else self._room / 2
+        self.world = np.concatenate(
+            [self._drums[0].position - reach, self._drums[-1].position + reach]
+        )
+
+    def _add_walls(self, number: int) -> pymunk.Body:
+        spin, (x, y) = self._physics.spin, self._room / 2
+        body = pymunk.Body(body_type=pymunk.Body.KINEMATIC if spin else pymunk.Body.STATIC)
+        body.position = (2 * number + 1) * x + self._shifts[number], y
+        body.angular_velocity = math.radians(spin)
+        x, y = x + _WALL, y + _WALL
+        corners = [(-x, -y), (x, -y), (x, y), (-x, y)]
+        walls = [pymunk.Segment(body, corners[k - 1], corners[k], _WALL) for k in range(4)]
+        for wall in walls:
+            wall.friction, wall.elasticity = 1, math.sqrt(self._physics.bounce)
+        self._space.add(body, *walls)
+        return body
+
+    def step(self) -> None:
+        for group in self._groups.values():
+            self._follow(group)
+            if isinstance(group.mover.group.motion, AlongLine):
+                _walk(group)
+        self._space.step(1)
+
+    def _follow(self, group: Bodies) -> None:
+        """Take out the bodies that died, and put in those that were born or teleported."""
+        mover = group.mover
+        for row in np.flatnonzero(group.in_space & (mover.placed | ~mover.live)).tolist():
+            self._space.remove(group.bodies[row], group.shapes[row])
+        for row in np.flatnonzero(mover.live & mover.placed).tolist():
+            body, half = group.bodies[row], mover.size[row] / 2
+            centre = mover.low[row] + half
+            number = min(int(centre[0] / self._room[0]), len(self._drums) - 1)
+            inside = centre - self._room * (number + 0.5, 0.5)
+            room = np.maximum(self._room / 2 - half, 0)
+            body.position = self._drums[number].local_to_world(inside.clip(-room, room).tolist())
+            body.velocity = mover.velocity[row].tolist()
+            self._space.add(body, group.shapes[row])
+        group.in_space[:], mover.placed[:] = mover.live, False
+
+    def boxes(self, mover: MovingGroup) -> Array:
+        """Around each body of a group, as it lies now."""
+        self._follow(group := self._groups[mover])
+        self._buffer.clear()
+        fields = batch.BodyFields
+        batch.get_space_bodies(
+            self._space, fields.BODY_ID | fields.ANGLE | fields.POSITION, self._buffer
+        )
+        ids = np.frombuffer(self._buffer.int_buf(), np.uintp)
+        _, rows, places = np.intersect1d(group.ids, ids, return_indices=True)
+        states = np.zeros((len(group.ids), 3))
+        states[rows] = np.frombuffer(self._buffer.float_buf()).reshape(-1, 3)[places]
+        angle, centre, half = states[:, :1], states[:, 1:], mover.size / 2
+        if mover.group.solid == "circle":
+            half = half[:, :1]
+        else:
+            half = np.abs(np.cos(angle)) * half + np.abs(np.sin(angle)) * half[:, ::-1]
+        return np.hstack([centre - half, centre + half])
+
+
+def _walk(group: Bodies) -> None:
+    """Each body is pushed towards its own speed along x, and turns round when it is stopped."""
+    wanted = group.mover.velocity[:, 0]
+    for row in np.flatnonzero(group.in_space).tolist():
+        x, y = group.bodies[row].velocity
+        if abs(x) < 0.01 * abs(wanted[row]):
+            wanted[row] *= -1
+        group.bodies[row].velocity = x + _PUSH * (wanted[row] - x), y
