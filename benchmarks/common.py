@@ -20,7 +20,8 @@ from cbench.results.tables.table import figure
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-_LIBRARIES = {"cgal": [], "box2d": ["-lbox2d"], "bullet": ["-lBulletCollision", "-lLinearMath"]}
+_BULLET = ["-lBulletCollision", "-lLinearMath"]
+NATIVE = {"cgal": [], "box2d": ["-lbox2d"], "bullet": _BULLET, "bullet-tree": _BULLET}
 
 
 def native(name: str) -> str:
@@ -30,7 +31,7 @@ def native(name: str) -> str:
         program.parent.mkdir(exist_ok=True)
         flags = ["-std=c++20", "-O3", "-march=native", "-DNDEBUG", "-I/usr/include/bullet"]
         source = HERE / "native" / f"{name}.cpp"
-        subprocess.run(["g++", *flags, source, "-o", program, *_LIBRARIES[name]], check=True)
+        subprocess.run(["g++", *flags, source, "-o", program, *NATIVE[name]], check=True)
     return f"exec:{shlex.quote(str(program))}"
 
 

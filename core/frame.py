@@ -9,6 +9,8 @@ from .errors import InputError
 from .limits import MAX_LAYERS, check_objects
 
 Array = NDArray[Any]
+_FLOATS = np.dtype(np.float32), np.dtype(np.float64)
+_ALL_COLLIDE = np.ones((MAX_LAYERS, MAX_LAYERS), bool)
 
 
 class Frame:
@@ -41,7 +43,8 @@ class Frame:
         n = len(self.boxes)
         self.ids = np.arange(n, dtype=np.int64) if ids is None else _as_ids(ids, n)
         self.layers = np.zeros(n, np.uint8) if layers is None else as_layers(layers, n)
-        self.collides = _as_collides(collides, int(self.layers.max(initial=0)))
+        top_layer = 0 if layers is None or not n else self.layers.item(self.layers.argmax())
+        self.collides = _as_collides(collides, top_layer)
         self.world = None
         if world is not None:
             box = _as_array(world, "world").reshape(1, -1)
@@ -86,9 +89,9 @@ def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
             f"{name} has shape {boxes.shape}. Give {wanted}: the min corner, then the max corner."
         )
     check_objects(len(boxes), name)
-    if boxes.dtype != np.float32 and boxes.dtype != np.float64:
+    if boxes.dtype not in _FLOATS:
         boxes = _as_floats(boxes, name)
-    if not (boxes.flags.c_contiguous and boxes.flags.aligned):
+    if not ((flags := boxes.flags).c_contiguous and flags.aligned):
         boxes = boxes.copy(order="C")
     if fault := first_bad_box(boxes):
         raise InputError(f"{name}: row {fault[0]} {fault[1]}")
@@ -97,14 +100,15 @@ def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
 
 def first_bad_box(boxes: Array) -> tuple[int, str] | None:
     """The first row that is no box, and what is wrong with it."""
+    # Here and below, count_nonzero and argmax take a fifth of the time of all() and max() to start.
     finite = np.isfinite(boxes)
-    if not finite.all():
+    if np.count_nonzero(finite) < boxes.size:
         row = int(np.argmin(finite.all(axis=1)))
         return row, "holds NaN or infinity. Give finite coordinates, or leave the box out."
     dims = boxes.shape[1] // 2
     for axis, letter in enumerate("xyz"[:dims]):
         inverted = boxes[:, axis] > boxes[:, dims + axis]
-        if inverted.any():
+        if np.count_nonzero(inverted):
             row = int(np.argmax(inverted))
             return row, (
                 f"has {letter}min {boxes[row, axis]} above {letter}max {boxes[row, dims + axis]}. "
@@ -115,7 +119,7 @@ def first_bad_box(boxes: Array) -> tuple[int, str] | None:
 
 def as_layers(values: ArrayLike, n: int) -> Array:
     layers = _as_integers(values, n, "layers")
-    if n and not 0 <= layers.min() <= layers.max() < MAX_LAYERS:
+    if n and not 0 <= layers.item(layers.argmin()) <= layers.item(layers.argmax()) < MAX_LAYERS:
         raise InputError(
             f"layers run from {layers.min()} to {layers.max()}. "
             f"Number them from 0 to {MAX_LAYERS - 1}."
@@ -168,7 +172,7 @@ def _as_integers(values: ArrayLike, n: int, name: str) -> Array:
 
 def _as_ids(values: ArrayLike, n: int) -> Array:
     ids = np.ascontiguousarray(_as_integers(values, n, "ids"), np.int64)
-    if not (ids[1:] > ids[:-1]).all():
+    if np.count_nonzero(ids[1:] <= ids[:-1]):
         ordered = np.sort(ids)
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]
         if len(repeated):
@@ -178,7 +182,7 @@ def _as_ids(values: ArrayLike, n: int) -> Array:
 
 def _as_collides(values: ArrayLike | None, top_layer: int) -> Array:
     if values is None:
-        return np.ones((top_layer + 1, top_layer + 1), bool)
+        return _ALL_COLLIDE[: top_layer + 1, : top_layer + 1].copy()
     table = _as_array(values, "collides")
     if table.ndim != 2 or not top_layer < table.shape[0] == table.shape[1] <= MAX_LAYERS:
         raise InputError(
@@ -187,7 +191,7 @@ def _as_collides(values: ArrayLike | None, top_layer: int) -> Array:
         )
     if table.dtype != bool and not np.isin(table, (0, 1)).all():
         raise InputError("collides holds values other than true and false. Give booleans.")
-    if not (table == table.T).all():
+    if table.tobytes() != table.T.tobytes() and (table != table.T).any():
         a, b = np.argwhere(table != table.T)[0]
         raise InputError(f"collides[{a}, {b}] differs from collides[{b}, {a}]. Make it symmetric.")
     return np.ascontiguousarray(table, bool)

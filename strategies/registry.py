@@ -25,7 +25,7 @@ BUILTIN = {
     "bvh-dynamic": "bvh.dynamic:DynamicBvh",
     "bvh-packed": "bvh.packed:PackedBvh",
     "strips": "strips.strategy:Strips",
-    "sleeping": "strips.sleeping:Sleeping",
+    "sleeping": "sleeping.strategy:Sleeping",
     "auto": "auto:Auto",
 }
 ENTRY_POINTS = "cbench.strategies"

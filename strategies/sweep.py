@@ -14,10 +14,10 @@ What defeats it: many boxes that overlap on the axis, as in a large world, a col
 import numpy as np
 
 from ..core import Frame
+from .kernel.box_test import LANES
 from .kernel.compiled import Compiled
 from .kernel.jit import Array, inline, kernel
 from .kernel.slots import Sink, Slots, assert_holds, box_in_slot, box_of_row, scan, store
-from .kernel.vectors import LANES
 
 SWAPS_PER_BOX = 8  # past this, sorting afresh is quicker
 PATIENCE = 16  # frames before the axis is reviewed, or mending is tried again

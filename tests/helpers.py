@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cbench.core import Frame
 from cbench.results.analysis.outcome import Outcome
 from cbench.results.store.folder import RunFolder
 from cbench.results.store.records import Machine, Run, Sample, SceneRecord, Settings
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
+from cbench.strategies.factory import create
 
 ROOT = Path(__file__).parent.parent
 
@@ -111,3 +113,20 @@ def wait_until(condition, seconds=120):
 
 def lines_of(path):
     return Path(path).read_bytes().split(b"\n")[:-1] if Path(path).exists() else []
+
+
+def frames(name, n, count=1, **options):
+    return list(open_scene(name, Options(n=n, frames=count, **options)).frames())
+
+
+def counters(spec, *played):
+    strategy = create(spec) if isinstance(spec, str) else spec
+    for frame in played:
+        strategy.update(frame)
+        strategy.pairs()
+    return strategy.counters()
+
+
+def squares(corners, side=1, **more):
+    low = np.float32(corners).reshape(-1, 2)
+    return Frame(np.hstack([low, low + side]), **more)

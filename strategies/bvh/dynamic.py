@@ -2,9 +2,9 @@
 
 The idea: a binary tree of enclosing boxes that persists. Each leaf's box is larger than its object,
 by a margin and by some frames of its motion, so the tree is touched only when an object escapes its
-leaf. Pairs come from walking the tree against itself.
+leaf. Which leaves overlap is remembered, so only those that escaped are searched for.
 
-The cost: O(log n) for each object that escaped, and a walk through scattered memory. It needs no
+The cost: O(log n) for each object that escaped, and a test for each two that are near. It needs no
 world bounds, takes any sizes, and answers single queries well, which is why engines use it.
 
 What defeats it: fast or short-lived objects, which are reinserted again and again.
@@ -13,15 +13,16 @@ What defeats it: fast or short-lived objects, which are reinserted again and aga
 import numpy as np
 
 from ...core import Frame, Parameter
+from ...core.limits import MAX_PAIRS
 from ..kernel.compiled import Compiled
 from ..kernel.ids import NEW, previous_rows, same_ids
-from ..kernel.jit import Array, inline, kernel
-from ..kernel.slots import TESTS, Box, Sink, Slots, box_in_slot, box_of_row, scan, store
+from ..kernel.jit import Array, kernel
+from ..kernel.slots import FOUND, Sink, Slots, box_of_row, store
+from .search import Near, find_hits, find_pairs
 from .tree import (
     HEIGHT,
     LEFT,
     NONE,
-    RIGHT,
     ROOT,
     USED,
     Bvh,
@@ -32,9 +33,19 @@ from .tree import (
     remove,
 )
 
+MOST_STALE = 0.25  # of the leaves. With more, walking the tree against itself is quicker
+MOST_NEAR = 32  # couples for each object that are worth their memory
+
+
+def _no_couples(room: int, nodes: int) -> Near:
+    """A list that counts as overflowed, so that the next search makes it afresh."""
+    return Near(np.empty((room, 2), np.int32), np.array([room + 1]), np.zeros(nodes, bool))
+
 
 @kernel
-def renumber(tree: Bvh, before: Array, previous: Array, leaves: Array, slots: Slots) -> None:
+def renumber(
+    tree: Bvh, before: Array, previous: Array, leaves: Array, slots: Slots, stale: Array
+) -> None:
     """`leaves` gets each row's leaf, or NONE. The leaves of objects that vanished are removed."""
     for row, was in enumerate(previous):
         leaves[row] = NONE
@@ -45,11 +56,19 @@ def renumber(tree: Bvh, before: Array, previous: Array, leaves: Array, slots: Sl
         if leaf != NONE:
             remove(tree, leaf, len(slots.columns) // 2)
             free_node(tree, leaf)
+            stale[leaf] = True
 
 
 @kernel
 def refresh(
-    boxes: Array, tree: Bvh, leaves: Array, seen: Array, slots: Slots, margin: float, ahead: float
+    boxes: Array,
+    tree: Bvh,
+    leaves: Array,
+    seen: Array,
+    slots: Slots,
+    stale: Array,
+    margin: float,
+    ahead: float,
 ) -> int:
     """Returns the number of reinsertions. `seen` has each leaf's min corner in the last frame."""
     dims, escaped = len(slots.columns) // 2, 0
@@ -69,8 +88,7 @@ def refresh(
             leaf = leaves[row] = new_node(tree)
             tree.links[leaf, LEFT], tree.links[leaf, HEIGHT] = row, 0
         if not fits:
-            if known:
-                remove(tree, leaf, dims)
+            start = remove(tree, leaf, dims) if known else NONE
             for axis in range(dims):
                 half = 0.5 * box[dims + axis] - 0.5 * box[axis]
                 step = 0.5 * box[axis] - 0.5 * seen[leaf, axis] if known else 0.0
@@ -78,61 +96,11 @@ def refresh(
                 fat, lead = 2 * margin * half, 2 * ahead * step
                 tree.bounds[leaf, axis] = box[axis] - (fat - min(lead, 0.0))
                 tree.bounds[leaf, dims + axis] = box[dims + axis] + (fat + max(lead, 0.0))
-            insert(tree, leaf, dims)
-            escaped += known
+            insert(tree, leaf, start, dims)
+            escaped, stale[leaf] = escaped + known, True
         for axis in range(dims):
             seen[leaf, axis] = box[axis]
     return escaped
-
-
-@inline
-def meets(tree: Bvh, node: int, box: Box, sink: Sink) -> bool:
-    sink.tally[TESTS] += 1
-    dims, overlap = len(box) // 2, True
-    for axis in range(dims):
-        overlap &= tree.bounds[node, axis] <= box[dims + axis]
-        overlap &= box[axis] <= tree.bounds[node, dims + axis]
-    return overlap
-
-
-@kernel
-def find_pairs(tree: Bvh, slots: Slots, stack: Array, sink: Sink) -> None:
-    """Any two leaves are first parted at one node, so open the two children of each node."""
-    links = tree.links
-    for node in range(tree.state[USED]):
-        if links[node, HEIGHT] <= 0:
-            continue
-        stack[0, 0], stack[0, 1] = links[node, LEFT], links[node, RIGHT]
-        waiting = int(meets(tree, stack[0, 0], box_of_row(tree.bounds, stack[0, 1], slots), sink))
-        while waiting:
-            waiting -= 1
-            a, b = stack[waiting, 0], stack[waiting, 1]
-            if links[a, HEIGHT] < links[b, HEIGHT]:
-                a, b = b, a
-            if links[a, HEIGHT] == 0:
-                row, other = links[a, LEFT], links[b, LEFT]
-                scan(slots, other, other + 1, row, box_in_slot(slots, row), 0, sink)
-                continue
-            box = box_of_row(tree.bounds, b, slots)
-            for side in (LEFT, RIGHT):
-                stack[waiting, 0], stack[waiting, 1] = links[a, side], b
-                waiting += meets(tree, links[a, side], box, sink)
-
-
-@kernel
-def find_hits(tree: Bvh, slots: Slots, stack: Array, probes: Array, sink: Sink) -> None:
-    for probe in range(len(probes) if tree.state[ROOT] != NONE else 0):
-        box, waiting = box_of_row(probes, probe, slots), 1
-        stack[0, 0] = tree.state[ROOT]
-        while waiting:
-            waiting -= 1
-            node = stack[waiting, 0]
-            if tree.links[node, HEIGHT] == 0:
-                scan(slots, tree.links[node, LEFT], tree.links[node, LEFT] + 1, probe, box, 0, sink)
-                continue
-            for side in (LEFT, RIGHT):
-                stack[waiting, 0] = tree.links[node, side]
-                waiting += meets(tree, tree.links[node, side], box, sink)
 
 
 class DynamicBvh(Compiled):
@@ -151,7 +119,7 @@ class DynamicBvh(Compiled):
         Parameter(
             "ahead",
             float,
-            10.0,
+            12.0,
             "frames of motion that a leaf allows for",
             low=0,
             high=256,
@@ -159,7 +127,7 @@ class DynamicBvh(Compiled):
         ),
     )
 
-    def __init__(self, margin: float = 0.15, ahead: float = 10.0) -> None:
+    def __init__(self, margin: float = 0.15, ahead: float = 12.0) -> None:
         super().__init__()
         self._fattening = float(margin), float(ahead)
         self._reinsertions = 0
@@ -167,7 +135,7 @@ class DynamicBvh(Compiled):
 
     def _clear(self, like: Array) -> None:
         self._tree = Bvh(like[:0].copy(), np.empty((0, 4), np.int32), np.array([NONE, 0, NONE]))
-        self._seen = like[:0].copy()
+        self._seen, self._near = like[:0].copy(), _no_couples(0, 0)
         self._ids, self._leaves = np.empty(0, np.int64), np.empty(0, np.int32)
 
     def build(self, frame: Frame) -> None:
@@ -181,12 +149,22 @@ class DynamicBvh(Compiled):
                 np.resize(a, (5 * self.n // 2, a.shape[1])) for a in arrays
             )
             self._tree = Bvh(bounds, links, self._tree.state)
+            self._near = _no_couples(4 * self.n, len(links))
         if not same_ids(self._ids, frame.ids):
             before, self._leaves = self._leaves, np.empty(self.n, np.int32)
-            renumber(self._tree, before, previous_rows(self._ids, frame.ids), self._leaves, slots)
+            renumber(
+                self._tree,
+                before,
+                previous_rows(self._ids, frame.ids),
+                self._leaves,
+                slots,
+                self._near.stale,
+            )
             self._ids = frame.ids.copy()
         tree, fattening = self._tree, self._fattening
-        self._reinsertions = refresh(boxes, tree, self._leaves, self._seen, slots, *fattening)
+        self._reinsertions = refresh(
+            boxes, tree, self._leaves, self._seen, slots, self._near.stale, *fattening
+        )
 
     def _depth(self) -> int:
         root = self._tree.state[ROOT]
@@ -196,7 +174,15 @@ class DynamicBvh(Compiled):
         return np.empty((2 * self._depth() + 4, 2), np.int32)
 
     def find_pairs(self, sink: Sink) -> None:
-        find_pairs(self._tree, self.slots, self._stack(), sink)
+        near = self._near
+        afresh = (
+            near.count[0] > len(near.couples) or np.count_nonzero(near.stale) > MOST_STALE * self.n
+        )
+        find_pairs(self._tree, self.slots, self._stack(), near, bool(afresh), sink)
+        if sink.tally[FOUND] > MAX_PAIRS or len(near.couples) < near.count[0] <= MOST_NEAR * self.n:
+            self._near = _no_couples(
+                2 * min(int(near.count[0]), MOST_NEAR * self.n), len(near.stale)
+            )
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self._tree, self.slots, self._stack(), probes, sink)

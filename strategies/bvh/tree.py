@@ -64,6 +64,15 @@ def distance(tree: Bvh, a: int, b: int, dims: int) -> float:
 
 
 @inline
+def encloses(tree: Bvh, outer: int, inner: int, dims: int) -> bool:
+    holds = True
+    for axis in range(dims):
+        holds &= tree.bounds[outer, axis] <= tree.bounds[inner, axis]
+        holds &= tree.bounds[inner, dims + axis] <= tree.bounds[outer, dims + axis]
+    return holds
+
+
+@inline
 def replace_child(tree: Bvh, parent: int, old: int, new: int) -> None:
     tree.links[new, PARENT] = parent
     if parent == NONE:
@@ -73,13 +82,17 @@ def replace_child(tree: Bvh, parent: int, old: int, new: int) -> None:
 
 
 @inline
-def refit(tree: Bvh, node: int, dims: int) -> None:
+def refit(tree: Bvh, node: int, dims: int) -> bool:
+    """Returns whether the node's box or height has changed."""
     a, b = tree.links[node, LEFT], tree.links[node, RIGHT]
-    tree.links[node, HEIGHT] = 1 + max(tree.links[a, HEIGHT], tree.links[b, HEIGHT])
+    height = 1 + max(tree.links[a, HEIGHT], tree.links[b, HEIGHT])
+    changed, tree.links[node, HEIGHT] = height != tree.links[node, HEIGHT], height
     for axis in range(dims):
-        tree.bounds[node, axis] = min(tree.bounds[a, axis], tree.bounds[b, axis])
+        low = min(tree.bounds[a, axis], tree.bounds[b, axis])
         high = max(tree.bounds[a, dims + axis], tree.bounds[b, dims + axis])
-        tree.bounds[node, dims + axis] = high
+        changed |= (low != tree.bounds[node, axis]) | (high != tree.bounds[node, dims + axis])
+        tree.bounds[node, axis], tree.bounds[node, dims + axis] = low, high
+    return changed
 
 
 @inline
@@ -112,14 +125,20 @@ def rotate(tree: Bvh, node: int, dims: int) -> None:
 def refit_upwards(tree: Bvh, node: int, dims: int) -> None:
     while node != NONE:
         rotate(tree, node, dims)
-        refit(tree, node, dims)
+        if not refit(tree, node, dims):
+            return
         node = tree.links[node, PARENT]
 
 
 @inline
-def insert(tree: Bvh, leaf: int, dims: int) -> None:
-    """Walk down to the sibling beside which the leaf adds least to the tree's perimeters."""
-    sibling = tree.state[ROOT]
+def insert(tree: Bvh, leaf: int, start: int, dims: int) -> None:
+    """Walk down to the sibling beside which the leaf adds least to the tree's perimeters.
+
+    An object seldom goes far, so the walk begins at the lowest node above `start` that encloses it.
+    """
+    while start != NONE and not encloses(tree, start, leaf, dims):
+        start = tree.links[start, PARENT]
+    sibling = tree.state[ROOT] if start == NONE else start
     if sibling == NONE:
         replace_child(tree, NONE, NONE, leaf)
         return
@@ -139,22 +158,24 @@ def insert(tree: Bvh, leaf: int, dims: int) -> None:
     parent = new_node(tree)
     replace_child(tree, tree.links[sibling, PARENT], sibling, parent)
     tree.links[parent, LEFT], tree.links[parent, RIGHT] = sibling, leaf
+    tree.links[parent, HEIGHT] = NONE  # so that refitting changes it
     tree.links[sibling, PARENT] = tree.links[leaf, PARENT] = parent
     refit_upwards(tree, parent, dims)
 
 
 @inline
-def remove(tree: Bvh, leaf: int, dims: int) -> None:
-    """The leaf's sibling takes their parent's place."""
+def remove(tree: Bvh, leaf: int, dims: int) -> int:
+    """The leaf's sibling takes their parent's place. Returns the node above that."""
     parent = tree.links[leaf, PARENT]
     if parent == NONE:
         tree.state[ROOT] = NONE
-        return
+        return NONE
     sibling = tree.links[parent, LEFT] + tree.links[parent, RIGHT] - leaf
     above = tree.links[parent, PARENT]
     replace_child(tree, above, parent, sibling)
     free_node(tree, parent)
     refit_upwards(tree, above, dims)
+    return above
 
 
 def assert_sound(tree: Bvh, leaves: Array) -> None:

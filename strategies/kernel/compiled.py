@@ -10,6 +10,7 @@ from ...core import Capabilities, Frame, InputError, Parameter, Strategy
 from ...core.frame import Array, as_boxes, as_layers
 from ...core.limits import MAX_LAYERS, MAX_PAIRS, too_many_pairs
 from .slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
+from .vectors import WIDTH
 
 EXACT = Capabilities(dims=(2, 3), layers=True)
 THREADS = Parameter("threads", int, 1, "threads to use", low=1, high=64, tries=())
@@ -46,8 +47,8 @@ class Compiled(Strategy):
 
     def __init__(self) -> None:
         self.n = -1
-        self._layers, self._masks = _NO_LAYERS, _NO_MASKS
-        self._found = np.empty((0, 2), np.int32)
+        self.layers, self.masks = _NO_LAYERS, _NO_MASKS
+        self._most_found = 0
         self._tally = np.zeros(2, np.int64)
 
     @abstractmethod
@@ -63,16 +64,16 @@ class Compiled(Strategy):
         self.n = len(frame)
         self._tally[TESTS] = 0
         if layers_matter(frame):
-            self._layers = frame.layers.copy()
-            self._masks = frame.collides @ _BITS[: len(frame.collides)]
+            self.layers = frame.layers.copy()
+            self.masks = frame.collides @ _BITS[: len(frame.collides)]
         else:
-            self._layers, self._masks = _NO_LAYERS, _NO_MASKS
+            self.layers, self.masks = _NO_LAYERS, _NO_MASKS
         self.build(frame)
 
     def pairs(self) -> Array:
         if self.n < 0:
             raise not_updated()
-        return self._collect(self.find_pairs, self.mode, self._layers)
+        return self._collect(self.find_pairs, self.mode, self.layers)
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
         if self.n < 0:
@@ -83,11 +84,11 @@ class Compiled(Strategy):
             boxes = boxes.astype(np.float64)
         if layers is None:
             return self.hits(boxes, None)
-        return self.hits(boxes, probe_layers(layers, len(boxes), len(self._masks) or MAX_LAYERS))
+        return self.hits(boxes, probe_layers(layers, len(boxes), len(self.masks) or MAX_LAYERS))
 
     def hits(self, probes: Array, layers: Array | None) -> Array:
         """`query` for probes that are known to be valid."""
-        asking = layers if layers is not None and len(self._masks) else _NO_LAYERS
+        asking = layers if layers is not None and len(self.masks) else _NO_LAYERS
         return self._collect(lambda sink: self.find_hits(probes, sink), PROBING, asking)
 
     @property
@@ -120,7 +121,9 @@ class Compiled(Strategy):
     ) -> Array:
         """Run the real search again, keeping no pairs but noting the tests."""
         watch, tally = np.zeros((2, max(self.n, askers)), bool), np.array([0, 0, asker, row])
-        search(Sink(self._found[:0], tally, mode, _NO_LAYERS, _NO_LAYERS, _NO_MASKS, watch))
+        search(
+            Sink(np.empty((0, 2), np.int32), tally, mode, _NO_LAYERS, _NO_LAYERS, _NO_MASKS, watch)
+        )
         return watch
 
     def reserve(self, capacity: int, like: Array) -> Slots:
@@ -128,16 +131,17 @@ class Compiled(Strategy):
         return self.slots
 
     def _collect(self, search: Callable[[Sink], None], mode: int, asking: Array) -> Array:
-        """Run a search, and once more with a larger buffer if its pairs did not fit."""
-        tests = self._tally[TESTS]
-        wanted = 4 * self.n + 4096  # pages that are never written cost nothing
+        """Run a search, and once more with a larger buffer if its pairs did not fit.
+
+        The buffer is the caller's to keep. Its pages that are never written cost nothing.
+        """
+        tally, tests = self._tally, self._tally[TESTS]
         while True:
-            if len(self._found) < min(wanted, MAX_PAIRS):
-                self._found = np.empty((min(2 * wanted, MAX_PAIRS), 2), np.int32)
-            self._tally[FOUND], self._tally[TESTS] = 0, tests
-            search(Sink(self._found, self._tally, mode, asking, self._layers, self._masks, None))
-            wanted = int(self._tally[FOUND])
-            if wanted > MAX_PAIRS:
+            found = np.empty((min(2 * self._most_found + 4 * self.n, MAX_PAIRS) + 256, 2), np.int32)
+            tally[FOUND], tally[TESTS] = 0, tests
+            search(Sink(found, tally, mode, asking, self.layers, self.masks, None))
+            if (count := tally.item(FOUND)) > MAX_PAIRS:
                 raise too_many_pairs()
-            if wanted <= len(self._found):
-                return self._found[:wanted].copy()
+            self._most_found = max(count, self._most_found - self._most_found // 16)
+            if count + WIDTH <= len(found):  # a vector is written whole
+                return found[:count] if 16 * count > len(found) else found[:count].copy()

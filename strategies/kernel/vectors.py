@@ -1,150 +1,203 @@
-"""The box test: one box against eight, as vector instructions.
+"""Sixteen numbers at once, for kernels.
 
-Compilers vectorise long loops, but a grid cell or a tree node holds a handful of boxes. Spelling
-the test out in LLVM's portable vector types gives every strategy the same fast test, on any
-processor, however short its runs are.
+A `Vector` takes Python's arithmetic, comparison and bit operators lane by lane, and a plain number
+beside it stands for sixteen copies. LLVM turns each step into the processor's own vector
+instructions: one with AVX-512, two with AVX2, four with NEON. Lanes are int32, float32, float64 or
+truth values. `lanes.py` moves vectors to and from arrays.
 """
 
+import inspect
+import operator
+from collections.abc import Callable, Iterable
+from functools import wraps
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from .jit import BOUNDS_CHECKED
+from .jit import inline
 
-LANES = 8
-RUN = 48  # values: a whole number of boxes in 2D and in 3D
-
-
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
-    view = context.make_array(kind)(context, builder, array)
-    if BOUNDS_CHECKED:
-        for lane in (index, builder.add(index, index.type(vector.count - 1))):
-            cgutils.do_boundscheck(context, builder, lane, view.nitems)
-    return builder.bitcast(builder.gep(view.data, [index]), vector.as_pointer())
+WIDTH = 16
+Vector = Any  # in annotations
+_BIT, _INT32, _INT64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 
 
-def _load(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
-    return builder.load(_address(context, builder, kind, array, index, vector), align=4)
+class VectorType(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"{WIDTH} x {dtype}")
 
 
-def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> Any:
-    """Bit k is set if `box` overlaps the box at index `first + k` of `columns`."""
-    dims = len(columns) // 2
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        arrays = cgutils.unpack_tuple(builder, arguments[0])
-        sides = cgutils.unpack_tuple(builder, arguments[2])
-        index = context.cast(builder, arguments[1], first, types.intp)
-        stored = ir.VectorType(context.get_value_type(columns.dtype.dtype), LANES)
-        compared = ir.VectorType(sides[0].type, LANES)
-
-        def load(side: int) -> Any:
-            values = _load(context, builder, columns.dtype, arrays[side], index, stored)
-            return values if stored == compared else builder.fpext(values, compared)
-
-        def repeat(side: int) -> Any:
-            one = builder.insert_element(compared(None), sides[side], ir.IntType(32)(0))
-            return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
-
-        hits = ir.VectorType(ir.IntType(1), LANES)([1] * LANES)
-        for low, high in enumerate(range(dims, 2 * dims)):
-            hits = builder.and_(hits, builder.fcmp_ordered("<=", load(low), repeat(high)))
-            hits = builder.and_(hits, builder.fcmp_ordered(">=", load(high), repeat(low)))
-        return builder.zext(builder.bitcast(hits, ir.IntType(LANES)), ir.IntType(64))
-
-    return types.int64(columns, first, box), generate
+TRUTHS, INTEGERS = VectorType(types.boolean), VectorType(types.int32)
 
 
-def _differing_bits(typing_context: Any, first: Any, second: Any, start: Any) -> Any:
-    """Bit k is set if two flat arrays differ at index `start + k`, for the next RUN values."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, values = ir.VectorType(context.get_value_type(first.dtype), RUN), []
-        for kind, array in zip((first, second), arguments, strict=False):
-            values.append(_load(context, builder, kind, array, arguments[2], vector))
-        differs = builder.fcmp_ordered("!=", *values)
-        return builder.zext(builder.bitcast(differs, ir.IntType(RUN)), ir.IntType(64))
-
-    return types.int64(first, second, types.intp), generate
+@register_model(VectorType)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: VectorType) -> None:
+        lane = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(lane, WIDTH))
 
 
-def _copy_box(typing_context: Any, target: Any, to: Any, source: Any, row: Any, like: Any) -> Any:
-    """target[to] = source[row], as one vector of as many values as `like` is long."""
+def instruction(function: Callable[..., Any]) -> Any:
+    """A function for kernels that is written in LLVM's terms.
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(context.get_value_type(source.dtype), len(like))
-        into, out_of = (
-            builder.mul(
-                context.cast(builder, arguments[k], kind, types.intp), cgutils.intp_t(len(like))
-            )
-            for k, kind in ((1, to), (3, row))
-        )
-        box = _load(context, builder, source, arguments[2], out_of, vector)
-        builder.store(box, _address(context, builder, target, arguments[0], into, vector), align=4)
-        return context.get_dummy_value()
+    It is given the types of its arguments, and returns the type of its result and an `emit`.
+    That is given Numba's context, LLVM's builder and the arguments, and returns the result.
+    """
 
-    return types.none(target, to, source, row, like), generate
+    @wraps(function)
+    def typed(typing_context: Any, *kinds: Any) -> Any:
+        result, emit = function(*kinds)
 
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            value = emit(context, builder, *arguments)
+            return context.get_dummy_value() if value is None else value
 
-def _flattened(typing_context: Any, array: Any) -> Any:
-    """A C-ordered array as one line. A constant step through that can be vectorised."""
-    line = array.copy(ndim=1, layout="C")
+        return result(*kinds), generate
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole = context.make_array(array)(context, builder, arguments[0])
-        view = context.make_array(line)(context, builder)
-        layout = {"shape": [whole.nitems], "strides": [whole.itemsize], "itemsize": whole.itemsize}
-        context.populate_array(view, data=whole.data, meminfo=None, **layout)
-        return view._getvalue()
-
-    return (line(array), generate) if array.layout == "C" else None
+    own = inspect.signature(function)
+    first = inspect.Parameter("typing_context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    vars(typed)["__signature__"] = own.replace(parameters=[first, *own.parameters.values()])
+    return intrinsic(typed)
 
 
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Ask for an element of a flat array to be brought into the cache. Any index is harmless."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        step = context.cast(builder, arguments[1], index, types.intp)
-        address = builder.bitcast(builder.gep(data, [step]), cgutils.voidptr_t)
-        hints = [cgutils.int32_t(value) for value in (0, 3, 1)]  # to read, at once, as data
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *hints])
-        return context.get_dummy_value()
-
-    return types.none(array, index), generate
+def shuffled(builder: Any, first: Any, second: Any, places: Iterable[int]) -> Any:
+    """The lanes at these places, counting through the first vector and on through the second."""
+    picks = list(places)
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(picks))(picks))
 
 
-def _stream_four(typing_context: Any, target: Any, source: Any, index: Any) -> Any:
-    """Copy four values of a flat array past the cache. The target must be aligned to 16 bytes."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(context.get_value_type(source.dtype), 4)
-        values = _load(context, builder, source, arguments[1], arguments[2], vector)
-        address = _address(context, builder, target, arguments[0], arguments[2], vector)
-        hint = builder.module.add_metadata([cgutils.int32_t(1)])
-        builder.store(values, address, align=16).set_metadata("nontemporal", hint)
-        return context.get_dummy_value()
-
-    return types.none(target, source, types.intp), generate
+def _spread(context: Any, builder: Any, value: Any, kind: Any, wanted: VectorType) -> Any:
+    if isinstance(kind, VectorType):
+        return value
+    empty = context.get_value_type(wanted)(None)
+    one = builder.insert_element(empty, context.cast(builder, value, kind, wanted.dtype), _INT32(0))
+    return shuffled(builder, one, one, [0] * WIDTH)
 
 
-def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+def _define(function: Any, emit: Callable[..., Any], result: VectorType | None = None) -> None:
+    """Give a function of two arguments a meaning where one or both are vectors."""
+
+    def vector_among(kinds: Any) -> Any:
+        return next((kind for kind in kinds if isinstance(kind, VectorType)), None)
+
+    type_callable(function)(
+        lambda _: lambda a, b: (own := vector_among((a, b))) and (result or own)
+    )
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        own, given = vector_among(signature.args), zip(arguments, signature.args, strict=True)
+        a, b = (_spread(context, builder, value, kind, own) for value, kind in given)
+        return emit(builder, isinstance(own.dtype, types.Float), a, b)
+
+    for kinds in ((VectorType, types.Any), (types.Number, VectorType)):
+        lower_builtin(function, *kinds)(lower)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, real, a, b: getattr(builder, f"f{name}" if real else name)(a, b)
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, real, a, b: (builder.fcmp_ordered if real else builder.icmp_signed)(
+        sign, a, b
+    )
+
+
+def _choice(sign: str) -> Callable[..., Any]:
+    return lambda builder, real, a, b: builder.select(_comparison(sign)(builder, real, a, b), a, b)
+
+
+def lesser(a: Vector, b: Vector) -> Vector:
+    return np.minimum(a, b)
+
+
+def greater(a: Vector, b: Vector) -> Vector:
+    return np.maximum(a, b)
+
+
+_ARITHMETIC = {"add": "add", "sub": "sub", "mul": "mul", "and_": "and_", "or_": "or_"}
+for _name, _llvm in (_ARITHMETIC | {"lshift": "shl", "rshift": "lshr"}).items():
+    _define(getattr(operator, _name), _arithmetic(_llvm))
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _define(getattr(operator, _name), _comparison(_sign), TRUTHS)
+_define(lesser, _choice("<"))
+_define(greater, _choice(">"))
+
+
+@instruction
+def where(condition: Any, yes: Any, no: Any) -> Any:
+    """Lane by lane, `yes` or `no`. Two plain numbers give integers."""
+    own = next((kind for kind in (yes, no) if isinstance(kind, VectorType)), INTEGERS)
+
+    def emit(context: Any, builder: Any, truths: Any, a: Any, b: Any) -> Any:
+        choices = (_spread(context, builder, *given, own) for given in ((a, yes), (b, no)))
+        return builder.select(truths, *choices)
+
+    return own, emit
+
+
+@instruction
+def lane_numbers() -> Any:
+    return INTEGERS, lambda context, builder: ir.VectorType(_INT32, WIDTH)(list(range(WIDTH)))
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+@instruction
+def floored(vector: Any) -> Any:
+    """Rounded down to integers, which must lie within int32."""
+
+    def emit(context: Any, builder: Any, values: Any) -> Any:
+        name = f"llvm.floor.v{WIDTH}f{vector.dtype.bitwidth}"
+        whole = call_llvm(builder, name, values.type, values)
+        return builder.fptosi(whole, ir.VectorType(_INT32, WIDTH))
+
+    return INTEGERS, emit
+
+
+def _reduction(of_integers: str, of_reals: str) -> Any:
+    def reduce(vector: Any) -> Any:
+        def emit(context: Any, builder: Any, values: Any) -> Any:
+            real = isinstance(vector.dtype, types.Float)
+            name, lane = (of_reals, "f") if real else (of_integers, "i")
+            name = f"llvm.vector.reduce.{name}.v{WIDTH}{lane}{vector.dtype.bitwidth}"
+            return call_llvm(builder, name, values.type.element, values)
+
+        return vector.dtype, emit
+
+    return instruction(reduce)
+
+
+least, greatest = _reduction("smin", "fmin"), _reduction("smax", "fmax")
+
+
+@instruction
+def bits_of(truths: Any) -> Any:
+    """An integer whose bit k is lane k."""
+    packed = ir.IntType(WIDTH)
+    return types.int64, lambda _, builder, lanes: builder.zext(
+        builder.bitcast(lanes, packed), _INT64
+    )
+
+
+@instruction
+def count_bits(bits: Any) -> Any:
+    return bits, lambda _, builder, value: builder.ctpop(value)
+
+
+@instruction
+def lowest_bit(bits: Any) -> Any:
     """The position of the lowest set bit."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.true_bit)
-
-    return types.int64(types.int64), generate
+    return bits, lambda _, builder, value: builder.cttz(value, _BIT(1))
 
 
-overlap_bits: Any = intrinsic(_overlap_bits)
-differing_bits: Any = intrinsic(_differing_bits)
-copy_box: Any = intrinsic(_copy_box)
-flattened: Any = intrinsic(_flattened)
-prefetch: Any = intrinsic(_prefetch)
-stream_four: Any = intrinsic(_stream_four)
-lowest_bit: Any = intrinsic(_lowest_bit)
+@inline
+def first_bits(count: int) -> int:
+    """The bits of the first `count` lanes, or of all."""
+    return (1 << min(count, WIDTH)) - 1

@@ -1,4 +1,8 @@
-"""Pymunk: Chipmunk's persistent AABB tree.
+"""Pymunk: Chipmunk's spatial hash, or its persistent AABB tree.
+
+As Pymunk's documentation advises, the hash is for many moving shapes of like size, with cells of
+their average size and ten times as many cells as shapes. The tree fattens its leaves by the bodies'
+velocities, so those are given.
 
 Pymunk offers its broad phase only inside `Space.step`, so the time includes a box-against-box
 narrow phase. The bodies are kinematic, so nothing is solved, and the contacts are read in one
@@ -11,12 +15,14 @@ import numpy as np
 import pymunk
 from pymunk import batch
 
-from ...core import Capabilities, Frame
+from ...core import Capabilities, Frame, Parameter
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
 from .shared import Bodies, centres_and_halves, flatten
 
-_TICK = 1e-9  # nothing moves by itself, but a step of no time does nothing
+_TICK = 1e-30  # nothing moves by itself, but a step of no time does nothing
+_FRAMES_A_SECOND = 60
+_MOST_CELLS = 1e9  # from the origin. Chipmunk numbers them in an int
 
 
 def _make(half: list[float]) -> pymunk.Poly:
@@ -26,20 +32,52 @@ def _make(half: list[float]) -> pymunk.Poly:
     return shape
 
 
+def _resize(shape: pymunk.Poly, half: list[float]) -> None:
+    x, y = half
+    shape.unsafe_set_vertices([(x, -y), (x, y), (-x, y), (-x, -y)])
+
+
 class Pymunk(Adapter):
-    def __init__(self) -> None:
+    parameters = (
+        Parameter("index", str, "auto", "its broad phase", choices=("auto", "hash", "tree")),
+    )
+
+    def __init__(self, index: str = "auto") -> None:
         super().__init__(Capabilities(dims=(2,), candidates=True))
-        self._space, self._bodies = pymunk.Space(), Bodies(_make)
+        self._index, self._buffer = index, batch.Buffer()
+        self._start(0, 0)
+
+    def _start(self, cell: float, count: int) -> None:
+        """A new space. A `cell` of 0 means the tree."""
+        self._space, self._bodies, self._cell = pymunk.Space(), Bodies(_make, _resize), cell
         self._space.collision_persistence = 1
-        self._buffer = batch.Buffer()
+        if cell:
+            self._space.use_spatial_hash(cell, 10 * count)
+
+    def _cell_for(self, centres: Array, halves: Array) -> float:
+        if self._index == "tree" or not len(halves):
+            return 0
+        cell = 2 * halves.mean()
+        fits = (
+            np.abs(centres).max() < _MOST_CELLS * cell
+            and (halves / cell + 1).prod(axis=1).mean() < 100
+        )
+        alike = halves.max() < 4 * cell and len(halves) >= 100
+        return cell if fits and (alike or self._index == "hash") else 0
 
     def foreign_update(self, frame: Frame) -> None:
         with self.untimed():
             centres, halves = centres_and_halves(frame.boxes)
             # Its narrow phase is not exact for boxes that barely meet, or are very thin.
             halves += 1e-6 * halves.max(axis=1, keepdims=True, initial=0)
+            if not self._cell / 2 <= (cell := self._cell_for(centres, halves)) <= self._cell * 2:
+                self._start(cell, len(frame))
             shapes, added, gone = self._bodies.follow(frame, halves)
-            for shape, centre in zip(shapes, centres.tolist(), strict=True):
+            new = set(added)
+            for shape, centre, half in zip(shapes, centres.tolist(), halves.tolist(), strict=True):
+                step = centre - shape.body.position
+                jumped = shape in new or step.length > 2 * max(half)
+                shape.body.velocity = (0, 0) if jumped else step * _FRAMES_A_SECOND
                 shape.body.position = centre
             self._row_of = {shape.body.id: row for row, shape in enumerate(shapes)}
         for change, changed in ((self._space.remove, gone), (self._space.add, added)):

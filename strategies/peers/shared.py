@@ -30,10 +30,18 @@ def centres_and_halves(boxes: Array) -> tuple[Array, Array]:
 
 
 class Bodies:
-    """One library object for each id, kept for as long as its box keeps its size."""
+    """One library object for each id.
 
-    def __init__(self, make: Callable[[list[float]], Any]) -> None:
-        self._make = make
+    The box around a body changes size as the body turns. A simulation would keep the body, so it is
+    resized where the library can do that, and otherwise made again with room to spare.
+    """
+
+    def __init__(
+        self,
+        make: Callable[[list[float]], Any],
+        resize: Callable[[Any, list[float]], None] | None = None,
+    ) -> None:
+        self._make, self._resize = make, resize
         self._kept: dict[int, tuple[Any, list[float]]] = {}
 
     def follow(self, frame: Frame, halves: Array) -> tuple[list[Any], list[Any], list[Any]]:
@@ -42,9 +50,12 @@ class Bodies:
         added, gone = [], []
         for name, half in zip(frame.ids.tolist(), halves.tolist(), strict=True):
             entry = before.pop(name, None)
-            if entry is None or not _fits(half, entry[1]):
+            if entry and self._resize and not _fits(half, entry[1], 0.99):
+                self._resize(entry[0], half)
+                entry = entry[0], half
+            elif entry is None or not _fits(half, entry[1], 0.75):
                 gone += [entry[0]] if entry else []
-                roomy = [side * 1.002 for side in half]  # float32 sizes flicker as boxes move
+                roomy = [side * (1.15 if entry else 1.002) for side in half]  # float32 flickers
                 entry = self._make(roomy), roomy
                 added.append(entry[0])
             self._kept[name] = entry
@@ -52,5 +63,5 @@ class Bodies:
         return [body for body, _ in self._kept.values()], added, gone
 
 
-def _fits(half: Iterable[float], room: Iterable[float]) -> bool:
-    return all(0.99 * given <= needed <= given for needed, given in zip(half, room, strict=True))
+def _fits(half: Iterable[float], room: Iterable[float], least: float) -> bool:
+    return all(least * given <= needed <= given for needed, given in zip(half, room, strict=True))

@@ -1,1 +1,1 @@
-"""`strips`, with a file for each of its phases, and `sleeping`, which is built on it."""
+"""`strips`, with a file for each of its phases. Begin with `strategy.py`."""

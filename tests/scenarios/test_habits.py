@@ -1,5 +1,7 @@
 """The habits of game loops that scenarios copy, and solid bodies."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -21,7 +23,7 @@ def by_id(frame):
 
 def steps(rows):
     played = [frame.ids.tolist() for frame in frames("fireworks", f"rows={rows}", n=200, frames=40)]
-    for before, after in zip(played, played[1:], strict=False):
+    for before, after in itertools.pairwise(played):
         yield before, after, [i for i in after if i not in before]
 
 

@@ -1,37 +1,12 @@
 """What each strategy promises beyond right answers."""
 
-from contextlib import closing
-
 import numpy as np
 import pytest
+from helpers import counters, frames, squares
 
 from cbench.core import Frame, StrategyWarning
-from cbench.harness.verify.compare import to_keys
-from cbench.harness.verify.reference import true_pairs
-from cbench.scenarios.scene import Options
-from cbench.scenarios.source import open_scene
 from cbench.strategies import create
 from cbench.strategies.registry import BUILTIN
-from cbench.strategies.strips import nearby as _nearby
-from cbench.strategies.strips import strategy as strips
-from cbench.strategies.strips.threads import parts_for
-
-
-def frames(name, n, count=1, **options):
-    return list(open_scene(name, Options(n=n, frames=count, **options)).frames())
-
-
-def counters(spec, *played):
-    strategy = create(spec) if isinstance(spec, str) else spec
-    for frame in played:
-        strategy.update(frame)
-        strategy.pairs()
-    return strategy.counters()
-
-
-def squares(corners, side=1, **more):
-    low = np.float32(corners).reshape(-1, 2)
-    return Frame(np.hstack([low, low + side]), **more)
 
 
 def test_brute_tests_every_pair():
@@ -111,53 +86,6 @@ def test_the_dynamic_tree_grows_its_root_and_merges_what_empties():
     assert counters(tree, Frame(moved.boxes[:3]))["nodes"] == 1
 
 
-@pytest.mark.parametrize("spec", ["strips", "sleeping", "auto"])
-@pytest.mark.parametrize("scenario", ["clustered", "tile-map", "uniform-3d"])
-def test_threads_give_the_same_pairs(spec, scenario):
-    with closing(create(f"{spec}:threads=3")) as strategy:
-        assert strategy.threads == 3
-        for frame in frames(scenario, 70_000, 4):
-            strategy.update(frame)
-            assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
-
-
-@pytest.mark.parametrize("threads", [2, 3, 64])
-@pytest.mark.parametrize("n", [0, 70_000, 250_000, 10_000_000])
-def test_the_parts_of_a_job_cover_it_once(n, threads):
-    parts = parts_for(n, threads)
-    assert [unit for low, high, _ in parts for unit in range(low, high)] == list(range(parts[0][2]))
-    assert (len(parts) >= threads) == (n > 0)
-
-
-def test_threads_give_the_same_pairs_from_parts_of_unlike_size():
-    (frame,) = frames("uniform", 250_000)
-    with closing(create("strips:threads=2")) as strategy:
-        strategy.update(frame)
-        assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
-
-
-@pytest.mark.parametrize(("scenario", "dtype"), [("clustered", None), ("uniform-3d", "float64")])
-def test_strips_deal_large_scenes_by_way_of_a_stage(monkeypatch, scenario, dtype):
-    monkeypatch.setattr(strips, "STAGED_FROM", 50_000)
-    with closing(create("strips:threads=2")) as strategy:
-        for n in (70_001, 333, 9_999):
-            strategy.update(frame := frames(scenario, n, dtype=dtype)[0])
-            assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
-
-
-def test_strips_survive_tall_boxes_that_their_sample_missed():
-    (frame,) = frames("uniform", 20_000)
-    frame.boxes[
-        np.setdiff1d(
-            np.arange(20_000), [int(k * 0.6180339887498949 % 1 * 20_000) for k in range(48)]
-        )[::3],
-        1::2,
-    ] = 0, 1e6
-    thin = create("strips:height=1")
-    assert counters(thin, frame)["pieces"] <= 7 * 20_000
-    assert np.array_equal(to_keys(thin.pairs()), true_pairs(frame))
-
-
 def test_sweep_picks_the_long_axis_and_reuses_its_order():
     upright = [Frame(frame.boxes[:, [1, 0, 3, 2]]) for frame in frames("corridor", 5000, 2)]
     found = counters("sweep", *upright)
@@ -187,85 +115,6 @@ def test_fat_boxes_spare_the_dynamic_bvh_most_reinsertions():
 @pytest.mark.parametrize("corners", [np.zeros((1500, 2)), np.arange(3000) // 2 * 3.0])
 def test_the_dynamic_bvh_stays_shallow(corners):
     assert counters("bvh-dynamic", squares(corners))["depth"] < 40
-
-
-def test_sleeping_searches_only_around_what_moves():
-    found = counters("sleeping", *frames("mostly-static", 10_000, 3))
-    assert found["awake"] == 500
-    assert found["tests"] < counters("strips", *frames("mostly-static", 10_000))["tests"] / 3
-
-
-def test_sleeping_looks_up_only_the_movers_that_stray(monkeypatch):
-    asked, look_up = [], strips.Strips.hits
-    monkeypatch.setattr(
-        strips.Strips, "hits", lambda s, p, k: asked.append(len(p)) or look_up(s, p, k)
-    )
-    sleeping = create("sleeping")
-    counters(sleeping, *frames("mostly-static", 20_000, 20))
-    assert sum(asked) < 5 * 1000
-    with_a_mover = [pair for pair in sleeping.pairs().tolist() if max(pair) >= 19_000]
-    for a, b in [*with_a_mover[::20], with_a_mover[-1]]:
-        assert b in sleeping.candidates(a)
-        assert a in sleeping.candidates(b)
-
-
-@pytest.mark.parametrize(("dims", "dtype"), [(2, "float32"), (3, "float64")])
-def test_sleeping_is_exact_whatever_the_awake_do(monkeypatch, dims, dtype):
-    monkeypatch.setattr(_nearby, "WORTH_IT_FROM", 0)
-    rng, sleeping, n = np.random.default_rng(1), create("sleeping"), 400
-    lows, sizes = rng.integers(0, 600 // dims**2, (450, dims)), rng.integers(0, 13, (450, dims))
-    speeds, layers = np.zeros((450, dims), int), rng.integers(0, 3, 450)
-    collides = np.array([[1, 1, 0], [1, 0, 1], [0, 1, 1]], bool)
-    for number in range(400):
-        starting, jumping, turning = rng.integers(0, 450, 3)
-        speeds[starting] = rng.integers(-1, 2, dims)
-        speeds *= number % 90 != 0
-        lows += speeds
-        lows[jumping], layers[turning] = lows[starting], number % 3
-        n = min(max(n + rng.integers(-2, 3), 380), 450)
-        boxes = np.hstack([lows, lows + sizes])[:n].astype(dtype)
-        sleeping.update(frame := Frame(boxes, layers=layers[:n], collides=collides))
-        assert np.array_equal(to_keys(sleeping.pairs()), true_pairs(frame))
-
-
-def test_strips_settle_on_a_plan(monkeypatch):
-    plans, make_plan = [], strips.make_plan
-    monkeypatch.setattr(strips, "make_plan", lambda *a: plans.append(a) or make_plan(*a))
-    counters("strips", *frames("corridor", 1000, 30))
-    assert len(plans) <= 4
-
-
-def test_a_pile_that_has_gone_does_not_count_towards_the_limit():
-    (frame,) = frames("uniform", 40_000)
-    piled, sleeping = frame.boxes.copy(), create("sleeping")
-    piled[:10_500] = 0
-    sleeping.update(Frame(piled))
-    sleeping.update(frame)
-    assert np.array_equal(to_keys(sleeping.pairs()), true_pairs(frame))
-
-
-@pytest.mark.parametrize("spec", ["strips", "sleeping"])
-def test_a_change_of_scale_is_soon_over(spec):
-    played = frames("mostly-static", 10_000, 5)
-    assert counters(spec, Frame(played[0].boxes * 1000), *played)["tests"] < 20 * 10_000
-
-
-def test_auto_looks_again_when_other_layers_collide():
-    duel = frames("bullet-hell", 10_000, 3, collide="player:bullets")
-    melee = frames("bullet-hell", 10_000, 4, collide="all")[3]
-    assert counters("auto", *duel)["used_layers"]
-    assert not counters("auto", *duel, melee)["used_layers"]
-
-
-def test_auto_changes_its_mind_with_the_scene():
-    auto, choices = create("auto"), []
-    still, moving = frames("mostly-static", 30_000, 30), frames("uniform", 30_000, 30)
-    duel = frames("bullet-hell", 30_000, 1, collide="player:bullets")
-    for played in (frames("uniform", 40), moving, still, moving, frames("corridor", 1000), duel):
-        counters(auto, *played)
-        assert np.array_equal(to_keys(auto.pairs()), true_pairs(played[-1]))
-        choices.append(auto.choice)
-    assert choices == ["brute", "strips", "sleeping", "strips", "sweep", "layers"]
 
 
 @pytest.mark.parametrize("spec", [*BUILTIN, "layers:inner=grid"])

@@ -1,0 +1,40 @@
+// Bullet's bare btDbvt: leaves fattened by a margin and by their motion, and the tree walked against
+// itself. The margin is Bullet's own 5 cm, with 32 units to the metre.
+#include <BulletCollision/BroadphaseCollision/btDbvt.h>
+
+#include "handles.hpp"
+
+struct Bullet : Handles<btDbvtNode*>, btDbvt::ICollide {
+    btDbvt tree;
+    const Objects* current = nullptr;
+    Pairs* output = nullptr;
+
+    static btVector3 vector(const std::array<float, 3>& v) { return {v[0], v[1], v[2]}; }
+
+    void update(const Objects& objects) {
+        bool fresh = tree.empty();
+        for (btDbvtNode* leaf : gone) tree.remove(leaf);
+        for (Entry* entry : by_row) {
+            const Object& now = objects[entry->row];
+            btDbvtVolume box = btDbvtVolume::FromMM(vector(now.low), vector(now.high));
+            btVector3 step = vector(now.low) - vector(entry->before.low);
+            if (entry->known) tree.update(entry->handle, box, 4 * step, 1.6f);
+            else entry->handle = tree.insert(box, entry);
+            entry->known = true;
+            entry->before = now;
+        }
+        if (fresh) tree.optimizeTopDown(4);
+        else tree.optimizeIncremental(1);
+    }
+    void Process(const btDbvtNode* a, const btDbvtNode* b) override {
+        int i = static_cast<Entry*>(a->data)->row, j = static_cast<Entry*>(b->data)->row;
+        if (i != j && (*current)[i].overlaps((*current)[j])) output->emplace_back(i, j);
+    }
+    void pairs(const Objects& objects, Pairs& found) {
+        current = &objects;
+        output = &found;
+        tree.collideTTpersistentStack(tree.m_root, tree.m_root, *this);
+    }
+};
+
+int main() { return serve<Bullet>("2,3"); }

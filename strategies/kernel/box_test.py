@@ -1,0 +1,49 @@
+"""The box test: one box against eight, as vector instructions.
+
+Compilers vectorise long loops, but a grid cell or a tree node holds a handful of boxes. Spelling
+the test out in LLVM's portable vector types gives every strategy the same fast test, on any
+processor, however short its runs are.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from .lanes import address_in
+
+LANES = 8
+
+
+def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> Any:
+    """Bit k is set if `box` overlaps the box at index `first + k` of `columns`."""
+    dims = len(columns) // 2
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        arrays = cgutils.unpack_tuple(builder, arguments[0])
+        sides = cgutils.unpack_tuple(builder, arguments[2])
+        index = context.cast(builder, arguments[1], first, types.intp)
+        stored = ir.VectorType(context.get_value_type(columns.dtype.dtype), LANES)
+        compared = ir.VectorType(sides[0].type, LANES)
+
+        def load(side: int) -> Any:
+            values = builder.load(
+                address_in(context, builder, columns.dtype, arrays[side], index, stored), align=4
+            )
+            return values if stored == compared else builder.fpext(values, compared)
+
+        def repeat(side: int) -> Any:
+            one = builder.insert_element(compared(None), sides[side], ir.IntType(32)(0))
+            return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+
+        hits = ir.VectorType(ir.IntType(1), LANES)([1] * LANES)
+        for low, high in enumerate(range(dims, 2 * dims)):
+            hits = builder.and_(hits, builder.fcmp_ordered("<=", load(low), repeat(high)))
+            hits = builder.and_(hits, builder.fcmp_ordered(">=", load(high), repeat(low)))
+        return builder.zext(builder.bitcast(hits, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(columns, first, box), generate
+
+
+overlap_bits: Any = intrinsic(_overlap_bits)

@@ -1,0 +1,1 @@
+"""`sleeping`, which is built on `strips`."""

@@ -1,0 +1,65 @@
+"""Building the index: the phases before the search, in order."""
+
+from ..kernel.jit import Array, inline, kernel
+from ..kernel.lanes import load, packed, put
+from ..kernel.vectors import WIDTH, bits_of, count_bits, lane_numbers
+from .groups import group_layers
+from .index import FULL, MOST_PARTS, Index, is_among
+from .meetings import arrange_meetings
+from .plan import plan
+from .sort import Scratch, fetch_boxes, fill_part
+
+
+@kernel
+def build(
+    boxes: Array,
+    layers: Array,
+    masks: Array,
+    index: Index,
+    samples: Array,
+    scratch: Scratch,
+    height: float,
+    whole: bool,
+) -> int:
+    """Returns the number of parts, or FULL. `layers` and `masks` are empty if all collide.
+
+    Unless `whole`, the last two steps are left to the caller, who has threads for the first.
+    """
+    like, everything = index.slots.columns, scratch.all_rows[: len(boxes)]
+    groups, parts, sample = 1, 0, samples[0]
+    sample.groups[0] = -1
+    if len(masks):
+        groups = group_layers(boxes, everything, layers, masks, sample, like)
+    for group in range(groups):
+        own, rows = sample.groups[group], everything
+        if groups > 1:
+            rows = scratch.waiting[: rows_on(layers, own, len(boxes), scratch.waiting)]
+        partners, hopeless = 0 if len(masks) else -1, False
+        for layer in range(len(masks)):
+            partners |= masks[layer] if own >> layer & 1 else 0
+        while len(rows):  # each part takes the boxes that suit its cells, and leaves the rest
+            part = index.parts[parts]
+            plan(boxes, rows[: 0 if hopeless else len(rows)], part, sample, like, height)
+            part.layers, part.partners = own, partners
+            left = fill_part(boxes, rows, index, parts, scratch)
+            if left == FULL:
+                return FULL
+            hopeless = left == len(rows) or parts + groups - group >= MOST_PARTS - 1
+            parts, rows = parts + (left < len(rows)), scratch.waiting[:left]
+    if not whole:
+        return parts
+    fetch_boxes(boxes, layers, index, (0, parts), (0, 1))
+    return arrange_meetings(boxes, layers, index, parts, samples, scratch)
+
+
+@inline
+def rows_on(layers: Array, wanted: int, n: int, rows: Array) -> int:
+    """List the rows whose layers are wanted, and return how many they are."""
+    count = 0
+    for at in range(0, n - n % WIDTH, WIDTH):
+        chosen = bits_of(is_among(load(layers, at), wanted))
+        put(rows, count, packed(lane_numbers() + at, chosen))
+        count += count_bits(chosen)
+    for row in range(n - n % WIDTH, n):
+        rows[count], count = row, count + (wanted >> layers[row] & 1)
+    return count
