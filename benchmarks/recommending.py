@@ -9,10 +9,10 @@ from common import HERE, Track, interval, publish, times, verdict
 from cbench.harness.advice.answering import answer
 from cbench.harness.advice.recommending import recommend
 from cbench.harness.advice.space import space_of
-from cbench.harness.advice.stages import fastest
 from cbench.harness.run.plan import make_source
 from cbench.harness.workers.pool import Workers
 from cbench.results.analysis.outcome import Outcome
+from cbench.results.analysis.summary import in_order
 from cbench.scenarios.source import open_scene
 from cbench.strategies.registry import BUILTIN
 
@@ -42,9 +42,9 @@ def main() -> None:
             # Each stage is longer and has fewer in it, and the last gives the figure.
             for repeats, kept in ((1, 16), (7, 2)):
                 found = track.race(field, [scene], n, repeats=repeats, timeout=0.2).rows
-                field = [row.strategy for row in fastest(found)[:kept]]
+                field = [row.strategy for row in in_order(found)[:kept]]
             pick, *others = track.race([advice.winner, *field], [scene], n, repeats=31).rows
-        best = fastest([pick, *others])[0]
+        best = in_order([pick, *others])[0]
         behind = times(pick, best)
         shown = "the same" if best is pick else interval(behind)
         cells = [f"`{pick.strategy}`, in {took:.0f} s", f"`{best.strategy}`, of {tried}", shown]

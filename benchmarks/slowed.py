@@ -1,4 +1,4 @@
-"""The grid, made slower by a known share of its own time."""
+"""The grid, made slower by a known share of its own time. `name` tells equal copies apart."""
 
 import time
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from cbench.strategies import create
 
 
 class Slowed:
-    def __init__(self, by: float = 0.0) -> None:
+    def __init__(self, by: float = 0.0, name: int = 0) -> None:
         self._grid, self._by = create("grid"), by
 
     def _stretched(self, call: Callable[[], Any]) -> Any:

@@ -215,7 +215,12 @@ workload = stack(
     click.option("--probes", type=COUNT, help="Short for --workload query:probes=COUNT."),
 )
 repeats = click.option(
-    "--repeats", type=COUNT, help="Replays of each scene. Default: 5, or up to 50 in a quick race."
+    "--repeats", type=COUNT, help="Replays of each scene. Default: 5, or what fits 12s in a race."
+)
+fail_above = click.option(
+    "--fail-above",
+    type=Quantity("percent", "parse_percent", positive=False),
+    help="The rise that counts as a regression. Default: 10%.",
 )
 out = click.option(
     "--out", type=PATH, metavar="DIR", help="A new or empty folder. Default: in cbench-results/."

@@ -109,6 +109,10 @@ class Strategy(ABC):
         """What explains the latest frame. `tests` counts its box-against-box tests. Not timed."""
         return {}
 
+    def about(self) -> str:
+        """What it is. Reports show the first line."""
+        return type(self).__doc__ or ""
+
     def remarks(self) -> dict[str, Any]:
         """For adapters: fields that they add to a stored sample, such as its `notes`."""
         return {}

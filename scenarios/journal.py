@@ -22,7 +22,7 @@ _HEADER = struct.Struct("<IIBB")  # bytes of JSON, objects, sides of a box, byte
 
 
 def encode(frame: Frame, news: dict[str, Any]) -> bytes:
-    """`news` may hold layer_names, collides and world, which last until they are given again."""
+    """`news` may hold layer_names, collides, world and y_down, which last until given again."""
     text, boxes = json.dumps(news).encode() if news else b"", frame.boxes
     header = _HEADER.pack(len(text), len(boxes), boxes.shape[1], boxes.itemsize)
     arrays = boxes.astype(f"<f{boxes.itemsize}", copy=False), frame.ids.astype("<i8", copy=False)
@@ -30,7 +30,8 @@ def encode(frame: Frame, news: dict[str, Any]) -> bytes:
 
 
 def read_journal(path: Path, options: Options | None = None) -> Scene:
-    entries, state, size = [], {"layer_names": ["default"]}, path.stat().st_size
+    entries, size = [], path.stat().st_size
+    state: dict[str, Any] = {"layer_names": ["default"]}
     with path.open("rb") as file:
         if (first := file.readline(40)) != FIRST_LINE:
             remedy = "Upgrade cbench" if first.startswith(_MAGIC) else "Record it again"
@@ -74,4 +75,5 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
         frame_numbers=range(len(entries)),
         frames=frames,
         layer_names=tuple(state["layer_names"]),
+        y_down=state.get("y_down"),
     )

@@ -47,6 +47,7 @@ class Recorder:
         self.frames = 0
         self._collide = None if collide is None else list(map(_two_layers, collide))
         self._world, self._dims = world, 0
+        self._y_down: bool | None = None
         self._names: dict[int, str] = {}
         self._filters: dict[_Filter, int] = {}
         self._ids: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
@@ -86,6 +87,7 @@ class Recorder:
         self._dims = frame.dims if len(frame) else self._dims
         state: dict[str, Any] = {"layer_names": self._layer_names(), "collides": self._table}
         state["world"] = self._written.get("world") if frame.world is None else frame.world.tolist()
+        state["y_down"] = self._y_down
         news = {key: v for key, v in state.items() if _differs(v, self._written.get(key))}
         self._written = state
         if "collides" in news:
@@ -122,6 +124,8 @@ class Recorder:
         """Boxes, ids if every object has an identity, and layers if they have any."""
         if hasattr(things, "__array__"):
             return np.asarray(things), None, None
+        if pull := getattr(things, "gravity", (0, 0))[1]:  # a Pymunk space
+            self._y_down = pull > 0
         named = things.items() if isinstance(things, Mapping) else [(None, things)]
         found = [(name, item) for name, group in named for item in _members(group)]
         homes: dict[int, Any] = {}
@@ -129,11 +133,12 @@ class Recorder:
         for name, item in found:
             shape = getattr(item, "rect", item)
             if hasattr(item, "bb"):
-                boxes.append(tuple(item.bb))  # left, bottom, right, top: y points up
+                boxes.append(tuple(item.bb))
                 name = self._filter_layer(item.filter) if name is None and use_filters else name
             elif hasattr(shape, "right"):
                 xs, ys = sorted((shape.left, shape.right)), sorted((shape.top, shape.bottom))
                 boxes.append((xs[0], ys[0], xs[1], ys[1]))
+                self._y_down = shape.top <= shape.bottom
             else:
                 boxes.append(item)
             layers.append("default" if name is None else name)

@@ -51,6 +51,7 @@ def write_recording(scene: Scene, path: Path) -> None:
             "collides": tables,
             "collides_from": np.array(table_starts, np.int64),
             "world": world,
+            "y_down": scene.y_down,
             "id_names": None if scene.id_names is None else scene.id_names.astype(str),
         }
         rows = offsets[-1]
@@ -187,6 +188,7 @@ def read_recording(path: Path) -> Scene:
         expect(0 < len(layer_names) <= MAX_LAYERS, "layer_names")
         expect(all(len(table) <= len(layer_names) for table in tables), "collides")
         world, id_names = small("world", "fiu", 1), small("id_names", "U", 1)
+        y_down = small("y_down", "b", 0)
         title = str(small("name", "U", 0, path.stem))
 
     def frames() -> Iterator[Frame]:
@@ -215,4 +217,5 @@ def read_recording(path: Path) -> Scene:
         frames=frames,
         layer_names=layer_names,
         id_names=id_names,
+        y_down=None if y_down is None else bool(y_down),
     )

@@ -44,8 +44,9 @@ def _nearest(boxes: Array, focus: Array, count: int) -> Array:
     return np.sort(np.argsort(distance, kind="stable")[:count])
 
 
-def _crowding(boxes: Array, cell: float) -> float:
+def crowding(boxes: Array, cell: float | None = None) -> float:
     """How many others share a small cell with each box: a cheap stand-in for its pairs."""
+    cell = cell or 3 * _typical_size(boxes) or 1.0
     _, held = np.unique(np.floor(_centres(boxes) / cell), axis=0, return_counts=True)
     return float((held * (held - 1)).sum() / max(len(boxes), 1))
 
@@ -57,12 +58,12 @@ def _typical_window(frame: Frame, share: float) -> Array:
     rows = np.union1d(np.arange(0, len(frame), len(frame) // 50_000 + 1), rare)  # to stay quick
     boxes = frame.boxes[rows]
     cell = 3 * _typical_size(boxes) or 1.0
-    whole, count = _crowding(boxes, cell), math.ceil(share * len(boxes))
+    whole, count = crowding(boxes, cell), math.ceil(share * len(boxes))
 
     def badness(at: Array) -> tuple[int, float]:
         inside = _nearest(boxes, at, count)
         kept = len(np.unique(frame.layers[rows[inside]]))
-        return -kept, abs(_crowding(boxes[inside], cell) - whole)
+        return -kept, abs(crowding(boxes[inside], cell) - whole)
 
     spread = rows[np.linspace(0, len(rows) - 1, _WINDOWS_TRIED).astype(int)]
     return min(_centres(frame.boxes[np.append(spread, rare)]), key=badness)

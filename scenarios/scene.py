@@ -41,6 +41,7 @@ class Scene:
     seed: int | None = None  # None for a recording
     scaled_from: int | None = None  # a recording's own n, if it was tiled or thinned
     id_names: Array | None = None  # for ids that are text: id k is called id_names[k]
+    y_down: bool | None = None  # as on a screen. None if the source does not say
     notes: tuple[str, ...] = ()  # what the user should know of how the source was read
 
 
@@ -59,3 +60,8 @@ def collision_table(pairs: Iterable[Sequence[str]], layer_names: Sequence[str]) 
         a, b = layer_number(first, layer_names), layer_number(second, layer_names)
         table[a, b] = table[b, a] = True
     return table
+
+
+def drawn_y_down(scene: Scene) -> bool:
+    """Where the source does not say, a 2D scene is taken to be a screen."""
+    return scene.dims == 2 if scene.y_down is None else scene.y_down

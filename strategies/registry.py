@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..core import InputError, Strategy
 from ..core.errors import hint, quote, suggest
+from .revisions import file_of
 from .spec import EXEC, parse_spec
 
 BUILTIN = {
@@ -65,7 +66,7 @@ def check_name(text: str) -> str:
         return EXEC
     spec = parse_spec(text)
     if spec.is_file:
-        if not (path := Path(spec.name)).is_file():
+        if not (path := Path(file_of(spec))).is_file():
             remedy = hint(path, map(str, path.parent.glob("*.py")), "Check the path.")
             raise InputError(f"{spec.name}: no such file. {remedy}")
         return spec.name

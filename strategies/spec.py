@@ -6,12 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core import InputError, Parameter
+from ..core.branchless import only_if
 from ..core.errors import quote, suggest
 
 EXEC = "exec:"
 _SETTING = re.compile(r"\s*[A-Za-z_]\w*\s*=")
-_PATH = re.compile(r"(.+?\.py)(?:::(\w+))?(?::(.*))?", re.IGNORECASE | re.DOTALL)
+_PATH = re.compile(
+    r"(.+?\.py)(?:@([^:]+)(?<!\.py))?(?:::(\w+))?(?::(.*))?", re.IGNORECASE | re.DOTALL
+)
 _NAMED = re.compile(r"[\w-]{2,}:\s*[A-Za-z_]\w*\s*=")  # two letters or more: `C:` is a drive
+_PROGRAM = re.compile(rf"\s*{EXEC}((?:\s*[A-Za-z_]\w*=\S*)*)(.*)", re.DOTALL)
 _MAX_NESTING = 8
 
 
@@ -20,13 +24,15 @@ class Spec:
     name: str  # a registered name, or the path of a .py file
     settings: dict[str, str] = field(default_factory=dict)
     member: str | None = None  # the `Name` of `mine.py::Name`
+    revision: str | None = None  # the `main` of `mine.py@main`
 
     @property
     def is_file(self) -> bool:
         return self.name.lower().endswith(".py")
 
     def __str__(self) -> str:
-        head = f"{self.name}::{self.member}" if self.member else self.name
+        head = self.name + only_if(self.revision, f"@{self.revision}")
+        head += only_if(self.member, f"::{self.member}")
         items = [
             f"{key}=({value})" if re.search("[,:]", value) else f"{key}={value}"
             for key, value in self.settings.items()
@@ -38,9 +44,9 @@ def parse_spec(text: str, what: str = "strategy") -> Spec:
     text = text.strip()
     path = None if _NAMED.match(text) else _PATH.fullmatch(text)
     if path:
-        name, member, rest = path.groups()
+        name, revision, member, rest = path.groups()
     else:
-        (name, _, rest), member = text.partition(":"), None
+        (name, _, rest), revision, member = text.partition(":"), None, None
     settings: dict[str, str] = {}
     for item in _split(rest or ""):
         if not _SETTING.match(item):
@@ -52,7 +58,19 @@ def parse_spec(text: str, what: str = "strategy") -> Spec:
         if key in settings:
             raise InputError(f"{what} {quote(text)} sets {key} twice. Keep one.")
         settings[key] = value[1:-1] if value[:1] + value[-1:] == "()" else value
-    return Spec(name.strip(), settings, member)
+    return Spec(name.strip(), settings, member, revision)
+
+
+def parse_program(text: str) -> Spec:
+    """Of `exec:cell=32 node grid.js`, the command is the name."""
+    match = _PROGRAM.fullmatch(text)
+    assert match
+    settings = parse_spec(f"program:{','.join(match[1].split())}").settings
+    return Spec(match[2].strip(), settings)
+
+
+def settings_of(text: str) -> dict[str, str]:
+    return (parse_program(text) if text.strip().startswith(EXEC) else parse_spec(text)).settings
 
 
 def split_specs(text: str) -> list[str]:
@@ -91,10 +109,12 @@ def with_settings(text: str, settings: Mapping[str, object]) -> str:
     """The same spec with these settings added or changed."""
     if not settings:
         return text
-    if text.startswith(EXEC):
-        raise InputError("a program takes no settings. Put its arguments in its command.")
-    spec = parse_spec(text)
     values = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in settings.items()}
+    if text.strip().startswith(EXEC):
+        program = parse_program(text)
+        words = [f"{key}={value}" for key, value in (program.settings | values).items()]
+        return EXEC + " ".join([*words, program.name])
+    spec = parse_spec(text)
     return str(replace(spec, settings=spec.settings | values))
 
 

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from cbench.cli.main import main
+from cbench.harness.check import large, made_up
 
 settings.register_profile(
     "seeded",
@@ -63,3 +64,11 @@ def write():
         return name
 
     return write_file
+
+
+@pytest.fixture
+def briefly(monkeypatch):
+    """Shortens `cbench check`."""
+    monkeypatch.setattr(made_up, "MOST_CASES", 120)
+    monkeypatch.setattr(large, "COUNTS", (300,))
+    monkeypatch.setattr(large, "LENGTHS", (30,))

@@ -37,7 +37,7 @@ Examples:
 @options.size()
 @options.scene
 @options.workload
-@options.timeout("3s, or 60s with --scenario")
+@options.timeout("3s a frame, or 60s with --scenario")
 @options.out
 @options.as_json
 def check(
@@ -77,13 +77,19 @@ def check(
         print_json(asdict(verdict))
     elif verdict.ok:
         say(f"{strategy}: no fault in {verdict.frames:,} frames.", "good")
+        say(
+            f"It was tried with up to {verdict.most_objects:,} objects and {verdict.most_pairs:,} "
+            f"pairs in a frame, and for up to {verdict.longest_run:,} frames in a row."
+        )
     else:
         say(f"{strategy} is wrong. {verdict.message}", "bad")
         say(f"{verdict.details}\n" if verdict.details else "")
     if (example := verdict.counterexample) and not as_json:
         show(counterexample_table(example))
         if example.traits:
-            say("\n  - ".join(["What the failing boxes have in common:", *example.traits]) + "\n")
+            say("\n  - ".join(["What experiments on this scene show:", *example.traits]) + "\n")
+        else:
+            say("No experiment on this scene pointed to a cause.\n")
         say(f"Picture: {example.png}\nScene:   {example.csv}")
         if example.replay:
             say(f"Replay:  {example.replay}")

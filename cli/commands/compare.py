@@ -14,12 +14,20 @@ Examples:
   cbench compare --strategy brute,grid,quadtree --scenario mixed-sizes --n 1k,10k
   cbench compare --scenario uniform --set "world.size=[1920,1080]" --n 100,1k,5k
   cbench compare --scenario my-boxes.csv
+  cbench compare --strategy grid --baseline quadtree --fail-above 5% --scenario uniform --n 5k
 """
 )
 @options.strategy("the six classics", many=True)
 @options.scenario("uniform, clustered and line-straddling", many=True)
 @options.size(many=True)
 @click.option("--suite", type=options.PATH, metavar="FILE", help="Run the matrix in a YAML file.")
+@click.option(
+    "--baseline",
+    metavar="SPEC",
+    shell_complete=options.complete_strategy,
+    help="Race this too, and exit 1 if another is slower. FILE.py@REVISION is a file in git.",
+)
+@options.fail_above
 @options.scene
 @options.timing("10s")
 def compare(

@@ -15,12 +15,7 @@ Examples:
 )
 @click.argument("old", type=options.PATH)
 @click.argument("new", type=options.PATH)
-@click.option(
-    "--fail-above",
-    type=options.Quantity("percent", "parse_percent", positive=False),
-    default="10%",
-    help="The rise that counts as a regression. Default: 10%.",
-)
+@options.fail_above
 @click.option(
     "--metric",
     type=click.Choice(["time", "tests"]),
@@ -30,7 +25,7 @@ Examples:
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
 @options.as_json
 def diff(
-    old: Path, new: Path, fail_above: float, metric: str, markdown: bool, as_json: bool
+    old: Path, new: Path, fail_above: float | None, metric: str, markdown: bool, as_json: bool
 ) -> None:
     """Compare two runs, and exit 1 on a regression.
 
@@ -41,12 +36,15 @@ def diff(
     from ...results.analysis.outcome import Outcome
     from ...results.export import terminal
     from ...results.export.markdown import bullet, to_markdown
+    from ...results.store.records import FAIL_ABOVE
     from ...results.tables.diff import diff_table
     from ..display import print_json, warn_all
 
     if markdown and as_json:
         raise click.UsageError("give --markdown or --json, not both.")
-    changes = Diff(Outcome(old), Outcome(new), fail_above, metric)
+    changes = Diff(
+        Outcome(old), Outcome(new), FAIL_ABOVE if fail_above is None else fail_above, metric
+    )
     if as_json:
         print_json(changes.export())
     elif markdown:

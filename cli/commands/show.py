@@ -22,9 +22,17 @@ Examples:
 @options.scenario("uniform")
 @options.size()
 @click.option(
-    "--at", type=int, metavar="FRAME", help="The frame to draw or start from. Default: the first."
+    "--at",
+    type=int,
+    metavar="FRAME",
+    help="The frame to draw or start from. Default: the busiest; for a .gif, the first.",
 )
 @click.option("--focus", metavar="ID", help="Colour what is tested against this object.")
+@click.option(
+    "--y",
+    type=click.Choice(["up", "down"], case_sensitive=False),
+    help="Which way y points. Default: as the source says, or else down in 2D.",
+)
 @options.output("FILE", "A .png, .svg or .gif. Default: show.png in a new folder.")
 @options.force
 @options.out
@@ -36,6 +44,7 @@ def show(
     n: int | None,
     at: int | None,
     focus: str | None,
+    y: str | None,
     output: Path | None,
     force: bool,
     out: Path | None,
@@ -71,7 +80,13 @@ def show(
             source, specs = make_source("show", name, n, **shape), list(dict.fromkeys(strategy))
             patience = timeout or TIMEOUTS["run"]
             snapshots = showing.snapshots(
-                source, specs or ["quadtree"], at, kind == "gif", focus, patience
+                source,
+                specs or ["quadtree"],
+                at,
+                kind == "gif",
+                focus,
+                patience,
+                y == "down" if y else None,
             )
             write_whole(path, picture(snapshots, kind))
     finally:

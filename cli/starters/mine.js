@@ -1,15 +1,20 @@
-// A broadphase for cbench: sweep and prune along x. Replace findPairs with your own.
+// A broadphase for cbench: sweep and prune along one axis. Replace findPairs with your own.
 // Standard output is for replies. Print anything else with console.error.
+
+// `cbench tune` searches this. Give it by hand as --strategy "exec:axis=y node mine.js".
+const settings = { axis: "x" };
 
 // Each box is {row, id, xmin, ymin, xmax, ymax}. Return pairs of rows. Touching counts.
 function findPairs(boxes) {
-  const sorted = [...boxes].sort((a, b) => a.xmin - b.xmin);
+  const [min, max] = [settings.axis + "min", settings.axis + "max"];
+  const sorted = [...boxes].sort((a, b) => a[min] - b[min]);
   const pairs = [];
   for (let i = 0; i < sorted.length; i++) {
     const a = sorted[i];
-    for (let j = i + 1; j < sorted.length && sorted[j].xmin <= a.xmax; j++) {
+    for (let j = i + 1; j < sorted.length && sorted[j][min] <= a[max]; j++) {
       const b = sorted[j];
-      if (a.ymin <= b.ymax && b.ymin <= a.ymax) pairs.push([a.row, b.row]);
+      const overlap = a.xmin <= b.xmax && b.xmin <= a.xmax && a.ymin <= b.ymax && b.ymin <= a.ymax;
+      if (overlap) pairs.push([a.row, b.row]);
     }
   }
   return pairs;
@@ -22,7 +27,10 @@ async function main() {
   let boxes = [];
   for (let words; (words = await read()); ) {
     if (words[0] === "cbench") {
-      console.log("ready 1 dims=2");
+      console.log("setting axis x x y"); // a number would be: setting NAME DEFAULT LEAST MOST
+      console.log("ready 2 dims=2");
+    } else if (words[0] === "set") {
+      settings[words[1]] = words[2];
     } else if (words[0] === "update") {
       await read(); // the world's box
       boxes = [];

@@ -33,7 +33,7 @@ def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capa
             break
         frames = min(max(600_000 // n, 4), stages.final_source.frames or 4)
         source = stages.final_source.model_copy(update={"sizes": [n], "frames": frames})
-        name = f"capacity-{len(list(stages.folder.path.glob('stages/capacity-*'))) + 1}"
+        name = stages.unused_name("capacity")
         try:
             patience = max(2.0, 20 * frames * budget_ms / 1000)
             (tried,) = stages.trial(

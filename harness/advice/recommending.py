@@ -2,28 +2,28 @@
 
 from collections.abc import Sequence
 
-from ...results.analysis.summary import Row
-from ...results.store.advice import Capacity, Recommendation
+from ...results.analysis.summary import Row, in_order
+from ...results.store.advice import Baseline, Capacity, Recommendation
 from ...results.store.records import FRAME_BUDGET_MS
 from ...results.tables.reasons import reasons
 from ...strategies.registry import BUILTIN, PEERS, name_of
 from .capacity import capacity
 from .space import space_of
-from .stages import Stages, fastest
+from .stages import Stages
 
 # Those that take an afternoon to write in an engine of one's own.
 SIMPLE = ("brute", "layers", "grid", "grid-multi", "sweep", "quadtree")
 CLEARLY_BEHIND = 3  # times the best. Tuning and noise together seldom make up more
 SURVIVORS = 3
-FINAL_SECONDS, CAPACITY_SECONDS = 10, 7
+FINAL_SECONDS, CAPACITY_SECONDS, BASELINE_SECONDS = 10, 7, 90
 
 
 def _leaders(rows: Sequence[Row], behind: float, most: int) -> list[Row]:
-    order = fastest(rows)
+    order = in_order(rows)
     return [
         row
         for row in order[:most]
-        if (row.ms_per_frame or 0) <= behind * (order[0].ms_per_frame or 0)
+        if (row.ratio_to_best or 1) <= behind * (order[0].ratio_to_best or 1)
     ]
 
 
@@ -41,7 +41,7 @@ def _tuned(survivors: list[str], stages: Stages) -> list[Row]:
     rows = stages.trial("tuning", [spec for own in tried for spec in own], 2)
     finer = []
     for space, own in zip(spaces, tried, strict=True):
-        best = fastest([row for row in rows if row.strategy in own])[:2]
+        best = in_order([row for row in rows if row.strategy in own])[:2]
         near = space.around(own[best[0].strategy]) if best and own[best[0].strategy] else []
         finer += [space.spec, *(row.strategy for row in best), *map(space.spec_at, near[:4])]
     return stages.trial("fine-tuning", finer, 5)
@@ -66,7 +66,7 @@ def _winners(final: Sequence[Row], stages: Stages) -> tuple[Row, Row | None, lis
     """The fastest, the fastest simple one, and how many objects each fits in the budget."""
     budget, capacities = stages.timing.get("budget_ms", FRAME_BUDGET_MS), {}
     while True:  # at another size, a leader may turn out to be wrong
-        order = [row for row in fastest(final) if row.strategy not in stages.wrong]
+        order = [row for row in in_order(final) if row.strategy not in stages.wrong]
         if not order:
             raise stages.none_ran(final)
         winner, simple = order[0], next(iter(_simple(order)), None)
@@ -77,14 +77,32 @@ def _winners(final: Sequence[Row], stages: Stages) -> tuple[Row, Row | None, lis
             return winner, simple, [capacities[spec] for spec in named]
 
 
+def _baseline(spec: str, winner: Row, stages: Stages) -> Baseline | None:
+    """On as few frames as it takes. None if it fails for another reason than time."""
+    patience = max(stages.timing.get("timeout", 0), BASELINE_SECONDS)
+    for frames in dict.fromkeys([min(winner.frames, 3), 1]):
+        source = stages.final_source.model_copy(update={"frames": frames})
+        name = stages.unused_name("yours")
+        own, best = stages.trial(name, [spec, winner.strategy], 1, source, timeout=patience)
+        if own.status not in ("ok", "timeout") or not best.ms_per_frame:
+            return None
+        if own.ms_per_frame or frames == 1:
+            ms, finished = own.ms_per_frame or 1000 * patience, own.status == "ok"
+            return Baseline(frames=frames, ms=ms, finished=finished, winner_ms=best.ms_per_frame)
+    return None
+
+
 def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
     """`own` are the user's strategies, which race beside the built-ins and the installed peers."""
     peers = [name for name, peer in PEERS.items() if peer.available]
     first = stages.trial("first-round", [*BUILTIN, *peers, *own], 1)
-    if not fastest(first):
+    if not in_order(first):
         raise stages.none_ran(first)
     final = stages.final(_finalists(first, own, stages), FINAL_SECONDS)
     winner, simple, capacities = _winners(final, stages)
+    timed = {row.strategy for row in final if row.ranked}
+    slow = [r.strategy for r in first if r.strategy in own and (r.ranked or r.status == "timeout")]
+    baselines = {spec: _baseline(spec, winner, stages) for spec in slow if spec not in timed}
     return Recommendation(
         winner=winner.strategy,
         simple=simple.strategy if simple else None,
@@ -93,6 +111,7 @@ def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
         capacity=capacities,
         first_round={row.strategy: row.ms_per_frame if row.ranked else row.status for row in first},
         own=[row.strategy for row in first if row.strategy in own],
+        baselines={spec: found for spec, found in baselines.items() if found},
         wrong=stages.wrong,
         failures=stages.failures_in_words(),
     )

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...core import Frame, Parameter
-from ...strategies.spec import EXEC, parse_spec, with_settings
-from ..workers.client import JobFailed
+from ...strategies.spec import settings_of, with_settings
+from ..workers.call import JobFailed
 from ..workers.pool import Workers
 
 POINTS = 7  # along a declared range
@@ -56,7 +56,7 @@ def space_of(spec: str, frame: Frame, workers: Workers) -> Space:
         declared = workers.describe(spec, 10).parameters
     except JobFailed as failure:
         raise failure.blamed_on(spec) from None
-    fixed = {} if spec.startswith(EXEC) else parse_spec(spec).settings
+    fixed = settings_of(spec)
     axes = {p.name: _values(p, frame) for p in declared if p.name not in fixed}
     axes = {name: values for name, values in axes.items() if len(values) > 1}
     return Space(spec, axes, {p.name: p.default for p in declared if p.name in axes})

@@ -71,6 +71,9 @@ class Stages:
         self._failures |= {row.strategy: row for row in rows if row.failed}
         return rows
 
+    def unused_name(self, stem: str) -> str:
+        return f"{stem}-{len(list(self.folder.path.glob(f'stages/{stem}-*'))) + 1}"
+
     def final(self, specs: Sequence[str], seconds: float) -> list[Row]:
         """The race that is reported: on frames that no choice was based on."""
         given: Any = {"timeout": FINAL_TIMEOUT} | (
@@ -112,7 +115,3 @@ def discard(folder: RunFolder) -> None:
     if not folder.resumable:
         shutil.rmtree(folder.path / "stages", ignore_errors=True)
     folder.discard_if_unused()
-
-
-def fastest(rows: Sequence[Row]) -> list[Row]:
-    return sorted((row for row in rows if row.ranked), key=lambda row: row.ms_per_frame or 0)

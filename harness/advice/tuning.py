@@ -3,36 +3,45 @@
 import time
 
 from ...core import InputError
+from ...results.analysis.summary import in_order
 from ...results.store.advice import Point, Tuning
+from ...strategies.registry import name_of
+from ...strategies.spec import EXEC
 from .space import space_of
-from .stages import Stages, fastest
+from .stages import Stages
 
 GRID_SECONDS, FINAL_SECONDS = 25, 10
 SEMIFINALISTS, FINALISTS = 8, 3
+_IN_PYTHON = (
+    "Give its function or class keyword arguments, and their ranges as "
+    'parameters = {"cell": (8, 256)}.'
+)
+_IN_A_PROGRAM = (
+    "Have it say `setting cell 32 8 256` (name, default, least, most) before `ready 2`, "
+    "and heed `set cell VALUE`. `cbench new strategy --lang js` writes an example."
+)
 
 
 def tune(spec: str, stages: Stages) -> Tuning:
     space = space_of(spec, stages.typical_frame(), stages.workers)
     if not space.axes:
-        raise InputError(
-            f"{spec} has no setting left to tune. Give its function or class keyword arguments, "
-            'and their ranges as parameters = {"cell": (8, 256)}.'
-        )
+        remedy = _IN_A_PROGRAM if name_of(spec) == EXEC else _IN_PYTHON
+        raise InputError(f"{spec} has no setting left to tune. {remedy}")
     points = {space.spec_at(point): point for point in space.grid()}
     stages.make_time_for(spec)
     started = time.monotonic()
     rows = stages.trial("first-look", [spec, *points], 1)
-    if not fastest(rows):
+    if not in_order(rows):
         raise stages.none_ran(rows)
     rounds = int(GRID_SECONDS / (time.monotonic() - started))
     if rounds > 1:
-        again = stages.trial("landscape", [row.strategy for row in fastest(rows)], min(rounds, 7))
+        again = stages.trial("landscape", [row.strategy for row in in_order(rows)], min(rounds, 7))
         rows = list(({row.strategy: row for row in rows + again}).values())
     # The best of many noisy trials looks better than it is, so the best few meet twice more.
-    leaders = [row.strategy for row in fastest(rows)[:SEMIFINALISTS]]
-    leaders = [row.strategy for row in fastest(stages.trial("semifinal", leaders, 5))[:FINALISTS]]
+    leaders = [row.strategy for row in in_order(rows)[:SEMIFINALISTS]]
+    leaders = [row.strategy for row in in_order(stages.trial("semifinal", leaders, 5))[:FINALISTS]]
     final = stages.final([spec, *leaders], FINAL_SECONDS)
-    if not fastest(final):
+    if not in_order(final):
         raise stages.none_ran(final)
     defaults = dict(space.defaults)
     for name, counter in (("cell", "cell_size"), ("max_depth", "depth")):
@@ -40,8 +49,8 @@ def tune(spec: str, stages: Stages) -> Tuning:
             defaults[name] = rows[0].counters.get(counter)
     return Tuning(
         strategy=spec,
-        best=fastest(final)[0].strategy,
-        best_settings=points.get(fastest(final)[0].strategy, {}),
+        best=in_order(final)[0].strategy,
+        best_settings=points.get(in_order(final)[0].strategy, {}),
         defaults=defaults,
         axes=space.axes,
         points=[

@@ -15,7 +15,7 @@ from numpy.random import Generator
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ..workloads import WORKLOADS
-from ..workloads.step import Arrays, Step
+from ..workloads.step import Arrays, Step, replaced
 from .case import Case
 
 _SCREENS = (
@@ -124,7 +124,7 @@ _LAYOUTS: tuple[Callable[[_Stage], tuple[Array, Array]], ...] = (
 class Adversary:
     def __init__(self, capabilities: Capabilities, world: Array | None, seed: int) -> None:
         self._capabilities, self._world, self._seed = capabilities, world, seed
-        self._dims = (len(world) // 2,) if world is not None else capabilities.dims or (2,)
+        self.dims = (len(world) // 2,) if world is not None else capabilities.dims or (2,)
 
     def cases(self) -> Iterator[Case]:
         """Ordinary scenes come first, so that the fault reported is the one likeliest to matter."""
@@ -133,6 +133,13 @@ class Adversary:
             stage = self._stage(rng, roaming=number >= 3 * len(_LAYOUTS))
             low, size = _LAYOUTS[number % len(_LAYOUTS)](stage)
             yield self._play(stage, low, size, frames=int(stage.pick(1, 1, 3, 6)))
+
+    def large_id_cases(self) -> Iterator[Case]:
+        """Ids past 16, 32 and 53 bits, ids that differ only above those, and negative ones."""
+        changes = [(1, 2**16), (1, 2**31), (2**16, 0), (2**32, 0), (1, 2**62), (-1, -1)]
+        moving = (case for case in self.cases() if len(case) > 1)
+        for (factor, offset), case in zip(changes * 3, moving, strict=False):
+            yield [replaced(step, ids=step.frame.ids * factor + offset) for step in case]
 
     def sparse_cases(self) -> Iterator[Case]:
         """One box and none: rare in a game, but every scene starts somewhere."""
@@ -148,7 +155,7 @@ class Adversary:
         """Strays, vast boxes, and gaps that float32 cannot see."""
         if self._world is not None:
             return
-        for dims, dtype in itertools.product(self._dims, self._capabilities.dtypes):
+        for dims, dtype in itertools.product(self.dims, self._capabilities.dtypes):
             unit = np.array([0] * dims + [1] * dims, float)
             near = [unit * 4 + shift for shift in (0, 2, 20, 40, 42)]
             along_x = np.arange(2 * dims) % dims == 0
@@ -165,7 +172,7 @@ class Adversary:
         return self._capabilities.dtypes[stage.rng.integers(len(self._capabilities.dtypes))]
 
     def _stage(self, rng: Generator, roaming: bool) -> _Stage:
-        dims = self._dims[rng.integers(len(self._dims))]
+        dims = self.dims[rng.integers(len(self.dims))]
         stage = _Stage(rng, np.zeros(dims), np.zeros(dims), 0, 0)
         stage.n = int(stage.pick(4, 8, 16, 16, 40, 40, 100, 250))
         if self._world is not None:

@@ -38,6 +38,21 @@ class Failure:
         return self.exhausted or (self.kind == other.kind and (self.kind != "crash" or same_error))
 
 
+@dataclass(frozen=True)
+class Played:
+    failure: Failure | None
+    slowest: float = 0.0  # the seconds of one frame
+    most_found: int = 0  # by the reference, in one frame
+
+
+def most_objects(case: Case) -> int:
+    return max(len(step.frame) for step in case)
+
+
+def first_rows(case: Case, count: int) -> Case:
+    return [with_rows(step, slice(count)) for step in case]
+
+
 def with_objects(case: Case, ids: Array) -> Case:
     return [with_rows(step, np.isin(step.frame.ids, ids)) for step in case]
 

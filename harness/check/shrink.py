@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from ..workloads.step import Step, coordinates_of, replaced, with_rows
 from .case import Case, Failure, all_boxes, all_ids, mapped, with_objects, within
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
-_FEW = 100  # boxes. More than this are not rounded one by one
+FEW = 100  # boxes or frames. More than this are not taken away or rounded one by one
+_COARSEST = 8  # parts, into which more than that are cut
+_ROUNDING_SECONDS = 6
 
 
 class _OutOfTime(Exception):
@@ -37,20 +40,22 @@ class Shrinker:
         self._changes = 0
 
     def run(self, seconds: float) -> None:
+        """Smaller first. Rounder is only nicer to read, so it gets far less time."""
         self._deadline = time.monotonic() + seconds
-        try:
-            while not self.minimal:
-                before = self._changes
-                self._drop_frames()
-                self._drop_objects()
-                self._drop_frames()
-                self._drop_extras()
-                if len(all_boxes(self.case)) <= _FEW:
-                    self._drop_appearances()
-                    self._round()
-                self.minimal = self._changes == before
-        except _OutOfTime:
-            pass
+        with suppress(_OutOfTime):
+            self._until_stable(self._drop_frames, self._drop_objects, self._drop_extras)
+            self.minimal, self._deadline = True, time.monotonic() + _ROUNDING_SECONDS
+            if len(all_boxes(self.case)) <= FEW:
+                self._until_stable(
+                    self._drop_appearances, self._round, self._drop_objects, self._drop_extras
+                )
+
+    def _until_stable(self, *steps: Callable[[], None]) -> None:
+        before = None
+        while before != self._changes:
+            before = self._changes
+            for step in steps:
+                step()
 
     def _try(self, case: Case) -> bool:
         """Adopt the case if it is valid, and fails as the present one does."""
@@ -71,7 +76,7 @@ class Shrinker:
     def _drop_runs(self, items: Callable[[], Array], keeping: Callable[[Array], Case]) -> None:
         """Try without each half of the items, then each quarter, and so on down to each one."""
         length = (len(items()) + 1) // 2
-        while length:
+        while length and (len(items()) <= FEW or length * _COARSEST >= len(items())):
             start = 0
             while start < len(now := items()):
                 if not self._try(keeping(np.delete(now, slice(start, start + length)))):

@@ -18,9 +18,10 @@ from ..run.machine import default_max_memory
 from ..run.prepare import open_source, prepare
 from ..verify.compare import to_pairs
 from ..verify.explain import explain_wrong
-from ..workers.client import JobFailed
-from ..workers.jobs import StoreAnswers
-from ..workers.pool import LOADING_SECONDS, Workers
+from ..workers.call import JobFailed
+from ..workers.jobs import StoreAnswers, WarmUp
+from ..workers.pool import Workers
+from ..workers.turns import LOADING_SECONDS
 from ..workloads.pairs import Pairs
 
 _ROWS_PER_WRITE = 100_000
@@ -35,9 +36,9 @@ def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -
                 scene = _fitted(scene, spec, workers.describe(spec, timeout).capabilities)
             folder = prepare([(source, scene)], workload, Path(scratch), workers)[0].folder
             if spec:
-                workers.compile(spec, folder, workload, spec)
+                workers.compile(WarmUp(spec, folder, workload))
                 limits = {"patience": timeout + LOADING_SECONDS, "max_memory": default_max_memory()}
-                wrong = workers.isolated(spec, StoreAnswers(spec, folder, workload), **limits)
+                wrong = workers.isolated(StoreAnswers(spec, folder, workload), **limits)
         except JobFailed as failure:
             raise failure.blamed_on(str(spec)) from None
         store = FrameStore(folder)
@@ -46,7 +47,7 @@ def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -
         for number, step, (found,) in zip(scene.frame_numbers, store.steps(), answers, strict=True):
             ids = step.frame.ids[found if spec else to_pairs(found)]
             _write_frame(number, ids, scene.id_names, out)
-        return wrong and f"{spec} is wrong: {explain_wrong(wrong, workload, scene, folder)}"
+        return wrong and f"{spec} is wrong: {explain_wrong(spec, wrong, workload, scene, folder)}"
 
 
 def _fitted(scene: Scene, spec: str, capabilities: Capabilities) -> Scene:

@@ -113,6 +113,10 @@ class FrameStore:
     def __len__(self) -> int:
         return self._frames.count
 
+    @property
+    def most_rows(self) -> int:
+        return len(self._frames.buffers["ids"])
+
     def step(self, index: int) -> Step:
         return next(self.steps(index))
 

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ...core import InputError
-from ...results.store.records import Settings, Source
+from ...results.store.records import FAIL_ABOVE, Settings, Source
 from ...scenarios.generator.overrides import key_of
 from ...scenarios.source import builtin_names, is_generated, read_scenario
+from ...strategies.registry import name_of
+from ...strategies.spec import EXEC, parse_spec
 from ..workloads import choose_workload
 
 CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
@@ -15,7 +17,7 @@ COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
 COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
 COMPARE_FRAMES = 10  # of a built-in scenario
 TIMEOUTS = {"run": 120.0, "compare": 10.0}
-FILL_SECONDS, MOST_ROUNDS = 15, 50  # a quick race gets more rounds, and so tighter intervals
+FILL_SECONDS, MOST_ROUNDS = 12, 200  # a quick race gets more rounds, and so tighter intervals
 MAX_SAMPLES = 1_000_000
 
 
@@ -54,6 +56,10 @@ def make_settings(
     chosen = choose_workload(workload, probes)
     given = {key: value for key, value in options.items() if value is not None}
     given.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
+    if "baseline" in given or "fail_above" in given:
+        given["baseline"] = _baseline(strategies, given.get("baseline"))
+        strategies = [*strategies, given["baseline"]]
+        given.setdefault("fail_above", FAIL_ABOVE)
     if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(given):
         given.setdefault("fill_seconds", FILL_SECONDS)
     settings = Settings(
@@ -72,3 +78,13 @@ def make_settings(
             "Ask for fewer strategies, sizes, --seeds or --repeats."
         )
     return settings
+
+
+def _baseline(strategies: Sequence[str], named: str | None) -> str:
+    old = [spec for spec in strategies if name_of(spec) != EXEC and parse_spec(spec).revision]
+    if named is None and len(old) != 1:
+        raise InputError("--fail-above needs something to hold to. Add --baseline mine.py@main.")
+    baseline = named or old[0]
+    if set(strategies) <= {baseline}:
+        raise InputError(f"nothing races against {baseline}. Name yours with --strategy.")
+    return baseline

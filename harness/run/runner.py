@@ -12,13 +12,14 @@ from ...core.progress import watcher
 from ...results.store.folder import RunFolder
 from ...results.store.records import Run, Settings, WorkloadRecord
 from ...strategies.registry import check_name, innermost, libraries_of
-from ..workers.client import JobFailed
-from ..workers.jobs import TakeSample
+from ..workers.call import JobFailed
+from ..workers.jobs import TakeSample, WarmUp
 from ..workers.pool import Workers
 from ..workloads import choose_workload
 from .machine import default_max_memory, this_machine
 from .plan import MOST_ROUNDS
 from .prepare import open_scenes, prepare
+from .schedule import Heat
 from .state import Contestants, RunState
 from .thumbnails import thumbnails
 
@@ -96,6 +97,7 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
                 "Restore the scenario file, or start a new run."
             )
         run.scenes, run.files, run.glimpses = records, contestants.files, thumbnails(prepared)
+        run.about = contestants.about
         folder.write(run)
         state = RunState(run, folder, prepared, contestants)
         if settings.scheduler is None:
@@ -135,31 +137,50 @@ def _take_samples(state: RunState, workers: Workers, host: str) -> None:
             watcher().tick(strategy)
             if workers.mode == "fork" and not state.verdict_in_advance(strategy, 0):
                 with suppress(JobFailed, InputError):  # its first sample will say what is wrong
-                    workers.compile(strategy, state.scenes[0].folder, state.workload)
+                    workers.compile(WarmUp(strategy, state.scenes[0].folder, state.workload))
             step(1)
-    if settings.fill_seconds and not state.run.samples:
-        started = time.monotonic()
-        _take_turns(state, workers, host, rounds=1)
-        # The count follows from the clock alone. To stop once a result shows would bias it.
-        fitting = int(settings.fill_seconds / max(time.monotonic() - started, 1e-3))
-        settings.repeats = min(max(settings.repeats, fitting), MOST_ROUNDS)
+    _run_rounds(state, workers, host)
+
+
+def _run_rounds(state: RunState, workers: Workers, host: str) -> None:
+    """Round by round, so that the machine's drift is spread over all rows alike."""
+    settings, started, rounds, shown = state.run.settings, time.monotonic(), 0, 0.0
+    if state.run.samples:  # it was resumed, so the clock says nothing of the rounds so far
         settings.fill_seconds = None
+    with watcher().task("Timing", 1) as advance:
+        while rounds < settings.repeats:
+            heats = list(state.schedule.heats(rounds, state.most_alive))
+            for number, heat in enumerate(heats, 1):
+                _run_heat(state, workers, host, state.still_needed(heat, host))
+                done = (rounds + number / len(heats)) / settings.repeats
+                if settings.fill_seconds:
+                    done = min(done, (time.monotonic() - started) / settings.fill_seconds)
+                advance(max(done - shown, 0))
+                shown = max(done, shown)
+            rounds += 1
+            if settings.fill_seconds:
+                _fill(state, rounds, time.monotonic() - started)
+    settings.fill_seconds = None
+
+
+def _fill(state: RunState, rounds: int, seconds: float) -> None:
+    """The count follows from the clock alone. To stop once a result shows would bias it."""
+    settings = state.run.settings
+    fitting = int(rounds * (settings.fill_seconds or 0) / max(seconds, 1e-3))
+    if rounds == settings.repeats < min(fitting, MOST_ROUNDS):
+        settings.repeats = (rounds + min(fitting, MOST_ROUNDS) + 1) // 2  # half way, and look again
         state.save()
-    _take_turns(state, workers, host, settings.repeats)
 
 
-def _take_turns(state: RunState, workers: Workers, host: str, rounds: int) -> None:
-    settings, schedule = state.run.settings, state.schedule
-    turns = [turn for turn in schedule.turns(workers.mode == "reuse") if turn[2] < rounds]
+def _run_heat(state: RunState, workers: Workers, host: str, heat: Heat) -> None:
+    if not heat.strategies:
+        return
+    settings, prepared = state.run.settings, state.scenes[heat.scene]
+    watcher().tick(f"round {heat.round + 1}, {prepared.record.scenario}, n = {prepared.scene.n:,}")
+    jobs = [
+        TakeSample(s, prepared.folder, state.workload, settings.timeout) for s in heat.strategies
+    ]
     max_memory = settings.max_memory or default_max_memory()
-    with watcher().task("Timing", len(turns) * settings.repeats / rounds) as step:
-        for strategy, scene, round_number in turns:
-            if schedule.wanted(strategy, scene, round_number):
-                prepared = state.scenes[scene]
-                watcher().tick(f"{strategy}, {prepared.record.scenario}, n = {prepared.scene.n:,}")
-                job = TakeSample(strategy, prepared.folder, state.workload, settings.timeout)
-                result = state.verdict_in_advance(strategy, scene) or workers.sample(
-                    job, round_number, max_memory
-                )
-                state.store(strategy, scene, round_number, host, result)
-            step(1)
+    results = workers.heat(jobs, heat.round, max_memory, state.most_alive)
+    for strategy, result in zip(heat.strategies, results, strict=True):
+        state.store(strategy, heat.scene, heat.round, host, result)

@@ -1,5 +1,6 @@
 """Which samples are still to be taken, in what order, and which are not worth taking."""
 
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from ...results.store.records import Run, Sample
 
 @dataclass(frozen=True)
 class Heat:
-    """One round on one scene. Its strategies run back to back on one host, so ratios are fair."""
+    """One round on one scene. Its strategies take turns on one host, so ratios are fair."""
 
     scene: int
     round: int
@@ -48,24 +49,14 @@ class Schedule:
             return None
         return f"it was already past its time or memory budget at n = {limit:,}"
 
-    def heats(self, shuffle_each: bool = True) -> Iterator[Heat]:
-        """Round by round, so that the machine's drift is spread over all rows alike.
+    def heats(self, round_number: int, most: int | None = None) -> Iterator[Heat]:
+        """The strategies are dealt into groups of at `most` so many, anew for each round.
 
-        The order of strategies is drawn anew for each heat, or else once for each round.
+        A group plays every scene before the next begins, so that its processes can be used again.
         """
-        for round_number in range(self._run.settings.repeats):
+        draw = random.Random(f"{self._run.started} {round_number}")
+        order = draw.sample(self._run.settings.strategies, len(self._run.settings.strategies))
+        groups = math.ceil(len(order) / (most or len(order)))
+        for group in (order[first::groups] for first in range(groups)):
             for scene in range(len(self._run.scenes)):
-                order = list(self._run.settings.strategies)
-                draw = f"{self._run.started} {round_number} {scene if shuffle_each else ''}"
-                random.Random(draw).shuffle(order)
-                yield Heat(scene, round_number, tuple(order))
-
-    def turns(self, by_strategy: bool) -> Iterator[tuple[str, int, int]]:
-        """Strategy, scene and round. `by_strategy` lets one worker serve a strategy's round."""
-        turns = [
-            (heat.round, place if by_strategy else 0, heat.scene, place, strategy)
-            for heat in self.heats(shuffle_each=not by_strategy)
-            for place, strategy in enumerate(heat.strategies)
-        ]
-        for round_number, _, scene, _, strategy in sorted(turns):
-            yield strategy, scene, round_number
+                yield Heat(scene, round_number, tuple(draw.sample(group, len(group))))

@@ -2,18 +2,21 @@
 
 import hashlib
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from ...core import Capabilities
 from ...results.store.folder import RunFolder
 from ...results.store.records import Replay, Run, Sample, Settings
+from ...strategies.foreign.declarations import how_to_declare
 from ..verify.explain import check_command, explain_wrong
-from ..workers.client import JobFailed
+from ..workers.call import JobFailed
 from ..workers.jobs import Wrong
 from ..workers.pool import Workers
+from ..workers.turns import MOST_ALIVE
 from ..workloads import choose_workload
 from .prepare import Prepared
-from .schedule import Schedule
+from .schedule import Heat, Schedule
 
 
 class RunState:
@@ -25,6 +28,7 @@ class RunState:
         self.run, self.scenes, self.contestants = run, scenes, contestants
         self.workload, self.schedule = choose_workload(run.settings.workload), Schedule(run)
         self._folder = folder
+        self.most_alive = MOST_ALIVE if run.method == "turns" else 1  # a resumed run keeps its way
 
     def save(self) -> None:
         self._folder.write(self.run)
@@ -37,6 +41,17 @@ class RunState:
         obstacle = self.workload.obstacle(capabilities, record.dims, record.dtype)
         reason = obstacle or self.schedule.hopeless(strategy, scene)
         return Replay(status="skipped", reason=reason) if reason else None
+
+    def still_needed(self, heat: Heat, host: str) -> Heat:
+        """Without the strategies whose samples are already taken, or known in advance."""
+        needed = []
+        for strategy in heat.strategies:
+            if self.schedule.wanted(strategy, heat.scene, heat.round):
+                if known := self.verdict_in_advance(strategy, heat.scene):
+                    self.store(strategy, heat.scene, heat.round, host, known)
+                else:
+                    needed.append(strategy)
+        return replace(heat, strategies=tuple(needed))
 
     def store(
         self,
@@ -52,9 +67,8 @@ class RunState:
         declared = self.contestants.capabilities.get(strategy)
         unsure = declared and not declared.dims and self.run.scenes[scene].dims == 3
         if unsure and result.status in ("wrong", "crashed"):
-            result.reason = (
-                f'{result.reason}. If it is 2D only, declare capabilities = {{"dims": [2]}}'
-            )
+            remedy = how_to_declare(strategy, "dims", [2])
+            result.reason = f"{result.reason}. If it is 2D only, {remedy}"
         sample = Sample(
             strategy=strategy,
             scene=scene,
@@ -74,7 +88,7 @@ class RunState:
         command = check_command(strategy, source, self.workload.flags())
         if Path(settings.directory).resolve() != self._folder.opened_from:  # as for a suite
             command = f"cd {shlex.quote(settings.directory)} && {command}"
-        reason = explain_wrong(wrong, self.workload, scene, prepared.folder)
+        reason = explain_wrong(strategy, wrong, self.workload, scene, prepared.folder)
         return Replay(status="wrong", reason=reason, check=command)
 
 
@@ -83,6 +97,7 @@ class Contestants:
 
     def __init__(self, settings: Settings, workers: Workers) -> None:
         self.capabilities: dict[str, Capabilities] = {}
+        self.about: dict[str, str] = {}
         self.failures: dict[str, JobFailed] = {}
         self.files: dict[str, str] = {}  # users' files, and a digest of each
         for spec in settings.strategies:
@@ -91,6 +106,6 @@ class Contestants:
             except JobFailed as failure:
                 self.failures[spec] = failure
                 continue
-            self.capabilities[spec] = found.capabilities
+            self.capabilities[spec], self.about[spec] = found.capabilities, found.about
             for name in found.files:
                 self.files[name] = hashlib.sha256(Path(name).read_bytes()).hexdigest()[:32]

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.branchless import only_if
 from ...results.store.records import Thumbnail
+from ...scenarios.scene import drawn_y_down
 from .frame_store import FrameStore
 from .prepare import Prepared
 
@@ -33,6 +34,8 @@ def _thumbnail(item: Prepared) -> Thumbnail:
     drawn = np.maximum(span, span.max() / 8)  # a corridor is drawn wider than it is
     scale = np.tile(drawn / drawn.max(), 2) * _UNITS
     places = np.hstack([boxes[:, :2] - low, boxes[:, 2:] - boxes[:, :2]]) / np.tile(span, 2) * scale
+    if not drawn_y_down(item.scene):
+        places[:, 1] = scale[1] - places[:, 1] - places[:, 3]
     return Thumbnail(
         n=len(frame),
         frame=item.record.frame_numbers[index],

@@ -7,23 +7,24 @@ from pathlib import Path
 from ...core.branchless import only_if
 from ...results.store.records import Source
 from ...scenarios.scene import Scene
+from ...strategies.foreign.declarations import how_to_declare
 from ..run.frame_store import FrameStore
 from ..workers.jobs import Wrong
 from ..workloads.workload import Workload
 
-TOUCHING_ONLY = (
-    "misses only boxes that touch without overlapping. If that is meant, declare "
-    'capabilities = {"touching": False}'
-)
+
+def touching_only(spec: str) -> str:
+    remedy = how_to_declare(spec, "touching", False)
+    return f"misses only boxes that touch without overlapping. If that is meant, {remedy}"
 
 
-def explain_wrong(wrong: Wrong, workload: Workload, scene: Scene, folder: Path) -> str:
+def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, folder: Path) -> str:
     """In the source's own frame numbers and ids."""
     where, fault = f"in frame {scene.frame_numbers[wrong.frame]}", wrong.fault
     if isinstance(fault, str):
         return f"{where} {fault}"
     words = workload.describe(fault, FrameStore(folder).step(wrong.frame), scene.id_names)
-    return f"{where} it {words.brief}" + only_if(fault.only_touching, f"; it {TOUCHING_ONLY}")
+    return f"{where} it {words.brief}" + only_if(fault.only_touching, f"; it {touching_only(spec)}")
 
 
 def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ()) -> str:

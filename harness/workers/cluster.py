@@ -12,7 +12,7 @@ import uuid
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,9 @@ class _Dispatcher:
         self._sent: set[tuple[str, Path]] = set()
         self._running: dict[str, _Running] = {}
         self._losses: Counter[tuple[int, int]] = Counter()
-        self._waiting = deque(state.schedule.heats())
+        self._waiting = deque(
+            heat for k in range(state.run.settings.repeats) for heat in state.schedule.heats(k)
+        )
         self._last_trouble, self._renewed = "", time.monotonic()
 
     def run(self) -> None:
@@ -122,7 +124,7 @@ class _Dispatcher:
             host = self._greet(address).host
             if sum(self._hosts[busy].host == host for busy in self._running) >= settings.per_host:
                 return
-            heat = self._trimmed(self._waiting[0], host)
+            heat = self._state.still_needed(self._waiting[0], host)
             if heat.strategies:
                 self._send_scene(address, heat.scene)
         except (OSError, KeyError) as error:  # it has just died, or its disk is full
@@ -139,21 +141,11 @@ class _Dispatcher:
                 heat.round,
                 settings.timeout,
                 settings.max_memory,
+                self._state.most_alive,
                 workers=[address],
                 pure=False,
             )
             self._running[address] = _Running(heat, future)
-
-    def _trimmed(self, heat: Heat, host: str) -> Heat:
-        """Without the strategies whose samples are already taken, or known in advance."""
-        state, needed = self._state, []
-        for strategy in heat.strategies:
-            if state.schedule.wanted(strategy, heat.scene, heat.round):
-                if known := state.verdict_in_advance(strategy, heat.scene):
-                    state.store(strategy, heat.scene, heat.round, host, known)
-                else:
-                    needed.append(strategy)
-        return replace(heat, strategies=tuple(needed))
 
     def _on(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
         return self._client.run(function, self._token, *arguments, workers=[address])[address]

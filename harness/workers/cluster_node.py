@@ -72,13 +72,14 @@ def run_heat(
     round_number: int,
     timeout: float,
     max_memory: int | None,
+    most_alive: int,
 ) -> list[Replay | Wrong]:
     from distributed import get_worker
 
     run = _runs[token, get_worker().address]
     memory = max_memory or default_max_memory()
     jobs = [TakeSample(spec, run.folder / str(scene), workload, timeout) for spec in specs]
-    return [run.workers.sample(job, round_number, memory) for job in jobs]
+    return list(run.workers.heat(jobs, round_number, memory, most_alive))
 
 
 def clean_up(token: str, dask_worker: Any) -> None:

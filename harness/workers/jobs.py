@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from ...core import Capabilities, Parameter
 from ...results.store.records import Replay
 from ...results.store.snapshots import View
-from ..check.case import Case, Failure
+from ..check.case import Case, Played
 from ..workloads.step import Step
 from ..workloads.workload import Difference, Workload
 
@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 class Job(Generic[Result]):
-    """`child/handlers.py` has the function that does each."""
+    """`child/` has the function that does each."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,29 @@ class Declared:
     capabilities: Capabilities
     parameters: list[Parameter]
     files: list[str]  # the user's own
+    about: str
 
 
 @dataclass(frozen=True)
 class Wrong:
     frame: int  # counted from 0
     fault: Difference | str  # words, if what it returned has not even the form of an answer
+
+
+@dataclass(frozen=True)
+class StartFork(Job[int]):
+    """Fork a worker that has all which this one has loaded. Gives its process id."""
+
+    requests: Path  # this and the next are named pipes
+    replies: Path
+    log: Path
+
+
+@dataclass(frozen=True)
+class Reap(Job[int]):
+    """Gives the exit code of a fork that has ended."""
+
+    pid: int
 
 
 @dataclass(frozen=True)
@@ -68,6 +85,7 @@ class WarmUp(OnScene[None]):
 @dataclass(frozen=True)
 class TakeSample(OnScene[Replay | Wrong]):
     timeout: float
+    takes_turns: bool = False
 
 
 class StoreAnswers(OnScene[Wrong | None]):
@@ -83,11 +101,11 @@ class Observe(OnScene[list[View]]):
 
 
 @dataclass(frozen=True)
-class PlayCase(Job[tuple[Failure | None, float]]):
-    """For `cbench check`. Gives the failure, if any, and the seconds that the strategy took."""
+class PlayCase(Job[Played]):
+    """For `cbench check`."""
 
     spec: str
     case: Case
-    seconds: float
+    seconds: float  # for each frame
     touching: bool
     overwrite: bool  # the boxes, as soon as update() returns

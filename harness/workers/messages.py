@@ -1,34 +1,12 @@
-"""What the harness and a worker say to each other.
+"""What a worker says to the harness while it does a job. Jobs and replies travel as pickles."""
 
-A request is a pickle. A reply is a pickle on a line of its own, so that half a reply from a child
-that was killed spoils no other.
-"""
-
-import base64
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from enum import Enum, auto
-from typing import Any, NamedTuple
-
-from .jobs import Job
-
-
-class Process(Enum):
-    """Where a job runs."""
-
-    WORKER = auto()  # what it loads is there for later jobs
-    FORK = auto()  # in a child of the worker, which leaves nothing behind
-    KEPT_FORK = auto()  # in a child that takes the jobs that follow too, until it is killed
-
-
-class Request(NamedTuple):
-    job: Job[Any]
-    process: Process
+from typing import IO, Any, NamedTuple
 
 
 class Running(NamedTuple):
-    pid: int
     baseline: int  # the bytes that it holds, which do not count against the strategy
 
 
@@ -38,6 +16,16 @@ class AtFrame(NamedTuple):
 
 class Patience(NamedTuple):
     seconds: float  # how long it may be silent from now on
+
+
+class Waiting(NamedTuple):
+    """It has had its turn. Telling this returns only when the harness has sent `YourTurn`."""
+
+    processor: int | None  # the one that it ran on, where the system says
+
+
+class YourTurn(NamedTuple):
+    processor: int | None  # the one that the turn before ran on
 
 
 class Returned(NamedTuple):
@@ -54,22 +42,17 @@ class Raised(NamedTuple):
     errno: int | None = None
 
 
-class Finished(NamedTuple):
-    """The last reply to every job."""
-
-    exit_code: int
-    fork_kept: bool = False
-
-
-Reply = Running | AtFrame | Patience | Returned | Refused | Raised | Finished
+Reply = Running | AtFrame | Patience | Waiting | Returned | Refused | Raised
 Tell = Callable[[Reply], None]
 
 
-def encode(reply: Reply) -> bytes:
-    return b"\n%s\n" % base64.b64encode(pickle.dumps(reply))
+def send(message: object, stream: IO[bytes]) -> None:
+    stream.write(pickle.dumps(message))
+    stream.flush()
 
 
-def decode(line: bytes) -> Reply | None:
-    with suppress(ValueError, EOFError, pickle.UnpicklingError):
-        return pickle.loads(base64.b64decode(line))
-    return None
+def received(stream: IO[bytes]) -> Iterator[Any]:
+    """Until the sender has gone, even if that was in the middle of a message."""
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            yield pickle.load(stream)

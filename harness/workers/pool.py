@@ -4,9 +4,14 @@ import errno
 import multiprocessing
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
+
+import psutil
 
 from ...core import InputError
 from ...core.progress import watcher
@@ -14,7 +19,8 @@ from ...results.store.records import Replay
 from ...strategies.registry import PEERS, is_builtin, name_of
 from ..run.frame_store import FrameStore
 from ..workloads.workload import Workload
-from .client import JobFailed, WorkerProcess, over_memory
+from .call import Call, JobFailed
+from .client import Connection, Fork, Interpreter
 from .jobs import (
     Declared,
     Describe,
@@ -26,14 +32,18 @@ from .jobs import (
     WarmUp,
     Wrong,
 )
-from .messages import Process
+from .turns import LOADING_SECONDS, MOST_ALIVE, Contestant, play_in_turns
 
-LOADING_SECONDS = 5  # on top of the time budget, for users' code to load and warm up
+_SPARE_SHARE = 1 / 8  # of the free memory, for contestants that wait for their turn
 
 
 def worker_mode() -> str:
     """ "fork" or "reuse". Apple's system libraries may not be used across a fork."""
-    can_fork = hasattr(os, "fork") and "forkserver" in multiprocessing.get_all_start_methods()
+    can_fork = (
+        hasattr(os, "fork")
+        and hasattr(os, "mkfifo")
+        and "forkserver" in multiprocessing.get_all_start_methods()
+    )
     wanted = os.environ.get("CBENCH_WORKERS") or ("reuse" if sys.platform == "darwin" else "fork")
     if wanted not in ("fork", "reuse"):
         raise InputError(f"CBENCH_WORKERS is {wanted!r}. Set it to fork or reuse, or unset it.")
@@ -41,98 +51,128 @@ def worker_mode() -> str:
 
 
 class Workers:
+    """One worker runs cbench's own code. Each *owner* of other jobs gets a process to itself."""
+
     def __init__(self, directory: str | None = None) -> None:
         self.mode = worker_mode()
         self._directory = directory or str(Path.cwd())
-        self._process = WorkerProcess(directory)  # it loads Numba while the caller goes on
-        self._owner: object = None  # in reuse mode, whose process this is
-        self._warm: set[tuple[str, Path]] = set()
+        self._main = Interpreter(directory)  # it loads Numba while the caller goes on
+        self._owned: dict[object, Connection] = {}
+        self._warm: set[tuple[Connection, str, Path]] = set()
         self._heard_from: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._process.close()
+        self._main.close()  # first, since it may be busy. It takes its forks with it
+        self.release(*self._owned)
 
     def move_to(self, directory: str) -> None:
         """Have relative paths start from another folder."""
         if Path(directory) != Path(self._directory).resolve():
             self._directory = directory
-            self._process.close()
+            self.__exit__()
 
-    def _serving(self, owner: object) -> WorkerProcess:
-        if not self._process.alive or (self.mode == "reuse" and self._owner not in (None, owner)):
-            self._process.close()
-            self._process, self._warm, self._owner = WorkerProcess(self._directory), set(), None
-        self._owner = owner
-        return self._process
+    def _main_worker(self) -> Interpreter:
+        if not self._main.alive:
+            self._main.close()
+            self._main = Interpreter(self._directory)
+        return self._main
 
-    def isolated(self, owner: object, job: Job[Result], **limits: Any) -> Result:
-        """Run a job where it cannot affect the jobs of any other owner."""
-        process = self._serving(owner)
-        try:
-            return process.call(
-                job, Process.FORK if self.mode == "fork" else Process.WORKER, **limits
+    def _process_of(self, owner: object) -> Connection:
+        if owner in self._owned and not self._owned[owner].alive:
+            self.release(owner)
+        if owner not in self._owned:
+            self._owned[owner] = (
+                self._fork() if self.mode == "fork" else Interpreter(self._directory)
             )
-        except JobFailed:
-            if self.mode == "reuse":
-                process.close()
-            raise
+        self._owned[owner].resume()
+        return self._owned[owner]
 
-    def in_kept_process(self, job: Job[Result], patience: float, max_memory: int) -> Result:
-        """Run a job in the process that ran the one before, unless that failed or was ended."""
-        where = Process.KEPT_FORK if self.mode == "fork" else Process.WORKER
+    def _fork(self) -> Fork:
+        parent = self._main_worker()
+        return Fork(lambda job: Call(parent, job).finish())
+
+    def release(self, *owners: object) -> None:
+        for owner in owners:
+            if process := self._owned.pop(owner, None):
+                with suppress(JobFailed):  # a fork whose parent has gone has no exit code
+                    process.close()
+
+    def trusted(self, job: Job[Result], **limits: Any) -> Result:
+        """Run cbench's own code, so that what it loads is there for later forks."""
+        return Call(self._main_worker(), job, **limits).finish()
+
+    def in_process_of(self, owner: object, job: Job[Result], **limits: Any) -> Result:
+        """Run a job where the owner's last one ran, unless that failed or was released."""
         try:
-            return self._serving(Process.KEPT_FORK).call(job, where, patience, max_memory)
+            return Call(self._process_of(owner), job, **limits).finish()
         except JobFailed:
-            self.end_kept_process()
+            self.release(owner)
             raise
 
-    def end_kept_process(self) -> None:
-        if self.mode == "fork":
-            self._process.end_kept_fork()
-        else:
-            self._process.close()
-
-    def trusted(self, job: Job[Result]) -> Result:
-        """Run cbench's own code, so that what it loads is there for later jobs."""
-        return self._serving(self._owner).call(job)
+    def isolated(self, job: Job[Result], **limits: Any) -> Result:
+        """Run a job where it can affect no other."""
+        try:
+            return self.in_process_of(id(job), job, **limits)
+        finally:
+            self.release(id(job))
 
     def describe(self, spec: str, timeout: float) -> Declared:
         if is_builtin(spec) or name_of(spec) in PEERS:  # imported once, not for every sample
             return self.trusted(Describe(spec))
-        return self.isolated(spec, Describe(spec), patience=timeout + LOADING_SECONDS)
+        return self.isolated(Describe(spec), patience=timeout + LOADING_SECONDS)
 
     def solve(self, folder: Path, workload: Workload, on_frame: Callable[[int], None]) -> list[int]:
         try:
             self.trusted(LoadReference(workload, FrameStore(folder / "sample").step(0)))
-            return self.isolated(self._owner, Solve(folder, workload), on_frame=on_frame)
+            run = self.isolated if self.mode == "fork" else self.trusted
+            return run(Solve(folder, workload), on_frame=on_frame)
         except JobFailed as failure:
             cause = f"the reference failed: {failure.reason}"
             raise OSError(failure.errno or errno.EIO, cause) from None
 
-    def compile(self, spec: str, folder: Path, workload: Workload, owner: object = None) -> None:
+    def compile(self, job: WarmUp, process: Connection | None = None) -> None:
         """Built-ins are trusted to compile in the worker that forks, and without a time limit."""
-        process = self._serving(owner or self._owner)
-        if is_builtin(spec) and (spec, folder) not in self._warm:
-            process.call(WarmUp(spec, folder, workload))
-            self._warm.add((spec, folder))
+        process = process or self._main_worker()
+        if is_builtin(job.spec) and (key := (process, job.spec, job.folder)) not in self._warm:
+            Call(process, job).finish()
+            self._warm.add(key)
 
-    def sample(self, job: TakeSample, round_number: int, max_memory: int) -> Replay | Wrong:
-        """A fault of the strategy's becomes the replay's status."""
-        spec, owner = job.spec, (job.spec, round_number)
-        try:
-            self.compile(spec, job.folder, job.workload, owner)
-            patience = job.timeout + LOADING_SECONDS
-            result = self.isolated(owner, job, patience=patience, max_memory=max_memory)
-            if isinstance(result, Replay) and (result.peak_bytes or 0) > max_memory:
-                raise over_memory(max_memory)
-        except JobFailed as failure:
-            return failure.as_replay()
-        except InputError as refusal:
-            return Replay(status="crashed", reason=str(refusal))
-        if self._process.printed and spec not in self._heard_from:
-            self._heard_from.add(spec)
-            watcher().warn(f"{spec} prints while it is timed. It ended:\n{self._process.printed}")
-        return result
+    def _ready_for(self, job: TakeSample, owner: object) -> Connection:
+        kernels = WarmUp(job.spec, job.folder, job.workload)
+        self.compile(kernels, None if self.mode == "fork" else self._process_of(owner))
+        return self._process_of(owner)
+
+    def heat(
+        self,
+        jobs: Sequence[TakeSample],
+        round_number: int,
+        max_memory: int,
+        most_alive: int = MOST_ALIVE,
+    ) -> Iterator[Replay | Wrong]:
+        """A sample for each job, in the same order."""
+        together = min(len(jobs), most_alive) > 1
+        owners = {job.spec: (job.spec, round_number) for job in jobs}
+        self.release(*(owner for owner in self._owned if owner not in owners.values()))
+        contestants = [
+            Contestant(
+                replace(job, takes_turns=together),
+                partial(self._ready_for, job, owners[job.spec]),
+                max_memory,
+            )
+            for job in jobs
+        ]
+        spare = int(_SPARE_SHARE * psutil.virtual_memory().available)
+        for group in play_in_turns(contestants, spare, most_alive):
+            for each in group:
+                spec, result = each.job.spec, each.result
+                assert result is not None
+                sound = isinstance(result, Replay) and result.status == "ok"
+                if self.mode == "fork" or not sound or len(group) < len(jobs):
+                    self.release(owners[spec])
+                if each.printed and spec not in self._heard_from:
+                    self._heard_from.add(spec)
+                    watcher().warn(f"{spec} prints while it is timed. It ended:\n{each.printed}")
+                yield result

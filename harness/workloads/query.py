@@ -19,9 +19,7 @@ class Query(Overlaps):
     name, found, subject = "query", "hits", "query()"
     parameters = (Parameter("probes", int, 1, "boxes to ask about", low=1, high=MAX_OBJECTS),)
     input_names = ("probes", "probe_layers")
-    crash_remedy = (
-        'If its query() is not meant for cbench, declare capabilities = {"query": False}.'
-    )
+    capability = "query"
 
     @property
     def caption(self) -> str:

@@ -48,7 +48,7 @@ class Workload(ABC):
     input_names: ClassVar[tuple[str, ...]] = ()  # a step that has the first can be asked
     found: ClassVar[str]  # what `count` counts, in the plural
     subject: ClassVar[str] = "It"  # what is blamed for a fault
-    crash_remedy: ClassVar[str | None] = None
+    capability: ClassVar[str | None] = None  # what a strategy declares false, to be spared it
 
     def __init__(self, **settings: Any) -> None:
         self.settings = {each.name: each.default for each in self.parameters} | settings

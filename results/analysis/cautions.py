@@ -15,7 +15,8 @@ def cautions(run: Run, rows: list[Row]) -> list[str]:
         found.append("The run was interrupted. Finish it with --resume and this folder.")
     solid = [row for row in rows if row.ranked and not row.overhead_dominates]
     spreads = [spread for row in solid if (spread := _spread(row)) is not None]
-    if spreads and (typical := statistics.median(spreads)) > NOISY_SPREAD:
+    settled = all(row.conclusion not in (None, "undecided") for row in solid)
+    if spreads and not settled and (typical := statistics.median(spreads)) > NOISY_SPREAD:
         found.append(
             f"The machine is noisy: replays of the same frames differ by {typical:.0%}. "
             "Close other programs, or raise --repeats."

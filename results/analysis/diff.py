@@ -7,6 +7,7 @@ from typing import Any
 
 from ...core import InputError
 from ...core.text import plural
+from ..store.records import METHODS, Run
 from .outcome import Outcome
 from .stats import LEVEL, holm, slower_p_value
 from .summary import Row, replay_ms
@@ -38,11 +39,15 @@ class Diff:
         shared = [key for key in after if key in before]
         _check_comparable(old, new, [(before[key], after[key]) for key in shared])
         self.changes = [_compare(before.get(key), after.get(key), key) for key in before | after]
-        self.warnings = _machine_warnings(old, new) + [
-            f"{side.folder} was interrupted, so it lacks samples. Finish it with --resume."
-            for side in (old, new)
-            if not side.run.complete
-        ]
+        self.warnings = (
+            _machine_warnings(old, new)
+            + _method_warnings(old, new)
+            + [
+                f"{side.folder} was interrupted, so it lacks samples. Finish it with --resume."
+                for side in (old, new)
+                if not side.run.complete
+            ]
+        )
         both_ok = [change for change in self.changes if change.verdict == "same"]
         if metric == "time":
             self._judge_times([(c, before[_key(c)], after[_key(c)]) for c in both_ok])
@@ -89,7 +94,7 @@ class Diff:
         if untested := sum(change.verdict == "untested" for change, _, _ in rows):
             self.warnings.append(
                 f"{plural(untested, 'row')} cannot fail on tests, since none were counted. "
-                'Have the strategy\'s counters() return {"tests": ...}.'
+                "Report them from counters() in Python, or in a program's `found` line."
             )
 
     def export(self) -> dict[str, Any]:
@@ -162,3 +167,16 @@ def _machine_warnings(old: Outcome, new: Outcome) -> list[str]:
     if set(old.run.machines) != set(new.run.machines):
         return [f"Different machines of the same kind, whose speeds may still differ. {remedy}"]
     return []
+
+
+def _method_warnings(old: Outcome, new: Outcome) -> list[str]:
+    def method(run: Run) -> str:
+        modes = " and ".join(sorted({machine.workers for machine in run.machines.values()}))
+        return f"{METHODS[run.method]}, in {modes} mode"
+
+    if (before := method(old.run)) == (after := method(new.run)):
+        return []
+    return [
+        f"Different timing methods: {before} against {after}. "
+        "Make both runs again with this version, or use --metric tests."
+    ]

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..store.folder import RunFolder
 from .cautions import cautions
+from .gate import gate
 from .scaling import fit_scaling
 from .summary import summarise
 
@@ -15,13 +16,15 @@ class Outcome:
         self.folder = folder
         self.run = RunFolder(folder).read()
         self.rows = summarise(self.run)
-        self.scaling = fit_scaling(self.rows)
+        self.scaling = fit_scaling(self.rows, self.run.settings.budget_ms)
+        self.gate = gate(self.run.settings, self.rows)
         self.cautions = cautions(self.run, self.rows)
 
     @property
     def failed(self) -> bool:
         advice = self.run.recommendation or self.run.tuning
-        return any(row.failed for row in self.rows) or bool(advice and advice.failures)
+        slower = any(row.regression for row in self.gate)
+        return slower or any(row.failed for row in self.rows) or bool(advice and advice.failures)
 
     @property
     def strategy_warnings(self) -> list[str]:
@@ -43,6 +46,7 @@ class Outcome:
                 "folder": str(self.folder),
                 "rows": [row.export() for row in self.rows],
                 "scaling": [asdict(scaling) for scaling in self.scaling],
+                "gate": [asdict(row) for row in self.gate],
                 "warnings": self.cautions,
             }
         )

@@ -22,6 +22,8 @@ class Scaling:
     fitted_to: int | None = None
     overtakes_brute_at: int | None = None
     overtakes_brute: str | None = None  # "at" that n, "before" it (the smallest), or "never"
+    fits_budget: int | None = None  # the objects at which its time reaches the frame budget
+    fits_budget_is: str | None = None  # "interpolated" between two sizes, or "extrapolated"
 
 
 def curves(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
@@ -32,7 +34,7 @@ def curves(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
     return {key: sorted(group, key=lambda row: row.n) for key, group in grouped.items()}
 
 
-def fit_scaling(rows: list[Row]) -> list[Scaling]:
+def fit_scaling(rows: list[Row], budget_ms: float) -> list[Scaling]:
     found, all_curves = [], curves(rows)
     for (scenario, strategy), curve in all_curves.items():
         if len(curve) < 2:
@@ -41,6 +43,7 @@ def fit_scaling(rows: list[Row]) -> list[Scaling]:
         if any(row.status == "wrong" for row in curve):
             continue
         _fit(scaling, [row for row in curve if row.ranked and row.n and not row.overhead_dominates])
+        _reach_budget(scaling, [row for row in curve if row.ranked and row.n], budget_ms)
         if strategy != BASELINE and (scenario, BASELINE) in all_curves:
             _cross(scaling, curve, all_curves[scenario, BASELINE])
     return found
@@ -62,6 +65,20 @@ def _fit(scaling: Scaling, usable: list[Row]) -> None:
     scaling.fitted_from, scaling.fitted_to = top[0].n, top[-1].n
 
 
+def _reach_budget(scaling: Scaling, curve: list[Row], budget_ms: float) -> None:
+    points = [(row.n, row.ms_per_frame or 0) for row in curve]
+    over = next((k for k, (_, ms) in enumerate(points) if ms > budget_ms), None)
+    if over:
+        (n, ms), (more, longer) = points[over - 1 : over + 1]
+        exponent, how = math.log(longer / ms) / math.log(more / n), "interpolated"
+    elif over is None and scaling.exponent:  # no strategy does better than O(n) for long
+        (n, ms), exponent, how = points[-1], max(scaling.exponent, 1), "extrapolated"
+    else:
+        return
+    scaling.fits_budget = round(float(f"{n * (budget_ms / ms) ** (1 / exponent):.2g}"))
+    scaling.fits_budget_is = how
+
+
 def _cross(scaling: Scaling, curve: list[Row], brute: list[Row]) -> None:
     """The last crossing, after which it stays ahead. A lead within the noise at the end is none."""
     points = [
@@ -71,7 +88,7 @@ def _cross(scaling: Scaling, curve: list[Row], brute: list[Row]) -> None:
     ]
     if not points:
         return
-    if points[-1][1].value >= 1 or points[-1][1].verdict == "tie":
+    if points[-1][1].value >= 1 or points[-1][1].conclusion in ("tie", "undecided"):
         scaling.overtakes_brute = "never"
         return
     behind = [index for index, (_, against) in enumerate(points) if against.value >= 1]

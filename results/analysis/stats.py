@@ -3,11 +3,19 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from scipy import special  # scipy.stats would add a second to every start
 
+from ...core.branchless import only_if
+
 LEVEL = 0.95
+TIE_MARGIN = 0.03  # two times are equal if the whole interval of their ratio lies within this
+LEAST_GAP = 0.005  # two processes of the same code can differ by this much, round after round
+TRIMMED_SHARE, TRIMMED_FROM = 0.2, 10  # of the rounds at each end, once there are so many
+_CAUTION = 1.4  # an interval that just decides a question does so only every other time
+Conclusion = Literal["faster", "slower", "tie", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -16,37 +24,70 @@ class Estimate:
     low: float | None = None  # None if there was a single sample
     high: float | None = None
 
+
+@dataclass(frozen=True)
+class Ratio(Estimate):
+    """One time over another."""
+
+    samples: int = 1
+    level: float = LEVEL
+
     @property
-    def verdict(self) -> str | None:
-        """For a ratio of times: how the first compares with the second."""
+    def conclusion(self) -> Conclusion | None:
         if self.low is None or self.high is None:
             return None
-        return "slower" if self.low > 1 else "faster" if self.high < 1 else "tie"
+        if self.low >= 1 / (1 + TIE_MARGIN) and self.high <= 1 + TIE_MARGIN:
+            return "tie"
+        if self.low > 1 + LEAST_GAP:
+            return "slower"
+        return "faster" if self.high < 1 / (1 + LEAST_GAP) else "undecided"
 
-    def inverse(self) -> "Estimate":
-        if not (self.low and self.high):
-            return Estimate(1 / self.value)
-        return Estimate(1 / self.value, 1 / self.high, 1 / self.low)
+    def samples_to_settle(self) -> int | None:
+        """How many would decide it one way or the other, if the noise and the gap stay the same."""
+        if self.conclusion != "undecided" or self.high is None:
+            return None
+        gap = abs(math.log(self.value))
+        needed = max(gap - math.log1p(LEAST_GAP), math.log1p(TIE_MARGIN) - gap)
+        spread = math.log(self.high / self.value) / _reach(self.samples, self.level)
+        samples = self.samples + 1
+        while spread * _reach(samples, self.level) > needed / _CAUTION:
+            samples += samples // 4 + 1
+        return math.ceil(float(f"{samples:.2g}"))
+
+    def inverse(self) -> "Ratio":
+        low, high = self.high and 1 / self.high, self.low and 1 / self.low
+        return replace(self, value=1 / self.value, low=low, high=high)
 
 
-def mean_interval(values: Sequence[float]) -> Estimate:
-    """Student's t interval."""
-    mean = statistics.fmean(values)
+def _reach(samples: int, level: float) -> float:
+    """Half the width of Student's t interval, in standard deviations."""
+    return float(special.stdtrit(samples - 1, (1 + level) / 2)) / math.sqrt(samples)
+
+
+def mean_interval(values: Sequence[float], level: float = LEVEL, trimmed: int = 0) -> Estimate:
+    """Student's t interval; or Tukey and McLaughlin's, without so many values at each end."""
+    kept = sorted(values)[trimmed : len(values) - trimmed]
+    mean = statistics.fmean(kept)
     if len(values) < 2:
         return Estimate(mean)
-    quantile = float(special.stdtrit(len(values) - 1, (1 + LEVEL) / 2))
-    reach = quantile * statistics.stdev(values) / math.sqrt(len(values))
+    spread = statistics.stdev([kept[0]] * trimmed + kept + [kept[-1]] * trimmed)
+    reach = _reach(len(kept), level) * spread * math.sqrt((len(values) - 1) / (len(kept) - 1))
     return Estimate(mean, mean - reach, mean + reach)
 
 
-def ratio_interval(log_ratios: Sequence[float]) -> Estimate:
-    """From paired rounds. Noise multiplies times, so it adds to their logarithms."""
-    logs = mean_interval(log_ratios)
+def ratio_interval(log_ratios: Sequence[float], comparisons: int = 1, robust: bool = True) -> Ratio:
+    """From paired rounds. Noise multiplies times, so it adds to their logarithms.
+
+    The intervals of so many `comparisons` hold all together, by Bonferroni's rule. A `robust` one
+    leaves out the most extreme rounds, in which the machine stalled only one of the two.
+    """
+    count, level = len(log_ratios), 1 - (1 - LEVEL) / comparisons
+    trimmed = only_if(robust and count >= TRIMMED_FROM, int(TRIMMED_SHARE * count))
+    logs = mean_interval(log_ratios, level, trimmed)
     if logs.low is None or logs.high is None:
-        return Estimate(math.exp(logs.value))
-    return Estimate(
-        math.exp(logs.value), math.exp(max(logs.low, -99)), math.exp(min(logs.high, 99))
-    )
+        return Ratio(math.exp(logs.value))
+    low, high = math.exp(max(logs.low, -99)), math.exp(min(logs.high, 99))
+    return Ratio(math.exp(logs.value), low, high, count, level)
 
 
 def slower_p_value(old: Sequence[float], new: Sequence[float]) -> float | None:

@@ -13,9 +13,10 @@ import numpy as np
 
 from ...core.frame import Array
 from ..store.records import Run, Sample, SceneRecord
-from .stats import Estimate, mean_interval, ratio_interval
+from .stats import Estimate, Ratio, mean_interval, ratio_interval
 
-OVERHEAD_SHARE = 0.5  # past this, a row measures the call and not the algorithm
+OVERHEAD_SHARE = 0.5  # past this, a row measures a fixed cost and not the algorithm
+CONTENDING = 1.5  # times the best. A row beyond that is not picked as the fastest by luck
 _WORST_FIRST = ("wrong", "crashed", "timeout", "skipped", "ok")
 
 
@@ -62,6 +63,10 @@ class Row:
     ratio_low: float | None = None
     ratio_high: float | None = None
     verdict: str | None = None
+    conclusion: str | None = None
+    samples_to_settle: int | None = None
+    comparisons: int = 1
+    method: str = "turns"
     counters: dict[str, float] = field(default_factory=dict)
     hosts: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
@@ -107,7 +112,7 @@ def independent(values: Iterable[tuple[int, float]]) -> list[float]:
     return groups[0] if len(groups) == 1 else [statistics.fmean(group) for group in groups]
 
 
-def ratio(row: Row, other: Row) -> Estimate | None:
+def ratio(row: Row, other: Row, comparisons: int | None = None) -> Ratio | None:
     """The time of `row` over that of `other`, from rounds that both ran on the same host."""
     theirs = {(s.scene, s.round, s.host): replay_ms(s) for s in other.samples}
     logs = [
@@ -116,7 +121,9 @@ def ratio(row: Row, other: Row) -> Estimate | None:
         if (partner := theirs.get((sample.scene, sample.round, sample.host), 0)) > 0
         and (own := replay_ms(sample)) > 0
     ]
-    return ratio_interval(independent(logs)) if logs else None
+    if not logs:
+        return None
+    return ratio_interval(independent(logs), comparisons or row.comparisons, row.method == "turns")
 
 
 def summarise(run: Run) -> list[Row]:
@@ -165,6 +172,7 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
         frames=len(scene.pairs),
         digest=digests if len(scenes) == 1 else hashlib.sha256(digests.encode()).hexdigest()[:32],
         workload=run.workload.name,
+        method=run.method,
         timing="steady" if len(scene.pairs) > 1 else "fresh build",
         status="skipped",
         reason="the run was interrupted before it",
@@ -232,15 +240,47 @@ def _add_remarks(row: Row) -> None:
         row.notes.append(f"it kept {statistics.median(shares):.1f} cores busy, not {row.threads}")
 
 
-def _rank(rivals: list[Row]) -> None:
-    """Rows that cannot be told from the fastest share its rank."""
+def in_order(rows: Iterable[Row]) -> list[Row]:
+    """Those of one race that have a rank, the fastest first."""
+    ranked = [row for row in rows if row.ranked]
+    return sorted(ranked, key=lambda row: (row.ratio_to_best or math.inf, row.ms_per_frame))
+
+
+def _by_paired_time(rivals: list[Row]) -> list[Row]:
+    """The fastest first. Notes in each row among how many couples its interval must hold."""
     order = sorted((row for row in rivals if row.ranked), key=lambda row: row.ms_per_frame or 0)
-    for place, row in enumerate(order, 1):
+    if len(order) < 2 or order[0].method != "turns":
+        return order
+    paired = {id(r): found.value if (found := ratio(r, order[0])) else math.inf for r in order}
+    contenders = sum(value <= CONTENDING * min(paired.values()) for value in paired.values())
+    for row in order:
+        row.comparisons = max(math.comb(contenders, 2), 1)
+    return sorted(order, key=lambda row: paired[id(row)])
+
+
+def _rank(rivals: list[Row]) -> None:
+    """Rows that are not shown to be slower than the fastest share its rank."""
+    if not (order := _by_paired_time(rivals)):
+        return
+    best, *others = order
+    best.rank, best.ratio_to_best = 1, 1.0
+    for place, row in enumerate(others, 2):
         row.rank = place
-        if place == 1:
-            row.ratio_to_best, row.verdict = 1.0, "fastest" if len(order) > 1 else None
-        elif against := ratio(row, order[0]):
-            row.ratio_to_best, row.ratio_low, row.ratio_high = vars(against).values()
-            row.verdict = "tie" if against.verdict == "faster" else against.verdict
-            if row.verdict == "tie":
-                row.rank, order[0].verdict = 1, "tie"
+        if against := ratio(row, best):
+            row.ratio_to_best, row.ratio_low, row.ratio_high = (
+                against.value,
+                against.low,
+                against.high,
+            )
+            row.conclusion = "undecided" if against.conclusion == "faster" else against.conclusion
+            row.samples_to_settle = against.samples_to_settle()
+            if row.conclusion in ("tie", "undecided"):
+                row.rank, row.verdict = 1, "tie"
+            else:
+                row.verdict = row.conclusion
+    if others:
+        open_ones = [
+            each for each in ("undecided", "tie") if any(r.conclusion == each for r in others)
+        ]
+        best.verdict = "tie" if open_ones else "fastest"
+        best.conclusion = next(iter(open_ones), "fastest" if best.replays > 1 else None)

@@ -1,5 +1,6 @@
 """The scene that `cbench check` found, as a picture."""
 
+import math
 import textwrap
 
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from ...core.text import one_line
 from ..store.counterexample import Counterexample
 from .style import GUIDE, new_figure
 
-_MOST_PANELS, _MOST_LABELS = 4, 40
+_MOST_PANELS, _MOST_LABELS, _MOST_BOXES = 4, 40, 250
 
 
 def counterexample_figure(example: Counterexample, message: str) -> Figure:
@@ -20,7 +21,11 @@ def counterexample_figure(example: Counterexample, message: str) -> Figure:
     panels = figure.subplots(1, len(shown), sharex=True, sharey=True, squeeze=False)[0]
     for axes, number in zip(panels, shown, strict=True):
         _draw(axes, example, number)
-        axes.set_title(f"frame {number}" + only_if(example.dims == 3, ", seen along z"), loc="left")
+        count = len(example.frames[number])
+        part = only_if(count > _MOST_BOXES, f", {_MOST_LABELS} of its {count:,} boxes")
+        axes.set_title(
+            f"frame {number}{part}" + only_if(example.dims == 3, ", seen along z"), loc="left"
+        )
         axes.set(xlabel="x", ylabel="y")
         axes.margins(0.12)
         axes.autoscale_view()
@@ -29,13 +34,24 @@ def counterexample_figure(example: Counterexample, message: str) -> Figure:
     return figure
 
 
+def _shown(example: Counterexample, number: int) -> list[tuple[int, list[float]]]:
+    """All the boxes; or of very many, those nearest to the ones at fault."""
+    objects = list(zip(example.ids[number], example.frames[number], strict=True))
+    guilty = example.guilty_ids
+    centres = [box for name, box in objects if name in guilty] or example.frames[number][-1:]
+    if len(objects) > _MOST_BOXES:
+        objects.sort(
+            key=lambda item: (item[0] not in guilty, min(math.dist(item[1], c) for c in centres))
+        )
+        return objects[:_MOST_LABELS]
+    return objects
+
+
 def _draw(axes: Axes, example: Counterexample, number: int) -> None:
-    dims, guilty = example.dims, set()
-    if example.rows:
-        guilty = {example.ids[-1][row] for row in example.rows[example.probes is not None :]}
+    dims, guilty = example.dims, example.guilty_ids
     named: dict[tuple[float, ...], list[str]] = {}  # boxes that coincide share one label
     colours = {}
-    for name, box in zip(example.ids[number], example.frames[number], strict=True):
+    for name, box in _shown(example, number):
         flat = (box[0], box[1], box[dims], box[dims + 1])
         named.setdefault(flat, []).append(str(name))
         if name in guilty or flat not in colours:

@@ -13,13 +13,14 @@ from matplotlib.lines import Line2D
 from ...core.branchless import only_if
 from ..analysis.outcome import Outcome
 from ..analysis.scaling import curves
-from ..analysis.summary import Row, largest_races
+from ..analysis.summary import Row, in_order, largest_races
 from ..tables.run import label, thread_count
 from ..tables.table import figure as number
 from .landscape import landscape
 from .style import ALARM, GUIDE, log_axis, looks, new_figure, shorten
 
 _PANELS_ACROSS = 3
+_COINCIDENT = 1.15  # the ratio that a line's width spans on an axis of several decades
 
 
 def plots_of(outcome: Outcome) -> Iterator[tuple[str, Figure]]:
@@ -123,10 +124,17 @@ def _scaling(outcome: Outcome, groups: list[list[Row]], field: str) -> Figure:
         sizes = sorted({row.n for row in rows if row.n})
         axes.set(xscale="log", yscale="log", xlabel="objects, n")
         axes.set(xlim=(sizes[0] / 1.3, sizes[-1] * 1.3), ylim=(min(values) / 2.5, max(values) * 4))
-        ends = []
-        for (_, strategy), curve in curves(rows).items():
+        ends, lines = [], list(curves(rows).values())
+        for place, curve in enumerate(lines):
             if shown := _plotted(curve, field):
-                keys.update(_curve(axes, curve, field, styles[strategy]))
+                above = sum(_coincide(shown, later, field) for later in lines[place + 1 :])
+                style = styles[curve[0].strategy]
+                wider = {
+                    "linewidth": 1.5 + 2.6 * above,
+                    "markersize": style["markersize"] + 3 * above,
+                }
+                keys.update(_curve(axes, curve, field, style | wider))
+                keys.update(only_if(above, ["A wide line has others on top of it."]))
                 ends.append((shown[-1].n, getattr(shown[-1], field)))
         if ends:
             _guides(axes, sizes[0], ends)
@@ -146,16 +154,22 @@ def _plotted(rows: list[Row], field: str) -> list[Row]:
     return [row for row in rows if row.ranked and row.n and getattr(row, field)]
 
 
+def _coincide(shown: list[Row], other: list[Row], field: str) -> bool:
+    """Whether the other curve would cover at least half of this one."""
+    theirs = {row.n: getattr(row, field) for row in _plotted(other, field)}
+    ratios = [getattr(row, field) / theirs[row.n] for row in shown if row.n in theirs]
+    return 2 * sum(1 / _COINCIDENT < each < _COINCIDENT for each in ratios) >= len(shown)
+
+
 def _curve(axes: Axes, curve: list[Row], field: str, style: dict[str, Any]) -> Iterator[str]:
     """Draws one strategy's line. Yields the key to each special mark that it used."""
     shown, is_time = _plotted(curve, field), field == "ms_per_frame"
     ns, ys = [row.n for row in shown], [getattr(row, field) for row in shown]
-    # Brute force is wider, since `layers` often lies right on top of it.
-    axes.plot(ns, ys, linewidth=2.6 if curve[0].strategy == "brute" else 1.5, **style)
+    axes.plot(ns, ys, **style)
     if is_time and (calls := [row for row in shown if row.overhead_dominates]):
         hollow: Any = style | {"linestyle": "none", "markerfacecolor": "white"}
         axes.plot([r.n for r in calls], [r.ms_per_frame or 0 for r in calls], **hollow)
-        yield "Hollow marks: mostly Python's call overhead."
+        yield "Hollow marks: mostly the strategy's fixed cost."
     if is_time and all(row.ms_high for row in shown):
         lows = [max(r.ms_low or 0, y / 3) for r, y in zip(shown, ys, strict=True)]
         highs = [row.ms_high or 0 for row in shown]
@@ -197,7 +211,7 @@ def _ranking(outcome: Outcome, groups: list[list[Row]]) -> Figure:
     figure, panels = _panels(len(groups), 0.8 + 0.3 * len(groups[0]), width=3.4 + 0.07 * longest)
     styles = looks(outcome.run.settings.strategies)
     for axes, race in zip(panels, groups, strict=True):
-        order = sorted(race, key=lambda row: (not row.ranked, row.ms_per_frame or 0))
+        order = in_order(race) + [row for row in race if not row.ranked]
         times = [row.ms_per_frame or 0 for row in order if row.ranked]
         axes.set(xscale="log", xlim=(min(times) / 2, max(times) * 4), xlabel="ms per frame")
         for place, row in enumerate(order):

@@ -137,7 +137,7 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
         axes.plot(*(own[:, :2] / 2 + own[:, 2:] / 2).T, "ko", markersize=16, fillstyle="none")
         drawn |= {"tested against it", "focus"}
     span = window[2:] - window[:2]
-    axes.set(xlim=window[::2], ylim=window[1::2])
+    axes.set(xlim=window[::2], ylim=window[1::2][:: -1 if snapshot.y_down else 1])
     axes.set_box_aspect(min(max(span[1] / span[0], 0.25), 2))
     axes.grid(False)
     axes.tick_params(labelsize=8, colors=GUIDE)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Record(BaseModel):
@@ -36,6 +36,15 @@ class Capacity(Record):
     over_fault: str | None  # what befell it there, if it has no time
 
 
+class Baseline(Record):
+    """A user's strategy that is too slow for the final, timed beside the winner."""
+
+    frames: int
+    ms: float  # per frame; or if not `finished`, the least that it can be
+    finished: bool
+    winner_ms: float
+
+
 class Recommendation(Record):
     winner: str
     simple: str | None
@@ -44,5 +53,6 @@ class Recommendation(Record):
     capacity: list[Capacity]
     first_round: dict[str, float | str | None]  # ms per frame, or a status
     own: list[str]  # the user's strategies
+    baselines: dict[str, Baseline] = Field(default_factory=dict)
     wrong: list[str]  # those that gave wrong pairs in any race
     failures: list[str]

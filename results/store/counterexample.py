@@ -28,6 +28,11 @@ class Counterexample:
     def sides(self) -> list[str]:
         return [axis + end for end in ("min", "max") for axis in "xyz"[: self.dims]]
 
+    @property
+    def guilty_ids(self) -> set[int]:
+        rows = (self.rows or [])[self.probes is not None :]
+        return {self.ids[-1][row] for row in rows if 0 <= row < len(self.ids[-1])}
+
     def flags(self) -> list[str]:
         """What the CSV cannot say."""
         flags = ["--dtype", self.dtype] if self.dtype != "float64" else []
@@ -61,5 +66,9 @@ class Verdict:
     details: str = ""  # a traceback, or the last that it printed
     cases: int = 0
     frames: int = 0
+    most_objects: int = 0  # these three: the most that it got right, in one frame or in a row
+    most_pairs: int = 0
+    longest_run: int = 0
+    threshold: int | None = None  # the fewest objects that fail, if it takes many
     notes: list[str] = field(default_factory=list)
     counterexample: Counterexample | None = None

@@ -25,4 +25,4 @@ def _from_version_1(run: dict[str, Any]) -> None:
     for scene in run.get("scenes", ()):
         tests = [n * (n - 1) / 2 if probes is None else n * probes for n in scene["objects"]]
         scene["brute_force_tests"] = fmean(tests)
-    run["version"] = 2
+    run |= {"version": 2, "method": "replays"}

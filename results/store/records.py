@@ -9,7 +9,10 @@ from .advice import Recommendation, Record, Tuning
 
 VERSION = 2
 FRAME_BUDGET_MS = 1000 / 60
+FAIL_ABOVE = 0.1  # the slowdown that counts as a regression, unless another is given
 Status = Literal["ok", "wrong", "timeout", "crashed", "skipped"]
+Method = Literal["turns", "replays"]
+METHODS = {"turns": "turns of a few frames", "replays": "one whole replay after another"}
 
 
 class Source(Record):
@@ -34,13 +37,15 @@ class Settings(Record):
     strategies: list[str]
     sources: list[Source]
     repeats: int = 5
-    fill_seconds: float | None = None  # after the first round, raise `repeats` to last this long
+    fill_seconds: float | None = None  # raise `repeats` until the rounds last this long
     seeds: int = 1
     workload: str = "pairs"  # its spec
     probes: int | None = None  # the workload's setting of that name, if it has one
     timeout: float  # seconds for one replay
     max_memory: int | None = None  # bytes; None: most of what is free
     budget_ms: float = FRAME_BUDGET_MS
+    baseline: str | None = None  # the strategy that the others must not be slower than...
+    fail_above: float | None = None  # ...by more than this share
     scheduler: str | None = None
     per_host: int = 1
     directory: str  # where relative paths start
@@ -137,10 +142,12 @@ class Run(Record):
     version: int = VERSION
     started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
     complete: bool = False
+    method: Method = "turns"
     settings: Settings
     workload: WorkloadRecord = Field(default_factory=WorkloadRecord)
     machines: dict[str, Machine] = Field(default_factory=dict)  # by host
     files: dict[str, str] = Field(default_factory=dict)  # digests of users' strategy files
+    about: dict[str, str] = Field(default_factory=dict)  # what each strategy is, in a line
     scenes: list[SceneRecord] = Field(default_factory=list)
     glimpses: dict[str, Thumbnail] = Field(default_factory=dict)  # by scenario
     recommendation: Recommendation | None = None

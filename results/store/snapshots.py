@@ -24,4 +24,5 @@ class Snapshot:
     frame: Frame
     focus: int | None  # an id
     focus_name: str | None
+    y_down: bool
     views: dict[str, View]  # by strategy

@@ -8,9 +8,12 @@ _MOST_LISTED = 40  # boxes
 
 
 def counterexample_table(example: Counterexample) -> Table:
-    records = example.records()
-    notes = only_if(len(records) > _MOST_LISTED, [f"... and {len(records) - _MOST_LISTED:,} more"])
+    everything, guilty = example.records(), example.guilty_ids
+    records = everything
+    if len(records) > _MOST_LISTED:
+        records = [record for record in records if record[1] in guilty][-10:] or records[-10:]
+    notes = only_if(records is not everything, [f"... and {len(everything) - len(records):,} more"])
     notes += [f"probe {k}: {list(map(plain, p))}" for k, p in enumerate(example.probes or ())]
     notes += [f"world: {list(map(plain, example.world))}"] if example.world else []
-    cells = [[Cell(str(value)) for value in record] for record in records[:_MOST_LISTED]]
+    cells = [[Cell(str(value)) for value in record] for record in records]
     return Table("The smallest scene found", example.headings(), cells, notes, labels=0)

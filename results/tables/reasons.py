@@ -64,7 +64,9 @@ def reasons(winner: Row, simple: Row | None, first_round: Sequence[Row], noun: s
     each = figure((winner.pairs_per_frame or 0) / max(winner.n, 1), 2)
     found.append(f"The scene has {each} {noun} per object.")
     if winner.overhead_dominates:
-        found.append("At this size most of the time is Python's call overhead: any choice will do.")
+        found.append(
+            "At this size over half of its time is the fixed cost that it has even for two boxes."
+        )
     return [text for text in found if text]
 
 

@@ -8,8 +8,9 @@ from ...core.text import plural
 from ...core.units import format_bytes
 from ..analysis.outcome import Outcome
 from ..analysis.scaling import Scaling, curves
-from ..analysis.summary import Row, races, ratio
-from ..store.records import Run
+from ..analysis.stats import TIE_MARGIN
+from ..analysis.summary import Row, in_order, races, ratio
+from ..store.records import METHODS, Run
 from .table import NOTHING, Cell, Table, count, describe_ratio, figure, percent, short
 
 COUNTER_NAMES = {
@@ -21,7 +22,7 @@ COUNTER_NAMES = {
     "max_occupancy": "objects in the fullest cell",
     "layer_pairs": "layer pairs visited",
 }
-_OVERHEAD = "~ Over half of this is Python's call overhead, which a compiled engine would not pay."
+_OVERHEAD = "~ Over half of this is the strategy's fixed cost: what it takes even for two boxes."
 
 
 def tables_of(outcome: Outcome) -> list[Table]:
@@ -85,7 +86,7 @@ def _time(row: Row) -> Cell:
     if row.status != "ok":
         return _status(row)
     mark = "?" if row.doubts else "~" if row.overhead_dominates else ""
-    tone = "good" if row.rank == 1 and row.verdict else ""
+    tone = "good" if row.verdict == "fastest" or row.conclusion == "tie" else ""
     return Cell(mark + figure(row.ms_per_frame), tone, row.ms_per_frame)
 
 
@@ -99,7 +100,7 @@ def _details(row: Row, run: Run) -> Table:
             "  p95": figure(row.ms_p95),
             "  worst": figure(row.ms_worst),
             "  update / search": f"{figure(row.update_ms)} / {figure(row.search_ms)}",
-            "  call overhead": figure(row.overhead_ms, 2),
+            "  fixed cost, for two boxes": figure(row.overhead_ms, 2),
             "  conversions, not counted": figure(row.untimed_ms),
             "first build, ms": figure(row.first_build_ms),
             f"share of a {run.settings.budget_ms:.3g} ms frame": percent(row.budget_share),
@@ -145,16 +146,16 @@ def _counts(rows: list[Row], run: Run) -> Table:
 
 
 def against_best(row: Row, best: Row) -> Cell:
-    if row.rank is None or (not row.verdict and row is best):
+    if row is best and row.verdict:
+        words = {"undecided": "ahead, not surely", "tie": f"tie, within {TIE_MARGIN:.0%}"}
+        return Cell(words.get(row.conclusion or "", "fastest"), "good", 1)
+    if row is best or row.rank is None or not (against := ratio(row, best)):
         return Cell(NOTHING)
-    if row.verdict in ("fastest", "tie"):
-        return Cell(row.verdict, "good", 1)
-    against = ratio(row, best)
-    return Cell(describe_ratio(against) if against else NOTHING, "", row.ratio_to_best)
+    return Cell(describe_ratio(against), only_if(row.conclusion == "tie", "good"), against.value)
 
 
 def _ranking(race: list[Row], run: Run, swept: bool) -> Table:
-    order = sorted(race, key=lambda row: (row.rank is None, row.ms_per_frame or float("inf")))
+    order = in_order(race) + [row for row in race if not row.ranked]
     headings = ["strategy", "ms", "95% interval", "p95", "worst", "memory", "against the fastest"]
     lines = [
         [
@@ -229,5 +230,6 @@ def machine_lines(run: Run) -> list[str]:
     modes = {"fork": "a fresh process per replay", "reuse": "one process per strategy and round"}
     return [
         f"{machine.identity()}; {modes.get(machine.workers, machine.workers)}"
+        + only_if(len(run.settings.strategies) > 1, f"; {METHODS[run.method]}")
         for machine in run.machines.values()
     ]

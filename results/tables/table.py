@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from ..analysis.stats import Estimate
+from ..analysis.stats import TIE_MARGIN, Ratio
 
 NOTHING = "–"
+Section = tuple[str, list[str]]  # a heading, and the lines under it
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,12 @@ def percent(share: float | None) -> str:
     return f"{figure(100 * share, 2 if abs(share) < 0.1 else 3)}%"
 
 
-def describe_ratio(ratio: Estimate) -> str:
-    """A ratio of times, as "3.1× faster, 2.9 to 3.3", or "tie"."""
-    if ratio.verdict == "tie":
-        return "tie"
+def describe_ratio(ratio: Ratio) -> str:
+    """A ratio of times, as "3.1× faster, 2.9 to 3.3"."""
+    if ratio.conclusion == "tie":
+        return f"tie, within {TIE_MARGIN:.0%}"
+    if ratio.conclusion == "undecided":
+        return f"cannot tell, {figure(ratio.low)} to {figure(ratio.high)}×"
     word, shown = ("faster", ratio.inverse()) if ratio.value < 1 else ("slower", ratio)
     digits = 3 if shown.value < 2 else 2
     text = f"{figure(shown.value, digits)}× {word}"

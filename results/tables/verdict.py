@@ -1,27 +1,34 @@
 """The answer of a run in a few sentences, for the terminal and the top of the report."""
 
-from ...core.branchless import only_if
-from ..analysis.outcome import Outcome
-from ..analysis.summary import Row, largest_races, ratio
-from ..store.advice import Capacity, Recommendation, Tuning
-from .reasons import settings_in_units
-from .table import describe_ratio, figure
+from collections.abc import Iterable
 
-Section = tuple[str, list[str]]  # a heading, and the lines under it
+from ...core.branchless import only_if
+from ...core.text import plural
+from ..analysis.gate import Gated
+from ..analysis.outcome import Outcome
+from ..analysis.stats import TIE_MARGIN, Ratio
+from ..analysis.summary import Row, in_order, largest_races, ratio
+from ..store.advice import Capacity, Recommendation, Tuning
+from ..store.records import Settings
+from .against_brute import against_brute
+from .reasons import settings_in_units
+from .table import Section, describe_ratio, figure
 
 
 def verdict_of(outcome: Outcome) -> list[Section]:
     rows = {row.strategy: row for row in outcome.rows}
     if outcome.run.recommendation:
-        return _recommendation(outcome.run.recommendation, rows)
+        return _recommendation(outcome.run.recommendation, rows, outcome.run.settings)
     if outcome.run.tuning:
-        return _tuning(outcome.run.tuning, rows)
+        return _tuning(outcome.run.tuning, rows, outcome.run.settings)
     sections = []
     for race in largest_races(outcome.rows):
-        best = min((row for row in race if row.ranked), key=lambda row: row.ms_per_frame or 0)
-        sections.append(
-            (f"{best.scenario}, n = {best.n:,}: {best.strategy}", _standing(best, race))
-        )
+        best = in_order(race)[0]
+        lines = _standing(best, race, outcome.run.settings)
+        sections.append((f"{best.scenario}, n = {best.n:,}: {best.strategy}", lines))
+        sections += against_brute(outcome, race)
+    if outcome.gate:
+        sections.append(_gate(outcome.gate, outcome.run.settings))
     if failed := sorted({row.strategy for row in outcome.rows if row.failed}):
         sections.insert(0, ("Wrong or crashed: " + ", ".join(failed), ["See the notes below."]))
     return sections or [("No strategy has a time to report.", [])]
@@ -35,15 +42,48 @@ def _time(row: Row) -> str:
     return f"{figure(row.ms_per_frame)} ms per {each}{interval}"
 
 
-def _standing(best: Row, rivals: list[Row]) -> list[str]:
-    others = [row for row in rivals if row.ranked and row is not best]
+def _standing(best: Row, rivals: list[Row], settings: Settings) -> list[str]:
+    others = [row for row in in_order(rivals) if row is not best]
     leads = {row.strategy: lead for row in others if (lead := ratio(best, row))}
-    ties = [name for name, lead in leads.items() if lead.verdict not in ("faster", None)]
-    lines = [f"{_time(best)}.", *only_if(ties, [f"A tie with {', '.join(ties)}."])]
-    if behind := [row for row in others if row.strategy in leads and row.strategy not in ties]:
-        runner_up = min(behind, key=lambda row: row.ms_per_frame or 0).strategy
-        lines.append(f"Against {runner_up}: {describe_ratio(leads[runner_up])}.")
+    ties = [name for name, lead in leads.items() if lead.conclusion == "tie"]
+    unsure = {name: lead for name, lead in leads.items() if lead.conclusion == "undecided"}
+    lines = [f"{_time(best)}."]
+    if ties:
+        lines.append(f"A tie with {', '.join(ties)}: the times are within {TIE_MARGIN:.0%}.")
+    if unsure:
+        lines.append(
+            f"This run cannot tell it from {', '.join(unsure)}. "
+            f"{_to_settle(unsure.values(), settings)}"
+        )
+    if behind := [name for name in leads if name not in (*ties, *unsure)]:
+        lines.append(f"Against {behind[0]}: {describe_ratio(leads[behind[0]])}.")
     return lines
+
+
+def _to_settle(ratios: Iterable[Ratio], settings: Settings) -> str:
+    samples = max(each.samples_to_settle() or 0 for each in ratios)
+    flag = "--seeds" if settings.seeds > 1 else "--repeats"
+    return f"About {flag} {samples} would settle it, or fewer with more --frames."
+
+
+def _gate(rows: list[Gated], settings: Settings) -> Section:
+    words = {
+        "slower": "a regression",
+        "broken": "a regression, since it has no time where the baseline has one",
+        "undecided": "this run cannot rule a regression out. Raise --repeats or --frames",
+    }
+    lines = [
+        f"{row.strategy} on {row.scenario}, n = {row.n:,}: "
+        + "; ".join(filter(None, [row.ratio and describe_ratio(row.ratio), words.get(row.status)]))
+        + "."
+        for row in rows
+    ]
+    failures = sum(row.regression for row in rows)
+    title = plural(failures, "regression") if failures else "No regression found"
+    return (
+        f"{title} of over {100 * (settings.fail_above or 0):g}% against {settings.baseline}",
+        lines,
+    )
 
 
 def _fits(found: Capacity) -> str:
@@ -58,28 +98,35 @@ def _fits(found: Capacity) -> str:
 
 
 def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
-    if spec in rows and (against := ratio(rows[spec], rows[advice.winner])):
-        return f"{spec}: {_time(rows[spec])}. Against the winner: {describe_ratio(against)}."
-    result = advice.first_round[spec]
-    if not isinstance(result, float):
+    winner, result = rows[advice.winner], advice.first_round[spec]
+    if spec in rows and (lead := ratio(winner, rows[spec])):
+        told = describe_ratio(lead).replace("faster", "faster than yours")
+        return f"{spec}: {_time(rows[spec])}. The winner against it: {told}."
+    if (timed := advice.baselines.get(spec)) is None:
         return f"{spec}: {result} in the first round."
-    best = min(ms for ms in advice.first_round.values() if isinstance(ms, float))
-    return f"{spec}: {figure(result)} ms in the first round, where the best took {figure(best)}."
+    least = only_if(not timed.finished, "over ")
+    return (
+        f"{spec}: {least}{figure(timed.ms)} ms per frame, timed on "
+        f"{plural(timed.frames, 'frame')}. "
+        f"The winner is {least}{figure(timed.ms / timed.winner_ms, 2)}× faster than yours."
+    )
 
 
-def _recommendation(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
+def _recommendation(
+    advice: Recommendation, rows: dict[str, Row], settings: Settings
+) -> list[Section]:
     winner = rows[advice.winner]
     held_out = f"It was {advice.held_out}."
     sound = [row for row in rows.values() if row.strategy not in advice.wrong]
-    sections = [(f"Use: {advice.winner}", [*_standing(winner, sound), held_out])]
+    sections = [(f"Use: {advice.winner}", [*_standing(winner, sound, settings), held_out])]
     if others := [spec for spec in advice.own if spec not in (advice.winner, *advice.wrong)]:
         sections.append(("Yours", [_own(spec, advice, rows) for spec in others]))
     if advice.simple:
         simple, lines = rows[advice.simple], []
         if simple is not winner and (against := ratio(simple, winner)):
             lines = [f"{_time(simple)}. Against the winner: {describe_ratio(against)}."]
-        settings = f"Settings: {settings_in_units(simple)}."
-        sections.append((f"To write in your own engine: {advice.simple}", [settings, *lines]))
+        lines.insert(0, f"Settings: {settings_in_units(simple)}.")
+        sections.append((f"To write in your own engine: {advice.simple}", lines))
     sections.append(("Why", advice.reasons))
     if advice.capacity:
         heading = f"What fits in {advice.capacity[0].budget_ms:.3g} ms"
@@ -87,13 +134,15 @@ def _recommendation(advice: Recommendation, rows: dict[str, Row]) -> list[Sectio
     return sections + only_if(advice.failures, [("Wrong or crashed", advice.failures)])
 
 
-def _tuning(tuning: Tuning, rows: dict[str, Row]) -> list[Section]:
+def _tuning(tuning: Tuning, rows: dict[str, Row], settings: Settings) -> list[Section]:
     best, default = rows[tuning.best], rows[tuning.strategy]
     lines = [f"{_time(best)}."]
     if best is default:
         lines.append("No setting that was tried beat the default.")
     elif default.ranked and (against := ratio(best, default)):
         lines.append(f"Against the default, {tuning.strategy}: {describe_ratio(against)}.")
+        if against.conclusion == "undecided":
+            lines.append(_to_settle([against], settings))
     lines.append(f"{len(tuning.points)} settings were tried. It was {tuning.held_out}.")
     failures = only_if(tuning.failures, [("Wrong or crashed", tuning.failures)])
     return [(f"Best: {tuning.best}", lines), *failures]

@@ -38,6 +38,7 @@ def generate(scenario: Scenario, name: str) -> Scene:
         layer_names=scenario.layer_names,
         world=_describe(scenario.world),
         seed=scenario.seed,
+        y_down=False,  # gravity pulls toward the lowest y
     )
 
 

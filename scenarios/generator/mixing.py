@@ -10,7 +10,7 @@ from ...core import Frame
 from ...core.branchless import only_if
 from ...core.frame import Array, unchecked_frame
 from ..scaling import survey
-from ..scene import Scene, layer_number
+from ..scene import Scene, drawn_y_down, layer_number
 from .generate import DEFAULT_N, finished, generate, parked_apart
 from .schema import Group, Scenario, World
 
@@ -51,6 +51,7 @@ def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
     sizes = {"n": n, "rows": n * len(made.frame_numbers), "dtype": dtype.name}
     return replace(
         made,
+        y_down=drawn_y_down(next(iter(files.values()))),
         **sizes,
         frames=lambda: finished(frames(), scenario, names),
         layer_names=names,

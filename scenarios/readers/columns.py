@@ -71,6 +71,7 @@ class Reading:
     box_size: float | None
     summary: str
     y_may_rise: bool  # `top` is the lesser y on a screen, and the greater on a map
+    y_down: bool | None  # what the heading of the lesser y says
 
     def boxes(self, values: Array) -> Array:
         """From the columns of `numbers`, side by side."""
@@ -159,7 +160,17 @@ def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Re
     world = [f"world{axis}{end}" for end in ("min", "max") for axis in "xyz"[:dims]]
     world_at = list(map(position, world)) if set(world) <= set(claims) else []
     y_may_rise = roles[-2 if dims == 3 else -1] == "bottom"
-    reading = Reading(form, numbers, dims, labels, world_at, box_size, "", y_may_rise)
+    reading = Reading(
+        form,
+        numbers,
+        dims,
+        labels,
+        world_at,
+        box_size,
+        "",
+        y_may_rise,
+        {"top": True, "bottom": False}.get(roles[1]),
+    )
     return replace(reading, summary=_summary(reading, headings))
 
 

@@ -27,6 +27,7 @@ class Rows:
     empty_frames: tuple[int, ...] = ()  # the numbers of frames that have no row
     world: Array | None = None
     notes: tuple[str, ...] = ()
+    y_down: bool | None = None
 
 
 def scene_from_rows(rows: Rows, path: Path) -> Scene:
@@ -80,6 +81,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         frames=each_frame,
         layer_names=layer_names,
         id_names=id_names,
+        y_down=rows.y_down,
         notes=tuple(f"{path}: {note}" for note in rows.notes),
     )
 

@@ -180,7 +180,8 @@ class Gatherer:
     def finish(self) -> Rows:
         reading, boxes = self._reading, _drain(self._boxes)
         note, top, bottom = reading.summary, boxes[:, 1], boxes[:, reading.dims + 1]
-        if reading.y_may_rise and (top >= bottom).all() and (top > bottom).any():
+        rises = reading.y_may_rise and (top >= bottom).all() and (top > bottom).any()
+        if rises:
             boxes[:, [1, reading.dims + 1]] = boxes[:, [reading.dims + 1, 1]]
             note += "; y points up"
         named = {
@@ -197,6 +198,7 @@ class Gatherer:
             unit=self._unit,
             empty_frames=tuple(self._empty_frames),
             world=self._world,
+            y_down=False if rises else reading.y_down,
             notes=(f"{note}.",),
         )
 

@@ -58,6 +58,7 @@ def read_tiled(path: Path, options: Options) -> Scene:
         ids=(numbers, None) if parts else None,
         layers=(np.repeat(np.arange(len(parts)), list(map(len, parts))), names) if parts else None,
         unit="object",
+        y_down=True,
         world=None if tiled_map.infinite else np.array([0, 0, *size], float),
         notes=only_if(tile_layers and not chosen, (unused,)),
     )

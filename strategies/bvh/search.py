@@ -6,10 +6,8 @@ tree only for the leaves that are `stale`: new, moved or gone since the list was
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ...core.limits import MAX_PAIRS
-from ..kernel.jit import Array, inline, kernel, unsigned
+from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
 from ..kernel.slots import (
     FOUND,
     TESTS,
@@ -36,8 +34,8 @@ def meets(tree: Bvh, node: int, box: Box, sink: Sink) -> bool:
     sink.tally[TESTS] += 1
     dims, overlap = len(box) // 2, True
     for axis in range(dims):
-        overlap &= tree.bounds[np.uint32(node), axis] <= box[dims + axis]
-        overlap &= box[axis] <= tree.bounds[np.uint32(node), dims + axis]
+        overlap &= tree.bounds[unsigned32(node), axis] <= box[dims + axis]
+        overlap &= box[axis] <= tree.bounds[unsigned32(node), dims + axis]
     return overlap
 
 
@@ -48,8 +46,8 @@ def test_couple(tree: Bvh, a: int, b: int, slots: Slots, near: Near, sink: Sink)
         near.couples[unsigned(near.count[0]), 0], near.couples[unsigned(near.count[0]), 1] = a, b
     near.count[0] += 1
     row, other = (
-        np.uint32(tree.links[np.uint32(a), LEFT]),
-        np.uint32(tree.links[np.uint32(b), LEFT]),
+        unsigned32(tree.links[unsigned32(a), LEFT]),
+        unsigned32(tree.links[unsigned32(b), LEFT]),
     )
     first, second = box_in_slot(slots, row), box_in_slot(slots, other)
     dims, overlap = len(first) // 2, True
@@ -66,12 +64,12 @@ def walk(tree: Bvh, a: int, b: int, slots: Slots, stack: Array, near: Near, sink
     """Find the couples with one leaf under each of two nodes, by opening the taller of the two."""
     links = tree.links
     stack[0, 0], stack[0, 1] = a, b
-    waiting = int(meets(tree, a, box_of_row(tree.bounds, np.uint32(b), slots), sink))
+    waiting = int(meets(tree, a, box_of_row(tree.bounds, unsigned32(b), slots), sink))
     while waiting:
         waiting -= 1
         first, second = (
-            np.uint32(stack[unsigned(waiting), 0]),
-            np.uint32(stack[unsigned(waiting), 1]),
+            unsigned32(stack[unsigned(waiting), 0]),
+            unsigned32(stack[unsigned(waiting), 1]),
         )
         if links[first, HEIGHT] < links[second, HEIGHT]:
             first, second = second, first
@@ -94,7 +92,7 @@ def find_pairs(tree: Bvh, slots: Slots, stack: Array, near: Near, afresh: bool, 
     for node in range(tree.state[USED] if afresh else 0):
         near.stale[node] = False
     for index in range(known):
-        a, b = np.uint32(near.couples[index, 0]), np.uint32(near.couples[index, 1])
+        a, b = unsigned32(near.couples[index, 0]), unsigned32(near.couples[index, 1])
         if not near.stale[a] | near.stale[b]:
             test_couple(tree, a, b, slots, near, sink)
     for node in range(tree.state[USED]):

@@ -8,6 +8,8 @@ from typing import Any
 
 from ...core import Capabilities, InputError, Parameter
 from ...core.errors import quote, suggest
+from ..registry import innermost, name_of
+from ..spec import EXEC
 
 _CHOICES = {"dims": (2, 3), "dtypes": ("float32", "float64")}
 _TYPES = {"int": int, "float": float, "bool": bool, "str": str}
@@ -76,3 +78,11 @@ def _with_span(parameter: Parameter, span: Any, where: str) -> Parameter:
         f"{where}: parameters gives {parameter.name} {quote(span)}. "
         "Give (low, high), or a list of words."
     )
+
+
+def how_to_declare(spec: str, key: str, value: Any) -> str:
+    """Words that tell a strategy's author to declare a capability, in the way of its language."""
+    if name_of(innermost(spec)) != EXEC:
+        return f"declare capabilities = { ({key: value})!r}".replace("'", '"')
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value).lower()
+    return f"put `{key}={text}` in its `ready` line"

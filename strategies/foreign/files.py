@@ -10,12 +10,13 @@ from pathlib import Path
 from ...core import InputError
 from ...core.errors import quote
 from ..registry import innermost
-from ..spec import EXEC, parse_spec, with_settings
+from ..revisions import file_of
+from ..spec import EXEC, parse_program, parse_spec, settings_of, with_settings
 
 
 def command_of(text: str) -> list[str]:
     """The words of `exec:COMMAND`. Quotes group words; nothing else of a shell's applies."""
-    words = shlex.shlex(text.strip().removeprefix(EXEC), posix=True)
+    words = shlex.shlex(parse_program(text).name, posix=True)
     words.whitespace_split, words.commenters = True, ""
     if os.name == "nt":
         words.escape = ""  # a backslash is part of a path there
@@ -50,7 +51,7 @@ def source_files(text: str) -> list[str]:
     spec = parse_spec(text)
     if not spec.is_file:
         return []
-    main, files = Path(spec.name), {spec.name}
+    main, files = Path(name := file_of(spec)), {name}
     home = main.resolve().parent
     for name, module in list(sys.modules.items()):
         path = Path(vars(module).get("__file__") or "") if hasattr(module, "__dict__") else Path()
@@ -65,10 +66,11 @@ def relocated(text: str, move: Callable[[str], str]) -> str:
     """The spec, with each of its files where `move` says that it now is."""
     if text.strip().startswith(EXEC):
         words = enumerate(command_of(text))
-        return EXEC + shlex.join(move(word) if _is_own_file(word, k) else word for k, word in words)
+        command = shlex.join(move(word) if _is_own_file(word, k) else word for k, word in words)
+        return with_settings(EXEC + command, settings_of(text))
     spec = parse_spec(text)
     if spec.is_file:
-        return str(replace(spec, name=move(spec.name)))
+        return str(replace(spec, name=move(file_of(spec)), revision=None))
     if innermost(text) != text:
         return with_settings(text, {"inner": relocated(spec.settings["inner"], move)})
     return text

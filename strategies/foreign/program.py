@@ -9,6 +9,7 @@ import subprocess
 import time
 import weakref
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -20,12 +21,14 @@ from ...core.errors import StrategyFault, describe_exit, quote
 from ...core.frame import Array
 from ...core.limits import MAX_PAIRS
 from ...core.memory import PeakMeter
-from ...core.strategy import Make
+from ...core.strategy import Make, Parameter
+from ..spec import Spec, parse_program, read_settings
 from .adapter import Adapter
 from .declarations import read_capabilities
 from .files import command_of
 
-VERSION = 1
+VERSIONS = ("1", "2")
+MOST_SETTINGS = 100
 WARM_UP_SECONDS = 1.0
 _LONGEST_LINE = 1000
 _ROWS_PER_WRITE = 50_000
@@ -34,7 +37,7 @@ _STDOUT = "Only replies may go to standard output; print to standard error."
 
 
 class _Connection:
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], spec: Spec) -> None:
         try:
             self._process = subprocess.Popen(
                 [shutil.which(command[0]) or command[0], *command[1:]],
@@ -50,20 +53,48 @@ class _Connection:
         self._input, self._output = self._process.stdin, self._process.stdout
         weakref.finalize(self, _end, self._process)
         self.broken = False
-        self.send(f"cbench {VERSION}\n")
-        version, *words = self.reply("ready", f"ready {VERSION}")
-        if version != str(VERSION):
-            raise self.fault(f"speaks protocol {quote(version)}, and this cbench speaks {VERSION}")
+        self.parameters: list[Parameter] = []
+        self._greet()
+        values = read_settings(spec, self.parameters)
+        for name in (parameter.name for parameter in self.parameters):
+            if name in values:
+                self.send(f"set {name} {values[name]}\n")
+        self.meter = PeakMeter(self._process.pid)
+
+    def _greet(self) -> None:
+        """The greeting names the oldest version, so that a program written for it still starts."""
+        self.send(f"cbench {VERSIONS[0]}\n")
+        line = self._line("ready 1")
+        while line[0] == "setting" and len(self.parameters) < MOST_SETTINGS:
+            self.parameters.append(self._setting(line[1:]))
+            line = self._line("ready 2")
+        version, *words = self._expect(line, "ready", "ready 1")
+        if version not in VERSIONS:
+            raise self.fault(f"speaks protocol {quote(version)}, and this cbench speaks 1 and 2")
         declared: dict[str, Any] = {"query": False}
         for word in words:
             key, _, text = word.partition("=")
             values = [_WORDS.get(item, item) for item in (text or "true").split(",")]
             declared[key] = values if key in ("dims", "dtypes") else values[0]
         self.warms_up = declared.pop("jit", True) is not False
-        if declared.get("layers"):
-            raise self.fault("declares layers, which the protocol does not send. Leave that out")
+        if version == "1" and (self.parameters or declared.get("layers")):
+            raise self.fault("declares settings or layers, which need protocol 2. Say `ready 2`")
         self.capabilities: Capabilities = read_capabilities(declared, "its `ready` line")
-        self.meter = PeakMeter(self._process.pid)
+
+    def _setting(self, words: list[str]) -> Parameter:
+        if len(words) >= 3 and words[0].isidentifier():
+            name, default, *span = words
+            for kind in (int, float):
+                with suppress(ValueError):
+                    value, low, high = map(kind, words[1:])
+                    if -math.inf < low <= value <= high < math.inf:
+                        return Parameter(name, kind, value, low=low, high=high)
+            if default in span and not default.lstrip("-")[:1].isdigit():
+                return Parameter(name, str, default, choices=tuple(span))
+        raise self.fault(
+            f"said {quote(' '.join(['setting', *words]))} in place of "
+            "`setting NAME DEFAULT LEAST MOST` or `setting NAME DEFAULT WORD WORD...`"
+        )
 
     def fault(self, what: str) -> StrategyFault:
         self.broken = True
@@ -73,31 +104,31 @@ class _Connection:
         with suppress(OSError):  # it has exited, and reading its reply will say how
             self._input.write(text.encode())
 
-    def send_rows(self, boxes: Array, ids: Array | None) -> None:
-        """Python's repr is the shortest text that reads back as the very same double."""
-        line = " ".join(only_if(ids is not None, ["%d"]) + ["%r"] * boxes.shape[1]) + "\n"
-        for start in range(0, len(boxes), _ROWS_PER_WRITE):
-            rows = slice(start, start + _ROWS_PER_WRITE)
-            columns = [ids[rows].tolist()] if ids is not None else []
-            self.send(
-                "".join([line % r for r in zip(*columns, *boxes[rows].T.tolist(), strict=True)])
-            )
+    def send_rows(self, *tables: Array) -> None:
+        """Side by side. A repr is the shortest text that reads back as the very same double."""
+        for start in range(0, len(tables[0]), _ROWS_PER_WRITE):
+            parts = (np.atleast_2d(table[start : start + _ROWS_PER_WRITE].T) for table in tables)
+            columns = [column for part in parts for column in part.tolist()]
+            line = " ".join(["%r"] * len(columns)) + "\n"
+            self.send("".join([line % row for row in zip(*columns, strict=True)]))
 
-    def reply(self, word: str, form: str) -> list[str]:
+    def _line(self, form: str) -> list[str]:
         with suppress(OSError):
             self._input.flush()
-        while not (line := self._output.readline(_LONGEST_LINE)).strip():
-            if not line:
-                raise self._gone(f"before it said `{form}`")
-        text = line.decode("utf-8-sig", errors="replace")
-        if text.split()[:1] != [word] or len(text.split()) < 2:
-            raise self.fault(f"said {quote(text.strip())} in place of `{form}`. {_STDOUT}")
-        return text.split()[1:]
+        while line := self._output.readline(_LONGEST_LINE):
+            if words := line.decode("utf-8-sig", errors="replace").split():
+                return words
+        raise self._gone(f"before it said `{form}`")
+
+    def _expect(self, line: list[str], word: str, form: str) -> list[str]:
+        if line[0] != word or len(line) < 2:
+            raise self.fault(f"said {quote(' '.join(line))} in place of `{form}`. {_STDOUT}")
+        return line[1:]
 
     def numbers(self, word: str, *names: str) -> list[int]:
         """A reply's numbers. The one that `names` puts in brackets may be left out."""
         form = " ".join([word, *names])
-        given = self.reply(word, form)
+        given = self._expect(self._line(form), word, form)
         with suppress(ValueError, OverflowError):
             values = [round(float(text)) for text in given]
             needed = sum(not name.startswith("[") for name in names)
@@ -142,12 +173,15 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 
 class Program(Adapter):
-    def __init__(self, command: list[str], idle: list[_Connection]) -> None:
+    def __init__(self, text: str, idle: list[_Connection]) -> None:
         self._idle = idle
-        self._connection = idle.pop() if idle else _Connection(command)
+        self._connection = (
+            idle.pop() if idle else _Connection(command_of(text), parse_program(text))
+        )
         self._connection.send("reset\n")
         super().__init__(self._connection.capabilities)
         self.warm_up_seconds = WARM_UP_SECONDS * self._connection.warms_up
+        self.parameters = tuple(self._connection.parameters)
         self._tests: int | None = None
         self._frame_times: list[int] = []
         self._tick = self._too_long = 0
@@ -158,9 +192,13 @@ class Program(Adapter):
         if world is None:
             corners = boxes if len(boxes) else np.zeros((1, 2 * dims))
             world = np.concatenate([corners[:, :dims].min(axis=0), corners[:, dims:].max(axis=0)])
-        self._connection.send(f"update {len(boxes)} {dims} {boxes.dtype.name}\n")
-        self._connection.send_rows(world[None], None)
-        self._connection.send_rows(boxes, frame.ids)
+        layered, send_rows = self.capabilities.layers, self._connection.send_rows
+        layers = only_if(layered, f" {len(frame.collides)}")
+        self._connection.send(f"update {len(boxes)} {dims} {boxes.dtype.name}{layers}\n")
+        send_rows(world[None])
+        if layered:
+            send_rows(frame.collides.astype(int))
+        send_rows(frame.ids, boxes, *only_if(layered, [frame.layers]))
         self._frame_times.append(0)
         self._account(start, *self._connection.numbers("updated", "NANOSECONDS"))
 
@@ -172,8 +210,12 @@ class Program(Adapter):
     def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         start = time.perf_counter_ns()
         self._connection.send(f"query {len(probes)}\n")
-        self._connection.send_rows(probes, None)
+        self._send_questions(probes, layers=layers)
         return self._answer(start)
+
+    def _send_questions(self, *tables: Array, layers: Array | None) -> None:
+        own = np.full(len(tables[0]), -1) if layers is None else layers
+        self._connection.send_rows(*tables, *only_if(self.capabilities.layers, [own]))
 
     def _answer(self, start: int) -> Array:
         count, own, *tests = self._connection.numbers("found", "K", "NANOSECONDS", "[TESTS]")
@@ -188,6 +230,9 @@ class Program(Adapter):
         self._tick = math.gcd(self._tick, own)
         self._too_long += own > round_trip * 1.01  # two clocks may run at slightly different rates
         self.untimed_ns += round_trip - own
+
+    def about(self) -> str:
+        return "A program of its own, which reports its own times."
 
     def counters(self) -> dict[str, float]:
         return {} if self._tests is None else {"tests": self._tests}
@@ -215,5 +260,5 @@ class Program(Adapter):
 
 
 def launcher(text: str) -> Make:
-    command, idle = command_of(text), []
-    return lambda: Program(command, idle)
+    command_of(text)  # refuses a bad one now
+    return partial(Program, text, [])

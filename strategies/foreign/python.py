@@ -14,6 +14,7 @@ from ...core.branchless import only_if
 from ...core.errors import quote, suggest
 from ...core.frame import Array
 from ...core.strategy import Make
+from ..revisions import file_of
 from ..spec import Spec, read_settings
 from .adapter import Adapter
 from .declarations import read_capabilities, read_parameters
@@ -27,6 +28,9 @@ class _Function(Adapter):
         self._settings = settings
         asks = callable(query) and capabilities.query
         super().__init__(replace(capabilities, layers=False, query=asks))
+
+    def about(self) -> str:
+        return self._find_pairs.__doc__ or "Your own Python function."
 
     def foreign_update(self, frame: Frame) -> None:
         with self.untimed():  # a function does all its work later, and needs no copy of its own
@@ -74,6 +78,9 @@ class _Instance(Adapter):
         values: Any = counters() if callable(counters) else counters
         items = values.items() if isinstance(values, Mapping) else ()
         return {str(name): float(value) for name, value in items if _is_number(value)}
+
+    def about(self) -> str:
+        return type(self._instance).__doc__ or "Your own Python class."
 
     def cells(self) -> Array | None:
         return self._optional("cells")
@@ -149,7 +156,7 @@ def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> M
 
 def load_file(spec: Spec) -> tuple[Any, dict[str, Any]]:
     """Run a file as a module, with its own folder importable, and pick the strategy in it."""
-    path = Path(spec.name).resolve()
+    path = Path(file_of(spec)).resolve()
     module = types.ModuleType(f"cbench_user_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

@@ -24,6 +24,7 @@ Array = Any  # a NumPy array. NumPy's own type would make an array of each eleme
 # Casts for kernels. An unsigned index spares Numba's test for a negative one.
 signed: Any = np.int64
 unsigned: Any = np.uint64
+unsigned32: Any = np.uint32  # for an int32, whose sign need not be extended first
 
 BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
 INLINE_OPTIONS: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}

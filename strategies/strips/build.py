@@ -1,11 +1,10 @@
-"""Building the index: the phases before the search, in order."""
+"""Building the parts: grouping, planning and sorting, in order."""
 
-from ..kernel.jit import Array, inline, kernel
+from ..kernel.jit import Array, inline, kernel, signed
 from ..kernel.lanes import load, packed, put
 from ..kernel.vectors import WIDTH, bits_of, count_bits, lane_numbers
 from .groups import group_layers
 from .index import FULL, MOST_PARTS, Index, is_among
-from .meetings import arrange_meetings
 from .plan import plan
 from .sort import Scratch, fetch_boxes, fill_part
 
@@ -19,14 +18,14 @@ def build(
     samples: Array,
     scratch: Scratch,
     height: float,
-    whole: bool,
+    fetch: bool,
 ) -> int:
     """Returns the number of parts, or FULL. `layers` and `masks` are empty if all collide.
 
-    Unless `whole`, the last two steps are left to the caller, who has threads for the first.
+    Unless `fetch`, the boxes are left for the caller to fetch, who has threads for it.
     """
     like, everything = index.slots.columns, scratch.all_rows[: len(boxes)]
-    groups, parts, sample = 1, 0, samples[0]
+    groups, parts, sample = 1, signed(0), samples[0]
     sample.groups[0] = -1
     if len(masks):
         groups = group_layers(boxes, everything, layers, masks, sample, like)
@@ -40,16 +39,15 @@ def build(
         while len(rows):  # each part takes the boxes that suit its cells, and leaves the rest
             part = index.parts[parts]
             plan(boxes, rows[: 0 if hopeless else len(rows)], part, sample, like, height)
-            part.layers, part.partners = own, partners
+            part.layers, part.partners, part.asks_count = own, partners, 0
             left = fill_part(boxes, rows, index, parts, scratch)
             if left == FULL:
                 return FULL
             hopeless = left == len(rows) or parts + groups - group >= MOST_PARTS - 1
             parts, rows = parts + (left < len(rows)), scratch.waiting[:left]
-    if not whole:
-        return parts
-    fetch_boxes(boxes, layers, index, (0, parts), (0, 1))
-    return arrange_meetings(boxes, layers, index, parts, samples, scratch)
+    if fetch:
+        fetch_boxes(boxes, layers, index, (signed(0), parts), (signed(0), signed(1)))
+    return parts
 
 
 @inline

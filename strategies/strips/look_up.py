@@ -5,7 +5,7 @@ Visits are listed first and made afterwards, which lets the processor wait for m
 """
 
 from ...core.limits import MAX_PAIRS
-from ..kernel.jit import Array, inline, kernel, unsigned
+from ..kernel.jit import Array, inline, kernel, signed, unsigned
 from ..kernel.lanes import load, load_boxes, overlap, packed, put
 from ..kernel.slots import (
     FOUND,
@@ -73,7 +73,7 @@ def find_hits(
             sink.asking_layers[probe] << LAYER_SHIFT if len(sink.asking_layers) else 0
         )
     for asked in range(parts):
-        look_up(askers, 0, len(probes), index, index.parts[asked], lists[0], sink)
+        look_up(askers, signed(0), len(probes), index, index.parts[asked], lists[0], sink)
 
 
 @kernel
@@ -86,7 +86,7 @@ def look_up(
     lists: Lists,
     sink: Sink,
 ) -> None:
-    grid, listed, longest = grid_of(part), 0, part.spacing - 1
+    grid, listed, longest = grid_of(part), signed(0), part.spacing - 1
     most_visits = 2 + (part.stop_slot - part.first_slot) // VISIT_COST
     for at in range(first, stop, WIDTH):
         marks, sides = load(askers.marks, at), load_boxes(askers.columns, at)
@@ -175,7 +175,7 @@ def make_visits(
                 grid, box, others, lists, unsigned(lists.noted_visit[note])
             )
         report_notes(askers, slots, lists, noted, COPY_X, sink)
-    return 0
+    return signed(0)
 
 
 @inline

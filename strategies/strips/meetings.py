@@ -25,7 +25,6 @@ def arrange_meetings(
     """Fill in each part's `asks`. Returns `parts`, or FULL. The spare ones come after those."""
     made, sample = parts, samples[0]
     for a in range(parts):
-        index.parts[a].asks_count = 0
         for b in range(a):
             if not index.parts[a].partners & index.parts[b].layers:
                 continue
@@ -110,5 +109,5 @@ def make_spare(
         count += slots.marks[slot] & COPY == 0
     left = fill_part(boxes, scratch.waiting[:count], index, number, scratch)
     if not left:
-        fetch_boxes(boxes, layers, index, (number, number + 1), (0, 1))
+        fetch_boxes(boxes, layers, index, (number, number + 1), (signed(0), signed(1)))
     return left

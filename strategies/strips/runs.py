@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..kernel.jit import Array, inline, unsigned
+from ..kernel.jit import Array, inline, unsigned, unsigned32
 from ..kernel.lanes import load, load_boxes, overlap, packed, put, put_pairs
 from ..kernel.slots import FOUND, PROBING, Sink, Slots, box_in_slot
 from ..kernel.vectors import (
@@ -58,8 +58,8 @@ def run_round(
 ) -> tuple[int, int]:
     """Returns how many notes it made, and how many runs go on."""
     for run in range(runs):
-        box = box_in_slot(askers, np.uint32(lists.asker[unsigned(run)]))
-        boxes = load_boxes(slots.columns, np.uint32(lists.first[unsigned(run)]))
+        box = box_in_slot(askers, unsigned32(lists.asker[unsigned(run)]))
+        boxes = load_boxes(slots.columns, unsigned32(lists.first[unsigned(run)]))
         lists.hits[unsigned(run)] = overlap(boxes, box)
     noted = kept = 0
     for at in range(0, runs, WIDTH):
@@ -98,15 +98,15 @@ def report_notes(
     if len(sink.asking_layers):
         for note in range(noted):
             partners = sink.masks[
-                askers.marks[np.uint32(lists.noted_asker[note])] >> LAYER_SHIFT & 63
+                askers.marks[unsigned32(lists.noted_asker[note])] >> LAYER_SHIFT & 63
             ]
             layers = load(slots.marks, lists.noted_first[note]) >> LAYER_SHIFT
             lists.noted_hits[note] &= bits_of(is_among(layers, partners))
     count = 0
     for note in range(noted):
-        asker, first = np.uint32(lists.noted_asker[note]), np.uint32(lists.noted_first[note])
+        asker, first = unsigned32(lists.noted_asker[note]), unsigned32(lists.noted_first[note])
         counted = load(slots.marks, first) & (askers.marks[asker] & COPY | unless) == 0
-        hits = np.uint32(lists.noted_hits[note]) & bits_of(counted)
+        hits = unsigned32(lists.noted_hits[note]) & bits_of(counted)
         put(lists.own, count, lane_numbers() * 0 + askers.rows[asker])
         put(lists.other, count, packed(load(slots.rows, first), hits))
         count += count_bits(hits)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel.jit import Array, inline, kernel, unsigned
+from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
 from ..kernel.lanes import gather_boxes, load, packed, put
 from ..kernel.vectors import (
     WIDTH,
@@ -57,8 +57,10 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(n: int, slots: int) -> Scratch:
-    by_row = np.arange(n, dtype=np.int32), np.empty(n + 2 * WIDTH, np.int32)
-    return Scratch(*np.empty((2, slots), np.int32), *by_row)
+    buckets, entries = np.empty((2, slots), np.int32)
+    return Scratch(
+        buckets, entries, np.arange(n, dtype=np.int32), np.empty(n + 2 * WIDTH, np.int32)
+    )
 
 
 @kernel
@@ -209,7 +211,7 @@ def sort_entries(count: int, part: Part, scratch: Scratch, index: Index) -> None
         start[bucket] = end
     for entry in range(count):  # ...which filling it backwards turns into its start
         bucket = unsigned(scratch.buckets[entry])
-        slot = start[bucket] = np.uint32(start[bucket] - 1)
+        slot = start[bucket] = unsigned32(start[bucket] - 1)
         slots.rows[slot] = scratch.entries[entry]
     part.stop_slot = end
     put(slots.rows, end, lane_numbers() * 0)  # the last vector fetches these rows too

@@ -15,13 +15,15 @@ larger cells. So do crowded layers that do not collide with themselves. The phas
     sweep.py      the pairs within a part
     look_up.py    the pairs between two parts, and queries
 
-`build.py` runs the first four, and `runs.py` has the inner loop of the last two.
+`build.py` runs the first three, and `runs.py` has the inner loop of the last two.
 
 The cost: O(n + pairs). It is rebuilt in every frame, so motion and the order of rows do not matter.
 
 What defeats it: boxes of very many sizes or shapes in one place, since each part is looked up in
 every other.
 """
+
+from functools import partial
 
 import numpy as np
 
@@ -100,6 +102,8 @@ class Strips(Compiled):
         boxes = frame.boxes
         if self._kind != (boxes.shape[1], boxes.itemsize) or self.n > self._most_boxes:
             self._make_room(boxes, 4 * self.n)
+            # With no parts this does nothing but compile, which must not wait for a later frame.
+            arrange_meetings(boxes, self.layers, self._index, 0, self._sample, self._scratch)
         self._threaded = self.threads > 1 and self.n >= THREADED_FROM
         while (parts := self._try_to_build(boxes)) == FULL:
             self._make_room(boxes, 2 * len(self.slots.rows))
@@ -110,9 +114,10 @@ class Strips(Compiled):
         parts = build(
             boxes, layers, self.masks, index, sample, scratch, self._height, not self._threaded
         )
-        if parts == FULL or not self._threaded:
+        if parts != FULL and self._threaded:
+            self._threads.share_out(partial(fetch_boxes, boxes, layers, index, (0, parts)))
+        if parts <= 1:
             return parts
-        self._threads.share_out(lambda share: fetch_boxes(boxes, layers, index, (0, parts), share))
         return arrange_meetings(boxes, layers, index, parts, sample, scratch)
 
     def _pieces(self) -> int:

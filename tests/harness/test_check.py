@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import ALL_PAIRS, ROOT
 
-from cbench.harness.check import search
+from cbench.harness.check import large, made_up
 from cbench.harness.check.search import Request, check
 from cbench.strategies.registry import BUILTIN
 
@@ -23,11 +23,6 @@ PITFALLS = {
 
 def pitfall(name, which):
     return f"{ROOT / 'examples/pitfalls' / name}.py::{which}"
-
-
-@pytest.fixture
-def briefly(monkeypatch):
-    monkeypatch.setattr(search, "MOST_CASES", 120)
 
 
 def mine(write, body, head=""):
@@ -101,6 +96,88 @@ def test_a_wrong_query_is_caught(write):
     verdict = check(Request(spec), None)
     assert verdict.message.startswith("query() missed")
     assert (len(verdict.counterexample.probes), len(verdict.counterexample.frames[0])) == (1, 1)
+
+
+KEYED = "return list({i * 4096 + j: (i, j) for i, j in overlapping(boxes).tolist()}.values())"
+
+
+@pytest.mark.usefixtures("briefly")
+@pytest.mark.parametrize(
+    ("body", "count", "words"),
+    [
+        (KEYED, 4099, "4,096 = 2^12"),
+        ("return overlapping(boxes).astype(np.uint8)", 257, "256 = 2^8"),
+        ("return overlapping(boxes) % 1024", 1025, "1,024 = 2^10"),
+        ("return overlapping(boxes)[:100_000]", None, "100,000 the size of a buffer"),
+    ],
+)
+def test_faults_that_need_large_scenes_are_traced_to_their_threshold(
+    write, monkeypatch, body, count, words
+):
+    monkeypatch.setattr(large, "COUNTS", (300, 1100, 4200) if count else ())
+    verdict = check(Request(mine(write, body)), None)
+    assert (
+        verdict.threshold == len(verdict.counterexample.frames[0]) == (count or verdict.threshold)
+    )
+    assert words in " ".join(verdict.counterexample.traits)
+
+
+def test_the_verdict_says_how_far_it_got(cbench, monkeypatch):
+    monkeypatch.setattr(made_up, "MOST_CASES", 20)
+    said = " ".join(cbench("check grid").out.split())
+    assert "up to 70,000 objects and 134,550 pairs in a frame, and for up to 4,200 frames" in said
+
+
+@pytest.mark.usefixtures("briefly")
+@pytest.mark.parametrize(("side", "change"), [(0, -1e-9), (1, -1e-12), (2, 1e-6), (3, 1e-9)])
+def test_a_tolerance_on_one_side_is_found(write, side, change):
+    spec = mine(write, f"boxes[:, {side}] += {change}; return overlapping(boxes)")
+    example = check(Request(spec), None).counterexample
+    assert (example.kind, len(example.frames[0])) == ("extra", 2)
+    assert f"apart along {'xy'[side % 2]}" in " ".join(example.traits)
+
+
+STATEFUL = """
+class Mine:
+    frames = 0
+    def update(self, frame):
+        self.frames += 1
+        self.boxes = frame.boxes.copy()
+        self.boxes[{hidden}] += 1e4 * np.arange(1, len(frame) + 1)[{hidden}, None]
+    def pairs(self):
+        return overlapping(self.boxes)
+"""
+
+
+@pytest.mark.usefixtures("briefly")
+@pytest.mark.parametrize(
+    ("hidden", "words"),
+    [
+        ("frame.ids >= 2**31", "passes with the ids 0, 1, 2"),
+        ("frame.ids > 1e19 - 2e19 * (self.frames > 256)", "257 frames"),
+    ],
+)
+def test_large_ids_and_long_runs(write, monkeypatch, hidden, words):
+    monkeypatch.setattr(large, "LENGTHS", (300,))
+    verdict = check(Request(write("mine.py", ALL_PAIRS + STATEFUL.format(hidden=hidden))), None)
+    assert words in " ".join(verdict.counterexample.traits)
+
+
+def test_a_slow_strategy_is_not_called_wrong(write, monkeypatch):
+    for name in ("LONGEST_SEARCH_SECONDS", "PHASE_SECONDS", "LARGE_SECONDS"):
+        monkeypatch.setattr(made_up, name, 0)
+    monkeypatch.setattr(made_up.MadeUpSearch, "_extremes", lambda self: None)
+    spec = mine(write, "import time; time.sleep(0.06); return overlapping(boxes)")
+    verdict = check(Request(spec, timeout=0.05), None)
+    assert verdict.ok
+    assert "too slow" in " ".join(verdict.notes)
+
+
+@pytest.mark.usefixtures("briefly")
+def test_no_cause_is_claimed_that_no_experiment_bears_out(write):
+    spec = mine(write, "assert len(boxes) < 4; return overlapping(boxes)")
+    example = check(Request(spec), None).counterexample
+    assert (len(example.frames[0]), example.traits) == (4, [])
 
 
 @pytest.mark.parametrize("mode", ["fork", "reuse"])

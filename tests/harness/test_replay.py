@@ -142,7 +142,7 @@ def test_each_kind_of_wrong_answer(found, kind, pair):
 
 def test_each_round_has_every_strategy_in_a_new_order():
     run = stored_run("r", {(name, 9): [1] for name in "abcdef"}).run
-    run.started, run.settings.repeats = "fixed", 8
-    orders = [heat.strategies for heat in Schedule(run).heats()]
+    run.started = "fixed"
+    orders = [heat.strategies for k in range(8) for heat in Schedule(run).heats(k)]
     assert {tuple(sorted(order)) for order in orders} == {tuple("abcdef")}
     assert len(set(orders)) > math.sqrt(len(orders))

@@ -73,5 +73,6 @@ def test_a_suite_gives_the_frames_that_it_gave(cbench):
     same = ["strategy", "scenario", "n", "digest", "pairs_per_frame"]
     wanted = pd.read_csv("run.summary.csv")[same]
     pd.testing.assert_frame_equal(pd.read_csv("again/summary.csv")[same], wanted)
-    rows = cbench("diff run again --metric tests --fail-above 1000% --json").json["rows"]
-    assert [row["pairs_change"] for row in rows] == [0] * 6
+    diff = cbench("diff run again --metric tests --fail-above 1000% --json").json
+    assert [row["pairs_change"] for row in diff["rows"]] == [0] * 6
+    assert "Different timing methods" in " ".join(diff["warnings"])

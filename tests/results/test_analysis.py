@@ -6,8 +6,9 @@ from helpers import stored_run
 from scipy import stats
 
 from cbench.results.analysis.stats import holm, mean_interval, ratio_interval, slower_p_value
-from cbench.results.analysis.summary import ratio
+from cbench.results.analysis.summary import ratio, summarise
 from cbench.results.figures.plots import plots_of
+from cbench.results.tables.run import tables_of
 from cbench.results.tables.table import describe_ratio
 from cbench.results.tables.verdict import verdict_of
 
@@ -23,10 +24,61 @@ def test_intervals_and_tests_agree_with_scipy():
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 
-def test_equal_strategies_tie_nineteen_times_in_twenty():
+def test_equal_strategies_are_called_different_once_in_twenty():
     rng = np.random.default_rng(1)
-    verdicts = [ratio_interval(rng.normal(0, 0.2, 5).tolist()).verdict for _ in range(2000)]
-    assert verdicts.count("tie") / 2000 == pytest.approx(0.95, abs=0.015)
+    verdicts = [ratio_interval(rng.normal(0, 0.2, 5).tolist()).conclusion for _ in range(2000)]
+    assert verdicts.count("undecided") / 2000 == pytest.approx(0.95, abs=0.015)
+
+
+def test_a_trimmed_interval_agrees_with_scipy():
+    values = np.random.default_rng(1).standard_cauchy(40)
+    found, wanted = mean_interval(values.tolist(), trimmed=8), stats.mstats.trimmed_mean_ci(values)
+    assert found.value == pytest.approx(wanted.mean())
+    assert found.high - found.low == pytest.approx(np.ptp(wanted), rel=0.02)
+
+
+def test_eight_equal_contestants_seldom_have_a_loser():
+    rng, run = (
+        np.random.default_rng(1),
+        stored_run("r", {(name, 9): [1] * 12 for name in "abcdefgh"}).run,
+    )
+    alarms = 0
+    for _ in range(100):
+        for sample in run.samples:
+            sample.update_ns = [0, *[round(1e6 * rng.lognormal(0, 0.2))] * 2]
+        alarms += any(row.verdict == "slower" for row in summarise(run))
+    assert alarms <= 5
+
+
+def test_a_tie_is_said_only_within_the_margin():
+    close = stored_run("close", {("a", 9): [1, 1, 1], ("b", 9): [1.01, 1, 1.005]})
+    assert [(row.verdict, row.conclusion) for row in close.rows] == [("tie", "tie")] * 2
+    assert "A tie with b" in verdict_of(close)[0][1][1]
+    vague = stored_run("vague", {("a", 9): [1, 1], ("b", 9): [20, 68]})
+    assert [(row.verdict, row.conclusion) for row in vague.rows] == [("tie", "undecided")] * 2
+    assert "cannot tell it from b. About --repeats 3 would" in verdict_of(vague)[0][1][1]
+    assert "tie" not in str([verdict_of(vague), tables_of(vague)])
+
+
+def test_the_verdict_sets_the_tree_against_brute_force():
+    laws = {"brute": lambda n: n * n / 6e5, "quadtree": lambda n: n / 1200}
+    times = {(name, n): [law(n)] * 2 for name, law in laws.items() for n in (100, 1000, 10_000)}
+    assert verdict_of(stored_run("r", times))[1] == (
+        "uniform: quadtree against brute force",
+        [
+            "At n = 10,000: 20× faster, 20 to 20.",
+            "Its time grows as n^1.00, and brute force's as n^2.00.",
+            "It overtakes brute force at about 500 objects.",
+            "A 60 Hz frame fits about 20,000 objects (extrapolated) with it, "
+            "and about 3,200 objects with brute force.",
+        ],
+    )
+
+
+def test_a_curve_under_another_is_drawn_wider():
+    outcome = stored_run("r", {(name, n): [n, n] for name in "abc" for n in (9, 99)})
+    lines = dict(plots_of(outcome))["tests"].axes[0].lines[:3]
+    assert lines[0].get_linewidth() > lines[1].get_linewidth() + 2 > lines[2].get_linewidth() + 4
 
 
 def test_a_row_leaves_out_the_first_build_and_keeps_spikes():

@@ -39,6 +39,8 @@ VARIANTS = [
 ]
 OWN = [*BUILTIN, *VARIANTS]
 SPECS = [*OWN, *(name for name, peer in PEERS.items() if peer.available)]
+# Groups run first, each in one process. So no two processes compile the same kernel at once.
+DTYPES = [pytest.param(d, marks=pytest.mark.xdist_group(d)) for d in ("float32", "float64")]
 CASES = sorted(p for p in (ROOT / "tests/cases").glob("*.csv") if ".pairs" not in p.name)
 
 
@@ -99,7 +101,7 @@ def checked(found):
 
 
 @pytest.mark.parametrize("spec", SPECS)
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("dims", [2, 3])
 def test_any_sequence_of_frames(spec, dims, dtype):
     if obstacle := create(spec).capabilities.obstacle(dims, dtype):
@@ -126,7 +128,7 @@ def test_any_sequence_of_frames(spec, dims, dtype):
     play()
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("dims", [2, 3])
 def test_the_reference_itself(dims, dtype):
     @settings(max_examples=150)

@@ -227,7 +227,7 @@ def test_a_time_longer_than_the_round_trip_is_doubted(write):
     ("lang", "tool"),
     [("python", None), ("js", "node"), ("java", "javac"), ("csharp", "mcs"), ("cpp", "g++")],
 )
-def test_each_starter_builds_and_is_right(cbench, monkeypatch, lang, tool):
+def test_each_starter_builds_and_is_right(cbench, briefly, lang, tool):
     if tool and not shutil.which(tool) and not os.environ.get("CBENCH_TEST_EVERYTHING"):
         pytest.skip(f"{tool} is not installed")
     *builds, check, _ = map(shlex.split, cbench(f"new strategy --lang {lang}").out.splitlines()[1:])
@@ -236,7 +236,6 @@ def test_each_starter_builds_and_is_right(cbench, monkeypatch, lang, tool):
     line = "run --scenario bullet-hell --n 400 --frames 4 --repeats 1 --json --strategy"
     row = cbench(line, check[-1]).rows[check[-1]]
     assert (row["status"], row["self_timed"], row["doubts"]) == ("ok", tool is not None, [])
-    monkeypatch.setattr(search, "MOST_CASES", 150)
     assert search.check(search.Request(check[-1]), None).ok
     assert "already exists" in cbench(f"new strategy --lang {lang}", code=2).err
 

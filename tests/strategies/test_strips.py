@@ -142,8 +142,8 @@ def test_auto_changes_its_mind_with_the_scene():
     still, moving = frames("pickups", 30_000, 14), frames("uniform", 30_000, 14)
     shuffled = frames("pickups", 30_000, 14, sets=("rows=shuffled",))
     for played in (frames("uniform", 40), moving, still, moving[:1], still, shuffled):
-        counters(auto, *played[:-1])
-        assert_exact(auto, played[-1])
+        for frame in played:
+            assert_exact(auto, frame) if frame is played[-1] else auto.update(frame)
         choices.append(auto.choice)
     assert choices == ["brute", "strips", "sleeping", "strips", "sleeping", "strips"]
 

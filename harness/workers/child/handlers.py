@@ -16,6 +16,7 @@ from ....core.strategy import Capabilities, Strategy
 from ....results.store.records import Replay
 from ....strategies.factory import factory
 from ....strategies.foreign.files import source_files
+from ....strategies.registry import PEERS, name_of
 from ...run.frame_store import FrameStore
 from ...workloads.step import Step
 from ...workloads.workload import Answer, Wanted
@@ -26,24 +27,25 @@ from ..jobs import (
     LoadReference,
     Observe,
     PlayCase,
+    Reap,
     Solve,
     StoreAnswers,
     TakeSample,
     WarmUp,
     Wrong,
 )
-from ..messages import AtFrame, Patience, Running, Tell
+from ..messages import AtFrame, Patience, Running, Tell, Waiting
 from .observe import observe
+from .processor import current_processor
 from .replay import Replayer
 from .trial import play_case
-from .warm_up import load_kernels, warm_up, watching_compiles
+from .warm_up import COMPILE_SECONDS, load_kernels, warm_up, watching_compiles
 
 _REPORT_SECONDS = 0.25
-_COMPILE_SECONDS = 120
 
 
 def running() -> Running:
-    return Running(os.getpid(), psutil.Process().memory_info().rss)
+    return Running(psutil.Process().memory_info().rss)
 
 
 def _reporter(tell: Tell) -> Callable[[int], None]:
@@ -69,6 +71,11 @@ handle.register(PlayCase, play_case)
 
 
 @handle.register
+def _reap(job: Reap, tell: Tell) -> int:
+    return os.waitstatus_to_exitcode(os.waitpid(job.pid, 0)[1])
+
+
+@handle.register
 def _describe(job: Describe, tell: Tell) -> Declared:
     with closing(factory(job.spec)()) as strategy:
         # Only this process can import a user's own types.
@@ -77,8 +84,17 @@ def _describe(job: Describe, tell: Tell) -> Declared:
             p if p.type in plain else replace(p, type=object) for p in strategy.parameters
         ]
         return Declared(
-            Capabilities(**asdict(strategy.capabilities)), parameters, source_files(job.spec)
+            Capabilities(**asdict(strategy.capabilities)),
+            parameters,
+            source_files(job.spec),
+            _about(job.spec, strategy),
         )
+
+
+def _about(spec: str, strategy: Strategy) -> str:
+    if peer := PEERS.get(name_of(spec)):
+        return f"From the library {peer.package}. {peer.summary}"
+    return strategy.about().strip().partition("\n")[0][:200]
 
 
 @handle.register
@@ -117,7 +133,7 @@ def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong:
         """Compiling is no hang, and counts against no budget."""
         nonlocal compiling
         compiling = True
-        tell(Patience(_COMPILE_SECONDS))
+        tell(Patience(COMPILE_SECONDS))
 
     def on_frame(frame: int) -> None:
         nonlocal compiling
@@ -131,7 +147,10 @@ def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong:
     scene = FrameStore(job.folder)
     gc.freeze()
     tell(running())
-    return Replayer(make, job.workload, scene, job.timeout, on_frame).sample(on_compile)
+    replayer = Replayer(make, job.workload, scene, job.timeout, on_frame)
+    if job.takes_turns:
+        replayer.wait_for_turn = lambda: tell(Waiting(current_processor()))
+    return replayer.sample(on_compile)
 
 
 @handle.register

@@ -1,79 +1,71 @@
-"""A worker process: reads requests, and does each job itself or in a child forked for it.
-
-A forked child starts with Numba and the kernels already loaded.
-"""
+"""A worker process: does one job after another. Its forks start with Numba already loaded."""
 
 import faulthandler
-import itertools
 import os
-import pickle
 import signal
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import IO, Any
 
 from ....core.errors import InputError, StrategyFault
 from ....results.store.records import Replay
-from ..jobs import Job
-from ..messages import (
-    Finished,
-    Process,
-    Raised,
-    Refused,
-    Reply,
-    Request,
-    Returned,
-    Tell,
-    encode,
-)
+from ..jobs import Job, StartFork
+from ..messages import Raised, Refused, Reply, Returned, Tell, Waiting, received, send
 from .handlers import handle, running
+from .processor import move_to
 from .tracebacks import own_traceback, summary_of
 
 
-def _run(job: Job[Any], tell: Tell) -> None:
-    tell(running())
+def _outcome(job: Job[Any], tell: Tell) -> Reply:
     try:
-        tell(Returned(handle(job, tell)))
+        return Returned(handle(job, tell))
     except InputError as error:
-        tell(Refused(str(error)))
+        return Refused(str(error))
     except StrategyFault as error:
-        tell(Raised(str(error)))
+        return Raised(str(error))
     except BaseException as error:  # a strategy may raise anything, SystemExit included
         number = error.errno if isinstance(error, OSError) else None
-        tell(Raised(summary_of(error), own_traceback(error), number))
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, ValueError):
-            stream.flush()
+        return Raised(summary_of(error), own_traceback(error), number)
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, ValueError):
+                stream.flush()
 
 
-def _serve(requests: Iterator[Request], tell: Tell, in_kept_fork: bool) -> None:
-    for request in requests:
-        code = 0
-        if in_kept_fork or request.process is Process.WORKER:
-            _run(request.job, tell)
-        else:
-            code = _run_in_child(request, requests, tell)
-        tell(Finished(code, in_kept_fork))
+def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+    requests = received(incoming)
+
+    def tell(reply: Reply) -> None:
+        send(reply, outgoing)
+        if isinstance(reply, Waiting):
+            move_to(next(requests).processor)
+
+    handle.register(StartFork, partial(_start_fork, inherited=(incoming, outgoing)))
+    for job in requests:
+        tell(running())
+        tell(_outcome(job, tell))
 
 
-def _run_in_child(request: Request, later: Iterator[Request], tell: Tell) -> int:
-    child = os.fork()
-    if child == 0:
+def _start_fork(job: StartFork, tell: Tell, inherited: tuple[IO[bytes], ...]) -> int:
+    with (
+        job.requests.open("rb") as incoming,
+        job.replies.open("wb") as outgoing,
+        job.log.open("ab") as log,
+    ):
+        if child := os.fork():
+            return child
         try:
             with suppress(AttributeError):
                 os.setpgid(0, 0)
-            if request.process is Process.KEPT_FORK:
-                _serve(itertools.chain([request], later), tell, in_kept_fork=True)
-            else:
-                _run(request.job, tell)
+            for stream in inherited:
+                stream.close()
+            os.dup2(log.fileno(), 1)
+            os.dup2(log.fileno(), 2)
+            _serve(incoming, outgoing)
         finally:
             os._exit(0)
-    status = os.waitpid(child, 0)[1]
-    with suppress(OSError, AttributeError):
-        os.killpg(child, signal.SIGKILL)  # whatever it started
-    return os.waitstatus_to_exitcode(status)
 
 
 def main() -> None:
@@ -85,17 +77,7 @@ def main() -> None:
     faulthandler.enable(all_threads=False)
     import_module("numba.core.registry").cpu_target.target_context.refresh()  # Numba's slow start
     Replay.model_rebuild()  # and pydantic's, which every fork would repeat
-
-    def requests() -> Iterator[Request]:
-        with suppress(EOFError):
-            while True:
-                yield pickle.load(incoming)
-
-    def tell(reply: Reply) -> None:
-        outgoing.write(encode(reply))
-        outgoing.flush()
-
-    _serve(requests(), tell, in_kept_fork=False)
+    _serve(incoming, outgoing)
 
 
 if __name__ == "__main__":

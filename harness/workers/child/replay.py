@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -28,6 +28,9 @@ from .warm_up import CompileWatch, watching_compiles
 Clock = Callable[[], int]  # nanoseconds
 _MOST_RESTARTS = 5
 _UNTIMED_BUDGETS = 5
+# A turn begins with caches that another contestant has filled. So it lasts for as many frames as
+# hold this many objects, which makes that a small part of its time, and the same part for all.
+TURN_OBJECTS = 100_000
 
 
 def play(
@@ -55,6 +58,11 @@ class _Figures:
         self._frames: list[tuple[int, int, int, int | None]] = []
         self._counters: dict[str, list[float]] = defaultdict(lambda: [0, 0])  # sum and frames
         self._wall, self._cpu = time.perf_counter(), time.process_time()
+
+    def leave_out(self, wait: Callable[[], None]) -> None:
+        started = time.perf_counter()
+        wait()
+        self._wall += time.perf_counter() - started
 
     def add(self, update: int, search: int, found: int, counters: dict[str, float]) -> None:
         tests = round(counters["tests"]) if "tests" in counters else None
@@ -89,8 +97,17 @@ class Replayer:
     timeout: float
     on_frame: Callable[[int], None] = lambda frame: None  # told of each before it is played
     clock: Clock = time.perf_counter_ns
+    wait_for_turn: Callable[[], None] = lambda: None
+
+    @cached_property
+    def _turn_starts(self) -> range:
+        """A short scene is one turn. In a longer one, turns begin after the first build."""
+        length = max(TURN_OBJECTS // max(self.scene.most_rows, 1), 1)
+        return range(1, len(self.scene), length) if len(self.scene) > length else range(0)
 
     def sample(self, on_compile: Callable[[], None] = lambda: None) -> Replay | Wrong:
+        if not self._turn_starts:
+            self.wait_for_turn()
         overhead = self._call_overhead()
         with watching_compiles(on_compile) as watch:
             for _ in range(_MOST_RESTARTS):
@@ -122,7 +139,11 @@ class Replayer:
     ) -> Replay | Wrong | None:
         """None if compiling got into the timed region, so that the replay must start again."""
         figures, touching = _Figures(), strategy.capabilities.touching
-        for index, (step, truth) in enumerate(zip(self.scene.steps(), truths, strict=True)):
+        steps = self.scene.steps()
+        for index in range(len(self.scene)):
+            if index in self._turn_starts:
+                figures.leave_out(self.wait_for_turn)
+            step, truth = next(steps), next(truths)  # read after the wait, to be in the caches
             self.on_frame(index)
             watch.seen = False
             try:

@@ -1,5 +1,6 @@
 """For `cbench check`: play one case against a strategy, asking all that each step allows."""
 
+import math
 import signal
 import time
 import traceback
@@ -7,24 +8,29 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ....core import Frame, Strategy
+from ....core.branchless import only_if
 from ....core.errors import BadAnswer, StrategyFault
 from ....core.frame import unchecked_frame
 from ....strategies.factory import factory
-from ...check.case import Case, Failure
+from ....strategies.registry import innermost, name_of
+from ....strategies.spec import EXEC
+from ...check.case import Case, Failure, Played
 from ...workloads import WORKLOADS
-from ...workloads.workload import Wanted
+from ...workloads.workload import Answer, Wanted, Workload
 from ..jobs import PlayCase
 from ..messages import Patience, Tell
 from .tracebacks import own_traceback, summary_of
+from .warm_up import COMPILE_SECONDS, CompileWatch, watching_compiles
 
 _loaded = cache(factory)
+_REPORT_SECONDS = 0.25
 
 
 class _Overdue(BaseException):
@@ -37,7 +43,7 @@ def _compiling(frame: Any) -> bool:
 
 
 @contextmanager
-def _deadline(seconds: float, tell: Tell) -> Iterator[None]:
+def _deadline(seconds: float) -> Iterator[None]:
     """Interrupts Python code, which is quicker than being killed. The parent does the rest."""
     if not hasattr(signal, "setitimer"):
         yield
@@ -46,7 +52,6 @@ def _deadline(seconds: float, tell: Tell) -> Iterator[None]:
     def ring(number: int, frame: Any) -> None:
         if not _compiling(frame):
             raise _Overdue
-        tell(Patience(60))
 
     signal.signal(signal.SIGALRM, ring)
     signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
@@ -70,47 +75,63 @@ class _Buffers:
         return unchecked_frame(boxes, ids, layers, frame.collides.copy(), world)
 
 
-def play_case(job: PlayCase, tell: Tell) -> tuple[Failure | None, float]:
-    make, where = _loaded(job.spec), Failure("crash", 0)
-    workloads = [kind() for kind in WORKLOADS.values()]
-    truths = [[(w, w.reference(*step)) for w in workloads if w.can_ask(step)] for step in job.case]
+class _Trial:
+    def __init__(self, job: PlayCase, tell: Tell) -> None:
+        self._job, self._tell, self._buffers = job, tell, _Buffers(job.case)
+        self._workloads = [kind() for kind in WORKLOADS.values()]
+        self.where = Failure("crash", 0)
+        self.slowest, self.most_found = 0.0, 0
 
-    def judge(strategy: Strategy) -> Failure | None:
-        nonlocal where
-        buffers = _Buffers(job.case)
-        for index, step in enumerate(job.case):
-            where, lent = Failure("crash", index), buffers.lend(step.frame)
-            strategy.update(lent)
-            if job.overwrite:
-                lent.boxes[:] = np.arange(len(lent))[:, None]
-            for workload, truth in truths[index]:
-                where = replace(where, workload=workload)
-                answer = workload.ask(strategy, {k: v.copy() for k, v in step.inputs.items()})
-                wanted = Wanted(truth, partial(job.case.__getitem__, index), job.touching)
-                if difference := workload.compare(answer, wanted):
-                    return replace(where, kind=difference.kind, difference=difference)
+    def judge(self, strategy: Strategy, watch: CompileWatch) -> Failure | None:
+        told = -math.inf
+        for index, step in enumerate(self._job.case):
+            truths = [(w, w.reference(*step)) for w in self._workloads if w.can_ask(step)]
+            self.most_found = max(self.most_found, truths[0][0].count(truths[0][1]))
+            if watch.seen or time.monotonic() - told > _REPORT_SECONDS:
+                self._tell(Patience(self._job.seconds + 1))
+                told, watch.seen = time.monotonic(), False
+            started = time.monotonic()
+            with _deadline(self._job.seconds):
+                if failure := self._judge_step(strategy, index, truths):
+                    return failure
+            self.slowest = max(self.slowest, 0 if watch.seen else time.monotonic() - started)
         return None
 
-    started = time.monotonic()
+    def _judge_step(
+        self, strategy: Strategy, index: int, truths: list[tuple[Workload, Answer]]
+    ) -> Failure | None:
+        job, step = self._job, self._job.case[index]
+        self.where, lent = Failure("crash", index), self._buffers.lend(step.frame)
+        strategy.update(lent)
+        if job.overwrite:
+            lent.boxes[:] = np.arange(len(lent))[:, None]
+        for workload, truth in truths:
+            self.where = replace(self.where, workload=workload)
+            answer = workload.ask(strategy, {k: v.copy() for k, v in step.inputs.items()})
+            if difference := workload.compare(answer, Wanted(truth, lambda: step, job.touching)):
+                return replace(self.where, kind=difference.kind, difference=difference)
+        return None
+
+
+def play_case(job: PlayCase, tell: Tell) -> Played:
+    make, trial = _loaded(job.spec), _Trial(job, tell)
     try:
-        with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
-            tell(Patience(job.seconds + 1))
-            started = time.monotonic()
-            with _deadline(job.seconds, tell):
-                failure = judge(strategy)
-    except StrategyFault as error:
-        if not isinstance(error, BadAnswer):
-            raise  # the parent adds what the program printed
-        failure = replace(where, kind="invalid", reason=str(error))
+        with (
+            watching_compiles(lambda: tell(Patience(COMPILE_SECONDS))) as watch,
+            closing(make()) as strategy,
+            warnings.catch_warnings(action="ignore"),
+        ):
+            failure = trial.judge(strategy, watch)
+    except BadAnswer as error:
+        failure = replace(trial.where, kind="invalid", reason=str(error))
+    except StrategyFault:
+        raise  # the parent adds what the program printed
     except _Overdue as error:
-        reason, stuck = (
-            f"no answer in {job.seconds:.2g} s",
-            own_traceback(error).rpartition("\n")[0],
-        )
-        failure = replace(where, kind="hang", reason=reason, details=stuck, exhausted=True)
+        in_python = name_of(innermost(job.spec)) != EXEC
+        stuck = only_if(in_python, own_traceback(error).rpartition("\n")[0])
+        reason = f"no answer in {job.seconds:.2g} s"
+        failure = replace(trial.where, kind="hang", reason=reason, details=stuck, exhausted=True)
     except BaseException as error:
-        starved = isinstance(error, MemoryError)
-        failure = replace(
-            where, reason=summary_of(error), details=own_traceback(error), exhausted=starved
-        )
-    return failure, time.monotonic() - started
+        starved, details = isinstance(error, MemoryError), own_traceback(error)
+        failure = replace(trial.where, reason=summary_of(error), details=details, exhausted=starved)
+    return Played(failure, trial.slowest, trial.most_found)

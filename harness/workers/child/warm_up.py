@@ -1,6 +1,5 @@
 """Getting compilation, and all else that happens only once, out of the way of a replay."""
 
-import itertools
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -8,15 +7,18 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numba.core import event
 
 from ....core.errors import BadAnswer
 from ....core.strategy import Make
+from ....strategies.kernel.warm_up import warm_up_frames
 from ...run.frame_store import FrameStore
 from ...workloads.step import Step
 from ...workloads.workload import Workload
 
 _PASSES = 4
+COMPILE_SECONDS = 120  # how long a worker may be silent once it has begun to compile
 
 
 class CompileWatch(event.Listener):
@@ -67,11 +69,17 @@ def warm_up(
 
 
 def load_kernels(make: Make, workload: Workload, folder: Path) -> None:
-    """As `warm_up`, and for a strategy that adapts, with whatever the real scene makes it call."""
+    """As `warm_up`, and for a strategy that adapts, with whatever a scene this large may call.
+
+    This runs without limits of time and memory, so it never plays the real frames.
+    """
     warm_up(make, workload, folder)
     with closing(make()) as strategy:
         if strategy.adapts:
-            _play_untimed(make, workload, itertools.islice(FrameStore(folder).steps(), 3))
+            like, inputs = FrameStore(folder / "sample").step(0)
+            frames = warm_up_frames(FrameStore(folder).most_rows, like.dims, like.boxes.dtype.name)
+            plain = {name: array for name, array in inputs.items() if array.dtype != np.uint8}
+            _play_untimed(make, workload, (Step(frame, plain) for frame in frames))
 
 
 def _play_untimed(make: Make, workload: Workload, steps: Iterator[Step]) -> float:

@@ -1,0 +1,170 @@
+"""The search through made-up cases: small ones first, and then as large as its speed allows."""
+
+import itertools
+import math
+import time
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ...core.branchless import only_if
+from ...core.frame import Array
+from ...core.progress import watcher
+from ...results.store.counterexample import Verdict
+from ...strategies.foreign.declarations import how_to_declare
+from ...strategies.registry import name_of
+from ...strategies.spec import EXEC
+from . import large, near_misses
+from .adversary import Adversary
+from .case import Case, Failure, Played, all_boxes, most_objects
+from .tester import Tester
+
+MOST_CASES, FEWEST_CASES = 3000, 60
+SEARCH_SECONDS, LONGEST_SEARCH_SECONDS = 6, 30  # the second holds before FEWEST_CASES too
+PHASE_SECONDS = 5  # for each of the other kinds of small case
+LARGE_SECONDS = 15  # what one large case may be expected to take
+
+
+class Found(Exception):
+    def __init__(self, case: Case, failure: Failure) -> None:
+        self.case, self.failure = case, failure
+
+
+class MadeUpSearch:
+    def __init__(self, tester: Tester, verdict: Verdict, world: Array | None, seed: int) -> None:
+        self._tester, self._verdict, self._world, self._seed = tester, verdict, world, seed
+        self._adversary = Adversary(tester.capabilities, world, seed)
+        dims, dtype = self._adversary.dims[0], tester.capabilities.dtypes[-1]
+        self._large = large.Large(dims, dtype, world, seed)
+        self._mild: Found | None = None
+
+    def run(self) -> Found | None:
+        """A miss of boxes that only touch is reported only if nothing worse turns up."""
+        try:
+            self._small_cases()
+            self._extremes()
+            with watcher().task("Trying large scenes and long runs", None):
+                self._many_objects()
+                self._many_pairs()
+                self._many_frames()
+        except Found as found:
+            return found
+        self._note_limits()
+        self._tester.touching = self._tester.capabilities.touching
+        return self._mild
+
+    def _play(self, case: Case, seconds: float | None = None) -> Played:
+        """Raises Found at a fault. With `seconds`, to run out of time or memory is none."""
+        tester, verdict = self._tester, self._verdict
+        played = tester.play(case, seconds) if seconds else tester.play_patiently(case)
+        if played.failure and played.failure.only_touching:
+            self._mild, tester.touching = Found(case, played.failure), False
+            return self._play(case, seconds)
+        if played.failure and seconds and played.failure.exhausted:
+            return played
+        verdict.cases, verdict.frames = verdict.cases + 1, verdict.frames + len(case)
+        if played.failure:
+            raise Found(case, played.failure)
+        verdict.most_objects = max(verdict.most_objects, most_objects(case))
+        verdict.most_pairs = max(verdict.most_pairs, played.most_found)
+        verdict.longest_run = max(verdict.longest_run, len(case))
+        return played
+
+    def _near_misses(self, scales: list[tuple[float, float]]) -> Iterator[Case]:
+        for dtype, dims in itertools.product(
+            self._tester.capabilities.dtypes[::-1], self._adversary.dims
+        ):
+            yield from near_misses.around_one_box(dims, dtype, scales, self._world)
+
+    def _small_cases(self) -> None:
+        adversary, started, deadline = self._adversary, time.monotonic(), math.inf
+        with watcher().task("Looking for a fault", MOST_CASES) as advance:
+            for number, case in enumerate(itertools.islice(adversary.cases(), MOST_CASES)):
+                self._play(case)
+                advance(1)
+                if number == FEWEST_CASES:  # by now, anything that is compiled has been
+                    deadline = time.monotonic() + SEARCH_SECONDS
+                slow = (self._tester.slowest or 0) > 0.05
+                if time.monotonic() > min(
+                    deadline, started + LONGEST_SEARCH_SECONDS if slow else math.inf
+                ):
+                    break
+            some = itertools.islice(adversary.cases(), MOST_CASES // 15)
+            self._for_a_while("empty frames", adversary.sparse_cases())
+            self._for_a_while("near misses", self._near_misses(near_misses.ORDINARY))
+            self._for_a_while("large ids", adversary.large_id_cases())
+            self._for_a_while(None, near_misses.nudged(some, self._world, self._seed))
+
+    def _for_a_while(self, what: str | None, cases: Iterable[Case]) -> None:
+        spent = 0.0
+        for case in cases:
+            if spent > PHASE_SECONDS:
+                self._verdict.notes += only_if(
+                    what, [f"It is too slow for all the {what} to be tried."]
+                )
+                return
+            spent += self._play(case).slowest * len(case)
+
+    def _extremes(self) -> None:
+        """To be slow with absurd coordinates is a limit worth knowing, but not a wrong answer."""
+        if self._world is not None or (slowest := self._tester.slowest or 0) > 0.5:
+            return
+        for case in itertools.chain(
+            self._adversary.extreme_cases(), self._near_misses(near_misses.VAST)
+        ):
+            if self._play(case, max(0.7, 3 * slowest)).failure:
+                self._verdict.notes.append(
+                    "It ran out of time or memory when a coordinate reached "
+                    f"{np.abs(all_boxes(case)).max():.0e}. Larger ones were not tried."
+                )
+                return
+
+    def _many_objects(self) -> None:
+        allowed = max(LARGE_SECONDS, self._tester.patience)
+        reached, took, exponent = 0, 0.0, 2.0
+        for count in large.COUNTS:
+            if reached and took * (count / reached) ** exponent > allowed:
+                break
+            played = self._play(self._large.in_order(count), 2 * allowed)
+            if played.failure:
+                self._verdict.notes.append(f"At {count:,} objects: {played.failure.reason}.")
+                break
+            if took > 0.01:
+                exponent = min(max(math.log(played.slowest / took, count / reached), 1.2), 2)
+            reached, took = count, played.slowest
+        if reached and 2 * took < allowed:
+            self._play(self._large.shuffled(reached), 2 * allowed)
+        if reached < max(large.COUNTS, default=0):
+            self._verdict.notes.append(
+                "It needs too much time or memory to be tried with over "
+                f"{max(reached, self._verdict.most_objects):,} "
+                "objects. A longer --timeout allows more time."
+            )
+
+    def _many_pairs(self) -> None:
+        played = self._play(self._large.crowds(), max(LARGE_SECONDS, self._tester.patience))
+        if played.failure:
+            self._verdict.notes.append(f"In a crowd of 900 objects: {played.failure.reason}.")
+
+    def _many_frames(self) -> None:
+        started = time.monotonic()
+        self._play(self._large.long_run(tried := 8))
+        for frames in large.LENGTHS:
+            if (time.monotonic() - started) / tried * frames > LARGE_SECONDS:
+                return
+            started, tried = time.monotonic(), frames
+            self._play(self._large.long_run(frames))
+
+    def _note_limits(self) -> None:
+        tester, notes = self._tester, self._verdict.notes
+        some = itertools.islice(self._adversary.cases(), 4)
+        if name_of(tester.spec) != EXEC and any(
+            tester.play(c, overwrite=True).failure for c in some
+        ):
+            notes.append(
+                "It reads the frame's arrays after update() has returned, when a game loop may "
+                "have overwritten them. Copy what it keeps."
+            )
+        if tester.capabilities.dims is None and self._world is None:
+            remedy = how_to_declare(tester.spec, "dims", [2, 3])
+            notes.append(f"Only 2D was tried. For 3D too, {remedy}.")

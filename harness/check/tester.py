@@ -1,0 +1,53 @@
+"""Playing cases against one strategy in a process of its own, and telling slow from hung."""
+
+from ...core import Capabilities
+from ..run.machine import default_max_memory
+from ..workers.call import JobFailed
+from ..workers.jobs import PlayCase
+from ..workers.pool import Workers
+from ..workers.turns import LOADING_SECONDS
+from .case import Case, Failure, Played
+
+PATIENCE_SECONDS = 3.0  # for one frame of a made-up case
+SECOND_CHANCE = 5  # times that, before it is called a hang
+MAX_MEMORY = 2_000_000_000
+
+
+class Tester:
+    def __init__(
+        self, spec: str, capabilities: Capabilities, workers: Workers, patience: float
+    ) -> None:
+        self.spec, self.capabilities, self.workers = spec, capabilities, workers
+        self.patience, self.memory = patience, min(MAX_MEMORY, default_max_memory())
+        self.touching = capabilities.touching  # whether boxes that only touch must be reported
+        self.slowest: float | None = None  # the seconds of a frame that it got right
+
+    def play(self, case: Case, seconds: float | None = None, overwrite: bool = False) -> Played:
+        job = PlayCase(self.spec, case, seconds or self.patience, self.touching, overwrite)
+        patience = max(job.seconds, self.patience) + LOADING_SECONDS
+        try:
+            played = self.workers.in_process_of(
+                self, job, patience=patience, max_memory=self.memory
+            )
+        except JobFailed as died:
+            kind = "hang" if died.status == "timeout" else "crash"
+            failure = Failure(
+                kind, reason=died.reason, details=died.details, exhausted=died.exhausted
+            )
+            return Played(failure)
+        if played.failure and played.failure.exhausted:
+            self.restart()  # it was interrupted in the middle of something
+        return played
+
+    def play_patiently(self, case: Case) -> Played:
+        """One that is only slow gets as much time from then on."""
+        played = self.play(case)
+        if played.failure and played.failure.kind == "hang":
+            played = self.play(case, SECOND_CHANCE * self.patience)
+        if not played.failure:
+            self.slowest = max(self.slowest or 0, played.slowest)
+            self.patience = max(self.patience, 2 * played.slowest)
+        return played
+
+    def restart(self) -> None:
+        self.workers.release(self)

@@ -1,0 +1,36 @@
+"""For a fault that needs many objects: the count at which it begins."""
+
+from collections.abc import Callable
+
+from .case import Case, Failure, Played, first_rows, most_objects
+from .large import ROUND_NUMBERS
+
+_LIKELY = sorted({m + more for m in ROUND_NUMBERS for more in (-1, 0, 1, 2, 3)})
+
+
+def fewest_rows(
+    case: Case, failure: Failure, play: Callable[[Case], Played]
+) -> tuple[Case, Failure]:
+    """Bisects for a count of first rows that fails, where one fewer does not.
+
+    Any kind of fault counts, since a row that wraps round may give a false pair or a repeated one.
+    """
+    passing, failing = 0, most_objects(case)
+    while failing - passing > 1:
+        likely = [count for count in _LIKELY if passing < count < failing]
+        count = likely[len(likely) // 2] if likely else (passing + failing) // 2
+        found = play(first_rows(case, count)).failure
+        if found and found.exhausted == failure.exhausted:
+            failing, failure = count, found
+        else:
+            passing = count
+    return first_rows(case, failing), failure
+
+
+def round_number_between(low: int, high: int) -> str:
+    """Words for the round number that a count has just passed, if there is one."""
+    passed = [m for m in ROUND_NUMBERS if low <= m <= high]
+    if not passed:
+        return ""
+    power = passed[0].bit_length() - 1
+    return f"{passed[0]:,}" + (f" = 2^{power}" if passed[0] == 2**power else "")

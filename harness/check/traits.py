@@ -1,0 +1,257 @@
+"""What a fault depends on, found by experiment.
+
+Each trait comes with *controls*: the same case without that trait. It is claimed only if they all
+pass, and if the boxes at fault still overlap in them, or are still apart, as they were.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ...core.branchless import only_if
+from ...core.frame import Array, Frame, first_bad_box
+from ...core.text import plural
+from ...strategies.foreign.declarations import how_to_declare
+from ..workloads.step import Step, replaced, with_rows
+from .case import (
+    Case,
+    Failure,
+    Played,
+    all_boxes,
+    all_ids,
+    first_rows,
+    mapped,
+    most_objects,
+    with_objects,
+    within,
+)
+from .shrink import FEW
+from .threshold import round_number_between
+
+_MANY_TIMES = 8
+_WHOLE_CELLS = (960, 1000, 1024, 4096)  # moves that keep a box's place in most grids' cells
+
+
+def _depths(boxes: Array) -> Array:
+    """How far all the boxes overlap on each axis. A gap is negative."""
+    low, high = np.hsplit(boxes.astype(np.float64), 2)
+    return high.min(axis=0) - low.max(axis=0)
+
+
+class Experiments:
+    def __init__(
+        self, spec: str, case: Case, failure: Failure, play: Callable[[Case], Played]
+    ) -> None:
+        self._spec, self._case, self._failure, self._play = spec, case, failure, play
+        self._frame, fault = case[-1].frame, failure.difference
+        named = fault is not None and fault.kind != "invalid"
+        self._rows = list(fault.rows) if fault and named else list(range(len(self._frame)))
+        self._is_pair = named and len(self._rows) == 2
+        self._boxes = self._frame.boxes[self._rows].astype(np.float64)
+        self.threshold: int | None = None  # the fewest objects that fail, if they are many
+
+    def traits(self) -> list[str]:
+        if len(self._frame) < 2 and not self._failure.difference:
+            return list(self._of_emptiness())
+        found = [*self._of_count(), *self._of_history(), *self._of_labels()]
+        if len(self._frame) and len(all_boxes(self._case)) <= FEW:
+            found += [*self._of_shape(), *self._of_place()]
+            found += [*self._of_gap(), *self._of_company()] if self._is_pair else []
+        return found
+
+    def _passes(self, *controls: Case) -> bool:
+        return all(self._keeps_the_pair(c) and not self._play(c).failure for c in controls)
+
+    def _keeps_the_pair(self, control: Case) -> bool:
+        if first_bad_box(all_boxes(control)):
+            return False
+        frame = control[-1].frame
+        pair = frame.boxes[np.isin(frame.ids, self._frame.ids[self._rows])]
+        if not self._is_pair or len(pair) != 2:
+            return True
+        return (_depths(pair).min() < 0) == (_depths(self._boxes).min() < 0)
+
+    def _with(self, boxes: Array) -> Case:
+        """The case with other boxes in place of those at fault."""
+        changed = self._frame.boxes.copy()
+        with np.errstate(over="ignore"):
+            changed[self._rows] = boxes
+        return [*self._case[:-1], replaced(self._case[-1], boxes=changed)]
+
+    def _moved(self, by: Array | float) -> Case:
+        shift = np.tile(np.broadcast_to(by, self._frame.dims), 2)
+        return mapped(self._case, lambda boxes: boxes + shift)
+
+    def _of_emptiness(self) -> Iterator[str]:
+        frame, corners = self._frame, np.repeat([[10, 20], [15, 25]], self._frame.dims, axis=1)
+        two = Step(Frame(corners.astype(frame.boxes.dtype)), {})
+        if self._passes([*self._case[:-1], two]):
+            yield "there is only one box" if len(frame) else "the frame is empty"
+
+    def _of_count(self) -> Iterator[str]:
+        if (count := most_objects(self._case)) <= FEW // 4:
+            return
+        fewer = self._play(first_rows(self._case, count - 1))
+        if fewer.failure:
+            return
+        self.threshold, pairs = count, self._play(self._case).most_found
+        limit = round_number_between(count - 3, count)
+        yield (
+            f"it fails with {count:,} objects, and passes with the first {count - 1:,} of them"
+            + only_if(limit, f": is {limit} the limit of a row's type, an array or a key?")
+        )
+        if not limit and (limit := round_number_between(fewer.most_found, pairs)):
+            yield (
+                f"that takes the pairs from {fewer.most_found:,} to {pairs:,}: is "
+                f"{limit} the size of a buffer?"
+            )
+
+    def _of_history(self) -> Iterator[str]:
+        *earlier, last = self._case
+        if not earlier or not self._passes([last]):
+            return
+        yield (
+            "the last frame passes alone, so something that is kept from an "
+            "earlier frame is at fault"
+        )
+        if len(earlier) > FEW // 4:
+            if self._passes(self._case[1:]):
+                limit = round_number_between(len(earlier) - 1, len(self._case))
+                yield f"it takes {len(self._case):,} frames in a row" + only_if(
+                    limit, f": is {limit} the limit of a counter or a pool?"
+                )
+            return
+        before, now = earlier[-1].frame, last.frame
+        shared, old, new = np.intersect1d(before.ids, now.ids, return_indices=True)
+        unmoved = before.boxes.copy()
+        unmoved[old] = now.boxes[new]
+        moved, gone = (
+            shared[(before.boxes[old] != now.boxes[new]).any(axis=1)],
+            np.setdiff1d(before.ids, shared),
+        )
+        reordered = shared[old != new] if len(shared) == len(now) == len(before) else shared[:0]
+        changes = [
+            ("moved or changed size", moved, replaced(earlier[-1], boxes=unmoved)),
+            ("changed row", reordered, with_rows(earlier[-1], old[np.argsort(new)])),
+            ("is gone", gone, with_rows(earlier[-1], np.sort(old))),
+        ]
+        for verb, ids, control in changes:
+            if len(ids) and self._passes([*earlier[:-1], control, last]):
+                yield f"box {ids[0]} {verb}" + only_if(
+                    len(ids) > 1, f", as with {len(ids) - 1} more"
+                )
+
+    def _of_labels(self) -> Iterator[str]:
+        case, ids = self._case, all_ids(self._case)
+        renumbered = [replaced(s, ids=np.searchsorted(ids, s.frame.ids)) for s in case]
+        if not np.array_equal(ids, np.arange(len(ids))) and not self._play(renumbered).failure:
+            yield f"it passes with the ids 0, 1, 2..., and these run from {ids[0]:,} to {ids[-1]:,}"
+        plain = [replaced(s, collides=np.ones_like(s.frame.collides)) for s in case]
+        if not all(step.frame.collides.all() for step in case) and self._passes(plain):
+            yield "it passes when all layers collide"
+
+    def _of_shape(self) -> Iterator[str]:
+        boxes, dims = self._boxes, self._frame.dims
+        sides, places = boxes[:, dims:] - boxes[:, :dims], np.arange(len(boxes))[:, None]
+        longest, grow = sides.max(axis=1), np.repeat([-1, 1], dims)
+        unit = longest[longest > 0].min(initial=np.inf) if sides.any() else 1
+        coincident = len(boxes) > 1 and (boxes == boxes[0]).all()
+        alike = f"the {len(boxes)} {'boxes' if sides.any() else 'points'} are coincident"
+        if self._is_pair:
+            if coincident and self._passes(self._with(boxes + places * grow * unit / 4)):
+                yield alike
+        elif len(boxes) > 1 and _depths(boxes).min() >= 0:
+            apart = boxes + places * 1.5 * max(longest.max(), unit)
+            if self._passes(self._with(apart)):
+                shared = alike if coincident else f"all {len(boxes)} boxes share a point"
+                yield f"{shared}, and pass when moved apart: does a node split without end?"
+                return
+        flat = np.tile(sides == 0, 2)
+        if flat.any() and self._passes(self._with(boxes + flat * grow * unit / 4)):
+            yield "a box has zero width, and passes when it has some"
+        if self._is_pair and longest.max() >= _MANY_TIMES * longest.min() > 0:
+            low, high = np.tile((boxes[longest.argmin()] + grow * unit).reshape(2, dims), 2)
+            if self._passes(self._with(boxes.clip(low, high))):
+                yield f"one box is {longest.max() / longest.min():.3g} times as large as the other"
+
+    def _of_place(self) -> Iterator[str]:
+        case, dims, world = self._case, self._frame.dims, self._frame.world
+        everything = all_boxes(case)
+        low, high = everything[:, :dims].min(axis=0), everything[:, dims:].max(axis=0)
+        if world is not None and not within(everything, world):
+            wider = np.concatenate([np.minimum(low, world[:dims]), np.maximum(high, world[dims:])])
+            if self._passes([replaced(step, world=wider) for step in case]):
+                yield "a box lies outside the frame's world, which is only a hint"
+                return
+        away = np.where(low < 0, -1, 1)
+        if low.any() and self._passes(*(self._moved(k - low) for k in (0, 7, 23))):
+            further = (self._moved(away * k) for k in (7, 23, 1000))
+            if all(self._play(control).failure for control in further):
+                yield (
+                    "they pass when moved to the origin: if its bounds are fixed, "
+                    "give them as --world"
+                )
+                return
+        positive = (self._moved((low < 0) * k * np.ceil(-low.min() / k)) for k in _WHOLE_CELLS)
+        if low.min() < 0 and self._passes(*positive):
+            yield "they pass where no coordinate is negative: is one truncated in place of floored?"
+
+    def _of_gap(self) -> Iterator[str]:
+        boxes, dims = self._boxes, self._frame.dims
+        axis = int(_depths(boxes).argmin())
+        depth, size = _depths(boxes)[axis], (boxes[:, dims:] - boxes[:, :dims]).max() or 1
+        higher = np.zeros_like(boxes)  # moves the box that lies higher on that axis
+        higher[boxes[:, axis].argmax(), [axis, dims + axis]] = 1
+        if depth < 0:
+            single = mapped(self._case, lambda b: b.astype(np.float32))
+            blurred = _depths(single[-1].frame.boxes[self._rows]).min() >= 0
+            if blurred and self._sees_only_float32(higher, axis):
+                yield (
+                    "float32 cannot see their gap: "
+                    f"{how_to_declare(self._spec, 'dtypes', ['float32'])}"
+                )
+            elif self._passes(self._with(boxes + higher * (2 * size - 8 * depth))):
+                yield (
+                    f"they are {-depth:.2g} apart along {'xyz'[axis]}, and pass "
+                    "when further apart: "
+                    "is there a tolerance? If a superset is meant, "
+                    f"{how_to_declare(self._spec, 'candidates', True)}"
+                )
+        elif depth < size / 1000 and self._passes(self._with(boxes - higher * size / 8)):
+            slight = (
+                f"they overlap by only {depth:.2g} along {'xyz'[axis]}"
+                if depth
+                else "they only touch"
+            )
+            yield f"{slight}, and pass when they overlap more"
+
+    def _sees_only_float32(self, higher: Array, axis: int) -> bool:
+        """Then it tells boxes apart by float32's least step, here and where that step is tiny."""
+        dims, single = self._frame.dims, self._boxes.astype(np.float32)
+        upper = int(higher[:, axis].argmax())
+        at_zero = single.copy()
+        at_zero[:, [axis, dims + axis]] -= single[1 - upper, dims + axis]
+        for boxes in (single, at_zero):
+            boxes[upper, axis] = np.nextafter(boxes[1 - upper, dims + axis], np.float32(np.inf))
+            boxes[upper, dims + axis] = max(boxes[upper, axis], boxes[upper, dims + axis])
+        return self._passes(self._with(single), self._with(at_zero))
+
+    def _of_company(self) -> Iterator[str]:
+        case, boxes, dims = self._case, self._boxes, self._frame.dims
+        others = len(all_ids(case)) - 2
+        if others and self._passes(with_objects(case, self._frame.ids[self._rows])):
+            yield (
+                f"the pair passes without the {plural(others, 'other object')}, as if a node "
+                "must split or bounds stretch"
+            )
+        offset = (boxes[:, :dims] + boxes[:, dims:])[1] / 2 - (boxes[:, :dims] + boxes[:, dims:])[
+            0
+        ] / 2
+        if self._failure.kind == "missed" and dims == 2 and offset.all() and not others:
+            level = [boxes - np.outer([0, 1], np.tile(offset * axis, 2)) for axis in np.eye(2)]
+            if self._passes(*map(self._with, level)):
+                way = "falls" if offset.prod() < 0 else "rises"
+                yield (
+                    f"they lie diagonally, y {way} as x rises, and pass side by side: is a "
+                    "corner neighbour left out?"
+                )

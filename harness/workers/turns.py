@@ -1,0 +1,80 @@
+"""Contestants that are alive together, and take turns to play the same frames.
+
+A machine's speed changes from one moment to the next. Turns of a few milliseconds let every
+contestant meet the same changes, which then cancel out of their ratios. Only one runs at a time.
+"""
+
+import random
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from ...core import InputError
+from ...results.store.records import Replay
+from .call import Call, JobFailed, over_memory
+from .client import Connection
+from .jobs import TakeSample, Wrong
+
+MOST_ALIVE = 8
+LOADING_SECONDS = 5  # on top of the time budget, for users' code to load and warm up
+
+
+class Contestant:
+    """One sample in the making. A fault of the strategy's becomes its result."""
+
+    def __init__(self, job: TakeSample, connect: Callable[[], Connection], max_memory: int) -> None:
+        self.job, self._connect, self._max_memory = job, connect, max_memory
+        self.result: Replay | Wrong | None = None
+        self.printed = ""
+
+    def start(self) -> int:
+        """Load, warm up, and play until the first turn is due. Returns the bytes that it holds."""
+        with self._noting_faults():
+            self._connection, patience = self._connect(), self.job.timeout + LOADING_SECONDS
+            self._call = Call(self._connection, self.job, patience, self._max_memory)
+            self._listen()
+        return 0 if self.result else self._call.held_bytes()
+
+    def take_turn(self, processor: int | None) -> int | None:
+        """Returns the processor that it ended on."""
+        with self._noting_faults():
+            self._call.give_turn(processor)
+            self._connection.resume()
+            processor = self._listen(processor)
+        return processor
+
+    def _listen(self, processor: int | None = None) -> int | None:
+        try:
+            if waiting := self._call.listen():
+                return waiting.processor
+        finally:
+            self._connection.suspend()
+        self.result, self.printed = self._call.result, self._connection.printed()
+        if isinstance(self.result, Replay) and (self.result.peak_bytes or 0) > self._max_memory:
+            raise over_memory(self._max_memory)
+        return processor
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except JobFailed as failure:
+            self.result = failure.as_replay()
+        except InputError as refusal:
+            self.result = Replay(status="crashed", reason=str(refusal))
+
+
+def play_in_turns(
+    contestants: Iterable[Contestant], spare_bytes: int, most_alive: int = MOST_ALIVE
+) -> Iterator[list[Contestant]]:
+    """Yields groups that have played together. A group is full once it holds `spare_bytes`."""
+    waiting, draw = deque(contestants), random.Random()
+    while waiting:
+        group, held, processor = [], 0, None
+        while waiting and len(group) < most_alive and held <= spare_bytes:
+            group.append(waiting.popleft())
+            held += group[-1].start()
+        while playing := [each for each in group if each.result is None]:
+            for contestant in draw.sample(playing, len(playing)):
+                processor = contestant.take_turn(processor)
+        yield group

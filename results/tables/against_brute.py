@@ -1,0 +1,57 @@
+"""What a race says of O(n²) against the rest, in sentences."""
+
+from ...core.branchless import only_if
+from ..analysis.outcome import Outcome
+from ..analysis.scaling import BASELINE, Scaling
+from ..analysis.summary import Row, in_order, races, ratio
+from ..store.records import FRAME_BUDGET_MS
+from .table import Section, describe_ratio
+
+_TREES = ("quadtree", "octree", "bvh")
+
+
+def against_brute(outcome: Outcome, largest: list[Row]) -> list[Section]:
+    """For the fastest tree, and for the fastest of all. Nothing if brute force did not run."""
+    scenario, budget = largest[0].scenario, outcome.run.settings.budget_ms
+    rivals = [row.strategy for row in in_order(largest) if row.strategy != BASELINE]
+    trees = [name for name in rivals if name.lower().startswith(_TREES)]
+    timed = [
+        {row.strategy: row for row in race if row.ranked}
+        for race in races([row for row in outcome.rows if row.scenario == scenario])
+    ]
+    fits = {each.strategy: each for each in outcome.scaling if each.scenario == scenario}
+    sections = []
+    for name in dict.fromkeys([*trees[:1], *rivals[:1]]):
+        both = [race for race in timed if name in race and BASELINE in race]
+        if both and (lead := ratio(both[-1][name], both[-1][BASELINE])):
+            lines = [f"At n = {both[-1][name].n:,}: {describe_ratio(lead)}."]
+            if name in fits:
+                lines += _growth(fits[name], fits[BASELINE], budget)
+            sections.append((f"{scenario}: {name} against brute force", lines))
+    return sections
+
+
+def _growth(own: Scaling, brute: Scaling, budget_ms: float) -> list[str]:
+    lines = []
+    if own.exponent is not None and brute.exponent is not None:
+        lines.append(
+            f"Its time grows as n^{own.exponent:.2f}, and brute force's as n^{brute.exponent:.2f}."
+        )
+    overtakes = {
+        "at": "It overtakes brute force at about {:,} objects.",
+        "before": "It is ahead from the smallest size, {:,} objects.",
+        "never": "It does not overtake brute force at these sizes.",
+    }
+    if own.overtakes_brute:
+        lines.append(overtakes[own.overtakes_brute].format(own.overtakes_brute_at))
+    if own.fits_budget and brute.fits_budget:
+        frame = "60 Hz" if budget_ms == FRAME_BUDGET_MS else f"{budget_ms:.3g} ms"
+        lines.append(
+            f"A {frame} frame fits {_fitting(own)} with it, and {_fitting(brute)} with brute force."
+        )
+    return lines
+
+
+def _fitting(scaling: Scaling) -> str:
+    guessed = only_if(scaling.fits_budget_is == "extrapolated", " (extrapolated)")
+    return f"about {scaling.fits_budget:,} objects{guessed}"
