@@ -210,12 +210,15 @@ workload = stack(
         "--workload",
         metavar="SPEC",
         shell_complete=complete_workload,
-        help="What to ask: pairs (the default), or query[:probes=K] to test only K probes.",
+        help=(
+            "What to ask: pairs, query, raycast, nearest, within, swept or events. Join "
+            "several with +, as pairs+nearest:points=50,k=8. Default: the scenario's, or pairs."
+        ),
     ),
     click.option("--probes", type=COUNT, help="Short for --workload query:probes=COUNT."),
 )
 repeats = click.option(
-    "--repeats", type=COUNT, help="Replays of each scene. Default: 5, or what fits 12s in a race."
+    "--repeats", type=COUNT, help="Replays of each scene. Default: 5, or what fits 11s in a race."
 )
 fail_above = click.option(
     "--fail-above",

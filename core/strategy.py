@@ -72,6 +72,10 @@ class Capabilities:
     layers: bool = False  # it leaves out pairs whose layers do not collide; else cbench does
     candidates: bool = False  # it returns a superset, maybe with repeats, which cbench filters
     touching: bool = True  # False: it takes boxes that only touch to be apart
+    # Whether it answers these itself, or cbench derives them from query(). None: not said.
+    raycast: bool | None = None
+    nearest: bool | None = None
+    within: bool | None = None
 
     def obstacle(self, dims: int, dtype: str, query: bool = False) -> str | None:
         """Why such a scene cannot be run, or None if it can."""
@@ -91,6 +95,7 @@ class Strategy(ABC):
     threads: int = 1
     warm_up_seconds: float = 0  # of real frames before timing, for a runtime with a JIT compiler
     adapts: bool = False  # which kernels it calls depends on the scene, so a sample will not do
+    derived: tuple[str, ...] = ()  # the calls that it answers by way of query()
     untimed_ns: int = 0  # for adapters: the time so far within calls that is not the strategy's
 
     @abstractmethod
@@ -104,6 +109,24 @@ class Strategy(ABC):
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
         """(k, 2) int32 probe row and box row. `layers` gives the probes layers to filter by."""
         raise NotImplementedError(f"{type(self).__name__} has no query()")
+
+    def raycast(
+        self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        """The row of the first box on each segment, and `t` from 0 to 1; or -1 and infinity."""
+        raise NotImplementedError(f"{type(self).__name__} has no raycast()")
+
+    def nearest(
+        self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        """(p, k) rows and distances, nearest first. Places left over hold -1 and infinity."""
+        raise NotImplementedError(f"{type(self).__name__} has no nearest()")
+
+    def within(
+        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
+    ) -> Array:
+        """(m, 2) int32 point row and box row. `radius` is one number, or one for each point."""
+        raise NotImplementedError(f"{type(self).__name__} has no within()")
 
     def counters(self) -> dict[str, float]:
         """What explains the latest frame. `tests` counts its box-against-box tests. Not timed."""

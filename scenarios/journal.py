@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core import Frame, InputError
 from ..core.limits import check_frames, check_objects
-from .scene import Options, Scene
+from .scene import QUESTIONS, Options, Scene
 
 _MAGIC, VERSION = b"cbench frames ", 1
 FIRST_LINE = b"%s%d\n" % (_MAGIC, VERSION)
@@ -22,7 +22,7 @@ _HEADER = struct.Struct("<IIBB")  # bytes of JSON, objects, sides of a box, byte
 
 
 def encode(frame: Frame, news: dict[str, Any]) -> bytes:
-    """`news` may hold layer_names, collides, world and y_down, which last until given again."""
+    """`news` may hold questions; and layer_names, collides, world and y_down, which last."""
     text, boxes = json.dumps(news).encode() if news else b"", frame.boxes
     header = _HEADER.pack(len(text), len(boxes), boxes.shape[1], boxes.itemsize)
     arrays = boxes.astype(f"<f{boxes.itemsize}", copy=False), frame.ids.astype("<i8", copy=False)
@@ -30,7 +30,7 @@ def encode(frame: Frame, news: dict[str, Any]) -> bytes:
 
 
 def read_journal(path: Path, options: Options | None = None) -> Scene:
-    entries, size = [], path.stat().st_size
+    entries, questions, size = [], [], path.stat().st_size
     state: dict[str, Any] = {"layer_names": ["default"]}
     with path.open("rb") as file:
         if (first := file.readline(40)) != FIRST_LINE:
@@ -42,11 +42,14 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
             if end > size or sides not in (4, 6) or itemsize not in (4, 8):
                 break
             try:
-                state = state | json.loads(file.read(length)) if length else state
+                news = json.loads(file.read(length)) if length else {}
+                asked = {kind: np.array(news.pop(kind)) for kind in QUESTIONS if kind in news}
+                state = state | news if news else state
             except (ValueError, TypeError):
                 break
             check_objects(n, str(path))
             entries.append((file.tell(), n, sides, itemsize, state))
+            questions.append(asked)
             file.seek(end)
     if not entries:
         raise InputError(f"{path} holds no whole frame. Record it again.")
@@ -75,5 +78,12 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
         frame_numbers=range(len(entries)),
         frames=frames,
         layer_names=tuple(state["layer_names"]),
+        questions={
+            kind: [
+                asked.get(kind, np.empty((0, points * width // 2))) for asked in questions
+            ].__iter__
+            for kind, points in QUESTIONS.items()
+            if any(kind in asked for asked in questions)
+        },
         y_down=state.get("y_down"),
     )

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from ..core import Frame, InputError
 from ..core.branchless import only_if
-from ..core.frame import Array
+from ..core.frame import Array, as_boxes
 from ..core.limits import MAX_LAYERS
+from ..core.questions import as_points
 from ..core.text import folded
 from . import journal
 from .recording import write_recording
@@ -65,7 +66,16 @@ class Recorder:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def add(self, boxes: Any, ids: ArrayLike | None = None, layers: Any = None) -> None:
+    def add(
+        self,
+        boxes: Any,
+        ids: ArrayLike | None = None,
+        layers: Any = None,
+        *,
+        probes: Any = None,
+        rays: ArrayLike | None = None,
+        points: ArrayLike | None = None,
+    ) -> None:
         """Record one frame.
 
         boxes   an (n, 4) or (n, 6) array of corners; pygame rects, sprites or groups; a Pymunk
@@ -73,6 +83,12 @@ class Recorder:
         ids     integers. Sprites and shapes get their own; anything else its row
         layers  a name or a number below 64, for all boxes or for each. A space's come from its
                 collision filters
+
+        The rest are what the game asked in this frame, for cbench to ask again:
+
+        probes  boxes, in any form that `boxes` may have
+        rays    a start and an end for each, as (r, 2, d) or (r, 2 * d)
+        points  (p, d), for nearest() and within()
         """
         if self._file.closed:
             raise InputError(f"{self.path.name} is closed. Add frames inside the `with` block.")
@@ -89,12 +105,28 @@ class Recorder:
         state["world"] = self._written.get("world") if frame.world is None else frame.world.tolist()
         state["y_down"] = self._y_down
         news = {key: v for key, v in state.items() if _differs(v, self._written.get(key))}
+        news |= self._questions(probes, rays, points)
         self._written = state
         if "collides" in news:
             news["collides"] = frame.collides.tolist()
         self._file.write(journal.encode(frame, news))
         self._file.flush()
         self.frames += 1
+
+    def _questions(
+        self, probes: Any, rays: ArrayLike | None, points: ArrayLike | None
+    ) -> dict[str, list]:
+        dims, asked = self._dims or 2, {}
+        if probes is not None:
+            asked["probes"] = as_boxes(self._unpack(probes, False)[0], "probes", dims)
+        if rays is not None:
+            flat = np.asarray(rays, object)
+            asked["rays"] = as_points(
+                flat.reshape(len(flat), -1) if flat.size else [], "rays", 2 * dims
+            )
+        if points is not None:
+            asked["points"] = as_points(points, "points", dims)
+        return {kind: rows.tolist() for kind, rows in asked.items() if len(rows)}
 
     def close(self) -> None:
         if self._file.closed:

@@ -15,10 +15,10 @@ from numpy.lib import format as npy
 
 from ..core import Frame, InputError, LimitError
 from ..core.branchless import only_if
-from ..core.frame import Array
+from ..core.frame import Array, first_bad_box
 from ..core.limits import MAX_LAYERS, MAX_UNPACKED_BYTES, check_frames, check_objects
 from ..core.progress import watcher
-from .scene import Scene
+from .scene import QUESTIONS, Scene
 
 VERSION = 1
 _PER_ROW = ("boxes", "ids", "layers")
@@ -54,6 +54,12 @@ def write_recording(scene: Scene, path: Path) -> None:
             "y_down": scene.y_down,
             "id_names": None if scene.id_names is None else scene.id_names.astype(str),
         }
+        for kind, each in scene.questions.items():
+            asked = list(each())
+            small |= {
+                kind: np.concatenate(asked),
+                f"{kind}_offsets": np.cumsum([0, *map(len, asked)]),
+            }
         rows = offsets[-1]
         layouts = {
             "boxes": (scene.dtype, (rows, 2 * scene.dims)),
@@ -188,6 +194,21 @@ def read_recording(path: Path) -> Scene:
         expect(0 < len(layer_names) <= MAX_LAYERS, "layer_names")
         expect(all(len(table) <= len(layer_names) for table in tables), "collides")
         world, id_names = small("world", "fiu", 1), small("id_names", "U", 1)
+        questions = {}
+        for kind, points in QUESTIONS.items():
+            if (edges := small(f"{kind}_offsets", "iu", 1)) is not None:
+                expect(kind in streams, kind)
+                asked = small(kind, "fiu", 2)
+                expect(asked.shape[1] == points * boxes.shape[1] // 2, kind)
+                expect(
+                    np.isfinite(asked).all() and not (kind == "probes" and first_bad_box(asked)),
+                    kind,
+                )
+                expect(
+                    len(edges) == len(offsets) and (edges[1:] >= edges[:-1]).all(),
+                    f"{kind}_offsets",
+                )
+                questions[kind] = np.split(asked.astype(np.float64), edges[1:-1]).__iter__
         y_down = small("y_down", "b", 0)
         title = str(small("name", "U", 0, path.stem))
 
@@ -217,5 +238,6 @@ def read_recording(path: Path) -> Scene:
         frames=frames,
         layer_names=layer_names,
         id_names=id_names,
+        questions=questions,
         y_down=None if y_down is None else bool(y_down),
     )

@@ -1,7 +1,7 @@
 """A sequence of frames, whatever it came from, and the options that shape it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from ..core import Frame, InputError
 from ..core.errors import quote, suggest
 from ..core.frame import Array
 from ..core.text import folded
+
+QUESTIONS = {"probes": 2, "rays": 2, "points": 1}  # each kind, and the points in one row of it
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Scene:
     scaled_from: int | None = None  # a recording's own n, if it was tiled or thinned
     id_names: Array | None = None  # for ids that are text: id k is called id_names[k]
     y_down: bool | None = None  # as on a screen. None if the source does not say
+    # What the game asked, by kind. Each call gives an array for one frame after another.
+    questions: Mapping[str, Callable[[], Iterator[Array]]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what the user should know of how the source was read
 
 

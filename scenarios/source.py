@@ -24,8 +24,9 @@ from .readers.json_boxes import read_json, read_json_lines
 from .readers.mesh import read_mesh
 from .readers.table import read_table
 from .readers.tiled import read_tiled
+from .recording import open_archive
 from .scaling import scaled
-from .scene import Options, Scene, collision_table
+from .scene import QUESTIONS, Options, Scene, collision_table
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 _YAML = (".yaml", ".yml")
@@ -89,6 +90,18 @@ def _document(source: str, sets: tuple[str, ...]) -> Document:
 
 def read_scenario(source: str, sets: tuple[str, ...] = ()) -> Scenario:
     return _document(source, sets).validate(Scenario)
+
+
+def stated_questions(source: str, sets: tuple[str, ...]) -> tuple[str | None, frozenset[str]]:
+    """The workload that a scenario states, and the kinds of question that a recording holds."""
+    if is_generated(source):
+        return read_scenario(source, sets).workload, frozenset()
+    if (path := locate(source)).suffix.lower() == ".part":
+        return None, frozenset(read_journal(path).questions)
+    if path.suffix.lower() != ".npz":
+        return None, frozenset()
+    with open_archive(path) as streams:
+        return None, frozenset(kind for kind in QUESTIONS if f"{kind}_offsets" in streams)
 
 
 def open_scene(source: str, options: Options | None = None) -> Scene:
@@ -171,7 +184,18 @@ def _excerpt(scene: Scene, first: int, stop: int) -> Scene:
         return itertools.islice(scene.frames(), first, stop)
 
     numbers, sizes = scene.frame_numbers[first:stop], list(map(len, frames()))
-    return replace(scene, frames=frames, frame_numbers=numbers, n=max(sizes), rows=sum(sizes))
+    questions = {
+        kind: lambda each=each: itertools.islice(each(), first, stop)
+        for kind, each in scene.questions.items()
+    }
+    return replace(
+        scene,
+        frames=frames,
+        frame_numbers=numbers,
+        n=max(sizes),
+        rows=sum(sizes),
+        questions=questions,
+    )
 
 
 def _adjusted(scene: Scene, source: str, options: Options) -> Scene:

@@ -1,6 +1,6 @@
 """Pick a strategy from cheap statistics of the frames, and change it when they change.
 
-    brute      for a hundred boxes or two, where anything else costs more to set up
+    brute      for a hundred boxes or two, and for a few questions with no pairs() call
     sleeping   where most things stand still
     strips     everywhere else
 
@@ -10,19 +10,25 @@ nanoseconds on one machine. Only their ratios matter, and a wrong choice near a 
 little, since the two sides cost about the same there.
 """
 
+import math
+from collections.abc import Sized
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, Strategy
+from ..core.frame import unchecked_frame
 from .brute import Brute
-from .kernel.compiled import EXACT, THREADS, layers_matter, not_updated
+from .derived.answering import not_updated
+from .kernel.compiled import EXACT, THREADS, layers_matter
 from .kernel.jit import Array, kernel
 from .sleeping.strategy import Sleeping
 
 FEW = 200  # boxes, up to which brute force is quickest
 FEW_ON_LAYERS = 96  # the same, if it would also find overlaps that do not count
+FEW_PROBES = 24  # brute force answers so many before an index of any size is built
+CLOSEST_PROBES = 3  # what a ray or a point costs it, in probes
 WATCHED_ROWS = 128
 MOST_SHIFT = 32  # rows: how far a watched object is looked for, from where it should be
 REVIEW_FRAMES = 12
@@ -57,6 +63,10 @@ def share_awake(
     return awake / WATCHED_ROWS
 
 
+def _count(questions: ArrayLike) -> int:
+    return len(questions) if isinstance(questions, Sized) else 0
+
+
 class Auto(Strategy):
     """Picks among the built-ins from statistics of the frames, and can change its mind."""
 
@@ -70,16 +80,19 @@ class Auto(Strategy):
         self._current: Strategy | None = None
         self._brute = Brute()
         self._watched = np.zeros((WATCHED_ROWS, 6)), np.zeros((WATCHED_ROWS, 2), np.int64)
-        self._frames = self._probes = 0
+        self._frames = 0
+        self._asked = math.inf  # the questions of this frame, in probes. Pairs count as endless
 
     @cached_property
     def _sleeping(self) -> Sleeping:
         return Sleeping(self.threads)
 
     def update(self, frame: Frame) -> None:
-        n, probes, self._probes = len(frame.boxes), self._probes, 0
-        if n + probes <= FEW and (n <= FEW_ON_LAYERS or not layers_matter(frame)):
+        n, asked, self._asked = len(frame.boxes), self._asked, 0
+        self._few = n <= FEW and (n <= FEW_ON_LAYERS or not layers_matter(frame))
+        if self._few or 0 < asked <= FEW_PROBES:
             self.choice, self._current, self._frames = "brute", self._brute, 0
+            self._collides = frame.collides if self._few else frame.collides.copy()
             self._brute.update(frame)
             return
         sleeping, rests = self._sleeping, n * _SAVED > _CALLS and self._rests(frame)
@@ -110,13 +123,44 @@ class Auto(Strategy):
             raise not_updated()
         return self._current
 
+    def _about_to_ask(self, probes: float) -> Strategy:
+        """If brute force was chosen for a few questions and many come, build an index after all."""
+        self._asked += probes
+        if self._current is self._brute and not self._few and self._asked > 2 * FEW_PROBES:
+            brute, strips = self._brute, self._sleeping.sleepers
+            layers = brute.layers if len(brute.layers) else np.zeros(brute.n, np.uint8)
+            strips.update(
+                unchecked_frame(
+                    brute.boxes_by_row(), np.arange(brute.n), layers, self._collides, None
+                )
+            )
+            self.choice, self._current = "strips", strips
+        return self._chosen()
+
     def pairs(self) -> Array:
-        return self._chosen().pairs()
+        return self._about_to_ask(math.inf).pairs()
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
-        hits = self._chosen().query(probes, layers)
-        self._probes += np.shape(probes)[0]
-        return hits
+        return self._about_to_ask(_count(probes)).query(probes, layers)
+
+    def raycast(
+        self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        return self._about_to_ask(CLOSEST_PROBES * _count(starts)).raycast(starts, ends, layers)
+
+    def nearest(
+        self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        return self._about_to_ask(CLOSEST_PROBES * _count(points)).nearest(points, k, layers)
+
+    def within(
+        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
+    ) -> Array:
+        return self._about_to_ask(_count(points)).within(points, radius, layers)
+
+    @property
+    def derived(self) -> tuple[str, ...]:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return (self._current or self._brute).derived
 
     def counters(self) -> dict[str, float]:
         used = {f"used_{name}": name == self.choice for name in _NAMES}

@@ -9,7 +9,8 @@ What defeats it: numbers. Ten times the objects cost a hundred times the time.
 """
 
 from ..core import Frame
-from .kernel.compiled import Compiled
+from .kernel.closest import Closest, begin, scan_closest
+from .kernel.compiled import Walking
 from .kernel.jit import Array, kernel
 from .kernel.slots import Sink, Slots, box_in_slot, box_of_row, scan, store
 
@@ -32,7 +33,14 @@ def find_hits(slots: Slots, n: int, probes: Array, sink: Sink) -> None:
         scan(slots, 0, n, probe, box_of_row(probes, probe, slots), 0, sink)
 
 
-class Brute(Compiled):
+@kernel
+def find_closest(slots: Slots, n: int, closest: Closest) -> None:
+    for question in range(len(closest.lines)):
+        begin(closest, question, slots)
+        scan_closest(slots, 0, n, closest, question)
+
+
+class Brute(Walking):
     """Every pair: the O(n²) baseline."""
 
     def build(self, frame: Frame) -> None:
@@ -43,3 +51,6 @@ class Brute(Compiled):
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self.slots, self.n, probes, sink)
+
+    def walk(self, closest: Closest) -> None:
+        find_closest(self.slots, self.n, closest)

@@ -106,6 +106,7 @@ def find_hits(slots: Slots, cells: Cells, size: float, probes: Array, sink: Sink
 class Grid(Gridded):
     """Uniform cells; each box in the cell of its centre."""
 
+    overhang = 0.5
     parameters = (
         Parameter(
             "cell",

@@ -14,7 +14,7 @@ vast world, since cells must then be too large for the crowd or too many for mem
 import numpy as np
 
 from ..core import Frame, LimitError, Parameter
-from .kernel.cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
+from .kernel.cells import MAX_CELLS, Cells, Gridded, cells_under, lay_out
 from .kernel.jit import Array, inline, kernel, unsigned
 from .kernel.sampling import SAMPLES, TYPICAL, survey
 from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
@@ -24,16 +24,6 @@ MOST_ENTRIES = 200_000_000
 APART = 0  # oversized boxes are kept in cell 0, which is in the empty border
 
 
-@inline
-def span(cells: Cells, box: Box, axis: int, per_cell: float) -> tuple[int, int]:
-    if 2 * axis >= len(box):
-        return 0, 1
-    last = cells.shape[axis] - 3.0
-    low = position(cells, axis, box[axis], per_cell)
-    high = position(cells, axis, box[(len(box) // 2 + axis) % len(box)], per_cell)
-    return clamped(low, last) + 1, clamped(high, last) + 2
-
-
 @kernel
 def enter(
     boxes: Array, cells: Cells, size: float, max_cells: int, slots: Slots, place: bool
@@ -41,9 +31,9 @@ def enter(
     """Count each cell's entries in `cells.start`; or, if `place`, fill each cell from its end."""
     for row in range(len(boxes)):
         box = box_of_row(boxes, row, slots)
-        x0, x1 = span(cells, box, 0, 1 / size)
-        y0, y1 = span(cells, box, 1, 1 / size)
-        z0, z1 = span(cells, box, 2, 1 / size)
+        x0, x1 = cells_under(cells, box, 0, 1 / size, 0.0)
+        y0, y1 = cells_under(cells, box, 1, 1 / size, 0.0)
+        z0, z1 = cells_under(cells, box, 2, 1 / size, 0.0)
         touched = (x1 - x0) * (y1 - y0) * (z1 - z0)
         if touched > max_cells:
             x0, y0, z0, touched = APART, 0, 0, 1
@@ -60,9 +50,9 @@ def enter(
 
 @inline
 def look_up(slots: Slots, cells: Cells, size: float, row: int, box: Box, sink: Sink) -> None:
-    x0, x1 = span(cells, box, 0, 1 / size)
-    y0, y1 = span(cells, box, 1, 1 / size)
-    z0, z1 = span(cells, box, 2, 1 / size)
+    x0, x1 = cells_under(cells, box, 0, 1 / size, 0.0)
+    y0, y1 = cells_under(cells, box, 1, 1 / size, 0.0)
+    z0, z1 = cells_under(cells, box, 2, 1 / size, 0.0)
     for z in range(z0, z1):
         for y in range(y0, y1):
             line, marks = (z * cells.shape[1] + y) * cells.shape[0], (y > y0) << 1 | (z > z0) << 2
@@ -141,6 +131,9 @@ class MultiGrid(Gridded):
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self.slots, self.grid, self.size, probes, sink)
+
+    def runs_in_use(self) -> list[tuple[int, int]]:
+        return [(0, int(self.grid.start[self.count]))]
 
     def counters(self) -> dict[str, float]:
         start = self.grid.start

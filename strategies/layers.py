@@ -11,18 +11,21 @@ What defeats it: a large layer that collides with itself or with another large o
 as good as the strategy inside: try `layers:inner=grid`.
 """
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, Parameter, Strategy
-from ..core.frame import Array, as_boxes, unchecked_frame
-from ..core.limits import MAX_LAYERS
+from ..core.frame import Array, unchecked_frame
+from ..core.questions import as_points, as_radii
 from ..core.strategy import Make
 from .brute import Brute
+from .derived.answering import Answering, not_updated
 from .kernel.answers import JoinedPairs, to_frame_rows
-from .kernel.compiled import Compiled, not_updated, probe_layers
+from .kernel.closest import Closest
+from .kernel.compiled import Compiled, layers_matter
 from .kernel.jit import kernel
 
 _ONE_LAYER = np.ones((1, 1), bool)
@@ -43,7 +46,7 @@ def sort_by_layer(layers: Array, start: Array, rows: Array) -> None:
         rows[start[layers[row]]] = row
 
 
-class Layers(Strategy):
+class Layers(Answering):
     """One list per layer; layers that do not collide are never visited."""
 
     parameters = (Parameter("inner", Strategy, "brute", "the strategy inside each layer"),)
@@ -58,16 +61,17 @@ class Layers(Strategy):
         self._built: set[_Key] = set()
         self._meetings: list[tuple[int, int]] = []  # the smaller layer, then the larger
         self._collides = _ONE_LAYER
-        self._dims = 0
+        self.derived, self._known = first.derived, 0
 
     def update(self, frame: Frame) -> None:
-        known = len(frame.collides)
+        known = self._known = len(frame.collides)
         start, rows = np.zeros(known + 1, np.int64), np.empty(len(frame), np.int32)
         sort_by_layer(frame.layers, start, rows)
         boxes, ids = frame.boxes.take(rows, axis=0), frame.ids.take(rows)
         zeros = np.zeros(len(frame), np.uint8)
         world = None if frame.world is None else frame.world.copy()
-        self._dims, self._collides = frame.dims, frame.collides.copy()
+        self._collides = frame.collides.copy()
+        self.forget_boxes(frame.dims, layers_matter(frame) * known)
         self._lists, self._built = {}, set()
         edges = start.tolist()
         for layer in range(known):
@@ -97,7 +101,7 @@ class Layers(Strategy):
         return self._inner[layer]
 
     def pairs(self) -> Array:
-        if not self._dims:
+        if not self._known:
             raise not_updated()
         answer = JoinedPairs()
         for a, b in self._meetings:
@@ -108,25 +112,48 @@ class Layers(Strategy):
             answer.add(found)
         return answer.whole()
 
-    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
-        if not self._dims:
-            raise not_updated()
-        boxes = as_boxes(probes, "probes", self._dims)
-        asking = None
-        if layers is not None:
-            if self._collides.all():
-                probe_layers(layers, len(boxes), MAX_LAYERS)
-            else:
-                asking = probe_layers(layers, len(boxes), len(self._collides))
-        everyone = np.arange(len(boxes), dtype=np.int32)
+    def _askers(self, count: int, layers: Array | None) -> Iterator[tuple[Strategy, Array, Array]]:
+        """For each layer that is asked: its index, its rows, and the questions that ask it."""
+        everyone = np.arange(count, dtype=np.int32)
+        for layer, (rows, _) in list(self._lists.items()):
+            if isinstance(layer, int):
+                unfiltered = layers is None or self._collides.all()
+                askers = everyone if unfiltered else everyone[self._collides[layers, layer]]
+                if len(askers):
+                    yield self._index(layer), rows, askers
+
+    def _joined(
+        self, count: int, layers: Array | None, ask: Callable[[Strategy, Array], Array]
+    ) -> Array:
         answer = JoinedPairs()
-        for layer, (rows, _) in self._lists.items():
-            askers = everyone if asking is None else everyone[self._collides[asking, layer]]
-            if len(askers):
-                found = self._index(layer).query(boxes[askers])
-                to_frame_rows(found, askers, rows, False)
-                answer.add(found)
+        for inner, rows, askers in self._askers(count, layers):
+            to_frame_rows(found := ask(inner, askers), askers, rows, False)
+            answer.add(found)
         return answer.whole()
+
+    def hits(self, probes: Array, layers: Array | None) -> Array:
+        return self._joined(len(probes), layers, lambda inner, askers: inner.query(probes[askers]))
+
+    def within(
+        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
+    ) -> Array:
+        points = as_points(points, "points", self.dims)
+        radii, asking = as_radii(radius, len(points)), self.asking_layers(layers, len(points))
+        return self._joined(
+            len(points), asking, lambda inner, own: inner.within(points[own], radii[own])
+        )
+
+    def find_closest(self, closest: Closest, layers: Array | None) -> None:
+        k = closest.keys.shape[1]
+        for inner, rows, askers in self._askers(len(closest.lines), layers):
+            starts, ends = np.hsplit(closest.lines[askers], 2)
+            found, keys = (
+                inner.raycast(starts, ends) if closest.is_ray else inner.nearest(starts, k)
+            )
+            found = np.column_stack([closest.rows[askers], np.where(found < 0, -1, rows[found])])
+            keys = np.column_stack([closest.keys[askers], keys])
+            best = np.arange(len(askers))[:, None], np.argsort(keys, axis=1)[:, :k]
+            closest.rows[askers], closest.keys[askers] = found[best], keys[best]
 
     def counters(self) -> dict[str, float]:
         inner = [self._inner[layer].counters() for layer in self._built]

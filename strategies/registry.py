@@ -53,6 +53,7 @@ PEERS = {
     "rtree": Peer("spatialindex:Rtree", "rtree", "rtree", (2, 3), "libspatialindex's R*-tree."),
     "pymunk": Peer("chipmunk:Pymunk", "pymunk", "pymunk", (2,), "Chipmunk's AABB tree."),
     "pygame": Peer("pygame_rects:PygameRects", "pygame", "pygame-ce", (2,), "collidelistall."),
+    "scipy": Peer("kdtree:KdTree", "scipy", "scipy", (2, 3), "A k-d tree of the centres."),
     "fcl": Peer("flexible:Fcl", "fcl", "python-fcl", (2, 3), "FCL's dynamic AABB tree."),
 }
 ALIASES = {"octree": "quadtree", "strtree": "shapely"} | {

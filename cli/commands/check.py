@@ -53,8 +53,7 @@ def check(
     Exits 0 if no fault is found, and 1 with a minimal scene, its picture and its CSV otherwise.
     """
     from ...harness.check import search
-    from ...harness.run.plan import make_source
-    from ...harness.workloads import choose_workload
+    from ...harness.run.plan import make_source, workload_for
     from ...results.export.terminal import say, show
     from ...results.tables.counterexample import counterexample_table
     from ..display import print_json, progress
@@ -70,7 +69,11 @@ def check(
     seed = 1 if shape["seed"] is None else shape["seed"]
     with progress():
         request = search.Request(
-            strategy, seed, source=source or None, workload=choose_workload(*asked), **flags
+            strategy,
+            seed,
+            source=source or None,
+            workload=workload_for([source] if source else [], *asked),
+            **flags,
         )
         verdict = search.check(request, out)
     if as_json:

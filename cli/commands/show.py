@@ -37,6 +37,7 @@ Examples:
 @options.force
 @options.out
 @options.scene
+@options.workload
 @options.timeout("120s")
 def show(
     strategy: list[str],
@@ -45,6 +46,8 @@ def show(
     at: int | None,
     focus: str | None,
     y: str | None,
+    workload: str | None,
+    probes: int | None,
     output: Path | None,
     force: bool,
     out: Path | None,
@@ -57,7 +60,7 @@ def show(
     say otherwise.
     """
     from ...harness.commands import show as showing
-    from ...harness.run.plan import TIMEOUTS, make_source
+    from ...harness.run.plan import TIMEOUTS, make_source, workload_for
     from ...harness.verify.explain import check_command
     from ...results.export.terminal import say
     from ...results.figures.snapshot import picture
@@ -78,10 +81,11 @@ def show(
         options.refuse_existing(path, force)
         with progress():
             source, specs = make_source("show", name, n, **shape), list(dict.fromkeys(strategy))
-            patience = timeout or TIMEOUTS["run"]
+            patience, asked = timeout or TIMEOUTS["run"], workload_for([source], workload, probes)
             snapshots = showing.snapshots(
                 source,
                 specs or ["quadtree"],
+                asked,
                 at,
                 kind == "gif",
                 focus,
@@ -95,6 +99,6 @@ def show(
     for spec in dict.fromkeys(
         s for snapshot in snapshots for s, view in snapshot.views.items() if view.wrong
     ):
-        why = check_command(spec, source)
-        say(f"{spec} found the wrong pairs. To see why: {why}", "bad", sys.stderr)
+        why = check_command(spec, source, asked.flags())
+        say(f"{spec} gave a wrong answer. To see why: {why}", "bad", sys.stderr)
     sys.exit(any(view.wrong for snapshot in snapshots for view in snapshot.views.values()))

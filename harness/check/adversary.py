@@ -205,16 +205,19 @@ class Adversary:
         top = np.where(inner[1] > top, np.nextafter(inner[1], np.float32(-np.inf)), inner[1])
         return np.clip(boxes, bottom, top)
 
-    def _questions(self, stage: _Stage, dtype: str, layered: bool) -> Arrays:
-        """For each workload that has inputs and that the strategy can run, in half the frames."""
-        rng, inputs = stage.rng, {}
+    def _questions(self, stage: _Stage, frame: Frame, layered: bool) -> Arrays:
+        """For each call that the strategy answers itself, in half the frames."""
+        rng, inputs, dtype = stage.rng, {}, frame.boxes.dtype.name
         for workload in (kind() for kind in WORKLOADS.values() if kind.input_names):
-            able = not workload.obstacle(self._capabilities, len(stage.low), dtype)
+            own = getattr(
+                self._capabilities, workload.capability or ""
+            )  # what cbench derives is not its fault
+            able = own and not workload.obstacle(self._capabilities, len(stage.low), dtype)
             if able and rng.random() < 0.5:
                 sizes = stage.sizes(4) * rng.choice([0, 1, 1, 4], (4, 1))
                 boxes = self._boxes(stage, stage.corners(4), sizes).astype(dtype)
                 layers = rng.choice([0, 1, 63], 4).astype(np.uint8) if layered else None
-                inputs |= workload.made_up_inputs(boxes, layers)
+                inputs |= workload.made_up_inputs(boxes, frame, layers, rng)
         return inputs
 
     def _play(self, stage: _Stage, low: Array, size: Array, frames: int) -> Case:
@@ -233,7 +236,7 @@ class Adversary:
                 collides |= collides.T
             boxes = self._boxes(stage, low, size).astype(dtype)
             frame = Frame(boxes[rows], ids[rows], layers[rows], collides, world)
-            case.append(Step(frame, self._questions(stage, dtype, layered)))
+            case.append(Step(frame, self._questions(stage, frame, layered)))
             moving = rng.random((n, 1)) < stage.pick(0.1, 0.5, 1)
             low = low + moving * rng.normal(0, stage.size * stage.pick(0.1, 0.5, 2), low.shape)
             low = np.where(rng.random((n, 1)) < stage.pick(0, 0, 0.2), stage.corners(n), low)

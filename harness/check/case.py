@@ -57,19 +57,27 @@ def with_objects(case: Case, ids: Array) -> Case:
     return [with_rows(step, np.isin(step.frame.ids, ids)) for step in case]
 
 
+def _as_boxes(coordinates: Array, step: Step) -> Array:
+    """A copy, in which points have become boxes of no size."""
+    return np.tile(coordinates, 2 * step.frame.dims // coordinates.shape[1])
+
+
 def mapped(case: Case, change: Callable[[Array], Array]) -> Case:
     """With the coordinates of every box and question changed. The world stays."""
 
     def apply(step: Step) -> Step:
         shapes = coordinates_of(step).items()
-        return replaced(step, **{k: change(v.copy()).astype(v.dtype) for k, v in shapes})
+        changed = {
+            k: change(_as_boxes(v, step))[:, : v.shape[1]].astype(v.dtype) for k, v in shapes
+        }
+        return replaced(step, **changed)
 
     with np.errstate(over="ignore"):
         return list(map(apply, case))
 
 
 def all_boxes(case: Case) -> Array:
-    parts = [part for step in case for part in coordinates_of(step).values()]
+    parts = [_as_boxes(part, step) for step in case for part in coordinates_of(step).values()]
     return np.concatenate(parts).astype(np.float64)
 
 

@@ -6,6 +6,7 @@ from ...core.branchless import only_if
 from ...core.frame import Array
 from ...results.store.counterexample import Counterexample
 from ..verify.explain import touching_only
+from ..workloads.pairs import Pairs
 from ..workloads.workload import Workload
 from .case import Case, Failure
 
@@ -27,7 +28,7 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
     def listed(array: Array | None) -> list | None:
         return None if array is None else array.tolist()
 
-    last, fault, rows = case[-1], failure.difference, None
+    last, fault, rows, workload = case[-1], failure.difference, None, failure.workload or Pairs()
     if fault:
         rows = list(fault.rows) if fault.question is None else [fault.question, *fault.rows]
     layered = any(not step.frame.collides.all() for step in case)
@@ -45,7 +46,12 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
         only_touching=failure.only_touching,
         traits=in_common,
         world=listed(last.frame.world),
-        probes=listed(failure.workload and failure.workload.shapes(last.inputs)),
+        probes=listed(workload.shapes(last.inputs)),
+        workload=workload.name,
+        questions={
+            name: array.tolist() for name, array in workload.own_inputs(last.inputs).items()
+        },
+        outlines=[line.tolist() for line in workload.outlines(last.inputs)],
         layers=[step.frame.layers.tolist() for step in case] if layered else None,
         collide=meeting if layered else None,
     )

@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ...results.store.counterexample import Verdict
 from ...strategies.foreign.declarations import how_to_declare
 from ...strategies.registry import name_of
 from ...strategies.spec import EXEC
+from ..workloads import WORKLOADS
 from . import large, near_misses
 from .adversary import Adversary
 from .case import Case, Failure, Played, all_boxes, most_objects
@@ -93,7 +95,28 @@ class MadeUpSearch:
             self._for_a_while("empty frames", adversary.sparse_cases())
             self._for_a_while("near misses", self._near_misses(near_misses.ORDINARY))
             self._for_a_while("large ids", adversary.large_id_cases())
+            self._between_frames()
             self._for_a_while(None, near_misses.nudged(some, self._world, self._seed))
+
+    def _between_frames(self) -> None:
+        """Bodies that cross between frames, and contacts that end as objects move or vanish."""
+        tester, usual = self._tester, self._tester.workload
+        capabilities = replace(tester.capabilities, touching=tester.touching)
+        for workload in (kind() for kind in WORKLOADS.values() if not kind.input_names):
+            able = not workload.obstacle(
+                capabilities, self._adversary.dims[0], capabilities.dtypes[0]
+            )
+            if (
+                able
+                and workload.derivations(())
+                and tester.touching == tester.capabilities.touching
+            ):
+                tester.workload, moving = (
+                    workload,
+                    (c for c in self._adversary.cases() if len(c) > 1),
+                )
+                self._for_a_while(None, itertools.islice(moving, MOST_CASES // 50))
+        tester.workload = usual
 
     def _for_a_while(self, what: str | None, cases: Iterable[Case]) -> None:
         spent = 0.0

@@ -81,6 +81,7 @@ def _in_scenario(
     if obstacle := workload.obstacle(tester.capabilities, scene.dims, scene.dtype):
         raise InputError(f"{request.spec} cannot take this scene: {obstacle}.")
     (prepared,) = prepare([(source, scene)], workload, scratch, tester.workers)
+    tester.workload = workload
     tester.memory, tester.patience = default_max_memory(), request.timeout or 60
     with watcher().task("Playing the scene", None):
         job = TakeSample(request.spec, prepared.folder, workload, tester.patience)
@@ -167,7 +168,7 @@ def check(request: Request, out: Path | None) -> Verdict:
                 remove_if_empty(made)
     if example := verdict.counterexample:
         write_counterexample(example, folder, verdict.message)
-        if example.probes is None:  # `cbench pairs` takes no inputs but the boxes
+        if example.workload == Pairs.name:  # `cbench pairs` takes no inputs but the boxes
             words = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]
             example.replay = shlex.join([*words, *example.flags()])
     return verdict

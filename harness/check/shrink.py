@@ -143,6 +143,9 @@ class Shrinker:
                 self._try(list(map(simplify, self.case)))
         *earlier, last = (Step(step.frame, {}) for step in self.case)
         if workload := self.failure.workload:
+            own = workload.own_inputs(self.case[-1].inputs)
+            if len(own) < len(self.case[-1].inputs):
+                self._try([*earlier, Step(last.frame, own)])
             fewer = workload.shrink(self.case[-1].inputs)
             any(self._try([*earlier, Step(last.frame, inputs)]) for inputs in fewer)
 

@@ -6,6 +6,10 @@ from ..workers.call import JobFailed
 from ..workers.jobs import PlayCase
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
+from ..workloads import WORKLOADS
+from ..workloads.mix import Mix
+from ..workloads.pairs import Pairs
+from ..workloads.workload import Workload
 from .case import Case, Failure, Played
 
 PATIENCE_SECONDS = 3.0  # for one frame of a made-up case
@@ -20,10 +24,15 @@ class Tester:
         self.spec, self.capabilities, self.workers = spec, capabilities, workers
         self.patience, self.memory = patience, min(MAX_MEMORY, default_max_memory())
         self.touching = capabilities.touching  # whether boxes that only touch must be reported
+        self.workload: Workload = Mix(
+            [kind() for kind in WORKLOADS.values() if kind is Pairs or kind.input_names]
+        )
         self.slowest: float | None = None  # the seconds of a frame that it got right
 
     def play(self, case: Case, seconds: float | None = None, overwrite: bool = False) -> Played:
-        job = PlayCase(self.spec, case, seconds or self.patience, self.touching, overwrite)
+        job = PlayCase(
+            self.spec, case, self.workload, seconds or self.patience, self.touching, overwrite
+        )
         patience = max(job.seconds, self.patience) + LOADING_SECONDS
         try:
             played = self.workers.in_process_of(

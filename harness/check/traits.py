@@ -44,9 +44,11 @@ class Experiments:
     ) -> None:
         self._spec, self._case, self._failure, self._play = spec, case, failure, play
         self._frame, fault = case[-1].frame, failure.difference
-        named = fault is not None and fault.kind != "invalid"
+        named = fault is not None and fault.kind != "invalid" and bool(fault.rows)
         self._rows = list(fault.rows) if fault and named else list(range(len(self._frame)))
-        self._is_pair = named and len(self._rows) == 2
+        self._is_pair = (
+            named and len(self._rows) == 2 and getattr(failure.workload, "compares_overlaps", False)
+        )
         self._boxes = self._frame.boxes[self._rows].astype(np.float64)
         self.threshold: int | None = None  # the fewest objects that fail, if they are many
 
@@ -55,7 +57,7 @@ class Experiments:
             return list(self._of_emptiness())
         found = [*self._of_count(), *self._of_history(), *self._of_labels()]
         if len(self._frame) and len(all_boxes(self._case)) <= FEW:
-            found += [*self._of_shape(), *self._of_place()]
+            found += [*self._of_question(), *self._of_shape(), *self._of_place()]
             found += [*self._of_gap(), *self._of_company()] if self._is_pair else []
         return found
 
@@ -150,6 +152,13 @@ class Experiments:
         if not all(step.frame.collides.all() for step in case) and self._passes(plain):
             yield "it passes when all layers collide"
 
+    def _of_question(self) -> Iterator[str]:
+        (*earlier, last), workload = self._case, self._failure.workload
+        if workload and len(workload.outlines(last.inputs)) == 1:
+            for words, inputs in workload.controls(last):
+                if self._passes([*earlier, Step(last.frame, inputs)]):
+                    yield f"{words}, and it passes otherwise"
+
     def _of_shape(self) -> Iterator[str]:
         boxes, dims = self._boxes, self._frame.dims
         sides, places = boxes[:, dims:] - boxes[:, :dims], np.arange(len(boxes))[:, None]
@@ -160,7 +169,7 @@ class Experiments:
         if self._is_pair:
             if coincident and self._passes(self._with(boxes + places * grow * unit / 4)):
                 yield alike
-        elif len(boxes) > 1 and _depths(boxes).min() >= 0:
+        elif len(boxes) > 1 and not self._failure.difference and _depths(boxes).min() >= 0:
             apart = boxes + places * 1.5 * max(longest.max(), unit)
             if self._passes(self._with(apart)):
                 shared = alike if coincident else f"all {len(boxes)} boxes share a point"
@@ -183,6 +192,10 @@ class Experiments:
             if self._passes([replaced(step, world=wider) for step in case]):
                 yield "a box lies outside the frame's world, which is only a hint"
                 return
+        positive = (self._moved((low < 0) * k * np.ceil(-low.min() / k)) for k in _WHOLE_CELLS)
+        if low.min() < 0 and self._passes(*positive):
+            yield "they pass where no coordinate is negative: is one truncated in place of floored?"
+            return
         away = np.where(low < 0, -1, 1)
         if low.any() and self._passes(*(self._moved(k - low) for k in (0, 7, 23))):
             further = (self._moved(away * k) for k in (7, 23, 1000))
@@ -191,10 +204,6 @@ class Experiments:
                     "they pass when moved to the origin: if its bounds are fixed, "
                     "give them as --world"
                 )
-                return
-        positive = (self._moved((low < 0) * k * np.ceil(-low.min() / k)) for k in _WHOLE_CELLS)
-        if low.min() < 0 and self._passes(*positive):
-            yield "they pass where no coordinate is negative: is one truncated in place of floored?"
 
     def _of_gap(self) -> Iterator[str]:
         boxes, dims = self._boxes, self._frame.dims

@@ -47,7 +47,9 @@ def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -
         for number, step, (found,) in zip(scene.frame_numbers, store.steps(), answers, strict=True):
             ids = step.frame.ids[found if spec else to_pairs(found)]
             _write_frame(number, ids, scene.id_names, out)
-        return wrong and f"{spec} is wrong: {explain_wrong(spec, wrong, workload, scene, folder)}"
+        return (
+            wrong and f"{spec} is wrong: {explain_wrong(str(spec), wrong, workload, scene, folder)}"
+        )
 
 
 def _fitted(scene: Scene, spec: str, capabilities: Capabilities) -> Scene:

@@ -21,8 +21,8 @@ from ..run.prepare import open_source
 from ..workers.call import JobFailed
 from ..workers.jobs import Observe
 from ..workers.pool import Workers
-from ..workloads.pairs import Pairs
 from ..workloads.step import copied
+from ..workloads.workload import Workload
 
 MOST_ANIMATED_FRAMES = 300
 _MOST_ROWS_PLAYED, _FRAMES_TRIED, _ALIKE = 2_000_000, 30, 0.9
@@ -63,6 +63,7 @@ def _busiest(scene: Scene, focus: int | None) -> int:
 def snapshots(
     source: Source,
     specs: Sequence[str],
+    workload: Workload,
     at: int | None,
     animated: bool,
     focus: str | None,
@@ -84,8 +85,9 @@ def snapshots(
         stop = min(len(numbers), first + (MOST_ANIMATED_FRAMES if animated else 1))
         if animated and stop < len(numbers):
             watcher().warn(f"The animation stops after {MOST_ANIMATED_FRAMES} frames.")
-        store_steps(islice(Pairs().inputs(scene), stop), folder)
-        frames = [copied(step).frame for step in FrameStore(folder).steps(first)]
+        store_steps(islice(workload.inputs(scene), stop), folder)
+        steps = list(map(copied, FrameStore(folder).steps(first)))
+        frames = [step.frame for step in steps]
         if chosen is not None and chosen not in frames[0].ids.tolist():
             some = ", ".join(map(str, frames[0].ids[:3].tolist())) or "none"
             raise InputError(
@@ -96,7 +98,7 @@ def snapshots(
             "Playing the scene (and compiling, the first time)", len(specs)
         ) as advance:
             for spec in specs:
-                job = Observe(spec, folder, Pairs(), first, chosen)
+                job = Observe(spec, folder, workload, first, chosen)
                 views[spec] = _observed(job, scene, workers, timeout)
                 advance(1)
     return [
@@ -108,6 +110,8 @@ def snapshots(
             focus,
             drawn_y_down(scene) if y_down is None else y_down,
             {s: v[k] for s, v in views.items()},
+            workload.found,
+            workload.outlines(steps[k].inputs),
         )
         for k, frame in enumerate(frames)
     ]

@@ -1,23 +1,25 @@
 """From what was asked for to the settings of a run, with every default filled in."""
 
 from collections.abc import Sequence
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
 from ...core import InputError
 from ...results.store.records import FAIL_ABOVE, Settings, Source
 from ...scenarios.generator.overrides import key_of
-from ...scenarios.source import builtin_names, is_generated, read_scenario
+from ...scenarios.source import builtin_names, is_generated, read_scenario, stated_questions
 from ...strategies.registry import name_of
 from ...strategies.spec import EXEC, parse_spec
 from ..workloads import choose_workload
+from ..workloads.workload import Workload
 
 CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
 COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
 COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
 COMPARE_FRAMES = 10  # of a built-in scenario
 TIMEOUTS = {"run": 120.0, "compare": 10.0}
-FILL_SECONDS, MOST_ROUNDS = 12, 200  # a quick race gets more rounds, and so tighter intervals
+FILL_SECONDS, MOST_ROUNDS = 11, 200  # a quick race gets more rounds, and so tighter intervals
 MAX_SAMPLES = 1_000_000
 
 
@@ -44,6 +46,20 @@ def make_source(
     return source.model_copy(update=changes)
 
 
+def workload_for(
+    sources: Sequence[Source], text: str | None, probes: int | None = None
+) -> Workload:
+    """The flags' workload; or else what the scenarios state, or their recorded questions."""
+    stated = {stated_questions(source.scenario, tuple(source.sets)) for source in sources}
+    texts = {own for own, _ in stated}
+    if text is None and probes is None and len(texts) > 1:
+        raise InputError("the scenarios state different workloads. Choose one with --workload.")
+    recorded = frozenset.intersection(*(kinds for _, kinds in stated)) if stated else ()
+    return choose_workload(
+        text or (next(iter(texts), None) if probes is None else None), probes, recorded
+    )
+
+
 def make_settings(
     command: str,
     strategies: Sequence[str],
@@ -53,7 +69,8 @@ def make_settings(
     directory: Path | None = None,
     **options: Any,
 ) -> Settings:
-    chosen = choose_workload(workload, probes)
+    with chdir(directory or Path()):
+        chosen = workload_for(sources, workload, probes)
     given = {key: value for key, value in options.items() if value is not None}
     given.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
     if "baseline" in given or "fail_above" in given:

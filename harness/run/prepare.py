@@ -74,7 +74,7 @@ def prepare(
 ) -> list[Prepared]:
     check_disk([scene for _, scene in scenes], workload, scratch)
     work = sum(2 * _weight(scene) * len(scene.frame_numbers) for _, scene in scenes)
-    with watcher().task("Preparing frames and reference pairs", work) as advance:
+    with watcher().task("Preparing frames and their right answers", work) as advance:
         return [
             _prepare_scene(source, scene, workload, scratch / str(number), workers, advance)
             for number, (source, scene) in enumerate(scenes)
@@ -94,12 +94,13 @@ def _prepare_scene(
     workers: Workers,
     advance: Callable[[float], None],
 ) -> Prepared:
-    label, objects, solved = source.label or source.scenario, [], 0
+    label, objects, tests, solved = source.label or source.scenario, [], [], 0
     watcher().tick(f"{label}, n = {scene.n:,}")
 
     def steps() -> Iterator[Step]:
         for step in workload.inputs(scene):
             objects.append(len(step.frame))
+            tests.append(workload.brute_force_tests(step))
             advance(_weight(scene))
             yield step
 
@@ -122,6 +123,6 @@ def _prepare_scene(
         frame_numbers=list(scene.frame_numbers),
         objects=objects,
         pairs=counts,
-        brute_force_tests=statistics.fmean(map(workload.brute_force_tests, objects)),
+        brute_force_tests=statistics.fmean(tests),
     )
     return Prepared(record, scene, source, folder)

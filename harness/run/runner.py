@@ -23,6 +23,8 @@ from .schedule import Heat
 from .state import Contestants, RunState
 from .thumbnails import thumbnails
 
+_PASS_OBJECTS, _MOST_PASSES = 600_000, 12
+
 
 def start(settings: Settings, out: Path | None, workers: Workers | None = None) -> RunFolder:
     """Take every sample into a new folder. Bad input leaves no folder behind."""
@@ -176,9 +178,16 @@ def _run_heat(state: RunState, workers: Workers, host: str, heat: Heat) -> None:
     if not heat.strategies:
         return
     settings, prepared = state.run.settings, state.scenes[heat.scene]
+    # A race on one short scene would otherwise spend nearly all its time starting processes.
+    passes = (
+        min(_PASS_OBJECTS // max(prepared.scene.rows, 1), _MOST_PASSES)
+        if len(state.scenes) == 1
+        else 1
+    )
     watcher().tick(f"round {heat.round + 1}, {prepared.record.scenario}, n = {prepared.scene.n:,}")
     jobs = [
-        TakeSample(s, prepared.folder, state.workload, settings.timeout) for s in heat.strategies
+        TakeSample(s, prepared.folder, state.workload, settings.timeout, passes)
+        for s in heat.strategies
     ]
     max_memory = settings.max_memory or default_max_memory()
     results = workers.heat(jobs, heat.round, max_memory, state.most_alive)

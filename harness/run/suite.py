@@ -13,7 +13,7 @@ from ...core import InputError
 from ...core.units import parse_bytes, parse_milliseconds, parse_seconds
 from ...results.store.records import Settings, Source
 from ...scenarios.generator.document import Document, Key, Model, readable_version
-from ...scenarios.generator.schema import Count, Frames, Length, Objects, Positive
+from ...scenarios.generator.schema import Count, Frames, Length, Objects, Positive, WorkloadText
 from ...scenarios.source import is_generated, read_scenario
 from ...strategies.registry import check_name
 from ...strategies.spec import with_settings
@@ -79,7 +79,7 @@ class _Suite(_Shaping):
     ]
     repeats: Annotated[Count, Field(ge=1)] | None = None
     seeds: Annotated[Count, Field(ge=1)] | None = None
-    workload: str | None = None
+    workload: WorkloadText | None = None
     probes: Annotated[Objects, Field(ge=1)] | None = None
     timeout: Annotated[Positive, _unit(parse_seconds)] | None = None
     max_memory: Annotated[int, _unit(parse_bytes), Field(gt=0)] | None = None
@@ -119,7 +119,12 @@ def read_suite(path: Path, scene_flags: dict[str, Any], run_flags: dict[str, Any
     from_file = suite.model_dump(include={"repeats", "seeds", "timeout"})
     from_file |= {"max_memory": suite.max_memory, "budget_ms": suite.budget}
     options = from_file | _given(run_flags)
-    if "probes" not in options and options.get("workload", workload.name) == workload.name:
+    stated = suite.workload or suite.probes
+    if (
+        stated
+        and "probes" not in options
+        and options.get("workload", workload.name) == workload.name
+    ):
         options["workload"] = workload.spec  # the flags leave the file's settings of it alone
     return make_settings("compare", specs, sources, directory=path.parent, **options)
 

@@ -5,6 +5,7 @@ laid over that order. Two subtrees are opened only if their enclosing boxes over
 affects speed alone: the answer rests on min, max and <=, which never round.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -149,3 +150,72 @@ def _descend(
                     keys[count] = first << 32 | second
                     count += 1
     return count
+
+
+def true_closest(
+    frame: Frame, starts: Array, ends: Array | None, k: int, layers: Array | None
+) -> tuple[Array, Array]:
+    """Rays' first hits and their times; or with no `ends`, the k nearest and their distances."""
+    wanted = np.full(len(starts), -1, np.int64)
+    if layers is not None and not frame.collides.all():
+        wanted = (frame.collides[layers] * (np.int64(1) << np.arange(len(frame.collides)))).sum(
+            axis=1
+        )
+    values, rows = np.full((len(starts), k), np.inf), np.full((len(starts), k), -1, np.int32)
+    lines = np.stack([starts, starts if ends is None else ends], axis=1).astype(np.float64)
+    tree = _tree(frame.boxes, frame.layers, frame.collides)
+    _closest(*tree, lines, ends is not None, wanted, np.empty((128, 2)), values, rows)
+    return rows, values
+
+
+@_compiled
+def _measure(bounds: Array, node: int, line: Array, is_ray: bool) -> float:
+    dims, length, first, last = line.shape[1], 0.0, 0.0, 1.0
+    for axis in range(dims):
+        low, high, start = bounds[node, axis], bounds[node, dims + axis], line[0, axis]
+        if not is_ray:
+            length = math.hypot(length, start - min(max(start, low), high))
+        elif line[1, axis] / 2 == start / 2:
+            last = last if low <= start <= high else -1.0
+        else:
+            step = line[1, axis] / 2 - start / 2
+            a, b = (low / 2 - start / 2) / step, (high / 2 - start / 2) / step
+            first, last = max(first, min(a, b)), min(last, max(a, b))
+    return length if not is_ray else first if first <= last else np.inf
+
+
+@_compiled
+def _closest(
+    bounds: Array,
+    sets: Array,
+    order: Array,
+    lines: Array,
+    is_ray: bool,
+    wanted: Array,
+    stack: Array,
+    values: Array,
+    rows: Array,
+) -> None:
+    size, last = len(bounds) // 2, values.shape[1] - 1
+    for question in range(len(lines)):
+        stack[0, 0], stack[0, 1], waiting = 1, 0, 1
+        while waiting:
+            waiting -= 1
+            node, value = int(stack[waiting, 0]), stack[waiting, 1]
+            if value >= values[question, last] or not sets[node, 0] & wanted[question]:
+                continue
+            if node >= size:
+                place = last
+                while place and values[question, place - 1] > value:
+                    values[question, place] = values[question, place - 1]
+                    rows[question, place], place = rows[question, place - 1], place - 1
+                values[question, place], rows[question, place] = value, order[node - size]
+                continue
+            left = _measure(bounds, 2 * node, lines[question], is_ray)
+            right = _measure(bounds, 2 * node + 1, lines[question], is_ray)
+            stack[waiting, 0], stack[waiting, 1] = 2 * node + (left < right), max(left, right)
+            stack[waiting + 1, 0], stack[waiting + 1, 1] = (
+                2 * node + (left >= right),
+                min(left, right),
+            )
+            waiting += 2

@@ -85,6 +85,7 @@ class WarmUp(OnScene[None]):
 @dataclass(frozen=True)
 class TakeSample(OnScene[Replay | Wrong]):
     timeout: float
+    passes: int = 1  # at most, if it takes turns
     takes_turns: bool = False
 
 
@@ -106,6 +107,7 @@ class PlayCase(Job[Played]):
 
     spec: str
     case: Case
+    workload: Workload  # each of its parts is asked wherever a step has its inputs
     seconds: float  # for each frame
     touching: bool
     overwrite: bool  # the boxes, as soon as update() returns

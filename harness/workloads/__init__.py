@@ -1,25 +1,54 @@
 """What is asked of a strategy in each frame. No other folder knows which workload is running."""
 
+import re
+from collections.abc import Collection
+
 from ...core import InputError
 from ...core.errors import quote, suggest
 from ...core.limits import check_objects
-from ...strategies.spec import parse_spec, read_settings
+from ...strategies.spec import Spec, parse_spec, read_settings
+from .events import Events
+from .mix import Mix
+from .nearest import Nearest
 from .pairs import Pairs
 from .query import Query
+from .raycast import Raycast
+from .swept import Swept
+from .within import Within
 from .workload import Workload
 
-WORKLOADS: dict[str, type[Workload]] = {kind.name: kind for kind in (Pairs, Query)}
+WORKLOADS: dict[str, type[Workload]] = {
+    kind.name: kind for kind in (Pairs, Query, Raycast, Nearest, Within, Swept, Events)
+}
 
 
-def choose_workload(text: str | None, probes: int | None = None) -> Workload:
-    """From `--workload` and from `--probes K`, which is short for `query:probes=K`."""
-    spec = parse_spec(text or (Pairs if probes is None else Query).name, "workload")
-    if (kind := WORKLOADS.get(spec.name.lower())) is None:
-        raise InputError(f"unknown workload {quote(spec.name)}. {suggest(spec.name, WORKLOADS)}")
+def choose_workload(
+    text: str | None, probes: int | None = None, recorded: Collection[str] = ()
+) -> Workload:
+    """From `--workload`, and from `--probes K`, which is short for `query:probes=K`.
+
+    `recorded` names the kinds of question that the scene holds. With no `text`, all are asked.
+    """
+    if not text:
+        kinds = [kind for kind in (Query, Raycast, Nearest) if kind.recorded_as in recorded]
+        text = "+".join(kind.name for kind in ([Pairs, *kinds] if probes is None else [Query]))
+    specs = [parse_spec(item, "workload") for item in re.split(r"\+(?=\s*[A-Za-z])", text)]
     if probes is not None:
         check_objects(probes, "--probes")
-        if kind is not Query:
+        if not (queries := [spec for spec in specs if spec.name.lower() == Query.name]):
             raise InputError("--probes belongs to --workload query. Leave one of the two out.")
-        if spec.settings.setdefault("probes", str(probes)) != str(probes):
+        if queries[0].settings.setdefault("probes", str(probes)) != str(probes):
             raise InputError(f"--probes {probes} contradicts {quote(text)}. Leave one out.")
-    return kind(**read_settings(spec, kind.parameters))
+    parts = [_made(spec, recorded) for spec in specs]
+    if len({part.name for part in parts}) < len(parts):
+        raise InputError(f"the workload {quote(text)} names one kind twice. Keep one.")
+    return parts[0] if len(parts) == 1 else Mix(parts)
+
+
+def _made(spec: Spec, recorded: Collection[str]) -> Workload:
+    if (kind := WORKLOADS.get(spec.name.lower())) is None:
+        raise InputError(f"unknown workload {quote(spec.name)}. {suggest(spec.name, WORKLOADS)}")
+    settings = read_settings(spec, kind.parameters)
+    if kind.recorded_as in recorded and kind.parameters[0].name not in settings:
+        settings.setdefault("recorded", True)
+    return kind(**settings)

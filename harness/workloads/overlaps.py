@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.branchless import only_if
-from ...core.frame import Array
+from ...core.frame import Array, Frame
 from ...core.text import plural
 from ..verify.compare import find_mismatch, is_exact
 from .step import Step
@@ -12,6 +12,8 @@ from .workload import Answer, Description, Difference, Wanted, Workload
 
 class Overlaps(Workload):
     """The first row of each pair is a probe's if there are probes, and otherwise a box's."""
+
+    compares_overlaps = True
 
     def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
         (found,), (keys,) = answer, wanted.answer
@@ -47,5 +49,5 @@ class Overlaps(Workload):
             brief, full = f"{kind} the pair", f"{kind} the pair of"
         return Description(f"{brief} {both}{among}", f"{full} {in_words}")
 
-    def rows_found(self, answer: Answer) -> Array:
+    def rows_found(self, answer: Answer, frame: Frame) -> Array:
         return np.unique(answer[0][:, 1] if self.input_names else answer[0])

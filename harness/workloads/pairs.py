@@ -1,12 +1,9 @@
 """Find every pair of boxes that overlap."""
 
-from collections.abc import Iterator
-
-from ...core import Frame, Strategy
-from ...scenarios.scene import Scene
+from ...core import Frame
 from .overlaps import Overlaps
-from .step import Arrays, Step
-from .workload import Answer
+from .step import Step
+from .workload import Answer, Player
 
 
 class Pairs(Overlaps):
@@ -19,16 +16,10 @@ class Pairs(Overlaps):
     def flags(self) -> list[str]:
         return []
 
-    def inputs(self, scene: Scene) -> Iterator[Step]:
-        return (Step(frame, {}) for frame in scene.frames())
+    def ask(self, player: Player, step: Step) -> Answer:
+        return (player.index.pairs(),)
 
-    def ask(self, strategy: Strategy, inputs: Arrays) -> Answer:
-        return (strategy.pairs(),)
-
-    def reference(self, frame: Frame, inputs: Arrays) -> Answer:
+    def reference(self, step: Step, previous: Frame | None) -> Answer:
         from ..verify.reference import true_pairs
 
-        return (true_pairs(frame),)
-
-    def brute_force_tests(self, n: int) -> float:
-        return n * (n - 1) / 2
+        return (true_pairs(step.frame),)

@@ -9,7 +9,10 @@ Arrays = dict[str, Array]
 
 
 class Step(NamedTuple):
-    """Every input has a row for each question. Floats are coordinates, and uint8s are layers."""
+    """Every input has a row for each question.
+
+    Rows of floats are points or boxes, and uint8s are layers.
+    """
 
     frame: Frame
     inputs: Arrays
@@ -43,5 +46,9 @@ def copied(step: Step) -> Step:
 
 def coordinates_of(step: Step) -> Arrays:
     """The boxes, and the inputs that must move with them."""
-    shapes = {name: array for name, array in step.inputs.items() if array.dtype.kind == "f"}
+    shapes = {
+        name: array
+        for name, array in step.inputs.items()
+        if array.dtype.kind == "f" and array.ndim > 1
+    }
     return {"boxes": step.frame.boxes} | shapes

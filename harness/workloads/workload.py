@@ -1,16 +1,19 @@
 """The interface of a workload: all that differs between one kind of question and another."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
 
 from ...core import Parameter
 from ...core.frame import Array, Frame
 from ...core.strategy import Capabilities, Strategy
 from ...scenarios.scene import Scene
 from ...strategies.spec import with_settings
-from .step import Arrays, Step
+from .step import Arrays, Step, copied
 
 Answer = tuple[Array, ...]
 
@@ -33,6 +36,8 @@ class Difference:
     question: int | None = None  # the row of the input at fault
     count: int = 1  # of faults like it
     only_touching: bool = False  # nothing is wrong but that boxes which only touch are missed
+    values: tuple[float, ...] = ()  # for `describe`: what it gave and what is right, or ids
+    part: int = 0  # of a mix
 
 
 class Description(NamedTuple):
@@ -42,25 +47,47 @@ class Description(NamedTuple):
     full: str  # for `cbench check`
 
 
+class Player:
+    """A strategy, with what a game keeps beside it from one frame to the next."""
+
+    def __init__(self, strategy: Strategy, sweeps: bool) -> None:
+        from ...strategies.derived.events import ContactLog  # these load Numba
+        from ...strategies.derived.swept import Swept
+
+        self.index: Any = Swept(strategy) if sweeps else strategy
+        self.update, self.log = self.index.update, ContactLog()
+
+
 class Workload(ABC):
     name: ClassVar[str]
-    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    parameters: ClassVar[tuple[Parameter, ...]] = ()  # if it has inputs, the first counts them
     input_names: ClassVar[tuple[str, ...]] = ()  # a step that has the first can be asked
     found: ClassVar[str]  # what `count` counts, in the plural
     subject: ClassVar[str] = "It"  # what is blamed for a fault
     capability: ClassVar[str | None] = None  # what a strategy declares false, to be spared it
+    answer_arrays: ClassVar[int] = 1  # in a strategy's answer, and in the reference's
+    compares_overlaps: ClassVar[bool] = False  # a difference is two boxes that overlap or do not
+    sweeps: ClassVar[bool] = False  # the index must hold each object's path, and not its box
+    recorded_as: ClassVar[str | None] = None  # what a recording calls such questions
 
     def __init__(self, **settings: Any) -> None:
         self.settings = {each.name: each.default for each in self.parameters} | settings
 
     @property
     def spec(self) -> str:
-        return with_settings(self.name, self.settings)
+        given = {k: v for k, v in self.settings.items() if v is not None and v is not False}
+        if given.get("recorded"):
+            del given[self.parameters[0].name]
+        return with_settings(self.name, given)
 
     @property
     def caption(self) -> str:
         """What a table or a plot must say of it, if anything."""
         return self.spec
+
+    @property
+    def parts(self) -> list["Workload"]:
+        return [self]
 
     def flags(self) -> list[str]:
         """How to ask for it on the command line."""
@@ -68,27 +95,48 @@ class Workload(ABC):
 
     def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
         """Why a strategy cannot run it on such a scene, or None if it can."""
-        return capabilities.obstacle(dims, dtype)
+        needs_query = self.capability and not getattr(capabilities, self.capability)
+        return capabilities.obstacle(dims, dtype, query=bool(needs_query))
 
     def questions(self) -> int:
-        """How many rows its inputs have in a frame."""
-        return 0
+        """How many rows its inputs have in a frame, unless they are recorded."""
+        return self.settings[self.parameters[0].name] if self.input_names else 0
 
-    @abstractmethod
+    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+        """What gives the inputs of one frame after another, by the scene's seed alone."""
+        return lambda frame: {}
+
     def inputs(self, scene: Scene) -> Iterator[Step]:
-        """Each frame with its questions, which depend on the scene's seed alone. Not timed."""
+        """Each frame with its questions. Not timed."""
+        ask = self.questioner(scene)
+        return (Step(frame, ask(frame)) for frame in scene.frames())
 
-    def made_up_inputs(self, boxes: Array, layers: Array | None) -> Arrays:
-        """For `cbench check`: a question at each of these boxes."""
+    def made_up_inputs(
+        self, boxes: Array, frame: Frame, layers: Array | None, rng: Generator
+    ) -> Arrays:
+        """For `cbench check`: as many questions about a frame as there are of these boxes."""
         return {}
 
-    @abstractmethod
-    def ask(self, strategy: Strategy, inputs: Arrays) -> Answer:
-        """The timed call, which follows `update()`."""
+    def player(self, strategy: Strategy) -> Player:
+        return Player(strategy, any(part.sweeps for part in self.parts))
 
     @abstractmethod
-    def reference(self, frame: Frame, inputs: Arrays) -> Answer:
+    def ask(self, player: Player, step: Step) -> Answer:
+        """The timed call, which follows `player.update()`."""
+
+    def derivations(self, derived: Collection[str]) -> dict[str, str]:
+        """Its calls that a strategy does not answer itself, and the call that each comes from."""
+        return {self.name: "query"} if self.name in derived else {}
+
+    @abstractmethod
+    def reference(self, step: Step, previous: Frame | None) -> Answer:
         """The right answer, by code that no strategy shares. It loads Numba."""
+
+    def references(self, steps: Iterable[Step]) -> Iterator[Answer]:
+        previous = None
+        for step in steps:
+            yield self.reference(step, previous)
+            previous = copied(Step(step.frame, {})).frame
 
     @abstractmethod
     def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
@@ -99,26 +147,47 @@ class Workload(ABC):
         """`names` holds the text of each id, where ids are text."""
 
     def shapes(self, inputs: Arrays) -> Array | None:
-        """A box for each question, to draw it by. None if it has no inputs."""
-        return inputs[self.input_names[0]] if self.input_names else None
+        """Its questions, if they are boxes."""
+        return None
+
+    def outlines(self, inputs: Arrays) -> list[Array]:
+        """For pictures: each question as a line through (x, y) points."""
+        return []
 
     @abstractmethod
-    def rows_found(self, answer: Answer) -> Array:
+    def rows_found(self, answer: Answer, frame: Frame) -> Array:
         """The boxes that a picture marks."""
 
     def count(self, answer: Answer) -> int:
         """How much a strategy's answer, or the reference's, has found."""
         return len(answer[0])
 
-    def brute_force_tests(self, n: int) -> float:
-        return n * self.questions()
+    def brute_force_tests(self, step: Step) -> float:
+        n = len(step.frame)
+        return n * len(step.inputs[self.input_names[0]]) if self.input_names else n * (n - 1) / 2
 
     def can_ask(self, step: Step) -> bool:
         return set(self.input_names[:1]) <= set(step.inputs)
 
+    def own_inputs(self, inputs: Arrays) -> Arrays:
+        return {name: inputs[name] for name in self.input_names if name in inputs}
+
+    def named_inputs(self, *arrays: Array | None) -> Arrays:
+        named = zip(self.input_names, arrays, strict=True)
+        return {name: np.ascontiguousarray(array) for name, array in named if array is not None}
+
     def shrink(self, inputs: Arrays) -> Iterator[Arrays]:
         """Smaller questions, for `cbench check`: each one alone."""
-        own = {name: inputs[name] for name in self.input_names if name in inputs}
+        own = self.own_inputs(inputs)
         count = max(map(len, own.values()), default=0)
         for row in range(count) if count > 1 else ():
             yield {name: array[row : row + 1] for name, array in own.items()}
+
+    def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:
+        """For `cbench check`: what is odd about a lone question, and the inputs without that."""
+        return iter(())
+
+
+def name_of_row(step: Step, row: int, names: Array | None) -> str:
+    own = step.frame.ids[row]
+    return str(own if names is None else names[own])

@@ -68,6 +68,7 @@ class Row:
     comparisons: int = 1
     method: str = "turns"
     counters: dict[str, float] = field(default_factory=dict)
+    derived: list[str] = field(default_factory=list)
     hosts: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -114,13 +115,12 @@ def independent(values: Iterable[tuple[int, float]]) -> list[float]:
 
 def ratio(row: Row, other: Row, comparisons: int | None = None) -> Ratio | None:
     """The time of `row` over that of `other`, from rounds that both ran on the same host."""
-    theirs = {(s.scene, s.round, s.host): replay_ms(s) for s in other.samples}
-    logs = [
-        (sample.scene, math.log(own / partner))
-        for sample in row.samples
-        if (partner := theirs.get((sample.scene, sample.round, sample.host), 0)) > 0
-        and (own := replay_ms(sample)) > 0
-    ]
+    theirs, logs = {(s.scene, s.round, s.host): s for s in other.samples}, []
+    for sample in row.samples:
+        if partner := theirs.get((sample.scene, sample.round, sample.host)):
+            couples = zip(*(s.pass_ms or [replay_ms(s)] for s in (sample, partner)), strict=False)
+            if passes := [math.log(own / their) for own, their in couples if min(own, their) > 0]:
+                logs.append((sample.scene, statistics.median(passes)))
     if not logs:
         return None
     return ratio_interval(independent(logs), comparisons or row.comparisons, row.method == "turns")
@@ -235,6 +235,9 @@ def _add_remarks(row: Row) -> None:
     row.doubts = distinct(doubt for sample in row.samples for doubt in sample.doubts)[:3]
     row.notes = distinct(note for sample in row.samples for note in sample.notes)
     row.warnings = distinct(text for sample in row.samples for text in sample.warnings)[:5]
+    derived = {call: base for sample in row.samples for call, base in sample.derived.items()}
+    row.derived = list(derived)
+    row.notes += [f"cbench derives {call} from its {base}()" for call, base in derived.items()]
     shares = [sample.cpu_share for sample in row.samples if sample.cpu_share is not None]
     if shares and statistics.median(shares) > 1.25 * (row.threads or 1):
         row.notes.append(f"it kept {statistics.median(shares):.1f} cores busy, not {row.threads}")

@@ -18,7 +18,7 @@ SAMPLE_COLUMNS = (*SAMPLE_KEYS, "status", "reason", "ms_per_frame", "peak_bytes"
 def flat_rows(rows: list[Row]) -> list[Flat]:
     flats = [row.export() for row in rows]
     for flat in flats:
-        for name in ("hosts", "doubts", "notes", "warnings"):
+        for name in ("derived", "hosts", "doubts", "notes", "warnings"):
             flat[name] = "; ".join(flat[name])
         counters = flat.pop("counters")
         flat |= {f"counter_{name}" if name in flat else name: v for name, v in counters.items()}

@@ -56,9 +56,15 @@ def _draw(axes: Axes, example: Counterexample, number: int) -> None:
         named.setdefault(flat, []).append(str(name))
         if name in guilty or flat not in colours:
             colours[flat] = "#D55E00" if name in guilty or not guilty else "#0072B2"
-    for box in example.probes or () if number == len(example.frames) - 1 else ():
-        named.setdefault(flat := (box[0], box[1], box[dims], box[dims + 1]), []).append("probe")
-        colours[flat] = "#009E73"
+    for line in example.outlines if number == len(example.frames) - 1 else ():
+        axes.plot(*zip(*line, strict=True), color="#009E73", marker="o", markevery=[0])
+        axes.annotate(
+            example.workload,
+            (line[0][0], line[0][1]),
+            (5, -12),
+            textcoords="offset points",
+            color="#009E73",
+        )
     for (x0, y0, x1, y1), names in named.items():
         colour = colours[x0, y0, x1, y1]
         look = {"facecolor": (colour, 0.2), "edgecolor": colour, "linewidth": 1.5}

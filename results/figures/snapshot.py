@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -26,7 +26,7 @@ _COLOURS = {
     "colliding": "#D55E00",
     "tested against it": "#009E73",
 }
-_CELLS = "#555555"
+_CELLS, _QUESTIONS = "#555555", "#7A3E9D"
 _PANEL_INCHES = 5.6
 _SPECK = 1 / 500  # of the view. A smaller box is drawn as a dot
 _MANY = 4000  # shapes. More than this are stored in an SVG as pixels
@@ -106,7 +106,7 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
         )
         drawn.add("cells or nodes")
     facts = [
-        plural(view.pairs, "pair"),
+        plural(view.pairs, snapshot.found.removesuffix("s")),
         *only_if(view.tests is not None, [f"{short(view.tests)} tests"]),
     ]
     if snapshot.focus is None:
@@ -136,13 +136,17 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
         _objects(axes, own, window, "#000000")
         axes.plot(*(own[:, :2] / 2 + own[:, 2:] / 2).T, "ko", markersize=16, fillstyle="none")
         drawn |= {"tested against it", "focus"}
+    if lines := snapshot.outlines:
+        axes.add_collection(LineCollection(lines, colors=_QUESTIONS, linewidths=0.9), autolim=False)
+        axes.plot(*np.transpose([line[0] for line in lines]), ".", color=_QUESTIONS, markersize=4)
+        drawn.add("questions")
     span = window[2:] - window[:2]
     axes.set(xlim=window[::2], ylim=window[1::2][:: -1 if snapshot.y_down else 1])
     axes.set_box_aspect(min(max(span[1] / span[0], 0.25), 2))
     axes.grid(False)
     axes.tick_params(labelsize=8, colors=GUIDE)
     axes.set_title(shorten(spec, 26), loc="left", fontweight="bold")
-    said = "WRONG PAIRS" if view.wrong else ", ".join(facts)
+    said = "WRONG" if view.wrong else ", ".join(facts)
     axes.set_title(said, loc="right", fontsize=9, color=ALARM if view.wrong else GUIDE)
     return drawn
 
@@ -158,10 +162,9 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
         drawn |= _panel(axes, snapshot, spec, view, window)
     for spare in panels[count:]:
         spare.remove()
+    labels = {"apart": "others"} | ({"colliding": "found"} if snapshot.outlines else {})
     handles: list[Any] = [
-        Patch(
-            facecolor=(colour, 0.45), edgecolor=colour, label="others" if name == "apart" else name
-        )
+        Patch(facecolor=(colour, 0.45), edgecolor=colour, label=labels.get(name, name))
         for name, colour in _COLOURS.items()
         if name in drawn
     ]
@@ -170,6 +173,8 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
         handles.insert(
             0, Line2D([], [], marker="o", color="k", ls="none", fillstyle="none", label=name)
         )
+    if "questions" in drawn:
+        handles.append(Line2D([], [], color=_QUESTIONS, marker=".", label="questions"))
     if "cells or nodes" in drawn:
         handles.append(Line2D([], [], color=_CELLS, linewidth=0.7, label="cells or nodes"))
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=9)

@@ -8,18 +8,21 @@ from ...core.branchless import only_if
 
 @dataclass
 class Counterexample:
-    kind: str  # missed, extra, repeated, invalid, crash or hang. It shows in the last frame
+    kind: str  # missed, extra, repeated, inexact, invalid, crash or hang, in the last frame
     frames: list[list[list[float]]]
     ids: list[list[int]]
     dims: int
     dtype: str
-    rows: list[int] | None  # of the pair at fault. With `probes`, the first is a probe's row
+    rows: list[int] | None  # of the pair at fault. With `questions`, the first is a question's
     only_touching: bool
     traits: list[str]
     world: list[float] | None
     probes: list[list[float]] | None
     layers: list[list[int]] | None
     collide: list[list[int]] | None
+    workload: str = "pairs"
+    questions: dict[str, list] = field(default_factory=dict)  # of the last frame
+    outlines: list[list[list[float]]] = field(default_factory=list)  # the same, to be drawn
     csv: str | None = None
     png: str | None = None
     replay: str | None = None
@@ -30,7 +33,7 @@ class Counterexample:
 
     @property
     def guilty_ids(self) -> set[int]:
-        rows = (self.rows or [])[self.probes is not None :]
+        rows = (self.rows or [])[bool(self.questions) :]
         return {self.ids[-1][row] for row in rows if 0 <= row < len(self.ids[-1])}
 
     def flags(self) -> list[str]:

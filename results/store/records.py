@@ -97,6 +97,7 @@ class Replay(Record):
     search_ns: list[int] = Field(default_factory=list)
     pairs: list[int] = Field(default_factory=list)
     tests: list[int] | None = None
+    pass_ms: list[float] = Field(default_factory=list)  # ms per frame of each pass, in order
     counters: dict[str, float] = Field(default_factory=dict)  # means over the timed frames
     overhead_ns: float | None = None
     untimed_ns: int | None = None  # all that an adapter set aside, such as converting types
@@ -104,6 +105,7 @@ class Replay(Record):
     cpu_share: float | None = None  # processor time over elapsed time
     threads: int = 1
     self_timed: bool = False
+    derived: dict[str, str] = Field(default_factory=dict)  # calls, and the call each came from
     doubts: list[str] = Field(default_factory=list)  # reasons not to believe its times
     notes: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)

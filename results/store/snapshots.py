@@ -26,3 +26,5 @@ class Snapshot:
     focus_name: str | None
     y_down: bool
     views: dict[str, View]  # by strategy
+    found: str  # what a view's `pairs` counts
+    outlines: list[Array]  # of the questions

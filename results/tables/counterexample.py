@@ -13,7 +13,7 @@ def counterexample_table(example: Counterexample) -> Table:
     if len(records) > _MOST_LISTED:
         records = [record for record in records if record[1] in guilty][-10:] or records[-10:]
     notes = only_if(records is not everything, [f"... and {len(everything) - len(records):,} more"])
-    notes += [f"probe {k}: {list(map(plain, p))}" for k, p in enumerate(example.probes or ())]
+    notes += [f"{name.replace('_', ' ')}: {rows}" for name, rows in example.questions.items()]
     notes += [f"world: {list(map(plain, example.world))}"] if example.world else []
     cells = [[Cell(str(value)) for value in record] for record in records]
     return Table("The smallest scene found", example.headings(), cells, notes, labels=0)

@@ -65,7 +65,8 @@ def thread_count(run: Run) -> str:
 
 
 def label(row: Row) -> str:
-    return f"{row.strategy} (self-timed)" if row.self_timed else row.strategy
+    marks = [*only_if(row.self_timed, ["self-timed"]), *only_if(row.derived, ["derived"])]
+    return row.strategy + only_if(marks, f" ({', '.join(marks)})")
 
 
 def _status(row: Row) -> Cell:
@@ -142,7 +143,9 @@ def _counts(rows: list[Row], run: Run) -> Table:
     ]
     pairs = [Cell(short(row.pairs_per_frame), "good", row.pairs_per_frame) for row in found]
     lines.insert(0, [Cell(f"{run.workload.found} found"), *pairs])
-    return Table(f"{rows[0].scenario}: pairs, and box tests, per frame", headings, lines)
+    return Table(
+        f"{rows[0].scenario}: {run.workload.found}, and box tests, per frame", headings, lines
+    )
 
 
 def against_best(row: Row, best: Row) -> Cell:
@@ -169,9 +172,9 @@ def _ranking(race: list[Row], run: Run, swept: bool) -> Table:
         ]
         for row in order
     ]
-    notes, spare = [], ("memory", "worst", "pairs", "p95", "tests")
+    notes, spare = [], ("memory", "worst", run.workload.found, "p95", "tests")
     if not swept:
-        headings[6:6] = ["pairs", "tests"]
+        headings[6:6] = [run.workload.found, "tests"]
         for line, row in zip(lines, order, strict=True):
             line[6:6] = [Cell(short(v), "", v) for v in (row.pairs_per_frame, row.tests_per_frame)]
         notes = _notes(race, run)

@@ -52,6 +52,20 @@ Listed = Annotated[
 ]
 
 
+WorkloadText = Annotated[
+    str, BeforeValidator(lambda v: "+".join(map(_workload_part, v)) if isinstance(v, list) else v)
+]
+
+
+def _workload_part(item: Any) -> str:
+    """`raycast:rays=200`, or the same as a mapping: `raycast: {rays: 200}`."""
+    if not isinstance(item, dict):
+        return str(item)
+    if len(item) != 1 or not isinstance(settings := next(iter(item.values())), dict):
+        raise ValueError(f"found {quote(item)}. Write for example raycast: {{rays: 200}}.")
+    return f"{next(iter(item))}:{','.join(f'{key}={value}' for key, value in settings.items())}"
+
+
 class Pool(Model):
     parked: Fraction = 0.5
     layer: str = "parked"
@@ -187,6 +201,7 @@ class Scenario(Model):
     events: list[Event] = Field(default_factory=list)
     rows: Annotated[RowOrder, _NAME] = "grouped"
     physics: Physics = Physics()
+    workload: WorkloadText | None = None
 
     @property
     def axes(self) -> int:

@@ -14,11 +14,12 @@ import numpy as np
 
 from ...core import Frame, Parameter
 from ...core.limits import MAX_PAIRS
-from ..kernel.compiled import Compiled
+from ..kernel.closest import Closest
+from ..kernel.compiled import Walking
 from ..kernel.ids import NEW, previous_rows, same_ids
 from ..kernel.jit import Array, kernel
 from ..kernel.slots import FOUND, Sink, Slots, box_of_row, store
-from .search import Near, find_hits, find_pairs
+from .search import Near, find_closest, find_hits, find_pairs
 from .tree import (
     HEIGHT,
     LEFT,
@@ -103,7 +104,7 @@ def refresh(
     return escaped
 
 
-class DynamicBvh(Compiled):
+class DynamicBvh(Walking):
     """A persistent tree of fattened boxes, as in Box2D and Bullet."""
 
     parameters = (
@@ -186,6 +187,9 @@ class DynamicBvh(Compiled):
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self._tree, self.slots, self._stack(), probes, sink)
+
+    def walk(self, closest: Closest) -> None:
+        find_closest(self._tree, self.slots, np.empty((self._depth() + 2, 3)), closest)
 
     def counters(self) -> dict[str, float]:
         shape = {"nodes": max(2 * self.n - 1, 0), "depth": self._depth()}

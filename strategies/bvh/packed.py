@@ -14,8 +14,10 @@ from the rest, which leave the curve too coarse to tell the others apart.
 import numpy as np
 
 from ...core import Frame
+from ...results.analysis.stats import LEVEL
 from ..kernel.box_test import LANES, overlap_bits
-from ..kernel.compiled import Compiled
+from ..kernel.closest import KEY, NODE, Closest, begin, key_of, push_in_order, scan_closest, worst
+from ..kernel.compiled import Walking
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import TESTS, Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
 from ..kernel.vectors import lowest_bit
@@ -119,7 +121,32 @@ def find_hits(slots: Slots, levels: Array, stack: Array, probes: Array, sink: Si
                 hits &= hits - 1
 
 
-class PackedBvh(Compiled):
+@kernel
+def find_closest(slots: Slots, levels: Array, stack: Array, closest: Closest) -> None:
+    """The closest child first. See `kernel/closest.py`."""
+    for question in range(len(closest.lines)):
+        line = begin(closest, question, slots)
+        waiting = push_in_order(stack, 0, 0, 0.0, levels[-2], len(levels) - 2)
+        while waiting:
+            waiting -= 1
+            level, siblings = int(stack[waiting, LEVEL]), waiting
+            if stack[waiting, KEY] >= worst(closest, question):
+                continue
+            first, stop = children(levels, level, int(stack[waiting, NODE]))
+            if level == 1:
+                scan_closest(slots, first, stop, closest, question)
+                continue
+            closest.tally[TESTS] += stop - first
+            near = overlap_bits(slots.columns, first, box_of_row(closest.window, 0, slots))
+            near &= (1 << stop - first) - 1
+            while near:
+                child, near = first + lowest_bit(near), near & near - 1
+                key = key_of(closest, line, box_in_slot(slots, child))
+                if key < worst(closest, question):
+                    waiting = push_in_order(stack, siblings, waiting, key, child, level - 1)
+
+
+class PackedBvh(Walking):
     """A tree of enclosing boxes, rebuilt every frame in Morton order."""
 
     def __init__(self) -> None:
@@ -147,6 +174,9 @@ class PackedBvh(Compiled):
     def find_hits(self, probes: Array, sink: Sink) -> None:
         if self.n:
             find_hits(self.slots, self._levels, self._stack, probes, sink)
+
+    def walk(self, closest: Closest) -> None:
+        find_closest(self.slots, self._levels, np.empty((LANES * len(self._levels), 3)), closest)
 
     def counters(self) -> dict[str, float]:
         shape = {"nodes": int(self._levels[-1]) - self.n, "depth": len(self._levels) - 2}

@@ -7,6 +7,7 @@ tree only for the leaves that are `stale`: new, moved or gone since the list was
 from typing import NamedTuple
 
 from ...core.limits import MAX_PAIRS
+from ..kernel.closest import KEY, NODE, Closest, begin, key_of, push_in_order, scan_closest, worst
 from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
 from ..kernel.slots import (
     FOUND,
@@ -125,3 +126,26 @@ def find_hits(tree: Bvh, slots: Slots, stack: Array, probes: Array, sink: Sink) 
             for side in (LEFT, RIGHT):
                 stack[waiting, 0] = tree.links[node, side]
                 waiting += meets(tree, tree.links[node, side], box, sink)
+
+
+@kernel
+def find_closest(tree: Bvh, slots: Slots, stack: Array, closest: Closest) -> None:
+    """The closer child first. See `kernel/closest.py`."""
+    for question in range(len(closest.lines)):
+        line = begin(closest, question, slots)
+        waiting = push_in_order(stack, 0, 0, 0.0, tree.state[ROOT], 0)
+        while waiting:
+            waiting -= 1
+            node, siblings = int(stack[waiting, NODE]), waiting
+            if stack[waiting, KEY] >= worst(closest, question):
+                continue
+            if tree.links[node, HEIGHT] == 0:
+                row = tree.links[node, LEFT]
+                scan_closest(slots, row, row + 1, closest, question)
+                continue
+            closest.tally[TESTS] += 2
+            for side in (LEFT, RIGHT):
+                child = tree.links[node, side]
+                key = key_of(closest, line, box_of_row(tree.bounds, child, slots))
+                if key < worst(closest, question):
+                    waiting = push_in_order(stack, siblings, waiting, key, child, 0)

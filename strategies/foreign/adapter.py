@@ -14,11 +14,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core import Capabilities, Frame, InputError, Strategy
+from ...core import Capabilities, Frame, InputError
 from ...core.branchless import only_if
 from ...core.errors import BadAnswer, quote
-from ...core.frame import Array, as_boxes
-from ..kernel.compiled import layers_matter, not_updated, probe_layers
+from ...core.frame import Array
+from ...core.questions import CALLS, as_points, as_radii
+from ..derived.answering import Answering, not_updated
+from ..derived.probing import offer_hits
+from ..kernel.closest import Closest
+from ..kernel.compiled import layers_matter
 from ..kernel.jit import kernel
 
 _FORM = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
@@ -39,13 +43,15 @@ def keep_overlapping(found: Array, asking: Array, boxes: Array, same: bool) -> i
     return kept
 
 
-class Adapter(Strategy):
+class Adapter(Answering):
     """Subclasses call the foreign code in `foreign_update`, `foreign_pairs` and `foreign_query`."""
 
     repeats_pairs = True  # whether its candidates may hold a pair twice
+    offers_candidates = False  # whether `foreign_call` gives (question, row) for cbench to measure
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
+        self.derived = tuple(call for call in CALLS if not getattr(capabilities, call))
         self._shape = (-1, 0)
         self._boxes: Array = np.empty((0, 0))
         self._filter: tuple[Array, Array] | None = None  # layers, and which collide
@@ -59,6 +65,10 @@ class Adapter(Strategy):
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Any:
         raise NotImplementedError("this strategy has no query()")
+
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        """raycast(), nearest() or within(), if its capabilities have that. Or NotImplemented."""
+        return NotImplemented
 
     @contextmanager
     def untimed(self) -> Iterator[None]:
@@ -76,8 +86,8 @@ class Adapter(Strategy):
             self._filter = None
             if layers_matter(frame):
                 self._filter = frame.layers.copy(), frame.collides.copy()
-            if self.capabilities.candidates:
-                self._boxes = frame.boxes.copy()
+            self._boxes = frame.boxes.copy()
+            self.forget_boxes(frame.dims, len(frame.collides) if self._filter else 0)
         self.foreign_update(frame)
 
     def pairs(self) -> Array:
@@ -86,18 +96,56 @@ class Adapter(Strategy):
         found = self._rows(self.foreign_pairs(), None)
         return self._exact(found, self._boxes, self._filter[0] if self._filter else None)
 
-    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
-        if self._shape[0] < 0:
-            raise not_updated()
-        boxes, asking = as_boxes(probes, "probes", self._shape[1]), None
+    def boxes_by_row(self) -> Array:
+        return self._boxes
+
+    def hits(self, probes: Array, layers: Array | None) -> Array:
         with self.untimed():
-            if layers is not None:
-                asking = probe_layers(
-                    layers, len(boxes), len(self._filter[1]) if self._filter else 64
-                )
-            theirs = boxes.copy()
-        found = self.foreign_query(theirs, asking if self.capabilities.layers else None)
-        return self._exact(self._rows(found, len(boxes)), boxes, asking)
+            theirs = probes.copy()
+        found = self.foreign_query(theirs, layers if self.capabilities.layers else None)
+        return self._exact(self._rows(found, len(probes)), probes, layers)
+
+    def _answers_itself(self, call: str, layers: Array | None) -> bool:
+        """The closest box of all says nothing of the closest on some layers."""
+        unfiltered = layers is None or not self._filter or self.capabilities.layers
+        return bool(getattr(self.capabilities, call) and unfiltered)
+
+    def find_closest(self, closest: Closest, layers: Array | None) -> None:
+        call, k = "raycast" if closest.is_ray else "nearest", closest.keys.shape[1]
+        with self.untimed():
+            starts, ends = (half.copy() for half in np.hsplit(closest.lines, 2))
+        own = layers if self.capabilities.layers else None
+        answer = NotImplemented
+        if self._answers_itself(call, layers):
+            answer = self.foreign_call(call, starts, ends if closest.is_ray else k, own)
+        if answer is NotImplemented:
+            self.derived = tuple({*self.derived, call})
+            return super().find_closest(closest, layers)
+        if self.offers_candidates:
+            everyone = np.arange(len(starts), dtype=np.int32)
+            return offer_hits(self.layout(), closest, everyone, self._rows(answer, len(starts)))
+        with self.untimed():
+            closest.rows[:], closest.keys[:] = _as_closest(answer, closest.keys.shape, call)
+
+    def within(
+        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
+    ) -> Array:
+        if not self.capabilities.within or self.offers_candidates:
+            return super().within(points, radius, layers)
+        points = as_points(points, "points", self.dims)
+        radii, asking = as_radii(radius, len(points)), self.asking_layers(layers, len(points))
+        return self._near(points.copy(), radii.copy(), asking)
+
+    def near_circles(self, lines: Array, radii: Array, layers: Array | None) -> Array:
+        if not self.capabilities.within:
+            return super().near_circles(lines, radii, layers)
+        return self._near(lines[:, : self.dims].copy(), radii, layers)
+
+    def _near(self, points: Array, radii: Array, layers: Array | None) -> Array:
+        found = self.foreign_call(
+            "within", points, radii, layers if self.capabilities.layers else None
+        )
+        return self._on_layers(self._rows(found, len(points)), layers)
 
     def _rows(self, answer: Any, probes: int | None) -> Array:
         """An answer as an int32 array, the lesser row first unless one of the two is a probe."""
@@ -123,6 +171,9 @@ class Adapter(Strategy):
                 keys = np.sort(found.view(np.int64).ravel())
                 found = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]].view(np.int32)
             found = found.reshape(-1, 2).copy()
+        return self._on_layers(found, layers)
+
+    def _on_layers(self, found: Array, layers: Array | None) -> Array:
         if self._filter and layers is not None and not self.capabilities.layers:
             self._notes["cbench filters its pairs by layer, inside the timed region"] = None
             own, collides = self._filter
@@ -153,3 +204,18 @@ def _as_array(answer: Any) -> Array:
     if not whole:
         raise BadAnswer(f"it returned {quote(tuple(found[0].tolist()))} as a pair. {_FORM}")
     return found
+
+
+def _as_closest(answer: Any, shape: tuple[int, ...], call: str) -> tuple[Array, Array]:
+    try:
+        rows, keys = (np.asarray(part, np.float64).reshape(shape) for part in answer)
+        if (np.abs(rows) < 2**31).all() and (rows == rows // 1).all():
+            return rows, keys
+    except (TypeError, ValueError):
+        pass
+    wanted = (
+        f"rows and t, {shape[0]} of each"
+        if call == "raycast"
+        else f"rows and distances, of shape {shape}"
+    )
+    raise BadAnswer(f"its {call}() returned {quote(answer)}. Return {wanted}.")

@@ -157,6 +157,20 @@ class _Connection:
                 raise self._gone(f"after {start + len(lines):,} of {count:,} pairs") from None
         return found
 
+    def read_closest(self, count: int) -> tuple[Array, Array]:
+        """Lines `ROW VALUE`, or `-1` alone where there is no box."""
+        found = np.empty((count, 2))
+        for index in range(count):
+            words = self._line("ROW VALUE")
+            try:
+                found[index] = (
+                    (-1, np.inf) if words[0] == "-1" else (int(words[0]), float(words[1]))
+                )
+            except (ValueError, IndexError, OverflowError):
+                said = quote(" ".join(words))
+                raise self.fault(f"said {said} in place of `ROW VALUE`. {_STDOUT}") from None
+        return found[:, 0], found[:, 1]
+
     def _gone(self, when: str) -> StrategyFault:
         try:
             return self.fault(f"{describe_exit(self._process.wait(1))} {when}")
@@ -200,6 +214,7 @@ class Program(Adapter):
             send_rows(frame.collides.astype(int))
         send_rows(frame.ids, boxes, *only_if(layered, [frame.layers]))
         self._frame_times.append(0)
+        self._tests = None
         self._account(start, *self._connection.numbers("updated", "NANOSECONDS"))
 
     def foreign_pairs(self) -> Array:
@@ -213,6 +228,25 @@ class Program(Adapter):
         self._send_questions(probes, layers=layers)
         return self._answer(start)
 
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        start, count = time.perf_counter_ns(), len(points)
+        self._connection.send(f"{call} {count}{only_if(call == 'nearest', f' {second}')}\n")
+        self._send_questions(points, *only_if(call != "nearest", [second]), layers=layers)
+        if call == "within":
+            return self._answer(start)
+        lines, own, *tests = self._connection.numbers("found", "K", "NANOSECONDS", "[TESTS]")
+        wanted = count * (second if call == "nearest" else 1)
+        if lines != wanted:
+            raise self._connection.fault(f"announced {lines:,} lines for `{call}`, not {wanted:,}")
+        found = self._connection.read_closest(lines)
+        self._count_tests(tests)
+        self._account(start, own)
+        return found
+
+    def _count_tests(self, tests: list[int]) -> None:
+        if tests:
+            self._tests = (self._tests or 0) + tests[0]
+
     def _send_questions(self, *tables: Array, layers: Array | None) -> None:
         own = np.full(len(tables[0]), -1) if layers is None else layers
         self._connection.send_rows(*tables, *only_if(self.capabilities.layers, [own]))
@@ -220,7 +254,7 @@ class Program(Adapter):
     def _answer(self, start: int) -> Array:
         count, own, *tests = self._connection.numbers("found", "K", "NANOSECONDS", "[TESTS]")
         found = self._connection.read_pairs(count)
-        self._tests = tests[0] if tests else None
+        self._count_tests(tests)
         self._account(start, own)
         return found
 

@@ -4,7 +4,7 @@ import inspect
 import math
 import sys
 import types
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from ...core import Capabilities, Frame, InputError, Strategy
 from ...core.branchless import only_if
 from ...core.errors import quote, suggest
 from ...core.frame import Array
+from ...core.questions import CALLS
 from ...core.strategy import Make
 from ..revisions import file_of
 from ..spec import Spec, read_settings
@@ -22,33 +23,47 @@ from .declarations import read_capabilities, read_parameters
 
 class _Function(Adapter):
     def __init__(
-        self, find_pairs: Any, query: Any, settings: dict[str, Any], capabilities: Capabilities
+        self,
+        find_pairs: Any,
+        module: dict[str, Any],
+        settings: dict[str, Any],
+        capabilities: Capabilities,
     ) -> None:
-        self._find_pairs, self._find_hits = find_pairs, query
+        query = module.get("query") if _accepts(module.get("query"), None, None) else None
+        self._find_pairs, self._find_hits, self._module = find_pairs, query, module
         self._settings = settings
         asks = callable(query) and capabilities.query
-        super().__init__(replace(capabilities, layers=False, query=asks))
+        super().__init__(
+            replace(
+                capabilities, layers=False, query=asks, **_own_calls(module.get, capabilities, 1)
+            )
+        )
 
     def about(self) -> str:
         return self._find_pairs.__doc__ or "Your own Python function."
 
     def foreign_update(self, frame: Frame) -> None:
-        with self.untimed():  # a function does all its work later, and needs no copy of its own
-            self._given = frame.boxes.copy()
+        """A function does all its work later."""
 
     def _call(self, function: Any, *arguments: Array, **settings: Any) -> Any:
         with self.untimed():  # it may sort or scale its boxes in place
-            boxes = self._given.copy()
+            boxes = self.boxes_by_row().copy()
         return function(boxes, *arguments, **settings)
 
     def foreign_pairs(self) -> Any:
         return self._call(self._find_pairs, **self._settings)
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Any:
+        return self._call_with_its_settings(self._find_hits, probes)
+
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        return self._call_with_its_settings(self._module[call], points, second)
+
+    def _call_with_its_settings(self, function: Any, *arguments: Any) -> Any:
         with self.untimed():
-            takes = inspect.signature(self._find_hits).parameters
+            takes = inspect.signature(function).parameters
             settings = {key: value for key, value in self._settings.items() if key in takes}
-        return self._call(self._find_hits, probes, **settings)
+        return self._call(function, *arguments, **settings)
 
 
 class _Instance(Adapter):
@@ -59,7 +74,8 @@ class _Instance(Adapter):
         self._wants_layers = asks and not _accepts(instance.query, None)
         if self._wants_layers:
             asks = capabilities.layers and _accepts(instance.query, None, None)
-        super().__init__(replace(capabilities, query=asks and capabilities.query))
+        own = _own_calls(lambda name: getattr(instance, name, None), capabilities, 0)
+        super().__init__(replace(capabilities, query=asks and capabilities.query, **own))
         self.threads = int(getattr(instance, "threads", 1))
 
     def foreign_update(self, frame: Frame) -> None:
@@ -72,6 +88,9 @@ class _Instance(Adapter):
         if layers is None and not self._wants_layers:
             return self._instance.query(probes)
         return self._instance.query(probes, layers)
+
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        return getattr(self._instance, call)(points, second, *only_if(layers is not None, [layers]))
 
     def counters(self) -> dict[str, float]:
         counters = getattr(self._instance, "counters", {})
@@ -97,6 +116,26 @@ class _Instance(Adapter):
     def _optional(self, name: str, *arguments: Any) -> Any:
         method = getattr(self._instance, name, None)
         return method(*arguments) if callable(method) else None
+
+
+def _own_calls(find: Callable[[str], Any], declared: Capabilities, skip: int) -> dict[str, Any]:
+    """Which of raycast(), nearest() and within() it has. `skip` arguments come before the points.
+
+    A game's own code often has a method of such a name that takes one ray or one point. So unless
+    it is declared, one counts only if it takes `layers`, or its first argument is named as cbench's
+    is.
+    """
+
+    def has(call: str) -> bool:
+        function, said = find(call), getattr(declared, call)
+        if getattr(function, "__func__", None) is getattr(Strategy, call):
+            return False
+        if said is False or not _accepts(function, *[None] * (skip + 2)):
+            return False
+        names = list(inspect.signature(function).parameters)
+        return said or "layers" in names or names[skip : skip + 1] in (["starts"], ["points"])
+
+    return {call: has(call) for call in CALLS}
 
 
 def _is_number(value: Any) -> bool:
@@ -141,13 +180,12 @@ def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> M
             f"{spec.name}: {wanted} is called with {given}. "
             f"Give its other arguments defaults, or set them as {spec.name}:key=value."
         )
-    query = module.get("query") if _accepts(module.get("query"), None, None) else None
 
     def make() -> Strategy:
         if is_class:
             strategy = _Instance(target(**settings), capabilities)
         else:
-            strategy = _Function(target, query, settings, capabilities)
+            strategy = _Function(target, module, settings, capabilities)
         strategy.parameters = parameters
         return strategy
 

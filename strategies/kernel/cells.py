@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core import Frame, StrategyWarning
-from .compiled import Compiled
+from .closest import Closest, begin, crossing, distance, enclose, scan_closest, worst
+from .compiled import Walking
 from .jit import Array, inline, kernel
+from .slots import Box, Slots, box_of_row
 
 MAX_CELLS = 1 << 24  # for a cell size that was asked for
 SCALE = 0.25  # lengths are kept in quarters, so that no difference of coordinates can overflow
@@ -68,12 +70,65 @@ def occupancy(cells: Cells, count: int) -> tuple[int, int]:
     return occupied, fullest
 
 
+@inline
+def cells_under(
+    cells: Cells, box: Box, axis: int, per_cell: float, margin: float
+) -> tuple[int, int]:
+    """The range of cells on an axis that a box touches, once it is `margin` cells wider."""
+    dims, last = len(box) // 2, cells.shape[axis] - 3.0
+    if axis >= dims:
+        return 0, 1
+    low = position(cells, axis, box[axis % dims], per_cell) - margin
+    high = position(cells, axis, box[dims + axis % dims], per_cell) + margin
+    return clamped(low, last) + 1, clamped(high, last) + 2
+
+
+@kernel
+def find_closest(
+    slots: Slots, cells: Cells, size: float, margin: float, area: Array, closest: Closest
+) -> None:
+    """A ray moves on a cell at a time, and a point looks in ring after ring of cells.
+
+    Each step takes the cells under a box, without those of the step before. See `closest.py`.
+    """
+    dims, bounds = len(slots.columns) // 2, box_of_row(area, 1, slots)
+    for question in range(len(closest.lines)):
+        line, (u0, u1, v0, v1, w0, w1) = begin(closest, question, slots), (0, 0, 0, 0, 0, 0)
+        scan_closest(slots, 0, cells.start[1], closest, question)  # what `grid-multi` keeps apart
+        reached, last, step = distance(line, bounds), np.inf, size / SCALE
+        if closest.is_ray:
+            (reached, last), longest = crossing(line, bounds), 0.0
+            for axis in range(dims):
+                longest = max(longest, abs(SCALE * line[dims + axis] - SCALE * line[axis]))
+            step = max(size / longest, 1e-15)
+        while reached <= last and worst(closest, question) > reached:
+            further = reached + (step if closest.is_ray else max(step, reached / 4))
+            enclose(closest.is_ray, line, reached, further, area, 0)
+            box = box_of_row(area, 0, slots)
+            x0, x1 = cells_under(cells, box, 0, 1 / size, margin)
+            y0, y1 = cells_under(cells, box, 1, 1 / size, margin)
+            z0, z1 = cells_under(cells, box, 2, 1 / size, margin)
+            for z in range(z0, z1):
+                for y in range(y0, y1):
+                    start = cells.start[(z * cells.shape[1] + y) * cells.shape[0] :]
+                    seen = v0 <= y < v1 and w0 <= z < w1
+                    left, right = (min(max(u0, x0), x1), max(min(u1, x1), x0)) if seen else (x1, x1)
+                    for a, b in ((x0, left), (right, x1)):
+                        scan_closest(slots, start[a], start[b], closest, question)
+            u0, u1, v0, v1, w0, w1, reached = x0, x1, y0, y1, z0, z1, further
+            depth = cells.shape[2] - 2 if dims == 3 else 1
+            if (x1 - x0, y1 - y0, z1 - z0) == (cells.shape[0] - 2, cells.shape[1] - 2, depth):
+                break
+
+
 def cell_boxes(places: Array, widths: Any, origin: Any) -> Array:
     """From whole-number places in a grid to boxes."""
     return np.hstack([origin + places * widths, origin + (places + 1) * widths])
 
 
-class Gridded(Compiled):
+class Gridded(Walking):
+    overhang = 0.0  # how many cells a box may reach beyond those that list it
+
     def __init__(self, cell: float | None) -> None:
         super().__init__()
         self.asked_size, self._warned = cell, False
@@ -113,6 +168,10 @@ class Gridded(Compiled):
                 StrategyWarning,
                 stacklevel=4,
             )
+
+    def walk(self, closest: Closest) -> None:
+        area = np.array([self.grid.bounds] * 2)
+        find_closest(self.slots, self.grid, self.size, self.overhang, area, closest)
 
     def counters(self) -> dict[str, float]:
         occupied, fullest = occupancy(self.grid, self.count)

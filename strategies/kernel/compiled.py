@@ -4,41 +4,25 @@ from abc import abstractmethod
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ...core import Capabilities, Frame, InputError, Parameter, Strategy
-from ...core.frame import Array, as_boxes, as_layers
-from ...core.limits import MAX_LAYERS, MAX_PAIRS, too_many_pairs
+from ...core import Capabilities, Frame, Parameter
+from ...core.frame import Array
+from ...core.limits import MAX_PAIRS, too_many_pairs
+from ..derived.answering import NO_LAYERS, NO_MASKS, Answering, not_updated
+from .closest import Closest, scatter_boxes
 from .slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
 from .vectors import WIDTH
 
-EXACT = Capabilities(dims=(2, 3), layers=True)
+EXACT = Capabilities(dims=(2, 3), layers=True, raycast=True, nearest=True, within=True)
 THREADS = Parameter("threads", int, 1, "threads to use", low=1, high=64, tries=())
-_NO_LAYERS = np.empty(0, np.uint8)
-_NO_MASKS = np.empty(0, np.int64)
 _BITS = np.int64(1) << np.arange(64, dtype=np.int64)
-
-
-def not_updated() -> RuntimeError:
-    return RuntimeError("call update(frame) before pairs() or query()")
 
 
 def layers_matter(frame: Frame) -> bool:
     return b"\0" in frame.collides.tobytes()  # quicker than .all() on so small a table
 
 
-def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
-    """Validated layers of probes, for a frame whose `collides` has `known` rows."""
-    checked = as_layers(layers, probes)
-    if checked.max(initial=0) >= known:
-        raise InputError(
-            f"a probe is on layer {checked.max()}, but the frame's collides table ends at layer "
-            f"{known - 1}. Give the table a row for each layer."
-        )
-    return checked
-
-
-class Compiled(Strategy):
+class Compiled(Answering):
     """A strategy made of three kernels: `build`, `find_pairs` and `find_hits`."""
 
     capabilities = EXACT
@@ -47,7 +31,7 @@ class Compiled(Strategy):
 
     def __init__(self) -> None:
         self.n = -1
-        self.layers, self.masks = _NO_LAYERS, _NO_MASKS
+        self.layers, self.masks = NO_LAYERS, NO_MASKS
         self._most_found = 0
         self._tally = np.zeros(2, np.int64)
 
@@ -67,7 +51,8 @@ class Compiled(Strategy):
             self.layers = frame.layers.copy()
             self.masks = frame.collides @ _BITS[: len(frame.collides)]
         else:
-            self.layers, self.masks = _NO_LAYERS, _NO_MASKS
+            self.layers, self.masks = NO_LAYERS, NO_MASKS
+        self.forget_boxes(frame.dims, len(self.masks))
         self.build(frame)
 
     def pairs(self) -> Array:
@@ -75,21 +60,22 @@ class Compiled(Strategy):
             raise not_updated()
         return self._collect(self.find_pairs, self.mode, self.layers)
 
-    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
-        if self.n < 0:
-            raise not_updated()
-        columns = self.slots.columns
-        boxes = as_boxes(probes, "probes", len(columns) // 2)
-        if boxes.itemsize < columns[0].itemsize:
-            boxes = boxes.astype(np.float64)
-        if layers is None:
-            return self.hits(boxes, None)
-        return self.hits(boxes, probe_layers(layers, len(boxes), len(self.masks) or MAX_LAYERS))
-
     def hits(self, probes: Array, layers: Array | None) -> Array:
-        """`query` for probes that are known to be valid."""
-        asking = layers if layers is not None and len(self.masks) else _NO_LAYERS
+        if probes.itemsize < self.slots.columns[0].itemsize:
+            probes = probes.astype(np.float64)
+        asking = layers if layers is not None and len(self.masks) else NO_LAYERS
         return self._collect(lambda sink: self.find_hits(probes, sink), PROBING, asking)
+
+    def runs_in_use(self) -> list[tuple[int, int]]:
+        """Of slots, which between them hold every box."""
+        return [(0, self.n)]
+
+    def boxes_by_row(self) -> Array:
+        columns = self.slots.columns
+        boxes = np.empty((self.n, len(columns)), columns[0].dtype)
+        for start, stop in self.runs_in_use():
+            scatter_boxes(self.slots, start, stop, boxes)
+        return boxes
 
     @property
     def tests(self) -> int:
@@ -121,9 +107,7 @@ class Compiled(Strategy):
     ) -> Array:
         """Run the real search again, keeping no pairs but noting the tests."""
         watch, tally = np.zeros((2, max(self.n, askers)), bool), np.array([0, 0, asker, row])
-        search(
-            Sink(np.empty((0, 2), np.int32), tally, mode, _NO_LAYERS, _NO_LAYERS, _NO_MASKS, watch)
-        )
+        search(Sink(np.empty((0, 2), np.int32), tally, mode, NO_LAYERS, NO_LAYERS, NO_MASKS, watch))
         return watch
 
     def reserve(self, capacity: int, like: Array) -> Slots:
@@ -145,3 +129,21 @@ class Compiled(Strategy):
             self._most_found = max(count, self._most_found - self._most_found // 16)
             if count + WIDTH <= len(found):  # a vector is written whole
                 return found[:count] if 16 * count > len(found) else found[:count].copy()
+
+
+class Walking(Compiled):
+    """One that also walks its own index for rays and for neighbours."""
+
+    derived = ("within",)
+
+    @abstractmethod
+    def walk(self, closest: Closest) -> None: ...
+
+    def find_closest(self, closest: Closest, layers: Array | None) -> None:
+        asking = layers if layers is not None and len(self.masks) else NO_LAYERS
+        if self.n:
+            self.walk(
+                closest._replace(
+                    asking_layers=asking, layers=self.layers, masks=self.masks, tally=self._tally
+                )
+            )

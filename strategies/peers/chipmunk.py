@@ -42,8 +42,10 @@ class Pymunk(Adapter):
         Parameter("index", str, "auto", "its broad phase", choices=("auto", "hash", "tree")),
     )
 
+    offers_candidates = True
+
     def __init__(self, index: str = "auto") -> None:
-        super().__init__(Capabilities(dims=(2,), candidates=True))
+        super().__init__(Capabilities(dims=(2,), candidates=True, raycast=True, within=True))
         self._index, self._buffer = index, batch.Buffer()
         self._start(0, 0)
 
@@ -99,4 +101,24 @@ class Pymunk(Adapter):
         hits: list[Any] = [self._space.bb_query(area, anything) for area in areas]
         with self.untimed():
             rows = [[self._row_of[shape.body.id] for shape in shapes] for shapes in hits]
+            return np.stack(flatten(rows), axis=1)
+
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        """Its shapes are a hair too large, so it is asked for all hits, and not for the first."""
+        space, anything = self._space, pymunk.ShapeFilter()
+        with self.untimed():
+            others = (
+                map(tuple, second.tolist())
+                if call == "raycast"
+                else (second * 1.000001 + 1e-9).tolist()
+            )
+            questions: list[Any] = list(zip(map(tuple, points.tolist()), others, strict=True))
+        if call == "raycast":
+            hits: list[Any] = [
+                space.segment_query(start, end, 0, anything) for start, end in questions
+            ]
+        else:
+            hits = [space.point_query(point, radius, anything) for point, radius in questions]
+        with self.untimed():
+            rows = [{self._row_of[hit.shape.body.id] for hit in own} for own in hits]
             return np.stack(flatten(rows), axis=1)

@@ -1,5 +1,7 @@
 """fastquadtree: a quadtree in Rust, filled in bulk every frame. It has no bulk query."""
 
+from typing import Any
+
 import numpy as np
 from fastquadtree import RectQuadTree
 
@@ -11,8 +13,10 @@ from ..foreign.adapter import Adapter
 class FastQuadtree(Adapter):
     parameters = (Parameter("capacity", int, 16, "a node splits past this", low=1, high=1024),)
 
+    offers_candidates = True
+
     def __init__(self, capacity: int = 16) -> None:
-        super().__init__(Capabilities(dims=(2,)))
+        super().__init__(Capabilities(dims=(2,), nearest=True))
         self._capacity = capacity
 
     def foreign_update(self, frame: Frame) -> None:
@@ -37,3 +41,9 @@ class FastQuadtree(Adapter):
         with self.untimed():
             rects = list(map(tuple, probes.tolist()))
         return [(i, hit[0]) for i, rect in enumerate(rects) for hit in self._tree.query(rect)]
+
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        ask = self._tree.nearest_neighbors
+        return [
+            (i, hit[0]) for i, (x, y) in enumerate(points.tolist()) for hit in ask((x, y), second)
+        ]

@@ -8,14 +8,16 @@ from geoindex_rs import rtree  # pyright: ignore[reportPrivateImportUsage]
 from ...core import Capabilities, Frame, Parameter
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from .shared import each_once
+from .shared import each_once, flatten
 
 
 class GeoIndex(Adapter):
     parameters = (Parameter("node_size", int, 8, "children of a node", low=2, high=256),)
 
+    offers_candidates = True
+
     def __init__(self, node_size: int = 8) -> None:
-        super().__init__(Capabilities(dims=(2,)))
+        super().__init__(Capabilities(dims=(2,), nearest=True))
         self._node_size = node_size
 
     def _build(self, boxes: Array) -> Any:
@@ -41,3 +43,10 @@ class GeoIndex(Adapter):
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         return self._join(self._build(probes)).T
+
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        if self._tree is None:
+            return []
+        found = [rtree.neighbors(self._tree, x, y, second, None) for x, y in points.tolist()]
+        with self.untimed():
+            return np.stack(flatten([np.asarray(rows).tolist() for rows in found]), axis=1)

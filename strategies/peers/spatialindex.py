@@ -14,8 +14,10 @@ from .shared import each_once
 class Rtree(Adapter):
     parameters = (Parameter("capacity", int, 16, "children of a node", low=8, high=256),)
 
+    offers_candidates = True
+
     def __init__(self, capacity: int = 16) -> None:
-        super().__init__(Capabilities(dims=(2, 3)))
+        super().__init__(Capabilities(dims=(2, 3), nearest=True))
         self._capacity = capacity
 
     def _corners(self, boxes: Array) -> list[Array]:
@@ -46,3 +48,9 @@ class Rtree(Adapter):
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         return self._ask(*self._corners(probes)).T
+
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        if self._tree is None or not len(points):
+            return []
+        rows, counts = self._tree.nearest_v(points, points, num_results=second, strict=True)
+        return np.array([np.repeat(np.arange(len(points)), counts.astype(np.int64)), rows]).T

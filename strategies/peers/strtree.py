@@ -3,6 +3,9 @@
 Making the polygons is not timed: a user of Shapely already holds geometries.
 """
 
+from typing import Any
+
+import numpy as np
 import shapely
 
 from ...core import Capabilities, Frame, Parameter
@@ -14,8 +17,10 @@ from .shared import each_once
 class STRtree(Adapter):
     parameters = (Parameter("node_capacity", int, 10, "children of a node", low=2, high=256),)
 
+    offers_candidates = True
+
     def __init__(self, node_capacity: int = 10) -> None:
-        super().__init__(Capabilities(dims=(2,)))
+        super().__init__(Capabilities(dims=(2,), raycast=True, nearest=True, within=True))
         self._node_capacity = node_capacity
 
     def foreign_update(self, frame: Frame) -> None:
@@ -33,3 +38,21 @@ class STRtree(Adapter):
         with self.untimed():
             shapes = shapely.box(*probes.T)
         return self._tree.query(shapes).T
+
+    def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
+        """It has no first hit along a line, and only one nearest neighbour."""
+        assert self._tree is not None
+        if call == "nearest" and (second > 1 or not len(self._shapes)):
+            return NotImplemented
+        with self.untimed():
+            rays = call == "raycast"
+            shapes = (
+                shapely.linestrings(np.stack([points, second], axis=1))
+                if rays
+                else shapely.points(points)
+            )
+        if call == "nearest":
+            return self._tree.query_nearest(shapes, all_matches=False).T
+        if rays:
+            return self._tree.query(shapes).T
+        return self._tree.query(shapes, "dwithin", second * (1 + 1e-12)).T

@@ -263,6 +263,9 @@ class DynamicQuadtree(Quadtree):
         old, self.slots = self.slots, make_slots(4 * self.n + 64, self._pool.boxes)
         repack(self.nodes, self._pool, old, self.slots)
 
+    def boxes_by_row(self) -> Array:
+        return self._pool.boxes
+
     def counters(self) -> dict[str, float]:
         return super().counters() | {"reinsertions": self._reinsertions}
 

@@ -15,8 +15,10 @@ import numpy as np
 
 from ...core import Frame, Parameter
 from ...core.branchless import only_if
+from ..kernel.closest import Closest
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan
+from .closest import walk
 from .textbook import (
     FULL,
     LEAF,
@@ -184,3 +186,6 @@ class LooseQuadtree(Quadtree):
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self.nodes, self.slots, self._below, probes, sink)
+
+    def walk(self, closest: Closest) -> None:
+        walk(self.nodes, self._below, np.full(6, np.nan), self.slots, closest)

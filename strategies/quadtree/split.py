@@ -186,5 +186,8 @@ class SplitQuadtree(Quadtree):
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self.nodes, self.slots, probes, sink)
 
+    def runs_in_use(self) -> list[tuple[int, int]]:
+        return [(0, int(self.nodes.held[: self.used].sum()))]
+
     def counters(self) -> dict[str, float]:
         return super().counters() | {"pieces": int(self.nodes.held[: self.used].sum())}

@@ -24,9 +24,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import Frame, Parameter
-from ..kernel.compiled import Compiled
+from ..kernel.closest import Closest
+from ..kernel.compiled import Walking
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
+from .closest import walk
 
 LEAF = 0  # as a first child: the root is nobody's child
 STAYS = -1  # as a quadrant: the box fits no child
@@ -220,7 +222,7 @@ def sides_touched(nodes: Nodes, node: int, box: Box) -> tuple[int, int]:
     return high & ~low, high & low
 
 
-class Quadtree(Compiled):
+class Quadtree(Walking):
     """Rebuilt every frame; boxes on a split line stay in the parent."""
 
     parameters = (
@@ -283,6 +285,9 @@ class Quadtree(Compiled):
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self.nodes, self.slots, probes, sink)
+
+    def walk(self, closest: Closest) -> None:
+        walk(self.nodes, self.nodes.bounds, self.nodes.bounds[0], self.slots, closest)
 
     def counters(self) -> dict[str, float]:
         nodes, used = self.nodes, self.used

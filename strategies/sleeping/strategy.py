@@ -12,14 +12,14 @@ What defeats it: scenes in which most things move, and rows that are shuffled in
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ...core import Frame, LimitError, Strategy
+from ...core import Frame, LimitError
 from ...core.branchless import only_if
 from ...core.frame import unchecked_frame
 from ...core.limits import MAX_PAIRS, too_many_pairs
-from ..kernel.compiled import EXACT, THREADS, not_updated
-from ..kernel.jit import Array, kernel, unsigned
+from ..derived.answering import Answering, not_updated
+from ..kernel.compiled import EXACT, THREADS
+from ..kernel.jit import Array, kernel, unsigned, unsigned32
 from ..strips.strategy import Strips
 from .snapshot import NOWHERE, Snapshot
 
@@ -34,11 +34,18 @@ def append_pairs(
 ) -> int:
     """Turn places in two lists into the rows that they hold, and leave out what has none."""
     for index in range(len(found)):
-        a, b = first[np.uint32(found[index, 0])], second[np.uint32(found[index, 1])]
+        a, b = first[unsigned32(found[index, 0])], second[unsigned32(found[index, 1])]
         at = unsigned(count)
         pairs[at, 0], pairs[at, 1] = (min(a, b), max(a, b)) if ordered else (a, b)
         count += a | b >= 0
     return count
+
+
+@kernel
+def place_boxes(boxes: Array, rows: Array, by_row: Array) -> None:
+    for place in range(len(rows)):
+        for side in range(boxes.shape[1] if rows[place] != NOWHERE else 0):
+            by_row[unsigned32(rows[place]), side] = boxes[place, side]
 
 
 def _joined(ordered: bool, *parts: tuple[Array, Array, Array]) -> Array:
@@ -50,7 +57,7 @@ def _joined(ordered: bool, *parts: tuple[Array, Array, Array]) -> Array:
     return pairs[:count]
 
 
-class Sleeping(Strategy):
+class Sleeping(Answering):
     """Remembers the pairs of what stands still, and searches only around what moves."""
 
     capabilities = EXACT
@@ -71,6 +78,7 @@ class Sleeping(Strategy):
 
     def follow(self, frame: Frame) -> bool:
         """Update, unless the frame has too little in common with the snapshot."""
+        self.forget_boxes(frame.dims, len(self.sleepers.masks))
         n, snapshot = len(frame), self.snapshot
         if snapshot is None or (rows := snapshot.match(frame, int(MOST_AWAKE * n))) is None:
             return False
@@ -89,6 +97,7 @@ class Sleeping(Strategy):
 
     def take_snapshot(self, frame: Frame) -> None:
         self.sleepers.update(frame)
+        self.forget_boxes(frame.dims, len(self.sleepers.masks))
         self.snapshot = Snapshot(frame, self.snapshot)
         self._own_pairs, self._awake = None, np.empty(0, np.int32)
         self._awake_so_far = self._tests_before = 0
@@ -122,28 +131,27 @@ class Sleeping(Strategy):
         """The latest frame, put together from the sleepers and the awake."""
         snapshot, n = self._taken(), self._taken().rows
         kept, asleep = snapshot.frame, np.flatnonzero(snapshot.row_of >= 0)
-        boxes, layers = np.empty((n, 2 * kept.dims), kept.boxes.dtype), np.empty(n, np.uint8)
-        ids, rows = np.empty(n, np.int64), snapshot.row_of[asleep]
-        boxes[rows], ids[rows], layers[rows] = (
-            kept.boxes[asleep],
-            kept.ids[asleep],
-            kept.layers[asleep],
-        )
+        ids, layers, rows = np.empty(n, np.int64), np.empty(n, np.uint8), snapshot.row_of[asleep]
+        ids[rows], layers[rows] = kept.ids[asleep], kept.layers[asleep]
         if len(rows := self._awake):
-            boxes[rows], ids[rows], layers[rows] = (
-                self._moved.boxes,
-                self._moved.ids,
-                self._moved.layers,
-            )
-        return unchecked_frame(boxes, ids, layers, kept.collides, None)
+            ids[rows], layers[rows] = self._moved.ids, self._moved.layers
+        return unchecked_frame(self.boxes_by_row(), ids, layers, kept.collides, None)
 
-    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
-        row_of, hits = self._taken().row_of, self.sleepers.query(probes, layers)
-        each = np.arange(np.shape(probes)[0], dtype=np.int32)
+    def hits(self, probes: Array, layers: Array | None) -> Array:
+        row_of, hits = self._taken().row_of, self.sleepers.hits(probes, layers)
+        each = np.arange(len(probes), dtype=np.int32)
         parts = [(hits, each, row_of)]
         if len(self._awake):
-            parts.append((self._movers.query(probes, layers), each, self._awake))
+            parts.append((self._movers.hits(probes, layers), each, self._awake))
         return _joined(False, *parts)
+
+    def boxes_by_row(self) -> Array:
+        snapshot = self._taken()
+        boxes = np.empty((snapshot.rows, 2 * self.dims), snapshot.frame.boxes.dtype)
+        place_boxes(snapshot.frame.boxes, snapshot.row_of, boxes)
+        if len(self._awake):
+            place_boxes(self._moved.boxes, self._awake, boxes)
+        return boxes
 
     def counters(self) -> dict[str, float]:
         tests = (

@@ -120,8 +120,8 @@ class Strips(Compiled):
             return parts
         return arrange_meetings(boxes, layers, index, parts, sample, scratch)
 
-    def _pieces(self) -> int:
-        return int(sum(p["stop_slot"] - p["first_slot"] for p in self._index.parts[: self._parts]))
+    def runs_in_use(self) -> list[tuple[int, int]]:
+        return self._index.parts[: self._parts][["first_slot", "stop_slot"]].tolist()
 
     def _search(self, share: Share, sink: Sink) -> None:
         look_up.find_pairs(self._index, self._parts, share, self._lists[share[0]], sink)
@@ -157,7 +157,7 @@ class Strips(Compiled):
         strips = (parts["high"] - parts["low"] + 1.0)[:, 1:].prod(axis=1).sum()
         height = 1 / parts["per_cell"][parts["boxes"].argmax(), 1] if len(parts) else 0
         shape = {"parts": len(parts), "strips": strips, "strip_height": height}
-        return super().counters() | shape | {"pieces": self._pieces()}
+        return super().counters() | shape | {"pieces": sum(b - a for a, b in self.runs_in_use())}
 
     def cells(self) -> Array:
         """The strips that hold a box, as far as the boxes of their part reach along x."""

@@ -8,10 +8,11 @@ import pytest
 from helpers import ROOT
 
 MAY_IMPORT = {
-    "cli": "harness results scenarios strategies core",
-    "harness": "results scenarios strategies core",
+    "cli": "harness game results scenarios strategies core",
+    "harness": "game results scenarios strategies core",
     "results": "core",
     "scenarios": "core",
+    "game": "strategies core",
     "strategies": "core",
     "core": "",
 }

@@ -14,10 +14,12 @@ from helpers import ALL_PAIRS, ROOT, naive_hits, naive_pairs
 
 from cbench.core import Frame, InputError
 from cbench.core.errors import BadAnswer
+from cbench.harness.advice import tuning
 from cbench.harness.check import search
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create, registry
+from cbench.strategies.foreign.declarations import how_to_declare
 
 CROWD = ("world.coverage=2",)
 FRAME = next(open_scene("bullet-hell", Options(n=120, sets=CROWD)).frames())
@@ -255,3 +257,48 @@ def test_the_native_contestants_are_right(name, monkeypatch):
         ).frames():
             strategy.update(frame)
             assert sorted(strategy.pairs().tolist()) == naive_pairs(frame)
+
+
+SECOND_VERSION = """
+import sys, time
+rows = lambda count: [sys.stdin.readline().split() for _ in range(int(count))]
+while words := sys.stdin.readline().split():
+    if words[0] == "cbench":
+        print("setting wait 4 1 5")
+        print("setting mode a a b")
+        print("ready 2 layers jit=false dims=2", flush=True)
+        settings = {"wait": 4}
+    elif words[0] == "set":
+        settings[words[1]] = words[2]
+    elif words[0] == "update":
+        _, table, boxes = rows(1), rows(words[4]), [list(map(float, r)) for r in rows(words[1])]
+        time.sleep(int(settings["wait"]) / 1e3)
+        print("updated", int(settings["wait"]) * 10**6 + 1, flush=True)
+    elif words[0] == "pairs":
+        found = [
+            f"{i} {j}"
+            for j, b in enumerate(boxes)
+            for i, a in enumerate(boxes[:j])
+            if max(a[1], b[1]) <= min(a[3], b[3]) and max(a[2], b[2]) <= min(a[4], b[4])
+            if table[int(a[5])][int(b[5])] == "1"
+        ]
+        print(f"found {len(found)} 7", *found, sep="\\n", flush=True)
+"""
+
+
+def test_a_program_of_protocol_2_gets_its_settings_and_layers(cbench, write, monkeypatch):
+    command = shlex.join([sys.executable, "-S", write("second.py", SECOND_VERSION)])
+    line = "run --scenario two-armies --n 60 --frames 3 --repeats 1 --json --strategy"
+    (row,) = cbench(line, f"exec:wait=2 {command}").json["rows"]
+    assert (row["status"], row["notes"]) == ("ok", [])
+    assert row["ms_per_frame"] == pytest.approx(2, abs=0.2)
+    assert "up to 5" in cbench(line, f"exec:wait=9 {command}", code=2).err
+    monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
+    monkeypatch.setattr(tuning, "SEMIFINALISTS", 1)
+    tuned = cbench("tune --n 20 --frames 2 --repeats 2 --json --strategy", f"exec:mode=b {command}")
+    assert tuned.json["best"] == f"exec:mode=b wait=1 {command}"
+
+
+def test_advice_to_a_program_is_in_its_own_terms(cbench, write):
+    assert how_to_declare("exec:node a.js", "dims", [2, 3]) == "put `dims=2,3` in its `ready` line"
+    assert "`ready 2`" in cbench("tune --n 20 --strategy", program(write, "honest"), code=2).err

@@ -18,7 +18,6 @@ from ....strategies.factory import factory
 from ....strategies.foreign.files import source_files
 from ....strategies.registry import PEERS, name_of
 from ...run.frame_store import FrameStore
-from ...workloads.step import Step
 from ...workloads.workload import Answer, Wanted
 from ..jobs import (
     Declared,
@@ -99,7 +98,7 @@ def _about(spec: str, strategy: Strategy) -> str:
 
 @handle.register
 def _load_reference(job: LoadReference, tell: Tell) -> None:
-    job.workload.reference(*job.step)
+    job.workload.reference(job.step, None)
     gc.freeze()
 
 
@@ -107,15 +106,14 @@ def _load_reference(job: LoadReference, tell: Tell) -> None:
 def _solve(job: Solve, tell: Tell) -> list[int]:
     report, counts = _reporter(tell), []
 
-    def solve(step: Step) -> Answer:
+    def counted(answer: Answer) -> Answer:
         report(len(counts))
-        answer = job.workload.reference(*step)
         counts.append(job.workload.count(answer))
         return answer
 
     tiny, scene = FrameStore(job.folder / "tiny"), FrameStore(job.folder)
-    tiny.write_answers(job.workload.reference(*step) for step in tiny.steps())
-    scene.write_answers(map(solve, scene.steps()))
+    tiny.write_answers(job.workload.references(tiny.steps()))
+    scene.write_answers(map(counted, job.workload.references(scene.steps())))
     return counts
 
 
@@ -150,7 +148,7 @@ def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong:
     replayer = Replayer(make, job.workload, scene, job.timeout, on_frame)
     if job.takes_turns:
         replayer.wait_for_turn = lambda: tell(Waiting(current_processor()))
-    return replayer.sample(on_compile)
+    return replayer.sample(on_compile, job.passes if job.takes_turns else 1)
 
 
 @handle.register
@@ -158,10 +156,11 @@ def _store_answers(job: StoreAnswers, tell: Tell) -> Wrong | None:
     scene, report, faults = FrameStore(job.folder), _reporter(tell), []
 
     def answers(strategy: Strategy) -> Iterator[Answer]:
+        player = job.workload.player(strategy)
         for index, (step, truth) in enumerate(zip(scene.steps(), scene.answers(), strict=True)):
             report(index)
-            strategy.update(step.frame)
-            answer = job.workload.ask(strategy, step.inputs)
+            player.update(step.frame)
+            answer = job.workload.ask(player, step)
             wanted = Wanted(truth, partial(scene.step, index), strategy.capabilities.touching)
             if not faults and (difference := job.workload.compare(answer, wanted)):
                 faults.append(Wrong(index, difference))

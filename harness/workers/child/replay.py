@@ -21,33 +21,37 @@ from ....core.text import plural
 from ....results.store.records import Replay
 from ...run.frame_store import FrameStore
 from ...workloads.step import Step
-from ...workloads.workload import Answer, Wanted, Workload
+from ...workloads.workload import Answer, Player, Wanted, Workload
 from ..jobs import Wrong
 from .warm_up import CompileWatch, watching_compiles
 
 Clock = Callable[[], int]  # nanoseconds
 _MOST_RESTARTS = 5
 _UNTIMED_BUDGETS = 5
+_PASSES_NS = 100_000_000  # after this much timed work, a sample needs no further pass
 # A turn begins with caches that another contestant has filled. So it lasts for as many frames as
 # hold this many objects, which makes that a small part of its time, and the same part for all.
 TURN_OBJECTS = 100_000
 
 
 def play(
-    strategy: Strategy, workload: Workload, step: Step, clock: Clock
+    strategy: Strategy, player: Player, workload: Workload, step: Step, clock: Clock
 ) -> tuple[Answer, int, int]:
     """The answer to one step, and the nanoseconds taken to update and to search."""
-    (frame, inputs), ask = step, workload.ask
+    frame, update, ask = step.frame, player.update, workload.ask
     aside = strategy.untimed_ns
     start = clock()
-    strategy.update(frame)
+    update(frame)
     middle = clock()
     aside_then = strategy.untimed_ns
     resumed = clock()
-    answer = ask(strategy, inputs)
+    answer = ask(player, step)
     end = clock()
-    update, search = middle - start - (aside_then - aside), end - resumed
-    return answer, update, search - (strategy.untimed_ns - aside_then)
+    return (
+        answer,
+        middle - start - (aside_then - aside),
+        end - resumed - (strategy.untimed_ns - aside_then),
+    )
 
 
 class _Figures:
@@ -105,10 +109,30 @@ class Replayer:
         length = max(TURN_OBJECTS // max(self.scene.most_rows, 1), 1)
         return range(1, len(self.scene), length) if len(self.scene) > length else range(0)
 
-    def sample(self, on_compile: Callable[[], None] = lambda: None) -> Replay | Wrong:
-        if not self._turn_starts:
-            self.wait_for_turn()
-        overhead = self._call_overhead()
+    def sample(
+        self, on_compile: Callable[[], None] = lambda: None, passes: int = 1
+    ) -> Replay | Wrong:
+        """Of several `passes`, each by a new instance, the median one is kept frame by frame."""
+        played: list[Replay] = []
+        spent = 0
+        while not played or (len(played) < passes and spent < _PASSES_NS):
+            if not self._turn_starts:
+                self.wait_for_turn()
+            overhead = played[0].overhead_ns if played else self._call_overhead()
+            result = self._one_pass(on_compile, overhead)
+            if not isinstance(result, Replay) or result.status != "ok":
+                return result
+            played.append(result)
+            spent += sum(result.update_ns) + sum(result.search_ns)
+        means = [
+            np.add(each.update_ns, each.search_ns)[len(self.scene) > 1 :].mean() / 1e6
+            for each in played
+        ]
+        kept = played[np.argsort(means)[len(means) // 2]]
+        kept.pass_ms, kept.peak_bytes = list(map(float, means)), played[0].peak_bytes
+        return kept
+
+    def _one_pass(self, on_compile: Callable[[], None], overhead: float | None) -> Replay | Wrong:
         with watching_compiles(on_compile) as watch:
             for _ in range(_MOST_RESTARTS):
                 if result := self._attempt(watch, overhead):
@@ -131,6 +155,7 @@ class Replayer:
                 strategy.threads,
                 overhead,
             )
+            result.derived = self.workload.derivations(strategy.derived)
             result.warnings = [str(warning.message) for warning in caught[:5]]
             return result.model_copy(update=strategy.remarks())
 
@@ -139,7 +164,7 @@ class Replayer:
     ) -> Replay | Wrong | None:
         """None if compiling got into the timed region, so that the replay must start again."""
         figures, touching = _Figures(), strategy.capabilities.touching
-        steps = self.scene.steps()
+        steps, player = self.scene.steps(), self.workload.player(strategy)
         for index in range(len(self.scene)):
             if index in self._turn_starts:
                 figures.leave_out(self.wait_for_turn)
@@ -147,7 +172,7 @@ class Replayer:
             self.on_frame(index)
             watch.seen = False
             try:
-                answer, update, search = play(strategy, self.workload, step, self.clock)
+                answer, update, search = play(strategy, player, self.workload, step, self.clock)
             except BadAnswer as error:
                 return Wrong(index, str(error))
             if watch.seen:

@@ -22,8 +22,8 @@ from ....strategies.factory import factory
 from ....strategies.registry import innermost, name_of
 from ....strategies.spec import EXEC
 from ...check.case import Case, Failure, Played
-from ...workloads import WORKLOADS
-from ...workloads.workload import Answer, Wanted, Workload
+from ...workloads.step import copied
+from ...workloads.workload import Answer, Player, Wanted, Workload
 from ..jobs import PlayCase
 from ..messages import Patience, Tell
 from .tracebacks import own_traceback, summary_of
@@ -78,36 +78,37 @@ class _Buffers:
 class _Trial:
     def __init__(self, job: PlayCase, tell: Tell) -> None:
         self._job, self._tell, self._buffers = job, tell, _Buffers(job.case)
-        self._workloads = [kind() for kind in WORKLOADS.values()]
         self.where = Failure("crash", 0)
         self.slowest, self.most_found = 0.0, 0
 
     def judge(self, strategy: Strategy, watch: CompileWatch) -> Failure | None:
-        told = -math.inf
+        told, parts, previous = -math.inf, self._job.workload.parts, None
+        player = self._job.workload.player(strategy)
         for index, step in enumerate(self._job.case):
-            truths = [(w, w.reference(*step)) for w in self._workloads if w.can_ask(step)]
-            self.most_found = max(self.most_found, truths[0][0].count(truths[0][1]))
+            truths = [(w, w.reference(step, previous)) for w in parts if w.can_ask(step)]
+            previous = step.frame
+            self.most_found = max([self.most_found, *(w.count(truth) for w, truth in truths[:1])])
             if watch.seen or time.monotonic() - told > _REPORT_SECONDS:
                 self._tell(Patience(self._job.seconds + 1))
                 told, watch.seen = time.monotonic(), False
             started = time.monotonic()
             with _deadline(self._job.seconds):
-                if failure := self._judge_step(strategy, index, truths):
+                if failure := self._judge_step(player, index, truths):
                     return failure
             self.slowest = max(self.slowest, 0 if watch.seen else time.monotonic() - started)
         return None
 
     def _judge_step(
-        self, strategy: Strategy, index: int, truths: list[tuple[Workload, Answer]]
+        self, player: Player, index: int, truths: list[tuple[Workload, Answer]]
     ) -> Failure | None:
         job, step = self._job, self._job.case[index]
         self.where, lent = Failure("crash", index), self._buffers.lend(step.frame)
-        strategy.update(lent)
+        player.update(lent)
         if job.overwrite:
             lent.boxes[:] = np.arange(len(lent))[:, None]
         for workload, truth in truths:
             self.where = replace(self.where, workload=workload)
-            answer = workload.ask(strategy, {k: v.copy() for k, v in step.inputs.items()})
+            answer = workload.ask(player, copied(step))
             if difference := workload.compare(answer, Wanted(truth, lambda: step, job.touching)):
                 return replace(self.where, kind=difference.kind, difference=difference)
         return None

@@ -85,9 +85,10 @@ def load_kernels(make: Make, workload: Workload, folder: Path) -> None:
 def _play_untimed(make: Make, workload: Workload, steps: Iterator[Step]) -> float:
     """Returns how long the strategy asks to warm up on the real scene."""
     with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
+        player = workload.player(strategy)
         for step in steps:
             with suppress(BadAnswer):  # the replay will say in which frame
-                strategy.update(step.frame)
-                workload.ask(strategy, step.inputs)
+                player.update(step.frame)
+                workload.ask(player, step)
             strategy.counters()
         return strategy.warm_up_seconds

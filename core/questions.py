@@ -1,0 +1,64 @@
+"""Checking what is asked of a strategy: points, radii, counts and layers."""
+
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError, LimitError, quote
+from .frame import Array
+from .limits import MAX_PAIRS, check_objects
+
+CALLS = ("raycast", "nearest", "within")
+
+
+def _as_floats(values: ArrayLike, name: str) -> Array:
+    try:
+        floats = np.asarray(values, np.float64, order="C")
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name} is {quote(values)}. Give numbers, in rows of one length."
+        ) from None
+    if np.count_nonzero(np.isfinite(floats)) < floats.size:
+        raise InputError(f"{name} holds NaN or infinity. Give finite numbers.")
+    return floats
+
+
+def as_points(values: ArrayLike, name: str, dims: int) -> Array:
+    points = _as_floats(values, name)
+    if points.shape == (0,):
+        points = points.reshape(0, dims)
+    if points.shape[1:] != (dims,):
+        raise InputError(
+            f"{name} has shape {points.shape}. Give (n, {dims}): a row for each point."
+        )
+    check_objects(len(points), name)
+    return points
+
+
+def as_segments(starts: ArrayLike, ends: ArrayLike, dims: int) -> Array:
+    """A row for each: its start, then its end."""
+    starts, ends = as_points(starts, "starts", dims), as_points(ends, "ends", dims)
+    if len(starts) != len(ends):
+        raise InputError(
+            f"there are {len(starts)} starts and {len(ends)} ends. Give one of each for a ray."
+        )
+    return np.concatenate([starts, ends], axis=1)
+
+
+def as_radii(values: ArrayLike, count: int) -> Array:
+    radii = _as_floats(values, "radius")
+    if radii.shape not in ((), (count,)) or np.count_nonzero(radii < 0):
+        raise InputError(
+            f"radius is {quote(values)}. Give one number from 0 up, or one for each point."
+        )
+    return radii if radii.ndim else np.full(count, radii)
+
+
+def check_k(k: object, count: int) -> None:
+    if not isinstance(k, Integral) or int(k) < 1:
+        raise InputError(f"k is {quote(k)}. Give a whole number from 1 up.")
+    if int(k) * max(count, 1) > MAX_PAIRS:
+        raise LimitError(
+            f"{count:,} points with k = {k:,} is past the limit of {MAX_PAIRS:,} answers. Lower k."
+        )

@@ -1,0 +1,5 @@
+"""What a game imports."""
+
+from .contacts import Contacts
+
+__all__ = ["Contacts"]

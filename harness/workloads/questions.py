@@ -1,0 +1,75 @@
+"""Where a workload's questions come from: a recording, or places near the scene's objects."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from ...core import Frame, InputError, Parameter
+from ...core.frame import Array
+from ...core.limits import MAX_OBJECTS
+from ...scenarios.scene import Scene, layer_number
+
+SOURCE = (
+    Parameter("layer", str, None, "that the questions are on. Default: player, if there is one"),
+    Parameter("recorded", bool, False, "ask what the recording holds"),
+)
+
+
+def counting(name: str, default: int) -> Parameter:
+    return Parameter(name, int, default, "in each frame", low=1, high=MAX_OBJECTS)
+
+
+def layers_for(scene: Scene, settings: dict[str, Any]) -> Callable[[int], Array | None]:
+    """What gives the layers of so many questions."""
+    has_player = "player" in map(str.casefold, scene.layer_names)
+    if not (name := settings["layer"] or ("player" if has_player else None)):
+        return lambda count: None
+    number = layer_number(name, scene.layer_names)
+    return lambda count: np.full(count, number, np.uint8)
+
+
+def recorded(scene: Scene, kind: str) -> Iterator[Array]:
+    if kind not in scene.questions:
+        raise InputError(f"{scene.name} holds no recorded {kind}. Leave recorded=true out.")
+    return scene.questions[kind]()
+
+
+class Places:
+    """Random places where things happen: beside objects, and not in empty space."""
+
+    def __init__(self, scene: Scene, salt: int) -> None:
+        self.rng = np.random.default_rng([scene.seed or 0, salt])
+        self._dtype, self._dims = scene.dtype, scene.dims
+        self._reach = float(np.finfo(scene.dtype).max) / 16
+        self.size = 0.0  # of a typical box; or for points, a quarter of their spacing
+
+    def near_objects(self, frame: Frame, count: int) -> Array:
+        if not len(frame):
+            return np.zeros((count, self._dims))
+        if not self.size:
+            low, high = np.hsplit(self.clipped(frame.boxes), 2)
+            spacing = np.ptp(low, axis=0).max() / len(low) ** (1 / self._dims)
+            self.size = float(np.median((high - low).max(axis=1)) or spacing / 4 or 1)
+        corners = self.clipped(frame.boxes[self.rng.integers(len(frame), size=count), : self._dims])
+        return corners + self.rng.normal(0, 4 * self.size, corners.shape)
+
+    def clipped(self, values: Array) -> Array:
+        return values.astype(np.float64).clip(-self._reach, self._reach)
+
+    def stored(self, values: Array) -> Array:
+        """In the scene's precision, so that a float32 program reads them exactly."""
+        return self.clipped(values).astype(self._dtype)
+
+
+def awkward_points(boxes: Array, frame: Frame, rng: Generator) -> Array:
+    """Corners of `boxes`. Some take coordinates from an object: its sides, or its middle."""
+    dims = frame.dims
+    points = np.where(rng.random((len(boxes), dims)) < 0.5, boxes[:, :dims], boxes[:, dims:])
+    if not len(frame):
+        return points
+    low, high = np.hsplit(frame.boxes[rng.integers(len(frame), size=len(boxes))], 2)
+    return np.choose(
+        rng.choice([0, 0, 0, 1, 2, 3], points.shape), [points, low, high, low / 2 + high / 2]
+    )

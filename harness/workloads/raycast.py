@@ -1,0 +1,154 @@
+"""The first box along each of some segments: line of sight, and hitscan weapons."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from ...core import Frame, Parameter
+from ...core.branchless import only_if
+from ...core.frame import Array
+from ...scenarios.scene import Scene
+from ..verify import geometry
+from .questions import SOURCE, Places, awkward_points, counting, layers_for, recorded
+from .step import Arrays, Step
+from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
+
+
+class Raycast(Workload):
+    name, found, subject = "raycast", "hits", "raycast()"
+    parameters = (
+        counting("rays", 100),
+        Parameter("length", float, None, "of a ray. Default: ten typical boxes", low=0, high=1e30),
+        Parameter("across", bool, False, "each ray runs to another part of the scene"),
+        *SOURCE,
+    )
+    input_names = ("ray_starts", "ray_ends", "ray_layers")
+    capability, recorded_as, answer_arrays = "raycast", "rays", 2
+
+    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+        places, layers, length = (
+            Places(scene, 1),
+            layers_for(scene, self.settings),
+            self.settings["length"],
+        )
+        given = recorded(scene, "rays") if self.settings["recorded"] else None
+
+        def ask(frame: Frame) -> Arrays:
+            starts, ends = (places.near_objects(frame, self.questions()) for _ in range(2))
+            if given:
+                starts, ends = np.hsplit(next(given), 2)
+            elif not self.settings["across"]:
+                ways = places.rng.normal(size=starts.shape)
+                ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+                ends = starts + ways * (10 * places.size if length is None else length)
+            return self.named_inputs(
+                places.stored(starts), places.stored(ends), layers(len(starts))
+            )
+
+        return ask
+
+    def made_up_inputs(
+        self, boxes: Array, frame: Frame, layers: Array | None, rng: Generator
+    ) -> Arrays:
+        """From inside boxes, along their faces, parallel to axes, and of no length."""
+        starts, ends = awkward_points(boxes, frame, rng), awkward_points(boxes[::-1], frame, rng)
+        return self.named_inputs(
+            starts, np.where(rng.random(ends.shape) < 0.35, starts, ends), layers
+        )
+
+    def ask(self, player: Player, step: Step) -> Answer:
+        inputs = step.inputs
+        return player.index.raycast(
+            inputs["ray_starts"], inputs["ray_ends"], inputs.get("ray_layers")
+        )
+
+    def reference(self, step: Step, previous: Frame | None) -> Answer:
+        from ..verify.reference import true_closest
+
+        starts, ends, layers = (step.inputs.get(name) for name in self.input_names)
+        assert starts is not None
+        return tuple(part.ravel() for part in true_closest(step.frame, starts, ends, 1, layers))
+
+    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
+        (rows, times), (true_rows, true_times) = answer, wanted.answer
+        rays = np.flatnonzero((rows != true_rows) | (times != true_times))
+        if not len(rays):
+            return None
+        frame, inputs = wanted.step()
+        starts, ends, layers = inputs["ray_starts"], inputs["ray_ends"], inputs.get("ray_layers")
+        sound = np.where(
+            rows == -1,
+            np.isposinf(times),
+            (rows >= 0) & (rows < len(frame)) & (times >= 0) & (times <= 1),
+        )
+        if not sound.all():
+            ray = int(sound.argmin())
+            return Difference("invalid", (), ray, values=(rows[ray].item(), times[ray].item()))
+        hit = rays[rows[rays] >= 0]
+        earliest, latest = geometry.ray_times(starts[hit], ends[hit], frame.boxes[rows[hit]])
+        false = np.isinf(earliest) | ~geometry.collide(frame, layers, hit, rows[hit])
+        for kind, faults in (
+            ("extra", false),
+            ("inexact", (times[hit] < earliest) | (times[hit] > latest)),
+        ):
+            if faults.any():
+                ray = int(hit[faults.argmax()])
+                values = times[ray].item(), true_times[ray].item()
+                return Difference(kind, (int(rows[ray]),), ray, int(faults.sum()), values=values)
+        everything = np.arange(len(frame))
+        for ray in rays[
+            (times[rays] > true_times[rays]) & (rows[rays] != true_rows[rays])
+        ].tolist():
+            own = np.full(len(frame), ray)  # the reference's box may be grazed, and another not
+            sure = geometry.ray_times(starts[own], ends[own], frame.boxes)[1]
+            sure[~geometry.collide(frame, layers, own, everything)] = np.inf
+            if sure.min() < times[ray]:
+                return Difference(
+                    "missed",
+                    (int(sure.argmin()),),
+                    ray,
+                    values=(times[ray].item(), true_times[ray].item()),
+                )
+        return None
+
+    def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
+        ray, (given, right) = f"ray {difference.question}", difference.values
+        if difference.kind == "invalid":
+            words = (
+                f"gave row {given} and t = {right} for {ray}. Give a row and 0 to "
+                "1, or -1 and infinity"
+            )
+            return Description(words, words)
+        box = f"box {name_of_row(step, difference.rows[0], names)}"
+        words = {
+            "extra": f"reported {box} for {ray}, which does not hit it",
+            "inexact": (
+                f"gave t = {given:.9g} for {ray} and {box}, where the first hit is at {right:.9g}"
+            ),
+            "missed": f"missed {box}, which {ray} hits"
+            + only_if(given <= 1, f" before t = {given:.9g}"),
+        }[difference.kind]
+        return Description(words, words)
+
+    def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:
+        starts, ends, boxes = step.inputs["ray_starts"], step.inputs["ray_ends"], step.frame.boxes
+        still, (low, high) = starts == ends, np.hsplit(boxes, 2)
+        if still.any():
+            odd = "has no length" if still.all() else "is parallel to an axis"
+            if not still.all() and (still & ((starts == low) | (starts == high))).any():
+                odd = "runs along a face, where 0 times infinity gives NaN"
+            lean = still * np.abs(ends - starts).max(initial=1) / 64
+            yield f"the ray {odd}", step.inputs | {"ray_ends": (ends + lean).astype(ends.dtype)}
+        if not still.all() and (geometry.distances(starts, boxes) == 0).any():
+            back = (ends - starts) * 2 * np.ptp(boxes) / np.abs(ends - starts).max()
+            yield "the ray starts inside a box", step.inputs | {"ray_starts": starts - back}
+
+    def outlines(self, inputs: Arrays) -> list[Array]:
+        return list(np.stack([inputs["ray_starts"][:, :2], inputs["ray_ends"][:, :2]], axis=1))
+
+    def rows_found(self, answer: Answer, frame: Frame) -> Array:
+        return np.intersect1d(answer[0], np.arange(len(frame)))
+
+    def count(self, answer: Answer) -> int:
+        return int(np.count_nonzero(answer[0] >= 0))

@@ -1,0 +1,117 @@
+"""The boxes within a radius of each of some points: explosions, and aggro."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from ...core import Frame, Parameter
+from ...core.frame import Array
+from ...scenarios.scene import Scene
+from ..verify import geometry
+from ..verify.compare import is_exact, to_keys, to_pairs
+from .questions import SOURCE, Places, awkward_points, counting, layers_for, recorded
+from .step import Arrays, Step
+from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
+
+
+class Within(Workload):
+    name, found, subject = "within", "hits", "within()"
+    parameters = (
+        counting("points", 100),
+        Parameter("radius", float, None, "Default: five typical boxes", low=0, high=1e30),
+        *SOURCE,
+    )
+    input_names = ("within_points", "within_radii", "within_layers")
+    capability, recorded_as = "within", "points"
+
+    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+        places, layers, radius = (
+            Places(scene, 3),
+            layers_for(scene, self.settings),
+            self.settings["radius"],
+        )
+        given = recorded(scene, "points") if self.settings["recorded"] else None
+
+        def ask(frame: Frame) -> Arrays:
+            points = places.near_objects(frame, self.questions())
+            points = next(given) if given else points
+            radii = np.full(len(points), 5 * places.size if radius is None else radius)
+            return self.named_inputs(
+                places.stored(points), places.stored(radii), layers(len(points))
+            )
+
+        return ask
+
+    def made_up_inputs(
+        self, boxes: Array, frame: Frame, layers: Array | None, rng: Generator
+    ) -> Arrays:
+        """Radii of 0, and ones that end exactly on a side."""
+        radii = boxes[:, frame.dims] - boxes[:, 0]
+        return self.named_inputs(awkward_points(boxes, frame, rng), radii, layers)
+
+    def ask(self, player: Player, step: Step) -> Answer:
+        return (player.index.within(*(step.inputs.get(name) for name in self.input_names)),)
+
+    def reference(self, step: Step, previous: Frame | None) -> Answer:
+        from ..verify.reference import true_hits
+
+        points, radii = step.inputs["within_points"], step.inputs["within_radii"].astype(np.float64)
+        with np.errstate(over="ignore"):
+            reach = (radii + geometry.tolerance(np.dtype(float), points, radii))[:, None]
+            squares = np.hstack([points - reach, points + reach])
+        keys = true_hits(step.frame, squares, step.inputs.get("within_layers"))
+        point, row = to_pairs(keys).T
+        return (keys[geometry.distances(points[point], step.frame.boxes[row]) <= radii[point]],)
+
+    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
+        (found,), (true_keys,) = answer, wanted.answer
+        if is_exact(found, true_keys, wanted.scratch[0] if wanted.scratch else None):
+            return None
+        (frame, inputs), keys = wanted.step(), to_keys(found)
+        faults = {
+            "missed": np.setdiff1d(true_keys, keys),
+            "extra": np.setdiff1d(keys, true_keys),
+            "repeated": keys[1:][keys[1:] == keys[:-1]],
+        }
+        for kind, own in faults.items():
+            point, row = to_pairs(own).T
+            shapes = inputs["within_points"][point], frame.boxes[row], inputs["within_radii"][point]
+            lengths, radii = geometry.distances(*shapes[:2]), shapes[2]
+            grazed = np.abs(lengths - radii) <= geometry.tolerance(frame.boxes.dtype, *shapes)
+            grazed &= ~geometry.are_small_integers(*shapes) & (lengths > 0) & (kind != "repeated")
+            grazed &= geometry.collide(frame, inputs.get("within_layers"), point, row)
+            if not grazed.all():
+                at = int(grazed.argmin())
+                values = lengths[at].item(), radii[at].item()
+                return Difference(
+                    kind, (int(row[at]),), int(point[at]), int((~grazed).sum()), values=values
+                )
+        return None
+
+    def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
+        verb = "reported" if difference.kind == "extra" else difference.kind
+        words = (
+            f"{verb} box {name_of_row(step, difference.rows[0], names)}, which is "
+            f"{difference.values[0]:.9g} "
+            f"from point {difference.question}, whose radius is {difference.values[1]:.9g}"
+        )
+        return Description(words, words)
+
+    def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:
+        radii = step.inputs["within_radii"]
+        if (geometry.distances(step.inputs["within_points"], step.frame.boxes) == radii).any():
+            yield (
+                "a box lies exactly at the radius",
+                step.inputs | {"within_radii": radii * 1.01 + 0.01},
+            )
+
+    def outlines(self, inputs: Arrays) -> list[Array]:
+        turn = np.linspace(0, 2 * np.pi, 41)
+        circle = np.column_stack([np.cos(turn), np.sin(turn)])
+        return list(
+            inputs["within_points"][:, None, :2] + inputs["within_radii"][:, None, None] * circle
+        )
+
+    def rows_found(self, answer: Answer, frame: Frame) -> Array:
+        return np.unique(answer[0][:, 1])

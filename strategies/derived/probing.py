@@ -1,0 +1,184 @@
+"""Rays and neighbours by way of box queries, a round of probes for all questions at a time.
+
+A ray is followed front to back in short pieces, and stops at the piece in which it hits. A point
+looks in a square that grows until it holds the circle of its k-th nearest box.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import LimitError
+from ..kernel.closest import Closest, crossing, distance, enclose, key_of, offer, worst
+from ..kernel.jit import Array, inline, kernel, unsigned32
+from ..kernel.slots import Box, Slots, box_of_row, make_slots
+
+Ask = Callable[[Array, Array | None], Array]  # probes and their layers, to hits
+_SAMPLES = 128
+_PIECE = (3.0, 2.0)  # of a ray in 2D and 3D, in spacings. Longer ones meet many boxes in vain
+_EVEN_ROUNDS = 200  # after these, the pieces grow, so that no ray takes very many
+BOUNDS, CORE, PIECE = range(3)
+
+
+class Layout(NamedTuple):
+    boxes: Array  # by row
+    extents: Array  # the box around all; that around most; and scratch
+    spacing: float  # between neighbours, were they evenly spread
+    like: Slots  # only its type matters, which tells kernels the dimensions
+
+
+def layout_of(boxes: Array) -> Layout:
+    dims, like = boxes.shape[1] // 2, make_slots(0, boxes)
+    extents = np.zeros((3, 2 * dims))
+    if not len(boxes):
+        return Layout(boxes, extents, 1.0, like)
+    _find_bounds(boxes, like, extents)
+    sample = np.sort(boxes[:: len(boxes) // _SAMPLES + 1], axis=0)
+    extents[CORE] = *sample[len(sample) // 32, :dims], *sample[-1 - len(sample) // 32, dims:]
+    with np.errstate(over="ignore"):
+        sides = np.sort((extents[CORE, dims:] - extents[CORE, :dims]).clip(0, 1e100))[::-1]
+    # In a flat or a thin scene, the longest sides alone set the spacing.
+    spacing = max((sides[:d].prod() / len(boxes)) ** (1 / d) for d in range(1, dims + 1))
+    return Layout(boxes, extents, float(spacing) or 1.0, like)
+
+
+@kernel
+def _find_bounds(boxes: Array, like: Slots, extents: Array) -> None:
+    dims = len(like.columns) // 2
+    for axis in range(dims):
+        low, high = boxes[0, axis], boxes[0, dims + axis]
+        for row in range(len(boxes)):
+            low = boxes[row, axis] if boxes[row, axis] < low else low
+            high = boxes[row, dims + axis] if boxes[row, dims + axis] > high else high
+        extents[BOUNDS, axis], extents[BOUNDS, dims + axis] = low, high
+
+
+@inline
+def write_probe(layout: Layout, probes: Array, row: int) -> bool:
+    """The scratch box, cut to the bounds and grown past all rounding. Returns if it holds all."""
+    dims, extents, whole = len(layout.like.columns) // 2, layout.extents, True
+    limits = np.finfo(probes.dtype)
+    for axis in range(dims):
+        bottom, top = extents[BOUNDS, axis], extents[BOUNDS, dims + axis]
+        low = min(max(extents[PIECE, axis], bottom), top)
+        high = min(max(extents[PIECE, dims + axis], bottom), top)
+        probes[row, axis] = max(low - (2 * limits.eps * abs(low) + limits.tiny), limits.min)
+        probes[row, dims + axis] = min(
+            high + (2 * limits.eps * abs(high) + limits.tiny), limits.max
+        )
+        whole &= (low == bottom) & (high == top)
+    return whole
+
+
+@inline
+def next_piece(layout: Layout, line: Box, reached: float, growth: float) -> float:
+    """The time at which a ray's next piece ends. Far from the crowd, pieces are long."""
+    dims, longest = len(line) // 2, 0.0
+    for axis in range(dims):
+        longest = max(longest, abs(0.5 * line[dims + axis] - 0.5 * line[axis]))
+    enclose(True, line, reached, reached, layout.extents, PIECE)
+    here, core = (
+        box_of_row(layout.extents, PIECE, layout.like),
+        box_of_row(layout.extents, CORE, layout.like),
+    )
+    length = max(growth * _PIECE[dims - 2] * layout.spacing, 0.5 * distance(here, core))
+    return min(reached + max(0.5 * length / longest, growth * 1e-15), 1.0)
+
+
+@kernel
+def make_probes(
+    layout: Layout, closest: Closest, active: Array, reached: Array, growth: float, probes: Array
+) -> int:
+    """Leave in `active` the questions that are still open, and write a probe for each.
+
+    `reached` is the key up to which a question has been searched; below 0 at first.
+    """
+    count, dims = 0, len(layout.like.columns) // 2
+    bounds = box_of_row(layout.extents, BOUNDS, layout.like)
+    radius = layout.spacing * 0.72 * (closest.keys.shape[1] + 1) ** (1 / dims)  # holds about 1.5 k
+    for question in active:
+        line, first = box_of_row(closest.lines, question, layout.like), reached[question]
+        if worst(closest, question) <= first:
+            continue
+        if closest.is_ray:
+            enter, leave = crossing(line, bounds)
+            if enter > leave or first >= leave:
+                continue
+            first = max(first, enter)
+            last = next_piece(layout, line, first, growth)
+        elif first < 0:
+            last = radius + distance(line, bounds)
+        else:
+            last = min(worst(closest, question), 2 * growth * first + 1e-300)
+        enclose(closest.is_ray, line, first, last, layout.extents, PIECE)
+        whole = write_probe(layout, probes, count)
+        reached[question], active[count], count = np.inf if whole else last, question, count + 1
+    return count
+
+
+@kernel
+def offer_hits(layout: Layout, closest: Closest, active: Array, hits: Array) -> None:
+    for index in range(len(hits)):
+        question, row = unsigned32(active[unsigned32(hits[index, 0])]), hits[index, 1]
+        line = box_of_row(closest.lines, question, layout.like)
+        box = box_of_row(layout.boxes, unsigned32(row), layout.like)
+        offer(closest, question, row, key_of(closest, line, box))
+
+
+def _in_batches(
+    ask: Ask, probes: Array, layers: Array | None, first: int = 0
+) -> Iterator[tuple[int, Array]]:
+    """Probes may find more than the limit on pairs, though their answers are few."""
+    try:
+        yield first, ask(probes, layers)
+    except LimitError:
+        if len(probes) == 1:
+            raise
+        for part in (slice(0, len(probes) // 2), slice(len(probes) // 2, None)):
+            yield from _in_batches(
+                ask, probes[part], None if layers is None else layers[part], first + part.start
+            )
+
+
+def find_closest(layout: Layout, closest: Closest, layers: Array | None, ask: Ask) -> None:
+    count = len(closest.lines) if len(layout.boxes) else 0
+    active, reached = np.arange(count, dtype=np.int32), np.full(count, -1.0)
+    probes = np.empty((count, layout.boxes.shape[1]), layout.boxes.dtype)
+    for rounds in itertools.count():
+        growth = 1.5 ** min(max(rounds - (_EVEN_ROUNDS if closest.is_ray else 4), 0), 999)
+        active = active[: make_probes(layout, closest, active, reached, growth, probes)]
+        if not len(active):
+            return
+        asking = None if layers is None else layers[active]
+        for first, hits in _in_batches(ask, probes[: len(active)], asking):
+            offer_hits(layout, closest, active[first:], hits)
+
+
+@kernel
+def _probes_around(layout: Layout, lines: Array, radii: Array, probes: Array) -> None:
+    for row in range(len(lines)):
+        enclose(False, box_of_row(lines, row, layout.like), 0.0, radii[row], layout.extents, PIECE)
+        write_probe(layout, probes, row)
+
+
+@kernel
+def _keep_within(layout: Layout, lines: Array, radii: Array, hits: Array) -> int:
+    kept = 0
+    for index in range(len(hits)):
+        point, row = unsigned32(hits[index, 0]), unsigned32(hits[index, 1])
+        hits[kept, 0], hits[kept, 1] = point, row
+        box = box_of_row(layout.boxes, row, layout.like)
+        kept += distance(box_of_row(lines, point, layout.like), box) <= radii[point]
+    return kept
+
+
+def probes_around(layout: Layout, lines: Array, radii: Array) -> Array:
+    probes = np.empty(lines.shape, layout.boxes.dtype)
+    _probes_around(layout, lines, radii, probes)
+    return probes
+
+
+def keep_within(layout: Layout, lines: Array, radii: Array, hits: Array) -> Array:
+    return hits[: _keep_within(layout, lines, radii, hits)]

@@ -1,0 +1,163 @@
+"""What a ray cast and a search for neighbours share: both look for the closest boxes.
+
+They differ in the *key* that says how close a box is: the time `t` at which the ray enters it, or
+its distance from the point. Neither can be less for a box than for a node around it. So one walk
+serves both: visit the closest node first, and skip those whose key is past the worst one kept.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .box_test import LANES, overlap_bits
+from .jit import Array, inline, kernel, unsigned32
+from .slots import TESTS, Box, Slots, box_in_slot, box_of_row
+from .vectors import lowest_bit
+
+ROUNDING = 2.0**-49  # more than the relative error of a point worked out along a ray
+KEY, NODE, LEVEL = range(3)  # the columns of a walk's stack
+
+
+class Closest(NamedTuple):
+    """Questions, and the best answers so far."""
+
+    lines: Array  # a ray's start and end; or a point, twice
+    is_ray: bool
+    keys: Array  # (questions, k), ascending. Infinity where there is none yet
+    rows: Array
+    window: Array  # (1, 2 * dims): a box around all that could improve the present question
+    asking_layers: Array  # this and the next three are as in `Sink`
+    layers: Array
+    masks: Array
+    tally: Array
+
+
+@inline
+def crossing(line: Box, box: Box) -> tuple[float, float]:
+    """When a ray enters and leaves a box. It misses if it would leave first.
+
+    Dividing, where most code multiplies by a reciprocal, keeps a ray through a corner exact. An
+    axis along which the ray does not move is settled by comparing, since 0 / 0 would give NaN.
+    """
+    dims, enter, leave = len(line) // 2, 0.0, 1.0
+    for axis in range(dims):
+        start, low, high = 0.5 * line[axis], 0.5 * box[axis], 0.5 * box[dims + axis]
+        step = 0.5 * line[dims + axis] - start  # all are halved, so that no difference overflows
+        if step != 0:
+            near, far = (low, high) if step > 0 else (high, low)
+            enter, leave = max(enter, (near - start) / step), min(leave, (far - start) / step)
+        elif not box[axis] <= line[axis] <= box[dims + axis]:
+            leave = -1.0
+    return enter, leave
+
+
+@inline
+def distance(point: Box, box: Box) -> float:
+    dims, squares, longest = len(point) // 2, 0.0, 0.0
+    for axis in range(dims):
+        gap = max(box[axis] - point[axis], point[axis] - box[dims + axis], 0.0)
+        squares, longest = squares + gap * gap, max(longest, gap)
+    if longest == 0 or 1e-150 < longest < 1e150:
+        return math.sqrt(squares)
+    length = 0.0  # the squares would overflow or vanish
+    for axis in range(dims):
+        length = math.hypot(
+            length, max(box[axis] - point[axis], point[axis] - box[dims + axis], 0.0)
+        )
+    return length
+
+
+@inline
+def key_of(closest: Closest, line: Box, box: Box) -> float:
+    if not closest.is_ray:
+        return distance(line, box)
+    enter, leave = crossing(line, box)
+    return enter if enter <= leave else np.inf
+
+
+@inline
+def worst(closest: Closest, question: int) -> float:
+    return closest.keys[question, closest.keys.shape[1] - 1]
+
+
+@inline
+def offer(closest: Closest, question: int, row: int, key: float) -> bool:
+    """Keep a box if it is among the closest. One that is offered again is kept once."""
+    keys, rows, place = closest.keys, closest.rows, closest.keys.shape[1] - 1
+    if key >= keys[question, place]:
+        return False
+    while place and keys[question, place - 1] >= key:
+        place -= 1
+        if rows[question, place] == row:
+            return False
+    for later in range(keys.shape[1] - 1, place, -1):
+        keys[question, later], rows[question, later] = (
+            keys[question, later - 1],
+            rows[question, later - 1],
+        )
+    keys[question, place], rows[question, place] = key, row
+    return True
+
+
+@inline
+def enclose(is_ray: bool, line: Box, first: float, last: float, out: Array, row: int) -> None:
+    """Write a box around a ray between two times, or around a circle of radius `last`."""
+    dims = len(line) // 2
+    for axis in range(dims):
+        start, end = line[axis], line[dims + axis]
+        a, b = start - last, start + last
+        slack = ROUNDING * max(abs(start), abs(end), 0.0 if is_ray else last) + 1e-320
+        if is_ray:
+            a, b = (
+                (1 - first) * start + first * end,
+                (1 - min(last, 1.0)) * start + min(last, 1.0) * end,
+            )
+        out[row, axis], out[row, dims + axis] = min(a, b) - slack, max(a, b) + slack
+
+
+@inline
+def begin(closest: Closest, question: int, slots: Slots) -> Box:
+    """Turn to a question. Returns its line."""
+    line = box_of_row(closest.lines, question, slots)
+    enclose(closest.is_ray, line, 0.0, np.inf, closest.window, 0)
+    return line
+
+
+@inline
+def scan_closest(slots: Slots, start: int, stop: int, closest: Closest, question: int) -> None:
+    """Offer a run of slots. The plain box test against the window spares most of the arithmetic."""
+    closest.tally[TESTS] += stop - start
+    line = box_of_row(closest.lines, question, slots)
+    for first in range(start, stop, LANES):
+        hits = overlap_bits(slots.columns, first, box_of_row(closest.window, 0, slots))
+        hits &= (1 << min(stop - first, LANES)) - 1
+        while hits:
+            slot, hits = first + lowest_bit(hits), hits & hits - 1
+            row = slots.rows[slot]
+            if len(closest.asking_layers) and not (
+                closest.masks[closest.asking_layers[question]] >> closest.layers[row] & 1
+            ):
+                continue
+            if offer(closest, question, row, key_of(closest, line, box_in_slot(slots, slot))):
+                enclose(closest.is_ray, line, 0.0, worst(closest, question), closest.window, 0)
+
+
+@inline
+def push_in_order(stack: Array, first: int, waiting: int, key: float, node: int, level: int) -> int:
+    """Add a node to its siblings, which wait from `first` up, so that the closest is on top."""
+    place = waiting
+    while place > first and stack[place - 1, KEY] < key:
+        for column in range(3):
+            stack[place, column] = stack[place - 1, column]
+        place -= 1
+    stack[place, KEY], stack[place, NODE], stack[place, LEVEL] = key, node, level
+    return waiting + 1
+
+
+@kernel
+def scatter_boxes(slots: Slots, start: int, stop: int, boxes: Array) -> None:
+    for slot in range(start, stop):
+        box = box_in_slot(slots, slot)
+        for side in range(len(box)):
+            boxes[unsigned32(slots.rows[slot]), side] = box[side]
