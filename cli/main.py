@@ -23,6 +23,7 @@ from .commands import (
     run,
     show,
     tune,
+    warm,
 )
 
 SECTIONS = {
@@ -30,6 +31,7 @@ SECTIONS = {
     "With which settings, and why?": [tune.tune, show.show],
     "Is mine right?": [check.check, pairs.pairs, new.new],
     "What is in my scene?": [inspect.inspect, record.record],
+    "How do I use the answer in my game?": [warm.warm],
     "What did I measure, and has it changed?": [report.report, diff.diff],
     "What else is there?": [listing.listing, completion.completion],
 }

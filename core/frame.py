@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 from .limits import MAX_LAYERS, check_objects
+from .rects import as_corners, corners_of
 
 Array = NDArray[Any]
 _FLOATS = np.dtype(np.float32), np.dtype(np.float64)
@@ -16,7 +17,8 @@ _ALL_COLLIDE = np.ones((MAX_LAYERS, MAX_LAYERS), bool)
 class Frame:
     """Validated boxes. A frame shares the caller's arrays where it can, and copies nothing else.
 
-    boxes     (n, 4) or (n, 6): the min corner, then the max corner. Touching counts as overlap
+    boxes     (n, 4) or (n, 6): the min corner, then the max corner. Touching counts as overlap.
+              A list of pygame rects or sprites, or of Pymunk shapes, is read as what it is
     ids       (n,) unique integers that name an object across frames; default 0..n-1
     layers    (n,) integers below 64; default all 0
     collides  (L, L) symmetric booleans: which layers meet; default all true
@@ -47,7 +49,7 @@ class Frame:
         self.collides = _as_collides(collides, top_layer)
         self.world = None
         if world is not None:
-            box = _as_array(world, "world").reshape(1, -1)
+            box = _as_array(corners_of(world), "world").reshape(1, -1)
             self.world = as_boxes(box, "world", self.dims)[0].astype(np.float64)
 
     @property
@@ -79,6 +81,10 @@ def parts_of(frame: Frame) -> dict[str, Any]:
 
 def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
     """Finite, ordered boxes as a float array. No coordinate is rounded."""
+    if type(values) is not np.ndarray and (
+        isinstance(values, list | tuple) or hasattr(values, "sprites")
+    ):
+        values = as_corners(list(values))  # pyright: ignore[reportArgumentType]
     boxes = _as_array(values, name)
     if boxes.shape == (0,):
         boxes = boxes.reshape(0, 2 * (dims or 2))

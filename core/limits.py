@@ -12,6 +12,7 @@ MAX_JSON_BYTES = 200_000_000  # of a document, or of one line of JSON Lines
 MAX_MESH_BYTES = 500_000_000
 MAX_SOLIDS = 200_000  # bodies that Pymunk steps
 MAX_MAP_BYTES = 100_000_000
+MAX_WORKBOOK_BYTES = 500_000_000  # once unpacked
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 32
 MAX_YAML_VALUES = 50_000  # once aliases are expanded

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError, LimitError, quote
-from .frame import Array
+from .frame import Array, as_layers
 from .limits import MAX_PAIRS, check_objects
 
 CALLS = ("raycast", "nearest", "within")
@@ -62,3 +62,18 @@ def check_k(k: object, count: int) -> None:
         raise LimitError(
             f"{count:,} points with k = {k:,} is past the limit of {MAX_PAIRS:,} answers. Lower k."
         )
+
+
+def not_updated() -> RuntimeError:
+    return RuntimeError("call update(frame) before asking anything")
+
+
+def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
+    """Validated layers of questions, for a frame whose `collides` has `known` rows."""
+    checked = as_layers(layers, probes)
+    if checked.max(initial=0) >= known:
+        raise InputError(
+            f"a probe is on layer {checked.max()}, but the frame's collides table ends at layer "
+            f"{known - 1}. Give the table a row for each layer."
+        )
+    return checked

@@ -2,7 +2,8 @@
 
 import itertools
 import warnings
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -13,16 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, InputError
-from ..core.branchless import only_if
-from ..core.frame import Array, as_boxes
-from ..core.limits import MAX_LAYERS
+from ..core.frame import as_boxes
 from ..core.questions import as_points
-from ..core.text import folded
+from ..core.rects import corners_of, is_rect, rect_of
 from . import journal
+from .recorded_layers import RecordedLayers
 from .recording import write_recording
-
-_Filter = tuple[int, int, int]  # Pymunk's group, categories and mask
-_ANYTHING: _Filter = (0, -1, -1)
 
 
 class Recorder:
@@ -46,15 +43,12 @@ class Recorder:
         if self.path.suffix.lower() != ".npz":
             raise InputError(f"{path}: a recording's name ends in .npz. Add that.")
         self.frames = 0
-        self._collide = None if collide is None else list(map(_two_layers, collide))
+        self._layers = RecordedLayers(collide)
         self._world, self._dims = world, 0
         self._y_down: bool | None = None
-        self._names: dict[int, str] = {}
-        self._filters: dict[_Filter, int] = {}
         self._ids: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._next_id = itertools.count()
         self._written: dict[str, Any] = {}
-        self._table: Array | None = None
         self._part = self.path.with_name(f"{self.path.name}.part")
         self._keep_earlier(self._part, ".part")
         self._file = self._part.open("xb")
@@ -93,15 +87,15 @@ class Recorder:
         if self._file.closed:
             raise InputError(f"{self.path.name} is closed. Add frames inside the `with` block.")
         if not isinstance(boxes, np.ndarray):
-            boxes, own_ids, own_layers = self._unpack(boxes, layers is None)
+            boxes, own_ids, own_layers = self._unpack(boxes, layers is None, ids is None)
             ids, layers = own_ids if ids is None else ids, own_layers if layers is None else layers
-        numbers = self._layer_numbers(layers, len(boxes))
+        numbers = self._layers.numbers(layers, len(boxes))
         world = self._world if len(boxes) else None
-        frame = Frame(boxes, ids, numbers, self._collides(), world)
+        frame = Frame(boxes, ids, numbers, table := self._layers.collides(), world)
         if len(frame) and self._dims not in (0, frame.dims):
             raise InputError(f"this frame is {frame.dims}D, and those before are {self._dims}D.")
         self._dims = frame.dims if len(frame) else self._dims
-        state: dict[str, Any] = {"layer_names": self._layer_names(), "collides": self._table}
+        state: dict[str, Any] = {"layer_names": self._layers.names(), "collides": table}
         state["world"] = self._written.get("world") if frame.world is None else frame.world.tolist()
         state["y_down"] = self._y_down
         news = {key: v for key, v in state.items() if _differs(v, self._written.get(key))}
@@ -118,7 +112,7 @@ class Recorder:
     ) -> dict[str, list]:
         dims, asked = self._dims or 2, {}
         if probes is not None:
-            asked["probes"] = as_boxes(self._unpack(probes, False)[0], "probes", dims)
+            asked["probes"] = as_boxes(self._unpack(probes, False, False)[0], "probes", dims)
         if rays is not None:
             flat = np.asarray(rays, object)
             asked["rays"] = as_points(
@@ -137,13 +131,10 @@ class Recorder:
             self._keep_earlier(self.path, "")
             write_recording(scene, self.path)
         self._part.unlink()
-        unseen = {
-            str(name) for pair in self._collide or () for name in pair if self._find(name) is None
-        }
-        if unseen and self.frames:
+        if (unseen := self._layers.unseen()) and self.frames:
             warnings.warn(
-                f"collide= names {', '.join(sorted(unseen))}, but the layers that were recorded "
-                f"are {', '.join(self._names.values())}. Mend it, or give cbench --collide.",
+                f"collide= names {', '.join(unseen)}, but the layers that were recorded "
+                f"are {', '.join(self._layers.names())}. Mend it, or give cbench --collide.",
                 stacklevel=2,
             )
 
@@ -152,7 +143,9 @@ class Recorder:
             names = (f"{self.path.stem}-{k}.npz{ending}" for k in itertools.count(1))
             path.rename(next(new for new in map(path.with_name, names) if not new.exists()))
 
-    def _unpack(self, things: Any, use_filters: bool) -> tuple[Any, list[int] | None, Any]:
+    def _unpack(
+        self, things: Any, own_layers: bool, own_ids: bool
+    ) -> tuple[Any, list[int] | None, Any]:
         """Boxes, ids if every object has an identity, and layers if they have any."""
         if hasattr(things, "__array__"):
             return np.asarray(things), None, None
@@ -161,27 +154,51 @@ class Recorder:
         named = things.items() if isinstance(things, Mapping) else [(None, things)]
         found = [(name, item) for name, group in named for item in _members(group)]
         homes: dict[int, Any] = {}
-        boxes, layers, ids = [], [], []
+        rows, bodies = [], defaultdict(list)
         for name, item in found:
-            shape = getattr(item, "rect", item)
-            if hasattr(item, "bb"):
-                boxes.append(tuple(item.bb))
-                name = self._filter_layer(item.filter) if name is None and use_filters else name
-            elif hasattr(shape, "right"):
-                xs, ys = sorted((shape.left, shape.right)), sorted((shape.top, shape.bottom))
-                boxes.append((xs[0], ys[0], xs[1], ys[1]))
-                self._y_down = shape.top <= shape.bottom
-            else:
-                boxes.append(item)
-            layers.append("default" if name is None else name)
-            if shape is not item or hasattr(item, "bb"):
-                ids.append(self._identity(item))
-                if (home := homes.setdefault(ids[-1], name)) != name:
-                    raise InputError(f"one object is under both {home!r} and {name!r}. Pick one.")
-            else:
-                ids.append(-len(boxes))  # among sprites, a bare box is known by its row
-        known = any(name >= 0 for name in ids)
-        return boxes, ids if known else None, layers if set(layers) != {"default"} else None
+            rect, number = (
+                rect_of(item),
+                -len(rows) - 1,
+            )  # among sprites, a bare box is known by its row
+            if hasattr(item, "bb") and own_layers:
+                name = self._layers.of_filter(item.filter) if name is None else name
+                bodies[item.body].append(len(rows))
+            elif hasattr(rect, "collidelistall"):
+                self._y_down = True
+            if (
+                rect is not item
+                and (home := homes.setdefault(number := self._identity(item), name)) != name
+            ):
+                raise InputError(f"one object is under both {home!r} and {name!r}. Pick one.")
+            rows.append([corners_of(rect), number, "default" if name is None else name])
+        for body, own in bodies.items():
+            if body is not None and len(own) > 1:
+                self._keep_apart(body, [rows[row] for row in own], own_ids)
+        boxes, ids, layers = ([row[k] for row in rows if row] for k in range(3))
+        return boxes, ids if homes else None, layers if set(layers) != {"default"} else None
+
+    def _keep_apart(self, body: Any, shapes: list[list[Any]], may_merge: bool) -> None:
+        """Pymunk never pairs two shapes of one body.
+
+        Each of `shapes` is a box, an id and a layer.
+        """
+        if layers := self._layers.of_body(
+            self._identity(body), [str(shape[2]) for shape in shapes]
+        ):
+            for shape, layer in zip(shapes, layers, strict=True):
+                shape[2] = layer
+            return
+        done = "as one box each" if may_merge else "with pairs among their own shapes"
+        warnings.warn(
+            "too many bodies have several shapes for each to get a layer. The "
+            f"rest are recorded {done}.",
+            stacklevel=4,
+        )
+        if may_merge:
+            corners = np.array([shape[0] for shape in shapes])
+            shapes[0][0] = *corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0)
+            for shape in shapes[1:]:
+                shape.clear()
 
     def _identity(self, item: Any) -> int:
         try:
@@ -191,87 +208,16 @@ class Recorder:
         except TypeError:  # it cannot be hashed or weakly referred to, as a dataclass cannot
             return id(item)
 
-    def _filter_layer(self, given: Any) -> str:
-        key = given.group, given.categories, given.mask
-        if key not in self._filters:
-            if len(self._names) < MAX_LAYERS:
-                name = f"categories={key[1]:#x} mask={key[2]:#x}" + only_if(
-                    key[0], f" group={key[0]}"
-                )
-                self._filters[key], self._table = self._number(name), None
-            else:
-                key = self._overflow()
-        return self._names[self._filters[key]]
-
-    def _overflow(self) -> _Filter:
-        if _ANYTHING not in self._filters:
-            warnings.warn(
-                f"the space's collision filters need more than {MAX_LAYERS} layers. The rest share "
-                "the last, which collides with all, so the recording has some pairs too many.",
-                stacklevel=5,
-            )
-            self._filters[_ANYTHING], self._table = MAX_LAYERS - 1, None
-        return _ANYTHING
-
-    def _find(self, layer: str | int) -> int | None:
-        if not isinstance(layer, str):
-            return layer if layer in self._names else None
-        return next((k for k, name in self._names.items() if folded(name) == folded(layer)), None)
-
-    def _number(self, name: str) -> int:
-        if (known := self._find(name)) is not None:
-            return known
-        free = [number for number in range(MAX_LAYERS) if number not in self._names]
-        if not free:
-            raise InputError(f"the layer {name!r} is one more than the limit of {MAX_LAYERS}.")
-        self._names[free[0]], self._table = name, None
-        return free[0]
-
-    def _layer_numbers(self, layers: Any, n: int) -> Array:
-        values = np.asarray("default" if layers is None else layers)
-        if values.dtype.kind in "iu" and values.size and 0 <= values.min() <= values.max() < 64:
-            for number in np.flatnonzero(np.bincount(values.ravel().astype(np.intp))).tolist():
-                if number not in self._names:
-                    self._names[number], self._table = str(number), None
-        elif values.dtype.kind in "UO" and n:
-            names, codes = np.unique(values.astype(str), return_inverse=True)
-            numbers = np.array([self._number(name) for name in names.tolist()])
-            values = np.asarray(numbers[codes.reshape(values.shape)])
-        return np.broadcast_to(values if n else 0, n) if values.ndim == 0 else values
-
-    def _layer_names(self) -> list[str]:
-        top = max(self._names, default=0)
-        return [self._names.get(number, str(number)) for number in range(top + 1)]
-
-    def _collides(self) -> Array:
-        if self._table is None:
-            table = np.full((len(self._layer_names()),) * 2, self._collide is None)
-            for a, b in (map(self._find, pair) for pair in self._collide or ()):
-                if a is not None and b is not None:
-                    table[a, b] = table[b, a] = True
-            filters = {number: key for key, number in self._filters.items()}
-            for (a, one), (b, other) in itertools.product(filters.items(), repeat=2):
-                apart = one[0] and one[0] == other[0]
-                table[a, b] = bool(not apart and one[1] & other[2] and other[1] & one[2])
-            self._table = table
-        return self._table
-
 
 def _differs(new: Any, old: Any) -> bool:
     return new is not old and (isinstance(new, np.ndarray) or new != old)
-
-
-def _two_layers(pair: Sequence[str | int]) -> tuple[str | int, str | int]:
-    if isinstance(pair, str) or not isinstance(pair, Sized) or len(pair) != 2:
-        raise InputError(f'collide= holds {pair!r}. List pairs, as [("player", "enemies")].')
-    return pair[0], pair[1]
 
 
 def _members(thing: Any) -> list[Any]:
     """The shapes of a space, or the sprites of groups, each once; or else the items of a list."""
     if hasattr(thing, "shapes"):
         return list(thing.shapes)
-    if hasattr(thing, "rect") or hasattr(thing, "right"):
+    if rect_of(thing) is not thing or is_rect(thing):
         return [thing]
     items = list(thing)
     if items and isinstance(items[0], Real):  # one box

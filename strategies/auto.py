@@ -19,16 +19,19 @@ from numpy.typing import ArrayLike
 
 from ..core import Frame, Strategy
 from ..core.frame import unchecked_frame
+from ..core.questions import not_updated
 from .brute import Brute
-from .derived.answering import not_updated
 from .kernel.compiled import EXACT, THREADS, layers_matter
 from .kernel.jit import Array, kernel
 from .sleeping.strategy import Sleeping
+from .standby.exercise import Need
+from .standby.loading import is_ready, load_now
 
 FEW = 200  # boxes, up to which brute force is quickest
 FEW_ON_LAYERS = 96  # the same, if it would also find overlaps that do not count
 FEW_PROBES = 24  # brute force answers so many before an index of any size is built
 CLOSEST_PROBES = 3  # what a ray or a point costs it, in probes
+MOST_WHILE_LOADING = 20_000  # boxes. With more, a frame of brute force is itself a stall
 WATCHED_ROWS = 128
 MOST_SHIFT = 32  # rows: how far a watched object is looked for, from where it should be
 REVIEW_FRAMES = 12
@@ -81,6 +84,10 @@ class Auto(Strategy):
         self._brute = Brute()
         self._watched = np.zeros((WATCHED_ROWS, 6)), np.zeros((WATCHED_ROWS, 2), np.int64)
         self._frames = 0
+        self._calls: tuple[str, ...] = ("pairs",)
+        self._ready: tuple | None = (
+            None  # the kind of box, and the calls, that all choices have loaded
+        )
         self._asked = math.inf  # the questions of this frame, in probes. Pairs count as endless
 
     @cached_property
@@ -90,6 +97,8 @@ class Auto(Strategy):
     def update(self, frame: Frame) -> None:
         n, asked, self._asked = len(frame.boxes), self._asked, 0
         self._few = n <= FEW and (n <= FEW_ON_LAYERS or not layers_matter(frame))
+        self._kind = frame.boxes.shape[1] // 2, frame.boxes.dtype
+        self._few = self._few or not self._may_choose(n)
         if self._few or 0 < asked <= FEW_PROBES:
             self.choice, self._current, self._frames = "brute", self._brute, 0
             self._collides = frame.collides if self._few else frame.collides.copy()
@@ -104,6 +113,32 @@ class Auto(Strategy):
         self.choice, self._current = (
             ("sleeping", sleeping) if rests else ("strips", sleeping.sleepers)
         )
+
+    def _may_choose(self, n: int) -> bool:
+        """Whether the kernels of every choice are ready. Only a first frame waits for them.
+
+        A game that began with a few boxes stays with brute force while they load in the background.
+        """
+        if (self._kind, self._calls) != self._ready:
+            needs = [
+                Need("auto", self._kind[0], self._kind[1].name, calls) for calls in self._calls
+            ]
+            if self.choice == "brute" and self._ready is None and n <= MOST_WHILE_LOADING:
+                if not all(map(is_ready, needs)):
+                    return False
+            else:
+                for need in needs:
+                    load_now(need)
+            self._ready = self._kind, self._calls
+        return True
+
+    def _about_to_search(self, probes: int) -> Strategy:
+        """The first ray or point loads what every choice needs for it."""
+        if len(self._calls) == 1:
+            self._calls = "pairs", "questions"
+            if self._ready:
+                self._may_choose(0)
+        return self._about_to_ask(probes)
 
     def _rests(self, frame: Frame) -> bool:
         """Whether `sleeping` pays. A first frame hopes so, and then two frames running tell."""
@@ -146,17 +181,17 @@ class Auto(Strategy):
     def raycast(
         self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
     ) -> tuple[Array, Array]:
-        return self._about_to_ask(CLOSEST_PROBES * _count(starts)).raycast(starts, ends, layers)
+        return self._about_to_search(CLOSEST_PROBES * _count(starts)).raycast(starts, ends, layers)
 
     def nearest(
         self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None
     ) -> tuple[Array, Array]:
-        return self._about_to_ask(CLOSEST_PROBES * _count(points)).nearest(points, k, layers)
+        return self._about_to_search(CLOSEST_PROBES * _count(points)).nearest(points, k, layers)
 
     def within(
         self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
     ) -> Array:
-        return self._about_to_ask(_count(points)).within(points, radius, layers)
+        return self._about_to_search(_count(points)).within(points, radius, layers)
 
     @property
     def derived(self) -> tuple[str, ...]:  # pyright: ignore[reportIncompatibleVariableOverride]

@@ -19,10 +19,10 @@ from numpy.typing import ArrayLike
 
 from ..core import Frame, Parameter, Strategy
 from ..core.frame import Array, unchecked_frame
-from ..core.questions import as_points, as_radii
+from ..core.questions import as_points, as_radii, not_updated
 from ..core.strategy import Make
 from .brute import Brute
-from .derived.answering import Answering, not_updated
+from .derived.answering import Answering
 from .kernel.answers import JoinedPairs, to_frame_rows
 from .kernel.closest import Closest
 from .kernel.compiled import Compiled, layers_matter

@@ -130,3 +130,8 @@ def libraries_of(specs: Iterable[str]) -> tuple[str, ...]:
     others = plugins().items() if names - {*BUILTIN, *PEERS} else ()
     installed = [entry.dist.name for name, entry in others if name in names and entry.dist]
     return (*(peer.package for name, peer in PEERS.items() if name in names), *installed)
+
+
+def source_file(text: str) -> str:
+    """Where a built-in strategy is, in cbench's source."""
+    return f"strategies/{BUILTIN[name_of(text)].partition(':')[0].replace('.', '/')}.py"

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from cbench.cli.main import main
 from cbench.harness.check import large, made_up
+from cbench.strategies.standby.loading import always_wait
 
 settings.register_profile(
     "seeded",
@@ -18,6 +19,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+always_wait()  # tests/game tries the background in processes of its own
 
 
 class Finished:

@@ -13,19 +13,24 @@ LANGUAGES = {
     "csharp": ("Mine.cs", "mcs -optimize {file}", "exec:mono {stem}.exe"),
     "cpp": ("mine.cpp", "g++ -O3 -o {stem} {file}", "exec:{program}"),
 }
+ENGINES = {
+    "godot": ("recorder.gd", "Add it under Project Settings > Autoload, then play and quit."),
+    "love": ("recorder.lua", "Its first lines show the three calls to add to your game."),
+    "js": ("recorder.mjs", "Its first lines show the three calls to add to your game."),
+}
 _target = click.argument("file", required=False, type=options.PATH)
 
 
 @click.group()
 def new() -> None:
-    """Write a working strategy or scenario to start from."""
+    """Write a strategy, a scenario or a recorder to start from."""
 
 
 def _copy(starter: str, file: Path | None, force: bool) -> Path:
     file, ending = file or Path(starter), Path(starter).suffix
     file = file / starter if file.is_dir() else file
     file = file if file.suffix else file.with_suffix(ending)
-    if file.suffix.lower().replace(".yml", ".yaml") != ending:
+    if file.suffix.lower() not in (ending, {".yaml": ".yml", ".mjs": ".js"}.get(ending)):
         raise click.UsageError(f"{file}: this starter's name ends in {ending}. Rename it.")
     options.refuse_existing(file, force)
     file.write_bytes((_STARTERS / starter).read_bytes())
@@ -69,3 +74,15 @@ def scenario(file: Path | None, force: bool) -> None:
 
     file = _copy("scenario.yaml", file, force)
     say(f"Wrote {file}. Next:\n  cbench run --scenario {quote(str(file))}")
+
+
+@new.command(epilog="\b\nExample:\n  cbench new recorder --engine love\n")
+@_target
+@click.option("--engine", type=click.Choice(list(ENGINES), case_sensitive=False), required=True)
+@options.force
+def recorder(file: Path | None, engine: str, force: bool) -> None:
+    """Write a script that records a running game to a file that cbench reads."""
+    from ...results.export.terminal import say
+
+    starter, how = ENGINES[engine]
+    say(f"Wrote {_copy(starter, file, force)}. {how}")

@@ -6,7 +6,7 @@ from ...results.analysis.summary import Row, in_order
 from ...results.store.advice import Baseline, Capacity, Recommendation
 from ...results.store.records import FRAME_BUDGET_MS
 from ...results.tables.reasons import reasons
-from ...strategies.registry import BUILTIN, PEERS, name_of
+from ...strategies.registry import BUILTIN, PEERS, name_of, source_file
 from .capacity import capacity
 from .space import space_of
 from .stages import Stages
@@ -106,6 +106,7 @@ def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
     return Recommendation(
         winner=winner.strategy,
         simple=simple.strategy if simple else None,
+        simple_file=source_file(simple.strategy) if simple else None,
         held_out=stages.held_out,
         reasons=reasons(winner, simple, first, stages.folder.read().workload.found),
         capacity=capacities,

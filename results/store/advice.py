@@ -48,6 +48,7 @@ class Baseline(Record):
 class Recommendation(Record):
     winner: str
     simple: str | None
+    simple_file: str | None = None  # in cbench's source: where to read how that one works
     held_out: str
     reasons: list[str]
     capacity: list[Capacity]

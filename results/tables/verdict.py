@@ -1,5 +1,6 @@
 """The answer of a run in a few sentences, for the terminal and the top of the report."""
 
+import json
 from collections.abc import Iterable
 
 from ...core.branchless import only_if
@@ -131,7 +132,30 @@ def _recommendation(
     if advice.capacity:
         heading = f"What fits in {advice.capacity[0].budget_ms:.3g} ms"
         sections.append((heading, list(map(_fits, advice.capacity))))
-    return sections + only_if(advice.failures, [("Wrong or crashed", advice.failures)])
+    sections += only_if(advice.failures, [("Wrong or crashed", advice.failures)])
+    return sections + _next_steps(advice, rows, settings)
+
+
+def _next_steps(advice: Recommendation, rows: dict[str, Row], settings: Settings) -> list[Section]:
+    swept = only_if("swept" in settings.workload, ", swept=True")
+    python = [
+        "from cbench.game import Space",
+        f'space = Space({{"things": things}}, strategy={json.dumps(advice.winner)}{swept})  # once',
+        "space.update()  # in each frame, after things have moved",
+        "for a, b in space.pairs(): ...",
+        "# With pygame's groupcollide, one line does it: from cbench.game import groupcollide",
+    ]
+    sections = [("Next, in Python", python)]
+    if advice.simple and advice.simple_file:
+        how = f"Write {advice.simple.partition(':')[0]}: {settings_in_units(rows[advice.simple])}."
+        check = "Then `cbench new strategy --lang LANGUAGE` shows how to have yours checked."
+        sections.append(
+            (
+                "Next, in another language",
+                [how, f"Read {advice.simple_file} in cbench's source.", check],
+            )
+        )
+    return sections
 
 
 def _tuning(tuning: Tuning, rows: dict[str, Row], settings: Settings) -> list[Section]:

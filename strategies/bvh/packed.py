@@ -14,9 +14,18 @@ from the rest, which leave the curve too coarse to tell the others apart.
 import numpy as np
 
 from ...core import Frame
-from ...results.analysis.stats import LEVEL
 from ..kernel.box_test import LANES, overlap_bits
-from ..kernel.closest import KEY, NODE, Closest, begin, key_of, push_in_order, scan_closest, worst
+from ..kernel.closest import (
+    KEY,
+    LEVEL,
+    NODE,
+    Closest,
+    begin,
+    key_of,
+    push_in_order,
+    scan_closest,
+    worst,
+)
 from ..kernel.compiled import Walking
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import TESTS, Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store

@@ -5,30 +5,23 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core import InputError, Strategy
-from ...core.frame import as_boxes, as_layers
+from ...core import Strategy
+from ...core.frame import as_boxes
 from ...core.limits import MAX_LAYERS
-from ...core.questions import CALLS, as_points, as_radii, as_segments, check_k
+from ...core.questions import (
+    CALLS,
+    as_points,
+    as_radii,
+    as_segments,
+    check_k,
+    not_updated,
+    probe_layers,
+)
 from ..kernel.closest import Closest
 from ..kernel.jit import Array
 from . import probing
 
 NO_LAYERS, NO_MASKS = np.empty(0, np.uint8), np.empty(0, np.int64)
-
-
-def not_updated() -> RuntimeError:
-    return RuntimeError("call update(frame) before asking anything")
-
-
-def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
-    """Validated layers of questions, for a frame whose `collides` has `known` rows."""
-    checked = as_layers(layers, probes)
-    if checked.max(initial=0) >= known:
-        raise InputError(
-            f"a probe is on layer {checked.max()}, but the frame's collides table ends at layer "
-            f"{known - 1}. Give the table a row for each layer."
-        )
-    return checked
 
 
 class Answering(Strategy):

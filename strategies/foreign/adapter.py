@@ -18,8 +18,8 @@ from ...core import Capabilities, Frame, InputError
 from ...core.branchless import only_if
 from ...core.errors import BadAnswer, quote
 from ...core.frame import Array
-from ...core.questions import CALLS, as_points, as_radii
-from ..derived.answering import Answering, not_updated
+from ...core.questions import CALLS, as_points, as_radii, not_updated
+from ..derived.answering import Answering
 from ..derived.probing import offer_hits
 from ..kernel.closest import Closest
 from ..kernel.compiled import layers_matter

@@ -8,7 +8,8 @@ import numpy as np
 from ...core import Capabilities, Frame, Parameter
 from ...core.frame import Array
 from ...core.limits import MAX_PAIRS, too_many_pairs
-from ..derived.answering import NO_LAYERS, NO_MASKS, Answering, not_updated
+from ...core.questions import not_updated
+from ..derived.answering import NO_LAYERS, NO_MASKS, Answering
 from .closest import Closest, scatter_boxes
 from .slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
 from .vectors import WIDTH

@@ -17,7 +17,8 @@ from ...core import Frame, LimitError
 from ...core.branchless import only_if
 from ...core.frame import unchecked_frame
 from ...core.limits import MAX_PAIRS, too_many_pairs
-from ..derived.answering import Answering, not_updated
+from ...core.questions import not_updated
+from ..derived.answering import Answering
 from ..kernel.compiled import EXACT, THREADS
 from ..kernel.jit import Array, kernel, unsigned, unsigned32
 from ..strips.strategy import Strips

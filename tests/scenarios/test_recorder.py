@@ -139,3 +139,18 @@ def test_a_sprite_may_stand_beside_groups_but_on_one_layer():
         with pytest.raises(InputError, match="both 'player' and 'all'"):
             rec.add({"player": player, "all": everything})
     assert pairs_of("a.npz") == [[[0, 1]]]
+
+
+def test_two_shapes_of_one_body_never_pair(cbench):
+    pymunk = pytest.importorskip("pymunk")
+    space, shapes = pymunk.Space(), []
+    for number in range(60):
+        body = pymunk.Body(1, 1)
+        body.position = 100 * (number // 2), 0
+        shapes.append(own := [pymunk.Circle(body, 5, (x, 0)) for x in (0, 1)])
+        space.add(body, *own)
+    with pytest.warns(UserWarning, match="one box each"), Recorder("bodies.npz") as recorder:
+        recorder.add(space)
+        recorder.add({"lone": shapes[0][0], "other": shapes[1][0].body})
+    frames = [line.split(",")[0] for line in cbench("pairs bodies.npz").out.splitlines()[1:]]
+    assert (frames.count("0"), frames.count("1")) == (23 * 4 + 2 + 6, 3)

@@ -5,12 +5,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from helpers import ROOT, frames, naive_pairs
+from helpers import ROOT, frames, naive_hits, naive_pairs
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from test_conformance import sequences
 
 from cbench.core import Frame, InputError
 from cbench.game import Contacts
+from cbench.game.standby_contacts import StandbyContacts
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Wanted
@@ -18,6 +20,7 @@ from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create
 from cbench.strategies.registry import BUILTIN, PEERS
+from cbench.strategies.standby.plain import Plain
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::cbench.core.StrategyWarning"),
@@ -112,6 +115,25 @@ def test_scenes_of_thousands(spec):
     for name in ("mixed-sizes", "bullet-hell", "pickups"):
         steps = list(workload.inputs(open_scene(name, Options(n=5000, frames=3, dtype="float64"))))
         assert_right(workload, create(spec), steps)
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+@settings(max_examples=60)
+@given(st.data())
+def test_the_stand_in_gives_the_same_answers(dims, data):
+    played = data.draw(sequences(dims, "float64", tame=True))
+    assert_right(choose_workload("pairs+raycast+nearest+within"), Plain(), with_questions(played))
+    for swept in (False, True):
+        standby, contacts = StandbyContacts(swept), Contacts("brute", swept)
+        for frame, probes, layers in played:
+            (*own, times), (*right, true_times) = standby.step(frame), contacts.step(frame)
+            assert [sorted(part.tolist()) for part in own] == [
+                sorted(part.tolist()) for part in right
+            ]
+            assert not swept or sorted(times) == pytest.approx(sorted(true_times))
+            assert sorted(standby.index.query(probes, layers).tolist()) == naive_hits(
+                probes, frame, layers
+            )
 
 
 def span_where(conditions):

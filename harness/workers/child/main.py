@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from ....core.errors import InputError, StrategyFault
 from ....results.store.records import Replay
+from ....strategies.standby.loading import always_wait
 from ..jobs import Job, StartFork
 from ..messages import Raised, Refused, Reply, Returned, Tell, Waiting, received, send
 from .handlers import handle, running
@@ -76,6 +77,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable(all_threads=False)
     import_module("numba.core.registry").cpu_target.target_context.refresh()  # Numba's slow start
+    always_wait()
     Replay.model_rebuild()  # and pydantic's, which every fork would repeat
     _serve(incoming, outgoing)
 

@@ -12,7 +12,7 @@ from numba.core import event
 
 from ....core.errors import BadAnswer
 from ....core.strategy import Make
-from ....strategies.kernel.warm_up import warm_up_frames
+from ....strategies.standby.exercise import warm_up_frames
 from ...run.frame_store import FrameStore
 from ...workloads.step import Step
 from ...workloads.workload import Workload

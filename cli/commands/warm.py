@@ -1,0 +1,36 @@
+import click
+
+from .. import options
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  cbench warm --dtype float64
+  cbench warm --strategy grid --dims 3
+"""
+)
+@options.strategy("auto", many=True)
+@click.option("--dims", type=click.IntRange(2, 3), default=2, metavar="2|3", help="Default: 2.")
+@click.option("--dtype", type=click.Choice(["float32", "float64"]), help="Default: both.")
+def warm(strategy: list[str], dims: int, dtype: str | None) -> None:
+    """Compile kernels ahead, so that a game is at full speed from its start.
+
+    They are cached for this machine and this installation of cbench.
+    """
+    from ...core.progress import watcher
+    from ...game import warming
+    from ...results.export.terminal import say
+    from ..display import progress
+
+    for spec in strategy or ["auto"]:
+        for precision in [dtype] if dtype else ["float64", "float32"]:
+            label, shown = f"{spec}, {dims}D {precision}", [0.0]
+            with progress(), watcher().task(f"Compiling {label}", 1) as advance:
+
+                def report(share: float, shown: list[float] = shown) -> None:
+                    advance(share - shown[0])
+                    shown[0] = share
+
+                warming.warm(report, spec, dims, precision)
+            say(f"{label}: ready.")

@@ -1,0 +1,86 @@
+-- Records the boxes of a running LÖVE game for cbench.
+--
+--   local recorder = require("recorder").open("recording.csv")  -- in love.load
+--   recorder:add({enemies = enemies, bullets = bullets})        -- in love.update, after moving
+--   recorder:add(world)                                         -- or this, with love.physics
+--   recorder:close()                                            -- in love.quit
+--
+-- An object is a table with x, y, w and h (or width and height), where x, y is its top left corner.
+-- A body of love.physics is one box around its fixtures, on a layer named after the first one's filter.
+local bit = require("bit")
+local Recorder = {}
+Recorder.__index = Recorder
+
+function Recorder.open(path)
+  local file = assert(io.open(path, "w"))
+  file:write("frame,id,layer,left,top,right,bottom\n")
+  local ids = setmetatable({}, {__mode = "k"})
+  return setmetatable({file = file, path = path, frame = 0, ids = ids, count = 0, filters = {}}, Recorder)
+end
+
+function Recorder:row(object, layer, left, top, right, bottom)
+  if not self.ids[object] then
+    self.count = self.count + 1
+    self.ids[object] = self.count
+  end
+  local name = tostring(layer):gsub('"', '""')
+  local form = '%d,%d,"%s",%.17g,%.17g,%.17g,%.17g\n'
+  self.file:write(form:format(self.frame, self.ids[object], name, left, top, right, bottom))
+  self.empty = false
+end
+
+function Recorder:body(body)
+  local left, top, right, bottom, layer = math.huge, math.huge, -math.huge, -math.huge, nil
+  for _, fixture in ipairs(body:isActive() and body:getFixtures() or {}) do
+    local shape = fixture:getShape()
+    for child = 1, shape:getChildCount() do
+      local x0, y0, x1, y1 = shape:computeAABB(body:getX(), body:getY(), body:getAngle(), child)
+      left, top = math.min(left, x0), math.min(top, y0)
+      right, bottom = math.max(right, x1), math.max(bottom, y1)
+    end
+    if not layer then
+      local categories, mask, group = fixture:getFilterData()
+      layer = ("%s-categories%d-mask%d-group%d"):format(body:getType(), categories, mask, group)
+      self.filters[layer] = {categories, mask, group, body:getType() == "dynamic"}
+    end
+  end
+  if layer then
+    self.bodies[body] = true -- LÖVE gives a body the same value only while that is held
+    self:row(body, layer, left, top, right, bottom)
+  end
+end
+
+function Recorder:add(scene)
+  self.empty, self.held, self.bodies = true, self.bodies, {}
+  if type(scene) == "userdata" then
+    for _, body in ipairs(scene:getBodies()) do self:body(body) end
+  else
+    for layer, objects in pairs(scene) do
+      for key, value in pairs(objects) do
+        local it = type(value) == "table" and value or key -- a list, or a set
+        local x, y = it.x + (it.w or it.width), it.y + (it.h or it.height)
+        self:row(it, layer, math.min(it.x, x), math.min(it.y, y), math.max(it.x, x), math.max(it.y, y))
+      end
+    end
+  end
+  if self.empty then self.file:write(self.frame, ",,,,,,\n") end
+  self.file:flush()
+  self.frame = self.frame + 1
+end
+
+-- Prints the command to run next, with the layers that Box2D's filters let collide.
+function Recorder:close()
+  self.file:close()
+  local meeting = {}
+  for a, one in pairs(self.filters) do
+    for b, other in pairs(self.filters) do
+      local meet = bit.band(one[1], other[2]) ~= 0 and bit.band(other[1], one[2]) ~= 0
+      if one[3] ~= 0 and one[3] == other[3] then meet = one[3] > 0 end
+      if a <= b and meet and (one[4] or other[4]) then meeting[#meeting + 1] = a .. ":" .. b end
+    end
+  end
+  local collide = next(self.filters) and " --collide " .. (#meeting > 0 and table.concat(meeting, ",") or "none")
+  print(('cbench recommend --scenario "%s"%s'):format(self.path, collide or ""))
+end
+
+return Recorder

@@ -1,0 +1,186 @@
+"""A drop-in for `pygame.sprite.groupcollide`.
+
+A broad phase finds the sprites that are near each other, with room to spare. The last word is
+always the rect's own `colliderect`, or the callback's, so every rule of pygame's holds as it is.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..core.frame import Array, unchecked_frame
+from ..core.limits import MAX_PAIRS
+from ..core.rects import corners_of_pygame_rects
+from ..strategies.standby.exercise import Need
+from ..strategies.standby.loading import is_ready
+from ..strategies.standby.plain import overlaps
+
+Collided = Callable[[Any, Any], object]
+Hits = dict[Any, list[Any]]
+# A broad phase costs about as much as this many of pygame's tests, and so many more for each
+# sprite.
+_FIXED_TESTS, _TESTS_PER_SPRITE = 20_000, 60
+_MANY = 4000  # sprites. With more, a kernel is much quicker than NumPy
+_KERNELS = Need("auto", 2, "float64", "pairs")
+
+
+def groupcollide(
+    groupa: Any,
+    groupb: Any,
+    dokilla: bool,
+    dokillb: bool,
+    collided: Collided | None = None,
+    *,
+    reach: float | None = None,
+) -> Hits:
+    """For each sprite of `groupa` that hits any, the sprites of `groupb` that it hits.
+
+    pygame's own `collided` callbacks are known. Any other may reach anywhere, so it is called for
+    every two sprites, unless `reach` promises how far apart the rects of a hit can be.
+    """
+    first, found = list(groupa), {}
+    if not first:
+        return found
+    second = list(groupb)
+    tests = len(first) * len(second) * (1 if collided is None else 25)
+    if tests > _FIXED_TESTS + _TESTS_PER_SPRITE * (len(first) + len(second)):
+        near = _candidates(first, second, collided, reach)
+        if near is not None:
+            first = first[
+                _confirm(first, second, near, groupb, (dokilla, dokillb), collided, found) :
+            ]
+            second = list(groupb) if first else second
+    rects = None
+    for sprite in first:
+        if collided is not None:
+            hits = []
+            for other in second:
+                if collided(sprite, other):
+                    hits.append(other)
+                    if dokillb:
+                        other.kill()
+        else:
+            rects = rects or [other.rect for other in second]
+            if not (rows := sprite.rect.collidelistall(rects)):
+                continue
+            hits = [second[row] for row in rows]
+            for other in hits if dokillb else ():
+                other.kill()
+        if hits:
+            found[sprite] = hits
+            if dokilla:
+                sprite.kill()
+            if dokilla or dokillb:
+                second, rects = list(groupb), None
+    return found
+
+
+def _confirm(
+    first: list[Any],
+    second: list[Any],
+    near: Array,
+    groupb: Any,
+    kills: tuple[bool, bool],
+    collided: Collided | None,
+    found: Hits,
+) -> int:
+    """Returns how many of `first` are done.
+
+    A `kill` of the game's own may spawn or move sprites behind the broad phase's back, so it stops
+    after the first such.
+    """
+    (dokilla, dokillb), plain_kill = kills, sys.modules["pygame.sprite"].Sprite.kill
+    rows, others, killed, foreseen = *near.tolist(), set(), True
+    for row, other_row, following in zip(rows, others, [*rows[1:], -1], strict=False):
+        sprite, other = first[row], second[other_row]
+        gone = id(other) in killed and other not in groupb
+        if not gone and (
+            collided(sprite, other) if collided else sprite.rect.colliderect(other.rect)
+        ):
+            found.setdefault(sprite, []).append(other)
+            if dokillb:
+                other.kill()
+                killed.add(id(other))
+                foreseen &= type(other).kill is plain_kill
+        if following != row:
+            if dokilla and sprite in found:
+                sprite.kill()
+                killed.add(id(sprite))
+                foreseen &= type(sprite).kill is plain_kill
+            if not foreseen:
+                return row + 1
+    return len(first)
+
+
+def _candidates(
+    first: list[Any], second: list[Any], collided: Collided | None, reach: float | None
+) -> Array | None:
+    """Rows of the one list above rows of the other, in order. None if every pair must be tried."""
+    boxes = _reach_of(first + second, collided, reach)
+    if boxes is None or not np.isfinite(boxes).all():
+        return None
+    boxes += (1 + 1e-6 * np.abs(boxes).max()) * np.array(
+        [-1, -1, 1, 1]
+    )  # pygame truncates and rounds
+    own, theirs, most = boxes[: len(first)], boxes[len(first) :], len(first) * len(second) // 16
+    keys, count = [np.empty(0, np.int64)], 0
+    for a, b in (
+        _by_kernel(own, theirs)
+        if len(boxes) > _MANY and is_ready(_KERNELS)
+        else overlaps(own, theirs)
+    ):
+        keys.append(a.astype(np.int64) << 32 | b)
+        if (count := count + len(a)) > most:  # so crowded that a plain loop is quicker
+            return None
+    ordered = np.sort(np.concatenate(keys))
+    return np.stack([ordered >> 32, ordered & 0xFFFFFFFF])
+
+
+@cache
+def _index() -> Any:
+    from ..strategies import create
+
+    return create("strips")
+
+
+def _by_kernel(own: Array, theirs: Array) -> Iterator[Array]:
+    n, step = len(theirs), max(MAX_PAIRS // len(theirs), 1)
+    _index().update(
+        unchecked_frame(theirs, np.arange(n), np.zeros(n, np.uint8), np.ones((1, 1), bool), None)
+    )
+    for start in range(0, len(own), step):
+        yield (_index().query(own[start : start + step]) + np.array([start, 0])).T
+
+
+def _reach_of(sprites: list[Any], collided: Any, reach: float | None) -> Array | None:
+    """For each sprite, a box outside which it hits nothing; or None if there is no knowing."""
+    pygame: Any = sys.modules.get("pygame.sprite")
+    rects = [getattr(sprite, "rect", None) for sprite in sprites]
+    if pygame is None or not all(hasattr(kind, "collidelistall") for kind in set(map(type, rects))):
+        return None
+    boxes = corners_of_pygame_rects(rects)
+    if collided is None or collided is pygame.collide_rect or reach is not None:
+        return boxes + max(reach or 0, 0) / 2 * np.array([-1, -1, 1, 1]) if reach else boxes
+    if collided is pygame.collide_mask:  # a mask lies at the rect's corner, and may be larger
+        corners = np.array([(rect[0], rect[1]) for rect in rects], float)  # pyright: ignore[reportOptionalSubscript]
+        sizes = [
+            (sprite.mask if hasattr(sprite, "mask") else sprite.image).get_size()
+            for sprite in sprites
+        ]
+        return np.hstack([corners, corners + sizes])
+    centres, halves = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
+    if collided is pygame.collide_circle or type(collided) is pygame.collide_circle_ratio:
+        for sprite in sprites:
+            if not hasattr(sprite, "radius"):
+                collided(sprite, sprite)  # pygame gives a sprite its radius when it first sees it
+        radii = [
+            getattr(s, "radius", own) for s, own in zip(sprites, np.hypot(*halves.T), strict=True)
+        ]
+        halves = np.abs(np.array(radii, float))[:, None]
+    elif type(collided) is not pygame.collide_rect_ratio:
+        return None
+    halves = halves * abs(getattr(collided, "ratio", 1)) + 1
+    return np.hstack([centres - halves, centres + halves])
