@@ -56,14 +56,15 @@ class Cbench(click.Group):
                 signal.signal(number, signal.default_int_handler)
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:  # as in `cbench pairs ... | head`
-            from ..results.export.terminal import mute
-
-            mute(sys.stdout)
-            ctx.exit(0)
         except KeyboardInterrupt as error:
             _fail(ctx, str(error) or "Interrupted.", 130)
         except OSError as error:
+            from ..core.shell import is_closed_pipe
+            from ..results.export.terminal import mute
+
+            if is_closed_pipe(error):
+                mute(sys.stdout)
+                ctx.exit(0)
             where = f"{error.filename}: " if error.filename else ""
             _fail(ctx, f"Error: {where}{error.strerror or error}", 2)
         except (ValueError, RuntimeError) as error:

@@ -127,7 +127,10 @@ def strategy(default: str, many: bool = False, lead: str = "") -> Any:
 
 
 def scenario(default: str, many: bool = False) -> Any:
-    text = f"A name from `cbench list`, or a file. Default: {default}."
+    text = (
+        "A name from `cbench list`, a file, or - for a table on standard "
+        f"input. Default: {default}."
+    )
     return _listed(
         "--scenario",
         _split_scenarios,
@@ -150,7 +153,17 @@ def size(many: bool = False) -> Any:
 
 source_argument = click.argument("source", shell_complete=complete_scenario)
 
-SCENE_FLAGS = ("frames", "seed", "sets", "collide", "dtype", "columns", "box_size", "tile_layers")
+SCENE_FLAGS = (
+    "frames",
+    "seed",
+    "sets",
+    "collide",
+    "dtype",
+    "columns",
+    "box_size",
+    "tile_layers",
+    "encoding",
+)
 scene = stack(
     click.option("--frames", type=COUNT, help="Frames to play."),
     click.option(
@@ -178,6 +191,7 @@ scene = stack(
         help="Make a file's points into squares of this side.",
     ),
     click.option("--tile-layers", metavar="NAME,...", help="A map's tile layers to use; or all."),
+    click.option("--encoding", metavar="NAME", help="Of a text file, as cp1251. Default: UTF-8."),
 )
 
 

@@ -1,11 +1,13 @@
 """The `.npz.part` file of a recording in progress: frames appended one after another.
 
-After the first line, each frame is a header, JSON for what changed beside the boxes, and its
-arrays. A frame that was cut short is ignored, so the file opens whenever its game was killed.
+After the first line, each frame is two checksums, a header, JSON for what changed beside the boxes,
+and its arrays. A frame that was cut short is ignored, so the file opens whenever its game was
+killed. Version 1 has no checksums.
 """
 
 import json
 import struct
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,12 @@ import numpy as np
 
 from ..core import Frame, InputError
 from ..core.limits import check_frames, check_objects
+from ..core.progress import watcher
 from .scene import QUESTIONS, Options, Scene
 
-_MAGIC, VERSION = b"cbench frames ", 1
+_MAGIC, VERSION = b"cbench frames ", 2
 FIRST_LINE = b"%s%d\n" % (_MAGIC, VERSION)
+_CHECKSUMS = struct.Struct("<II")  # CRC-32 of the header, and of all that follows it
 _HEADER = struct.Struct("<IIBB")  # bytes of JSON, objects, sides of a box, bytes of a coordinate
 
 
@@ -26,31 +30,55 @@ def encode(frame: Frame, news: dict[str, Any]) -> bytes:
     text, boxes = json.dumps(news).encode() if news else b"", frame.boxes
     header = _HEADER.pack(len(text), len(boxes), boxes.shape[1], boxes.itemsize)
     arrays = boxes.astype(f"<f{boxes.itemsize}", copy=False), frame.ids.astype("<i8", copy=False)
-    return b"".join([header, text, *(array.tobytes() for array in (*arrays, frame.layers))])
+    body = b"".join([text, *(array.tobytes() for array in (*arrays, frame.layers))])
+    return _CHECKSUMS.pack(zlib.crc32(header), zlib.crc32(body)) + header + body
+
+
+class _Damaged(Exception):
+    pass
+
+
+def _records(path: Path) -> Iterator[tuple[int, int, int, int, dict[str, Any]]]:
+    """Of each whole frame: where its arrays begin, its objects, sides, item size, and news."""
+    with path.open("rb") as file:
+        if (first := file.readline(40)) not in (FIRST_LINE, b"%s1\n" % _MAGIC):
+            remedy = "Upgrade cbench" if first.startswith(_MAGIC) else "Record it again"
+            raise InputError(f"{path}: not a recording that this cbench can read. {remedy}.")
+        checked, size = _CHECKSUMS.size * (first == FIRST_LINE), path.stat().st_size
+        while len(start := file.read(checked + _HEADER.size)) == checked + _HEADER.size:
+            length, n, sides, itemsize = _HEADER.unpack(header := start[checked:])
+            sums = _CHECKSUMS.unpack_from(start) if checked else None
+            if (
+                (sums and sums[0] != zlib.crc32(header))
+                or sides not in (4, 6)
+                or itemsize not in (4, 8)
+            ):
+                raise _Damaged
+            if (offset := file.tell() + length) + n * (sides * itemsize + 9) > size:
+                return
+            check_objects(n, str(path))
+            body = file.read(length + n * (sides * itemsize + 9))
+            if sums and sums[1] != zlib.crc32(body):
+                raise _Damaged
+            yield offset, n, sides, itemsize, dict(json.loads(body[:length] or "{}"))
 
 
 def read_journal(path: Path, options: Options | None = None) -> Scene:
-    entries, questions, size = [], [], path.stat().st_size
+    entries, questions = [], []
     state: dict[str, Any] = {"layer_names": ["default"]}
-    with path.open("rb") as file:
-        if (first := file.readline(40)) != FIRST_LINE:
-            remedy = "Upgrade cbench" if first.startswith(_MAGIC) else "Record it again"
-            raise InputError(f"{path}: not a recording that this cbench can read. {remedy}.")
-        while len(header := file.read(_HEADER.size)) == _HEADER.size:
-            length, n, sides, itemsize = _HEADER.unpack(header)
-            end = file.tell() + length + n * (sides * itemsize + 9)
-            if end > size or sides not in (4, 6) or itemsize not in (4, 8):
-                break
-            try:
-                news = json.loads(file.read(length)) if length else {}
-                asked = {kind: np.array(news.pop(kind)) for kind in QUESTIONS if kind in news}
-                state = state | news if news else state
-            except (ValueError, TypeError):
-                break
-            check_objects(n, str(path))
-            entries.append((file.tell(), n, sides, itemsize, state))
-            questions.append(asked)
-            file.seek(end)
+    try:
+        for *layout, news in _records(path):
+            questions.append({kind: np.array(news.pop(kind)) for kind in QUESTIONS if kind in news})
+            state = state | news if news else state
+            entries.append((*layout, state))
+    except InputError:
+        raise
+    except (_Damaged, ValueError, TypeError):
+        if not entries:
+            raise InputError(f"{path} is damaged in its first frame. Record it again.") from None
+        watcher().warn(
+            f"{path} is damaged in frame {len(entries):,}. Only the frames before it are read."
+        )
     if not entries:
         raise InputError(f"{path} holds no whole frame. Record it again.")
     check_frames(len(entries), str(path))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -26,7 +27,17 @@ class Options:
     columns: str | None = None
     box_size: float | None = None
     tile_layers: str | None = None
+    encoding: str | None = None
     skip: int | None = None  # frames at the start of a recording
+
+    @property
+    def tile_layer_names(self) -> list[str]:
+        return [name.strip() for name in (self.tile_layers or "").split(",") if name.strip()]
+
+    def check_tile_layers(self, known: Sequence[str], path: Path) -> None:
+        for name in self.tile_layer_names:
+            if folded(name) not in ("all", *map(folded, known)):
+                raise InputError(f"{path} has no tile layer {quote(name)}. {suggest(name, known)}")
 
 
 @dataclass(frozen=True)

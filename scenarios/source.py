@@ -1,10 +1,15 @@
 """From what the user typed after `--scenario` to a scene."""
 
+import atexit
 import itertools
-from collections.abc import Callable, Iterator
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TextIO
 
 from ..core import Frame, InputError
 from ..core.errors import hint, quote, suggest
@@ -18,31 +23,27 @@ from .generator.mixing import layers_of, mix
 from .generator.overrides import apply_setting
 from .generator.schema import Scenario
 from .journal import read_journal
-from .readers.arrays import read_arrays
-from .readers.broadmark import read_broadmark
-from .readers.json_boxes import read_json, read_json_lines
-from .readers.mesh import read_mesh
-from .readers.table import read_table
-from .readers.tiled import read_tiled
+from .readers.formats import BY_ENDING, READING
 from .recording import open_archive
 from .scaling import scaled
 from .scene import QUESTIONS, Options, Scene, collision_table
+from .text import check_encoding
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 _YAML = (".yaml", ".yml")
-_NAMING = ("columns", "box_size")
-# For each reader: the endings of its files, and the options that only some readers take.
-_FORMATS: dict[Callable[[Path, Options], Scene], tuple[str, tuple[str, ...]]] = {
-    read_table: (".csv .tsv .txt .tab .dat", _NAMING),
-    read_arrays: (".npy .npz", _NAMING),
-    read_journal: (".part", ()),
-    read_json: (".json", _NAMING),
-    read_json_lines: (".jsonl .ndjson", _NAMING),
-    read_tiled: (".tmx .tmj", ("tile_layers",)),
-    read_mesh: (".obj .ply", ()),
-    read_broadmark: (".aabbs", ()),
-}
-_READERS = {ending: read for read, (endings, _) in _FORMATS.items() for ending in endings.split()}
+STANDARD_INPUT = "-"
+
+
+@lru_cache(maxsize=1)
+def _spooled(stream: TextIO) -> Path:
+    """Standard input can be read only once, and a command may open its scene several times."""
+    if stream.isatty():
+        raise InputError("- stands for standard input, and nothing is piped in. Pipe a table in.")
+    folder = tempfile.mkdtemp(prefix="cbench-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    with (path := Path(folder, "input.csv")).open("wb") as file:
+        shutil.copyfileobj(stream.buffer, file)
+    return path
 
 
 def builtin_names() -> list[str]:
@@ -51,9 +52,11 @@ def builtin_names() -> list[str]:
 
 def locate(source: str) -> Path:
     """The file behind a built-in name or a path."""
+    if source == STANDARD_INPUT:
+        return _spooled(sys.stdin)
     if source.lower() in builtin_names():
         return BUILTIN_FOLDER / f"{source.lower()}.yaml"
-    path, endings = Path(source), [*_YAML, *_READERS]
+    path, endings = Path(source), [*_YAML, *BY_ENDING]
     if path.is_dir():
         raise InputError(f"{quote(source)} is a folder. Name a file, or a built-in scenario.")
     if not path.exists():
@@ -112,13 +115,19 @@ def open_scene(source: str, options: Options | None = None) -> Scene:
         scene = _generated(source, options) if is_generated(source) else _recorded(path, options)
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}. Check that it can be read.") from None
+    except InputError as error:
+        raise type(error)(_as_named(str(error), source, path)) from None
     for note in scene.notes:
-        watcher().note(note)
+        watcher().note(_as_named(note, source, path))
     return _adjusted(scene, source, options)
 
 
+def _as_named(text: str, source: str, path: Path) -> str:
+    return text.replace(str(path), "standard input") if source == STANDARD_INPUT else text
+
+
 def _refuse_others(path: Path, options: Options, taken: tuple[str, ...]) -> None:
-    for name in ("sets", *_NAMING, "tile_layers"):
+    for name in ("sets", *READING):
         if name not in taken and getattr(options, name) not in (None, ()):
             flag = f"--{name.replace('_', '-').replace('sets', 'set')}"
             raise InputError(f"{flag} does not apply to {path.name}. Leave it out.")
@@ -135,7 +144,7 @@ def _generated(source: str, options: Options) -> Scene:
             try:
                 if is_generated(name := str(path.parent / group.source)):
                     raise InputError("a scenario file holds no boxes. `cbench record` it first.")
-                reading = group.model_dump(include={*_NAMING, "tile_layers"})
+                reading = group.model_dump(include=set(READING))
                 files[index] = _recorded(locate(name), Options(**reading))
             except InputError as error:
                 raise document.error(("groups", index, "from"), str(error)) from None
@@ -158,11 +167,19 @@ def _generated(source: str, options: Options) -> Scene:
 @lru_cache(maxsize=2)
 def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
     """A large table is read once, however many sizes are made of it."""
-    return _READERS[path.suffix.lower()](path, options)
+    if options.encoding is not None:
+        check_encoding(options.encoding)
+    try:
+        return BY_ENDING[path.suffix.lower()].read(path, options)
+    except UnicodeError:
+        raise InputError(
+            f"{path}: its text is cut short, or of another encoding. Save it "
+            "again, or give --encoding."
+        ) from None
 
 
 def _recorded(path: Path, options: Options) -> Scene:
-    taken, stat = _FORMATS[_READERS[path.suffix.lower()]][1], path.stat()
+    taken, stat = BY_ENDING[path.suffix.lower()].options, path.stat()
     _refuse_others(path, options, taken)
     if not stat.st_size:
         raise InputError(f"{path} is empty. Save or export it again.")

@@ -45,6 +45,7 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
     """Write a strategy: sweep and prune, to replace with your own."""
     from shlex import quote
 
+    from ...core.shell import command_line
     from ...results.export.terminal import say
 
     by_ending = {Path(starter).suffix: name for name, (starter, _, _) in LANGUAGES.items()}
@@ -57,8 +58,8 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
         "program": f"./{stem}" if not stem.root else str(stem),
     }
     quoted = {key: quote(name) for key, name in names.items()}
-    spec = quote(spec.format(**quoted if spec.startswith("exec:") else names))
-    steps = [build.format(**quoted)] if build else []
+    spec = command_line([spec.format(**quoted if spec.startswith("exec:") else names)])
+    steps = [command_line(word.format(**names) for word in build.split())] if build else []
     steps += [f"cbench check {spec}", f"cbench compare --strategy grid --strategy {spec} --n 1k"]
     say("\n  ".join([f"Wrote {file}. Next:", *steps]))
 
@@ -68,12 +69,11 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
 @options.force
 def scenario(file: Path | None, force: bool) -> None:
     """Write a commented scenario file."""
-    from shlex import quote
-
+    from ...core.shell import command_line
     from ...results.export.terminal import say
 
     file = _copy("scenario.yaml", file, force)
-    say(f"Wrote {file}. Next:\n  cbench run --scenario {quote(str(file))}")
+    say(f"Wrote {file}. Next:\n  cbench run --scenario {command_line([str(file)])}")
 
 
 @new.command(epilog="\b\nExample:\n  cbench new recorder --engine love\n")

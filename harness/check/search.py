@@ -1,7 +1,6 @@
 """`cbench check`: look for a failing case, shrink it, and describe it."""
 
 import itertools
-import shlex
 import tempfile
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,6 +11,7 @@ import numpy as np
 from ...core import Frame, InputError
 from ...core.frame import Array
 from ...core.progress import watcher
+from ...core.shell import command_line
 from ...results.export.counterexample import write_counterexample
 from ...results.store.counterexample import Verdict
 from ...results.store.folder import new_folder, remove_if_empty
@@ -170,5 +170,5 @@ def check(request: Request, out: Path | None) -> Verdict:
         write_counterexample(example, folder, verdict.message)
         if example.workload == Pairs.name:  # `cbench pairs` takes no inputs but the boxes
             words = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]
-            example.replay = shlex.join([*words, *example.flags()])
+            example.replay = command_line([*words, *example.flags()])
     return verdict

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from ...results.store.records import Machine
+from ..workers.environment import bearing_on_time
 
 _LIBRARIES = ("collision-bench", "numpy", "numba", "llvmlite")
 
@@ -35,6 +36,7 @@ def this_machine(workers: str, libraries: tuple[str, ...] = ()) -> Machine:
         libraries=versions,
         workers=workers,
         on_battery=on_battery,
+        environment=bearing_on_time(),
     )
 
 

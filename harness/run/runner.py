@@ -1,6 +1,5 @@
 """A run from start to end: check, prepare, compile, take samples, and store each as it comes."""
 
-import shlex
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager, suppress
@@ -9,6 +8,7 @@ from typing import Any
 
 from ...core import InputError
 from ...core.progress import watcher
+from ...core.shell import command_line
 from ...results.store.folder import RunFolder
 from ...results.store.records import Run, Settings, WorkloadRecord
 from ...strategies.registry import check_name, innermost, libraries_of
@@ -68,7 +68,7 @@ def _at_work(settings: Settings, folder: RunFolder, running: Workers | None) -> 
         words = ["cbench", settings.command, "--resume", str(folder.shown)]
         if settings.scheduler:
             words += ["--scheduler", settings.scheduler, "--per-host", str(settings.per_host)]
-        again = shlex.join(words)
+        again = command_line(words)
         kept = f" What was measured is kept. To finish: {again}" if folder.resumable else ""
         if isinstance(cause, KeyboardInterrupt):
             raise KeyboardInterrupt(f"Interrupted.{kept}") from None

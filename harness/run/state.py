@@ -1,11 +1,11 @@
 """The state of a run: its strategies, and its samples so far, whoever takes them."""
 
 import hashlib
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 from ...core import Capabilities
+from ...core.shell import command_line
 from ...results.store.folder import RunFolder
 from ...results.store.records import Replay, Run, Sample, Settings
 from ...strategies.foreign.declarations import how_to_declare
@@ -87,7 +87,7 @@ class RunState:
         source = source.model_copy(update={"sizes": sizes, "seed": scene.seed})
         command = check_command(strategy, source, self.workload.flags())
         if Path(settings.directory).resolve() != self._folder.opened_from:  # as for a suite
-            command = f"cd {shlex.quote(settings.directory)} && {command}"
+            command = f"{command_line(['cd', settings.directory])} && {command}"
         reason = explain_wrong(strategy, wrong, self.workload, scene, prepared.folder)
         return Replay(status="wrong", reason=reason, check=command)
 

@@ -67,6 +67,7 @@ class _Scenario(_Shaping):
     columns: str | None = None
     box_size: Length | None = None
     tile_layers: str | None = None
+    encoding: str | None = None
 
 
 class _Suite(_Shaping):

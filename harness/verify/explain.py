@@ -1,10 +1,10 @@
 """Telling the user of a wrong answer: where it was, and the command that shrinks it."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.branchless import only_if
+from ...core.shell import command_line
 from ...results.store.records import Source
 from ...scenarios.scene import Scene
 from ...strategies.foreign.declarations import how_to_declare
@@ -35,4 +35,4 @@ def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ())
     flags = [(key.replace("_", "-"), value) for key, value in given.items() if value is not None]
     flags += [("set", setting) for setting in source.sets]
     words = [part for key, value in flags for part in (f"--{key}", str(value))]
-    return shlex.join(["cbench", "check", spec, *words, *workload_flags])
+    return command_line(["cbench", "check", spec, *words, *workload_flags])

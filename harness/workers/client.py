@@ -17,12 +17,12 @@ from typing import IO
 import psutil
 
 from . import watchdog
+from .environment import timing_environment
 from .jobs import Job, Reap, StartFork
 from .messages import Reply, received, send
 
 _LOG_BYTES = 2000  # of what a strategy prints, this much is kept
 _STOP_SECONDS, _AT_REST = 0.1, (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
-_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "RAYON")
 
 
 class Connection(ABC):
@@ -102,7 +102,7 @@ class Interpreter(Connection):
             stdout=subprocess.PIPE,
             stderr=log,
             cwd=directory,
-            env=os.environ | {f"{name}_NUM_THREADS": "1" for name in _ONE_THREAD},
+            env=timing_environment(),
             start_new_session=True,
         )
         self._watchdog = subprocess.Popen(

@@ -38,12 +38,20 @@ def connect(address: str) -> Any:
             '--scheduler needs Dask. In cbench\'s checkout, run: pip install ".[dask]"'
         ) from None
     try:
-        return Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"--scheduler {address}: cannot connect ({error}). "
             "Give the address that `dask scheduler` printed."
         ) from None
+    # A lambda travels as its code, so it can run where cbench is missing.
+    if not client.run_on_scheduler(lambda: find_spec("cbench") is not None):
+        client.close()
+        raise InputError(
+            f"the Dask scheduler {address} cannot import cbench. Install it "
+            "there, as on each worker."
+        )
+    return client
 
 
 @dataclass
@@ -152,7 +160,6 @@ class _Dispatcher:
 
     def _greet(self, address: str) -> Machine:
         if address not in self._hosts:
-            # A lambda travels as its code, so it can run where cbench is missing.
             if not self._on(address, lambda _: find_spec("cbench") is not None):
                 raise InputError(
                     f"the Dask worker {address} cannot import cbench. Install it there."

@@ -2,13 +2,13 @@
 
 import base64
 import math
-import shlex
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ...core.shell import command_line
 from ...core.text import printable
 from ..analysis.outcome import Outcome
 from ..analysis.summary import Row, largest_races
@@ -41,7 +41,7 @@ def report(outcome: Outcome, pictures: list[Path]) -> str:
         tables=tables_of(outcome),
         notes=[text for _, text in remarks(outcome.rows)] + outcome.strategy_warnings,
         machine=[*machine_lines(run), f"Started {run.started[:19]} UTC"],
-        command=shlex.join(_without_out(run.settings.command_line)),
+        command=command_line(_without_out(run.settings.command_line)),
     )
 
 

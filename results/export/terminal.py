@@ -2,14 +2,16 @@
 
 import os
 import sys
-from contextlib import suppress
-from typing import IO, TextIO
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any, TextIO
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from ...core.shell import is_closed_pipe
 from ...core.text import one_line, printable
 from ..tables.table import Table
 
@@ -23,7 +25,21 @@ def mute(stream: IO[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+@contextmanager
+def _muting_if_closed(stream: IO[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
+        mute(stream)
+
+
 class _Console(Console):
+    def print(self, *objects: Any, **options: Any) -> None:
+        with _muting_if_closed(self.file):
+            super().print(*objects, **options)
+
     def on_broken_pipe(self) -> None:
         """The command goes on: it has files to write, and an exit code to give."""
         mute(self.file)
@@ -35,10 +51,8 @@ def console_for(stream: TextIO) -> Console:
 
 
 def write_plain(text: str) -> None:
-    try:
+    with _muting_if_closed(sys.stdout):
         print(text, flush=True)
-    except BrokenPipeError:
-        mute(sys.stdout)
 
 
 def say(text: str, tone: str = "", stream: TextIO | None = None) -> None:

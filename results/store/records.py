@@ -29,6 +29,7 @@ class Source(Record):
     columns: str | None = None
     box_size: float | None = None
     tile_layers: str | None = None
+    encoding: str | None = None
     skip: int | None = None
 
 
@@ -62,6 +63,7 @@ class Machine(Record):
     libraries: dict[str, str]
     workers: str  # "fork": a fresh process for each sample. "reuse": one per strategy and round
     on_battery: bool = False
+    environment: dict[str, str] = Field(default_factory=dict)  # the variables that bear on time
 
     def identity(self) -> str:
         """What must be alike for two timings to be comparable."""

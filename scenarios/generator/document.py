@@ -13,7 +13,7 @@ from ruamel.yaml.scalarbool import ScalarBoolean
 from ...core import InputError, LimitError
 from ...core.errors import quote, suggest
 from ...core.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH, MAX_YAML_VALUES
-from ..text import read_text
+from ..text import escaped, read_text
 
 Key = tuple[str | int, ...]
 M = TypeVar("M", bound=BaseModel)
@@ -65,9 +65,11 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls(
-            read_text(path, MAX_YAML_BYTES).replace("\u00a0", " "), str(path)
-        )  # from web pages
+        try:
+            text = read_text(path, MAX_YAML_BYTES)
+        except UnicodeError:
+            raise InputError(f"{path}: its text is cut short or damaged. Save it again.") from None
+        return cls(escaped(re.sub("[\u00a0\udca0]", " ", text)), str(path))  # as from web pages
 
     def validate(self, model: type[M]) -> M:
         try:

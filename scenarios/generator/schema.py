@@ -94,9 +94,10 @@ class Group(Model):
     teleport: Fraction = 0
     solid: Annotated[Literal["box", "upright", "circle"], _NAME] | None = None
     source: Annotated[str | None, Field(alias="from")] = None
-    columns: Listed | None = None  # these three say how to read `from`
+    columns: Listed | None = None  # these four say how to read `from`
     box_size: Length | None = None
     tile_layers: Listed | None = None
+    encoding: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -111,7 +112,7 @@ class Group(Model):
 
     @model_validator(mode="after")
     def _read_or_generated(self) -> Self:
-        reading = {"columns", "box_size", "tile_layers"}
+        reading = {"columns", "box_size", "tile_layers", "encoding"}
         for key in sorted(self.model_fields_set - {"layer", "source"}):
             if (key in reading) != (self.source is not None):
                 cause = (

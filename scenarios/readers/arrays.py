@@ -11,8 +11,8 @@ from ...core.frame import Array
 from ...core.limits import check_frames, check_objects
 from ..recording import Stream, numbered_layers, open_archive, read_recording
 from ..scene import Options, Scene
-from .columns import choose_reading, named_columns
 from .rows import Rows, scene_from_rows
+from .tables.columns import FRAME_STAND_INS, choose_reading, named_columns
 
 
 @contextmanager
@@ -115,14 +115,18 @@ def _scene_from_numbers(
         reading = choose_reading(column_names(values.shape[1], path, options), options.box_size)
     except InputError as error:
         raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
-    labels = {}
+    labels, numbers = {}, values[:, reading.numbers].astype(np.float64, order="C")
+    if negative := reading.first_negative(numbers):
+        raise InputError(f"{path}, row {negative[0]}: a size is negative. Give 0 or more.")
     for role, column in (beside | {k: values[:, at] for k, at in reading.labels.items()}).items():
+        if role in FRAME_STAND_INS:
+            role, column = "frame", np.unique(column, return_inverse=True)[1]
         whole = (column == np.rint(column)) & (np.abs(column) < 2.0**63)
         if not whole.all():
             raise InputError(f"{path}, row {np.argmin(whole)}: its {role} is not a whole number.")
         labels[role] = column.astype(np.int64)
     rows = Rows(
-        boxes=reading.boxes(values[:, reading.numbers].astype(np.float64, order="C")),
+        boxes=reading.boxes(numbers),
         places=np.arange(len(values)),
         frames=labels.get("frame"),
         ids=(labels["id"], None) if "id" in labels else None,

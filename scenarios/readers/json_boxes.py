@@ -14,11 +14,11 @@ from ...core.errors import quote
 from ...core.limits import MAX_JSON_BYTES
 from ...core.progress import watcher
 from ..scene import Options, Scene
-from ..text import find_encoding, read_text
+from ..text import open_text, read_text, without_nuls
 from .arrays import column_names
-from .columns import ASK_FOR_COLUMNS, choose_reading, role_of
 from .rows import scene_from_rows
-from .table import CHUNK, Gatherer
+from .tables.columns import ASK_FOR_COLUMNS, choose_reading, looks_like, role_of
+from .tables.gatherer import CHUNK, Gatherer
 
 _Record = tuple[int, dict[str, str]]  # its line or its number, and its cells by heading
 _LISTS = ("boxes", "objects")
@@ -46,6 +46,8 @@ class _Walker:
             lowered = _lowered(data)
             if lowered.get("type") == "map" and "tilewidth" in lowered:
                 raise InputError(f"{self._path} is a Tiled map. Rename it to end in .tmj.")
+            if "jsonversion" in lowered and "defs" in lowered:
+                raise InputError(f"{self._path} is an LDtk project. Rename it to end in .ldtk.")
             self._refuse_other_lists(lowered, "frames")
             self._shared = {key: lowered[key] for key in _PER_BOX if key in lowered}
             data = lowered.get("frames", [data])
@@ -127,7 +129,9 @@ class _Walker:
         if not isinstance(box, dict):
             raise self.fault(f"{quote(box)} is not a box. Give an array of numbers, or an object.")
         cells = self._cells(given | box, 1)
-        return self._place, {k: "" if v is None else str(v) for k, v in cells.items() if role_of(k)}
+        return self._place, {
+            k: "" if v is None else str(v) for k, v in cells.items() if role_of(k) or looks_like(k)
+        }
 
     def _cells(self, box: dict[str, Any], depth: int) -> dict[str, Any]:
         cells: dict[str, Any] = {}
@@ -162,7 +166,7 @@ def _lowered(data: dict[str, Any]) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in data.items()}
 
 
-def _parse(text: str, path: Path, line: int) -> Any:
+def parse_json(text: str, path: Path, line: int) -> Any:
     try:
         return json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
     except json.JSONDecodeError as error:
@@ -175,7 +179,16 @@ def _parse(text: str, path: Path, line: int) -> Any:
 
 
 def _read_document(path: Path, options: Options) -> Scene:
-    data = _parse(read_text(path, MAX_JSON_BYTES), path, 0)
+    data = parse_json(read_text(path, MAX_JSON_BYTES, options.encoding), path, 0)
+    if isinstance(data, dict) and {"images", "annotations"} <= set(data):
+        data = data["annotations"]
+    if (
+        isinstance(data, list)
+        and data
+        and isinstance(data[0], dict)
+        and {"image_id", "bbox"} <= set(data[0])
+    ):
+        options = replace(options, columns=options.columns or "x,y,w,h")  # as COCO defines it
     return _gather(lambda: _Walker(path, options, False).document(data), path, options, "box no.")
 
 
@@ -189,17 +202,16 @@ def read_json(path: Path, options: Options) -> Scene:
 
 
 def read_json_lines(path: Path, options: Options) -> Scene:
-    encoding = find_encoding(path)
-    with path.open(encoding=encoding, errors="replace") as file:
-        if file.readline(99).strip() == "[":  # one document after all
+    with open_text(path, options.encoding) as file:
+        if without_nuls(file.readline(99)).strip() == "[":  # one document after all
             return _read_document(path, options)
 
     def records() -> Iterator[_Record]:
         walker = _Walker(path, options, True)
-        with path.open(encoding=encoding, errors="replace") as file:
+        with open_text(path, options.encoding) as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_JSON_BYTES), "")):
-                if line.strip():
-                    yield from walker.item(_parse(line.rstrip(), path, number), number + 1)
+                if text := without_nuls(line).rstrip():
+                    yield from walker.item(parse_json(text, path, number), number + 1)
 
     return _gather(records, path, options, "line")
 

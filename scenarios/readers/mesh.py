@@ -1,4 +1,4 @@
-"""Meshes, through trimesh: a box around each triangle."""
+"""OBJ and PLY meshes, through trimesh: a box around each triangle."""
 
 import io
 import logging
@@ -11,28 +11,34 @@ from typing import Any
 import numpy as np
 
 from ...core import InputError
+from ...core.frame import Array
 from ...core.limits import MAX_MESH_BYTES, check_objects
 from ..scene import Options, Scene
 from ..text import check_size, read_text
 from .rows import Rows, scene_from_rows
 
 
-def read_mesh(path: Path, options: Options) -> Scene:
+def load_trimesh(path: Path) -> Any:
+    """The library, for a file that is within the limit."""
     try:
-        from trimesh.exchange import obj, ply
-        from trimesh.geometry import triangulate_quads
+        import trimesh
     except ImportError:
         raise InputError(
             f"{path}: meshes need the extra `mesh`. Run: pip install trimesh"
         ) from None
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     check_size(path, MAX_MESH_BYTES)
+    return trimesh
+
+
+def read_mesh(path: Path, options: Options) -> Scene:
+    trimesh = load_trimesh(path)
     is_obj = path.suffix.lower() == ".obj"
     data = _geometry_only(path) if is_obj else path.read_bytes()
     declared = {} if is_obj else _declared(data, path)
     try:
         with warnings.catch_warnings(action="ignore"):
-            load: Any = obj.load_obj if is_obj else ply.load_ply
+            load: Any = trimesh.exchange.obj.load_obj if is_obj else trimesh.exchange.ply.load_ply
             loaded = load(
                 io.BytesIO(data), skip_materials=True, maintain_order=True, fix_texture=False
             )
@@ -41,7 +47,7 @@ def read_mesh(path: Path, options: Options) -> Scene:
             parts = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
             corners = [
                 np.asarray(part["vertices"], float)[
-                    triangulate_quads(faces) if np.shape(faces)[-1] != 3 else faces
+                    trimesh.geometry.triangulate_quads(faces) if np.shape(faces)[-1] != 3 else faces
                 ]
                 for part in parts
                 if (faces := part.get("faces")) is not None and len(faces)
@@ -58,6 +64,10 @@ def read_mesh(path: Path, options: Options) -> Scene:
         raise InputError(
             f"{path} is cut short or damaged: it names {faces_given:,} faces. Export it again."
         )
+    return scene_of_triangles(triangles, path)
+
+
+def scene_of_triangles(triangles: Array, path: Path) -> Scene:
     if not len(triangles):
         raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")
     boxes = np.hstack([triangles.min(axis=1), triangles.max(axis=1)])

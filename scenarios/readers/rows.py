@@ -1,5 +1,6 @@
 """From boxes in the order of a file to frames, with each fault traced back to its line."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,10 @@ from ...core import Frame, InputError, LimitError
 from ...core.errors import quote
 from ...core.frame import Array, first_bad_box, unchecked_frame
 from ...core.limits import MAX_LAYERS, check_frames, check_objects
+from ...core.progress import watcher
 from ...core.text import folded
 from ..scene import Scene
+from ..text import escaped
 
 Labels = tuple[Array, list[str] | None]  # integers; or codes, and the text that each stands for
 
@@ -28,6 +31,7 @@ class Rows:
     world: Array | None = None
     notes: tuple[str, ...] = ()
     y_down: bool | None = None
+    tile_layers: frozenset[str] = frozenset()  # folded names. These do not collide with each other
 
 
 def scene_from_rows(rows: Rows, path: Path) -> Scene:
@@ -56,7 +60,9 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         raise InputError(f"{path}: {error}") from None
     ids, id_names = _ids(rows.ids)
     layers, layer_names = _layers(rows.layers, len(boxes), path)
-    collides = np.ones((len(layer_names),) * 2, bool)
+    id_names, layer_names = _with_escapes(id_names, layer_names, path)
+    static = np.array([folded(name) in rows.tile_layers for name in layer_names])
+    collides = ~np.outer(static, static)
 
     def parts() -> Iterator[slice | Array]:
         for start, stop in zip(offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
@@ -72,7 +78,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         for part in parts():
             _refuse_repeats(ids[part], id_names, rows.places[part], rows, path)
     return Scene(
-        name=path.stem,
+        name=Path(path.name.removesuffix(".gz")).stem,
         n=n,
         rows=len(boxes),
         dims=boxes.shape[1] // 2,
@@ -83,6 +89,22 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         id_names=id_names,
         y_down=rows.y_down,
         notes=tuple(f"{path}: {note}" for note in rows.notes),
+    )
+
+
+def _with_escapes(
+    ids: Array | None, layers: tuple[str, ...], path: Path
+) -> tuple[Array | None, tuple[str, ...]]:
+    """Bytes that were not of the file's encoding are spelled out, and warned of."""
+    names = escaped("\n".join([*(() if ids is None else ids), *layers]))
+    if not (odd := re.search(r"(?m)^.*\\x[89a-f][0-9a-f].*$", names)):
+        return ids, layers
+    watcher().warn(
+        f"{path}: the name {odd[0][:60]} has bytes that are not of its encoding, shown as escapes. "
+        "Name the encoding, as --encoding cp1252, cp1251 or gbk."
+    )
+    return ids if ids is None else np.array(list(map(escaped, ids)), object), tuple(
+        map(escaped, layers)
     )
 
 

@@ -13,6 +13,7 @@ import pytest
 from helpers import ALL_PAIRS, CBENCH, lines_of, wait_until
 
 from cbench.harness.workers import cluster_node
+from cbench.harness.workers.watchdog import kill_tree
 
 distributed = pytest.importorskip("distributed")
 
@@ -21,6 +22,7 @@ import os, time
 from beside import overlapping
 
 def find_pairs(boxes):
+    assert not [name for name in os.environ if name.startswith("MALLOC_")]
     start = time.time()
     time.sleep(0.004)
     with open({log!r}, "a") as log:
@@ -44,15 +46,14 @@ def cluster(tmp_path):
     try:
         start("scheduler", "scheduler --port 0")
         for name in "ab":
-            start(name, "worker --nthreads 1 --no-nanny --local-directory .")
+            start(name, "worker --nthreads 1 --local-directory .")
         with distributed.Client(scheduler_file=str(tmp_path / "scheduler.json")) as client:
             client.wait_for_workers(2, timeout=120)
             address, pids = client.scheduler.address, client.run(lambda: psutil.Process().pid)
         yield address, {worker: psutil.Process(pid) for worker, pid in pids.items()}
     finally:
         for process in started:
-            if process.poll() is None:
-                process.kill()
+            kill_tree(process)
             process.wait()
 
 
@@ -73,13 +74,16 @@ def test_a_killed_worker_loses_no_sample_and_doubles_none(cluster, write, tmp_pa
     assert process.returncode == 0, err.decode()
     assert b"run again" in err
     assert [(row["status"], row["replays"]) for row in json.loads(out)["rows"]] == [("ok", 6)] * 4
+    assert [m["environment"]["OMP_NUM_THREADS"] for m in json.loads(out)["machines"].values()] == [
+        "1"
+    ]
     heats = defaultdict(list)
     for sample in map(json.loads, lines_of("home/r/samples.jsonl")):
         heats[sample["scene"], sample["round"]].append(sample["worker"])
         assert sample["host"]
     assert len(heats) == 12
     assert all(len(used) == 2 and used[0] == used[1] for used in heats.values())
-    assert {used[0] for used in heats.values()} == set(workers)
+    assert {used[0] for used in heats.values()} >= set(workers)
     calls = sorted(line.decode().split() for line in lines_of("calls.log"))
     assert all(float(a[1]) <= float(b[0]) for a, b in pairwise(calls)), "two timings overlapped"
     assert not any(Path(call[2]).is_relative_to(tmp_path / "home") for call in calls)

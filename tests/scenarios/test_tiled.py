@@ -76,7 +76,7 @@ def test_chosen_tiles_collide_with_objects_but_not_each_other(write):
 @pytest.mark.parametrize(
     ("text", "tiles", "message"),
     [
-        (MAP.replace("orthogonal", "isometric"), None, "isometric maps are not supported"),
+        (MAP.replace("orthogonal", "hexagonal"), "all", "tiles of hexagonal maps"),
         (MAP.replace('"csv"', '"base64" compression="zstd"'), "all", "zstd"),
         (MAP.replace("plain.tsx", "lost.tsx"), None, "lost.tsx, which is missing"),
         (MAP, "Grund", "Did you mean 'Ground'"),
@@ -96,3 +96,42 @@ def test_an_object_layer_named_like_a_tile_layer_keeps_its_pairs(write):
     scene = open_scene(name, Options(tile_layers="all"))
     assert scene.layer_names == ("Ground (tiles)", "ground")
     assert len(true_pairs(next(scene.frames()))) == 1
+
+
+@pytest.mark.parametrize(
+    ("flips", "box"),
+    [
+        (0, [1, 12, 5, 16]),
+        (1 << 31, [11, 12, 15, 16]),
+        (1 << 30, [1, 0, 5, 4]),
+        (5 << 29, [0, 1, 4, 5]),
+    ],
+)
+def test_a_tiles_own_shapes_follow_its_flips(write, flips, box):
+    write("slab.tx", '<template><object width="4" height="4"/></template>')
+    shape = '<objectgroup><object id="1" template="slab.tx" x="1" y="12"/></objectgroup>'
+    old = (
+        '<wangsets><wangset name="w" tile="0"><wangtile tileid="0" '
+        'wangid="0x10"/></wangset></wangsets>'
+    )
+    write("plain.tsx", TILESET.format("plain", "", f'<tile id="0">{shape}</tile>{old}'))
+    thing = f'<object id="1" gid="{1 + flips}" x="-110" y="-4"/>'
+    text = MAP.format(thing).replace("0,0,0,\n1,2,0", f"{1 + flips},0,0,\n0,2,0")
+    assert read(write("m.tmx", text), tile_layers="ground")[0][2] == [box, [16, 16, 32, 32], box]
+
+
+def test_on_an_isometric_map_a_cell_is_a_square(write):
+    diamond = '<object id="1" x="16" y="0"><polygon points="0,0 8,4 0,8 -8,4"/></object>'
+    tile = f'<tile id="0"><objectgroup>{diamond}</objectgroup></tile>'
+    write(
+        "plain.tsx", TILESET.format("plain", "", tile).replace('tilewidth="16"', 'tilewidth="32"')
+    )
+    text = (
+        MAP.format("")
+        .replace("orthogonal", "isometric")
+        .replace('tilewidth="16"', 'tilewidth="32"')
+    )
+    assert read(write("m.tmx", text), tile_layers="ground")[0][2] == [
+        [0, 16, 8, 24],
+        [16, 16, 32, 32],
+    ]

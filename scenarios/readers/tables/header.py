@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...core import InputError
-from ..scene import Options
-from .columns import ASK_FOR_COLUMNS, Reading, choose_reading, named_columns, role_of
+from ....core import InputError
+from ...scene import Options
+from .columns import ASK_FOR_COLUMNS, Reading, check_units, choose_reading, named_columns, role_of
 
 _SEPARATORS = ";\t|, "  # a space stands for any run of white space
 _HEAD_LINES = 100  # the table may follow this many lines of titles and comments
 _NUMBER = re.compile(r"\s*[-+\u2212]?([.,]?\d[\d.,'\u00a0\u202f]*(e[-+]?\d+)?|nan|inf)\s*", re.I)
+_VECTOR = re.compile(r'"?(?:Vector[23]i?)?\(\s*([-+.\deE]+(?:,\s*[-+.\deE]+)+)\s*\)"?')
 _UNIT = re.compile(r"\s*[(\[]?(-|px|pixels?|[mck]?m|met(re|er)s?|units?)[)\]]?\s*", re.I)
 
 
@@ -24,6 +25,32 @@ class Header:
     headings: list[str]
     reading: Reading
     named: bool = False  # by --columns, so that a row may have further cells
+    vectors: bool = False  # some cells hold one, and `headings` has a heading for each component
+
+    def expanded(self, text: str) -> str:
+        def cells(vector: re.Match[str]) -> str:
+            return self.separator.join(
+                f'"{part}"' if "," in part else part for part in _components(vector)
+            )
+
+        return _VECTOR.sub(cells, text) if self.vectors else text
+
+
+def _components(vector: re.Match[str]) -> list[str]:
+    """With decimal commas, Unity prints (1,5, 2,0)."""
+    return [part.strip() for part in vector[1].split(", " if ", " in vector[1] else ",")]
+
+
+def _with_components(headings: list[str], row: str, separator: str) -> list[str]:
+    """`position` becomes position_x and position_y if the row under it has a vector there."""
+    cells = _cells(_VECTOR.sub(lambda vector: "\1" * len(_components(vector)), row), separator)
+    counts = [cell.count("\1") for cell in cells] + [0] * len(headings)
+    return [
+        name
+        for heading, count in zip(headings, counts, strict=False)
+        for name in [f"{heading.strip()}_{axis}" for axis in [*"xyz", *range(count)][:count]]
+        or [heading]
+    ]
 
 
 def split(lines: Iterable[str], separator: str) -> Any:
@@ -48,11 +75,16 @@ def find_header(head: str, path: Path, options: Options) -> Header:
     for number, line in enumerate(lines, 1):
         found = []
         for separator in _SEPARATORS:
-            headings = _cells(line.lstrip("\ufeff#% "), separator)
+            plain = _cells(line.lstrip("\ufeff#% "), separator)
+            headings = _with_components(
+                plain, next(filter(str.strip, lines[number:]), ""), separator
+            )
             known = sum(role_of(heading) is not None for heading in headings)
             try:
                 reading = choose_reading(headings, options.box_size)
-                found.append((known, Header(number, separator, headings, reading)))
+                found.append(
+                    (known, Header(number, separator, headings, reading, vectors=headings != plain))
+                )
             except InputError as error:
                 if known > best:
                     best, complaint = known, f"{path}, line {number}: {error}"
@@ -63,13 +95,28 @@ def find_header(head: str, path: Path, options: Options) -> Header:
                 units = [
                     at < len(under) and _UNIT.fullmatch(under[at]) for at in header.reading.numbers
                 ]
+                if all(units):
+                    _check_row_of_units(header, under, path)
                 return replace(header, line=number + all(units))
+    if sum(letter < "\t" for letter in head[:1000]) > 3 or head.startswith(("PK\3\4", "\udc89PNG")):
+        raise InputError(f"{path}: this is not a text file. Save it as plain text (UTF-8).")
     if complaint:
         raise InputError(complaint)
     raise InputError(
         f"{path}: no line names the columns, and bare numbers could be corners or sizes. "
         + ASK_FOR_COLUMNS
     )
+
+
+def _check_row_of_units(header: Header, units: list[str], path: Path) -> None:
+    joined = [
+        f"{name} ({unit.strip(' ()[]')})"
+        for name, unit in zip(header.headings, units, strict=False)
+    ]
+    try:
+        check_units(joined, header.reading.numbers)
+    except InputError as error:
+        raise InputError(f"{path}, line {header.line + 1}: {error}") from None
 
 
 def _another_follows(lines: list[str], header: Header) -> bool:

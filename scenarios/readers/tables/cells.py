@@ -6,10 +6,21 @@ from unicodedata import normalize
 
 import numpy as np
 
-from ...core.errors import quote
-from ...core.frame import Array
+from ....core.errors import quote
+from ....core.frame import Array
 
-_TIDY = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2019": " ", "'": " "})
+# The last two are a no-break space and an apostrophe as Windows' Western encoding has them.
+_TIDY = str.maketrans(
+    {
+        "\u2212": "-",
+        "\u00a0": " ",
+        "\u202f": " ",
+        "\u2019": " ",
+        "'": " ",
+        "\udca0": " ",
+        "\udc92": " ",
+    }
+)
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand, or a little over one?
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?"),
@@ -120,6 +131,20 @@ class Names:
             self._chunks = [self._encode(map(str, chunk.tolist())) for chunk in self._chunks]
         self._chunks.append(self._encode(texts))
 
+    def add_values(self, values: Array) -> None:
+        """Integers or texts that another parser has read, in which no spelling has been lost."""
+        if values.dtype.kind == "i" and self._codes is None:
+            self._chunks.append(values.astype(np.int64))
+            return
+        import pandas as pd
+
+        places, distinct = pd.factorize(values)
+        try:
+            self.add(list(map(str, distinct.tolist())))
+        except BadCell as error:
+            raise BadCell(int(np.argmax(places == error.index)), str(error)) from None
+        self._chunks[-1] = self._chunks[-1][places]
+
     def finish(self) -> tuple[Array, list[str] | None]:
         """The integers; or for text, codes and the names that they stand for."""
         values = np.concatenate(self._chunks)
@@ -149,3 +174,15 @@ def _as_integers(texts: list[str]) -> Array | None:
         return np.array(list(map(int, matches)), np.int64) if len(matches) == len(texts) else None
     except OverflowError:
         return None
+
+
+def frame_numbers(
+    values: Array, texts: list[str] | None, are_times: bool, mark: str | None
+) -> Array:
+    """Whole numbers stay. Other times are numbered in order, and names as they first appear."""
+    if texts is None or not are_times:
+        return values
+    try:
+        return np.unique(to_numbers(texts, mark or ","), return_inverse=True)[1][values]
+    except BadCell:
+        return values

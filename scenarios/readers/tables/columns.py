@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core import InputError
-from ...core.branchless import only_if
-from ...core.errors import hint, quote, suggest
-from ...core.frame import Array
+from ....core import InputError
+from ....core.branchless import only_if
+from ....core.errors import hint, quote, suggest
+from ....core.frame import Array
 
 LABELS = ("frame", "id", "layer")
+FRAME_STAND_INS = ("image", "time")  # where there is no frame, the first of these that there is
 ASK_FOR_COLUMNS = "Say which: --columns xmin,ymin,xmax,ymax or --columns x,y,w,h."
 _EXTENTS = {"x": "width", "y": "height", "z": "depth"}
 
@@ -21,7 +22,10 @@ def _vocabulary() -> dict[str, str]:
     """Each heading, in lower case and without punctuation, and its role. Earlier ones win."""
     words = {
         "frame": "frame frameid framenumber frameno framenum frameindex frameidx tick step",
-        "id": "id objectid objid trackid entityid agentid particleid",
+        "id": "id objectid objid trackid entityid agentid particleid persid personid "
+        "pedid pedestrianid vehicleid trackingid trackerid",
+        "image": "imageid imgid filename imagename imagefile imagepath imgname imgpath filepath",
+        "time": "time t timestamp timestep seconds",
         "layer": "layer layername layerid",
         "left": "left",
         "top": "top",
@@ -44,12 +48,32 @@ def _vocabulary() -> dict[str, str]:
 
 
 _ROLES = _vocabulary()
+_UNITS = {
+    "m": "m|met(?:re|er)s?",
+    "cm": "cm|centimet(?:re|er)s?",
+    "mm": "mm|millimet(?:re|er)s?",
+    "km": "km|kilomet(?:re|er)s?",
+    "µm": "[uµμ\udcb5]m",
+    "px": "px|pixels?",
+    "inches": "in|inch(?:es)?",
+    "feet": "ft|feet",
+    "tiles": "tiles?|cells?",
+    "percent": "%|percent",
+}
+_ANY_UNIT = "|".join(_UNITS.values())
+_SUFFIX = re.compile(
+    rf"(?<=[a-z\d])(?:\s*/\s*|_| in | )({_ANY_UNIT}|m?s|sec)$"
+)  # x/m, x_cm, t in s
+_LOOKS_LIKE = {
+    "frame": re.compile(r"frame|image|img|picture|photo|file|time|step|tick|date|^scene"),
+    "id": re.compile(r"(?<!gr)(?<!sol)(?<!val)id$|^name$|^uuid$"),
+}
 _RANKS = {word: rank for rank, word in enumerate(_ROLES)}
 
 
 def _word(heading: str) -> tuple[str, int]:
     """The bare word of a heading, and its rank: `bbox_width` says more than `width`."""
-    bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading.lower())
+    bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", _SUFFIX.sub("", heading.lower().strip()))
     short = re.sub(r"^(bbox|bb|box|rect|aabb)", "", bare)
     return short, _RANKS.get(short, 0) - only_if(short != bare, len(_RANKS))
 
@@ -57,6 +81,28 @@ def _word(heading: str) -> tuple[str, int]:
 def role_of(heading: str) -> str | None:
     """What a heading means, whatever its case, spacing, punctuation and unit."""
     return _ROLES.get(_word(heading)[0])
+
+
+def looks_like(heading: str) -> str | None:
+    """A frame or an id, by a heading that is not sure enough to be read as one."""
+    return next(
+        (role for role, words in _LOOKS_LIKE.items() if words.search(_word(heading)[0])), None
+    )
+
+
+def unit_of(heading: str) -> str | None:
+    text = heading.lower().strip()
+    match = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]", text) or _SUFFIX.search(text)
+    return next(
+        (unit for unit, words in _UNITS.items() if match and re.fullmatch(words, match[1])), None
+    )
+
+
+def check_units(headings: Sequence[str], positions: list[int]) -> None:
+    first_of = {unit: at for at in reversed(positions) if (unit := unit_of(headings[at]))}
+    if len(first_of) > 1:
+        named = " and ".join(quote(headings[at].strip()) for at in sorted(first_of.values()))
+        raise InputError(f"the columns {named} are in different units. Convert them to one.")
 
 
 @dataclass(frozen=True)
@@ -72,6 +118,13 @@ class Reading:
     summary: str
     y_may_rise: bool  # `top` is the lesser y on a screen, and the greater on a map
     y_down: bool | None  # what the heading of the lesser y says
+
+    def first_negative(self, values: Array) -> tuple[int, int] | None:
+        """The row and the column's position of a size that is below 0."""
+        if self.form == "corners" or not (negative := values[:, self.dims :] < 0).any():
+            return None
+        row, column = np.argwhere(negative)[0].tolist()
+        return row, self.numbers[self.dims + column]
 
     def boxes(self, values: Array) -> Array:
         """From the columns of `numbers`, side by side."""
@@ -151,12 +204,17 @@ def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Re
 
     def position(role: str) -> int:
         best, *others = sorted(claims[role])
-        if others and (others[0][0] == best[0] or (role not in LABELS and best[0] >= 0)):
+        if others and (
+            others[0][0] == best[0] or (role not in (*LABELS, *FRAME_STAND_INS) and best[0] >= 0)
+        ):
             both = _listed(headings, [best[1], others[0][1]])
             raise InputError(f"two columns mean '{role}': {both}. Keep one.")
         return best[1]
 
     numbers, labels = list(map(position, roles)), {n: position(n) for n in LABELS if n in claims}
+    check_units(headings, numbers)
+    if "frame" not in labels:
+        labels |= {role: position(role) for role in [r for r in FRAME_STAND_INS if r in claims][:1]}
     world = [f"world{axis}{end}" for end in ("min", "max") for axis in "xyz"[:dims]]
     world_at = list(map(position, world)) if set(world) <= set(claims) else []
     y_may_rise = roles[-2 if dims == 3 else -1] == "bottom"
@@ -211,11 +269,18 @@ def _summary(reading: Reading, headings: Sequence[str]) -> str:
     ignored = [k for k, heading in enumerate(headings) if k not in used and heading.strip("_ ")]
     summary = f"read {_listed(headings, reading.numbers)} as {reading.dims}D {_SAID[reading.form]}"
     summary += f" of side {reading.box_size:g}" if reading.box_size is not None else ""
-    summary += "".join(f", {headings[at].strip()} as {name}" for name, at in reading.labels.items())
+    summary += "".join(
+        f", {headings[at].strip()} as {name if name in LABELS else 'frame'}"
+        for name, at in reading.labels.items()
+    )
     summary += f"; ignored {_listed(headings, ignored)}" if ignored else ""
     left = {_word(headings[at])[0] for at in ignored}
-    if "frame" not in reading.labels and left & {"t", "time", "timestamp", "timestep"}:
-        summary += ". All rows are one frame: for several, add a column `frame`"
+    known = {role if role in LABELS else "frame" for role in reading.labels}
+    for role in sorted({"frame", "id"} - known):
+        if alike := [at for at in ignored if looks_like(headings[at]) == role]:
+            summary += f". If {_listed(headings, alike[:1])} is the {role}, rename it to `{role}`"
+    if reading.form == "min" and "pos" in headings[reading.numbers[0]].lower():
+        summary += ". If the position is the centre, rename it to `center`"
     if reading.dims == 2 and left & {"z", "cz"}:
         summary += ". For 3D, add a column `depth`"
     return summary

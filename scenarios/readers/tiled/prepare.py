@@ -2,7 +2,8 @@
 
 That parser needs attributes which older maps lack, lets a JSON template overrule the object that
 uses it, and loses a template's tileset inside a group. So templates are applied here, defaults are
-filled in, and all that has no bearing on a box is left out.
+filled in, and all that has no bearing on a box is left out. Tilesets go to `tileset.py`, since the
+parser refuses valid ones over parts that are never used.
 """
 
 import base64
@@ -12,36 +13,25 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from ...core import InputError
-from ...core.errors import quote
-from ...core.limits import MAX_MAP_BYTES, check_objects
-from ...core.text import folded
-from ..text import read_text
+from ....core import InputError
+from ....core.errors import quote
+from ....core.limits import check_objects
+from ....core.text import folded
+from .tileset import Tileset, beside, load
 
-FLIPS = 0xF0000000  # the top bits of a tile's gid
 _MAP_DEFAULTS = {"infinite": 0, "nextlayerid": 1, "nextobjectid": 1, "renderorder": "right-down"}
 _MAP_DEFAULTS |= {"tiledversion": "1.0", "version": "1.0", "orientation": "orthogonal"}
 _SHAPES = ("ellipse", "point", "polygon", "polyline", "capsule")
 
 
-def load(path: Path) -> Any:
-    """An XML element or a dict. An editor may have changed the encoding that XML declares."""
-    text = read_text(path, MAX_MAP_BYTES).lstrip()
-    if "<!ENTITY" in text:
-        raise InputError(f"{path}: XML entities are not supported. Save it again from Tiled.")
-    try:
-        return xml.fromstring(text) if text.startswith("<") else json.loads(text)
-    except (xml.ParseError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not a whole Tiled file ({error}). Save it again.") from None
-
-
 class Preparer:
     """Works on both forms of a map: XML elements, and JSON's dicts."""
 
-    def __init__(self, path: Path, chosen: list[str]) -> None:
+    def __init__(self, path: Path, chosen: list[str], encoding: str | None) -> None:
         self.tile_layers: list[str] = []  # the names of all, chosen or not
         self._path, self._chosen = path, [folded(name) for name in chosen]
-        self._root = load(path)
+        self._root = load(path, encoding)
+        self.tilesets: dict[int, Tileset] = {}  # by first gid
         self._is_xml = not isinstance(self._root, dict | list)
         self._first_gids: dict[Path, int] = {}
         self._templates: dict[Path, Any] = {}
@@ -51,21 +41,22 @@ class Preparer:
         if (root.tag if self._is_xml else root.get("type", "map")) != "map":
             raise InputError(f"{self._path} is not a map. Name the .tmx or .tmj file.")
         self._default(root, _MAP_DEFAULTS)
-        if (orientation := root.get("orientation")) != "orthogonal":
+        self.orientation = root.get("orientation")
+        if self._chosen and self.orientation not in ("orthogonal", "isometric"):
             raise InputError(
-                f"{self._path}: {orientation} maps are not supported, only orthogonal."
+                f"{self._path}: the tiles of {self.orientation} maps are not supported. "
+                "Leave --tile-layers out, to read its objects."
             )
-        for tileset in root.findall("tileset") if self._is_xml else root.setdefault("tilesets", []):
+        for tileset in root.findall("tileset") if self._is_xml else root.get("tilesets", []):
+            first = int(tileset.get("firstgid"))
             if source := tileset.get("source"):
-                self._first_gids[self._beside(self._path, source)] = int(tileset.get("firstgid"))
-                self._set(tileset, "source", self._beside(self._path, source))
+                self._add_tileset(beside(self._path, source), first)
+            else:
+                self.tilesets[first] = Tileset(tileset, self._path)
+        if not self._is_xml:
+            root["tilesets"] = []
         self._layers(root, False)
         return xml.tostring(root, "unicode") if self._is_xml else json.dumps(root)
-
-    def _beside(self, owner: Path, name: str) -> Path:
-        if not (path := owner.parent / name).is_file():
-            raise InputError(f"{owner} needs {path}, which is missing. Copy it there.")
-        return path.resolve()
 
     def _set(self, node: Any, key: str, value: Any) -> None:
         (node.attrib if self._is_xml else node)[key] = (
@@ -83,8 +74,6 @@ class Preparer:
             parent.pop("properties", None)
         for layer in list(children):
             kind = layer.tag if self._is_xml else layer.get("type")
-            if kind == "tileset":
-                continue
             name = layer.get("name") or ""
             wanted = chosen or bool({folded(name), "all"} & set(self._chosen))
             if kind in ("layer", "tilelayer", "group"):
@@ -140,7 +129,7 @@ class Preparer:
         own = thing.attrib if self._is_xml else thing
         shapes = [child for child in thing if child.tag in _SHAPES] if self._is_xml else []
         if name := own.pop("template", None):
-            base = self._template(self._beside(self._path, name))
+            base = self._template(beside(self._path, name))
             self._default(thing, {k: v for k, v in base.items() if k not in ("id", "x", "y")})
             shapes = shapes or [child for child in base if self._is_xml and child.tag in _SHAPES]
         if self._is_xml:
@@ -168,18 +157,16 @@ class Preparer:
             base, tileset = (
                 root.find(k) if self._is_xml else root.get(k) for k in ("object", "tileset")
             )
-            if tileset is not None and (gid := int(base.get("gid") or 0) & ~FLIPS):
-                first = self._first_gid(self._beside(path, tileset.get("source")))
+            if tileset is not None and (gid := int(base.get("gid") or 0)):
+                first = self._first_gid(beside(path, tileset.get("source")))
                 self._set(base, "gid", gid - int(tileset.get("firstgid")) + first)
             self._templates[path] = base
         return self._templates[path]
 
+    def _add_tileset(self, path: Path, first: int) -> None:
+        self._first_gids[path], self.tilesets[first] = first, Tileset(load(path), path)
+
     def _first_gid(self, tileset: Path) -> int:
         if tileset not in self._first_gids:
-            first = self._first_gids[tileset] = (1 << 27) + (len(self._first_gids) << 20)
-            entry = {"firstgid": first, "source": str(tileset)}
-            if self._is_xml:
-                self._root.insert(0, xml.Element("tileset", {k: str(v) for k, v in entry.items()}))
-            else:
-                self._root["tilesets"].append(entry)
+            self._add_tileset(tileset, (1 << 27) + (len(self._first_gids) << 20))
         return self._first_gids[tileset]

@@ -1,0 +1,76 @@
+"""Parsing a block of plain rows at once, with pandas, to the very numbers that
+Python would give.
+"""
+
+import csv
+import io
+
+import numpy as np
+
+from ....core.frame import Array
+from .header import Header
+
+_DIGITS = bytes.maketrans(b"123456789.E", b"0000000000e")
+# pandas' quick parser rounds correctly while the digits fit a double's 53 bits, with no exponent.
+_LONG_NUMBER, _EXPONENT = b"0" * 17, b"0e"
+
+
+def parse_block(
+    block: str, lines: int, header: Header, mark: str | None
+) -> dict[int, Array] | None:
+    """Its columns by position; or None if it has comments, blank lines, or rows of
+    other lengths.
+    """
+    import pandas as pd
+
+    data, separator, width = (
+        block.encode(errors="surrogateescape"),
+        header.separator,
+        len(header.headings),
+    )
+    if b"#" in data or data.count(b'"') % 2 or mark == separator:
+        return None
+    shapes = data.translate(_DIGITS)
+    shapes = shapes.replace(b",", b"0") if mark == "," else shapes
+    labels = [at for role, at in header.reading.labels.items() if role not in ("frame", "time")]
+    try:
+        table = pd.read_csv(
+            io.BytesIO(data),
+            sep=r"\s+" if separator == " " else separator,
+            header=None,
+            decimal=mark or ".",
+            dtype=dict.fromkeys(labels, object) if labels and _has_leading_zero(data) else None,
+            float_precision="round_trip"
+            if _LONG_NUMBER in shapes or (b"e" in shapes and _EXPONENT in shapes)
+            else "high",
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            na_filter=False,
+            low_memory=False,
+            encoding_errors="surrogateescape",
+        )
+    except (ValueError, OverflowError, csv.Error):
+        return None
+    if (
+        len(table) != lines
+        or table.shape[1] < width
+        or (table.shape[1] > width and not header.named)
+    ):
+        return None
+    columns = {at: table[at].to_numpy() for at in range(width)}
+    if (
+        separator == " "
+        and columns[width - 1].dtype.kind == "O"
+        and (columns[width - 1] == "").any()
+    ):
+        return None
+    fractions = any(columns[at].dtype.kind == "f" for at in header.reading.numbers)
+    return None if fractions and mark is None else columns
+
+
+def _has_leading_zero(data: bytes) -> bool:
+    """007 is a name, and may differ from 7."""
+    letters = np.frombuffer(b"\n" + data, np.uint8)
+    digits = (letters >= ord("0")) & (letters <= ord("9"))
+    starts = ~digits[:-2] & (letters[:-2] != ord("."))
+    return bool((starts & (letters[1:-1] == ord("0")) & digits[2:]).any())

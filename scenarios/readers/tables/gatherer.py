@@ -1,0 +1,172 @@
+"""Turning a table's rows into arrays, a chunk at a time."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ....core import InputError, LimitError
+from ....core.errors import quote
+from ....core.frame import Array
+from ....core.limits import MAX_TABLE_ROWS
+from ..rows import Rows
+from .cells import BadCell, Names, decimal_mark, frame_numbers, to_numbers, to_whole_numbers
+from .columns import FRAME_STAND_INS, Reading, role_of
+
+CHUNK = 5000  # rows of text that are converted at a time
+
+
+class Gatherer:
+    def __init__(
+        self,
+        reading: Reading,
+        headings: Sequence[str],
+        path: Path,
+        separator: str,
+        unit: str = "line",
+    ) -> None:
+        self._reading, self._headings, self._path = reading, headings, path
+        self._separator, self._unit = separator, unit
+        self._names = {"id": Names(), "layer": Names(blank="default")} | {
+            role: Names() for role in FRAME_STAND_INS
+        }
+        self._boxes: list[Array] = [np.empty((0, 2 * reading.dims))]
+        self._frames: list[Array] = [np.empty(0, np.int64)]
+        self._places: list[Array] = [np.empty(0, np.int32)]
+        self._empty_frames: list[int] = []
+        self._world: Array | None = None
+        self._mark: str | None = "."
+        self._mark_seen = False  # whole numbers say nothing of it
+        self._total = 0
+
+    def add(self, places: list[int], rows: list[list[str]]) -> None:
+        reading = self._reading
+        columns = list(zip(*rows, strict=True))
+        if not self._mark_seen and any(_has_mark(columns[at]) for at in reading.numbers):
+            sample = (row[at] for row in rows for at in reading.numbers)
+            self._mark, self._mark_seen = decimal_mark(sample, self._separator), True
+        if "frame" in reading.labels and "" in columns[reading.numbers[0]]:
+            places, rows = self._without_empty_frames(places, rows)
+            columns = list(zip(*rows, strict=True))
+        if not rows:
+            return
+        at, values = 0, np.empty((len(rows), len(reading.numbers)))
+        try:
+            for index, at in enumerate(reading.numbers):
+                values[:, index] = to_numbers(columns[at], self._mark)
+            for role, at in reading.labels.items():
+                if role == "frame":
+                    self._frames.append(to_whole_numbers(columns[at], self._mark))
+                else:
+                    self._names[role].add(columns[at])
+            if reading.world and not self._total:
+                self._world = np.empty(len(reading.world))
+                for index, at in enumerate(reading.world):
+                    self._world[index] = to_numbers(columns[at][:1], self._mark)[0]
+        except BadCell as error:
+            raise self._blame(places[error.index], at, error) from None
+        self._keep(np.array(places, np.int32), values)
+
+    @property
+    def known_mark(self) -> str | None:
+        """The decimal mark, once some cell has proved it."""
+        return self._mark if self._mark_seen else None
+
+    def add_parsed(self, places: Array, columns: Mapping[int, Array]) -> bool:
+        """Columns that a library has parsed. False, with nothing kept, unless all are plain."""
+        reading = self._reading
+        kinds = dict.fromkeys([*reading.numbers, *reading.world], "if")
+        kinds |= {
+            at: {"frame": "i", "time": "ifO"}.get(role, "iO") for role, at in reading.labels.items()
+        }
+        if any(columns[at].dtype.kind not in allowed for at, allowed in kinds.items()):
+            return False
+        for role, at in reading.labels.items():
+            try:
+                if role == "frame":
+                    self._frames.append(columns[at].astype(np.int64))
+                elif columns[at].dtype.kind == "f" and self._mark == ",":
+                    self._names[role].add([repr(v).replace(".", ",") for v in columns[at].tolist()])
+                else:
+                    self._names[role].add_values(columns[at])
+            except BadCell as error:
+                raise self._blame(places[error.index], at, error) from None
+        if reading.world and not self._total:
+            self._world = np.array([columns[at][0] for at in reading.world], float)
+        self._keep(places, np.stack([columns[at] for at in reading.numbers], axis=1, dtype=float))
+        return True
+
+    def _keep(self, places: Array, values: Array) -> None:
+        self._total += len(places)
+        if self._total > MAX_TABLE_ROWS:
+            raise LimitError(f"{self._path}: past the limit of {MAX_TABLE_ROWS:,} rows. Split it.")
+        if negative := self._reading.first_negative(values):
+            row, at = negative
+            cause = f"the {role_of(self._headings[at])} is negative. Give 0 or more."
+            raise self._blame(places[row], at, BadCell(row, cause))
+        self._boxes.append(self._reading.boxes(values))
+        self._places.append(places.astype(np.int32))
+
+    def _blame(self, place: int, at: int, error: BadCell) -> InputError:
+        column = quote(self._headings[at].strip())
+        return InputError(f"{self._path}, {self._unit} {place}, column {column}: {error}")
+
+    def _without_empty_frames(
+        self, places: list[int], rows: list[list[str]]
+    ) -> tuple[list[int], list[list[str]]]:
+        """A row with a frame number, and no box or id, stands for an empty frame."""
+        labels, kept = self._reading.labels, []
+        others = [*self._reading.numbers, *(at for role, at in labels.items() if role != "frame")]
+        for place, row in zip(places, rows, strict=True):
+            if any(row[at] for at in others):
+                kept.append((place, row))
+                continue
+            try:
+                self._empty_frames += to_whole_numbers([row[labels["frame"]]], self._mark).tolist()
+            except BadCell as error:
+                raise self._blame(place, labels["frame"], error) from None
+        return [place for place, _ in kept], [row for _, row in kept]
+
+    def finish(self) -> Rows:
+        reading, boxes = self._reading, _drain(self._boxes)
+        note, top, bottom = reading.summary, boxes[:, 1], boxes[:, reading.dims + 1]
+        rises = reading.y_may_rise and (top >= bottom).all() and (top > bottom).any()
+        if rises:
+            boxes[:, [1, reading.dims + 1]] = boxes[:, [reading.dims + 1, 1]]
+            note += "; y points up"
+        named = {
+            n: names.finish()
+            for n, names in self._names.items()
+            if n in reading.labels and self._total
+        }
+        frames = _drain(self._frames) if "frame" in reading.labels else None
+        for role in set(FRAME_STAND_INS) & set(named):
+            frames = frame_numbers(*named[role], role == "time", self._mark)
+        return Rows(
+            boxes=boxes,
+            places=_drain(self._places),
+            frames=frames,
+            ids=named.get("id"),
+            layers=named.get("layer"),
+            unit=self._unit,
+            empty_frames=tuple(self._empty_frames),
+            world=self._world,
+            y_down=False if rises else reading.y_down,
+            notes=(f"{note}.",),
+        )
+
+
+def _has_mark(cells: Sequence[str]) -> bool:
+    together = "".join(cells)
+    return "." in together or "," in together
+
+
+def _drain(chunks: list[Array]) -> Array:
+    """Concatenate, letting go of each chunk as it is copied."""
+    whole = np.empty((sum(map(len, chunks)), *chunks[0].shape[1:]), chunks[0].dtype)
+    end = len(whole)
+    while chunks:
+        chunk = chunks.pop()
+        whole[end - len(chunk) : end] = chunk
+        end -= len(chunk)
+    return whole
