@@ -1,34 +1,64 @@
-"""How near `auto` comes to the best built-in, on every built-in scene."""
+"""How near `auto` comes to the best built-in: on every built-in scene, with each order of rows."""
 
-from common import Track, publish, times
+import statistics
+import time
 
-from cbench.results.analysis.summary import replay_ms
-from cbench.scenarios.source import builtin_names
-from cbench.strategies.registry import BUILTIN
+from common import publish
 
-SIZES, TARGET = {1000: 60, 10_000: 30, 100_000: 10}, 1.3  # each n, and its frames
-CONTENDERS = 2
+from cbench.core import Frame
+from cbench.scenarios.scene import Options
+from cbench.scenarios.source import builtin_names, open_scene
+from cbench.strategies import create
+
+N, FRAMES = 10_000, 14
+ORDERS = ("stable", "append", "swap-with-last", "shuffled")
+RIVALS = (
+    "strips",
+    "sleeping",
+    "grid",
+    "sweep",
+    "layers",
+    "quadtree-dynamic",
+    "bvh-packed",
+    "bvh-dynamic",
+    "grid-multi",
+    "hash",
+    "quadtree",
+)
+
+
+def seconds(spec: str, frames: list[Frame], limit: float) -> float:
+    """Without the first frame. It gives up once it is past the limit."""
+    strategy, spent = create(spec), 0.0
+    for number, frame in enumerate(frames):
+        started = time.perf_counter()
+        strategy.update(frame)
+        strategy.pairs()
+        spent += (time.perf_counter() - started) * (number > 0)
+        if spent > limit:
+            break
+    return spent
+
+
+def behind_the_best(frames: list[Frame]) -> tuple[float, str]:
+    limit = 2 * min(seconds("auto", frames, 99) for _ in range(2))
+    best = sorted(RIVALS, key=lambda spec: seconds(spec, frames, limit))[:2]
+    rounds = [[seconds(spec, frames, 99) for spec in ("auto", *best)] for _ in range(5)]
+    return max(
+        (statistics.median(r[0] / r[k] for r in rounds), spec) for k, spec in enumerate(best, 1)
+    )
 
 
 def main() -> None:
-    rows, others = [], [name for name in BUILTIN if name != "auto"]
-    with Track() as track:
-        for scenario in builtin_names():
-            cells, field = [], others
-            for n, frames in SIZES.items():
-                # Two rounds find the contenders. What is 8 times behind stays out from here on.
-                first = track.race(field, [scenario], [n], frames, repeats=2, timeout=0.4).rows
-                ms = {r.strategy: min(map(replay_ms, r.samples)) for r in first if r.ranked}
-                order = sorted(ms, key=ms.__getitem__)
-                field = [name for name in order if ms[name] < 8 * ms[order[0]]]
-                specs = ["auto", *order[:CONTENDERS]]
-                repeats = 25 if n <= 1000 else 9  # one stall can double a replay of a few ms
-                auto, *rivals = track.race(specs, [scenario], [n], frames, repeats=repeats).rows
-                behind, best = max((times(auto, r).value, r.strategy) for r in rivals)
-                mark = "**" * (behind > TARGET)
-                cells.append(f"{mark}{behind:.2f}×{mark} `{best}`")
-            rows.append([scenario, *cells])
-    publish("docs/performance.md", "auto", ["scene", *(f"{n:,}" for n in SIZES)], rows)
+    rows = []
+    for scene in builtin_names():
+        cells = []
+        for order in ORDERS:
+            options = Options(n=N, frames=FRAMES, sets=(f"rows={order}",))
+            ratio, best = behind_the_best(list(open_scene(scene, options).frames()))
+            cells.append(f"{ratio:.2f}×" + f" `{best}`" * (ratio > 1.15))
+        rows.append([scene, *cells])
+    publish("docs/performance.md", "auto", ["scene", *ORDERS], rows)
 
 
 if __name__ == "__main__":

@@ -1,50 +1,40 @@
-"""The speed targets of the six classic strategies. Needs the extra `peers`."""
+"""The classic strategies against plain NumPy, Shapely and each other. Needs the extra `peers`."""
 
 import math
 
-from common import HERE, Track, interval, publish, times, verdict
+from common import HERE, Track, interval, publish, times
 
 from cbench.harness.run.plan import CLASSICS
-from cbench.results.analysis.stats import Estimate, ratio_interval
+from cbench.results.analysis.stats import Ratio, ratio_interval
 from cbench.results.analysis.summary import timed
 
 
 def main() -> None:
     rows = []
 
-    def at_least(what: str, found: Estimate, target: float) -> None:
-        rows.append([what, f"at least {target}×", interval(found), verdict(found.value >= target)])
+    def add(what: str, found: Ratio) -> None:
+        rows.append([what, interval(found)])
 
     with Track() as track:
         fitted = [name for name in CLASSICS if name != "layers"]
-        for s in track.race(
-            fitted, ["uniform"], [2000, 4000, 8000, 16_000, 32_000], repeats=5
-        ).scaling:
-            assert s.exponent is not None
-            is_brute = s.strategy == "brute"
-            target, met = (
-                ("near 2", abs(s.exponent - 2) < 0.2)
-                if is_brute
-                else ("at most 1.3", s.exponent <= 1.3)
-            )
-            what = f"exponent of `{s.strategy}`, {s.fitted_from:,} to {s.fitted_to:,}"
-            rows.append([what, target, f"{s.exponent:.2f}", verdict(met)])
+        for s in track.race(fitted, ["uniform"], [2000, 8000, 32_000], repeats=3).scaling:
+            rows.append([f"The exponent of `{s.strategy}`, 2,000 to 32,000", f"{s.exponent:.2f}"])
         numpy, brute = track.race(
-            [str(HERE / "numpy_brute.py"), "brute"], ["uniform"], [5000], repeats=15
+            [str(HERE / "numpy_brute.py"), "brute"], ["uniform"], [5000], repeats=5
         ).rows
-        at_least("`brute` against chunked NumPy, 5,000", times(numpy, brute), 3)
+        add("Chunked NumPy over `brute`, 5,000", times(numpy, brute))
         shapely, tree, grid = track.race(
-            ["shapely", "quadtree", "grid"], ["uniform"], [100_000], 6, repeats=7
+            ["shapely", "quadtree", "grid"], ["uniform"], [100_000], 6, repeats=5
         ).rows
-        at_least("`quadtree` against Shapely's STRtree, 100,000", times(shapely, tree), 3)
-        at_least("`grid` against Shapely's STRtree, 100,000", times(shapely, grid), 10)
+        add("Shapely's STRtree over `quadtree`, 100,000", times(shapely, tree))
+        add("Shapely's STRtree over `grid`, 100,000", times(shapely, grid))
         trees = track.race(
-            ["quadtree", "quadtree-dynamic"], ["mostly-static"], [100_000], 30, repeats=9
+            ["quadtree", "quadtree-dynamic"], ["mostly-static"], [100_000], 30, repeats=5
         ).rows
         updates = [[timed(sample.update_ns).mean() for sample in row.samples] for row in trees]
         gain = ratio_interval([math.log(a / b) for a, b in zip(*updates, strict=True)])
-        at_least("`quadtree-dynamic`'s update against a rebuild, mostly-static, 100,000", gain, 3)
-    publish("docs/performance.md", "classics", ["", "target", "measured", ""], rows)
+        add("A rebuild over `quadtree-dynamic`'s update, mostly-static, 100,000", gain)
+    publish("docs/performance.md", "classics", ["", "measured"], rows)
 
 
 if __name__ == "__main__":

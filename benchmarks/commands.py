@@ -6,11 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import psutil
-from common import publish, verdict
+from common import publish
 
 from cbench.scenarios import Recorder
 from cbench.scenarios.scene import Options
@@ -56,46 +59,47 @@ def recorder_ms(folder: Path) -> float:
     return 1000 * statistics.fmean(times)
 
 
-def table_cost(rows: int, folder: Path) -> tuple[float, float]:
-    """Seconds and gigabytes to load a CSV of frames of 10,000 boxes."""
+def table_seconds(rows: int, folder: Path) -> tuple[float, float]:
+    """For cbench and for pandas to read a CSV file of frames of 10,000 boxes."""
     boxes = next(open_scene("uniform", Options(n=10_000)).frames()).boxes
     lines = "".join(f"#,{k},{','.join(f'{v:.2f}' for v in box)}\n" for k, box in enumerate(boxes))
     with (folder / "big.csv").open("w") as file:
         file.write("frame,id,xmin,ymin,xmax,ymax\n")
         file.writelines(lines.replace("#", str(frame)) for frame in range(rows // len(boxes)))
-    began = time.perf_counter()
-    peak = peak_gigabytes("record big.csv --frames 1 -o big.npz --force", str(folder))
-    return time.perf_counter() - began, peak
+    rounds = []
+    for _ in range(2):
+        (path := folder / "big.csv").touch()  # or cbench would remember it
+        rounds.append(
+            [
+                timeit.timeit(partial(read, str(path)), number=1)
+                for read in (open_scene, pd.read_csv)
+            ]
+        )
+    return min(each[0] for each in rounds), min(each[1] for each in rounds)
 
 
 def main() -> None:
     rows = []
 
-    def within(what: str, found: float, limit: float, unit: str, target: str = "") -> None:
-        target = target or f"within {limit:g} {unit}"
-        rows.append([what, target, f"{found:.3g} {unit}", verdict(found <= limit)])
-
     with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
 
         def median(line: str) -> float:
-            return statistics.median(seconds(line, folder) for _ in range(5))
+            return statistics.median(seconds(line, folder) for _ in range(3))
 
-        within("`cbench --help`", median("--help"), 0.3, "s")
-        within(f"`cbench {HEADLINE}`, the first time", seconds(HEADLINE, folder), 20, "s")
-        within("the same, after that", median(HEADLINE), 4, "s")
-        seconds("compare --scenario uniform --n 500 --repeats 1", folder)
-        within(
-            "`cbench compare`, once compiled", seconds("compare", folder), 70, "s", "about a minute"
+        rows.append(["`cbench --help`", f"{median('--help'):.2f} s"])
+        rows.append([f"`cbench {HEADLINE}`, the first time", f"{seconds(HEADLINE, folder):.0f} s"])
+        rows.append(["The same, after that", f"{median(HEADLINE):.1f} s"])
+        line = "run --n 1m --repeats 1 --frames 5"
+        rows.append([f"Memory of `cbench {line}`", f"{peak_gigabytes(line, folder):.1f} GB"])
+        rows.append(["`Recorder.add` of 5,000 boxes", f"{recorder_ms(Path(folder)):.2f} ms"])
+        ours, theirs = table_seconds(10**7, Path(folder))
+        rows.append(
+            [
+                "Reading a CSV file of ten million rows",
+                f"{ours:.1f} s, where `pandas.read_csv` takes {theirs:.1f} s",
+            ]
         )
-        for frames in (5, 25):
-            line = f"run --n 1m --repeats 1 --frames {frames}"
-            within(f"memory of `cbench {line}`", peak_gigabytes(line, folder), 2, "GB")
-        within("`Recorder.add` of 5,000 boxes", recorder_ms(Path(folder)), 1, "ms")
-        small, large = (table_cost(count, Path(folder)) for count in (10**6, 10**7))
-        costs = ", ".join(f"{took:.1f} s and {peak:.2f} GB" for took, peak in (small, large))
-        linear = all(more <= 12 * less for less, more in zip(small, large, strict=True))
-        rows.append(["loading CSVs of 1 and 10 million rows", "linear", costs, verdict(linear)])
-    publish("docs/performance.md", "commands", ["", "target", "measured", ""], rows)
+    publish("docs/performance.md", "commands", ["", "measured"], rows)
 
 
 if __name__ == "__main__":

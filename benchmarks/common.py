@@ -14,7 +14,7 @@ from cbench.harness.run.machine import this_machine
 from cbench.harness.run.plan import make_settings, make_source
 from cbench.harness.workers.pool import Workers
 from cbench.results.analysis.outcome import Outcome
-from cbench.results.analysis.stats import Estimate
+from cbench.results.analysis.stats import Estimate, Ratio
 from cbench.results.analysis.summary import Row, ratio
 from cbench.results.tables.table import figure
 from cbench.strategies.standby.loading import always_wait
@@ -58,9 +58,13 @@ class Track:
         sizes: Sequence[int],
         frames: int | None = None,
         seed: int | None = None,
+        sets: Sequence[str] = (),
         **timing: Any,
     ) -> Outcome:
-        sources = [make_source("compare", s, sizes, frames=frames, seed=seed) for s in scenarios]
+        sources = [
+            make_source("compare", s, sizes, frames=frames, seed=seed, sets=list(sets))
+            for s in scenarios
+        ]
         settings = make_settings("compare", strategies, sources, **timing)
         out = Path(self._scratch.name, str(next(self._numbers)))
         outcome = Outcome(runner.start(settings, out, self._workers).path)
@@ -70,20 +74,23 @@ class Track:
         return outcome
 
 
-def times(slow: Row, fast: Row) -> Estimate:
+def times(slow: Row, fast: Row) -> Ratio:
     """The time of one row over that of another, paired by round, even across scenes."""
     alike = [sample.model_copy(update={"scene": fast.samples[0].scene}) for sample in slow.samples]
-    found = ratio(Row(**vars(slow) | {"samples": alike}), fast)
+    found = ratio(Row(**vars(slow) | {"samples": alike}), fast, 1)
     assert found is not None
     return found
 
 
+def name(row: Row) -> str:
+    return Path(row.strategy.strip("'")).name
+
+
 def interval(found: Estimate) -> str:
-    return f"{figure(found.value)}× ({figure(found.low)} to {figure(found.high)})"
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "**missed**"
+    value, low, high = (
+        figure(x, 3 if found.value < 2 else 2) for x in (found.value, found.low, found.high)
+    )
+    return f"{value}× ({low} to {high})"
 
 
 def publish(page: str, name: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -91,7 +98,12 @@ def publish(page: str, name: str, headings: Sequence[str], rows: Sequence[Sequen
     lines = [headings, ["---"] * len(headings), *rows]
     table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
     print(table, end="\n\n", flush=True)
-    text = f"<!-- {name} -->\n{table}\n\nMeasured on {this_machine('').identity()}.\n<!-- end -->"
+    text = f"{table}\n\nMeasured on {this_machine('').identity()}."
+    fill_in(page, name, text)
+
+
+def fill_in(page: str, name: str, content: str) -> None:
+    text = f"<!-- {name} -->\n{content}\n<!-- end -->"
     path, pattern = ROOT / page, rf"<!-- {name} -->.*?<!-- end -->"
     new, found = re.subn(pattern, lambda _: text, path.read_text("utf-8"), flags=re.DOTALL)
     if not found:

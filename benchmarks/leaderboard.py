@@ -1,58 +1,50 @@
-"""Every strategy and peer on every built-in scene. Needs `peers`, g++ and three libraries."""
+"""Every strategy and peer on scenes of each kind. Needs `peers`, g++ and three libraries."""
 
-from pathlib import Path
+from common import NATIVE, Track, interval, name, native, publish, times
 
-from common import Track, native, publish, times
-
-from cbench.results.analysis.summary import Row, races
+from cbench.results.analysis.summary import Row, in_order, races
 from cbench.results.tables.table import figure
-from cbench.scenarios.source import builtin_names
 from cbench.strategies.registry import BUILTIN, PEERS
 
-N, FRAMES, REPEATS = 5000, 6, 5
-HEADLINE_SCENES = ("uniform", "clustered", "mostly-static", "uniform-3d")
-HEADLINE = ("auto", "grid", "quadtree", "brute", "cgal", "box2d", "geoindex", "shapely")
-
-
-def name(row: Row) -> str:
-    return Path(row.strategy.strip("'")).name
+N, FRAMES, REPEATS = 5000, 10, 3
+TABLES = {
+    "sparse": ("uniform", "clustered", "mixed-sizes", "needles", "mostly-static", "uniform-3d"),
+    "games": ("pile", "drum", "side-scroller", "two-armies", "bullet-storm", "pooled"),
+}
+HEADLINE_SCENES = ("uniform", "pile", "side-scroller", "bullet-storm", "uniform-3d")
+HEADLINE = ("auto", "grid", "quadtree", "brute", "cgal", "box2d", "bullet", "shapely")
 
 
 def cell(row: Row) -> str:
     if not row.ranked:
-        return "–" if row.status == "skipped" else row.status
-    text = f"{figure(row.ms_per_frame)} ±{figure((row.ms_high or 0) - (row.ms_per_frame or 0), 1)}"
-    return f"**{text}**" if row.rank == 1 else text
+        return {"skipped": "–", "timeout": "slow"}.get(row.status, row.status)
+    text = figure(row.ms_per_frame, 2) + "†" * bool(row.derived)
+    return f"**{text}**" if (row.ratio_to_best or 1) <= 1.03 else text
+
+
+def table(columns: list[list[Row]]) -> list[list[str]]:
+    lines = zip(*columns, strict=True)
+    return [[name(line[0]), *map(cell, line)] for line in lines if any(row.ranked for row in line)]
 
 
 def main() -> None:
-    specs = [*BUILTIN, *PEERS, *map(native, ("cgal", "box2d", "bullet"))]
+    specs, scenes = (
+        [*BUILTIN, *PEERS, *map(native, NATIVE)],
+        [s for own in TABLES.values() for s in own],
+    )
     with Track() as track:
-        outcome = track.race(specs, builtin_names(), [N], FRAMES, repeats=REPEATS)
-    by_scene = {race[0].scenario: race for race in races(outcome.rows)}
-    flat = [scene for scene, race in by_scene.items() if race[0].dims == 2]
-    solid = [scene for scene in by_scene if scene not in flat]
-    for marker, scenes in (("first", flat[:6]), ("second", flat[6:]), ("solid", solid)):
-        lines = zip(*(by_scene[scene] for scene in scenes), strict=True)
-        rows = [[name(line[0]), *map(cell, line)] for line in lines if any(r.ranked for r in line)]
-        publish("docs/leaderboard.md", marker, ["", *scenes], rows)
-    rows = []
+        outcome = track.race(specs, scenes, [N], FRAMES, repeats=REPEATS, timeout=0.5)
+    by_scene, rows = {race[0].scenario: race for race in races(outcome.rows)}, []
+    for marker, own in TABLES.items():
+        publish("docs/leaderboard.md", marker, ["", *own], table([by_scene[s] for s in own]))
     for scene, race in by_scene.items():
         auto = next(row for row in race if row.strategy == "auto")
-        peers = [row for row in race if row.ranked and row.strategy not in BUILTIN]
-        best = min(peers, key=lambda row: row.ms_per_frame or 0)
-        lead = times(best, auto)
-        rows.append(
-            [
-                scene,
-                name(best),
-                f"{figure(lead.value, 2)}× ({figure(lead.low, 2)} to {figure(lead.high, 2)})",
-            ]
-        )
+        best = next(row for row in in_order(race) if row.strategy not in BUILTIN)
+        rows.append([scene, name(best), interval(times(best, auto))])
     publish(
         "docs/leaderboard.md", "peers", ["scene", "fastest peer", "its time over `auto`'s"], rows
     )
-    found = {(name(row), row.scenario): figure(row.ms_per_frame, 2) for row in outcome.rows}
+    found = {(name(row), row.scenario): cell(row).strip("*") for row in outcome.rows}
     rows = [[scene, *(found[each, scene] for each in HEADLINE)] for scene in HEADLINE_SCENES]
     publish("README.md", "headline", [f"ms per frame, n = {N:,}", *HEADLINE], rows)
 

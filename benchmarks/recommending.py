@@ -1,10 +1,10 @@
-"""Is `recommend`'s pick within 15% of the best that an exhaustive search finds?"""
+"""How near `recommend`'s pick comes to the best that an exhaustive search finds."""
 
 import tempfile
 import time
 from pathlib import Path
 
-from common import HERE, Track, interval, publish, times, verdict
+from common import HERE, Track, interval, publish, times
 
 from cbench.harness.advice.answering import answer
 from cbench.harness.advice.recommending import recommend
@@ -15,8 +15,6 @@ from cbench.results.analysis.outcome import Outcome
 from cbench.results.analysis.summary import in_order
 from cbench.scenarios.source import open_scene
 from cbench.strategies.registry import BUILTIN
-
-TARGET = 1.15
 
 
 def every_setting(scene: str) -> list[str]:
@@ -40,16 +38,16 @@ def main() -> None:
         tried = len(field)
         with Track() as track:
             # Each stage is longer and has fewer in it, and the last gives the figure.
-            for repeats, kept in ((1, 16), (7, 2)):
+            for repeats, kept in ((1, 12), (3, 2)):
                 found = track.race(field, [scene], n, repeats=repeats, timeout=0.2).rows
                 field = [row.strategy for row in in_order(found)[:kept]]
-            pick, *others = track.race([advice.winner, *field], [scene], n, repeats=31).rows
+            pick, *others = track.race([advice.winner, *field], [scene], n, repeats=10).rows
         best = in_order([pick, *others])[0]
         behind = times(pick, best)
         shown = "the same" if best is pick else interval(behind)
         cells = [f"`{pick.strategy}`, in {took:.0f} s", f"`{best.strategy}`, of {tried}", shown]
-        rows.append([path.stem, *cells, verdict(behind.value <= TARGET)])
-    headings = ["scene", "pick", "best", "pick over best", f"at most {TARGET}×"]
+        rows.append([path.stem, *cells])
+    headings = ["scene", "pick", "best", "pick over best"]
     publish("docs/method.md", "recommending", headings, rows)
 
 

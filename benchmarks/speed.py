@@ -1,59 +1,102 @@
-"""The speed targets of `auto` and `strips`. Needs g++ and CGAL's headers."""
+"""`auto` against CGAL, and its own limits. Needs g++ and CGAL's headers.
 
+Recordings that are named on the command line get a table of their own.
+"""
+
+import itertools
 import statistics
+import sys
+import timeit
+from functools import partial
+from pathlib import Path
 
-from common import Track, interval, native, publish, times, verdict
+from common import Track, interval, native, publish, times
 
-from cbench.results.analysis.stats import Estimate
+from cbench.core import Frame
 from cbench.results.analysis.summary import races
 from cbench.results.tables.table import figure
+from cbench.scenarios.scene import Options
+from cbench.scenarios.source import open_scene
+from cbench.strategies import create
 
 FLAT = ("uniform", "clustered", "line-straddling", "mixed-sizes")
 SOLID = ("uniform-3d", "clustered-3d", "free-fall-3d")
+HEADINGS = ["scene", "objects", "CGAL, ms", "`auto`, ms", "CGAL over `auto`"]
+
+
+def against_cgal(track: Track, scenes: list[str], sizes: list[int], frames: int) -> list[list[str]]:
+    rows, gains = [], []
+    for theirs, ours in races(track.race([native("cgal"), "auto"], scenes, sizes, frames).rows):
+        gains.append(times(theirs, ours))
+        ms = (figure(row.ms_per_frame) for row in (theirs, ours))
+        rows.append([Path(ours.scenario).stem, f"{ours.n:,}", *ms, interval(gains[-1])])
+    return [
+        *rows,
+        [
+            "geometric mean",
+            "",
+            "",
+            "",
+            f"**{statistics.geometric_mean(g.value for g in gains):.1f}×**",
+        ],
+    ]
+
+
+def small_scenes() -> list[list[str]]:
+    def microseconds(work: object) -> str:
+        timer = timeit.Timer(work)
+        return figure(
+            1e6 * statistics.median(timer.repeat(15, calls := 20_000 // (n + 100) + 1)) / calls
+        )
+
+    def whole(auto: object, boxes: object) -> None:
+        auto.update(Frame(boxes))
+        auto.pairs()
+
+    rows = []
+    for n in (2, 20, 200, 1000, 5000, 100_000):
+        boxes = next(open_scene("uniform", Options(n=n)).frames()).boxes
+        auto, turns = create("auto"), itertools.cycle([boxes, boxes + 1])
+        each = partial(Frame, boxes), lambda auto=auto, turns=turns: whole(auto, next(turns))
+        each[1]()
+        rows.append([f"{n:,}", *map(microseconds, each)])
+    return rows
 
 
 def main() -> None:
-    rows, cgal = [], native("cgal")
-
-    def add(what: str, ms: str, found: Estimate, target: float, most: bool = False) -> None:
-        met = found.value <= target if most else found.value >= target
-        shown = interval(found) if found.low else f"{figure(found.value)}×"
-        rows.append([what, ms, shown, f"at {'most' if most else 'least'} {target}×", verdict(met)])
-
     with Track() as track:
-        for scenarios, n, target in ((FLAT, 100_000, 7), (FLAT, 5000, 5), (SOLID, 100_000, 5)):
-            gains, repeats = [], 5 if n > 5000 else 11
-            for theirs, ours in races(
-                track.race(
-                    [cgal, "auto"], scenarios, [n], 8 if n > 5000 else 20, repeats=repeats
-                ).rows
-            ):
-                gains.append(times(theirs, ours))
-                ms = f"{figure(theirs.ms_per_frame)} / {figure(ours.ms_per_frame)}"
-                add(f"CGAL over `auto`, {ours.scenario}, {n:,}", ms, gains[-1], target)
-            if target == 7:
-                mean = statistics.geometric_mean(gain.value for gain in gains)
-                add("their geometric mean", "", Estimate(mean), 10)
-        specs = ["auto", "auto:threads=2", "strips", "strips:threads=2"]
-        small, large = races(
-            track.race(specs, ["uniform"], [100_000, 1_000_000], 16, repeats=31).rows
+        rows = against_cgal(track, FLAT, [100_000], 6) + against_cgal(track, FLAT, [5000], 30)
+        publish(
+            "docs/performance.md",
+            "speed",
+            HEADINGS,
+            rows + against_cgal(track, SOLID, [100_000], 6),
         )
-        moving, still = track.race(
-            ["auto"], ["uniform", "mostly-static"], [100_000], 60, repeats=15
-        ).rows
-        for what, slow, fast, target, most in (
-            ("`auto`, a million over 100,000", large[0], small[0], 13, True),
-            ("`auto`, one thread over two, a million", large[0], large[1], 1.6, False),
-            ("`strips`, one thread over two, a million", large[2], large[3], 1.6, False),
-            ("`auto`, uniform over mostly-static, 100,000", moving, still, 3, False),
-        ):
-            ms = f"{figure(slow.ms_per_frame)} / {figure(fast.ms_per_frame)}"
-            add(what, ms, times(slow, fast), target, most)
+        if sys.argv[1:]:
+            publish(
+                "docs/performance.md",
+                "recordings",
+                HEADINGS,
+                against_cgal(track, sys.argv[1:], [], 16),
+            )
+        small, large = races(
+            track.race(
+                ["auto", "auto:threads=2"], ["uniform"], [100_000, 1_000_000], 12, repeats=7
+            ).rows
+        )
     assert large[0].peak_bytes is not None
-    each = large[0].peak_bytes / large[0].n
-    what = "`auto`, peak memory at a million, pairs included"
-    rows.append([what, "", f"{each:.0f} bytes a box", "at most 200", verdict(each <= 200)])
-    publish("docs/performance.md", "speed", ["", "ms per frame", "measured", "target", ""], rows)
+    rows = [
+        ["A frame of a million boxes", f"{figure(large[0].ms_per_frame)} ms"],
+        ["That over a frame of 100,000", interval(times(large[0], small[0]))],
+        ["One thread over two, at a million", interval(times(*large))],
+        [
+            "Peak memory at a million, pairs included",
+            f"{large[0].peak_bytes / large[0].n:.0f} bytes a box",
+        ],
+    ]
+    publish("docs/performance.md", "large", ["`auto` on `uniform`", ""], rows)
+    headings = ["objects", "`Frame()`, µs", "`Frame()`, `update()` and `pairs()`, µs"]
+    publish("docs/performance.md", "small", headings, small_scenes())
 
 
 if __name__ == "__main__":

@@ -1,37 +1,66 @@
-"""Does `compare`, with its default number of rounds, tell equal from unequal?"""
+"""Does `cbench compare`, as it comes, tell 5% from nothing? The argument is the races in a cell."""
 
-from common import HERE, Track, publish, times, verdict
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
 
-SELF_RACES, PLANTED_RACES, N = 100, 10, 5000
+from commands import CBENCH
+from common import HERE, publish
 
 
-def main() -> None:
-    with Track() as track:
+def race(settings: list[str], n: int, seed: int) -> tuple[list[str], float]:
+    """Each row's conclusion, and the seconds that the whole command took."""
+    specs = ",".join(f"{HERE / 'slowed.py'}:{each}" for each in settings)
+    line = f"compare --scenario uniform --n {n} --seed {seed} --json --strategy"
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.monotonic()
+        printed = subprocess.run(
+            [*CBENCH, *line.split(), specs], cwd=folder, capture_output=True, check=True
+        )
+    return [
+        row["conclusion"] for row in json.loads(printed.stdout)["rows"]
+    ], time.monotonic() - started
 
-        def verdicts(specs: list[str], races: int) -> list[str | None]:
-            outcomes = (track.race(specs, ["uniform"], [N], seed=seed) for seed in range(races))
-            return [times(*outcome.rows).verdict for outcome in outcomes]
 
-        equal = verdicts(["grid", "grid:neighbours=forward"], SELF_RACES)
-        slowed = [f"{HERE / 'slowed.py'}:by={share}" for share in (0.2, 0)]
-        caught = verdicts(slowed, PLANTED_RACES).count("slower")
-    different = SELF_RACES - equal.count("tie")
-    rows = [
-        [
-            "`grid` against itself is called different",
-            "at most 10 in 100",
-            f"{different} in {SELF_RACES}",
-            verdict(different <= 0.1 * SELF_RACES),
-        ],
-        [
-            "a planted 20% slowdown is caught",
-            "at least 9 in 10",
-            f"{caught} in {PLANTED_RACES}",
-            verdict(caught >= 0.9 * PLANTED_RACES),
-        ],
+def cells(n: int, races: int) -> list[str]:
+    planted = [race(["by=0.05", "by=0"], n, seed) for seed in range(races)]
+    found = [
+        f"{sum(rows[0] == 'slower' for rows, _ in planted)} of {races}",
+        f"{max(took for _, took in planted):.0f} s",
     ]
-    publish("docs/method.md", "trust", [f"uniform, n = {N:,}", "target", "measured", ""], rows)
+    for count, tries in ((2, races // 2), (8, races // 4)):
+        equal = [race([f"name={k}" for k in range(count)], n, seed)[0] for seed in range(tries)]
+        found.append(f"{sum('slower' in rows for rows in equal)} of {tries}")
+    return found
+
+
+def main(races: int = 20) -> None:
+    rows = []
+    for busy in (False, True):
+        with ExitStack() as stack:
+            if busy:
+                stack.callback(
+                    stack.enter_context(
+                        subprocess.Popen([sys.executable, "-c", "while 1: pass"])
+                    ).kill
+                )
+            rows += [
+                [f"{n:,}", "beside a busy process" if busy else "alone", *cells(n, races)]
+                for n in (5000, 100_000)
+            ]
+    headings = [
+        "objects",
+        "",
+        "5% slower is caught",
+        "longest command",
+        "two equals are told apart",
+        "one of eight equals is",
+    ]
+    publish("docs/method.md", "trust", headings, rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

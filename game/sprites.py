@@ -44,45 +44,51 @@ def groupcollide(
     first, found = list(groupa), {}
     if not first:
         return found
-    second = list(groupb)
+    second, kills = list(groupb), (dokilla and _kills_as_it_goes(), dokillb)
     tests = len(first) * len(second) * (1 if collided is None else 25)
     if tests > _FIXED_TESTS + _TESTS_PER_SPRITE * (len(first) + len(second)):
         near = _candidates(first, second, collided, reach)
         if near is not None:
-            first = first[
-                _confirm(first, second, near, groupb, (dokilla, dokillb), collided, found) :
-            ]
+            first = first[_confirm(first, second, near, kills, collided, found) :]
             second = list(groupb) if first else second
     rects = None
     for sprite in first:
-        if collided is not None:
-            hits = []
-            for other in second:
-                if collided(sprite, other):
-                    hits.append(other)
-                    if dokillb:
-                        other.kill()
-        else:
+        if collided is None:
             rects = rects or [other.rect for other in second]
-            if not (rows := sprite.rect.collidelistall(rects)):
-                continue
-            hits = [second[row] for row in rows]
-            for other in hits if dokillb else ():
-                other.kill()
+            rows = sprite.rect.collidelistall(rects)
+            hits = rows and [second[row] for row in rows]
+        else:
+            hits = [other for other in second if collided(sprite, other)]
         if hits:
             found[sprite] = hits
-            if dokilla:
-                sprite.kill()
-            if dokilla or dokillb:
+            if (kills[0] or dokillb) and _kill(sprite, hits, kills):
                 second, rects = list(groupb), None
+    for sprite in found if dokilla and not kills[0] else ():
+        sprite.kill()
     return found
+
+
+@cache
+def _kills_as_it_goes() -> bool:
+    """Some versions of pygame kill a sprite of `groupa` at once, and others when all are tested."""
+    import pygame
+
+    group = pygame.sprite.Group(pygame.sprite.Sprite(), pygame.sprite.Sprite())
+    found = pygame.sprite.groupcollide(group, group, True, False, lambda a, b: True)
+    return sum(map(len, found.values())) < 4
+
+
+def _kill(sprite: Any, hits: list[Any], kills: tuple[bool, bool]) -> list[Any]:
+    killed = (hits if kills[1] else []) + ([sprite] if kills[0] else [])
+    for each in killed:
+        each.kill()
+    return killed
 
 
 def _confirm(
     first: list[Any],
     second: list[Any],
     near: Array,
-    groupb: Any,
     kills: tuple[bool, bool],
     collided: Collided | None,
     found: Hits,
@@ -92,26 +98,20 @@ def _confirm(
     A `kill` of the game's own may spawn or move sprites behind the broad phase's back, so it stops
     after the first such.
     """
-    (dokilla, dokillb), plain_kill = kills, sys.modules["pygame.sprite"].Sprite.kill
-    rows, others, killed, foreseen = *near.tolist(), set(), True
+    plain_kill, gone = sys.modules["pygame.sprite"].Sprite.kill, set()
+    (rows, others), hits = near.tolist(), []
     for row, other_row, following in zip(rows, others, [*rows[1:], -1], strict=False):
         sprite, other = first[row], second[other_row]
-        gone = id(other) in killed and other not in groupb
-        if not gone and (
+        if other not in gone and (
             collided(sprite, other) if collided else sprite.rect.colliderect(other.rect)
         ):
-            found.setdefault(sprite, []).append(other)
-            if dokillb:
-                other.kill()
-                killed.add(id(other))
-                foreseen &= type(other).kill is plain_kill
-        if following != row:
-            if dokilla and sprite in found:
-                sprite.kill()
-                killed.add(id(sprite))
-                foreseen &= type(sprite).kill is plain_kill
-            if not foreseen:
-                return row + 1
+            hits.append(other)
+        if following != row and hits:
+            found[sprite], hits = hits, []
+            if kills[0] or kills[1]:
+                gone.update(killed := _kill(sprite, found[sprite], kills))
+                if any(type(each).kill is not plain_kill for each in killed):
+                    return row + 1
     return len(first)
 
 

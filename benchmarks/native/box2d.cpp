@@ -39,6 +39,20 @@ struct Box2d : Handles<int32> {
             entry->before = now;
         }
     }
+    const Objects* current = nullptr;
+    Ray* casting = nullptr;
+
+    // What it returns clips the ray, and 0 ends the cast.
+    float RayCastCallback(const b2RayCastInput& input, int32 proxy) {
+        int row = static_cast<Entry*>(tree.GetUserData(proxy))->row;
+        casting->offer((*current)[row], row);
+        return std::min(input.maxFraction, float(casting->t));
+    }
+    void cast(const Objects& objects, Ray& ray) {
+        current = &objects;
+        casting = &ray;
+        tree.RayCast(this, {METRES * b2Vec2(ray.start[0], ray.start[1]), METRES * b2Vec2(ray.end[0], ray.end[1]), 1});
+    }
     void pairs(const Objects& objects, Pairs& found) {
         std::erase_if(near, [&](auto pair) { return stale[pair.first] || stale[pair.second]; });
         for (int32 proxy : moved) tree.Query(this, tree.GetFatAABB(asking = proxy));

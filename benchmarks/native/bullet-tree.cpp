@@ -30,6 +30,25 @@ struct Bullet : Handles<btDbvtNode*>, btDbvt::ICollide {
         int i = static_cast<Entry*>(a->data)->row, j = static_cast<Entry*>(b->data)->row;
         if (i != j && (*current)[i].overlaps((*current)[j])) output->emplace_back(i, j);
     }
+    Ray* casting = nullptr;
+    btAlignedObjectArray<const btDbvtNode*> stack;
+
+    void Process(const btDbvtNode* leaf) override {
+        int row = static_cast<Entry*>(leaf->data)->row;
+        casting->offer((*current)[row], row);
+    }
+    // As btDbvtBroadphase casts one, with a stack that is kept. Bullet's tree cannot clip a ray.
+    void cast(const Objects& objects, Ray& ray) {
+        current = &objects;
+        casting = &ray;
+        btVector3 start = vector(ray.start), end = vector(ray.end), inverse, nothing(0, 0, 0);
+        unsigned signs[3];
+        for (int axis = 0; axis < 3; axis++) {
+            inverse[axis] = end[axis] == start[axis] ? BT_LARGE_FLOAT : 1 / (end[axis] - start[axis]);
+            signs[axis] = inverse[axis] < 0;
+        }
+        tree.rayTestInternal(tree.m_root, start, end, inverse, signs, 1, nothing, nothing, stack, *this);
+    }
     void pairs(const Objects& objects, Pairs& found) {
         current = &objects;
         output = &found;

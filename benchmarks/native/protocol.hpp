@@ -1,5 +1,6 @@
 // The program's end of cbench's protocol, for a contestant with update(boxes) and pairs(found).
 #pragma once
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
@@ -22,6 +23,24 @@ struct Object {
 };
 using Objects = std::vector<Object>;
 using Pairs = std::vector<std::pair<int, int>>;
+
+// A segment, and the first object that it has been found to hit.
+struct Ray {
+    std::array<float, 3> start{}, end{};
+    int row = -1;
+    double t = 2;
+
+    void offer(const Object& object, int its_row) {
+        double enter = 0, leave = 1;
+        for (int axis = 0; axis < 3; axis++) {
+            double from = start[axis], step = end[axis] - from;
+            double a = (object.low[axis] - from) / step, b = (object.high[axis] - from) / step;
+            if (step != 0) enter = std::max(enter, std::min(a, b)), leave = std::min(leave, std::max(a, b));
+            else if (from < object.low[axis] || from > object.high[axis]) return;
+        }
+        if (enter <= leave && enter < t) t = enter, row = its_row;
+    }
+};
 
 template <class Work>
 long long nanoseconds(Work work) {
@@ -47,14 +66,17 @@ int serve(const char* dims_taken) {
     auto contestant = std::make_unique<Contestant>();
     Objects objects;
     Pairs found;
+    int dims = 2;
+    constexpr bool casts = requires(Contestant own, Ray ray) { own.cast(objects, ray); };
+    std::cout.precision(17);
     for (std::string word, line; std::cin >> word; std::cout.flush()) {
         if (word == "cbench") {
             std::getline(std::cin, line);
-            std::cout << "ready 1 jit=false dtypes=float32 dims=" << dims_taken << '\n';
+            std::cout << "ready 2 jit=false dtypes=float32 dims=" << dims_taken << (casts ? " raycast" : "") << '\n';
         } else if (word == "reset") {
             contestant = std::make_unique<Contestant>();
         } else if (word == "update") {
-            int n, dims;
+            int n;
             std::cin >> n >> dims;
             std::getline(std::cin, line);
             std::getline(std::cin, line);  // the world
@@ -68,6 +90,15 @@ int serve(const char* dims_taken) {
             auto took = nanoseconds([&] { contestant->pairs(objects, found); });
             std::cout << "found " << found.size() << ' ' << took << '\n';
             for (auto [a, b] : found) std::cout << a << ' ' << b << '\n';
+        } else if constexpr (casts) {
+            int count;
+            std::cin >> count;
+            std::vector<Ray> rays(count);
+            for (Ray& ray : rays)
+                for (int k = 0; k < 2 * dims; k++) std::cin >> (k < dims ? ray.start[k] : ray.end[k - dims]);
+            auto took = nanoseconds([&] { for (Ray& ray : rays) contestant->cast(objects, ray); });
+            std::cout << "found " << count << ' ' << took << '\n';
+            for (Ray& ray : rays) std::cout << ray.row << ' ' << ray.t << '\n';
         }
     }
     return 0;

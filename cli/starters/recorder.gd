@@ -26,7 +26,8 @@ func _ready():
 func _physics_process(_delta):
 	if _record(get_tree().root) == 0:
 		_file.store_line("%d,,,,,," % _frame)
-	_file.flush()
+	if _file.has_method("flush"):
+		_file.flush()
 	_frame += 1
 
 

@@ -78,7 +78,7 @@ class Load(threading.Thread):
             _local.loading = False
 
     def run(self) -> None:
-        atexit.register(self._stop)
+        atexit.register(self._end_before_exit)
         try:
             with _one_at_a_time, suppress(_Abandoned):
                 if not self._play_beside_the_game(may_compile=False):
@@ -122,7 +122,7 @@ class Load(threading.Thread):
             for done, _ in enumerate(process.stdout or (), 1):
                 self.share = max(self.share, done / steps)
 
-    def _stop(self) -> None:
+    def _end_before_exit(self) -> None:
         """To exit while a thread is inside LLVM can crash."""
         _exiting.set()
         if self._compiler:

@@ -36,7 +36,8 @@ func _iteration(_delta):
 	for area in areas if frames == 5 else []:
 		for other in area.get_overlapping_areas():
 			print("PAIR ", area.get_instance_id(), " ", other.get_instance_id())
-	return frames == 5
+	if frames == 5:
+		quit()
 """
 LOVE = """
 function love.run()
@@ -89,7 +90,9 @@ def test_a_recording_has_the_engines_own_overlaps(cbench, write, engine, tmp_pat
     for name, text in files.items():
         write(name, text)
     env = os.environ | {"HOME": str(tmp_path)}
-    lines = subprocess.check_output(command.split(), text=True, env=env, timeout=60).splitlines()
+    lines = subprocess.check_output(
+        command.split(), text=True, env=env, timeout=30, stderr=subprocess.DEVNULL
+    ).splitlines()
     theirs = {frozenset(line.split()[1:]) for line in lines if line.startswith("PAIR")}
     (printed,) = (shlex.split(line) for line in lines if line.startswith("cbench recommend"))
     rows = [line.split(",") for line in cbench("pairs", *printed[3:]).out.splitlines()[1:]]

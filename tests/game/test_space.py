@@ -10,6 +10,8 @@ import pytest
 from cbench.core import InputError
 from cbench.game import Space, contacts
 
+pytestmark = pytest.mark.xdist_group("float64")
+
 
 def thing(x, y, width=2, height=2):
     return SimpleNamespace(box=(x, y, x + width, y + height))

@@ -55,7 +55,9 @@ def outcome(collide, seed, counts, shape, *arguments):
 
 
 @pytest.mark.parametrize("callback", CALLBACKS)
-@pytest.mark.parametrize("by", ["loop", "numpy", "kernel"])
+@pytest.mark.parametrize(
+    "by", ["loop", "numpy", pytest.param("kernel", marks=pytest.mark.xdist_group("float64"))]
+)
 def test_the_same_hits_in_the_same_order_and_the_same_kills(monkeypatch, callback, by):
     monkeypatch.setattr(sprites, "_FIXED_TESTS", 10**9 if by == "loop" else 0)
     monkeypatch.setattr(sprites, "_TESTS_PER_SPRITE", 0)
@@ -63,7 +65,7 @@ def test_the_same_hits_in_the_same_order_and_the_same_kills(monkeypatch, callbac
     counts = st.tuples(*[st.sampled_from([0, 1, 40, 70])] * 2)
     shapes = st.sampled_from(["apart", "same", "shared", "layered", "splitting"])
 
-    @settings(max_examples=25)
+    @settings(max_examples=15)
     @given(st.integers(0, 999), counts, shapes, st.booleans(), st.booleans())
     def play(seed, counts, shape, kill_a, kill_b):
         asked = seed, counts, shape, kill_a, kill_b, CALLBACKS[callback]

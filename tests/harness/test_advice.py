@@ -10,8 +10,10 @@ from PIL import Image
 
 from cbench.harness.advice.capacity import capacity
 from cbench.harness.commands import show as showing
+from cbench.harness.commands.show import snapshots
 from cbench.harness.run.plan import make_source
 from cbench.harness.verify.explain import check_command
+from cbench.harness.workloads.pairs import Pairs
 from cbench.results import load
 from cbench.results.analysis.outcome import Outcome
 from cbench.results.store.records import Source
@@ -141,3 +143,12 @@ def test_show_writes_each_kind_of_picture(cbench, write):
     assert not Path("cbench-results").exists()
     wrong = write("wrong.py", "def find_pairs(boxes): return []")
     assert "wrong pairs" in cbench(f"show --strategy {wrong} -o b.png", code=1).err
+
+
+def test_show_picks_the_busiest_frame_and_follows_the_sources_y(write):
+    write("a.csv", "frame,left,top,w,h\n0,0,0,1,1\n1,0,0,2,2\n1,1,1,2,2\n2,9,9,1,1")
+    source = make_source("show", "a.csv", None)
+    (own,), (flagged,) = (
+        snapshots(source, ["brute"], Pairs(), None, False, None, 60, y) for y in (None, False)
+    )
+    assert (own.number, own.y_down, flagged.y_down) == (1, True, False)

@@ -16,7 +16,7 @@ from helpers import ROOT, stored_run
 
 from cbench.cli.main import main
 from cbench.harness.advice import capacity, recommending, tuning
-from cbench.harness.check import search
+from cbench.harness.check import made_up
 from cbench.scenarios.recording import write_recording
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
@@ -49,9 +49,9 @@ SCRIPTS["--help"] = [line for text in help_texts(main) for line in commands_in(t
 
 
 @pytest.fixture
-def users_files(write, monkeypatch):
+def users_files(write, monkeypatch, briefly):
     """What the docs take for granted; and shorter searches, as only commands are on trial."""
-    monkeypatch.setattr(search, "MOST_CASES", 20)
+    monkeypatch.setattr(made_up, "MOST_CASES", 20)
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(recommending, "SURVIVORS", 1)
     monkeypatch.setattr(recommending, "PEERS", {})
@@ -60,6 +60,8 @@ def users_files(write, monkeypatch):
     monkeypatch.setattr(recommending, "CAPACITY_SECONDS", 0)
     shutil.copy(ROOT / "tests/cases/leave-and-return.csv", "my-boxes.csv")
     write_recording(open_scene("uniform", Options(n=200, frames=6)), Path("level.npz"))
+    shutil.copytree(ROOT / "examples/pitfalls", "examples/pitfalls")
+    shutil.copy("level.npz", "shooter.npz")
     write("detections.txt", "1,-1,0,0,5,5,0.9\n1,-1,2,2,5,5,0.8\n")
     write("suite.yaml", blocks(PAGES["results.md"], "yaml")[0])
 
@@ -77,10 +79,11 @@ def test_commands(page, write):
     for line in lines:
         words = shlex.split(line)[1:]
         words += [] if "--resume" in words else SHORTER.get(words[0], "").split()
+        words += ["--strategy", "brute"] if words[0] == "warm" and "--strategy" not in words else []
         if words[0] == "compare" and not {"--n", "--suite"} & set(words):
             words += ["--n", "40,80"]
         result = CliRunner().invoke(main, words, catch_exceptions=False)
-        assert result.exit_code == 0, f"{line}\n{result.output}"
+        assert result.exit_code == ("Broken" in line), f"{line}\n{result.output}"
 
 
 @pytest.mark.usefixtures("users_files")
@@ -100,6 +103,21 @@ def test_the_pygame_example_runs():
     demo, headless = ROOT / "examples/pygame_demo.py", os.environ | {"SDL_VIDEODRIVER": "dummy"}
     printed = subprocess.check_output([sys.executable, demo, "3"], env=headless, text=True)
     assert re.search(r"\d{3} pairs in", printed)
+
+
+def test_the_shooter_scores_alike_with_either_groupcollide():
+    command = [sys.executable, ROOT / "examples/shooter.py", "--frames", "9"]
+    headless = os.environ | {"SDL_VIDEODRIVER": "dummy"}
+    printed = (
+        subprocess.check_output([*command, *flag], env=headless, text=True)
+        for flag in ([], ["--fast"])
+    )
+    slow, fast = (re.findall(r"Score (\d+)", text) for text in printed)
+    assert slow == fast != ["0"]
+
+
+def test_no_place_for_a_figure_or_an_output_is_empty():
+    assert [name for name, text in PAGES.items() if "-->\n<!-- end" in text] == []
 
 
 def test_ci_runs_the_readmes_two_commands():

@@ -146,7 +146,7 @@ def test_other_containers_give_the_same_frames(ending):
     )
     assert read(name) == read("a.csv")
     Path(name).write_bytes(Path(name).read_bytes()[:-60])
-    with pytest.raises(InputError, match="not a whole|cut short"):
+    with pytest.raises(InputError, match=r"not a whole|cut short"):
         read(name)
 
 

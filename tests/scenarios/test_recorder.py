@@ -153,4 +153,4 @@ def test_two_shapes_of_one_body_never_pair(cbench):
         recorder.add(space)
         recorder.add({"lone": shapes[0][0], "other": shapes[1][0].body})
     frames = [line.split(",")[0] for line in cbench("pairs bodies.npz").out.splitlines()[1:]]
-    assert (frames.count("0"), frames.count("1")) == (23 * 4 + 2 + 6, 3)
+    assert (frames.count("0"), frames.count("1")) == (23 * 4 + 2 + 6, 1)

@@ -4,15 +4,12 @@ Python would give.
 
 import csv
 import io
+from typing import Any
 
 import numpy as np
 
 from ....core.frame import Array
 from .header import Header
-
-_DIGITS = bytes.maketrans(b"123456789.E", b"0000000000e")
-# pandas' quick parser rounds correctly while the digits fit a double's 53 bits, with no exponent.
-_LONG_NUMBER, _EXPONENT = b"0" * 17, b"0e"
 
 
 def parse_block(
@@ -30,8 +27,8 @@ def parse_block(
     )
     if b"#" in data or data.count(b'"') % 2 or mark == separator:
         return None
-    shapes = data.translate(_DIGITS)
-    shapes = shapes.replace(b",", b"0") if mark == "," else shapes
+    rounds_correctly = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+    exact: Any = {} if rounds_correctly else {"float_precision": "round_trip"}
     labels = [at for role, at in header.reading.labels.items() if role not in ("frame", "time")]
     try:
         table = pd.read_csv(
@@ -40,14 +37,12 @@ def parse_block(
             header=None,
             decimal=mark or ".",
             dtype=dict.fromkeys(labels, object) if labels and _has_leading_zero(data) else None,
-            float_precision="round_trip"
-            if _LONG_NUMBER in shapes or (b"e" in shapes and _EXPONENT in shapes)
-            else "high",
             skipinitialspace=True,
             skip_blank_lines=False,
             na_filter=False,
             low_memory=False,
             encoding_errors="surrogateescape",
+            **exact,
         )
     except (ValueError, OverflowError, csv.Error):
         return None

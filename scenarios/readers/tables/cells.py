@@ -9,18 +9,8 @@ import numpy as np
 from ....core.errors import quote
 from ....core.frame import Array
 
-# The last two are a no-break space and an apostrophe as Windows' Western encoding has them.
-_TIDY = str.maketrans(
-    {
-        "\u2212": "-",
-        "\u00a0": " ",
-        "\u202f": " ",
-        "\u2019": " ",
-        "'": " ",
-        "\udca0": " ",
-        "\udc92": " ",
-    }
-)
+# Spaces and apostrophes that group digits. The last two are bytes of Windows' Western encoding.
+_TIDY = {0x2212: "-"} | dict.fromkeys([0xA0, 0x202F, 0x2019, ord("'"), 0xDCA0, 0xDC92], " ")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand, or a little over one?
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?"),
