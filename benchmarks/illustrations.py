@@ -17,7 +17,7 @@ PICTURES = {
     "layers": "--strategy brute,layers --scenario bullet-hell --n 300 --focus 200 --frames 30",
     "grid": "--strategy grid --n 150 --focus 7",
     "quadtree": "--strategy quadtree:max_objects=6 --scenario clustered",
-    "split-lines": "--strategy quadtree:max_objects=6,quadtree-split:max_objects=6 --scenario line-straddling",
+    "split-lines": "--strategy quadtree,quadtree-split --n 900 --scenario line-straddling",
     "in-place": "--strategy bvh-dynamic --n 60",
     "sweep": "--strategy sweep,strips --n 1500 --focus 7",
     "rays": "--strategy grid --n 200 --workload raycast:rays=12+within:points=3",

@@ -7,7 +7,7 @@ from .. import options
     epilog="""\b
 Examples:
   cbench warm --dtype float64
-  cbench warm --strategy grid --dims 3 --dtype float32
+  cbench warm --strategy grid --dtype float32
 """
 )
 @options.strategy("auto", many=True)

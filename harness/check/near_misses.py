@@ -16,6 +16,14 @@ ORDINARY = [(10, 100), (1, 0), (1, -1), (16, 512), (10, 10_000), (0.01, 1), (1e-
 VAST = [(100, 1e6), (1e3, -1e9), (1e6, 0), (1e12, 1e12)]
 
 
+def _next_to(values: Array, way: Array | int) -> Array:
+    """Beside 0 it is a tiny normal number: a subnormal one would vanish in any division."""
+    moved = np.nextafter(values, (np.sign(way) * np.finfo(values.dtype).max).astype(values.dtype))
+    return np.where(way == 0, values, np.where(values == 0, way * 1e-30, moved)).astype(
+        values.dtype
+    )
+
+
 def around_one_box(
     dims: int, dtype: str, scales: Iterable[tuple[float, Any]], world: Array | None
 ) -> Iterator[Case]:
@@ -29,9 +37,7 @@ def around_one_box(
         for axis, way in itertools.product(range(dims), (1, -1)):
             near, far = (axis, dims + axis)[::way]
             other = own.copy()
-            other[near] = np.nextafter(
-                own[far], own.dtype.type(np.inf * way * (-1 if overlap else 1))
-            )
+            other[near] = _next_to(own[far], -way if overlap else way)
             other[far] = own[far] + way * size
             frames += [np.array([own, other]), np.array([other, own])]
         sound = [boxes for boxes in frames if not first_bad_box(boxes)]
@@ -46,7 +52,7 @@ def nudged(cases: Iterable[Case], world: Array | None, seed: int) -> Iterator[Ca
 
     def nudge(step: Step) -> Step:
         boxes = step.frame.boxes
-        moved = np.nextafter(boxes, boxes + rng.choice([-1, 0, 1], boxes.shape).astype(boxes.dtype))
+        moved = _next_to(boxes, rng.choice([-1, 0, 1], boxes.shape))
         if world is not None:
             moved = np.where([[within(box[None], world)] for box in moved], moved, boxes)
         sides = np.sort(moved.reshape(len(boxes), 2, -1), axis=1)

@@ -48,10 +48,10 @@ def steps_for(need: Need) -> list[Callable[[], object]]:
             with warnings.catch_warnings(action="ignore"):
                 index.update(frame)
             pairs, points = index.pairs() if ask else None, frame.boxes[:20, : need.dims]
-            if ask and need.calls == "questions":
+            if ask and need.calls != "pairs":
                 index.raycast(points, points + 1)
                 index.within(points, 1)
-            elif ask:
+            if ask:
                 index.query(frame.boxes[:60])
                 index.query(frame.boxes[:60].astype(np.float64))
             if pairs is not None and need.calls == "contacts":

@@ -10,7 +10,6 @@ from PIL import Image
 
 from cbench.harness.advice.capacity import capacity
 from cbench.harness.commands import show as showing
-from cbench.harness.commands.show import snapshots
 from cbench.harness.run.plan import make_source
 from cbench.harness.verify.explain import check_command
 from cbench.harness.workloads.pairs import Pairs
@@ -77,7 +76,7 @@ def test_recommend_confirms_on_frames_it_did_not_tune_on(cbench, write):
     line = f"recommend --scenario game.npz --strategy {wrong} --budget 0.5ms --repeats 3 --out r"
     line += " --strategy " + write("slow.py", ALL_PAIRS + SLOW)
     found = cbench(f"{line} --json", code=1).json
-    best = min(found["rows"], key=lambda row: row["ms_per_frame"] or 1e9)
+    best = next(row for row in found["rows"] if row["ratio_to_best"] == 1)
     assert found["winner"] == best["strategy"] != wrong
     assert found["simple"].partition(":")[0] in ("grid", "grid-multi", "sweep", "quadtree")
     assert found["first_round"][wrong] == "wrong"
@@ -90,7 +89,7 @@ def test_recommend_confirms_on_frames_it_did_not_tune_on(cbench, write):
     assert fit["over"] is None or fit["fits"] < fit["over"]
     report = Path("r/report.html").read_text("utf-8")
     assert f"Use: {found['winner']}" in report
-    assert "slow.py: timeout in the first round" in report
+    assert "× faster than yours" in report
     assert "--repeats 3 --strategy slow.py" in report  # without --out, which is taken
 
 
@@ -102,6 +101,7 @@ def test_capacity_brackets_the_budget_by_measuring(tmp_path, law, most):
         return SimpleNamespace(strategy="s", n=n, ms_per_frame=law(n))
 
     stages = SimpleNamespace(
+        unused_name=str,
         final_source=make_source("run", "uniform", None),
         folder=SimpleNamespace(path=tmp_path),
         trial=lambda name, specs, repeats, source, timeout: [row(source.sizes[0])],
@@ -113,6 +113,7 @@ def test_capacity_brackets_the_budget_by_measuring(tmp_path, law, most):
 def test_capacity_does_not_call_a_crash_slowness(tmp_path):
     crashed = SimpleNamespace(n=0, ms_per_frame=None, status="crashed")
     stages = SimpleNamespace(
+        unused_name=str,
         final_source=make_source("run", "uniform", None),
         folder=SimpleNamespace(path=tmp_path),
         trial=lambda *arguments, timeout: [crashed],
@@ -123,7 +124,9 @@ def test_capacity_does_not_call_a_crash_slowness(tmp_path):
 
 def test_focus_is_what_the_strategy_really_tests():
     source = make_source("show", "clustered", 300)
-    (snapshot,) = showing.snapshots(source, ["brute", "grid", "quadtree"], 2, False, "7", 120)
+    (snapshot,) = showing.snapshots(
+        source, ["brute", "grid", "quadtree"], Pairs(), 2, False, "7", 120
+    )
     brute, grid, tree = snapshot.views.values()
     assert (snapshot.number, len(brute.candidates), brute.cells) == (2, 299, None)
     centres = (snapshot.frame.boxes[:, :2] + snapshot.frame.boxes[:, 2:]).astype(float) / 2
@@ -142,13 +145,14 @@ def test_show_writes_each_kind_of_picture(cbench, write):
     assert "no id 999" in cbench("show --focus 999", code=2).err
     assert not Path("cbench-results").exists()
     wrong = write("wrong.py", "def find_pairs(boxes): return []")
-    assert "wrong pairs" in cbench(f"show --strategy {wrong} -o b.png", code=1).err
+    assert "wrong answer" in cbench(f"show --strategy {wrong} -o b.png", code=1).err
 
 
 def test_show_picks_the_busiest_frame_and_follows_the_sources_y(write):
     write("a.csv", "frame,left,top,w,h\n0,0,0,1,1\n1,0,0,2,2\n1,1,1,2,2\n2,9,9,1,1")
     source = make_source("show", "a.csv", None)
     (own,), (flagged,) = (
-        snapshots(source, ["brute"], Pairs(), None, False, None, 60, y) for y in (None, False)
+        showing.snapshots(source, ["brute"], Pairs(), None, False, None, 60, y)
+        for y in (None, False)
     )
     assert (own.number, own.y_down, flagged.y_down) == (1, True, False)

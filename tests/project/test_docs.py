@@ -95,7 +95,7 @@ def test_python_and_yaml_examples(write):
         for code in blocks(text, "python"):
             exec(code, dict(given))
     assert open_scene("shooter.npz").layer_names == ("enemies", "player")
-    assert open_scene(write("mix.yaml", blocks(PAGES["scenarios.md"], "yaml")[0])).n == 502
+    assert open_scene(write("mix.yaml", blocks(PAGES["scenarios.md"], "yaml")[0])).n == 503
 
 
 def test_the_pygame_example_runs():

@@ -193,7 +193,7 @@ def test_a_program_is_filtered_and_queried_like_any_strategy(write):
         assert sorted(strategy.query(FRAME.boxes[:3]).tolist()) == naive_hits(
             FRAME.boxes[:3], FRAME
         )
-        assert strategy.counters() == {"tests": 77}
+        assert strategy.counters() == {"tests": 2 * 77}
 
 
 def test_each_fault_of_a_program_gives_a_clear_row(cbench, write):

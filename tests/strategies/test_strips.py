@@ -139,7 +139,7 @@ def test_a_pile_that_has_gone_does_not_count_towards_the_limit():
 
 def test_auto_changes_its_mind_with_the_scene():
     auto, choices = create("auto"), []
-    still, moving = frames("pickups", 30_000, 14), frames("uniform", 30_000, 14)
+    still, moving = frames("pickups", 30_000, 26), frames("uniform", 30_000, 14)
     shuffled = frames("pickups", 30_000, 14, sets=("rows=shuffled",))
     for played in (frames("uniform", 40), moving, still, moving[:1], still, shuffled):
         for frame in played:
