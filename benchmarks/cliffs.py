@@ -24,7 +24,7 @@ from cbench.scenarios.scene import Options
 from cbench.scenarios.source import builtin_names, open_scene
 from cbench.strategies import create
 
-N, FRAMES, RANDOM, MUTATED = 20_000, 8, 50, 40
+N, FRAMES, RANDOM, MUTATED = 20_000, 8, 30, 20
 MOST_PAIRS = 30  # for each box. Past this a frame's time goes into writing them down
 SPECS, LAYERS, FOLDER = ("auto", "strips"), "abcd", ROOT / "build" / "cliffs"
 GROUP: dict[str, list[Any]] = {

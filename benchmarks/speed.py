@@ -26,7 +26,9 @@ HEADINGS = ["scene", "objects", "CGAL, ms", "`auto`, ms", "CGAL over `auto`"]
 
 def against_cgal(track: Track, scenes: list[str], sizes: list[int], frames: int) -> list[list[str]]:
     rows, gains = [], []
-    for theirs, ours in races(track.race([native("cgal"), "auto"], scenes, sizes, frames).rows):
+    for theirs, ours in races(
+        track.race([native("cgal"), "auto"], scenes, sizes, frames, repeats=4).rows
+    ):
         gains.append(times(theirs, ours))
         ms = (figure(row.ms_per_frame) for row in (theirs, ours))
         rows.append([Path(ours.scenario).stem, f"{ours.n:,}", *ms, interval(gains[-1])])
@@ -65,23 +67,23 @@ def small_scenes() -> list[list[str]]:
 
 def main() -> None:
     with Track() as track:
-        rows = against_cgal(track, FLAT, [100_000], 6) + against_cgal(track, FLAT, [5000], 30)
+        rows = against_cgal(track, FLAT, [100_000], 5) + against_cgal(track, FLAT, [5000], 30)
         publish(
             "docs/performance.md",
             "speed",
             HEADINGS,
-            rows + against_cgal(track, SOLID, [100_000], 6),
+            rows + against_cgal(track, SOLID, [100_000], 5),
         )
         if sys.argv[1:]:
             publish(
                 "docs/performance.md",
                 "recordings",
                 HEADINGS,
-                against_cgal(track, sys.argv[1:], [], 16),
+                against_cgal(track, sys.argv[1:], [], 10),
             )
         small, large = races(
             track.race(
-                ["auto", "auto:threads=2"], ["uniform"], [100_000, 1_000_000], 12, repeats=7
+                ["auto", "auto:threads=2"], ["uniform"], [100_000, 1_000_000], 8, repeats=4
             ).rows
         )
     assert large[0].peak_bytes is not None

@@ -41,10 +41,10 @@ def groupcollide(
     pygame's own `collided` callbacks are known. Any other may reach anywhere, so it is called for
     every two sprites, unless `reach` promises how far apart the rects of a hit can be.
     """
-    first, found = list(groupa), {}
+    first, found = [*iter(groupa)], {}  # list() would also ask for its length, which is slow
     if not first:
         return found
-    second, kills = list(groupb), (dokilla and _kills_as_it_goes(), dokillb)
+    second, kills = [*iter(groupb)], (dokilla and _kills_as_it_goes(), dokillb)
     tests = len(first) * len(second) * (1 if collided is None else 25)
     if tests > _FIXED_TESTS + _TESTS_PER_SPRITE * (len(first) + len(second)):
         near = _candidates(first, second, collided, reach)

@@ -39,7 +39,7 @@ def steps_for(need: Need) -> list[Callable[[], object]]:
     """By name, since `auto` uses this module, and they all load Numba."""
 
     def load(module: str) -> Any:
-        return import_module(f"...{module}", __name__)
+        return import_module(f"..{module}", __package__)
 
     def play(n: int, ask: bool) -> None:
         strategy, log = load("factory").create(need.spec), load("derived.events").ContactLog()

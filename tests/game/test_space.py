@@ -86,8 +86,8 @@ with event.install_recorder("numba:compile") as compiles:
         assert contacts.index.raycast([[9, 1]], [[1, 1]])[0] == [1]
         assert shares == sorted(shares) and shares[-1] == 1
 begun = [e.data["dispatcher"] for _, e in compiles.buffer if e.is_start]
-assert not [k for k in begun if k.stats.cache_path and k.stats.cache_misses and k.signatures
-            and not k.stats.cache_hits], "kernels were compiled in the game's own process"
+compiled = [k for k in begun if k.stats.cache_path and k.signatures and not k.stats.cache_hits]
+assert not compiled, compiled
 """
 
 
