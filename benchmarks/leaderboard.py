@@ -1,8 +1,8 @@
 """Every strategy and peer on scenes of each kind. Needs `peers`, g++ and three libraries."""
 
-from common import NATIVE, Track, interval, name, native, publish, times
+from common import NATIVE, Track, name, native, publish
 
-from cbench.results.analysis.summary import Row, in_order, races
+from cbench.results.analysis.summary import Row, races
 from cbench.results.tables.table import figure
 from cbench.strategies.registry import BUILTIN, PEERS
 
@@ -34,16 +34,9 @@ def main() -> None:
     )
     with Track() as track:
         outcome = track.race(specs, scenes, [N], FRAMES, repeats=REPEATS, timeout=0.5)
-    by_scene, rows = {race[0].scenario: race for race in races(outcome.rows)}, []
+    by_scene = {race[0].scenario: race for race in races(outcome.rows)}
     for marker, own in TABLES.items():
         publish("docs/leaderboard.md", marker, ["", *own], table([by_scene[s] for s in own]))
-    for scene, race in by_scene.items():
-        auto = next(row for row in race if row.strategy == "auto")
-        best = next(row for row in in_order(race) if row.strategy not in BUILTIN)
-        rows.append([scene, name(best), interval(times(best, auto))])
-    publish(
-        "docs/leaderboard.md", "peers", ["scene", "fastest peer", "its time over `auto`'s"], rows
-    )
     found = {(name(row), row.scenario): cell(row).strip("*") for row in outcome.rows}
     rows = [[scene, *(found[each, scene] for each in HEADLINE)] for scene in HEADLINE_SCENES]
     publish("README.md", "headline", [f"ms per frame, n = {N:,}", *HEADLINE], rows)

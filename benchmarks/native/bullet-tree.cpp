@@ -41,13 +41,14 @@ struct Bullet : Handles<btDbvtNode*>, btDbvt::ICollide {
     void cast(const Objects& objects, Ray& ray) {
         current = &objects;
         casting = &ray;
-        btVector3 start = vector(ray.start), end = vector(ray.end), inverse, nothing(0, 0, 0);
+        btVector3 start = vector(ray.start), end = vector(ray.end), inverse;
+        btVector3 depth(0, 0, end[2] == start[2]);  // in 2D, it would miss boxes that have none
         unsigned signs[3];
         for (int axis = 0; axis < 3; axis++) {
             inverse[axis] = end[axis] == start[axis] ? BT_LARGE_FLOAT : 1 / (end[axis] - start[axis]);
             signs[axis] = inverse[axis] < 0;
         }
-        tree.rayTestInternal(tree.m_root, start, end, inverse, signs, 1, nothing, nothing, stack, *this);
+        tree.rayTestInternal(tree.m_root, start, end, inverse, signs, 1, -depth, depth, stack, *this);
     }
     void pairs(const Objects& objects, Pairs& found) {
         current = &objects;
