@@ -93,11 +93,14 @@ def interval(found: Estimate) -> str:
     return f"{value}× ({low} to {high})"
 
 
+def table_of(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
 def publish(page: str, name: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Print a table, and put it between `<!-- name -->` and `<!-- end -->` in a page."""
-    lines = [headings, ["---"] * len(headings), *rows]
-    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    print(table, end="\n\n", flush=True)
+    print(table := table_of(headings, rows), end="\n\n", flush=True)
     text = f"{table}\n\nMeasured on {this_machine('').identity()}."
     fill_in(page, name, text)
 

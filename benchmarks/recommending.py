@@ -4,7 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import HERE, Track, interval, publish, times
+from common import HERE, Track, interval, table_of, times
 
 from cbench.harness.advice.answering import answer
 from cbench.harness.advice.recommending import recommend
@@ -48,7 +48,7 @@ def main() -> None:
         cells = [f"`{pick.strategy}`, in {took:.0f} s", f"`{best.strategy}`, of {tried}", shown]
         rows.append([path.stem, *cells])
     headings = ["scene", "pick", "best", "pick over best"]
-    publish("docs/method.md", "recommending", headings, rows)
+    print(table_of(headings, rows))
 
 
 if __name__ == "__main__":

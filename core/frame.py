@@ -1,5 +1,6 @@
 """One instant of a scene: its boxes, and which of them may collide."""
 
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from .limits import MAX_LAYERS, check_objects
 from .rects import as_corners, corners_of
 
 Array = NDArray[Any]
+_INT64, _UINT8 = np.dtype(np.int64), np.dtype(np.uint8)
 _FLOATS = np.dtype(np.float32), np.dtype(np.float64)
-_ALL_COLLIDE = np.ones((MAX_LAYERS, MAX_LAYERS), bool)
+_FEW_BOXES = 6  # Python checks so many before NumPy has started to
+_ALL_COLLIDE = [np.ones((top + 1, top + 1), bool) for top in range(MAX_LAYERS)]
 
 
 class Frame:
@@ -43,8 +46,8 @@ class Frame:
     ) -> None:
         self.boxes = as_boxes(boxes, "boxes")
         n = len(self.boxes)
-        self.ids = np.arange(n, dtype=np.int64) if ids is None else _as_ids(ids, n)
-        self.layers = np.zeros(n, np.uint8) if layers is None else as_layers(layers, n)
+        self.ids = np.arange(0, n, 1, _INT64) if ids is None else _as_ids(ids, n)
+        self.layers = np.zeros(n, _UINT8) if layers is None else as_layers(layers, n)
         top_layer = 0 if layers is None or not n else self.layers.item(self.layers.argmax())
         self.collides = _as_collides(collides, top_layer)
         self.world = None
@@ -104,8 +107,18 @@ def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
     return boxes
 
 
+def _is_box(sides: list[float]) -> bool:
+    if len(sides) == 4:
+        x0, y0, x1, y1 = sides
+        return -inf < x0 <= x1 < inf and -inf < y0 <= y1 < inf
+    x0, y0, z0, x1, y1, z1 = sides
+    return -inf < x0 <= x1 < inf and -inf < y0 <= y1 < inf and -inf < z0 <= z1 < inf
+
+
 def first_bad_box(boxes: Array) -> tuple[int, str] | None:
     """The first row that is no box, and what is wrong with it."""
+    if len(boxes) <= _FEW_BOXES and all(map(_is_box, boxes.tolist())):
+        return None
     # Here and below, count_nonzero and argmax take a fifth of the time of all() and max() to start.
     finite = np.isfinite(boxes)
     if np.count_nonzero(finite) < boxes.size:
@@ -188,7 +201,7 @@ def _as_ids(values: ArrayLike, n: int) -> Array:
 
 def _as_collides(values: ArrayLike | None, top_layer: int) -> Array:
     if values is None:
-        return _ALL_COLLIDE[: top_layer + 1, : top_layer + 1].copy()
+        return _ALL_COLLIDE[top_layer].copy()
     table = _as_array(values, "collides")
     if table.ndim != 2 or not top_layer < table.shape[0] == table.shape[1] <= MAX_LAYERS:
         raise InputError(

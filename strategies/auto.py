@@ -85,9 +85,8 @@ class Auto(Strategy):
         self._watched = np.zeros((WATCHED_ROWS, 6)), np.zeros((WATCHED_ROWS, 2), np.int64)
         self._frames = 0
         self._calls: tuple[str, ...] = ("pairs",)
-        self._ready: tuple | None = (
-            None  # the kind of box, and the calls, that all choices have loaded
-        )
+        self._ready: tuple | None = None  # the kind of box and the calls that are loaded
+        self._few = False
         self._asked = math.inf  # the questions of this frame, in probes. Pairs count as endless
 
     @cached_property
@@ -95,10 +94,10 @@ class Auto(Strategy):
         return Sleeping(self.threads)
 
     def update(self, frame: Frame) -> None:
-        n, asked, self._asked = len(frame.boxes), self._asked, 0
-        self._few = n <= FEW and (n <= FEW_ON_LAYERS or not layers_matter(frame))
-        self._kind = frame.boxes.shape[1] // 2, frame.boxes.dtype
-        self._few = self._few or not self._may_choose(n)
+        (n, sides), asked, self._asked = frame.boxes.shape, self._asked, 0
+        self._kind = sides // 2, frame.boxes.dtype
+        few = n <= FEW_ON_LAYERS or (n <= FEW and not layers_matter(frame))
+        self._few = few or not self._may_choose(n)
         if self._few or 0 < asked <= FEW_PROBES:
             self.choice, self._current, self._frames = "brute", self._brute, 0
             self._collides = frame.collides if self._few else frame.collides.copy()
@@ -173,7 +172,7 @@ class Auto(Strategy):
         return self._chosen()
 
     def pairs(self) -> Array:
-        return self._about_to_ask(math.inf).pairs()
+        return (self._brute if self._few else self._about_to_ask(math.inf)).pairs()
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
         return self._about_to_ask(_count(probes)).query(probes, layers)

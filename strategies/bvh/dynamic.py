@@ -13,13 +13,12 @@ What defeats it: fast or short-lived objects, which are reinserted again and aga
 import numpy as np
 
 from ...core import Frame, Parameter
-from ...core.limits import MAX_PAIRS
 from ..kernel.closest import Closest
 from ..kernel.compiled import Walking
 from ..kernel.ids import NEW, previous_rows, same_ids
 from ..kernel.jit import Array, kernel
-from ..kernel.slots import FOUND, Sink, Slots, box_of_row, store
-from .search import Near, find_closest, find_hits, find_pairs
+from ..kernel.slots import FOUND, TESTS, Sink, Slots, box_of_row, store
+from .search import Near, find_closest, find_hits, find_pairs, tighten
 from .tree import (
     HEIGHT,
     LEFT,
@@ -36,11 +35,13 @@ from .tree import (
 
 MOST_STALE = 0.25  # of the leaves. With more, walking the tree against itself is quicker
 MOST_NEAR = 32  # couples for each object that are worth their memory
+RETRY_FRAMES = 16  # after a list has overflowed
+_FAT = np.empty((0, 2), np.int64)
 
 
 def _no_couples(room: int, nodes: int) -> Near:
     """A list that counts as overflowed, so that the next search makes it afresh."""
-    return Near(np.empty((room, 2), np.int32), np.array([room + 1]), np.zeros(nodes, bool))
+    return Near(np.empty((room, 2), np.int32), np.array([room + 1]), np.zeros(nodes, bool), _FAT)
 
 
 @kernel
@@ -131,7 +132,7 @@ class DynamicBvh(Walking):
     def __init__(self, margin: float = 0.15, ahead: float = 12.0) -> None:
         super().__init__()
         self._fattening = float(margin), float(ahead)
-        self._reinsertions = 0
+        self._reinsertions = self._frames_to_wait = 0
         self._clear(np.empty((0, 0)))
 
     def _clear(self, like: Array) -> None:
@@ -175,15 +176,24 @@ class DynamicBvh(Walking):
         return np.empty((2 * self._depth() + 4, 2), np.int32)
 
     def find_pairs(self, sink: Sink) -> None:
-        near = self._near
-        afresh = (
-            near.count[0] > len(near.couples) or np.count_nonzero(near.stale) > MOST_STALE * self.n
-        )
-        find_pairs(self._tree, self.slots, self._stack(), near, bool(afresh), sink)
-        if sink.tally[FOUND] > MAX_PAIRS or len(near.couples) < near.count[0] <= MOST_NEAR * self.n:
-            self._near = _no_couples(
-                2 * min(int(near.count[0]), MOST_NEAR * self.n), len(near.stale)
-            )
+        near, self._frames_to_wait = self._near, self._frames_to_wait - 1
+        if self._frames_to_wait < 0 and np.count_nonzero(near.stale) <= MOST_STALE * self.n:
+            afresh = near.count.item() > len(near.couples)
+            if find_pairs(self._tree, self.slots, self._stack(), near, afresh, sink):
+                return
+            sink.tally[FOUND], self._frames_to_wait = 0, RETRY_FRAMES
+        tests = self._search_tight_tree(sink)
+        room = min(self.n + tests, MOST_NEAR * self.n)  # a longer list would spare no tests
+        self._near = _no_couples(room, len(near.stale))
+
+    def _search_tight_tree(self, sink: Sink) -> int:
+        """Returns the tests that it took."""
+        nodes, tests = len(self._seen), sink.tally.item(TESTS)
+        tight = self._tree._replace(bounds=np.empty_like(self._tree.bounds))
+        near = _no_couples(0, nodes)._replace(layers=np.empty((nodes + 1, 2), np.int64))
+        tighten(tight, self.slots, np.empty(nodes + 2, np.int32), near.layers, sink)
+        find_pairs(tight, self.slots, self._stack(), near, True, sink)
+        return sink.tally.item(TESTS) - tests
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self._tree, self.slots, self._stack(), probes, sink)

@@ -2,10 +2,14 @@
 
 Those change only when a leaf does, so most frames test the objects of each couple and search the
 tree only for the leaves that are `stale`: new, moved or gone since the list was made.
+
+Where most leaves are stale, or the fat boxes of a crowd all overlap, no list pays. Then the nodes
+are shrunk to fit their objects and told which layers they hold, and that *tight* tree is searched.
 """
 
 from typing import NamedTuple
 
+from ...core.branchless import only_if
 from ...core.limits import MAX_PAIRS
 from ..kernel.closest import KEY, NODE, Closest, begin, key_of, push_in_order, scan_closest, worst
 from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
@@ -28,6 +32,51 @@ class Near(NamedTuple):
     couples: Array  # (room, 2)
     count: Array  # one number, which counts on when there is no more room
     stale: Array  # by node
+    layers: Array  # by node of a tight tree: HELD and PARTNERS, as bits. Empty for the fat tree
+
+
+HELD, PARTNERS = range(2)
+
+
+@kernel
+def tighten(tree: Bvh, slots: Slots, order: Array, layers: Array, sink: Sink) -> None:
+    """Write `tree.bounds` and `layers` from the objects. `order` is scratch, with room for all."""
+    dims, links, listed = len(slots.columns) // 2, tree.links, int(tree.state[ROOT] != NONE)
+    order[0], opened = tree.state[ROOT], 0
+    while opened < listed:
+        node, opened = order[opened], opened + 1
+        order[listed], order[listed + 1] = links[node, LEFT], links[node, RIGHT]
+        listed += only_if(links[node, HEIGHT] > 0, 2)
+    for place in range(listed - 1, -1, -1):  # children before their parents
+        node = unsigned32(order[place])
+        a, b = unsigned32(links[node, LEFT]), unsigned32(links[node, RIGHT])
+        if links[node, HEIGHT] == 0:
+            box = box_in_slot(slots, a)
+            for side in range(2 * dims):
+                tree.bounds[node, side] = box[side]
+            layers[node, HELD] = 1 << sink.layers[a] if len(sink.masks) else -1
+            layers[node, PARTNERS] = sink.masks[sink.layers[a]] if len(sink.masks) else -1
+            continue
+        for low in range(dims):
+            high = dims + low
+            tree.bounds[node, low] = min(tree.bounds[a, low], tree.bounds[b, low])
+            tree.bounds[node, high] = max(tree.bounds[a, high], tree.bounds[b, high])
+        for column in (HELD, PARTNERS):
+            layers[node, column] = layers[a, column] | layers[b, column]
+
+
+@inline
+def may_collide(near: Near, a: int, b: int) -> bool:
+    if not len(near.layers):
+        return True
+    return near.layers[unsigned32(a), HELD] & near.layers[unsigned32(b), PARTNERS] != 0
+
+
+@inline
+def must_stop(near: Near, sink: Sink) -> bool:
+    """There are too many pairs; or too many couples, if they are to be kept."""
+    overflowed = near.count[0] > len(near.couples) and not len(near.layers)
+    return overflowed or sink.tally[FOUND] > MAX_PAIRS
 
 
 @inline
@@ -77,17 +126,18 @@ def walk(tree: Bvh, a: int, b: int, slots: Slots, stack: Array, near: Near, sink
         if links[first, HEIGHT] > 0:
             box = box_of_row(tree.bounds, second, slots)
             for side in (LEFT, RIGHT):
-                stack[unsigned(waiting), 0], stack[unsigned(waiting), 1] = (
-                    links[first, side],
-                    second,
-                )
-                waiting += meets(tree, links[first, side], box, sink)
+                child = links[first, side]
+                stack[unsigned(waiting), 0], stack[unsigned(waiting), 1] = child, second
+                waiting += meets(tree, child, box, sink) & may_collide(near, child, second)
         elif not near.stale[first] & near.stale[second]:  # else the later of the two finds it
             test_couple(tree, first, second, slots, near, sink)
+            if must_stop(near, sink):
+                return
 
 
 @kernel
-def find_pairs(tree: Bvh, slots: Slots, stack: Array, near: Near, afresh: bool, sink: Sink) -> None:
+def find_pairs(tree: Bvh, slots: Slots, stack: Array, near: Near, afresh: bool, sink: Sink) -> bool:
+    """Returns whether it came to the end."""
     links, known = tree.links, 0 if afresh else near.count[0]
     near.count[0] = 0
     for node in range(tree.state[USED] if afresh else 0):
@@ -108,8 +158,9 @@ def find_pairs(tree: Bvh, slots: Slots, stack: Array, near: Near, afresh: bool, 
                 walk(tree, node, sibling, slots, stack, near, sink)
                 below = parent
             near.stale[node] = False
-        if sink.tally[FOUND] > MAX_PAIRS:
-            return
+        if must_stop(near, sink):
+            return False
+    return True
 
 
 @kernel

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import LimitError
-from ..kernel.closest import Closest, crossing, distance, enclose, key_of, offer, worst
-from ..kernel.jit import Array, inline, kernel, unsigned32
+from ...core.branchless import only_if
+from ..kernel.closest import Closest, crossing, distance, enclose, key_of, worst
+from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
 from ..kernel.slots import Box, Slots, box_of_row, make_slots
 
 Ask = Callable[[Array, Array | None], Array]  # probes and their layers, to hits
@@ -112,6 +113,8 @@ def make_probes(
             last = radius + distance(line, bounds)
         else:
             last = min(worst(closest, question), 2 * growth * first + 1e-300)
+            for place in range(closest.keys.shape[1]):  # the larger square finds these again
+                closest.keys[question, place], closest.rows[question, place] = np.inf, -1
         enclose(closest.is_ray, line, first, last, layout.extents, PIECE)
         whole = write_probe(layout, probes, count)
         reached[question], active[count], count = np.inf if whole else last, question, count + 1
@@ -119,12 +122,30 @@ def make_probes(
 
 
 @kernel
-def offer_hits(layout: Layout, closest: Closest, active: Array, hits: Array) -> None:
+def offer_hits(layout: Layout, closest: Closest, active: Array, hits: Array, keys: Array) -> None:
+    """`keys` is scratch. In a pass of their own, the processor waits for many boxes at once."""
     for index in range(len(hits)):
         question, row = unsigned32(active[unsigned32(hits[index, 0])]), hits[index, 1]
         line = box_of_row(closest.lines, question, layout.like)
-        box = box_of_row(layout.boxes, unsigned32(row), layout.like)
-        offer(closest, question, row, key_of(closest, line, box))
+        keys[index] = key_of(closest, line, box_of_row(layout.boxes, unsigned32(row), layout.like))
+    for index in range(len(hits)):
+        question = unsigned32(active[unsigned32(hits[index, 0])])
+        insert(closest.keys[question], closest.rows[question], keys[index], hits[index, 1])
+
+
+@inline
+def insert(keys: Array, rows: Array, key: float, row: int) -> None:
+    """Into ascending keys, of which the last drops out. Where it belongs is a toss-up, so every
+    place is written, and nothing branches.
+    """
+    for place in range(len(keys) - 1, 0, -1):
+        at, before = unsigned(place), unsigned(place - 1)
+        stays, moves = key >= keys[at], key < keys[before]
+        rows[at] = row + only_if(stays, rows[at] - row) + only_if(moves, rows[before] - row)
+        least = key if key > keys[before] else keys[before]
+        keys[at] = least if least < keys[at] else keys[at]
+    rows[0] = row + only_if(key >= keys[0], rows[0] - row)
+    keys[0] = key if key < keys[0] else keys[0]
 
 
 def _in_batches(
@@ -153,7 +174,7 @@ def find_closest(layout: Layout, closest: Closest, layers: Array | None, ask: As
             return
         asking = None if layers is None else layers[active]
         for first, hits in _in_batches(ask, probes[: len(active)], asking):
-            offer_hits(layout, closest, active[first:], hits)
+            offer_hits(layout, closest, active[first:], hits, np.empty(len(hits)))
 
 
 @kernel

@@ -40,8 +40,11 @@ def keep_touching(
         a, b = unsigned32(pairs[index, 0]), unsigned32(pairs[index, 1])
         a0, a1 = box_of_row(before, a, like), box_of_row(now, a, like)
         b0, b1 = box_of_row(before, b, like), box_of_row(now, b, like)
-        first, last, apart_at_end = 0.0, 1.0, False
+        first, last, apart_at_end, apart_at_start = 0.0, 1.0, False, False
         for axis in range(dims):
+            apart_at_start |= (a0[dims + axis] < b0[axis]) | (b0[dims + axis] < a0[axis])
+            apart_at_end |= (a1[dims + axis] < b1[axis]) | (b1[dims + axis] < a1[axis])
+        for axis in range(dims if apart_at_start else 0):  # resting contacts need no division
             # How far one box reaches past the other's low side, at the start and at the end.
             for start, end in (
                 (
@@ -56,7 +59,6 @@ def keep_touching(
                 crosses = start / (start - end)
                 first = max(first, (crosses if end >= 0 else 2.0) if start < 0 else 0.0)
                 last = min(last, crosses if (end < 0) & (start >= 0) else 1.0)
-                apart_at_end |= end < 0
         if len(new) and new[a] | new[b]:
             first, last = 1.0, 0.0 if apart_at_end else 1.0
         pairs[kept, 0], pairs[kept, 1], times[kept] = a, b, first

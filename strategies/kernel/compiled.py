@@ -16,11 +16,12 @@ from .vectors import WIDTH
 
 EXACT = Capabilities(dims=(2, 3), layers=True, raycast=True, nearest=True, within=True)
 THREADS = Parameter("threads", int, 1, "threads to use", low=1, high=64, tries=())
+FEW_PAIRS = 256
 _BITS = np.int64(1) << np.arange(64, dtype=np.int64)
 
 
 def layers_matter(frame: Frame) -> bool:
-    return b"\0" in frame.collides.tobytes()  # quicker than .all() on so small a table
+    return 0 in frame.collides.tobytes()  # quicker than .all() on so small a table
 
 
 class Compiled(Answering):
@@ -34,6 +35,7 @@ class Compiled(Answering):
         self.n = -1
         self.layers, self.masks = NO_LAYERS, NO_MASKS
         self._most_found = 0
+        self._few_found = np.empty((FEW_PAIRS, 2), np.int32)
         self._tally = np.zeros(2, np.int64)
 
     @abstractmethod
@@ -46,14 +48,14 @@ class Compiled(Answering):
     def find_hits(self, probes: Array, sink: Sink) -> None: ...
 
     def update(self, frame: Frame) -> None:
-        self.n = len(frame)
+        self.n, sides = frame.boxes.shape
         self._tally[TESTS] = 0
         if layers_matter(frame):
             self.layers = frame.layers.copy()
             self.masks = frame.collides @ _BITS[: len(frame.collides)]
         else:
             self.layers, self.masks = NO_LAYERS, NO_MASKS
-        self.forget_boxes(frame.dims, len(self.masks))
+        self.forget_boxes(sides // 2, len(self.masks))
         self.build(frame)
 
     def pairs(self) -> Array:
@@ -118,18 +120,22 @@ class Compiled(Answering):
     def _collect(self, search: Callable[[Sink], None], mode: int, asking: Array) -> Array:
         """Run a search, and once more with a larger buffer if its pairs did not fit.
 
-        The buffer is the caller's to keep. Its pages that are never written cost nothing.
+        A large buffer is the caller's to keep. Its pages that are never written cost nothing.
         """
-        tally, tests = self._tally, self._tally[TESTS]
+        tally, tests = self._tally, self._tally.item(TESTS)
         while True:
-            found = np.empty((min(2 * self._most_found + 4 * self.n, MAX_PAIRS) + 256, 2), np.int32)
-            tally[FOUND], tally[TESTS] = 0, tests
+            found, most = self._few_found, self._most_found
+            few = 2 * most + 4 * self.n + WIDTH <= FEW_PAIRS
+            if not few:
+                found = np.empty((min(2 * most + 4 * self.n, MAX_PAIRS) + FEW_PAIRS, 2), np.int32)
+            tally[FOUND] = 0
             search(Sink(found, tally, mode, asking, self.layers, self.masks, None))
             if (count := tally.item(FOUND)) > MAX_PAIRS:
                 raise too_many_pairs()
-            self._most_found = max(count, self._most_found - self._most_found // 16)
+            self._most_found = count if count >= most else most - most // 16
             if count + WIDTH <= len(found):  # a vector is written whole
-                return found[:count] if 16 * count > len(found) else found[:count].copy()
+                return found[:count].copy() if few or 16 * count <= len(found) else found[:count]
+            tally[TESTS] = tests
 
 
 class Walking(Compiled):

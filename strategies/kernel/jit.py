@@ -27,7 +27,9 @@ unsigned: Any = np.uint64
 unsigned32: Any = np.uint32  # for an int32, whose sign need not be extended first
 
 BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
-INLINE_OPTIONS: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+# Nothing is called from C, and a wrapper for that would be compiled with each function.
+_OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINE_OPTIONS: Any = _OPTIONS | {"forceinline": True}
 
 
 @cache
@@ -57,11 +59,10 @@ def _stamp(path: Path) -> str:
 def kernel(function: F) -> F:
     """Compile on first use, once for each precision and dimension, and cache on disk."""
     function.__qualname__ += f"_{_stamp(Path(function.__code__.co_filename))}"  # names the cache
-    options = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return cast(F, numba.njit(cache=True, **options)(function))
+        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so compile in every process
-        return cast(F, numba.njit(**options)(function))
+        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
 def inline(function: F) -> F:

@@ -3,9 +3,9 @@
 from ..kernel.jit import Array, inline, kernel, signed
 from ..kernel.lanes import load, packed, put
 from ..kernel.vectors import WIDTH, bits_of, count_bits, lane_numbers
-from .groups import group_layers
+from .groups import count_wasted_by_large, group_layers
 from .index import FULL, MOST_PARTS, Index, is_among
-from .plan import plan
+from .plan import Sample, plan
 from .sort import Scratch, fetch_boxes, fill_part
 
 
@@ -25,10 +25,33 @@ def build(
     Unless `fetch`, the boxes are left for the caller to fetch, who has threads for it.
     """
     like, everything = index.slots.columns, scratch.all_rows[: len(boxes)]
-    groups, parts, sample = 1, signed(0), samples[0]
+    groups, parts, sample = signed(1), signed(0), samples[0]
     sample.groups[0] = -1
-    if len(masks):
-        groups = group_layers(boxes, everything, layers, masks, sample, like)
+    for attempt in range(2):
+        if len(masks):
+            groups = group_layers(boxes, everything, layers, masks, sample, like, attempt > 0)
+        parts = fill_groups(boxes, layers, masks, index, groups, sample, scratch, height)
+        if attempt or not len(masks) or parts <= groups:
+            break
+        if not count_wasted_by_large(boxes, everything, layers, masks, index, parts, sample):
+            break
+    if fetch and parts != FULL:
+        fetch_boxes(boxes, layers, index, (signed(0), parts), (signed(0), signed(1)))
+    return parts
+
+
+@inline
+def fill_groups(
+    boxes: Array,
+    layers: Array,
+    masks: Array,
+    index: Index,
+    groups: int,
+    sample: Sample,
+    scratch: Scratch,
+    height: float,
+) -> int:
+    like, everything, parts = index.slots.columns, scratch.all_rows[: len(boxes)], signed(0)
     for group in range(groups):
         own, rows = sample.groups[group], everything
         if groups > 1:
@@ -45,8 +68,6 @@ def build(
                 return FULL
             hopeless = left == len(rows) or parts + groups - group >= MOST_PARTS - 1
             parts, rows = parts + (left < len(rows)), scratch.waiting[:left]
-    if fetch:
-        fetch_boxes(boxes, layers, index, (signed(0), parts), (signed(0), signed(1)))
     return parts
 
 

@@ -15,7 +15,7 @@ from .plan import Sample
 from .sort import Scratch, fetch_boxes, fill_part
 
 MOST_COST = 150  # in tests for each box of the two parts. Above this a spare part is tried
-MOST_SAMPLED = 16  # vectors
+MOST_SAMPLED = 32  # vectors
 
 
 @kernel
@@ -53,7 +53,7 @@ def cost(index: Index, asking: int, asked: int, sample: Sample) -> float:
     askers, part = index.parts[asking], index.parts[asked]
     grid, start = grid_of(part), index.start[part.first_bucket :]
     held, slots = part.stop_slot - part.first_slot, askers.stop_slot - askers.first_slot
-    vectors, total, counted = min(slots // 512 + 1, MOST_SAMPLED), 0.0, 0
+    vectors, total, counted = min(slots // (2 * WIDTH) + 1, MOST_SAMPLED), 0.0, 0
     spans, first = sample.cells[0], 3 * WIDTH  # by axis, and then the first bucket
     sample.spans[0] = sample.spans[1] = sample.spans[2] = 0
     for k in range(vectors):

@@ -50,7 +50,7 @@ def make_sample(like: Array) -> Array:
         ("rows", "i4", shape[1]),
         ("closest", "f8", CLOSEST),
         ("spans", "f8", 3),  # for meetings.py
-        ("wasted", "i4", (MAX_LAYERS, MAX_LAYERS)),  # this and the next are for groups.py
+        ("wasted", "f8", (MAX_LAYERS, MAX_LAYERS)),  # this and the next are for groups.py
         ("groups", "i8", MAX_LAYERS + 1),
     ]
     return np.zeros(1, fields)

@@ -112,6 +112,11 @@ def test_fat_boxes_spare_the_dynamic_bvh_most_reinsertions():
     assert counters("bvh-dynamic", *played)["reinsertions"] < 500
 
 
+@pytest.mark.parametrize("scenario", ["two-armies", "bullet-storm", "pooled"])
+def test_the_dynamic_tree_skips_crowds_whose_layers_do_not_collide(scenario):
+    assert counters("bvh-dynamic", *frames(scenario, 5000, 8))["tests"] < 10 * 5000
+
+
 @pytest.mark.parametrize("corners", [np.zeros((1500, 2)), np.arange(3000) // 2 * 3.0])
 def test_the_dynamic_bvh_stays_shallow(corners):
     assert counters("bvh-dynamic", squares(corners))["depth"] < 40

@@ -46,6 +46,18 @@ def test_the_tests_follow_the_boxes_and_the_reported_pairs(scenario):
         assert strategy.counters()["tests"] < 25 * (len(frame) + found)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_few_zones_over_a_crowd_that_they_ignore_cost_nothing(seed):
+    """They are too few for a sample to hold one. Zones and the crowd both meet a third layer."""
+    rng, layers = np.random.default_rng(seed), np.repeat([0, 1, 2], [40, 10_000, 10_000])
+    low = rng.uniform(0, 5000, (len(layers), 2)) * (layers > 0)[:, None]
+    low[layers == 2] += 6000
+    boxes = np.hstack([low, low + np.where(layers > 0, 4, 5000)[:, None]]).astype(np.float32)
+    order, collides = rng.permutation(len(boxes)), [[0, 0, 1], [0, 1, 1], [1, 1, 1]]
+    assert_exact(strips := create("strips"), Frame(boxes[order], None, layers[order], collides))
+    assert strips.counters()["tests"] < 10 * len(boxes)
+
+
 def test_rods_that_lie_across_each_other_in_3d():
     sets = ("groups.0.size={kind: thin, length: [10, 5000]}", "groups.0.place=clustered")
     (frame,) = frames("uniform-3d", 10_000, sets=sets)
