@@ -232,3 +232,22 @@ def test_windows_gets_its_own_quotes_and_its_closed_pipe(monkeypatch):
     assert shell.command_line(words) == 'cbench C:\\a.py "exec:node a.js" "a&b" "x y\\\\"'
     assert shell.is_closed_pipe(OSError(22, "Invalid argument"))
     assert not shell.is_closed_pipe(OSError(22, "Invalid argument", "a?.csv"))
+
+
+@pytest.mark.parametrize("time", ["n/a", "inf", "nan", "about 0.5", "#DIV/0!"])
+def test_a_time_that_is_none_is_not_a_frame_of_its_own(write, time):
+    write("a.csv", f"t,x,y,w,h\n0.5,0,0,1,1\n{time},0,0,1,1\n")
+    with pytest.raises(InputError, match="line 3, column 't'"):
+        read("a.csv")
+
+
+def test_times_of_day_are_frames(write):
+    write("a.csv", "time,x,y,w,h\n9:59:59.5,0,0,1,1\n9:59:59.5,0,0,2,2\n10:00:00,0,0,1,1\n")
+    assert [len(ids) for _, ids, _, _ in read("a.csv")] == [2, 1]
+
+
+def test_units_in_full_width_brackets(write):
+    head = "x\uff08m\uff09,y\uff08m\uff09,w\uff08{}\uff09,h\uff08m\uff09\n0,0,1,2\n"
+    assert read(write("a.csv", head.format("m")))[0][2] == [[0, 0, 1, 2]]
+    with pytest.raises(InputError, match="different units"):
+        read(write("b.csv", head.format("cm")))

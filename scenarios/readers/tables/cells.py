@@ -17,6 +17,7 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ]\d{3})+(,\d*)?"),
 }
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d{0,18}))(?:[.,]0+)?")
+_CLOCK_OR_DATE = re.compile(r"\d[-:/]\w|\d\.\d+\.\d|\d\s*m?s$")
 _SCIENTIFIC = re.compile(r"-?\d\.\d+[eE][+-]\d\d")
 
 
@@ -170,9 +171,12 @@ def frame_numbers(
     values: Array, texts: list[str] | None, are_times: bool, mark: str | None
 ) -> Array:
     """Whole numbers stay. Other times are numbered in order, and names as they first appear."""
-    if texts is None or not are_times:
+    if texts is None or not are_times or all(map(_CLOCK_OR_DATE.search, texts)):
         return values
     try:
-        return np.unique(to_numbers(texts, mark or ","), return_inverse=True)[1][values]
-    except BadCell:
-        return values
+        times = to_numbers(texts, mark or ",")
+        if len(endless := np.flatnonzero(~np.isfinite(times))):
+            raise BadCell(endless[0], f"{quote(texts[endless[0]])} is not a time. Correct it.")
+    except BadCell as error:
+        raise BadCell(int(np.argmax(values == error.index)), str(error)) from None
+    return np.unique(times, return_inverse=True)[1][values]

@@ -11,6 +11,7 @@ from ....core import InputError
 from ....core.branchless import only_if
 from ....core.errors import hint, quote, suggest
 from ....core.frame import Array
+from ....core.text import folded
 
 LABELS = ("frame", "id", "layer")
 FRAME_STAND_INS = ("image", "time")  # where there is no frame, the first of these that there is
@@ -73,7 +74,7 @@ _RANKS = {word: rank for rank, word in enumerate(_ROLES)}
 
 def _word(heading: str) -> tuple[str, int]:
     """The bare word of a heading, and its rank: `bbox_width` says more than `width`."""
-    bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", _SUFFIX.sub("", heading.lower().strip()))
+    bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", _SUFFIX.sub("", folded(heading)))
     short = re.sub(r"^(bbox|bb|box|rect|aabb)", "", bare)
     return short, _RANKS.get(short, 0) - only_if(short != bare, len(_RANKS))
 
@@ -91,7 +92,7 @@ def looks_like(heading: str) -> str | None:
 
 
 def unit_of(heading: str) -> str | None:
-    text = heading.lower().strip()
+    text = folded(heading)
     match = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]", text) or _SUFFIX.search(text)
     return next(
         (unit for unit, words in _UNITS.items() if match and re.fullmatch(words, match[1])), None

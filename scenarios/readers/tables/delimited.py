@@ -17,6 +17,7 @@ from ....core import InputError, LimitError
 from ....core.errors import quote
 from ....core.limits import MAX_UNPACKED_BYTES
 from ....core.progress import watcher
+from ....core.text import plural
 from ...scene import Options, Scene
 from ...text import open_text, without_nuls
 from ..rows import scene_from_rows
@@ -126,8 +127,9 @@ def _chunks(
                 short = len(row) < (width if header.separator == " " else needed)
                 if short or (not header.named and "".join(row[width:]).strip()):
                     raise InputError(
-                        f"{path}, line {header.line + reader.line_num}: {len(row)} cells, but "
-                        f"there are {width} columns: {quote(header.separator.join(row))}. "
+                        f"{path}, line {header.line + reader.line_num}: "
+                        f"{plural(len(row), 'cell')}, but there are {width} columns: "
+                        f"{quote(header.separator.join(row))}. "
                         "Correct the row, or remove it."
                     )
                 row = row[:width] if len(row) >= width else row + [""] * (width - len(row))

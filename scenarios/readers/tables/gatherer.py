@@ -140,11 +140,15 @@ class Gatherer:
             if n in reading.labels and self._total
         }
         frames = _drain(self._frames) if "frame" in reading.labels else None
+        places = _drain(self._places)
         for role in set(FRAME_STAND_INS) & set(named):
-            frames = frame_numbers(*named[role], role == "time", self._mark)
+            try:
+                frames = frame_numbers(*named[role], role == "time", self._mark)
+            except BadCell as error:
+                raise self._blame(places[error.index], reading.labels[role], error) from None
         return Rows(
             boxes=boxes,
-            places=_drain(self._places),
+            places=places,
             frames=frames,
             ids=named.get("id"),
             layers=named.get("layer"),
