@@ -46,7 +46,7 @@ class Frame:
     ) -> None:
         self.boxes = as_boxes(boxes, "boxes")
         n = len(self.boxes)
-        self.ids = np.arange(0, n, 1, _INT64) if ids is None else _as_ids(ids, n)
+        self.ids = np.arange(n, dtype=_INT64) if ids is None else _as_ids(ids, n)
         self.layers = np.zeros(n, _UINT8) if layers is None else as_layers(layers, n)
         top_layer = 0 if layers is None or not n else self.layers.item(self.layers.argmax())
         self.collides = _as_collides(collides, top_layer)
@@ -93,6 +93,11 @@ def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
         boxes = boxes.reshape(0, 2 * (dims or 2))
     widths = (4, 6) if dims is None else (2 * dims,)
     if boxes.ndim != 2 or boxes.shape[1] not in widths:
+        if boxes.dtype == object and boxes.ndim == 1:
+            raise InputError(
+                f"{name}: cannot find the box of a {type(boxes[0]).__name__}. "
+                "Give it a `rect`, a `bb`, or a `box` of corners."
+            )
         wanted = " or ".join(f"(n, {width})" for width in widths)
         raise InputError(
             f"{name} has shape {boxes.shape}. Give {wanted}: the min corner, then the max corner."
@@ -100,11 +105,15 @@ def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
     check_objects(len(boxes), name)
     if boxes.dtype not in _FLOATS:
         boxes = _as_floats(boxes, name)
-    if not ((flags := boxes.flags).c_contiguous and flags.aligned):
-        boxes = boxes.copy(order="C")
+    boxes = for_kernels(boxes)
     if fault := first_bad_box(boxes):
         raise InputError(f"{name}: row {fault[0]} {fault[1]}")
     return boxes
+
+
+def for_kernels(array: Array) -> Array:
+    """In C order, aligned and writable. For any other kind, Numba would compile afresh."""
+    return array if array.flags.carray else array.copy(order="C")
 
 
 def _is_box(sides: list[float]) -> bool:
@@ -143,7 +152,7 @@ def as_layers(values: ArrayLike, n: int) -> Array:
             f"layers run from {layers.min()} to {layers.max()}. "
             f"Number them from 0 to {MAX_LAYERS - 1}."
         )
-    return np.ascontiguousarray(layers, np.uint8)
+    return for_kernels(layers.astype(np.uint8, copy=False))
 
 
 def round_outward(boxes: Array, dtype: str) -> Array:
@@ -190,7 +199,7 @@ def _as_integers(values: ArrayLike, n: int, name: str) -> Array:
 
 
 def _as_ids(values: ArrayLike, n: int) -> Array:
-    ids = np.ascontiguousarray(_as_integers(values, n, "ids"), np.int64)
+    ids = for_kernels(_as_integers(values, n, "ids").astype(np.int64, copy=False))
     if np.count_nonzero(ids[1:] <= ids[:-1]):
         ordered = np.sort(ids)
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]

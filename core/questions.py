@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError, LimitError, quote
-from .frame import Array, as_layers
+from .frame import Array, as_layers, for_kernels
 from .limits import MAX_PAIRS, check_objects
 
 CALLS = ("raycast", "nearest", "within")
@@ -52,7 +52,7 @@ def as_radii(values: ArrayLike, count: int) -> Array:
         raise InputError(
             f"radius is {quote(values)}. Give one number from 0 up, or one for each point."
         )
-    return radii if radii.ndim else np.full(count, radii)
+    return for_kernels(radii) if radii.ndim else np.full(count, radii)
 
 
 def check_k(k: object, count: int) -> None:

@@ -6,13 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import InputError, quote
+
 _HOLDERS = ("rect", "bb", "box")
+_BARE_NUMBERS = (tuple, list, np.ndarray)
 
 
 def rect_of(thing: Any) -> Any:
     """Its `rect`, `bb` or `box`, or else the thing itself."""
     for name in _HOLDERS:
         if (own := getattr(thing, name, None)) is not None:
+            if name == "rect" and type(own) in _BARE_NUMBERS:
+                raise InputError(
+                    f"the rect of a {type(thing).__name__} is {quote(own)}, which could be corners "
+                    "or a corner and a size. Make it a pygame.Rect, or call it "
+                    "`box` if it is corners."
+                )
             return own
     return thing
 
@@ -34,9 +43,7 @@ def corners_of(rect: Any) -> Any:
 
 
 def as_corners(things: Any) -> Any:
-    """A list of things with each rect or sprite as its corners; or an array, if all
-    are pygame's.
-    """
+    """The things, with each rect or sprite as its corners. An array, if all are pygame's."""
     kinds = set(map(type, things))
     if kinds <= {list, tuple, np.ndarray, float, int}:
         return things

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..core import Frame, Strategy
-from ..core.frame import Array
+from ..core.frame import Array, unchecked_frame
 from ..strategies import create
 from ..strategies.registry import check_name, is_builtin
 from ..strategies.standby.exercise import CALLS, Need
@@ -48,7 +48,11 @@ class Contacts:
     def step(self, frame: Frame) -> ContactStep:
         if self._standby and not self._take_over(self._standby, frame):
             return ContactStep(*self._standby.step(frame))
-        index = self._index
+        index, like = self._index, self._like
+        if not len(frame) or frame.boxes.itemsize < like.itemsize:  # to need no other kernels
+            boxes = frame.boxes.astype(like.dtype) if len(frame) else like
+            world = frame.world if len(frame) else None
+            frame = unchecked_frame(boxes, frame.ids, frame.layers, frame.collides, world)
         index.update(frame)
         rows, times = index.swept_pairs() if self._swept else (index.pairs(), None)
         pairs, began, ended = self._log.advance(rows, frame.ids)
@@ -72,5 +76,5 @@ class Contacts:
         if standby.last is not None and len(standby.last):
             self._index.update(standby.last)
             self._log.advance(standby.rows, standby.last.ids)
-        self._standby = None
+        self._standby, self._like = None, frame.boxes[:0].copy()
         return True

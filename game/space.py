@@ -1,6 +1,6 @@
 """A game's own objects in named layers, and every question about them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
@@ -26,10 +26,10 @@ class Space:
     """Call `update()` once in each frame, after things have moved, and then ask.
 
     layers   names, each with the collection that holds its objects: a list, a set, a sprite group.
-             The collections are read afresh at each update, so go on adding to and removing from
-             them collide  the pairs of layers that collide. Default: all box      gives an object's
-             corners or rect. Default: its `rect`, `bb` or `box` swept    a pair counts if it
-             touches at any time since the last update
+             Each update reads them afresh, so go on adding to and removing from them
+    collide  the pairs of layers that collide. Default: all
+    box      gives an object's corners or rect. Default: its `rect`, `bb` or `box`
+    swept    a pair counts if it touches at any time since the last update
     """
 
     def __init__(
@@ -43,6 +43,12 @@ class Space:
         self.layers: dict[Any, Any] = (
             dict(layers) if isinstance(layers, Mapping) else {"default": layers}
         )
+        for name, things in self.layers.items():
+            if isinstance(things, Iterator) or not isinstance(things, Iterable):
+                raise InputError(
+                    f"the layer {quote(name)} is a {type(things).__name__}. "
+                    "Give a list, a set or a group, which can be read in every frame."
+                )
         self._numbers = {name: number for number, name in enumerate(self.layers)}
         if (count := len(self.layers)) > MAX_LAYERS // 2:
             raise InputError(
@@ -65,7 +71,7 @@ class Space:
         self._step: ContactStep | None = None
 
     def _number(self, name: str) -> int:
-        if name not in self._numbers:
+        if not isinstance(name, Hashable) or name not in self._numbers:
             raise InputError(
                 f"there is no layer {quote(name)}. {suggest(name, map(str, self._numbers))}"
             )
@@ -100,9 +106,7 @@ class Space:
     def _select(
         self, ids: Array, known: dict, first: str | None, second: str | None
     ) -> list[tuple[Any, Any, int]]:
-        """The objects of pairs that are on these layers, in the layers' order, and
-        each one's place.
-        """
+        """The pairs on these layers: their objects in the layers' order, and their places."""
         wanted = [None if name is None else self._number(name) for name in (first, second)]
         found = []
         for place, (a, b) in enumerate(ids.tolist()):
@@ -142,7 +146,8 @@ class Space:
     def _ask(self, call: str, layers: Layers, *arguments: Any, **options: Any) -> Any:
         """One question for each layer that is named. None if the space is empty."""
         self._latest()
-        names = [layers] if isinstance(layers, str) else list(dict.fromkeys(layers or ()))
+        several = isinstance(layers, Iterable) and not isinstance(layers, str)
+        names: Any = () if layers is None else dict.fromkeys(layers) if several else [layers]
         asking = [len(self._numbers) + self._number(name) for name in names]
         if not self._things or not (asking or layers is None):
             return None

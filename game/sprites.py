@@ -5,8 +5,9 @@ always the rect's own `colliderect`, or the callback's, so every rule of pygame'
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from types import MethodDescriptorType
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,7 @@ from ..strategies.standby.plain import overlaps
 
 Collided = Callable[[Any, Any], object]
 Hits = dict[Any, list[Any]]
-# A broad phase costs about as much as this many of pygame's tests, and so many more for each
-# sprite.
+# What a broad phase costs, counted in pygame's tests.
 _FIXED_TESTS, _TESTS_PER_SPRITE = 20_000, 60
 _MANY = 4000  # sprites. With more, a kernel is much quicker than NumPy
 _KERNELS = Need("auto", 2, "float64", "pairs")
@@ -49,22 +49,24 @@ def groupcollide(
     if tests > _FIXED_TESTS + _TESTS_PER_SPRITE * (len(first) + len(second)):
         near = _candidates(first, second, collided, reach)
         if near is not None:
-            first = first[_confirm(first, second, near, kills, collided, found) :]
+            first = first[_confirm(first, second, near, kills, collided, found, groupb) :]
             second = list(groupb) if first else second
     rects = None
     for sprite in first:
-        if collided is None:
-            rects = rects or [other.rect for other in second]
-            rows = sprite.rect.collidelistall(rects)
+        if collided is not None:
+            hits = [other for other in second if collided(sprite, other)]
+        elif _is_plain_rect(type(rect := sprite.rect)):
+            rows = rect.collidelistall(rects := rects or [other.rect for other in second])
             hits = rows and [second[row] for row in rows]
         else:
-            hits = [other for other in second if collided(sprite, other)]
+            hits = [other for other in second if rect.colliderect(other.rect)]
         if hits:
             found[sprite] = hits
-            if (kills[0] or dokillb) and _kill(sprite, hits, kills):
+            if kills[0] or dokillb:
+                _kill(_doomed(sprite, hits, kills))
                 second, rects = list(groupb), None
-    for sprite in found if dokilla and not kills[0] else ():
-        sprite.kill()
+    if dokilla and not kills[0]:
+        _kill(found)
     return found
 
 
@@ -78,11 +80,28 @@ def _kills_as_it_goes() -> bool:
     return sum(map(len, found.values())) < 4
 
 
-def _kill(sprite: Any, hits: list[Any], kills: tuple[bool, bool]) -> list[Any]:
-    killed = (hits if kills[1] else []) + ([sprite] if kills[0] else [])
-    for each in killed:
-        each.kill()
-    return killed
+@cache
+def _is_plain_rect(kind: type) -> bool:
+    """Whether it collides by pygame's own rule, which is written in C."""
+    return isinstance(getattr(kind, "colliderect", None), MethodDescriptorType)
+
+
+def _doomed(sprite: Any, hits: list[Any], kills: tuple[bool, bool]) -> list[Any]:
+    return (hits if kills[1] else []) + ([sprite] if kills[0] else [])
+
+
+def _dies_plainly(sprite: Any) -> bool:
+    """Whether its `kill`, and what that calls in its groups, are pygame's own."""
+
+    def is_pygames(method: Any) -> bool:
+        return getattr(method, "__module__", None) == "pygame.sprite"
+
+    return is_pygames(sprite.kill) and all(is_pygames(g.remove_internal) for g in sprite.groups())
+
+
+def _kill(sprites: Iterable[Any]) -> None:
+    for sprite in sprites:
+        sprite.kill()
 
 
 def _confirm(
@@ -92,25 +111,28 @@ def _confirm(
     kills: tuple[bool, bool],
     collided: Collided | None,
     found: Hits,
+    groupb: Any,
 ) -> int:
     """Returns how many of `first` are done.
 
-    A `kill` of the game's own may spawn or move sprites behind the broad phase's back, so it stops
-    after the first such.
+    It stops after the first kill that runs the game's own code, which may spawn or move sprites.
     """
-    plain_kill, gone = sys.modules["pygame.sprite"].Sprite.kill, set()
+    shrinks, gone = isinstance(groupb, sys.modules["pygame.sprite"].AbstractGroup), set()
     (rows, others), hits = near.tolist(), []
     for row, other_row, following in zip(rows, others, [*rows[1:], -1], strict=False):
         sprite, other = first[row], second[other_row]
-        if other not in gone and (
+        if id(other) not in gone and (
             collided(sprite, other) if collided else sprite.rect.colliderect(other.rect)
         ):
             hits.append(other)
         if following != row and hits:
             found[sprite], hits = hits, []
             if kills[0] or kills[1]:
-                gone.update(killed := _kill(sprite, found[sprite], kills))
-                if any(type(each).kill is not plain_kill for each in killed):
+                doomed = _doomed(sprite, found[sprite], kills)
+                plain = all(map(_dies_plainly, doomed))
+                gone.update(map(id, doomed if shrinks else ()))
+                _kill(doomed)
+                if not plain:
                     return row + 1
     return len(first)
 
@@ -122,9 +144,8 @@ def _candidates(
     boxes = _reach_of(first + second, collided, reach)
     if boxes is None or not np.isfinite(boxes).all():
         return None
-    boxes += (1 + 1e-6 * np.abs(boxes).max()) * np.array(
-        [-1, -1, 1, 1]
-    )  # pygame truncates and rounds
+    slack = 1 + 1e-6 * np.abs(boxes).max()  # pygame truncates and rounds
+    boxes += slack * np.array([-1, -1, 1, 1])
     own, theirs, most = boxes[: len(first)], boxes[len(first) :], len(first) * len(second) // 16
     keys, count = [np.empty(0, np.int64)], 0
     for a, b in (
@@ -159,7 +180,7 @@ def _reach_of(sprites: list[Any], collided: Any, reach: float | None) -> Array |
     """For each sprite, a box outside which it hits nothing; or None if there is no knowing."""
     pygame: Any = sys.modules.get("pygame.sprite")
     rects = [getattr(sprite, "rect", None) for sprite in sprites]
-    if pygame is None or not all(hasattr(kind, "collidelistall") for kind in set(map(type, rects))):
+    if pygame is None or not all(map(_is_plain_rect, set(map(type, rects)))):
         return None
     boxes = corners_of_pygame_rects(rects)
     if collided is None or collided is pygame.collide_rect or reach is not None:

@@ -115,9 +115,9 @@ class Recorder:
             asked["probes"] = as_boxes(self._unpack(probes, False, False)[0], "probes", dims)
         if rays is not None:
             flat = np.asarray(rays, object)
-            asked["rays"] = as_points(
-                flat.reshape(len(flat), -1) if flat.size else [], "rays", 2 * dims
-            )
+            if flat.size and flat.shape[1:] not in ((2, dims), (2 * dims,)):
+                raise InputError(f"rays has shape {flat.shape}. Give a list: [(start, end), ...].")
+            asked["rays"] = as_points(flat.reshape(-1, 2 * dims), "rays", 2 * dims)
         if points is not None:
             asked["points"] = as_points(points, "points", dims)
         return {kind: rows.tolist() for kind, rows in asked.items() if len(rows)}

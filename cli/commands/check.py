@@ -60,7 +60,12 @@ def check(
 
     shape = options.take_scene_flags(flags)
     asked = flags.pop("workload"), flags.pop("probes")
-    shaped = [n, *asked, *(value for name, value in shape.items() if name != "seed")]
+    shaped = [n, *(value for name, value in shape.items() if name != "seed")]
+    if scenario is None and any(value is not None for value in asked):
+        raise click.UsageError(
+            "without --scenario, every call that the strategy has is checked. "
+            "Leave the workload out, or name a scenario."
+        )
     if scenario is None and any(value not in (None, ()) for value in shaped):
         raise click.UsageError("those flags shape a scenario. Name one with --scenario.")
     if scenario is not None and flags["world"]:

@@ -7,7 +7,9 @@ from ...results.store.advice import Baseline, Capacity, Recommendation
 from ...results.store.records import FRAME_BUDGET_MS
 from ...results.tables.reasons import reasons
 from ...strategies.registry import BUILTIN, PEERS, name_of, source_file
+from ..workloads import choose_workload
 from .capacity import capacity
+from .next_step import python_lines
 from .space import space_of
 from .stages import Stages
 
@@ -103,12 +105,15 @@ def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
     timed = {row.strategy for row in final if row.ranked}
     slow = [r.strategy for r in first if r.strategy in own and (r.ranked or r.status == "timeout")]
     baselines = {spec: _baseline(spec, winner, stages) for spec in slow if spec not in timed}
+    run, frame = stages.folder.read(), stages.typical_frame()
+    workload = choose_workload(run.settings.workload)
     return Recommendation(
         winner=winner.strategy,
         simple=simple.strategy if simple else None,
         simple_file=source_file(simple.strategy) if simple else None,
+        python=python_lines(winner.strategy, workload, frame, stages.scene.layer_names),
         held_out=stages.held_out,
-        reasons=reasons(winner, simple, first, stages.folder.read().workload.found),
+        reasons=reasons(winner, simple, first, run.workload.found),
         capacity=capacities,
         first_round={row.strategy: row.ms_per_frame if row.ranked else row.status for row in first},
         own=[row.strategy for row in first if row.strategy in own],

@@ -27,10 +27,14 @@ def tune(spec: str, stages: Stages) -> Tuning:
     if not space.axes:
         remedy = _IN_A_PROGRAM if name_of(spec) == EXEC else _IN_PYTHON
         raise InputError(f"{spec} has no setting left to tune. {remedy}")
-    points = {space.spec_at(point): point for point in space.grid()}
+    # The point that is the default races under the bare spec, and so not against itself.
+    points = {
+        spec if point.items() <= space.defaults.items() else space.spec_at(point): point
+        for point in space.grid()
+    }
     stages.make_time_for(spec)
     started = time.monotonic()
-    rows = stages.trial("first-look", [spec, *points], 1)
+    rows = stages.trial("first-look", list(dict.fromkeys([spec, *points])), 1)
     if not in_order(rows):
         raise stages.none_ran(rows)
     rounds = int(GRID_SECONDS / (time.monotonic() - started))

@@ -170,10 +170,14 @@ class MadeUpSearch:
             self._verdict.notes.append(f"In a crowd of 900 objects: {played.failure.reason}.")
 
     def _many_frames(self) -> None:
-        started = time.monotonic()
+        started, allowed = time.monotonic(), max(LARGE_SECONDS, self._tester.patience)
         self._play(self._large.long_run(tried := 8))
         for frames in large.LENGTHS:
-            if (time.monotonic() - started) / tried * frames > LARGE_SECONDS:
+            if (time.monotonic() - started) / tried * frames > allowed:
+                self._verdict.notes.append(
+                    f"It is too slow to be tried for {frames:,} frames in a row. "
+                    "A longer --timeout allows more time."
+                )
                 return
             started, tried = time.monotonic(), frames
             self._play(self._large.long_run(frames))

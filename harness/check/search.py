@@ -11,6 +11,7 @@ import numpy as np
 from ...core import Frame, InputError
 from ...core.frame import Array
 from ...core.progress import watcher
+from ...core.questions import CALLS
 from ...core.shell import command_line
 from ...results.export.counterexample import write_counterexample
 from ...results.store.counterexample import Verdict
@@ -146,7 +147,8 @@ def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict)
         )
     verdict.ok, verdict.message = False, what_happened(tester.spec, case, failure)
     verdict.details, verdict.counterexample = failure.details, exported(case, failure, traits)
-    if failure.kind == "crash" and failure.workload and (key := failure.workload.capability):
+    key = failure.workload and failure.workload.capability
+    if failure.workload and key and (failure.kind in ("crash", "invalid") or key in CALLS):
         remedy = how_to_declare(tester.spec, key, False)
         verdict.notes.append(
             f"If its {failure.workload.subject} is not meant for cbench, {remedy}."

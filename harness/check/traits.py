@@ -178,7 +178,11 @@ class Experiments:
         flat = np.tile(sides == 0, 2)
         if flat.any() and self._passes(self._with(boxes + flat * grow * unit / 4)):
             yield "a box has zero width, and passes when it has some"
-        if self._is_pair and longest.max() >= _MANY_TIMES * longest.min() > 0:
+        if (
+            self._is_pair
+            and len(self._frame) == 2
+            and longest.max() >= _MANY_TIMES * longest.min() > 0
+        ):
             low, high = np.tile((boxes[longest.argmin()] + grow * unit).reshape(2, dims), 2)
             if self._passes(self._with(boxes.clip(low, high))):
                 yield f"one box is {longest.max() / longest.min():.3g} times as large as the other"
@@ -194,7 +198,7 @@ class Experiments:
                 return
         positive = (self._moved((low < 0) * k * np.ceil(-low.min() / k)) for k in _WHOLE_CELLS)
         if low.min() < 0 and self._passes(*positive):
-            yield "they pass where no coordinate is negative: is one truncated in place of floored?"
+            yield "they pass when moved to where no coordinate is negative"
             return
         away = np.where(low < 0, -1, 1)
         if low.any() and self._passes(*(self._moved(k - low) for k in (0, 7, 23))):
@@ -249,10 +253,7 @@ class Experiments:
         case, boxes, dims = self._case, self._boxes, self._frame.dims
         others = len(all_ids(case)) - 2
         if others and self._passes(with_objects(case, self._frame.ids[self._rows])):
-            yield (
-                f"the pair passes without the {plural(others, 'other object')}, as if a node "
-                "must split or bounds stretch"
-            )
+            yield f"the pair passes without the {plural(others, 'other object')}"
         offset = (boxes[:, :dims] + boxes[:, dims:])[1] / 2 - (boxes[:, :dims] + boxes[:, dims:])[
             0
         ] / 2

@@ -19,7 +19,8 @@ COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
 COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
 COMPARE_FRAMES = 10  # of a built-in scenario
 TIMEOUTS = {"run": 120.0, "compare": 10.0}
-FILL_SECONDS, MOST_ROUNDS = 11, 200  # a quick race gets more rounds, and so tighter intervals
+FILL_SECONDS, GATE_ROUNDS = 3
+MOST_ROUNDS = 11, 200  # a quick race gets more rounds, and so tighter intervals
 MAX_SAMPLES = 1_000_000
 
 
@@ -77,6 +78,11 @@ def make_settings(
         given["baseline"] = _baseline(strategies, given.get("baseline"))
         strategies = [*strategies, given["baseline"]]
         given.setdefault("fail_above", FAIL_ABOVE)
+        if max(given.get("repeats", GATE_ROUNDS), given.get("seeds", 1)) < GATE_ROUNDS:
+            raise InputError(
+                "a gate cannot be sure of anything in so few rounds. Give --repeats "
+                f"{GATE_ROUNDS} or more."
+            )
     if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(given):
         given.setdefault("fill_seconds", FILL_SECONDS)
     settings = Settings(

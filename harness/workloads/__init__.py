@@ -46,9 +46,14 @@ def choose_workload(
 
 
 def _made(spec: Spec, recorded: Collection[str]) -> Workload:
+    if "," in spec.name:
+        raise InputError(f"the workload {quote(spec.name)} has a comma. Join workloads with +.")
     if (kind := WORKLOADS.get(spec.name.lower())) is None:
         raise InputError(f"unknown workload {quote(spec.name)}. {suggest(spec.name, WORKLOADS)}")
     settings = read_settings(spec, kind.parameters)
-    if kind.recorded_as in recorded and kind.parameters[0].name not in settings:
+    making_up = [name for name in kind.making_up if name in settings]
+    if kind.recorded_as in recorded and not making_up:
         settings.setdefault("recorded", True)
+    if making_up and settings.get("recorded"):
+        raise InputError(f"{making_up[0]} does not apply to recorded questions. Leave it out.")
     return kind(**settings)

@@ -22,6 +22,7 @@ def _without(pairs: Array, others: Array) -> Array:
 
 class Events(Workload):
     name, found, answer_arrays = "events", "events", 2
+    in_a_game = "began, ended = space.began(), space.ended()"
 
     def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
         if not capabilities.touching:

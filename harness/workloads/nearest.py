@@ -17,6 +17,8 @@ from .workload import Answer, Description, Difference, Player, Wanted, Workload,
 
 class Nearest(Workload):
     name, found, subject = "nearest", "neighbours", "nearest()"
+    in_a_game = "neighbours = space.nearest(point, k)"
+    making_up = ("points",)
     parameters = (
         counting("points", 100),
         Parameter("k", int, 1, "neighbours of each point", low=1, high=10_000),

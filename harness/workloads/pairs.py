@@ -8,6 +8,7 @@ from .workload import Answer, Player
 
 class Pairs(Overlaps):
     name = found = "pairs"
+    in_a_game = "for a, b in space.pairs(): ..."
 
     @property
     def caption(self) -> str:

@@ -17,6 +17,8 @@ from .workload import Answer, Player
 
 class Query(Overlaps):
     name, found, subject = "query", "hits", "query()"
+    in_a_game = "touched = space.query(box)"
+    making_up = ("probes",)
     parameters = (counting("probes", 1), *SOURCE)
     input_names = ("probes", "probe_layers")
     capability, recorded_as = "query", "probes"

@@ -12,7 +12,7 @@ from ...core.limits import MAX_OBJECTS
 from ...scenarios.scene import Scene, layer_number
 
 SOURCE = (
-    Parameter("layer", str, None, "that the questions are on. Default: player, if there is one"),
+    Parameter("layer", str, None, "that the questions are on. Default: player, unless recorded"),
     Parameter("recorded", bool, False, "ask what the recording holds"),
 )
 
@@ -23,7 +23,7 @@ def counting(name: str, default: int) -> Parameter:
 
 def layers_for(scene: Scene, settings: dict[str, Any]) -> Callable[[int], Array | None]:
     """What gives the layers of so many questions."""
-    has_player = "player" in map(str.casefold, scene.layer_names)
+    has_player = "player" in map(str.casefold, scene.layer_names) and not settings["recorded"]
     if not (name := settings["layer"] or ("player" if has_player else None)):
         return lambda count: None
     number = layer_number(name, scene.layer_names)

@@ -17,6 +17,8 @@ from .workload import Answer, Description, Difference, Player, Wanted, Workload,
 
 class Raycast(Workload):
     name, found, subject = "raycast", "hits", "raycast()"
+    in_a_game = "hit = space.raycast(start, end)"
+    making_up = ("rays", "length", "across")
     parameters = (
         counting("rays", 100),
         Parameter("length", float, None, "of a ray. Default: ten typical boxes", low=0, high=1e30),

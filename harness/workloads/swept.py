@@ -16,6 +16,7 @@ ROUNDING = 1e-12  # of a frame. Two boxes that touch for less time than this may
 
 class Swept(Workload):
     name, found = "swept", "pairs"
+    in_a_game = "for a, b, t in space.impacts(): ..."
     sweeps, answer_arrays = True, 2
 
     def ask(self, player: Player, step: Step) -> Answer:

@@ -17,6 +17,8 @@ from .workload import Answer, Description, Difference, Player, Wanted, Workload,
 
 class Within(Workload):
     name, found, subject = "within", "hits", "within()"
+    in_a_game = "near = space.within(point, radius)"
+    making_up = ("points",)
     parameters = (
         counting("points", 100),
         Parameter("radius", float, None, "Default: five typical boxes", low=0, high=1e30),
@@ -108,7 +110,7 @@ class Within(Workload):
 
     def outlines(self, inputs: Arrays) -> list[Array]:
         turn = np.linspace(0, 2 * np.pi, 41)
-        circle = np.column_stack([np.cos(turn), np.sin(turn)])
+        circle = np.vstack([[0, 0], np.column_stack([np.cos(turn), np.sin(turn)])])  # and a radius
         return list(
             inputs["within_points"][:, None, :2] + inputs["within_radii"][:, None, None] * circle
         )

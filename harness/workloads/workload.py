@@ -69,6 +69,8 @@ class Workload(ABC):
     compares_overlaps: ClassVar[bool] = False  # a difference is two boxes that overlap or do not
     sweeps: ClassVar[bool] = False  # the index must hold each object's path, and not its box
     recorded_as: ClassVar[str | None] = None  # what a recording calls such questions
+    making_up: ClassVar[tuple[str, ...]] = ()  # the settings for questions that are not recorded
+    in_a_game: ClassVar[str]  # the line that asks it of a `cbench.game.Space`
 
     def __init__(self, **settings: Any) -> None:
         self.settings = {each.name: each.default for each in self.parameters} | settings

@@ -3,7 +3,7 @@
 import statistics
 
 from ..store.records import Run
-from .summary import Row, replay_ms
+from .summary import Row, in_order, largest_races, replay_ms
 
 NOISY_SPREAD = 0.10  # standard deviation over mean, between replays of one scene
 STARVED_SHARE = 0.85  # of a core
@@ -21,6 +21,11 @@ def cautions(run: Run, rows: list[Row]) -> list[str]:
             f"The machine is noisy: replays of the same frames differ by {typical:.0%}. "
             "Close other programs, or raise --repeats."
         )
+    if upsets := [race for race in map(in_order, largest_races(rows)) if _is_upset(race)]:
+        found.append(
+            f"{upsets[0][0].strategy} comes first although its mean time is not the lowest. The "
+            "order goes by paired turns, which the machine's changes of speed disturb less."
+        )
     shares = [s.cpu_share for row in solid for s in row.samples if s.cpu_share is not None]
     if shares and (share := statistics.median(shares)) < STARVED_SHARE:
         found.append(
@@ -36,6 +41,10 @@ def cautions(run: Run, rows: list[Row]) -> list[str]:
     if run.settings.repeats == 1 and run.settings.seeds == 1 and solid:
         found.append("One replay gives no interval, and cannot show a tie. Raise --repeats.")
     return found
+
+
+def _is_upset(order: list[Row]) -> bool:
+    return min(order, key=lambda row: row.ms_per_frame or 0) is not order[0]
 
 
 def _spread(row: Row) -> float | None:

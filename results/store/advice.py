@@ -49,6 +49,7 @@ class Recommendation(Record):
     winner: str
     simple: str | None
     simple_file: str | None = None  # in cbench's source: where to read how that one works
+    python: list[str] = Field(default_factory=list)  # the lines that put the winner in a game
     held_out: str
     reasons: list[str]
     capacity: list[Capacity]

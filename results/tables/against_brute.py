@@ -26,12 +26,12 @@ def against_brute(outcome: Outcome, largest: list[Row]) -> list[Section]:
         if both and (lead := ratio(both[-1][name], both[-1][BASELINE])):
             lines = [f"At n = {both[-1][name].n:,}: {describe_ratio(lead)}."]
             if name in fits:
-                lines += _growth(fits[name], fits[BASELINE], budget)
+                lines += _growth(fits[name], fits[BASELINE], budget, lead.conclusion == "undecided")
             sections.append((f"{scenario}: {name} against brute force", lines))
     return sections
 
 
-def _growth(own: Scaling, brute: Scaling, budget_ms: float) -> list[str]:
+def _growth(own: Scaling, brute: Scaling, budget_ms: float, unsure: bool) -> list[str]:
     lines = []
     if own.exponent is not None and brute.exponent is not None:
         lines.append(
@@ -42,7 +42,9 @@ def _growth(own: Scaling, brute: Scaling, budget_ms: float) -> list[str]:
         "before": "It is ahead from the smallest size, {:,} objects.",
         "never": "It does not overtake brute force at these sizes.",
     }
-    if own.overtakes_brute:
+    if unsure:
+        lines.append("This run cannot tell whether it overtakes brute force. Raise --repeats.")
+    elif own.overtakes_brute:
         lines.append(overtakes[own.overtakes_brute].format(own.overtakes_brute_at))
     if own.fits_budget and brute.fits_budget:
         frame = "60 Hz" if budget_ms == FRAME_BUDGET_MS else f"{budget_ms:.3g} ms"

@@ -25,5 +25,14 @@ def diff_table(diff: Diff) -> Table:
     headings = ["strategy", "scenario", "n", "old ms", "new ms", "time", "tests", "pairs", ""]
     rule = "time is significantly and" if diff.metric == "time" else "tests are"
     note = f"A row fails if its {rule} over {100 * diff.threshold:g}% up, or it is no longer ok."
-    title = plural(failures, "regression") if failures else "No regression"
-    return Table(title, headings, lines, [note], labels=2, spare=("pairs", "old ms"))
+    title, notes = "No regression", [note]
+    if diff.metric == "time" and any(
+        c.verdict == "within noise" and (c.time_change or 0) > diff.threshold for c in diff.changes
+    ):
+        title = "No regression is certain"
+        notes.append(
+            "A rise that is within noise may be real: these runs cannot tell. Raise --repeats, "
+            "or race both versions in one run with --baseline."
+        )
+    title = plural(failures, "regression") if failures else title
+    return Table(title, headings, lines, notes, labels=2, spare=("pairs", "old ms"))

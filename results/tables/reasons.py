@@ -65,7 +65,8 @@ def reasons(winner: Row, simple: Row | None, first_round: Sequence[Row], noun: s
     found.append(f"The scene has {each} {noun} per object.")
     if winner.overhead_dominates:
         found.append(
-            "At this size over half of its time is the fixed cost that it has even for two boxes."
+            f"At this size, over half of the time of {winner.strategy} is the fixed cost "
+            "that it has even for two boxes."
         )
     return [text for text in found if text]
 
@@ -79,4 +80,4 @@ def settings_in_units(row: Row) -> str:
     if "in_root" in row.counters:
         limit, depth = row.counters["max_objects"], row.counters["depth"]
         return f"split past {limit:.0f} objects, down to depth {depth:.0f}"
-    return "it has no settings"
+    return "none"

@@ -1,6 +1,5 @@
 """The answer of a run in a few sentences, for the terminal and the top of the report."""
 
-import json
 from collections.abc import Iterable
 
 from ...core.branchless import only_if
@@ -80,7 +79,9 @@ def _gate(rows: list[Gated], settings: Settings) -> Section:
         for row in rows
     ]
     failures = sum(row.regression for row in rows)
-    title = plural(failures, "regression") if failures else "No regression found"
+    unsure = any(row.status == "undecided" for row in rows)
+    title = "Cannot rule out a regression" if unsure else "No regression"
+    title = plural(failures, "regression") if failures else title
     return (
         f"{title} of over {100 * (settings.fail_above or 0):g}% against {settings.baseline}",
         lines,
@@ -106,10 +107,12 @@ def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
     if (timed := advice.baselines.get(spec)) is None:
         return f"{spec}: {result} in the first round."
     least = only_if(not timed.finished, "over ")
+    lead_roughly = float(f"{timed.ms / timed.winner_ms:.2g}")
     return (
         f"{spec}: {least}{figure(timed.ms)} ms per frame, timed on "
         f"{plural(timed.frames, 'frame')}. "
-        f"The winner is {least}{figure(timed.ms / timed.winner_ms, 2)}× faster than yours."
+        f"The winner took {figure(timed.winner_ms)} ms beside it, "
+        f"and is {least}{figure(lead_roughly, 2)}× faster than yours."
     )
 
 
@@ -133,21 +136,14 @@ def _recommendation(
         heading = f"What fits in {advice.capacity[0].budget_ms:.3g} ms"
         sections.append((heading, list(map(_fits, advice.capacity))))
     sections += only_if(advice.failures, [("Wrong or crashed", advice.failures)])
-    return sections + _next_steps(advice, rows, settings)
+    return sections + _next_steps(advice, rows)
 
 
-def _next_steps(advice: Recommendation, rows: dict[str, Row], settings: Settings) -> list[Section]:
-    swept = only_if("swept" in settings.workload, ", swept=True")
-    python = [
-        "from cbench.game import Space",
-        f'space = Space({{"things": things}}, strategy={json.dumps(advice.winner)}{swept})  # once',
-        "space.update()  # in each frame, after things have moved",
-        "for a, b in space.pairs(): ...",
-        "# With pygame's groupcollide, one line does it: from cbench.game import groupcollide",
-    ]
-    sections = [("Next, in Python", python)]
+def _next_steps(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
+    sections = only_if(advice.python, [("Next, in Python", advice.python)])
     if advice.simple and advice.simple_file:
-        how = f"Write {advice.simple.partition(':')[0]}: {settings_in_units(rows[advice.simple])}."
+        name, settings = advice.simple.partition(":")[0], settings_in_units(rows[advice.simple])
+        how = f"Write the algorithm `{name}`. Settings: {settings}."
         check = "Then `cbench new strategy --lang LANGUAGE` shows how to have yours checked."
         sections.append(
             (

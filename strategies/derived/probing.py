@@ -121,8 +121,13 @@ def make_probes(
     return count
 
 
+def offer_hits(layout: Layout, closest: Closest, active: Array, hits: Array) -> None:
+    """No question may have been offered one of its boxes before."""
+    _offer_hits(layout, closest, active, hits, np.empty(len(hits)))
+
+
 @kernel
-def offer_hits(layout: Layout, closest: Closest, active: Array, hits: Array, keys: Array) -> None:
+def _offer_hits(layout: Layout, closest: Closest, active: Array, hits: Array, keys: Array) -> None:
     """`keys` is scratch. In a pass of their own, the processor waits for many boxes at once."""
     for index in range(len(hits)):
         question, row = unsigned32(active[unsigned32(hits[index, 0])]), hits[index, 1]
@@ -174,7 +179,7 @@ def find_closest(layout: Layout, closest: Closest, layers: Array | None, ask: As
             return
         asking = None if layers is None else layers[active]
         for first, hits in _in_batches(ask, probes[: len(active)], asking):
-            offer_hits(layout, closest, active[first:], hits, np.empty(len(hits)))
+            offer_hits(layout, closest, active[first:], hits)
 
 
 @kernel

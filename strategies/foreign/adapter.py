@@ -5,6 +5,7 @@ Converting an answer into an array serves only cbench, so it is not.
 """
 
 import time
+import warnings
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from ...core import Capabilities, Frame, InputError
 from ...core.branchless import only_if
-from ...core.errors import BadAnswer, quote
+from ...core.errors import BadAnswer, StrategyWarning, quote
 from ...core.frame import Array
 from ...core.questions import CALLS, as_points, as_radii, not_updated
 from ..derived.answering import Answering
@@ -108,7 +109,15 @@ class Adapter(Answering):
     def _answers_itself(self, call: str, layers: Array | None) -> bool:
         """The closest box of all says nothing of the closest on some layers."""
         unfiltered = layers is None or not self._filter or self.capabilities.layers
-        return bool(getattr(self.capabilities, call) and unfiltered)
+        has_it = bool(getattr(self.capabilities, call))
+        if has_it and not unfiltered and not self.offers_candidates and call not in self.derived:
+            warnings.warn(
+                f"its own {call}() is not called, since the questions are on layers, which it does "
+                "not declare. Declare `layers`, or ask with --collide all.",
+                StrategyWarning,
+                stacklevel=2,
+            )
+        return has_it and unfiltered
 
     def find_closest(self, closest: Closest, layers: Array | None) -> None:
         call, k = "raycast" if closest.is_ray else "nearest", closest.keys.shape[1]

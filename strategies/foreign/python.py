@@ -118,12 +118,18 @@ class _Instance(Adapter):
         return method(*arguments) if callable(method) else None
 
 
+_ARGUMENTS = {
+    "raycast": ["starts", "ends"],
+    "nearest": ["points", "k"],
+    "within": ["points", "radius"],
+}
+
+
 def _own_calls(find: Callable[[str], Any], declared: Capabilities, skip: int) -> dict[str, Any]:
     """Which of raycast(), nearest() and within() it has. `skip` arguments come before the points.
 
     A game's own code often has a method of such a name that takes one ray or one point. So unless
-    it is declared, one counts only if it takes `layers`, or its first argument is named as cbench's
-    is.
+    it is declared, one counts only if its two arguments are named as cbench's are.
     """
 
     def has(call: str) -> bool:
@@ -133,7 +139,7 @@ def _own_calls(find: Callable[[str], Any], declared: Capabilities, skip: int) ->
         if said is False or not _accepts(function, *[None] * (skip + 2)):
             return False
         names = list(inspect.signature(function).parameters)
-        return said or "layers" in names or names[skip : skip + 1] in (["starts"], ["points"])
+        return said or names[skip : skip + 2] == _ARGUMENTS[call]
 
     return {call: has(call) for call in CALLS}
 

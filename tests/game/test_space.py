@@ -70,8 +70,29 @@ def test_an_empty_space_answers_nothing():
     assert (space.pairs(), space.nearest((0, 0)), space.raycast((0, 0), (1, 1))) == ([], [], None)
 
 
+@pytest.mark.parametrize(
+    ("layers", "words"),
+    [
+        ([SimpleNamespace(rect=(1, 1, 5, 5))], "corners or a corner and a size"),
+        ([SimpleNamespace()], "cannot find the box"),
+        ({"a": iter([])}, "read in every frame"),
+        ({"a": thing(0, 0)}, "Give a list"),
+    ],
+)
+def test_what_would_be_misread_is_refused(layers, words):
+    with pytest.raises(InputError, match=words):
+        Space(layers).update()
+
+
+def test_layers_may_be_numbers():
+    space = Space({0: [a := thing(0, 0)], 1: [b := thing(1, 1)]})
+    space.update()
+    assert [space.query((0, 0, 9, 9), layer) for layer in (0, 1)] == [[a], [b]]
+
+
 GAME = """
 import sys
+import numpy as np
 from cbench.core import Frame
 from cbench.game import Contacts, warm
 assert not {"pandas", "matplotlib", "scipy", "click", "numba"} & set(sys.modules)
@@ -84,6 +105,10 @@ with event.install_recorder("numba:compile") as compiles:
         warm(shares.append, "brute")
         assert (contacts.step(frame).began.tolist(), contacts.ready) == ([], True)
         assert contacts.index.raycast([[9, 1]], [[1, 1]])[0] == [1]
+        locked = np.frombuffer(frame.boxes.tobytes()).reshape(2, 4)
+        for boxes in (locked, np.empty((0, 6), "f4"), locked.astype("f4")):
+            ids = np.frombuffer(np.arange(len(boxes)).tobytes(), int)
+            assert len(contacts.step(Frame(boxes, ids)).pairs) == len(boxes) // 2
         assert shares == sorted(shares) and shares[-1] == 1
 begun = [e.data["dispatcher"] for _, e in compiles.buffer if e.is_start]
 compiled = [k for k in begun if k.stats.cache_path and k.signatures and not k.stats.cache_hits]

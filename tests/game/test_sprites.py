@@ -95,3 +95,40 @@ def test_a_frame_reads_rects_as_rects():
         [1, 1, 51, 51],
     )
     assert Frame([[0, 0, 1, 1], rects[0]]).boxes[1].tolist() == [5, 6, 15, 26]
+
+
+class Refilling(sprite.Group):
+    def remove_internal(self, gone):
+        super().remove_internal(gone)
+        if gone.name == "target":
+            placed("again", 2, self)
+
+
+class Reaching(pygame.Rect):
+    def colliderect(self, other):
+        return self.inflate(900, 900).colliderect(other) and other.x < 999
+
+
+def placed(name, x, *groups):
+    thing = sprite.Sprite(*groups)
+    thing.name, thing.rect = name, pygame.Rect(x, x, 9, 9)
+    return thing
+
+
+@pytest.mark.parametrize("others", [0, 400])
+@pytest.mark.parametrize("oddity", ["list", "group's hook", "own kill", "own rule"])
+def test_what_a_game_overrides_counts_as_in_pygame(oddity, others):
+    def hits(collide):
+        first = [placed(k, k) for k in (0, 1)] + [placed(k, -99 * k) for k in range(9, others)]
+        second = {"list": list, "group's hook": Refilling}.get(oddity, sprite.Group)(
+            [target := placed("target", 2), *(placed(k, 999 * k) for k in range(9, others))]
+        )
+        if oddity == "own kill":
+            target.kill = lambda: (second.remove(target), placed("again", 2, second))
+        if oddity == "own rule":
+            first[0].rect = Reaching(-300, -300, 9, 9)
+        found = collide(first, second, False, oddity != "own rule")
+        return {key.name: [hit.name for hit in own] for key, own in found.items()}
+
+    assert len(hits(sprite.groupcollide)) == 2
+    assert hits(groupcollide) == hits(sprite.groupcollide)

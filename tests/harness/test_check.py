@@ -13,7 +13,7 @@ from cbench.strategies.registry import BUILTIN
 
 PITFALLS = {
     "three_neighbours": ("missed", 2, "diagonally"),
-    "one_path": ("missed", 4, "must split"),
+    "one_path": ("missed", 4, "without the 2 other objects"),
     "stale_entries": ("repeated", 2, "earlier frame"),
     "truncation": ("missed", 2, "negative"),
     "outside_root": ("missed", 2, "origin|negative"),
@@ -88,6 +88,12 @@ def test_other_faults(write, body, kind, boxes, words):
     example = check(Request(mine(write, body), timeout=1), None).counterexample
     assert (example.kind, [len(frame) for frame in example.frames]) == (kind, [boxes])
     assert words in " ".join(example.traits)
+
+
+@pytest.mark.usefixtures("briefly")
+def test_a_helper_that_only_shares_a_calls_name_is_left_alone(write):
+    helpers = "def within(boxes, points, box): 1 / 0\ndef raycast(boxes, a, b, layers=0): 1 / 0"
+    assert check(Request(mine(write, "return overlapping(boxes)", helpers)), None).ok
 
 
 @pytest.mark.usefixtures("briefly")

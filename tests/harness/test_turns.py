@@ -104,6 +104,7 @@ def test_a_file_races_against_itself_at_a_revision(cbench):
         ("game/mine.py@nowhere", "Name a branch"),
         ("game/new.py@main", "no such file"),
         ("game/mine.py,grid --fail-above 5%", "--baseline"),
+        ("grid --baseline brute --repeats 2", "--repeats 3 or more"),
         ("grid --baseline grid", "nothing races"),
     ],
 )

@@ -4,12 +4,14 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from helpers import ALL_PAIRS
 
 from cbench.core import Frame
+from cbench.harness.advice.next_step import python_lines
 from cbench.harness.check.search import Request, check
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
@@ -145,6 +147,25 @@ def test_a_scenario_states_its_mix_and_the_flag_overrules_it(cbench):
     assert "--workload" in cbench("compare --scenario shooter,uniform", code=2).err
     cbench("show --strategy brute --scenario shooter --dtype float64 -o rays.svg")
     assert "questions" in Path("rays.svg").read_text()
+
+
+def test_recorded_questions_meet_every_layer(cbench):
+    with Recorder("game.npz", collide=[("bullets", "enemies")]) as recorder:
+        boxes, layers = [[0, 0, 1, 1], [2, 0, 3, 1], [5, 0, 6, 2]], ["player", "bullets", "enemies"]
+        recorder.add(boxes, layers=layers, rays=[[(4, 1), (9, 1)]])
+    line = "run --strategy brute --scenario game.npz --repeats 1 --json --workload raycast"
+    assert cbench(line).json["rows"][0]["pairs_per_frame"] == 1
+    assert "recorded" in cbench(f"{line}:recorded=true,length=3", code=2).err
+    assert "with +" in cbench(f"{line},nearest", code=2).err
+
+
+def test_the_lines_to_paste_keep_the_layers_and_the_questions():
+    frame = Frame([[0, 0, 1, 1]] * 2, layers=[0, 1], collides=[[0, 1], [1, 0]])
+    lines = python_lines("brute", choose_workload("swept+raycast"), frame, ("ship", 'a "b"'))
+    rocks = [SimpleNamespace(box=(k, 0, k + 1, 1)) for k in (1, 2)]
+    game = {"ship": [SimpleNamespace(box=(0, 0, 1, 1))], "layer_1": rocks}
+    exec("\n".join(lines), game := game | {"start": (9, 0), "end": (0, 0)})
+    assert (len(game["space"].impacts()), game["hit"].thing) == (1, rocks[1])
 
 
 def test_recorded_questions_are_asked_again(cbench):

@@ -79,6 +79,7 @@ def test_commands(page, write):
     for line in lines:
         words = shlex.split(line)[1:]
         words += [] if "--resume" in words else SHORTER.get(words[0], "").split()
+        words += ["--repeats", "3"] if "--baseline" in words else []
         words += ["--strategy", "brute"] if words[0] == "warm" and "--strategy" not in words else []
         if words[0] == "compare" and not {"--n", "--suite"} & set(words):
             words += ["--n", "40,80"]

@@ -1,0 +1,37 @@
+"""The lines that a Python game pastes to use a strategy, with its scene's layers and questions."""
+
+import keyword
+
+import numpy as np
+
+from ...core import Frame
+from ...core.branchless import only_if
+from ..workloads.workload import Workload
+
+_MOST_LAYERS = 8  # more would not fit in a line to paste
+
+
+def python_lines(
+    spec: str, workload: Workload, frame: Frame, layer_names: tuple[str, ...]
+) -> list[str]:
+    layers, arguments = "things", [f"strategy={spec!r}"]
+    if len(layer_names) > _MOST_LAYERS:
+        layers, arguments = "layers", ["collide=colliding_layers", *arguments]
+    elif len(layer_names) > 1 or not frame.collides.all():
+        each = (f"{name!r}: {_variable(name, k)}" for k, name in enumerate(layer_names))
+        layers, known = f"{{{', '.join(each)}}}", len(layer_names)
+        couples = np.argwhere(np.triu(frame.collides[:known, :known]))
+        collide = [(layer_names[a], layer_names[b]) for a, b in couples]
+        arguments[:0] = only_if(not frame.collides.all(), [f"collide={collide!r}"])
+    arguments += only_if(any(part.sweeps for part in workload.parts), ["swept=True"])
+    return [
+        "from cbench.game import Space",
+        f"space = Space({layers}, {', '.join(arguments)})  # once",
+        "space.update()  # in each frame, after things have moved",
+        *(part.in_a_game for part in workload.parts),
+        "# With pygame's groupcollide, one line does it: from cbench.game import groupcollide",
+    ]
+
+
+def _variable(name: str, number: int) -> str:
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"layer_{number}"
