@@ -19,8 +19,8 @@ COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
 COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
 COMPARE_FRAMES = 10  # of a built-in scenario
 TIMEOUTS = {"run": 120.0, "compare": 10.0}
-FILL_SECONDS, GATE_ROUNDS = 3
-MOST_ROUNDS = 11, 200  # a quick race gets more rounds, and so tighter intervals
+GATE_ROUNDS = 3
+FILL_SECONDS, MOST_ROUNDS = 11, 200  # a quick race gets more rounds, and so tighter intervals
 MAX_SAMPLES = 1_000_000
 
 
