@@ -106,7 +106,7 @@ class Refilling(sprite.Group):
 
 class Reaching(pygame.Rect):
     def colliderect(self, other):
-        return self.inflate(900, 900).colliderect(other) and other.x < 999
+        return pygame.Rect(self).inflate(900, 900).colliderect(other) and other.x < 999
 
 
 def placed(name, x, *groups):
