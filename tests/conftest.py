@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 import textwrap
 from pathlib import Path
@@ -9,6 +10,9 @@ from hypothesis import HealthCheck, settings
 
 from cbench.cli.main import main
 from cbench.harness.check import large, made_up
+from cbench.harness.workers import pool
+from cbench.harness.workers.call import Call
+from cbench.harness.workers.client import Fork, Interpreter
 from cbench.strategies.standby.loading import always_wait
 
 settings.register_profile(
@@ -38,6 +42,32 @@ class Finished:
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def environment():
+    return os.environ | dict.fromkeys(["PYTEST_CURRENT_TEST", "CBENCH_WORKERS"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_interpreters():
+    """A new worker takes two seconds to import Numba, so most tests get a fork of an unused one.
+
+    A test that changes the environment, or starts the command as a program, gets a new one.
+    """
+    if pool.worker_mode() != "fork":
+        yield
+        return
+    unused, usual = Interpreter(), environment()
+
+    def start(directory=None):
+        if environment() != usual:
+            return Interpreter(directory)
+        return Fork(lambda job: Call(unused, job).finish(), str(Path(directory or ".").absolute()))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool, "Interpreter", start)
+        yield
+    unused.close()
 
 
 @pytest.fixture

@@ -122,10 +122,11 @@ class Interpreter(Connection):
 
 
 class Fork(Connection):
-    def __init__(self, in_parent: Callable[[Job[int]], int]) -> None:
+    def __init__(self, in_parent: Callable[[Job[int]], int], directory: str) -> None:
         self._in_parent = in_parent
         with tempfile.TemporaryDirectory(prefix="cbench-") as folder:
-            job = StartFork(*(Path(folder, name) for name in ("requests", "replies", "log")))
+            pipes = Path(folder, "requests"), Path(folder, "replies")
+            job = StartFork(*pipes, Path(folder, "log"), directory)
             os.mkfifo(job.requests)
             os.mkfifo(job.replies)
             # To open a named pipe waits for its other end. So hold both until the fork has its own.

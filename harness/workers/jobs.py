@@ -39,6 +39,7 @@ class StartFork(Job[int]):
     requests: Path  # this and the next are named pipes
     replies: Path
     log: Path
+    directory: str
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Workers:
 
     def __init__(self, directory: str | None = None) -> None:
         self.mode = worker_mode()
-        self._directory = directory or str(Path.cwd())
+        self._directory = str(Path(directory or ".").absolute())
         self._main = Interpreter(directory)  # it loads Numba while the caller goes on
         self._owned: dict[object, Connection] = {}
         self._warm: set[tuple[Connection, str, Path]] = set()
@@ -71,7 +71,7 @@ class Workers:
     def move_to(self, directory: str) -> None:
         """Have relative paths start from another folder."""
         if Path(directory) != Path(self._directory).resolve():
-            self._directory = directory
+            self._directory = str(Path(directory).absolute())
             self.__exit__()
 
     def _main_worker(self) -> Interpreter:
@@ -92,7 +92,7 @@ class Workers:
 
     def _fork(self) -> Fork:
         parent = self._main_worker()
-        return Fork(lambda job: Call(parent, job).finish())
+        return Fork(lambda job: Call(parent, job).finish(), self._directory)
 
     def release(self, *owners: object) -> None:
         for owner in owners:

@@ -1,13 +1,17 @@
 """Rows, intervals, ranks and fits, from made-up samples."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import stored_run
 from scipy import stats
 
+from cbench.results.analysis.outcome import Outcome
 from cbench.results.analysis.stats import holm, mean_interval, ratio_interval, slower_p_value
 from cbench.results.analysis.summary import ratio, summarise
 from cbench.results.figures.plots import plots_of
+from cbench.results.store.folder import RunFolder
 from cbench.results.tables.run import tables_of
 from cbench.results.tables.table import describe_ratio
 from cbench.results.tables.verdict import verdict_of
@@ -137,3 +141,20 @@ def test_noise_is_warned_of_with_a_remedy():
     (warning,) = stored_run("noisy", {("a", 9): [1, 1.5, 0.8]}).cautions
     assert "noisy" in warning
     assert "--repeats" in warning
+
+
+@pytest.mark.parametrize(
+    ("times", "heading", "fails"),
+    [
+        ([1, 1.01, 1], "No regression of over 5% against old", False),
+        ([1.2, 1.21, 1.2], "1 regression of over 5% against old", True),
+        ([0.8, 1.6, 1.1], "Cannot rule out a regression of over 5% against old", False),
+    ],
+)
+def test_a_gate_claims_only_what_the_interval_shows(times, heading, fails):
+    run = stored_run("r", {("old", 9): [1, 1, 1], ("new", 9): times}).run
+    run.settings.baseline, run.settings.fail_above = "old", 0.05
+    RunFolder(Path("r")).write(run)
+    outcome = Outcome(Path("r"))
+    assert verdict_of(outcome)[-1][0] == heading
+    assert [row.regression for row in outcome.gate] == [fails]

@@ -64,6 +64,7 @@ def _start_fork(job: StartFork, tell: Tell, inherited: tuple[IO[bytes], ...]) ->
                 stream.close()
             os.dup2(log.fileno(), 1)
             os.dup2(log.fileno(), 2)
+            os.chdir(job.directory)
             _serve(incoming, outgoing)
         finally:
             os._exit(0)
