@@ -23,7 +23,7 @@ from .schedule import Heat
 from .state import Contestants, RunState
 from .thumbnails import thumbnails
 
-_PASS_OBJECTS, _MOST_PASSES = 600_000, 12
+_HEAT_OBJECTS, _MOST_PASSES = 6_000_000, 12  # the objects are of all its contestants' passes
 
 
 def start(settings: Settings, out: Path | None, workers: Workers | None = None) -> RunFolder:
@@ -179,11 +179,8 @@ def _run_heat(state: RunState, workers: Workers, host: str, heat: Heat) -> None:
         return
     settings, prepared = state.run.settings, state.scenes[heat.scene]
     # A race on one short scene would otherwise spend nearly all its time starting processes.
-    passes = (
-        min(_PASS_OBJECTS // max(prepared.scene.rows, 1), _MOST_PASSES)
-        if len(state.scenes) == 1
-        else 1
-    )
+    affordable = _HEAT_OBJECTS // max(prepared.scene.rows * len(heat.strategies), 1)
+    passes = min(affordable, _MOST_PASSES) if len(state.scenes) == 1 else 1
     watcher().tick(f"round {heat.round + 1}, {prepared.record.scenario}, n = {prepared.scene.n:,}")
     jobs = [
         TakeSample(s, prepared.folder, state.workload, settings.timeout, passes)

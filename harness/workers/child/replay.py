@@ -28,7 +28,7 @@ from .warm_up import CompileWatch, watching_compiles
 Clock = Callable[[], int]  # nanoseconds
 _MOST_RESTARTS = 5
 _UNTIMED_BUDGETS = 5
-_PASSES_NS = 100_000_000  # after this much timed work, a sample needs no further pass
+_PASSES_NS = 300_000_000  # after this much timed work, a sample needs no further pass
 # A turn begins with caches that another contestant has filled. So it lasts for as many frames as
 # hold this many objects, which makes that a small part of its time, and the same part for all.
 TURN_OBJECTS = 100_000
