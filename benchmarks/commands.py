@@ -6,12 +6,9 @@ import subprocess
 import sys
 import tempfile
 import time
-import timeit
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
-import pandas as pd
 import psutil
 from common import publish
 
@@ -21,6 +18,7 @@ from cbench.scenarios.source import open_scene
 
 CBENCH = [sys.executable, "-P", "-c", "from cbench.cli.main import main; main()"]
 HEADLINE = "run --strategy quadtree --n 5000"
+READERS = ("cbench.scenarios.source", "open_scene"), ("pandas", "read_csv")
 
 
 def start(line: str, folder: str) -> psutil.Popen:
@@ -66,16 +64,18 @@ def table_seconds(rows: int, folder: Path) -> tuple[float, float]:
     with (folder / "big.csv").open("w") as file:
         file.write("frame,id,xmin,ymin,xmax,ymax\n")
         file.writelines(lines.replace("#", str(frame)) for frame in range(rows // len(boxes)))
-    rounds = []
-    for _ in range(2):
-        (path := folder / "big.csv").touch()  # or cbench would remember it
-        rounds.append(
-            [
-                timeit.timeit(partial(read, str(path)), number=1)
-                for read in (open_scene, pd.read_csv)
-            ]
-        )
-    return min(each[0] for each in rounds), min(each[1] for each in rounds)
+    rounds = [
+        [first_read_seconds(*reader, folder / "big.csv") for reader in READERS] for _ in range(5)
+    ]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    return ours, theirs
+
+
+def first_read_seconds(module: str, function: str, path: Path) -> float:
+    """In a new process, as a command reads it. The imports are not timed."""
+    call = f"timeit.timeit(lambda: {module}.{function}(sys.argv[1]), number=1)"
+    script = f"import sys, timeit, pandas, {module}; print({call})"
+    return float(subprocess.check_output([sys.executable, "-P", "-c", script, path]))
 
 
 def main() -> None:

@@ -64,9 +64,7 @@ def overlaps(boxes: Array, others: Array | None = None) -> Iterator[tuple[Array,
 
 
 def first_touches(start: Array, end: Array) -> Array:
-    """When in 0 to 1 all of a row's values are first 0 or more, as they go from
-    `start` to `end`.
-    """
+    """When in 0 to 1 all of a row's values are first 0 or more, going from `start` to `end`."""
     with np.errstate(all="ignore"):
         zero = start / (start - end)
     opens = np.where(start < 0, np.where(end < 0, np.inf, zero), 0).max(axis=1)

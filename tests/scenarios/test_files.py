@@ -16,7 +16,7 @@ from cbench.cli.main import main
 from cbench.core import InputError, shell
 from cbench.core.progress import Watcher, watching
 from cbench.scenarios import Recorder
-from cbench.scenarios.readers.tables import delimited
+from cbench.scenarios.readers.tables import blocks, delimited
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
@@ -126,8 +126,8 @@ def test_blocks_that_pandas_parses_read_as_single_rows_do(monkeypatch, form):
     by_row, parsed = read("a.csv"), []
     monkeypatch.setattr(delimited, "_HEAD_LETTERS", 500)
     monkeypatch.setattr(delimited, "_BLOCK_LETTERS", 9000)
-    parse = delimited.parse_block
-    monkeypatch.setattr(delimited, "parse_block", lambda *a: parsed.append(parse(*a)) or parsed[-1])
+    parse = blocks.parse_block
+    monkeypatch.setattr(blocks, "parse_block", lambda *a: parsed.append(parse(*a)) or parsed[-1])
     assert read("a.csv") == by_row
     assert len(parsed) > 5 and all(parsed)
     table.loc[2500, "h"] = None

@@ -1,31 +1,56 @@
-"""Parsing a block of plain rows at once, with pandas, to the very numbers that
-Python would give.
-"""
+"""Parsing a block of plain rows at once, with pandas, to the very numbers that Python gives."""
 
 import csv
 import io
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....core.frame import Array
 from .header import Header
 
+_THREADS = 2
+
+
+class Block(NamedTuple):
+    text: str
+    lines: int
+    columns: dict[int, Array] | None  # None if it must be read row by row
+
+
+def parse_blocks(
+    texts: Iterator[str], header: Header, known_mark: Callable[[], str | None]
+) -> Iterator[Block]:
+    """In order, with a few parsed ahead in threads. The first is left to be read row by row."""
+
+    def parse(text: str, mark: str | None) -> Block:
+        lines = text.count("\n")
+        return Block(text, lines, parse_block(text, lines, header, mark))
+
+    first = next(texts)
+    yield Block(first, first.count("\n"), None)
+    ahead: deque[Future[Block]] = deque()
+    with ThreadPoolExecutor(_THREADS) as threads:
+        for text in texts:
+            ahead.append(threads.submit(parse, text, known_mark()))
+            if len(ahead) > _THREADS:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
 
 def parse_block(
     block: str, lines: int, header: Header, mark: str | None
 ) -> dict[int, Array] | None:
-    """Its columns by position; or None if it has comments, blank lines, or rows of
-    other lengths.
-    """
+    """Its columns by position; or None if it has comments, blank lines or uneven rows."""
     import pandas as pd
 
-    data, separator, width = (
-        block.encode(errors="surrogateescape"),
-        header.separator,
-        len(header.headings),
-    )
-    if b"#" in data or data.count(b'"') % 2 or mark == separator:
+    data = block.encode(errors="surrogateescape")
+    separator, width = header.separator, len(header.headings)
+    if b"#" in data or (b'"' in data and data.count(b'"') % 2) or mark == separator:
         return None
     rounds_correctly = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
     exact: Any = {} if rounds_correctly else {"float_precision": "round_trip"}
@@ -37,7 +62,7 @@ def parse_block(
             header=None,
             decimal=mark or ".",
             dtype=dict.fromkeys(labels, object) if labels and _has_leading_zero(data) else None,
-            skipinitialspace=True,
+            skipinitialspace=b" " in data,  # asking for it slows pandas by half
             skip_blank_lines=False,
             na_filter=False,
             low_memory=False,

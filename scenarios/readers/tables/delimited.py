@@ -21,7 +21,7 @@ from ....core.text import plural
 from ...scene import Options, Scene
 from ...text import open_text, without_nuls
 from ..rows import scene_from_rows
-from .blocks import parse_block
+from .blocks import parse_blocks
 from .columns import Reading
 from .gatherer import CHUNK, Gatherer
 from .header import Header, find_header, split
@@ -66,9 +66,8 @@ def read_delimited(file: IO[str], path: Path, options: Options, size: int | None
         )
         below = "".join(head.split("\n", header.line)[header.line :])
         blocks = (header.expanded(block) for block in itertools.chain([below], blocks))
-        for number, block in enumerate(blocks):
-            count = block.count("\n")
-            columns = parse_block(block, count, header, gathered.known_mark) if number else None
+        parsed = parse_blocks(blocks, header, lambda: gathered.known_mark)
+        for block, count, columns in parsed:
             if columns and gathered.add_parsed(np.arange(line + 1, line + count + 1), columns):
                 _refuse_total(
                     block[block.rfind("\n", 0, -1) + 1 :].split(header.separator),
@@ -76,7 +75,8 @@ def read_delimited(file: IO[str], path: Path, options: Options, size: int | None
                     line + count,
                 )
             else:
-                rest = blocks if block.count('"') % 2 else ()  # a cell may go on in the next block
+                goes_on = block.count('"') % 2  # a cell may go on in the next block
+                rest = (later.text for later in parsed) if goes_on else ()
                 text = itertools.chain.from_iterable(
                     map(io.StringIO, itertools.chain([block], rest))
                 )
@@ -90,6 +90,9 @@ def read_delimited(file: IO[str], path: Path, options: Options, size: int | None
 
 def _blocks(file: IO[str], path: Path, limited: bool) -> Iterator[str]:
     """Whole lines. A small first block settles the header and the decimal mark."""
+    # Once so much has been freed in one piece, glibc keeps what each block frees for the next.
+    # Otherwise half of the time goes on page faults.
+    np.empty(12 * _BLOCK_LETTERS, np.uint8)
     letters, total = _HEAD_LETTERS, 0
     while block := file.read(letters):
         block, letters = block + file.readline(_BLOCK_LETTERS), _BLOCK_LETTERS

@@ -30,9 +30,8 @@ class Gatherer:
         self._names = {"id": Names(), "layer": Names(blank="default")} | {
             role: Names() for role in FRAME_STAND_INS
         }
-        self._boxes: list[Array] = [np.empty((0, 2 * reading.dims))]
-        self._frames: list[Array] = [np.empty(0, np.int64)]
-        self._places: list[Array] = [np.empty(0, np.int32)]
+        # These grow in place, where joining a list of chunks would need the memory twice.
+        self._boxes, self._frames, self._places = bytearray(), bytearray(), bytearray()
         self._empty_frames: list[int] = []
         self._world: Array | None = None
         self._mark: str | None = "."
@@ -56,7 +55,7 @@ class Gatherer:
                 values[:, index] = to_numbers(columns[at], self._mark)
             for role, at in reading.labels.items():
                 if role == "frame":
-                    self._frames.append(to_whole_numbers(columns[at], self._mark))
+                    self._frames += to_whole_numbers(columns[at], self._mark).tobytes()
                 else:
                     self._names[role].add(columns[at])
             if reading.world and not self._total:
@@ -84,7 +83,7 @@ class Gatherer:
         for role, at in reading.labels.items():
             try:
                 if role == "frame":
-                    self._frames.append(columns[at].astype(np.int64))
+                    self._frames += columns[at].astype(np.int64).tobytes()
                 elif columns[at].dtype.kind == "f" and self._mark == ",":
                     self._names[role].add([repr(v).replace(".", ",") for v in columns[at].tolist()])
                 else:
@@ -104,8 +103,8 @@ class Gatherer:
             row, at = negative
             cause = f"the {role_of(self._headings[at])} is negative. Give 0 or more."
             raise self._blame(places[row], at, BadCell(row, cause))
-        self._boxes.append(self._reading.boxes(values))
-        self._places.append(places.astype(np.int32))
+        self._boxes += self._reading.boxes(values).tobytes()
+        self._places += places.astype(np.int32).tobytes()
 
     def _blame(self, place: int, at: int, error: BadCell) -> InputError:
         column = quote(self._headings[at].strip())
@@ -128,7 +127,8 @@ class Gatherer:
         return [place for place, _ in kept], [row for _, row in kept]
 
     def finish(self) -> Rows:
-        reading, boxes = self._reading, _drain(self._boxes)
+        reading = self._reading
+        boxes = np.frombuffer(self._boxes, np.float64).reshape(-1, 2 * reading.dims)
         note, top, bottom = reading.summary, boxes[:, 1], boxes[:, reading.dims + 1]
         rises = reading.y_may_rise and (top >= bottom).all() and (top > bottom).any()
         if rises:
@@ -139,8 +139,8 @@ class Gatherer:
             for n, names in self._names.items()
             if n in reading.labels and self._total
         }
-        frames = _drain(self._frames) if "frame" in reading.labels else None
-        places = _drain(self._places)
+        frames = np.frombuffer(self._frames, np.int64) if "frame" in reading.labels else None
+        places = np.frombuffer(self._places, np.int32)
         for role in set(FRAME_STAND_INS) & set(named):
             try:
                 frames = frame_numbers(*named[role], role == "time", self._mark)
@@ -163,14 +163,3 @@ class Gatherer:
 def _has_mark(cells: Sequence[str]) -> bool:
     together = "".join(cells)
     return "." in together or "," in together
-
-
-def _drain(chunks: list[Array]) -> Array:
-    """Concatenate, letting go of each chunk as it is copied."""
-    whole = np.empty((sum(map(len, chunks)), *chunks[0].shape[1:]), chunks[0].dtype)
-    end = len(whole)
-    while chunks:
-        chunk = chunks.pop()
-        whole[end - len(chunk) : end] = chunk
-        end -= len(chunk)
-    return whole
