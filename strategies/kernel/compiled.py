@@ -11,6 +11,7 @@ from ...core.limits import MAX_PAIRS, too_many_pairs
 from ...core.questions import not_updated
 from ..derived.answering import NO_LAYERS, NO_MASKS, Answering
 from .closest import Closest, scatter_boxes
+from .pair_buffers import PairBuffers
 from .slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
 from .vectors import WIDTH
 
@@ -36,6 +37,7 @@ class Compiled(Answering):
         self.layers, self.masks = NO_LAYERS, NO_MASKS
         self._most_found = 0
         self._few_found = np.empty((FEW_PAIRS, 2), np.int32)
+        self._buffers = PairBuffers()
         self._tally = np.zeros(2, np.int64)
 
     @abstractmethod
@@ -127,7 +129,8 @@ class Compiled(Answering):
             found, most = self._few_found, self._most_found
             few = 2 * most + 4 * self.n + WIDTH <= FEW_PAIRS
             if not few:
-                found = np.empty((min(2 * most + 4 * self.n, MAX_PAIRS) + FEW_PAIRS, 2), np.int32)
+                generous = min(2 * most + 4 * self.n, MAX_PAIRS) + FEW_PAIRS
+                found = self._buffers.take(min(most + most // 4 + FEW_PAIRS, generous), generous)
             tally[FOUND] = 0
             search(Sink(found, tally, mode, asking, self.layers, self.masks, None))
             if (count := tally.item(FOUND)) > MAX_PAIRS:

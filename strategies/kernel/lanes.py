@@ -169,3 +169,19 @@ def meeting(boxes: tuple[Vector, ...], box: Any) -> Vector:
 @inline
 def overlap(boxes: tuple[Vector, ...], box: Any) -> int:
     return bits_of(meeting(boxes, box))
+
+
+@instruction
+def prefetch(array: Any, at: Any) -> Any:
+    """Start to bring a value into the cache. One that lies outside the array does no harm."""
+
+    def emit(context: Any, builder: Any, data: Any, index: Any) -> None:
+        view = context.make_array(array)(context, builder, data)
+        value = builder.gep(view.data, [context.cast(builder, index, at, types.intp)])
+        address = builder.bitcast(value, ir.IntType(8).as_pointer())
+        to_read, into_all_caches, as_data = _INT32(0), _INT32(3), _INT32(1)
+        call_llvm(
+            builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, into_all_caches, as_data
+        )
+
+    return types.none, emit

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
-from ..kernel.lanes import gather_boxes, load, packed, put
+from ..kernel.lanes import gather_boxes, load, packed, prefetch, put
 from ..kernel.vectors import (
     WIDTH,
     Vector,
@@ -47,6 +47,8 @@ from .index import (
 STRIP_Y, STRIP_Z, WRAPPED = 24, 26, 28  # shifts
 ROW_BITS = (1 << STRIP_Y) - 1
 ROOM = 2 * MOST_STRIPS**2 * WIDTH + WIDTH  # for all the entries that sixteen boxes can make
+CACHED_BOXES = 20_000  # so many stay near the processor. With more, fetching one waits on memory
+FETCH_AHEAD = 3 * WIDTH  # slots
 
 
 class Scratch(NamedTuple):
@@ -222,11 +224,14 @@ def fetch_boxes(
     boxes: Array, layers: Array, index: Index, parts: tuple[int, int], share: Share
 ) -> None:
     """In a range of parts, turn the entry in each slot into a row, a box and a mark."""
-    slots = index.slots
+    slots, far = index.slots, len(boxes) > CACHED_BOXES
     for number in range(parts[0], parts[1]):
         grid = grid_of(index.parts[number])
         first, stop = slots_in_share(index.parts[number], share)
         for at in range(first, stop, WIDTH):
+            ahead = at + FETCH_AHEAD
+            for slot in range(ahead, ahead + WIDTH if far and ahead + WIDTH <= stop else 0):
+                prefetch(boxes, (slots.rows[unsigned(slot)] & ROW_BITS) * len(slots.columns))
             entries = load(slots.rows, at)
             put(slots.rows, at, entries & ROW_BITS)
             sides = gather_boxes(boxes, slots.rows, at, slots.columns)

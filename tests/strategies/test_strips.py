@@ -163,3 +163,16 @@ def test_auto_changes_its_mind_with_the_scene():
 def test_auto_spares_a_small_scene_the_overlaps_that_do_not_count():
     parked = squares(np.zeros((190, 2)), collides=[[False]])
     assert counters("auto", parked)["tests"] == 0
+
+
+def test_an_answers_memory_is_used_again_only_when_no_view_of_it_is_left():
+    strategy, crowd = create("strips"), Frame(np.tile([0.0, 0, 1, 1], (100, 1)))
+    strategy.update(crowd)
+    strategy.pairs()
+    assert strategy.pairs().ctypes.data == strategy.pairs().ctypes.data
+    views = [strategy.pairs()[10:, 1].T for _ in range(4)]
+    for number, view in enumerate(views):
+        view[:] = -number
+    for _ in range(4):
+        assert len(strategy.pairs()) == 4950
+    assert [set(view.tolist()) for view in views] == [{0}, {-1}, {-2}, {-3}]
