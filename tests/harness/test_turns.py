@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import ALL_PAIRS, lines_of
 
+from cbench.harness.run import runner
 from cbench.harness.workers.turns import play_in_turns
 
 LOGGING = """
@@ -43,6 +44,7 @@ class Mine:
 @pytest.mark.parametrize("mode", ["fork", "reuse"])
 def test_contestants_alternate_and_only_one_runs_at_a_time(cbench, write, monkeypatch, mode):
     monkeypatch.setenv("CBENCH_WORKERS", mode)
+    monkeypatch.setattr(runner, "_MOST_PASSES", 1)  # a next pass builds within the last turn
     write("mine.py", LOGGING)
     line = "--strategy mine.py:name=1,mine.py:name=2 --scenario uniform --n 60k --frames 6"
     assert cbench(f"compare {line} --repeats 1 --json").json["method"] == "turns"

@@ -169,7 +169,8 @@ def test_an_answers_memory_is_used_again_only_when_no_view_of_it_is_left():
     strategy, crowd = create("strips"), Frame(np.tile([0.0, 0, 1, 1], (100, 1)))
     strategy.update(crowd)
     strategy.pairs()
-    assert strategy.pairs().ctypes.data == strategy.pairs().ctypes.data
+    addresses = {strategy.pairs().ctypes.data for _ in range(4)}
+    assert len(addresses) == 1
     views = [strategy.pairs()[10:, 1].T for _ in range(4)]
     for number, view in enumerate(views):
         view[:] = -number
