@@ -223,3 +223,8 @@ def _as_collides(values: ArrayLike | None, top_layer: int) -> Array:
         a, b = np.argwhere(table != table.T)[0]
         raise InputError(f"collides[{a}, {b}] differs from collides[{b}, {a}]. Make it symmetric.")
     return np.ascontiguousarray(table, bool)
+
+
+def layers_matter(frame: Frame) -> bool:
+    """Whether any two layers do not collide."""
+    return 0 in frame.collides.tobytes()  # On so small a table, this is quicker than .all().

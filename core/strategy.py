@@ -160,3 +160,8 @@ class Strategy(ABC):
 
 
 Make = Callable[[], Strategy]
+
+
+# The built-in strategies share these declarations.
+EXACT = Capabilities(dims=(2, 3), layers=True, raycast=True, nearest=True, within=True)
+THREADS = Parameter("threads", int, 1, "threads to use", low=1, high=64, tries=())

@@ -18,10 +18,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, Strategy
-from ..core.frame import unchecked_frame
+from ..core.frame import layers_matter, unchecked_frame
 from ..core.questions import not_updated
+from ..core.strategy import EXACT, THREADS
 from .brute import Brute
-from .kernel.compiled import EXACT, THREADS, layers_matter
 from .kernel.jit import Array, kernel
 from .sleeping.strategy import Sleeping
 from .standby.exercise import Need

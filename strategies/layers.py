@@ -18,14 +18,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, Parameter, Strategy
-from ..core.frame import Array, unchecked_frame
+from ..core.frame import Array, layers_matter, unchecked_frame
 from ..core.questions import as_points, as_radii, not_updated
 from ..core.strategy import Make
 from .brute import Brute
-from .derived.answering import Answering
+from .kernel.answering import Answering
 from .kernel.answers import JoinedPairs, to_frame_rows
 from .kernel.closest import Closest
-from .kernel.compiled import Compiled, layers_matter
+from .kernel.compiled import Compiled
 from .kernel.jit import kernel
 
 _ONE_LAYER = np.ones((1, 1), bool)

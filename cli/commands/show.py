@@ -61,7 +61,7 @@ def show(
     """
     from ...harness.commands import show as showing
     from ...harness.run.plan import TIMEOUTS, make_source, workload_for
-    from ...harness.verify.explain import check_command
+    from ...harness.run.wrong_answers import check_command
     from ...results.export.terminal import say
     from ...results.figures.snapshot import picture
     from ...results.store.folder import new_folder, remove_if_empty, write_whole

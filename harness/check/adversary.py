@@ -14,9 +14,9 @@ from numpy.random import Generator
 
 from ...core import Capabilities, Frame
 from ...core.frame import Array
+from ..workers.case import Case
 from ..workloads import WORKLOADS
 from ..workloads.step import Arrays, Step, replaced
-from .case import Case
 
 _SCREENS = (
     (800, 600),

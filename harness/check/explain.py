@@ -5,10 +5,10 @@ import numpy as np
 from ...core.branchless import only_if
 from ...core.frame import Array
 from ...results.store.counterexample import Counterexample
-from ..verify.explain import touching_only
+from ..run.wrong_answers import touching_only
+from ..workers.case import Case, Failure
 from ..workloads.pairs import Pairs
 from ..workloads.workload import Workload
-from .case import Case, Failure
 
 
 def what_happened(spec: str, case: Case, failure: Failure) -> str:

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array
+from ..workers.case import Case
 from ..workloads.step import Step
-from .case import Case
 
 COUNTS = (300, 1100, 4200, 10_100, 17_000, 33_000, 70_000)  # each is just past a likely limit
 LENGTHS = (300, 1100, 4200)

@@ -15,10 +15,10 @@ from ...results.store.counterexample import Verdict
 from ...strategies.foreign.declarations import how_to_declare
 from ...strategies.registry import name_of
 from ...strategies.spec import EXEC
+from ..workers.case import Case, Failure, Played, all_boxes, most_objects
 from ..workloads import WORKLOADS
 from . import large, near_misses
 from .adversary import Adversary
-from .case import Case, Failure, Played, all_boxes, most_objects
 from .tester import Tester
 
 MOST_CASES, FEWEST_CASES = 3000, 60

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array, first_bad_box
+from ..workers.case import Case, within
 from ..workloads.step import Step, replaced
-from .case import Case, within
 
 # The size of a box, and where it is.
 ORDINARY = [(10, 100), (1, 0), (1, -1), (16, 512), (10, 10_000), (0.01, 1), (1e-6, 0), (1e-20, 0)]

@@ -18,17 +18,17 @@ from ...results.store.counterexample import Verdict
 from ...results.store.folder import new_folder, remove_if_empty
 from ...results.store.records import Replay, Source
 from ...strategies.foreign.declarations import how_to_declare
-from ..run.frame_store import FrameStore
 from ..run.machine import default_max_memory
 from ..run.prepare import open_source, prepare
 from ..workers.call import JobFailed
+from ..workers.case import most_objects
 from ..workers.jobs import LoadReference, TakeSample, Wrong
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
+from ..workloads.frame_store import FrameStore
 from ..workloads.pairs import Pairs
 from ..workloads.step import Step, copied
 from ..workloads.workload import Workload
-from .case import most_objects
 from .explain import exported, what_happened
 from .made_up import LARGE_SECONDS, Found, MadeUpSearch
 from .shrink import FEW, Shrinker

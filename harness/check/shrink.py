@@ -11,8 +11,8 @@ from ...core.branchless import only_if
 from ...core.frame import Array, first_bad_box
 from ...core.progress import watcher
 from ...core.text import plural
+from ..workers.case import Case, Failure, all_boxes, all_ids, mapped, with_objects, within
 from ..workloads.step import Step, coordinates_of, replaced, with_rows
-from .case import Case, Failure, all_boxes, all_ids, mapped, with_objects, within
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
 FEW = 100  # boxes or frames. More than this are not taken away or rounded one by one

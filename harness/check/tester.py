@@ -3,6 +3,7 @@
 from ...core import Capabilities
 from ..run.machine import default_max_memory
 from ..workers.call import JobFailed
+from ..workers.case import Case, Failure, Played
 from ..workers.jobs import PlayCase
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
@@ -10,7 +11,6 @@ from ..workloads import WORKLOADS
 from ..workloads.mix import Mix
 from ..workloads.pairs import Pairs
 from ..workloads.workload import Workload
-from .case import Case, Failure, Played
 
 PATIENCE_SECONDS = 3.0  # for one frame of a made-up case
 SECOND_CHANCE = 5  # times that, before it is called a hang

@@ -12,8 +12,7 @@ from ...core.branchless import only_if
 from ...core.frame import Array, Frame, first_bad_box
 from ...core.text import plural
 from ...strategies.foreign.declarations import how_to_declare
-from ..workloads.step import Step, replaced, with_rows
-from .case import (
+from ..workers.case import (
     Case,
     Failure,
     Played,
@@ -25,6 +24,7 @@ from .case import (
     with_objects,
     within,
 )
+from ..workloads.step import Step, replaced, with_rows
 from .shrink import FEW
 from .threshold import round_number_between
 

@@ -13,15 +13,15 @@ from ...core.frame import Array, unchecked_frame
 from ...core.text import spreadsheet_safe
 from ...results.store.records import Source
 from ...scenarios.scene import Scene
-from ..run.frame_store import FrameStore
 from ..run.machine import default_max_memory
 from ..run.prepare import open_source, prepare
+from ..run.wrong_answers import explain_wrong
 from ..verify.compare import to_pairs
-from ..verify.explain import explain_wrong
 from ..workers.call import JobFailed
 from ..workers.jobs import StoreAnswers, WarmUp
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
+from ..workloads.frame_store import FrameStore
 from ..workloads.pairs import Pairs
 
 _ROWS_PER_WRITE = 100_000

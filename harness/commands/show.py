@@ -15,12 +15,12 @@ from ...results.store.records import Source
 from ...results.store.snapshots import Snapshot, View
 from ...scenarios.scaling import crowding
 from ...scenarios.scene import Scene, drawn_y_down
-from ..run.frame_store import FrameStore, store_steps
 from ..run.machine import default_max_memory
 from ..run.prepare import open_source
 from ..workers.call import JobFailed
 from ..workers.jobs import Observe
 from ..workers.pool import Workers
+from ..workloads.frame_store import FrameStore, store_steps
 from ..workloads.step import copied
 from ..workloads.workload import Workload
 

@@ -1,1 +1,1 @@
-"""One run, from its settings to its stored samples: plan, prepare, schedule, runner."""
+"""One run, from its settings to its stored samples, on this machine or on a cluster."""

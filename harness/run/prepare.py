@@ -13,9 +13,9 @@ from ...results.store.records import SceneRecord, Settings, Source
 from ...scenarios.scene import Options, Scene
 from ...scenarios.source import open_scene
 from ..workers.pool import Workers
+from ..workloads.frame_store import store_steps
 from ..workloads.step import Step
 from ..workloads.workload import Workload
-from .frame_store import store_steps
 
 _SPARE_DISK = 20_000_000  # bytes, for the results
 

@@ -88,7 +88,7 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
             _check_same_machine(run, machine.identity(), folder)
             run.machines.setdefault(machine.host, machine)
         else:
-            from ..workers.cluster import connect
+            from .cluster import connect
 
             connect(settings.scheduler).close()  # better to fail now than after preparing
         prepared = prepare(scenes, choose_workload(settings.workload), folder.scratch(), workers)
@@ -105,7 +105,7 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
         if settings.scheduler is None:
             _take_samples(state, workers, machine.host)
         else:
-            from ..workers.cluster import take_samples
+            from .cluster import take_samples
 
             take_samples(state)
         run.complete = True

@@ -9,7 +9,6 @@ from ...core.shell import command_line
 from ...results.store.folder import RunFolder
 from ...results.store.records import Replay, Run, Sample, Settings
 from ...strategies.foreign.declarations import how_to_declare
-from ..verify.explain import check_command, explain_wrong
 from ..workers.call import JobFailed
 from ..workers.jobs import Wrong
 from ..workers.pool import Workers
@@ -17,6 +16,7 @@ from ..workers.turns import MOST_ALIVE
 from ..workloads import choose_workload
 from .prepare import Prepared
 from .schedule import Heat, Schedule
+from .wrong_answers import check_command, explain_wrong
 
 
 class RunState:

@@ -5,7 +5,7 @@ import numpy as np
 from ...core.branchless import only_if
 from ...results.store.records import Thumbnail
 from ...scenarios.scene import drawn_y_down
-from .frame_store import FrameStore
+from ..workloads.frame_store import FrameStore
 from .prepare import Prepared
 
 MOST_BOXES = 3000

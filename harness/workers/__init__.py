@@ -1,1 +1,1 @@
-"""The processes that strategies run in, on this machine or on a cluster."""
+"""The processes that strategies run in, and the jobs that they are given."""

@@ -7,9 +7,9 @@ from typing import Generic, TypeVar
 from ...core import Capabilities, Parameter
 from ...results.store.records import Replay
 from ...results.store.snapshots import View
-from ..check.case import Case, Played
 from ..workloads.step import Step
 from ..workloads.workload import Difference, Workload
+from .case import Case, Played
 
 Result = TypeVar("Result")
 

@@ -17,7 +17,7 @@ from ...core import InputError
 from ...core.progress import watcher
 from ...results.store.records import Replay
 from ...strategies.registry import PEERS, is_builtin, name_of
-from ..run.frame_store import FrameStore
+from ..workloads.frame_store import FrameStore
 from ..workloads.workload import Workload
 from .call import Call, JobFailed
 from .client import Connection, Fork, Interpreter

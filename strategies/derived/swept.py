@@ -8,13 +8,12 @@ overlap holds from some time on or up to some time, and all must hold at once.
 import numpy as np
 
 from ...core import Frame, Strategy
-from ...core.frame import unchecked_frame
-from ..foreign.adapter import keep_overlapping
-from ..kernel.compiled import layers_matter
+from ...core.frame import layers_matter, unchecked_frame
+from ..kernel.answering import Answering
+from ..kernel.box_test import keep_overlapping
 from ..kernel.ids import NEW, previous_rows, same_ids
 from ..kernel.jit import Array, kernel, unsigned, unsigned32
 from ..kernel.slots import Slots, box_of_row, make_slots
-from .answering import Answering
 
 _NONE_NEW = np.empty(0, bool)
 

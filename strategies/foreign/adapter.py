@@ -18,30 +18,14 @@ from numpy.typing import ArrayLike
 from ...core import Capabilities, Frame, InputError
 from ...core.branchless import only_if
 from ...core.errors import BadAnswer, StrategyWarning, quote
-from ...core.frame import Array
+from ...core.frame import Array, layers_matter
 from ...core.questions import CALLS, as_points, as_radii, not_updated
-from ..derived.answering import Answering
-from ..derived.probing import offer_hits
+from ..kernel.answering import Answering
+from ..kernel.box_test import keep_overlapping
 from ..kernel.closest import Closest
-from ..kernel.compiled import layers_matter
-from ..kernel.jit import kernel
+from ..kernel.probing import offer_hits
 
 _FORM = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
-
-
-@kernel
-def keep_overlapping(found: Array, asking: Array, boxes: Array, same: bool) -> int:
-    """Move the candidates that really overlap to the front, and count them."""
-    dims, kept = boxes.shape[1] // 2, 0
-    for index in range(len(found)):
-        a, b = found[index, 0], found[index, 1]
-        overlap = not (same and a == b)
-        for axis in range(dims):
-            overlap &= asking[a, axis] <= boxes[b, dims + axis]
-            overlap &= boxes[b, axis] <= asking[a, dims + axis]
-        found[kept, 0], found[kept, 1] = a, b
-        kept += overlap
-    return kept
 
 
 class Adapter(Answering):

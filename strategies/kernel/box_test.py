@@ -11,6 +11,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from .jit import Array, kernel
 from .lanes import address_in
 
 LANES = 8
@@ -47,3 +48,18 @@ def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> An
 
 
 overlap_bits: Any = intrinsic(_overlap_bits)
+
+
+@kernel
+def keep_overlapping(found: Array, asking: Array, boxes: Array, same: bool) -> int:
+    """Move the candidates that really overlap to the front, and count them."""
+    dims, kept = boxes.shape[1] // 2, 0
+    for index in range(len(found)):
+        a, b = found[index, 0], found[index, 1]
+        overlap = not (same and a == b)
+        for axis in range(dims):
+            overlap &= asking[a, axis] <= boxes[b, dims + axis]
+            overlap &= boxes[b, axis] <= asking[a, dims + axis]
+        found[kept, 0], found[kept, 1] = a, b
+        kept += overlap
+    return kept

@@ -5,24 +5,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core import Capabilities, Frame, Parameter
-from ...core.frame import Array
+from ...core import Frame
+from ...core.frame import Array, layers_matter
 from ...core.limits import MAX_PAIRS, too_many_pairs
 from ...core.questions import not_updated
-from ..derived.answering import NO_LAYERS, NO_MASKS, Answering
+from ...core.strategy import EXACT
+from .answering import NO_LAYERS, NO_MASKS, Answering
 from .closest import Closest, scatter_boxes
 from .pair_buffers import PairBuffers
 from .slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
 from .vectors import WIDTH
 
-EXACT = Capabilities(dims=(2, 3), layers=True, raycast=True, nearest=True, within=True)
-THREADS = Parameter("threads", int, 1, "threads to use", low=1, high=64, tries=())
 FEW_PAIRS = 256
 _BITS = np.int64(1) << np.arange(64, dtype=np.int64)
-
-
-def layers_matter(frame: Frame) -> bool:
-    return 0 in frame.collides.tobytes()  # quicker than .all() on so small a table
 
 
 class Compiled(Answering):

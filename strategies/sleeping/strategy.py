@@ -18,8 +18,8 @@ from ...core.branchless import only_if
 from ...core.frame import unchecked_frame
 from ...core.limits import MAX_PAIRS, too_many_pairs
 from ...core.questions import not_updated
-from ..derived.answering import Answering
-from ..kernel.compiled import EXACT, THREADS
+from ...core.strategy import EXACT, THREADS
+from ..kernel.answering import Answering
 from ..kernel.jit import Array, kernel, unsigned, unsigned32
 from ..strips.strategy import Strips
 from .snapshot import NOWHERE, Snapshot

@@ -28,8 +28,9 @@ from functools import partial
 import numpy as np
 
 from ...core import Frame, Parameter
+from ...core.strategy import THREADS
 from ..kernel.cells import cell_boxes
-from ..kernel.compiled import THREADS, Compiled
+from ..kernel.compiled import Compiled
 from ..kernel.jit import Array
 from ..kernel.slots import FOUND, Sink, Slots
 from ..kernel.vectors import WIDTH

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from helpers import ALL_PAIRS, CBENCH, lines_of, wait_until
 
-from cbench.harness.workers import cluster_node
+from cbench.harness.run import cluster_node
 from cbench.harness.workers.watchdog import kill_tree
 
 distributed = pytest.importorskip("distributed")

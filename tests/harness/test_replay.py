@@ -9,12 +9,12 @@ import pytest
 from helpers import naive_pairs, stored_run
 
 from cbench.core import Capabilities, Strategy
-from cbench.harness.run.frame_store import FrameStore, store_steps
 from cbench.harness.run.schedule import Schedule
 from cbench.harness.verify.compare import find_mismatch, to_keys
 from cbench.harness.workers.child.handlers import handle
 from cbench.harness.workers.child.replay import Replayer
 from cbench.harness.workers.jobs import Solve
+from cbench.harness.workloads.frame_store import FrameStore, store_steps
 from cbench.harness.workloads.pairs import Pairs
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene

@@ -2,6 +2,8 @@
 
 import ast
 import graphlib
+import subprocess
+import sys
 from importlib.util import resolve_name
 
 import pytest
@@ -16,7 +18,17 @@ MAY_IMPORT = {
     "strategies": "core",
     "core": "",
 }
-RESULTS_ORDER = ["store", "analysis", "tables", "figures", "export"]
+# A folder may import only those of its neighbours that are listed before it.
+SUB_FOLDERS = {
+    "cli": "commands",
+    "game": "freezing",
+    "harness": "verify workloads workers run check advice commands",
+    "harness.workers": "child",
+    "results": "store analysis tables figures export",
+    "scenarios": "generator readers",
+    "scenarios.readers": "tables tiled",
+    "strategies": "kernel derived foreign peers bvh quadtree standby strips sleeping",
+}
 PATHS = [p for top in MAY_IMPORT for p in (ROOT / top).rglob("*.py") if "starters" not in p.parts]
 NAMED_TUPLES_AND_NUMBA = {"_replace", "_make", "_asdict", "_fields", "_getvalue", "_exit"}
 
@@ -44,15 +56,38 @@ IMPORTS = {name: imports_of(name) for name in MODULES}
 
 def test_imports_run_downward():
     for name, imported in IMPORTS.items():
-        top, *below = name.split(".")[1:]
+        top = name.split(".")[1]
         for other in imported:
-            other_top, *other_below = other.split(".")[1:]
-            assert other_top in (top, *MAY_IMPORT[top].split()), (name, other)
-            if top == other_top == "results" and below:
-                assert RESULTS_ORDER.index(other_below[0]) <= RESULTS_ORDER.index(below[0]), (
-                    name,
-                    other,
-                )
+            assert other.split(".")[1] in (top, *MAY_IMPORT[top].split()), (name, other)
+
+
+def test_every_sub_folder_has_a_place_in_the_order():
+    for path in PATHS:
+        *above, folder = path.parent.relative_to(ROOT).parts
+        if above:
+            assert folder in SUB_FOLDERS.get(".".join(above), "").split(), path
+
+
+@pytest.mark.parametrize("parent", SUB_FOLDERS)
+def test_imports_run_one_way_between_sub_folders(parent):
+    places = {}
+    for place, folder in enumerate(SUB_FOLDERS[parent].split()):
+        for name in MODULES:
+            if f"{name}.".startswith(f"cbench.{parent}.{folder}."):
+                places[name] = place
+    for name, place in places.items():
+        for other in IMPORTS[name] & places.keys():
+            assert places[other] <= place, (name, other)
+
+
+def test_what_strategies_declare_loads_no_numba():
+    code = (
+        "import sys, cbench.strategies\n"
+        "from cbench.core.frame import layers_matter\n"
+        "from cbench.core.strategy import EXACT, THREADS\n"
+        "assert 'numba' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-P", "-c", code], check=True)
 
 
 def test_there_is_no_circle():

@@ -17,7 +17,7 @@ from ....results.store.records import Replay
 from ....strategies.factory import factory
 from ....strategies.foreign.files import source_files
 from ....strategies.registry import PEERS, name_of
-from ...run.frame_store import FrameStore
+from ...workloads.frame_store import FrameStore
 from ...workloads.workload import Answer, Wanted
 from ..jobs import (
     Declared,

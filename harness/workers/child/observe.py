@@ -9,7 +9,7 @@ from ....core import Strategy
 from ....core.frame import Array, Frame, as_boxes
 from ....results.store.snapshots import View
 from ....strategies.factory import factory
-from ...run.frame_store import FrameStore
+from ...workloads.frame_store import FrameStore
 from ...workloads.step import Step, copied
 from ...workloads.workload import Answer, Wanted
 from ..jobs import Observe

@@ -19,7 +19,7 @@ from ....core.memory import PeakMeter
 from ....core.strategy import Make, Strategy
 from ....core.text import plural
 from ....results.store.records import Replay
-from ...run.frame_store import FrameStore
+from ...workloads.frame_store import FrameStore
 from ...workloads.step import Step
 from ...workloads.workload import Answer, Player, Wanted, Workload
 from ..jobs import Wrong

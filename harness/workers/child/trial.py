@@ -21,9 +21,9 @@ from ....core.frame import unchecked_frame
 from ....strategies.factory import factory
 from ....strategies.registry import innermost, name_of
 from ....strategies.spec import EXEC
-from ...check.case import Case, Failure, Played
 from ...workloads.step import copied
 from ...workloads.workload import Answer, Player, Wanted, Workload
+from ..case import Case, Failure, Played
 from ..jobs import PlayCase
 from ..messages import Patience, Tell
 from .tracebacks import own_traceback, summary_of

@@ -13,7 +13,7 @@ from numba.core import event
 from ....core.errors import BadAnswer
 from ....core.strategy import Make
 from ....strategies.standby.exercise import warm_up_frames
-from ...run.frame_store import FrameStore
+from ...workloads.frame_store import FrameStore
 from ...workloads.step import Step
 from ...workloads.workload import Workload
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from ...results.store.records import Machine, Replay
 from ...strategies.registry import libraries_of
-from ..run.machine import default_max_memory, this_machine
+from ..workers.jobs import TakeSample, Wrong
+from ..workers.pool import Workers, worker_mode
 from ..workloads.workload import Workload
-from .jobs import TakeSample, Wrong
-from .pool import Workers, worker_mode
+from .machine import default_max_memory, this_machine
 
 LEASE_SECONDS = 600  # a run that has not been heard from for so long was killed
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from ...core.frame import Array
-from ..workloads.step import Arrays, Step, arrays_of, copied, step_of, with_rows
-from ..workloads.workload import Answer
+from .step import Arrays, Step, arrays_of, copied, step_of, with_rows
+from .workload import Answer
 
 _SAMPLE_ROWS, _SAMPLE_FRAMES, _TINY_FRAMES = 256, 3, 16
 _ABSENT = -1

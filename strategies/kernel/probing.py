@@ -12,9 +12,9 @@ import numpy as np
 
 from ...core import LimitError
 from ...core.branchless import only_if
-from ..kernel.closest import Closest, crossing, distance, enclose, key_of, worst
-from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
-from ..kernel.slots import Box, Slots, box_of_row, make_slots
+from .closest import Closest, crossing, distance, enclose, key_of, worst
+from .jit import Array, inline, kernel, unsigned, unsigned32
+from .slots import Box, Slots, box_of_row, make_slots
 
 Ask = Callable[[Array, Array | None], Array]  # probes and their layers, to hits
 _SAMPLES = 128

@@ -21,9 +21,9 @@ from ...core import InputError
 from ...core.progress import watcher
 from ...results.store.records import Machine
 from ...strategies.foreign.files import relocated
-from ..run.schedule import Heat
-from ..run.state import RunState
 from . import cluster_node
+from .schedule import Heat
+from .state import RunState
 
 _CHUNK_BYTES = 1 << 25
 _WAIT_FOR_WORKERS = 60  # seconds

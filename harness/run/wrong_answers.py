@@ -8,8 +8,8 @@ from ...core.shell import command_line
 from ...results.store.records import Source
 from ...scenarios.scene import Scene
 from ...strategies.foreign.declarations import how_to_declare
-from ..run.frame_store import FrameStore
 from ..workers.jobs import Wrong
+from ..workloads.frame_store import FrameStore
 from ..workloads.workload import Workload
 
 

@@ -17,9 +17,9 @@ from ...core.questions import (
     not_updated,
     probe_layers,
 )
-from ..kernel.closest import Closest
-from ..kernel.jit import Array
 from . import probing
+from .closest import Closest
+from .jit import Array
 
 NO_LAYERS, NO_MASKS = np.empty(0, np.uint8), np.empty(0, np.int64)
 
