@@ -10,7 +10,6 @@ from typing import Any
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from ..core.branchless import only_if
 from ..core.progress import Watcher, watching
 from ..core.text import one_line
 from ..results.export.terminal import console_for, say, write_plain
@@ -33,7 +32,8 @@ class _Display(Watcher):
     def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
         if not sys.stderr.isatty():
             entry, self._depth = (label, time.monotonic()), self._depth + 1
-            self._unmentioned += only_if(self._depth == 1, [entry])
+            if self._depth == 1:
+                self._unmentioned.append(entry)
             try:
                 yield lambda steps: self.tick()
             finally:

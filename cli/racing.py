@@ -72,9 +72,10 @@ def present(folder: Path, as_json: bool) -> None:
     else:
         for table in tables_of(outcome):
             terminal.show(table)
-        for heading, lines in verdict_of(outcome) if len(outcome.rows) > 1 else ():
-            terminal.say(heading, "good")
-            terminal.say("".join(f"  {line}\n" for line in lines))
+        if len(outcome.rows) > 1:
+            for heading, lines in verdict_of(outcome):
+                terminal.say(heading, "good")
+                terminal.say("".join(f"  {line}\n" for line in lines))
     for tone, text in remarks(outcome.rows):
         terminal.say(text, tone, sys.stderr if as_json else sys.stdout)
     warn_all(outcome.strategy_warnings + outcome.cautions)

@@ -23,7 +23,8 @@ broadphase = create("auto")
 
 pygame.init()
 screen, clock = pygame.display.set_mode(SCREEN.tolist()), pygame.time.Clock()
-for _ in range(int(sys.argv[1])) if sys.argv[1:] else itertools.count():
+frames = range(int(sys.argv[1])) if sys.argv[1:] else itertools.count()
+for _ in frames:
     if any(event.type == pygame.QUIT for event in pygame.event.get()):
         break
     corner += velocity

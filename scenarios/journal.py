@@ -44,7 +44,8 @@ def _records(path: Path) -> Iterator[tuple[int, int, int, int, dict[str, Any]]]:
         if (first := file.readline(40)) not in (FIRST_LINE, b"%s1\n" % _MAGIC):
             remedy = "Upgrade cbench" if first.startswith(_MAGIC) else "Record it again"
             raise InputError(f"{path}: not a recording that this cbench can read. {remedy}.")
-        checked, size = _CHECKSUMS.size * (first == FIRST_LINE), path.stat().st_size
+        checked = _CHECKSUMS.size if first == FIRST_LINE else 0  # Version 1 has no checksums.
+        size = path.stat().st_size
         while len(start := file.read(checked + _HEADER.size)) == checked + _HEADER.size:
             length, n, sides, itemsize = _HEADER.unpack(header := start[checked:])
             sums = _CHECKSUMS.unpack_from(start) if checked else None

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..core import InputError
-from ..core.branchless import only_if
 from ..core.frame import Array
 from ..core.limits import MAX_LAYERS
 from ..core.text import folded
@@ -52,9 +51,9 @@ class RecordedLayers:
         key = given.group, given.categories, given.mask
         if key not in self._filters:
             if len(self._names) < MAX_LAYERS:
-                name = f"categories={key[1]:#x} mask={key[2]:#x}" + only_if(
-                    key[0], f" group={key[0]}"
-                )
+                name = f"categories={key[1]:#x} mask={key[2]:#x}"
+                if key[0]:
+                    name += f" group={key[0]}"
                 self._filters[key], self._table = self.number(name), None
             else:
                 key = self._overflow()

@@ -223,6 +223,11 @@ def _members(thing: Any) -> list[Any]:
     if items and isinstance(items[0], Real):  # one box
         return [items]
     if any(hasattr(item, "sprites") for item in items):
-        parts = (part for item in items for part in (item if hasattr(item, "sprites") else [item]))
+        parts = []
+        for item in items:
+            if hasattr(item, "sprites"):
+                parts.extend(item)
+            else:
+                parts.append(item)
         return list({id(part): part for part in parts}.values())
     return items

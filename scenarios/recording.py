@@ -14,7 +14,6 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ..core import Frame, InputError, LimitError
-from ..core.branchless import only_if
 from ..core.frame import Array, first_bad_box
 from ..core.limits import MAX_LAYERS, MAX_UNPACKED_BYTES, check_frames, check_objects
 from ..core.progress import watcher
@@ -143,9 +142,10 @@ def numbered_layers(path: Path) -> tuple[str, ...]:
     with open_archive(path) as streams:
         layers = streams["layers"]
         step = max((1 << 20) // max(math.prod(layers.shape[1:]), 1), 1)
-        for start in range(0, only_if(layers.dtype.kind in "fiub", layers.shape[0]), step):
-            part = layers.read(min(step, layers.shape[0] - start))
-            top = max(top, int(part[(part >= 0) & (part < MAX_LAYERS)].max(initial=0)))
+        if layers.dtype.kind in "fiub":
+            for start in range(0, layers.shape[0], step):
+                part = layers.read(min(step, layers.shape[0] - start))
+                top = max(top, int(part[(part >= 0) & (part < MAX_LAYERS)].max(initial=0)))
     return tuple(map(str, range(top + 1)))
 
 

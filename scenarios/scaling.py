@@ -84,7 +84,8 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
         raise InputError(f"{source} holds no objects, so there is nothing to scale. Leave --n out.")
     dims, (bounds, all_ids) = scene.dims, survey(scene)
     whole, rest = divmod(n, scene.n)
-    copies, span = whole + bool(rest), bounds[dims:] - bounds[:dims]
+    copies = whole + 1 if rest else whole
+    span = bounds[dims:] - bounds[:dims]
     shape = np.ones(dims, int)
     while shape.prod() < copies:  # keep the proportions, so that a corridor stays a corridor
         axis = 0 if span.max() > 8 * np.sort(span)[-2] else None

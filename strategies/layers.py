@@ -71,7 +71,7 @@ class Layers(Answering):
         zeros = np.zeros(len(frame), np.uint8)
         world = None if frame.world is None else frame.world.copy()
         self._collides = frame.collides.copy()
-        self.forget_boxes(frame.dims, layers_matter(frame) * known)
+        self.forget_boxes(frame.dims, known if layers_matter(frame) else 0)
         self._lists, self._built = {}, set()
         edges = start.tolist()
         for layer in range(known):
@@ -177,8 +177,9 @@ class Layers(Answering):
                 met.append(
                     asked[inner.candidates(own) if a == b else inner.asked_by(smaller.boxes[own])]
                 )
-            for own in np.flatnonzero(asked == row).tolist() if a != b else ():
-                met.append(asking[inner.askers_of(own, smaller.boxes)])
+            if a != b:
+                for own in np.flatnonzero(asked == row).tolist():
+                    met.append(asking[inner.askers_of(own, smaller.boxes)])
         return np.unique(np.concatenate(met))
 
     @property

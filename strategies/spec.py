@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core import InputError, Parameter
-from ..core.branchless import only_if
 from ..core.errors import quote, suggest
 
 EXEC = "exec:"
@@ -31,8 +30,11 @@ class Spec:
         return self.name.lower().endswith(".py")
 
     def __str__(self) -> str:
-        head = self.name + only_if(self.revision, f"@{self.revision}")
-        head += only_if(self.member, f"::{self.member}")
+        head = self.name
+        if self.revision:
+            head += f"@{self.revision}"
+        if self.member:
+            head += f"::{self.member}"
         items = [
             f"{key}=({value})" if re.search("[,:]", value) else f"{key}={value}"
             for key, value in self.settings.items()
@@ -91,7 +93,10 @@ def _split(text: str) -> list[str]:
     """Split at the commas that no parentheses enclose."""
     items, depth, start = [], 0, 0
     for index, letter in enumerate(text):
-        depth += (letter == "(") - (letter == ")")
+        if letter == "(":
+            depth += 1
+        elif letter == ")":
+            depth -= 1
         if not 0 <= depth <= _MAX_NESTING:
             break
         if letter == "," and depth == 0:

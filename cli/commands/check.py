@@ -101,6 +101,7 @@ def check(
         say(f"Picture: {example.png}\nScene:   {example.csv}")
         if example.replay:
             say(f"Replay:  {example.replay}")
-    for note in () if as_json else verdict.notes:
-        say(f"Note: {note}", "warning")
+    if not as_json:
+        for note in verdict.notes:
+            say(f"Note: {note}", "warning")
     sys.exit(0 if verdict.ok else 1)

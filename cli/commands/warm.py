@@ -23,8 +23,9 @@ def warm(strategy: list[str], dims: int, dtype: str | None) -> None:
     from ...results.export.terminal import say
     from ..display import progress
 
+    precisions = [dtype] if dtype else ["float64", "float32"]
     for spec in strategy or ["auto"]:
-        for precision in [dtype] if dtype else ["float64", "float32"]:
+        for precision in precisions:
             label, shown = f"{spec}, {dims}D {precision}", [0.0]
             with progress(), watcher().task(f"Compiling {label}", 1) as advance:
 

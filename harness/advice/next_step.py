@@ -5,7 +5,6 @@ import keyword
 import numpy as np
 
 from ...core import Frame
-from ...core.branchless import only_if
 from ..workloads.workload import Workload
 
 _MOST_LAYERS = 8  # more would not fit in a line to paste
@@ -22,8 +21,10 @@ def python_lines(
         layers, known = f"{{{', '.join(each)}}}", len(layer_names)
         couples = np.argwhere(np.triu(frame.collides[:known, :known]))
         collide = [(layer_names[a], layer_names[b]) for a, b in couples]
-        arguments[:0] = only_if(not frame.collides.all(), [f"collide={collide!r}"])
-    arguments += only_if(any(part.sweeps for part in workload.parts), ["swept=True"])
+        if not frame.collides.all():
+            arguments.insert(0, f"collide={collide!r}")
+    if any(part.sweeps for part in workload.parts):
+        arguments.append("swept=True")
     return [
         "from cbench.game import Space",
         f"space = Space({layers}, {', '.join(arguments)})  # once",

@@ -27,7 +27,7 @@ class Space:
         """Every combination; or, if too many, those of the first two and the rest singly."""
         axes = {name: _thinned(values) if coarse else values for name, values in self.axes.items()}
         whole = math.prod(map(len, axes.values())) <= (16 if coarse else MOST_CONFIGURATIONS)
-        names = list(axes)[: len(axes) if whole else 2]
+        names = list(axes) if whole else list(axes)[:2]
         combinations = itertools.product(*(axes[name] for name in names))
         points = [dict(zip(names, values, strict=True)) for values in combinations]
         points += [{name: value} for name in axes if name not in names for value in axes[name]]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...core.branchless import only_if
 from ...core.frame import Array
 from ...results.store.counterexample import Counterexample
 from ..run.wrong_answers import touching_only
@@ -12,15 +11,16 @@ from ..workloads.workload import Workload
 
 
 def what_happened(spec: str, case: Case, failure: Failure) -> str:
-    where = only_if(len(case) > 1 and failure.frame is not None, f" in frame {failure.frame}")
+    where = f" in frame {failure.frame}" if len(case) > 1 and failure.frame is not None else ""
     who = (failure.workload or Workload).subject
     if failure.workload and failure.difference:
         words = failure.workload.describe(failure.difference, case[failure.frame or 0], None)
-        return f"{who} {words.full}{where}." + only_if(
-            failure.only_touching, f" It {touching_only(spec)}"
-        )
+        text = f"{who} {words.full}{where}."
+        if failure.only_touching:
+            text += f" It {touching_only(spec)}"
+        return text
     verb = {"crash": "crashed", "hang": "hung", "invalid": "gave no valid answer"}[failure.kind]
-    slow = only_if(failure.kind == "hang", ". If it is only slow, raise --timeout.")
+    slow = ". If it is only slow, raise --timeout." if failure.kind == "hang" else ""
     return f"{who} {verb}{where}: {failure.reason}{slow}"
 
 

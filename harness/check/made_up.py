@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.branchless import only_if
 from ...core.frame import Array
 from ...core.progress import watcher
 from ...results.store.counterexample import Verdict
@@ -122,9 +121,8 @@ class MadeUpSearch:
         spent = 0.0
         for case in cases:
             if spent > PHASE_SECONDS:
-                self._verdict.notes += only_if(
-                    what, [f"It is too slow for all the {what} to be tried."]
-                )
+                if what:
+                    self._verdict.notes.append(f"It is too slow for all the {what} to be tried.")
                 return
             spent += self._play(case).slowest * len(case)
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...core.branchless import only_if
 from ...core.frame import Array, first_bad_box
 from ...core.progress import watcher
 from ...core.text import plural
@@ -157,9 +156,11 @@ class Shrinker:
         for axis in range(dims):
             if len(boxes := all_boxes(self.case)):
                 lowest = boxes[:, axis].min()
-                # A fault that depends on a grid's phase recurs a whole number of cells away.
-                positive = [*range(200, 2000, 100), *(lowest + 2.0**k for k in (10, 12, 14))]
-                for target in _rounder_than(lowest) + only_if(lowest < 0, positive):
+                targets = _rounder_than(lowest)
+                if lowest < 0:
+                    # A fault that depends on a grid's phase recurs a whole number of cells away.
+                    targets += [*range(200, 2000, 100), *(lowest + 2.0**k for k in (10, 12, 14))]
+                for target in targets:
                     shift = np.where(np.arange(2 * dims) % dims == axis, target - lowest, 0)
                     if self._try_rounder(mapped(self.case, lambda b, shift=shift: b + shift)):
                         break
@@ -196,7 +197,12 @@ def _oddities(boxes: Array) -> tuple[int, int, int]:
 def _ugliness(value: float) -> int:
     digits = f"{abs(value):.17g}".partition("e")[0]
     figures = len(digits.replace(".", "").strip("0"))
-    return 4 * figures + only_if("." in digits, 3) + only_if(value < 0, 6) + min(len(digits), 9)
+    ugliness = 4 * figures + min(len(digits), 9)
+    if "." in digits:
+        ugliness += 3
+    if value < 0:
+        ugliness += 6
+    return ugliness
 
 
 def _rounder_than(value: float) -> list[float]:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...core.branchless import only_if
 from ...core.frame import Array, Frame, first_bad_box
 from ...core.text import plural
 from ...strategies.foreign.declarations import how_to_declare
@@ -98,10 +97,10 @@ class Experiments:
             return
         self.threshold, pairs = count, self._play(self._case).most_found
         limit = round_number_between(count - 3, count)
-        yield (
-            f"it fails with {count:,} objects, and passes with the first {count - 1:,} of them"
-            + only_if(limit, f": is {limit} the limit of a row's type, an array or a key?")
-        )
+        trait = f"it fails with {count:,} objects, and passes with the first {count - 1:,} of them"
+        if limit:
+            trait += f": is {limit} the limit of a row's type, an array or a key?"
+        yield trait
         if not limit and (limit := round_number_between(fewer.most_found, pairs)):
             yield (
                 f"that takes the pairs from {fewer.most_found:,} to {pairs:,}: is "
@@ -119,9 +118,10 @@ class Experiments:
         if len(earlier) > FEW // 4:
             if self._passes(self._case[1:]):
                 limit = round_number_between(len(earlier) - 1, len(self._case))
-                yield f"it takes {len(self._case):,} frames in a row" + only_if(
-                    limit, f": is {limit} the limit of a counter or a pool?"
-                )
+                trait = f"it takes {len(self._case):,} frames in a row"
+                if limit:
+                    trait += f": is {limit} the limit of a counter or a pool?"
+                yield trait
             return
         before, now = earlier[-1].frame, last.frame
         shared, old, new = np.intersect1d(before.ids, now.ids, return_indices=True)
@@ -139,9 +139,8 @@ class Experiments:
         ]
         for verb, ids, control in changes:
             if len(ids) and self._passes([*earlier[:-1], control, last]):
-                yield f"box {ids[0]} {verb}" + only_if(
-                    len(ids) > 1, f", as with {len(ids) - 1} more"
-                )
+                others = f", as with {len(ids) - 1} more" if len(ids) > 1 else ""
+                yield f"box {ids[0]} {verb}{others}"
 
     def _of_labels(self) -> Iterator[str]:
         case, ids = self._case, all_ids(self._case)
@@ -196,7 +195,8 @@ class Experiments:
             if self._passes([replaced(step, world=wider) for step in case]):
                 yield "a box lies outside the frame's world, which is only a hint"
                 return
-        positive = (self._moved((low < 0) * k * np.ceil(-low.min() / k)) for k in _WHOLE_CELLS)
+        shifts = (k * np.ceil(-low.min() / k) for k in _WHOLE_CELLS)
+        positive = (self._moved(np.where(low < 0, shift, 0)) for shift in shifts)
         if low.min() < 0 and self._passes(*positive):
             yield "they pass when moved to where no coordinate is negative"
             return

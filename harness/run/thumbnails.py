@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...core.branchless import only_if
 from ...results.store.records import Thumbnail
 from ...scenarios.scene import drawn_y_down
 from ..workloads.frame_store import FrameStore
@@ -36,11 +35,14 @@ def _thumbnail(item: Prepared) -> Thumbnail:
     places = np.hstack([boxes[:, :2] - low, boxes[:, 2:] - boxes[:, :2]]) / np.tile(span, 2) * scale
     if not drawn_y_down(item.scene):
         places[:, 1] = scale[1] - places[:, 1] - places[:, 3]
+    remark = ", seen along z" if dims == 3 else ""
+    if (drawn != span).any():
+        remark += ", stretched"
     return Thumbnail(
         n=len(frame),
         frame=item.record.frame_numbers[index],
         size=scale[:2].round(1).tolist(),
         boxes=places.round(1).tolist(),
         layers=frame.layers[rows].tolist(),
-        remark=only_if(dims == 3, ", seen along z") + only_if((drawn != span).any(), ", stretched"),
+        remark=remark,
     )

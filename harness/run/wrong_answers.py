@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...core.branchless import only_if
 from ...core.shell import command_line
 from ...results.store.records import Source
 from ...scenarios.scene import Scene
@@ -24,7 +23,10 @@ def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, fol
     if isinstance(fault, str):
         return f"{where} {fault}"
     words = workload.describe(fault, FrameStore(folder).step(wrong.frame), scene.id_names)
-    return f"{where} it {words.brief}" + only_if(fault.only_touching, f"; it {touching_only(spec)}")
+    text = f"{where} it {words.brief}"
+    if fault.only_touching:
+        text += f"; it {touching_only(spec)}"
+    return text
 
 
 def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ()) -> str:

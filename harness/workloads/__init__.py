@@ -30,8 +30,11 @@ def choose_workload(
     `recorded` names the kinds of question that the scene holds. With no `text`, all are asked.
     """
     if not text:
-        kinds = [kind for kind in (Query, Raycast, Nearest) if kind.recorded_as in recorded]
-        text = "+".join(kind.name for kind in ([Pairs, *kinds] if probes is None else [Query]))
+        if probes is None:
+            kinds = [kind for kind in (Query, Raycast, Nearest) if kind.recorded_as in recorded]
+            text = "+".join(kind.name for kind in (Pairs, *kinds))
+        else:
+            text = Query.name
     specs = [parse_spec(item, "workload") for item in re.split(r"\+(?=\s*[A-Za-z])", text)]
     if probes is not None:
         check_objects(probes, "--probes")

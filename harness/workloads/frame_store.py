@@ -95,7 +95,8 @@ def store_steps(steps: Iterable[Step], folder: Path) -> str:
 
     digest = write(sampling(), folder)
     write(sample, folder / "sample")
-    write([_thinned(sample[-1], 2)] * (_TINY_FRAMES if frames > 1 else 1), folder / "tiny")
+    tiny_frames = _TINY_FRAMES if frames > 1 else 1
+    write([_thinned(sample[-1], 2)] * tiny_frames, folder / "tiny")
     return digest
 
 

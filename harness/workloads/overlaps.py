@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...core.branchless import only_if
 from ...core.frame import Array, Frame
 from ...core.text import plural
 from ..verify.compare import find_mismatch, is_exact
@@ -30,7 +29,7 @@ class Overlaps(Workload):
 
     def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
         kind, probe = difference.kind, difference.question
-        among = only_if(difference.count > 1, f" ({plural(difference.count, 'such pair')})")
+        among = f" ({plural(difference.count, 'such pair')})" if difference.count > 1 else ""
         if kind == "invalid":
             pair = difference.rows if probe is None else (probe, *difference.rows)
             brief = f"returned {pair}, which is not a pair of rows{among}"

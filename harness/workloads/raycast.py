@@ -6,7 +6,6 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core import Frame, Parameter
-from ...core.branchless import only_if
 from ...core.frame import Array
 from ...scenarios.scene import Scene
 from ..verify import geometry
@@ -128,9 +127,10 @@ class Raycast(Workload):
             "inexact": (
                 f"gave t = {given:.9g} for {ray} and {box}, where the first hit is at {right:.9g}"
             ),
-            "missed": f"missed {box}, which {ray} hits"
-            + only_if(given <= 1, f" before t = {given:.9g}"),
+            "missed": f"missed {box}, which {ray} hits",
         }[difference.kind]
+        if difference.kind == "missed" and given <= 1:
+            words += f" before t = {given:.9g}"
         return Description(words, words)
 
     def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:

@@ -182,8 +182,9 @@ class Workload(ABC):
         """Smaller questions, for `cbench check`: each one alone."""
         own = self.own_inputs(inputs)
         count = max(map(len, own.values()), default=0)
-        for row in range(count) if count > 1 else ():
-            yield {name: array[row : row + 1] for name, array in own.items()}
+        if count > 1:
+            for row in range(count):
+                yield {name: array[row : row + 1] for name, array in own.items()}
 
     def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:
         """For `cbench check`: what is odd about a lone question, and the inputs without that."""

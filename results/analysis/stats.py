@@ -8,8 +8,6 @@ from typing import Literal
 
 from scipy import special  # scipy.stats would add a second to every start
 
-from ...core.branchless import only_if
-
 LEVEL = 0.95
 TIE_MARGIN = 0.03  # two times are equal if the whole interval of their ratio lies within this
 LEAST_GAP = 0.005  # two processes of the same code can differ by this much, round after round
@@ -82,7 +80,7 @@ def ratio_interval(log_ratios: Sequence[float], comparisons: int = 1, robust: bo
     leaves out the most extreme rounds, in which the machine stalled only one of the two.
     """
     count, level = len(log_ratios), 1 - (1 - LEVEL) / comparisons
-    trimmed = only_if(robust and count >= TRIMMED_FROM, int(TRIMMED_SHARE * count))
+    trimmed = int(TRIMMED_SHARE * count) if robust and count >= TRIMMED_FROM else 0
     logs = mean_interval(log_ratios, level, trimmed)
     if logs.low is None or logs.high is None:
         return Ratio(math.exp(logs.value))

@@ -2,7 +2,6 @@
 
 import re
 
-from ...core.branchless import only_if
 from ...core.text import one_line, printable
 from ..tables.table import Cell, Table
 
@@ -27,6 +26,7 @@ def to_markdown(table: Table) -> str:
 def bullet(text: str) -> str:
     """The first line as an item of a list, and any others verbatim below it."""
     first, *rest = printable(text).split("\n")
-    return "\n".join(
-        [f"- {escape(first)}", *only_if(rest, [""]), *(f"      {line}" for line in rest)]
-    )
+    lines = [f"- {escape(first)}"]
+    if rest:
+        lines += ["", *(f"      {line}" for line in rest)]
+    return "\n".join(lines)

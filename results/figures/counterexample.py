@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ...core.branchless import only_if
 from ...core.text import one_line
 from ..store.counterexample import Counterexample
 from .style import GUIDE, new_figure
@@ -22,10 +21,12 @@ def counterexample_figure(example: Counterexample, message: str) -> Figure:
     for axes, number in zip(panels, shown, strict=True):
         _draw(axes, example, number)
         count = len(example.frames[number])
-        part = only_if(count > _MOST_BOXES, f", {_MOST_LABELS} of its {count:,} boxes")
-        axes.set_title(
-            f"frame {number}{part}" + only_if(example.dims == 3, ", seen along z"), loc="left"
-        )
+        title = f"frame {number}"
+        if count > _MOST_BOXES:
+            title += f", {_MOST_LABELS} of its {count:,} boxes"
+        if example.dims == 3:
+            title += ", seen along z"
+        axes.set_title(title, loc="left")
         axes.set(xlabel="x", ylabel="y")
         axes.margins(0.12)
         axes.autoscale_view()
@@ -56,15 +57,16 @@ def _draw(axes: Axes, example: Counterexample, number: int) -> None:
         named.setdefault(flat, []).append(str(name))
         if name in guilty or flat not in colours:
             colours[flat] = "#D55E00" if name in guilty or not guilty else "#0072B2"
-    for line in example.outlines if number == len(example.frames) - 1 else ():
-        axes.plot(*zip(*line, strict=True), color="#009E73", marker="o", markevery=[0])
-        axes.annotate(
-            example.workload,
-            (line[0][0], line[0][1]),
-            (5, -12),
-            textcoords="offset points",
-            color="#009E73",
-        )
+    if number == len(example.frames) - 1:
+        for line in example.outlines:
+            axes.plot(*zip(*line, strict=True), color="#009E73", marker="o", markevery=[0])
+            axes.annotate(
+                example.workload,
+                (line[0][0], line[0][1]),
+                (5, -12),
+                textcoords="offset points",
+                color="#009E73",
+            )
     for (x0, y0, x1, y1), names in named.items():
         colour = colours[x0, y0, x1, y1]
         look = {"facecolor": (colour, 0.2), "edgecolor": colour, "linewidth": 1.5}

@@ -8,7 +8,6 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ...core.branchless import only_if
 from ..store.advice import Tuning
 from ..tables.table import figure as number
 from .style import ALARM, GUIDE, log_axis, looks, new_figure, shorten
@@ -47,13 +46,10 @@ def landscape(tuning: Tuning, scene: str) -> Figure:
             known = np.flatnonzero(np.isfinite(ms)) if len(names) == 1 else None
             height = place[1] if known is None else np.interp(place[0] or 0, known, ms[known])
             look = _MARKS[mark] | {"fillstyle": "none", "markeredgewidth": 2, "linestyle": "none"}
-            # On the map, beside the cell's figure and not over it.
-            axes.plot(
-                (place[0] or 0) + only_if(known is None, 0.3),
-                (height or 0) + only_if(known is None, 0.22),
-                clip_on=False,
-                **look | {"markersize": look["markersize"] * 0.7},
-            )
+            x, y = place[0] or 0, height or 0
+            if known is None:  # On a map, the mark goes beside the cell's figure and not over it.
+                x, y = x + 0.3, y + 0.22
+            axes.plot(x, y, clip_on=False, **look | {"markersize": look["markersize"] * 0.7})
             handles.append(Line2D([], [], label=mark, **look | {"markersize": 11}))
     if handles:
         figure.legend(handles=handles, loc="outside upper right", ncols=2)
@@ -62,11 +58,9 @@ def landscape(tuning: Tuning, scene: str) -> Figure:
     )
     rest = [name for name in tuning.axes if name not in names]
     caption = "Short trial replays. The best was picked from the leaders in a longer race."
-    figure.supxlabel(
-        caption + only_if(rest, f"\nEach point is the best over {shorten(', '.join(rest))}."),
-        fontsize=8.5,
-        color=GUIDE,
-    )
+    if rest:
+        caption += f"\nEach point is the best over {shorten(', '.join(rest))}."
+    figure.supxlabel(caption, fontsize=8.5, color=GUIDE)
     return figure
 
 

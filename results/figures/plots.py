@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ...core.branchless import only_if
 from ..analysis.outcome import Outcome
 from ..analysis.scaling import curves
 from ..analysis.summary import Row, in_order, largest_races
@@ -59,7 +58,7 @@ def _panels(
 
 def _title(axes: Axes, row: Row, with_n: bool) -> None:
     world = row.world if row.world.startswith("recorded") else f"world {row.world}"
-    name = shorten(row.scenario, 26 if with_n else 38) + only_if(with_n, f", n = {row.n:,}")
+    name = f"{shorten(row.scenario, 26)}, n = {row.n:,}" if with_n else shorten(row.scenario, 38)
     axes.set_title(name, loc="left", fontweight="bold", pad=18)
     axes.annotate(
         world,
@@ -76,13 +75,11 @@ def _footer(figure: Figure, outcome: Outcome, what: str, handles: list[Line2D]) 
     """The legend, and below the plot what was measured and on what."""
     run, width = outcome.run, figure.get_figwidth()
     cpus = " and ".join(dict.fromkeys(machine.cpu for machine in run.machines.values()))
-    asked = only_if(run.workload.caption, f" Workload: {run.workload.caption}.")
-    fresh = only_if(
-        any(row.frames == 1 for row in outcome.rows), " Single frames are fresh builds."
-    )
-    caption = textwrap.fill(
-        f"{what}{asked}{fresh} {shorten(cpus, 70)}, {thread_count(run)}.", int(width * 15)
-    )
+    if run.workload.caption:
+        what += f" Workload: {run.workload.caption}."
+    if any(row.frames == 1 for row in outcome.rows):
+        what += " Single frames are fresh builds."
+    caption = textwrap.fill(f"{what} {shorten(cpus, 70)}, {thread_count(run)}.", int(width * 15))
     figure.supxlabel(caption, fontsize=8.5, color=GUIDE)
     if handles:
         names = [str(handle.get_label()) for handle in handles]
@@ -119,7 +116,8 @@ def _scaling(outcome: Outcome, groups: list[list[Row]], field: str) -> Figure:
     styles, is_time = looks(outcome.run.settings.strategies), field == "ms_per_frame"
     budget, keys = outcome.run.settings.budget_ms, set()
     values = [getattr(row, field) for rows in groups for row in _plotted(rows, field)]
-    values += only_if(is_time, [budget])
+    if is_time:
+        values.append(budget)
     for axes, rows in zip(panels, groups, strict=True):
         sizes = sorted({row.n for row in rows if row.n})
         axes.set(xscale="log", yscale="log", xlabel="objects, n")
@@ -134,7 +132,8 @@ def _scaling(outcome: Outcome, groups: list[list[Row]], field: str) -> Figure:
                     "markersize": style["markersize"] + 3 * above,
                 }
                 keys.update(_curve(axes, curve, field, style | wider))
-                keys.update(only_if(above, ["A wide line has others on top of it."]))
+                if above:
+                    keys.add("A wide line has others on top of it.")
                 ends.append((shown[-1].n, getattr(shown[-1], field)))
         if ends:
             _guides(axes, sizes[0], ends)

@@ -12,7 +12,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 
-from ...core.branchless import only_if
 from ...core.frame import Array
 from ...core.progress import watcher
 from ...core.text import plural
@@ -105,10 +104,9 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
             axes, cells, window, facecolor="none", edgecolor=_CELLS, linewidth=width, zorder=0.5
         )
         drawn.add("cells or nodes")
-    facts = [
-        plural(view.pairs, snapshot.found.removesuffix("s")),
-        *only_if(view.tests is not None, [f"{short(view.tests)} tests"]),
-    ]
+    facts = [plural(view.pairs, snapshot.found.removesuffix("s"))]
+    if view.tests is not None:
+        facts.append(f"{short(view.tests)} tests")
     if snapshot.focus is None:
         if view.stuck is not None:
             stuck[view.stuck] = True
@@ -123,7 +121,9 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
             _COLOURS["stuck in a parent"],
             _COLOURS["colliding"],
         )
-        drawn |= {"colliding", *only_if(view.stuck is not None, ["stuck in a parent"])}
+        drawn.add("colliding")
+        if view.stuck is not None:
+            drawn.add("stuck in a parent")
     else:
         own = boxes[snapshot.frame.ids == snapshot.focus]
         if view.candidates is not None:
@@ -141,7 +141,9 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
         axes.plot(*np.transpose([line[0] for line in lines]), ".", color=_QUESTIONS, markersize=4)
         drawn.add("questions")
     span = window[2:] - window[:2]
-    axes.set(xlim=window[::2], ylim=window[1::2][:: -1 if snapshot.y_down else 1])
+    axes.set(xlim=window[::2], ylim=window[1::2])
+    if snapshot.y_down:
+        axes.set(ylim=(window[3], window[1]))
     axes.set_box_aspect(min(max(span[1] / span[0], 0.25), 2))
     axes.grid(False)
     axes.tick_params(labelsize=8, colors=GUIDE)
@@ -178,9 +180,9 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
     if "cells or nodes" in drawn:
         handles.append(Line2D([], [], color=_CELLS, linewidth=0.7, label="cells or nodes"))
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=9)
-    remark = only_if(snapshot.frame.dims == 3, ", seen along z") + only_if(
-        aspect != span[1] / span[0], ", not to scale"
-    )
+    remark = ", seen along z" if snapshot.frame.dims == 3 else ""
+    if aspect != span[1] / span[0]:
+        remark += ", not to scale"
     objects = plural(len(snapshot.frame), "object")
     title = f"{shorten(snapshot.scenario)}, frame {snapshot.number}, {objects}{remark}"
     figure.suptitle(title, fontsize=11)

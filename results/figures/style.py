@@ -122,9 +122,11 @@ def _choose_fonts(text: Text) -> set[str]:
     """Give a text the installed fonts that its letters need. Returns those that none has."""
     missing = set(text.get_text()) - {"\n"} - _letters(font_manager.findfont(_BASE_FONT))
     families = [_BASE_FONT]
-    for font in font_manager.fontManager.ttflist if missing else ():
+    for font in font_manager.fontManager.ttflist:
+        if not missing:
+            break
         usable = font.style == "normal" and "last" not in font.name.lower()
-        if missing and usable and missing & _letters(font.fname):
+        if usable and missing & _letters(font.fname):
             families.append(font.name)
             missing -= _letters(font.fname)
     text.set_fontfamily([*families, "sans-serif"])

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core.branchless import only_if
-
 
 @dataclass
 class Counterexample:
@@ -33,7 +31,9 @@ class Counterexample:
 
     @property
     def guilty_ids(self) -> set[int]:
-        rows = (self.rows or [])[bool(self.questions) :]
+        rows = self.rows or []
+        if self.questions:
+            rows = rows[1:]  # The first number is that of the question.
         return {self.ids[-1][row] for row in rows if 0 <= row < len(self.ids[-1])}
 
     def flags(self) -> list[str]:
@@ -41,7 +41,9 @@ class Counterexample:
         flags = ["--dtype", self.dtype] if self.dtype != "float64" else []
         if self.collide is not None:
             flags += ["--collide", ",".join(f"{a}:{b}" for a, b in self.collide) or "none"]
-        return flags + only_if(self.kind == "hang", ["--timeout", "3"])
+        if self.kind == "hang":
+            flags += ["--timeout", "3"]
+        return flags
 
     def records(self) -> list[list[Any]]:
         records = []
@@ -50,11 +52,13 @@ class Counterexample:
                 layer = [] if self.layers is None else [self.layers[number][row]]
                 records.append([number, self.ids[number][row], *layer, *map(plain, box)])
             if not boxes:
-                records.append([number, *[""] * (1 + (self.layers is not None) + 2 * self.dims)])
+                records.append([number, *[""] * (len(self.headings()) - 1)])
         return records
 
     def headings(self) -> list[str]:
-        return ["frame", "id", *only_if(self.layers is not None, ["layer"]), *self.sides]
+        if self.layers is None:
+            return ["frame", "id", *self.sides]
+        return ["frame", "id", "layer", *self.sides]
 
 
 def plain(value: float) -> float | int:

@@ -41,7 +41,8 @@ def new_folder(out: Path | None, command: str) -> tuple[Path, list[Path]]:
     """A folder that is new or empty, and the folders that were made for it, deepest first."""
     stamp = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{command}"
     numbered = (DEFAULT_PARENT / (f"{stamp}-{k}" if k > 1 else stamp) for k in itertools.count(1))
-    for path in [out] if out else numbered:
+    candidates = [out] if out else numbered
+    for path in candidates:
         try:
             made = [folder for folder in (path, *path.parents) if not folder.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)

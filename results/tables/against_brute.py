@@ -1,6 +1,5 @@
 """What a race says of O(n²) against the rest, in sentences."""
 
-from ...core.branchless import only_if
 from ..analysis.outcome import Outcome
 from ..analysis.scaling import BASELINE, Scaling
 from ..analysis.summary import Row, in_order, races, ratio
@@ -55,5 +54,5 @@ def _growth(own: Scaling, brute: Scaling, budget_ms: float, unsure: bool) -> lis
 
 
 def _fitting(scaling: Scaling) -> str:
-    guessed = only_if(scaling.fits_budget_is == "extrapolated", " (extrapolated)")
+    guessed = " (extrapolated)" if scaling.fits_budget_is == "extrapolated" else ""
     return f"about {scaling.fits_budget:,} objects{guessed}"

@@ -1,6 +1,5 @@
 """The scene that `cbench check` found, as a table."""
 
-from ...core.branchless import only_if
 from ..store.counterexample import Counterexample, plain
 from .table import Cell, Table
 
@@ -12,8 +11,11 @@ def counterexample_table(example: Counterexample) -> Table:
     records = everything
     if len(records) > _MOST_LISTED:
         records = [record for record in records if record[1] in guilty][-10:] or records[-10:]
-    notes = only_if(records is not everything, [f"... and {len(everything) - len(records):,} more"])
+    notes = []
+    if records is not everything:
+        notes.append(f"... and {len(everything) - len(records):,} more")
     notes += [f"{name.replace('_', ' ')}: {rows}" for name, rows in example.questions.items()]
-    notes += [f"world: {list(map(plain, example.world))}"] if example.world else []
+    if example.world:
+        notes.append(f"world: {list(map(plain, example.world))}")
     cells = [[Cell(str(value)) for value in record] for record in records]
     return Table("The smallest scene found", example.headings(), cells, notes, labels=0)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from ...core.branchless import only_if
 from ..analysis.summary import Row
 from .table import count, figure, percent
 
@@ -45,7 +44,9 @@ def explain(row: Row) -> str | None:
         parts.append(f"made {_tests_each(row)}")
     if not parts:
         return None
-    return f"{row.strategy} {', '.join(parts[:-1])}{only_if(len(parts) > 1, ' and ')}{parts[-1]}."
+    if len(parts) == 1:
+        return f"{row.strategy} {parts[0]}."
+    return f"{row.strategy} {', '.join(parts[:-1])} and {parts[-1]}."
 
 
 def reasons(winner: Row, simple: Row | None, first_round: Sequence[Row], noun: str) -> list[str]:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from ...core.branchless import only_if
 from ...core.text import plural
 from ...core.units import format_bytes
 from ..analysis.outcome import Outcome
@@ -56,7 +55,9 @@ def scene_caption(row: Row, run: Run) -> str:
 
 def _notes(rows: list[Row], run: Run) -> list[str]:
     caption = scene_caption(max(rows, key=lambda row: row.scaled_from or 0), run)
-    return [caption, *only_if(any(row.overhead_dominates for row in rows), [_OVERHEAD])]
+    if any(row.overhead_dominates for row in rows):
+        return [caption, _OVERHEAD]
+    return [caption]
 
 
 def thread_count(run: Run) -> str:
@@ -65,8 +66,12 @@ def thread_count(run: Run) -> str:
 
 
 def label(row: Row) -> str:
-    marks = [*only_if(row.self_timed, ["self-timed"]), *only_if(row.derived, ["derived"])]
-    return row.strategy + only_if(marks, f" ({', '.join(marks)})")
+    marks = []
+    if row.self_timed:
+        marks.append("self-timed")
+    if row.derived:
+        marks.append("derived")
+    return f"{row.strategy} ({', '.join(marks)})" if marks else row.strategy
 
 
 def _status(row: Row) -> Cell:
@@ -154,7 +159,7 @@ def against_best(row: Row, best: Row) -> Cell:
         return Cell(words.get(row.conclusion or "", "fastest"), "good", 1)
     if row is best or row.rank is None or not (against := ratio(row, best)):
         return Cell(NOTHING)
-    return Cell(describe_ratio(against), only_if(row.conclusion == "tie", "good"), against.value)
+    return Cell(describe_ratio(against), "good" if row.conclusion == "tie" else "", against.value)
 
 
 def _ranking(race: list[Row], run: Run, swept: bool) -> Table:
@@ -219,8 +224,10 @@ def remarks(rows: list[Row]) -> list[tuple[str, str]]:
             places["faint", row.strategy, note].append(row)
     found: dict[tuple[str, str], list[str]] = defaultdict(list)
     for (tone, strategy, text), where in places.items():
-        first, more = where[0], only_if(len(where) > 1, f" and {len(where) - 1} more")
-        place = f" on {first.scenario}, n = {first.n:,}{more}"
+        first = where[0]
+        place = f" on {first.scenario}, n = {first.n:,}"
+        if len(where) > 1:
+            place += f" and {len(where) - 1} more"
         everywhere = len(where) == sum(row.strategy == strategy for row in rows)
         shrink = (
             f"\nTo shrink it to a few boxes: {first.check}" if first.check and tone == "bad" else ""
@@ -231,8 +238,8 @@ def remarks(rows: list[Row]) -> list[tuple[str, str]]:
 
 def machine_lines(run: Run) -> list[str]:
     modes = {"fork": "a fresh process per replay", "reuse": "one process per strategy and round"}
+    method = f"; {METHODS[run.method]}" if len(run.settings.strategies) > 1 else ""
     return [
-        f"{machine.identity()}; {modes.get(machine.workers, machine.workers)}"
-        + only_if(len(run.settings.strategies) > 1, f"; {METHODS[run.method]}")
+        f"{machine.identity()}; {modes.get(machine.workers, machine.workers)}{method}"
         for machine in run.machines.values()
     ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from ...core.branchless import only_if
 from ...core.text import plural
 from ..analysis.gate import Gated
 from ..analysis.outcome import Outcome
@@ -35,9 +34,9 @@ def verdict_of(outcome: Outcome) -> list[Section]:
 
 
 def _time(row: Row) -> str:
-    interval = only_if(
-        row.ms_high, f" (95% interval {figure(row.ms_low)} to {figure(row.ms_high)})"
-    )
+    interval = ""
+    if row.ms_high:
+        interval = f" (95% interval {figure(row.ms_low)} to {figure(row.ms_high)})"
     each = "frame" if row.timing == "steady" else row.timing
     return f"{figure(row.ms_per_frame)} ms per {each}{interval}"
 
@@ -95,7 +94,7 @@ def _fits(found: Capacity) -> str:
     if found.fits is None:
         return f"{found.strategy}: none of the sizes tried ({over})."
     measured = "; ".join(filter(None, [f"measured at {figure(found.fits_ms)} ms", over]))
-    least = only_if(found.over is None, "at least ")
+    least = "at least " if found.over is None else ""
     return f"{found.strategy}: {least}{found.fits:,} objects ({measured})."
 
 
@@ -106,7 +105,7 @@ def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
         return f"{spec}: {_time(rows[spec])}. The winner against it: {told}."
     if (timed := advice.baselines.get(spec)) is None:
         return f"{spec}: {result} in the first round."
-    least = only_if(not timed.finished, "over ")
+    least = "" if timed.finished else "over "
     lead_roughly = float(f"{timed.ms / timed.winner_ms:.2g}")
     return (
         f"{spec}: {least}{figure(timed.ms)} ms per frame, timed on "
@@ -135,12 +134,15 @@ def _recommendation(
     if advice.capacity:
         heading = f"What fits in {advice.capacity[0].budget_ms:.3g} ms"
         sections.append((heading, list(map(_fits, advice.capacity))))
-    sections += only_if(advice.failures, [("Wrong or crashed", advice.failures)])
+    if advice.failures:
+        sections.append(("Wrong or crashed", advice.failures))
     return sections + _next_steps(advice, rows)
 
 
 def _next_steps(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
-    sections = only_if(advice.python, [("Next, in Python", advice.python)])
+    sections: list[Section] = []
+    if advice.python:
+        sections.append(("Next, in Python", advice.python))
     if advice.simple and advice.simple_file:
         name, settings = advice.simple.partition(":")[0], settings_in_units(rows[advice.simple])
         how = f"Write the algorithm `{name}`. Settings: {settings}."
@@ -164,5 +166,7 @@ def _tuning(tuning: Tuning, rows: dict[str, Row], settings: Settings) -> list[Se
         if against.conclusion == "undecided":
             lines.append(_to_settle([against], settings))
     lines.append(f"{len(tuning.points)} settings were tried. It was {tuning.held_out}.")
-    failures = only_if(tuning.failures, [("Wrong or crashed", tuning.failures)])
-    return [(f"Best: {tuning.best}", lines), *failures]
+    sections: list[Section] = [(f"Best: {tuning.best}", lines)]
+    if tuning.failures:
+        sections.append(("Wrong or crashed", tuning.failures))
+    return sections

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core import Frame, InputError, LimitError
-from ...core.branchless import only_if
 from ...core.frame import Array, unchecked_frame
 from ...core.limits import MAX_SOLIDS
 from ..scene import Scene, layer_number
@@ -79,7 +78,12 @@ def head_count(scenario: Scenario) -> list[int]:
         if n is None:
             return counts
         shares, counts = (counts if any(counts) else [1] * len(groups)), [0] * len(groups)
-    left = DEFAULT_N + only_if(sum(counts) >= DEFAULT_N, sum(counts)) if n is None else n
+    if n is not None:
+        left = n
+    elif sum(counts) < DEFAULT_N:
+        left = DEFAULT_N
+    else:
+        left = DEFAULT_N + sum(counts)
     for index, count in enumerate(counts):
         counts[index] = min(count, left)
         left -= counts[index]

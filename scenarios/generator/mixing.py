@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from ...core import Frame
-from ...core.branchless import only_if
 from ...core.frame import Array, unchecked_frame
 from ..scaling import survey
 from ..scene import Scene, drawn_y_down, layer_number
@@ -16,11 +15,13 @@ from .schema import Group, Scenario, World
 
 
 def layers_of(scenario: Scenario, files: dict[int, Scene]) -> tuple[str, ...]:
-    return scenario.layers_with(
-        name
-        for index, group in enumerate(scenario.groups)
-        for name in (_own_layers(group, files[index]) if index in files else [group.layer])
-    )
+    names = []
+    for index, group in enumerate(scenario.groups):
+        if index in files:
+            names += _own_layers(group, files[index])
+        else:
+            names.append(group.layer)
+    return scenario.layers_with(names)
 
 
 def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
@@ -73,7 +74,7 @@ def _generated_part(scenario: Scenario, files: dict[int, Scene], world: World) -
     lengths = [len(scene.frame_numbers) for scene in files.values()]
     n, taken = scenario.n, sum(scene.n for scene in files.values())
     if n is None and any(group.count is None for group in others):
-        n = DEFAULT_N + only_if(taken >= DEFAULT_N, taken)
+        n = DEFAULT_N if taken < DEFAULT_N else DEFAULT_N + taken
     changes = {"groups": others or [Group(count=0)], "collide": None, "events": [], "world": world}
     changes |= {
         "rows": "grouped",

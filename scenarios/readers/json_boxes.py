@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from ...core import InputError
-from ...core.branchless import only_if
 from ...core.errors import quote
 from ...core.limits import MAX_JSON_BYTES
 from ...core.progress import watcher
@@ -123,7 +122,8 @@ class _Walker:
             )
 
     def _box(self, box: Any, given: dict[str, Any]) -> _Record:
-        self._place += not self._by_line
+        if not self._by_line:
+            self._place += 1
         if isinstance(box, list):
             box = self._named(box)
         if not isinstance(box, dict):
@@ -225,10 +225,13 @@ def _gather(
     with watcher().task(f"Reading {path}", None) as advance:
         for total, (_, cells) in enumerate(records(), 1):
             keys |= cells
-            empty += list(cells) == ["frame"]
+            if list(cells) == ["frame"]:
+                empty += 1
             if total % CHUNK == 0:
                 advance(1)
-    headings = list(keys) + only_if(total == empty, ["xmin", "ymin", "xmax", "ymax"])
+    headings = list(keys)
+    if total == empty:
+        headings += ["xmin", "ymin", "xmax", "ymax"]
     try:
         reading = choose_reading(headings, options.box_size)
     except InputError as error:

@@ -77,7 +77,9 @@ def scene_of_triangles(triangles: Array, path: Path) -> Scene:
 def _check_faces_alike(loaded: dict[str, Any]) -> None:
     """In a binary PLY, trimesh takes every face to have as many corners as the first."""
     faces = loaded.get("metadata", {}).get("_ply_raw", {}).get("face", {}).get("data")
-    for name in (faces.dtype.names or ()) if isinstance(faces, np.ndarray) else ():
+    if not isinstance(faces, np.ndarray):
+        return
+    for name in faces.dtype.names or ():
         if faces.dtype[name].names and len(np.unique(faces[name]["f0"])) > 1:
             raise ValueError("its faces differ in size")
 

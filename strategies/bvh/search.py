@@ -9,10 +9,9 @@ are shrunk to fit their objects and told which layers they hold, and that *tight
 
 from typing import NamedTuple
 
-from ...core.branchless import only_if
 from ...core.limits import MAX_PAIRS
 from ..kernel.closest import KEY, NODE, Closest, begin, key_of, push_in_order, scan_closest, worst
-from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
+from ..kernel.jit import Array, inline, kernel, only_if, unsigned, unsigned32
 from ..kernel.slots import (
     FOUND,
     TESTS,

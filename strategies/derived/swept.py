@@ -95,7 +95,7 @@ class Swept(Answering):
         if not self._inner.capabilities.touching:
             limit = np.finfo(paths.dtype).max
             paths = np.nextafter(paths, np.repeat(np.array([-limit, limit]), frame.dims))
-        self.forget_boxes(frame.dims, layers_matter(frame) * len(frame.collides))
+        self.forget_boxes(frame.dims, len(frame.collides) if layers_matter(frame) else 0)
         self._inner.update(
             unchecked_frame(paths, frame.ids, frame.layers, frame.collides, frame.world)
         )

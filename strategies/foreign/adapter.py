@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core import Capabilities, Frame, InputError
-from ...core.branchless import only_if
 from ...core.errors import BadAnswer, StrategyWarning, quote
 from ...core.frame import Array, layers_matter
 from ...core.questions import CALLS, as_points, as_radii, not_updated
@@ -174,8 +173,10 @@ class Adapter(Answering):
         return found
 
     def remarks(self) -> dict[str, Any]:
-        apart = only_if(not self.capabilities.touching, ["it treats touching boxes as apart"])
-        return {"notes": [*self._notes, *apart], "untimed_ns": self.untimed_ns}
+        notes = list(self._notes)
+        if not self.capabilities.touching:
+            notes.append("it treats touching boxes as apart")
+        return {"notes": notes, "untimed_ns": self.untimed_ns}
 
 
 def _as_array(answer: Any) -> Array:

@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from ...core import Capabilities, Frame, InputError
-from ...core.branchless import only_if
 from ...core.errors import StrategyFault, describe_exit, quote
 from ...core.frame import Array
 from ...core.limits import MAX_PAIRS
@@ -207,12 +206,14 @@ class Program(Adapter):
             corners = boxes if len(boxes) else np.zeros((1, 2 * dims))
             world = np.concatenate([corners[:, :dims].min(axis=0), corners[:, dims:].max(axis=0)])
         layered, send_rows = self.capabilities.layers, self._connection.send_rows
-        layers = only_if(layered, f" {len(frame.collides)}")
+        layers = f" {len(frame.collides)}" if layered else ""
         self._connection.send(f"update {len(boxes)} {dims} {boxes.dtype.name}{layers}\n")
         send_rows(world[None])
         if layered:
             send_rows(frame.collides.astype(int))
-        send_rows(frame.ids, boxes, *only_if(layered, [frame.layers]))
+            send_rows(frame.ids, boxes, frame.layers)
+        else:
+            send_rows(frame.ids, boxes)
         self._frame_times.append(0)
         self._tests = None
         self._account(start, *self._connection.numbers("updated", "NANOSECONDS"))
@@ -230,12 +231,16 @@ class Program(Adapter):
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
         start, count = time.perf_counter_ns(), len(points)
-        self._connection.send(f"{call} {count}{only_if(call == 'nearest', f' {second}')}\n")
-        self._send_questions(points, *only_if(call != "nearest", [second]), layers=layers)
+        if call == "nearest":
+            self._connection.send(f"{call} {count} {second}\n")
+            self._send_questions(points, layers=layers)
+        else:
+            self._connection.send(f"{call} {count}\n")
+            self._send_questions(points, second, layers=layers)
         if call == "within":
             return self._answer(start)
         lines, own, *tests = self._connection.numbers("found", "K", "NANOSECONDS", "[TESTS]")
-        wanted = count * (second if call == "nearest" else 1)
+        wanted = count * second if call == "nearest" else count
         if lines != wanted:
             raise self._connection.fault(f"announced {lines:,} lines for `{call}`, not {wanted:,}")
         found = self._connection.read_closest(lines)
@@ -248,8 +253,11 @@ class Program(Adapter):
             self._tests = (self._tests or 0) + tests[0]
 
     def _send_questions(self, *tables: Array, layers: Array | None) -> None:
-        own = np.full(len(tables[0]), -1) if layers is None else layers
-        self._connection.send_rows(*tables, *only_if(self.capabilities.layers, [own]))
+        if self.capabilities.layers:
+            own = np.full(len(tables[0]), -1) if layers is None else layers
+            self._connection.send_rows(*tables, own)
+        else:
+            self._connection.send_rows(*tables)
 
     def _answer(self, start: int) -> Array:
         count, own, *tests = self._connection.numbers("found", "K", "NANOSECONDS", "[TESTS]")
@@ -262,7 +270,8 @@ class Program(Adapter):
         round_trip = time.perf_counter_ns() - start
         self._frame_times[-1] += own
         self._tick = math.gcd(self._tick, own)
-        self._too_long += own > round_trip * 1.01  # two clocks may run at slightly different rates
+        if own > round_trip * 1.01:  # Two clocks may run at slightly different rates.
+            self._too_long += 1
         self.untimed_ns += round_trip - own
 
     def about(self) -> str:

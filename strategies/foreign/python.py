@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from ...core import Capabilities, Frame, InputError, Strategy
-from ...core.branchless import only_if
 from ...core.errors import quote, suggest
 from ...core.frame import Array
 from ...core.questions import CALLS
@@ -90,7 +89,10 @@ class _Instance(Adapter):
         return self._instance.query(probes, layers)
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
-        return getattr(self._instance, call)(points, second, *only_if(layers is not None, [layers]))
+        method = getattr(self._instance, call)
+        if layers is None:
+            return method(points, second)
+        return method(points, second, layers)
 
     def counters(self) -> dict[str, float]:
         counters = getattr(self._instance, "counters", {})
@@ -179,7 +181,8 @@ def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> M
     parameters = read_parameters(target, declared("parameters"), 0 if is_class else 1, spec.name)
     settings = read_settings(spec, parameters)
     settings = {p.name: p.default for p in parameters if p.default is not None} | settings
-    if not _accepts(target, *only_if(not is_class, [None]), **settings):
+    arguments = [] if is_class else [None]  # None stands for a function's boxes.
+    if not _accepts(target, *arguments, **settings):
         wanted = f"{target.__name__}{inspect.signature(target)}"
         given = "no argument" if is_class else "the boxes alone"
         raise InputError(

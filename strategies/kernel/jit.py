@@ -17,8 +17,6 @@ import numpy as np
 from numba.core import config
 from numba.extending import register_jitable
 
-from ...core.branchless import only_if
-
 F = TypeVar("F", bound=Callable[..., Any])
 Array = Any  # a NumPy array. NumPy's own type would make an array of each element that is read
 # Casts for kernels. An unsigned index spares Numba's test for a negative one.
@@ -70,4 +68,11 @@ def inline(function: F) -> F:
     return cast(F, register_jitable(**INLINE_OPTIONS)(function))
 
 
-inline(only_if)
+@inline
+def only_if(condition: object, value: Any) -> Any:
+    """The value if the condition holds, and otherwise 0.
+
+    This is for the inner loop of a kernel, where multiplying leaves no branch for the processor
+    to guess wrongly. Anywhere else, write an `if`.
+    """
+    return value * bool(condition)

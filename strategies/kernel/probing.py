@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import LimitError
-from ...core.branchless import only_if
 from .closest import Closest, crossing, distance, enclose, key_of, worst
-from .jit import Array, inline, kernel, unsigned, unsigned32
+from .jit import Array, inline, kernel, only_if, unsigned, unsigned32
 from .slots import Box, Slots, box_of_row, make_slots
 
 Ask = Callable[[Array, Array | None], Array]  # probes and their layers, to hits

@@ -14,9 +14,8 @@ bounds, which all stay in the root.
 import numpy as np
 
 from ...core import Frame, Parameter
-from ...core.branchless import only_if
 from ..kernel.closest import Closest
-from ..kernel.jit import Array, inline, kernel
+from ..kernel.jit import Array, inline, kernel, only_if
 from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan
 from .closest import walk
 from .textbook import (

@@ -14,7 +14,6 @@ What defeats it: scenes in which most things move, and rows that are shuffled in
 import numpy as np
 
 from ...core import Frame, LimitError
-from ...core.branchless import only_if
 from ...core.frame import unchecked_frame
 from ...core.limits import MAX_PAIRS, too_many_pairs
 from ...core.questions import not_updated
@@ -158,7 +157,7 @@ class Sleeping(Answering):
         tests = (
             self.sleepers.tests
             - self._tests_before
-            + only_if(len(self._awake) > 0, self._movers.tests)
+            + (self._movers.tests if len(self._awake) > 0 else 0)
         )
         return {"tests": tests, "awake": len(self._awake)}
 

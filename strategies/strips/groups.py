@@ -10,8 +10,7 @@ but sorting sets those apart. So they are counted afterwards, and the layers gro
 be.
 """
 
-from ...core.branchless import only_if
-from ..kernel.jit import Array, inline, kernel
+from ..kernel.jit import Array, inline, kernel, only_if
 from ..kernel.lanes import load
 from ..kernel.vectors import WIDTH, bits_of, first_bits, lowest_bit
 from .index import Index, Part, is_among

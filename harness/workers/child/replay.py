@@ -124,10 +124,8 @@ class Replayer:
                 return result
             played.append(result)
             spent += sum(result.update_ns) + sum(result.search_ns)
-        means = [
-            np.add(each.update_ns, each.search_ns)[len(self.scene) > 1 :].mean() / 1e6
-            for each in played
-        ]
+        first = 1 if len(self.scene) > 1 else 0  # The first build counts only if it is alone.
+        means = [np.add(each.update_ns, each.search_ns)[first:].mean() / 1e6 for each in played]
         kept = played[np.argsort(means)[len(means) // 2]]
         kept.pass_ms, kept.peak_bytes = list(map(float, means)), played[0].peak_bytes
         return kept

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from ....core import Frame, Strategy
-from ....core.branchless import only_if
 from ....core.errors import BadAnswer, StrategyFault
 from ....core.frame import unchecked_frame
 from ....strategies.factory import factory
@@ -129,7 +128,7 @@ def play_case(job: PlayCase, tell: Tell) -> Played:
         raise  # the parent adds what the program printed
     except _Overdue as error:
         in_python = name_of(innermost(job.spec)) != EXEC
-        stuck = only_if(in_python, own_traceback(error).rpartition("\n")[0])
+        stuck = own_traceback(error).rpartition("\n")[0] if in_python else ""
         reason = f"no answer in {job.seconds:.2g} s"
         failure = replace(trial.where, kind="hang", reason=reason, details=stuck, exhausted=True)
     except BaseException as error:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....core import InputError
-from ....core.branchless import only_if
 from ....core.errors import hint, quote, suggest
 from ....core.frame import Array
 from ....core.text import folded
@@ -76,7 +75,10 @@ def _word(heading: str) -> tuple[str, int]:
     """The bare word of a heading, and its rank: `bbox_width` says more than `width`."""
     bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", _SUFFIX.sub("", folded(heading)))
     short = re.sub(r"^(bbox|bb|box|rect|aabb)", "", bare)
-    return short, _RANKS.get(short, 0) - only_if(short != bare, len(_RANKS))
+    rank = _RANKS.get(short, 0)
+    if short != bare:
+        rank -= len(_RANKS)
+    return short, rank
 
 
 def role_of(heading: str) -> str | None:
@@ -288,9 +290,8 @@ def _summary(reading: Reading, headings: Sequence[str]) -> str:
 
 
 def _listed(headings: Sequence[str], positions: list[int]) -> str:
-    return ",".join(headings[at].strip()[:30] for at in positions[:12]) + only_if(
-        len(positions) > 12, "..."
-    )
+    listed = ",".join(headings[at].strip()[:30] for at in positions[:12])
+    return f"{listed}..." if len(positions) > 12 else listed
 
 
 def _incomplete(headings: Sequence[str], known: set[str]) -> InputError:

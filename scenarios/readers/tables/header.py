@@ -97,7 +97,8 @@ def find_header(head: str, path: Path, options: Options) -> Header:
                 ]
                 if all(units):
                     _check_row_of_units(header, under, path)
-                return replace(header, line=number + all(units))
+                    return replace(header, line=number + 1)
+                return replace(header, line=number)
     if sum(letter < "\t" for letter in head[:1000]) > 3 or head.startswith(("PK\3\4", "\udc89PNG")):
         raise InputError(f"{path}: this is not a text file. Save it as plain text (UTF-8).")
     if complaint:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ....core import InputError
-from ....core.branchless import only_if
 from ....core.frame import Array
 from ....core.limits import check_objects
 from ....core.text import folded
@@ -69,7 +68,7 @@ def _read(path: Path, options: Options) -> Scene:
         y_down=True,
         tile_layers=frozenset(of_tiles),
         world=np.array([0, 0, *size], float) if bounded else None,
-        notes=only_if(tile_layers and not chosen, (unused,)),
+        notes=(unused,) if tile_layers and not chosen else (),
     )
     return scene_from_rows(rows, path)
 

@@ -47,7 +47,8 @@ class Preparer:
                 f"{self._path}: the tiles of {self.orientation} maps are not supported. "
                 "Leave --tile-layers out, to read its objects."
             )
-        for tileset in root.findall("tileset") if self._is_xml else root.get("tilesets", []):
+        tilesets = root.findall("tileset") if self._is_xml else root.get("tilesets", [])
+        for tileset in tilesets:
             first = int(tileset.get("firstgid"))
             if source := tileset.get("source"):
                 self._add_tileset(beside(self._path, source), first)
@@ -90,12 +91,14 @@ class Preparer:
             if kind == "group":
                 self._layers(layer, wanted)
                 continue
-            for unused in layer.findall("properties") if self._is_xml else ():
-                layer.remove(unused)
-            if not self._is_xml:
+            if self._is_xml:
+                for unused in layer.findall("properties"):
+                    layer.remove(unused)
+            else:
                 layer.pop("properties", None)
             if kind == "objectgroup":
-                for thing in layer.findall("object") if self._is_xml else layer["objects"]:
+                things = layer.findall("object") if self._is_xml else layer["objects"]
+                for thing in things:
                     self._object(thing)
             elif self._is_empty(layer):
                 children.remove(layer)
