@@ -52,7 +52,8 @@ class Cbench(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):  # tidy up, however we are asked to stop
+            # Tidy up, whichever signal asks for the stop.
+            for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.default_int_handler)
         try:
             return super().invoke(ctx)

@@ -110,7 +110,8 @@ def _listed(flag: str, split: Callable[..., list[Any]], many: bool, text: str, *
             raise click.BadParameter(f"{ctx.info_name} takes one. `cbench compare` takes several.")
         return items[0] if items else None
 
-    text += " Repeat it, or give a comma list." if many else ""
+    if many:
+        text += " Repeat it, or give a comma list."
     return click.option(flag, multiple=True, callback=callback, help=text, **more)
 
 

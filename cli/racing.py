@@ -30,9 +30,8 @@ def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **
         with progress():
             folder = runner.resume(resume, **where)
     else:
-        with (
-            Workers() as workers
-        ):  # first, so that it loads Numba while this process loads the rest
+        # The workers start first, so that they load Numba while this process loads the rest.
+        with Workers() as workers:
             from ..harness.run import runner
             from ..results.export import publish  # noqa: F401
             from .display import progress

@@ -13,7 +13,7 @@ from .rects import as_corners, corners_of
 Array = NDArray[Any]
 _INT64, _UINT8 = np.dtype(np.int64), np.dtype(np.uint8)
 _FLOATS = np.dtype(np.float32), np.dtype(np.float64)
-_FEW_BOXES = 6  # Python checks so many before NumPy has started to
+_FEW_BOXES = 6  # For so few boxes, plain Python checks them sooner than NumPy does.
 _ALL_COLLIDE = [np.ones((top + 1, top + 1), bool) for top in range(MAX_LAYERS)]
 
 
@@ -128,7 +128,7 @@ def first_bad_box(boxes: Array) -> tuple[int, str] | None:
     """The first row that is no box, and what is wrong with it."""
     if len(boxes) <= _FEW_BOXES and all(map(_is_box, boxes.tolist())):
         return None
-    # Here and below, count_nonzero and argmax take a fifth of the time of all() and max() to start.
+    # Here and below, count_nonzero and argmax start five times as quickly as all() and max().
     finite = np.isfinite(boxes)
     if np.count_nonzero(finite) < boxes.size:
         row = int(np.argmin(finite.all(axis=1)))

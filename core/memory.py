@@ -14,9 +14,11 @@ class PeakMeter:
     def __init__(self, pid: int | None = None) -> None:
         self._pid, self._reset = pid or os.getpid(), False
         with suppress(OSError, AttributeError, TypeError):
-            ctypes.CDLL(None).malloc_trim(0)  # glibc: else freed memory would be reused unseen
+            # Without this, glibc would reuse freed memory, and the peak would not show it.
+            ctypes.CDLL(None).malloc_trim(0)
         with suppress(OSError):
-            Path(f"/proc/{self._pid}/clear_refs").write_text("5")  # Linux: forget the earlier peak
+            # This makes Linux forget the earlier peak.
+            Path(f"/proc/{self._pid}/clear_refs").write_text("5")
             self._reset = True
         self._peak_before = _peak(self._pid)
         self._baseline = resident(self._pid, with_children=False)
@@ -56,6 +58,9 @@ def resident(pid: int, with_children: bool) -> int:
     total, with_children = 0, with_children and not _childless(pid)
     with suppress(psutil.Error):
         process = psutil.Process(pid)
-        for member in [process, *(process.children(recursive=True) if with_children else [])]:
+        family = [process]
+        if with_children:
+            family += process.children(recursive=True)
+        for member in family:
             total += member.memory_info().rss
     return total

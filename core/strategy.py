@@ -66,13 +66,15 @@ class Parameter:
 class Capabilities:
     """What a strategy declares of itself. A scene that it cannot take is skipped."""
 
-    dims: tuple[int, ...] | None = None  # None: not said, so it is given whatever is asked for
+    # None means that it did not say, so it is given frames of any dimension.
+    dims: tuple[int, ...] | None = None
     dtypes: tuple[str, ...] = ("float32", "float64")
     query: bool = True  # it has query()
-    layers: bool = False  # it leaves out pairs whose layers do not collide; else cbench does
+    # Whether it leaves out pairs whose layers do not collide. If not, cbench does.
+    layers: bool = False
     candidates: bool = False  # it returns a superset, maybe with repeats, which cbench filters
     touching: bool = True  # False: it takes boxes that only touch to be apart
-    # Whether it answers these itself, or cbench derives them from query(). None: not said.
+    # True if it answers the call itself, False if cbench derives it, and None if it did not say.
     raycast: bool | None = None
     nearest: bool | None = None
     within: bool | None = None
@@ -93,10 +95,13 @@ class Strategy(ABC):
     parameters: tuple[Parameter, ...] = ()
     capabilities: Capabilities = Capabilities()
     threads: int = 1
-    warm_up_seconds: float = 0  # of real frames before timing, for a runtime with a JIT compiler
-    adapts: bool = False  # which kernels it calls depends on the scene, so a sample will not do
+    # A runtime with a JIT compiler plays real frames for this long before it is timed.
+    warm_up_seconds: float = 0
+    # Whether the kernels that it calls depend on the scene, so that a sample cannot warm it up.
+    adapts: bool = False
     derived: tuple[str, ...] = ()  # the calls that it answers by way of query()
-    untimed_ns: int = 0  # for adapters: the time so far within calls that is not the strategy's
+    # An adapter adds up here the time within calls that is not the strategy's own.
+    untimed_ns: int = 0
 
     @abstractmethod
     def update(self, frame: Frame) -> None:

@@ -156,10 +156,8 @@ class Recorder:
         homes: dict[int, Any] = {}
         rows, bodies = [], defaultdict(list)
         for name, item in found:
-            rect, number = (
-                rect_of(item),
-                -len(rows) - 1,
-            )  # among sprites, a bare box is known by its row
+            # Among sprites, a bare box is identified by its row.
+            rect, number = rect_of(item), -len(rows) - 1
             if hasattr(item, "bb") and own_layers:
                 name = self._layers.of_filter(item.filter) if name is None else name
                 bodies[item.body].append(len(rows))

@@ -23,7 +23,10 @@ def survey(scene: Scene) -> tuple[Array, Array]:
     dims, ids, fresh = scene.dims, np.empty(0, np.int64), []
     low, high = np.full(dims, np.inf), np.full(dims, -np.inf)
     for frame in scene.frames():
-        for boxes in (frame.boxes, *([] if frame.world is None else [frame.world[None]])):
+        parts = [frame.boxes]
+        if frame.world is not None:
+            parts.append(frame.world[None])
+        for boxes in parts:
             low = np.minimum(low, boxes[:, :dims].min(axis=0, initial=np.inf))
             high = np.maximum(high, boxes[:, dims:].max(axis=0, initial=-np.inf))
         if not fresh or not np.array_equal(fresh[-1], frame.ids):

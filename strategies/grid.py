@@ -27,7 +27,9 @@ from .kernel.slots import (
     store,
 )
 
-CELLS_PER_BOX = 2  # by default. More would mean fewer tests, but more empty cells to step over
+# By default there are this many cells for each box. More would mean fewer tests, but more empty
+# cells to step over.
+CELLS_PER_BOX = 2
 
 
 @inline
@@ -70,7 +72,8 @@ def find_pairs(slots: Slots, n: int, cells: Cells, sink: Sink) -> None:
     forward = sink.mode == MET_ONCE
     for slot in range(n):
         cell, row, box = cells.of_slot[slot], slots.rows[slot], box_in_slot(slots, slot)
-        scan(slots, slot + 1, start[cell + 2], row, box, 0, sink)  # the rest of its cell, and right
+        # Test the rest of the box's own cell, and the cell to its right.
+        scan(slots, slot + 1, start[cell + 2], row, box, 0, sink)
         if not forward:
             scan(slots, start[cell - 1], slot, row, box, 0, sink)
         for dz in range(-reach_z, reach_z + 1):

@@ -19,7 +19,7 @@ from .kernel.jit import Array, inline, kernel, unsigned
 from .kernel.sampling import SAMPLES, TYPICAL, survey
 from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
 
-BOXES_ACROSS = 8  # a cell's default width
+BOXES_ACROSS = 8  # By default, a cell is this many boxes wide.
 MOST_ENTRIES = 200_000_000
 APART = 0  # oversized boxes are kept in cell 0, which is in the empty border
 
@@ -38,7 +38,7 @@ def enter(
         if touched > max_cells:
             x0, y0, z0, touched = APART, 0, 0, 1
         x, y, z = x0, y0, z0
-        for _ in range(touched):  # one loop mispredicts less than three
+        for _ in range(touched):  # One flat loop mispredicts less often than three nested ones.
             cell = unsigned((z * cells.shape[1] + y) * cells.shape[0] + x)
             slot = cells.start[cell] = cells.start[cell] + (-1 if place else 1)
             if place:

@@ -24,7 +24,7 @@ from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan_if, st
 
 LEVELS = 32  # the last one takes whatever is larger still
 BOXES_ACROSS = 3  # the finest cells' default width
-_FARTHEST = 2.0**50  # cells from the origin. All beyond is one cell
+_FARTHEST = 2.0**50  # All that lies more than this many cells from the origin shares one cell.
 
 
 class Table(NamedTuple):
@@ -105,13 +105,14 @@ def look_up(
     z0, z1 = 0, 1
     if dims == 3:
         z0, z1 = cell_at(box[2] - back, per_cell), cell_at(box[-1], per_cell) + 1
-    anywhere = 1.0 * (x1 - x0) * (y1 - y0) * (z1 - z0) >= buckets  # quicker to test them all
+    # If the box covers as many cells as there are buckets, testing all buckets is quicker.
+    anywhere = 1.0 * (x1 - x0) * (y1 - y0) * (z1 - z0) >= buckets
     if anywhere:
         x1, y1, z1 = x0 + buckets, y0 + 1, z0 + 1
     for z in range(z0, z1):
         for y in range(y0, y1):
             first, left = bucket_of(table, level, x0, y, z), x1 - x0
-            while left:  # twice, if the run wraps round the end of the table
+            while left:  # This runs twice if the run wraps round the end of the table.
                 last = min(first + left, buckets)
                 visit = (table, level, after, y, z, anywhere)
                 scan_if(slots, table.start[first], table.start[last], row, box, sink, is_due, visit)

@@ -116,7 +116,9 @@ class Sweep(Compiled):
             self._axis = best_axis(boxes, self._axis)
         self._swaps = -1
         if self._frames >= self._retry_at:
-            if known != self.n:  # any order of the rows is right; one that is near is also quick
+            if known != self.n:
+                # Any order of the rows is correct, and one that is nearly sorted is also quick to
+                # mend.
                 staying = self._order[self._order < self.n]
                 self._order = np.concatenate([staying, np.arange(known, self.n)])
             self._swaps = mend_order(boxes, self._axis, self._order, slots.columns[0])

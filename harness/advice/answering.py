@@ -30,7 +30,7 @@ def answer(
         except StrategyFault:
             folder.discard_if_unused()
             raise
-        except KeyboardInterrupt:  # its races cannot be resumed one by one
+        except KeyboardInterrupt:  # The races behind an answer cannot be resumed one by one.
             raise KeyboardInterrupt(
                 f"Interrupted. The races so far are in {folder.shown}."
             ) from None

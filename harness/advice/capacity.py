@@ -9,8 +9,8 @@ from ...results.store.advice import Capacity
 from .stages import Stages
 
 MOST_OBJECTS = 2_000_000
-MOST_STEP = 12  # times more objects than the last try
-CLOSE = 1.2  # a bracket this narrow is as fine as the noise allows
+MOST_STEP = 12  # A try has at most this many times the objects of the one before.
+CLOSE = 1.2  # Noise hides any difference between two sizes that are within this ratio.
 _FAULTS = {"timeout": "took too long", "crashed": "crashed it", "wrong": "gave wrong pairs"}
 
 
@@ -39,7 +39,7 @@ def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capa
             (tried,) = stages.trial(
                 name, [row.strategy], 5 if n < 200_000 else 3, source, timeout=patience
             )
-        except InputError:  # past a limit, such as that on pairs
+        except InputError:  # The scene is past a limit, such as that on pairs.
             measured[n], faults[n] = math.inf, "is past cbench's limits"
             continue
         n = max(tried.n, n)
@@ -72,7 +72,8 @@ def _next(measured: dict[int, float], budget_ms: float) -> int:
     slope = 1.0
     if far := [(m, t) for m, t in others if not 0.6 < m / n < 1.6]:
         slope = min(max(math.log(far[0][1] / ms) / math.log(far[0][0] / n), 0.8), 2.2)
-    aim = 1.07 if ms <= budget_ms else 0.93  # for the side that is not yet pinned down
+    # Aim a little past the budget, on the side that has not been measured yet.
+    aim = 1.07 if ms <= budget_ms else 0.93
     guess = min(n * (aim * budget_ms / ms) ** (1 / slope), MOST_STEP * max(n, 100), MOST_OBJECTS)
     if fits is not None and over is not None and not 1.03 * fits < guess < 0.97 * over:
         guess = math.sqrt(max(fits, 1) * over)

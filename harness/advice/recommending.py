@@ -13,9 +13,10 @@ from .next_step import python_lines
 from .space import space_of
 from .stages import Stages
 
-# Those that take an afternoon to write in an engine of one's own.
+# These strategies take only an afternoon to write in an engine of one's own.
 SIMPLE = ("brute", "layers", "grid", "grid-multi", "sweep", "quadtree")
-CLEARLY_BEHIND = 3  # times the best. Tuning and noise together seldom make up more
+# Tuning and noise together seldom make up for being this many times slower than the best.
+CLEARLY_BEHIND = 3
 SURVIVORS = 3
 FINAL_SECONDS, CAPACITY_SECONDS, BASELINE_SECONDS = 10, 7, 90
 
@@ -38,7 +39,8 @@ def _tuned(survivors: list[str], stages: Stages) -> list[Row]:
     frame = stages.typical_frame()
     spaces = [space_of(spec, frame, stages.workers) for spec in survivors]
     for space in spaces:
-        space.axes.pop("neighbours", None)  # the grid's `all` only ever tests each pair twice
+        # The grid's `all` only tests each pair twice, so it is never worth trying.
+        space.axes.pop("neighbours", None)
     tried = [{s.spec: {}} | {s.spec_at(p): p for p in s.grid(coarse=True)} for s in spaces]
     rows = stages.trial("tuning", [spec for own in tried for spec in own], 2)
     finer = []
@@ -58,7 +60,7 @@ def _finalists(first: Sequence[Row], own: Sequence[str], stages: Stages) -> list
     best = _leaders(second, CLEARLY_BEHIND, SURVIVORS)
     survivors = [*best, *_leaders(_simple(second), CLEARLY_BEHIND, SURVIVORS)]
     tuned = _tuned(list(dict.fromkeys(row.strategy for row in survivors)), stages)
-    # The user's own run in the final too, if they can finish it: that is what they want to know.
+    # The user's own strategies also race in the final, if they can finish it.
     theirs = [row for row in _leaders(first, 30, len(first)) if row.strategy in own]
     chosen = (*_leaders(tuned, 1.5, 3), *_leaders(_simple(tuned), 1.3, 2), *best, *theirs)
     return [row.strategy for row in chosen]
@@ -67,7 +69,7 @@ def _finalists(first: Sequence[Row], own: Sequence[str], stages: Stages) -> list
 def _winners(final: Sequence[Row], stages: Stages) -> tuple[Row, Row | None, list[Capacity]]:
     """The fastest, the fastest simple one, and how many objects each fits in the budget."""
     budget, capacities = stages.timing.get("budget_ms", FRAME_BUDGET_MS), {}
-    while True:  # at another size, a leader may turn out to be wrong
+    while True:  # Repeat, since a leader may turn out to be wrong at another size.
         order = [row for row in in_order(final) if row.strategy not in stages.wrong]
         if not order:
             raise stages.none_ran(final)

@@ -51,7 +51,7 @@ class Stages:
             )
         self.trial_source = source.model_copy(update=trial)
         self.final_source = source.model_copy(update=final)
-        # Over fifty times what a good strategy takes: enough to know that it is no contender.
+        # This is over fifty times what a good strategy takes, so any slower one is no contender.
         self._trial_timeout = max(1.0, 1e-6 * n * trial["frames"])
 
     def trial(

@@ -49,7 +49,8 @@ def tune(spec: str, stages: Stages) -> Tuning:
         raise stages.none_ran(final)
     defaults = dict(space.defaults)
     for name, counter in (("cell", "cell_size"), ("max_depth", "depth")):
-        if name in defaults and defaults[name] is None:  # what the strategy chose for itself
+        if name in defaults and defaults[name] is None:
+            # Report the value that the strategy chose for itself.
             defaults[name] = rows[0].counters.get(counter)
     return Tuning(
         strategy=spec,

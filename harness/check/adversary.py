@@ -159,7 +159,9 @@ class Adversary:
             unit = np.array([0] * dims + [1] * dims, float)
             near = [unit * 4 + shift for shift in (0, 2, 20, 40, 42)]
             along_x = np.arange(2 * dims) % dims == 0
-            fine = [unit * 0.75 + along_x * (5e7 + shift) for shift in (0, 0.5, 1.5, 2, 3)]
+            fine = [
+                unit * 0.75 + np.where(along_x, 5e7 + shift, 0) for shift in (0, 0.5, 1.5, 2, 3)
+            ]
             scenes = [fine, [unit * 3e-9 + shift * 1e-9 for shift in (0, 2, 6, 8, 12)]]
             for far in (1e5, -1e7, 3e9, -5e12, 1e30):
                 scenes.append([*near, unit * 4 + far, unit * 4 + far + 2])
@@ -180,10 +182,12 @@ class Adversary:
         else:
             screen = np.resize(np.array(_SCREENS[rng.integers(len(_SCREENS))], float), dims)
             stage.span = screen * (stage.pick(1, 1, 1, 1 / 8, 1 / 64, 2) if roaming else 1)
-            stage.span /= 4 if dims == 3 else 1  # a large box covers many more cells there
+            if dims == 3:
+                stage.span /= 4  # A large box covers many more cells in 3D.
             if roaming:
                 stage.low = stage.span * rng.choice([0, 0, -0.5, -0.5, -1, -3, 1, 6], dims)
-        if rng.random() < 0.3:  # a part of it, so that the boxes are close however small
+        if rng.random() < 0.3:
+            # Use only a part of the world, so that even small boxes are close together.
             stage.span = stage.span / 8
             stage.low = stage.low + stage.span * rng.choice([0, 3.5, 7, rng.uniform(0, 7)], dims)
         crowded = stage.span.min() / stage.n ** (1 / dims) * stage.pick(0.25, 0.5, 0.5, 1)
@@ -209,9 +213,8 @@ class Adversary:
         """For each call that the strategy answers itself, in half the frames."""
         rng, inputs, dtype = stage.rng, {}, frame.boxes.dtype.name
         for workload in (kind() for kind in WORKLOADS.values() if kind.input_names):
-            own = getattr(
-                self._capabilities, workload.capability or ""
-            )  # what cbench derives is not its fault
+            # A fault in a call that cbench derives would not be the strategy's.
+            own = getattr(self._capabilities, workload.capability or "")
             able = own and not workload.obstacle(self._capabilities, len(stage.low), dtype)
             if able and rng.random() < 0.5:
                 sizes = stage.sizes(4) * rng.choice([0, 1, 1, 4], (4, 1))
@@ -226,7 +229,7 @@ class Adversary:
         ids = np.arange(n) if rng.random() < 0.5 else rng.choice(10 * n, n, replace=False)
         layers, collides, rows, world = np.zeros(n, int), None, np.arange(n), self._world
         if world is None and rng.random() < 0.5:
-            shrink = stage.pick(1, 1, 0.5)  # it is only a hint: boxes may lie outside it
+            shrink = stage.pick(1, 1, 0.5)  # The world is only a hint, so boxes may lie outside it.
             world = np.concatenate([stage.low, stage.low + stage.span * shrink])
         layered, churn = self._capabilities.layers and rng.random() < 0.5, rng.random() < 0.4
         case = []
@@ -238,7 +241,8 @@ class Adversary:
             frame = Frame(boxes[rows], ids[rows], layers[rows], collides, world)
             case.append(Step(frame, self._questions(stage, frame, layered)))
             moving = rng.random((n, 1)) < stage.pick(0.1, 0.5, 1)
-            low = low + moving * rng.normal(0, stage.size * stage.pick(0.1, 0.5, 2), low.shape)
+            steps = rng.normal(0, stage.size * stage.pick(0.1, 0.5, 2), low.shape)
+            low = low + np.where(moving, steps, 0)
             low = np.where(rng.random((n, 1)) < stage.pick(0, 0, 0.2), stage.corners(n), low)
             low = low + stage.span * stage.pick(0, 0, 0, 0, 0.4, -0.4)
             size = np.where(rng.random((n, 1)) < stage.pick(0, 0, 0.2), 2 * stage.sizes(n), size)

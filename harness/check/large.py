@@ -9,12 +9,13 @@ from ..workloads.step import Step
 
 COUNTS = (300, 1100, 4200, 10_100, 17_000, 33_000, 70_000)  # each is just past a likely limit
 LENGTHS = (300, 1100, 4200)
-# The numbers that programmers choose for a buffer's size, or to make one key of two rows.
+# Programmers choose these numbers for a buffer's size, or to make one key of two rows.
 ROUND_NUMBERS = sorted(
     {2**k for k in range(5, 21)} | {m * 10**k for m in (1, 2, 5) for k in range(2, 7)}
 )
-_ACROSS = 265  # boxes in a line of the lattice. No round number is the first of a line
-_EXTENT = 12 * (_ACROSS + 2)  # every case lies between 0 and this
+# A line of the lattice has this many boxes, so that no line starts at a round number.
+_ACROSS = 265
+_EXTENT = 12 * (_ACROSS + 2)  # Every coordinate lies between 0 and this.
 
 
 class Large:

@@ -21,9 +21,10 @@ from .adversary import Adversary
 from .tester import Tester
 
 MOST_CASES, FEWEST_CASES = 3000, 60
-SEARCH_SECONDS, LONGEST_SEARCH_SECONDS = 6, 30  # the second holds before FEWEST_CASES too
-PHASE_SECONDS = 5  # for each of the other kinds of small case
-LARGE_SECONDS = 15  # what one large case may be expected to take
+# The longer limit applies even before FEWEST_CASES have been played.
+SEARCH_SECONDS, LONGEST_SEARCH_SECONDS = 6, 30
+PHASE_SECONDS = 5  # Each of the other kinds of small case gets this long.
+LARGE_SECONDS = 15  # A large case is played only if it is expected to take less than this.
 
 
 class Found(Exception):
@@ -83,7 +84,7 @@ class MadeUpSearch:
             for number, case in enumerate(itertools.islice(adversary.cases(), MOST_CASES)):
                 self._play(case)
                 advance(1)
-                if number == FEWEST_CASES:  # by now, anything that is compiled has been
+                if number == FEWEST_CASES:  # By now, all compiling is over.
                     deadline = time.monotonic() + SEARCH_SECONDS
                 slow = (self._tester.slowest or 0) > 0.05
                 if time.monotonic() > min(

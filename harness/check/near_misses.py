@@ -11,7 +11,7 @@ from ...core.frame import Array, first_bad_box
 from ..workers.case import Case, within
 from ..workloads.step import Step, replaced
 
-# The size of a box, and where it is.
+# Each scale is the size of a box and its position.
 ORDINARY = [(10, 100), (1, 0), (1, -1), (16, 512), (10, 10_000), (0.01, 1), (1e-6, 0), (1e-20, 0)]
 VAST = [(100, 1e6), (1e3, -1e9), (1e6, 0), (1e12, 1e12)]
 

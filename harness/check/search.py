@@ -37,7 +37,7 @@ from .threshold import fewest_rows
 from .traits import Experiments
 
 SHRINK_SECONDS = 90
-_MOST_ROWS = 20_000_000  # of a scenario's frames, held in memory to be shrunk
+_MOST_ROWS = 20_000_000  # At most this many of a scenario's rows are held in memory to be shrunk.
 
 
 @dataclass
@@ -46,7 +46,8 @@ class Request:
     seed: int = 1
     world: tuple[float, ...] | None = None
     source: Source | None = None
-    workload: Workload = field(default_factory=Pairs)  # for the source; made-up cases ask all
+    # This is asked of the source. Made-up cases ask every kind of question.
+    workload: Workload = field(default_factory=Pairs)
     timeout: float | None = None
 
 
@@ -123,7 +124,7 @@ def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict)
     failure = found.failure
     case = found.case if failure.frame is None else found.case[: failure.frame + 1]
     tester.touching = failure.only_touching
-    # A hang costs its whole patience each time, so wait only as long as tells it from slow.
+    # Every try of a hang waits until the limit, so keep that just above a slow frame's time.
     seconds = max(tester.patience, LARGE_SECONDS)
     if failure.exhausted:
         seconds = 1 if tester.slowest is None else max(5 * tester.slowest, 0.15)
@@ -132,7 +133,7 @@ def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict)
     float64 = "float64" in tester.capabilities.dtypes
     shrinker = Shrinker(*smaller, lambda other: play(other).failure, world, float64)
     shrinker.run(SHRINK_SECONDS)
-    tester.restart()  # to confirm it in a fresh process, with full patience
+    tester.restart()  # Confirm the fault in a fresh process, with the full time limit.
     confirmed = tester.play(shrinker.case, max(seconds, tester.patience)).failure
     if confirmed and shrinker.failure.resembles(confirmed):
         case, failure = shrinker.case, confirmed

@@ -14,8 +14,8 @@ from ..workers.case import Case, Failure, all_boxes, all_ids, mapped, with_objec
 from ..workloads.step import Step, coordinates_of, replaced, with_rows
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
-FEW = 100  # boxes or frames. More than this are not taken away or rounded one by one
-_COARSEST = 8  # parts, into which more than that are cut
+FEW = 100  # Up to this many boxes or frames are taken away or rounded one by one.
+_COARSEST = 8  # More than FEW are cut into about this many parts at most.
 _ROUNDING_SECONDS = 6
 
 

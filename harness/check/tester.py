@@ -13,7 +13,8 @@ from ..workloads.pairs import Pairs
 from ..workloads.workload import Workload
 
 PATIENCE_SECONDS = 3.0  # for one frame of a made-up case
-SECOND_CHANCE = 5  # times that, before it is called a hang
+# A case that runs out of time gets this many times as long before it is called a hang.
+SECOND_CHANCE = 5
 MAX_MEMORY = 2_000_000_000
 
 
@@ -27,7 +28,8 @@ class Tester:
         self.workload: Workload = Mix(
             [kind() for kind in WORKLOADS.values() if kind is Pairs or kind.input_names]
         )
-        self.slowest: float | None = None  # the seconds of a frame that it got right
+        # This is the longest time, in seconds, of any frame that it got right.
+        self.slowest: float | None = None
 
     def play(self, case: Case, seconds: float | None = None, overwrite: bool = False) -> Played:
         job = PlayCase(

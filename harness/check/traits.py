@@ -28,7 +28,8 @@ from .shrink import FEW
 from .threshold import round_number_between
 
 _MANY_TIMES = 8
-_WHOLE_CELLS = (960, 1000, 1024, 4096)  # moves that keep a box's place in most grids' cells
+# Moving a box by one of these keeps its place within a cell of most grids.
+_WHOLE_CELLS = (960, 1000, 1024, 4096)
 
 
 def _depths(boxes: Array) -> Array:
@@ -57,7 +58,8 @@ class Experiments:
         found = [*self._of_count(), *self._of_history(), *self._of_labels()]
         if len(self._frame) and len(all_boxes(self._case)) <= FEW:
             found += [*self._of_question(), *self._of_shape(), *self._of_place()]
-            found += [*self._of_gap(), *self._of_company()] if self._is_pair else []
+            if self._is_pair:
+                found += [*self._of_gap(), *self._of_company()]
         return found
 
     def _passes(self, *controls: Case) -> bool:

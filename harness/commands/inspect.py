@@ -58,7 +58,8 @@ def inspect(scene: Scene) -> dict[str, Any]:
     with watcher().task("Inspecting", count) as advance:
         for index, frame in enumerate(scene.frames()):
             objects.append(len(frame))
-            changes += _changes(before, frame) if before is not None else 0
+            if before is not None:
+                changes += _changes(before, frame)
             before = frame
             by_layer += np.bincount(frame.layers, minlength=len(by_layer)) / count
             if index in measured and len(frame):
@@ -66,7 +67,8 @@ def inspect(scene: Scene) -> dict[str, Any]:
                 longest = 2 * np.minimum(halves.max(axis=1), 1e300)
                 sides.append(longest[:: len(frame) // 100_000 + 1])
                 extremes += [float(longest.min()), float(longest.max())]
-                clusterings += [value] if (value := clustering(frame)) is not None else []
+                if (value := clustering(frame)) is not None:
+                    clusterings.append(value)
                 pairs, of_objects = pairs + len(true_pairs(frame)), of_objects + len(frame)
             advance(1)
     size = None

@@ -20,7 +20,8 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
     for name, peer in PEERS.items():
         entry = _entry(name, "peer", peer.dims, peer.available, peer.summary)
         strategies.append(entry | {"package": peer.package})
-    for name, plugin in plugins().items():  # not loaded: listing runs nobody's code
+    # Plugins are not loaded, so that listing them runs none of their code.
+    for name, plugin in plugins().items():
         package = plugin.dist.name if plugin.dist else plugin.module
         strategies.append(
             _entry(name, "peer", (2,), True, f"From {package}.") | {"package": package}

@@ -27,7 +27,7 @@ from .state import RunState
 
 _CHUNK_BYTES = 1 << 25
 _WAIT_FOR_WORKERS = 60  # seconds
-_MOST_LOSSES = 3  # of one heat
+_MOST_LOSSES = 3  # One heat may lose its worker this many times.
 
 
 def connect(address: str) -> Any:
@@ -105,7 +105,8 @@ class _Dispatcher:
             if address in alive:
                 try:
                     results = running.future.result(timeout=30)
-                except Exception as error:  # whatever Dask raises for a worker that just died
+                except Exception as error:
+                    # Dask raises many kinds of error for a worker that has just died.
                     cause = f"{type(error).__name__}: {error}"
             running.future.cancel()
             del self._running[address]

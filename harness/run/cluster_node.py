@@ -35,9 +35,8 @@ class _RemoteRun:
         return self._workers
 
 
-_runs: dict[
-    tuple[str, str], _RemoteRun
-] = {}  # by run and Dask worker, since threads may be workers
+# The key is the run and the Dask worker, since workers may be threads of one process.
+_runs: dict[tuple[str, str], _RemoteRun] = {}
 
 
 def greet(token: str, strategies: list[str], dask_worker: Any) -> Machine:

@@ -23,7 +23,8 @@ from .schedule import Heat
 from .state import Contestants, RunState
 from .thumbnails import thumbnails
 
-_HEAT_OBJECTS, _MOST_PASSES = 6_000_000, 12  # the objects are of all its contestants' passes
+# The objects of a heat are counted over all the passes of all its contestants.
+_HEAT_OBJECTS, _MOST_PASSES = 6_000_000, 12
 
 
 def start(settings: Settings, out: Path | None, workers: Workers | None = None) -> RunFolder:
@@ -90,7 +91,8 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
         else:
             from .cluster import connect
 
-            connect(settings.scheduler).close()  # better to fail now than after preparing
+            # A bad address should fail now, and not after the scenes are prepared.
+            connect(settings.scheduler).close()
         prepared = prepare(scenes, choose_workload(settings.workload), folder.scratch(), workers)
         records = [item.record for item in prepared]
         if run.samples and [r.digest for r in records] != [r.digest for r in run.scenes]:
@@ -147,7 +149,7 @@ def _take_samples(state: RunState, workers: Workers, host: str) -> None:
 def _run_rounds(state: RunState, workers: Workers, host: str) -> None:
     """Round by round, so that the machine's drift is spread over all rows alike."""
     settings, started, rounds, shown = state.run.settings, time.monotonic(), 0, 0.0
-    if state.run.samples:  # it was resumed, so the clock says nothing of the rounds so far
+    if state.run.samples:  # The run was resumed, so the clock does not cover its earlier rounds.
         settings.fill_seconds = None
     with watcher().task("Timing", 1) as advance:
         while rounds < settings.repeats:
@@ -170,7 +172,8 @@ def _fill(state: RunState, rounds: int, seconds: float) -> None:
     settings = state.run.settings
     fitting = int(rounds * (settings.fill_seconds or 0) / max(seconds, 1e-3))
     if rounds == settings.repeats < min(fitting, MOST_ROUNDS):
-        settings.repeats = (rounds + min(fitting, MOST_ROUNDS) + 1) // 2  # half way, and look again
+        # Go half way to the estimate, and then estimate again.
+        settings.repeats = (rounds + min(fitting, MOST_ROUNDS) + 1) // 2
         state.save()
 
 

@@ -28,7 +28,8 @@ class RunState:
         self.run, self.scenes, self.contestants = run, scenes, contestants
         self.workload, self.schedule = choose_workload(run.settings.workload), Schedule(run)
         self._folder = folder
-        self.most_alive = MOST_ALIVE if run.method == "turns" else 1  # a resumed run keeps its way
+        # A resumed run keeps the method that it began with.
+        self.most_alive = MOST_ALIVE if run.method == "turns" else 1
 
     def save(self) -> None:
         self._folder.write(self.run)
@@ -86,7 +87,8 @@ class RunState:
         sizes = [scene.n] if source.sizes else []
         source = source.model_copy(update={"sizes": sizes, "seed": scene.seed})
         command = check_command(strategy, source, self.workload.flags())
-        if Path(settings.directory).resolve() != self._folder.opened_from:  # as for a suite
+        if Path(settings.directory).resolve() != self._folder.opened_from:
+            # The run works in another folder than the user's, as a suite does.
             command = f"{command_line(['cd', settings.directory])} && {command}"
         reason = explain_wrong(strategy, wrong, self.workload, scene, prepared.folder)
         return Replay(status="wrong", reason=reason, check=command)

@@ -136,7 +136,8 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 def _source(suite: _Suite, scenario: _Scenario, flags: dict[str, Any]) -> Source:
     shared = suite.model_dump(include=set(_Shaping.model_fields))
-    if not is_generated(scenario.scenario):  # sizes and keys meant for generated scenes
+    if not is_generated(scenario.scenario):
+        # Leave out the sizes and keys that are meant for generated scenes.
         shared |= {"n": None, "set": None}
     options = _given(shared) | _given(scenario.model_dump(exclude={"scenario"}))
     options["sets"] = [*(shared["set"] or []), *(scenario.set or []), *flags.get("sets", ())]

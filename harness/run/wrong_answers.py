@@ -32,7 +32,8 @@ def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, fol
 def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ()) -> str:
     given = source.model_dump(exclude={"label", "sizes", "sets", "skip"})
     given["n"] = next(iter(source.sizes), None)
-    if source.skip and source.frames:  # no flag skips frames, so it plays those too
+    if source.skip and source.frames:
+        # No flag skips frames, so the command plays the skipped ones too.
         given["frames"] += source.skip
     flags = [(key.replace("_", "-"), value) for key, value in given.items() if value is not None]
     flags += [("set", setting) for setting in source.sets]

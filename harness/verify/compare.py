@@ -14,7 +14,8 @@ class Mismatch:
     kind: str  # missed, extra, repeated, or invalid: no pair of rows at all
     pair: tuple[int, int]  # the first of its kind
     count: int
-    only_touching: bool = False  # nothing is wrong but that pairs which only touch are missed
+    # Whether the only fault is that pairs which merely touch are missed.
+    only_touching: bool = False
 
 
 def to_keys(pairs: Array, out: Array | None = None) -> Array:

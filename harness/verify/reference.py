@@ -21,11 +21,11 @@ _FEW = 8  # boxes that are not worth ordering
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     if getattr(numba.core.config, "BOUNDSCHECK", False):  # pyright: ignore
-        function.__qualname__ += "_checked"  # a cache file of its own
+        function.__qualname__ += "_checked"  # This gives it a cache file of its own.
     options: Any = {"_nrt": False, "no_cfunc_wrapper": True}  # they allocate nothing
     try:
         return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # nowhere to cache it
+    except RuntimeError:  # No folder for the cache is writable.
         return numba.njit(**options)(function)
 
 
@@ -67,7 +67,8 @@ def _tree(boxes: Array, layers: Array, collides: Array) -> tuple[Array, Array, A
     bounds[size + len(boxes) :] = [np.inf] * dims + [-np.inf] * dims
     bits = np.int64(1) << np.arange(len(collides))
     by_layer = np.stack([bits, (collides * bits).sum(axis=1)], axis=1)
-    sets = np.zeros((2 * size, 2), np.int64)  # the layers it holds, and those they collide with
+    # Each node has the layers that it holds, and those that they collide with.
+    sets = np.zeros((2 * size, 2), np.int64)
     sets[size : size + len(boxes)] = by_layer.take(layers[order], axis=0)
     _enclose(bounds, sets)
     return bounds, sets, order

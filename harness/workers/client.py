@@ -129,7 +129,7 @@ class Fork(Connection):
             job = StartFork(*pipes, Path(folder, "log"), directory)
             os.mkfifo(job.requests)
             os.mkfifo(job.replies)
-            # To open a named pipe waits for its other end. So hold both until the fork has its own.
+            # Opening a named pipe waits for its other end, so hold both until the fork has its own.
             with job.requests.open("r+b", 0), job.replies.open("r+b", 0):
                 requests, replies = job.requests.open("wb"), job.replies.open("rb")
                 log = job.log.open("w+b", 0)

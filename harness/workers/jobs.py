@@ -29,7 +29,8 @@ class Declared:
 @dataclass(frozen=True)
 class Wrong:
     frame: int  # counted from 0
-    fault: Difference | str  # words, if what it returned has not even the form of an answer
+    # This is a message if what it returned does not even have the form of an answer.
+    fault: Difference | str
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class WarmUp(OnScene[None]):
 @dataclass(frozen=True)
 class TakeSample(OnScene[Replay | Wrong]):
     timeout: float
-    passes: int = 1  # at most, if it takes turns
+    passes: int = 1  # It plays at most this many passes, and only one unless it takes turns.
     takes_turns: bool = False
 
 
@@ -111,4 +112,4 @@ class PlayCase(Job[Played]):
     workload: Workload  # each of its parts is asked wherever a step has its inputs
     seconds: float  # for each frame
     touching: bool
-    overwrite: bool  # the boxes, as soon as update() returns
+    overwrite: bool  # Whether to overwrite the boxes as soon as update() returns.

@@ -34,7 +34,7 @@ from .jobs import (
 )
 from .turns import LOADING_SECONDS, MOST_ALIVE, Contestant, play_in_turns
 
-_SPARE_SHARE = 1 / 8  # of the free memory, for contestants that wait for their turn
+_SPARE_SHARE = 1 / 8  # Contestants that wait for their turn may hold this share of the free memory.
 
 
 def worker_mode() -> str:
@@ -65,7 +65,7 @@ class Workers:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._main.close()  # first, since it may be busy. It takes its forks with it
+        self._main.close()  # Close this one first, since it may be busy. Its forks end with it.
         self.release(*self._owned)
 
     def move_to(self, directory: str) -> None:
@@ -120,7 +120,8 @@ class Workers:
             self.release(id(job))
 
     def describe(self, spec: str, timeout: float) -> Declared:
-        if is_builtin(spec) or name_of(spec) in PEERS:  # imported once, not for every sample
+        if is_builtin(spec) or name_of(spec) in PEERS:
+            # The main worker imports these once, so that no sample has to.
             return self.trusted(Describe(spec))
         return self.isolated(Describe(spec), patience=timeout + LOADING_SECONDS)
 

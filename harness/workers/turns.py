@@ -16,7 +16,7 @@ from .client import Connection
 from .jobs import TakeSample, Wrong
 
 MOST_ALIVE = 8
-LOADING_SECONDS = 5  # on top of the time budget, for users' code to load and warm up
+LOADING_SECONDS = 5  # Users' code gets this long to load and warm up, on top of the time budget.
 
 
 class Contestant:

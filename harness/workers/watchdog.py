@@ -18,7 +18,8 @@ def kill_tree(process: psutil.Process) -> None:
         family += process.children(recursive=True)
     for member in family:
         with suppress(OSError, AttributeError):
-            os.killpg(member.pid, signal.SIGKILL)  # reaches orphans too, where there are groups
+            # Where the system has process groups, this reaches orphans too.
+            os.killpg(member.pid, signal.SIGKILL)
         with suppress(psutil.Error):
             member.kill()
 

@@ -35,7 +35,8 @@ class Mix(Workload):
         return [tuple(islice(arrays, part.answer_arrays)) for part in self.parts]
 
     def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
-        if any(part.sweeps for part in self.parts):  # its own calls would see paths, and not boxes
+        if any(part.sweeps for part in self.parts):
+            # The index then holds paths, so the strategy's own calls would not see the boxes.
             capabilities = replace(capabilities, **dict.fromkeys(CALLS, False))
         obstacles = (part.obstacle(capabilities, dims, dtype) for part in self.parts)
         return next(filter(None, obstacles), None)

@@ -101,7 +101,8 @@ class Raycast(Workload):
         for ray in rays[
             (times[rays] > true_times[rays]) & (rows[rays] != true_rows[rays])
         ].tolist():
-            own = np.full(len(frame), ray)  # the reference's box may be grazed, and another not
+            # The ray may only graze the reference's box, and still surely hit another.
+            own = np.full(len(frame), ray)
             sure = geometry.ray_times(starts[own], ends[own], frame.boxes)[1]
             sure[~geometry.collide(frame, layers, own, everything)] = np.inf
             if sure.min() < times[ray]:
@@ -140,7 +141,7 @@ class Raycast(Workload):
             odd = "has no length" if still.all() else "is parallel to an axis"
             if not still.all() and (still & ((starts == low) | (starts == high))).any():
                 odd = "runs along a face, where 0 times infinity gives NaN"
-            lean = still * np.abs(ends - starts).max(initial=1) / 64
+            lean = np.where(still, np.abs(ends - starts).max(initial=1) / 64, 0)
             yield f"the ray {odd}", step.inputs | {"ray_ends": (ends + lean).astype(ends.dtype)}
         if not still.all() and (geometry.distances(starts, boxes) == 0).any():
             back = (ends - starts) * 2 * np.ptp(boxes) / np.abs(ends - starts).max()

@@ -11,7 +11,7 @@ from ..verify.compare import to_pairs
 from .step import Step, replaced
 from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
 
-ROUNDING = 1e-12  # of a frame. Two boxes that touch for less time than this may go either way
+ROUNDING = 1e-12  # Two boxes that touch for less than this share of a frame may be reported or not.
 
 
 class Swept(Workload):

@@ -35,8 +35,10 @@ class Difference:
     rows: tuple[int, ...]  # of the boxes at fault
     question: int | None = None  # the row of the input at fault
     count: int = 1  # of faults like it
-    only_touching: bool = False  # nothing is wrong but that boxes which only touch are missed
-    values: tuple[float, ...] = ()  # for `describe`: what it gave and what is right, or ids
+    # Whether the only fault is that boxes which merely touch are missed.
+    only_touching: bool = False
+    # `describe` uses these: the given value and the right one, or else ids.
+    values: tuple[float, ...] = ()
     part: int = 0  # of a mix
 
 
@@ -60,13 +62,17 @@ class Player:
 
 class Workload(ABC):
     name: ClassVar[str]
-    parameters: ClassVar[tuple[Parameter, ...]] = ()  # if it has inputs, the first counts them
-    input_names: ClassVar[tuple[str, ...]] = ()  # a step that has the first can be asked
+    # If it has inputs, the first parameter says how many.
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    # It can be asked of any step that has the first of these inputs.
+    input_names: ClassVar[tuple[str, ...]] = ()
     found: ClassVar[str]  # what `count` counts, in the plural
     subject: ClassVar[str] = "It"  # what is blamed for a fault
-    capability: ClassVar[str | None] = None  # what a strategy declares false, to be spared it
+    # A strategy that declares this capability false is not asked.
+    capability: ClassVar[str | None] = None
     answer_arrays: ClassVar[int] = 1  # in a strategy's answer, and in the reference's
-    compares_overlaps: ClassVar[bool] = False  # a difference is two boxes that overlap or do not
+    # Whether a difference is about two boxes that overlap or do not.
+    compares_overlaps: ClassVar[bool] = False
     sweeps: ClassVar[bool] = False  # the index must hold each object's path, and not its box
     recorded_as: ClassVar[str | None] = None  # what a recording calls such questions
     making_up: ClassVar[tuple[str, ...]] = ()  # the settings for questions that are not recorded

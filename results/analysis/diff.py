@@ -28,7 +28,8 @@ class Change:
     time_change: float | None = None  # 0.1 is 10% more
     tests_change: float | None = None
     pairs_change: float | None = None
-    p_value: float | None = None  # that it is slower, adjusted for the number of rows
+    # This tests whether it is slower, and is adjusted for the number of rows.
+    p_value: float | None = None
     regression: bool = False
 
 

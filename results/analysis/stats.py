@@ -11,8 +11,10 @@ from scipy import special  # scipy.stats would add a second to every start
 LEVEL = 0.95
 TIE_MARGIN = 0.03  # two times are equal if the whole interval of their ratio lies within this
 LEAST_GAP = 0.005  # two processes of the same code can differ by this much, round after round
-TRIMMED_SHARE, TRIMMED_FROM = 0.2, 10  # of the rounds at each end, once there are so many
-_CAUTION = 1.4  # an interval that just decides a question does so only every other time
+# With TRIMMED_FROM rounds or more, this share of them is left out at each end.
+TRIMMED_SHARE, TRIMMED_FROM = 0.2, 10
+# Ask for more rounds than just suffice, which would decide a question only half the time.
+_CAUTION = 1.4
 Conclusion = Literal["faster", "slower", "tie", "undecided"]
 
 

@@ -16,7 +16,8 @@ from ..store.records import Run, Sample, SceneRecord
 from .stats import Estimate, Ratio, mean_interval, ratio_interval
 
 OVERHEAD_SHARE = 0.5  # past this, a row measures a fixed cost and not the algorithm
-CONTENDING = 1.5  # times the best. A row beyond that is not picked as the fastest by luck
+# A row over this many times slower than the best is not picked as the fastest by luck.
+CONTENDING = 1.5
 _WORST_FIRST = ("wrong", "crashed", "timeout", "skipped", "ok")
 
 

@@ -17,7 +17,7 @@ from ..tables.run import label, machine_lines, remarks, tables_of
 from ..tables.table import Cell, Table, figure
 from ..tables.verdict import verdict_of
 
-_HEAT_SPAN = 16  # times the best, at which a cell is darkest
+_HEAT_SPAN = 16  # A cell is darkest when its time is this many times the best.
 
 
 def report(outcome: Outcome, pictures: list[Path]) -> str:

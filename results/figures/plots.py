@@ -19,7 +19,8 @@ from .landscape import landscape
 from .style import ALARM, GUIDE, log_axis, looks, new_figure, shorten
 
 _PANELS_ACROSS = 3
-_COINCIDENT = 1.15  # the ratio that a line's width spans on an axis of several decades
+# On an axis of several decades, values within this ratio are less than a line's width apart.
+_COINCIDENT = 1.15
 
 
 def plots_of(outcome: Outcome) -> Iterator[tuple[str, Figure]]:

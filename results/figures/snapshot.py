@@ -27,8 +27,8 @@ _COLOURS = {
 }
 _CELLS, _QUESTIONS = "#555555", "#7A3E9D"
 _PANEL_INCHES = 5.6
-_SPECK = 1 / 500  # of the view. A smaller box is drawn as a dot
-_MANY = 4000  # shapes. More than this are stored in an SVG as pixels
+_SPECK = 1 / 500  # A box smaller than this share of the view is drawn as a dot.
+_MANY = 4000  # More shapes than this are stored in an SVG as pixels.
 _GIF_MS = 50
 
 
@@ -70,7 +70,8 @@ def _rectangles(axes: Axes, boxes: Array, window: Array, **look: Any) -> None:
     boxes = boxes.clip(np.tile((window + reach)[:2], 2), np.tile((window + reach)[2:], 2))
     corners = boxes[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 5, 2)
     steps = np.array([Path.MOVETO, *[Path.LINETO] * 3, Path.CLOSEPOLY], np.uint8)
-    together = 1 if len(boxes) < _MANY else 500  # alone, so that overlaps show darker
+    # A few boxes are drawn one by one, so that their overlaps show darker.
+    together = 1 if len(boxes) < _MANY else 500
     parts = [corners[k : k + together] for k in range(0, len(corners), together)]
     paths = [Path(part.reshape(-1, 2), np.tile(steps, len(part))) for part in parts]
     shapes = PathCollection(paths, transform=axes.transData, rasterized=len(boxes) > _MANY, **look)

@@ -31,16 +31,16 @@ class Capacity(Record):
     budget_ms: float
     fits: int | None  # the most objects that were measured to fit
     fits_ms: float | None
-    over: int | None  # the fewest that were measured not to
+    over: int | None  # This is the fewest objects that were measured not to fit.
     over_ms: float | None
-    over_fault: str | None  # what befell it there, if it has no time
+    over_fault: str | None  # If it has no time at that size, this says why.
 
 
 class Baseline(Record):
     """A user's strategy that is too slow for the final, timed beside the winner."""
 
     frames: int
-    ms: float  # per frame; or if not `finished`, the least that it can be
+    ms: float  # This is the time per frame, or a lower bound on it if it has not `finished`.
     finished: bool
     winner_ms: float
 

@@ -73,7 +73,8 @@ class Verdict:
     details: str = ""  # a traceback, or the last that it printed
     cases: int = 0
     frames: int = 0
-    most_objects: int = 0  # these three: the most that it got right, in one frame or in a row
+    # These three describe the largest frames and the longest run that it got right.
+    most_objects: int = 0
     most_pairs: int = 0
     longest_run: int = 0
     threshold: int | None = None  # the fewest objects that fail, if it takes many

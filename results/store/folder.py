@@ -104,7 +104,7 @@ class RunFolder:
         except FileExistsError:
             raise InputError(f"{self.shown} is in use by another cbench. Wait for it.") from None
         except (FileNotFoundError, NotADirectoryError):
-            self.read()  # it says what is wrong
+            self.read()  # Reading it raises an error that says what is wrong.
             raise
         self._held = True
         try:

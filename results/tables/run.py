@@ -33,7 +33,8 @@ def tables_of(outcome: Outcome) -> list[Table]:
     tables = []
     for own in by_scenario:
         swept = len(races(own)) > 1
-        tables += [_times(own, run), _counts(own, run)] if swept else []
+        if swept:
+            tables += [_times(own, run), _counts(own, run)]
         tables.append(_ranking(races(own)[-1], run, swept))
     if outcome.scaling:
         tables.append(_scaling(outcome.scaling))
@@ -216,7 +217,8 @@ def remarks(rows: list[Row]) -> list[tuple[str, str]]:
     for row in rows:
         if row.status != "ok":
             text = f"{row.status}: {row.reason}"
-            text += f"\n{row.details}" if row.details else ""
+            if row.details:
+                text += f"\n{row.details}"
             places[_status(row).tone, row.strategy, text].append(row)
         for doubt in row.doubts:
             places["bad", row.strategy, f"not ranked (?): {doubt}"].append(row)

@@ -74,7 +74,7 @@ def head_count(scenario: Scenario) -> list[int]:
     spare = (1 - sum(group.share or 0 for group in groups)) / max(sum(unsaid), 1)
     shares = [spare if u else group.share or 0 for group, u in zip(groups, unsaid, strict=True)]
     n = scenario.n
-    if not any(shares):  # only counts: they are n, or else are scaled to it
+    if not any(shares):  # There are only counts. They add up to n, or are scaled to it.
         if n is None:
             return counts
         shares, counts = (counts if any(counts) else [1] * len(groups)), [0] * len(groups)
@@ -113,7 +113,7 @@ def _world_size(world: World, sizes: list[Array], dims: int) -> Array:
 
 def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
     dims, groups, names = scenario.axes, scenario.groups, scenario.layer_names
-    # A stream for each group, so that editing one group does not reshuffle the others.
+    # Each group has its own stream, so that editing one does not reshuffle the others.
     rngs: list[Generator] = np.random.default_rng(scenario.seed).spawn(len(groups))
     members = list(zip(groups, counts, rngs, strict=True))
     sizes = [draw_sizes(group.size, count, dims, rng) for group, count, rng in members]

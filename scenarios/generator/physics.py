@@ -17,7 +17,7 @@ from .motion import MovingGroup
 from .schema import Physics
 
 _WALL = 200.0  # half a wall's thickness, which nothing is pushed through
-_DRUM_PITCH = 1.5  # in sides: a drum's corners sweep out √2 of them
+_DRUM_PITCH = 1.5  # Drums are this many sides apart, since a drum's corners sweep out √2 sides.
 _PUSH = 0.2  # the share of its missing speed that a walker gains in a frame
 
 
@@ -55,7 +55,7 @@ class Simulation:
         self._space.gravity = 0, -physics.gravity
         self._space.sleep_time_threshold = 30  # frames
         self._space.idle_speed_threshold = 0.02
-        self._space.collision_bias = 0.8  # of an overlap is left after a frame
+        self._space.collision_bias = 0.8  # This share of an overlap is left after a frame.
         self._groups = {mover: Bodies(mover, physics) for mover in movers}
         count = max(round(world[0] / world[1]), 1) if physics.spin else 1
         self._room = world / (count, 1)

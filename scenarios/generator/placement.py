@@ -9,7 +9,7 @@ from numpy.random import Generator
 from ...core.frame import Array
 from .kinds import Clustered, Lattice, LineStraddling, Place, Ring, Uniform
 
-# From sizes to min corners, and for objects on a line the axis across it.
+# A placement maps sizes to min corners. If objects lie on a line, it gives the axis across it too.
 Placer = Callable[[Array], tuple[Array, Array | None]]
 
 _MOST_PER_AXIS = 1 << 20

@@ -261,7 +261,8 @@ class Scenario(Model):
             raise Fault(
                 f"{len(names)} layers is past the limit of {MAX_LAYERS}. Merge some.", "groups"
             )
-        if not any(group.source for group in self.groups):  # else the files must be read first
+        # If groups come from files, this must wait until those are read.
+        if not any(group.source for group in self.groups):
             self.check_layers(names)
         return self
 

@@ -15,7 +15,7 @@ def draw_sizes(size: Size, count: int, dims: int, rng: Generator) -> Array:
         case Range():
             return rng.uniform(size.min, size.max, (count, dims))
         case HeavyTailed():
-            # Evenly spaced quantiles of a Pareto law, so that no seed is short of giants.
+            # Take evenly spaced quantiles of a Pareto law, so that every seed has its giants.
             share_wider = (rng.permutation(count) + 0.5) / max(count, 1)
             widths = np.minimum(size.min * share_wider ** (-1 / size.alpha), size.max)
             return np.repeat(widths[:, None], dims, axis=1)

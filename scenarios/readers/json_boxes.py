@@ -87,7 +87,8 @@ class _Walker:
             yield self._place, {"frame": str(given["frame"])}
         named = set()
         for row, box in enumerate(boxes):
-            if numbered and isinstance(box, dict):  # its own may be a frame of its animation
+            if numbered and isinstance(box, dict):
+                # The box's own "frame" may be a frame of its animation.
                 box = {key: value for key, value in box.items() if role_of(key) != "frame"}
             record = self._box(box, given | {key: values[row] for key, values in extras.items()})
             named.add(record[1].get("frame"))
@@ -203,7 +204,8 @@ def read_json(path: Path, options: Options) -> Scene:
 
 def read_json_lines(path: Path, options: Options) -> Scene:
     with open_text(path, options.encoding) as file:
-        if without_nuls(file.readline(99)).strip() == "[":  # one document after all
+        if without_nuls(file.readline(99)).strip() == "[":
+            # The file is one JSON document, and not one for each line.
             return _read_document(path, options)
 
     def records() -> Iterator[_Record]:

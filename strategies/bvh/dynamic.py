@@ -33,9 +33,11 @@ from .tree import (
     remove,
 )
 
-MOST_STALE = 0.25  # of the leaves. With more, walking the tree against itself is quicker
-MOST_NEAR = 32  # couples for each object that are worth their memory
-RETRY_FRAMES = 16  # after a list has overflowed
+# If a larger share of the leaves is stale, walking the tree against itself is quicker.
+MOST_STALE = 0.25
+MOST_NEAR = 32  # More couples than this for each object are not worth their memory.
+# After the list of couples overflows, wait this many frames before trying it again.
+RETRY_FRAMES = 16
 _FAT = np.empty((0, 2), np.int64)
 
 
@@ -94,7 +96,8 @@ def refresh(
             for axis in range(dims):
                 half = 0.5 * box[dims + axis] - 0.5 * box[axis]
                 step = 0.5 * box[axis] - 0.5 * seen[leaf, axis] if known else 0.0
-                step = min(max(step, -half), half)  # a longer one may be a jump, and not a speed
+                # A longer step may be a jump, which says nothing of the object's speed.
+                step = min(max(step, -half), half)
                 fat, lead = 2 * margin * half, 2 * ahead * step
                 tree.bounds[leaf, axis] = box[axis] - (fat - min(lead, 0.0))
                 tree.bounds[leaf, dims + axis] = box[dims + axis] + (fat + max(lead, 0.0))

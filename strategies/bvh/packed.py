@@ -31,7 +31,7 @@ from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import TESTS, Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
 from ..kernel.vectors import lowest_bit
 
-# By dimensions, each byte with its bits spread out to leave room for those of the other axes.
+# For 2D and 3D, this spreads out each byte's bits to leave room for those of the other axes.
 _SPREAD = {d: sum((np.arange(256) >> bit & 1) << bit * d for bit in range(8)) for d in (2, 3)}
 
 

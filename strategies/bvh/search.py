@@ -29,7 +29,7 @@ from .tree import HEIGHT, LEFT, NONE, PARENT, RIGHT, ROOT, USED, Bvh
 
 class Near(NamedTuple):
     couples: Array  # (room, 2)
-    count: Array  # one number, which counts on when there is no more room
+    count: Array  # This is one number, which goes on counting when there is no more room.
     stale: Array  # by node
     layers: Array  # by node of a tight tree: HELD and PARTNERS, as bits. Empty for the fat tree
 
@@ -128,7 +128,8 @@ def walk(tree: Bvh, a: int, b: int, slots: Slots, stack: Array, near: Near, sink
                 child = links[first, side]
                 stack[unsigned(waiting), 0], stack[unsigned(waiting), 1] = child, second
                 waiting += meets(tree, child, box, sink) & may_collide(near, child, second)
-        elif not near.stale[first] & near.stale[second]:  # else the later of the two finds it
+        elif not near.stale[first] & near.stale[second]:
+            # If both are stale, the later of the two finds the couple.
             test_couple(tree, first, second, slots, near, sink)
             if must_stop(near, sink):
                 return

@@ -147,7 +147,8 @@ def insert(tree: Bvh, leaf: int, start: int, dims: int) -> None:
         for side in (LEFT, RIGHT):
             child = tree.links[sibling, side]
             cost = half_perimeter(tree, child, leaf, dims)
-            if tree.links[child, HEIGHT] > 0:  # it only grows: the new node comes further down
+            if tree.links[child, HEIGHT] > 0:
+                # The child only grows, since the new node is placed further down.
                 cost += half_perimeter(tree, leaf, leaf, dims) - half_perimeter(
                     tree, child, child, dims
                 )
@@ -158,7 +159,8 @@ def insert(tree: Bvh, leaf: int, start: int, dims: int) -> None:
     parent = new_node(tree)
     replace_child(tree, tree.links[sibling, PARENT], sibling, parent)
     tree.links[parent, LEFT], tree.links[parent, RIGHT] = sibling, leaf
-    tree.links[parent, HEIGHT] = NONE  # so that refitting changes it
+    # No real height equals this, so refitting is sure to see a change.
+    tree.links[parent, HEIGHT] = NONE
     tree.links[sibling, PARENT] = tree.links[leaf, PARENT] = parent
     refit_upwards(tree, parent, dims)
 

@@ -94,7 +94,8 @@ def find_closest(
     dims, bounds = len(slots.columns) // 2, box_of_row(area, 1, slots)
     for question in range(len(closest.lines)):
         line, (u0, u1, v0, v1, w0, w1) = begin(closest, question, slots), (0, 0, 0, 0, 0, 0)
-        scan_closest(slots, 0, cells.start[1], closest, question)  # what `grid-multi` keeps apart
+        # Cell 0 holds the oversized boxes that `grid-multi` keeps apart.
+        scan_closest(slots, 0, cells.start[1], closest, question)
         reached, last, step = distance(line, bounds), np.inf, size / SCALE
         if closest.is_ray:
             (reached, last), longest = crossing(line, bounds), 0.0
@@ -155,7 +156,7 @@ class Gridded(Walking):
 
     def warn_if_raised(self, longest: float) -> None:
         asked, used = self.asked_size, self.size / SCALE
-        # Less than a thousandth is rounding in the boxes' own coordinates.
+        # An excess under a thousandth is only rounding in the boxes' coordinates.
         if asked and self.n and not self._warned and used > asked * 1.001:
             self._warned = True
             cause = (

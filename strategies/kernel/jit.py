@@ -56,7 +56,8 @@ def _stamp(path: Path) -> str:
 
 def kernel(function: F) -> F:
     """Compile on first use, once for each precision and dimension, and cache on disk."""
-    function.__qualname__ += f"_{_stamp(Path(function.__code__.co_filename))}"  # names the cache
+    # Numba names the cache file after this.
+    function.__qualname__ += f"_{_stamp(Path(function.__code__.co_filename))}"
     try:
         return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so compile in every process

@@ -17,8 +17,10 @@ from .slots import Box, Slots, box_of_row, make_slots
 
 Ask = Callable[[Array, Array | None], Array]  # probes and their layers, to hits
 _SAMPLES = 128
-_PIECE = (3.0, 2.0)  # of a ray in 2D and 3D, in spacings. Longer ones meet many boxes in vain
-_EVEN_ROUNDS = 200  # after these, the pieces grow, so that no ray takes very many
+# A piece of a ray is this many spacings long, in 2D and in 3D. Longer pieces meet many boxes in
+# vain.
+_PIECE = (3.0, 2.0)
+_EVEN_ROUNDS = 200  # After this many rounds the pieces grow, so that no ray takes very many.
 BOUNDS, CORE, PIECE = range(3)
 
 
@@ -97,7 +99,8 @@ def make_probes(
     """
     count, dims = 0, len(layout.like.columns) // 2
     bounds = box_of_row(layout.extents, BOUNDS, layout.like)
-    radius = layout.spacing * 0.72 * (closest.keys.shape[1] + 1) ** (1 / dims)  # holds about 1.5 k
+    # A square of this radius holds about 1.5 k boxes.
+    radius = layout.spacing * 0.72 * (closest.keys.shape[1] + 1) ** (1 / dims)
     for question in active:
         line, first = box_of_row(closest.lines, question, layout.like), reached[question]
         if worst(closest, question) <= first:

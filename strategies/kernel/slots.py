@@ -29,7 +29,7 @@ class Sink(NamedTuple):
     """Where found pairs go."""
 
     pairs: Array
-    tally: Array  # [FOUND, TESTS]. FOUND counts on when `pairs` is full
+    tally: Array  # This is [FOUND, TESTS]. FOUND goes on counting when `pairs` is full.
     mode: int
     asking_layers: Array  # of the rows that ask; empty if layers filter nothing
     layers: Array  # of the rows in the slots

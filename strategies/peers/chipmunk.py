@@ -20,9 +20,10 @@ from ...core.frame import Array
 from ..foreign.adapter import Adapter
 from .shared import Bodies, centres_and_halves, flatten
 
-_TICK = 1e-30  # nothing moves by itself, but a step of no time does nothing
+_TICK = 1e-30  # Chipmunk ignores a step of no time, so take one too short to move anything.
 _FRAMES_A_SECOND = 60
-_MOST_CELLS = 1e9  # from the origin. Chipmunk numbers them in an int
+# Chipmunk numbers cells in an int, so none may be further than this from the origin.
+_MOST_CELLS = 1e9
 
 
 def _make(half: list[float]) -> pymunk.Poly:

@@ -29,7 +29,7 @@ def _solid(boxes: Array) -> tuple[Array, Array]:
 
 def _note(first: Any, second: Any, met: list[tuple[Any, Any]]) -> bool:
     met.append((first, second))
-    return False  # go on
+    return False  # False tells the library to go on searching.
 
 
 def _place(body: Any) -> tuple[float, ...]:

@@ -54,8 +54,10 @@ class Bodies:
                 self._resize(entry[0], half)
                 entry = entry[0], half
             elif entry is None or not _fits(half, entry[1], 0.75):
-                gone += [entry[0]] if entry else []
-                roomy = [side * (1.15 if entry else 1.002) for side in half]  # float32 flickers
+                if entry:
+                    gone.append(entry[0])
+                # Even a new entry gets some room, since float32 rounding changes a box's size.
+                roomy = [side * (1.15 if entry else 1.002) for side in half]
                 entry = self._make(roomy), roomy
                 added.append(entry[0])
             self._kept[name] = entry

@@ -36,7 +36,8 @@ from .pool import (
 from .textbook import FULL, LEAF, STAYS, Nodes, Quadtree, quadrant_of
 
 DONE, NO_ROOM_FOR_OBJECTS = 0, -2
-MAX_GROWTH = 40  # doublings. An object still outside the root after that is kept in the root
+# The root doubles at most this often. An object that is still outside is kept in the root.
+MAX_GROWTH = 40
 
 
 @inline
@@ -71,7 +72,7 @@ def lowest_node_for(nodes: Nodes, box: Box) -> int:
 @kernel
 def renumber(nodes: Nodes, slots: Slots, old: Pool, new: Pool, previous: Array) -> None:
     """Carry the tree over to a frame with other rows: drop what vanished, queue what is new."""
-    stays = old.waiting  # free between frames
+    stays = old.waiting  # The stack of waiting rows is free between frames, so use it as scratch.
     for was in range(len(old.boxes)):
         stays[was] = False
     for was in previous:
@@ -153,7 +154,7 @@ def grow_root(nodes: Nodes, pool: Pool, box: Box) -> bool:
             nodes.bounds[0, axis], nodes.centre[0, axis] = low - (high - low), low
         else:
             nodes.bounds[0, dims + axis], nodes.centre[0, axis] = high + (high - low), high
-    nodes.depth[0] -= 1  # so `max_depth` goes on meaning the same smallest node
+    nodes.depth[0] -= 1  # This keeps `max_depth` meaning the same smallest node.
     if below != LEAF:
         add_children(nodes, pool, 0, dims)
         heir = nodes.first_child[0] + quadrant

@@ -30,9 +30,9 @@ from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
 from .closest import walk
 
-LEAF = 0  # as a first child: the root is nobody's child
-STAYS = -1  # as a quadrant: the box fits no child
-FULL = -1  # from a kernel: make room and call again
+LEAF = 0  # As a first child, this marks a leaf, since the root is nobody's child.
+STAYS = -1  # As a quadrant, this means that the box fits no child.
+FULL = -1  # A kernel returns this to ask Python to make room and call again.
 MAX_OBJECTS = 48
 SPARE_DEPTH = 8  # levels allowed beyond those that evenly spread boxes need, for clusters
 

@@ -74,8 +74,9 @@ def test_commands(page, write):
         pytest.skip("Node.js is not installed")
     if "cbench new strategy mine.py" not in lines:
         write("mine.py", (ROOT / "cli/starters/mine.py").read_bytes())
-    for folder in ("before", "after", "my-run") if page == "--help" else ():
-        stored_run(folder, {("grid", 9): [1, 1.1]})
+    if page == "--help":
+        for folder in ("before", "after", "my-run"):
+            stored_run(folder, {("grid", 9): [1, 1.1]})
     for line in lines:
         words = shlex.split(line)[1:]
         words += [] if "--resume" in words else SHORTER.get(words[0], "").split()

@@ -58,15 +58,16 @@ def sequences(draw, dims, dtype, tame=False):
     """Frames in which objects move, stay, appear, vanish and change rows; and probes for each."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     span, longest = draw(st.sampled_from([4, 16, 64, 1000])), draw(st.sampled_from([1, 3, 12, 70]))
-    scale = draw(st.sampled_from([1.0, 1.0, 0.1, 1e-30, 1e30][: 3 if tame else 5]))
+    scale = draw(st.sampled_from([1.0, 1.0, 0.1] if tame else [1.0, 1.0, 0.1, 1e-30, 1e30]))
     offset = draw(st.sampled_from([0, 0, -span / 2, 1e7]))
     population = draw(st.sampled_from([1, 2, 9, 40, 150]))
 
     def boxes(count, kind=dtype):
         low = rng.integers(span, size=(count, dims)) + offset
         corners = np.hstack([low, low + rng.integers(longest + 1, size=(count, dims))]) * scale
-        for value in draw(st.lists(coordinates(dtype), max_size=3)) if count and wild else ():
-            corners[rng.integers(count), rng.integers(2 * dims)] = value
+        if count and wild:
+            for value in draw(st.lists(coordinates(dtype), max_size=3)):
+                corners[rng.integers(count), rng.integers(2 * dims)] = value
         return np.sort(corners.astype(kind).reshape(count, 2, dims), axis=1).reshape(
             count, 2 * dims
         )

@@ -77,9 +77,11 @@ def main() -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable(all_threads=False)
-    import_module("numba.core.registry").cpu_target.target_context.refresh()  # Numba's slow start
+    # Numba is slow to start, so do that here, and not in every fork.
+    import_module("numba.core.registry").cpu_target.target_context.refresh()
     always_wait()
-    Replay.model_rebuild()  # and pydantic's, which every fork would repeat
+    # Pydantic, too, builds a model on first use, which every fork would repeat.
+    Replay.model_rebuild()
     _serve(incoming, outgoing)
 
 

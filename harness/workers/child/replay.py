@@ -29,8 +29,8 @@ Clock = Callable[[], int]  # nanoseconds
 _MOST_RESTARTS = 5
 _UNTIMED_BUDGETS = 5
 _PASSES_NS = 300_000_000  # after this much timed work, a sample needs no further pass
-# A turn begins with caches that another contestant has filled. So it lasts for as many frames as
-# hold this many objects, which makes that a small part of its time, and the same part for all.
+# A turn begins with caches that another contestant has filled. A turn lasts until its frames have
+# held this many objects, so refilling the caches takes a small and equal share of everyone's time.
 TURN_OBJECTS = 100_000
 
 
@@ -135,14 +135,16 @@ class Replayer:
             for _ in range(_MOST_RESTARTS):
                 if result := self._attempt(watch, overhead):
                     return result
-                gc.collect()  # or the abandoned instance would count in the next one's baseline
-        result = self._attempt(CompileWatch(), overhead)  # it compiles in every frame: time that
+                # Otherwise the abandoned instance would count in the next one's baseline.
+                gc.collect()
+        # It compiles in every attempt, so compiling is timed with the rest.
+        result = self._attempt(CompileWatch(), overhead)
         assert result is not None
         return result
 
     def _attempt(self, watch: CompileWatch, overhead: float | None) -> Replay | Wrong | None:
         truths, scratch = self.scene.answers(), self.scene.scratch()
-        meter = PeakMeter()  # after those two, whose memory is not the strategy's
+        meter = PeakMeter()  # The meter starts after those two, whose memory is not the strategy's.
         with closing(self.make()) as strategy, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("once", StrategyWarning)
             result = self._play_all(strategy, truths, scratch, watch)
@@ -166,7 +168,8 @@ class Replayer:
         for index in range(len(self.scene)):
             if index in self._turn_starts:
                 figures.leave_out(self.wait_for_turn)
-            step, truth = next(steps), next(truths)  # read after the wait, to be in the caches
+            # Reading after the wait leaves the step in the processor's caches.
+            step, truth = next(steps), next(truths)
             self.on_frame(index)
             watch.seen = False
             try:
@@ -206,7 +209,6 @@ class Replayer:
             result = player._play_all(strategy, tiny.answers(), tiny.scratch(), CompileWatch())
             if isinstance(result, Replay) and result.status == "ok":
                 times = np.add(result.update_ns, result.search_ns)
-                return float(
-                    np.median(times[len(times) // 2 :])
-                )  # the first half warms this loop up
-        return None  # a fault here is for the real scene, or `cbench check`, to show
+                # The first half of the frames only warms this loop up.
+                return float(np.median(times[len(times) // 2 :]))
+        return None  # The real scene, or `cbench check`, will report any fault that occurred here.

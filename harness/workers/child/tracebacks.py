@@ -19,6 +19,7 @@ def own_traceback(error: BaseException) -> str:
     details = traceback.TracebackException.from_exception(error)
     theirs = [frame for frame in details.stack if not _is_own(frame.filename)]
     if theirs or isinstance(error, SyntaxError):
-        ends = theirs if len(theirs) <= 8 else theirs[:4] + theirs[-4:]  # of a deep recursion
+        # Of a deep recursion, keep only the two ends.
+        ends = theirs if len(theirs) <= 8 else theirs[:4] + theirs[-4:]
         details.stack = traceback.StackSummary.from_list(ends)
     return "".join(details.format()).strip()[-4000:]

@@ -11,7 +11,8 @@ from ....core.frame import Array
 
 # Spaces and apostrophes that group digits. The last two are bytes of Windows' Western encoding.
 _TIDY = {0x2212: "-"} | dict.fromkeys([0xA0, 0x202F, 0x2019, ord("'"), 0xDCA0, 0xDC92], " ")
-_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand, or a little over one?
+# A cell such as 1,234 may be over a thousand, or a little over one.
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ]\d{3})+(,\d*)?"),

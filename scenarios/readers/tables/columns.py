@@ -13,7 +13,8 @@ from ....core.frame import Array
 from ....core.text import folded
 
 LABELS = ("frame", "id", "layer")
-FRAME_STAND_INS = ("image", "time")  # where there is no frame, the first of these that there is
+# A table with no frame column uses the first of these that it has.
+FRAME_STAND_INS = ("image", "time")
 ASK_FOR_COLUMNS = "Say which: --columns xmin,ymin,xmax,ymax or --columns x,y,w,h."
 _EXTENTS = {"x": "width", "y": "height", "z": "depth"}
 
@@ -271,12 +272,14 @@ def _summary(reading: Reading, headings: Sequence[str]) -> str:
     used = {*reading.numbers, *reading.labels.values(), *reading.world}
     ignored = [k for k, heading in enumerate(headings) if k not in used and heading.strip("_ ")]
     summary = f"read {_listed(headings, reading.numbers)} as {reading.dims}D {_SAID[reading.form]}"
-    summary += f" of side {reading.box_size:g}" if reading.box_size is not None else ""
+    if reading.box_size is not None:
+        summary += f" of side {reading.box_size:g}"
     summary += "".join(
         f", {headings[at].strip()} as {name if name in LABELS else 'frame'}"
         for name, at in reading.labels.items()
     )
-    summary += f"; ignored {_listed(headings, ignored)}" if ignored else ""
+    if ignored:
+        summary += f"; ignored {_listed(headings, ignored)}"
     left = {_word(headings[at])[0] for at in ignored}
     known = {role if role in LABELS else "frame" for role in reading.labels}
     for role in sorted({"frame", "id"} - known):

@@ -33,7 +33,7 @@ _HEAD_LETTERS, _BLOCK_LETTERS = 1 << 17, 1 << 21
 def read_table(path: Path, options: Options) -> Scene:
     packed = path.suffix.lower() == ".gz"
     if packed:
-        with path.open("rb") as file:  # it ends with its unpacked size, less any multiples of 4 GB
+        with path.open("rb") as file:  # A gzip file ends with its unpacked size, modulo 4 GB.
             file.seek(max(path.stat().st_size - 4, 0))
             _check_unpacked(int.from_bytes(file.read(), "little"), path)
     try:
@@ -90,15 +90,17 @@ def read_delimited(file: IO[str], path: Path, options: Options, size: int | None
 
 def _blocks(file: IO[str], path: Path, limited: bool) -> Iterator[str]:
     """Whole lines. A small first block settles the header and the decimal mark."""
-    # Once so much has been freed in one piece, glibc keeps what each block frees for the next.
+    # After one large block is freed, glibc keeps freed memory for reuse by later blocks.
     # Otherwise half of the time goes on page faults.
     np.empty(12 * _BLOCK_LETTERS, np.uint8)
     letters, total = _HEAD_LETTERS, 0
     while block := file.read(letters):
         block, letters = block + file.readline(_BLOCK_LETTERS), _BLOCK_LETTERS
         total += len(block)
-        _check_unpacked(total * limited, path)
-        if "\0" in block:  # the zero after a carriage return has hidden that a line feed follows
+        if limited:
+            _check_unpacked(total, path)
+        if "\0" in block:
+            # In UTF-16, a zero byte stands between a carriage return and its line feed.
             block = without_nuls(block.replace("\n\0\n", "\n"))
         yield block if block.endswith("\n") else block + "\n"
 

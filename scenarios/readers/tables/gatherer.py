@@ -35,7 +35,7 @@ class Gatherer:
         self._empty_frames: list[int] = []
         self._world: Array | None = None
         self._mark: str | None = "."
-        self._mark_seen = False  # whole numbers say nothing of it
+        self._mark_seen = False  # Whole numbers do not show which decimal mark the table uses.
         self._total = 0
 
     def add(self, places: list[int], rows: list[list[str]]) -> None:

@@ -24,7 +24,8 @@ class Header:
     separator: str
     headings: list[str]
     reading: Reading
-    named: bool = False  # by --columns, so that a row may have further cells
+    # Whether --columns named the columns, in which case a row may have further cells.
+    named: bool = False
     vectors: bool = False  # some cells hold one, and `headings` has a heading for each component
 
     def expanded(self, text: str) -> str:
@@ -143,7 +144,7 @@ def _first_data(lines: list[str], names: list[str], path: Path, box_size: float 
     for line in lines:
         for separator in _SEPARATORS:
             if numbers(line, separator) == len(reading.numbers):
-                # An earlier line with some numbers is a bad row to report, and no title to skip.
+                # Report an earlier line with some numbers as a bad row. It is not a title.
                 start = next(k for k, early in enumerate(lines) if numbers(early, separator) > 1)
                 return Header(start, separator, names, reading, named=True)
     raise InputError(

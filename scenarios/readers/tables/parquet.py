@@ -47,7 +47,8 @@ def _load(path: Path) -> Any:
     try:
         about = parquet.read_metadata(path)
         size = sum(about.row_group(k).total_byte_size for k in range(about.num_row_groups))
-        size = max(size, 8 * about.num_rows * about.num_columns)  # runs and repeats are packed too
+        # The stated size counts runs and repeats as packed, so it may be too small.
+        size = max(size, 8 * about.num_rows * about.num_columns)
         if about.num_rows > MAX_TABLE_ROWS or size > MAX_UNPACKED_BYTES:
             raise LimitError(
                 f"{path} unpacks to {about.num_rows:,} rows and {size:,} bytes, past the limits of "

@@ -46,7 +46,8 @@ def _read(path: Path, options: Options) -> Scene:
         else:
             boxes = placer.tiles(layer)
             ids += [0] * len(boxes)
-            while folded(name) in of_objects:  # layers of one name merge, but these must not
+            # Layers of one name merge, but a tile layer must stay apart from an object layer.
+            while folded(name) in of_objects:
                 name += " (tiles)"
             of_tiles.add(folded(name))
         if len(boxes):
@@ -122,9 +123,8 @@ class _Placer:
         if tileset is None or not (shapes := tileset.shapes(own)):
             return np.array([[0, 0, *self.cell]])
         width, height = self._drawn_cell
-        corner = tileset.offset + np.array(
-            [-width / 2 * self._isometric, height - tileset.size(own)[1]]
-        )
+        left = -width / 2 if self._isometric else 0.0
+        corner = tileset.offset + np.array([left, height - tileset.size(own)[1]])
         return np.array([s.mapped(SAME, corner).mapped(self.from_screen).box() for s in shapes])
 
     def tiles(self, layer: Any) -> Array:

@@ -83,7 +83,9 @@ class Tileset:
         flipped = np.array([gid & _HORIZONTAL, gid & _VERTICAL]) != 0
         things = [] if group is None else _children(group, "object")
         return [
-            self._shape(t).mapped(matrix * np.where(flipped, -1, 1), flipped * self.size(gid))
+            self._shape(t).mapped(
+                matrix * np.where(flipped, -1, 1), np.where(flipped, self.size(gid), 0)
+            )
             for t in things
         ]
 
