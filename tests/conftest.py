@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from cbench.cli.main import main
 from cbench.harness.check import large, made_up
+from cbench.harness.run import runner
 from cbench.harness.workers import pool
 from cbench.harness.workers.call import Call
 from cbench.harness.workers.client import Fork, Interpreter
@@ -24,6 +26,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 always_wait()  # tests/game tries the background in processes of its own
+
+
+def pytest_collection_finish():
+    """Numba's compiler makes millions of objects, so collect garbage less often than usual."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 class Finished:
@@ -104,3 +112,9 @@ def briefly(monkeypatch):
     monkeypatch.setattr(made_up, "MOST_CASES", 120)
     monkeypatch.setattr(large, "COUNTS", (300,))
     monkeypatch.setattr(large, "LENGTHS", (30,))
+
+
+@pytest.fixture
+def few_passes(monkeypatch):
+    """Shortens races, for tests that need no tight intervals."""
+    monkeypatch.setattr(runner, "_MOST_PASSES", 3)

@@ -22,7 +22,8 @@ import time
 parameters = {"cell": (1, 64), "mode": ["slow", "quick"]}
 
 def find_pairs(boxes, cell=1, mode="slow"):
-    time.sleep(0.005 * (abs(np.log2(cell) - 3) + (mode == "slow")))
+    if len(boxes) > 2:  # Smaller frames only measure the cost of a call.
+        time.sleep(0.005 * (abs(np.log2(cell) - 3) + (mode == "slow")))
     return overlapping(boxes)
 """
 SLOW = """
@@ -33,6 +34,7 @@ def find_pairs(boxes):
 """
 
 
+@pytest.mark.usefixtures("few_passes")
 def test_tune_finds_the_valley_of_a_users_strategy(cbench, write, monkeypatch):
     from cbench.harness.advice import answering, tuning
 
@@ -70,6 +72,7 @@ def test_the_command_for_a_wrong_row_covers_the_same_frames():
     assert check_command("exec:node a.js", source) == command
 
 
+@pytest.mark.usefixtures("few_passes")
 def test_recommend_confirms_on_frames_it_did_not_tune_on(cbench, write):
     cbench("record mixed-sizes --n 3k --frames 8 -o game.npz")
     wrong = write("wrong.py", "def find_pairs(boxes): return []")

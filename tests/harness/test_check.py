@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import ALL_PAIRS, ROOT
 
-from cbench.harness.check import large, made_up
+from cbench.harness.check import large, made_up, shrink, tester
 from cbench.harness.check.search import Request, check
 from cbench.strategies.registry import BUILTIN
 
@@ -84,7 +84,10 @@ def test_missing_only_what_touches_names_the_declaration(write):
         ("import os; len(boxes) > 2 and os.abort(); return overlapping(boxes)", "crash", 3, ""),
     ],
 )
-def test_other_faults(write, body, kind, boxes, words):
+def test_other_faults(write, monkeypatch, body, kind, boxes, words):
+    if kind == "hang":  # Each try waits in vain, and the boxes need not be round.
+        monkeypatch.setattr(tester, "SECOND_CHANCE", 2)
+        monkeypatch.setattr(shrink, "_ROUNDING_SECONDS", 1)
     example = check(Request(mine(write, body), timeout=1), None).counterexample
     assert (example.kind, [len(frame) for frame in example.frames]) == (kind, [boxes])
     assert words in " ".join(example.traits)

@@ -74,11 +74,15 @@ def test_a_group_is_bounded_by_count_and_by_memory():
 
 @pytest.fixture
 def slower_than_main(write):
-    write(
-        "game/mine.py",
-        f"{ALL_PAIRS}\nimport time, pause\nfind_pairs = lambda b: "
-        "time.sleep(pause.S) or overlapping(b)",
-    )
+    body = """
+import time, pause
+
+def find_pairs(boxes):
+    if len(boxes) > 2:  # Smaller frames only measure the cost of a call.
+        time.sleep(pause.S)
+    return overlapping(boxes)
+"""
+    write("game/mine.py", ALL_PAIRS + body)
     write("game/pause.py", "S = 0")
     for words in ("init -b main", "add .", "-c user.name=a -c user.email=a@b.test commit -m a"):
         subprocess.run(["git", *words.split()], check=True, capture_output=True)

@@ -49,7 +49,7 @@ SCRIPTS["--help"] = [line for text in help_texts(main) for line in commands_in(t
 
 
 @pytest.fixture
-def users_files(write, monkeypatch, briefly):
+def users_files(write, monkeypatch, briefly, few_passes):
     """What the docs take for granted; and shorter searches, as only commands are on trial."""
     monkeypatch.setattr(made_up, "MOST_CASES", 20)
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
