@@ -17,9 +17,7 @@ from cbench.results.analysis.outcome import Outcome
 from cbench.results.analysis.stats import Estimate, Ratio
 from cbench.results.analysis.summary import Row, ratio
 from cbench.results.tables.table import figure
-from cbench.strategies.standby.loading import always_wait
 
-always_wait()
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 _BULLET = ["-lBulletCollision", "-lLinearMath"]

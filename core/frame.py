@@ -1,6 +1,5 @@
 """One instant of a scene: its boxes, and which of them may collide."""
 
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 from .limits import MAX_LAYERS, check_objects
+from .native import first_bad_row
 from .rects import as_corners, corners_of
 
 Array = NDArray[Any]
 _INT64, _UINT8 = np.dtype(np.int64), np.dtype(np.uint8)
 _FLOATS = np.dtype(np.float32), np.dtype(np.float64)
-_FEW_BOXES = 6  # For so few boxes, plain Python checks them sooner than NumPy does.
 _ALL_COLLIDE = [np.ones((top + 1, top + 1), bool) for top in range(MAX_LAYERS)]
 
 
@@ -116,33 +115,20 @@ def for_kernels(array: Array) -> Array:
     return array if array.flags.carray else array.copy(order="C")
 
 
-def _is_box(sides: list[float]) -> bool:
-    if len(sides) == 4:
-        x0, y0, x1, y1 = sides
-        return -inf < x0 <= x1 < inf and -inf < y0 <= y1 < inf
-    x0, y0, z0, x1, y1, z1 = sides
-    return -inf < x0 <= x1 < inf and -inf < y0 <= y1 < inf and -inf < z0 <= z1 < inf
-
-
 def first_bad_box(boxes: Array) -> tuple[int, str] | None:
     """The first row that is no box, and what is wrong with it."""
-    if len(boxes) <= _FEW_BOXES and all(map(_is_box, boxes.tolist())):
+    row = first_bad_row(boxes)
+    if row < 0:
         return None
-    # Here and below, count_nonzero and argmax start five times as quickly as all() and max().
-    finite = np.isfinite(boxes)
-    if np.count_nonzero(finite) < boxes.size:
-        row = int(np.argmin(finite.all(axis=1)))
+    if not np.isfinite(boxes[row]).all():
         return row, "holds NaN or infinity. Give finite coordinates, or leave the box out."
-    dims = boxes.shape[1] // 2
-    for axis, letter in enumerate("xyz"[:dims]):
-        inverted = boxes[:, axis] > boxes[:, dims + axis]
-        if np.count_nonzero(inverted):
-            row = int(np.argmax(inverted))
-            return row, (
-                f"has {letter}min {boxes[row, axis]} above {letter}max {boxes[row, dims + axis]}. "
-                "Give the min corner, then the max corner (not a size)."
-            )
-    return None
+    low, high = np.split(boxes[row], 2)
+    axis = int(np.argmax(low > high))
+    letter = "xyz"[axis]
+    return row, (
+        f"has {letter}min {low[axis]} above {letter}max {high[axis]}. "
+        "Give the min corner, then the max corner (not a size)."
+    )
 
 
 def as_layers(values: ArrayLike, n: int) -> Array:

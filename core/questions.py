@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .errors import InputError, LimitError, quote
 from .frame import Array, as_layers, for_kernels
 from .limits import MAX_PAIRS, check_objects
+from .native import are_finite
 
 CALLS = ("raycast", "nearest", "within")
 
@@ -19,7 +20,7 @@ def _as_floats(values: ArrayLike, name: str) -> Array:
         raise InputError(
             f"{name} is {quote(values)}. Give numbers, in rows of one length."
         ) from None
-    if np.count_nonzero(np.isfinite(floats)) < floats.size:
+    if not are_finite(floats):
         raise InputError(f"{name} holds NaN or infinity. Give finite numbers.")
     return floats
 
@@ -36,14 +37,19 @@ def as_points(values: ArrayLike, name: str, dims: int) -> Array:
     return points
 
 
-def as_segments(starts: ArrayLike, ends: ArrayLike, dims: int) -> Array:
-    """A row for each: its start, then its end."""
-    starts, ends = as_points(starts, "starts", dims), as_points(ends, "ends", dims)
+def as_ends(values: ArrayLike, starts: Array) -> Array:
+    ends = as_points(values, "ends", starts.shape[1])
     if len(starts) != len(ends):
         raise InputError(
             f"there are {len(starts)} starts and {len(ends)} ends. Give one of each for a ray."
         )
-    return np.concatenate([starts, ends], axis=1)
+    return ends
+
+
+def as_segments(starts: ArrayLike, ends: ArrayLike, dims: int) -> Array:
+    """A row for each: its start, then its end."""
+    starts = as_points(starts, "starts", dims)
+    return np.concatenate([starts, as_ends(ends, starts)], axis=1)
 
 
 def as_radii(values: ArrayLike, count: int) -> Array:

@@ -98,7 +98,6 @@ class Strategy(ABC):
     # A runtime with a JIT compiler plays real frames for this long before it is timed.
     warm_up_seconds: float = 0
     # Whether the kernels that it calls depend on the scene, so that a sample cannot warm it up.
-    adapts: bool = False
     derived: tuple[str, ...] = ()  # the calls that it answers by way of query()
     # An adapter adds up here the time within calls that is not the strategy's own.
     untimed_ns: int = 0

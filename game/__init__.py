@@ -1,4 +1,4 @@
-"""What a game imports. It answers from its first frame, and never waits for the compiler."""
+"""What a game imports. With the default strategy it needs only NumPy, and compiles nothing."""
 
 from .contacts import Contacts
 from .space import Space

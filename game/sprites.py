@@ -12,19 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from ..core.frame import Array, unchecked_frame
+from ..core.frame import Array
 from ..core.limits import MAX_PAIRS
+from ..core.native import Index
 from ..core.rects import corners_of_pygame_rects
-from ..strategies.standby.exercise import Need
-from ..strategies.standby.loading import is_ready
-from ..strategies.standby.plain import overlaps
 
 Collided = Callable[[Any, Any], object]
 Hits = dict[Any, list[Any]]
 # What a broad phase costs, counted in pygame's tests.
 _FIXED_TESTS, _TESTS_PER_SPRITE = 20_000, 60
-_MANY = 4000  # sprites. With more, a kernel is much quicker than NumPy
-_KERNELS = Need("auto", 2, "float64", "pairs")
 
 
 def groupcollide(
@@ -148,11 +144,7 @@ def _candidates(
     boxes += slack * np.array([-1, -1, 1, 1])
     own, theirs, most = boxes[: len(first)], boxes[len(first) :], len(first) * len(second) // 16
     keys, count = [np.empty(0, np.int64)], 0
-    for a, b in (
-        _by_kernel(own, theirs)
-        if len(boxes) > _MANY and is_ready(_KERNELS)
-        else overlaps(own, theirs)
-    ):
+    for a, b in _overlaps(own, theirs):
         keys.append(a.astype(np.int64) << 32 | b)
         if (count := count + len(a)) > most:  # so crowded that a plain loop is quicker
             return None
@@ -160,20 +152,13 @@ def _candidates(
     return np.stack([ordered >> 32, ordered & 0xFFFFFFFF])
 
 
-@cache
-def _index() -> Any:
-    from ..strategies import create
-
-    return create("strips")
-
-
-def _by_kernel(own: Array, theirs: Array) -> Iterator[Array]:
-    n, step = len(theirs), max(MAX_PAIRS // len(theirs), 1)
-    _index().update(
-        unchecked_frame(theirs, np.arange(n), np.zeros(n, np.uint8), np.ones((1, 1), bool), None)
-    )
+def _overlaps(own: Array, theirs: Array) -> Iterator[Array]:
+    """It asks for so few at a time that their hits cannot pass the limit."""
+    index = Index("strips")
+    index.update(theirs)
+    step = max(MAX_PAIRS // len(theirs), 1)
     for start in range(0, len(own), step):
-        yield (_index().query(own[start : start + step]) + np.array([start, 0])).T
+        yield (index.query(own[start : start + step]) + np.array([start, 0])).T
 
 
 def _reach_of(sprites: list[Any], collided: Any, reach: float | None) -> Array | None:

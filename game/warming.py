@@ -1,13 +1,18 @@
-"""Compiling ahead, for a loading screen."""
+"""Compiling a classic strategy ahead, behind a loading screen."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from ..core import InputError
+import numpy as np
+
+from ..core import Frame, InputError
+from ..strategies import create
+from ..strategies.native import Native
 from ..strategies.registry import check_name, is_builtin
-from ..strategies.standby.exercise import CALLS, Need
-from ..strategies.standby.loading import load_of
+from .contacts import Contacts
 
-_REPORT_SECONDS = 1 / 30
+_BOXES = 2000
 
 
 def warm(
@@ -16,23 +21,38 @@ def warm(
     dims: int = 2,
     dtype: str = "float64",
 ) -> None:
-    """Return once all kernels are ready: seconds if they are cached, and else about a minute.
+    """Return once a strategy is at full speed. For `auto`, `strips` and `sleeping` that is at once.
 
-    `progress` is called thirty times a second with the share that is done, so it can draw a frame.
-    `Space` and `groupcollide` use float64.
+    A classic compiles its kernels, or loads them from the cache. Between the steps of that,
+    `progress` is called with the share that is done. `Space` uses float64.
     """
     check_name(strategy)
     if not is_builtin(strategy) or dims not in (2, 3) or dtype not in ("float32", "float64"):
         raise InputError(
             "only built-in strategies are compiled, for dims 2 or 3 and float32 or float64."
         )
-    for done, need in enumerate(Need(strategy, dims, dtype, each) for each in CALLS):
-        load = load_of(need)
-        while load.is_alive():
-            if progress:
-                progress((done + load.share) / len(CALLS))
-            load.join(_REPORT_SECONDS)
-        if load.error:
-            raise load.error
+    calls = []
+    if not isinstance(create(strategy), Native):
+        calls = list(_every_call(strategy, dims, dtype))
+    for done, call in enumerate(calls):
+        if progress:
+            progress(done / len(calls))
+        with warnings.catch_warnings(action="ignore"):
+            call()
     if progress:
         progress(1.0)
+
+
+def _every_call(spec: str, dims: int, dtype: str) -> Iterator[Callable[[], object]]:
+    """Between the frames, boxes move and one is removed, which some strategies treat apart."""
+    low = np.random.default_rng(0).uniform(0, 1000, (_BOXES, dims))
+    boxes = np.hstack([low, low + 1]).astype(dtype)
+    probes, points = boxes[:60], low[:20]
+    for swept in (False, True):
+        contacts = Contacts(spec, swept)
+        for frame in (Frame(boxes), Frame(boxes + 1), Frame(boxes[1:], np.arange(1, _BOXES))):
+            yield partial(contacts.step, frame)
+        yield partial(contacts.index.query, probes)
+        yield partial(contacts.index.query, probes.astype(np.float64))
+        yield partial(contacts.index.raycast, points, points + 1)
+        yield partial(contacts.index.within, points, 1)

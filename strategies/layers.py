@@ -27,6 +27,7 @@ from .kernel.answers import JoinedPairs, to_frame_rows
 from .kernel.closest import Closest
 from .kernel.compiled import Compiled
 from .kernel.jit import kernel
+from .native import Native
 
 _ONE_LAYER = np.ones((1, 1), bool)
 _ACROSS = np.array([[False, True], [True, False]])
@@ -56,7 +57,7 @@ class Layers(Answering):
         first = inner()
         self._inner: dict[_Key, Strategy] = {0: first}
         self.capabilities, self.threads = first.capabilities, first.threads
-        self.warm_up_seconds, self.adapts = first.warm_up_seconds, first.adapts
+        self.warm_up_seconds = first.warm_up_seconds
         self._lists: dict[_Key, tuple[Array, Frame]] = {}  # each layer's rows, and their boxes
         self._built: set[_Key] = set()
         self._meetings: list[tuple[int, int]] = []  # the smaller layer, then the larger
@@ -171,7 +172,7 @@ class Layers(Answering):
         met = [np.empty(0, np.int32)]
         for a, b in self._meetings:
             (asking, smaller), asked, inner = self._lists[a], self._lists[b][0], self._inner.get(b)
-            if not isinstance(inner, Compiled):
+            if not isinstance(inner, Compiled | Native):
                 return None
             for own in np.flatnonzero(asking == row).tolist():
                 met.append(

@@ -25,9 +25,9 @@ BUILTIN = {
     "sweep": "sweep:Sweep",
     "bvh-dynamic": "bvh.dynamic:DynamicBvh",
     "bvh-packed": "bvh.packed:PackedBvh",
-    "strips": "strips.strategy:Strips",
-    "sleeping": "sleeping.strategy:Sleeping",
-    "auto": "auto:Auto",
+    "strips": "native:Strips",
+    "sleeping": "native:Sleeping",
+    "auto": "native:Auto",
 }
 ENTRY_POINTS = "cbench.strategies"
 

@@ -15,7 +15,6 @@ from cbench.harness.run import runner
 from cbench.harness.workers import pool
 from cbench.harness.workers.call import Call
 from cbench.harness.workers.client import Fork, Interpreter
-from cbench.strategies.standby.loading import always_wait
 
 settings.register_profile(
     "seeded",
@@ -25,7 +24,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-always_wait()  # tests/game tries the background in processes of its own
 
 
 def pytest_collection_finish():

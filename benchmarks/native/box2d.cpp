@@ -64,4 +64,4 @@ struct Box2d : Handles<int32> {
     }
 };
 
-int main() { return serve<Box2d>("2"); }
+int main(int argc, char** argv) { return serve<Box2d>(argc, argv, "2", "Box2D " + dotted(b2_version.major, b2_version.minor, b2_version.revision)); }

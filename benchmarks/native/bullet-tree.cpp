@@ -57,4 +57,4 @@ struct Bullet : Handles<btDbvtNode*>, btDbvt::ICollide {
     }
 };
 
-int main() { return serve<Bullet>("2,3"); }
+int main(int argc, char** argv) { return serve<Bullet>(argc, argv, "2,3", "Bullet " + std::to_string(btGetVersion() / 100) + "." + std::to_string(btGetVersion() % 100)); }

@@ -41,4 +41,4 @@ struct Bullet : Handles<btBroadphaseProxy*> {
     }
 };
 
-int main() { return serve<Bullet>("2,3"); }
+int main(int argc, char** argv) { return serve<Bullet>(argc, argv, "2,3", "Bullet " + std::to_string(btGetVersion() / 100) + "." + std::to_string(btGetVersion() % 100)); }

@@ -37,4 +37,4 @@ struct Cgal {
     }
 };
 
-int main() { return serve<Cgal>("2,3"); }
+int main(int argc, char** argv) { return serve<Cgal>(argc, argv, "2,3", "CGAL " CGAL_VERSION_STR); }

@@ -58,9 +58,17 @@ inline Object read_object(const std::string& line, int dims) {
     return object;
 }
 
+inline std::string dotted(int major, int minor, int patch) {
+    return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
+}
+
 // Contestant::receive turns the boxes into its own types, which is not timed.
 template <class Contestant>
-int serve(const char* dims_taken) {
+int serve(int argc, char** argv, const char* dims_taken, const std::string& version) {
+    if (argc > 1 && std::string(argv[1]) == "--version") {
+        std::cout << version << '\n';
+        return 0;
+    }
     std::ios::sync_with_stdio(false);
     std::cin.tie(nullptr);
     auto contestant = std::make_unique<Contestant>();

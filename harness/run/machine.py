@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from ...core.native import instruction_set
 from ...results.store.records import Machine
 from ..workers.environment import bearing_on_time
 
@@ -36,6 +37,7 @@ def this_machine(workers: str, libraries: tuple[str, ...] = ()) -> Machine:
         libraries=versions,
         workers=workers,
         on_battery=on_battery,
+        simd=instruction_set(),
         environment=bearing_on_time(),
     )
 

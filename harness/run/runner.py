@@ -10,7 +10,7 @@ from ...core import InputError
 from ...core.progress import watcher
 from ...core.shell import command_line
 from ...results.store.folder import RunFolder
-from ...results.store.records import Run, Settings, WorkloadRecord
+from ...results.store.records import Machine, Run, Settings, WorkloadRecord
 from ...strategies.registry import check_name, innermost, libraries_of
 from ..workers.call import JobFailed
 from ..workers.jobs import TakeSample, WarmUp
@@ -86,7 +86,7 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
         _check_unchanged(run, contestants, folder)
         machine = this_machine(workers.mode, libraries_of(settings.strategies))
         if settings.scheduler is None:
-            _check_same_machine(run, machine.identity(), folder)
+            _check_same_machine(run, machine, folder)
             run.machines.setdefault(machine.host, machine)
         else:
             from .cluster import connect
@@ -123,8 +123,11 @@ def _check_unchanged(run: Run, contestants: Contestants, folder: RunFolder) -> N
             )
 
 
-def _check_same_machine(run: Run, identity: str, folder: RunFolder) -> None:
+def _check_same_machine(run: Run, own: Machine, folder: RunFolder) -> None:
     known = [machine.identity() for machine in run.machines.values()]
+    if not any(machine.simd for machine in run.machines.values()):
+        own = own.model_copy(update={"simd": None})
+    identity = own.identity()
     if run.samples and identity not in known:
         raise InputError(
             f"{folder.shown} was measured on {known[0]}, and this is {identity}. "

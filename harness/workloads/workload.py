@@ -10,8 +10,10 @@ from numpy.random import Generator
 
 from ...core import Parameter
 from ...core.frame import Array, Frame
+from ...core.native import ContactLog
 from ...core.strategy import Capabilities, Strategy
 from ...scenarios.scene import Scene
+from ...strategies.native import with_paths
 from ...strategies.spec import with_settings
 from .step import Arrays, Step, copied
 
@@ -53,10 +55,7 @@ class Player:
     """A strategy, with what a game keeps beside it from one frame to the next."""
 
     def __init__(self, strategy: Strategy, sweeps: bool) -> None:
-        from ...strategies.derived.events import ContactLog  # these load Numba
-        from ...strategies.derived.swept import Swept
-
-        self.index: Any = Swept(strategy) if sweeps else strategy
+        self.index: Any = with_paths(strategy) if sweeps else strategy
         self.update, self.log = self.index.update, ContactLog()
 
 

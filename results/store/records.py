@@ -63,12 +63,14 @@ class Machine(Record):
     libraries: dict[str, str]
     workers: str  # "fork": a fresh process for each sample. "reuse": one per strategy and round
     on_battery: bool = False
+    simd: str | None = None  # libcbench's instruction set, which older runs do not have
     environment: dict[str, str] = Field(default_factory=dict)  # the variables that bear on time
 
     def identity(self) -> str:
         """What must be alike for two timings to be comparable."""
         software = ", ".join(f"{name} {self.libraries.get(name)}" for name in ("numba", "numpy"))
-        return f"{self.cpu}, {self.cores} cores, {self.system}, Python {self.python}, {software}"
+        cpu = f"{self.cpu} ({self.simd})" if self.simd else self.cpu
+        return f"{cpu}, {self.cores} cores, {self.system}, Python {self.python}, {software}"
 
 
 class SceneRecord(Record):

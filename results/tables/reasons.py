@@ -38,7 +38,7 @@ def explain(row: Row) -> str | None:
         parts.append(f"reinserted {percent(c['reinsertions'] / n)} of objects each frame")
     if c.get("layer_pairs", 0) > 1:
         parts.append(f"visited {c['layer_pairs']:.0f} pairs of layers")
-    if "strips" in c:
+    if c.get("strips"):
         parts.append(f"copied {percent(c['pieces'] / n - 1)} of objects into a second strip")
     if row.tests_per_frame is not None:
         parts.append(f"made {_tests_each(row)}")

@@ -14,7 +14,7 @@ from the rest, which leave the curve too coarse to tell the others apart.
 import numpy as np
 
 from ...core import Frame
-from ..kernel.box_test import LANES, overlap_bits
+from ..kernel.box_test import LANES, lowest_bit, overlap_bits
 from ..kernel.closest import (
     KEY,
     LEVEL,
@@ -29,7 +29,6 @@ from ..kernel.closest import (
 from ..kernel.compiled import Walking
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import TESTS, Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
-from ..kernel.vectors import lowest_bit
 
 # For 2D and 3D, this spreads out each byte's bits to leave room for those of the other axes.
 _SPREAD = {d: sum((np.arange(256) >> bit & 1) << bit * d for bit in range(8)) for d in (2, 3)}

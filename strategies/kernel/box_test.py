@@ -11,10 +11,27 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from .jit import Array, kernel
-from .lanes import address_in
+from .jit import BOUNDS_CHECKED, Array, kernel
 
 LANES = 8
+
+
+def _address_in(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Of a vector's worth of values, `index` values into a C-ordered array."""
+    view = context.make_array(kind)(context, builder, array)
+    if BOUNDS_CHECKED:
+        for lane in (index, builder.add(index, index.type(vector.count - 1))):
+            cgutils.do_boundscheck(context, builder, lane, view.nitems)
+    return builder.bitcast(builder.gep(view.data, [index]), vector.as_pointer())
+
+
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    """The position of the lowest set bit. One must be set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return bits(bits), generate
 
 
 def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> Any:
@@ -30,7 +47,7 @@ def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> An
 
         def load(side: int) -> Any:
             values = builder.load(
-                address_in(context, builder, columns.dtype, arrays[side], index, stored), align=4
+                _address_in(context, builder, columns.dtype, arrays[side], index, stored), align=4
             )
             return values if stored == compared else builder.fpext(values, compared)
 
@@ -48,6 +65,7 @@ def _overlap_bits(typing_context: Any, columns: Any, first: Any, box: Any) -> An
 
 
 overlap_bits: Any = intrinsic(_overlap_bits)
+lowest_bit: Any = intrinsic(_lowest_bit)
 
 
 @kernel

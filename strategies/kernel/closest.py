@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .box_test import LANES, overlap_bits
+from .box_test import LANES, lowest_bit, overlap_bits
 from .jit import Array, inline, kernel, unsigned32
 from .slots import TESTS, Box, Slots, box_in_slot, box_of_row
-from .vectors import lowest_bit
 
 ROUNDING = 2.0**-49  # more than the relative error of a point worked out along a ray
 KEY, NODE, LEVEL = range(3)  # the columns of a walk's stack

@@ -11,10 +11,10 @@ from ...core.limits import MAX_PAIRS, too_many_pairs
 from ...core.questions import not_updated
 from ...core.strategy import EXACT
 from .answering import NO_LAYERS, NO_MASKS, Answering
+from .box_test import LANES
 from .closest import Closest, scatter_boxes
 from .pair_buffers import PairBuffers
 from .slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
-from .vectors import WIDTH
 
 FEW_PAIRS = 256
 _BITS = np.int64(1) << np.arange(64, dtype=np.int64)
@@ -122,7 +122,7 @@ class Compiled(Answering):
         tally, tests = self._tally, self._tally.item(TESTS)
         while True:
             found, most = self._few_found, self._most_found
-            few = 2 * most + 4 * self.n + WIDTH <= FEW_PAIRS
+            few = 2 * most + 4 * self.n + LANES <= FEW_PAIRS
             if not few:
                 generous = min(2 * most + 4 * self.n, MAX_PAIRS) + FEW_PAIRS
                 found = self._buffers.take(min(most + most // 4 + FEW_PAIRS, generous), generous)
@@ -131,7 +131,7 @@ class Compiled(Answering):
             if (count := tally.item(FOUND)) > MAX_PAIRS:
                 raise too_many_pairs()
             self._most_found = count if count >= most else most - most // 16
-            if count + WIDTH <= len(found):  # a vector is written whole
+            if count + LANES <= len(found):  # a vector is written whole
                 return found[:count].copy() if few or 16 * count <= len(found) else found[:count]
             tally[TESTS] = tests
 

@@ -12,9 +12,8 @@ from numba.core import types
 from numba.extending import overload
 
 from ...core.limits import MAX_PAIRS
-from .box_test import LANES, overlap_bits
+from .box_test import LANES, lowest_bit, overlap_bits
 from .jit import INLINE_OPTIONS, Array, inline, kernel
-from .vectors import lowest_bit
 
 Box = tuple[float, ...]  # the min corner, then the max corner
 

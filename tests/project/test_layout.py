@@ -27,9 +27,14 @@ SUB_FOLDERS = {
     "results": "store analysis tables figures export",
     "scenarios": "generator readers",
     "scenarios.readers": "tables tiled",
-    "strategies": "kernel derived foreign peers bvh quadtree standby strips sleeping",
+    "strategies": "kernel derived foreign peers bvh quadtree",
 }
-PATHS = [p for top in MAY_IMPORT for p in (ROOT / top).rglob("*.py") if "starters" not in p.parts]
+PATHS = [
+    p
+    for top in MAY_IMPORT
+    for p in (ROOT / top).rglob("*.py*")
+    if p.suffix in (".py", ".pyi") and "starters" not in p.parts
+]
 NAMED_TUPLES_AND_NUMBA = {"_replace", "_make", "_asdict", "_fields", "_getvalue", "_exit"}
 
 

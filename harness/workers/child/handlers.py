@@ -38,7 +38,7 @@ from .observe import observe
 from .processor import current_processor
 from .replay import Replayer
 from .trial import play_case
-from .warm_up import COMPILE_SECONDS, load_kernels, warm_up, watching_compiles
+from .warm_up import COMPILE_SECONDS, warm_up, watching_compiles
 
 _REPORT_SECONDS = 0.25
 
@@ -119,7 +119,7 @@ def _solve(job: Solve, tell: Tell) -> list[int]:
 
 @handle.register
 def _warm_up(job: WarmUp, tell: Tell) -> None:
-    load_kernels(factory(job.spec), job.workload, job.folder)
+    warm_up(factory(job.spec), job.workload, job.folder)
     gc.freeze()  # so that no collection in a timed frame has to walk Numba's own objects
 
 

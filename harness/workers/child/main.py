@@ -11,7 +11,6 @@ from typing import IO, Any
 
 from ....core.errors import InputError, StrategyFault
 from ....results.store.records import Replay
-from ....strategies.standby.loading import always_wait
 from ..jobs import Job, StartFork
 from ..messages import Raised, Refused, Reply, Returned, Tell, Waiting, received, send
 from .handlers import handle, running
@@ -79,7 +78,6 @@ def main() -> None:
     faulthandler.enable(all_threads=False)
     # Numba is slow to start, so do that here, and not in every fork.
     import_module("numba.core.registry").cpu_target.target_context.refresh()
-    always_wait()
     # Pydantic, too, builds a model on first use, which every fork would repeat.
     Replay.model_rebuild()
     _serve(incoming, outgoing)

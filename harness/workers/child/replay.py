@@ -19,6 +19,7 @@ from ....core.memory import PeakMeter
 from ....core.strategy import Make, Strategy
 from ....core.text import plural
 from ....results.store.records import Replay
+from ....strategies.native import Native
 from ...workloads.frame_store import FrameStore
 from ...workloads.step import Step
 from ...workloads.workload import Answer, Player, Wanted, Workload
@@ -155,7 +156,8 @@ class Replayer:
                 strategy.threads,
                 overhead,
             )
-            result.derived = self.workload.derivations(strategy.derived)
+            if not isinstance(strategy, Native):  # libcbench answers every workload itself.
+                result.derived = self.workload.derivations(strategy.derived)
             result.warnings = [str(warning.message) for warning in caught[:5]]
             return result.model_copy(update=strategy.remarks())
 

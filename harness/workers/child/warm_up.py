@@ -7,12 +7,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numba.core import event
 
 from ....core.errors import BadAnswer
 from ....core.strategy import Make
-from ....strategies.standby.exercise import warm_up_frames
 from ...workloads.frame_store import FrameStore
 from ...workloads.step import Step
 from ...workloads.workload import Workload
@@ -66,20 +64,6 @@ def warm_up(
     deadline = time.monotonic() + wanted
     while time.monotonic() < deadline:
         _play_untimed(make, workload, until_warm(deadline))
-
-
-def load_kernels(make: Make, workload: Workload, folder: Path) -> None:
-    """As `warm_up`, and for a strategy that adapts, with whatever a scene this large may call.
-
-    This runs without limits of time and memory, so it never plays the real frames.
-    """
-    warm_up(make, workload, folder)
-    with closing(make()) as strategy:
-        if strategy.adapts:
-            like, inputs = FrameStore(folder / "sample").step(0)
-            frames = warm_up_frames(FrameStore(folder).most_rows, like.dims, like.boxes.dtype.name)
-            plain = {name: array for name, array in inputs.items() if array.dtype != np.uint8}
-            _play_untimed(make, workload, (Step(frame, plain) for frame in frames))
 
 
 def _play_untimed(make: Make, workload: Workload, steps: Iterator[Step]) -> float:

@@ -1,0 +1,482 @@
+# cython: language_level=3, auto_pickle=False
+"""Python's side of libcbench. native.pyi says what each call does.
+
+This file checks the type and shape of every array, and the library checks the values in it.
+"""
+
+import os
+
+cimport numpy as cnp
+from cpython.pystate cimport PyThreadState
+from cpython.pythread cimport WAIT_LOCK, PyThread_type_lock
+from libc.math cimport isfinite
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memchr, memcpy
+
+include "native_header.pxi"
+
+import numpy as np
+
+from .errors import InputError, LimitError, quote, suggest
+from .limits import check_objects, too_many_pairs
+
+
+# None of these needs the GIL, though Cython's own declarations say that some do.
+cdef extern from "Python.h" nogil:
+    PyThreadState *PyEval_SaveThread()
+    void PyEval_RestoreThread(PyThreadState *)
+    unsigned long PyThread_start_new_thread(void (*)(void *) noexcept nogil, void *)
+    PyThread_type_lock PyThread_allocate_lock()
+    int PyThread_acquire_lock(PyThread_type_lock, int)
+    void PyThread_release_lock(PyThread_type_lock)
+    void PyThread_free_lock(PyThread_type_lock)
+
+cnp.import_array()
+
+# These two are in the order of the library's numbers.
+cdef tuple METHODS = ("auto", "strips", "sleeping", "brute")
+cdef tuple INSTRUCTION_SETS = ("", "scalar", "wasm", "neon", "avx2", "avx512")
+
+cdef enum:
+    ANY = -1  # An array may have any length here.
+    FLAT = -2  # An array has one dimension.
+    # A call about fewer boxes keeps the GIL. It takes microseconds, and to get the GIL back from a
+    # busy thread takes milliseconds.
+    LEAST_RELEASED = 256
+
+
+cdef int widest_simd() except -1:
+    name = os.environ.get("CBENCH_SIMD", "").strip().lower()
+    if name not in INSTRUCTION_SETS:
+        remedy = suggest(name, ("scalar", "avx2", "avx512", "neon"))
+        raise InputError(f"CBENCH_SIMD is {quote(name)}, which is no instruction set. {remedy}")
+    return INSTRUCTION_SETS.index(name)
+
+
+def instruction_set():
+    return INSTRUCTION_SETS[cb_simd(widest_simd())]
+
+
+cdef cnp.ndarray as_array(values, int kind, Py_ssize_t rows, Py_ssize_t columns, str name):
+    """The values as an array of that type and shape, in C order. No value is rounded."""
+    cdef cnp.ndarray array = cnp.PyArray_FROMANY(values, kind, 0, 0, cnp.NPY_ARRAY_IN_ARRAY)
+    if (
+        array.ndim != (1 if columns == FLAT else 2)
+        or (rows != ANY and array.shape[0] != rows)
+        or (columns >= 0 and array.shape[1] != columns)
+    ):
+        raise InputError(f"{name} has shape {np.shape(array)}, which does not suit the call.")
+    return array
+
+
+cdef int32_t count_of(cnp.ndarray array, str name) except -1:
+    if array.shape[0] > CB_MAX_BOXES:
+        check_objects(array.shape[0], name)
+    return array.shape[0]
+
+
+cdef cnp.ndarray as_boxes(values, bint doubles):
+    single = not doubles and cnp.PyArray_Check(values) and cnp.PyArray_TYPE(values) == cnp.NPY_FLOAT
+    cdef cnp.ndarray boxes = as_array(
+        values, cnp.NPY_FLOAT if single else cnp.NPY_DOUBLE, ANY, ANY, "boxes"
+    )
+    if boxes.shape[1] != 4 and boxes.shape[1] != 6:
+        raise InputError(f"boxes has shape {np.shape(boxes)}. Give (n, 4) or (n, 6).")
+    return boxes
+
+
+cdef cnp.ndarray as_layers(values, Py_ssize_t count):
+    return None if values is None else as_array(values, cnp.NPY_UINT8, count, FLAT, "layers")
+
+
+cdef inline void *data_of(cnp.ndarray array) noexcept:
+    return NULL if array is None else cnp.PyArray_DATA(array)
+
+
+cdef cnp.ndarray new_array(int kind, Py_ssize_t rows, Py_ssize_t columns):
+    cdef cnp.npy_intp[2] shape = [rows, columns]
+    return cnp.PyArray_SimpleNew(1 if columns == FLAT else 2, shape, kind)
+
+
+cdef cnp.ndarray copy_of(const void *values, int kind, Py_ssize_t rows, Py_ssize_t columns):
+    cdef cnp.ndarray array = new_array(kind, rows, columns)
+    if rows > 0:
+        memcpy(data_of(array), values, cnp.PyArray_NBYTES(array))
+    return array
+
+
+cdef int raise_for(int status, const char *message) except -1:
+    if status == CB_OK:
+        return 0
+    if status == CB_TOO_MANY:
+        raise too_many_pairs()  # The other limits are checked before the call.
+    kinds = {CB_NO_FRAME: RuntimeError, CB_NO_MEMORY: MemoryError, CB_BROKEN: AssertionError}
+    raise kinds.get(status, InputError)(message.decode())
+
+
+def first_bad_row(values):
+    cdef cnp.ndarray boxes = as_boxes(values, False)
+    cdef int32_t n = count_of(boxes, "boxes")
+    if cnp.PyArray_TYPE(boxes) == cnp.NPY_FLOAT:
+        return cb_first_bad_box_f32(<float *>data_of(boxes), n, boxes.shape[1] // 2)
+    return cb_first_bad_box_f64(<double *>data_of(boxes), n, boxes.shape[1] // 2)
+
+
+def are_finite(values):
+    cdef cnp.ndarray array = cnp.PyArray_FROMANY(values, cnp.NPY_DOUBLE, 0, 0, cnp.NPY_ARRAY_IN_ARRAY)
+    cdef const double *numbers = <double *>data_of(array)
+    cdef Py_ssize_t place
+    for place in range(cnp.PyArray_SIZE(array)):
+        if not isfinite(numbers[place]):
+            return False
+    return True
+
+
+cdef struct Task:
+    cb_task run
+    void *job
+    int number
+    PyThread_type_lock running
+
+
+cdef void run_task(void *address) noexcept nogil:
+    cdef Task *task = <Task *>address
+    task.run(task.job, task.number)
+    PyThread_release_lock(task.running)
+
+
+cdef void run_tasks(void *user, cb_task run, void *job, int count) noexcept nogil:
+    """Each task gets a thread that ends with it, so there is none to lose in a fork."""
+    cdef Task[CB_MAX_THREADS] tasks
+    cdef int k
+    for k in range(1, count):
+        tasks[k] = Task(run, job, k, PyThread_allocate_lock())
+        if tasks[k].running == NULL:
+            run(job, k)
+            continue
+        PyThread_acquire_lock(tasks[k].running, WAIT_LOCK)
+        if PyThread_start_new_thread(run_task, &tasks[k]) == <unsigned long>-1:
+            run_task(&tasks[k])
+    run(job, 0)
+    for k in range(1, count):
+        if tasks[k].running != NULL:
+            PyThread_acquire_lock(tasks[k].running, WAIT_LOCK)
+            PyThread_release_lock(tasks[k].running)
+            PyThread_free_lock(tasks[k].running)
+
+
+cdef class Guarded:
+    """Something that one thread at a time works on, between `enter` and `leave`."""
+
+    cdef bint busy
+    cdef PyThreadState *released
+
+    cdef int check_idle(self) except -1:
+        if self.busy:
+            raise RuntimeError("two threads are using one index at once. Give each its own.")
+        return 0
+
+    cdef int enter(self, int64_t boxes) except -1:
+        self.check_idle()
+        self.busy = True
+        self.released = PyEval_SaveThread() if boxes >= LEAST_RELEASED else NULL
+        return 0
+
+    cdef void leave(self) noexcept:
+        if self.released != NULL:
+            PyEval_RestoreThread(self.released)
+        self.busy = False
+
+
+cdef class Index(Guarded):
+    cdef cb_options options
+    cdef cb_index *index
+    cdef readonly int dims
+    cdef readonly int layer_count
+    cdef int32_t rows
+    cdef bint doubles
+    cdef bytes collides  # This is None while all layers collide.
+
+    def __init__(self, str method, double height=0, int threads=1, bint swept=False):
+        self.check_idle()
+        self.options.method = METHODS.index(method)
+        self.options.simd = widest_simd()
+        self.options.swept = swept
+        self.options.strip_height = height
+        self.options.threads = threads
+        self.options.run_tasks = run_tasks
+        self.start_afresh(2)
+        self.dims = 0
+
+    def __dealloc__(self):
+        cb_destroy(self.index)
+
+    def __reduce__(self):
+        cdef cb_options options = self.options
+        settings = METHODS[options.method], options.strip_height, options.threads, options.swept
+        if self.dims == 0:
+            return Index, settings
+        collides = None
+        if self.collides is not None:
+            collides = np.frombuffer(self.collides, bool).reshape(self.layer_count, -1)
+        frames = [self.frame(1)] if options.swept else []
+        return Index, settings, ([*frames, self.frame(0)], collides)
+
+    def __setstate__(self, state):
+        frames, collides = state
+        for boxes, ids, layers in frames:
+            self.update(boxes, ids, layers, collides)
+
+    cdef int start_afresh(self, int dims) except -1:
+        cdef const char *error = NULL
+        cdef cb_index *index = cb_create_with(dims, &self.options, &error)
+        if index == NULL:
+            raise InputError(error.decode())
+        cb_destroy(self.index)
+        self.index = index
+        self.dims = dims
+        self.layer_count = CB_MAX_LAYERS
+        self.rows = 0
+        self.collides = None
+        return 0
+
+    cdef inline int finish(self, int status) except -1:
+        self.leave()
+        return raise_for(status, cb_error(self.index))
+
+    cdef int check_updated(self) except -1:
+        if self.dims == 0:
+            raise RuntimeError("call update(frame) before asking anything")
+        return 0
+
+    cdef int begin(self, int dims, int64_t questions) except -1:
+        """Converting an argument can let another thread run, which may have changed `dims`."""
+        self.check_updated()
+        if dims != self.dims:
+            raise RuntimeError("two threads are using one index at once. Give each its own.")
+        return self.enter(questions)
+
+    cdef int set_collisions(self, cnp.ndarray table) except -1:
+        cdef uint64_t[CB_MAX_LAYERS] masks
+        cdef const uint8_t *entries = <uint8_t *>data_of(table)
+        cdef int count = 0 if table is None else table.shape[0]
+        cdef int a, b
+        cdef bytes key = None
+        if count > 0 and memchr(entries, 0, count * count) != NULL:
+            key = entries[: count * count]
+        else:
+            count = 0
+        if key == self.collides:
+            return 0
+        for a in range(count):
+            masks[a] = 0
+            for b in range(count):
+                masks[a] |= <uint64_t>(entries[a * count + b] != 0) << b
+        raise_for(cb_set_collisions(self.index, masks, count), cb_error(self.index))
+        self.collides = key
+        self.layer_count = count or CB_MAX_LAYERS
+        return 0
+
+    def update(self, boxes, ids=None, layers=None, collides=None):
+        # Paths must survive a change of precision, and doubles hold both exactly.
+        cdef bint has_paths = self.options.swept and self.rows > 0
+        cdef cnp.ndarray own = as_boxes(boxes, has_paths and self.doubles)
+        cdef bint doubles = cnp.PyArray_TYPE(own) == cnp.NPY_DOUBLE
+        if has_paths and doubles and not self.doubles:
+            before, its_ids, _ = self.frame(0)
+            self.give(before.astype(np.float64), its_ids, None, None)
+        self.give(own, ids, layers, collides)
+
+    cdef int give(self, cnp.ndarray boxes, ids, layers, collides) except -1:
+        cdef int32_t n = count_of(boxes, "boxes")
+        cdef bint doubles = cnp.PyArray_TYPE(boxes) == cnp.NPY_DOUBLE
+        cdef cnp.ndarray own_layers = as_layers(layers, n)
+        cdef cnp.ndarray own_ids = None
+        cdef cnp.ndarray table = None
+        if ids is not None:
+            own_ids = as_array(ids, cnp.NPY_INT64, n, FLAT, "ids")
+        if collides is not None:
+            table = as_array(collides, cnp.NPY_BOOL, ANY, ANY, "collides")
+            if table.shape[0] != table.shape[1] or table.shape[0] > CB_MAX_LAYERS:
+                raise InputError("collides must be a square table of at most 64 rows.")
+        self.check_idle()
+        if boxes.shape[1] != 2 * self.dims:
+            self.start_afresh(boxes.shape[1] // 2)
+        self.set_collisions(table)
+        cdef void *sides = data_of(boxes)
+        cdef const int64_t *id_data = <int64_t *>data_of(own_ids)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(own_layers)
+        self.enter(n)
+        if doubles:
+            self.finish(cb_update_f64(self.index, <double *>sides, n, id_data, layer_data))
+        else:
+            self.finish(cb_update_f32(self.index, <float *>sides, n, id_data, layer_data))
+        self.rows = n
+        self.doubles = doubles
+        return 0
+
+    def pairs(self):
+        cdef const int32_t *rows = NULL
+        cdef int64_t count = 0
+        self.begin(self.dims, self.rows)
+        self.finish(cb_pairs(self.index, &rows, &count))
+        return copy_of(rows, cnp.NPY_INT32, count, 2)
+
+    def swept_pairs(self):
+        cdef const int32_t *rows = NULL
+        cdef const double *times = NULL
+        cdef int64_t count = 0
+        self.begin(self.dims, self.rows)
+        self.finish(cb_swept_pairs(self.index, &rows, &times, &count))
+        own_rows = copy_of(rows, cnp.NPY_INT32, count, 2)
+        own_times = copy_of(times, cnp.NPY_DOUBLE, count, FLAT)
+        return own_rows, own_times
+
+    cdef int64_t work_for(self, int32_t questions) noexcept:
+        """A question takes about as long as some boxes do, unless it must first build a tree."""
+        return 8 * <int64_t>questions + self.rows // 256
+
+    def query(self, probes, layers=None, bint candidates=False):
+        self.check_updated()
+        cdef int dims = self.dims
+        cdef cnp.ndarray own = as_array(probes, cnp.NPY_DOUBLE, ANY, 2 * dims, "probes")
+        cdef int32_t n = count_of(own, "probes")
+        cdef cnp.ndarray asking = as_layers(layers, n)
+        cdef const double *sides = <double *>data_of(own)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef const int32_t *hits = NULL
+        cdef int64_t count = 0
+        self.begin(dims, self.work_for(n))
+        if candidates:
+            self.finish(cb_query_candidates(self.index, sides, n, &hits, &count))
+        else:
+            self.finish(cb_query(self.index, sides, n, layer_data, &hits, &count))
+        return copy_of(hits, cnp.NPY_INT32, count, 2)
+
+    def within(self, points, radii, layers=None):
+        self.check_updated()
+        cdef int dims = self.dims
+        cdef cnp.ndarray own = as_array(points, cnp.NPY_DOUBLE, ANY, dims, "points")
+        cdef int32_t n = count_of(own, "points")
+        cdef cnp.ndarray own_radii = as_array(radii, cnp.NPY_DOUBLE, n, FLAT, "radius")
+        cdef cnp.ndarray asking = as_layers(layers, n)
+        cdef const double *places = <double *>data_of(own)
+        cdef const double *lengths = <double *>data_of(own_radii)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef const int32_t *hits = NULL
+        cdef int64_t count = 0
+        self.begin(dims, self.work_for(n))
+        self.finish(cb_within(self.index, places, lengths, n, layer_data, &hits, &count))
+        return copy_of(hits, cnp.NPY_INT32, count, 2)
+
+    def raycast(self, starts, ends, layers=None):
+        self.check_updated()
+        cdef int dims = self.dims
+        cdef cnp.ndarray own = as_array(starts, cnp.NPY_DOUBLE, ANY, dims, "starts")
+        cdef int32_t n = count_of(own, "starts")
+        cdef cnp.ndarray own_ends = as_array(ends, cnp.NPY_DOUBLE, n, dims, "ends")
+        cdef cnp.ndarray asking = as_layers(layers, n)
+        cdef cnp.ndarray rows = new_array(cnp.NPY_INT32, n, FLAT)
+        cdef cnp.ndarray times = new_array(cnp.NPY_DOUBLE, n, FLAT)
+        cdef const double *first = <double *>data_of(own)
+        cdef const double *last = <double *>data_of(own_ends)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef int32_t *row_data = <int32_t *>data_of(rows)
+        cdef double *time_data = <double *>data_of(times)
+        self.begin(dims, self.work_for(n))
+        self.finish(cb_raycast(self.index, first, last, n, layer_data, row_data, time_data))
+        return rows, times
+
+    def nearest(self, points, int32_t k, layers=None):
+        self.check_updated()
+        cdef int dims = self.dims
+        cdef cnp.ndarray own = as_array(points, cnp.NPY_DOUBLE, ANY, dims, "points")
+        cdef int32_t n = count_of(own, "points")
+        if k < 1 or <int64_t>k * n > CB_MAX_PAIRS:
+            raise LimitError(f"k is {k}. Give from 1 up to {CB_MAX_PAIRS:,} for all the points.")
+        cdef cnp.ndarray asking = as_layers(layers, n)
+        cdef cnp.ndarray rows = new_array(cnp.NPY_INT32, n, k)
+        cdef cnp.ndarray distances = new_array(cnp.NPY_DOUBLE, n, k)
+        cdef const double *places = <double *>data_of(own)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef int32_t *row_data = <int32_t *>data_of(rows)
+        cdef double *distance_data = <double *>data_of(distances)
+        self.begin(dims, self.work_for(n * k))
+        self.finish(cb_nearest(self.index, places, n, k, layer_data, row_data, distance_data))
+        return rows, distances
+
+    def counters(self):
+        cdef cb_counters counters
+        self.begin(self.dims, 0)
+        self.finish(cb_get_counters(self.index, &counters))
+        return <dict>counters | {"method": METHODS[counters.method]}
+
+    def frame(self, int age):
+        self.check_idle()
+        cdef int32_t n = self.rows
+        cdef cnp.ndarray boxes = new_array(cnp.NPY_DOUBLE, n, 2 * self.dims)
+        cdef cnp.ndarray ids = new_array(cnp.NPY_INT64, n, FLAT)
+        cdef cnp.ndarray layers = new_array(cnp.NPY_UINT8, n, FLAT)
+        cdef double *sides = <double *>data_of(boxes)
+        cdef int64_t *id_data = <int64_t *>data_of(ids)
+        cdef uint8_t *layer_data = <uint8_t *>data_of(layers)
+        self.begin(self.dims, 0)
+        self.finish(cb_get_frame(self.index, age, &n, sides, id_data, layer_data))
+        return boxes[:n].astype(np.float64 if self.doubles else np.float32), ids[:n], layers[:n]
+
+    def cells(self):
+        cdef const double *boxes = NULL
+        cdef int64_t count = 0
+        self.begin(self.dims, self.rows)
+        self.finish(cb_cells(self.index, &boxes, &count))
+        return copy_of(boxes, cnp.NPY_DOUBLE, count, 2 * self.dims)
+
+    def candidates(self, int32_t row):
+        cdef const int32_t *rows = NULL
+        cdef int64_t count = 0
+        self.begin(self.dims, self.rows)
+        self.finish(cb_candidates(self.index, row, &rows, &count))
+        return copy_of(rows, cnp.NPY_INT32, count, FLAT)
+
+    def validate(self):
+        self.begin(self.dims, self.rows)
+        self.finish(cb_validate(self.index))
+
+
+cdef class ContactLog(Guarded):
+    cdef cb_contacts *contacts
+    cdef cb_contact_step latest
+
+    def __cinit__(self):
+        self.contacts = cb_contacts_create(NULL)
+        if self.contacts == NULL:
+            raise MemoryError
+
+    def __dealloc__(self):
+        cb_contacts_destroy(self.contacts)
+
+    def __reduce__(self):
+        self.check_idle()
+        pairs = copy_of(self.latest.pairs, cnp.NPY_INT64, self.latest.pair_count, 2)
+        return ContactLog, (), (pairs,)
+
+    def __setstate__(self, state):
+        (pairs,) = state
+        self.advance(np.arange(pairs.size, dtype=np.int32).reshape(-1, 2), pairs.ravel())
+
+    def advance(self, rows, ids):
+        cdef cnp.ndarray own = as_array(rows, cnp.NPY_INT32, ANY, 2, "pairs")
+        cdef cnp.ndarray own_ids = as_array(ids, cnp.NPY_INT64, ANY, FLAT, "ids")
+        cdef const int32_t *row_data = <int32_t *>data_of(own)
+        cdef const int64_t *id_data = <int64_t *>data_of(own_ids)
+        cdef int64_t count = own.shape[0]
+        cdef int32_t n = min(own_ids.shape[0], 2 * CB_MAX_PAIRS)
+        cdef cb_contact_step *step = &self.latest
+        self.enter(count + step.pair_count)
+        cdef int status = cb_contacts_advance(self.contacts, row_data, count, id_data, n, step)
+        self.leave()
+        raise_for(status, cb_contacts_error(self.contacts))
+        pairs = copy_of(step.pairs, cnp.NPY_INT64, step.pair_count, 2)
+        began = copy_of(step.began, cnp.NPY_INT64, step.began_count, 2)
+        ended = copy_of(step.ended, cnp.NPY_INT64, step.ended_count, 2)
+        return pairs, began, ended

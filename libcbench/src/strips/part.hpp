@@ -1,0 +1,202 @@
+// A part: some of a scene's boxes, with a grid that suits them. Once it is sorted, each box has a
+// slot in the bucket of its min corner, and a copy in each further strip that it touches.
+#pragma once
+
+#include "grid.hpp"
+
+namespace cbench::CB_TARGET {
+
+// Rows of a scene, in ascending order.
+struct Rows {
+    int32_t *rows = nullptr;
+    int32_t count = 0;
+    Layers layers = 0; // They use no others.
+};
+
+// The memory in which parts are sorted, one at a time.
+struct SortSpace {
+    Buffer<int32_t> buckets;
+    Buffer<int32_t> entries;
+};
+
+template <class Real, int D> class Part {
+  public:
+    Rows members;
+    Grid<Real, D> grid;
+    Box<Real, D> bounds;
+
+    // These have a meaning once it is sorted.
+    int32_t slots = 0;
+    int32_t reach = 0; // No box reaches more buckets than this beyond its first.
+    Columns<Real, D> columns;
+    Buffer<int32_t> rows;
+    Buffer<int32_t> marks; // Each is the tag of a slot's strip, with its LATER bits.
+    Buffer<int32_t> start; // Each bucket's first slot, and at the end the number of slots.
+
+    void assign(const Rows &own, const Grid<Real, D> &cells, const Box<Real, D> &box) {
+        members = own;
+        grid = cells;
+        grid.choose_buckets(own.count);
+        bounds = box;
+        slots = 0;
+    }
+
+    [[nodiscard]] bool is_sorted() const { return slots > 0; }
+
+    // A counting sort moves only the numbers of the rows. Their boxes are fetched afterwards, in
+    // order, which lets the processor wait for many at once.
+    [[nodiscard]] bool sort(const Scene<Real, D> &scene, Shared &shared, SortSpace &space) {
+        if (is_sorted()) {
+            return true;
+        }
+        const cb_allocator &allocator = shared.options.allocator;
+        const int32_t count = list_entries(scene, allocator, space);
+        if (count < 0 || !start.reserve(allocator, grid.buckets() + 2) ||
+            !rows.reserve(allocator, count) || !marks.reserve(allocator, count) ||
+            !columns.reserve(allocator, sides_, count)) {
+            return false;
+        }
+        place_entries(space, count);
+        slots = count;
+        shared.threads.share(count, 4, [&](Range range, int) { fetch_boxes(scene, range); });
+        // A search loads whole vectors, so it reads past the last slot.
+        const int32_t beyond = (count + LANES - 1) / LANES * LANES;
+        columns.put(beyond, splat(no_box<Real, D>()));
+        store(rows.data() + count, splat(0));
+        store(marks.data() + count, splat(0));
+        return true;
+    }
+
+    [[nodiscard]] const char *fault(const Scene<Real, D> &scene) const {
+        for (int32_t k = 0; k < members.count; k++) {
+            const int32_t row = members.rows[k];
+            if (!contains(bounds, scene.boxes[row]) || !has_layer(members.layers, scene.layers[row])) {
+                return "a part does not cover the box or the layer of one of its rows";
+            }
+        }
+        return is_sorted() ? fault_in_slots(scene) : nullptr;
+    }
+
+  private:
+    // An entry is a row, and above that its steps in y and in z from the box's first strip.
+    static constexpr int Y_SHIFT = 25;
+    static constexpr int Z_SHIFT = 27;
+    static constexpr int32_t ROW_BITS = (1 << Y_SHIFT) - 1;
+    static constexpr int32_t BLOCK = 1024;
+    static_assert(CB_MAX_BOXES / 2 * 3 <= ROW_BITS && MOST_COPIES < 4);
+
+    // List an entry and a bucket for each slot. This returns their number, or -1 for no memory.
+    int32_t list_entries(const Scene<Real, D> &scene, const cb_allocator &allocator,
+                         SortSpace &space) {
+        constexpr int MOST_SLOTS = (MOST_COPIES + 1) * (D == 3 ? MOST_COPIES + 1 : 1);
+        const Grid<Real, D> own = grid;
+        const Rows all = members;
+        Ints longest = splat(0);
+        int32_t count = 0;
+        for (int32_t block = 0; block < all.count; block += BLOCK) {
+            const int32_t stop = lesser(block + BLOCK, all.count);
+            const int64_t most = int64_t{count} + (all.count - stop) + int64_t{stop - block} * MOST_SLOTS;
+            if (!space.buckets.reserve(allocator, most, count) ||
+                !space.entries.reserve(allocator, most, count)) {
+                return -1;
+            }
+            int32_t *buckets = space.buckets.data();
+            int32_t *entries = space.entries.data();
+            for (int32_t at = block; at < stop; at += LANES) {
+                const Cells<D> cells = own.cells(own.places(gather(scene.boxes, all.rows + at, stop - at)));
+                const Ints own_rows = load(all.rows + at);
+                longest = max(longest, cells.further[0]);
+                visit_strips(cells, first_lanes(stop - at), [&](Bits lanes, int32_t y, int32_t z) {
+                    const Ints tag = cells.tag + splat(tag_step<D>(y, z));
+                    store_chosen(buckets + count, lanes, own.bucket(cells.x, tag));
+                    store_chosen(entries + count, lanes, own_rows | splat(y << Y_SHIFT | z << Z_SHIFT));
+                    count += count_bits(lanes);
+                });
+            }
+        }
+        reach = 0;
+        while (less(splat(reach), longest) != 0) {
+            reach++;
+        }
+        return count;
+    }
+
+    void place_entries(const SortSpace &space, int32_t count) {
+        const int32_t *buckets = space.buckets.data();
+        const int32_t *entries = space.entries.data();
+        int32_t *placed = rows.data();
+        // While entries are placed, next[b] moves from the first slot of bucket b to that of b + 1.
+        int32_t *next = start.data() + 1;
+        const int32_t bucket_count = grid.buckets();
+        start.fill(bucket_count + 1, 0);
+        for (int32_t k = 0; k < count; k++) {
+            next[buckets[k]]++;
+        }
+        int32_t total = 0;
+        for (int32_t bucket = 0; bucket < bucket_count; bucket++) {
+            const int32_t held = next[bucket];
+            next[bucket] = total;
+            total += held;
+        }
+        for (int32_t k = 0; k < count; k++) {
+            placed[next[buckets[k]]++] = entries[k];
+        }
+        store(placed + count, splat(placed[0]));
+    }
+
+    void fetch_boxes(const Scene<Real, D> &scene, Range range) {
+        const Grid<Real, D> own = grid;
+        const Columns<Real, D> into = columns;
+        const Box<Real, D> *source = scene.boxes;
+        int32_t *own_rows = rows.data();
+        int32_t *own_marks = marks.data();
+        // Until its box is fetched, a slot's mark holds its steps.
+        for (int32_t at = range.first; at < range.stop; at += LANES) {
+            const Ints entries = load(own_rows + at);
+            store(own_marks + at, entries >> Y_SHIFT);
+            store(own_rows + at, entries & splat(ROW_BITS));
+        }
+        for (int32_t at = range.first; at < range.stop; at += LANES) {
+            const Boxes<Real, D> boxes = gather(source, own_rows + at);
+            into.put(at, boxes);
+            const Ints steps = load(own_marks + at);
+            const Ints y = steps & splat(3);
+            Ints mark = own.cells(own.places(boxes)).tag + y * splat(int32_t(TAG_Y<D>));
+            mark = mark | min(y, splat(LATER_Y));
+            if constexpr (D == 3) {
+                const Ints z = steps >> (Z_SHIFT - Y_SHIFT);
+                mark = (mark + z * splat(int32_t(TAG_Z))) | min(z + z, splat(LATER_Z));
+            }
+            store(own_marks + at, mark);
+        }
+    }
+
+    [[nodiscard]] const char *fault_in_slots(const Scene<Real, D> &scene) const {
+        int64_t first_slots = 0;
+        int64_t expected = 0;
+        for (int32_t slot = 0; slot < slots; slot++) {
+            const Box<Real, D> box = columns.box_at(slot);
+            if (!contains(box, scene.boxes[rows[slot]]) || !contains(scene.boxes[rows[slot]], box)) {
+                return "a slot does not hold the box of its row";
+            }
+            const Cells<D> cells = grid.cells(grid.places(splat(box)));
+            const int32_t bucket = first_lane(grid.bucket(cells.x, splat(marks[slot])));
+            if (slot < start[bucket] || slot >= start[bucket + 1]) {
+                return "a slot is not in its bucket";
+            }
+            if (first_lane(cells.further[0]) > reach) {
+                return "a box reaches further than its part knows";
+            }
+            if ((marks[slot] & LATER) == 0) {
+                first_slots++;
+                visit_strips(cells, 1, [&](Bits lanes, int32_t, int32_t) { expected += lanes; });
+            }
+        }
+        const bool whole = first_slots == members.count && expected == slots;
+        return whole ? nullptr : "a part has not one slot for each strip of each box";
+    }
+
+    Buffer<Real> sides_;
+};
+
+} // namespace cbench::CB_TARGET

@@ -1,0 +1,199 @@
+// The shapes that questions have, and how each is tested against a vector of boxes. No test can
+// give less for a node than for a box inside it, even with rounding, since each step is monotonic.
+#pragma once
+
+#include "../simd/boxes.hpp"
+
+namespace cbench::CB_TARGET {
+
+// Rounding a probe inward leaves it overlapping just the same boxes, though it may turn inside out.
+template <class Real, int D> class Probe {
+  public:
+    CB_INLINE Probe(const Questions &questions, int32_t number) {
+        const double *sides = questions.places + int64_t{2} * D * number;
+        for (int axis = 0; axis < D; axis++) {
+            box_.low[axis] = splat(rounded_up<Real>(sides[axis]));
+            box_.high[axis] = splat(rounded_down<Real>(sides[D + axis]));
+        }
+    }
+
+    [[nodiscard]] CB_INLINE Bits meeting(const Boxes<Real, D> &boxes) const {
+        return overlapping(box_, boxes);
+    }
+
+  private:
+    Boxes<Real, D> box_;
+};
+
+// Lengths between these have squares that neither overflow nor vanish. Others are scaled first.
+constexpr double SHORTEST_SQUARED = 0x1p-480;
+constexpr double LONGEST_SQUARED = 0x1p480;
+
+inline double scale_for_squaring(double length) {
+    if (length < SHORTEST_SQUARED) {
+        return 0x1p600;
+    }
+    return length > LONGEST_SQUARED ? 0x1p-600 : 1;
+}
+
+// Distances are worked out in doubles, whatever the precision of the boxes.
+template <class Real, int D> class Point {
+  public:
+    CB_INLINE explicit Point(const double *place) : place_(place) {}
+
+    [[nodiscard]] CB_INLINE Doubles gaps(const Boxes<Real, D> &boxes, int axis) const {
+        const Doubles own = splat(place_[axis]);
+        return max(max(widened(boxes.low[axis]) - own, own - widened(boxes.high[axis])), splat(0.0));
+    }
+
+    [[nodiscard]] CB_INLINE Doubles squared_distances(const Boxes<Real, D> &boxes) const {
+        Doubles sum = gaps(boxes, 0) * gaps(boxes, 0);
+        for (int axis = 1; axis < D; axis++) {
+            sum = sum + gaps(boxes, axis) * gaps(boxes, axis);
+        }
+        return sum;
+    }
+
+    // This one is right at any magnitude.
+    [[nodiscard]] double distance(const Box<Real, D> &box) const {
+        double gap[D];
+        double longest = 0;
+        for (int axis = 0; axis < D; axis++) {
+            gap[axis] = greater(greater(box.low[axis] - place_[axis], place_[axis] - box.high[axis]), 0.0);
+            longest = greater(longest, gap[axis]);
+        }
+        const double scale = scale_for_squaring(longest);
+        double sum = 0;
+        for (const double own : gap) {
+            sum += (own * scale) * (own * scale);
+        }
+        return sqrt(sum) / scale;
+    }
+
+  private:
+    const double *place_;
+};
+
+template <class Real, int D> class Ball {
+  public:
+    CB_INLINE Ball(const Questions &questions, int32_t number)
+        : centre_(questions.places + int64_t{D} * number),
+          scale_(scale_for_squaring(questions.more[number])) {
+        // The bound is the greatest square whose root is within the radius. So a box is within the
+        // distance that a search for neighbours gives it.
+        const double radius = questions.more[number] * scale_;
+        bound_ = radius * radius;
+        for (int step = 0; step < 2; step++) {
+            const double next = next_above(bound_);
+            bound_ = sqrt(next) <= radius ? next : bound_;
+        }
+    }
+
+    [[nodiscard]] CB_INLINE Bits meeting(const Boxes<Real, D> &boxes) const {
+        Doubles sum = splat(0.0);
+        for (int axis = 0; axis < D; axis++) {
+            const Doubles gaps = centre_.gaps(boxes, axis) * splat(scale_);
+            sum = sum + gaps * gaps;
+        }
+        return bits_of(sum <= splat(bound_));
+    }
+
+  private:
+    static double next_above(double positive) {
+        uint64_t bits = 0;
+        memcpy(&bits, &positive, sizeof bits);
+        bits++;
+        memcpy(&positive, &bits, sizeof bits);
+        return positive;
+    }
+
+    Point<Real, D> centre_;
+    double scale_;
+    double bound_;
+};
+
+// The exact time of a hit needs a division in doubles, which is too slow for every node. So vectors
+// only estimate it, in the boxes' precision, with every rounding on the side of a hit.
+template <class Real, int D> class Ray {
+  public:
+    CB_INLINE Ray(const double *start, const double *end) : start_(start), end_(end) {
+        for (int axis = 0; axis < D; axis++) {
+            const double step = end[axis] - start[axis];
+            const double inverse = step == 0 ? ENDLESS : 1 / step;
+            const Real below = rounded_down<Real>(start[axis]);
+            const Real above = rounded_up<Real>(start[axis]);
+            const bool backward = step < 0;
+            near_side_[axis] = backward ? D + axis : axis;
+            far_side_[axis] = backward ? axis : D + axis;
+            near_start_[axis] = backward ? below : above;
+            far_start_[axis] = backward ? above : below;
+            near_inverse_[axis] = Real(clamped(inverse * (1 - MARGIN), -MOST, MOST));
+            far_inverse_[axis] = fabs(inverse) < MOST / 2 ? Real(inverse * (1 + MARGIN)) : Real(inverse * ENDLESS);
+            if (step != 0) {
+                slack_ = greater(slack_, (double(above) - below) * fabs(inverse));
+            }
+            // So far out a difference could overflow. NaN makes the estimate ignore this axis.
+            if (greater(fabs(start[axis]), fabs(end[axis])) > Limits<Real>::VAST) {
+                near_inverse_[axis] = far_inverse_[axis] = Real(NAN);
+                slack_ = ENDLESS;
+            }
+        }
+    }
+
+    // Give times at or before those at which it enters, and drop the lanes that it surely misses.
+    // Along a face, zero times infinity gives NaN, which min and max pass over.
+    CB_INLINE Reals<Real> estimates(const Boxes<Real, D> &boxes, Bits &lanes) const {
+        const auto *sides = reinterpret_cast<const Reals<Real> *>(&boxes);
+        Reals<Real> enter = splat(Real(0));
+        Reals<Real> leave = splat(Real(1));
+        for (int axis = 0; axis < D; axis++) {
+            const Reals<Real> near = sides[near_side_[axis]] - splat(near_start_[axis]);
+            const Reals<Real> far = sides[far_side_[axis]] - splat(far_start_[axis]);
+            enter = max(near * splat(near_inverse_[axis]), enter);
+            leave = min(far * splat(far_inverse_[axis]), leave);
+        }
+        lanes &= bits_of(enter <= leave);
+        return enter;
+    }
+
+    // An estimate below this is that of a box which the ray enters before the given time.
+    [[nodiscard]] CB_INLINE double surely_before(double time) const {
+        return time * (1 - 4 * MARGIN) - slack_;
+    }
+
+    // When it enters a box, or infinity. Dividing, where most code multiplies by an inverse, keeps a
+    // ray through a corner exact. All numbers are halved, so that no difference overflows.
+    [[nodiscard]] CB_INLINE double time(const Box<Real, D> &box) const {
+        double enter = 0;
+        double leave = 1;
+        for (int axis = 0; axis < D; axis++) {
+            const double start = 0.5 * start_[axis];
+            const double step = 0.5 * end_[axis] - start;
+            if (step != 0) {
+                const double to_low = (0.5 * box.low[axis] - start) / step;
+                const double to_high = (0.5 * box.high[axis] - start) / step;
+                enter = greater(lesser(to_low, to_high), enter);
+                leave = lesser(greater(to_low, to_high), leave);
+            } else if (start_[axis] < box.low[axis] || start_[axis] > box.high[axis]) {
+                return ENDLESS;
+            }
+        }
+        return enter <= leave ? enter : ENDLESS;
+    }
+
+  private:
+    static constexpr double MARGIN = 4 * Limits<Real>::EPSILON;
+    static constexpr double MOST = Limits<Real>::MOST;
+
+    const double *start_;
+    const double *end_;
+    int near_side_[D];
+    int far_side_[D];
+    Real near_start_[D];
+    Real far_start_[D];
+    Real near_inverse_[D];
+    Real far_inverse_[D];
+    double slack_ = 0; // How much earlier an estimate can be, because the start was rounded.
+};
+
+} // namespace cbench::CB_TARGET

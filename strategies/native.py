@@ -1,0 +1,153 @@
+"""`auto`, `strips` and `sleeping`, whose work is done by libcbench. Nothing here loads Numba."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import Frame, Parameter, Strategy
+from ..core.frame import Array, as_boxes
+from ..core.native import Index
+from ..core.questions import as_ends, as_points, as_radii, check_k, not_updated, probe_layers
+from ..core.strategy import EXACT, THREADS
+
+_CHOICES = ("brute", "sweep", "strips", "layers", "sleeping")  # Stored results have a key for each.
+
+
+class Native(Strategy):
+    capabilities = EXACT
+    parameters = (THREADS,)
+    method: ClassVar[str]
+    counter_names: ClassVar[tuple[str, ...]]
+
+    def __init__(self, threads: int = 1, height: float | None = None) -> None:
+        self.threads = threads
+        self._settings = self.method, height or 0, threads
+        self._index = Index(*self._settings)
+
+    def keep_paths(self) -> None:
+        """Start afresh, and from now on be ready for `swept_pairs`."""
+        self._index = Index(*self._settings, swept=True)
+
+    def update(self, frame: Frame) -> None:
+        self._index.update(frame.boxes, frame.ids, frame.layers, frame.collides)
+
+    def pairs(self) -> Array:
+        return self._index.pairs()
+
+    def swept_pairs(self) -> tuple[Array, Array]:
+        """Pairs of rows, and for each the time of the first touch, from 0 to 1."""
+        return self._index.swept_pairs()
+
+    def _dims(self) -> int:
+        if not self._index.dims:
+            raise not_updated()
+        return self._index.dims
+
+    def _asking(self, layers: ArrayLike | None, questions: Array) -> Array | None:
+        if layers is None:
+            return None
+        return probe_layers(layers, len(questions), self._index.layer_count)
+
+    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
+        boxes = as_boxes(probes, "probes", self._dims())
+        return self._index.query(boxes, self._asking(layers, boxes))
+
+    def raycast(
+        self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        starts = as_points(starts, "starts", self._dims())
+        return self._index.raycast(starts, as_ends(ends, starts), self._asking(layers, starts))
+
+    def nearest(
+        self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        points = as_points(points, "points", self._dims())
+        check_k(k, len(points))
+        return self._index.nearest(points, k, self._asking(layers, points))
+
+    def within(
+        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
+    ) -> Array:
+        points = as_points(points, "points", self._dims())
+        radii = as_radii(radius, len(points))
+        return self._index.within(points, radii, self._asking(layers, points))
+
+    def counters(self) -> dict[str, float]:
+        counted = self._index.counters()
+        return {name: counted[name] for name in self.counter_names}
+
+    def cells(self) -> Array:
+        return np.unique(self._index.cells(), axis=0)
+
+    def candidates(self, row: int) -> Array:
+        return np.unique(self._index.candidates(row))
+
+    def asked_by(self, probe: Array) -> Array:
+        """The rows that a query tests one probe against."""
+        return self._index.query(probe[None], candidates=True)[:, 1]
+
+    def askers_of(self, row: int, probes: Array) -> Array:
+        """The probes that a query tests against one row."""
+        tested = self._index.query(probes, candidates=True)
+        return tested[tested[:, 1] == row, 0]
+
+    def validate(self, frame: Frame) -> None:
+        self._index.validate()
+        held = self._index.frame(0)
+        assert all(map(np.array_equal, held, (frame.boxes, frame.ids, frame.layers)))
+
+
+class Strips(Native):
+    """Horizontal strips, each sorted and swept. The fastest."""
+
+    method = "strips"
+    counter_names = ("tests", "parts", "strips", "strip_height", "pieces")
+    parameters = (
+        Parameter(
+            "height",
+            float,
+            None,
+            "of a strip, in typical boxes",
+            low=1,
+            high=256,
+            tries=(3, 5, 8, 12, 16, 24, 40),
+        ),
+        THREADS,
+    )
+
+
+class Sleeping(Native):
+    """Remembers the pairs of what stands still, and searches only around what moves."""
+
+    method = "sleeping"
+    counter_names = ("tests", "awake")
+
+
+class Auto(Native):
+    """Chooses among brute force, strips and sleeping in each frame."""
+
+    method = "auto"
+
+    @property
+    def choice(self) -> str:
+        """The method that served the latest frame."""
+        return self._index.counters()["method"] if self._index.dims else ""
+
+    def counters(self) -> dict[str, float]:
+        counted = self._index.counters()
+        used = {f"used_{name}": name == counted["method"] for name in _CHOICES}
+        return {"tests": counted["tests"]} | used
+
+    def cells(self) -> Array | None:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return None if self.choice == "brute" else super().cells()
+
+
+def with_paths(strategy: Strategy) -> Strategy:
+    """What gives a strategy's `swept_pairs`: the strategy itself if it can, or else a wrapper."""
+    if isinstance(strategy, Native):
+        strategy.keep_paths()
+        return strategy
+    from .derived.swept import Swept  # This loads Numba.
+
+    return Swept(strategy)

@@ -1,1 +1,0 @@
-"""`sleeping`, which is built on `strips`."""

@@ -1,1 +1,0 @@
-"""Answering at once, without Numba, while kernels are compiled or loaded in the background."""
