@@ -1,212 +1,212 @@
-"""Search scenario settings for the scenes on which `auto` and `strips` do worst.
+"""Search for the scenes on which `auto` does worst, in each workload.
 
-Each scene is timed beside a uniform one with as many boxes and pairs. The search starts from the
-built-in scenes and from random ones, and then mutates the worst that it has found. The worst scenes
-are written to `build/cliffs`, where `cbench run --scenario` can take them.
+Each scene is timed beside a uniform one with as many boxes and answers. The search tries the
+built-in scenes, plain and twisted, then random ones, and then mutates the worst that it has found.
+The settings of the searched scenes are written to `build/cliffs`. The argument is a seed.
 """
 
-import copy
 import json
 import random
+import statistics
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import numpy as np
 from common import ROOT, publish
+from uneven import SCENE, mutated, question_shifts, random_settings, twisted
 
 from cbench.core import Frame, LimitError
-from cbench.harness.verify.compare import to_keys
-from cbench.harness.verify.reference import true_pairs
+from cbench.harness.workloads import choose_workload
+from cbench.harness.workloads.step import Step
+from cbench.harness.workloads.workload import Wanted, Workload
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import builtin_names, open_scene
 from cbench.strategies import create
 
-N, FRAMES, RANDOM, MUTATED = 20_000, 8, 30, 20
-MOST_PAIRS = 30  # for each box. Past this a frame's time goes into writing them down
-SPECS, LAYERS, FOLDER = ("auto", "strips"), "abcd", ROOT / "build" / "cliffs"
-GROUP: dict[str, list[Any]] = {
-    "layer": list(LAYERS),
-    "share": [0.002, 0.03, 0.3, 1, 1],
-    "size": [
-        *(0, 1, 16, 200, [8, 24], [1, 100]),
-        *({"kind": "heavy-tailed", "alpha": alpha, "max": 10**5} for alpha in (1, 2)),
-        *({"kind": "thin", "length": length} for length in ([64, 256], [10, 5000])),
-    ],
-    "place": [
-        *("uniform", "uniform", "lattice", "line-straddling", {"kind": "ring", "width": 0.001}),
-        *(
-            {"kind": "clustered", "clusters": k, "spread": s}
-            for k in (1, 30)
-            for s in (0, 0.002, 0.04)
-        ),
-    ],
-    "motion": [
-        "static",
-        "static",
-        "linear",
-        "wander",
-        "along-line",
-        {"kind": "linear", "speed": 300},
-    ],
-    "lifetime": [None, None, [2, 6], [50, 500]],
-    "teleport": [0, 0, 0.01, 1],
-    "pool": [None, None, None, {"parked": 0.2}, {"parked": 0.9}],
-    "burst": [None, None, None, None, {"frame": 4}],
+N, QUESTIONS, FRAMES, RANDOM, MUTATED = 20_000, 5000, 7, 40, 30
+MOST_ANSWERS = 30  # for each box. Past this a frame's time goes into writing them down.
+FOLDER = ROOT / "build" / "cliffs"
+WORKLOADS = {
+    "pairs": choose_workload("pairs"),
+    "query": choose_workload(f"query:probes={QUESTIONS}"),
+    "raycast": choose_workload(f"raycast:rays={QUESTIONS},across=true"),
+    "nearest": choose_workload(f"nearest:points={QUESTIONS},k=8"),
+    "within": choose_workload(f"within:points={QUESTIONS}"),
+    "swept": choose_workload("swept"),
+    "events": choose_workload("events"),
 }
-SCENE: dict[str, list[Any]] = {
-    "dims": [2, 2, 3],
-    "rows": ["grouped", "stable", "append", "swap-with-last", "shuffled"],
-    "world": [
-        *({"coverage": coverage} for coverage in (1e-6, 0.001, 0.06, 0.06, 1)),
-        {"coverage": 0.1, "thickness": 32},
-    ],
-    "events": [
-        [],
-        *([{"frame": 4} | what] for what in ({"turn": True}, {"scale": 1e-3}, {"scale": 1e3})),
-    ],
-}
+PLACED = ("probes", "ray_starts", "nearest_points", "within_points")
 
 
 @dataclass
 class Trial:
-    name: str
-    over_uniform: dict[str, float]
-    over_neighbours: dict[str, float]
-    settings: dict[str, Any] | None = None
+    source: str
+    twist: str = "none"
+    asked: str = "near"
+    settings: dict[str, Any] = field(default_factory=dict)
+    over_uniform: dict[str, float] = field(default_factory=dict)
+    over_neighbours: dict[str, float] = field(default_factory=dict)
 
-    def badness(self) -> float:
-        return max(*self.over_uniform.values(), *self.over_neighbours.values())
+    def __str__(self) -> str:
+        return f"{self.source} with the twist {self.twist}, asked {self.asked}"
 
 
-def seconds(spec: str, frames: list[Frame]) -> np.ndarray:
-    strategy, marks = create(spec), []
+def steps_of(workload: Workload, scene: Any, frames: list[Frame], asked: str) -> list[Step]:
+    ask, rng, steps = workload.questioner(scene), np.random.default_rng(0), []
     for frame in frames:
-        start = time.perf_counter()
-        strategy.update(frame)
-        strategy.pairs()
-        marks.append(time.perf_counter() - start)
-    return np.array(marks)
+        inputs = ask(frame)
+        for name in set(PLACED) & set(inputs):
+            shifts = question_shifts(inputs[name][:, : frame.dims], frame, asked, rng)
+            moved = inputs[name] + np.tile(shifts, inputs[name].shape[1] // frame.dims)
+            inputs[name] = moved.astype(frame.boxes.dtype)
+        steps.append(Step(frame, inputs))
+    return steps
 
 
-def count_pairs(frames: list[Frame]) -> list[int]:
-    strategy = create("strips")
-    return [strategy.update(frame) or len(strategy.pairs()) for frame in frames]
+def play(
+    workload: Workload, steps: list[Step], most: float = np.inf
+) -> tuple[np.ndarray, np.ndarray]:
+    """The seconds and the number of answers of each frame."""
+    player, seconds, counts = workload.player(create("auto")), [], []
+    for step in steps:
+        started = time.perf_counter()
+        player.update(step.frame)
+        answer = workload.ask(player, step)
+        seconds.append(time.perf_counter() - started)
+        # Events cost by the contacts that there are, and not by those that change.
+        counts.append(
+            len(player.index.pairs()) if workload.name == "events" else workload.count(answer)
+        )
+        if counts[-1] > most:
+            raise LimitError("too many answers to tell anything")
+    return np.array(seconds), np.array(counts)
+
+
+def check(workload: Workload, steps: list[Step]) -> None:
+    player = workload.player(create("auto"))
+    for step in steps:
+        player.update(step.frame)
+        answer = workload.ask(player, step)
+    right = workload.reference(steps[-1], steps[-2].frame)
+    if difference := workload.compare(answer, Wanted(right, lambda: steps[-1])):
+        raise SystemExit(f"auto is wrong in {workload.name}: {difference}")
 
 
 @cache
-def uniform(dims: int, n: int, pairs_per_box: float) -> list[Frame]:
-    coverage = max(pairs_per_box, 1e-3) / 2 ** (dims - 1)
-    for _ in range(2):  # the first guess leaves out the world's edges
+def uniform(name: str, dims: int, n: int, answers: float) -> list[Step]:
+    """Its density gives so many answers in a frame, where their number depends on that."""
+    workload, coverage = WORKLOADS[name], 0.06
+    for _ in range(1 if name in ("raycast", "nearest") else 3):
         sets = (f"dims={dims}", f"world.coverage={coverage}")
-        frames = list(open_scene("uniform", Options(n, FRAMES, sets=sets)).frames())
-        coverage *= (pairs_per_box * n + 20) / (count_pairs(frames[:1])[0] + 20)
-    return frames
+        scene = open_scene("uniform", Options(n, FRAMES, sets=sets))
+        steps = steps_of(workload, scene, list(scene.frames()), "near")
+        coverage = min(coverage * (answers + 100) / (play(workload, steps[:2])[1][1] + 100), 50)
+    return steps
 
 
-def trial(source: str, repeats: int = 3, check: bool = False) -> Trial | None:
-    frames = list(open_scene(source, Options(N, FRAMES)).frames())
-    try:
-        pairs, boxes = np.array(count_pairs(frames)), np.array([len(f) for f in frames])
-    except LimitError:
-        return None
-    if pairs.max() > MOST_PAIRS * N or (n := round(boxes[1:].mean(), -2)) < N / 4:
-        return None
-    even = uniform(frames[0].dims, int(n), float(f"{pairs[1:].mean() / n:.2g}"))
-    found, work = Trial(source, {}, {}), boxes + pairs
-    for spec in SPECS:
-        turns = [(seconds(spec, frames), seconds(spec, even)) for _ in range(repeats)]
-        own, plain = np.min(turns, axis=0)
-        found.over_uniform[spec] = own[1:].mean() / plain[1:].mean()
-        # A frame that holds more than its neighbours may take that much longer.
-        around = [
-            own[side] * np.maximum(work[1:-1] / np.maximum(work[side], 1), 1)
-            for side in (np.s_[:-2], np.s_[2:])
-        ]
-        around[0][0] = 0  # the first frame is no measure
-        found.over_neighbours[spec] = (own[1:-1] / np.maximum(*around)).max()
-        if check:
-            strategy = create(spec)
-            for frame in frames:
-                strategy.update(frame)
-            assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frames[-1])), source
-    return found
+def rounded(count: float) -> float:
+    """To within a tenth, so that few uniform scenes serve all trials."""
+    return 1.2 ** round(np.log(max(count, 100)) / np.log(1.2))
 
 
-def drawn(table: dict[str, list[Any]], rng: random.Random) -> dict[str, Any]:
-    return {key: rng.choice(values) for key, values in table.items()}
+def measure(trial: Trial, names: list[str], repeats: int, checks: bool = False) -> Trial:
+    scene = open_scene(trial.source, Options(N, FRAMES))
+    frames = [twisted(frame, number, trial.twist) for number, frame in enumerate(scene.frames())]
+    boxes = np.array([len(frame) for frame in frames])
+    if boxes.min() == 0 or boxes[1:].mean() < N / 4:
+        return trial
+    for name in names:
+        workload = WORKLOADS[name]
+        steps = steps_of(workload, scene, frames, trial.asked)
+        try:
+            answers = play(workload, steps, MOST_ANSWERS * N)[1]
+        except LimitError:
+            if name == "pairs":
+                break
+            continue
+        wanted = 0 if name in ("raycast", "nearest") else rounded(answers[1:].mean())
+        even = uniform(name, scene.dims, int(round(boxes[1:].mean(), -3)), wanted)
+        turns = [(play(workload, steps)[0], play(workload, even)[0]) for _ in range(repeats)]
+        trial.over_uniform[name] = statistics.median(a[1:].sum() / b[1:].sum() for a, b in turns)
+        trial.over_neighbours[name] = worst_frame(np.min(turns, axis=0)[0], boxes + answers)
+        if checks:
+            check(workload, steps[:2])
+    return trial
 
 
-def with_layer_rules(settings: dict[str, Any], rng: random.Random) -> dict[str, Any]:
-    used = sorted({group["layer"] for group in settings["groups"]})
-    couples = [[a, b] for a in used for b in used if a <= b]
-    change = {"frame": 4, "change_layer": {"from": rng.choice(used), "to": rng.choice(used)}}
-    events = [event for event in settings["events"] if "change_layer" not in event]
-    events += [change] if rng.random() < 0.3 else []
-    return settings | {
-        "collide": rng.sample(couples, rng.randint(1, len(couples))),
-        "events": events,
-    }
+def worst_frame(seconds: np.ndarray, work: np.ndarray) -> float:
+    """Over the slower of its neighbours. One that holds more may take that much longer."""
+    ratios = []
+    for at in range(2, len(seconds) - 1):
+        allowed = max(seconds[k] * max(work[at] / work[k], 1) for k in (at - 1, at + 1))
+        ratios.append(seconds[at] / allowed)
+    return max(ratios)
 
 
-def random_settings(rng: random.Random) -> dict[str, Any]:
-    groups = [drawn(GROUP, rng) for _ in range(rng.randint(1, 4))]
-    return with_layer_rules(drawn(SCENE, rng) | {"groups": groups}, rng)
-
-
-def mutated(settings: dict[str, Any], rng: random.Random) -> dict[str, Any]:
-    settings = copy.deepcopy(settings)
-    target, table = (
-        (settings, SCENE) if rng.random() < 0.25 else (rng.choice(settings["groups"]), GROUP)
-    )
-    key = rng.choice(list(table))
-    target[key] = rng.choice(table[key])
-    return with_layer_rules(settings, rng) if key == "layer" else settings
+def built_in_trials() -> list[Trial]:
+    trials = [Trial(name) for name in builtin_names()]
+    for name in ("uniform", "clustered", "uniform-3d"):
+        trials += [Trial(name, twist) for twist in SCENE["twist"] if twist != "none"]
+        trials += [Trial(name, "islands", "anywhere"), Trial(name, "none", "outside")]
+    return trials
 
 
 def search(seed: int) -> list[Trial]:
     rng, trials = random.Random(seed), []
     FOLDER.mkdir(parents=True, exist_ok=True)
     while len(trials) < RANDOM + MUTATED:
-        worst = sorted(trials, key=Trial.badness)[-5:]
-        settings = (
-            random_settings(rng)
-            if len(trials) < RANDOM
-            else mutated(rng.choice(worst).settings, rng)
-        )
-        path = FOLDER / f"{len(trials)}.yaml"
-        path.write_text(json.dumps(settings | {"n": N, "frames": FRAMES}))
-        if found := trial(str(path)):
-            found.settings = settings
-            trials.append(found)
+        if len(trials) < RANDOM:
+            settings, names = random_settings(rng), list(WORKLOADS)
+        else:
+            name = rng.choice(list(WORKLOADS))
+            settings, names = mutated(rng.choice(ranked(trials, name)[-3:]).settings, rng), [name]
+        scenario = {key: value for key, value in settings.items() if key not in ("twist", "asked")}
+        path = FOLDER / f"{seed}-{len(trials)}.yaml"
+        path.write_text(json.dumps(scenario | {"n": N, "frames": FRAMES}))
+        trial = measure(Trial(str(path), settings["twist"], settings["asked"], settings), names, 1)
+        if trial.over_uniform:
+            trials.append(trial)
     return trials
 
 
+def ranked(trials: list[Trial], name: str) -> list[Trial]:
+    timed = [trial for trial in trials if name in trial.over_uniform]
+    return sorted(timed, key=lambda trial: trial.over_uniform[name])
+
+
+def summary(trials: list[Trial], name: str) -> list[str]:
+    """The worst may be noise, so they are measured again, and their answers are checked."""
+    for trial in ranked(trials, name)[-4:]:
+        measure(trial, [name], 7, checks=True)
+    order = ranked(trials, name)
+    for trial in order[-4:]:
+        print(f"{name}: {trial.over_uniform[name]:.1f}× on {trial}", flush=True)
+    ratios = [trial.over_uniform[name] for trial in order]
+    past = f"{sum(ratio > 4 for ratio in ratios)} of {len(ratios)}"
+    return [f"{statistics.median(ratios):.1f}×", f"{ratios[-1]:.1f}×", past]
+
+
 def main(seed: int = 1) -> None:
-    own = [found for name in builtin_names() if (found := trial(name, 9, check=True))]
+    own = [measure(trial, list(WORKLOADS), 3) for trial in built_in_trials()]
     searched, rows = search(seed), []
-    for label, trials in ((f"{len(own)} built-in", own), (f"{len(searched)} searched", searched)):
-        for measure in ("over_uniform", "over_neighbours"):
-            cells = []
-            for spec in SPECS:
-                ranked = sorted(trials, key=lambda t: getattr(t, measure)[spec])
-                again = [trial(t.name, 15) or t for t in ranked[-3:]]  # the worst may be noise
-                value, name = max((getattr(t, measure)[spec], t.name) for t in again)
-                print(f"{spec}, {measure}: {value:.1f} on {name}")
-                cells += [
-                    f"{getattr(ranked[len(ranked) // 2], measure)[spec]:.1f}×",
-                    f"{value:.1f}×",
-                ]
-            what = (
-                "the scene over a uniform one"
-                if measure == "over_uniform"
-                else "a frame over its neighbours"
-            )
-            rows.append([label, what, *cells])
-    headings = [f"`{spec}`, {which}" for spec in SPECS for which in ("median", "worst")]
-    publish("docs/performance.md", "cliffs", ["scenes", "time of", *headings], rows)
+    for name in WORKLOADS:
+        cells = summary(own, name) + summary(searched, name)
+        spike = max(trial.over_neighbours.get(name, 0) for trial in own)
+        rows.append([f"`{name}`", *cells, f"{spike:.1f}×"])
+    headings = [
+        f"{kind}: {what}"
+        for kind in ("built in", "searched")
+        for what in ("median", "worst", "past 4×")
+    ]
+    publish(
+        "docs/performance.md",
+        "cliffs",
+        ["", *headings, "built in: a frame over its neighbours"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

@@ -1,14 +1,20 @@
 """What the benchmarks share: racing through the harness, and writing figures into the docs."""
 
 import itertools
+import os
 import re
 import shlex
 import subprocess
+import sysconfig
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
+from cbench.core.native import instruction_set
 from cbench.harness.run import runner
 from cbench.harness.run.machine import this_machine
 from cbench.harness.run.plan import make_settings, make_source
@@ -20,19 +26,64 @@ from cbench.results.tables.table import figure
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-_BULLET = ["-lBulletCollision", "-lLinearMath"]
-NATIVE = {"cgal": [], "box2d": ["-lbox2d"], "bullet": _BULLET, "bullet-tree": _BULLET}
+# The package pyb2d3 installs Box2D 3's headers and library beside Python's modules.
+_MODULES = sysconfig.get_path("platlib")
+_BULLET = ["-I/usr/include/bullet", "-lBulletCollision", "-lLinearMath"]
+NATIVE = {
+    "cgal": [],
+    "box2d": ["-lbox2d"],
+    "box2d3": [f"-I{_MODULES}/include", f"{_MODULES}/lib64/libbox2d.a"],
+    "bullet": _BULLET,
+    "bullet-tree": _BULLET,
+}
+# Most users have no AVX-512, so figures are for AVX2 unless they say otherwise.
+os.environ.setdefault("CBENCH_SIMD", "avx2")
 
 
-def native(name: str) -> str:
-    """Build a C++ contestant if need be, and return its spec."""
+def _embree_flags() -> list[str]:
+    """For the system's Embree, or for the one that is installed below EMBREE_PREFIX."""
+    prefix = Path(os.environ.get("EMBREE_PREFIX", "/usr"))
+    library = "embree4" if (prefix / "include/embree4").is_dir() else "embree3"
+    return [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", f"-l{library}"]
+
+
+def program_of(name: str) -> Path:
+    """A C++ contestant, which is built if need be."""
     program, sources = ROOT / "build" / name, list((HERE / "native").iterdir())
     if not program.exists() or program.stat().st_mtime < max(s.stat().st_mtime for s in sources):
         program.parent.mkdir(exist_ok=True)
-        flags = ["-std=c++20", "-O3", "-march=native", "-DNDEBUG", "-I/usr/include/bullet"]
+        flags = ["-std=c++20", "-O3", "-march=native", "-DNDEBUG"]
+        libraries = _embree_flags() if name == "embree" else NATIVE[name]
         source = HERE / "native" / f"{name}.cpp"
-        subprocess.run(["g++", *flags, source, "-o", program, *NATIVE[name]], check=True)
-    return f"exec:{shlex.quote(str(program))}"
+        subprocess.run(["g++", *flags, source, "-o", program, *libraries], check=True)
+    return program
+
+
+def native(name: str, *arguments: str) -> str:
+    """The spec of a C++ contestant."""
+    return f"exec:{shlex.join([str(program_of(name)), *arguments])}"
+
+
+def version_of(peer: str) -> str:
+    """Of a C++ contestant, or of a Python package."""
+    if peer in (*NATIVE, "embree"):
+        return subprocess.check_output([program_of(peer), "--version"], text=True).strip()
+    return f"{peer} {version(peer)}"
+
+
+@contextmanager
+def capped_at(simd: str) -> Iterator[None]:
+    """For the indexes and the tracks that are made meanwhile."""
+    with patch.dict(os.environ, CBENCH_SIMD=simd):
+        yield
+
+
+def instruction_sets() -> list[str]:
+    """The usual one, and AVX-512 if this processor has it."""
+    usual = instruction_set()
+    with capped_at("avx512"):
+        widest = instruction_set()
+    return list(dict.fromkeys([usual, widest]))
 
 
 class Track:
@@ -96,10 +147,18 @@ def table_of(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def publish(page: str, name: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def publish(
+    page: str,
+    name: str,
+    headings: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    peers: Sequence[str] = (),
+) -> None:
     """Print a table, and put it between `<!-- name -->` and `<!-- end -->` in a page."""
     print(table := table_of(headings, rows), end="\n\n", flush=True)
     text = f"{table}\n\nMeasured on {this_machine('').identity()}."
+    if peers:
+        text += f" Against {', '.join(dict.fromkeys(map(version_of, peers)))}."
     fill_in(page, name, text)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from helpers import INSTRUCTION_SETS
 from hypothesis import HealthCheck, settings
 
 from cbench.cli.main import main
@@ -91,6 +92,14 @@ def cbench(monkeypatch):
         return Finished(result.exit_code, result.stdout, result.stderr)
 
     return run
+
+
+@pytest.fixture(params=INSTRUCTION_SETS)
+def simd(request, monkeypatch):
+    """Caps the instruction set of the indexes that the test makes."""
+    if request.param:
+        monkeypatch.setenv("CBENCH_SIMD", request.param)
+    return request.param
 
 
 @pytest.fixture

@@ -1,12 +1,16 @@
 """Slow and obvious answers to test against, and made-up results."""
 
+import os
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 from cbench.core import Frame
+from cbench.core.native import instruction_set
 from cbench.results.analysis.outcome import Outcome
 from cbench.results.store.folder import RunFolder
 from cbench.results.store.records import Machine, Run, Sample, SceneRecord, Settings
@@ -17,6 +21,28 @@ from cbench.strategies.factory import create
 ROOT = Path(__file__).parent.parent
 
 CBENCH = [sys.executable, "-P", "-c", "from cbench.cli.main import main; main(prog_name='cbench')"]
+
+NATIVE = ("strips", "sleeping", "auto")
+
+
+def _instruction_set_under(cap):
+    with patch.dict(os.environ, CBENCH_SIMD=cap):
+        return instruction_set()
+
+
+INSTRUCTION_SETS = sorted(set(map(_instruction_set_under, ("scalar", "neon", "avx2", "avx512"))))
+
+
+def on_each_instruction_set(specs):
+    """For parameters `spec` and `simd`: libcbench's strategies come once for each set."""
+    cases = []
+    for spec in specs:
+        if any(name in spec for name in NATIVE):
+            cases += [pytest.param(spec, simd, id=f"{spec}-{simd}") for simd in INSTRUCTION_SETS]
+        else:
+            cases.append(pytest.param(spec, None, id=spec))
+    return pytest.mark.parametrize(("spec", "simd"), cases, indirect=["simd"])
+
 
 ALL_PAIRS = """
 import numpy as np

@@ -1,6 +1,5 @@
-"""A game's own objects in and out, and no frame that waits for the compiler."""
+"""A game's own objects in and out."""
 
-import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -8,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from cbench.core import InputError
-from cbench.game import Space, contacts
+from cbench.game import Space
 
 pytestmark = pytest.mark.xdist_group("float64")
 
@@ -17,17 +16,15 @@ def thing(x, y, width=2, height=2):
     return SimpleNamespace(box=(x, y, x + width, y + height))
 
 
-@pytest.fixture(params=["stand-in", "kernels", "changing over"])
-def ready(request, monkeypatch):
-    answers = iter([False] * {"stand-in": 999, "kernels": 0, "changing over": 2}[request.param])
-    monkeypatch.setattr(contacts, "is_ready", lambda need: next(answers, True))
+@pytest.fixture(params=["auto", "brute"])
+def strategy(request):
+    return request.param
 
 
-@pytest.mark.usefixtures("ready")
-def test_contacts_begin_and_end_as_objects_come_and_go():
+def test_contacts_begin_and_end_as_objects_come_and_go(strategy):
     ship, rock, other = thing(0, 0), thing(1, 1), thing(1, 2)
     rocks = [rock, other]
-    space = Space({"rocks": rocks, "ship": [ship]}, collide=[("ship", "rocks")])
+    space = Space({"rocks": rocks, "ship": [ship]}, collide=[("ship", "rocks")], strategy=strategy)
     space.update()
     assert sorted(map(str, space.began("ship"))) == sorted(map(str, [(ship, rock), (ship, other)]))
     rocks.remove(rock)
@@ -39,10 +36,9 @@ def test_contacts_begin_and_end_as_objects_come_and_go():
     )
 
 
-@pytest.mark.usefixtures("ready")
-def test_a_bullet_cannot_jump_a_wall():
+def test_a_bullet_cannot_jump_a_wall(strategy):
     bullet, near, far = thing(0, 0, 1, 1), thing(9, -5, 1, 10), thing(13, -5, 1, 10)
-    space = Space({"bullets": [bullet], "walls": [far, near]}, swept=True)
+    space = Space({"bullets": [bullet], "walls": [far, near]}, swept=True, strategy=strategy)
     space.update()
     bullet.box = 16, 0, 17, 1
     space.update()
@@ -50,10 +46,13 @@ def test_a_bullet_cannot_jump_a_wall():
     assert space.query((0, 0, 8, 1)) == []
 
 
-@pytest.mark.usefixtures("ready")
-def test_questions_search_the_layers_that_are_named():
+def test_questions_search_the_layers_that_are_named(strategy):
     wall, enemy, coin = thing(4, 0), thing(8, 0), thing(0, 9)
-    space = Space({"walls": [wall], "enemies": [enemy], "coins": [coin], "none": []}, collide=[])
+    space = Space(
+        {"walls": [wall], "enemies": [enemy], "coins": [coin], "none": []},
+        collide=[],
+        strategy=strategy,
+    )
     space.update()
     assert space.raycast((0, 1), (16, 1)) == (wall, 0.25, (4, 1))
     assert space.raycast((0, 1), (16, 1), ["coins", "enemies"]).thing is enemy
@@ -90,36 +89,53 @@ def test_layers_may_be_numbers():
     assert [space.query((0, 0, 9, 9), layer) for layer in (0, 1)] == [[a], [b]]
 
 
+def test_a_bad_setting_raises_at_once():
+    with pytest.raises(InputError, match="threads cannot be"):
+        Space([], strategy="auto:threads=0")
+
+
 GAME = """
 import sys
-import numpy as np
-from cbench.core import Frame
-from cbench.game import Contacts, warm
-assert not {"pandas", "matplotlib", "scipy", "click", "numba"} & set(sys.modules)
-from numba.core import event
+from types import SimpleNamespace as Thing
+from cbench.game import Contacts, Space, warm
 
-contacts, frame, shares = Contacts("brute", swept=True), Frame([[0, 0, 2, 2], [1, 1, 3, 3]]), []
-with event.install_recorder("numba:compile") as compiles:
-    assert (contacts.step(frame).began.tolist(), contacts.ready) == ([[0, 1]], False)
-    if sys.argv[1:]:
-        warm(shares.append, "brute")
-        assert (contacts.step(frame).began.tolist(), contacts.ready) == ([], True)
-        assert contacts.index.raycast([[9, 1]], [[1, 1]])[0] == [1]
-        locked = np.frombuffer(frame.boxes.tobytes()).reshape(2, 4)
-        for boxes in (locked, np.empty((0, 6), "f4"), locked.astype("f4")):
-            ids = np.frombuffer(np.arange(len(boxes)).tobytes(), int)
-            assert len(contacts.step(Frame(boxes, ids)).pairs) == len(boxes) // 2
-        assert shares == sorted(shares) and shares[-1] == 1
-begun = [e.data["dispatcher"] for _, e in compiles.buffer if e.is_start]
-compiled = [k for k in begun if k.stats.cache_path and k.signatures and not k.stats.cache_hits]
-assert not compiled, compiled
+shares = []
+warm(shares.append)
+assert shares == [1] and Contacts().ready
+for swept in (False, True):
+    things = [Thing(box=(x, 0, x + 1, 1)) for x in range(3000)]
+    space = Space(things, swept=swept)
+    space.update()
+    assert len(space.began()) == 2999
+    assert space.query((-1, 0, 0, 0)) == space.within((0, 0), 0.5) == space.nearest((0, 0))
+    assert space.raycast((-1, 0), (1, 0)).thing is things[0]
+assert not {"pandas", "matplotlib", "scipy", "click", "numba"} & set(sys.modules)
 """
 
 
-def test_games_that_share_a_cold_cache_are_right_at_once_and_compile_elsewhere(write, tmp_path):
-    command, env = (
-        [sys.executable, write("play.py", GAME)],
-        os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
-    )
-    games = [subprocess.Popen([*command, *more], env=env) for more in (["warm"], ["warm"], [])]
-    assert [game.wait() for game in games] == [0, 0, 0]
+def test_a_game_with_the_default_strategy_never_loads_numba():
+    subprocess.run([sys.executable, "-P", "-c", GAME], check=True)
+
+
+WARMED = """
+import numpy as np
+from numba.core import event
+from cbench.core import Frame
+from cbench.game import Contacts, warm
+
+shares = []
+warm(shares.append, "brute")
+assert len(shares) > 2 and shares == sorted(shares) and shares[-1] == 1
+locked = np.frombuffer(np.array([0.0, 0, 2, 2, 1, 1, 3, 3]).tobytes()).reshape(2, 4)
+with event.install_recorder("numba:compiler_lock") as loads:
+    for swept in (False, True):
+        contacts = Contacts("brute", swept)
+        assert contacts.step(Frame(locked)).began.tolist() == [[0, 1]]
+        assert contacts.index.raycast([[9, 1]], [[1, 1]])[0] == [1]
+        assert contacts.index.nearest([[9, 1]])[0] == [[1]]
+assert not loads.buffer
+"""
+
+
+def test_a_classic_that_was_warmed_loads_nothing_more():
+    subprocess.run([sys.executable, "-P", "-c", WARMED], check=True)

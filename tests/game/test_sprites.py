@@ -61,7 +61,6 @@ def outcome(collide, seed, counts, shape, *arguments):
 def test_the_same_hits_in_the_same_order_and_the_same_kills(monkeypatch, callback, by):
     monkeypatch.setattr(sprites, "_FIXED_TESTS", 10**9 if by == "loop" else 0)
     monkeypatch.setattr(sprites, "_TESTS_PER_SPRITE", 0)
-    monkeypatch.setattr(sprites, "_MANY", 0 if by == "kernel" else 10**9)
     counts = st.tuples(*[st.sampled_from([0, 1, 40, 70])] * 2)
     shapes = st.sampled_from(["apart", "same", "shared", "layered", "splitting"])
 

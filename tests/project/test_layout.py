@@ -30,10 +30,10 @@ SUB_FOLDERS = {
     "strategies": "kernel derived foreign peers bvh quadtree",
 }
 PATHS = [
-    p
+    path
     for top in MAY_IMPORT
-    for p in (ROOT / top).rglob("*.py*")
-    if p.suffix in (".py", ".pyi") and "starters" not in p.parts
+    for path in (ROOT / top).rglob("*")
+    if path.suffix in (".py", ".pyi") and "starters" not in path.parts
 ]
 NAMED_TUPLES_AND_NUMBA = {"_replace", "_make", "_asdict", "_fields", "_getvalue", "_exit"}
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from helpers import ROOT, naive_hits, naive_pairs
+from helpers import ROOT, naive_hits, naive_pairs, on_each_instruction_set
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +15,7 @@ from cbench.harness.verify.reference import true_hits, true_pairs
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import builtin_names, open_scene
 from cbench.strategies import create
+from cbench.strategies.native import Native
 from cbench.strategies.registry import BUILTIN, PEERS
 
 pytestmark = pytest.mark.filterwarnings("ignore::cbench.core.StrategyWarning")
@@ -101,10 +102,10 @@ def checked(found):
     return sorted(found.tolist())
 
 
-@pytest.mark.parametrize("spec", SPECS)
+@on_each_instruction_set(SPECS)
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("dims", [2, 3])
-def test_any_sequence_of_frames(spec, dims, dtype):
+def test_any_sequence_of_frames(spec, simd, dims, dtype):
     if obstacle := create(spec).capabilities.obstacle(dims, dtype):
         pytest.skip(obstacle)
 
@@ -123,6 +124,8 @@ def test_any_sequence_of_frames(spec, dims, dtype):
             if strategy.capabilities.query:
                 assert checked(strategy.query(probes, asking)) == naive_hits(probes, frame, asking)
             assert checked(first) == naive_pairs(frame)
+            if isinstance(strategy, Native):  # It builds nothing until it is asked.
+                strategy.validate(frame)
             first[...] = -1
             assert checked(strategy.pairs()) == naive_pairs(frame)
 
@@ -143,8 +146,8 @@ def test_the_reference_itself(dims, dtype):
     play()
 
 
-@pytest.mark.parametrize("spec", SPECS)
-def test_the_scenes_that_broadphases_get_wrong(spec):
+@on_each_instruction_set(SPECS)
+def test_the_scenes_that_broadphases_get_wrong(spec, simd):
     if obstacle := create(spec).capabilities.obstacle(2, "float64"):
         pytest.skip(obstacle)
     for path in CASES:
@@ -170,8 +173,8 @@ def solved(name):
     return steps
 
 
-@pytest.mark.parametrize("spec", OWN)
-def test_every_built_in_scenario_with_one_instance(spec):
+@on_each_instruction_set(OWN)
+def test_every_built_in_scenario_with_one_instance(spec, simd):
     """One instance also has to survive changes of size and dimension."""
     strategy = create(spec)
     for name in builtin_names():
@@ -182,15 +185,15 @@ def test_every_built_in_scenario_with_one_instance(spec):
             assert np.array_equal(to_keys(strategy.query(probes, layers)), hits), name
 
 
-@pytest.mark.parametrize("spec", BUILTIN)
-def test_more_pairs_than_the_first_buffer_holds(spec):
+@on_each_instruction_set(BUILTIN)
+def test_more_pairs_than_the_first_buffer_holds(spec, simd):
     strategy = create(spec)
     strategy.update(Frame(np.tile(np.float32([0, 0, 1, 1]), (700, 1))))
     assert len(np.unique(to_keys(strategy.pairs()))) == len(strategy.pairs()) == 700 * 699 // 2
 
 
-@pytest.mark.parametrize("spec", BUILTIN)
-def test_misuse_is_refused(spec):
+@on_each_instruction_set(BUILTIN)
+def test_misuse_is_refused(spec, simd):
     strategy = create(spec)
     with pytest.raises(RuntimeError, match="update"):
         strategy.pairs()

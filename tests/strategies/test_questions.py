@@ -5,14 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from helpers import ROOT, frames, naive_hits, naive_pairs
+from helpers import NATIVE, ROOT, frames, naive_pairs, on_each_instruction_set
 from hypothesis import given, settings
-from hypothesis import strategies as st
 from test_conformance import sequences
 
 from cbench.core import Frame, InputError
 from cbench.game import Contacts
-from cbench.game.standby_contacts import StandbyContacts
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Wanted
@@ -20,7 +18,6 @@ from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create
 from cbench.strategies.registry import BUILTIN, PEERS
-from cbench.strategies.standby.plain import Plain
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::cbench.core.StrategyWarning"),
@@ -45,8 +42,8 @@ def finite(value):
     return None if value == np.inf else value
 
 
-@pytest.mark.parametrize("spec", SPECS)
-def test_the_questions_that_libraries_get_wrong(spec):
+@on_each_instruction_set(SPECS)
+def test_the_questions_that_libraries_get_wrong(spec, simd):
     for case in CASES["raycast"]:
         if strategy := holding(spec, case["boxes"]):
             (row,), (t,) = strategy.raycast([case["start"]], [case["end"]])
@@ -88,9 +85,9 @@ def with_questions(played):
     return steps
 
 
-@pytest.mark.parametrize("spec", SPECS)
+@on_each_instruction_set(SPECS)
 @pytest.mark.parametrize("dims", [2, 3])
-def test_any_questions_about_any_frames(spec, dims):
+def test_any_questions_about_any_frames(spec, simd, dims):
     if obstacle := create(spec).capabilities.obstacle(dims, "float64"):
         pytest.skip(obstacle)
 
@@ -109,31 +106,26 @@ def test_any_sequence_of_swept_boxes_and_contacts(played):
     assert_right(workload, create("brute"), with_questions(played))
 
 
-@pytest.mark.parametrize("spec", BUILTIN)
-def test_scenes_of_thousands(spec):
+@on_each_instruction_set(BUILTIN)
+def test_scenes_of_thousands(spec, simd):
     workload = choose_workload("raycast:across=true+nearest:k=5+within")
     for name in ("mixed-sizes", "bullet-hell", "pickups"):
         steps = list(workload.inputs(open_scene(name, Options(n=5000, frames=3, dtype="float64"))))
         assert_right(workload, create(spec), steps)
 
 
+@on_each_instruction_set(NATIVE)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("dims", [2, 3])
-@settings(max_examples=60)
-@given(st.data())
-def test_the_stand_in_gives_the_same_answers(dims, data):
-    played = data.draw(sequences(dims, "float64", tame=True))
-    assert_right(choose_workload("pairs+raycast+nearest+within"), Plain(), with_questions(played))
-    for swept in (False, True):
-        standby, contacts = StandbyContacts(swept), Contacts("brute", swept)
-        for frame, probes, layers in played:
-            (*own, times), (*right, true_times) = standby.step(frame), contacts.step(frame)
-            assert [sorted(part.tolist()) for part in own] == [
-                sorted(part.tolist()) for part in right
-            ]
-            assert not swept or sorted(times) == pytest.approx(sorted(true_times))
-            assert sorted(standby.index.query(probes, layers).tolist()) == naive_hits(
-                probes, frame, layers
-            )
+def test_libcbench_answers_every_workload_itself(spec, simd, dims, dtype):
+    @settings(max_examples=12)
+    @given(sequences(dims, dtype))
+    def play(played):
+        for swept in ("", "swept+"):
+            workload = choose_workload(f"{swept}events+pairs+raycast+nearest+within")
+            assert_right(workload, create(spec), with_questions(played))
+
+    play()
 
 
 def span_where(conditions):

@@ -145,3 +145,17 @@ def test_a_validator_notices_a_structure_that_is_out_of_date(spec):
     strategy.validate(before)
     with pytest.raises(AssertionError):
         strategy.validate(after)
+
+
+def test_an_answers_memory_is_used_again_only_when_no_view_of_it_is_left():
+    strategy, crowd = create("grid"), Frame(np.tile([0.0, 0, 1, 1], (100, 1)))
+    strategy.update(crowd)
+    strategy.pairs()
+    addresses = {strategy.pairs().ctypes.data for _ in range(4)}
+    assert len(addresses) == 1
+    views = [strategy.pairs()[10:, 1].T for _ in range(4)]
+    for number, view in enumerate(views):
+        view[:] = -number
+    for _ in range(4):
+        assert len(strategy.pairs()) == 4950
+    assert [set(view.tolist()) for view in views] == [{0}, {-1}, {-2}, {-3}]

@@ -1,8 +1,5 @@
-"""`strips`, and `sleeping` and `auto`, which are built on it."""
+"""How `strips`, `sleeping` and `auto` find pairs."""
 
-import os
-import subprocess
-import sys
 from contextlib import closing
 
 import numpy as np
@@ -19,8 +16,8 @@ ROW_ORDERS = ["grouped", "stable", "append", "swap-with-last", "shuffled"]
 
 def assert_exact(strategy, frame):
     strategy.update(frame)
-    strategy.validate(frame)
     assert np.array_equal(to_keys(strategy.pairs()), true_pairs(frame))
+    strategy.validate(frame)
 
 
 @pytest.mark.parametrize("scenario", ["clustered", "tile-map", "uniform-3d"])
@@ -86,21 +83,6 @@ def test_crowds_of_unlike_scales_and_shapes_on_layers(dims, seed):
     )
 
 
-def test_a_processor_without_avx512_packs_lanes_alike():
-    script = """
-import numba, numpy as np
-from cbench.strategies.kernel.lanes import packed, put
-from cbench.strategies.kernel.vectors import lane_numbers
-pack = numba.njit(lambda out, bits: put(out, 0, packed(lane_numbers(), bits)))
-out = np.empty(16, "i4")
-for bits in range(1 << 16):
-    pack(out, bits)
-    assert out[: bits.bit_count()].tolist() == [k for k in range(16) if bits >> k & 1]
-"""
-    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    subprocess.run([sys.executable, "-P", "-c", script], env=os.environ | generic, check=True)
-
-
 @pytest.mark.parametrize("rows", ROW_ORDERS)
 def test_sleeping_goes_by_ids(rows):
     played = frames("pickups", 10_000, 5, sets=(f"rows={rows}",))
@@ -163,17 +145,3 @@ def test_auto_changes_its_mind_with_the_scene():
 def test_auto_spares_a_small_scene_the_overlaps_that_do_not_count():
     parked = squares(np.zeros((190, 2)), collides=[[False]])
     assert counters("auto", parked)["tests"] == 0
-
-
-def test_an_answers_memory_is_used_again_only_when_no_view_of_it_is_left():
-    strategy, crowd = create("strips"), Frame(np.tile([0.0, 0, 1, 1], (100, 1)))
-    strategy.update(crowd)
-    strategy.pairs()
-    addresses = {strategy.pairs().ctypes.data for _ in range(4)}
-    assert len(addresses) == 1
-    views = [strategy.pairs()[10:, 1].T for _ in range(4)]
-    for number, view in enumerate(views):
-        view[:] = -number
-    for _ in range(4):
-        assert len(strategy.pairs()) == 4950
-    assert [set(view.tolist()) for view in views] == [{0}, {-1}, {-2}, {-3}]

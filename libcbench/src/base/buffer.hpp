@@ -42,7 +42,7 @@ template <class T> class Buffer {
 
     static size_t bytes_for(int64_t capacity) { return size_t(capacity) * sizeof(T) + CACHE_LINE; }
 
-    CB_NOINLINE bool grow(const cb_allocator &allocator, int64_t count, int64_t kept) {
+    CB_SELDOM bool grow(const cb_allocator &allocator, int64_t count, int64_t kept) {
         // Room that is never written costs nothing on most systems, and a move costs much.
         const int64_t capacity = greater(count + count / 2 + MOST_LANES, 2 * capacity_);
         if (uint64_t(capacity) > SIZE_MAX / 2 / sizeof(T)) {

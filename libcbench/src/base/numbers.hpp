@@ -11,10 +11,18 @@
 #ifdef _MSC_VER
 #include <intrin.h>
 #define CB_INLINE __forceinline
+#define CB_INLINE_LAMBDA
 #define CB_NOINLINE __declspec(noinline)
+#define CB_SELDOM CB_NOINLINE
 #else
-#define CB_INLINE inline __attribute__((always_inline))
+#ifdef __NO_INLINE__ // A build for debugging then takes seconds.
+#define CB_INLINE_LAMBDA
+#else
+#define CB_INLINE_LAMBDA __attribute__((always_inline))
+#endif
+#define CB_INLINE inline CB_INLINE_LAMBDA
 #define CB_NOINLINE __attribute__((noinline))
+#define CB_SELDOM __attribute__((noinline, cold)) // It is compiled for size, which is quicker.
 #endif
 
 #ifdef __FAST_MATH__
@@ -53,6 +61,9 @@ template <> struct Limits<double> {
 template <class T> CB_INLINE T lesser(T a, T b) { return a < b ? a : b; }
 template <class T> CB_INLINE T greater(T a, T b) { return a > b ? a : b; }
 
+CB_INLINE float magnitude(float value) { return fabsf(value); }
+CB_INLINE double magnitude(double value) { return fabs(value); }
+
 template <class T> CB_INLINE T clamped(T value, T low, T high) {
     return lesser(greater(value, low), high);
 }
@@ -65,22 +76,26 @@ template <class T> void exchange(T &a, T &b) {
 
 // The greatest Real that is not above a finite value.
 template <class Real> CB_INLINE Real rounded_down(double value) {
-    if (value < -Limits<Real>::MOST) {
-        return Real(-ENDLESS);
-    }
-    auto rounded = Real(lesser(value, Limits<Real>::MOST));
-    if (rounded > value) {
-        // The bits of a number count up with its magnitude.
-        typename Limits<Real>::Integer bits = 0;
-        memcpy(&bits, &rounded, sizeof bits);
-        bits += bits < 0 ? 1 : -1;
-        memcpy(&rounded, &bits, sizeof bits);
-    }
+    // The bits of a number count up with its magnitude, and those of infinity come last.
+    auto rounded = Real(clamped(value, -Limits<Real>::MOST, Limits<Real>::MOST));
+    typename Limits<Real>::Integer bits = 0;
+    memcpy(&bits, &rounded, sizeof bits);
+    bits += int(rounded > value) * (2 * int(bits < 0) - 1);
+    memcpy(&rounded, &bits, sizeof bits);
     return rounded;
 }
 
 template <class Real> CB_INLINE Real rounded_up(double value) {
     return -rounded_down<Real>(-value);
+}
+
+// Ask for the memory at an address, which will soon be needed.
+CB_INLINE void prefetch([[maybe_unused]] const void *address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+#elif defined(_M_X64)
+    _mm_prefetch(static_cast<const char *>(address), _MM_HINT_T0);
+#endif
 }
 
 // The place of the lowest bit that is set. One must be.
@@ -109,8 +124,20 @@ inline int bits_for(int64_t count) { return count > 1 ? highest_bit(uint64_t(cou
 
 CB_INLINE bool has_layer(Layers layers, int layer) { return (layers >> layer & 1) != 0; }
 
+// The middle step of a counting sort: each count becomes the sum of those before it. This returns
+// the sum of all.
+inline int32_t counts_to_starts(int32_t *counts, int32_t length) {
+    int32_t total = 0;
+    for (int32_t k = 0; k < length; k++) {
+        const int32_t count = counts[k];
+        counts[k] = total;
+        total += count;
+    }
+    return total;
+}
+
 // Reorder the values so that the one of that rank is in its sorted place, and return it.
-template <class T> T value_of_rank(T *values, int count, int rank) {
+template <class T> CB_NOINLINE T value_of_rank(T *values, int count, int rank) {
     int first = 0;
     int stop = count;
     while (true) {

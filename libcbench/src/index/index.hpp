@@ -93,7 +93,7 @@ template <class Real, int D> class Index final : public Engine {
         return counters;
     }
 
-    int32_t write_frame(int age, double *boxes, int64_t *ids, uint8_t *layers) const override {
+    CB_SELDOM int32_t write_frame(int age, double *boxes, int64_t *ids, uint8_t *layers) const override {
         const Scene<Real, D> scene = snapshot_.scene();
         int32_t count = 0;
         snapshot_.visit_rows([&](int32_t place, int32_t row) {

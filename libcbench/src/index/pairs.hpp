@@ -29,7 +29,7 @@ template <class Real, int D> class PairFinder {
             kept_.find_pairs({snapshot_.scene(), {}}, found);
             return;
         }
-        const int32_t *row_of = snapshot_.renaming(false).row_of;
+        const int32_t *row_of = snapshot_.row_of();
         const Present present{row_of};
         const Renamed renamed{row_of};
         if (remembers_) {
@@ -65,7 +65,7 @@ template <class Real, int D> class PairFinder {
         int64_t count = 0;
         for (int64_t k = 0; k < found.count() && !found.failed(); k++) {
             const int32_t place = rows[2 * k] == search.watched ? rows[2 * k + 1] : rows[2 * k];
-            const int32_t other = snapshot_.renaming(false)(place);
+            const int32_t other = snapshot_.row_at(place);
             if (other != NO_ROW && other != row) {
                 rows[count++] = other;
             }

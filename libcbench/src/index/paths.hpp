@@ -10,6 +10,7 @@ template <class Real, int D> class Paths {
     const Box<Real, D> *now = nullptr;
     Buffer<Box<Real, D>> before; // A new object's is its present box.
     Buffer<uint8_t> is_new;
+    bool has_new = false;
 
     // This replaces the snapshot with the frame.
     [[nodiscard]] bool advance(const cb_allocator &allocator, Snapshot<Real, D> &snapshot,
@@ -18,6 +19,7 @@ template <class Real, int D> class Paths {
             return false;
         }
         is_new.fill(frame.n, 0);
+        has_new = false;
         if (snapshot.kept_ids() == frame.ids) {
             before.swap(snapshot.boxes());
         } else if (!match(allocator, snapshot, frame)) {
@@ -28,33 +30,51 @@ template <class Real, int D> class Paths {
         return is_taken;
     }
 
-    // Every side moves in a straight line. So each condition for an overlap holds from some time on
-    // or up to some time, and all must hold at once. This gives infinity if they never do.
-    [[nodiscard]] CB_INLINE double first_touch(int32_t a, int32_t b) const {
-        double first = 0;
-        double last = 1;
-        for (int axis = 0; axis < D; axis++) {
-            narrow(depth(before[a], before[b], axis), depth(now[a], now[b], axis), first, last);
-            narrow(depth(before[b], before[a], axis), depth(now[b], now[a], axis), first, last);
+    // Write the time of the first touch of each pair, or infinity if there is none.
+    void write_first_touches(const int32_t *pairs, int64_t count, double *times) const {
+        for (int64_t at = 0; at < count; at += LANES) {
+            int32_t a[LANES];
+            int32_t b[LANES];
+            Bits with_new = 0;
+            for (int lane = 0; lane < LANES; lane++) {
+                a[lane] = pairs[2 * lesser(at + lane, count - 1)];
+                b[lane] = pairs[2 * lesser(at + lane, count - 1) + 1];
+                with_new |= Bits(is_new[a[lane]] | is_new[b[lane]]) << lane;
+            }
+            store(times + at, first_touches(a, b, with_new));
         }
-        if ((is_new[a] | is_new[b]) != 0) {
-            return overlap(now[a], now[b]) ? 1 : ENDLESS;
-        }
-        return first <= last ? first : ENDLESS;
     }
 
   private:
-    // How far one box reaches past the other's low side. A quarter of each cannot overflow.
-    CB_INLINE static double depth(const Box<Real, D> &a, const Box<Real, D> &b, int axis) {
-        return 0.25 * a.high[axis] - 0.25 * b.low[axis];
+    // Every side moves in a straight line. So each condition for an overlap holds from some time on
+    // or up to some time, and all must hold at once.
+    CB_INLINE Doubles first_touches(const int32_t *a, const int32_t *b, Bits with_new) const {
+        const Boxes<Real, D> starts[] = {gather(before.data(), a), gather(before.data(), b)};
+        const Boxes<Real, D> ends[] = {gather(now, a), gather(now, b)};
+        const Doubles zero = splat(0.0);
+        Doubles first = zero;
+        Doubles last = splat(1.0);
+        Bits possible = ALL_LANES;
+        for (int condition = 0; condition < 2 * D; condition++) {
+            const int axis = condition / 2;
+            const int one = condition % 2;
+            const Doubles start = depths(starts[one], starts[1 - one], axis);
+            const Doubles end = depths(ends[one], ends[1 - one], axis);
+            const Doubles crossing = start / (start - end);
+            const Bits holds_at_start = bits_of(zero <= start);
+            const Bits holds_at_end = bits_of(zero <= end);
+            first = select(holds_at_start, first, max(crossing, first));
+            last = select(holds_at_end, last, min(crossing, last));
+            possible &= holds_at_start | holds_at_end;
+        }
+        possible &= bits_of(first <= last) & ~with_new;
+        const Bits at_end = with_new & overlapping(ends[0], ends[1]);
+        return select(possible, first, select(at_end, splat(1.0), splat(ENDLESS)));
     }
 
-    CB_INLINE static void narrow(double start, double end, double &first, double &last) {
-        if (start < 0) {
-            first = greater(first, end >= 0 ? start / (start - end) : 2.0);
-        } else if (end < 0) {
-            last = lesser(last, start / (start - end));
-        }
+    // How far each box reaches past another's low side. A quarter of each cannot overflow.
+    CB_INLINE static Doubles depths(const Boxes<Real, D> &a, const Boxes<Real, D> &b, int axis) {
+        return widened(a.high[axis]) * splat(0.25) - widened(b.low[axis]) * splat(0.25);
     }
 
     bool match(const cb_allocator &allocator, const Snapshot<Real, D> &snapshot, const Frame &frame) {
@@ -67,6 +87,7 @@ template <class Real, int D> class Paths {
             if (was == NO_ROW) {
                 before[row] = static_cast<const Box<Real, D> *>(frame.boxes)[row];
                 is_new[row] = 1;
+                has_new = true;
             } else {
                 before[row] = snapshot.scene().boxes[was];
             }

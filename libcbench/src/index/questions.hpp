@@ -2,6 +2,7 @@
 // objects sleep, and the awake have another. Neither is built for just a few questions.
 #pragma once
 
+#include "../tree/walk.hpp"
 #include "snapshot.hpp"
 
 namespace cbench::CB_TARGET {
@@ -19,6 +20,7 @@ template <class Real, int D> class Answerer {
             kept_.clear();
             asked_of_snapshot_ = 0;
         }
+        has_old_names_ = kept_.is_built() && (has_old_names_ || snapshot_.has_renamed());
     }
 
     [[nodiscard]] bool was_asked() const { return asked_in_frame_ > 0; }
@@ -27,6 +29,10 @@ template <class Real, int D> class Answerer {
     void answer(const Questions &questions, PairList &found) {
         asked_in_frame_ += questions.n;
         asked_of_snapshot_ += questions.n;
+        if (has_old_names_) {
+            kept_.rename(snapshot_.scene(), snapshot_.row_of());
+            has_old_names_ = false;
+        }
         if (!build_if_worthwhile(kept_, snapshot_.kept(), asked_of_snapshot_) ||
             !build_if_worthwhile(awake_, snapshot_.awake(), asked_in_frame_) || !put_in_order(questions)) {
             found.fail(CB_NO_MEMORY);
@@ -34,11 +40,14 @@ template <class Real, int D> class Answerer {
         }
         shared_.threads.search(questions.n, 150, found, [&](Range range, PairList &own) {
             Walk<Real, D> walks[] = {
-                {snapshot_.scene(), snapshot_.kept(), kept_, snapshot_.renaming(false)},
-                {snapshot_.scene(), snapshot_.awake(), awake_, snapshot_.renaming(true)}};
+                {snapshot_.scene(), snapshot_.kept(), kept_, snapshot_.row_of()},
+                {snapshot_.scene(), snapshot_.awake(), awake_, snapshot_.row_of()}};
             const int count = snapshot_.awake().count() > 0 ? 2 : 1;
             for (int32_t k = range.first; k < range.stop && !own.failed(); k++) {
-                answer_one(questions, is_ordered_ ? row_in(order_[k]) : k, walks, count, own);
+                if (is_ordered_ && k + AHEAD < range.stop) {
+                    prefetch_question(questions, order_[k + AHEAD]);
+                }
+                answer_one(questions, is_ordered_ ? order_[k] : k, walks, count, own);
             }
             own.tests += walks[0].tests + walks[1].tests;
         });
@@ -47,20 +56,30 @@ template <class Real, int D> class Answerer {
     int64_t write_leaves(Box<double, D> *cells) const { return kept_.write_leaves(kept_.root, cells); }
 
     [[nodiscard]] const char *fault() const {
-        const char *fault = kept_.fault(snapshot_.scene(), snapshot_.kept());
-        return fault != nullptr ? fault : awake_.fault(snapshot_.scene(), snapshot_.awake());
+        const char *fault = awake_.fault(snapshot_.scene(), snapshot_.awake(), snapshot_.row_of());
+        if (fault != nullptr || has_old_names_) {
+            return fault;
+        }
+        return kept_.fault(snapshot_.scene(), snapshot_.kept(), snapshot_.row_of());
     }
 
   private:
     static constexpr int64_t FEW_QUESTIONS = 10; // So many pass every box while a tree is built.
     static constexpr int32_t ORDERED_FROM = 512;
+    static constexpr int32_t AHEAD = 4;
 
     // A game asks about as much in each frame, so it need not wait for this frame's count.
     bool build_if_worthwhile(Tree<Real, D> &tree, Range range, int64_t asked) {
         if (tree.is_built() || range.count() <= LANES || greater(asked, expected_) <= FEW_QUESTIONS) {
             return true;
         }
-        return tree.build(snapshot_.scene(), range);
+        if (!tree.build(snapshot_.scene(), range)) {
+            return false;
+        }
+        if (snapshot_.is_followed()) {
+            tree.rename(snapshot_.scene(), snapshot_.row_of());
+        }
+        return true;
     }
 
     // Questions that follow their neighbours find their nodes in the cache, and take similar turns.
@@ -70,7 +89,7 @@ template <class Real, int D> class Answerer {
         if (!is_ordered_) {
             return true;
         }
-        if (!order_.reserve(allocator, questions.n) || !places_.reserve(allocator, questions.n) ||
+        if (!order_.reserve(allocator, questions.n) || !keys_.reserve(allocator, questions.n) || !places_.reserve(allocator, questions.n) ||
             !sorter_.reserve(allocator, questions.n)) {
             return false;
         }
@@ -81,10 +100,21 @@ template <class Real, int D> class Answerer {
                 places_[k].low[axis] = Real(clamped(place, -Limits<Real>::MOST, Limits<Real>::MOST));
                 places_[k].high[axis] = places_[k].low[axis];
             }
-            order_[k] = Item(k);
+            order_[k] = k;
         }
-        sorter_.sort(places_.data(), order_.data(), questions.n);
+        sorter_.sort(places_.data(), order_.data(), keys_.data(), questions.n);
         return true;
+    }
+
+    CB_INLINE static void prefetch_question(const Questions &questions, int64_t number) {
+        prefetch(questions.places + number * (questions.are_probes() ? 2 * D : D));
+        if (questions.more != nullptr) {
+            prefetch(questions.more + number * (questions.asked == Asked::RAYCAST ? D : 1));
+        }
+        if (questions.k > 0) {
+            prefetch(questions.rows + number * questions.k);
+            prefetch(questions.keys + number * questions.k);
+        }
     }
 
     CB_INLINE void answer_one(const Questions &questions, int32_t number, Walk<Real, D> *walks,
@@ -149,8 +179,10 @@ template <class Real, int D> class Answerer {
     Tree<Real, D> kept_;
     Tree<Real, D> awake_;
     Buffer<Box<Real, D>> places_;
-    Buffer<Item> order_;
+    Buffer<int32_t> order_;
+    Buffer<int32_t> keys_;
     bool is_ordered_ = false;
+    bool has_old_names_ = false;
     int64_t expected_ = 0;
     int64_t asked_in_frame_ = 0;
     int64_t asked_of_snapshot_ = 0;

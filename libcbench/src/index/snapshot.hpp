@@ -10,7 +10,7 @@
 // What defeats it: scenes in which most things move, and rows that are shuffled in every frame.
 #pragma once
 
-#include "../tree/walk.hpp"
+#include "../simd/boxes.hpp"
 
 namespace cbench::CB_TARGET {
 
@@ -26,9 +26,13 @@ template <class Real, int D> class Snapshot {
     [[nodiscard]] Ids *kept_ids() const { return kept_ids_; }
     [[nodiscard]] const Ids *latest_ids() const { return latest_ids_; }
 
-    [[nodiscard]] Renaming renaming(bool of_awake) const {
-        return {is_followed_ ? row_of_.data() : nullptr, keeps_order_ || of_awake};
-    }
+    // Whether the latest frame has woken or renumbered any sleeper.
+    [[nodiscard]] bool has_renamed() const { return has_renamed_; }
+
+    // For each place, its row in the latest frame, or NO_ROW. It is null while those are alike.
+    [[nodiscard]] const int32_t *row_of() const { return is_followed_ ? row_of_.data() : nullptr; }
+
+    [[nodiscard]] int32_t row_at(int32_t place) const { return is_followed_ ? row_of_[place] : place; }
 
     // This lets the boxes be taken without a copy, just before the next `take`.
     Buffer<Box<Real, D>> &boxes() { return boxes_; }
@@ -50,7 +54,6 @@ template <class Real, int D> class Snapshot {
         layers_used_ = frame.layers_used;
         latest_ids_ = kept_ids_ = frame.ids;
         is_followed_ = false;
-        keeps_order_ = true;
         return true;
     }
 
@@ -70,6 +73,7 @@ template <class Real, int D> class Snapshot {
             !layers_.reserve(allocator_, kept_ + awake, kept_)) {
             return false;
         }
+        has_renamed_ = memcmp(row_of_.data(), next_row_of_.data(), size_t(kept_) * sizeof(int32_t)) != 0;
         row_of_.swap(next_row_of_);
         for (int32_t place = kept_; place < kept_ + awake; place++) {
             boxes_[place] = static_cast<const Box<Real, D> *>(frame.boxes)[row_of_[place]];
@@ -85,10 +89,9 @@ template <class Real, int D> class Snapshot {
 
     // Call visit(place, row) for each object of the latest frame.
     template <class Visit> void visit_rows(const Visit &visit) const {
-        const Renaming row_of = renaming(false);
         for (int32_t place = 0; place < kept_ + awake_; place++) {
-            if (row_of(place) != NO_ROW) {
-                visit(place, row_of(place));
+            if (row_at(place) != NO_ROW) {
+                visit(place, row_at(place));
             }
         }
     }
@@ -133,7 +136,6 @@ template <class Real, int D> class Snapshot {
         int32_t *awake_rows = row_of + kept_;
         const int32_t kept = kept_;
         next_row_of_.fill(kept, NO_ROW);
-        keeps_order_ = true;
         int32_t awake = 0;
         int32_t place = 0;
         for (int32_t row = 0; row < frame.n && awake <= most; row++) {
@@ -146,7 +148,6 @@ template <class Real, int D> class Snapshot {
                     awake_rows[awake++] = row;
                     continue;
                 }
-                keeps_order_ = keeps_order_ && found > place;
                 place = found;
             }
             // One that has woken stays awake, since the pairs that it had are forgotten.
@@ -172,7 +173,7 @@ template <class Real, int D> class Snapshot {
     int32_t awake_ = 0;
     int32_t rows_ = 0;
     bool is_followed_ = false;
-    bool keeps_order_ = true;
+    bool has_renamed_ = false;
 };
 
 } // namespace cbench::CB_TARGET

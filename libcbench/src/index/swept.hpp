@@ -1,16 +1,20 @@
 // Fast movers: the pairs that touch at any time between two frames.
 //
 // Strips find the pairs among the boxes around the objects' paths, and each is then tested exactly.
-// Those boxes can be far larger than the objects, and two things keep them small:
+// Those boxes can be far larger than the objects, and three things keep them small:
 //
 // - Whether two objects touch does not depend on the observer's motion. So objects that move alike,
-//   as in a scrolling level, form a convoy, which is searched as seen from within.
-// - If the paths still overlap in vain, the time is cut into slices. A pair counts in the slice of
-//   its first touch.
+//   as in a level that scrolls or zooms, form a convoy, which is searched as seen from within.
+// - A few paths that are far longer than the rest are cut into pieces.
+// - If the paths still overlap in vain, the time is cut into slices, which are searched in turn.
+//
+// A pair counts only for the two pieces during which it first touches.
+//
+// What defeats it: a large scene that turns in one frame, or whose objects all jump at random.
 #pragma once
 
 #include "../strips/strips.hpp"
-#include "paths.hpp"
+#include "pieces.hpp"
 
 namespace cbench::CB_TARGET {
 
@@ -19,208 +23,96 @@ template <class Real, int D> class SweptFinder {
     Paths<Real, D> paths;
 
     SweptFinder(Shared &shared, const Snapshot<Real, D> &snapshot, Workspace<Real, D> &space)
-        : shared_(shared), snapshot_(snapshot), own_(shared, space), later_(shared, space) {}
+        : shared_(shared), snapshot_(snapshot), sample_(space.samples[0]), own_(shared, space), later_(shared, space) {}
 
     void find_pairs(PairList &found) {
         const cb_allocator &allocator = shared_.options.allocator;
-        const int32_t n = snapshot_.rows();
-        if (!order_.reserve(allocator, n) || !layers_.reserve(allocator, n) || !pieces_.reserve(allocator, n)) {
+        if (!convoys_.form(allocator, snapshot_.rows())) {
             found.fail(CB_NO_MEMORY);
             return;
         }
-        choose_convoys();
-        sort_by_convoy();
-        for (int k = 0; k < convoy_count_; k++) {
-            search_from(convoys_[k], found);
+        for (int k = 0; k < convoys_.count; k++) {
+            search_from(convoys_.each[k], found);
         }
         if (found.failed() || !shared_.numbers.reserve(allocator, found.count())) {
             found.fail(CB_NO_MEMORY);
             return;
         }
-        for (int64_t k = 0; k < found.count(); k++) {
-            shared_.numbers[k] = paths.first_touch(found.rows()[2 * k], found.rows()[2 * k + 1]);
-        }
+        paths.write_first_touches(found.rows(), found.count(), shared_.numbers.data());
     }
 
   private:
-    static constexpr int MOST_CONVOYS = 8;
-    static constexpr int SAMPLED = 64;
-    static constexpr int LEAST_SAMPLED = 5; // A convoy has at least so many of those.
     static constexpr int MOST_SLICES = 256;
     static constexpr double BOX_COST = 1.5; // What a box costs in each slice, in overlaps of paths.
 
-    struct Convoy {
-        Real step[D];
-        Range members; // These are places in `order_`.
-    };
-
-    struct Slice {
-        int number;
-        int count;
-    };
-
-    // Keeps the pairs of pieces whose objects first touch within one slice, and names them by rows.
+    // Keeps the pairs of pieces during which their objects first touch, and names them by rows.
     struct Touching {
-        const SweptFinder &finder;
-        Slice slice;
+        const Paths<Real, D> &paths;
+        const Pieces<Real, D> &pieces;
+        Observer<Real, D> observer;
 
         int64_t keep(int32_t *pairs, int64_t count) const {
+            constexpr int64_t BLOCK = 128;
             int64_t kept = 0;
-            for (int64_t k = 0; k < count; k++) {
-                const int32_t a = finder.order_[pairs[2 * k]];
-                const int32_t b = finder.order_[pairs[2 * k + 1]];
-                const double time = finder.paths.first_touch(a, b);
-                pairs[2 * kept] = lesser(a, b);
-                pairs[2 * kept + 1] = greater(a, b);
-                if (time <= 1 && lesser(int(time * slice.count), slice.count - 1) == slice.number) {
-                    kept++;
+            for (int64_t block = 0; block < count; block += BLOCK) {
+                const int64_t length = lesser(BLOCK, count - block);
+                const int32_t *own = pairs + 2 * block;
+                int32_t rows[2 * BLOCK];
+                double times[BLOCK];
+                for (int64_t k = 0; k < 2 * length; k++) {
+                    rows[k] = pieces.cut_of(own[k]).row;
+                }
+                paths.write_first_touches(rows, length, times);
+                for (int64_t k = 0; k < length; k++) {
+                    const int32_t a = rows[2 * k];
+                    const int32_t b = rows[2 * k + 1];
+                    const int counts = int(times[k] <= 1) & int(a != b) & int(holds(own[2 * k], times[k])) & int(holds(own[2 * k + 1], times[k]));
+                    pairs[2 * kept] = lesser(a, b);
+                    pairs[2 * kept + 1] = greater(a, b);
+                    kept += counts;
                 }
             }
             return kept;
         }
+
+        [[nodiscard]] CB_INLINE bool holds(int32_t piece, double time) const {
+            const Slice slice = pieces.cut_of(piece).slice;
+            return slice.count == 1 || observer.slice_at(lesser(time, 1.0), slice.count) == slice.number;
+        }
     };
 
-    [[nodiscard]] CB_INLINE Real step_of(int32_t row, int axis) const {
-        const auto most = Real(Limits<Real>::VAST);
-        return clamped(paths.now[row].low[axis] - paths.before[row].low[axis], -most, most);
+    [[nodiscard]] Boxes<Real, D> sampled_before(int32_t at) const {
+        return gather(paths.before.data(), sample_.rows.data() + at, sample_.count - at);
     }
 
-    [[nodiscard]] CB_INLINE Real difference(int32_t row, const Real (&step)[D]) const {
-        Real most = 0;
-        for (int axis = 0; axis < D; axis++) {
-            const Real own = step_of(row, axis) - step[axis];
-            most = greater(most, greater(own, -own));
+    // The slant past which a path is cut. Few paths are that long. The sample's scores become the
+    // slants of its own.
+    Real choose_longest(const Observer<Real, D> &observer) {
+        constexpr int TAKEN = 32;
+        for (int32_t at = 0; at < sample_.count; at += LANES) {
+            store(sample_.scores.data() + at, observer.slants(sampled_before(at), sample_.boxes.boxes_at(at)));
         }
-        return most;
+        double lengths[TAKEN];
+        for (int taken = 0; taken < TAKEN; taken++) {
+            const int32_t k = taken * sample_.count / TAKEN;
+            const double slant = paths.is_new[sample_.rows[k]] != 0 ? 0 : sample_.scores[k];
+            lengths[taken] = slant + lesser(sample_.size(k, 0), sample_.size(k, 1));
+        }
+        return Real(clamped(16 * value_of_rank(lengths, TAKEN, TAKEN * 7 / 8), Limits<Real>::LEAST, Limits<Real>::VAST));
     }
 
-    // Objects move alike if their steps differ by less than their size, or by a small share.
-    [[nodiscard]] bool moves_with(int32_t row, const Real (&step)[D]) const {
-        Real allowed = 0;
-        for (int axis = 0; axis < D; axis++) {
-            allowed = greater(allowed, paths.now[row].high[axis] - paths.now[row].low[axis]);
-            allowed = greater(allowed, greater(step[axis], -step[axis]) / 16);
-        }
-        return difference(row, step) <= allowed;
-    }
-
-    // Each convoy takes the step that most of the sampled objects which are left move with.
-    void choose_convoys() {
-        const int32_t n = snapshot_.rows();
-        int32_t rows[SAMPLED];
-        int left = 0;
-        for (int k = 0; k < SAMPLED && n > FEW_BOXES; k++) {
-            rows[left] = sampled_place(k, SAMPLED, n);
-            left += int(paths.is_new[rows[left]] == 0);
-        }
-        convoys_[0] = {};
-        for (convoy_count_ = 0; convoy_count_ < MOST_CONVOYS; convoy_count_++) {
-            Convoy best{};
-            int most = count_moving_with(rows, left, best.step);
-            for (int k = 0; k < left && 2 * most < left; k++) {
-                Convoy own{};
-                for (int axis = 0; axis < D; axis++) {
-                    own.step[axis] = step_of(rows[k], axis);
-                }
-                if (const int count = count_moving_with(rows, left, own.step); count > most) {
-                    most = count;
-                    best = own;
-                }
-            }
-            if (most < LEAST_SAMPLED) {
-                break;
-            }
-            convoys_[convoy_count_] = best;
-            int kept = 0;
-            for (int k = 0; k < left; k++) {
-                rows[kept] = rows[k];
-                kept += int(!moves_with(rows[k], best.step));
-            }
-            left = kept;
-        }
-        convoy_count_ = greater(convoy_count_, 1);
-    }
-
-    int count_moving_with(const int32_t *rows, int count, const Real (&step)[D]) const {
-        int found = 0;
-        for (int k = 0; k < count; k++) {
-            found += int(moves_with(rows[k], step));
-        }
-        return found;
-    }
-
-    // Each object joins the convoy whose step is nearest to its own.
-    void sort_by_convoy() {
-        const int32_t n = snapshot_.rows();
-        if (convoy_count_ == 1) {
-            convoys_[0].members = {0, n};
-            number_rows(order_.data(), {0, n});
-            memcpy(layers_.data(), snapshot_.scene().layers, size_t(n));
-            return;
-        }
-        uint8_t *joined = layers_.data();
-        for (int32_t row = 0; row < n; row++) {
-            int best = 0;
-            Real nearest = difference(row, convoys_[0].step);
-            for (int k = 1; k < convoy_count_; k++) {
-                const Real own = difference(row, convoys_[k].step);
-                best += (k - best) * int(own < nearest);
-                nearest = lesser(own, nearest);
-            }
-            joined[row] = uint8_t(best);
-        }
-        int32_t placed = 0;
-        for (int k = 0; k < convoy_count_; k++) {
-            convoys_[k].members.first = placed;
-            for (int32_t row = 0; row < n; row++) {
-                order_[placed] = row;
-                placed += int32_t(joined[row] == k);
-            }
-            convoys_[k].members.stop = placed;
-        }
-        for (int32_t place = 0; place < n; place++) {
-            layers_[place] = snapshot_.scene().layers[order_[place]];
-        }
-    }
-
-    // The box around an object's path during a slice, as seen from a convoy, and grown past all
-    // rounding. That observer sees the end of each path where it really is.
-    [[nodiscard]] CB_INLINE Box<Real, D> piece_of(int32_t row, const Convoy &convoy, Slice slice) const {
-        const Real times[] = {Real(slice.number) / Real(slice.count), Real(slice.number + 1) / Real(slice.count)};
-        const auto moves = Real(1 - paths.is_new[row]);
-        const auto most = Real(Limits<Real>::MOST);
-        const auto extreme = [&](Real before, Real now, Real step, Real outward) {
-            const Real start = before + step * moves;
-            const Real first = outward * (start * (1 - times[0]) + now * times[0]);
-            const Real last = outward * (start * (1 - times[1]) + now * times[1]);
-            const Real size = greater(greater(greater(start, -start), greater(now, -now)), greater(before, -before));
-            const Real slack = Real(4 * Limits<Real>::EPSILON) * size + Real(Limits<Real>::LEAST);
-            return outward * clamped(greater(first, last) + slack, -most, most);
-        };
-        Box<Real, D> piece;
-        for (int axis = 0; axis < D; axis++) {
-            const Real step = convoy.step[axis];
-            piece.low[axis] = extreme(paths.before[row].low[axis], paths.now[row].low[axis], step, -1);
-            piece.high[axis] = extreme(paths.before[row].high[axis], paths.now[row].high[axis], step, 1);
-        }
-        return piece;
-    }
-
-    // Double the slices for as long as a sample says that it pays. This gives 0 for no memory.
-    int count_slices(const Convoy &convoy) {
-        const Range all{convoy.members.first, snapshot_.rows()};
-        if (all.count() <= FEW_BOXES) {
-            return 1;
-        }
-        const int32_t count = 16 + int32_t(2 * sqrt(double(all.count())));
-        Columns<Real, D> pieces;
-        if (!pieces.reserve(shared_.options.allocator, sampled_, count)) {
-            return 0;
-        }
+    // Double the slices for as long as the sample says that it pays.
+    int32_t count_slices(const Convoy<Real, D> &convoy, Real longest) {
+        const Observer<Real, D> observer(convoy);
+        const auto members = int32_t(ceil(convoy.members.count() / sample_.weight));
         double least_cost = ENDLESS;
-        for (int slices = 1; slices <= MOST_SLICES; slices *= 2) {
-            const double overlaps = double(count_overlaps(convoy, {slices / 2, slices}, pieces, count));
-            const double cost = slices * (BOX_COST + overlaps * all.count() / count / count);
+        for (int32_t slices = 1; slices <= MOST_SLICES; slices *= 2) {
+            for (int32_t at = 0; at < sample_.count; at += LANES) {
+                const Bits uncut = bits_of(load(sample_.scores.data() + at) <= splat(longest));
+                const Boxes<Real, D> own = observer.pieces(sampled_before(at), sample_.boxes.boxes_at(at), {slices / 2, slices});
+                sample_.places.put(at, only_lanes(uncut, own));
+            }
+            const double cost = slices * (BOX_COST + count_overlaps(members) * sample_.weight / sample_.count);
             if (cost > least_cost) {
                 return slices / 2;
             }
@@ -232,45 +124,50 @@ template <class Real, int D> class SweptFinder {
         return MOST_SLICES;
     }
 
-    int64_t count_overlaps(const Convoy &convoy, Slice slice, const Columns<Real, D> &pieces,
-                           int32_t count) const {
-        const int32_t first = convoy.members.first;
-        const auto place_of = [&](int32_t k) {
-            return first + sampled_place(k, count, snapshot_.rows() - first);
-        };
+    // Count the overlaps of sampled pieces in which one is among the first `members`.
+    [[nodiscard]] double count_overlaps(int32_t members) const {
+        const uint8_t *layers = snapshot_.scene().layers;
         int64_t overlaps = 0;
-        int32_t members = 0;
-        for (int32_t k = 0; k < count; k++) {
-            const Boxes<Real, D> own = splat(piece_of(order_[place_of(k)], convoy, slice));
-            const Layers partners = shared_.collisions.masks[layers_[place_of(k)]];
-            pieces.put(k, own);
-            for (int32_t at = 0; at < members; at += LANES) {
-                Bits hits = overlapping(own, pieces.boxes_at(at)) & first_lanes(members - at);
+        for (int32_t k = 1; k < sample_.count; k++) {
+            const Boxes<Real, D> own = splat(sample_.places.box_at(k));
+            const int32_t stop = lesser(k, members);
+            for (int32_t at = 0; at < stop; at += LANES) {
+                Bits hits = overlapping(own, sample_.places.boxes_at(at)) & first_lanes(stop - at);
                 for (; hits != 0; hits &= hits - 1) {
-                    overlaps += int64_t(has_layer(partners, layers_[place_of(at + lowest_bit(hits))]));
+                    const int32_t a = sample_.rows[k];
+                    const int32_t b = sample_.rows[at + lowest_bit(hits)];
+                    const bool are_old = (paths.is_new[a] | paths.is_new[b]) == 0;
+                    overlaps += int64_t(are_old && has_layer(shared_.collisions.masks[layers[a]], layers[b]));
                 }
             }
-            members += int32_t(place_of(k) < convoy.members.stop);
         }
-        return overlaps;
+        return double(overlaps);
     }
 
     // Find the pairs within a convoy, and those between it and the convoys after it.
-    void search_from(const Convoy &convoy, PairList &found) {
+    void search_from(const Convoy<Real, D> &convoy, PairList &found) {
         const int32_t n = snapshot_.rows();
-        const int slices = count_slices(convoy);
-        if (slices == 0) {
-            found.fail(CB_NO_MEMORY);
-        }
-        for (int number = 0; number < slices && !found.failed(); number++) {
-            const Touching touching{*this, {number, slices}};
-            for (int32_t place = convoy.members.first; place < n; place++) {
-                pieces_[place] = piece_of(order_[place], convoy, touching.slice);
+        const Scene<Real, D> whole = snapshot_.scene();
+        int32_t *rows = convoys_.rows_in_order.data();
+        const Touching touching{paths, pieces_, Observer<Real, D>(convoy)};
+        auto longest = Real(ENDLESS);
+        int32_t slices = convoy.members.count() > 0 ? 1 : 0;
+        if (n - convoy.members.first > FEW_BOXES && slices > 0) {
+            const Rows all{rows + convoy.members.first, n - convoy.members.first, 0};
+            if (!sample_.draw(shared_.options.allocator, whole, all, 2)) {
+                found.fail(CB_NO_MEMORY);
+                return;
             }
-            const Scene<Real, D> scene{pieces_.data(), layers_.data(), snapshot_.scene().layers_used};
+            longest = choose_longest(touching.observer);
+            slices = count_slices(convoy, longest);
+        }
+        for (int32_t number = 0; number < slices && !found.failed(); number++) {
+            const bool is_made = pieces_.make(convoy, {number, slices}, rows, n, whole.layers, longest);
+            const Scene<Real, D> scene{pieces_.boxes.data(), pieces_.layers.data(), whole.layers_used};
             own_.clear();
             later_.clear();
-            if (!own_.build(scene, convoy.members) || !later_.build(scene, {convoy.members.stop, n})) {
+            if (!is_made || !own_.build(scene, {0, pieces_.own_count}, pieces_.list.data()) ||
+                !later_.build(scene, {pieces_.own_count, pieces_.count}, pieces_.list.data())) {
                 found.fail(CB_NO_MEMORY);
                 return;
             }
@@ -282,14 +179,11 @@ template <class Real, int D> class SweptFinder {
 
     Shared &shared_;
     const Snapshot<Real, D> &snapshot_;
+    Sample<Real, D> &sample_;
+    Convoys<Real, D> convoys_{paths};
     Strips<Real, D> own_;
     Strips<Real, D> later_;
-    Convoy convoys_[MOST_CONVOYS] = {};
-    int convoy_count_ = 0;
-    Buffer<int32_t> order_; // The rows, convoy by convoy. The next two are in this order.
-    Buffer<uint8_t> layers_;
-    Buffer<Box<Real, D>> pieces_;
-    Buffer<Real> sampled_;
+    Pieces<Real, D> pieces_{shared_.options.allocator, paths};
 };
 
 } // namespace cbench::CB_TARGET

@@ -84,6 +84,7 @@ CB_INLINE Half high_half(Floats a) { return {_mm256_cvtps_pd(_mm256_extractf128_
 CB_INLINE Half operator+(Half a, Half b) { return {_mm256_add_pd(a.v, b.v)}; }
 CB_INLINE Half operator-(Half a, Half b) { return {_mm256_sub_pd(a.v, b.v)}; }
 CB_INLINE Half operator*(Half a, Half b) { return {_mm256_mul_pd(a.v, b.v)}; }
+CB_INLINE Half operator/(Half a, Half b) { return {_mm256_div_pd(a.v, b.v)}; }
 CB_INLINE Half min(Half a, Half b) { return {_mm256_min_pd(a.v, b.v)}; }
 CB_INLINE Half max(Half a, Half b) { return {_mm256_max_pd(a.v, b.v)}; }
 CB_INLINE Half floored(Half a) { return {_mm256_floor_pd(a.v)}; }
@@ -96,6 +97,7 @@ CB_INLINE Half select(Bits bits, Half a, Half b) {
     const __m256i signs = _mm256_sllv_epi64(_mm256_set1_epi64x(bits), to_signs);
     return {_mm256_blendv_pd(b.v, a.v, _mm256_castsi256_pd(signs))};
 }
+CB_INLINE Half slide(Half before, Half a) { return {_mm256_shuffle_pd(_mm256_permute2f128_pd(before.v, a.v, 0x21), a.v, 5)}; }
 CB_INLINE double least(Half a) {
     const __m128d two = _mm_min_pd(_mm256_castpd256_pd128(a.v), _mm256_extractf128_pd(a.v, 1));
     return _mm_cvtsd_f64(_mm_min_sd(two, _mm_unpackhi_pd(two, two)));

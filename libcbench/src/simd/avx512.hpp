@@ -72,6 +72,7 @@ CB_INLINE Half high_half(Floats a) { return {_mm512_cvtps_pd(_mm512_extractf32x8
 CB_INLINE Half operator+(Half a, Half b) { return {_mm512_add_pd(a.v, b.v)}; }
 CB_INLINE Half operator-(Half a, Half b) { return {_mm512_sub_pd(a.v, b.v)}; }
 CB_INLINE Half operator*(Half a, Half b) { return {_mm512_mul_pd(a.v, b.v)}; }
+CB_INLINE Half operator/(Half a, Half b) { return {_mm512_div_pd(a.v, b.v)}; }
 CB_INLINE Half min(Half a, Half b) { return {_mm512_min_pd(a.v, b.v)}; }
 CB_INLINE Half max(Half a, Half b) { return {_mm512_max_pd(a.v, b.v)}; }
 CB_INLINE Half floored(Half a) { return {_mm512_floor_pd(a.v)}; }
@@ -81,6 +82,7 @@ CB_INLINE Ints to_ints(Half a, Half b) {
 }
 CB_INLINE Mask operator<=(Half a, Half b) { return {_mm512_cmp_pd_mask(a.v, b.v, _CMP_LE_OQ)}; }
 CB_INLINE Half select(Bits bits, Half a, Half b) { return {_mm512_mask_blend_pd(__mmask8(bits), b.v, a.v)}; }
+CB_INLINE Half slide(Half before, Half a) { return {_mm512_permutex2var_pd(before.v, _mm512_setr_epi64(7, 8, 9, 10, 11, 12, 13, 14), a.v)}; }
 CB_INLINE double least(Half a) { return _mm512_reduce_min_pd(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {
     __m512d rows[2];

@@ -20,10 +20,24 @@ CB_INLINE int32_t first_lane(Ints values) {
     return lanes[0];
 }
 
+CB_INLINE int32_t sum_of(Ints values) {
+    int32_t lanes[LANES];
+    store(lanes, values);
+    int32_t sum = 0;
+    for (const int32_t lane : lanes) {
+        sum += lane;
+    }
+    return sum;
+}
+
 template <class Real> CB_INLINE Real lane_of(const Reals<Real> &values, int lane) {
     Real value = 0;
     memcpy(&value, reinterpret_cast<const char *>(&values) + size_t(lane) * sizeof value, sizeof value);
     return value;
+}
+
+template <class Real> CB_INLINE Reals<Real> magnitudes(Reals<Real> values) {
+    return max(values, splat(Real(0)) - values);
 }
 
 template <class Real> CB_INLINE Real greatest(Reals<Real> values) {
@@ -71,6 +85,15 @@ template <class Real, int D> CB_INLINE Boxes<Real, D> splat(const Box<Real, D> &
         boxes.high[axis] = splat(box.high[axis]);
     }
     return boxes;
+}
+
+template <class Real, int D> CB_INLINE Box<Real, D> box_in_lane(const Boxes<Real, D> &boxes, int lane) {
+    Box<Real, D> box;
+    for (int axis = 0; axis < D; axis++) {
+        box.low[axis] = lane_of<Real>(boxes.low[axis], lane);
+        box.high[axis] = lane_of<Real>(boxes.high[axis], lane);
+    }
+    return box;
 }
 
 // A box that is inside out, so that it adds nothing to the bounds of others.
@@ -189,6 +212,14 @@ template <class Real, int D>
 CB_INLINE Boxes<Real, D> gather(const Box<Real, D> *boxes, const int32_t *rows, int32_t left) {
     int32_t spare[LANES];
     return gather(boxes, whole_vector(rows, left, spare));
+}
+
+// Write the first `count` boxes of a vector to their rows.
+template <class Real, int D>
+CB_INLINE void scatter(const Boxes<Real, D> &own, Box<Real, D> *boxes, const int32_t *rows, int32_t count) {
+    for (int lane = 0; lane < count; lane++) {
+        boxes[rows[lane]] = box_in_lane(own, lane);
+    }
 }
 
 // The boxes from row `first` on. The last box before `stop` is repeated to fill the vector.

@@ -16,6 +16,7 @@ CB_INLINE Doubles widened(Doubles a) { return a; }
 CB_INLINE Doubles operator+(Doubles a, Doubles b) { return {a.low + b.low, a.high + b.high}; }
 CB_INLINE Doubles operator-(Doubles a, Doubles b) { return {a.low - b.low, a.high - b.high}; }
 CB_INLINE Doubles operator*(Doubles a, Doubles b) { return {a.low * b.low, a.high * b.high}; }
+CB_INLINE Doubles operator/(Doubles a, Doubles b) { return {a.low / b.low, a.high / b.high}; }
 CB_INLINE Doubles min(Doubles a, Doubles b) { return {min(a.low, b.low), min(a.high, b.high)}; }
 CB_INLINE Doubles max(Doubles a, Doubles b) { return {max(a.low, b.low), max(a.high, b.high)}; }
 CB_INLINE Doubles floored(Doubles a) { return {floored(a.low), floored(a.high)}; }
@@ -24,6 +25,7 @@ CB_INLINE DoubleMask operator<=(Doubles a, Doubles b) { return {a.low <= b.low, 
 CB_INLINE DoubleMask operator&(DoubleMask a, DoubleMask b) { return {a.low & b.low, a.high & b.high}; }
 CB_INLINE Bits bits_of(DoubleMask a) { return bits_of(a.low) | bits_of(a.high) << HALF; }
 CB_INLINE Doubles select(Bits bits, Doubles a, Doubles b) { return {select(bits, a.low, b.low), select(bits >> HALF, a.high, b.high)}; }
+CB_INLINE Doubles slide(Doubles before, Doubles a) { return {slide(before.high, a.low), slide(a.low, a.high)}; }
 CB_INLINE double least(Doubles a) { return least(min(a.low, a.high)); }
 
 } // namespace cbench::CB_TARGET

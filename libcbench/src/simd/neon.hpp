@@ -74,12 +74,14 @@ CB_INLINE Half high_half(Floats a) { return {vcvt_high_f64_f32(a.v)}; }
 CB_INLINE Half operator+(Half a, Half b) { return {vaddq_f64(a.v, b.v)}; }
 CB_INLINE Half operator-(Half a, Half b) { return {vsubq_f64(a.v, b.v)}; }
 CB_INLINE Half operator*(Half a, Half b) { return {vmulq_f64(a.v, b.v)}; }
+CB_INLINE Half operator/(Half a, Half b) { return {vdivq_f64(a.v, b.v)}; }
 CB_INLINE Half min(Half a, Half b) { return {vminnmq_f64(a.v, b.v)}; }
 CB_INLINE Half max(Half a, Half b) { return {vmaxnmq_f64(a.v, b.v)}; }
 CB_INLINE Half floored(Half a) { return {vrndmq_f64(a.v)}; }
 CB_INLINE Ints to_ints(Half a, Half b) { return {vcombine_s32(vmovn_s64(vcvtq_s64_f64(a.v)), vmovn_s64(vcvtq_s64_f64(b.v)))}; }
 CB_INLINE HalfMask operator<=(Half a, Half b) { return {vcleq_f64(a.v, b.v)}; }
 CB_INLINE Half select(Bits bits, Half a, Half b) { return {vbslq_f64(vtstq_u64(vdupq_n_u64(bits), vld1q_u64(TWO_BITS)), a.v, b.v)}; }
+CB_INLINE Half slide(Half before, Half a) { return {vextq_f64(before.v, a.v, 1)}; }
 CB_INLINE double least(Half a) { return vminvq_f64(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {
     columns[0] = {vzip1q_f64(vld1q_f64(at(0)), vld1q_f64(at(1)))};

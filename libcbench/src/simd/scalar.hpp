@@ -54,6 +54,7 @@ template <class T, int N> CB_INLINE Vector<T, N> operator-(Vector<T, N> a, Vecto
 template <class T, int N> CB_INLINE Vector<T, N> operator*(Vector<T, N> a, Vector<T, N> b) {
     return each(a, b, [](T x, T y) { return x * y; });
 }
+CB_INLINE Half operator/(Half a, Half b) { return {{a.lane[0] / b.lane[0], a.lane[1] / b.lane[1]}}; }
 // Where `a` is NaN, these two give `b`.
 template <class T, int N> CB_INLINE Vector<T, N> min(Vector<T, N> a, Vector<T, N> b) {
     return each(a, b, [](T x, T y) { return lesser(x, y); });
@@ -94,6 +95,9 @@ CB_INLINE Ints to_ints(Half a, Half b) {
 }
 CB_INLINE Half low_half(Floats a) { return {{a.lane[0], a.lane[1]}}; }
 CB_INLINE Half high_half(Floats a) { return {{a.lane[2], a.lane[3]}}; }
+
+// The last lane of `before`, and then all but the last of `a`.
+CB_INLINE Half slide(Half before, Half a) { return {{before.lane[1], a.lane[0]}}; }
 
 // Integers wrap round, and a shift to the right brings in zeros.
 CB_INLINE Ints operator+(Ints a, Ints b) {

@@ -73,12 +73,14 @@ CB_INLINE Half high_half(Floats a) { return low_half({wasm_i64x2_shuffle(a.v, a.
 CB_INLINE Half operator+(Half a, Half b) { return {wasm_f64x2_add(a.v, b.v)}; }
 CB_INLINE Half operator-(Half a, Half b) { return {wasm_f64x2_sub(a.v, b.v)}; }
 CB_INLINE Half operator*(Half a, Half b) { return {wasm_f64x2_mul(a.v, b.v)}; }
+CB_INLINE Half operator/(Half a, Half b) { return {wasm_f64x2_div(a.v, b.v)}; }
 CB_INLINE Half min(Half a, Half b) { return {wasm_f64x2_pmin(b.v, a.v)}; }
 CB_INLINE Half max(Half a, Half b) { return {wasm_f64x2_pmax(b.v, a.v)}; }
 CB_INLINE Half floored(Half a) { return {wasm_f64x2_floor(a.v)}; }
 CB_INLINE Ints to_ints(Half a, Half b) { return {wasm_i64x2_shuffle(wasm_i32x4_trunc_sat_f64x2_zero(a.v), wasm_i32x4_trunc_sat_f64x2_zero(b.v), 0, 2)}; }
 CB_INLINE HalfMask operator<=(Half a, Half b) { return {wasm_f64x2_le(a.v, b.v)}; }
 CB_INLINE Half select(Bits bits, Half a, Half b) { return {wasm_v128_bitselect(a.v, b.v, mask_of(bits, wasm_i32x4_make(1, 1, 2, 2)))}; }
+CB_INLINE Half slide(Half before, Half a) { return {wasm_i64x2_shuffle(before.v, a.v, 1, 2)}; }
 CB_INLINE double least(Half a) { return lesser(wasm_f64x2_extract_lane(a.v, 0), wasm_f64x2_extract_lane(a.v, 1)); }
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {
     columns[0] = {wasm_i64x2_shuffle(load_half(at(0)).v, load_half(at(1)).v, 0, 2)};

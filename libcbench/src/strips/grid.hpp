@@ -52,6 +52,7 @@ template <int D> struct Cells {
 template <class Real, int D> struct Grid {
     Real origin[D] = {};
     Real per_cell[D] = {}; // One over a cell's size.
+    bool is_vast = true;   // Whether the number of a cell may be too large for an integer.
     int bits = 0;          // There are 2^bits buckets.
 
     [[nodiscard]] bool is_one_cell() const { return per_cell[0] == 0; }
@@ -59,6 +60,15 @@ template <class Real, int D> struct Grid {
 
     // There must be more buckets than two boxes can reach, or they could meet from both sides.
     void choose_buckets(int32_t boxes) { bits = is_one_cell() ? 0 : greater(bits_for(boxes / 2), 5); }
+
+    void fit_to(const Box<Real, D> &bounds) {
+        const Boxes<Real, D> ends = places(splat(bounds));
+        const Reals<Real> most = splat(Real(0x1p30));
+        is_vast = false;
+        for (int axis = 0; axis < D; axis++) {
+            is_vast = is_vast || bits_of(max(ends.high[axis], splat(Real(0)) - ends.low[axis]) <= most) == 0;
+        }
+    }
 
     // The first and the last cell of each box. All that the method needs of them is that they never
     // decrease as a coordinate grows, so rounding does no harm.
@@ -81,7 +91,7 @@ template <class Real, int D> struct Grid {
         return bits_of(fit);
     }
 
-    [[nodiscard]] CB_INLINE static Cells<D> cells(const Boxes<Real, D> &places) {
+    [[nodiscard]] CB_INLINE Cells<D> cells(const Boxes<Real, D> &places) const {
         Cells<D> found;
         found.x = wrapped(places.low[0]);
         found.tag = wrapped(places.low[1]) * splat(int32_t(TAG_Y<D>));
@@ -100,19 +110,30 @@ template <class Real, int D> struct Grid {
 
     // A whole number, less the nearest multiple of 2^30. Neither tags nor buckets can tell the two
     // apart, and this one always fits an integer.
-    [[nodiscard]] CB_INLINE static Ints wrapped(Reals<Real> place) {
+    [[nodiscard]] CB_INLINE Ints wrapped(Reals<Real> place) const {
+        if (!is_vast) {
+            return to_ints(place);
+        }
         const Reals<Real> turns = floored(place * splat(Real(0x1p-30)) + splat(Real(0.5)));
         return to_ints(place - turns * splat(Real(0x1p30)));
     }
 };
 
 // Call visit(lanes, y, z) for each step from the boxes' first strips, with the lanes that reach so
-// far. The first step on each axis is always taken, since a branch on it could not be predicted.
+// far. A single step on each axis is always taken, since a branch on it could not be predicted.
 template <int D, class Visit>
-CB_INLINE void visit_strips(const Cells<D> &cells, Bits lanes, const Visit &visit) {
-    for (int32_t z = 0; lanes != 0 || z < D - 1; z++) {
-        Bits reaching = lanes;
-        for (int32_t y = 0; reaching != 0 || y < 2; y++) {
+CB_INLINE void visit_later_strips(const Cells<D> &cells, Bits lanes, const Visit &visit) {
+    const Bits in_y = lanes & less(splat(0), cells.further[1]);
+    visit(in_y, 1, 0);
+    if constexpr (D == 3) {
+        const Bits in_z = lanes & less(splat(0), cells.further[2]);
+        visit(in_z, 0, 1);
+        visit(in_y & in_z, 1, 1);
+    }
+    lanes &= less(splat(1), max(cells.further[1], cells.further[D - 1]));
+    for (int32_t z = 0; lanes != 0; z++) {
+        int32_t y = z < 2 ? 2 : 0;
+        for (Bits reaching = lanes & less(splat(y - 1), cells.further[1]); reaching != 0; y++) {
             visit(reaching, y, z);
             reaching &= less(splat(y), cells.further[1]);
         }

@@ -5,7 +5,7 @@
 // sorted once more, into cells that suit both.
 #pragma once
 
-#include "runs.hpp"
+#include "look_up.hpp"
 #include "sample.hpp"
 
 namespace cbench::CB_TARGET {
@@ -23,7 +23,7 @@ template <class Real, int D> class Meeting {
     Meeting(const Search<Real, D> &search, Shared &shared, Workspace<Real, D> &space)
         : search_(search), shared_(shared), space_(space) {}
 
-    void find_pairs(Part<Real, D> &a, Part<Real, D> &b, PairList &found) {
+    CB_NOINLINE void find_pairs(Part<Real, D> &a, Part<Real, D> &b, PairList &found) {
         const Layers partners = shared_.collisions.partners_of(a.members.layers);
         if ((partners & b.members.layers) == 0 || !overlap(a.bounds, b.bounds) || found.failed()) {
             return;
@@ -49,7 +49,6 @@ template <class Real, int D> class Meeting {
     static constexpr double ASKING_COST = 8;
     static constexpr double SORTING_COST = 32;
     static constexpr double CHOOSING_COST = 8000;
-    static constexpr double VISIT_COST = Runs<Real, D>::VISIT_COST;
 
     struct Way {
         int asking = 0;
@@ -209,8 +208,9 @@ template <class Real, int D> class Meeting {
             return false;
         }
         shared_.threads.search(askers.count, 8, found, [&](Range range, PairList &own) {
-            Runs<Real, D> runs(search_, shared_.collisions, askers.layers, *asked, own);
-            runs.look_up(askers.rows + range.first, range.count());
+            Reporter<Real, D> reporter(search_, shared_.collisions, askers.layers, *asked, own);
+            LookUp<Real, D> look_up(search_.scene, *asked, reporter);
+            look_up.find_pairs(askers.rows + range.first, range.count());
         });
         return true;
     }

@@ -6,7 +6,7 @@
 
 namespace cbench::CB_TARGET {
 
-// Rows of a scene, in ascending order.
+// Some rows of a scene.
 struct Rows {
     int32_t *rows = nullptr;
     int32_t count = 0;
@@ -15,8 +15,8 @@ struct Rows {
 
 // The memory in which parts are sorted, one at a time.
 struct SortSpace {
-    Buffer<int32_t> buckets;
-    Buffer<int32_t> entries;
+    Buffer<int32_t> buckets; // That of each member's first slot.
+    Buffer<int32_t> copies;  // A bucket and an entry for each further slot.
 };
 
 template <class Real, int D> class Part {
@@ -37,6 +37,7 @@ template <class Real, int D> class Part {
         members = own;
         grid = cells;
         grid.choose_buckets(own.count);
+        grid.fit_to(box);
         bounds = box;
         slots = 0;
     }
@@ -50,13 +51,16 @@ template <class Real, int D> class Part {
             return true;
         }
         const cb_allocator &allocator = shared.options.allocator;
-        const int32_t count = list_entries(scene, allocator, space);
-        if (count < 0 || !start.reserve(allocator, grid.buckets() + 2) ||
-            !rows.reserve(allocator, count) || !marks.reserve(allocator, count) ||
+        if (!start.reserve(allocator, grid.buckets() + 2) || !space.buckets.reserve(allocator, members.count)) {
+            return false;
+        }
+        const int32_t copies = find_buckets(scene, allocator, space);
+        const int32_t count = members.count + copies;
+        if (copies < 0 || !rows.reserve(allocator, count) || !marks.reserve(allocator, count) ||
             !columns.reserve(allocator, sides_, count)) {
             return false;
         }
-        place_entries(space, count);
+        place_entries(space, copies);
         slots = count;
         shared.threads.share(count, 4, [&](Range range, int) { fetch_boxes(scene, range); });
         // A search loads whole vectors, so it reads past the last slot.
@@ -67,7 +71,7 @@ template <class Real, int D> class Part {
         return true;
     }
 
-    [[nodiscard]] const char *fault(const Scene<Real, D> &scene) const {
+    [[nodiscard]] CB_SELDOM const char *fault(const Scene<Real, D> &scene) const {
         for (int32_t k = 0; k < members.count; k++) {
             const int32_t row = members.rows[k];
             if (!contains(bounds, scene.boxes[row]) || !has_layer(members.layers, scene.layers[row])) {
@@ -83,33 +87,33 @@ template <class Real, int D> class Part {
     static constexpr int Z_SHIFT = 27;
     static constexpr int32_t ROW_BITS = (1 << Y_SHIFT) - 1;
     static constexpr int32_t BLOCK = 1024;
+    static constexpr int32_t AHEAD = 32; // Boxes are asked for so many slots before they are needed.
     static_assert(CB_MAX_BOXES / 2 * 3 <= ROW_BITS && MOST_COPIES < 4);
 
-    // List an entry and a bucket for each slot. This returns their number, or -1 for no memory.
-    int32_t list_entries(const Scene<Real, D> &scene, const cb_allocator &allocator,
-                         SortSpace &space) {
-        constexpr int MOST_SLOTS = (MOST_COPIES + 1) * (D == 3 ? MOST_COPIES + 1 : 1);
+    // This returns the number of copies, or -1 for no memory.
+    int32_t find_buckets(const Scene<Real, D> &scene, const cb_allocator &allocator, SortSpace &space) {
+        constexpr int64_t MOST_SLOTS = (MOST_COPIES + 1) * (D == 3 ? MOST_COPIES + 1 : 1);
         const Grid<Real, D> own = grid;
         const Rows all = members;
+        const Box<Real, D> *boxes = scene.boxes;
+        int32_t *buckets = space.buckets.data();
         Ints longest = splat(0);
-        int32_t count = 0;
+        int64_t count = 0;
         for (int32_t block = 0; block < all.count; block += BLOCK) {
             const int32_t stop = lesser(block + BLOCK, all.count);
-            const int64_t most = int64_t{count} + (all.count - stop) + int64_t{stop - block} * MOST_SLOTS;
-            if (!space.buckets.reserve(allocator, most, count) ||
-                !space.entries.reserve(allocator, most, count)) {
+            if (!space.copies.reserve(allocator, 2 * (count + (stop - block) * MOST_SLOTS + LANES), 2 * count)) {
                 return -1;
             }
-            int32_t *buckets = space.buckets.data();
-            int32_t *entries = space.entries.data();
+            int32_t *copies = space.copies.data();
             for (int32_t at = block; at < stop; at += LANES) {
-                const Cells<D> cells = own.cells(own.places(gather(scene.boxes, all.rows + at, stop - at)));
+                const Cells<D> cells = own.cells(own.places(gather(boxes, all.rows + at, stop - at)));
                 const Ints own_rows = load(all.rows + at);
                 longest = max(longest, cells.further[0]);
-                visit_strips(cells, first_lanes(stop - at), [&](Bits lanes, int32_t y, int32_t z) {
-                    const Ints tag = cells.tag + splat(tag_step<D>(y, z));
-                    store_chosen(buckets + count, lanes, own.bucket(cells.x, tag));
-                    store_chosen(entries + count, lanes, own_rows | splat(y << Y_SHIFT | z << Z_SHIFT));
+                store(buckets + at, own.bucket(cells.x, cells.tag));
+                visit_later_strips(cells, first_lanes(stop - at), [&](Bits lanes, int32_t y, int32_t z) CB_INLINE_LAMBDA {
+                    const Ints bucket = own.bucket(cells.x, cells.tag + splat(tag_step<D>(y, z)));
+                    const Ints entry = own_rows | splat(y << Y_SHIFT | z << Z_SHIFT);
+                    store_interleaved(copies + 2 * count, compress(lanes, bucket), compress(lanes, entry));
                     count += count_bits(lanes);
                 });
             }
@@ -118,30 +122,31 @@ template <class Real, int D> class Part {
         while (less(splat(reach), longest) != 0) {
             reach++;
         }
-        return count;
+        return int32_t(count);
     }
 
-    void place_entries(const SortSpace &space, int32_t count) {
+    void place_entries(const SortSpace &space, int64_t copy_count) {
         const int32_t *buckets = space.buckets.data();
-        const int32_t *entries = space.entries.data();
+        const int32_t *copies = space.copies.data();
+        const Rows all = members;
         int32_t *placed = rows.data();
         // While entries are placed, next[b] moves from the first slot of bucket b to that of b + 1.
         int32_t *next = start.data() + 1;
-        const int32_t bucket_count = grid.buckets();
-        start.fill(bucket_count + 1, 0);
-        for (int32_t k = 0; k < count; k++) {
+        start.fill(grid.buckets() + 1, 0);
+        for (int32_t k = 0; k < all.count; k++) {
             next[buckets[k]]++;
         }
-        int32_t total = 0;
-        for (int32_t bucket = 0; bucket < bucket_count; bucket++) {
-            const int32_t held = next[bucket];
-            next[bucket] = total;
-            total += held;
+        for (int64_t k = 0; k < copy_count; k++) {
+            next[copies[2 * k]]++;
         }
-        for (int32_t k = 0; k < count; k++) {
-            placed[next[buckets[k]]++] = entries[k];
+        const int32_t count = counts_to_starts(next, grid.buckets());
+        for (int32_t k = 0; k < all.count; k++) {
+            placed[next[buckets[k]]++] = all.rows[k];
         }
-        store(placed + count, splat(placed[0]));
+        for (int64_t k = 0; k < copy_count; k++) {
+            placed[next[copies[2 * k]]++] = copies[2 * k + 1];
+        }
+        store(placed + count, splat(all.rows[0]));
     }
 
     void fetch_boxes(const Scene<Real, D> &scene, Range range) {
@@ -150,28 +155,36 @@ template <class Real, int D> class Part {
         const Box<Real, D> *source = scene.boxes;
         int32_t *own_rows = rows.data();
         int32_t *own_marks = marks.data();
-        // Until its box is fetched, a slot's mark holds its steps.
-        for (int32_t at = range.first; at < range.stop; at += LANES) {
-            const Ints entries = load(own_rows + at);
-            store(own_marks + at, entries >> Y_SHIFT);
-            store(own_rows + at, entries & splat(ROW_BITS));
-        }
-        for (int32_t at = range.first; at < range.stop; at += LANES) {
-            const Boxes<Real, D> boxes = gather(source, own_rows + at);
-            into.put(at, boxes);
-            const Ints steps = load(own_marks + at);
-            const Ints y = steps & splat(3);
-            Ints mark = own.cells(own.places(boxes)).tag + y * splat(int32_t(TAG_Y<D>));
-            mark = mark | min(y, splat(LATER_Y));
-            if constexpr (D == 3) {
-                const Ints z = steps >> (Z_SHIFT - Y_SHIFT);
-                mark = (mark + z * splat(int32_t(TAG_Z))) | min(z + z, splat(LATER_Z));
+        for (int32_t block = range.first; block < range.stop; block += BLOCK) {
+            const int32_t stop = lesser(block + BLOCK, range.stop);
+            // Until its box is fetched, a slot's mark holds its steps.
+            for (int32_t at = block; at < stop; at += LANES) {
+                const Ints entries = load(own_rows + at);
+                store(own_marks + at, entries >> Y_SHIFT);
+                store(own_rows + at, entries & splat(ROW_BITS));
             }
-            store(own_marks + at, mark);
+            for (int32_t at = block; at < stop; at += LANES) {
+                for (int lane = 0; lane < LANES && at + AHEAD + LANES <= stop; lane++) {
+                    prefetch(source + own_rows[at + AHEAD + lane]);
+                }
+                const Boxes<Real, D> boxes = gather(source, own_rows + at);
+                into.put(at, boxes);
+                store(own_marks + at, mark_of(own.cells(own.places(boxes)).tag, load(own_marks + at)));
+            }
         }
     }
 
-    [[nodiscard]] const char *fault_in_slots(const Scene<Real, D> &scene) const {
+    CB_INLINE static Ints mark_of(Ints first_tag, Ints steps) {
+        const Ints y = steps & splat(3);
+        const Ints mark = (first_tag + y * splat(int32_t(TAG_Y<D>))) | min(y, splat(LATER_Y));
+        if constexpr (D == 2) {
+            return mark;
+        }
+        const Ints z = steps >> (Z_SHIFT - Y_SHIFT);
+        return (mark + z * splat(int32_t(TAG_Z))) | min(z + z, splat(LATER_Z));
+    }
+
+    [[nodiscard]] CB_SELDOM const char *fault_in_slots(const Scene<Real, D> &scene) const {
         int64_t first_slots = 0;
         int64_t expected = 0;
         for (int32_t slot = 0; slot < slots; slot++) {
@@ -189,10 +202,10 @@ template <class Real, int D> class Part {
             }
             if ((marks[slot] & LATER) == 0) {
                 first_slots++;
-                visit_strips(cells, 1, [&](Bits lanes, int32_t, int32_t) { expected += lanes; });
+                visit_later_strips(cells, 1, [&](Bits lanes, int32_t, int32_t) { expected += lanes; });
             }
         }
-        const bool whole = first_slots == members.count && expected == slots;
+        const bool whole = first_slots == members.count && first_slots + expected == slots;
         return whole ? nullptr : "a part has not one slot for each strip of each box";
     }
 

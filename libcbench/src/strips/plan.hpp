@@ -141,7 +141,7 @@ template <class Real, int D> class Planner {
                 Reals<Real> scales = max(load(suits + at), splat(suits[k]));
                 for (int axis = 0; axis < D; axis++) {
                     const Reals<Real> low = load(boxes.low(axis) + at);
-                    const Reals<Real> way = max(low - own.low[axis], own.low[axis] - low);
+                    const Reals<Real> way = magnitudes<Real>(low - own.low[axis]);
                     scales = max(scales, way * per_unit[axis]);
                 }
                 if (const Bits lanes = ~bits_of(splat(least_scales[couples - 1]) <= scales) & ALL_LANES) {

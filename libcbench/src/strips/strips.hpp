@@ -3,14 +3,15 @@
 // The idea: a sweep is quick but tests a whole slab of the world, and a grid tests little but has
 // neighbours on all sides. So cut the world into strips many boxes tall (in 3D, columns), copy the
 // few boxes that touch two, and sort each strip into buckets along x. A box's partners are then the
-// few slots after it, which one vector covers.
+// few slots after it.
 //
 // No cell suits every box, so the boxes are divided into parts, each with cells of its own:
 //
 //     plan.hpp      chooses the cells of a part, or the layers to keep apart
 //     grid.hpp      turns boxes into cells, and cells into buckets
 //     part.hpp      sorts a part's boxes into slots
-//     runs.hpp      finds the pairs within a part, and looks other boxes up in it
+//     sweep.hpp     finds the pairs within a part
+//     look_up.hpp   finds those between a part and other boxes
 //     meeting.hpp   chooses which of two parts is looked up in the other
 //
 // The cost: O(n + pairs). It is built afresh, so motion and the order of rows do not matter.
@@ -20,6 +21,7 @@
 
 #include "meeting.hpp"
 #include "plan.hpp"
+#include "sweep.hpp"
 
 namespace cbench::CB_TARGET {
 
@@ -33,8 +35,9 @@ template <class Real, int D> class Strips {
     void clear() { is_built_ = false; }
     [[nodiscard]] bool is_built() const { return is_built_; }
 
-    // Divide some rows of a scene into parts, unless that has been done since `clear`.
-    [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range) {
+    // Divide some rows of a scene into parts, unless that has been done since `clear`. The rows are
+    // the numbers in a range, or else those places of a list.
+    [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range, const int32_t *list = nullptr) {
         if (is_built_) {
             return true;
         }
@@ -42,7 +45,11 @@ template <class Real, int D> class Strips {
         if (!rows_.reserve(allocator, range.count()) || !space_.rows[0].reserve(allocator, range.count())) {
             return false;
         }
-        number_rows(rows_.data(), range);
+        if (list == nullptr) {
+            number_rows(rows_.data(), range);
+        } else {
+            memcpy(rows_.data(), list + range.first, size_t(range.count()) * sizeof(int32_t));
+        }
         count_ = 0;
         waiting_count_ = 0;
         wait({rows_.data(), range.count(), scene.layers_used});
@@ -111,7 +118,7 @@ template <class Real, int D> class Strips {
     }
 
     // Write the first strip of each box, as far as its part reaches along x, and count them.
-    int64_t write_cells(const Scene<Real, D> &scene, Box<double, D> *cells) const {
+    CB_SELDOM int64_t write_cells(const Scene<Real, D> &scene, Box<double, D> *cells) const {
         int64_t written = 0;
         for (int k = 0; k < count_; k++) {
             const Part<Real, D> &part = parts_[k];
@@ -226,8 +233,9 @@ template <class Real, int D> class Strips {
             return;
         }
         shared_.threads.search(part.slots, 5, found, [&](Range range, PairList &own) {
-            Runs<Real, D> runs(search, shared_.collisions, layers, part, own);
-            runs.sweep(range);
+            Reporter<Real, D> reporter(search, shared_.collisions, layers, part, own);
+            Sweep<Real, D> sweep(part, reporter);
+            sweep.find_pairs(range);
         });
     }
 

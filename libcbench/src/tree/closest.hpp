@@ -4,14 +4,10 @@
 #pragma once
 
 #include "shapes.hpp"
+#include "shortlist.hpp"
 #include "tree.hpp"
 
 namespace cbench::CB_TARGET {
-
-// Of equal keys the lesser row is closer, and NO_ROW is the furthest.
-CB_INLINE bool is_closer(double key, int32_t row, double other_key, int32_t other_row) {
-    return key < other_key || (key == other_key && uint32_t(row) < uint32_t(other_row));
-}
 
 template <class Real, int D> class FirstHit {
   public:
@@ -33,16 +29,20 @@ template <class Real, int D> class FirstHit {
     [[nodiscard]] CB_INLINE bool may_tie(Key key) const { return key >= doubtful_from_; }
 
     [[nodiscard]] bool could_improve(const Box<Real, D> &box, Key /*key*/, int32_t least_row) const {
-        return is_closer(ray_.time(box), least_row, time, row);
+        const double own = ray_.time(box);
+        return own <= 1 && is_closer(own, least_row, time, row);
     }
 
     CB_INLINE void offer(const Node<Real, D> &leaf, int lane, Key /*key*/, int32_t its_row) {
         const double own = ray_.time(leaf.box_at(lane));
-        if (own <= 1 && is_closer(own, its_row, time, row)) {
+        if (own > 1) {
+            // The estimates are too coarse for this ray, and might lead it through a whole crowd.
+            doubtful_from_ = -ENDLESS;
+        } else if (is_closer(own, its_row, time, row)) {
             time = own;
             row = its_row;
             bound_ = Real(own * (1 + 2 * Limits<Real>::EPSILON) + Limits<Real>::LEAST);
-            doubtful_from_ = ray_.surely_before(own);
+            doubtful_from_ = lesser(ray_.surely_before(own), doubtful_from_);
         }
     }
 
@@ -50,78 +50,6 @@ template <class Real, int D> class FirstHit {
     Ray<Real, D> ray_;
     Real bound_ = 1;
     double doubtful_from_ = ENDLESS;
-};
-
-// The k least keys with their rows. A few are kept in order, and many in a heap.
-class Shortlist {
-  public:
-    CB_INLINE Shortlist(double *keys, int32_t *rows, int32_t k)
-        : keys_(keys), rows_(rows), k_(k), worst_(k <= MOST_IN_ORDER ? k - 1 : 0) {
-        for (int32_t place = 0; place < k; place++) {
-            keys[place] = ENDLESS;
-            rows[place] = NO_ROW;
-        }
-    }
-
-    [[nodiscard]] CB_INLINE double worst_key() const { return keys_[worst_]; }
-
-    [[nodiscard]] CB_INLINE bool would_take(double key, int32_t row) const {
-        return is_closer(key, row, keys_[worst_], rows_[worst_]);
-    }
-
-    // The worst drops out.
-    CB_INLINE void take(double key, int32_t row) {
-        if (k_ > MOST_IN_ORDER) {
-            sift_down(key, row, k_);
-            return;
-        }
-        int32_t place = lesser(filled_++, k_ - 1);
-        for (; place > 0 && is_closer(key, row, keys_[place - 1], rows_[place - 1]); place--) {
-            move(place - 1, place);
-        }
-        keys_[place] = key;
-        rows_[place] = row;
-    }
-
-    void put_in_order() {
-        for (int32_t last = k_ - 1; k_ > MOST_IN_ORDER && last > 0; last--) {
-            const double key = keys_[last];
-            const int32_t row = rows_[last];
-            move(0, last);
-            sift_down(key, row, last);
-        }
-    }
-
-  private:
-    static constexpr int32_t MOST_IN_ORDER = 64;
-
-    CB_INLINE void move(int32_t from, int32_t to) {
-        keys_[to] = keys_[from];
-        rows_[to] = rows_[from];
-    }
-
-    // Replace the top of a heap of `count` places.
-    void sift_down(double key, int32_t row, int32_t count) {
-        int32_t place = 0;
-        for (int32_t child = 1; child < count; child = 2 * place + 1) {
-            if (child + 1 < count && is_closer(keys_[child], rows_[child], keys_[child + 1], rows_[child + 1])) {
-                child++;
-            }
-            if (!is_closer(key, row, keys_[child], rows_[child])) {
-                break;
-            }
-            move(child, place);
-            place = child;
-        }
-        keys_[place] = key;
-        rows_[place] = row;
-    }
-
-    double *keys_;
-    int32_t *rows_;
-    int32_t k_;
-    int32_t worst_;
-    int32_t filled_ = 0;
 };
 
 // The keys are squared distances, unless it is CAREFUL. Then they are the distances themselves,
@@ -153,17 +81,15 @@ template <class Real, int D, bool CAREFUL> class Neighbours {
     }
 
     CB_INLINE void offer(const Node<Real, D> &leaf, int lane, Key key, int32_t row) {
-        if (list_.would_take(key, row)) {
-            list_.take(key, row);
-            if (key < SHORTEST_SQUARED * SHORTEST_SQUARED) {
-                has_vanished_ = has_vanished_ || point_.distance(leaf.box_at(lane)) > 0;
-            }
+        list_.offer(key, row);
+        if (may_vanish_ && key < SHORTEST_SQUARED * SHORTEST_SQUARED) {
+            has_vanished_ = has_vanished_ || point_.distance(leaf.box_at(lane)) > 0;
         }
     }
 
     // Leave the distances in order. This is false if the search must be repeated with care.
     CB_INLINE bool finish() {
-        list_.put_in_order();
+        list_.write_in_order();
         bool is_sound = !has_vanished_;
         for (int32_t place = 0; !CAREFUL && place < k_; place++) {
             is_sound = is_sound && (distances_[place] < ENDLESS || rows_[place] == NO_ROW);
@@ -178,6 +104,7 @@ template <class Real, int D, bool CAREFUL> class Neighbours {
     double *distances_;
     int32_t *rows_;
     int32_t k_;
+    bool may_vanish_ = point_.is_near_zero();
     bool has_vanished_ = false;
 };
 

@@ -9,39 +9,39 @@
 
 namespace cbench::CB_TARGET {
 
-// An item is a key, and below that a row.
-using Item = uint64_t;
-
-CB_INLINE int32_t row_in(Item item) { return int32_t(uint32_t(item)); }
-CB_INLINE uint32_t key_in(Item item) { return uint32_t(item >> 32); }
-
 template <class Real, int D> class MortonSort {
   public:
     [[nodiscard]] bool reserve(const cb_allocator &allocator, int32_t count) {
-        return rows_.reserve(allocator, count) && spare_.reserve(allocator, count) &&
+        return items_[0].reserve(allocator, count) && items_[1].reserve(allocator, count) &&
                spread_.reserve(allocator, D * MOST_CELLS) &&
                counts_.reserve(allocator, 1 << MOST_DIGIT_BITS);
     }
 
-    // Give the items keys, and sort them. Those with equal keys keep their order.
-    void sort(const Box<Real, D> *boxes, Item *items, int32_t count) {
-        for (int32_t k = 0; k < count; k++) {
-            rows_[k] = row_in(items[k]);
-        }
+    // Sort some rows, and write their keys. Those with equal keys keep their order.
+    CB_NOINLINE void sort(const Box<Real, D> *boxes, int32_t *rows, int32_t *keys, int32_t count) {
+        rows_ = rows;
         const Cells cells = choose_cells(boxes, count);
         const int digit_bits = clamped(bits_for(count) + 1, 4, MOST_DIGIT_BITS);
         const int passes = cells.bits / digit_bits + 1;
         const int width = cells.bits / passes + 1;
-        Item *from = passes % 2 == 0 ? items : spare_.data();
-        Item *to = passes % 2 == 0 ? spare_.data() : items;
+        Item *from = items_[0].data();
+        Item *to = items_[1].data();
         write_keys(boxes, cells, from, count);
         for (int pass = 0; pass < passes; pass++) {
             sort_by_digit(from, to, count, 32 + pass * width, width);
             exchange(from, to);
         }
+        for (int32_t k = 0; k < count; k++) {
+            rows[k] = row_in(from[k]);
+            keys[k] = int32_t(from[k] >> 32);
+        }
     }
 
   private:
+    using Item = uint64_t; // It is a key, and below that a row.
+
+    CB_INLINE static int32_t row_in(Item item) { return int32_t(uint32_t(item)); }
+
     static constexpr int MOST_AXIS_BITS = 12;
     static constexpr int64_t MOST_CELLS = 1 << MOST_AXIS_BITS;
     static constexpr int MOST_DIGIT_BITS = 11;
@@ -63,7 +63,7 @@ template <class Real, int D> class MortonSort {
     Cells choose_cells(const Box<Real, D> *boxes, int32_t count) {
         Boxes<Real, D> all = splat(no_box<Real, D>());
         for (int32_t at = 0; at < count; at += LANES) {
-            Boxes<Real, D> own = gather(boxes, rows_.data() + at, count - at);
+            Boxes<Real, D> own = gather(boxes, rows_ + at, count - at);
             for (int axis = 0; axis < D; axis++) {
                 own.low[axis] = own.high[axis] = half_centres(own, axis);
             }
@@ -153,7 +153,7 @@ template <class Real, int D> class MortonSort {
     // each axis along which it is long. So those of each shape are later sorted by themselves.
     void write_keys(const Box<Real, D> *boxes, const Cells cells, Item *items, int32_t count) {
         constexpr int32_t BLOCK = 128;
-        const int32_t *rows = rows_.data();
+        const int32_t *rows = rows_;
         const int32_t *spread = spread_.data();
         for (int32_t block = 0; block < count; block += BLOCK) {
             const int32_t length = lesser(BLOCK, count - block);
@@ -201,19 +201,14 @@ template <class Real, int D> class MortonSort {
         for (int32_t k = 0; k < count; k++) {
             next[from[k] >> shift & mask]++;
         }
-        int32_t total = 0;
-        for (Item digit = 0; digit <= mask; digit++) {
-            const int32_t held = next[digit];
-            next[digit] = total;
-            total += held;
-        }
+        counts_to_starts(next, int32_t{1} << width);
         for (int32_t k = 0; k < count; k++) {
             to[next[from[k] >> shift & mask]++] = from[k];
         }
     }
 
-    Buffer<int32_t> rows_;
-    Buffer<Item> spare_;
+    const int32_t *rows_ = nullptr;
+    Buffer<Item> items_[2];
     Buffer<int32_t> spread_;
     Buffer<int32_t> counts_;
 };

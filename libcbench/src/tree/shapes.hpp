@@ -54,8 +54,17 @@ template <class Real, int D> class Point {
         return sum;
     }
 
+    // Only near zero do numbers lie so close together that the square of a gap can vanish.
+    [[nodiscard]] CB_INLINE bool is_near_zero() const {
+        double nearest = fabs(place_[0]);
+        for (int axis = 1; axis < D; axis++) {
+            nearest = lesser(nearest, fabs(place_[axis]));
+        }
+        return nearest < SHORTEST_SQUARED / DBL_EPSILON;
+    }
+
     // This one is right at any magnitude.
-    [[nodiscard]] double distance(const Box<Real, D> &box) const {
+    [[nodiscard]] CB_NOINLINE double distance(const Box<Real, D> &box) const {
         double gap[D];
         double longest = 0;
         for (int axis = 0; axis < D; axis++) {
@@ -120,17 +129,16 @@ template <class Real, int D> class Ray {
         for (int axis = 0; axis < D; axis++) {
             const double step = end[axis] - start[axis];
             const double inverse = step == 0 ? ENDLESS : 1 / step;
-            const Real below = rounded_down<Real>(start[axis]);
-            const Real above = rounded_up<Real>(start[axis]);
-            const bool backward = step < 0;
-            near_side_[axis] = backward ? D + axis : axis;
-            far_side_[axis] = backward ? axis : D + axis;
-            near_start_[axis] = backward ? below : above;
-            far_start_[axis] = backward ? above : below;
+            const Real rounded[] = {rounded_up<Real>(start[axis]), rounded_down<Real>(start[axis])};
+            const int backward = int(step < 0); // A branch on this could not be predicted.
+            near_side_[axis] = axis + D * backward;
+            far_side_[axis] = axis + D * (1 - backward);
+            near_start_[axis] = rounded[backward];
+            far_start_[axis] = rounded[1 - backward];
             near_inverse_[axis] = Real(clamped(inverse * (1 - MARGIN), -MOST, MOST));
-            far_inverse_[axis] = fabs(inverse) < MOST / 2 ? Real(inverse * (1 + MARGIN)) : Real(inverse * ENDLESS);
+            far_inverse_[axis] = Real(inverse * (fabs(inverse) < MOST / 2 ? 1 + MARGIN : ENDLESS));
             if (step != 0) {
-                slack_ = greater(slack_, (double(above) - below) * fabs(inverse));
+                slack_ = greater(slack_, (double(rounded[0]) - rounded[1]) * fabs(inverse));
             }
             // So far out a difference could overflow. NaN makes the estimate ignore this axis.
             if (greater(fabs(start[axis]), fabs(end[axis])) > Limits<Real>::VAST) {

@@ -22,14 +22,7 @@ template <class Real, int D> struct Node {
     Boxes<Real, D> boxes;
     int32_t below[LANES]; // These are links, or in a leaf rows.
 
-    [[nodiscard]] CB_INLINE Box<Real, D> box_at(int lane) const {
-        Box<Real, D> box;
-        for (int axis = 0; axis < D; axis++) {
-            box.low[axis] = lane_of<Real>(boxes.low[axis], lane);
-            box.high[axis] = lane_of<Real>(boxes.high[axis], lane);
-        }
-        return box;
-    }
+    [[nodiscard]] CB_INLINE Box<Real, D> box_at(int lane) const { return box_in_lane(boxes, lane); }
 };
 
 // The layers below each lane of a node, in two halves.
@@ -63,15 +56,15 @@ template <class Real, int D> class Tree {
     void clear() { is_built_ = false; }
     [[nodiscard]] bool is_built() const { return is_built_; }
 
-    // The range may not be empty.
+    // The range must hold more than a leaf does.
     [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range) {
         const cb_allocator &allocator = shared_.options.allocator;
-        if (!items_.reserve(allocator, range.count()) || !sorter_.reserve(allocator, range.count())) {
+        if (!rows_.reserve(allocator, range.count() + LANES) || !keys_.reserve(allocator, range.count() + COUNTED) || !sorter_.reserve(allocator, range.count())) {
             return false;
         }
-        for (int32_t k = 0; k < range.count(); k++) {
-            items_[k] = Item(range.first) + Item(k);
-        }
+        number_rows(rows_.data(), range);
+        store(rows_.data() + range.count(), splat(range.first));
+        keys_[0] = keys_[range.count() - 1] = 0; // Equal keys ask for a sort.
         scene_ = scene;
         const int32_t known = shared_.collisions.count;
         has_layers_ = !shared_.collisions.all_collide(scene.layers_used, ALL_LAYERS >> (64 - known));
@@ -83,8 +76,17 @@ template <class Real, int D> class Tree {
         return is_built_;
     }
 
+    // Name each box by row_of[row], and drop for good those for which that is NO_ROW. If none is
+    // left, the tree must be built again.
+    void rename(const Scene<Real, D> &scene, const int32_t *row_of) {
+        scene_ = scene;
+        const Subtree whole = renamed(root, row_of);
+        root = whole.link;
+        is_built_ = whole.least_row != INT32_MAX;
+    }
+
     // Write the bounds of each leaf, and count them.
-    int64_t write_leaves(int32_t link, Box<double, D> *cells) const {
+    CB_SELDOM int64_t write_leaves(int32_t link, Box<double, D> *cells) const {
         const Node<Real, D> &node = nodes[number_in(link)];
         if (is_leaf(link)) {
             const Box<Real, D> bounds = bounds_of(node.boxes);
@@ -101,10 +103,16 @@ template <class Real, int D> class Tree {
         return written;
     }
 
-    [[nodiscard]] const char *fault(const Scene<Real, D> &scene, Range range) const {
+    // `row_of` is null if the tree has not been renamed.
+    [[nodiscard]] const char *fault(const Scene<Real, D> &scene, Range range, const int32_t *row_of) const {
         RowCheck check;
-        Subtree whole;
-        if (is_built_ && !(is_sound(scene, root, 0, check, whole) && check.is(range))) {
+        for (int32_t row = range.first; row_of != nullptr && row < range.stop; row++) {
+            if (row_of[row] == NO_ROW) {
+                check.add(row);
+            }
+        }
+        Subtree whole = EMPTY;
+        if (is_built_ && !(is_sound(scene, row_of, root, 0, check, whole) && check.is(range))) {
             return "the tree does not hold each row once, within the bounds and layers of its nodes";
         }
         return nullptr;
@@ -112,6 +120,8 @@ template <class Real, int D> class Tree {
 
   private:
     static constexpr int MOST_SORTS = 16;
+    static constexpr int32_t COUNTED = 32; // So few keys are compared all at once.
+    static constexpr int32_t PREFETCHED = 32 * LANES; // The boxes of such a span are asked for together.
     static constexpr int EVEN_DEPTH = MOST_DEPTH - 16; // Below this, spans are only halved.
 
     struct Span {
@@ -120,48 +130,56 @@ template <class Real, int D> class Tree {
     };
 
     struct Subtree {
-        int32_t link = 0;
-        int32_t least_row = INT32_MAX;
-        Layers layers = 0;
+        int32_t link;
+        int32_t least_row;
+        Layers layers;
         Box<Real, D> bounds;
     };
 
+    static constexpr Subtree EMPTY{0, INT32_MAX, 0, {}};
+
     bool reserve(int32_t count) {
         const cb_allocator &allocator = shared_.options.allocator;
-        return nodes.reserve(allocator, count, count_) && least_rows.reserve(allocator, count, count_) &&
+        return nodes.reserve(allocator, count, count_) && least_rows.reserve(allocator, count, count_) && first_items_.reserve(allocator, count, count_) &&
                (!has_layers_ || layers.reserve(allocator, count, count_));
+    }
+
+    // How many of some ascending keys are below a value. No step branches on a key.
+    CB_INLINE static int32_t count_below(const int32_t *keys, int32_t count, int32_t value) {
+        int32_t first = 0;
+        for (; count > COUNTED; count -= count / 2) {
+            first += count / 2 * int32_t(keys[first + count / 2] < value);
+        }
+        uint64_t below = 0;
+        for (int32_t at = 0; at < COUNTED; at += LANES) {
+            below |= uint64_t{less(load(keys + first + at), splat(value))} << at;
+        }
+        return first + lowest_bit(~below | uint64_t{1} << count);
     }
 
     // Cut a span in two, and return the second.
     Span split(Span &span, int depth) {
         const int32_t count = span.items.count();
-        Item *items = items_.data() + span.items.first;
-        if (key_in(items[0]) == key_in(items[count - 1]) && span.sorts_left > 0) {
-            sorter_.sort(scene_.boxes, items, count);
+        int32_t *keys = keys_.data() + span.items.first;
+        if (keys[0] == keys[count - 1] && span.sorts_left > 0) {
+            sorter_.sort(scene_.boxes, rows_.data() + span.items.first, keys, count);
             span.sorts_left--;
         }
-        const uint32_t differing = key_in(items[0]) ^ key_in(items[count - 1]);
+        const int32_t differing = keys[0] ^ keys[count - 1];
         int32_t before = 0;
         if (differing == 0 || depth >= EVEN_DEPTH) {
             span.sorts_left = 0;
             before = (count / 2 + LANES - 1) / LANES * LANES;
         } else {
-            // A binary search without branches finds the last item that lacks the highest bit.
-            const Item bit = Item{1} << (32 + highest_bit(differing));
-            for (int32_t length = count; length > 1; length -= length / 2) {
-                before += length / 2 * int32_t((items[before + length / 2] & bit) == 0);
-            }
-            before++;
+            const int bit = highest_bit(uint64_t(differing));
+            before = count_below(keys, count, keys[count - 1] >> bit << bit);
         }
         const Span second{{span.items.first + before, span.items.stop}, span.sorts_left};
         span.items.stop = second.items.first;
         return second;
     }
 
-    Subtree add(const Span &span, int depth) {
-        if (span.items.count() <= LANES) {
-            return add_leaf(span.items, count_++);
-        }
+    CB_NOINLINE Subtree add(const Span &span, int depth) {
         Span spans[LANES] = {span};
         int used = 1;
         for (; used < LANES; used++) {
@@ -175,65 +193,102 @@ template <class Real, int D> class Tree {
             spans[used] = split(spans[largest % LANES], depth);
         }
         const int32_t number = count_++;
-        Real sides[2 * D * LANES];
-        const Columns<Real, D> columns{sides, LANES};
-        columns.put(0, splat(no_box<Real, D>()));
-        Subtree whole{make_link(number, used, false), INT32_MAX, 0, {}};
+        Subtree children[LANES];
         for (int lane = 0; lane < used; lane++) {
             is_built_ = is_built_ && reserve(count_ + 1);
             if (!is_built_) {
-                return whole;
+                return EMPTY;
             }
-            const Subtree own = add(spans[lane], depth + 1);
-            for (int axis = 0; axis < D; axis++) {
-                columns.low(axis)[lane] = own.bounds.low[axis];
-                columns.high(axis)[lane] = own.bounds.high[axis];
+            const Range items = spans[lane].items;
+            if (span.items.count() > PREFETCHED && items.count() <= PREFETCHED) {
+                for (int32_t k = items.first; k < items.stop; k++) {
+                    prefetch(scene_.boxes + rows_[k]);
+                }
             }
-            nodes[number].below[lane] = own.link;
-            if (has_layers_) {
-                layers[number].set(lane, own.layers);
+            if (items.count() > LANES) {
+                children[lane] = add(spans[lane], depth + 1);
+            } else {
+                first_items_[count_] = items.first;
+                children[lane] = fill_leaf(count_++, items.count(), rows_.data() + items.first);
             }
-            whole.layers |= own.layers;
-            whole.least_row = lesser(whole.least_row, own.least_row);
         }
-        nodes[number].boxes = columns.boxes_at(0);
+        return fill_node(number, children, used);
+    }
+
+    CB_NOINLINE Subtree renamed(int32_t link, const int32_t *row_of) {
+        const int32_t number = number_in(link);
+        const int lanes = count_bits(lanes_in(link));
+        int used = 0;
+        if (is_leaf(link)) {
+            int32_t *own = rows_.data() + first_items_[number];
+            int32_t names[LANES] = {};
+            for (int lane = 0; lane < lanes; lane++) {
+                own[used] = own[lane];
+                names[used] = row_of[own[lane]];
+                used += int(names[used] != NO_ROW);
+            }
+            return used > 0 ? fill_leaf(number, used, names) : EMPTY;
+        }
+        Subtree children[LANES];
+        for (int lane = 0; lane < lanes; lane++) {
+            children[used] = renamed(nodes[number].below[lane], row_of);
+            used += int(children[used].least_row != INT32_MAX);
+        }
+        return used > 0 ? fill_node(number, children, used) : EMPTY;
+    }
+
+    CB_INLINE Subtree fill_node(int32_t number, const Subtree *children, int used) {
+        Node<Real, D> &node = nodes[number];
+        Subtree whole{make_link(number, used, false), INT32_MAX, 0, {}};
+        Box<Real, D> bounds[LANES];
+        for (int lane = 0; lane < used; lane++) {
+            bounds[lane] = children[lane].bounds;
+            node.below[lane] = children[lane].link;
+            whole.layers |= children[lane].layers;
+            whole.least_row = lesser(whole.least_row, children[lane].least_row);
+        }
+        for (int lane = 0; has_layers_ && lane < used; lane++) {
+            layers[number].set(lane, children[lane].layers);
+        }
+        node.boxes = gather(bounds, LANE_NUMBERS, used);
+        whole.bounds = bounds_of(node.boxes);
         least_rows[number] = whole.least_row;
-        whole.bounds = bounds_of(nodes[number].boxes);
         return whole;
     }
 
-    CB_INLINE Subtree add_leaf(Range range, int32_t number) {
+    // `names` are what answers are to call the leaf's boxes.
+    CB_INLINE Subtree fill_leaf(int32_t number, int used, const int32_t *names) {
+        const int32_t *rows = rows_.data() + first_items_[number];
         Node<Real, D> &node = nodes[number];
-        Subtree leaf{make_link(number, range.count(), true), INT32_MAX, 0, {}};
-        int32_t rows[LANES];
+        Subtree leaf{make_link(number, used, true), INT32_MAX, 0, {}};
+        store(node.below, load(names));
         for (int lane = 0; lane < LANES; lane++) {
-            rows[lane] = row_in(items_[lesser(range.first + lane, range.stop - 1)]);
-            node.below[lane] = rows[lane];
-            leaf.least_row = lesser(leaf.least_row, rows[lane]);
+            leaf.least_row = lesser(leaf.least_row, names[lesser(lane, used - 1)]);
         }
-        for (int lane = 0; has_layers_ && lane < LANES; lane++) {
+        for (int lane = 0; has_layers_ && lane < used; lane++) {
             const Layers own = Layers{1} << scene_.layers[rows[lane]];
             layers[number].set(lane, own);
             leaf.layers |= own;
         }
-        const Boxes<Real, D> boxes = gather(scene_.boxes, rows);
+        const Boxes<Real, D> boxes = only_lanes(first_lanes(used), gather(scene_.boxes, rows));
         node.boxes = boxes;
         leaf.bounds = bounds_of(boxes);
         least_rows[number] = leaf.least_row;
         return leaf;
     }
 
-    bool is_sound(const Scene<Real, D> &scene, int32_t link, int depth, RowCheck &check,
+    CB_SELDOM bool is_sound(const Scene<Real, D> &scene, const int32_t *row_of, int32_t link, int depth, RowCheck &check,
                   Subtree &whole) const {
         const Node<Real, D> &node = nodes[number_in(link)];
         whole.bounds = bounds_of(node.boxes);
         for (int lane = 0; lane < count_bits(lanes_in(link)); lane++) {
             const int32_t below = node.below[lane];
-            Subtree own;
+            Subtree own = EMPTY;
             if (is_leaf(link)) {
-                own = {0, below, Layers{1} << scene.layers[below], scene.boxes[below]};
-                check.add(below);
-            } else if (depth == MOST_DEPTH || !is_sound(scene, below, depth + 1, check, own)) {
+                const int32_t row = rows_[first_items_[number_in(link)] + lane];
+                own = {0, below, Layers{1} << scene.layers[row], scene.boxes[row]};
+                check.add(below == (row_of != nullptr ? row_of[row] : row) ? row : NO_ROW);
+            } else if (depth == MOST_DEPTH || !is_sound(scene, row_of, below, depth + 1, check, own)) {
                 return false;
             }
             const bool has_them = !has_layers_ || (layers[number_in(link)].lanes_with(own.layers) >> lane & 1) != 0;
@@ -249,7 +304,9 @@ template <class Real, int D> class Tree {
     Shared &shared_;
     MortonSort<Real, D> &sorter_;
     Scene<Real, D> scene_;
-    Buffer<Item> items_;
+    Buffer<int32_t> rows_;
+    Buffer<int32_t> keys_;
+    Buffer<int32_t> first_items_; // For each leaf, where its rows begin.
     int32_t count_ = 0;
     bool has_layers_ = false;
     bool is_built_ = false;

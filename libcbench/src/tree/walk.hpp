@@ -6,27 +6,13 @@
 
 namespace cbench::CB_TARGET {
 
-// How the places of a snapshot turn into the rows of the latest frame.
-struct Renaming {
-    const int32_t *row_of = nullptr; // It is null if they are alike. NO_ROW marks one that has left.
-    bool keeps_order = true;
-
-    [[nodiscard]] CB_INLINE int32_t operator()(int32_t place) const {
-        return row_of == nullptr ? place : row_of[place];
-    }
-
-    // Given the least of some places, a row that none of them is below.
-    [[nodiscard]] int32_t least(int32_t place) const {
-        return keeps_order ? greater((*this)(place), 0) : 0;
-    }
-};
-
 template <class Real, int D> class Walk {
   public:
     int64_t tests = 0;
 
-    Walk(const Scene<Real, D> &scene, Range range, const Tree<Real, D> &tree, Renaming renaming)
-        : scene_(scene), range_(range), tree_(tree), nodes_(tree.nodes.data()), renaming_(renaming) {}
+    // If `row_of` is not null, it gives the name of each row, as in Tree::rename.
+    Walk(const Scene<Real, D> &scene, Range range, const Tree<Real, D> &tree, const int32_t *row_of)
+        : scene_(scene), range_(range), tree_(tree), nodes_(tree.nodes.data()), row_of_(row_of) {}
 
     // Only these layers count from now on.
     CB_INLINE void want(Layers layers) {
@@ -41,7 +27,9 @@ template <class Real, int D> class Walk {
         const Bits always = lists_tests ? ALL_LANES : 0;
         if (!tree_.is_built()) {
             scan([&](const Node<Real, D> &leaf, Bits lanes) {
-                report(number, leaf, lanes & (shape.meeting(leaf.boxes) | always), found);
+                if (const Bits hits = lanes & (shape.meeting(leaf.boxes) | always); hits != 0) {
+                    report(number, leaf, hits, found);
+                }
             });
             return;
         }
@@ -54,6 +42,7 @@ template <class Real, int D> class Walk {
             if (is_leaf(link)) {
                 report(number, node, hits | (lanes_in(link) & always), found);
             } else {
+                prefetch_leaves(link);
                 store_chosen(waiting + count, hits, load(node.below));
                 count += count_bits(hits);
             }
@@ -76,13 +65,25 @@ template <class Real, int D> class Walk {
         return is_choosy_ ? lanes & tree_.layers[number_in(link)].lanes_with(wanted_) : lanes;
     }
 
+    // A node's leaves lie just after it, and in a large tree they are seldom in the cache.
+    CB_INLINE void prefetch_leaves(int32_t link) const {
+        const Node<Real, D> *node = nodes_ + number_in(link);
+        if (is_leaf(node->below[0])) {
+            const char *stop = reinterpret_cast<const char *>(node + 1 + count_bits(lanes_in(link)));
+            for (const char *line = reinterpret_cast<const char *>(node + 1); line < stop; line += 64) {
+                prefetch(line);
+            }
+        }
+    }
+
     template <class Visit> void scan(const Visit &visit) {
         tests += range_.count();
         for (int32_t at = range_.first; at < range_.stop; at += LANES) {
             Node<Real, D> leaf;
             leaf.boxes = load_rows(scene_.boxes, at, range_.stop);
-            store(leaf.below, counting_from(at));
-            Bits lanes = first_lanes(range_.stop - at);
+            const Ints names = row_of_ != nullptr ? load(row_of_ + at) : counting_from(at);
+            store(leaf.below, names);
+            Bits lanes = first_lanes(range_.stop - at) & less(splat(NO_ROW), names);
             for (int lane = 0; is_choosy_ && lane < lesser(LANES, range_.stop - at); lane++) {
                 lanes &= ~(Bits(!has_layer(wanted_, scene_.layers[at + lane])) << lane);
             }
@@ -90,34 +91,20 @@ template <class Real, int D> class Walk {
         }
     }
 
-    CB_INLINE void report(int32_t number, const Node<Real, D> &leaf, Bits hits, PairList &found) const {
-        int32_t *pairs = found.room_for(LANES);
-        if (pairs == nullptr) {
-            return;
-        }
-        if (renaming_.row_of == nullptr) {
+    CB_INLINE static void report(int32_t number, const Node<Real, D> &leaf, Bits hits, PairList &found) {
+        if (int32_t *pairs = found.room_for(LANES); pairs != nullptr) {
             store_interleaved(pairs, splat(number), compress(hits, load(leaf.below)));
             found.add(count_bits(hits));
-            return;
         }
-        int64_t written = 0;
-        for (; hits != 0; hits &= hits - 1) {
-            pairs[2 * written] = number;
-            pairs[2 * written + 1] = renaming_.row_of[leaf.below[lowest_bit(hits)]];
-            written += int64_t(pairs[2 * written + 1] != NO_ROW);
-        }
-        found.add(written);
     }
 
     template <class Closest>
-    CB_INLINE void offer(Closest &closest, const Node<Real, D> &leaf, Bits lanes) const {
+    CB_INLINE static void offer(Closest &closest, const Node<Real, D> &leaf, Bits lanes) {
         using Key = typename Closest::Key;
         const Reals<Key> keys = closest.keys(leaf, lanes);
         for (lanes &= bits_of(keys <= splat(closest.bound())); lanes != 0; lanes &= lanes - 1) {
             const int lane = lowest_bit(lanes);
-            if (const int32_t row = renaming_(leaf.below[lane]); row != NO_ROW) {
-                closest.offer(leaf, lane, lane_of<Key>(keys, lane), row);
-            }
+            closest.offer(leaf, lane, lane_of<Key>(keys, lane), leaf.below[lane]);
         }
     }
 
@@ -126,24 +113,33 @@ template <class Real, int D> class Walk {
         using Key = typename Closest::Key;
         const Node<Real, D> &node = nodes_[number_in(link)];
         Bits lanes = wanted_lanes(link);
-        if (is_leaf(link)) {
-            offer(closest, node, lanes);
-            return;
-        }
         const Reals<Key> keys = closest.keys(node, lanes);
+        prefetch_leaves(link);
         while ((lanes &= bits_of(keys <= splat(closest.bound()))) != 0) {
-            const Key key = least(select(lanes, keys, splat(Key(ENDLESS))));
-            const int lane = lowest_bit(lanes & bits_of(keys <= splat(key)));
+            // Mostly the question begins inside a child, or only one is left, and needs no search.
+            Bits closest_lanes = lanes & bits_of(keys <= splat(Key(0)));
+            if (closest_lanes == 0) {
+                closest_lanes = lanes;
+                if ((lanes & (lanes - 1)) != 0) {
+                    closest_lanes &= bits_of(keys <= splat(least(select(lanes, keys, splat(Key(ENDLESS))))));
+                }
+            }
+            const int lane = lowest_bit(closest_lanes);
+            const Key key = lane_of<Key>(keys, lane);
             const int32_t below = node.below[lane];
             lanes &= ~(Bits{1} << lane);
             // Without this test, a question would visit every box in a pile of identical ones.
             if (closest.may_tie(key)) {
-                const int32_t least_row = renaming_.least(tree_.least_rows[number_in(below)]);
+                const int32_t least_row = tree_.least_rows[number_in(below)];
                 if (!closest.could_improve(node.box_at(lane), key, least_row)) {
                     continue;
                 }
             }
-            descend(closest, below);
+            if (is_leaf(below)) {
+                offer(closest, nodes_[number_in(below)], wanted_lanes(below));
+            } else {
+                descend(closest, below);
+            }
         }
     }
 
@@ -151,7 +147,7 @@ template <class Real, int D> class Walk {
     Range range_;
     const Tree<Real, D> &tree_;
     const Node<Real, D> *nodes_;
-    Renaming renaming_;
+    const int32_t *row_of_;
     Layers wanted_ = ALL_LAYERS;
     bool is_choosy_ = false;
 };
