@@ -56,7 +56,7 @@ def main() -> None:
         for order in ORDERS:
             options = Options(n=N, frames=FRAMES, sets=(f"rows={order}",))
             ratio, best = behind_the_best(list(open_scene(scene, options).frames()))
-            cells.append(f"{ratio:.2f}×" + f" `{best}`" * (ratio > 1.15))
+            cells.append(f"{ratio:.2f}× `{best}`" if ratio > 1.15 else f"{ratio:.2f}×")
         rows.append([scene, *cells])
     publish("docs/performance.md", "auto", ["scene", *ORDERS], rows)
 

@@ -1,14 +1,14 @@
 """What the benchmarks share: racing through the harness, and writing figures into the docs."""
 
 import itertools
+import math
 import os
 import re
 import shlex
 import subprocess
 import sysconfig
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -71,19 +71,33 @@ def version_of(peer: str) -> str:
     return f"{peer} {version(peer)}"
 
 
-@contextmanager
-def capped_at(simd: str) -> Iterator[None]:
-    """For the indexes and the tracks that are made meanwhile."""
-    with patch.dict(os.environ, CBENCH_SIMD=simd):
-        yield
+def autos() -> dict[str, str]:
+    """The spec of `auto` for each instruction set: the usual one, and AVX-512 if there is that."""
+    specs = {instruction_set(): "auto"}
+    with patch.dict(os.environ, CBENCH_SIMD="avx512"):
+        specs.setdefault(instruction_set(), f"{HERE}/widest.py::Widest")
+    return specs
 
 
-def instruction_sets() -> list[str]:
-    """The usual one, and AVX-512 if this processor has it."""
-    usual = instruction_set()
-    with capped_at("avx512"):
-        widest = instruction_set()
-    return list(dict.fromkeys([usual, widest]))
+def duel_headings() -> list[str]:
+    usual, *wider = autos()
+    return [
+        "its ms",
+        f"`auto` ({usual}), ms",
+        *(f"over `auto` ({simd})" for simd in (usual, *wider)),
+    ]
+
+
+def duel(rows: Sequence[Row]) -> tuple[Row, list[Ratio], list[str]]:
+    """Of a race whose last rows are `autos()`: the fastest rival, its ratios, and their cells."""
+    own = rows[-len(autos()) :]
+    rival = min(rows[: -len(own)], key=lambda row: row.ms_per_frame or math.inf)
+    ratios = [times(rival, row) for row in own]
+    return (
+        rival,
+        ratios,
+        [figure(rival.ms_per_frame), figure(own[0].ms_per_frame), *map(interval, ratios)],
+    )
 
 
 class Track:
@@ -132,7 +146,7 @@ def times(slow: Row, fast: Row) -> Ratio:
 
 
 def name(row: Row) -> str:
-    return Path(row.strategy.strip("'")).name
+    return Path(row.strategy).name.replace("'", "")
 
 
 def interval(found: Estimate) -> str:

@@ -1,4 +1,4 @@
-"""Every strategy and peer on scenes of each kind. Needs `peers`, g++ and three libraries."""
+"""Every strategy and peer on scenes of each kind. Performance lists what it needs."""
 
 from common import NATIVE, Track, name, native, publish
 
@@ -11,14 +11,17 @@ TABLES = {
     "sparse": ("uniform", "clustered", "mixed-sizes", "needles", "mostly-static", "uniform-3d"),
     "games": ("pile", "drum", "side-scroller", "two-armies", "bullet-storm", "pooled"),
 }
+PACKAGES = [peer.package for peer in PEERS.values()]
 HEADLINE_SCENES = ("uniform", "pile", "side-scroller", "bullet-storm", "uniform-3d")
-HEADLINE = ("auto", "grid", "quadtree", "brute", "cgal", "box2d", "bullet", "shapely")
+HEADLINE = ("auto", "grid", "quadtree", "brute", "cgal", "box2d3", "bullet", "shapely")
 
 
 def cell(row: Row) -> str:
     if not row.ranked:
         return {"skipped": "–", "timeout": "slow"}.get(row.status, row.status)
-    text = figure(row.ms_per_frame, 2) + "†" * bool(row.derived)
+    text = figure(row.ms_per_frame, 2)
+    if row.derived:
+        text += "†"
     return f"**{text}**" if (row.ratio_to_best or 1) <= 1.03 else text
 
 
@@ -36,10 +39,16 @@ def main() -> None:
         outcome = track.race(specs, scenes, [N], FRAMES, repeats=REPEATS, timeout=0.5)
     by_scene = {race[0].scenario: race for race in races(outcome.rows)}
     for marker, own in TABLES.items():
-        publish("docs/leaderboard.md", marker, ["", *own], table([by_scene[s] for s in own]))
+        publish(
+            "docs/leaderboard.md",
+            marker,
+            ["", *own],
+            table([by_scene[s] for s in own]),
+            [*PACKAGES, *NATIVE],
+        )
     found = {(name(row), row.scenario): cell(row).strip("*") for row in outcome.rows}
     rows = [[scene, *(found[each, scene] for each in HEADLINE)] for scene in HEADLINE_SCENES]
-    publish("README.md", "headline", [f"ms per frame, n = {N:,}", *HEADLINE], rows)
+    publish("README.md", "headline", [f"ms per frame, n = {N:,}", *HEADLINE], rows, HEADLINE[-4:])
 
 
 if __name__ == "__main__":

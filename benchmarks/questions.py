@@ -1,16 +1,16 @@
 """Rays, neighbours, swept boxes and events: `auto` against the best known, and a leaderboard.
 
-Needs `peers`, g++, Box2D and Bullet.
+Needs the extras `peers` and `benchmarks`, g++, Embree and Bullet. Arguments name the parts to run.
 """
 
 import itertools
 import statistics
 import sys
 
-from common import Track, interval, name, native, publish, times
-from leaderboard import table
+from common import HERE, Track, autos, duel, duel_headings, name, native, publish
+from leaderboard import PACKAGES, table
 
-from cbench.results.analysis.summary import Row, races, replay_ms
+from cbench.results.analysis.summary import races, replay_ms
 from cbench.results.tables.table import figure
 from cbench.strategies.registry import BUILTIN, PEERS
 
@@ -24,42 +24,43 @@ WORKLOADS = {
 }
 
 
-def duels(track: Track) -> None:
-    def line(what: str, other: Row, auto: Row, rival: str) -> list[str]:
-        return [
-            what,
-            rival,
-            figure(other.ms_per_frame),
-            figure(auto.ms_per_frame),
-            interval(times(other, auto)),
-        ]
-
+def rays(track: Track) -> None:
+    """Embree follows a moving scene in two ways, and the faster one counts."""
+    specs = [native("embree", "refit"), native("embree", "rebuild"), *autos().values()]
     rows = []
-    for what, rival, scene, workload, sets in (
-        ("short rays", "box2d", "uniform", "raycast:rays=10000", []),
-        ("rays across the world", "box2d", "uniform", "raycast:rays=10000,across=true", []),
-        ("short rays in 3D", "bullet-tree", "uniform-3d", "raycast:rays=10000", []),
-        (
-            "rays across the world in 3D",
-            "bullet-tree",
-            "uniform-3d",
-            "raycast:rays=10000,across=true",
-            [],
-        ),
-        ("the 8 nearest points", "scipy", "uniform", "nearest:points=10000,k=8", POINTS),
-        ("the points within a radius", "scipy", "uniform", "within:points=10000", POINTS),
+    for count, across in itertools.product((10_000, 100_000), (False, True)):
+        workload = f"raycast:rays={count},across={across}"
+        outcome = track.race(
+            specs, ["uniform", "uniform-3d"], [100_000], 4, workload=workload, repeats=3
+        )
+        for race in races(outcome.rows):
+            rival, _, cells = duel(race)
+            what = f"{count:,} {'long' if across else 'short'} rays"
+            rows.append([what, rival.scenario, name(rival), *cells])
+    headings = ["", "scene", "rival", *duel_headings()]
+    publish("docs/performance.md", "rays", headings, rows, ["embree"])
+
+
+def duels(track: Track) -> None:
+    point_trees = [f"{HERE}/point_tree.py:leaf={leaf}" for leaf in (16, 32)]
+    rows = []
+    for what, rival, specs, workload, sets in (
+        ("the 8 nearest points", "pykdtree", point_trees, "nearest:points=10000,k=8", POINTS),
+        ("the points within a radius", "SciPy", ["scipy"], "within:points=10000", POINTS),
+        ("short rays", "Box2D 3", [native("box2d3")], "raycast:rays=10000", []),
     ):
-        specs = [rival if rival in PEERS else native(rival), "auto"]
-        other, auto = track.race(
-            specs, [scene], [100_000], 6, sets=sets, workload=workload, repeats=4
-        ).rows
-        rows.append(line(what, other, auto, name(other)))
-    publish(
-        "docs/performance.md",
-        "questions",
-        ["10,000 questions", "rival", "its ms", "`auto`, ms", "rival over `auto`"],
-        rows,
-    )
+        outcome = track.race(
+            [*specs, *autos().values()],
+            ["uniform"],
+            [100_000],
+            6,
+            sets=sets,
+            workload=workload,
+            repeats=4,
+        )
+        rows.append([what, rival, *duel(outcome.rows)[2]])
+    headings = ["10,000 questions", "rival", *duel_headings()]
+    publish("docs/performance.md", "questions", headings, rows, ["pykdtree", "scipy", "box2d3"])
 
 
 def over_pairs(track: Track) -> None:
@@ -84,16 +85,22 @@ def over_pairs(track: Track) -> None:
 
 def leaderboards(track: Track) -> None:
     specs, scenes = (
-        [*BUILTIN, *PEERS, native("box2d"), native("bullet-tree")],
+        [*BUILTIN, *PEERS, *map(native, ("box2d3", "bullet-tree"))],
         ["uniform", "side-scroller"],
     )
     for marker, workload in WORKLOADS.items():
         outcome = track.race(specs, scenes, [5000], 8, workload=workload, repeats=2, timeout=0.5)
-        publish("docs/leaderboard.md", marker, ["", *scenes], table(races(outcome.rows)))
+        publish(
+            "docs/leaderboard.md",
+            marker,
+            ["", *scenes],
+            table(races(outcome.rows)),
+            [*PACKAGES, "box2d3", "bullet"],
+        )
 
 
 if __name__ == "__main__":
     with Track() as shared:
-        for part in (duels, over_pairs, leaderboards):
+        for part in (rays, duels, over_pairs, leaderboards):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 part(shared)

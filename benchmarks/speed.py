@@ -10,7 +10,7 @@ import timeit
 from functools import partial
 from pathlib import Path
 
-from common import Track, interval, native, publish, times
+from common import Track, autos, duel, duel_headings, interval, native, publish, times
 
 from cbench.core import Frame
 from cbench.results.analysis.summary import races
@@ -21,27 +21,18 @@ from cbench.strategies import create
 
 FLAT = ("uniform", "clustered", "line-straddling", "mixed-sizes")
 SOLID = ("uniform-3d", "clustered-3d", "free-fall-3d")
-HEADINGS = ["scene", "objects", "CGAL, ms", "`auto`, ms", "CGAL over `auto`"]
+HEADINGS = ["scene", "objects", "CGAL, ms", *duel_headings()[1:]]
 
 
 def against_cgal(track: Track, scenes: list[str], sizes: list[int], frames: int) -> list[list[str]]:
+    outcome = track.race([native("cgal"), *autos().values()], scenes, sizes, frames, repeats=4)
     rows, gains = [], []
-    for theirs, ours in races(
-        track.race([native("cgal"), "auto"], scenes, sizes, frames, repeats=4).rows
-    ):
-        gains.append(times(theirs, ours))
-        ms = (figure(row.ms_per_frame) for row in (theirs, ours))
-        rows.append([Path(ours.scenario).stem, f"{ours.n:,}", *ms, interval(gains[-1])])
-    return [
-        *rows,
-        [
-            "geometric mean",
-            "",
-            "",
-            "",
-            f"**{statistics.geometric_mean(g.value for g in gains):.1f}×**",
-        ],
-    ]
+    for race in races(outcome.rows):
+        cgal, ratios, cells = duel(race)
+        rows.append([Path(cgal.scenario).stem, f"{cgal.n:,}", *cells])
+        gains.append([ratio.value for ratio in ratios])
+    means = [f"**{statistics.geometric_mean(own):.1f}×**" for own in zip(*gains, strict=True)]
+    return [*rows, ["geometric mean", "", "", "", *means]]
 
 
 def small_scenes() -> list[list[str]]:
@@ -73,6 +64,7 @@ def main() -> None:
             "speed",
             HEADINGS,
             rows + against_cgal(track, SOLID, [100_000], 5),
+            ["cgal"],
         )
         if sys.argv[1:]:
             publish(
@@ -80,6 +72,7 @@ def main() -> None:
                 "recordings",
                 HEADINGS,
                 against_cgal(track, sys.argv[1:], [], 10),
+                ["cgal"],
             )
         small, large = races(
             track.race(

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 from .limits import MAX_LAYERS, check_objects
-from .native import first_bad_row
+from .native import are_boxes, first_bad_row
 from .rects import as_corners, corners_of
 
 Array = NDArray[Any]
@@ -83,6 +83,8 @@ def parts_of(frame: Frame) -> dict[str, Any]:
 
 def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
     """Finite, ordered boxes as a float array. No coordinate is rounded."""
+    if are_boxes(values, dims):
+        return values  # pyright: ignore[reportReturnType]
     if type(values) is not np.ndarray and (
         isinstance(values, list | tuple) or hasattr(values, "sprites")
     ):

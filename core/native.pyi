@@ -10,6 +10,9 @@ def instruction_set() -> str:
 def first_bad_row(values: _Array) -> int:
     """The first box that is not finite or is inside out, or else -1."""
 
+def are_boxes(values: object, dims: int | None) -> bool:
+    """Whether they are sound boxes, in an array that needs no converting."""
+
 def are_finite(values: _Array) -> bool: ...
 
 class Index:

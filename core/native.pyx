@@ -89,6 +89,28 @@ cdef cnp.ndarray as_layers(values, Py_ssize_t count):
     return None if values is None else as_array(values, cnp.NPY_UINT8, count, FLAT, "layers")
 
 
+cdef bytes table_of(collides):
+    """The entries of a table of collisions, or None if all layers collide."""
+    if collides is None:
+        return None
+    cdef cnp.ndarray table = as_array(collides, cnp.NPY_BOOL, ANY, ANY, "collides")
+    if table.shape[0] != table.shape[1] or table.shape[0] > CB_MAX_LAYERS:
+        raise InputError("collides must be a square table of at most 64 rows.")
+    cdef const char *entries = <char *>data_of(table)
+    cdef size_t size = cnp.PyArray_SIZE(table)
+    return entries[:size] if memchr(entries, 0, size) != NULL else None
+
+
+cdef int set_collisions(cb_index *index, bytes table, int count) except -1:
+    cdef uint64_t[CB_MAX_LAYERS] masks
+    cdef int a, b
+    for a in range(count):
+        masks[a] = 0
+        for b in range(count):
+            masks[a] |= <uint64_t>(table[a * count + b] != 0) << b
+    return cb_set_collisions(index, masks, count)
+
+
 cdef inline void *data_of(cnp.ndarray array) noexcept:
     return NULL if array is None else cnp.PyArray_DATA(array)
 
@@ -120,6 +142,19 @@ def first_bad_row(values):
     if cnp.PyArray_TYPE(boxes) == cnp.NPY_FLOAT:
         return cb_first_bad_box_f32(<float *>data_of(boxes), n, boxes.shape[1] // 2)
     return cb_first_bad_box_f64(<double *>data_of(boxes), n, boxes.shape[1] // 2)
+
+
+def are_boxes(values, dims):
+    if type(values) is not np.ndarray or not cnp.PyArray_ISCARRAY(values):
+        return False
+    cdef cnp.ndarray boxes = values
+    if boxes.ndim != 2 or boxes.shape[0] > CB_MAX_BOXES:
+        return False
+    if cnp.PyArray_TYPE(boxes) not in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE):
+        return False
+    if boxes.shape[1] not in (4, 6) or (dims is not None and boxes.shape[1] != 2 * dims):
+        return False
+    return first_bad_row(boxes) < 0
 
 
 def are_finite(values):
@@ -195,6 +230,7 @@ cdef class Index(Guarded):
     cdef readonly int layer_count
     cdef int32_t rows
     cdef bint doubles
+    cdef bint was_refused  # The library may then hold the table of the frame that it refused.
     cdef bytes collides  # This is None while all layers collide.
 
     def __init__(self, str method, double height=0, int threads=1, bint swept=False):
@@ -205,8 +241,7 @@ cdef class Index(Guarded):
         self.options.strip_height = height
         self.options.threads = threads
         self.options.run_tasks = run_tasks
-        self.start_afresh(2)
-        self.dims = 0
+        cb_destroy(self.create(2))  # This refuses a bad setting now, and not in the first frame.
 
     def __dealloc__(self):
         cb_destroy(self.index)
@@ -216,29 +251,26 @@ cdef class Index(Guarded):
         settings = METHODS[options.method], options.strip_height, options.threads, options.swept
         if self.dims == 0:
             return Index, settings
-        collides = None
-        if self.collides is not None:
-            collides = np.frombuffer(self.collides, bool).reshape(self.layer_count, -1)
-        frames = [self.frame(1)] if options.swept else []
-        return Index, settings, ([*frames, self.frame(0)], collides)
+        return Index, settings, self.state()
 
     def __setstate__(self, state):
         frames, collides = state
         for boxes, ids, layers in frames:
-            self.update(boxes, ids, layers, collides)
+            self.give(as_boxes(boxes, False), ids, layers, collides)
 
-    cdef int start_afresh(self, int dims) except -1:
+    cdef tuple state(self):
+        collides = None
+        if self.collides is not None:
+            collides = np.frombuffer(self.collides, bool).reshape(self.layer_count, -1)
+        frames = [self.frame(1)] if self.options.swept else []
+        return [*frames, self.frame(0)], collides
+
+    cdef cb_index *create(self, int dims) except NULL:
         cdef const char *error = NULL
         cdef cb_index *index = cb_create_with(dims, &self.options, &error)
         if index == NULL:
             raise InputError(error.decode())
-        cb_destroy(self.index)
-        self.index = index
-        self.dims = dims
-        self.layer_count = CB_MAX_LAYERS
-        self.rows = 0
-        self.collides = None
-        return 0
+        return index
 
     cdef inline int finish(self, int status) except -1:
         self.leave()
@@ -256,35 +288,15 @@ cdef class Index(Guarded):
             raise RuntimeError("two threads are using one index at once. Give each its own.")
         return self.enter(questions)
 
-    cdef int set_collisions(self, cnp.ndarray table) except -1:
-        cdef uint64_t[CB_MAX_LAYERS] masks
-        cdef const uint8_t *entries = <uint8_t *>data_of(table)
-        cdef int count = 0 if table is None else table.shape[0]
-        cdef int a, b
-        cdef bytes key = None
-        if count > 0 and memchr(entries, 0, count * count) != NULL:
-            key = entries[: count * count]
-        else:
-            count = 0
-        if key == self.collides:
-            return 0
-        for a in range(count):
-            masks[a] = 0
-            for b in range(count):
-                masks[a] |= <uint64_t>(entries[a * count + b] != 0) << b
-        raise_for(cb_set_collisions(self.index, masks, count), cb_error(self.index))
-        self.collides = key
-        self.layer_count = count or CB_MAX_LAYERS
-        return 0
-
     def update(self, boxes, ids=None, layers=None, collides=None):
         # Paths must survive a change of precision, and doubles hold both exactly.
         cdef bint has_paths = self.options.swept and self.rows > 0
         cdef cnp.ndarray own = as_boxes(boxes, has_paths and self.doubles)
         cdef bint doubles = cnp.PyArray_TYPE(own) == cnp.NPY_DOUBLE
         if has_paths and doubles and not self.doubles:
-            before, its_ids, _ = self.frame(0)
-            self.give(before.astype(np.float64), its_ids, None, None)
+            frames, table = self.state()
+            for before, its_ids, its_layers in frames:
+                self.give(as_boxes(before, True), its_ids, its_layers, table)
         self.give(own, ids, layers, collides)
 
     cdef int give(self, cnp.ndarray boxes, ids, layers, collides) except -1:
@@ -292,27 +304,40 @@ cdef class Index(Guarded):
         cdef bint doubles = cnp.PyArray_TYPE(boxes) == cnp.NPY_DOUBLE
         cdef cnp.ndarray own_layers = as_layers(layers, n)
         cdef cnp.ndarray own_ids = None
-        cdef cnp.ndarray table = None
         if ids is not None:
             own_ids = as_array(ids, cnp.NPY_INT64, n, FLAT, "ids")
-        if collides is not None:
-            table = as_array(collides, cnp.NPY_BOOL, ANY, ANY, "collides")
-            if table.shape[0] != table.shape[1] or table.shape[0] > CB_MAX_LAYERS:
-                raise InputError("collides must be a square table of at most 64 rows.")
-        self.check_idle()
-        if boxes.shape[1] != 2 * self.dims:
-            self.start_afresh(boxes.shape[1] // 2)
-        self.set_collisions(table)
+        cdef bytes table = table_of(collides)
+        cdef int count = 0 if table is None else len(collides)
+        cdef int dims = boxes.shape[1] // 2
         cdef void *sides = data_of(boxes)
         cdef const int64_t *id_data = <int64_t *>data_of(own_ids)
         cdef const uint8_t *layer_data = <uint8_t *>data_of(own_layers)
+        self.check_idle()
+        # Other dimensions need another index, which replaces this one only if all goes well.
+        cdef cb_index *index = self.index if dims == self.dims else self.create(dims)
+        cdef int status = CB_OK
+        if index != self.index or table != self.collides or self.was_refused:
+            status = set_collisions(index, table, count)
         self.enter(n)
-        if doubles:
-            self.finish(cb_update_f64(self.index, <double *>sides, n, id_data, layer_data))
-        else:
-            self.finish(cb_update_f32(self.index, <float *>sides, n, id_data, layer_data))
+        if status == CB_OK and doubles:
+            status = cb_update_f64(index, <double *>sides, n, id_data, layer_data)
+        elif status == CB_OK:
+            status = cb_update_f32(index, <float *>sides, n, id_data, layer_data)
+        self.leave()
+        self.was_refused = status != CB_OK
+        if self.was_refused:
+            message = <bytes>cb_error(index)
+            if index != self.index:
+                cb_destroy(index)
+            return raise_for(status, message)
+        if index != self.index:
+            cb_destroy(self.index)
+        self.index = index
+        self.dims = dims
         self.rows = n
         self.doubles = doubles
+        self.collides = table
+        self.layer_count = count or CB_MAX_LAYERS
         return 0
 
     def pairs(self):
@@ -412,6 +437,7 @@ cdef class Index(Guarded):
         return <dict>counters | {"method": METHODS[counters.method]}
 
     def frame(self, int age):
+        self.check_updated()
         self.check_idle()
         cdef int32_t n = self.rows
         cdef cnp.ndarray boxes = new_array(cnp.NPY_DOUBLE, n, 2 * self.dims)

@@ -77,7 +77,7 @@ def not_updated() -> RuntimeError:
 def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
     """Validated layers of questions, for a frame whose `collides` has `known` rows."""
     checked = as_layers(layers, probes)
-    if checked.max(initial=0) >= known:
+    if probes and checked.item(checked.argmax()) >= known:
         raise InputError(
             f"a probe is on layer {checked.max()}, but the frame's collides table ends at layer "
             f"{known - 1}. Give the table a row for each layer."

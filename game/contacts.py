@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..core import Frame, Strategy
 from ..core.frame import Array
 from ..core.native import ContactLog
@@ -26,6 +28,7 @@ class Contacts:
         self._index: Any = with_paths(own) if swept else own
         self._swept = swept
         self._log = ContactLog()
+        self._like: tuple[int, Any] | None = None  # This is the width and the type of a box.
 
     @property
     def index(self) -> Strategy:
@@ -38,9 +41,13 @@ class Contacts:
         return True
 
     def step(self, frame: Frame) -> ContactStep:
+        if len(frame):
+            self._like = frame.boxes.shape[1], frame.boxes.dtype
+        elif self._like:  # An empty list says nothing of the dimensions or the precision.
+            frame = Frame(np.empty((0, self._like[0]), self._like[1]), collides=frame.collides)
         self._index.update(frame)
         if self._swept:
             rows, times = self._index.swept_pairs()
         else:
             rows, times = self._index.pairs(), None
-        return ContactStep(*self._log.advance(rows, frame.ids), times)
+        return ContactStep(*self._log.advance(np.asarray(rows, np.int32), frame.ids), times)

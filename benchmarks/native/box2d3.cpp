@@ -48,7 +48,9 @@ class Box2d : public Handles<int> {
     void cast(const Objects &objects, Ray &ray) {
         objects_ = &objects;
         casting_ = &ray;
-        const b2RayCastInput input{{ray.start[0], ray.start[1]}, {ray.end[0] - ray.start[0], ray.end[1] - ray.start[1]}, 1};
+        const b2RayCastInput input{{ray.start[0], ray.start[1]},
+                                   {ray.end[0] - ray.start[0], ray.end[1] - ray.start[1]},
+                                   1};
         b2DynamicTree_RayCast(&tree_, &input, 1, clip_ray, this);
     }
 
@@ -57,7 +59,8 @@ class Box2d : public Handles<int> {
         const b2AABB box{{now.low[0], now.low[1]}, {now.high[0], now.high[1]}};
         if (!entry.known || !b2AABB_Contains(fat_[entry.handle], box)) {
             const Object &was = entry.known ? entry.before : now;
-            const b2Vec2 ahead = frames_ahead * b2Vec2{now.low[0] - was.low[0], now.low[1] - was.low[1]};
+            const b2Vec2 ahead =
+                frames_ahead * b2Vec2{now.low[0] - was.low[0], now.low[1] - was.low[1]};
             const b2Vec2 margin{MARGIN, MARGIN};
             const b2AABB fat{box.lowerBound - margin + b2Min(ahead, b2Vec2_zero),
                              box.upperBound + margin + b2Max(ahead, b2Vec2_zero)};
@@ -88,7 +91,8 @@ class Box2d : public Handles<int> {
     }
 
     // What this returns clips the ray, and 0 ends the cast.
-    static float clip_ray(const b2RayCastInput *input, int proxy, uint64_t /*data*/, void *context) {
+    static float clip_ray(const b2RayCastInput *input, int proxy, uint64_t /*data*/,
+                          void *context) {
         const Box2d &self = *static_cast<Box2d *>(context);
         self.casting_->offer((*self.objects_)[self.rows_[proxy]], self.rows_[proxy]);
         return std::min(input->maxFraction, float(self.casting_->t));
@@ -108,7 +112,7 @@ class Box2d : public Handles<int> {
 } // namespace
 
 int main(int argc, char **argv) {
-    frames_ahead = argc > 1 ? strtof(argv[1], nullptr) : 4;
+    frames_ahead = argc > 1 ? strtof(argv[1], nullptr) : 10;
     const b2Version own = b2GetVersion();
     return serve<Box2d>(argc, argv, "2", "Box2D " + dotted(own.major, own.minor, own.revision));
 }

@@ -15,11 +15,13 @@ bool refits = false;
 
 class Embree {
   public:
-    Embree() : device_(rtcNewDevice("threads=1")), scene_(rtcNewScene(device_)),
-               geometry_(rtcNewGeometry(device_, RTC_GEOMETRY_TYPE_USER)) {
+    Embree()
+        : device_(rtcNewDevice("threads=1")), scene_(rtcNewScene(device_)),
+          geometry_(rtcNewGeometry(device_, RTC_GEOMETRY_TYPE_USER)) {
         rtcSetSceneFlags(scene_, RTC_SCENE_FLAG_DYNAMIC);
         rtcSetSceneBuildQuality(scene_, RTC_BUILD_QUALITY_LOW);
-        rtcSetGeometryBuildQuality(geometry_, refits ? RTC_BUILD_QUALITY_REFIT : RTC_BUILD_QUALITY_LOW);
+        rtcSetGeometryBuildQuality(geometry_,
+                                   refits ? RTC_BUILD_QUALITY_REFIT : RTC_BUILD_QUALITY_LOW);
         rtcSetGeometryUserData(geometry_, this);
         rtcSetGeometryBoundsFunction(geometry_, give_bounds, nullptr);
         rtcSetGeometryIntersectFunction(geometry_, intersect);
@@ -39,8 +41,8 @@ class Embree {
         bounds_.clear();
         const float depth = dims == 2 ? 1 : 0;
         for (const Object &object : objects) {
-            bounds_.push_back({object.low[0], object.low[1], object.low[2] - depth, 0, object.high[0],
-                               object.high[1], object.high[2] + depth, 0});
+            bounds_.push_back({object.low[0], object.low[1], object.low[2] - depth, 0,
+                               object.high[0], object.high[1], object.high[2] + depth, 0});
         }
     }
 
@@ -58,8 +60,18 @@ class Embree {
     void cast(const Objects & /*objects*/, Ray &ray) {
         casting_ = &ray;
         RTCRayHit own;
-        own.ray = {ray.start[0], ray.start[1], ray.start[2], 0, ray.end[0] - ray.start[0],
-                   ray.end[1] - ray.start[1], ray.end[2] - ray.start[2], 0, 1, ~0U, 0, 0};
+        own.ray = {ray.start[0],
+                   ray.start[1],
+                   ray.start[2],
+                   0,
+                   ray.end[0] - ray.start[0],
+                   ray.end[1] - ray.start[1],
+                   ray.end[2] - ray.start[2],
+                   0,
+                   1,
+                   ~0U,
+                   0,
+                   0};
         own.hit.geomID = RTC_INVALID_GEOMETRY_ID;
 #if RTC_VERSION_MAJOR >= 4
         rtcIntersect1(scene_, &own);
@@ -72,13 +84,15 @@ class Embree {
 
   private:
     static void give_bounds(const RTCBoundsFunctionArguments *arguments) {
-        *arguments->bounds_o = static_cast<Embree *>(arguments->geometryUserPtr)->bounds_[arguments->primID];
+        *arguments->bounds_o =
+            static_cast<Embree *>(arguments->geometryUserPtr)->bounds_[arguments->primID];
     }
 
     static void intersect(const RTCIntersectFunctionNArguments *arguments) {
         const Embree &self = *static_cast<Embree *>(arguments->geometryUserPtr);
         self.casting_->offer((*self.objects_)[arguments->primID], int(arguments->primID));
-        reinterpret_cast<RTCRayHit *>(arguments->rayhit)->ray.tfar = std::min(1.0F, float(self.casting_->t));
+        reinterpret_cast<RTCRayHit *>(arguments->rayhit)->ray.tfar =
+            std::min(1.0F, float(self.casting_->t));
     }
 
     RTCDevice device_;

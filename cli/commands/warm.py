@@ -6,17 +6,17 @@ from .. import options
 @click.command(
     epilog="""\b
 Examples:
-  cbench warm --dtype float64
-  cbench warm --strategy grid --dtype float32
+  cbench warm --strategy brute --dtype float64
 """
 )
 @options.strategy("auto", many=True)
 @click.option("--dims", type=click.IntRange(2, 3), default=2, metavar="2|3", help="Default: 2.")
 @click.option("--dtype", type=click.Choice(["float32", "float64"]), help="Default: both.")
 def warm(strategy: list[str], dims: int, dtype: str | None) -> None:
-    """Compile kernels ahead, so that a game is at full speed from its start.
+    """Compile a classic strategy ahead, so that a game does not wait for it.
 
-    They are cached for this machine and this installation of cbench.
+    Its kernels are cached for this machine and this installation of cbench. auto, strips and
+    sleeping need no warming.
     """
     from ...core.progress import watcher
     from ...game import warming

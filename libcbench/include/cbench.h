@@ -7,7 +7,8 @@
  *     if (cb_update_f32(index, boxes, 3, NULL, NULL) || cb_pairs(index, &rows, &count)) {
  *         puts(cb_error(index));
  *     } else {
- *         for (int64_t k = 0; k < count; k++) printf("%d meets %d\n", rows[2 * k], rows[2 * k + 1]);
+ *         for (int64_t k = 0; k < count; k++) printf("%d meets %d\n", rows[2 * k], rows[2 * k +
+ * 1]);
  *     }
  *     cb_destroy(index);
  *
@@ -60,7 +61,8 @@ typedef struct cb_allocator {
     void *user;
 } cb_allocator;
 
-/* A cb_run_tasks must call task(job, k) for each k from 0 to count - 1, in any threads, and wait for all. */
+/* A cb_run_tasks must call task(job, k) for each k from 0 to count - 1, in any threads, and wait
+ * for all. */
 typedef void (*cb_task)(void *job, int k);
 typedef void (*cb_run_tasks)(void *user, cb_task task, void *job, int count);
 
@@ -160,8 +162,8 @@ typedef struct cb_counters {
 
 int cb_get_counters(cb_index *index, cb_counters *counters);
 /* Write the latest frame and its size. With an age of 1, a swept index writes those of its objects
- * that were in the frame before, where they were. Any of the arrays may be NULL, so a first call can
- * learn the size. */
+ * that were in the frame before, where they were. Any of the arrays may be NULL, so a first call
+ * can learn the size. */
 int cb_get_frame(cb_index *index, int age, int32_t *n, double *boxes, int64_t *ids,
                  uint8_t *layers);
 /* As boxes, the strips that hold something, most of them many times. If the frame was asked

@@ -50,7 +50,8 @@ namespace {
 int fill(cb_contacts &contacts, ContactSet &set, const int32_t *rows, int64_t count,
          const int64_t *ids, int32_t n) {
     const int64_t entries = int64_t{4} << bits_for(count);
-    if (!set.pairs.reserve(contacts.allocator, count) || !set.table.reserve(contacts.allocator, entries)) {
+    if (!set.pairs.reserve(contacts.allocator, count) ||
+        !set.table.reserve(contacts.allocator, entries)) {
         return contacts.message.out_of_memory();
     }
     set.table.fill(entries, NO_ROW);
@@ -60,8 +61,10 @@ int fill(cb_contacts &contacts, ContactSet &set, const int32_t *rows, int64_t co
         const int32_t first = rows[2 * k];
         const int32_t second = rows[2 * k + 1];
         if (lesser(first, second) < 0 || greater(first, second) >= n) {
-            return contacts.message.fail(CB_BAD_ARGUMENT, "pair %lld is not two of the n rows. Give "
-                                         "the pairs and the ids of one frame.", k);
+            return contacts.message.fail(CB_BAD_ARGUMENT,
+                                         "pair %lld is not two of the n rows. Give "
+                                         "the pairs and the ids of one frame.",
+                                         k);
         }
         const int64_t a = ids != nullptr ? ids[first] : first;
         const int64_t b = ids != nullptr ? ids[second] : second;

@@ -107,10 +107,11 @@ template <class Real> int32_t first_bad_box(const Real *boxes, int32_t n, int di
 }
 
 int refuse_box(cb_index &index, int32_t row) {
-    return index.message.fail(CB_BAD_ARGUMENT,
-                              "box %lld holds NaN or infinity, or has a min above its max. Give the "
-                              "min corner, then the max corner.",
-                              row);
+    return index.message.fail(
+        CB_BAD_ARGUMENT,
+        "box %lld holds NaN or infinity, or has a min above its max. Give the "
+        "min corner, then the max corner.",
+        row);
 }
 
 // This also finds which layers are used.
@@ -120,10 +121,11 @@ int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t know
         highest = greater(highest, layers[row]);
     }
     if (highest >= known) {
-        return index.message.fail(CB_BAD_ARGUMENT,
-                                  "layer %lld is past the table of collisions. Give the table a row "
-                                  "for each layer, up to 64.",
-                                  highest);
+        return index.message.fail(
+            CB_BAD_ARGUMENT,
+            "layer %lld is past the table of collisions. Give the table a row "
+            "for each layer, up to 64.",
+            highest);
     }
     used = highest == 0 ? 1 : 0;
     for (int32_t row = 0; highest > 0 && row < n; row++) {
@@ -139,9 +141,10 @@ int keep_ids(cb_index &index, const int64_t *ids, int32_t n, Ids *&kept) {
         return CB_OK;
     }
     const Ids *in_use = index.engine != nullptr ? index.engine->ids_in_use() : nullptr;
-    kept = index.shared.ids;
-    while (kept == index.ids || kept == in_use) {
-        kept++;
+    for (Ids &each : index.shared.ids) {
+        if (&each != index.ids && &each != in_use) {
+            kept = &each;
+        }
     }
     const int status = kept->assign(index.shared.options.allocator, ids, n);
     if (status == CB_BAD_ARGUMENT) {
@@ -174,7 +177,8 @@ int give_frame(cb_index &index, Engine *engine, const Real *boxes, int32_t n, co
 }
 
 template <class Real>
-int update(cb_index *index, const Real *boxes, int32_t n, const int64_t *ids, const uint8_t *layers) {
+int update(cb_index *index, const Real *boxes, int32_t n, const int64_t *ids,
+           const uint8_t *layers) {
     if (index == nullptr) {
         return CB_BAD_ARGUMENT;
     }
@@ -217,8 +221,9 @@ int end_asking(cb_index &index) {
     const PairList &found = index.shared.found;
     index.tests += found.tests;
     if (found.status() == CB_TOO_MANY) {
-        return index.message.fail(CB_TOO_MANY, "there are more than 50,000,000 pairs, which is the "
-                                               "limit. Use fewer or smaller objects, or a larger world.");
+        return index.message.fail(CB_TOO_MANY,
+                                  "there are more than 50,000,000 pairs, which is the "
+                                  "limit. Use fewer or smaller objects, or a larger world.");
     }
     return found.failed() ? index.message.out_of_memory() : CB_OK;
 }
@@ -314,23 +319,28 @@ int cb_set_collisions(cb_index *index, const uint64_t *masks, int32_t count) {
         return CB_BAD_ARGUMENT;
     }
     if (count < 0 || count > CB_MAX_LAYERS) {
-        return index->message.fail(CB_BAD_ARGUMENT, "count is %lld. Give from 0 to 64 layers.", count);
+        return index->message.fail(CB_BAD_ARGUMENT, "count is %lld. Give from 0 to 64 layers.",
+                                   count);
     }
     if (masks == nullptr && count > 0) {
         return index->message.null("masks");
     }
     cbench::Collisions table{{}, count > 0 ? count : int32_t{CB_MAX_LAYERS}};
     for (int a = 0; a < table.count; a++) {
-        table.masks[a] = (count > 0 ? masks[a] : cbench::ALL_LAYERS) & cbench::ALL_LAYERS >> (64 - table.count);
+        table.masks[a] =
+            (count > 0 ? masks[a] : cbench::ALL_LAYERS) & cbench::ALL_LAYERS >> (64 - table.count);
         for (int b = 0; b < a && count > 0; b++) {
             if (cbench::has_layer(masks[a], b) != cbench::has_layer(masks[b], a)) {
-                return index->message.fail(CB_BAD_ARGUMENT, "the mask of layer %lld disagrees with an "
-                                           "earlier one. Make them symmetric.", a);
+                return index->message.fail(CB_BAD_ARGUMENT,
+                                           "the mask of layer %lld disagrees with an "
+                                           "earlier one. Make them symmetric.",
+                                           a);
             }
         }
     }
     const cbench::Collisions &present = index->shared.collisions;
-    index->collisions_changed = table.count != present.count || memcmp(table.masks, present.masks, sizeof table.masks) != 0;
+    index->collisions_changed =
+        table.count != present.count || memcmp(table.masks, present.masks, sizeof table.masks) != 0;
     index->next_collisions = table;
     return CB_OK;
 }
@@ -357,7 +367,8 @@ int cb_swept_pairs(cb_index *index, const int32_t **rows, const double **times, 
         return index->message.null("times");
     }
     if (index->shared.options.swept == 0) {
-        return index->message.fail(CB_BAD_ARGUMENT, "the index keeps no paths. Create it as swept.");
+        return index->message.fail(CB_BAD_ARGUMENT,
+                                   "the index keeps no paths. Create it as swept.");
     }
     index->engine->find_swept_pairs();
     *times = index->shared.numbers.data();
@@ -367,14 +378,16 @@ int cb_swept_pairs(cb_index *index, const int32_t **rows, const double **times, 
 int cb_query(cb_index *index, const double *probes, int32_t n, const uint8_t *layers,
              const int32_t **hits, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::ask(*index, {cbench::Asked::QUERY, n, layers, probes, nullptr, 0, nullptr, nullptr}));
+    CB_TRY(cbench::ask(*index,
+                       {cbench::Asked::QUERY, n, layers, probes, nullptr, 0, nullptr, nullptr}));
     return cbench::end_listing(*index, hits, count);
 }
 
 int cb_within(cb_index *index, const double *points, const double *radii, int32_t n,
               const uint8_t *layers, const int32_t **hits, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::ask(*index, {cbench::Asked::WITHIN, n, layers, points, radii, 0, nullptr, nullptr}));
+    CB_TRY(cbench::ask(*index,
+                       {cbench::Asked::WITHIN, n, layers, points, radii, 0, nullptr, nullptr}));
     return cbench::end_listing(*index, hits, count);
 }
 
@@ -392,9 +405,11 @@ int cb_nearest(cb_index *index, const double *points, int32_t n, int32_t k, cons
         return index->message.fail(CB_BAD_ARGUMENT, "k is %lld. Give a whole number from 1 up.", k);
     }
     if (int64_t{k} * n > CB_MAX_PAIRS) {
-        return index->message.fail(CB_TOO_MANY, "k = %lld gives more than 50,000,000 answers. Lower it.", k);
+        return index->message.fail(CB_TOO_MANY,
+                                   "k = %lld gives more than 50,000,000 answers. Lower it.", k);
     }
-    CB_TRY(cbench::ask(*index, {cbench::Asked::NEAREST, n, layers, points, nullptr, k, rows, distances}));
+    CB_TRY(cbench::ask(*index,
+                       {cbench::Asked::NEAREST, n, layers, points, nullptr, k, rows, distances}));
     return cbench::end_asking(*index);
 }
 
@@ -408,13 +423,15 @@ int cb_get_counters(cb_index *index, cb_counters *counters) {
     return CB_OK;
 }
 
-int cb_get_frame(cb_index *index, int age, int32_t *n, double *boxes, int64_t *ids, uint8_t *layers) {
+int cb_get_frame(cb_index *index, int age, int32_t *n, double *boxes, int64_t *ids,
+                 uint8_t *layers) {
     CB_TRY(cbench::begin_asking(index));
     if (n == nullptr) {
         return index->message.null("n");
     }
     if (age != 0 && (age != 1 || index->shared.options.swept == 0)) {
-        return index->message.fail(CB_BAD_ARGUMENT, "age is %lld. Give 0, or 1 if it is swept.", age);
+        return index->message.fail(CB_BAD_ARGUMENT, "age is %lld. Give 0, or 1 if it is swept.",
+                                   age);
     }
     *n = index->engine->write_frame(age, boxes, ids, layers);
     return CB_OK;
@@ -434,7 +451,8 @@ int cb_cells(cb_index *index, const double **boxes, int64_t *count) {
 int cb_candidates(cb_index *index, int32_t row, const int32_t **rows, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, rows, count));
     if (row < 0 || row >= index->engine->counters().boxes) {
-        return index->message.fail(CB_BAD_ARGUMENT, "the frame has no row %lld. Give one that it has.", row);
+        return index->message.fail(CB_BAD_ARGUMENT,
+                                   "the frame has no row %lld. Give one that it has.", row);
     }
     index->engine->find_candidates(row);
     index->shared.found.tests = 0;
@@ -444,7 +462,8 @@ int cb_candidates(cb_index *index, int32_t row, const int32_t **rows, int64_t *c
 int cb_query_candidates(cb_index *index, const double *probes, int32_t n, const int32_t **hits,
                         int64_t *count) {
     CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::ask(*index, {cbench::Asked::CANDIDATES, n, nullptr, probes, nullptr, 0, nullptr, nullptr}));
+    CB_TRY(cbench::ask(
+        *index, {cbench::Asked::CANDIDATES, n, nullptr, probes, nullptr, 0, nullptr, nullptr}));
     index->shared.found.tests = 0;
     return cbench::end_listing(*index, hits, count);
 }

@@ -14,6 +14,7 @@ from ...core.errors import quote, suggest
 from ...core.frame import Array
 from ...core.questions import CALLS
 from ...core.strategy import Make
+from ..native import Native
 from ..revisions import file_of
 from ..spec import Spec, read_settings
 from .adapter import Adapter
@@ -164,7 +165,7 @@ def _accepts(function: Any, *arguments: Any, **settings: Any) -> bool:
 def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> Make:
     """What makes strategies of a function or a class. `namespace` holds its module's globals."""
     is_class = isinstance(target, type)
-    if is_class and issubclass(target, Adapter):
+    if is_class and issubclass(target, Adapter | Native):  # cbench's own need no checks.
         settings = read_settings(spec, target.parameters)
         return lambda: target(**settings)
     if not (_is_strategy_class(target) if is_class else callable(target)):

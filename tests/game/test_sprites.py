@@ -55,9 +55,7 @@ def outcome(collide, seed, counts, shape, *arguments):
 
 
 @pytest.mark.parametrize("callback", CALLBACKS)
-@pytest.mark.parametrize(
-    "by", ["loop", "numpy", pytest.param("kernel", marks=pytest.mark.xdist_group("float64"))]
-)
+@pytest.mark.parametrize("by", ["loop", "index"])
 def test_the_same_hits_in_the_same_order_and_the_same_kills(monkeypatch, callback, by):
     monkeypatch.setattr(sprites, "_FIXED_TESTS", 10**9 if by == "loop" else 0)
     monkeypatch.setattr(sprites, "_TESTS_PER_SPRITE", 0)

@@ -48,8 +48,10 @@ inline double time_of_hit(const Place &start, const Place &end, const Box &box) 
             return HUGE_VAL;
         }
         if (step != 0) {
-            enter = std::max(enter, ((step > 0 ? box.low : box.high)[axis] / 2 - start[axis] / 2) / step);
-            leave = std::min(leave, ((step > 0 ? box.high : box.low)[axis] / 2 - start[axis] / 2) / step);
+            enter = std::max(enter,
+                             ((step > 0 ? box.low : box.high)[axis] / 2 - start[axis] / 2) / step);
+            leave = std::min(leave,
+                             ((step > 0 ? box.high : box.low)[axis] / 2 - start[axis] / 2) / step);
         }
     }
     return enter <= leave ? enter : HUGE_VAL;
@@ -60,7 +62,8 @@ inline Pairs true_pairs(const Scene &scene) {
     const auto &objects = scene.objects;
     for (size_t a = 0; a < objects.size(); a++) {
         for (size_t b = a + 1; b < objects.size(); b++) {
-            if (overlap(objects[a].box, objects[b].box) && collide(scene, objects[a].layer, objects[b].layer)) {
+            if (overlap(objects[a].box, objects[b].box) &&
+                collide(scene, objects[a].layer, objects[b].layer)) {
                 pairs.emplace_back(a, b);
             }
         }
@@ -88,7 +91,8 @@ inline double first_touch(const Box &a0, const Box &a1, const Box &b0, const Box
     return first <= last ? first : HUGE_VAL;
 }
 
-inline std::vector<std::pair<Pair, double>> true_touches(const Scene &scene, const std::vector<Object> &earlier) {
+inline std::vector<std::pair<Pair, double>> true_touches(const Scene &scene,
+                                                         const std::vector<Object> &earlier) {
     std::map<int64_t, const Box *> by_id;
     for (const Object &object : earlier) {
         by_id[object.id] = &object.box;

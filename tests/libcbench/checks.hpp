@@ -39,7 +39,8 @@ struct Memory {
                 return nullptr;
             }
             memory.held += size;
-            return static_cast<char *>(malloc(size + 1)) + 1;
+            char *block = static_cast<char *>(malloc(size + 1));
+            return block + 1;
         };
         const auto release = [](void *user, void *block, size_t size) {
             static_cast<Memory *>(user)->held -= size;

@@ -18,7 +18,8 @@ template <class Number> Pairs sorted_pairs(const Number *numbers, int64_t count)
 
 Pairs without(const Pairs &some, const Pairs &others) {
     Pairs left;
-    std::set_difference(some.begin(), some.end(), others.begin(), others.end(), std::back_inserter(left));
+    std::set_difference(some.begin(), some.end(), others.begin(), others.end(),
+                        std::back_inserter(left));
     return left;
 }
 
@@ -79,7 +80,9 @@ class Game {
 
     [[nodiscard]] int32_t rows() const { return int32_t(scene_.objects.size()); }
     [[nodiscard]] int32_t asked() const { return int32_t(questions_.size()); }
-    [[nodiscard]] const uint8_t *asking() const { return asking_.empty() ? nullptr : asking_.data(); }
+    [[nodiscard]] const uint8_t *asking() const {
+        return asking_.empty() ? nullptr : asking_.data();
+    }
 
     void update() {
         std::vector<double> boxes;
@@ -92,18 +95,22 @@ class Game {
             layers.push_back(object.layer);
         }
         for (cb_index *index : indexes_) {
-            CHECK(cb_set_collisions(index, scene_.masks.data(), int32_t(scene_.masks.size())) == CB_OK);
+            CHECK(cb_set_collisions(index, scene_.masks.data(), int32_t(scene_.masks.size())) ==
+                  CB_OK);
             if (scene_.doubles) {
-                CHECK(cb_update_f64(index, boxes.data(), rows(), ids_.data(), layers.data()) == CB_OK);
+                CHECK(cb_update_f64(index, boxes.data(), rows(), ids_.data(), layers.data()) ==
+                      CB_OK);
             } else {
                 const std::vector<float> floats(boxes.begin(), boxes.end());
-                CHECK(cb_update_f32(index, floats.data(), rows(), ids_.data(), layers.data()) == CB_OK);
+                CHECK(cb_update_f32(index, floats.data(), rows(), ids_.data(), layers.data()) ==
+                      CB_OK);
             }
             std::vector<double> held_boxes(boxes.size());
             std::vector<int64_t> held_ids(ids_.size());
             std::vector<uint8_t> held_layers(layers.size());
             int32_t n = 0;
-            CHECK(cb_get_frame(index, 0, &n, held_boxes.data(), held_ids.data(), held_layers.data()) == CB_OK);
+            CHECK(cb_get_frame(index, 0, &n, held_boxes.data(), held_ids.data(),
+                               held_layers.data()) == CB_OK);
             CHECK(n == rows() && held_boxes == boxes && held_ids == ids_ && held_layers == layers);
         }
     }
@@ -167,7 +174,8 @@ class Game {
             question.start = question.probe.low;
             question.end = scene_.any_probe().high;
             for (int axis = 0; axis < scene_.dims; axis++) {
-                question.end[axis] = random_.chance(0.2) ? question.start[axis] : question.end[axis];
+                question.end[axis] =
+                    random_.chance(0.2) ? question.start[axis] : question.end[axis];
             }
             if (rows() > 0 && random_.chance(0.9)) {
                 const Box &reached = scene_.objects[random_.below(rows())].box;
@@ -208,7 +216,8 @@ class Game {
             int64_t count = 0;
             CHECK(cb_query(index, probes.data(), asked(), asking(), &found, &count) == CB_OK);
             CHECK(sorted_pairs(found, count) == overlapping);
-            CHECK(cb_within(index, points.data(), radii.data(), asked(), asking(), &found, &count) == CB_OK);
+            CHECK(cb_within(index, points.data(), radii.data(), asked(), asking(), &found,
+                            &count) == CB_OK);
             CHECK(sorted_pairs(found, count) == within);
         }
     }
@@ -233,7 +242,8 @@ class Game {
         for (cb_index *index : indexes_) {
             std::vector<int32_t> found(asked());
             std::vector<double> times(asked());
-            CHECK(cb_raycast(index, starts.data(), ends.data(), asked(), asking(), found.data(), times.data()) == CB_OK);
+            CHECK(cb_raycast(index, starts.data(), ends.data(), asked(), asking(), found.data(),
+                             times.data()) == CB_OK);
             CHECK(times == right_times);
             CHECK(found == right_rows);
         }
@@ -259,7 +269,8 @@ class Game {
         for (cb_index *index : indexes_) {
             std::vector<int32_t> found(right.size());
             std::vector<double> distances(right.size());
-            CHECK(cb_nearest(index, points.data(), asked(), k, asking(), found.data(), distances.data()) == CB_OK);
+            CHECK(cb_nearest(index, points.data(), asked(), k, asking(), found.data(),
+                             distances.data()) == CB_OK);
             CHECK(distances == right);
             CHECK(first_found.empty() || found == first_found);
             first_found = found;

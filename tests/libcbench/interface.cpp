@@ -36,7 +36,8 @@ int ask_all(cb_index *index, const std::vector<float> &boxes, bool swept, int64_
     for (int call = 0; call < 5 && status == CB_OK; call++) {
         const double *at = numbers.data();
         if (call == 0) {
-            status = swept ? cb_swept_pairs(index, &found, &times, &count) : cb_pairs(index, &found, &count);
+            status = swept ? cb_swept_pairs(index, &found, &times, &count)
+                           : cb_pairs(index, &found, &count);
         } else if (call == 1) {
             status = cb_query(index, at, n, nullptr, &found, &count);
         } else if (call == 2) {
@@ -82,7 +83,8 @@ void bad_arguments_are_refused_and_change_nothing() {
     CHECK(cb_update_f32(index, boxes, 2, nullptr, nullptr) == CB_OK);
     CHECK(refuses(cb_update_f64(index, inside_out, 2, nullptr, nullptr), CB_BAD_ARGUMENT, "box 1"));
     CHECK(refuses(cb_update_f32(index, endless, 1, nullptr, nullptr), CB_BAD_ARGUMENT, "box 0"));
-    CHECK(refuses(cb_update_f32(index, boxes, 2, twice, nullptr), CB_BAD_ARGUMENT, "7 appears twice"));
+    CHECK(refuses(cb_update_f32(index, boxes, 2, twice, nullptr), CB_BAD_ARGUMENT,
+                  "7 appears twice"));
     CHECK(refuses(cb_update_f32(index, boxes, 2, nullptr, layers), CB_BAD_ARGUMENT, "layer 64"));
     CHECK(refuses(cb_update_f32(index, nullptr, 2, nullptr, nullptr), CB_BAD_ARGUMENT, "NULL"));
     CHECK(refuses(cb_update_f32(index, boxes, -1, nullptr, nullptr), CB_BAD_ARGUMENT, "from 0 up"));
@@ -91,13 +93,20 @@ void bad_arguments_are_refused_and_change_nothing() {
     CHECK(refuses(cb_set_collisions(index, lopsided, 65), CB_BAD_ARGUMENT, "64"));
     CHECK(refuses(cb_pairs(index, nullptr, &count), CB_BAD_ARGUMENT, "NULL"));
     CHECK(refuses(cb_swept_pairs(index, &rows, &times, &count), CB_BAD_ARGUMENT, "swept"));
-    CHECK(refuses(cb_query(index, inside_out, 2, nullptr, &rows, &count), CB_BAD_ARGUMENT, "box 1"));
-    CHECK(refuses(cb_query(index, inside_out, 1, layers + 1, &rows, &count), CB_BAD_ARGUMENT, "layer"));
-    CHECK(refuses(cb_within(index, inside_out, &negative, 1, nullptr, &rows, &count), CB_BAD_ARGUMENT, "radius"));
-    CHECK(refuses(cb_raycast(index, inside_out, no_number, 1, nullptr, &row, &key), CB_BAD_ARGUMENT, "NaN"));
-    CHECK(refuses(cb_raycast(index, inside_out, inside_out, 1, nullptr, nullptr, &key), CB_BAD_ARGUMENT, "NULL"));
-    CHECK(refuses(cb_nearest(index, inside_out, 1, 0, nullptr, &row, &key), CB_BAD_ARGUMENT, "from 1 up"));
-    CHECK(refuses(cb_nearest(index, inside_out, 1, INT32_MAX, nullptr, &row, &key), CB_TOO_MANY, "Lower"));
+    CHECK(
+        refuses(cb_query(index, inside_out, 2, nullptr, &rows, &count), CB_BAD_ARGUMENT, "box 1"));
+    CHECK(refuses(cb_query(index, inside_out, 1, layers + 1, &rows, &count), CB_BAD_ARGUMENT,
+                  "layer"));
+    CHECK(refuses(cb_within(index, inside_out, &negative, 1, nullptr, &rows, &count),
+                  CB_BAD_ARGUMENT, "radius"));
+    CHECK(refuses(cb_raycast(index, inside_out, no_number, 1, nullptr, &row, &key), CB_BAD_ARGUMENT,
+                  "NaN"));
+    CHECK(refuses(cb_raycast(index, inside_out, inside_out, 1, nullptr, nullptr, &key),
+                  CB_BAD_ARGUMENT, "NULL"));
+    CHECK(refuses(cb_nearest(index, inside_out, 1, 0, nullptr, &row, &key), CB_BAD_ARGUMENT,
+                  "from 1 up"));
+    CHECK(refuses(cb_nearest(index, inside_out, 1, INT32_MAX, nullptr, &row, &key), CB_TOO_MANY,
+                  "Lower"));
     CHECK(refuses(cb_candidates(index, 2, &rows, &count), CB_BAD_ARGUMENT, "no row 2"));
     CHECK(cb_pairs(nullptr, &rows, &count) == CB_BAD_ARGUMENT);
     CHECK(cb_pairs(index, &rows, &count) == CB_OK && count == 1 && rows[0] == 0 && rows[1] == 1);
@@ -106,7 +115,8 @@ void bad_arguments_are_refused_and_change_nothing() {
     cb_contact_step step;
     CHECK(cb_contacts_advance(contacts, rows, 1, nullptr, 2, &step) == CB_OK);
     CHECK(cb_contacts_advance(contacts, rows, 1, nullptr, 1, &step) == CB_BAD_ARGUMENT);
-    CHECK(cb_contacts_advance(contacts, nullptr, 0, nullptr, 0, &step) == CB_OK && step.ended_count == 1);
+    CHECK(cb_contacts_advance(contacts, nullptr, 0, nullptr, 0, &step) == CB_OK &&
+          step.ended_count == 1);
     cb_contacts_destroy(contacts);
     cb_destroy(index);
     cb_destroy(nullptr);
@@ -127,7 +137,8 @@ void a_steady_frame_takes_no_memory(cb_options options, int stride) {
     CHECK(memory.held == 0);
 }
 
-// Each allocation in turn is the first to fail. With memory again, the index must be as good as new.
+// Each allocation in turn is the first to fail. With memory again, the index must be as good as
+// new.
 void lack_of_memory_is_an_error(cb_options options) {
     const std::vector<float> frames[] = {scene_at(0, 10, 520), scene_at(1, 10, 520)};
     const bool swept = options.swept != 0;

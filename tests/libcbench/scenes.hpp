@@ -48,9 +48,13 @@ class Scene {
 
     explicit Scene(Random &random)
         : dims(2 + random.below(2)), doubles(random.chance(0.5)), random_(random),
-          is_whole_(random.chance(0.4)), is_wild_(random.chance(0.2)), counts_ids_(random.chance(0.5)) {
-        choose_collisions(random.one_of({0, 0, 2, 5, 64}));
-        const double scale = is_whole_ ? 1 : random.one_of({1.0, 1.0, 1e-30, 1e30, doubles ? 1e-200 : 0.1, doubles ? 1e200 : 7});
+          is_whole_(random.chance(0.4)), is_wild_(random.chance(0.2)),
+          counts_ids_(random.chance(0.5)) {
+        choose_collisions(random.one_of({0, 0, 2, 2, 3, 5, 64}));
+        const double scale = is_whole_
+                                 ? 1
+                                 : random.one_of({1.0, 1.0, 1e-30, 1e30, doubles ? 1e-200 : 0.1,
+                                                  doubles ? 1e200 : 7});
         for (int k = 1 + random.below(4); k > 0; k--) {
             crowds_.push_back(make_crowd(scale));
             for (int count = random.one_of({0, 1, 7, 40, 150, 600}); count > 0; count--) {
@@ -69,7 +73,8 @@ class Scene {
             if (random_.chance(moving)) {
                 const int way = int(object.id % 3);
                 for (int axis = 0; axis < dims; axis++) {
-                    const double step = reach * (together ? way * (axis + 1) : random_.share() - 0.5);
+                    const double step =
+                        reach * (together ? way * (axis + 1) : random_.share() - 0.5);
                     object.box.low[axis] = stored(object.box.low[axis] + step);
                     object.box.high[axis] = stored(object.box.high[axis] + step);
                 }
@@ -85,15 +90,18 @@ class Scene {
             }
         }
         for (int swaps = random_.one_of({0, 0, 0, 3, 2000}); swaps > 0 && !next.empty(); swaps--) {
-            std::swap(next[random_.below(int64_t(next.size()))], next[random_.below(int64_t(next.size()))]);
+            std::swap(next[random_.below(int64_t(next.size()))],
+                      next[random_.below(int64_t(next.size()))]);
         }
-        objects = next;
+        objects = std::move(next);
         if (random_.chance(0.1)) {
             choose_collisions(int(masks.size()));
         }
     }
 
-    uint8_t any_layer() { return uint8_t(random_.below(masks.empty() ? 64 : int64_t(masks.size()))); }
+    uint8_t any_layer() {
+        return uint8_t(random_.below(masks.empty() ? 64 : int64_t(masks.size())));
+    }
 
     // Its sides may be those of an object, or numbers that the scene's precision cannot hold.
     Box any_probe() {
@@ -137,7 +145,7 @@ class Scene {
     Object make_object(const Crowd &crowd) {
         Object object;
         object.id = counts_ids_ ? next_id_++ : int64_t(random_.bits());
-        object.layer = random_.chance(0.9) ? crowd.layer : any_layer();
+        object.layer = random_.chance(on_own_layer_) ? crowd.layer : any_layer();
         for (int axis = 0; axis < dims; axis++) {
             const double growth = crowd.is_varied ? 0.3 / std::sqrt(random_.share() + 1e-6) : 1;
             double low = crowd.centre[axis] + crowd.spread[axis] * (random_.share() - 0.5);
@@ -174,6 +182,7 @@ class Scene {
     bool is_whole_;
     bool is_wild_;
     bool counts_ids_;
+    double on_own_layer_ = random_.one_of({0.9, 1.0}); // With 1, other layers come only later.
     int64_t next_id_ = -50;
     std::vector<Crowd> crowds_;
 };

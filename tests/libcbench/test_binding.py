@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from helpers import frames, naive_pairs, squares
 
-from cbench.core import Frame, InputError, LimitError
+from cbench.core import Frame, InputError, LimitError, Strategy
 from cbench.core.native import ContactLog, Index, instruction_set
 from cbench.game import Contacts
 from cbench.strategies import create
@@ -164,3 +164,32 @@ def test_the_cap_is_obeyed_and_recorded(simd, cbench):
 def test_an_unknown_cap_is_refused(monkeypatch, cbench):
     monkeypatch.setenv("CBENCH_SIMD", "avx3")
     assert "Did you mean 'avx2'" in cbench("run --strategy auto --n 50", code=2).err
+
+
+@pytest.mark.parametrize("swept", [False, True])
+@pytest.mark.parametrize("bad", [BOXES * np.nan, np.full((1, 6), np.nan)])
+def test_a_refused_frame_changes_neither_the_index_nor_its_copy(swept, bad):
+    index = Index("auto", swept=swept)
+    index.update(BOXES.astype(np.float32), None, np.uint8([0, 1]), np.eye(2, dtype=bool))
+    with pytest.raises(InputError):
+        index.update(bad)
+    for each in (index, copy.deepcopy(index)):
+        assert (each.dims, each.layer_count, len(each.pairs())) == (2, 2, 0)
+
+
+def test_contacts_take_pairs_of_any_integer_type():
+    class Mine(Strategy):
+        def update(self, frame):
+            pass
+
+        def pairs(self):
+            return np.array([[0, 1]], np.int64)
+
+    assert Contacts(Mine()).step(Frame(BOXES, [9, 7])).began.tolist() == [[7, 9]]
+
+
+def test_an_empty_frame_keeps_the_dimensions_of_the_one_before():
+    contacts = Contacts()
+    contacts.step(Frame(np.zeros((2, 6))))
+    assert contacts.step(Frame([])).ended.tolist() == [[0, 1]]
+    assert len(contacts.index.query(np.zeros((1, 6)))) == 0

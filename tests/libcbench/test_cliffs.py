@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import frames
+from helpers import counters, frames
 
 from cbench.core import Frame
 from cbench.game import Contacts
@@ -80,3 +80,18 @@ def test_ties_go_to_the_least_row(simd):
     points = np.full((20, 2), 5.0)
     assert strategy.nearest(points, 3)[0].tolist() == [[0, 1, 2]] * 20
     assert strategy.raycast(points, -points)[0].tolist() == [0] * 20
+
+
+@pytest.mark.parametrize("share", [0.1, 0.6])
+@pytest.mark.parametrize("way", [(1, 0), (0, 1), (1, 1)])
+@pytest.mark.parametrize(
+    ("far", "dtype"), [(1e12, "f4"), (3e38, "f4"), (1e20, "f8"), (1e300, "f8")]
+)
+def test_objects_parked_far_off_do_not_blur_the_rest(share, way, far, dtype):
+    """The parked ones lie apart from each other, even where the numbers are coarse."""
+    boxes, parked = uneven("even").astype(dtype), int(share * N)
+    steps = np.arange(parked)[:, None] * np.where(
+        np.all(way), -far * 1e-5, 50 * (1 - np.array(way))
+    )
+    boxes[:parked] = np.tile(far * np.array(way) + steps, 2)
+    assert counters("auto", Frame(boxes))["tests"] < 30 * N

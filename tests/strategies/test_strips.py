@@ -145,3 +145,15 @@ def test_auto_changes_its_mind_with_the_scene():
 def test_auto_spares_a_small_scene_the_overlaps_that_do_not_count():
     parked = squares(np.zeros((190, 2)), collides=[[False]])
     assert counters("auto", parked)["tests"] == 0
+
+
+@pytest.mark.parametrize("spec", ["sleeping", "auto"])
+def test_a_layer_may_first_appear_among_sleepers(spec):
+    (still,) = frames("uniform", 2000)
+    strategy, probes, asking = create(spec), still.boxes[:20], np.ones(20, np.uint8)
+    for on_second in (1000, 0, 0, 1):
+        layers = (np.arange(2000) < on_second).astype(int)
+        frame = Frame(still.boxes, layers=layers, collides=[[1, 1], [1, 0]])
+        strategy.update(frame)
+        hits = strategy.query(probes, asking)
+        assert np.array_equal(to_keys(hits), true_hits(frame, probes, asking))

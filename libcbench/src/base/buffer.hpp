@@ -30,7 +30,7 @@ template <class T> class Buffer {
         }
     }
 
-    void swap(Buffer &other) {
+    void swap(Buffer &other) noexcept {
         exchange(allocator_, other.allocator_);
         exchange(memory_, other.memory_);
         exchange(items_, other.items_);

@@ -88,7 +88,9 @@ struct Questions {
     int32_t *rows; // A ray's answer, or a point's k nearest, go here and in `keys`.
     double *keys;
 
-    [[nodiscard]] bool are_probes() const { return asked == Asked::QUERY || asked == Asked::CANDIDATES; }
+    [[nodiscard]] bool are_probes() const {
+        return asked == Asked::QUERY || asked == Asked::CANDIDATES;
+    }
 };
 
 // What an engine shares with the index that owns it.

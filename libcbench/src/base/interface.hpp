@@ -37,7 +37,8 @@ class Message {
             return fail(CB_BAD_ARGUMENT, "n is %lld. Give a count from 0 up.", n);
         }
         if (n > CB_MAX_BOXES) {
-            return fail(CB_TOO_MANY, "%lld is past the limit of 20,000,000 in a call. Use fewer.", n);
+            return fail(CB_TOO_MANY, "%lld is past the limit of 20,000,000 in a call. Use fewer.",
+                        n);
         }
         return CB_OK;
     }

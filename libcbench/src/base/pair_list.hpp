@@ -34,7 +34,8 @@ class PairList {
 
     // Where to write up to `most` pairs and a vector beyond them. It is null after a failure.
     int32_t *room_for(int64_t most) {
-        if (!failed() && !rows_.reserve(*allocator_, 2 * (count_ + most + MOST_LANES), 2 * count_)) {
+        if (!failed() &&
+            !rows_.reserve(*allocator_, 2 * (count_ + most + MOST_LANES), 2 * count_)) {
             fail(CB_NO_MEMORY);
         }
         return failed() ? nullptr : rows_.data() + 2 * count_;

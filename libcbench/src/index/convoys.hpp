@@ -56,7 +56,8 @@ template <class Real, int D> class Convoys {
             convoy.scale = Real(scale);
         }
         for (int axis = 0; axis < D; axis++) {
-            const double step = double(paths_.now[row].low[axis]) - double(convoy.scale) * paths_.before[row].low[axis];
+            const double step = double(paths_.now[row].low[axis]) -
+                                double(convoy.scale) * paths_.before[row].low[axis];
             convoy.step[axis] = Real(clamped(step, -Limits<Real>::VAST, Limits<Real>::VAST));
         }
         return convoy;
@@ -72,7 +73,8 @@ template <class Real, int D> class Convoys {
         for (int axis = 0; axis < D; axis++) {
             allowed = greater(allowed, now.high[axis] - now.low[axis]);
             allowed = greater(allowed, magnitude(now.low[axis] - before.low[axis]) / 16);
-            strayed = greater(strayed, magnitude(convoy.scale * before.low[axis] + convoy.step[axis] - now.low[axis]));
+            strayed = greater(strayed, magnitude(convoy.scale * before.low[axis] +
+                                                 convoy.step[axis] - now.low[axis]));
         }
         return strayed <= allowed;
     }
@@ -113,7 +115,8 @@ template <class Real, int D> class Convoys {
         count = greater(count, 1);
     }
 
-    CB_NOINLINE int count_moving_with(const int32_t *rows, int left, const Convoy<Real, D> &convoy) const {
+    CB_NOINLINE int count_moving_with(const int32_t *rows, int left,
+                                      const Convoy<Real, D> &convoy) const {
         int found = 0;
         for (int k = 0; k < left; k++) {
             found += int(moves_with(rows[k], convoy));
@@ -132,7 +135,8 @@ template <class Real, int D> class Convoys {
             for (int k = 0; k < count; k++) {
                 Reals<Real> way = splat(Real(0));
                 for (int axis = 0; axis < D; axis++) {
-                    const Reals<Real> own = before.low[axis] * splat(each[k].scale) + splat(each[k].step[axis]) - now.low[axis];
+                    const Reals<Real> own = before.low[axis] * splat(each[k].scale) +
+                                            splat(each[k].step[axis]) - now.low[axis];
                     way = max(way, magnitudes<Real>(own));
                 }
                 best = select(bits_of(nearest <= way), best, splat(Real(k)));

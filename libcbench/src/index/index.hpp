@@ -15,8 +15,9 @@ namespace cbench::CB_TARGET {
 template <class Real, int D> class Index final : public Engine {
   public:
     explicit Index(Shared *shared)
-        : shared_(*shared), snapshot_(shared->options.allocator), pairs_(*shared, snapshot_, space_),
-          answerer_(*shared, snapshot_), swept_(*shared, snapshot_, space_) {}
+        : shared_(*shared), snapshot_(shared->options.allocator),
+          pairs_(*shared, snapshot_, space_), answerer_(*shared, snapshot_),
+          swept_(*shared, snapshot_, space_) {}
 
     void destroy() override { unmake(shared_.options.allocator, this); }
 
@@ -66,7 +67,8 @@ template <class Real, int D> class Index final : public Engine {
     void find_candidates(int32_t row) override { pairs_.find_candidates(row, shared_.found); }
 
     int64_t find_cells() override {
-        if (!shared_.numbers.reserve(shared_.options.allocator, int64_t{2} * D * snapshot_.kept().count())) {
+        if (!shared_.numbers.reserve(shared_.options.allocator,
+                                     int64_t{2} * D * snapshot_.kept().count())) {
             return -1;
         }
         auto *cells = reinterpret_cast<Box<double, D> *>(shared_.numbers.data());
@@ -78,7 +80,8 @@ template <class Real, int D> class Index final : public Engine {
 
     [[nodiscard]] cb_counters counters() const override {
         cb_counters counters{};
-        const bool only_scanned = answerer_.was_asked() && !answerer_.has_tree() && !was_asked_pairs_;
+        const bool only_scanned =
+            answerer_.was_asked() && !answerer_.has_tree() && !was_asked_pairs_;
         if (snapshot_.is_followed()) {
             counters.method = CB_SLEEPING;
         } else if (snapshot_.rows() <= FEW_BOXES || only_scanned) {
@@ -93,7 +96,8 @@ template <class Real, int D> class Index final : public Engine {
         return counters;
     }
 
-    CB_SELDOM int32_t write_frame(int age, double *boxes, int64_t *ids, uint8_t *layers) const override {
+    CB_SELDOM int32_t write_frame(int age, double *boxes, int64_t *ids,
+                                  uint8_t *layers) const override {
         const Scene<Real, D> scene = snapshot_.scene();
         int32_t count = 0;
         snapshot_.visit_rows([&](int32_t place, int32_t row) {
@@ -128,7 +132,8 @@ template <class Real, int D> class Index final : public Engine {
     }
 
   private:
-    static constexpr int32_t SLEEPS_FROM = 1000; // With fewer boxes, sleeping saves next to nothing.
+    static constexpr int32_t SLEEPS_FROM =
+        1000; // With fewer boxes, sleeping saves next to nothing.
     static constexpr int FRAMES_BETWEEN_TRIES = 8;
     static constexpr int64_t PATIENCE = 8;
 
@@ -139,8 +144,8 @@ template <class Real, int D> class Index final : public Engine {
             (method == CB_AUTO && (frame.n < SLEEPS_FROM || frames_to_wait_-- > 0))) {
             return false;
         }
-        // Some of the awake may have come to rest, and a new snapshot lets them sleep. While few are
-        // awake, it would only be a stall among very short frames.
+        // Some of the awake may have come to rest, and a new snapshot lets them sleep. While few
+        // are awake, it would only be a stall among very short frames.
         const int32_t awake = snapshot_.awake().count();
         awake_so_far_ += awake;
         frames_to_wait_ = 0;

@@ -77,9 +77,11 @@ template <class Real, int D> class Paths {
         return widened(a.high[axis]) * splat(0.25) - widened(b.low[axis]) * splat(0.25);
     }
 
-    bool match(const cb_allocator &allocator, const Snapshot<Real, D> &snapshot, const Frame &frame) {
+    bool match(const cb_allocator &allocator, const Snapshot<Real, D> &snapshot,
+               const Frame &frame) {
         Ids *old = snapshot.kept_ids();
-        if (!before.reserve(allocator, frame.n) || (old != nullptr && old->make_table(allocator) != CB_OK)) {
+        if (!before.reserve(allocator, frame.n) ||
+            (old != nullptr && old->make_table(allocator) != CB_OK)) {
             return false;
         }
         for (int32_t row = 0; row < frame.n; row++) {

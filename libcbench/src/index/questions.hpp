@@ -34,7 +34,8 @@ template <class Real, int D> class Answerer {
             has_old_names_ = false;
         }
         if (!build_if_worthwhile(kept_, snapshot_.kept(), asked_of_snapshot_) ||
-            !build_if_worthwhile(awake_, snapshot_.awake(), asked_in_frame_) || !put_in_order(questions)) {
+            !build_if_worthwhile(awake_, snapshot_.awake(), asked_in_frame_) ||
+            !put_in_order(questions)) {
             found.fail(CB_NO_MEMORY);
             return;
         }
@@ -53,7 +54,9 @@ template <class Real, int D> class Answerer {
         });
     }
 
-    int64_t write_leaves(Box<double, D> *cells) const { return kept_.write_leaves(kept_.root, cells); }
+    int64_t write_leaves(Box<double, D> *cells) const {
+        return kept_.write_leaves(kept_.root, cells);
+    }
 
     [[nodiscard]] const char *fault() const {
         const char *fault = awake_.fault(snapshot_.scene(), snapshot_.awake(), snapshot_.row_of());
@@ -70,7 +73,8 @@ template <class Real, int D> class Answerer {
 
     // A game asks about as much in each frame, so it need not wait for this frame's count.
     bool build_if_worthwhile(Tree<Real, D> &tree, Range range, int64_t asked) {
-        if (tree.is_built() || range.count() <= LANES || greater(asked, expected_) <= FEW_QUESTIONS) {
+        if (tree.is_built() || range.count() <= LANES ||
+            greater(asked, expected_) <= FEW_QUESTIONS) {
             return true;
         }
         if (!tree.build(snapshot_.scene(), range)) {
@@ -89,15 +93,16 @@ template <class Real, int D> class Answerer {
         if (!is_ordered_) {
             return true;
         }
-        if (!order_.reserve(allocator, questions.n) || !keys_.reserve(allocator, questions.n) || !places_.reserve(allocator, questions.n) ||
-            !sorter_.reserve(allocator, questions.n)) {
+        if (!order_.reserve(allocator, questions.n) || !keys_.reserve(allocator, questions.n) ||
+            !places_.reserve(allocator, questions.n) || !sorter_.reserve(allocator, questions.n)) {
             return false;
         }
         const int64_t width = questions.are_probes() ? 2 * D : D;
         for (int32_t k = 0; k < questions.n; k++) {
             for (int axis = 0; axis < D; axis++) {
                 const double place = questions.places[width * k + axis];
-                places_[k].low[axis] = Real(clamped(place, -Limits<Real>::MOST, Limits<Real>::MOST));
+                places_[k].low[axis] =
+                    Real(clamped(place, -Limits<Real>::MOST, Limits<Real>::MOST));
                 places_[k].high[axis] = places_[k].low[axis];
             }
             order_[k] = k;
@@ -121,7 +126,8 @@ template <class Real, int D> class Answerer {
                               int count, PairList &found) const {
         const bool on_layer = questions.layers != nullptr;
         for (int k = 0; k < count; k++) {
-            walks[k].want(on_layer ? shared_.collisions.masks[questions.layers[number]] : ALL_LAYERS);
+            walks[k].want(on_layer ? shared_.collisions.masks[questions.layers[number]]
+                                   : ALL_LAYERS);
         }
         switch (questions.asked) {
         case Asked::QUERY:
@@ -143,15 +149,16 @@ template <class Real, int D> class Answerer {
     }
 
     template <class Shape>
-    static void find_hits(const Questions &questions, int32_t number, Walk<Real, D> *walks, int count,
-                          PairList &found) {
+    static void find_hits(const Questions &questions, int32_t number, Walk<Real, D> *walks,
+                          int count, PairList &found) {
         const Shape shape(questions, number);
         for (int k = 0; k < count; k++) {
             walks[k].find_hits(shape, number, questions.asked == Asked::CANDIDATES, found);
         }
     }
 
-    static void cast_ray(const Questions &questions, int32_t number, Walk<Real, D> *walks, int count) {
+    static void cast_ray(const Questions &questions, int32_t number, Walk<Real, D> *walks,
+                         int count) {
         const int64_t at = int64_t{D} * number;
         FirstHit<Real, D> hit(questions.places + at, questions.more + at);
         for (int k = 0; k < count; k++) {
@@ -166,7 +173,8 @@ template <class Real, int D> class Answerer {
                                 int count) {
         const int64_t at = int64_t{questions.k} * number;
         Neighbours<Real, D, CAREFUL> neighbours(questions.places + int64_t{D} * number,
-                                                questions.keys + at, questions.rows + at, questions.k);
+                                                questions.keys + at, questions.rows + at,
+                                                questions.k);
         for (int k = 0; k < count; k++) {
             walks[k].find_closest(neighbours);
         }

@@ -1,9 +1,10 @@
 // The index's copy of a frame, and letting what stands still sleep, as physics engines do.
 //
 // The idea: two objects that have not moved overlap just as they did. So a later frame need not
-// replace the snapshot. An object sleeps for as long as it stays as the snapshot has it, in whichever
-// row, and what was built and found among the sleepers is kept. The boxes of the others, the awake,
-// are put behind those of the snapshot. A place in that one array is what the searches call a row.
+// replace the snapshot. An object sleeps for as long as it stays as the snapshot has it, in
+// whichever row, and what was built and found among the sleepers is kept. The boxes of the others,
+// the awake, are put behind those of the snapshot. A place in that one array is what the searches
+// call a row.
 //
 // The cost: one comparison for each sleeper, and a few times the usual for each that is awake.
 //
@@ -18,7 +19,9 @@ template <class Real, int D> class Snapshot {
   public:
     explicit Snapshot(const cb_allocator &allocator) : allocator_(allocator) {}
 
-    [[nodiscard]] Scene<Real, D> scene() const { return {boxes_.data(), layers_.data(), layers_used_}; }
+    [[nodiscard]] Scene<Real, D> scene() const {
+        return {boxes_.data(), layers_.data(), layers_used_};
+    }
     [[nodiscard]] Range kept() const { return {0, kept_}; }
     [[nodiscard]] Range awake() const { return {kept_, kept_ + awake_}; }
     [[nodiscard]] int32_t rows() const { return rows_; }
@@ -32,7 +35,9 @@ template <class Real, int D> class Snapshot {
     // For each place, its row in the latest frame, or NO_ROW. It is null while those are alike.
     [[nodiscard]] const int32_t *row_of() const { return is_followed_ ? row_of_.data() : nullptr; }
 
-    [[nodiscard]] int32_t row_at(int32_t place) const { return is_followed_ ? row_of_[place] : place; }
+    [[nodiscard]] int32_t row_at(int32_t place) const {
+        return is_followed_ ? row_of_[place] : place;
+    }
 
     // This lets the boxes be taken without a copy, just before the next `take`.
     Buffer<Box<Real, D>> &boxes() { return boxes_; }
@@ -42,7 +47,8 @@ template <class Real, int D> class Snapshot {
             return false;
         }
         if (frame.n > 0) {
-            memcpy(static_cast<void *>(boxes_.data()), frame.boxes, size_t(frame.n) * sizeof(Box<Real, D>));
+            memcpy(static_cast<void *>(boxes_.data()), frame.boxes,
+                   size_t(frame.n) * sizeof(Box<Real, D>));
         }
         if (frame.layers != nullptr) {
             memcpy(layers_.data(), frame.layers, size_t(frame.n));
@@ -73,7 +79,8 @@ template <class Real, int D> class Snapshot {
             !layers_.reserve(allocator_, kept_ + awake, kept_)) {
             return false;
         }
-        has_renamed_ = memcmp(row_of_.data(), next_row_of_.data(), size_t(kept_) * sizeof(int32_t)) != 0;
+        has_renamed_ =
+            memcmp(row_of_.data(), next_row_of_.data(), size_t(kept_) * sizeof(int32_t)) != 0;
         row_of_.swap(next_row_of_);
         for (int32_t place = kept_; place < kept_ + awake; place++) {
             boxes_[place] = static_cast<const Box<Real, D> *>(frame.boxes)[row_of_[place]];
@@ -104,7 +111,8 @@ template <class Real, int D> class Snapshot {
             is_sound = is_sound && has_layer(layers_used_, layers_[place]) &&
                        (place >= kept_ || kept_ids_->data()[place] == latest_ids_->data()[row]);
         });
-        return is_sound && check.is({0, rows_}) ? nullptr : "a row is not awake or asleep just once";
+        return is_sound && check.is({0, rows_}) ? nullptr
+                                                : "a row is not awake or asleep just once";
     }
 
   private:

@@ -23,7 +23,8 @@ template <class Real, int D> class SweptFinder {
     Paths<Real, D> paths;
 
     SweptFinder(Shared &shared, const Snapshot<Real, D> &snapshot, Workspace<Real, D> &space)
-        : shared_(shared), snapshot_(snapshot), sample_(space.samples[0]), own_(shared, space), later_(shared, space) {}
+        : shared_(shared), snapshot_(snapshot), sample_(space.samples[0]), own_(shared, space),
+          later_(shared, space) {}
 
     void find_pairs(PairList &found) {
         const cb_allocator &allocator = shared_.options.allocator;
@@ -66,7 +67,9 @@ template <class Real, int D> class SweptFinder {
                 for (int64_t k = 0; k < length; k++) {
                     const int32_t a = rows[2 * k];
                     const int32_t b = rows[2 * k + 1];
-                    const int counts = int(times[k] <= 1) & int(a != b) & int(holds(own[2 * k], times[k])) & int(holds(own[2 * k + 1], times[k]));
+                    const int counts = int(times[k] <= 1) & int(a != b) &
+                                       int(holds(own[2 * k], times[k])) &
+                                       int(holds(own[2 * k + 1], times[k]));
                     pairs[2 * kept] = lesser(a, b);
                     pairs[2 * kept + 1] = greater(a, b);
                     kept += counts;
@@ -77,7 +80,8 @@ template <class Real, int D> class SweptFinder {
 
         [[nodiscard]] CB_INLINE bool holds(int32_t piece, double time) const {
             const Slice slice = pieces.cut_of(piece).slice;
-            return slice.count == 1 || observer.slice_at(lesser(time, 1.0), slice.count) == slice.number;
+            return slice.count == 1 ||
+                   observer.slice_at(lesser(time, 1.0), slice.count) == slice.number;
         }
     };
 
@@ -90,7 +94,8 @@ template <class Real, int D> class SweptFinder {
     Real choose_longest(const Observer<Real, D> &observer) {
         constexpr int TAKEN = 32;
         for (int32_t at = 0; at < sample_.count; at += LANES) {
-            store(sample_.scores.data() + at, observer.slants(sampled_before(at), sample_.boxes.boxes_at(at)));
+            store(sample_.scores.data() + at,
+                  observer.slants(sampled_before(at), sample_.boxes.boxes_at(at)));
         }
         double lengths[TAKEN];
         for (int taken = 0; taken < TAKEN; taken++) {
@@ -98,7 +103,8 @@ template <class Real, int D> class SweptFinder {
             const double slant = paths.is_new[sample_.rows[k]] != 0 ? 0 : sample_.scores[k];
             lengths[taken] = slant + lesser(sample_.size(k, 0), sample_.size(k, 1));
         }
-        return Real(clamped(16 * value_of_rank(lengths, TAKEN, TAKEN * 7 / 8), Limits<Real>::LEAST, Limits<Real>::VAST));
+        return Real(clamped(16 * value_of_rank(lengths, TAKEN, TAKEN * 7 / 8), Limits<Real>::LEAST,
+                            Limits<Real>::VAST));
     }
 
     // Double the slices for as long as the sample says that it pays.
@@ -109,10 +115,12 @@ template <class Real, int D> class SweptFinder {
         for (int32_t slices = 1; slices <= MOST_SLICES; slices *= 2) {
             for (int32_t at = 0; at < sample_.count; at += LANES) {
                 const Bits uncut = bits_of(load(sample_.scores.data() + at) <= splat(longest));
-                const Boxes<Real, D> own = observer.pieces(sampled_before(at), sample_.boxes.boxes_at(at), {slices / 2, slices});
+                const Boxes<Real, D> own = observer.pieces(
+                    sampled_before(at), sample_.boxes.boxes_at(at), {slices / 2, slices});
                 sample_.places.put(at, only_lanes(uncut, own));
             }
-            const double cost = slices * (BOX_COST + count_overlaps(members) * sample_.weight / sample_.count);
+            const double cost =
+                slices * (BOX_COST + count_overlaps(members) * sample_.weight / sample_.count);
             if (cost > least_cost) {
                 return slices / 2;
             }
@@ -137,7 +145,8 @@ template <class Real, int D> class SweptFinder {
                     const int32_t a = sample_.rows[k];
                     const int32_t b = sample_.rows[at + lowest_bit(hits)];
                     const bool are_old = (paths.is_new[a] | paths.is_new[b]) == 0;
-                    overlaps += int64_t(are_old && has_layer(shared_.collisions.masks[layers[a]], layers[b]));
+                    overlaps += int64_t(are_old &&
+                                        has_layer(shared_.collisions.masks[layers[a]], layers[b]));
                 }
             }
         }
@@ -162,8 +171,10 @@ template <class Real, int D> class SweptFinder {
             slices = count_slices(convoy, longest);
         }
         for (int32_t number = 0; number < slices && !found.failed(); number++) {
-            const bool is_made = pieces_.make(convoy, {number, slices}, rows, n, whole.layers, longest);
-            const Scene<Real, D> scene{pieces_.boxes.data(), pieces_.layers.data(), whole.layers_used};
+            const bool is_made =
+                pieces_.make(convoy, {number, slices}, rows, n, whole.layers, longest);
+            const Scene<Real, D> scene{pieces_.boxes.data(), pieces_.layers.data(),
+                                       whole.layers_used};
             own_.clear();
             later_.clear();
             if (!is_made || !own_.build(scene, {0, pieces_.own_count}, pieces_.list.data()) ||

@@ -5,16 +5,30 @@ namespace cbench::avx2 {
 
 constexpr int LANES = 8;
 
-struct Ints { __m256i v; };
-struct Floats { __m256 v; };
-struct Half { __m256d v; };
-struct FloatMask { __m256 v; };
-struct HalfMask { __m256d v; };
+struct Ints {
+    __m256i v;
+};
+struct Floats {
+    __m256 v;
+};
+struct Half {
+    __m256d v;
+};
+struct FloatMask {
+    __m256 v;
+};
+struct HalfMask {
+    __m256d v;
+};
 
-CB_INLINE int count_bits(Bits bits) { return int(_mm_popcnt_u32(bits)); }
+CB_INLINE int count_bits(Bits bits) { return _mm_popcnt_u32(bits); }
 
-CB_INLINE Ints load(const int32_t *at) { return {_mm256_loadu_si256(reinterpret_cast<const __m256i *>(at))}; }
-CB_INLINE void store(int32_t *at, Ints a) { _mm256_storeu_si256(reinterpret_cast<__m256i *>(at), a.v); }
+CB_INLINE Ints load(const int32_t *at) {
+    return {_mm256_loadu_si256(reinterpret_cast<const __m256i *>(at))};
+}
+CB_INLINE void store(int32_t *at, Ints a) {
+    _mm256_storeu_si256(reinterpret_cast<__m256i *>(at), a.v);
+}
 CB_INLINE Ints splat(int32_t x) { return {_mm256_set1_epi32(x)}; }
 CB_INLINE Ints operator+(Ints a, Ints b) { return {_mm256_add_epi32(a.v, b.v)}; }
 CB_INLINE Ints operator-(Ints a, Ints b) { return {_mm256_sub_epi32(a.v, b.v)}; }
@@ -88,7 +102,9 @@ CB_INLINE Half operator/(Half a, Half b) { return {_mm256_div_pd(a.v, b.v)}; }
 CB_INLINE Half min(Half a, Half b) { return {_mm256_min_pd(a.v, b.v)}; }
 CB_INLINE Half max(Half a, Half b) { return {_mm256_max_pd(a.v, b.v)}; }
 CB_INLINE Half floored(Half a) { return {_mm256_floor_pd(a.v)}; }
-CB_INLINE Ints to_ints(Half a, Half b) { return {_mm256_set_m128i(_mm256_cvttpd_epi32(b.v), _mm256_cvttpd_epi32(a.v))}; }
+CB_INLINE Ints to_ints(Half a, Half b) {
+    return {_mm256_set_m128i(_mm256_cvttpd_epi32(b.v), _mm256_cvttpd_epi32(a.v))};
+}
 CB_INLINE HalfMask operator<=(Half a, Half b) { return {_mm256_cmp_pd(a.v, b.v, _CMP_LE_OQ)}; }
 CB_INLINE HalfMask operator&(HalfMask a, HalfMask b) { return {_mm256_and_pd(a.v, b.v)}; }
 CB_INLINE Bits bits_of(HalfMask a) { return Bits(_mm256_movemask_pd(a.v)); }
@@ -97,7 +113,9 @@ CB_INLINE Half select(Bits bits, Half a, Half b) {
     const __m256i signs = _mm256_sllv_epi64(_mm256_set1_epi64x(bits), to_signs);
     return {_mm256_blendv_pd(b.v, a.v, _mm256_castsi256_pd(signs))};
 }
-CB_INLINE Half slide(Half before, Half a) { return {_mm256_shuffle_pd(_mm256_permute2f128_pd(before.v, a.v, 0x21), a.v, 5)}; }
+CB_INLINE Half slide(Half before, Half a) {
+    return {_mm256_shuffle_pd(_mm256_permute2f128_pd(before.v, a.v, 0x21), a.v, 5)};
+}
 CB_INLINE double least(Half a) {
     const __m128d two = _mm_min_pd(_mm256_castpd256_pd128(a.v), _mm256_extractf128_pd(a.v, 1));
     return _mm_cvtsd_f64(_mm_min_sd(two, _mm_unpackhi_pd(two, two)));

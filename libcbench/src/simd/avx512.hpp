@@ -5,12 +5,20 @@ namespace cbench::avx512 {
 
 constexpr int LANES = 16;
 
-struct Ints { __m512i v; };
-struct Floats { __m512 v; };
-struct Half { __m512d v; };
-struct Mask { Bits v; };
+struct Ints {
+    __m512i v;
+};
+struct Floats {
+    __m512 v;
+};
+struct Half {
+    __m512d v;
+};
+struct Mask {
+    Bits v;
+};
 
-CB_INLINE int count_bits(Bits bits) { return int(_mm_popcnt_u32(bits)); }
+CB_INLINE int count_bits(Bits bits) { return _mm_popcnt_u32(bits); }
 CB_INLINE Mask operator&(Mask a, Mask b) { return {a.v & b.v}; }
 CB_INLINE Bits bits_of(Mask a) { return a.v; }
 
@@ -27,7 +35,9 @@ CB_INLINE Ints max(Ints a, Ints b) { return {_mm512_max_epi32(a.v, b.v)}; }
 CB_INLINE Ints operator>>(Ints a, int places) { return {_mm512_srlv_epi32(a.v, splat(places).v)}; }
 CB_INLINE Bits less(Ints a, Ints b) { return _mm512_cmplt_epi32_mask(a.v, b.v); }
 CB_INLINE Bits equal(Ints a, Ints b) { return _mm512_cmpeq_epi32_mask(a.v, b.v); }
-CB_INLINE Ints compress(Bits bits, Ints a) { return {_mm512_mask_compress_epi32(a.v, __mmask16(bits), a.v)}; }
+CB_INLINE Ints compress(Bits bits, Ints a) {
+    return {_mm512_mask_compress_epi32(a.v, __mmask16(bits), a.v)};
+}
 CB_INLINE void store_interleaved(int32_t *at, Ints a, Ints b) {
     const Ints order{_mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23)};
     store(at, {_mm512_permutex2var_epi32(a.v, order.v, b.v)});
@@ -45,7 +55,9 @@ CB_INLINE Floats max(Floats a, Floats b) { return {_mm512_max_ps(a.v, b.v)}; }
 CB_INLINE Floats floored(Floats a) { return {_mm512_floor_ps(a.v)}; }
 CB_INLINE Ints to_ints(Floats a) { return {_mm512_cvttps_epi32(a.v)}; }
 CB_INLINE Mask operator<=(Floats a, Floats b) { return {_mm512_cmp_ps_mask(a.v, b.v, _CMP_LE_OQ)}; }
-CB_INLINE Floats select(Bits bits, Floats a, Floats b) { return {_mm512_mask_blend_ps(__mmask16(bits), b.v, a.v)}; }
+CB_INLINE Floats select(Bits bits, Floats a, Floats b) {
+    return {_mm512_mask_blend_ps(__mmask16(bits), b.v, a.v)};
+}
 CB_INLINE float least(Floats a) { return _mm512_reduce_min_ps(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Floats (&columns)[4]) {
     __m512 rows[4];
@@ -81,8 +93,12 @@ CB_INLINE Ints to_ints(Half a, Half b) {
     return {_mm512_inserti64x4(low, _mm512_cvttpd_epi32(b.v), 1)};
 }
 CB_INLINE Mask operator<=(Half a, Half b) { return {_mm512_cmp_pd_mask(a.v, b.v, _CMP_LE_OQ)}; }
-CB_INLINE Half select(Bits bits, Half a, Half b) { return {_mm512_mask_blend_pd(__mmask8(bits), b.v, a.v)}; }
-CB_INLINE Half slide(Half before, Half a) { return {_mm512_permutex2var_pd(before.v, _mm512_setr_epi64(7, 8, 9, 10, 11, 12, 13, 14), a.v)}; }
+CB_INLINE Half select(Bits bits, Half a, Half b) {
+    return {_mm512_mask_blend_pd(__mmask8(bits), b.v, a.v)};
+}
+CB_INLINE Half slide(Half before, Half a) {
+    return {_mm512_permutex2var_pd(before.v, _mm512_setr_epi64(7, 8, 9, 10, 11, 12, 13, 14), a.v)};
+}
 CB_INLINE double least(Half a) { return _mm512_reduce_min_pd(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {
     __m512d rows[2];

@@ -32,7 +32,8 @@ CB_INLINE int32_t sum_of(Ints values) {
 
 template <class Real> CB_INLINE Real lane_of(const Reals<Real> &values, int lane) {
     Real value = 0;
-    memcpy(&value, reinterpret_cast<const char *>(&values) + size_t(lane) * sizeof value, sizeof value);
+    memcpy(&value, reinterpret_cast<const char *>(&values) + size_t(lane) * sizeof value,
+           sizeof value);
     return value;
 }
 
@@ -87,7 +88,8 @@ template <class Real, int D> CB_INLINE Boxes<Real, D> splat(const Box<Real, D> &
     return boxes;
 }
 
-template <class Real, int D> CB_INLINE Box<Real, D> box_in_lane(const Boxes<Real, D> &boxes, int lane) {
+template <class Real, int D>
+CB_INLINE Box<Real, D> box_in_lane(const Boxes<Real, D> &boxes, int lane) {
     Box<Real, D> box;
     for (int axis = 0; axis < D; axis++) {
         box.low[axis] = lane_of<Real>(boxes.low[axis], lane);
@@ -189,7 +191,8 @@ CB_INLINE Boxes<float, 3> gather(const Box<float, 3> *boxes, const int32_t *rows
     return {{first[0], first[1], first[2]}, {last[1], last[2], last[3]}};
 }
 
-template <int D> CB_INLINE Boxes<double, D> gather(const Box<double, D> *boxes, const int32_t *rows) {
+template <int D>
+CB_INLINE Boxes<double, D> gather(const Box<double, D> *boxes, const int32_t *rows) {
     Doubles sides[2 * D];
     for (int side = 0; side < 2 * D; side += 2) {
         Half low[2];
@@ -216,7 +219,8 @@ CB_INLINE Boxes<Real, D> gather(const Box<Real, D> *boxes, const int32_t *rows, 
 
 // Write the first `count` boxes of a vector to their rows.
 template <class Real, int D>
-CB_INLINE void scatter(const Boxes<Real, D> &own, Box<Real, D> *boxes, const int32_t *rows, int32_t count) {
+CB_INLINE void scatter(const Boxes<Real, D> &own, Box<Real, D> *boxes, const int32_t *rows,
+                       int32_t count) {
     for (int lane = 0; lane < count; lane++) {
         boxes[rows[lane]] = box_in_lane(own, lane);
     }

@@ -5,11 +5,21 @@ namespace cbench::neon {
 
 constexpr int LANES = 4;
 
-struct Ints { int32x4_t v; };
-struct Floats { float32x4_t v; };
-struct Half { float64x2_t v; };
-struct FloatMask { uint32x4_t v; };
-struct HalfMask { uint64x2_t v; };
+struct Ints {
+    int32x4_t v;
+};
+struct Floats {
+    float32x4_t v;
+};
+struct Half {
+    float64x2_t v;
+};
+struct FloatMask {
+    uint32x4_t v;
+};
+struct HalfMask {
+    uint64x2_t v;
+};
 
 constexpr uint32_t FOUR_BITS[] = {1, 2, 4, 8};
 constexpr uint64_t TWO_BITS[] = {1, 2};
@@ -25,14 +35,22 @@ CB_INLINE void store(int32_t *at, Ints a) { vst1q_s32(at, a.v); }
 CB_INLINE Ints splat(int32_t x) { return {vdupq_n_s32(x)}; }
 CB_INLINE uint32x4_t to_unsigned(Ints a) { return vreinterpretq_u32_s32(a.v); }
 CB_INLINE Ints to_signed(uint32x4_t a) { return {vreinterpretq_s32_u32(a)}; }
-CB_INLINE Ints operator+(Ints a, Ints b) { return to_signed(vaddq_u32(to_unsigned(a), to_unsigned(b))); }
-CB_INLINE Ints operator-(Ints a, Ints b) { return to_signed(vsubq_u32(to_unsigned(a), to_unsigned(b))); }
-CB_INLINE Ints operator*(Ints a, Ints b) { return to_signed(vmulq_u32(to_unsigned(a), to_unsigned(b))); }
+CB_INLINE Ints operator+(Ints a, Ints b) {
+    return to_signed(vaddq_u32(to_unsigned(a), to_unsigned(b)));
+}
+CB_INLINE Ints operator-(Ints a, Ints b) {
+    return to_signed(vsubq_u32(to_unsigned(a), to_unsigned(b)));
+}
+CB_INLINE Ints operator*(Ints a, Ints b) {
+    return to_signed(vmulq_u32(to_unsigned(a), to_unsigned(b)));
+}
 CB_INLINE Ints operator&(Ints a, Ints b) { return {vandq_s32(a.v, b.v)}; }
 CB_INLINE Ints operator|(Ints a, Ints b) { return {vorrq_s32(a.v, b.v)}; }
 CB_INLINE Ints min(Ints a, Ints b) { return {vminq_s32(a.v, b.v)}; }
 CB_INLINE Ints max(Ints a, Ints b) { return {vmaxq_s32(a.v, b.v)}; }
-CB_INLINE Ints operator>>(Ints a, int places) { return to_signed(vshlq_u32(to_unsigned(a), vdupq_n_s32(-places))); }
+CB_INLINE Ints operator>>(Ints a, int places) {
+    return to_signed(vshlq_u32(to_unsigned(a), vdupq_n_s32(-places)));
+}
 CB_INLINE Bits less(Ints a, Ints b) { return bits_of(FloatMask{vcltq_s32(a.v, b.v)}); }
 CB_INLINE Bits equal(Ints a, Ints b) { return bits_of(FloatMask{vceqq_s32(a.v, b.v)}); }
 CB_INLINE Ints compress(Bits bits, Ints a) {
@@ -55,7 +73,9 @@ CB_INLINE Floats max(Floats a, Floats b) { return {vmaxnmq_f32(a.v, b.v)}; }
 CB_INLINE Floats floored(Floats a) { return {vrndmq_f32(a.v)}; }
 CB_INLINE Ints to_ints(Floats a) { return {vcvtq_s32_f32(a.v)}; }
 CB_INLINE FloatMask operator<=(Floats a, Floats b) { return {vcleq_f32(a.v, b.v)}; }
-CB_INLINE Floats select(Bits bits, Floats a, Floats b) { return {vbslq_f32(vtstq_u32(vdupq_n_u32(bits), vld1q_u32(FOUR_BITS)), a.v, b.v)}; }
+CB_INLINE Floats select(Bits bits, Floats a, Floats b) {
+    return {vbslq_f32(vtstq_u32(vdupq_n_u32(bits), vld1q_u32(FOUR_BITS)), a.v, b.v)};
+}
 CB_INLINE float least(Floats a) { return vminvq_f32(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Floats (&columns)[4]) {
     const float32x4x2_t even = vzipq_f32(vld1q_f32(at(0)), vld1q_f32(at(2)));
@@ -78,9 +98,13 @@ CB_INLINE Half operator/(Half a, Half b) { return {vdivq_f64(a.v, b.v)}; }
 CB_INLINE Half min(Half a, Half b) { return {vminnmq_f64(a.v, b.v)}; }
 CB_INLINE Half max(Half a, Half b) { return {vmaxnmq_f64(a.v, b.v)}; }
 CB_INLINE Half floored(Half a) { return {vrndmq_f64(a.v)}; }
-CB_INLINE Ints to_ints(Half a, Half b) { return {vcombine_s32(vmovn_s64(vcvtq_s64_f64(a.v)), vmovn_s64(vcvtq_s64_f64(b.v)))}; }
+CB_INLINE Ints to_ints(Half a, Half b) {
+    return {vcombine_s32(vmovn_s64(vcvtq_s64_f64(a.v)), vmovn_s64(vcvtq_s64_f64(b.v)))};
+}
 CB_INLINE HalfMask operator<=(Half a, Half b) { return {vcleq_f64(a.v, b.v)}; }
-CB_INLINE Half select(Bits bits, Half a, Half b) { return {vbslq_f64(vtstq_u64(vdupq_n_u64(bits), vld1q_u64(TWO_BITS)), a.v, b.v)}; }
+CB_INLINE Half select(Bits bits, Half a, Half b) {
+    return {vbslq_f64(vtstq_u64(vdupq_n_u64(bits), vld1q_u64(TWO_BITS)), a.v, b.v)};
+}
 CB_INLINE Half slide(Half before, Half a) { return {vextq_f64(before.v, a.v, 1)}; }
 CB_INLINE double least(Half a) { return vminvq_f64(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {

@@ -54,7 +54,9 @@ template <class T, int N> CB_INLINE Vector<T, N> operator-(Vector<T, N> a, Vecto
 template <class T, int N> CB_INLINE Vector<T, N> operator*(Vector<T, N> a, Vector<T, N> b) {
     return each(a, b, [](T x, T y) { return x * y; });
 }
-CB_INLINE Half operator/(Half a, Half b) { return {{a.lane[0] / b.lane[0], a.lane[1] / b.lane[1]}}; }
+CB_INLINE Half operator/(Half a, Half b) {
+    return {{a.lane[0] / b.lane[0], a.lane[1] / b.lane[1]}};
+}
 // Where `a` is NaN, these two give `b`.
 template <class T, int N> CB_INLINE Vector<T, N> min(Vector<T, N> a, Vector<T, N> b) {
     return each(a, b, [](T x, T y) { return lesser(x, y); });

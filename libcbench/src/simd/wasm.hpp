@@ -5,11 +5,21 @@ namespace cbench::wasm {
 
 constexpr int LANES = 4;
 
-struct Ints { v128_t v; };
-struct Floats { v128_t v; };
-struct Half { v128_t v; };
-struct FloatMask { v128_t v; };
-struct HalfMask { v128_t v; };
+struct Ints {
+    v128_t v;
+};
+struct Floats {
+    v128_t v;
+};
+struct Half {
+    v128_t v;
+};
+struct FloatMask {
+    v128_t v;
+};
+struct HalfMask {
+    v128_t v;
+};
 
 CB_INLINE int count_bits(Bits bits) { return __builtin_popcount(bits); }
 CB_INLINE FloatMask operator&(FloatMask a, FloatMask b) { return {wasm_v128_and(a.v, b.v)}; }
@@ -17,7 +27,9 @@ CB_INLINE HalfMask operator&(HalfMask a, HalfMask b) { return {wasm_v128_and(a.v
 CB_INLINE Bits bits_of(FloatMask a) { return wasm_i32x4_bitmask(a.v); }
 CB_INLINE Bits bits_of(HalfMask a) { return wasm_i64x2_bitmask(a.v); }
 // All ones in the lanes of `own` whose bit is among `bits`.
-CB_INLINE v128_t mask_of(Bits bits, v128_t own) { return wasm_i32x4_eq(wasm_v128_and(wasm_u32x4_splat(bits), own), own); }
+CB_INLINE v128_t mask_of(Bits bits, v128_t own) {
+    return wasm_i32x4_eq(wasm_v128_and(wasm_u32x4_splat(bits), own), own);
+}
 
 CB_INLINE Ints load(const int32_t *at) { return {wasm_v128_load(at)}; }
 CB_INLINE void store(int32_t *at, Ints a) { wasm_v128_store(at, a.v); }
@@ -32,7 +44,9 @@ CB_INLINE Ints max(Ints a, Ints b) { return {wasm_i32x4_max(a.v, b.v)}; }
 CB_INLINE Ints operator>>(Ints a, int places) { return {wasm_u32x4_shr(a.v, uint32_t(places))}; }
 CB_INLINE Bits less(Ints a, Ints b) { return wasm_i32x4_bitmask(wasm_i32x4_lt(a.v, b.v)); }
 CB_INLINE Bits equal(Ints a, Ints b) { return wasm_i32x4_bitmask(wasm_i32x4_eq(a.v, b.v)); }
-CB_INLINE Ints compress(Bits bits, Ints a) { return {wasm_i8x16_swizzle(a.v, wasm_v128_load(COMPRESS_TABLE<LANES, 4>.sources[bits]))}; }
+CB_INLINE Ints compress(Bits bits, Ints a) {
+    return {wasm_i8x16_swizzle(a.v, wasm_v128_load(COMPRESS_TABLE<LANES, 4>.sources[bits]))};
+}
 CB_INLINE void store_interleaved(int32_t *at, Ints a, Ints b) {
     wasm_v128_store(at, wasm_i32x4_shuffle(a.v, b.v, 0, 4, 1, 5));
     wasm_v128_store(at + LANES, wasm_i32x4_shuffle(a.v, b.v, 2, 6, 3, 7));
@@ -49,7 +63,9 @@ CB_INLINE Floats max(Floats a, Floats b) { return {wasm_f32x4_pmax(b.v, a.v)}; }
 CB_INLINE Floats floored(Floats a) { return {wasm_f32x4_floor(a.v)}; }
 CB_INLINE Ints to_ints(Floats a) { return {wasm_i32x4_trunc_sat_f32x4(a.v)}; }
 CB_INLINE FloatMask operator<=(Floats a, Floats b) { return {wasm_f32x4_le(a.v, b.v)}; }
-CB_INLINE Floats select(Bits bits, Floats a, Floats b) { return {wasm_v128_bitselect(a.v, b.v, mask_of(bits, wasm_i32x4_make(1, 2, 4, 8)))}; }
+CB_INLINE Floats select(Bits bits, Floats a, Floats b) {
+    return {wasm_v128_bitselect(a.v, b.v, mask_of(bits, wasm_i32x4_make(1, 2, 4, 8)))};
+}
 CB_INLINE float least(Floats a) {
     const Floats two = min(a, {wasm_i32x4_shuffle(a.v, a.v, 2, 3, 0, 1)});
     return lesser(wasm_f32x4_extract_lane(two.v, 0), wasm_f32x4_extract_lane(two.v, 1));
@@ -77,11 +93,18 @@ CB_INLINE Half operator/(Half a, Half b) { return {wasm_f64x2_div(a.v, b.v)}; }
 CB_INLINE Half min(Half a, Half b) { return {wasm_f64x2_pmin(b.v, a.v)}; }
 CB_INLINE Half max(Half a, Half b) { return {wasm_f64x2_pmax(b.v, a.v)}; }
 CB_INLINE Half floored(Half a) { return {wasm_f64x2_floor(a.v)}; }
-CB_INLINE Ints to_ints(Half a, Half b) { return {wasm_i64x2_shuffle(wasm_i32x4_trunc_sat_f64x2_zero(a.v), wasm_i32x4_trunc_sat_f64x2_zero(b.v), 0, 2)}; }
+CB_INLINE Ints to_ints(Half a, Half b) {
+    return {wasm_i64x2_shuffle(wasm_i32x4_trunc_sat_f64x2_zero(a.v),
+                               wasm_i32x4_trunc_sat_f64x2_zero(b.v), 0, 2)};
+}
 CB_INLINE HalfMask operator<=(Half a, Half b) { return {wasm_f64x2_le(a.v, b.v)}; }
-CB_INLINE Half select(Bits bits, Half a, Half b) { return {wasm_v128_bitselect(a.v, b.v, mask_of(bits, wasm_i32x4_make(1, 1, 2, 2)))}; }
+CB_INLINE Half select(Bits bits, Half a, Half b) {
+    return {wasm_v128_bitselect(a.v, b.v, mask_of(bits, wasm_i32x4_make(1, 1, 2, 2)))};
+}
 CB_INLINE Half slide(Half before, Half a) { return {wasm_i64x2_shuffle(before.v, a.v, 1, 2)}; }
-CB_INLINE double least(Half a) { return lesser(wasm_f64x2_extract_lane(a.v, 0), wasm_f64x2_extract_lane(a.v, 1)); }
+CB_INLINE double least(Half a) {
+    return lesser(wasm_f64x2_extract_lane(a.v, 0), wasm_f64x2_extract_lane(a.v, 1));
+}
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {
     columns[0] = {wasm_i64x2_shuffle(load_half(at(0)).v, load_half(at(1)).v, 0, 2)};
     columns[1] = {wasm_i64x2_shuffle(load_half(at(0)).v, load_half(at(1)).v, 1, 3)};

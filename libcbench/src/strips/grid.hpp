@@ -59,14 +59,17 @@ template <class Real, int D> struct Grid {
     [[nodiscard]] CB_INLINE int32_t buckets() const { return int32_t{1} << bits; }
 
     // There must be more buckets than two boxes can reach, or they could meet from both sides.
-    void choose_buckets(int32_t boxes) { bits = is_one_cell() ? 0 : greater(bits_for(boxes / 2), 5); }
+    void choose_buckets(int32_t boxes) {
+        bits = is_one_cell() ? 0 : greater(bits_for(boxes / 2), 5);
+    }
 
     void fit_to(const Box<Real, D> &bounds) {
         const Boxes<Real, D> ends = places(splat(bounds));
         const Reals<Real> most = splat(Real(0x1p30));
         is_vast = false;
         for (int axis = 0; axis < D; axis++) {
-            is_vast = is_vast || bits_of(max(ends.high[axis], splat(Real(0)) - ends.low[axis]) <= most) == 0;
+            is_vast = is_vast ||
+                      bits_of(max(ends.high[axis], splat(Real(0)) - ends.low[axis]) <= most) == 0;
         }
     }
 
@@ -82,13 +85,16 @@ template <class Real, int D> struct Grid {
         return found;
     }
 
-    // A place that has overflowed gives NaN here, so its box does not fit.
+    // A box does not fit where the cells are finer than the numbers, since only a few of the
+    // buckets would be used there.
     [[nodiscard]] CB_INLINE static Bits fitting(const Boxes<Real, D> &places) {
+        Reals<Real> furthest = magnitudes<Real>(places.low[0]);
         auto fit = places.high[0] - places.low[0] <= splat(Real(MOST_REACH));
         for (int axis = 1; axis < D; axis++) {
+            furthest = max(furthest, magnitudes<Real>(places.low[axis]));
             fit = fit & (places.high[axis] - places.low[axis] <= splat(Real(MOST_COPIES)));
         }
-        return bits_of(fit);
+        return bits_of(fit & (furthest <= splat(Real(4 / Limits<Real>::EPSILON))));
     }
 
     [[nodiscard]] CB_INLINE Cells<D> cells(const Boxes<Real, D> &places) const {

@@ -126,7 +126,8 @@ template <class Real, int D> class LookUp {
             const int32_t first = first_[run];
             Bits hits = Bits(notes_[k]) & first_lanes(stop_[run] - first);
             hits &= in_first_shared_strip(splat(mark_[run]), load(marks + first));
-            written += Reporter<Real, D>::write(pairs + 2 * written, asker_[run], load(rows + first), hits);
+            written += Reporter<Real, D>::write(pairs + 2 * written, asker_[run],
+                                                load(rows + first), hits);
         }
         reporter_.add(pairs, written);
     }

@@ -125,7 +125,8 @@ template <class Real, int D> class Meeting {
         for (int axis = 0; axis < D; axis++) {
             const double wanted = axis == 0 ? 3 : 0.75;
             const double factor = clamped(way.spans[axis] / wanted, 1.0, 0x1p40);
-            const Real per_cell = way.grid.per_cell[axis] / Real(int64_t{1} << bits_for(int64_t(ceil(factor))));
+            const Real per_cell =
+                way.grid.per_cell[axis] / Real(int64_t{1} << bits_for(int64_t(ceil(factor))));
             if (per_cell >= Limits<Real>::LEAST) {
                 way.grid.per_cell[axis] = per_cell;
             }
@@ -187,7 +188,8 @@ template <class Real, int D> class Meeting {
         const Boxes<Real, D> own = splat(cells);
         int32_t met = 0;
         for (int32_t at = 0; at < asked.count; at += LANES) {
-            met += count_bits(overlapping(own, asked.places.boxes_at(at)) & first_lanes(asked.count - at));
+            met += count_bits(overlapping(own, asked.places.boxes_at(at)) &
+                              first_lanes(asked.count - at));
         }
         double visits = 1;
         for (int axis = 1; axis < D; axis++) {

@@ -51,7 +51,8 @@ template <class Real, int D> class Part {
             return true;
         }
         const cb_allocator &allocator = shared.options.allocator;
-        if (!start.reserve(allocator, grid.buckets() + 2) || !space.buckets.reserve(allocator, members.count)) {
+        if (!start.reserve(allocator, grid.buckets() + 2) ||
+            !space.buckets.reserve(allocator, members.count)) {
             return false;
         }
         const int32_t copies = find_buckets(scene, allocator, space);
@@ -74,7 +75,8 @@ template <class Real, int D> class Part {
     [[nodiscard]] CB_SELDOM const char *fault(const Scene<Real, D> &scene) const {
         for (int32_t k = 0; k < members.count; k++) {
             const int32_t row = members.rows[k];
-            if (!contains(bounds, scene.boxes[row]) || !has_layer(members.layers, scene.layers[row])) {
+            if (!contains(bounds, scene.boxes[row]) ||
+                !has_layer(members.layers, scene.layers[row])) {
                 return "a part does not cover the box or the layer of one of its rows";
             }
         }
@@ -87,12 +89,14 @@ template <class Real, int D> class Part {
     static constexpr int Z_SHIFT = 27;
     static constexpr int32_t ROW_BITS = (1 << Y_SHIFT) - 1;
     static constexpr int32_t BLOCK = 1024;
-    static constexpr int32_t AHEAD = 32; // Boxes are asked for so many slots before they are needed.
+    static constexpr int32_t AHEAD =
+        32; // Boxes are asked for so many slots before they are needed.
     static_assert(CB_MAX_BOXES / 2 * 3 <= ROW_BITS && MOST_COPIES < 4);
 
     // This returns the number of copies, or -1 for no memory.
-    int32_t find_buckets(const Scene<Real, D> &scene, const cb_allocator &allocator, SortSpace &space) {
-        constexpr int64_t MOST_SLOTS = (MOST_COPIES + 1) * (D == 3 ? MOST_COPIES + 1 : 1);
+    int32_t find_buckets(const Scene<Real, D> &scene, const cb_allocator &allocator,
+                         SortSpace &space) {
+        constexpr int64_t MOST_SLOTS = int64_t{MOST_COPIES + 1} * (D == 3 ? MOST_COPIES + 1 : 1);
         const Grid<Real, D> own = grid;
         const Rows all = members;
         const Box<Real, D> *boxes = scene.boxes;
@@ -101,21 +105,27 @@ template <class Real, int D> class Part {
         int64_t count = 0;
         for (int32_t block = 0; block < all.count; block += BLOCK) {
             const int32_t stop = lesser(block + BLOCK, all.count);
-            if (!space.copies.reserve(allocator, 2 * (count + (stop - block) * MOST_SLOTS + LANES), 2 * count)) {
+            if (!space.copies.reserve(allocator, 2 * (count + (stop - block) * MOST_SLOTS + LANES),
+                                      2 * count)) {
                 return -1;
             }
             int32_t *copies = space.copies.data();
             for (int32_t at = block; at < stop; at += LANES) {
-                const Cells<D> cells = own.cells(own.places(gather(boxes, all.rows + at, stop - at)));
+                const Cells<D> cells =
+                    own.cells(own.places(gather(boxes, all.rows + at, stop - at)));
                 const Ints own_rows = load(all.rows + at);
                 longest = max(longest, cells.further[0]);
                 store(buckets + at, own.bucket(cells.x, cells.tag));
-                visit_later_strips(cells, first_lanes(stop - at), [&](Bits lanes, int32_t y, int32_t z) CB_INLINE_LAMBDA {
-                    const Ints bucket = own.bucket(cells.x, cells.tag + splat(tag_step<D>(y, z)));
-                    const Ints entry = own_rows | splat(y << Y_SHIFT | z << Z_SHIFT);
-                    store_interleaved(copies + 2 * count, compress(lanes, bucket), compress(lanes, entry));
-                    count += count_bits(lanes);
-                });
+                visit_later_strips(
+                    cells, first_lanes(stop - at),
+                    [&](Bits lanes, int32_t y, int32_t z) CB_INLINE_LAMBDA {
+                        const Ints bucket =
+                            own.bucket(cells.x, cells.tag + splat(tag_step<D>(y, z)));
+                        const Ints entry = own_rows | splat(y << Y_SHIFT | z << Z_SHIFT);
+                        store_interleaved(copies + 2 * count, compress(lanes, bucket),
+                                          compress(lanes, entry));
+                        count += count_bits(lanes);
+                    });
             }
         }
         reach = 0;
@@ -169,7 +179,8 @@ template <class Real, int D> class Part {
                 }
                 const Boxes<Real, D> boxes = gather(source, own_rows + at);
                 into.put(at, boxes);
-                store(own_marks + at, mark_of(own.cells(own.places(boxes)).tag, load(own_marks + at)));
+                store(own_marks + at,
+                      mark_of(own.cells(own.places(boxes)).tag, load(own_marks + at)));
             }
         }
     }
@@ -189,7 +200,8 @@ template <class Real, int D> class Part {
         int64_t expected = 0;
         for (int32_t slot = 0; slot < slots; slot++) {
             const Box<Real, D> box = columns.box_at(slot);
-            if (!contains(box, scene.boxes[rows[slot]]) || !contains(scene.boxes[rows[slot]], box)) {
+            if (!contains(box, scene.boxes[rows[slot]]) ||
+                !contains(scene.boxes[rows[slot]], box)) {
                 return "a slot does not hold the box of its row";
             }
             const Cells<D> cells = grid.cells(grid.places(splat(box)));
@@ -202,7 +214,8 @@ template <class Real, int D> class Part {
             }
             if ((marks[slot] & LATER) == 0) {
                 first_slots++;
-                visit_later_strips(cells, 1, [&](Bits lanes, int32_t, int32_t) { expected += lanes; });
+                visit_later_strips(cells, 1,
+                                   [&](Bits lanes, int32_t, int32_t) { expected += lanes; });
             }
         }
         const bool whole = first_slots == members.count && first_slots + expected == slots;

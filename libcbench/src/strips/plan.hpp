@@ -34,9 +34,7 @@ template <class Real, int D> class Planner {
         }
         for (int axis = 0; axis < D; axis++) {
             shape_[axis] = sample_.median([&](int32_t k) { return sample_.size(k, axis); });
-            middle_[axis] = sample_.median([&](int32_t k) {
-                return sample_.boxes.low(axis)[k] + sample_.size(k, axis) / 2;
-            });
+            middle_[axis] = sample_.median([&](int32_t k) { return sample_.centre(k, axis); });
         }
         for (int tries = 1;; tries++) {
             const Grid<Real, D> grid = size_cells(height);
@@ -44,26 +42,31 @@ template <class Real, int D> class Planner {
             if (const Layers apart = layers_to_part(waste); apart != 0) {
                 return {{}, apart};
             }
-            if (waste.missed <= MOST_MISSED * (1 + waste.overlaps) || height > 0 || tries == MOST_TRIES) {
+            if (waste.missed <= MOST_MISSED * (1 + waste.overlaps) || height > 0 ||
+                tries == MOST_TRIES) {
                 return {grid, 0};
             }
             for (int axis = 0; axis < D; axis++) {
                 shape_[axis] = sample_.size(waste.worst, axis);
+                middle_[axis] = sample_.centre(waste.worst, axis);
             }
         }
     }
 
   private:
-    static constexpr double STRETCH = 6;   // A cell is this many times as tall as a box of its width.
-    static constexpr double LOWEST = 3.5;  // In strips of fewer boxes' height, copies cost too much.
+    static constexpr double STRETCH = 6; // A cell is this many times as tall as a box of its width.
+    static constexpr double LOWEST = 3.5; // In strips of fewer boxes' height, copies cost too much.
     static constexpr double NARROWEST = 0.4; // In narrower cells, a box reaches too many buckets.
-    static constexpr double OCCUPANCY = D == 2 ? 2.0 : 1.6; // With so many boxes in a cell, most runs fit a vector.
-    static constexpr double THINNEST = 1.0 / 256; // A shape's sides are at least this share of the longest.
+    static constexpr double OCCUPANCY =
+        D == 2 ? 2.0 : 1.6; // With so many boxes in a cell, most runs fit a vector.
+    static constexpr double THINNEST =
+        1.0 / 256; // A shape's sides are at least this share of the longest.
     static constexpr int MOST_COUPLES = 64;
     static constexpr int MOST_TRIES = 4;
-    static constexpr double MOST_MISSED = 20;  // Tests that may fail, for each box and each overlap.
+    static constexpr double MOST_MISSED = 20; // Tests that may fail, for each box and each overlap.
     static constexpr double MOST_FOREIGN = 24; // The same between layers that do not collide.
-    static constexpr double OVERLAP_COST = 6;  // What it takes to find and drop an overlap, in tests.
+    static constexpr double OVERLAP_COST =
+        6; // What it takes to find and drop an overlap, in tests.
 
     // The counts are for each box of the set.
     struct Waste {
@@ -109,12 +112,15 @@ template <class Real, int D> class Planner {
         const double scale = is_given ? longest : crowded_scale(unit);
         Grid<Real, D> grid;
         for (int axis = 0; axis < D; axis++) {
-            // Cells that are far finer than the numbers here can be would only risk an overflow.
-            const double finest = greater(fabs(middle_[axis]) * 0x1p-60, 1 / Limits<Real>::VAST);
-            const double size = clamped(scale * unit[axis], finest, Limits<Real>::VAST);
+            // Cells that are finer than the numbers here can be would fit no box.
+            const double finest =
+                greater(fabs(middle_[axis]) * Limits<Real>::EPSILON, 1 / Limits<Real>::VAST);
+            const double size = greater(lesser(scale * unit[axis], Limits<Real>::VAST), finest);
             grid.per_cell[axis] = Real(1 / size);
-            // A flat scene then lies within one strip, and not along the border of two.
-            grid.origin[axis] = Real(clamped(middle_[axis] - size / 2, -Limits<Real>::MOST, Limits<Real>::MOST));
+            // The middle box lies in the middle of a cell, so that a flat scene does not run along
+            // the border of two strips. An origin far from 0 would round away the places near 0.
+            const double place = middle_[axis] / size - 0.5;
+            grid.origin[axis] = Real((place - floor(place)) * size);
         }
         return grid;
     }
@@ -144,7 +150,8 @@ template <class Real, int D> class Planner {
                     const Reals<Real> way = magnitudes<Real>(low - own.low[axis]);
                     scales = max(scales, way * per_unit[axis]);
                 }
-                if (const Bits lanes = ~bits_of(splat(least_scales[couples - 1]) <= scales) & ALL_LANES) {
+                if (const Bits lanes =
+                        ~bits_of(splat(least_scales[couples - 1]) <= scales) & ALL_LANES) {
                     const Bits apart = ~overlapping(own, boxes.boxes_at(at));
                     keep_least(least_scales, couples, scales, lanes & apart & first_lanes(k - at));
                 }
@@ -194,7 +201,8 @@ template <class Real, int D> class Planner {
         for (int32_t k = 1; k < sample_.count; k++) {
             const Boxes<Real, D> own = splat(places.box_at(k));
             for (int32_t at = 0; at < k; at += LANES) {
-                if (const Bits tested = overlapping(own, places.boxes_at(at)) & first_lanes(k - at)) {
+                if (const Bits tested =
+                        overlapping(own, places.boxes_at(at)) & first_lanes(k - at)) {
                     count_tests(k, at, tested, waste);
                 }
             }

@@ -21,14 +21,16 @@ CB_INLINE int32_t keep_notes_with_hits(int32_t *notes, int32_t count) {
     int32_t kept = 0;
     for (int32_t at = 0; at < count; at += LANES) {
         const Ints own = load(notes + at);
-        const Bits lanes = first_lanes(count - at) & ~equal(own & splat(int32_t(ALL_LANES)), splat(0));
+        const Bits lanes =
+            first_lanes(count - at) & ~equal(own & splat(int32_t(ALL_LANES)), splat(0));
         store_chosen(notes + kept, lanes, own);
         kept += count_bits(lanes);
     }
     return kept;
 }
 
-// The lanes in which two marks are of the same strip, and that is the first which their boxes share.
+// The lanes in which two marks are of the same strip, and that is the first which their boxes
+// share.
 CB_INLINE Bits in_first_shared_strip(Ints asking, Ints marks) {
     return equal(marks & (asking | splat(~LATER)), asking & splat(~LATER));
 }

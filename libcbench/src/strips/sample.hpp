@@ -39,6 +39,10 @@ template <class Real, int D> class Sample {
         return lesser(double(boxes.high(axis)[k]) - boxes.low(axis)[k], Limits<Real>::VAST);
     }
 
+    [[nodiscard]] double centre(int32_t k, int axis) const {
+        return 0.5 * boxes.low(axis)[k] + 0.5 * boxes.high(axis)[k];
+    }
+
     // The median of some number that each box has, among a few of the boxes.
     template <class Number> [[nodiscard]] double median(const Number &number) const {
         constexpr int MOST = 21;

@@ -37,12 +37,14 @@ template <class Real, int D> class Strips {
 
     // Divide some rows of a scene into parts, unless that has been done since `clear`. The rows are
     // the numbers in a range, or else those places of a list.
-    [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range, const int32_t *list = nullptr) {
+    [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range,
+                             const int32_t *list = nullptr) {
         if (is_built_) {
             return true;
         }
         const cb_allocator &allocator = shared_.options.allocator;
-        if (!rows_.reserve(allocator, range.count()) || !space_.rows[0].reserve(allocator, range.count())) {
+        if (!rows_.reserve(allocator, range.count()) ||
+            !space_.rows[0].reserve(allocator, range.count())) {
             return false;
         }
         if (list == nullptr) {
@@ -209,7 +211,8 @@ template <class Real, int D> class Strips {
         if (taken == 0) {
             return false;
         }
-        parts_[count_++].assign(with_own_layers(scene, {set.rows, taken, set.layers}), grid, bounds_of(bounds));
+        parts_[count_++].assign(with_own_layers(scene, {set.rows, taken, set.layers}), grid,
+                                bounds_of(bounds));
         wait(with_own_layers(scene, {set.rows + taken, left, set.layers}));
         return true;
     }

@@ -12,10 +12,12 @@ namespace cbench::CB_TARGET {
 
 template <class Real, int D> class Sweep {
   public:
-    Sweep(const Part<Real, D> &part, Reporter<Real, D> &reporter) : part_(part), reporter_(reporter) {}
+    Sweep(const Part<Real, D> &part, Reporter<Real, D> &reporter)
+        : part_(part), reporter_(reporter) {}
 
     void find_pairs(Range range) {
-        for (int32_t first = range.first; first < range.stop && !reporter_.found.failed(); first += BLOCK) {
+        for (int32_t first = range.first; first < range.stop && !reporter_.found.failed();
+             first += BLOCK) {
             const int32_t count = lesser(BLOCK, range.stop - first);
             find_stops(first, count);
             report(first, keep_notes_with_hits(notes_, test(first, count)));
@@ -89,7 +91,9 @@ template <class Real, int D> class Sweep {
         return load(stops_ + at) - counting_from(first + at + 1);
     }
 
-    void scan(int32_t slot, Range run) { reporter_.scan_strip(part_.rows[slot], part_.marks[slot], run); }
+    void scan(int32_t slot, Range run) {
+        reporter_.scan_strip(part_.rows[slot], part_.marks[slot], run);
+    }
 
     void report(int32_t first, int32_t noted) {
         int32_t *pairs = reporter_.found.room_for(int64_t{noted} * LANES);

@@ -28,7 +28,8 @@ template <class Real, int D> class FirstHit {
     // Whether a key is so near the bound that `could_improve` is worth asking.
     [[nodiscard]] CB_INLINE bool may_tie(Key key) const { return key >= doubtful_from_; }
 
-    [[nodiscard]] bool could_improve(const Box<Real, D> &box, Key /*key*/, int32_t least_row) const {
+    [[nodiscard]] bool could_improve(const Box<Real, D> &box, Key /*key*/,
+                                     int32_t least_row) const {
         const double own = ray_.time(box);
         return own <= 1 && is_closer(own, least_row, time, row);
     }
@@ -76,7 +77,8 @@ template <class Real, int D, bool CAREFUL> class Neighbours {
     [[nodiscard]] CB_INLINE Key bound() const { return list_.worst_key(); }
     [[nodiscard]] CB_INLINE bool may_tie(Key key) const { return key == list_.worst_key(); }
 
-    [[nodiscard]] bool could_improve(const Box<Real, D> & /*box*/, Key key, int32_t least_row) const {
+    [[nodiscard]] bool could_improve(const Box<Real, D> & /*box*/, Key key,
+                                     int32_t least_row) const {
         return list_.would_take(key, least_row);
     }
 

@@ -50,7 +50,7 @@ template <class Real, int D> class MortonSort {
 
     struct Cells {
         int bits = 0;
-        Real origin[D];   // Centres are halved here, so that no difference overflows.
+        Real origin[D]; // Centres are halved here, so that no difference overflows.
         Real per_cell[D];
         Real last[D];
         Real longest[D]; // A box with a longer side is outsized.
@@ -84,15 +84,18 @@ template <class Real, int D> class MortonSort {
         for (int axis = 0; axis < D; axis++) {
             const double across = 1 << axis_bits[axis];
             cells.origin[axis] = bounds.low[axis];
-            cells.per_cell[axis] = Real(lesser(across / greater(extent[axis], DBL_MIN), Limits<Real>::MOST));
+            cells.per_cell[axis] =
+                Real(lesser(across / greater(extent[axis], DBL_MIN), Limits<Real>::MOST));
             cells.last[axis] = Real(across - 1);
-            cells.longest[axis] = rounded_up<Real>(lesser(16 * typical[axis] + 4 * spacing, DBL_MAX));
+            cells.longest[axis] =
+                rounded_up<Real>(lesser(16 * typical[axis] + 4 * spacing, DBL_MAX));
         }
         return cells;
     }
 
     // The lower quartile. With rods that lie along several axes, that is their thickness.
-    [[nodiscard]] double typical_half_size(const Box<Real, D> *boxes, int32_t count, int axis) const {
+    [[nodiscard]] double typical_half_size(const Box<Real, D> *boxes, int32_t count,
+                                           int axis) const {
         const int taken = count < 8 * SAMPLED ? 1 : SAMPLED;
         double sizes[SAMPLED];
         for (int k = 0; k < taken; k++) {
@@ -163,9 +166,11 @@ template <class Real, int D> class MortonSort {
                 const Boxes<Real, D> own = gather(boxes, rows + block + at, length - at);
                 for (int axis = 0; axis < D; axis++) {
                     const Reals<Real> way = half_centres(own, axis) - splat(cells.origin[axis]);
-                    const Reals<Real> place = max(way * splat(cells.per_cell[axis]), splat(Real(0)));
+                    const Reals<Real> place =
+                        max(way * splat(cells.per_cell[axis]), splat(Real(0)));
                     store(places[axis] + at, to_ints(min(place, splat(cells.last[axis]))));
-                    outsized |= ~bits_of(own.high[axis] - own.low[axis] <= splat(cells.longest[axis]));
+                    outsized |=
+                        ~bits_of(own.high[axis] - own.low[axis] <= splat(cells.longest[axis]));
                 }
             }
             for (int32_t k = 0; k < length; k++) {
@@ -181,7 +186,8 @@ template <class Real, int D> class MortonSort {
         }
     }
 
-    static void mark_outsized(const Box<Real, D> *boxes, const Cells &cells, Item *items, int32_t count) {
+    static void mark_outsized(const Box<Real, D> *boxes, const Cells &cells, Item *items,
+                              int32_t count) {
         for (int32_t k = 0; k < count; k++) {
             const Box<Real, D> &box = boxes[row_in(items[k])];
             Item shape = 0;

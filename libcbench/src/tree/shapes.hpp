@@ -43,7 +43,8 @@ template <class Real, int D> class Point {
 
     [[nodiscard]] CB_INLINE Doubles gaps(const Boxes<Real, D> &boxes, int axis) const {
         const Doubles own = splat(place_[axis]);
-        return max(max(widened(boxes.low[axis]) - own, own - widened(boxes.high[axis])), splat(0.0));
+        return max(max(widened(boxes.low[axis]) - own, own - widened(boxes.high[axis])),
+                   splat(0.0));
     }
 
     [[nodiscard]] CB_INLINE Doubles squared_distances(const Boxes<Real, D> &boxes) const {
@@ -68,7 +69,8 @@ template <class Real, int D> class Point {
         double gap[D];
         double longest = 0;
         for (int axis = 0; axis < D; axis++) {
-            gap[axis] = greater(greater(box.low[axis] - place_[axis], place_[axis] - box.high[axis]), 0.0);
+            gap[axis] =
+                greater(greater(box.low[axis] - place_[axis], place_[axis] - box.high[axis]), 0.0);
             longest = greater(longest, gap[axis]);
         }
         const double scale = scale_for_squaring(longest);
@@ -155,10 +157,10 @@ template <class Real, int D> class Ray {
         Reals<Real> enter = splat(Real(0));
         Reals<Real> leave = splat(Real(1));
         for (int axis = 0; axis < D; axis++) {
-            const Reals<Real> near = sides[near_side_[axis]] - splat(near_start_[axis]);
-            const Reals<Real> far = sides[far_side_[axis]] - splat(far_start_[axis]);
-            enter = max(near * splat(near_inverse_[axis]), enter);
-            leave = min(far * splat(far_inverse_[axis]), leave);
+            const Reals<Real> to_near = sides[near_side_[axis]] - splat(near_start_[axis]);
+            const Reals<Real> to_far = sides[far_side_[axis]] - splat(far_start_[axis]);
+            enter = max(to_near * splat(near_inverse_[axis]), enter);
+            leave = min(to_far * splat(far_inverse_[axis]), leave);
         }
         lanes &= bits_of(enter <= leave);
         return enter;
@@ -169,8 +171,8 @@ template <class Real, int D> class Ray {
         return time * (1 - 4 * MARGIN) - slack_;
     }
 
-    // When it enters a box, or infinity. Dividing, where most code multiplies by an inverse, keeps a
-    // ray through a corner exact. All numbers are halved, so that no difference overflows.
+    // When it enters a box, or infinity. Dividing, where most code multiplies by an inverse, keeps
+    // a ray through a corner exact. All numbers are halved, so that no difference overflows.
     [[nodiscard]] CB_INLINE double time(const Box<Real, D> &box) const {
         double enter = 0;
         double leave = 1;

@@ -88,7 +88,8 @@ class Shortlist {
     CB_NOINLINE void sift_down(double key, int32_t row, int32_t count) {
         int32_t place = 0;
         for (int32_t child = 1; child < count; child = 2 * place + 1) {
-            if (child + 1 < count && is_closer(keys_[child], rows_[child], keys_[child + 1], rows_[child + 1])) {
+            if (child + 1 < count &&
+                is_closer(keys_[child], rows_[child], keys_[child + 1], rows_[child + 1])) {
                 child++;
             }
             if (!is_closer(key, row, keys_[child], rows_[child])) {

@@ -2,8 +2,9 @@
 //
 // Strips are the quickest way to pairs, but a question can be of any size and anywhere, and a tree
 // passes over empty space at any scale. A node holds as many boxes as a vector has lanes: those of
-// its children, or in a leaf those of objects. The boxes are sorted by morton.hpp, and a node divides
-// its share where the keys' highest bits change, so its children's centres lie in separate cells.
+// its children, or in a leaf those of objects. The boxes are sorted by morton.hpp, and a node
+// divides its share where the keys' highest bits change, so its children's centres lie in separate
+// cells.
 #pragma once
 
 #include "morton.hpp"
@@ -47,6 +48,7 @@ template <class Real, int D> class Tree {
     static constexpr int MOST_DEPTH = 64;
 
     int32_t root = 0;
+    Layers layers_used = 0; // Those of the scene when it was built. The awake may since add others.
     Buffer<Node<Real, D>> nodes;
     Buffer<NodeLayers> layers;  // These are kept only if a question can leave out some layer.
     Buffer<int32_t> least_rows; // For each node, the least row below it.
@@ -59,15 +61,19 @@ template <class Real, int D> class Tree {
     // The range must hold more than a leaf does.
     [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range) {
         const cb_allocator &allocator = shared_.options.allocator;
-        if (!rows_.reserve(allocator, range.count() + LANES) || !keys_.reserve(allocator, range.count() + COUNTED) || !sorter_.reserve(allocator, range.count())) {
+        if (!rows_.reserve(allocator, range.count() + LANES) ||
+            !keys_.reserve(allocator, range.count() + COUNTED) ||
+            !sorter_.reserve(allocator, range.count())) {
             return false;
         }
         number_rows(rows_.data(), range);
         store(rows_.data() + range.count(), splat(range.first));
         keys_[0] = keys_[range.count() - 1] = 0; // Equal keys ask for a sort.
         scene_ = scene;
+        layers_used = scene.layers_used;
         const int32_t known = shared_.collisions.count;
-        has_layers_ = !shared_.collisions.all_collide(scene.layers_used, ALL_LAYERS >> (64 - known));
+        has_layers_ =
+            !shared_.collisions.all_collide(scene.layers_used, ALL_LAYERS >> (64 - known));
         count_ = 0;
         is_built_ = reserve(2 * range.count() / LANES + 1);
         if (is_built_) {
@@ -104,7 +110,8 @@ template <class Real, int D> class Tree {
     }
 
     // `row_of` is null if the tree has not been renamed.
-    [[nodiscard]] const char *fault(const Scene<Real, D> &scene, Range range, const int32_t *row_of) const {
+    [[nodiscard]] const char *fault(const Scene<Real, D> &scene, Range range,
+                                    const int32_t *row_of) const {
         RowCheck check;
         for (int32_t row = range.first; row_of != nullptr && row < range.stop; row++) {
             if (row_of[row] == NO_ROW) {
@@ -113,7 +120,8 @@ template <class Real, int D> class Tree {
         }
         Subtree whole = EMPTY;
         if (is_built_ && !(is_sound(scene, row_of, root, 0, check, whole) && check.is(range))) {
-            return "the tree does not hold each row once, within the bounds and layers of its nodes";
+            return "the tree does not hold each row once, within the bounds and layers of its "
+                   "nodes";
         }
         return nullptr;
     }
@@ -121,7 +129,8 @@ template <class Real, int D> class Tree {
   private:
     static constexpr int MOST_SORTS = 16;
     static constexpr int32_t COUNTED = 32; // So few keys are compared all at once.
-    static constexpr int32_t PREFETCHED = 32 * LANES; // The boxes of such a span are asked for together.
+    static constexpr int32_t PREFETCHED =
+        32 * LANES; // The boxes of such a span are asked for together.
     static constexpr int EVEN_DEPTH = MOST_DEPTH - 16; // Below this, spans are only halved.
 
     struct Span {
@@ -140,7 +149,9 @@ template <class Real, int D> class Tree {
 
     bool reserve(int32_t count) {
         const cb_allocator &allocator = shared_.options.allocator;
-        return nodes.reserve(allocator, count, count_) && least_rows.reserve(allocator, count, count_) && first_items_.reserve(allocator, count, count_) &&
+        return nodes.reserve(allocator, count, count_) &&
+               least_rows.reserve(allocator, count, count_) &&
+               first_items_.reserve(allocator, count, count_) &&
                (!has_layers_ || layers.reserve(allocator, count, count_));
     }
 
@@ -277,8 +288,8 @@ template <class Real, int D> class Tree {
         return leaf;
     }
 
-    CB_SELDOM bool is_sound(const Scene<Real, D> &scene, const int32_t *row_of, int32_t link, int depth, RowCheck &check,
-                  Subtree &whole) const {
+    CB_SELDOM bool is_sound(const Scene<Real, D> &scene, const int32_t *row_of, int32_t link,
+                            int depth, RowCheck &check, Subtree &whole) const {
         const Node<Real, D> &node = nodes[number_in(link)];
         whole.bounds = bounds_of(node.boxes);
         for (int lane = 0; lane < count_bits(lanes_in(link)); lane++) {
@@ -288,11 +299,14 @@ template <class Real, int D> class Tree {
                 const int32_t row = rows_[first_items_[number_in(link)] + lane];
                 own = {0, below, Layers{1} << scene.layers[row], scene.boxes[row]};
                 check.add(below == (row_of != nullptr ? row_of[row] : row) ? row : NO_ROW);
-            } else if (depth == MOST_DEPTH || !is_sound(scene, row_of, below, depth + 1, check, own)) {
+            } else if (depth == MOST_DEPTH ||
+                       !is_sound(scene, row_of, below, depth + 1, check, own)) {
                 return false;
             }
-            const bool has_them = !has_layers_ || (layers[number_in(link)].lanes_with(own.layers) >> lane & 1) != 0;
-            if (!has_them || !contains(node.box_at(lane), own.bounds) || !contains(own.bounds, node.box_at(lane))) {
+            const bool has_them =
+                !has_layers_ || (layers[number_in(link)].lanes_with(own.layers) >> lane & 1) != 0;
+            if (!has_them || !contains(node.box_at(lane), own.bounds) ||
+                !contains(own.bounds, node.box_at(lane))) {
                 return false;
             }
             whole.layers |= own.layers;

@@ -17,7 +17,7 @@ template <class Real, int D> class Walk {
     // Only these layers count from now on.
     CB_INLINE void want(Layers layers) {
         wanted_ = layers;
-        is_choosy_ = (scene_.layers_used & ~layers) != 0;
+        is_choosy_ = ((tree_.is_built() ? tree_.layers_used : scene_.layers_used) & ~layers) != 0;
     }
 
     // List the question's number beside the row of each box that meets a probe or a ball, or
@@ -69,8 +69,10 @@ template <class Real, int D> class Walk {
     CB_INLINE void prefetch_leaves(int32_t link) const {
         const Node<Real, D> *node = nodes_ + number_in(link);
         if (is_leaf(node->below[0])) {
-            const char *stop = reinterpret_cast<const char *>(node + 1 + count_bits(lanes_in(link)));
-            for (const char *line = reinterpret_cast<const char *>(node + 1); line < stop; line += 64) {
+            const char *stop =
+                reinterpret_cast<const char *>(node + 1 + count_bits(lanes_in(link)));
+            for (const char *line = reinterpret_cast<const char *>(node + 1); line < stop;
+                 line += 64) {
                 prefetch(line);
             }
         }
@@ -91,7 +93,8 @@ template <class Real, int D> class Walk {
         }
     }
 
-    CB_INLINE static void report(int32_t number, const Node<Real, D> &leaf, Bits hits, PairList &found) {
+    CB_INLINE static void report(int32_t number, const Node<Real, D> &leaf, Bits hits,
+                                 PairList &found) {
         if (int32_t *pairs = found.room_for(LANES); pairs != nullptr) {
             store_interleaved(pairs, splat(number), compress(hits, load(leaf.below)));
             found.add(count_bits(hits));
@@ -121,7 +124,8 @@ template <class Real, int D> class Walk {
             if (closest_lanes == 0) {
                 closest_lanes = lanes;
                 if ((lanes & (lanes - 1)) != 0) {
-                    closest_lanes &= bits_of(keys <= splat(least(select(lanes, keys, splat(Key(ENDLESS))))));
+                    closest_lanes &=
+                        bits_of(keys <= splat(least(select(lanes, keys, splat(Key(ENDLESS))))));
                 }
             }
             const int lane = lowest_bit(closest_lanes);
