@@ -7,11 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 from .limits import MAX_LAYERS, check_objects
-from .native import are_boxes, first_bad_row
+from .native import are_boxes, default_parts, first_bad_row
 from .rects import as_corners, corners_of
 
 Array = NDArray[Any]
-_INT64, _UINT8 = np.dtype(np.int64), np.dtype(np.uint8)
 _FLOATS = np.dtype(np.float32), np.dtype(np.float64)
 _ALL_COLLIDE = [np.ones((top + 1, top + 1), bool) for top in range(MAX_LAYERS)]
 
@@ -45,10 +44,14 @@ class Frame:
     ) -> None:
         self.boxes = as_boxes(boxes, "boxes")
         n = len(self.boxes)
-        self.ids = np.arange(n, dtype=_INT64) if ids is None else _as_ids(ids, n)
-        self.layers = np.zeros(n, _UINT8) if layers is None else as_layers(layers, n)
-        top_layer = 0 if layers is None or not n else self.layers.item(self.layers.argmax())
-        self.collides = _as_collides(collides, top_layer)
+        self.ids, self.layers, self.collides = default_parts(n)
+        if ids is not None:
+            self.ids = _as_ids(ids, n)
+        if layers is not None:
+            self.layers = as_layers(layers, n)
+        if layers is not None or collides is not None:
+            top_layer = self.layers.item(self.layers.argmax()) if n else 0
+            self.collides = _as_collides(collides, top_layer)
         self.world = None
         if world is not None:
             box = _as_array(corners_of(world), "world").reshape(1, -1)

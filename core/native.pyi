@@ -13,6 +13,9 @@ def first_bad_row(values: _Array) -> int:
 def are_boxes(values: object, dims: int | None) -> bool:
     """Whether they are sound boxes, in an array that needs no converting."""
 
+def default_parts(n: int) -> tuple[_Array, _Array, _Array]:
+    """A frame's default ids, layers and collides. NumPy is slower to make them."""
+
 def are_finite(values: _Array) -> bool: ...
 
 class Index:

@@ -11,7 +11,7 @@ from cpython.pystate cimport PyThreadState
 from cpython.pythread cimport WAIT_LOCK, PyThread_type_lock
 from libc.math cimport isfinite
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr, memcpy, memset
 
 include "native_header.pxi"
 
@@ -155,6 +155,18 @@ def are_boxes(values, dims):
     if boxes.shape[1] not in (4, 6) or (dims is not None and boxes.shape[1] != 2 * dims):
         return False
     return first_bad_row(boxes) < 0
+
+
+def default_parts(Py_ssize_t n):
+    cdef cnp.ndarray ids = new_array(cnp.NPY_INT64, n, FLAT)
+    cdef cnp.ndarray layers = new_array(cnp.NPY_UINT8, n, FLAT)
+    cdef uint8_t collides = True
+    cdef int64_t *numbers = <int64_t *>data_of(ids)
+    cdef Py_ssize_t row
+    for row in range(n):
+        numbers[row] = row
+    memset(data_of(layers), 0, n)
+    return ids, layers, copy_of(&collides, cnp.NPY_BOOL, 1, 1)
 
 
 def are_finite(values):

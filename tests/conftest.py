@@ -1,3 +1,4 @@
+import functools
 import gc
 import json
 import os
@@ -16,6 +17,10 @@ from cbench.harness.run import runner
 from cbench.harness.workers import pool
 from cbench.harness.workers.call import Call
 from cbench.harness.workers.client import Fork, Interpreter
+from cbench.harness.workers.jobs import LoadReference
+from cbench.harness.workloads import choose_workload
+from cbench.scenarios.scene import Options
+from cbench.scenarios.source import open_scene
 
 settings.register_profile(
     "seeded",
@@ -66,9 +71,18 @@ def forked_interpreters():
         return
     unused, usual = Interpreter(), environment()
 
+    @functools.cache
+    def load_references():
+        """Nearly every command loads these kernels, so the forks may as well inherit them."""
+        workload = choose_workload("pairs+query+raycast")
+        for dtype in ("float32", "float64"):
+            step = next(workload.inputs(open_scene("uniform", Options(n=9, dtype=dtype))))
+            Call(unused, LoadReference(workload, step)).finish()
+
     def start(directory=None):
         if environment() != usual:
             return Interpreter(directory)
+        load_references()
         return Fork(lambda job: Call(unused, job).finish(), str(Path(directory or ".").absolute()))
 
     with pytest.MonkeyPatch.context() as patch:

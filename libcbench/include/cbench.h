@@ -7,8 +7,9 @@
  *     if (cb_update_f32(index, boxes, 3, NULL, NULL) || cb_pairs(index, &rows, &count)) {
  *         puts(cb_error(index));
  *     } else {
- *         for (int64_t k = 0; k < count; k++) printf("%d meets %d\n", rows[2 * k], rows[2 * k +
- * 1]);
+ *         for (int64_t k = 0; k < count; k++) {
+ *             printf("%d meets %d\n", rows[2 * k], rows[2 * k + 1]);
+ *         }
  *     }
  *     cb_destroy(index);
  *

@@ -153,7 +153,8 @@ template <class Real, int D> class Index final : public Engine {
             return false;
         }
         const bool is_fresh = !snapshot_.is_followed();
-        if (snapshot_.follow(frame, method == CB_AUTO ? frame.n / 7 : frame.n / 3)) {
+        const int32_t most = method == CB_AUTO ? frame.n / 7 : frame.n / 3;
+        if (snapshot_.follow(frame, most, method == CB_AUTO ? most : frame.n)) {
             return true;
         }
         // If even two frames in a row have little in common, the next are unlikely to have more.

@@ -65,7 +65,7 @@ template <class Real, int D> class Snapshot {
 
     // Take in a later frame. This is false if more than `most` objects are awake, or if there is no
     // memory, and the frame must then be taken whole.
-    [[nodiscard]] bool follow(const Frame &frame, int32_t most) {
+    [[nodiscard]] bool follow(const Frame &frame, int32_t most, int32_t most_jumps) {
         if (kept_ids_ == nullptr || kept_ + most > CB_MAX_BOXES / 2 * 3 || kept_ > 2 * frame.n ||
             !row_of_.reserve(allocator_, kept_, is_followed_ ? kept_ : 0) ||
             !next_row_of_.reserve(allocator_, kept_ + most + 1)) {
@@ -74,7 +74,7 @@ template <class Real, int D> class Snapshot {
         if (!is_followed_) {
             number_rows(row_of_.data(), kept());
         }
-        const int32_t awake = match(frame, most);
+        const int32_t awake = match(frame, most, most_jumps);
         if (awake > most || !boxes_.reserve(allocator_, kept_ + awake, kept_) ||
             !layers_.reserve(allocator_, kept_ + awake, kept_)) {
             return false;
@@ -133,7 +133,7 @@ template <class Real, int D> class Snapshot {
 
     // Games add and remove objects, so rows shift, but long stretches keep their order. Where one
     // ends, the table of ids says where the next begins. This returns how many are awake.
-    int32_t match(const Frame frame, int32_t most) {
+    int32_t match(const Frame frame, int32_t most, int32_t most_jumps) {
         const auto *boxes = static_cast<const Box<Real, D> *>(frame.boxes);
         const int64_t *ids = frame.ids->data();
         const int64_t *kept_ids = kept_ids_->data();
@@ -145,6 +145,7 @@ template <class Real, int D> class Snapshot {
         const int32_t kept = kept_;
         next_row_of_.fill(kept, NO_ROW);
         int32_t awake = 0;
+        int32_t jumps = 0;
         int32_t place = 0;
         for (int32_t row = 0; row < frame.n && awake <= most; row++) {
             if (place >= kept || ids[row] != kept_ids[place]) {
@@ -155,6 +156,10 @@ template <class Real, int D> class Snapshot {
                 if (found == NO_ROW) {
                     awake_rows[awake++] = row;
                     continue;
+                }
+                // Many jumps mean that the rows are shuffled, and to follow those saves nothing.
+                if (++jumps > most_jumps) {
+                    return most + 1;
                 }
                 place = found;
             }
