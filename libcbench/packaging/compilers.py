@@ -119,6 +119,7 @@ class BuildExtension(build_ext):
             self.compiler.link_shared_object(
                 objects,
                 str(output),
+                libraries=[] if self.compiler.compiler_type == "msvc" else ["m"],
                 library_dirs=self.library_dirs,
                 export_symbols=self.get_export_symbols(extension),
                 build_temp=self.build_temp,
@@ -131,7 +132,7 @@ class BuildExtension(build_ext):
             python = [str(Path(sys.base_prefix, "libs", name))]
         elif sys.platform == "darwin":
             python = ["-undefined", "dynamic_lookup"]
-        run_zig("-shared", "-O2", "-s", *objects, *python, "-o", str(output))
+        run_zig("-shared", "-O2", "-s", *objects, *python, "-lm", "-o", str(output))
 
 
 def run_zig(*arguments: str) -> None:
