@@ -54,7 +54,8 @@ CB_INLINE Ints operator>>(Ints a, int places) {
 CB_INLINE Bits less(Ints a, Ints b) { return bits_of(FloatMask{vcltq_s32(a.v, b.v)}); }
 CB_INLINE Bits equal(Ints a, Ints b) { return bits_of(FloatMask{vceqq_s32(a.v, b.v)}); }
 CB_INLINE Ints compress(Bits bits, Ints a) {
-    const uint8x16_t from = vld1q_u8(COMPRESS_TABLE<LANES, 4>.sources[bits]);
+    const uint8_t *sources = COMPRESS_TABLE<LANES, 4>.sources[bits];
+    const uint8x16_t from = vld1q_u8(sources);
     return {vreinterpretq_s32_u8(vqtbl1q_u8(vreinterpretq_u8_s32(a.v), from))};
 }
 CB_INLINE void store_interleaved(int32_t *at, Ints a, Ints b) {
