@@ -34,7 +34,7 @@ def main() -> None:
         updates = [[timed(sample.update_ns).mean() for sample in row.samples] for row in trees]
         gain = ratio_interval([math.log(a / b) for a, b in zip(*updates, strict=True)])
         add("A rebuild over `quadtree-dynamic`'s update, mostly-static, 100,000", gain)
-    publish("docs/performance.md", "classics", ["", "measured"], rows)
+    publish("docs/performance.md", "classics", ["", "measured"], rows, ["shapely"])
 
 
 if __name__ == "__main__":

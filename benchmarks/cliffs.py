@@ -26,7 +26,7 @@ from cbench.scenarios.scene import Options
 from cbench.scenarios.source import builtin_names, open_scene
 from cbench.strategies import create
 
-N, QUESTIONS, FRAMES, RANDOM, MUTATED = 20_000, 5000, 7, 40, 30
+N, QUESTIONS, FRAMES, RANDOM, MUTATED = 20_000, 5000, 7, 30, 20
 MOST_ANSWERS = 30  # for each box. Past this a frame's time goes into writing them down.
 FOLDER = ROOT / "build" / "cliffs"
 WORKLOADS = {
@@ -180,7 +180,7 @@ def ranked(trials: list[Trial], name: str) -> list[Trial]:
 def summary(trials: list[Trial], name: str) -> list[str]:
     """The worst may be noise, so they are measured again, and their answers are checked."""
     for trial in ranked(trials, name)[-4:]:
-        measure(trial, [name], 7, checks=True)
+        measure(trial, [name], 5, checks=True)
     order = ranked(trials, name)
     for trial in order[-4:]:
         print(f"{name}: {trial.over_uniform[name]:.1f}× on {trial}", flush=True)
@@ -190,7 +190,7 @@ def summary(trials: list[Trial], name: str) -> list[str]:
 
 
 def main(seed: int = 1) -> None:
-    own = [measure(trial, list(WORKLOADS), 3) for trial in built_in_trials()]
+    own = [measure(trial, list(WORKLOADS), 2) for trial in built_in_trials()]
     searched, rows = search(seed), []
     for name in WORKLOADS:
         cells = summary(own, name) + summary(searched, name)

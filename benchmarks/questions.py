@@ -31,7 +31,7 @@ def rays(track: Track) -> None:
     for count, across in itertools.product((10_000, 100_000), (False, True)):
         workload = f"raycast:rays={count},across={across}"
         outcome = track.race(
-            specs, ["uniform", "uniform-3d"], [100_000], 4, workload=workload, repeats=3
+            specs, ["uniform", "uniform-3d"], [100_000], 3, workload=workload, repeats=3
         )
         for race in races(outcome.rows):
             rival, _, cells = duel(race)

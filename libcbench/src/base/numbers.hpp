@@ -12,6 +12,7 @@
 #include <intrin.h>
 #define CB_INLINE __forceinline
 #define CB_INLINE_LAMBDA
+#define CB_UNROLLED
 #define CB_NOINLINE __declspec(noinline)
 #define CB_SELDOM CB_NOINLINE
 #else
@@ -21,6 +22,7 @@
 #define CB_INLINE_LAMBDA __attribute__((always_inline))
 #endif
 #define CB_INLINE inline CB_INLINE_LAMBDA
+#define CB_UNROLLED _Pragma("GCC unroll 4") // For loops whose body is as short as their counting.
 #define CB_NOINLINE __attribute__((noinline))
 #define CB_SELDOM __attribute__((noinline, cold)) // It is compiled for size, which is quicker.
 #endif
@@ -98,6 +100,13 @@ CB_INLINE void prefetch([[maybe_unused]] const void *address) {
 #endif
 }
 
+// The same for some items in a row. The processor's own prefetching stops at the end of each page.
+template <class T> CB_INLINE void prefetch(const T *items, int64_t count) {
+    for (size_t at = 0; at < size_t(count) * sizeof(T); at += 64) {
+        prefetch(reinterpret_cast<const char *>(items) + at);
+    }
+}
+
 // The place of the lowest bit that is set. One must be.
 CB_INLINE int lowest_bit(uint64_t bits) {
 #ifdef _MSC_VER
@@ -128,6 +137,7 @@ CB_INLINE bool has_layer(Layers layers, int layer) { return (layers >> layer & 1
 // the sum of all.
 inline int32_t counts_to_starts(int32_t *counts, int32_t length) {
     int32_t total = 0;
+    CB_UNROLLED
     for (int32_t k = 0; k < length; k++) {
         const int32_t count = counts[k];
         counts[k] = total;

@@ -143,6 +143,7 @@ template <class Real, int D> class Part {
         // While entries are placed, next[b] moves from the first slot of bucket b to that of b + 1.
         int32_t *next = start.data() + 1;
         start.fill(grid.buckets() + 1, 0);
+        CB_UNROLLED
         for (int32_t k = 0; k < all.count; k++) {
             next[buckets[k]]++;
         }
@@ -150,6 +151,7 @@ template <class Real, int D> class Part {
             next[copies[2 * k]]++;
         }
         const int32_t count = counts_to_starts(next, grid.buckets());
+        CB_UNROLLED
         for (int32_t k = 0; k < all.count; k++) {
             placed[next[buckets[k]]++] = all.rows[k];
         }
@@ -165,6 +167,7 @@ template <class Real, int D> class Part {
         const Box<Real, D> *source = scene.boxes;
         int32_t *own_rows = rows.data();
         int32_t *own_marks = marks.data();
+        const bool is_large = slots > 32768; // Fewer boxes are still in the cache.
         for (int32_t block = range.first; block < range.stop; block += BLOCK) {
             const int32_t stop = lesser(block + BLOCK, range.stop);
             // Until its box is fetched, a slot's mark holds its steps.
@@ -174,8 +177,10 @@ template <class Real, int D> class Part {
                 store(own_rows + at, entries & splat(ROW_BITS));
             }
             for (int32_t at = block; at < stop; at += LANES) {
-                for (int lane = 0; lane < LANES && at + AHEAD + LANES <= stop; lane++) {
-                    prefetch(source + own_rows[at + AHEAD + lane]);
+                if (is_large && at + AHEAD + LANES <= stop) {
+                    for (int lane = 0; lane < LANES; lane++) {
+                        prefetch(source + own_rows[at + AHEAD + lane]);
+                    }
                 }
                 const Boxes<Real, D> boxes = gather(source, own_rows + at);
                 into.put(at, boxes);

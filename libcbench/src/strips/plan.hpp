@@ -19,7 +19,7 @@ template <class Real, int D> struct Plan {
 
 template <class Real, int D> class Planner {
   public:
-    static constexpr double SAMPLE_ROOTS = 1.6;
+    static constexpr double SAMPLE_ROOTS = 1.2;
 
     Planner(const Scene<Real, D> &scene, const Collisions &collisions, const Rows &set,
             Sample<Real, D> &sample)

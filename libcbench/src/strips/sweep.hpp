@@ -49,6 +49,7 @@ template <class Real, int D> class Sweep {
                 }
             }
         }
+        CB_UNROLLED
         for (int32_t place = 0; place < count; place++) {
             stops_[place] = start[stops_[place]];
         }

@@ -204,10 +204,13 @@ template <class Real, int D> class MortonSort {
         const Item mask = (Item{1} << width) - 1;
         int32_t *next = counts_.data();
         counts_.fill(int64_t{1} << width, 0);
+        CB_UNROLLED
         for (int32_t k = 0; k < count; k++) {
             next[from[k] >> shift & mask]++;
         }
         counts_to_starts(next, int32_t{1} << width);
+        prefetch(to, count);
+        CB_UNROLLED
         for (int32_t k = 0; k < count; k++) {
             to[next[from[k] >> shift & mask]++] = from[k];
         }

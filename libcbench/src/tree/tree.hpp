@@ -272,6 +272,7 @@ template <class Real, int D> class Tree {
         const int32_t *rows = rows_.data() + first_items_[number];
         Node<Real, D> &node = nodes[number];
         Subtree leaf{make_link(number, used, true), INT32_MAX, 0, {}};
+        prefetch(&node + 8, 1);
         store(node.below, load(names));
         for (int lane = 0; lane < LANES; lane++) {
             leaf.least_row = lesser(leaf.least_row, names[lesser(lane, used - 1)]);

@@ -69,12 +69,7 @@ template <class Real, int D> class Walk {
     CB_INLINE void prefetch_leaves(int32_t link) const {
         const Node<Real, D> *node = nodes_ + number_in(link);
         if (is_leaf(node->below[0])) {
-            const char *stop =
-                reinterpret_cast<const char *>(node + 1 + count_bits(lanes_in(link)));
-            for (const char *line = reinterpret_cast<const char *>(node + 1); line < stop;
-                 line += 64) {
-                prefetch(line);
-            }
+            prefetch(node + 1, count_bits(lanes_in(link)));
         }
     }
 
