@@ -110,13 +110,14 @@ class Space:
         wanted = [None if name is None else self._number(name) for name in (first, second)]
         found = []
         for place, (a, b) in enumerate(ids.tolist()):
-            one, other = known[a], known[b]
-            for (thing, layer), (partner, its_layer) in ((one, other), (other, one))[
-                :: 1 if one[1] <= other[1] else -1
-            ]:
-                if wanted[0] in (None, layer) and wanted[1] in (None, its_layer):
-                    found.append((thing, partner, place))
-                    break
+            lower, lower_layer = known[a]
+            upper, upper_layer = known[b]
+            if lower_layer > upper_layer:
+                lower, lower_layer, upper, upper_layer = upper, upper_layer, lower, lower_layer
+            if wanted[0] in (None, lower_layer) and wanted[1] in (None, upper_layer):
+                found.append((lower, upper, place))
+            elif wanted[0] in (None, upper_layer) and wanted[1] in (None, lower_layer):
+                found.append((upper, lower, place))
         return found
 
     def pairs(self, first: str | None = None, second: str | None = None) -> list[Pair]:

@@ -126,7 +126,8 @@ def _confirm(
             if kills[0] or kills[1]:
                 doomed = _doomed(sprite, found[sprite], kills)
                 plain = all(map(_dies_plainly, doomed))
-                gone.update(map(id, doomed if shrinks else ()))
+                if shrinks:
+                    gone.update(map(id, doomed))
                 _kill(doomed)
                 if not plain:
                     return row + 1

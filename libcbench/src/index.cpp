@@ -90,9 +90,11 @@ template <class Real, int D> int32_t first_bad_box_in(const Real *boxes, int32_t
         for (int64_t row = block; row < stop; row++) {
             faults |= faults_in(row);
         }
-        for (int64_t row = block; faults != 0 && row < stop; row++) {
-            if (faults_in(row) != 0) {
-                return int32_t(row);
+        if (faults != 0) {
+            for (int64_t row = block; row < stop; row++) {
+                if (faults_in(row) != 0) {
+                    return int32_t(row);
+                }
             }
         }
     }
@@ -117,8 +119,10 @@ int refuse_box(cb_index &index, int32_t row) {
 // This also finds which layers are used.
 int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t known, Layers &used) {
     uint8_t highest = 0;
-    for (int32_t row = 0; layers != nullptr && row < n; row++) {
-        highest = greater(highest, layers[row]);
+    if (layers != nullptr) {
+        for (int32_t row = 0; row < n; row++) {
+            highest = greater(highest, layers[row]);
+        }
     }
     if (highest >= known) {
         return index.message.fail(
@@ -128,8 +132,10 @@ int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t know
             highest);
     }
     used = highest == 0 ? 1 : 0;
-    for (int32_t row = 0; highest > 0 && row < n; row++) {
-        used |= Layers{1} << layers[row];
+    if (highest > 0) {
+        for (int32_t row = 0; row < n; row++) {
+            used |= Layers{1} << layers[row];
+        }
     }
     return CB_OK;
 }
@@ -329,12 +335,14 @@ int cb_set_collisions(cb_index *index, const uint64_t *masks, int32_t count) {
     for (int a = 0; a < table.count; a++) {
         table.masks[a] =
             (count > 0 ? masks[a] : cbench::ALL_LAYERS) & cbench::ALL_LAYERS >> (64 - table.count);
-        for (int b = 0; b < a && count > 0; b++) {
-            if (cbench::has_layer(masks[a], b) != cbench::has_layer(masks[b], a)) {
-                return index->message.fail(CB_BAD_ARGUMENT,
-                                           "the mask of layer %lld disagrees with an "
-                                           "earlier one. Make them symmetric.",
-                                           a);
+        if (count > 0) {
+            for (int b = 0; b < a; b++) {
+                if (cbench::has_layer(masks[a], b) != cbench::has_layer(masks[b], a)) {
+                    return index->message.fail(CB_BAD_ARGUMENT,
+                                               "the mask of layer %lld disagrees with an "
+                                               "earlier one. Make them symmetric.",
+                                               a);
+                }
             }
         }
     }

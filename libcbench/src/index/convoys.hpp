@@ -83,9 +83,11 @@ template <class Real, int D> class Convoys {
     void choose_steps(int32_t n) {
         int32_t rows[SAMPLED];
         int left = 0;
-        for (int k = 0; k < SAMPLED && n > SAMPLED; k++) {
-            rows[left] = sampled_place(k, SAMPLED, n);
-            left += int(paths_.is_new[rows[left]] == 0);
+        if (n > SAMPLED) {
+            for (int k = 0; k < SAMPLED; k++) {
+                rows[left] = sampled_place(k, SAMPLED, n);
+                left += int(paths_.is_new[rows[left]] == 0);
+            }
         }
         each[0] = {};
         for (count = 0; count < MOST; count++) {

@@ -106,9 +106,11 @@ template <class Real, int D> class Index final : public Engine {
             }
             const int64_t at = age == 1 ? count : row;
             const Box<Real, D> &box = age == 1 ? swept_.paths.before[row] : scene.boxes[place];
-            for (int axis = 0; axis < D && boxes != nullptr; axis++) {
-                boxes[at * 2 * D + axis] = box.low[axis];
-                boxes[at * 2 * D + D + axis] = box.high[axis];
+            if (boxes != nullptr) {
+                for (int axis = 0; axis < D; axis++) {
+                    boxes[at * 2 * D + axis] = box.low[axis];
+                    boxes[at * 2 * D + D + axis] = box.high[axis];
+                }
             }
             if (ids != nullptr) {
                 ids[at] = snapshot_.latest_ids()->data()[row];

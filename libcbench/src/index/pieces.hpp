@@ -147,9 +147,11 @@ template <class Real, int D> class Pieces {
             count += count_bits(short_lanes);
             long_count += count_bits(lanes & ~short_lanes);
         }
-        for (int32_t k = 0; k < length && paths_.has_new; k++) {
-            if (paths_.is_new[rows[k]] != 0) {
-                boxes[rows[k]] = paths_.now[rows[k]];
+        if (paths_.has_new) {
+            for (int32_t k = 0; k < length; k++) {
+                if (paths_.is_new[rows[k]] != 0) {
+                    boxes[rows[k]] = paths_.now[rows[k]];
+                }
             }
         }
         for (int32_t k = 0; k < long_count; k++) {

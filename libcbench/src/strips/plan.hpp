@@ -39,7 +39,7 @@ template <class Real, int D> class Planner {
         for (int tries = 1;; tries++) {
             const Grid<Real, D> grid = size_cells(height);
             const Waste waste = count_waste(grid);
-            if (const Layers apart = layers_to_part(waste); apart != 0) {
+            if (const Layers apart = layers_matter_ ? layers_to_part(waste) : 0; apart != 0) {
                 return {{}, apart};
             }
             if (waste.missed <= MOST_MISSED * (1 + waste.overlaps) || height > 0 ||
@@ -240,7 +240,7 @@ template <class Real, int D> class Planner {
         Layers worst = 0;
         double most = 0;
         double total = 0;
-        for (Layers left = layers_matter_ ? set_.layers : 0; left != 0;) {
+        for (Layers left = set_.layers; left != 0;) {
             const Layers alike = class_of(lowest_bit(left));
             double own = 0;
             for (Layers each = alike; each != 0; each &= each - 1) {

@@ -102,19 +102,21 @@ template <class Real, int D> class Strips {
 
     void add_counters(cb_counters &counters) const {
         int32_t most = 0;
-        for (int k = 0; is_built_ && k < count_; k++) {
-            const Part<Real, D> &part = parts_[k];
-            const Box<Real, D> places = bounds_of(part.grid.places(splat(part.bounds)));
-            double strips = 1;
-            for (int axis = 1; axis < D; axis++) {
-                strips *= lesser(double(places.high[axis]) - places.low[axis] + 1, 1e100);
-            }
-            counters.parts++;
-            counters.strips += strips;
-            counters.pieces += greater(part.slots - part.members.count, 0);
-            if (part.members.count > most && !part.grid.is_one_cell()) {
-                most = part.members.count;
-                counters.strip_height = 1 / double(part.grid.per_cell[1]);
+        if (is_built_) {
+            for (int k = 0; k < count_; k++) {
+                const Part<Real, D> &part = parts_[k];
+                const Box<Real, D> places = bounds_of(part.grid.places(splat(part.bounds)));
+                double strips = 1;
+                for (int axis = 1; axis < D; axis++) {
+                    strips *= lesser(double(places.high[axis]) - places.low[axis] + 1, 1e100);
+                }
+                counters.parts++;
+                counters.strips += strips;
+                counters.pieces += greater(part.slots - part.members.count, 0);
+                if (part.members.count > most && !part.grid.is_one_cell()) {
+                    most = part.members.count;
+                    counters.strip_height = 1 / double(part.grid.per_cell[1]);
+                }
             }
         }
     }
@@ -124,16 +126,18 @@ template <class Real, int D> class Strips {
         int64_t written = 0;
         for (int k = 0; k < count_; k++) {
             const Part<Real, D> &part = parts_[k];
-            for (int32_t at = 0; at < part.members.count && !part.grid.is_one_cell(); at++) {
-                const Box<Real, D> &box = scene.boxes[part.members.rows[at]];
-                const Box<Real, D> places = bounds_of(part.grid.places(splat(box)));
-                Box<double, D> &cell = cells[written++];
-                cell.low[0] = part.bounds.low[0];
-                cell.high[0] = part.bounds.high[0];
-                for (int axis = 1; axis < D; axis++) {
-                    const double size = 1 / double(part.grid.per_cell[axis]);
-                    cell.low[axis] = part.grid.origin[axis] + places.low[axis] * size;
-                    cell.high[axis] = cell.low[axis] + size;
+            if (!part.grid.is_one_cell()) {
+                for (int32_t at = 0; at < part.members.count; at++) {
+                    const Box<Real, D> &box = scene.boxes[part.members.rows[at]];
+                    const Box<Real, D> places = bounds_of(part.grid.places(splat(box)));
+                    Box<double, D> &cell = cells[written++];
+                    cell.low[0] = part.bounds.low[0];
+                    cell.high[0] = part.bounds.high[0];
+                    for (int axis = 1; axis < D; axis++) {
+                        const double size = 1 / double(part.grid.per_cell[axis]);
+                        cell.low[axis] = part.grid.origin[axis] + places.low[axis] * size;
+                        cell.high[axis] = cell.low[axis] + size;
+                    }
                 }
             }
         }

@@ -93,9 +93,11 @@ template <class Real, int D, bool CAREFUL> class Neighbours {
     CB_INLINE bool finish() {
         list_.write_in_order();
         bool is_sound = !has_vanished_;
-        for (int32_t place = 0; !CAREFUL && place < k_; place++) {
-            is_sound = is_sound && (distances_[place] < ENDLESS || rows_[place] == NO_ROW);
-            distances_[place] = sqrt(distances_[place]);
+        if (!CAREFUL) {
+            for (int32_t place = 0; place < k_; place++) {
+                is_sound = is_sound && (distances_[place] < ENDLESS || rows_[place] == NO_ROW);
+                distances_[place] = sqrt(distances_[place]);
+            }
         }
         return is_sound;
     }

@@ -14,13 +14,16 @@ CB_INLINE bool is_closer(double key, int32_t row, double other_key, int32_t othe
 class Shortlist {
   public:
     CB_INLINE Shortlist(double *keys, int32_t *rows, int32_t k) : keys_(keys), rows_(rows), k_(k) {
-        for (int32_t at = 0; at < k && is_short(); at += LANES) {
-            store(few_keys_ + at, splat(ENDLESS));
-            store(few_rows_ + at, splat(double(UINT32_MAX)));
-        }
-        for (int32_t place = 0; place < k && !is_short(); place++) {
-            keys[place] = ENDLESS;
-            rows[place] = NO_ROW;
+        if (is_short()) {
+            for (int32_t at = 0; at < k; at += LANES) {
+                store(few_keys_ + at, splat(ENDLESS));
+                store(few_rows_ + at, splat(double(UINT32_MAX)));
+            }
+        } else {
+            for (int32_t place = 0; place < k; place++) {
+                keys[place] = ENDLESS;
+                rows[place] = NO_ROW;
+            }
         }
     }
 
@@ -39,15 +42,18 @@ class Shortlist {
     }
 
     CB_INLINE void write_in_order() {
-        for (int32_t place = 0; place < k_ && is_short(); place++) {
-            keys_[place] = few_keys_[place];
-            rows_[place] = few_row(place);
-        }
-        for (int32_t last = k_ - 1; last > 0 && !is_short(); last--) {
-            const double key = keys_[last];
-            const int32_t row = rows_[last];
-            move(0, last);
-            sift_down(key, row, last);
+        if (is_short()) {
+            for (int32_t place = 0; place < k_; place++) {
+                keys_[place] = few_keys_[place];
+                rows_[place] = few_row(place);
+            }
+        } else {
+            for (int32_t last = k_ - 1; last > 0; last--) {
+                const double key = keys_[last];
+                const int32_t row = rows_[last];
+                move(0, last);
+                sift_down(key, row, last);
+            }
         }
     }
 

@@ -113,9 +113,11 @@ template <class Real, int D> class Tree {
     [[nodiscard]] const char *fault(const Scene<Real, D> &scene, Range range,
                                     const int32_t *row_of) const {
         RowCheck check;
-        for (int32_t row = range.first; row_of != nullptr && row < range.stop; row++) {
-            if (row_of[row] == NO_ROW) {
-                check.add(row);
+        if (row_of != nullptr) {
+            for (int32_t row = range.first; row < range.stop; row++) {
+                if (row_of[row] == NO_ROW) {
+                    check.add(row);
+                }
             }
         }
         Subtree whole = EMPTY;
@@ -258,8 +260,10 @@ template <class Real, int D> class Tree {
             whole.layers |= children[lane].layers;
             whole.least_row = lesser(whole.least_row, children[lane].least_row);
         }
-        for (int lane = 0; has_layers_ && lane < used; lane++) {
-            layers[number].set(lane, children[lane].layers);
+        if (has_layers_) {
+            for (int lane = 0; lane < used; lane++) {
+                layers[number].set(lane, children[lane].layers);
+            }
         }
         node.boxes = gather(bounds, LANE_NUMBERS, used);
         whole.bounds = bounds_of(node.boxes);
@@ -277,10 +281,12 @@ template <class Real, int D> class Tree {
         for (int lane = 0; lane < LANES; lane++) {
             leaf.least_row = lesser(leaf.least_row, names[lesser(lane, used - 1)]);
         }
-        for (int lane = 0; has_layers_ && lane < used; lane++) {
-            const Layers own = Layers{1} << scene_.layers[rows[lane]];
-            layers[number].set(lane, own);
-            leaf.layers |= own;
+        if (has_layers_) {
+            for (int lane = 0; lane < used; lane++) {
+                const Layers own = Layers{1} << scene_.layers[rows[lane]];
+                layers[number].set(lane, own);
+                leaf.layers |= own;
+            }
         }
         const Boxes<Real, D> boxes = only_lanes(first_lanes(used), gather(scene_.boxes, rows));
         node.boxes = boxes;

@@ -81,8 +81,10 @@ template <class Real, int D> class Walk {
             const Ints names = row_of_ != nullptr ? load(row_of_ + at) : counting_from(at);
             store(leaf.below, names);
             Bits lanes = first_lanes(range_.stop - at) & less(splat(NO_ROW), names);
-            for (int lane = 0; is_choosy_ && lane < lesser(LANES, range_.stop - at); lane++) {
-                lanes &= ~(Bits(!has_layer(wanted_, scene_.layers[at + lane])) << lane);
+            if (is_choosy_) {
+                for (int lane = 0; lane < lesser(LANES, range_.stop - at); lane++) {
+                    lanes &= ~(Bits(!has_layer(wanted_, scene_.layers[at + lane])) << lane);
+                }
             }
             visit(leaf, lanes);
         }
