@@ -5,9 +5,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
 from ..core.progress import Watcher, watching
@@ -16,6 +17,33 @@ from ..results.export.terminal import console_for, say, write_plain
 
 _REDRAW_SECONDS = 0.2
 _SLOW_SECONDS = 1.0  # in a pipe, a task is mentioned once it has lasted this long
+_PACE_SECONDS = 3.0  # and by then at the latest, even if it has shown no pace yet
+_LEAST_SHARE = 0.05  # of a task, which must be done before its pace means anything
+
+
+@dataclass(eq=False)
+class Task:
+    label: str
+    total: float | None
+    then: float  # the seconds that are expected to follow it
+    started: float
+    done: float = 0
+    mentioned: bool = False
+
+    def seconds_left(self, now: float) -> float | None:
+        """At its pace so far."""
+        if not self.total or self.done < _LEAST_SHARE * self.total:
+            return None
+        return (now - self.started) * max(self.total / self.done - 1, 0)
+
+
+def time_left(tasks: list[Task], now: float) -> str:
+    """Until the whole command ends. Each of the tasks is a part of the one before it."""
+    paced = [left for task in tasks if (left := task.seconds_left(now)) is not None]
+    seconds = round(sum(task.then for task in tasks) + max(paced, default=0))
+    if not seconds:
+        return ""
+    return f"{'about' if paced else 'over'} {seconds // 60}:{seconds % 60:02} left"
 
 
 class _Display(Watcher):
@@ -24,45 +52,43 @@ class _Display(Watcher):
     def __init__(self) -> None:
         self._console = console_for(sys.stderr)
         self._bars: Progress | None = None
-        self._unmentioned: list[tuple[str, float]] = []
-        self._drawn, self._depth = 0.0, 0
+        self._tasks: list[Task] = []
+        self._drawn = 0.0
         self._said: set[str] = set()
 
     @contextmanager
-    def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
-        if not sys.stderr.isatty():
-            entry, self._depth = (label, time.monotonic()), self._depth + 1
-            if self._depth == 1:
-                self._unmentioned.append(entry)
-            try:
-                yield lambda steps: self.tick()
-            finally:
-                self._depth -= 1
-                self._unmentioned = [other for other in self._unmentioned if other is not entry]
-            return
-        outer, bars = self._bars, self._bars or self._new_bars()
-        task = bars.add_task(one_line(label), total=total, detail="")
-        self._bars = bars
-        bars.start()
+    def task(
+        self, label: str, total: float | None, then: float = 0
+    ) -> Iterator[Callable[[float], None]]:
+        task = Task(one_line(label), total, then, time.monotonic())
 
         def advance(steps: float) -> None:
-            bars.advance(task, steps)
+            task.done += steps
             self.tick()
 
+        if not self._tasks and sys.stderr.isatty():
+            self._bars = self._new_bars()
+            self._bars.start()
+        self._tasks.append(task)
+        bar = (
+            self._bars.add_task(task.label, total=total, left="", detail="") if self._bars else None
+        )
         try:
             yield advance
         finally:
-            bars.remove_task(task)
-            self._bars = outer
-            if outer is None:
-                bars.stop()
+            self._tasks.remove(task)
+            if self._bars and bar is not None:
+                self._bars.remove_task(bar)
+                if not self._tasks:
+                    self._bars.stop()
+                    self._bars = None
 
     def _new_bars(self) -> Progress:
         detail = Column(no_wrap=True, ratio=1)
         return Progress(
             TextColumn("{task.description}", markup=False),
-            BarColumn(16),
-            TimeElapsedColumn(),
+            BarColumn(12),
+            TextColumn("{task.fields[left]}", "progress.remaining"),
             TextColumn("{task.fields[detail]}", "dim", markup=False, table_column=detail),
             console=self._console,
             auto_refresh=False,
@@ -73,14 +99,28 @@ class _Display(Watcher):
 
     def tick(self, detail: str | None = None) -> None:
         now = time.monotonic()
-        while self._unmentioned and now - self._unmentioned[0][1] > _SLOW_SECONDS:
-            say(f"{self._unmentioned.pop(0)[0]}...", stream=sys.stderr)
         if self._bars:
-            if detail is not None:
-                self._bars.update(self._bars.task_ids[-1], detail=one_line(detail))
-            if now - self._drawn > _REDRAW_SECONDS:
-                self._drawn = now
-                self._bars.refresh()
+            self._draw(self._bars, detail, now)
+        elif self._tasks:
+            self._mention(self._tasks[0], now)
+
+    def _draw(self, bars: Progress, detail: str | None, now: float) -> None:
+        if detail is not None:
+            bars.update(bars.task_ids[-1], detail=one_line(detail))
+        if now - self._drawn > _REDRAW_SECONDS:
+            self._drawn = now
+            for bar, task in zip(bars.task_ids, self._tasks, strict=True):
+                bars.update(bar, completed=task.done)
+            bars.update(bars.task_ids[0], left=time_left(self._tasks, now))
+            bars.refresh()
+
+    def _mention(self, task: Task, now: float) -> None:
+        unpaced = task.total and task.seconds_left(now) is None
+        if not task.mentioned and now - task.started > (
+            _PACE_SECONDS if unpaced else _SLOW_SECONDS
+        ):
+            task.mentioned = True
+            say(f"{task.label}... {time_left(self._tasks, now)}".rstrip(), stream=sys.stderr)
 
     def note(self, message: str, tone: str = "faint") -> None:
         if message not in self._said:

@@ -220,6 +220,15 @@ budget = click.option(
     type=Quantity("time", "parse_milliseconds"),
     help="The time there is for one frame, as 2ms. Default: 16.7ms.",
 )
+test_cost = click.option(
+    "--test-cost",
+    "test_cost_ns",
+    type=Quantity("time", "parse_nanoseconds"),
+    help="Estimate the times for a game whose box test costs this much, as 20ns.",
+)
+verbose = click.option(
+    "--verbose", is_flag=True, help="Print every table, and not only the answer."
+)
 workload = stack(
     click.option(
         "--workload",
@@ -233,7 +242,9 @@ workload = stack(
     click.option("--probes", type=COUNT, help="Short for --workload query:probes=COUNT."),
 )
 repeats = click.option(
-    "--repeats", type=COUNT, help="Replays of each scene. Default: 5, or what fits 11s in a race."
+    "--repeats",
+    type=COUNT,
+    help="Replays of each scene. Default: 3 to 5, or what fits 11s in a race.",
 )
 fail_above = click.option(
     "--fail-above",
@@ -261,11 +272,22 @@ def timing(default_timeout: str) -> Callable[[F], F]:
         click.option("--per-host", type=COUNT, help="Timings at once on each host. Default: 1."),
         click.option("--resume", type=PATH, metavar="DIR", help="Finish an interrupted run."),
         out,
+        verbose,
         as_json,
     )
 
 
-advice = stack(workload, budget, repeats, timeout("from 1s in trials"), max_memory, out, as_json)
+advice = stack(
+    workload,
+    budget,
+    test_cost,
+    repeats,
+    timeout("from 1s in trials"),
+    max_memory,
+    out,
+    verbose,
+    as_json,
+)
 
 
 def output(metavar: str, text: str, required: bool = False) -> Any:

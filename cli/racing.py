@@ -18,6 +18,7 @@ def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **
     from ..harness.workers.pool import Workers
 
     as_json, out, resume = flags.pop("as_json"), flags.pop("out"), flags.pop("resume")
+    verbose = flags.pop("verbose")
     if flags["per_host"] and not (flags["scheduler"] or resume):
         raise click.UsageError("--per-host belongs to --scheduler. Add that, or leave it out.")
     if resume:
@@ -40,7 +41,7 @@ def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **
                 settings = plan(flags | {"command_line": ["cbench", *sys.argv[1:]]})
                 workers.move_to(settings.directory)
                 folder = runner.start(settings, out, workers)
-    present(folder.shown, as_json)
+    present(folder.shown, as_json, verbose)
 
 
 def advise(command: str, question: Callable[..., Any], flags: dict[str, Any]) -> None:
@@ -49,18 +50,20 @@ def advise(command: str, question: Callable[..., Any], flags: dict[str, Any]) ->
     from .display import progress
 
     as_json, out, scenario, n = (flags.pop(name) for name in ("as_json", "out", "scenario", "n"))
+    verbose = flags.pop("verbose")
     with progress():
         source = make_source(command, scenario or "uniform", n, **take_scene_flags(flags))
         flags["command_line"] = ["cbench", *sys.argv[1:]]
         folder = answer(command, question, source, out, flags)
-    present(folder, as_json)
+    present(folder, as_json, verbose)
 
 
-def present(folder: Path, as_json: bool) -> None:
+def present(folder: Path, as_json: bool, verbose: bool) -> None:
     """Make a run's tables and plots from what is stored, print them, and exit as they say."""
     from ..results.analysis.outcome import Outcome
     from ..results.export import terminal
     from ..results.export.publish import publish
+    from ..results.tables.brief import brief_of
     from ..results.tables.run import remarks, tables_of
     from ..results.tables.verdict import verdict_of
     from .display import print_json, warn_all
@@ -68,16 +71,17 @@ def present(folder: Path, as_json: bool) -> None:
     outcome = Outcome(folder)
     if as_json:
         print_json(outcome.export())
+    elif verbose:
+        verdict = verdict_of(outcome) if len(outcome.rows) > 1 else []
+        terminal.show_all([*tables_of(outcome), *verdict])
     else:
-        for table in tables_of(outcome):
-            terminal.show(table)
-        if len(outcome.rows) > 1:
-            for heading, lines in verdict_of(outcome):
-                terminal.say(heading, "good")
-                terminal.say("".join(f"  {line}\n" for line in lines))
+        terminal.show_all(brief_of(outcome))
     for tone, text in remarks(outcome.rows):
         terminal.say(text, tone, sys.stderr if as_json else sys.stdout)
     warn_all(outcome.strategy_warnings + outcome.cautions)
     names = [path.name for path in publish(outcome) if path.suffix != ".svg"]
-    terminal.say(f"Results: {folder} ({', '.join(['report.html', *names])})", "", sys.stderr)
+    if as_json or verbose:
+        terminal.say(f"Results: {folder} ({', '.join(['report.html', *names])})", "", sys.stderr)
+    else:
+        terminal.say(f"Results: {folder} (open report.html, or add --verbose)", "", sys.stderr)
     sys.exit(1 if outcome.failed else 0)

@@ -9,7 +9,10 @@ class Watcher:
     """Ignores everything. The command line installs one that draws bars."""
 
     @contextmanager
-    def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    def task(
+        self, label: str, total: float | None, then: float = 0
+    ) -> Iterator[Callable[[float], None]]:
+        """`then` is a guess of the seconds that the work after this task will take."""
         yield lambda steps: None
 
     def tick(self, detail: str | None = None) -> None:

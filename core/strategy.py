@@ -162,6 +162,10 @@ class Strategy(ABC):
         """The rows that are tested against `row`, or None if it does not say."""
         return None
 
+    def visited(self, row: int) -> Array | None:
+        """As boxes, the cells or nodes that `row` looks into, or None if it does not say."""
+        return None
+
 
 Make = Callable[[], Strategy]
 

@@ -7,7 +7,8 @@ from .errors import InputError, quote
 
 _QUANTITY = re.compile(r"\s*((?:\d[\d_]{0,30}\.?\d{0,30}|\.\d{1,30})(?:e[+-]?\d{1,2})?)\s*(\S*)\s*")
 _COUNTS = {"": 1, "k": 10**3, "m": 10**6}
-_SECONDS = {"us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "m": 60, "h": 3600}
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "m": 60, "h": 3600}
+_DEAREST_TEST_NS = 1e6
 _BYTES = {"": 10**6} | {
     prefix + ending: (1024 if "i" in ending else 1000) ** power
     for power, prefix in enumerate("kmgt", 1)
@@ -41,6 +42,13 @@ def parse_seconds(text: str, bare: str = "s") -> float:
 
 def parse_milliseconds(text: str) -> float:
     return round(1e3 * parse_seconds(text, bare="ms"), 9)
+
+
+def parse_nanoseconds(text: str) -> float:
+    nanoseconds = round(1e9 * parse_seconds(text, bare="ns"), 6)
+    if nanoseconds > _DEAREST_TEST_NS:
+        raise InputError(f"{quote(text)} is over a millisecond. Give one box test's time, as 20ns.")
+    return nanoseconds
 
 
 def parse_bytes(text: str) -> int:

@@ -46,6 +46,9 @@ class Brute(Walking):
     def build(self, frame: Frame) -> None:
         copy_boxes(frame.boxes, self.reserve(self.n, frame.boxes))
 
+    def insertions(self) -> int:
+        return 0
+
     def find_pairs(self, sink: Sink) -> None:
         find_pairs(self.slots, self.n, sink)
 

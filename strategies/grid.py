@@ -25,6 +25,7 @@ from .kernel.slots import (
     measure,
     scan,
     store,
+    visit,
 )
 
 # By default there are this many cells for each box. More would mean fewer tests, but more empty
@@ -73,14 +74,17 @@ def find_pairs(slots: Slots, n: int, cells: Cells, sink: Sink) -> None:
     for slot in range(n):
         cell, row, box = cells.of_slot[slot], slots.rows[slot], box_in_slot(slots, slot)
         # Test the rest of the box's own cell, and the cell to its right.
+        visit(sink, row, cell, cell + 2)
         scan(slots, slot + 1, start[cell + 2], row, box, 0, sink)
         if not forward:
+            visit(sink, row, cell - 1, cell)
             scan(slots, start[cell - 1], slot, row, box, 0, sink)
         for dz in range(-reach_z, reach_z + 1):
             for dy in range(-1, 2):
                 ahead = 3 * dz + dy
                 if ahead > 0 or (ahead < 0 and not forward):
                     middle = cell + dz * plane + dy * line
+                    visit(sink, row, middle - 1, middle + 2)
                     scan(slots, start[middle - 1], start[middle + 2], row, box, 0, sink)
 
 
@@ -103,6 +107,7 @@ def find_hits(slots: Slots, cells: Cells, size: float, probes: Array, sink: Sink
         for z in range(z0, z1):
             for y in range(y0, y1):
                 line = (z * cells.shape[1] + y) * cells.shape[0]
+                visit(sink, probe, line + x0, line + x1)
                 scan(slots, cells.start[line + x0], cells.start[line + x1], probe, box, 0, sink)
 
 

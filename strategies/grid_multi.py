@@ -17,7 +17,7 @@ from ..core import Frame, LimitError, Parameter
 from .kernel.cells import MAX_CELLS, Cells, Gridded, cells_under, lay_out
 from .kernel.jit import Array, inline, kernel, unsigned
 from .kernel.sampling import SAMPLES, TYPICAL, survey
-from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
+from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store, visit
 
 BOXES_ACROSS = 8  # By default, a cell is this many boxes wide.
 MOST_ENTRIES = 200_000_000
@@ -57,6 +57,7 @@ def look_up(slots: Slots, cells: Cells, size: float, row: int, box: Box, sink: S
         for y in range(y0, y1):
             line, marks = (z * cells.shape[1] + y) * cells.shape[0], (y > y0) << 1 | (z > z0) << 2
             first, second = cells.start[line + x0], cells.start[line + x0 + 1]
+            visit(sink, row, line + x0, line + x1)
             scan(slots, first, second, row, box, marks, sink)
             scan(slots, second, cells.start[line + x1], row, box, marks | 1, sink)
 
@@ -67,6 +68,7 @@ def find_pairs(slots: Slots, cells: Cells, count: int, size: float, sink: Sink) 
         stop = cells.start[cell + 1]
         for slot in range(cells.start[cell], stop):
             box = box_in_slot(slots, slot)
+            visit(sink, slots.rows[slot], cell, cell + 1)
             scan(slots, slot + 1, stop, slots.rows[slot], box, slots.marks[slot], sink)
     for slot in range(cells.start[APART + 1]):
         look_up(slots, cells, size, slots.rows[slot], box_in_slot(slots, slot), sink)
@@ -134,6 +136,9 @@ class MultiGrid(Gridded):
 
     def runs_in_use(self) -> list[tuple[int, int]]:
         return [(0, int(self.grid.start[self.count]))]
+
+    def insertions(self) -> int:
+        return int(self.grid.start[self.count])
 
     def counters(self) -> dict[str, float]:
         start = self.grid.start

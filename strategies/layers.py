@@ -32,7 +32,8 @@ from .native import Native
 _ONE_LAYER = np.ones((1, 1), bool)
 _ACROSS = np.array([[False, True], [True, False]])
 _Key = int | tuple[int, int]  # a layer, or two together
-_SUMMED = ("tests", "nodes", "in_parents", "pieces", "reinsertions", "occupied_cells")
+_WORK = ("tests", "insertions", "visits")
+_SUMMED = (*_WORK, "nodes", "in_parents", "pieces", "reinsertions", "occupied_cells")
 
 
 @kernel
@@ -158,10 +159,12 @@ class Layers(Answering):
 
     def counters(self) -> dict[str, float]:
         inner = [self._inner[layer].counters() for layer in self._built]
-        totals: dict[str, float] = {} if inner else {"tests": 0}
+        totals: dict[str, float] = {} if inner else dict.fromkeys(_WORK, 0)
         for name in _SUMMED:
             if inner and all(name in counters for counters in inner):
                 totals[name] = sum(counters[name] for counters in inner)
+        if "visits" in totals:  # It looks at each object once, to find its list.
+            totals["visits"] += sum(len(rows) for rows, _ in self._lists.values())
         return totals | {"layer_pairs": len(self._meetings)}
 
     def cells(self) -> Array | None:

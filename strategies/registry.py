@@ -124,6 +124,11 @@ def is_builtin(text: str) -> bool:
     return name_of(innermost(text)) in BUILTIN
 
 
+def is_estimable(text: str) -> bool:
+    """Whether it is a built-in that counts its work. Those of libcbench are used, not rewritten."""
+    return is_builtin(text) and not BUILTIN[name_of(innermost(text))].startswith("native:")
+
+
 def libraries_of(specs: Iterable[str]) -> tuple[str, ...]:
     """The installed packages whose versions bear on these strategies."""
     names = {name_of(innermost(spec)) for spec in specs}

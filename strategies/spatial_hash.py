@@ -20,7 +20,7 @@ from .kernel.cells import cell_boxes
 from .kernel.compiled import Compiled
 from .kernel.jit import Array, inline, kernel
 from .kernel.sampling import EXTENT, SAMPLES, TYPICAL, survey
-from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan_if, store
+from .kernel.slots import VISITS, Box, Sink, Slots, box_in_slot, box_of_row, scan_if, store
 
 LEVELS = 32  # the last one takes whatever is larger still
 BOXES_ACROSS = 3  # the finest cells' default width
@@ -109,6 +109,7 @@ def look_up(
     anywhere = 1.0 * (x1 - x0) * (y1 - y0) * (z1 - z0) >= buckets
     if anywhere:
         x1, y1, z1 = x0 + buckets, y0 + 1, z0 + 1
+    sink.tally[VISITS] += (x1 - x0) * (y1 - y0) * (z1 - z0)
     for z in range(z0, z1):
         for y in range(y0, y1):
             first, left = bucket_of(table, level, x0, y, z), x1 - x0

@@ -137,6 +137,12 @@ class Sweep(Compiled):
         begins = self.slots.columns[self._axis]
         find_hits(self.slots, self.n, self._axis, begins, self._reach, probes, sink)
 
+    def visits_in_building(self) -> int:
+        """These are the comparisons of the sort."""
+        if self._swaps < 0:
+            return self.n * self.n.bit_length()
+        return self.n + self._swaps
+
     def counters(self) -> dict[str, float]:
         return super().counters() | {"swaps": max(self._swaps, 0), "full_sorts": self._swaps < 0}
 

@@ -11,6 +11,7 @@ from ..racing import race
     epilog="""\b
 Examples:
   cbench compare
+  cbench compare --test-cost 20ns --scenario clustered
   cbench compare --strategy brute,grid,quadtree --scenario mixed-sizes --n 1k,10k
   cbench compare --scenario uniform --set "world.size=[1920,1080]" --n 100,1k,5k
   cbench compare --scenario my-boxes.csv
@@ -18,7 +19,7 @@ Examples:
 """
 )
 @options.strategy("the six classics", many=True)
-@options.scenario("uniform, clustered and line-straddling", many=True)
+@options.scenario("five that tell the classics apart", many=True)
 @options.size(many=True)
 @click.option("--suite", type=options.PATH, metavar="FILE", help="Run the matrix in a YAML file.")
 @click.option(
@@ -29,13 +30,14 @@ Examples:
 )
 @options.fail_above
 @options.scene
+@options.test_cost
 @options.timing("10s")
 def compare(
     strategy: list[str], scenario: list[str], n: list[int], suite: Path | None, **flags: Any
 ) -> None:
     """Race strategies over scenes and sizes, and plot how they scale.
 
-    Generated scenes are run from 20 to 20,000 objects, and built-in ones for 10 frames, unless
+    Generated scenes are run at sizes up to 20,000 objects, and built-in ones for 10 frames, unless
     --n and --frames say otherwise.
     """
     shape = options.take_scene_flags(flags)
@@ -43,14 +45,13 @@ def compare(
         raise click.UsageError("a suite names its own strategies and scenarios. Edit the file.")
 
     def plan(timing: dict[str, Any]) -> Any:
-        from ...harness.run.plan import CLASSICS, COMPARE_SCENARIOS, make_settings, make_source
+        from ...harness.run.plan import compare_settings
 
         if suite:
             from ...harness.run.suite import read_suite
 
             return read_suite(suite, shape | {"n": n}, timing)
-        sources = [make_source("compare", s, n, **shape) for s in scenario or COMPARE_SCENARIOS]
-        return make_settings("compare", strategy or CLASSICS, sources, **timing)
+        return compare_settings(strategy, scenario, n, shape, timing)
 
     race(
         plan, shape | {"strategy": strategy, "scenario": scenario, "n": n, "suite": suite}, **flags

@@ -10,5 +10,5 @@ from ..racing import present
 @click.argument("folder", metavar="DIR", type=options.PATH)
 @options.as_json
 def report(folder: Path, as_json: bool) -> None:
-    """Make a run's tables and plots again from its stored results."""
-    present(folder, as_json)
+    """Print all of a run's tables, and make its files again, from its stored results."""
+    present(folder, as_json, verbose=True)

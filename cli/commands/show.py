@@ -6,7 +6,7 @@ import click
 
 from .. import options
 
-_KINDS = ("png", "svg", "gif")
+_KINDS = ("png", "svg", "gif", "html")
 _LEGIBLE_N, _ANIMATED_FRAMES = 400, 40
 
 
@@ -16,6 +16,7 @@ Examples:
   cbench show --strategy quadtree --scenario clustered
   cbench show --strategy grid,quadtree,sweep --focus 7 -o focus.svg
   cbench show --strategy quadtree-dynamic --n 200 --frames 10 -o tree.gif
+  cbench show --strategy quadtree,quadtree-split --scenario line-straddling -o tree.html
 """
 )
 @options.strategy("quadtree", many=True)
@@ -25,7 +26,7 @@ Examples:
     "--at",
     type=int,
     metavar="FRAME",
-    help="The frame to draw or start from. Default: the busiest; for a .gif, the first.",
+    help="The frame to draw or start from. Default: the busiest; for a .gif or .html, the first.",
 )
 @click.option("--focus", metavar="ID", help="Colour what is tested against this object.")
 @click.option(
@@ -33,7 +34,7 @@ Examples:
     type=click.Choice(["up", "down"], case_sensitive=False),
     help="Which way y points. Default: as the source says, or else down in 2D.",
 )
-@options.output("FILE", "A .png, .svg or .gif. Default: show.png in a new folder.")
+@options.output("FILE", "A .png, .svg, .gif or .html. Default: show.png in a new folder.")
 @options.force
 @options.out
 @options.scene
@@ -56,12 +57,15 @@ def show(
 ) -> None:
     """Draw a frame with the cells or nodes that strategies build.
 
+    An .html page plays the frames, and shows the search of any object that you point at.
+
     A built-in scene is drawn with 400 objects, and animated for 40 frames, unless --n and --frames
     say otherwise.
     """
     from ...harness.commands import show as showing
     from ...harness.run.plan import TIMEOUTS, make_source, workload_for
     from ...harness.run.wrong_answers import check_command
+    from ...results.export.page import page
     from ...results.export.terminal import say
     from ...results.figures.snapshot import picture
     from ...results.store.folder import new_folder, remove_if_empty, write_whole
@@ -70,10 +74,10 @@ def show(
 
     kind, name = output.suffix.lower()[1:] if output else "png", scenario or "uniform"
     if kind not in _KINDS:
-        raise click.UsageError(f"{output}: a picture's name ends in .png, .svg or .gif.")
+        raise click.UsageError(f"{output}: a picture's name ends in .png, .svg, .gif or .html.")
     if name.lower() in builtin_names() and not shape["sets"]:
         n = _LEGIBLE_N if n is None else n
-        if kind == "gif" and shape["frames"] is None:
+        if kind in ("gif", "html") and shape["frames"] is None:
             shape["frames"] = (at or 0) + _ANIMATED_FRAMES
     folder, made = new_folder(out, "show") if out or not output else (Path(), [])
     path = folder / (output or "show.png")
@@ -82,17 +86,19 @@ def show(
         with progress():
             source, specs = make_source("show", name, n, **shape), list(dict.fromkeys(strategy))
             patience, asked = timeout or TIMEOUTS["run"], workload_for([source], workload, probes)
-            snapshots = showing.snapshots(
+            snapshots, stride = showing.snapshots(
                 source,
                 specs or ["quadtree"],
                 asked,
                 at,
-                kind == "gif",
+                kind,
                 focus,
                 patience,
                 y == "down" if y else None,
             )
-            write_whole(path, picture(snapshots, kind))
+            write_whole(
+                path, page(snapshots, stride) if kind == "html" else picture(snapshots, kind)
+            )
     finally:
         remove_if_empty(made)
     say(f"Wrote {path}")

@@ -8,6 +8,7 @@ from ...core import Frame
 from ..workloads.workload import Workload
 
 _MOST_LAYERS = 8  # more would not fit in a line to paste
+_WIDTH = 98
 
 
 def python_lines(
@@ -25,9 +26,12 @@ def python_lines(
             arguments.insert(0, f"collide={collide!r}")
     if any(part.sweeps for part in workload.parts):
         arguments.append("swept=True")
+    making = [f"space = Space({layers}, {', '.join(arguments)})  # once"]
+    if len(making[0]) > _WIDTH:
+        making = ["space = Space(  # once", *(f"    {each}," for each in (layers, *arguments)), ")"]
     return [
         "from cbench.game import Space",
-        f"space = Space({layers}, {', '.join(arguments)})  # once",
+        *making,
         "space.update()  # in each frame, after things have moved",
         *(part.in_a_game for part in workload.parts),
         "# With pygame's groupcollide, one line does it: from cbench.game import groupcollide",

@@ -6,7 +6,7 @@ from ...results.analysis.summary import Row, in_order
 from ...results.store.advice import Baseline, Capacity, Recommendation
 from ...results.store.records import FRAME_BUDGET_MS
 from ...results.tables.reasons import reasons
-from ...strategies.registry import BUILTIN, PEERS, name_of, source_file
+from ...strategies.registry import BUILTIN, PEERS, is_estimable, name_of, source_file
 from ..workloads import choose_workload
 from .capacity import capacity
 from .next_step import python_lines
@@ -19,6 +19,14 @@ SIMPLE = ("brute", "layers", "grid", "grid-multi", "sweep", "quadtree")
 CLEARLY_BEHIND = 3
 SURVIVORS = 3
 FINAL_SECONDS, CAPACITY_SECONDS, BASELINE_SECONDS = 10, 7, 90
+_USUAL_SECONDS = {
+    "first-round": 10,
+    "second-round": 5,
+    "tuning": 8,
+    "fine-tuning": 10,
+    "confirming": FINAL_SECONDS,
+    "capacity": 2 * CAPACITY_SECONDS,
+}
 
 
 def _leaders(rows: Sequence[Row], behind: float, most: int) -> list[Row]:
@@ -99,7 +107,9 @@ def _baseline(spec: str, winner: Row, stages: Stages) -> Baseline | None:
 def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
     """`own` are the user's strategies, which race beside the built-ins and the installed peers."""
     peers = [name for name, peer in PEERS.items() if peer.available]
-    first = stages.trial("first-round", [*BUILTIN, *peers, *own], 1)
+    others = list(filter(is_estimable, BUILTIN)) if stages.estimating else [*BUILTIN, *peers]
+    stages.usual_seconds = _USUAL_SECONDS
+    first = stages.trial("first-round", [*others, *own], 1)
     if not in_order(first):
         raise stages.none_ran(first)
     final = stages.final(_finalists(first, own, stages), FINAL_SECONDS)
@@ -109,11 +119,13 @@ def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
     baselines = {spec: _baseline(spec, winner, stages) for spec in slow if spec not in timed}
     run, frame = stages.folder.read(), stages.typical_frame()
     workload = choose_workload(run.settings.workload)
+    # An estimate is for code that the reader writes. Of cbench's own, `auto` is the one to call.
+    to_call = "auto" if winner.estimated else winner.strategy
     return Recommendation(
         winner=winner.strategy,
         simple=simple.strategy if simple else None,
         simple_file=source_file(simple.strategy) if simple else None,
-        python=python_lines(winner.strategy, workload, frame, stages.scene.layer_names),
+        python=python_lines(to_call, workload, frame, stages.scene.layer_names),
         held_out=stages.held_out,
         reasons=reasons(winner, simple, first, run.workload.found),
         capacity=capacities,

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 from ...core import Frame, InputError
@@ -13,6 +14,7 @@ from ...results.store.folder import RunFolder
 from ...results.store.records import Source
 from ...results.tables.run import remarks
 from ...scenarios.source import is_generated
+from ...strategies.registry import is_estimable
 from ..run import runner
 from ..run.plan import make_settings
 from ..run.prepare import open_source
@@ -30,6 +32,7 @@ class Stages:
         self.source, self.folder, self.workers = source, folder, workers
         self.scene = scene = open_source(source)
         self.timing = {key: value for key, value in timing.items() if value is not None}
+        self.usual_seconds: dict[str, float] = {}  # of each stage in order, for the time left
         self._failures: dict[str, Row] = {}  # strategies that were wrong or crashed
         count, n = len(scene.frame_numbers), max(scene.n, 1)
         self.generated = is_generated(source.scenario)
@@ -63,24 +66,40 @@ class Stages:
         **changes: Any,
     ) -> list[Row]:
         """A short race on the frames that are for tuning."""
+        if self._only_counts(specs):
+            repeats = 1
         given: Any = {"timeout": self._trial_timeout} | self.timing | {"repeats": repeats} | changes
         settings = make_settings("compare", specs, [source or self.trial_source], **given)
-        with watcher().task(name.rstrip("-0123456789").capitalize().replace("-", " "), None):
+        with self._stage(name.rstrip("-0123456789")):
             folder = runner.start(settings, self.folder.path / "stages" / name, self.workers)
         rows = Outcome(folder.path).rows
         self._failures |= {row.strategy: row for row in rows if row.failed}
         return rows
+
+    @property
+    def estimating(self) -> bool:
+        return "test_cost_ns" in self.timing
+
+    def _only_counts(self, specs: Sequence[str]) -> bool:
+        """Then one replay says all."""
+        return self.estimating and all(map(is_estimable, specs))
+
+    def _stage(self, name: str) -> AbstractContextManager[object]:
+        names = list(self.usual_seconds)
+        later = names[names.index(name) + 1 :] if name in names else []
+        seconds = sum(self.usual_seconds[each] for each in later)
+        return watcher().task(name.capitalize().replace("-", " "), None, then=seconds)
 
     def unused_name(self, stem: str) -> str:
         return f"{stem}-{len(list(self.folder.path.glob(f'stages/{stem}-*'))) + 1}"
 
     def final(self, specs: Sequence[str], seconds: float) -> list[Row]:
         """The race that is reported: on frames that no choice was based on."""
-        given: Any = {"timeout": FINAL_TIMEOUT} | (
-            {} if "repeats" in self.timing else {"fill_seconds": seconds}
-        )
+        given: Any = {"timeout": FINAL_TIMEOUT}
+        if "repeats" not in self.timing and not self._only_counts(specs):
+            given["fill_seconds"] = seconds
         settings = make_settings("compare", specs, [self.final_source], **given | self.timing)
-        with watcher().task("Confirming", None):
+        with self._stage("confirming"):
             runner.run_into(self.folder, settings, self.workers)
         return Outcome(self.folder.path).rows
 
@@ -88,12 +107,13 @@ class Stages:
         """For the sizes of its boxes. A game's first frames may be nearly empty."""
         return next(frame for frame in self.scene.frames() if 2 * len(frame) >= self.scene.n)
 
-    def make_time_for(self, spec: str) -> None:
+    def make_time_for(self, spec: str) -> Row:
         """Let trials last as long as this strategy needs, even if it is plain Python."""
         patience = self.timing.get("timeout", FINAL_TIMEOUT)
         (row,) = self.trial("default", [spec], 1, timeout=patience)
         seconds = (row.frames * (row.ms_per_frame or 0) + (row.first_build_ms or 0)) / 1000
         self._trial_timeout = max(self._trial_timeout, 3 * seconds)
+        return row
 
     @property
     def wrong(self) -> list[str]:

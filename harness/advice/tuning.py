@@ -12,6 +12,13 @@ from .stages import Stages
 
 GRID_SECONDS, FINAL_SECONDS = 25, 10
 SEMIFINALISTS, FINALISTS = 8, 3
+_USUAL_SECONDS = {
+    "default": 1,
+    "first-look": 6,
+    "landscape": GRID_SECONDS,
+    "semifinal": 4,
+    "confirming": FINAL_SECONDS,
+}
 _IN_PYTHON = (
     "Give its function or class keyword arguments, and their ranges as "
     'parameters = {"cell": (8, 256)}.'
@@ -32,13 +39,19 @@ def tune(spec: str, stages: Stages) -> Tuning:
         spec if point.items() <= space.defaults.items() else space.spec_at(point): point
         for point in space.grid()
     }
-    stages.make_time_for(spec)
+    stages.usual_seconds = _USUAL_SECONDS
+    default = stages.make_time_for(spec)
+    if stages.estimating and default.ranked and not default.estimated:
+        raise InputError(
+            f"{spec} counts no insertions, so its time cannot be estimated. "
+            "Leave out --test-cost, and it is tuned by its real time."
+        )
     started = time.monotonic()
     rows = stages.trial("first-look", list(dict.fromkeys([spec, *points])), 1)
     if not in_order(rows):
         raise stages.none_ran(rows)
     rounds = int(GRID_SECONDS / (time.monotonic() - started))
-    if rounds > 1:
+    if rounds > 1 and not stages.estimating:
         again = stages.trial("landscape", [row.strategy for row in in_order(rows)], min(rounds, 7))
         rows = list(({row.strategy: row for row in rows + again}).values())
     # The best of many noisy trials looks better than it is, so the best few meet twice more.

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core import InputError
+from ...core import Frame, InputError
 from ...core.errors import hint, quote
+from ...core.frame import Array
 from ...core.progress import watcher
 from ...results.store.records import Source
 from ...results.store.snapshots import Snapshot, View
@@ -25,6 +26,8 @@ from ..workloads.step import copied
 from ..workloads.workload import Workload
 
 MOST_ANIMATED_FRAMES = 300
+MOST_PAGE_OBJECTS = 2000
+_MOST_PAGE_SEARCHES = 60_000  # A page notes one for each object, frame and strategy.
 _MOST_ROWS_PLAYED, _FRAMES_TRIED, _ALIKE = 2_000_000, 30, 0.9
 
 
@@ -60,61 +63,90 @@ def _busiest(scene: Scene, focus: int | None) -> int:
     return max((index for index, score in scores.items() if score >= alike), default=0)
 
 
+def frames_to_show(
+    scene: Scene, kind: str, at: int | None, focus: int | None, panels: int
+) -> range:
+    """By their places in the scene: the frame numbered `at`, and later ones if it is to move."""
+    numbers = scene.frame_numbers
+    if at is not None and at not in numbers:
+        raise InputError(
+            f"--at {at}: no such frame. The scene runs from {numbers[0]} to {numbers[-1]}."
+        )
+    first = 0 if at is None else numbers.index(at)
+    if kind == "html":
+        if scene.n > MOST_PAGE_OBJECTS:
+            raise InputError(
+                f"{scene.n:,} objects is past a page's limit of {MOST_PAGE_OBJECTS:,}. "
+                "Lower --n, or draw a .png."
+            )
+        fitting = min(_MOST_PAGE_SEARCHES // max(scene.n * panels, 1), MOST_ANIMATED_FRAMES)
+        return range(first, len(numbers), math.ceil((len(numbers) - first) / max(fitting, 1)))
+    if kind == "gif":
+        if first + MOST_ANIMATED_FRAMES < len(numbers):
+            watcher().warn(f"The animation stops after {MOST_ANIMATED_FRAMES} frames.")
+        return range(first, min(len(numbers), first + MOST_ANIMATED_FRAMES))
+    if at is None:
+        first = _busiest(scene, focus)
+    return range(first, first + 1)
+
+
+def _boxes_before(folder: Path, index: int, frame: Frame) -> Array:
+    """Where each row was in the frame before. A new object was where it is."""
+    before = frame.boxes.copy()
+    if index:
+        previous = FrameStore(folder).step(index - 1).frame
+        _, old, own = np.intersect1d(previous.ids, frame.ids, return_indices=True)
+        before[own] = previous.boxes[old]
+    return before
+
+
 def snapshots(
     source: Source,
     specs: Sequence[str],
     workload: Workload,
     at: int | None,
-    animated: bool,
+    kind: str,
     focus: str | None,
     timeout: float,
     y_down: bool | None = None,
-) -> list[Snapshot]:
-    """The frame numbered `at`; or, if animated, the frames from it on."""
+) -> tuple[list[Snapshot], int]:
+    """For a file of that `kind`; and how many of the scene's frames each stands for."""
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
         scene, folder = open_source(source), Path(scratch)
-        numbers = scene.frame_numbers
-        if at is not None and at not in numbers:
-            raise InputError(
-                f"--at {at}: no such frame. The scene runs from {numbers[0]} to {numbers[-1]}."
-            )
         chosen = None if focus is None else _focus_id(focus, scene)
-        first = 0 if at is None else numbers.index(at)
-        if at is None and not animated:
-            first = _busiest(scene, chosen)
-        stop = min(len(numbers), first + (MOST_ANIMATED_FRAMES if animated else 1))
-        if animated and stop < len(numbers):
-            watcher().warn(f"The animation stops after {MOST_ANIMATED_FRAMES} frames.")
-        store_steps(islice(workload.inputs(scene), stop), folder)
-        steps = list(map(copied, FrameStore(folder).steps(first)))
-        frames = [step.frame for step in steps]
-        if chosen is not None and chosen not in frames[0].ids.tolist():
-            some = ", ".join(map(str, frames[0].ids[:3].tolist())) or "none"
-            raise InputError(
-                f"--focus: frame {numbers[first]} has no id {focus}. It has {some}, ..."
-            )
+        shown = frames_to_show(scene, kind, at, chosen, len(specs))
+        store_steps(islice(workload.inputs(scene), shown[-1] + 1), folder)
+        store = FrameStore(folder)
+        steps = [copied(store.step(index)) for index in shown]
+        if chosen is not None and chosen not in steps[0].frame.ids.tolist():
+            some = ", ".join(map(str, steps[0].frame.ids[:3].tolist())) or "none"
+            number = scene.frame_numbers[shown[0]]
+            raise InputError(f"--focus: frame {number} has no id {focus}. It has {some}, ...")
         views = {}
-        with watcher().task(
-            "Playing the scene (and compiling, the first time)", len(specs)
-        ) as advance:
+        label = "Playing the scene (and compiling, the first time)"
+        with watcher().task(label, len(specs)) as advance:
             for spec in specs:
-                job = Observe(spec, folder, workload, first, chosen)
+                job = Observe(spec, folder, workload, shown, chosen, kind == "html")
                 views[spec] = _observed(job, scene, workers, timeout)
                 advance(1)
-    return [
-        Snapshot(
-            source.scenario,
-            numbers[first + k],
-            frame,
-            chosen,
-            focus,
-            drawn_y_down(scene) if y_down is None else y_down,
-            {s: v[k] for s, v in views.items()},
-            workload.found,
-            workload.outlines(steps[k].inputs),
-        )
-        for k, frame in enumerate(frames)
-    ]
+        sweeps = any(part.sweeps for part in workload.parts)
+        taken = [
+            Snapshot(
+                scenario=source.scenario,
+                number=scene.frame_numbers[index],
+                frame=step.frame,
+                focus=chosen,
+                focus_name=focus,
+                y_down=drawn_y_down(scene) if y_down is None else y_down,
+                views={spec: own[place] for spec, own in views.items()},
+                found=workload.found,
+                outlines=workload.outlines(step.inputs),
+                before=_boxes_before(folder, index, step.frame) if sweeps else None,
+                id_names=scene.id_names,
+            )
+            for place, (index, step) in enumerate(zip(shown, steps, strict=True))
+        ]
+    return taken, shown.step
 
 
 def _observed(job: Observe, scene: Scene, workers: Workers, timeout: float) -> list[View]:

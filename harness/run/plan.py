@@ -9,14 +9,19 @@ from ...core import InputError
 from ...results.store.records import FAIL_ABOVE, Settings, Source
 from ...scenarios.generator.overrides import key_of
 from ...scenarios.source import builtin_names, is_generated, read_scenario, stated_questions
-from ...strategies.registry import name_of
+from ...strategies.registry import is_estimable, name_of
 from ...strategies.spec import EXEC, parse_spec
 from ..workloads import choose_workload
 from ..workloads.workload import Workload
 
 CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
-COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling")
+COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling", "bullet-hell", "mostly-static")
 COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
+# The default race has many rows, so it takes fewer rounds. It leaves out the least size too, at
+# which a frame is nothing but the cost of a call.
+DEFAULT_RACE_ROUNDS, DEFAULT_RACE_SIZES = 3, COMPARE_SIZES[1:]
+# Where a box test is dear, an index pays for itself among a few dozen objects.
+ESTIMATE_SIZES = (6, *COMPARE_SIZES)
 COMPARE_FRAMES = 10  # of a built-in scenario
 TIMEOUTS = {"run": 120.0, "compare": 10.0}
 GATE_ROUNDS = 3
@@ -25,9 +30,13 @@ MAX_SAMPLES = 1_000_000
 
 
 def make_source(
-    command: str, scenario: str, sizes: Sequence[int] | int | None, **options: Any
+    command: str,
+    scenario: str,
+    sizes: Sequence[int] | int | None,
+    sweep: Sequence[int] = COMPARE_SIZES,
+    **options: Any,
 ) -> Source:
-    """In `compare`, a generated scene is swept over sizes unless told otherwise."""
+    """In `compare`, a generated scene is run at the sizes of `sweep` unless told otherwise."""
     sizes = [sizes] if isinstance(sizes, int) else sizes or []
     source = Source(
         scenario=scenario,
@@ -41,10 +50,31 @@ def make_source(
         g.count is not None or g.source for g in read_scenario(scenario, tuple(source.sets)).groups
     )
     if not sizes and "n" not in keys and not counted:
-        changes["sizes"] = list(COMPARE_SIZES)
+        changes["sizes"] = list(sweep)
     if source.frames is None and "frames" not in keys and scenario.lower() in builtin_names():
         changes["frames"] = COMPARE_FRAMES
     return source.model_copy(update=changes)
+
+
+def compare_settings(
+    strategies: Sequence[str],
+    scenarios: Sequence[str],
+    sizes: Sequence[int],
+    shape: dict[str, Any],
+    timing: dict[str, Any],
+) -> Settings:
+    """With no strategies it races the classics, and with no scenarios it takes the default ones."""
+    sweep = COMPARE_SIZES if scenarios else DEFAULT_RACE_SIZES
+    if timing.get("test_cost_ns"):
+        sweep = ESTIMATE_SIZES
+    sources = [
+        make_source("compare", scenario, sizes, sweep, **shape)
+        for scenario in scenarios or COMPARE_SCENARIOS
+    ]
+    settings = make_settings("compare", strategies or CLASSICS, sources, **timing)
+    if not scenarios and settings.fill_seconds:
+        settings.repeats = DEFAULT_RACE_ROUNDS
+    return settings
 
 
 def workload_for(
@@ -74,7 +104,11 @@ def make_settings(
         chosen = workload_for(sources, workload, probes)
     given = {key: value for key, value in options.items() if value is not None}
     given.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
+    if "test_cost_ns" in given and all(map(is_estimable, strategies)):
+        given.setdefault("repeats", 1)  # Every replay gives the same counts.
     if "baseline" in given or "fail_above" in given:
+        if "test_cost_ns" in given:
+            raise InputError("a gate holds measured times, not estimates. Leave out --test-cost.")
         given["baseline"] = _baseline(strategies, given.get("baseline"))
         strategies = [*strategies, given["baseline"]]
         given.setdefault("fail_above", FAIL_ABOVE)

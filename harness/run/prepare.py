@@ -70,11 +70,16 @@ def check_disk(scenes: list[Scene], workload: Workload, scratch: Path) -> None:
 
 
 def prepare(
-    scenes: list[tuple[Source, Scene]], workload: Workload, scratch: Path, workers: Workers
+    scenes: list[tuple[Source, Scene]],
+    workload: Workload,
+    scratch: Path,
+    workers: Workers,
+    then: float = 0,
 ) -> list[Prepared]:
+    """`then` is a guess of the seconds that the timing will take."""
     check_disk([scene for _, scene in scenes], workload, scratch)
     work = sum(2 * _weight(scene) * len(scene.frame_numbers) for _, scene in scenes)
-    with watcher().task("Preparing frames and their right answers", work) as advance:
+    with watcher().task("Preparing frames and their right answers", work, then) as advance:
         return [
             _prepare_scene(source, scene, workload, scratch / str(number), workers, advance)
             for number, (source, scene) in enumerate(scenes)

@@ -25,6 +25,7 @@ from .thumbnails import thumbnails
 
 # The objects of a heat are counted over all the passes of all its contestants.
 _HEAT_OBJECTS, _MOST_PASSES = 6_000_000, 12
+_SAMPLE_SECONDS = 0.08  # This is mostly the start of a process.
 
 
 def start(settings: Settings, out: Path | None, workers: Workers | None = None) -> RunFolder:
@@ -93,7 +94,8 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
 
             # A bad address should fail now, and not after the scenes are prepared.
             connect(settings.scheduler).close()
-        prepared = prepare(scenes, choose_workload(settings.workload), folder.scratch(), workers)
+        workload, timing = choose_workload(settings.workload), _usual_seconds(settings, len(scenes))
+        prepared = prepare(scenes, workload, folder.scratch(), workers, timing)
         records = [item.record for item in prepared]
         if run.samples and [r.digest for r in records] != [r.digest for r in run.scenes]:
             raise InputError(
@@ -135,11 +137,19 @@ def _check_same_machine(run: Run, own: Machine, folder: RunFolder) -> None:
         )
 
 
+def _usual_seconds(settings: Settings, scenes: int) -> float:
+    """What the timing is likely to take, for as long as there is no pace to go by."""
+    samples = scenes * len(settings.strategies) * settings.repeats
+    return max(samples * _SAMPLE_SECONDS, settings.fill_seconds or 0)
+
+
 def _take_samples(state: RunState, workers: Workers, host: str) -> None:
     settings = state.run.settings
-    with watcher().task(
-        "Compiling kernels (cached for next time)", len(settings.strategies)
-    ) as step:
+    label, timing = (
+        "Compiling kernels (cached for next time)",
+        _usual_seconds(settings, len(state.scenes)),
+    )
+    with watcher().task(label, len(settings.strategies), timing) as step:
         for strategy in settings.strategies:
             watcher().tick(strategy)
             if workers.mode == "fork" and not state.verdict_in_advance(strategy, 0):

@@ -97,10 +97,11 @@ class StoreAnswers(OnScene[Wrong | None]):
 
 @dataclass(frozen=True)
 class Observe(OnScene[list[View]]):
-    """For `cbench show`: note what the strategy built and tested, from frame `first` on."""
+    """For `cbench show`: note what the strategy built and tested in some frames."""
 
-    first: int
+    shown: range
     focus: int | None  # an id
+    every_object: bool  # Note each one's search, and not only that of the focus.
 
 
 @dataclass(frozen=True)

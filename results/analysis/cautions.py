@@ -13,18 +13,18 @@ def cautions(run: Run, rows: list[Row]) -> list[str]:
     found = []
     if not run.complete:
         found.append("The run was interrupted. Finish it with --resume and this folder.")
-    solid = [row for row in rows if row.ranked and not row.overhead_dominates]
+    solid = [row for row in rows if row.ranked and not (row.overhead_dominates or row.estimated)]
     spreads = [spread for row in solid if (spread := _spread(row)) is not None]
     settled = all(row.conclusion not in (None, "undecided") for row in solid)
     if spreads and not settled and (typical := statistics.median(spreads)) > NOISY_SPREAD:
         found.append(
-            f"The machine is noisy: replays of the same frames differ by {typical:.0%}. "
+            f"The machine is noisy: replays differ by {typical:.0%}. "
             "Close other programs, or raise --repeats."
         )
     if upsets := [race for race in map(in_order, largest_races(rows)) if _is_upset(race)]:
         found.append(
-            f"{upsets[0][0].strategy} comes first although its mean time is not the lowest. The "
-            "order goes by paired turns, which the machine's changes of speed disturb less."
+            f"{upsets[0][0].strategy} comes first by paired turns, "
+            "although its mean time is not the lowest."
         )
     shares = [s.cpu_share for row in solid for s in row.samples if s.cpu_share is not None]
     if shares and (share := statistics.median(shares)) < STARVED_SHARE:

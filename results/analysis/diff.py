@@ -147,6 +147,11 @@ def _growth(old: float | None, new: float | None) -> float | None:
 
 
 def _check_comparable(old: Outcome, new: Outcome, shared: list[tuple[Row, Row]]) -> None:
+    if old.run.settings.test_cost_ns != new.run.settings.test_cost_ns:
+        raise InputError(
+            f"{old.folder} and {new.folder} differ in --test-cost, so their times mean different "
+            "things. Run both with the same, or both without it."
+        )
     if not shared:
         raise InputError(
             f"{old.folder} and {new.folder} have no row with the same strategy, scenario and n. "

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...core.frame import Array
 from ..store.records import Run, Sample, SceneRecord
+from .estimate import counts_its_work, estimated
 from .stats import Estimate, Ratio, mean_interval, ratio_interval
 
 OVERHEAD_SHARE = 0.5  # past this, a row measures a fixed cost and not the algorithm
@@ -43,7 +44,9 @@ class Row:
     replays: int = 0
     threads: int | None = None
     self_timed: bool = False
+    estimated: bool = False
     ms_per_frame: float | None = None
+    measured_ms: float | None = None
     ms_low: float | None = None
     ms_high: float | None = None
     ms_p95: float | None = None
@@ -116,6 +119,11 @@ def independent(values: Iterable[tuple[int, float]]) -> list[float]:
 
 def ratio(row: Row, other: Row, comparisons: int | None = None) -> Ratio | None:
     """The time of `row` over that of `other`, from rounds that both ran on the same host."""
+    if row.estimated and other.estimated:  # Counts do not vary, so they have no interval.
+        both_have_work = row.ms_per_frame and other.ms_per_frame
+        return (
+            Ratio((row.ms_per_frame or 0) / (other.ms_per_frame or 1)) if both_have_work else None
+        )
     theirs, logs = {(s.scene, s.round, s.host): s for s in other.samples}, []
     for sample in row.samples:
         if partner := theirs.get((sample.scene, sample.round, sample.host)):
@@ -186,9 +194,16 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
         row.threads, row.self_timed = worst.threads, worst.self_timed
     if row.status == "ok":
         row.samples = samples
+        row.measured_ms = statistics.fmean(independent((s.scene, replay_ms(s)) for s in samples))
+        if (cost := run.settings.test_cost_ns) and all(map(counts_its_work, samples)):
+            row.estimated, row.samples = True, [estimated(sample, cost) for sample in samples]
         _add_times(row, run.settings.budget_ms)
         _add_counts(row, run)
         _add_remarks(row)
+        if run.settings.test_cost_ns and not row.estimated:
+            row.notes.append(
+                "its time is measured and not estimated, since it counts no insertions"
+            )
     return row
 
 
@@ -201,6 +216,8 @@ def _add_times(row: Row, budget_ms: float) -> None:
     time = over_replays(map(replay_ms, samples))
     frames = np.concatenate([frame_ms(sample) for sample in samples])
     row.replays = len(samples)
+    if row.estimated:
+        time = Estimate(time.value)
     row.ms_per_frame, row.ms_high = time.value, time.high
     row.ms_low = None if time.low is None else max(time.low, 0)
     row.ms_p95, row.ms_worst = float(np.percentile(frames, 95)), float(frames.max())

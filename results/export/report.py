@@ -20,9 +20,8 @@ from ..tables.verdict import verdict_of
 _HEAT_SPAN = 16  # A cell is darkest when its time is this many times the best.
 
 
-def report(outcome: Outcome, pictures: list[Path]) -> str:
-    run = outcome.run
-    templates = Environment(
+def templates() -> Environment:
+    environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -30,18 +29,28 @@ def report(outcome: Outcome, pictures: list[Path]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"outlines": _outlines, "lightness": _lightness}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"outlines": _outlines, "lightness": _lightness}
+    return environment
+
+
+def report(outcome: Outcome, pictures: list[Path]) -> str:
+    run = outcome.run
     drawn = [path for path in pictures if path.suffix == ".svg"]
-    return templates.get_template("report.html").render(
-        outcome=outcome,
-        verdict=verdict_of(outcome),
-        plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in drawn},
-        has_panels=len({row.scenario for row in outcome.rows}) > 1,
-        heat_map=_heat_map(outcome),
-        tables=tables_of(outcome),
-        notes=[text for _, text in remarks(outcome.rows)] + outcome.strategy_warnings,
-        machine=[*machine_lines(run), f"Started {run.started[:19]} UTC"],
-        command=command_line(_without_out(run.settings.command_line)),
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            outcome=outcome,
+            verdict=verdict_of(outcome),
+            plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in drawn},
+            has_panels=len({row.scenario for row in outcome.rows}) > 1,
+            heat_map=_heat_map(outcome),
+            tables=tables_of(outcome),
+            notes=[text for _, text in remarks(outcome.rows)] + outcome.strategy_warnings,
+            machine=[*machine_lines(run), f"Started {run.started[:19]} UTC"],
+            command=command_line(_without_out(run.settings.command_line)),
+        )
     )
 
 

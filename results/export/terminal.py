@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, Any, TextIO
 
@@ -13,9 +13,15 @@ from rich.text import Text
 
 from ...core.shell import is_closed_pipe
 from ...core.text import one_line, printable
-from ..tables.table import Table
+from ..tables.table import Section, Table
 
-_STYLES = {"good": "bold green", "bad": "bold red", "faint": "dim", "warning": "yellow"}
+_STYLES = {
+    "good": "bold green",
+    "bad": "bold red",
+    "faint": "dim",
+    "warning": "yellow",
+    "heading": "bold",
+}
 _PIPE_WIDTH = 1000  # nothing is wrapped or cut in a pipe
 
 
@@ -73,14 +79,34 @@ def _drawn(table: Table, console: Console) -> RichTable:
     return drawn
 
 
-def show(table: Table) -> None:
+def show(table: Table, spaced: bool = True) -> None:
     console = console_for(sys.stdout)
     unlimited = console.options.update_width(_PIPE_WIDTH)
     for heading in table.spare:
         if console.measure(_drawn(table, console), options=unlimited).maximum > console.width:
             table = table.without(heading)
-    console.print(Text(one_line(table.title), "bold"), soft_wrap=True)
+    if table.title:
+        console.print(Text(one_line(table.title), "bold"), soft_wrap=True)
     console.print(_drawn(table, console))
     for note in table.notes:
         say(note, "faint")
-    console.print()
+    if spaced:
+        console.print()
+
+
+def show_all(blocks: Sequence[Section | Table]) -> None:
+    """With an empty line between two, unless the first is only a heading."""
+    parted = True
+    for block in blocks:
+        if not parted:
+            say("")
+        if isinstance(block, Table):
+            show(block, spaced=False)
+            parted = False
+            continue
+        heading, lines = block
+        if heading:
+            say(heading, "good")
+        for line in lines:
+            say(f"  {line}" if heading else line)
+        parted = not lines

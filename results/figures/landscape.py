@@ -18,7 +18,7 @@ _MARKS: dict[str, Any] = {
 }
 
 
-def landscape(tuning: Tuning, scene: str) -> Figure:
+def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
     """A map over the first two numeric settings, or a curve over one. Others are at their best."""
     numeric = [
         name for name, values in tuning.axes.items() if not isinstance(values[0], str | bool)
@@ -57,7 +57,7 @@ def landscape(tuning: Tuning, scene: str) -> Figure:
         f"{shorten(tuning.strategy, 30)} on {shorten(scene, 36)}", loc="left", fontweight="bold"
     )
     rest = [name for name in tuning.axes if name not in names]
-    caption = "Short trial replays. The best was picked from the leaders in a longer race."
+    caption = note or "Short trial replays. The best was picked from the leaders in a longer race."
     if rest:
         caption += f"\nEach point is the best over {shorten(', '.join(rest))}."
     figure.supxlabel(caption, fontsize=8.5, color=GUIDE)

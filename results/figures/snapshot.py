@@ -32,7 +32,7 @@ _MANY = 4000  # More shapes than this are stored in an SVG as pixels.
 _GIF_MS = 50
 
 
-def _flat(boxes: Array) -> Array:
+def flattened(boxes: Array) -> Array:
     dims = boxes.shape[-1] // 2
     return boxes[..., [0, 1, dims, dims + 1]].astype(np.float64).clip(-1e300, 1e300)
 
@@ -41,18 +41,18 @@ def _around(boxes: Array) -> Array:
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
-def _window(snapshots: list[Snapshot]) -> Array:
+def window_of(snapshots: list[Snapshot]) -> Array:
     """The whole scene, but for strays; or, among many objects, the surroundings of the focus."""
     first = snapshots[0]
     boxes = np.concatenate(
-        [_flat(snapshot.frame.boxes) for snapshot in snapshots[:: len(snapshots) // 8 + 1]]
+        [flattened(snapshot.frame.boxes) for snapshot in snapshots[:: len(snapshots) // 8 + 1]]
     )
     if first.focus is not None and len(first.frame) > _MANY / 2:
-        own = _flat(first.frame.boxes)
+        own = flattened(first.frame.boxes)
         distance = np.abs(own - own[first.frame.ids == first.focus]).max(axis=1)
         boxes = own[np.argsort(distance)[:400]]
     elif first.frame.world is not None:
-        boxes = np.vstack([boxes, _flat(first.frame.world)])
+        boxes = np.vstack([boxes, flattened(first.frame.world)])
     elif len(boxes) > 10:
         low, high = np.percentile(boxes[:, :2], 10, axis=0), np.percentile(boxes[:, 2:], 90, axis=0)
         reach = 20 * (high - low).max()
@@ -62,6 +62,12 @@ def _window(snapshots: list[Snapshot]) -> Array:
     span = window[2:] - window[:2]
     margin = 0.02 * np.where(span > 0, span, span.max() or max(np.abs(window).max() * 1e-6, 25))
     return window + np.concatenate([-margin, margin])
+
+
+def aspect_of(window: Array) -> float:
+    """The height of a picture over its width. A very long window is not drawn to scale."""
+    span = window[2:] - window[:2]
+    return float(min(max(span[1] / span[0], 0.25), 2))
 
 
 def _rectangles(axes: Axes, boxes: Array, window: Array, **look: Any) -> None:
@@ -92,19 +98,35 @@ def _objects(axes: Axes, boxes: Array, window: Array, colour: str, fill: str | N
     axes.plot(*boxes[specks, :2].T, "s", color=colour, **dots)
 
 
+def _paths(axes: Axes, before: Array, now: Array, window: Array) -> None:
+    """Each box where it was, and a line from each of its corners to where that is now."""
+    moved = (before != now).any(axis=1)
+    before, now = before[moved], now[moved]
+    look = {"facecolor": "none", "edgecolor": _QUESTIONS, "linewidth": 0.3}
+    _rectangles(axes, _seen(before, window), window, zorder=0.6, **look)
+    corners = [0, 1, 2, 1, 2, 3, 0, 3]
+    ends = [boxes[:, corners].reshape(-1, 2) for boxes in (before, now)]
+    lines = LineCollection(list(np.stack(ends, axis=1)), colors=_QUESTIONS, linewidths=0.4)
+    lines.set(zorder=0.6, rasterized=len(before) > _MANY)
+    axes.add_collection(lines, autolim=False)
+
+
 def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array) -> set[str]:
     """Returns the kinds of thing that it drew."""
-    boxes, drawn = _flat(snapshot.frame.boxes), {"apart"}
+    boxes, drawn = flattened(snapshot.frame.boxes), {"apart"}
     colliding, stuck, tested = np.zeros((3, len(boxes)), bool)
     colliding[view.colliding] = True
     if view.cells is not None:
-        cells = _seen(_flat(view.cells), window)
+        cells = _seen(flattened(view.cells), window)
         cells = np.unique(cells, axis=0) if snapshot.frame.dims == 3 else cells
         width = 0.5 if len(cells) < _MANY else 0.12
         _rectangles(
             axes, cells, window, facecolor="none", edgecolor=_CELLS, linewidth=width, zorder=0.5
         )
         drawn.add("cells or nodes")
+    if snapshot.before is not None:
+        _paths(axes, flattened(snapshot.before), boxes, window)
+        drawn.add("paths")
     facts = [plural(view.pairs, snapshot.found.removesuffix("s"))]
     if view.tests is not None:
         facts.append(f"{short(view.tests)} tests")
@@ -141,11 +163,10 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
         axes.add_collection(LineCollection(lines, colors=_QUESTIONS, linewidths=0.9), autolim=False)
         axes.plot(*np.transpose([line[0] for line in lines]), ".", color=_QUESTIONS, markersize=4)
         drawn.add("questions")
-    span = window[2:] - window[:2]
     axes.set(xlim=window[::2], ylim=window[1::2])
     if snapshot.y_down:
         axes.set(ylim=(window[3], window[1]))
-    axes.set_box_aspect(min(max(span[1] / span[0], 0.25), 2))
+    axes.set_box_aspect(aspect_of(window))
     axes.grid(False)
     axes.tick_params(labelsize=8, colors=GUIDE)
     axes.set_title(shorten(spec, 26), loc="left", fontweight="bold")
@@ -156,7 +177,7 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
 
 def _figure(snapshot: Snapshot, window: Array) -> Figure:
     count, span = len(snapshot.views), window[2:] - window[:2]
-    aspect = min(max(span[1] / span[0], 0.25), 2)
+    aspect = aspect_of(window)
     across = 1 if aspect < 0.3 else min(count, 2 if count == 4 else 3)
     down, width = math.ceil(count / across), _PANEL_INCHES * (1.35 if across == 1 else 1)
     figure = new_figure(width * across, min(width * aspect, 9) * down + 0.3 * down + 0.8)
@@ -178,6 +199,8 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
         )
     if "questions" in drawn:
         handles.append(Line2D([], [], color=_QUESTIONS, marker=".", label="questions"))
+    if "paths" in drawn:
+        handles.append(Line2D([], [], color=_QUESTIONS, linewidth=0.7, label="paths"))
     if "cells or nodes" in drawn:
         handles.append(Line2D([], [], color=_CELLS, linewidth=0.7, label="cells or nodes"))
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=9)
@@ -192,7 +215,7 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
 
 def picture(snapshots: list[Snapshot], kind: str) -> bytes:
     """A PNG or SVG of the first snapshot, or a GIF of them all."""
-    window = _window(snapshots)
+    window = window_of(snapshots)
     with drawing():
         if kind != "gif":
             return render(_figure(snapshots[0], window), kind)

@@ -16,7 +16,7 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ...core.text import one_line
 from ..store.folder import write_whole
@@ -91,7 +91,7 @@ def log_axis(axis: Any) -> None:
     steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 4 else range(1, 10)
     axis.set_major_locator(LogLocator(subs=tuple(steps), numticks=12))
     axis.set_major_formatter(FuncFormatter(lambda v, _: short(v) if v >= 1000 else f"{v:g}"))
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())  # Minor ticks would double the time that drawing takes.
 
 
 @contextmanager

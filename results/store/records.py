@@ -45,6 +45,7 @@ class Settings(Record):
     timeout: float  # seconds for one replay
     max_memory: int | None = None  # bytes; None: most of what is free
     budget_ms: float = FRAME_BUDGET_MS
+    test_cost_ns: float | None = None  # report times that are estimated for this cost of a test
     baseline: str | None = None  # the strategy that the others must not be slower than...
     fail_above: float | None = None  # ...by more than this share
     scheduler: str | None = None

@@ -9,11 +9,15 @@ from .table import Section, describe_ratio
 _TREES = ("quadtree", "octree", "bvh")
 
 
+def is_tree(spec: str) -> bool:
+    return spec.lower().startswith(_TREES)
+
+
 def against_brute(outcome: Outcome, largest: list[Row]) -> list[Section]:
     """For the fastest tree, and for the fastest of all. Nothing if brute force did not run."""
     scenario, budget = largest[0].scenario, outcome.run.settings.budget_ms
     rivals = [row.strategy for row in in_order(largest) if row.strategy != BASELINE]
-    trees = [name for name in rivals if name.lower().startswith(_TREES)]
+    trees = [name for name in rivals if is_tree(name)]
     timed = [
         {row.strategy: row for row in race if row.ranked}
         for race in races([row for row in outcome.rows if row.scenario == scenario])

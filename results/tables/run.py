@@ -35,7 +35,7 @@ def tables_of(outcome: Outcome) -> list[Table]:
         swept = len(races(own)) > 1
         if swept:
             tables += [_times(own, run), _counts(own, run)]
-        tables.append(_ranking(races(own)[-1], run, swept))
+        tables.append(ranking(races(own)[-1], run, swept))
     if outcome.scaling:
         tables.append(_scaling(outcome.scaling))
     return tables
@@ -49,6 +49,8 @@ def scene_caption(row: Row, run: Run) -> str:
     if run.settings.seeds > 1:
         parts.append(plural(run.settings.seeds, "seed"))
     parts.append(thread_count(run))
+    if run.settings.test_cost_ns:
+        parts.append(f"estimated for {run.settings.test_cost_ns:g} ns a test")
     if row.timing != "steady":
         parts.append(f"timed as a {row.timing}")
     return ", ".join(parts)
@@ -89,19 +91,19 @@ def _memory(row: Row) -> Cell:
     )
 
 
-def _time(row: Row) -> Cell:
+def time_cell(row: Row, digits: int = 3) -> Cell:
     if row.status != "ok":
         return _status(row)
     mark = "?" if row.doubts else "~" if row.overhead_dominates else ""
     tone = "good" if row.verdict == "fastest" or row.conclusion == "tie" else ""
-    return Cell(mark + figure(row.ms_per_frame), tone, row.ms_per_frame)
+    return Cell(mark + figure(row.ms_per_frame, digits), tone, row.ms_per_frame)
 
 
 def _details(row: Row, run: Run) -> Table:
     lines = [("status", Cell("ok, every frame verified", "good") if row.samples else _status(row))]
     if row.samples:
         mean = "ms per frame, mean" if row.timing == "steady" else "ms per fresh build, mean"
-        lines += [(mean, _time(row))]
+        lines += [(mean, time_cell(row))]
         figures = {
             f"  95% interval, {plural(row.replays, 'replay')}": _interval(row),
             "  p95": figure(row.ms_p95),
@@ -126,18 +128,19 @@ def _details(row: Row, run: Run) -> Table:
     return Table(title, [], [[Cell(name), cell] for name, cell in lines], _notes([row], run))
 
 
+def size_heading(row: Row) -> str:
+    return short(row.n) if float(f"{row.n:.3g}") == row.n else f"{row.n:,}"
+
+
 def _by_size(rows: list[Row], cell: Callable[[Row], Cell]) -> tuple[list[str], list[list[Cell]]]:
     lines = curves(rows).values()
-    sizes = [
-        short(row.n) if float(f"{row.n:.3g}") == row.n else f"{row.n:,}"
-        for row in next(iter(lines))
-    ]
+    sizes = map(size_heading, next(iter(lines)))
     return ["n", *sizes], [[Cell(label(line[0])), *map(cell, line)] for line in lines]
 
 
 def _times(rows: list[Row], run: Run) -> Table:
     notes = _notes(rows, run)
-    return Table(f"{rows[0].scenario}: ms per frame", *_by_size(rows, _time), notes)
+    return Table(f"{rows[0].scenario}: ms per frame", *_by_size(rows, time_cell), notes)
 
 
 def _counts(rows: list[Row], run: Run) -> Table:
@@ -163,13 +166,13 @@ def against_best(row: Row, best: Row) -> Cell:
     return Cell(describe_ratio(against), "good" if row.conclusion == "tie" else "", against.value)
 
 
-def _ranking(race: list[Row], run: Run, swept: bool) -> Table:
+def ranking(race: list[Row], run: Run, swept: bool = False) -> Table:
     order = in_order(race) + [row for row in race if not row.ranked]
     headings = ["strategy", "ms", "95% interval", "p95", "worst", "memory", "against the fastest"]
     lines = [
         [
             Cell(label(row)),
-            _time(row),
+            time_cell(row),
             Cell(_interval(row), "faint", row.ms_low),
             Cell(figure(row.ms_p95), "", row.ms_p95),
             Cell(figure(row.ms_worst), "", row.ms_worst),
@@ -187,11 +190,12 @@ def _ranking(race: list[Row], run: Run, swept: bool) -> Table:
     return Table(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, spare=spare)
 
 
-def _scaling(scalings: list[Scaling]) -> Table:
-    def overtakes(s: Scaling) -> Cell:
-        words = {"at": "n ≈ {:,}", "before": "n < {:,}", "never": "not in this range"}
-        return Cell(words.get(s.overtakes_brute or "", NOTHING).format(s.overtakes_brute_at))
+def overtaking_size(scaling: Scaling) -> str:
+    words = {"at": "n ≈ {:,}", "before": "n < {:,}", "never": "not here"}
+    return words.get(scaling.overtakes_brute or "", NOTHING).format(scaling.overtakes_brute_at)
 
+
+def _scaling(scalings: list[Scaling]) -> Table:
     def power(value: float | None) -> Cell:
         return Cell(NOTHING if value is None else f"{value:.2f}", "", value)
 
@@ -202,7 +206,7 @@ def _scaling(scalings: list[Scaling]) -> Table:
             power(s.exponent),
             power(s.tests_exponent),
             Cell(f"{short(s.fitted_from)} to {short(s.fitted_to)}" if s.exponent else NOTHING),
-            overtakes(s),
+            Cell(overtaking_size(s)),
         ]
         for s in scalings
     ]

@@ -12,7 +12,7 @@ Section = tuple[str, list[str]]  # a heading, and the lines under it
 @dataclass(frozen=True)
 class Cell:
     text: str
-    tone: str = ""  # "good", "bad" or "faint"
+    tone: str = ""  # "good", "bad", "faint" or "heading"
     value: float | None = None  # what it sorts by
 
 

@@ -14,27 +14,45 @@ from .reasons import settings_in_units
 from .table import Section, describe_ratio, figure
 
 
-def verdict_of(outcome: Outcome) -> list[Section]:
-    rows = {row.strategy: row for row in outcome.rows}
-    if outcome.run.recommendation:
-        return _recommendation(outcome.run.recommendation, rows, outcome.run.settings)
-    if outcome.run.tuning:
-        return _tuning(outcome.run.tuning, rows, outcome.run.settings)
-    sections = []
+def verdict_of(outcome: Outcome, brief: bool = False) -> list[Section]:
+    """If it is `brief`, a recommendation explains only what it recommends."""
+    rows, run = {row.strategy: row for row in outcome.rows}, outcome.run
+    if run.recommendation:
+        return _estimate(run.settings) + _recommendation(
+            run.recommendation, rows, run.settings, brief
+        )
+    if run.tuning:
+        return _estimate(run.settings) + _tuning(run.tuning, rows, run.settings)
+    sections = alerts(outcome)
     for race in largest_races(outcome.rows):
         best = in_order(race)[0]
-        lines = _standing(best, race, outcome.run.settings)
+        lines = _standing(best, race, run.settings)
         sections.append((f"{best.scenario}, n = {best.n:,}: {best.strategy}", lines))
         sections += against_brute(outcome, race)
-    if outcome.gate:
-        sections.append(_gate(outcome.gate, outcome.run.settings))
+    return sections + gate_of(outcome) or [("No strategy has a time to report.", [])]
+
+
+def alerts(outcome: Outcome) -> list[Section]:
+    """What a reader must know before any time."""
+    sections = _estimate(outcome.run.settings)
     if failed := sorted({row.strategy for row in outcome.rows if row.failed}):
         sections.insert(0, ("Wrong or crashed: " + ", ".join(failed), ["See the notes below."]))
-    return sections or [("No strategy has a time to report.", [])]
+    return sections
 
 
-def _time(row: Row) -> str:
-    interval = ""
+def _estimate(settings: Settings) -> list[Section]:
+    if not settings.test_cost_ns:
+        return []
+    cost = f"{settings.test_cost_ns:g} ns"
+    return [(f"This is an estimate, from counted work, for code whose box test costs {cost}.", [])]
+
+
+def gate_of(outcome: Outcome) -> list[Section]:
+    return [_gate(outcome.gate, outcome.run.settings)] if outcome.gate else []
+
+
+def time_of(row: Row) -> str:
+    interval = " (estimated)" if row.estimated else ""
     if row.ms_high:
         interval = f" (95% interval {figure(row.ms_low)} to {figure(row.ms_high)})"
     each = "frame" if row.timing == "steady" else row.timing
@@ -46,7 +64,7 @@ def _standing(best: Row, rivals: list[Row], settings: Settings) -> list[str]:
     leads = {row.strategy: lead for row in others if (lead := ratio(best, row))}
     ties = [name for name, lead in leads.items() if lead.conclusion == "tie"]
     unsure = {name: lead for name, lead in leads.items() if lead.conclusion == "undecided"}
-    lines = [f"{_time(best)}."]
+    lines = [f"{time_of(best)}."]
     if ties:
         lines.append(f"A tie with {', '.join(ties)}: the times are within {TIE_MARGIN:.0%}.")
     if unsure:
@@ -87,13 +105,14 @@ def _gate(rows: list[Gated], settings: Settings) -> Section:
     )
 
 
-def _fits(found: Capacity) -> str:
+def _fits(found: Capacity, estimated: bool) -> str:
     over = ""
     if found.over is not None:
         over = f"{found.over:,} {found.over_fault or f'took {figure(found.over_ms)} ms'}"
     if found.fits is None:
         return f"{found.strategy}: none of the sizes tried ({over})."
-    measured = "; ".join(filter(None, [f"measured at {figure(found.fits_ms)} ms", over]))
+    how = "estimated" if estimated else "measured"
+    measured = "; ".join(filter(None, [f"{how} at {figure(found.fits_ms)} ms", over]))
     least = "at least " if found.over is None else ""
     return f"{found.strategy}: {least}{found.fits:,} objects ({measured})."
 
@@ -102,7 +121,7 @@ def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
     winner, result = rows[advice.winner], advice.first_round[spec]
     if spec in rows and (lead := ratio(winner, rows[spec])):
         told = describe_ratio(lead).replace("faster", "faster than yours")
-        return f"{spec}: {_time(rows[spec])}. The winner against it: {told}."
+        return f"{spec}: {time_of(rows[spec])}. The winner against it: {told}."
     if (timed := advice.baselines.get(spec)) is None:
         return f"{spec}: {result} in the first round."
     least = "" if timed.finished else "over "
@@ -116,7 +135,7 @@ def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
 
 
 def _recommendation(
-    advice: Recommendation, rows: dict[str, Row], settings: Settings
+    advice: Recommendation, rows: dict[str, Row], settings: Settings, brief: bool
 ) -> list[Section]:
     winner = rows[advice.winner]
     held_out = f"It was {advice.held_out}."
@@ -127,13 +146,19 @@ def _recommendation(
     if advice.simple:
         simple, lines = rows[advice.simple], []
         if simple is not winner and (against := ratio(simple, winner)):
-            lines = [f"{_time(simple)}. Against the winner: {describe_ratio(against)}."]
+            lines = [f"{time_of(simple)}. Against the winner: {describe_ratio(against)}."]
         lines.insert(0, f"Settings: {settings_in_units(simple)}.")
         sections.append((f"To write in your own engine: {advice.simple}", lines))
-    sections.append(("Why", advice.reasons))
+    reasons = advice.reasons
+    if brief:
+        reasons = [text for text in reasons if text.split()[0] in (advice.winner, advice.simple)]
+    if reasons:
+        sections.append(("Why", reasons))
     if advice.capacity:
         heading = f"What fits in {advice.capacity[0].budget_ms:.3g} ms"
-        sections.append((heading, list(map(_fits, advice.capacity))))
+        sections.append(
+            (heading, [_fits(each, rows[each.strategy].estimated) for each in advice.capacity])
+        )
     if advice.failures:
         sections.append(("Wrong or crashed", advice.failures))
     return sections + _next_steps(advice, rows)
@@ -158,7 +183,7 @@ def _next_steps(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
 
 def _tuning(tuning: Tuning, rows: dict[str, Row], settings: Settings) -> list[Section]:
     best, default = rows[tuning.best], rows[tuning.strategy]
-    lines = [f"{_time(best)}."]
+    lines = [f"{time_of(best)}."]
     if best is default:
         lines.append("No setting that was tried beat the default.")
     elif default.ranked and (against := ratio(best, default)):

@@ -155,6 +155,7 @@ class DynamicBvh(Walking):
             )
             self._tree = Bvh(bounds, links, self._tree.state)
             self._near = _no_couples(4 * self.n, len(links))
+        self._newcomers = 0
         if not same_ids(self._ids, frame.ids):
             before, self._leaves = self._leaves, np.empty(self.n, np.int32)
             renumber(
@@ -166,6 +167,7 @@ class DynamicBvh(Walking):
                 self._near.stale,
             )
             self._ids = frame.ids.copy()
+            self._newcomers = int(np.count_nonzero(self._leaves == NONE))
         tree, fattening = self._tree, self._fattening
         self._reinsertions = refresh(
             boxes, tree, self._leaves, self._seen, slots, self._near.stale, *fattening
@@ -203,6 +205,13 @@ class DynamicBvh(Walking):
 
     def walk(self, closest: Closest) -> None:
         find_closest(self._tree, self.slots, np.empty((self._depth() + 2, 3)), closest)
+
+    def insertions(self) -> int:
+        """An object goes down a balanced tree, and the boxes above it are then refitted."""
+        return 2 * (self._newcomers + self._reinsertions) * self.n.bit_length()
+
+    def visits_in_building(self) -> int:
+        return self.n
 
     def counters(self) -> dict[str, float]:
         shape = {"nodes": max(2 * self.n - 1, 0), "depth": self._depth()}

@@ -186,6 +186,10 @@ class PackedBvh(Walking):
     def walk(self, closest: Closest) -> None:
         find_closest(self.slots, self._levels, np.empty((LANES * len(self._levels), 3)), closest)
 
+    def visits_in_building(self) -> int:
+        """These are the comparisons of the sort."""
+        return self.n * self.n.bit_length()
+
     def counters(self) -> dict[str, float]:
         shape = {"nodes": int(self._levels[-1]) - self.n, "depth": len(self._levels) - 2}
         return super().counters() | shape

@@ -113,6 +113,9 @@ class _Instance(Adapter):
     def candidates(self, row: int) -> Array | None:
         return self._optional("candidates", row)
 
+    def visited(self, row: int) -> Array | None:
+        return self._optional("visited", row)
+
     def close(self) -> None:
         self._optional("close")
 

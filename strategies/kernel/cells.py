@@ -183,9 +183,18 @@ class Gridded(Walking):
             "max_occupancy": fullest,
         }
 
+    def place_count(self) -> int:
+        return self.count
+
+    def visited(self, row: int) -> Array:
+        """Cell 0 is no place: it lists the oversized boxes of `grid-multi`."""
+        return self._boxes_of(np.setdiff1d(self.places_visited(row), [0]))
+
     def cells(self) -> Array:
         """Those that hold a box."""
+        return self._boxes_of(np.flatnonzero(np.diff(self.grid.start[1 : self.count + 1])) + 1)
+
+    def _boxes_of(self, numbers: Array) -> Array:
         cells, dims = self.grid, len(self.grid.bounds) // 2
-        held = np.flatnonzero(np.diff(cells.start[1 : self.count + 1])) + 1
-        places = np.stack(np.unravel_index(held, cells.shape[::-1])[::-1], axis=1)[:, :dims]
+        places = np.stack(np.unravel_index(numbers, cells.shape[::-1])[::-1], axis=1)[:, :dims]
         return cell_boxes(places - 1, self.size / SCALE, cells.bounds[:dims])

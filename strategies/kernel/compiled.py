@@ -14,7 +14,7 @@ from .answering import NO_LAYERS, NO_MASKS, Answering
 from .box_test import LANES
 from .closest import Closest, scatter_boxes
 from .pair_buffers import PairBuffers
-from .slots import FOUND, MET_ONCE, PROBING, TESTS, Sink, Slots, slots_for
+from .slots import FOUND, MET_ONCE, PROBING, TESTS, VISITS, Sink, Slots, slots_for
 
 FEW_PAIRS = 256
 _BITS = np.int64(1) << np.arange(64, dtype=np.int64)
@@ -33,7 +33,7 @@ class Compiled(Answering):
         self._most_found = 0
         self._few_found = np.empty((FEW_PAIRS, 2), np.int32)
         self._buffers = PairBuffers()
-        self._tally = np.zeros(2, np.int64)
+        self._tally = np.zeros(3, np.int64)
 
     @abstractmethod
     def build(self, frame: Frame) -> None: ...
@@ -46,7 +46,7 @@ class Compiled(Answering):
 
     def update(self, frame: Frame) -> None:
         self.n, sides = frame.boxes.shape
-        self._tally[TESTS] = 0
+        self._tally[TESTS] = self._tally[VISITS] = 0
         if layers_matter(frame):
             self.layers = frame.layers.copy()
             self.masks = frame.collides @ _BITS[: len(frame.collides)]
@@ -82,10 +82,26 @@ class Compiled(Answering):
         return int(self._tally[TESTS])
 
     def counters(self) -> dict[str, float]:
-        return {"tests": self.tests}
+        visits = self._tally.item(VISITS) + self.visits_in_building()
+        return {"tests": self.tests, "insertions": self.insertions(), "visits": visits}
+
+    def insertions(self) -> int:
+        """How often the latest update put a box in a cell or a list, or through a node."""
+        return self.n
+
+    def visits_in_building(self) -> int:
+        """How often it looked at a box without moving it, as a sort does to compare two."""
+        return 0
+
+    def place_count(self) -> int:
+        """The nodes or cells that its kernels `visit` are numbered below this."""
+        return 0
+
+    def places_visited(self, row: int) -> Array:
+        return np.flatnonzero(self._watch(self.find_pairs, self.mode, row, -1, 0)[2])
 
     def candidates(self, row: int) -> Array:
-        asked, asking = self._watch(self.find_pairs, self.mode, row, row, self.n)
+        asked, asking, _ = self._watch(self.find_pairs, self.mode, row, row, self.n)
         tested = asked | asking
         tested[row] = False
         return np.flatnonzero(tested)
@@ -105,8 +121,9 @@ class Compiled(Answering):
     def _watch(
         self, search: Callable[[Sink], None], mode: int, asker: int, row: int, askers: int
     ) -> Array:
-        """Run the real search again, keeping no pairs but noting the tests."""
-        watch, tally = np.zeros((2, max(self.n, askers)), bool), np.array([0, 0, asker, row])
+        """Run the real search again, keeping no pairs but noting the tests and the visits."""
+        watch = np.zeros((3, max(self.n, askers, self.place_count())), bool)
+        tally = np.array([0, 0, 0, asker, row])
         search(Sink(np.empty((0, 2), np.int32), tally, mode, NO_LAYERS, NO_LAYERS, NO_MASKS, watch))
         return watch
 
@@ -119,7 +136,8 @@ class Compiled(Answering):
 
         A large buffer is the caller's to keep. Its pages that are never written cost nothing.
         """
-        tally, tests = self._tally, self._tally.item(TESTS)
+        tally = self._tally
+        tests, visits = tally.item(TESTS), tally.item(VISITS)
         while True:
             found, most = self._few_found, self._most_found
             few = 2 * most + 4 * self.n + LANES <= FEW_PAIRS
@@ -133,7 +151,7 @@ class Compiled(Answering):
             self._most_found = count if count >= most else most - most // 16
             if count + LANES <= len(found):  # a vector is written whole
                 return found[:count].copy() if few or 16 * count <= len(found) else found[:count]
-            tally[TESTS] = tests
+            tally[TESTS], tally[VISITS] = tests, visits
 
 
 class Walking(Compiled):

@@ -13,7 +13,7 @@ from numba.extending import overload
 
 from ...core.limits import MAX_PAIRS
 from .box_test import LANES, lowest_bit, overlap_bits
-from .jit import INLINE_OPTIONS, Array, inline, kernel
+from .jit import INLINE_OPTIONS, Array, inline, kernel, unsigned
 
 Box = tuple[float, ...]  # the min corner, then the max corner
 
@@ -28,7 +28,7 @@ class Sink(NamedTuple):
     """Where found pairs go."""
 
     pairs: Array
-    tally: Array  # This is [FOUND, TESTS]. FOUND goes on counting when `pairs` is full.
+    tally: Array  # This is [FOUND, TESTS, VISITS]. FOUND goes on counting when `pairs` is full.
     mode: int
     asking_layers: Array  # of the rows that ask; empty if layers filter nothing
     layers: Array  # of the rows in the slots
@@ -36,7 +36,7 @@ class Sink(NamedTuple):
     watch: Array | None  # only to show who is tested against whom: see `note_tests`
 
 
-FOUND, TESTS, WATCHED_ASKER, WATCHED_ROW = range(4)
+FOUND, TESTS, VISITS, WATCHED_ASKER, WATCHED_ROW = range(5)
 MET_ONCE, MET_TWICE, PROBING = 0, 1, 2  # modes: how the search comes across each pair
 
 
@@ -135,17 +135,40 @@ def scan_if(
 
 def note_tests(slots: Slots, start: int, stop: int, row: int, sink: Any) -> None:
     """watch[0] marks the rows that one asker tests, and watch[1] the askers that test one row."""
-    for slot in range(start, stop):
-        if row == sink.tally[WATCHED_ASKER]:
+    if row == sink.tally[WATCHED_ASKER]:
+        for slot in range(start, stop):
             sink.watch[0, slots.rows[slot]] = True
-        if slots.rows[slot] == sink.tally[WATCHED_ROW]:
-            sink.watch[1, row] = True
+    # The compiler turns this loop into vector code, since nothing is written inside it.
+    watched, met = sink.tally[WATCHED_ROW], 0
+    for slot in range(start, stop):
+        met += slots.rows[unsigned(slot)] == watched
+    if met:
+        sink.watch[1, row] = True
 
 
 @overload(note_tests, jit_options=INLINE_OPTIONS, strict=False)
 def _compile_note_tests(slots: Any, start: Any, stop: Any, row: Any, sink: Any) -> Any:
     """Without a watch it is compiled to nothing, so timed kernels do not pay for it."""
     return (lambda slots, start, stop, row, sink: None) if sink[-1] == types.none else note_tests
+
+
+@inline
+def visit(sink: Sink, row: int, first: int, stop: int) -> None:
+    """Count that `row` looks into the nodes or cells from `first` up to `stop`."""
+    sink.tally[VISITS] += stop - first
+    note_visits(row, first, stop, sink)
+
+
+def note_visits(row: int, first: int, stop: int, sink: Any) -> None:
+    """watch[2] marks the nodes or cells that one asker looks into."""
+    if row == sink.tally[WATCHED_ASKER]:
+        for place in range(first, stop):
+            sink.watch[2, place] = True
+
+
+@overload(note_visits, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_note_visits(row: Any, first: Any, stop: Any, sink: Any) -> Any:
+    return (lambda row, first, stop, sink: None) if sink[-1] == types.none else note_visits
 
 
 @inline

@@ -206,7 +206,7 @@ class DynamicQuadtree(Quadtree):
 
     _pool: Pool
     _ids = np.empty(0, np.int64)
-    _reinsertions = 0
+    _reinsertions = _inserted = 0
 
     def build(self, frame: Frame) -> None:
         fresh = not self._can_keep(frame.boxes)
@@ -215,6 +215,7 @@ class DynamicQuadtree(Quadtree):
         if not same_ids(self._ids, frame.ids):
             self._renumber(frame)
         self._reinsertions = refresh(frame.boxes, self.nodes, self.slots, self._pool)
+        self._inserted = self._pool.state.item(WAITING)
         merge(self.nodes, self.slots, self._pool, self.max_objects)
         limits = self.max_objects, self.depth_limit(frame.dims)
         while (lack := insert_waiting(self.nodes, self.slots, self._pool, *limits)) != DONE:
@@ -266,6 +267,13 @@ class DynamicQuadtree(Quadtree):
 
     def boxes_by_row(self) -> Array:
         return self._pool.boxes
+
+    def insertions(self) -> int:
+        """Only the objects that are new, or have left their node, go down the tree."""
+        return super().insertions() * self._inserted // max(self.n, 1)
+
+    def visits_in_building(self) -> int:
+        return self.n
 
     def counters(self) -> dict[str, float]:
         return super().counters() | {"reinsertions": self._reinsertions}

@@ -16,7 +16,7 @@ import numpy as np
 from ...core import Frame, Parameter
 from ..kernel.closest import Closest
 from ..kernel.jit import Array, inline, kernel, only_if
-from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan
+from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan, visit
 from .closest import walk
 from .textbook import (
     FULL,
@@ -133,6 +133,7 @@ def find_pairs(nodes: Nodes, used: int, slots: Slots, own: Array, below: Array, 
             for slot in range(nodes.start[node], nodes.start[node] + nodes.held[node]):
                 box = box_in_slot(slots, slot)
                 if meets(own, other, box):
+                    visit(sink, slots.rows[slot], other, other + 1)
                     start = slot + 1 if other == node else nodes.start[other]
                     scan(slots, start, stop, slots.rows[slot], box, 0, sink)
 
@@ -144,6 +145,7 @@ def find_hits(nodes: Nodes, slots: Slots, below: Array, probes: Array, sink: Sin
         nodes.stack[0, 0] = 0
         while waiting:
             node, waiting = next_node(nodes, below, waiting, box)
+            visit(sink, probe, node, node + 1)
             scan(
                 slots, nodes.start[node], nodes.start[node] + nodes.held[node], probe, box, 0, sink
             )

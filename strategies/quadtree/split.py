@@ -18,7 +18,7 @@ import numpy as np
 
 from ...core import Frame
 from ..kernel.jit import Array, inline, kernel
-from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan, store
+from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan, store, visit
 from .textbook import (
     FULL,
     LEAF,
@@ -126,6 +126,7 @@ def look_up(
     """That of `textbook.py`, but a box is marked on each axis where it goes on past a line."""
     waiting = 0
     while True:
+        visit(sink, row, node, node + 1)
         start = nodes.start[node]
         scan(slots, start + skip, start + nodes.held[node], row, box, marks, sink)
         skip = 0

@@ -27,7 +27,7 @@ from ...core import Frame, Parameter
 from ..kernel.closest import Closest
 from ..kernel.compiled import Walking
 from ..kernel.jit import Array, inline, kernel
-from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
+from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store, visit
 from .closest import walk
 
 LEAF = 0  # As a first child, this marks a leaf, since the root is nobody's child.
@@ -193,6 +193,7 @@ def look_up(
     """
     waiting = 0
     while True:
+        visit(sink, row, node, node + 1)
         start = nodes.start[node]
         scan(slots, start + skip, start + nodes.held[node], row, box, 0, sink)
         skip = 0
@@ -301,6 +302,17 @@ class Quadtree(Walking):
             "in_parents": int(nodes.held[:used][parents].sum()),
             "in_root": int(nodes.held[0]),
         }
+
+    def insertions(self) -> int:
+        """A box passes through each level down to its own."""
+        levels = self.nodes.depth[: self.used] - self.nodes.depth[0] + 1
+        return int(self.nodes.held[: self.used].astype(np.int64) @ levels)
+
+    def place_count(self) -> int:
+        return self.used
+
+    def visited(self, row: int) -> Array:
+        return self.nodes.bounds[self.places_visited(row)]
 
     def cells(self) -> Array:
         nodes, fanout = self.nodes, 1 << self.nodes.centre.shape[1]

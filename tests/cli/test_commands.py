@@ -18,7 +18,7 @@ QUICK = "--frames 3 --repeats 2"
 
 
 def test_run_prints_what_explains_the_time(cbench):
-    done = cbench(f"run --strategy quadtree --n 1k {QUICK}")
+    done = cbench(f"run --strategy quadtree --n 1k {QUICK} --verbose")
     for word in ("n = 1,000", "p95", "worst", "update / search", "16.7 ms", "stuck in parents"):
         assert word in done.out
     assert "\x1b" not in done.out + done.err
@@ -150,6 +150,10 @@ def test_a_suite_runs_its_grid_from_its_own_folder(cbench, write):
         ("run --n 5x", "10k"),
         ("compare --n 10,000", "commas divide"),
         ("run --n 1e9", "past the limit"),
+        ("compare --test-cost 20s", "as 20ns"),
+        ("compare --test-cost 20ns --strategy grid --baseline brute", "not estimates"),
+        ("tune --test-cost 20ns --strategy strips --n 50", "counts no insertions"),
+        ("show --n 2001 -o page.html", "limit of 2,000"),
         ("run --frames 0", "more than 0"),
         ("run --n 5m --frames 1m", "of disk"),
         ("run --n 20k --frames 1 --set world.size=[1,1]", "50,000,000"),

@@ -18,6 +18,9 @@ PITFALLS = {
     "truncation": ("missed", 2, "negative"),
     "outside_root": ("missed", 2, "origin|negative"),
     "unbounded_split": ("crash", 4, "coincident"),
+    "every_leaf": ("repeated", 4, "without the 2 other objects"),
+    "both_ways": ("repeated", 2, ""),
+    "own_layer": ("missed", 2, ""),
 }
 
 

@@ -1,5 +1,6 @@
 """For `cbench show`: play a scene, and note what the strategy built and tested."""
 
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -7,10 +8,14 @@ import numpy as np
 
 from ....core import Strategy
 from ....core.frame import Array, Frame, as_boxes
-from ....results.store.snapshots import View
+from ....results.store.snapshots import Searches, View, packed
 from ....strategies.factory import factory
+from ....strategies.native import Native
+from ...verify.compare import to_pairs
 from ...workloads.frame_store import FrameStore
+from ...workloads.pairs import Pairs
 from ...workloads.step import Step, copied
+from ...workloads.swept import Swept
 from ...workloads.workload import Answer, Wanted
 from ..jobs import Observe
 from ..messages import AtFrame, Tell
@@ -26,32 +31,67 @@ def observe(job: Observe, tell: Tell) -> list[View]:
             original = copied(step)
             player.update(step.frame)
             answer = job.workload.ask(player, step)
-            if index >= job.first:
+            if index in job.shown:
                 views.append(_view(job, strategy, original, previous, answer))
             previous = original.frame
     return views
 
 
+def _rows(given: Any, frame: Frame) -> Array | None:
+    if given is None:
+        return None
+    rows = np.unique(given if isinstance(given, np.ndarray) else np.fromiter(given, np.int64))
+    return rows[(rows >= 0) & (rows < len(frame))].astype(np.int32)
+
+
+def _boxes(given: Any, name: str, frame: Frame) -> Array | None:
+    if given is None:
+        return None
+    return as_boxes(np.nan_to_num(np.asarray(given, float)), name, frame.dims)
+
+
 def _view(
     job: Observe, strategy: Strategy, step: Step, previous: Frame | None, answer: Answer
 ) -> View:
-    def rows(given: Any) -> Array | None:
-        every = np.arange(len(step.frame))
-        return None if given is None else np.intersect1d(np.fromiter(given, np.int64), every)
+    frame, sweeps = step.frame, any(part.sweeps for part in job.workload.parts)
+
+    def candidates(row: int) -> Array | None:
+        # libcbench can show its search among boxes, but not its search among paths.
+        if sweeps and isinstance(strategy, Native):
+            return None
+        return _rows(strategy.candidates(row), frame)
 
     wanted = Wanted(
         job.workload.reference(step, previous), lambda: step, strategy.capabilities.touching
     )
-    tests, cells = strategy.counters().get("tests"), strategy.cells()
-    if cells is not None:
-        cells = as_boxes(np.nan_to_num(np.asarray(cells, float)), "cells()", step.frame.dims)
-    focus = np.flatnonzero(step.frame.ids == job.focus).tolist()
-    return View(
+    focus = np.flatnonzero(frame.ids == job.focus).tolist()
+    view = View(
         pairs=job.workload.count(answer),
-        tests=tests,
+        tests=strategy.counters().get("tests"),
         wrong=job.workload.compare(answer, wanted) is not None,
-        colliding=job.workload.rows_found(answer, step.frame),
-        cells=cells,
-        stuck=rows(strategy.stuck()),
-        candidates=rows(strategy.candidates(focus[0])) if focus else None,
+        colliding=job.workload.rows_found(answer, frame),
+        cells=_boxes(strategy.cells(), "cells()", frame),
+        stuck=_rows(strategy.stuck(), frame),
+        candidates=candidates(focus[0]) if focus else None,
     )
+    if job.every_object:
+        keys = (Swept() if sweeps else Pairs()).reference(step, previous)[0]
+        view.searches = _searches(strategy, frame, candidates, to_pairs(keys))
+    return view
+
+
+def _searches(
+    strategy: Strategy, frame: Frame, candidates: Callable[[int], Array | None], true_pairs: Array
+) -> Searches:
+    tested, visited = [], []
+    places: dict[tuple[float, ...], int] = {}
+    for row in range(len(frame)):
+        rows = candidates(row)
+        tested.append(None if rows is None else packed(rows[rows != row]))
+        boxes = _boxes(strategy.visited(row), "visited()", frame)
+        if boxes is None:
+            visited.append(None)
+        else:
+            visited.append([places.setdefault(tuple(box), len(places)) for box in boxes.tolist()])
+    boxes = np.array(list(places)).reshape(-1, 2 * frame.dims)
+    return Searches(tested, visited, boxes, true_pairs)

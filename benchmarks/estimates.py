@@ -1,0 +1,121 @@
+"""`--test-cost` against the tutorials' real times, in Python and in JavaScript. Needs Node."""
+
+import math
+import shlex
+import subprocess
+import sys
+from itertools import combinations
+
+from common import ROOT, Track, publish
+
+from cbench.results.analysis.summary import Row, ratio
+from cbench.results.tables.table import figure
+
+TUTORIALS = ROOT / "examples" / "tutorials"
+LANGUAGES = {
+    "Python": ([sys.executable, str(TUTORIALS / "plain.py")], [sys.executable, "--version"]),
+    "JavaScript": (["node", str(TUTORIALS / "plain.js")], ["node", "--version"]),
+}
+# The prices in `estimate.py` were fitted on the first of these, and not on the others.
+SCENES = ("uniform", "clustered", "line-straddling", "mixed-sizes")
+SIZES = {
+    "Python": (4, 10, 25, 60, 150, 400, 1000),
+    "JavaScript": (10, 25, 60, 150, 400, 1000, 3000),
+}
+CELLS = {"mixed-sizes": 1024}  # A cell must hold the largest box.
+FRAMES, ROUNDS = 20, 3
+CLEAR_GAP = 1.5
+Times = dict[str, dict[int, float]]  # These are milliseconds, by method and by n.
+
+
+def methods(scene: str) -> dict[str, str]:
+    """The settings of each, which the tutorials and the built-ins take alike."""
+    trees = {f"quadtree {most}": f"max_objects={most},max_depth=12" for most in (3, 8, 48)}
+    return {"brute": "", "grid": f"cell={CELLS.get(scene, 32)}"} | trees
+
+
+def times_of(rows: list[Row], specs: dict[str, str]) -> Times:
+    """Each is brute force's time, scaled by a ratio that was measured in paired turns."""
+    names = {spec: name for name, spec in specs.items()}
+    brute = {row.n: row for row in rows if names[row.strategy] == "brute"}
+    times: Times = {name: {} for name in specs}
+    for row in rows:
+        if row.ranked and (against := ratio(row, brute[row.n])):
+            times[names[row.strategy]][row.n] = against.value * (brute[row.n].ms_per_frame or 0)
+    return times
+
+
+def measured(track: Track, language: str, scene: str) -> Times:
+    command, specs = shlex.join(LANGUAGES[language][0]), {}
+    for name, settings in methods(scene).items():
+        given = ",".join(filter(None, [f"method={name.split()[0]}", settings]))
+        specs[name] = f"exec:{given} {command}"
+    outcome = track.race(list(specs.values()), [scene], SIZES[language], FRAMES, repeats=ROUNDS)
+    return times_of(outcome.rows, specs)
+
+
+def estimated(track: Track, language: str, scene: str, cost: float) -> Times:
+    specs = {
+        name: f"{name.split()[0]}:{settings}".rstrip(":")
+        for name, settings in methods(scene).items()
+    }
+    outcome = track.race(list(specs.values()), [scene], SIZES[language], FRAMES, test_cost_ns=cost)
+    return times_of(outcome.rows, specs)
+
+
+def cost_of_a_test(times: Times) -> float:
+    """In nanoseconds: brute force's time at its largest size, over the tests that it made."""
+    n, ms = max(times["brute"].items())
+    return float(f"{ms * 1e6 / math.comb(n, 2):.2g}")
+
+
+def crossover(times: Times, name: str) -> float | None:
+    """The size from which it stays ahead of brute force, if that is among those tried."""
+    points = [(n, math.log(ms / times["brute"][n])) for n, ms in sorted(times[name].items())]
+    behind = [place for place, (_, lag) in enumerate(points) if lag >= 0]
+    if not behind or behind[-1] == len(points) - 1:
+        return None
+    (n, before), (more, after) = points[behind[-1] : behind[-1] + 2]
+    return n * (more / n) ** (before / (before - after))
+
+
+def orders(real: Times, guessed: Times) -> tuple[int, int]:
+    """How many couples are in the right order, and how many clearly differ."""
+    right = clear = 0
+    for a, b in combinations(real, 2):
+        for n in real[a].keys() & real[b].keys():
+            if abs(math.log(real[a][n] / real[b][n])) > math.log(CLEAR_GAP):
+                clear += 1
+                right += (real[a][n] < real[b][n]) == (guessed[a][n] < guessed[b][n])
+    return right, clear
+
+
+def size(n: float | None) -> str:
+    return "none" if n is None else f"{float(f'{n:.2g}'):,.0f}"
+
+
+def main() -> None:
+    rows, costs = [], []
+    with Track() as track:
+        for language, (_, ask_version) in LANGUAGES.items():
+            real = {scene: measured(track, language, scene) for scene in SCENES}
+            cost = cost_of_a_test(real[SCENES[0]])
+            version = subprocess.check_output(ask_version, text=True).strip()
+            costs.append([language, version.replace("v", "Node "), f"{figure(cost, 2)}ns"])
+            for scene in SCENES:
+                guessed = estimated(track, language, scene, cost)
+                crossings = [
+                    f"{size(crossover(real[scene], name))} / {size(crossover(guessed, name))}"
+                    for name in ("grid", "quadtree 3", "quadtree 8")
+                ]
+                right, clear = orders(real[scene], guessed)
+                rows.append([language, scene, *crossings, f"{right} of {clear}"])
+    publish(
+        "docs/performance.md", "test-costs", ["language", "measured in", "`--test-cost`"], costs
+    )
+    headings = ["", "scene", "grid", "quadtree of 3", "quadtree of 8", "couples in the right order"]
+    publish("docs/performance.md", "estimates", headings, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""A quadtree that puts a box in each leaf that it touches, and reports a pair from each of them.
+
+cbench check every_leaf.py::Broken
+"""
+
+import math
+from itertools import combinations
+
+from tutorial import bounds_of, overlap
+
+EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
+
+
+def leaves(items, area, bounds, levels_left=3):
+    """Each leaf's items, and its area, which reaches to infinity at the edge of the world."""
+    if len(items) <= 3 or levels_left == 0:
+        yield items, area
+        return
+    x, y = (bounds[0] + bounds[2]) / 2, (bounds[1] + bounds[3]) / 2
+    for own_area, own_bounds in zip(quadrants(area, x, y), quadrants(bounds, x, y), strict=True):
+        own = [(row, box) for row, box in items if overlap(box, own_area)]
+        yield from leaves(own, own_area, own_bounds, levels_left - 1)
+
+
+def quadrants(box, x, y):
+    x0, y0, x1, y1 = box
+    return (x0, y0, x, y), (x, y0, x1, y), (x0, y, x, y1), (x, y, x1, y1)
+
+
+class Broken:
+    def update(self, frame):
+        self.boxes = frame.boxes.tolist()
+
+    def counts_here(self, a, b, area):
+        return True
+
+    def pairs(self):
+        for items, area in leaves(list(enumerate(self.boxes)), EVERYWHERE, bounds_of(self.boxes)):
+            for (i, a), (j, b) in combinations(items, 2):
+                if overlap(a, b) and self.counts_here(a, b, area):
+                    yield i, j
+
+
+class Fixed(Broken):
+    def counts_here(self, a, b, area):
+        """Only one leaf holds the min corner of the overlap."""
+        return area[0] <= max(a[0], b[0]) < area[2] and area[1] <= max(a[1], b[1]) < area[3]

@@ -1,0 +1,53 @@
+"""What a frame would cost in the reader's own code, from the work that a strategy counted.
+
+cbench's kernels test eight boxes at once, in well under a nanosecond each. A test between two
+objects of a script costs ten or a hundred, which moves every crossover and every best setting.
+Tests alone would say that any index wins from two objects up, so the other work is priced too.
+
+A price has two parts. One is a number of tests, since a slow language is slow at everything. The
+other is for allocating lists and following references. That takes no longer in Python than in
+JavaScript, so it stops growing at JavaScript's cost of a test. The prices were fitted to the
+programs in `examples/tutorials` on the scene `uniform`. `benchmarks/estimates.py` checks them.
+"""
+
+from typing import NamedTuple
+
+from ..store.records import Sample
+
+_MEMORY_LEVELS_OFF_NS = 8
+
+
+class Price(NamedTuple):
+    computing: float
+    memory: float
+
+    def at(self, test_ns: float) -> float:
+        return self.computing * test_ns + self.memory * min(test_ns, _MEMORY_LEVELS_OFF_NS)
+
+
+INSERTION = Price(computing=8, memory=12)
+VISIT = Price(computing=2, memory=9)
+# Brute force runs down one list. An index must first fetch each candidate from wherever it is.
+TEST_IN_AN_INDEX = Price(computing=1, memory=4)
+
+
+def counts_its_work(sample: Sample) -> bool:
+    return sample.tests is not None and "insertions" in sample.counters
+
+
+def estimated(sample: Sample, test_ns: float) -> Sample:
+    """The sample, with estimates in place of its times."""
+    counters = sample.counters
+    has_index = counters["insertions"] > 0 or "nodes" in counters
+    each_test = TEST_IN_AN_INDEX.at(test_ns) if has_index else test_ns
+    building = counters["insertions"] * INSERTION.at(test_ns)
+    visiting = counters.get("visits", 0) * VISIT.at(test_ns)
+    searching = [round(visiting + tests * each_test) for tests in sample.tests or ()]
+    return sample.model_copy(
+        update={
+            "update_ns": [round(building)] * len(searching),
+            "search_ns": searching,
+            "pass_ms": [],
+            "overhead_ns": None,
+        }
+    )

@@ -1,0 +1,99 @@
+"""The page of `cbench show`: one file that plays frames, and answers the pointer.
+
+The page only draws. Every node, candidate and hit in it was noted from the strategy's own run.
+"""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from ...core.frame import Array
+from ...core.progress import watcher
+from ...core.text import one_line, printable
+from ..figures.snapshot import aspect_of, flattened, window_of
+from ..store.snapshots import Snapshot, View
+from .report import templates
+
+MOST_BYTES = 20_000_000
+_UNITS = 10_000  # The page is given whole numbers, of which this many span the window.
+
+
+def page(snapshots: list[Snapshot], stride: int) -> str:
+    """`stride` says how many of the scene's frames each snapshot stands for."""
+    window, first = window_of(snapshots), snapshots[0]
+    frames = [_frame(snapshot, window) for snapshot in snapshots]
+    thinning = math.ceil(len(json.dumps(frames, separators=(",", ":"))) / MOST_BYTES)
+    frames, stride = frames[::thinning], stride * thinning
+    notes, span = [], window[2:] - window[:2]
+    if stride > 1:
+        notes.append(
+            f"This page has one frame in every {stride}, to keep it small. "
+            "For all, ask for fewer --frames, objects or strategies."
+        )
+        watcher().warn(notes[0])
+    if first.frame.dims == 3:
+        notes.append("The scene is 3D, and is seen along z.")
+    if aspect_of(window) != span[1] / span[0]:
+        notes.append("The picture is not to scale.")
+    data = {
+        "units": _UNITS,
+        "aspect": aspect_of(window),
+        "yDown": first.y_down,
+        "found": first.found,
+        "focus": None if first.focus is None else first.names[first.focus_row],
+        "frames": frames,
+    }
+    return (
+        templates()
+        .get_template("page.html")
+        .render(
+            title=one_line(first.scenario),
+            strategies=list(map(one_line, first.views)),
+            swept=first.before is not None,
+            notes=notes,
+            data=data,
+        )
+    )
+
+
+def _scaled(points: Array, window: Array) -> list[int]:
+    """Flat x and y. What lies far outside the window is drawn just outside it."""
+    shares = (points.reshape(-1, 2) - window[:2]) / (window[2:] - window[:2])
+    return np.rint(shares.clip(-1, 2) * _UNITS).astype(int).ravel().tolist()
+
+
+def _boxes(boxes: Array | None, window: Array) -> list[int] | None:
+    return None if boxes is None else _scaled(flattened(boxes), window)
+
+
+def _frame(snapshot: Snapshot, window: Array) -> dict[str, Any]:
+    searches = next(iter(snapshot.views.values())).searches
+    assert searches is not None
+    return {
+        "number": snapshot.number,
+        "names": list(map(printable, snapshot.names)),
+        "boxes": _boxes(snapshot.frame.boxes, window),
+        "before": _boxes(snapshot.before, window),
+        "pairs": searches.true_pairs.tolist(),
+        "questions": [_scaled(np.asarray(line, float), window) for line in snapshot.outlines],
+        "views": [_view(view, window) for view in snapshot.views.values()],
+    }
+
+
+def _view(view: View, window: Array) -> dict[str, Any]:
+    assert view.searches is not None
+    return {
+        "found": view.pairs,
+        "tests": view.tests if view.tests is not None and math.isfinite(view.tests) else None,
+        "wrong": view.wrong,
+        "colliding": view.colliding.tolist(),
+        "stuck": None if view.stuck is None else view.stuck.tolist(),
+        "cells": _boxes(view.cells, window),
+        "places": _boxes(view.searches.places, window),
+        "visited": view.searches.visited,
+        "candidates": [
+            None if rows is None else rows.tolist() for rows in view.searches.candidates
+        ],
+    }

@@ -1,0 +1,74 @@
+"""What the plots of a run share: a panel for each scene, its title, and the caption below."""
+
+import math
+import textwrap
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..analysis.outcome import Outcome
+from ..analysis.summary import Row
+from ..store.records import FRAME_BUDGET_MS
+from ..tables.run import thread_count
+from .style import ALARM, GUIDE, new_figure, shorten
+
+
+def panels(
+    count: int, height: float, width: float = 4.3, across: int = 3, shared: bool = False
+) -> tuple[Figure, list[Axes]]:
+    across = min(count, 2 if count == 4 else across)
+    down = math.ceil(count / across)
+    figure = new_figure(max(width * across, 7.5), height * down + 1)
+    axes = list(figure.subplots(down, across, sharey=shared, squeeze=False).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def add_title(axes: Axes, row: Row, with_n: bool) -> None:
+    world = row.world if row.world.startswith("recorded") else f"world {row.world}"
+    name = f"{shorten(row.scenario, 26)}, n = {row.n:,}" if with_n else shorten(row.scenario, 38)
+    axes.set_title(name, loc="left", fontweight="bold", pad=18)
+    axes.annotate(
+        world,
+        (0, 1),
+        (0, 5),
+        xycoords="axes fraction",
+        textcoords="offset points",
+        color=GUIDE,
+        fontsize=9,
+    )
+
+
+def estimate_note(outcome: Outcome) -> str | None:
+    cost = outcome.run.settings.test_cost_ns
+    return f"Estimated from counted work, for a box test of {cost:g} ns." if cost else None
+
+
+def add_caption(figure: Figure, outcome: Outcome, what: str) -> None:
+    """What was measured, and on what."""
+    run, width = outcome.run, figure.get_figwidth()
+    cpus = " and ".join(dict.fromkeys(machine.cpu for machine in run.machines.values()))
+    if run.workload.caption:
+        what += f" Workload: {run.workload.caption}."
+    if any(row.frames == 1 for row in outcome.rows):
+        what += " Single frames are fresh builds."
+    caption = textwrap.fill(f"{what} {shorten(cpus, 70)}, {thread_count(run)}.", int(width * 15))
+    figure.supxlabel(caption, fontsize=8.5, color=GUIDE)
+
+
+def budget_name(ms: float) -> str:
+    return "60 Hz frame" if ms == FRAME_BUDGET_MS else f"{ms:.3g} ms frame"
+
+
+def mark_budget(axes: Axes, height: float, name: str) -> None:
+    axes.axhline(height, color=ALARM, linewidth=1, linestyle=(0, (4, 2)))
+    axes.annotate(
+        name,
+        (0, height),
+        (4, 3),
+        xycoords=("axes fraction", "data"),
+        textcoords="offset points",
+        color=ALARM,
+        fontsize=9,
+    )

@@ -1,0 +1,98 @@
+"""A run in one screen: the answer first, and only the figures that it rests on."""
+
+import textwrap
+from itertools import groupby
+
+from ..analysis.outcome import Outcome
+from ..analysis.scaling import Scaling, curves
+from ..analysis.summary import Row, races
+from ..store.records import Run
+from . import conclusion
+from .run import label, overtaking_size, ranking, scene_caption, size_heading, time_cell
+from .table import NOTHING, Cell, Section, Table, count, figure, percent
+from .verdict import alerts, gate_of, time_of, verdict_of
+
+WIDTH = 100
+_INDENT = 2  # of the lines under a heading
+
+
+def brief_of(outcome: Outcome) -> list[Section | Table]:
+    rows, run = outcome.rows, outcome.run
+    if run.recommendation or run.tuning:
+        code = run.recommendation.python if run.recommendation else None
+        return [each if each[1] is code else _wrapped(each) for each in verdict_of(outcome, True)]
+    if len(rows) == 1:
+        return [_wrapped(_single(rows[0], run))]
+    if not outcome.scaling:
+        return [*map(_wrapped, verdict_of(outcome)), *(ranking(race, run) for race in races(rows))]
+    answer = _wrapped(("\n".join(conclusion.answer(outcome)), []))
+    blocks = [*map(_wrapped, alerts(outcome)), answer, *_times(outcome)]
+    if whys := conclusion.whys(outcome):
+        blocks.append(("", _lines(whys, WIDTH)))
+    return [*blocks, *map(_wrapped, gate_of(outcome))]
+
+
+def _lines(sentences: list[str], width: int) -> list[str]:
+    wrapper = textwrap.TextWrapper(
+        width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    parts = [part for sentence in sentences for part in sentence.splitlines()]
+    return [line for part in parts for line in wrapper.wrap(part)]
+
+
+def _wrapped(section: Section) -> Section:
+    heading, sentences = section
+    return "\n".join(_lines([heading], WIDTH)), _lines(sentences, WIDTH - _INDENT)
+
+
+def _single(row: Row, run: Run) -> Section:
+    title = f"{label(row)} on {row.scenario}, n = {row.n:,}"
+    if row.status != "ok":
+        return f"{title}: {row.status}", []
+    share = f"That is {percent(row.budget_share)} of a {run.settings.budget_ms:.3g} ms frame."
+    work = f"It found {count(row.pairs_per_frame)} {run.workload.found} per frame"
+    if row.tests_per_frame is not None:
+        work += f" with {count(round(row.tests_per_frame))} box tests"
+    if row.tests_saved and row.tests_saved > 0:
+        work += f", {percent(row.tests_saved)} fewer than brute force makes"
+    sentences = [f"{share} The worst frame took {figure(row.ms_worst)} ms.", f"{work}."]
+    if row.overhead_dominates:
+        sentences.append("Over half of the time is a fixed cost, which it has even for two boxes.")
+    sentences.append(f"Every frame was verified: {scene_caption(row, run)}.")
+    return f"{title}: {time_of(row)}", sentences
+
+
+def _times(outcome: Outcome) -> list[Table]:
+    """Scenes that have the same sizes share a table, so that their columns line up."""
+    fits = {(each.scenario, each.strategy): each for each in outcome.scaling}
+    scenes = [list(rows) for _, rows in groupby(outcome.rows, lambda row: row.scenario)]
+    tables = []
+    for _, alike in groupby(scenes, lambda rows: sorted({row.n for row in rows})):
+        lines = [line for rows in alike for line in _scene_lines(rows, fits)]
+        tables.append(Table("", [], lines))
+    key = "Time grows as n^exponent."
+    if any(each.overtakes_brute for each in outcome.scaling):
+        key += " From the last column's n up, it is faster than brute force."
+    tables[0].title = "ms per frame at each number of objects, n."
+    if any(row.overhead_dominates for row in outcome.rows):
+        tables[0].title += " A time with ~ is mostly the cost of a call."
+    tables[-1].notes.append(key)
+    return tables
+
+
+def _scene_lines(rows: list[Row], fits: dict[tuple[str, str], Scaling]) -> list[list[Cell]]:
+    by_strategy = list(curves(rows).values())
+    has_brute = any(each.overtakes_brute for each in fits.values())
+    headings = [rows[0].scenario, *map(size_heading, by_strategy[0]), "exponent"]
+    if has_brute:
+        headings.append("overtakes")
+    lines = [[Cell(heading, "heading") for heading in headings]]
+    for curve in by_strategy:
+        key = curve[0].scenario, curve[0].strategy
+        fit = fits.get(key) or Scaling(curve[0].strategy, curve[0].scenario)
+        line = [Cell(f"  {label(curve[0])}"), *(time_cell(row, digits=2) for row in curve)]
+        line.append(Cell(NOTHING if fit.exponent is None else f"{fit.exponent:.2f}"))
+        if has_brute:
+            line.append(Cell(overtaking_size(fit)))
+        lines.append(line)
+    return lines

@@ -1,0 +1,155 @@
+"""report.html, and the page of `cbench show`, in a real browser."""
+
+import json
+import os
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ALL_PAIRS, frames, naive_hits, naive_pairs, stored_run
+
+from cbench.harness.commands import show
+from cbench.results.export import page as page_module
+from cbench.results.export.publish import publish
+from cbench.strategies import create
+
+NAME = "<img src=x onerror=\"document.title='run'\"></script>'$a$ 中文"
+PHONE = 375
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not os.environ.get("CBENCH_TEST_EVERYTHING"):
+        pytest.importorskip("playwright")
+        if not chromium:
+            pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@contextmanager
+def opened(browser, path, width=1400):
+    """Whatever is done in it, the page must fit its width, load nothing and raise nothing."""
+    address, asked, errors = Path(path).resolve().as_uri(), [], []
+    page = browser.new_page(viewport={"width": width, "height": 800}, has_touch=width == PHONE)
+    page.on("request", lambda request: asked.append(request.url))
+    page.on("pageerror", errors.append)
+    page.goto(address)
+    yield page
+    assert [url for url in asked if not url.startswith("data:")] == [address]
+    assert errors == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.close()
+
+
+def data_of(path):
+    text = Path(path).read_text("utf-8").partition('type="application/json">')[2]
+    return json.loads(text.partition("</script>")[0])
+
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+@pytest.mark.parametrize("width", [1400, PHONE])
+def test_a_report_reads_offline_at_any_width_and_names_stay_text(browser, width):
+    speeds = {NAME: 1, "grid": 30, "brute": 4}
+    times = {(s, n): [k * n / 100, k * n / 99] for s, k in speeds.items() for n in (100, 1000)}
+    publish(stored_run("r", times, scenario=NAME))
+    with opened(browser, Path("r/report.html").rename("report.html"), width) as page:
+        assert page.title() == "cbench report"
+        assert page.locator("h2").first.inner_text() == f"{NAME}, n = 1,000: {NAME}"
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
+        heat = page.locator("table").first
+        for order in ([NAME, "brute", "grid"], ["grid", "brute", NAME]):
+            heat.locator("th button").last.click()
+            assert heat.locator("td.name").all_inner_texts() == order
+
+
+@pytest.mark.parametrize("width", [1400, PHONE])
+def test_pointing_at_an_object_shows_what_the_real_strategy_did(cbench, browser, width):
+    specs = ["quadtree:max_objects=4", "grid"]
+    cbench(f"show --strategy {','.join(specs)} --scenario clustered --n 90 --frames 2 -o p.html")
+    frame, data = frames("clustered", 90, 2)[0], data_of("p.html")
+    pairs = naive_pairs(frame)
+    centres = np.tile(frame.boxes[:, :2] + frame.boxes[:, 2:], 2) / 2
+    covering = np.bincount(np.array(naive_hits(centres + np.array([-4, -4, 4, 4]), frame))[:, 0])
+    row = next(own for pair in pairs for own in pair if covering[own] == 1)
+    left, top, right, bottom = data["frames"][0]["boxes"][4 * row :][:4]
+    with opened(browser, "p.html", width) as page:
+        canvas = page.locator("canvas").first
+        untouched, size = canvas.screenshot(), canvas.bounding_box()
+        x, y = (left + right) / 2 / data["units"], (top + bottom) / 2 / data["units"]
+        place = {"x": x * size["width"], "y": y * size["height"]}
+        (canvas.tap if width == PHONE else canvas.hover)(position=place)
+        for spec, said in zip(specs, page.locator(".counts").all_inner_texts(), strict=True):
+            strategy = create(spec)
+            strategy.update(frame)
+            assert said == (
+                f"Object {frame.ids[row]}. Nodes or cells: {len(strategy.visited(row))} visited. "
+                f"Candidates: {len(strategy.candidates(row))} of 89. "
+                f"True hits: {sum(row in pair for pair in pairs)}."
+            )
+        assert canvas.screenshot() != untouched
+
+
+def test_a_users_strategy_plays_by_keyboard_and_names_stay_text(cbench, browser, write):
+    quoted = '"' + NAME.replace('"', '""') + '"'
+    rows = [f"{k},{quoted},{k},0,{k + 2},2\n{k},b,3,1,5,3\n{k},c,8,8,9,9" for k in range(4)]
+    write("<b>.csv", "\n".join(["frame,id,xmin,ymin,xmax,ymax", *rows]))
+    mine = """
+class Mine:
+    def update(self, frame): self.boxes = frame.boxes.copy()
+    def pairs(self): return overlapping(self.boxes)
+    def cells(self): return [[0, 0, 6, 6], [7, 7, 9, 9]]
+    def candidates(self, row): return range(3)
+"""
+    cbench(f"show --strategy {write('<i>.py', ALL_PAIRS + mine)} --scenario <b>.csv -o p.html")
+    with opened(browser, "p.html") as page:
+        assert page.locator("h1, h2").all_inner_texts() == ["<b>.csv", "<i>.py"]
+        counts = f"Object {NAME}. Nodes or cells: it lies in 1. Candidates: 2 of 2. True hits: "
+        page.keyboard.press("ArrowDown")
+        assert page.locator(".counts").inner_text() == f"{counts}0."
+        page.keyboard.press("ArrowRight")
+        assert page.locator(".counts").inner_text() == f"{counts}1."
+        page.keyboard.press("Space")
+        page.get_by_text("Frame 3, 3 objects").wait_for()
+        page.keyboard.press("Space")
+        paused = page.locator("#frame").inner_text()
+        page.wait_for_timeout(250)
+        assert page.locator("#frame").inner_text() == paused
+        page.keyboard.press("Escape")
+        assert page.locator(".counts").inner_text() == ""
+        assert page.title() == "<b>.csv · cbench show"
+
+
+def test_swept_paths_are_drawn_and_their_hits_are_true(cbench, write):
+    rows = "frame,id,xmin,ymin,xmax,ymax\n0,1,0,0,1,1\n0,2,5,0,6,1\n1,1,9,0,10,1\n1,2,5,0,6,1"
+    line = f"show --strategy grid --scenario {write('jump.csv', rows)} --workload swept"
+    cbench(f"{line} -o p.html")
+    first, second = data_of("p.html")["frames"]
+    assert second["before"] == first["boxes"] != second["boxes"]
+    assert (first["pairs"], second["pairs"]) == ([], [[0, 1]])
+    cbench(f"{line} --at 1 -o p.svg")
+    assert ">paths<" in Path("p.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "value"),
+    [(show, "_MOST_PAGE_SEARCHES", 200), (page_module, "MOST_BYTES", 20_000)],
+)
+def test_past_its_size_a_page_thins_its_frames_and_says_so(
+    cbench, monkeypatch, module, limit, value
+):
+    monkeypatch.setattr(module, limit, value)
+    done = cbench("show --strategy grid --n 50 --frames 12 -o p.html")
+    numbers = [frame["number"] for frame in data_of("p.html")["frames"]]
+    assert numbers[1] > 1
+    assert numbers == list(range(0, 12, numbers[1]))
+    for text in (done.err, Path("p.html").read_text("utf-8")):
+        assert f"one frame in every {numbers[1]}" in text
