@@ -1,39 +1,186 @@
-"""`groupcollide` against pygame's own, and a game's first frames. Needs pygame."""
+"""The calls of `cbench.game` against pygame's own, and a game's first frames. Needs pygame."""
 
+import importlib.util
+import math
 import random
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+import dictionary_grid
 import pygame
-from common import publish
+from common import ROOT, publish
 
-from cbench.game import groupcollide
+import cbench.game
+from cbench.game import IndexedGroup, Space, groupcollide, spritecollide
 from cbench.results.tables.table import figure
 
+SCREEN = (1920, 1080)
+ROUNDS, ROUND_SECONDS = 21, 0.004
+PAGE = "docs/performance.md"
 
-def by_lists(first: Any, second: Any, *kills: bool) -> dict:
+
+def sprites(count: int, side: int, world: Sequence[float] = SCREEN) -> list[Any]:
+    made = [pygame.sprite.Sprite() for _ in range(count)]
+    for sprite in made:
+        sprite.rect = pygame.Rect(*(random.randrange(int(length)) for length in world), side, side)
+    return made
+
+
+def race(*ways: Callable[[], object]) -> tuple[float, list[float]]:
+    """The seconds of the first, and the others' over that: medians of rounds taken in turn."""
+
+    def seconds(way: Callable[[], object], calls: int) -> float:
+        started = time.perf_counter()
+        for _ in range(calls):
+            way()
+        return (time.perf_counter() - started) / calls
+
+    calls = [math.ceil(ROUND_SECONDS / min(seconds(way, 1), seconds(way, 2))) for way in ways]
+    rounds = [list(map(seconds, ways, calls)) for _ in range(ROUNDS)]
+    ratios = [statistics.median(own[k] / own[0] for own in rounds) for k in range(1, len(ways))]
+    return statistics.median(own[0] for own in rounds), ratios
+
+
+def cells(seconds: float, ratios: list[float], unit: float = 1e6) -> list[str]:
+    return [figure(unit * seconds, 2), *(f"{figure(ratio, 2)}×" for ratio in ratios)]
+
+
+def by_lists(first: Any, second: Any) -> dict:
     others = second.sprites()
-    rects = [other.rect for other in others]
-    hits = ((sprite, sprite.rect.collidelistall(rects)) for sprite in first)
-    return {sprite: [others[row] for row in rows] for sprite, rows in hits if rows}
+    rects, found = [other.rect for other in others], {}
+    for sprite in first.sprites():
+        if rows := sprite.rect.collidelistall(rects):
+            found[sprite] = [others[row] for row in rows]
+    return found
 
 
-def group(count: int, side: int) -> pygame.sprite.Group:
-    sprites = [pygame.sprite.Sprite() for _ in range(count)]
-    for sprite in sprites:
-        sprite.rect = pygame.Rect(random.randrange(1920), random.randrange(1080), side, side)
-    return pygame.sprite.Group(sprites)
+def groups() -> None:
+    rows = []
+    sizes = [(0, 5), (1, 1), (3, 3), (1, 300), (300, 1), (10, 10), (30, 30)]
+    for a, b in (*sizes, (100, 100), (300, 300), (1000, 1000), (3000, 3000)):
+        two = pygame.sprite.Group(sprites(a, 8)), pygame.sprite.Group(sprites(b, 24))
+        assert groupcollide(*two, False, False) == by_lists(*two)
+        timed = race(
+            partial(groupcollide, *two, False, False),
+            partial(pygame.sprite.groupcollide, *two, False, False),
+            partial(by_lists, *two),
+        )
+        rows.append([f"{a:,} against {b:,}", *cells(*timed)])
+    headings = ["sprites", "cbench, µs", "pygame's over that", "a `collidelistall` loop over that"]
+    publish(PAGE, "game", headings, rows, ["pygame-ce"])
 
 
-def seconds(collide: Callable, groups: tuple, calls: int) -> float:
-    started = time.perf_counter()
-    for _ in range(calls):
-        collide(*groups, False, False)
-    return (time.perf_counter() - started) / calls
+def one_question_among(count: int) -> list[list[str]]:
+    """Each way asks for many sprites in turn, in a world as dense as 1,000 on a screen."""
+    world = [side * math.sqrt(count / 1000) for side in SCREEN]
+    things, askers = sprites(count, 24, world), sprites(200, 24, world)
+    plain, indexed, space = pygame.sprite.Group(things), IndexedGroup(things), Space(things)
+    rects = [thing.rect for thing in things]
+    asking = [asker.rect for asker in askers]
+    few = len(askers) if count <= 1000 else 2  # The others take milliseconds for each.
+    space.update()
+    rivals = (
+        lambda: [pygame.sprite.spritecollide(own, plain, False) for own in askers[:few]],
+        lambda: [rect.collidelistall(rects) for rect in asking[:few]],
+    )
+    ways = {
+        "`spritecollide`, `IndexedGroup`": lambda: [
+            spritecollide(own, indexed, False) for own in askers
+        ],
+        "`spritecollide`, plain `Group`": lambda: [
+            spritecollide(own, plain, False) for own in askers[:few]
+        ],
+        "`Space.query`": lambda: [space.query(rect) for rect in asking],
+    }
+    rows = []
+    for name, way in ways.items():
+        asked = len(way())
+        seconds, ratios = race(way, *rivals)
+        rows.append(
+            [name, f"{count:,}", *cells(seconds / asked, [r * asked / few for r in ratios])]
+        )
+    return rows
+
+
+def questions() -> None:
+    rows = [row for count in (100, 1000, 100_000) for row in one_question_among(count)]
+    headings = ["call", "sprites", "µs", "pygame's over that", "`collidelistall` over that"]
+    publish(PAGE, "spritecollide", headings, sorted(rows, key=lambda row: row[0]), ["pygame-ce"])
+
+
+def static_layers() -> None:
+    """The tiles fill a quarter of the world. The movers are anywhere in it, and all move."""
+    side = 283
+    tiles, movers = sprites(20_000, 32), sprites(200, 24, [32 * side] * 2)
+    for tile, place in zip(tiles, random.sample(range(side * side), len(tiles)), strict=True):
+        tile.rect.topleft = 32 * (place % side), 32 * (place // side)
+    steps = [(mover.rect, random.choice([-2, 2]), random.choice([-2, 2])) for mover in movers]
+
+    def seconds_of(space: Space) -> float:
+        spent = 0.0
+        for frame in range(40):
+            for rect, x, y in steps:
+                rect.move_ip((x, y) if frame < 20 else (-x, -y))
+            started = time.perf_counter()
+            space.update()
+            space.pairs()
+            spent += time.perf_counter() - started
+        return spent / 40
+
+    layers, collide = (
+        {"tiles": tiles, "movers": movers},
+        [("movers", "tiles"), ("movers", "movers")],
+    )
+    spaces = {
+        "200 movers alone": Space(movers),
+        "and 20,000 static tiles": Space(layers, collide, static="tiles"),
+        "and 20,000 tiles that are not static": Space(layers, collide),
+    }
+    rounds = [list(map(seconds_of, spaces.values())) for _ in range(ROUNDS)]
+    rows = []
+    for k, (name, space) in enumerate(spaces.items()):
+        seconds = statistics.median(own[k] for own in rounds)
+        ratio = statistics.median(own[k] / own[0] for own in rounds)
+        rows.append([name, f"{len(space.pairs()):,}", *cells(seconds, [ratio])])
+    publish(PAGE, "static", ["`update()` and `pairs()`", "pairs", "µs", "over the first"], rows)
+
+
+def shooter_with(calls: Any, group: type, scale: int) -> Any:
+    spec: Any = importlib.util.spec_from_file_location("shooter", ROOT / "examples/shooter.py")
+    shooter: Any = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(shooter)
+    shooter.Group = group
+    for name in ("groupcollide", "spritecollide", "spritecollideany"):
+        setattr(shooter, name, getattr(calls, name))
+    return shooter.Game(scale)
+
+
+def whole_frames() -> None:
+    rows = []
+    for scale in (1, 3):
+        games = (
+            shooter_with(cbench.game, IndexedGroup, scale),
+            shooter_with(dictionary_grid, dictionary_grid.Group, scale),
+            shooter_with(pygame.sprite, pygame.sprite.Group, scale),
+        )
+        rounds = []
+        for _ in range(120 // scale):
+            rounds.append([])
+            for game in games:
+                started = time.perf_counter()
+                game.step()
+                rounds[-1].append(time.perf_counter() - started)
+        assert games[0].score == games[2].score
+        ratios = [statistics.median(own[k] / own[0] for own in rounds) for k in (1, 2)]
+        size = f"{300 * scale**2:,} zombies, {len(games[0].walls):,} walls"
+        rows.append([size, *cells(statistics.median(own[0] for own in rounds), ratios, 1e3)])
+    headings = ["game", "cbench, ms", "a dictionary grid over that", "pygame's over that"]
+    publish(PAGE, "frames", headings, rows, ["pygame-ce"])
 
 
 FIRST_FRAMES = """
@@ -75,40 +222,16 @@ def first_frames() -> None:
         ["The mean of frames 401 to 500", f"{1e3 * late:.2f} ms"],
         ["One `query()`", f"{1e6 * query:.1f} µs"],
     ]
-    publish("docs/performance.md", "first", ["a `Space` of 1,000 objects", ""], rows)
+    publish(PAGE, "first", ["a `Space` of 1,000 objects", ""], rows)
 
 
-def main() -> None:
-    first_frames()
-    random.seed(1)
-    rows, ways = [], (groupcollide, pygame.sprite.groupcollide, by_lists)
-    for a, b in (
-        (0, 5),
-        (1, 1),
-        (1, 300),
-        (300, 1),
-        (10, 10),
-        (100, 100),
-        (300, 300),
-        (1000, 1000),
-        (3000, 3000),
-    ):
-        groups, calls = (group(a, 8), group(b, 24)), 30_000 // (a * b + 30) + 1
-        assert groupcollide(*groups, False, False) == by_lists(*groups)
-        rounds = [
-            [seconds(way, groups, calls) for way in ways] for _ in range(7 if a > 1000 else 21)
-        ]
-        gains = (statistics.median(each[k] / each[0] for each in rounds) for k in (1, 2))
-        rows.append(
-            [
-                f"{a:,} against {b:,}",
-                figure(1e3 * statistics.median(r[0] for r in rounds), 2),
-                *(f"{figure(g, 2)}×" for g in gains),
-            ]
-        )
-    headings = ["sprites", "cbench, ms", "pygame's over that", "a `collidelistall` loop over that"]
-    publish("docs/performance.md", "game", headings, rows, ["pygame-ce"])
+def main(wanted: list[str]) -> None:
+    """Arguments name the tables to measure. By default it does all."""
+    for table in (first_frames, questions, groups, static_layers, whole_frames):
+        if not wanted or table.__name__ in wanted:
+            random.seed(1)
+            table()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

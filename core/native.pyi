@@ -1,8 +1,11 @@
+from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
 _Array = NDArray[Any]
+_Numbers = tuple[float, ...]
+_Collided = Callable[[Any, Any], object] | None
 
 def instruction_set() -> str:
     """The one that a new index gets: the processor's widest, unless CBENCH_SIMD caps it."""
@@ -47,6 +50,11 @@ class Index:
     def raycast(
         self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
     ) -> tuple[_Array, _Array]: ...
+    def cast(
+        self, movers: ArrayLike, ways: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[_Array, _Array, _Array]:
+        """All the hits of rays with their ends, or of boxes with their moves."""
+
     def nearest(
         self, points: ArrayLike, k: int, layers: ArrayLike | None = None
     ) -> tuple[_Array, _Array]: ...
@@ -61,3 +69,81 @@ class Index:
 class ContactLog:
     def advance(self, rows: _Array, ids: _Array) -> tuple[_Array, _Array, _Array]:
         """From pairs of rows to pairs of ids, the smaller first: all, begun, and ended."""
+
+class ThingReader:
+    """It reads the box of a game's object, or of what `box_of` gives for it, as corners."""
+
+    def __init__(
+        self, box_of: Callable[[Any], Any] | None, as_boxes: Callable[..., _Array], name: str
+    ) -> None:
+        """`as_boxes` converts what is unusual, or refuses it under that name."""
+
+    def __call__(self, thing: Any) -> _Numbers: ...
+
+KEY_ROW_BITS: int
+
+class Layer:
+    """Objects and their boxes. An object's key is a layer's number, and then its row's bits."""
+
+    def __init__(self, reader: ThingReader) -> None: ...
+    def __contains__(self, thing: Any) -> bool: ...
+    def holds_any(self, things: list[Any]) -> bool: ...
+    def read(self, things: list[Any]) -> None:
+        """It keeps the list."""
+
+    def add(self, thing: Any) -> None: ...
+    def move(self, thing: Any) -> bool:
+        """This and `remove` give false if it does not hold the object."""
+
+    def remove(self, thing: Any) -> bool: ...
+    def settle(self) -> None:
+        """Index all of it now, and not when its questions have made that worthwhile."""
+
+    def contents(self) -> tuple[list[Any], _Array]: ...
+    def box_of(self, key: int) -> _Numbers: ...
+    def boxes_at(self, keys: _Array) -> _Array: ...
+    def query(self, corners: _Numbers) -> list[Any]: ...
+    def overlap_keys(self, boxes: _Array, keys: _Array, number: int) -> _Array:
+        """For each overlap, the key of one of those boxes and that of one of its own."""
+
+    def within(self, point: _Numbers, radius: float) -> list[Any]: ...
+    def nearest(self, point: _Numbers, wanted: int, number: int) -> list[tuple[float, int, Any]]:
+        """Distances, keys and objects, in no order, among which are the nearest."""
+
+    def cast(
+        self, mover: _Numbers, way: _Numbers, is_ray: bool, number: int
+    ) -> list[tuple[float, int, int, Any, int]]:
+        """For each hit: three numbers to sort by, the object, and its side that was struck."""
+
+def addresses(things: list[Any]) -> _Array: ...
+def pair_keys(pairs: _Array) -> _Array:
+    """For each two keys, one number: the lesser above the greater."""
+
+def things_in_pairs(layers: list[Layer], keys: _Array) -> list[tuple[Any, Any]]: ...
+
+class SpriteIndex:
+    margin: float
+    reach: float | None
+    check: bool
+
+    def __init__(self, margin: float, reach: float | None, check: bool) -> None: ...
+    def added(self, sprite: Any) -> None: ...
+    def removed(self, sprite: Any) -> None: ...
+    def moved(self, sprite: Any) -> None: ...
+    def forget(self) -> None: ...
+
+def spritecollide(
+    sprite: Any, group: Any, dokill: bool, collided: _Collided = None, *, reach: float | None = None
+) -> list[Any]: ...
+def spritecollideany(
+    sprite: Any, group: Any, collided: _Collided = None, *, reach: float | None = None
+) -> Any: ...
+def groupcollide(
+    groupa: Any,
+    groupb: Any,
+    dokilla: bool,
+    dokillb: bool,
+    collided: _Collided = None,
+    *,
+    reach: float | None = None,
+) -> dict[Any, list[Any]]: ...

@@ -1,7 +1,8 @@
 # cython: language_level=3, auto_pickle=False
 """Python's side of libcbench. native.pyi says what each call does.
 
-This file checks the type and shape of every array, and the library checks the values in it.
+This file checks the type and shape of every array, and the library checks the values in it. The
+files that it includes from binding/ do the same for a game's own objects.
 """
 
 import os
@@ -13,7 +14,7 @@ from libc.math cimport isfinite
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcpy, memset
 
-include "native_header.pxi"
+include "binding/header.pxi"
 
 import numpy as np
 
@@ -127,6 +128,24 @@ cdef cnp.ndarray copy_of(const void *values, int kind, Py_ssize_t rows, Py_ssize
     return array
 
 
+cdef tuple arrays_of_hits(const cb_hit *hits, int64_t count, int dims):
+    rows = new_array(cnp.NPY_INT32, count, 2)
+    times = new_array(cnp.NPY_DOUBLE, count, FLAT)
+    normals = new_array(cnp.NPY_DOUBLE, count, dims)
+    cdef int32_t *row_data = <int32_t *>data_of(rows)
+    cdef double *time_data = <double *>data_of(times)
+    cdef double *normal_data = <double *>data_of(normals)
+    cdef int64_t k
+    cdef int axis
+    for k in range(count):
+        row_data[2 * k] = hits[k].question
+        row_data[2 * k + 1] = hits[k].row
+        time_data[k] = hits[k].time
+        for axis in range(dims):
+            normal_data[k * dims + axis] = hits[k].normal[axis]
+    return rows, times, normals
+
+
 cdef int raise_for(int status, const char *message) except -1:
     if status == CB_OK:
         return 0
@@ -170,7 +189,9 @@ def default_parts(Py_ssize_t n):
 
 
 def are_finite(values):
-    cdef cnp.ndarray array = cnp.PyArray_FROMANY(values, cnp.NPY_DOUBLE, 0, 0, cnp.NPY_ARRAY_IN_ARRAY)
+    cdef cnp.ndarray array = cnp.PyArray_FROMANY(
+        values, cnp.NPY_DOUBLE, 0, 0, cnp.NPY_ARRAY_IN_ARRAY
+    )
     cdef const double *numbers = <double *>data_of(array)
     cdef Py_ssize_t place
     for place in range(cnp.PyArray_SIZE(array)):
@@ -424,6 +445,28 @@ cdef class Index(Guarded):
         self.finish(cb_raycast(self.index, first, last, n, layer_data, row_data, time_data))
         return rows, times
 
+    def cast(self, movers, ways, layers=None):
+        self.check_updated()
+        cdef int dims = self.dims
+        cdef cnp.ndarray own = as_array(movers, cnp.NPY_DOUBLE, ANY, ANY, "what is cast")
+        cdef bint are_rays = own.shape[1] == dims
+        if not are_rays:
+            own = as_array(own, cnp.NPY_DOUBLE, ANY, 2 * dims, "boxes")
+        cdef int32_t n = count_of(own, "what is cast")
+        cdef cnp.ndarray own_ways = as_array(ways, cnp.NPY_DOUBLE, n, dims, "ends or moves")
+        cdef cnp.ndarray asking = as_layers(layers, n)
+        cdef const double *first = <double *>data_of(own)
+        cdef const double *second = <double *>data_of(own_ways)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef const cb_hit *hits = NULL
+        cdef int64_t count = 0
+        self.begin(dims, self.work_for(n))
+        if are_rays:
+            self.finish(cb_raycast_all(self.index, first, second, n, layer_data, &hits, &count))
+        else:
+            self.finish(cb_boxcast(self.index, first, second, n, layer_data, &hits, &count))
+        return arrays_of_hits(hits, count, dims)
+
     def nearest(self, points, int32_t k, layers=None):
         self.check_updated()
         cdef int dims = self.dims
@@ -518,3 +561,9 @@ cdef class ContactLog(Guarded):
         began = copy_of(step.began, cnp.NPY_INT64, step.began_count, 2)
         ended = copy_of(step.ended, cnp.NPY_INT64, step.ended_count, 2)
         return pairs, began, ended
+
+
+include "binding/rects.pxi"
+include "binding/layer.pxi"
+include "binding/sprite_boxes.pxi"
+include "binding/sprites.pxi"

@@ -46,6 +46,26 @@ def as_ends(values: ArrayLike, starts: Array) -> Array:
     return ends
 
 
+def as_moves(values: ArrayLike, boxes: Array) -> Array:
+    moves = as_points(values, "moves", boxes.shape[1] // 2)
+    if len(boxes) != len(moves):
+        raise InputError(
+            f"there are {len(boxes)} boxes and {len(moves)} moves. Give a move for each box."
+        )
+    return moves
+
+
+def first_hits(count: int, hits: Array, times: Array, normals: Array) -> tuple[Array, Array, Array]:
+    """Each question's first hit. One that has none gets -1, infinity and zeros."""
+    first_rows, first_times = np.full(count, -1, np.int32), np.full(count, np.inf)
+    first_normals = np.zeros((count, normals.shape[1]))
+    questions, places = np.unique(hits[:, 0], return_index=True)
+    first_rows[questions] = hits[places, 1]
+    first_times[questions] = times[places]
+    first_normals[questions] = normals[places]
+    return first_rows, first_times, first_normals
+
+
 def as_segments(starts: ArrayLike, ends: ArrayLike, dims: int) -> Array:
     """A row for each: its start, then its end."""
     starts = as_points(starts, "starts", dims)

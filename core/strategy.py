@@ -120,6 +120,18 @@ class Strategy(ABC):
         """The row of the first box on each segment, and `t` from 0 to 1; or -1 and infinity."""
         raise NotImplementedError(f"{type(self).__name__} has no raycast()")
 
+    def raycast_all(
+        self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array, Array]:
+        """(m, 2) int32 ray row and box row, by ray and then by time; the times; and the normals."""
+        raise NotImplementedError(f"{type(self).__name__} has no raycast_all()")
+
+    def boxcast(
+        self, boxes: ArrayLike, moves: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array, Array]:
+        """The row of the first box that each would go into, the time, and the normal."""
+        raise NotImplementedError(f"{type(self).__name__} has no boxcast()")
+
     def nearest(
         self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None
     ) -> tuple[Array, Array]:

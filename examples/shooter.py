@@ -1,6 +1,8 @@
-"""A small pygame shooter that plays itself, and prints what its collisions cost.
+"""A top-down shooter that plays itself, written as most pygame games are.
 
-python examples/shooter.py                       with pygame's groupcollide
+Each actor moves along one axis, asks which walls it is in, and steps back out of them.
+
+python examples/shooter.py                       with pygame's own calls
 python examples/shooter.py --record shooter.npz  the same, recorded
 python examples/shooter.py --fast                with cbench's
 """
@@ -8,54 +10,116 @@ python examples/shooter.py --fast                with cbench's
 import argparse
 import random
 import statistics
+import sys
 import time
 
 import pygame
 
-import cbench.game
-from cbench.scenarios import Recorder
+if "--fast" in sys.argv:
+    from cbench.game import IndexedGroup as Group
+    from cbench.game import groupcollide, spritecollide, spritecollideany
+else:
+    from pygame.sprite import Group, groupcollide, spritecollide, spritecollideany
 
-SCREEN = pygame.Rect(0, 0, 1920, 1080)
-ENEMIES, BULLETS = 600, 800
+TILE = 32
+COLUMNS, ROWS = 60, 34
+ZOMBIES = 300
+SHOTS_PER_FRAME = 3
 
 
-class Mover(pygame.sprite.Sprite):
-    def __init__(self, group, size, colour, speed):
+class Block(pygame.sprite.Sprite):
+    def __init__(self, group, place, side, colour):
         super().__init__(group)
-        self.image = pygame.Surface(size)
+        self.image = pygame.Surface((side, side))
         self.image.fill(colour)
-        self.rect = self.image.get_rect(x=random.randrange(SCREEN.w), y=random.randrange(SCREEN.h))
-        self.velocity = random.randint(-2, 2), speed
+        self.rect = self.image.get_rect(center=place)
 
-    def update(self):
+
+class Actor(Block):
+    def walk(self, dx, dy, walls):
+        rect = self.rect
+        rect.x += dx
+        for wall in spritecollide(self, walls, False):
+            if dx > 0:
+                rect.right = wall.rect.left
+            else:
+                rect.left = wall.rect.right
+        rect.y += dy
+        for wall in spritecollide(self, walls, False):
+            if dy > 0:
+                rect.bottom = wall.rect.top
+            else:
+                rect.top = wall.rect.bottom
+
+
+class Zombie(Actor):
+    def update(self, game):
+        """It makes for the player, unless it must first get clear of another zombie."""
+        rect, target, speed = self.rect, game.player.rect, 2
+        for other in spritecollide(self, game.zombies, False):
+            if other is not self:
+                target, speed = other.rect, -2
+                break
+        dx = speed if target.x > rect.x else -speed
+        dy = speed if target.y > rect.y else -speed
+        self.walk(dx, dy, game.walls)
+
+
+class Bullet(Block):
+    def update(self, game):
         self.rect.move_ip(self.velocity)
-        if not self.rect.colliderect(SCREEN):
+        if spritecollideany(self, game.walls):
             self.kill()
 
 
-def play(frames, groupcollide, recorder):
-    screen = pygame.display.set_mode(SCREEN.size)
-    enemies, bullets, times, score = pygame.sprite.Group(), pygame.sprite.Group(), [], 0
+class Game:
+    def __init__(self, scale=1):
+        """`scale` multiplies the sides of the map. The actors grow in number with its area."""
+        self.random, self.area, self.score = random.Random(1), scale * scale, 0
+        self.walls, self.zombies, self.bullets = Group(), Group(), Group()
+        self.floor = []
+        columns, rows = scale * COLUMNS, scale * ROWS
+        for column in range(columns):
+            for row in range(rows):
+                place = column * TILE + TILE // 2, row * TILE + TILE // 2
+                on_edge = column in (0, columns - 1) or row in (0, rows - 1)
+                if on_edge or self.random.random() < 0.12:
+                    Block(self.walls, place, TILE, "slategray")
+                else:
+                    self.floor.append(place)
+        self.players = pygame.sprite.Group()
+        self.player = Actor(self.players, self.floor[len(self.floor) // 2], 20, "gold")
+
+    def step(self):
+        choose = self.random.choice
+        for _ in range(self.area * ZOMBIES - len(self.zombies)):
+            Zombie(self.zombies, choose(self.floor), 18, "tomato")
+        self.player.walk(choose((-4, 4)), choose((-4, 4)), self.walls)
+        for _ in range(SHOTS_PER_FRAME):
+            bullet = Bullet(self.bullets, self.player.rect.center, 4, "white")
+            bullet.velocity = pygame.Vector2(9, 0).rotate(self.random.randrange(360))
+        self.zombies.update(self)
+        self.bullets.update(self)
+        self.score += len(groupcollide(self.bullets, self.zombies, True, True))
+
+    def layers(self):
+        names = ("walls", "zombies", "bullets", "players")
+        return {name: getattr(self, name) for name in names}
+
+
+def play(frames, recorder):
+    screen, game, times = pygame.display.set_mode((COLUMNS * TILE, ROWS * TILE)), Game(), []
     while len(times) < frames and not pygame.event.peek(pygame.QUIT):
-        while len(enemies) < ENEMIES:
-            Mover(enemies, (20, 20), "tomato", 2)
-        while len(bullets) < BULLETS:
-            Mover(bullets, (3, 8), "white", -9)
-        enemies.update()
-        bullets.update()
-        if recorder:
-            recorder.add({"enemies": enemies, "bullets": bullets})
         started = time.perf_counter()
-        score += len(groupcollide(bullets, enemies, True, True))
+        game.step()
         times.append(1000 * (time.perf_counter() - started))
+        if recorder:
+            recorder.add(game.layers())
         screen.fill("black")
-        enemies.draw(screen)
-        bullets.draw(screen)
+        for group in game.layers().values():
+            group.draw(screen)
         pygame.display.flip()
-    print(
-        f"Score {score}. Collisions: {statistics.median(times):.1f} ms a frame, "
-        f"{max(times):.1f} at worst."
-    )
+    print(f"Score {game.score}. A frame takes {statistics.median(times):.1f} ms, without drawing.")
 
 
 def main():
@@ -64,13 +128,16 @@ def main():
     parser.add_argument("--record", metavar="FILE")
     parser.add_argument("--frames", type=int, default=200)
     given = parser.parse_args()
-    random.seed(1)
     pygame.display.init()
-    groupcollide = cbench.game.groupcollide if given.fast else pygame.sprite.groupcollide
-    recorder = given.record and Recorder(given.record, collide=[("bullets", "enemies")])
-    play(given.frames, groupcollide, recorder)
-    if recorder:
-        recorder.close()
+    if not given.record:
+        play(given.frames, None)
+        return
+    from cbench.scenarios import Recorder
+
+    collide = [("walls", name) for name in ("zombies", "bullets", "players")]
+    collide += [("zombies", "zombies"), ("zombies", "bullets")]
+    with Recorder(given.record, collide=collide) as recorder:
+        play(given.frames, recorder)
 
 
 if __name__ == "__main__":

@@ -1,25 +1,24 @@
 """A game's own objects in named layers, and every question about them."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, repeat
-from typing import Any, NamedTuple
+from threading import RLock
+from typing import Any
 
 import numpy as np
 
 from ..core import InputError
 from ..core.errors import quote, suggest
-from ..core.frame import Array, as_boxes, unchecked_frame
+from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
-from .contacts import Contacts, ContactStep
+from ..core.native import KEY_ROW_BITS, Layer, ThingReader, addresses
+from ..core.questions import check_k
+from ..core.rects import rect_of
+from .hits import Hit, Point, hit_on
+from .pairing import Pair, PairFinder, Pairs, check_distinct, twice_in_the_space
+from .sliding import Box, Obstacle, Slide, slide
 
-Pair = tuple[Any, Any]
 Layers = str | Iterable[str] | None
-
-
-class Hit(NamedTuple):
-    thing: Any
-    t: float  # from 0 at the ray's start to 1 at its end
-    point: tuple[float, ...]
 
 
 class Space:
@@ -30,6 +29,9 @@ class Space:
     collide  the pairs of layers that collide. Default: all
     box      gives an object's corners or rect. Default: its `rect`, `bb` or `box`
     swept    a pair counts if it touches at any time since the last update
+    static   the layers that only the first update reads. Their objects never pair with each other
+
+    Every question takes `layers` to search in, and an object or several to `exclude`.
     """
 
     def __init__(
@@ -39,6 +41,8 @@ class Space:
         box: Callable[[Any], Any] | None = None,
         swept: bool = False,
         strategy: str = "auto",
+        *,
+        static: Layers = None,
     ) -> None:
         self.layers: dict[Any, Any] = (
             dict(layers) if isinstance(layers, Mapping) else {"default": layers}
@@ -50,25 +54,34 @@ class Space:
                     "Give a list, a set or a group, which can be read in every frame."
                 )
         self._numbers = {name: number for number, name in enumerate(self.layers)}
-        if (count := len(self.layers)) > MAX_LAYERS // 2:
-            raise InputError(
-                f"{count} layers is past a space's limit of {MAX_LAYERS // 2}. Merge some."
-            )
-        # A question about layer k is asked from layer count + k, which collides with k alone.
-        self._table = np.eye(2 * count, k=count, dtype=bool)
-        self._table[:count, :count] = collide is None
+        if (count := len(self.layers)) > MAX_LAYERS:
+            raise InputError(f"{count} layers is past the limit of {MAX_LAYERS}. Merge some.")
+        table = np.full((max(count, 1),) * 2, collide is None)
         for pair in collide or ():
             if isinstance(pair, str) or len(pair) != 2:
                 raise InputError(
                     f'collide holds {quote(pair)}. List pairs, as [("player", "enemies")].'
                 )
-            self._table[self._number(pair[0]), self._number(pair[1])] = True
-        self._table |= self._table.T
-        self._box, self._contacts = box, Contacts(strategy, swept)
-        self._things: list[Any] = []
-        self._known: dict[int, tuple[Any, int]] = {}  # by id: the object and its layer
-        self._before: dict[int, tuple[Any, int]] = {}
-        self._step: ContactStep | None = None
+            table[self._number(pair[0]), self._number(pair[1])] = True
+        self._held = [
+            Layer(ThingReader(box, as_boxes, f"an object's box on the layer {quote(name)}"))
+            for name in self.layers
+        ]
+        self._read_box = ThingReader(None, as_boxes, "box")
+        self._read_own_box = ThingReader(box, as_boxes, "box")
+        self._static = [] if static is None else self._named(static)
+        self._unread = set(self._static)
+        self._finder = PairFinder(self._held, self._static, table | table.T, strategy, swept)
+        self._pairs: Pairs | None = None
+        self._before = Pairs([], np.empty(0, np.int64), None)
+        self._lock = RLock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._lock = RLock()
 
     def _number(self, name: str) -> int:
         if not isinstance(name, Hashable) or name not in self._numbers:
@@ -77,109 +90,252 @@ class Space:
             )
         return self._numbers[name]
 
-    def update(self) -> None:
-        groups = [list(self.layers[name]) for name in self._numbers]
-        things, counts = list(chain.from_iterable(groups)), list(map(len, groups))
-        layers = chain.from_iterable(map(repeat, range(len(counts)), counts))
-        known = dict(zip(map(id, things), zip(things, layers, strict=True), strict=True))
-        if len(known) < len(things):
-            raise InputError(
-                "an object is in the space twice. Give each one layer, and one place in it."
-            )
-        boxes = as_boxes(
-            list(map(self._box, things)) if self._box else things, "the objects' boxes"
-        )
-        ids = np.fromiter(known, np.int64, len(known))
-        numbers = np.arange(len(counts), dtype=np.uint8).repeat(counts)
-        frame = unchecked_frame(
-            boxes.astype(np.float64, copy=False), ids, numbers, self._table, None
-        )
-        # The last frame's objects are held until now, so no new one can have the id of one of them.
-        self._step, self._things = self._contacts.step(frame), things
-        self._before, self._known = self._known, known
+    def _named(self, layers: Layers) -> list[int]:
+        if isinstance(layers, str) and layers in self._numbers:
+            return [self._numbers[layers]]
+        if layers is None:
+            return list(self._numbers.values())
+        if isinstance(layers, Iterable) and not isinstance(layers, str):
+            return sorted(set(map(self._number, layers)))
+        return [self._number(layers)]
 
-    def _latest(self) -> ContactStep:
-        if self._step is None:
+    # Changes.
+
+    def update(self) -> None:
+        with self._lock:
+            for name, number in self._numbers.items():
+                if number not in self._static:
+                    self._held[number].read(list(iter(self.layers[name])))
+            for name, number in self._numbers.items():
+                if number in self._unread:
+                    self.reread(name)
+            pairs = self._finder.find()
+            self._before, self._pairs = self._pairs or self._before, pairs
+
+    def reread(self, layer: str) -> None:
+        """Read one layer's collection and boxes again now, static or not."""
+        with self._lock:
+            number, things = self._number(layer), list(iter(self.layers[layer]))
+            check_distinct(addresses(things))
+            others = (held for held in self._held if held is not self._held[number])
+            if any(held.holds_any(things) for held in others):
+                raise twice_in_the_space()
+            self._held[number].read(things)
+            if number in self._static:
+                self._held[number].settle()
+                self._unread.discard(number)
+
+    def added(self, thing: Any, layer: str = "default") -> None:
+        """Tell the space of an object that you have put in a layer's collection."""
+        with self._lock:
+            own = self._held[self._number(layer)]
+            if any(thing in held for held in self._held if held is not own):
+                raise twice_in_the_space()
+            if not own.move(thing):
+                own.add(thing)
+
+    def moved(self, thing: Any) -> None:
+        """Tell the space that an object's box has changed."""
+        with self._lock:
+            for held in self._held:
+                if held.move(thing):
+                    return
+            if self._pairs is not None:
+                raise InputError(
+                    f"this {type(thing).__name__} is not in the space. Call added() for a new one."
+                )
+
+    def removed(self, thing: Any) -> None:
+        """Tell the space of an object that you have taken out. Telling it twice does no harm."""
+        with self._lock:
+            for held in self._held:
+                held.remove(thing)
+
+    # Pairs, as they were at the latest update.
+
+    def _latest(self) -> Pairs:
+        if self._pairs is None:
             raise RuntimeError("call update() before asking anything")
-        return self._step
+        return self._pairs
 
     def _select(
-        self, ids: Array, known: dict, first: str | None, second: str | None
-    ) -> list[tuple[Any, Any, int]]:
-        """The pairs on these layers: their objects in the layers' order, and their places."""
-        wanted = [None if name is None else self._number(name) for name in (first, second)]
-        found = []
-        for place, (a, b) in enumerate(ids.tolist()):
-            lower, lower_layer = known[a]
-            upper, upper_layer = known[b]
-            if lower_layer > upper_layer:
-                lower, lower_layer, upper, upper_layer = upper, upper_layer, lower, lower_layer
-            if wanted[0] in (None, lower_layer) and wanted[1] in (None, upper_layer):
-                found.append((lower, upper, place))
-            elif wanted[0] in (None, upper_layer) and wanted[1] in (None, lower_layer):
-                found.append((upper, lower, place))
-        return found
+        self, pairs: Pairs, places: range | list[int], first: str | None, second: str | None
+    ) -> dict[int, Pair]:
+        numbers = [None if name is None else self._number(name) for name in (first, second)]
+        return pairs.select(places, *numbers)
 
     def pairs(self, first: str | None = None, second: str | None = None) -> list[Pair]:
         """All that overlap or touch; or those with one object on `first`, and one on `second`."""
-        return [pair[:2] for pair in self._select(self._latest().pairs, self._known, first, second)]
+        now = self._latest()
+        if first is None and second is None:
+            return now.things.copy()
+        return list(self._select(now, range(len(now.things)), first, second).values())
 
     def began(self, first: str | None = None, second: str | None = None) -> list[Pair]:
-        return [pair[:2] for pair in self._select(self._latest().began, self._known, first, second)]
+        with self._lock:
+            now, before = self._latest(), self._before
+        return list(self._select(now, now.places_not_in(before), first, second).values())
 
     def ended(self, first: str | None = None, second: str | None = None) -> list[Pair]:
         """Those that have parted, and those of which one has left the space."""
-        return [
-            pair[:2] for pair in self._select(self._latest().ended, self._before, first, second)
-        ]
+        with self._lock:
+            now, before = self._latest(), self._before
+        return list(self._select(before, before.places_not_in(now), first, second).values())
 
     def impacts(
         self, first: str | None = None, second: str | None = None
     ) -> list[tuple[Any, Any, float]]:
         """In a swept space: each pair and its first touch, from 0 to 1, the earliest first."""
-        if (times := self._latest().times) is None:
+        now = self._latest()
+        if now.times is None:
             raise InputError("impacts() needs times. Make the space with swept=True.")
-        found = self._select(self._latest().pairs, self._known, first, second)
-        return sorted(
-            ((a, b, times.item(place)) for a, b, place in found), key=lambda each: each[2]
-        )
+        found, times = self._select(now, range(len(now.things)), first, second), now.times.tolist()
+        return [(*found[place], times[place]) for place in sorted(found, key=times.__getitem__)]
 
-    def _ask(self, call: str, layers: Layers, *arguments: Any, **options: Any) -> Any:
-        """One question for each layer that is named. None if the space is empty."""
+    # Questions, which also see the changes that the space has been told of since.
+
+    def _asked(self, layers: Layers) -> list[int]:
         self._latest()
-        several = isinstance(layers, Iterable) and not isinstance(layers, str)
-        names: Any = () if layers is None else dict.fromkeys(layers) if several else [layers]
-        asking = [len(self._numbers) + self._number(name) for name in names]
-        if not self._things or not (asking or layers is None):
-            return None
-        rows = ([argument] * (len(asking) or 1) for argument in arguments)
-        return getattr(self._contacts.index, call)(*rows, layers=asking or None, **options)
+        return self._named(layers)
 
-    def _found(self, hits: Array | None) -> list[Any]:
-        return [] if hits is None else [self._things[row] for row in sorted(hits[:, 1].tolist())]
+    def _box(self, given: Any) -> Box:
+        """One of the space's own objects is read as its layer reads it."""
+        if any(given in held for held in self._held):
+            return self._read_own_box(given)
+        return self._read_box(given)
 
-    def query(self, box: Any, layers: Layers = None) -> list[Any]:
-        """The objects that overlap or touch a rect, or a box given by its corners."""
-        return self._found(self._ask("query", layers, as_boxes([box], "box")[0].astype(np.float64)))
+    def query(self, box: Any, layers: Layers = None, *, exclude: Any = None) -> list[Any]:
+        """The objects that overlap or touch a rect, a box of corners, or an object's box."""
+        found = []
+        with self._lock:
+            corners = self._box(box)
+            for number in self._asked(layers):
+                found += self._held[number].query(corners)
+        return found if exclude is None else _without(found, exclude)
 
-    def within(self, point: Sequence[float], radius: float, layers: Layers = None) -> list[Any]:
-        return self._found(self._ask("within", layers, tuple(point), radius=radius))
+    def within(
+        self, point: Sequence[float], radius: float, layers: Layers = None, *, exclude: Any = None
+    ) -> list[Any]:
+        found, place = [], _as_point(point, "point")
+        if not 0 <= radius < math.inf:
+            raise InputError(f"radius is {quote(radius)}. Give a number from 0 up.")
+        with self._lock:
+            for number in self._asked(layers):
+                found += self._held[number].within(place, radius)
+        return found if exclude is None else _without(found, exclude)
 
-    def nearest(self, point: Sequence[float], k: int = 1, layers: Layers = None) -> list[Any]:
+    def nearest(
+        self,
+        point: Sequence[float],
+        k: int = 1,
+        layers: Layers = None,
+        *,
+        exclude: Any = None,
+        max_distance: float = math.inf,
+    ) -> list[Any]:
         """Up to k objects, the nearest first. Distance is to the closest point of a box."""
-        rows, distances = self._ask("nearest", layers, tuple(point), k=k) or np.empty((2, 0), int)
-        return [
-            self._things[row] for row in rows.ravel()[distances.ravel().argsort()[:k]] if row >= 0
-        ]
+        check_k(k, 1)
+        if not max_distance >= 0:
+            raise InputError(f"max_distance is {quote(max_distance)}. Give a number from 0 up.")
+        found, place, excluded = [], _as_point(point, "point"), _addresses_of(exclude)
+        with self._lock:
+            for number in self._asked(layers):
+                found += self._held[number].nearest(place, k + len(excluded), number)
+        near = [thing for distance, _, thing in sorted(found) if distance <= max_distance]
+        return [thing for thing in near if id(thing) not in excluded][:k]
+
+    def _cast(
+        self, mover: Point, way: Point, is_ray: bool, numbers: list[int], excluded: set[int]
+    ) -> list[tuple[float, int, int, Any, int]]:
+        found = []
+        for number in numbers:
+            found += self._held[number].cast(mover, way, is_ray, number)
+        return [each for each in sorted(found) if id(each[3]) not in excluded]
+
+    def _ray_hits(self, start: Any, end: Any, layers: Layers, exclude: Any) -> Iterator[Hit]:
+        start, end = _as_point(start, "start"), _as_point(end, "end")
+        with self._lock:
+            found = self._cast(start, end, True, self._asked(layers), _addresses_of(exclude))
+        for t, _, _, thing, side in found:
+            point = tuple(a + t * (b - a) for a, b in zip(start, end, strict=True))
+            yield hit_on(thing, t, point, side)
 
     def raycast(
-        self, start: Sequence[float], end: Sequence[float], layers: Layers = None
+        self,
+        start: Sequence[float],
+        end: Sequence[float],
+        layers: Layers = None,
+        *,
+        exclude: Any = None,
     ) -> Hit | None:
         """The first object on a segment. One that holds `start` is hit at once."""
-        rows, times = self._ask("raycast", layers, tuple(start), tuple(end)) or ([-1], [np.inf])
-        if (row := rows[first := int(np.argmin(times))]) < 0:
+        return next(self._ray_hits(start, end, layers, exclude), None)
+
+    def raycast_all(
+        self,
+        start: Sequence[float],
+        end: Sequence[float],
+        layers: Layers = None,
+        *,
+        exclude: Any = None,
+    ) -> list[Hit]:
+        """Every object on a segment, in the order in which it is reached."""
+        return list(self._ray_hits(start, end, layers, exclude))
+
+    def boxcast(
+        self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
+    ) -> Hit | None:
+        """The first object that a box would go into. To touch one, or to leave it, is no hit."""
+        with self._lock:
+            corners, way = self._mover(box, move)
+            excluded = _addresses_of(exclude) | {id(box)}
+            found = self._cast(corners, way, False, self._asked(layers), excluded)
+        if not found:
             return None
-        t = float(times[first])
-        return Hit(
-            self._things[row], t, tuple(a + t * (b - a) for a, b in zip(start, end, strict=True))
-        )
+        t, _, _, thing, side = found[0]
+        return hit_on(thing, t, tuple(a + t * b for a, b in zip(corners, way, strict=False)), side)
+
+    def slide(
+        self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
+    ) -> Slide:
+        """Where a box ends if it goes as far as it can, and slides along what stops it."""
+        numbers, excluded = self._asked(layers), _addresses_of(exclude) | {id(box)}
+
+        def obstacles(corners: Box, way: Point) -> list[Obstacle]:
+            return [
+                Obstacle(thing, t, side, self._held[key >> KEY_ROW_BITS].box_of(key))
+                for t, _, key, thing, side in self._cast(corners, way, False, numbers, excluded)
+            ]
+
+        with self._lock:
+            return slide(*self._mover(box, move), obstacles)
+
+    def _mover(self, box: Any, move: Sequence[float]) -> tuple[Box, Point]:
+        corners, way = self._box(box), _as_point(move, "move")
+        if len(corners) != 2 * len(way):
+            raise InputError(f"move is {quote(move)}. Give one number for each axis of the box.")
+        return corners, way
+
+
+def _as_point(given: Any, name: str) -> Point:
+    try:
+        point = tuple(map(float, given))
+    except (TypeError, ValueError):
+        point = ()
+    if len(point) not in (2, 3) or not all(map(math.isfinite, point)):
+        raise InputError(f"{name} is {quote(given)}. Give a finite number for each axis.")
+    return point
+
+
+def _addresses_of(exclude: Any) -> set[int]:
+    """A rect or a box of corners is one object, but to list its numbers too does no harm."""
+    if exclude is None:
+        return set()
+    if isinstance(exclude, Iterable) and rect_of(exclude) is exclude:
+        return {id(exclude), *map(id, exclude)}
+    return {id(exclude)}
+
+
+def _without(things: list[Any], exclude: Any) -> list[Any]:
+    excluded = _addresses_of(exclude)
+    return [thing for thing in things if id(thing) not in excluded]

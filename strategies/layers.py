@@ -133,6 +133,13 @@ class Layers(Answering):
             answer.add(found)
         return answer.whole()
 
+    def boxes_by_row(self) -> Array:
+        lists = [own for layer, own in self._lists.items() if isinstance(layer, int)]
+        boxes = np.empty((sum(len(rows) for rows, _ in lists), 2 * self.dims))
+        for rows, part in lists:
+            boxes[rows] = part.boxes
+        return boxes
+
     def hits(self, probes: Array, layers: Array | None) -> Array:
         return self._joined(len(probes), layers, lambda inner, askers: inner.query(probes[askers]))
 

@@ -8,7 +8,16 @@ from numpy.typing import ArrayLike
 from ..core import Frame, Parameter, Strategy
 from ..core.frame import Array, as_boxes
 from ..core.native import Index
-from ..core.questions import as_ends, as_points, as_radii, check_k, not_updated, probe_layers
+from ..core.questions import (
+    as_ends,
+    as_moves,
+    as_points,
+    as_radii,
+    check_k,
+    first_hits,
+    not_updated,
+    probe_layers,
+)
 from ..core.strategy import EXACT, THREADS
 
 _CHOICES = ("brute", "sweep", "strips", "layers", "sleeping")  # Stored results have a key for each.
@@ -58,6 +67,19 @@ class Native(Strategy):
     ) -> tuple[Array, Array]:
         starts = as_points(starts, "starts", self._dims())
         return self._index.raycast(starts, as_ends(ends, starts), self._asking(layers, starts))
+
+    def raycast_all(
+        self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array, Array]:
+        starts = as_points(starts, "starts", self._dims())
+        return self._index.cast(starts, as_ends(ends, starts), self._asking(layers, starts))
+
+    def boxcast(
+        self, boxes: ArrayLike, moves: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array, Array]:
+        boxes = as_boxes(boxes, "boxes", self._dims())
+        found = self._index.cast(boxes, as_moves(moves, boxes), self._asking(layers, boxes))
+        return first_hits(len(boxes), *found)
 
     def nearest(
         self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None

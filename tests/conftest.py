@@ -19,6 +19,7 @@ from cbench.harness.workers.call import Call
 from cbench.harness.workers.client import Fork, Interpreter
 from cbench.harness.workers.jobs import LoadReference
 from cbench.harness.workloads import choose_workload
+from cbench.results.export import publish
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
@@ -54,6 +55,13 @@ class Finished:
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def plots_only_if_marked(request, monkeypatch):
+    """Drawing a run's plots takes longer than most tests do."""
+    if not request.node.get_closest_marker("plots"):
+        monkeypatch.setattr(publish, "plots_of", lambda outcome: ())
 
 
 def environment():

@@ -1,8 +1,11 @@
 """Slow and obvious answers to test against, and made-up results."""
 
+import math
+import operator
 import os
 import sys
 import time
+from fractions import Fraction
 from pathlib import Path
 from unittest.mock import patch
 
@@ -64,6 +67,29 @@ def naive_hits(probes, frame, layers=None):
 
 def naive_pairs(frame):
     return [[i, j] for i, j in naive_hits(frame.boxes, frame, frame.layers) if i < j]
+
+
+def exact_hits(mover, move, boxes):
+    """A point hits what it touches, and a box what it enters: rows, times and normals, in order."""
+    dims, found = len(move), []
+    is_point = len(mover) == dims
+    low, high = mover[:dims], mover[-dims:]
+    precedes = operator.le if is_point else operator.lt
+    for row, box in enumerate(boxes):
+        enter, leave = [-math.inf] * dims, [math.inf] * dims
+        for axis, step in enumerate(move):
+            if step:
+                sides = (box[axis], high[axis]), (box[dims + axis], low[axis])
+                times = ((Fraction(a) - Fraction(b)) / Fraction(step) for a, b in sides)
+                enter[axis], leave[axis] = sorted(times)
+            elif not (precedes(low[axis], box[dims + axis]) and precedes(box[axis], high[axis])):
+                leave[axis] = -math.inf
+        first, last = max(enter), min(leave)
+        if precedes(first, last) and precedes(first, 1) and precedes(0, last):
+            struck = [axis for axis in range(dims) if enter[axis] == first >= 0]
+            normal = tuple(-np.sign(move[k]) if [k] == struck[-1:] else 0 for k in range(dims))
+            found.append((float(max(first, 0)), 0 if is_point else len(struck), row, normal))
+    return [(row, time, normal) for time, _, row, normal in sorted(found)]
 
 
 def stored_run(folder, times, cpu="Test CPU", digest="d", scenario="uniform", tests=None):

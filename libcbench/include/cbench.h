@@ -129,6 +129,25 @@ int cb_raycast(cb_index *index, const double *starts, const double *ends, int32_
 int cb_nearest(cb_index *index, const double *points, int32_t n, int32_t k, const uint8_t *layers,
                int32_t *rows, double *distances);
 
+/* The next two calls list every hit of n questions, by question and then in the order of time. */
+
+typedef struct cb_hit {
+    int32_t question, row;
+    double time; /* From 0 at the start to 1 at the end. */
+    int8_t
+        normal[3]; /* It points out of the side that was struck. At a corner, the last axis wins. */
+    uint8_t sides; /* How many were struck at once. It is 0, with no normal, if it began inside. */
+} cb_hit;
+
+/* All the boxes that each segment touches. Of boxes that tie, the least row comes first. */
+int cb_raycast_all(cb_index *index, const double *starts, const double *ends, int32_t n,
+                   const uint8_t *layers, const cb_hit **hits, int64_t *count);
+/* All the boxes that each given box would go into, if it went on by its move, which has a number
+ * for each axis. Here touching is no hit, so a box can slide along a floor, or leave it. Of boxes
+ * that tie, those with fewer sides come first, and then the least row. */
+int cb_boxcast(cb_index *index, const double *boxes, const double *moves, int32_t n,
+               const uint8_t *layers, const cb_hit **hits, int64_t *count);
+
 /* Contacts: which pairs have begun and ended since the frame before. */
 
 typedef struct cb_contacts cb_contacts;

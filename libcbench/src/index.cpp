@@ -1,10 +1,11 @@
 // The C interface of an index. It checks every argument, and leaves the work to an engine.
-#include "base/engine.hpp"
+#include "base/casts.hpp"
 #include "base/interface.hpp"
 
 struct cb_index : cbench::Allocated {
     cbench::Shared shared;
     cbench::Message message;
+    cbench::HitList hits;
     cbench::Collisions next_collisions{};
     cbench::Engine *engine = nullptr; // This is null while it holds no frame.
     cbench::Ids *ids = &shared.ids[0];
@@ -276,8 +277,9 @@ int ask(cb_index &index, const Questions &questions) {
         CB_TRY(row == NO_ROW ? CB_OK : refuse_box(index, row));
     } else if (questions.asked == Asked::WITHIN) {
         CB_TRY(check_finite(index, questions.more, n, 0));
-    } else if (questions.asked == Asked::RAYCAST) {
-        CB_TRY(check_finite(index, questions.more, n * width, -DBL_MAX));
+    }
+    if (questions.have_paths()) {
+        CB_TRY(check_finite(index, questions.more, n * index.dims, -DBL_MAX));
     }
     if (questions.k > 0 && n > 0 && (questions.rows == nullptr || questions.keys == nullptr)) {
         return index.message.null("an array for the answers");
@@ -285,6 +287,23 @@ int ask(cb_index &index, const Questions &questions) {
     Layers used = 0;
     CB_TRY(check_layers(index, questions.layers, questions.n, index.shared.collisions.count, used));
     index.engine->answer(questions);
+    return CB_OK;
+}
+
+int cast(cb_index *index, const Questions &questions, const cb_hit **hits, int64_t *count) {
+    CB_TRY(begin_asking(index));
+    if (hits == nullptr || count == nullptr) {
+        return index->message.null("the answer or its count");
+    }
+    *hits = nullptr;
+    *count = 0;
+    CB_TRY(ask(*index, questions));
+    CB_TRY(end_asking(*index));
+    if (!index->hits.take(*index->engine, index->shared, questions, index->dims)) {
+        return index->message.out_of_memory();
+    }
+    *hits = index->hits.hits();
+    *count = index->hits.count();
     return CB_OK;
 }
 
@@ -404,6 +423,18 @@ int cb_raycast(cb_index *index, const double *starts, const double *ends, int32_
     CB_TRY(cbench::begin_asking(index));
     CB_TRY(cbench::ask(*index, {cbench::Asked::RAYCAST, n, layers, starts, ends, 1, rows, times}));
     return cbench::end_asking(*index);
+}
+
+int cb_raycast_all(cb_index *index, const double *starts, const double *ends, int32_t n,
+                   const uint8_t *layers, const cb_hit **hits, int64_t *count) {
+    const auto asked = cbench::Asked::RAYCAST_ALL;
+    return cbench::cast(index, {asked, n, layers, starts, ends, 0, nullptr, nullptr}, hits, count);
+}
+
+int cb_boxcast(cb_index *index, const double *boxes, const double *moves, int32_t n,
+               const uint8_t *layers, const cb_hit **hits, int64_t *count) {
+    const auto asked = cbench::Asked::BOXCAST;
+    return cbench::cast(index, {asked, n, layers, boxes, moves, 0, nullptr, nullptr}, hits, count);
 }
 
 int cb_nearest(cb_index *index, const double *points, int32_t n, int32_t k, const uint8_t *layers,

@@ -1,4 +1,4 @@
-"""A base that gives raycast(), nearest() and within() to a strategy which has box queries."""
+"""A base that gives rays, casts, nearest() and within() to a strategy which has box queries."""
 
 from abc import abstractmethod
 
@@ -8,12 +8,16 @@ from numpy.typing import ArrayLike
 from ...core import Strategy
 from ...core.frame import as_boxes
 from ...core.limits import MAX_LAYERS
+from ...core.native import Index
 from ...core.questions import (
     CALLS,
+    as_ends,
+    as_moves,
     as_points,
     as_radii,
     as_segments,
     check_k,
+    first_hits,
     not_updated,
     probe_layers,
 )
@@ -30,9 +34,10 @@ class Answering(Strategy):
     derived = CALLS
     _dims, _layer_count = 0, MAX_LAYERS
     _layout: probing.Layout | None = None
+    _caster: Index | None = None
 
     def boxes_by_row(self) -> Array:
-        """The latest frame's boxes, for derived answers. It is called once in a frame at most."""
+        """The latest frame's boxes, for derived answers. It is called twice in a frame at most."""
         raise NotImplementedError
 
     @abstractmethod
@@ -46,6 +51,7 @@ class Answering(Strategy):
     def forget_boxes(self, dims: int, layer_count: int) -> None:
         """`layer_count` is 0 if all layers collide."""
         self._dims, self._layer_count, self._layout = dims, layer_count or MAX_LAYERS, None
+        self._caster = None
 
     @property
     def dims(self) -> int:
@@ -65,6 +71,37 @@ class Answering(Strategy):
     ) -> tuple[Array, Array]:
         rows, times = self._closest(as_segments(starts, ends, self.dims), True, 1, layers)
         return rows.ravel(), times.ravel()
+
+    def raycast_all(
+        self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array, Array]:
+        starts = as_points(starts, "starts", self.dims)
+        ends = as_ends(ends, starts)
+        around = np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)])
+        return self._cast(starts, ends, around, layers)
+
+    def boxcast(
+        self, boxes: ArrayLike, moves: ArrayLike, layers: ArrayLike | None = None
+    ) -> tuple[Array, Array, Array]:
+        boxes = as_boxes(boxes, "boxes", self.dims)
+        moves = as_moves(moves, boxes)
+        with np.errstate(over="ignore"):
+            around = np.nan_to_num(boxes + np.hstack([moves.clip(max=0), moves.clip(min=0)]))
+        return first_hits(len(boxes), *self._cast(boxes, moves, around, layers))
+
+    def _cast(
+        self, movers: Array, ways: Array, around: Array, layers: ArrayLike | None
+    ) -> tuple[Array, Array, Array]:
+        """libcbench finds the hits. A query `around` each path filters them by layer."""
+        if self._caster is None:
+            self._caster = Index("strips")
+            self._caster.update(self.boxes_by_row())
+        hits, times, normals = self._caster.cast(movers, ways)
+        if layers is None:
+            return hits, times, normals
+        as_one_number = np.array([1 << 32, 1])
+        kept = np.isin(hits @ as_one_number, self.query(around, layers) @ as_one_number)
+        return hits[kept], times[kept], normals[kept]
 
     def nearest(
         self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None

@@ -17,6 +17,7 @@ from cbench.results.store.records import VERSION
 QUICK = "--frames 3 --repeats 2"
 
 
+@pytest.mark.plots
 def test_run_prints_what_explains_the_time(cbench):
     done = cbench(f"run --strategy quadtree --n 1k {QUICK} --verbose")
     for word in ("n = 1,000", "p95", "worst", "update / search", "16.7 ms", "stuck in parents"):
@@ -36,6 +37,7 @@ def test_run_prints_what_explains_the_time(cbench):
     assert not [path for path in folder.iterdir() if path.name.startswith(".")]
 
 
+@pytest.mark.plots
 def test_compare_stores_all_that_report_and_load_need(cbench):
     line = f"compare --strategy brute,quadtree:max_objects=3,max_depth=5 --scenario uniform {QUICK}"
     printed = cbench(f"{line} --n 0,1 --n 500,2k --out r --json").json
@@ -200,6 +202,7 @@ def test_runs_started_in_the_same_second_get_their_own_folders():
     assert len({RunFolder.create(None, "run").path for _ in range(5)}) == 5
 
 
+@pytest.mark.plots
 def test_odd_names_stay_text_everywhere(cbench):
     name = "=[bold]<b>$\\frac$ 中文\x1b[2J"
     stored_run("r", {(s, n): [1, 2] for s in (name, "_b") for n in (10, 100)}, scenario=name)

@@ -35,6 +35,7 @@ def find_pairs(boxes):
 
 
 @pytest.mark.usefixtures("few_passes")
+@pytest.mark.plots
 def test_tune_finds_the_valley_of_a_users_strategy(cbench, write, monkeypatch):
     from cbench.harness.advice import answering, tuning
 
@@ -127,8 +128,8 @@ def test_capacity_does_not_call_a_crash_slowness(tmp_path):
 
 def test_focus_is_what_the_strategy_really_tests():
     source = make_source("show", "clustered", 300)
-    (snapshot,) = showing.snapshots(
-        source, ["brute", "grid", "quadtree"], Pairs(), 2, False, "7", 120
+    (snapshot,), _ = showing.snapshots(
+        source, ["brute", "grid", "quadtree"], Pairs(), 2, "png", "7", 120
     )
     brute, grid, tree = snapshot.views.values()
     assert (snapshot.number, len(brute.candidates), brute.cells) == (2, 299, None)
@@ -155,7 +156,7 @@ def test_show_picks_the_busiest_frame_and_follows_the_sources_y(write):
     write("a.csv", "frame,left,top,w,h\n0,0,0,1,1\n1,0,0,2,2\n1,1,1,2,2\n2,9,9,1,1")
     source = make_source("show", "a.csv", None)
     (own,), (flagged,) = (
-        showing.snapshots(source, ["brute"], Pairs(), None, False, None, 60, y)
+        showing.snapshots(source, ["brute"], Pairs(), None, "png", None, 60, y)[0]
         for y in (None, False)
     )
     assert (own.number, own.y_down, flagged.y_down) == (1, True, False)

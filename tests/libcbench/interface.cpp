@@ -52,6 +52,15 @@ int ask_all(cb_index *index, const std::vector<float> &boxes, bool swept, int64_
             sum += int64_t{found[2 * k] + 1} * (found[2 * k + 1] + 2);
         }
     }
+    for (const auto cast : {cb_raycast_all, cb_boxcast}) {
+        const cb_hit *hits = nullptr;
+        if (status == CB_OK) {
+            status = cast(index, numbers.data(), radii.data(), n / 16, nullptr, &hits, &count);
+        }
+        for (int64_t k = 0; status == CB_OK && k < count; k++) {
+            sum += int64_t{hits[k].question + 1} * (hits[k].row + 2);
+        }
+    }
     return status;
 }
 
@@ -107,6 +116,11 @@ void bad_arguments_are_refused_and_change_nothing() {
                   "from 1 up"));
     CHECK(refuses(cb_nearest(index, inside_out, 1, INT32_MAX, nullptr, &row, &key), CB_TOO_MANY,
                   "Lower"));
+    const cb_hit *hits = nullptr;
+    CHECK(refuses(cb_boxcast(index, inside_out, no_number, 1, nullptr, &hits, &count),
+                  CB_BAD_ARGUMENT, "NaN"));
+    CHECK(refuses(cb_raycast_all(index, inside_out, inside_out, 1, nullptr, nullptr, &count),
+                  CB_BAD_ARGUMENT, "NULL"));
     CHECK(refuses(cb_candidates(index, 2, &rows, &count), CB_BAD_ARGUMENT, "no row 2"));
     CHECK(cb_pairs(nullptr, &rows, &count) == CB_BAD_ARGUMENT);
     CHECK(cb_pairs(index, &rows, &count) == CB_OK && count == 1 && rows[0] == 0 && rows[1] == 1);

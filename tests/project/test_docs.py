@@ -107,8 +107,8 @@ def test_the_pygame_example_runs():
     assert re.search(r"\d{3} pairs in", printed)
 
 
-def test_the_shooter_scores_alike_with_either_groupcollide():
-    command = [sys.executable, ROOT / "examples/shooter.py", "--frames", "9"]
+def test_the_shooter_scores_alike_with_either_set_of_calls():
+    command = [sys.executable, ROOT / "examples/shooter.py", "--frames", "15"]
     headless = os.environ | {"SDL_VIDEODRIVER": "dummy"}
     printed = (
         subprocess.check_output([*command, *flag], env=headless, text=True)

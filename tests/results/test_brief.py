@@ -9,7 +9,6 @@ from helpers import ROOT, counters, frames, squares, stored_run
 
 from cbench.cli.display import Task, time_left
 from cbench.harness.run.plan import CLASSICS, COMPARE_SCENARIOS
-from cbench.results.export import publish
 from cbench.results.figures.plots import plots_of
 from cbench.results.figures.scaling import spread
 from cbench.results.tables import conclusion
@@ -18,17 +17,12 @@ from cbench.strategies import create
 SIZES = (100, 1000, 10_000)
 
 
-@pytest.fixture
-def no_files(monkeypatch):
-    monkeypatch.setattr(publish, "publish", lambda outcome: [])
-
-
 def race(**laws):
     laws = {"brute": lambda n: n * n / 1e5} | laws
     return stored_run("r", {(name, n): [law(n)] * 2 for name, law in laws.items() for n in SIZES})
 
 
-def test_the_default_race_fits_one_screen_and_explains_each_classic(cbench, no_files):
+def test_the_default_race_fits_one_screen_and_explains_each_classic(cbench):
     """Estimates need one round, do not vary, and make a wider table than times do."""
     out = cbench("compare --test-cost 20ns --n 6,60,2k --frames 3").out
     lines = out.splitlines()
@@ -63,7 +57,7 @@ def test_a_lead_within_the_noise_is_not_explained_as_a_win():
     assert sentence.startswith("quadtree-dynamic is not surely faster")
 
 
-def test_run_answers_in_its_first_line(cbench, no_files):
+def test_run_answers_in_its_first_line(cbench):
     lines = cbench("run --n 300 --frames 3 --repeats 2").out.splitlines()
     assert lines[0].startswith("quadtree on uniform, n = 300: ")
     assert len(lines) <= 6
@@ -101,7 +95,7 @@ def test_a_tree_that_persists_inserts_only_what_has_left_its_node():
     assert still["insertions"] == 0
 
 
-def test_an_estimate_keeps_the_measured_time_and_leaves_libcbench_as_measured(cbench, no_files):
+def test_an_estimate_keeps_the_measured_time_and_leaves_libcbench_as_measured(cbench):
     line = "compare --strategy brute,auto --scenario uniform --n 200 --frames 3 --repeats 1"
     done = cbench(f"{line} --test-cost 20ns --json --out a")
     brute, auto = done.rows["brute"], done.rows["auto"]
@@ -114,13 +108,14 @@ def test_an_estimate_keeps_the_measured_time_and_leaves_libcbench_as_measured(cb
     assert "--test-cost" in cbench("diff a b", code=2).err
 
 
-def test_dear_tests_make_a_quadtree_split_sooner(cbench, no_files):
+@pytest.mark.plots
+def test_dear_tests_make_a_quadtree_split_sooner(cbench):
     line = "tune --strategy quadtree:max_depth=12 --n 1k --frames 3 --test-cost 20ns"
     assert cbench(f"{line} --json").json["best_settings"]["max_objects"] <= 16
 
 
 @pytest.mark.parametrize(("runner", "file"), [(sys.executable, "plain.py"), ("node", "plain.js")])
-def test_the_tutorials_find_the_right_pairs(cbench, no_files, runner, file):
+def test_the_tutorials_find_the_right_pairs(cbench, runner, file):
     if not shutil.which(runner):
         pytest.skip(f"{runner} is not installed")
     words = []

@@ -57,6 +57,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 
 @pytest.mark.parametrize("width", [1400, PHONE])
+@pytest.mark.plots
 def test_a_report_reads_offline_at_any_width_and_names_stay_text(browser, width):
     speeds = {NAME: 1, "grid": 30, "brute": 4}
     times = {(s, n): [k * n / 100, k * n / 99] for s, k in speeds.items() for n in (100, 1000)}
@@ -85,7 +86,7 @@ def test_pointing_at_an_object_shows_what_the_real_strategy_did(cbench, browser,
         canvas = page.locator("canvas").first
         untouched, size = canvas.screenshot(), canvas.bounding_box()
         x, y = (left + right) / 2 / data["units"], (top + bottom) / 2 / data["units"]
-        place = {"x": x * size["width"], "y": y * size["height"]}
+        place = {"x": x * size["width"], "y": (y if data["yDown"] else 1 - y) * size["height"]}
         (canvas.tap if width == PHONE else canvas.hover)(position=place)
         for spec, said in zip(specs, page.locator(".counts").all_inner_texts(), strict=True):
             strategy = create(spec)

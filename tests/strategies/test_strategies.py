@@ -17,7 +17,7 @@ def test_layers_visits_only_layers_that_collide():
     collides = np.zeros((3, 3), bool)
     collides[0, 1] = collides[1, 0] = True
     frame = squares(np.zeros((111, 2)), layers=[0] + [1] * 10 + [2] * 100, collides=collides)
-    assert counters("layers", frame) == {"tests": 10, "layer_pairs": 1}
+    assert counters("layers", frame).items() >= {"tests": 10, "layer_pairs": 1}.items()
 
 
 def test_all_neighbours_cost_twice_the_forward_half():

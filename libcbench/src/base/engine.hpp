@@ -76,20 +76,42 @@ struct Frame {
     bool collisions_changed;
 };
 
-enum class Asked : uint8_t { QUERY, CANDIDATES, WITHIN, RAYCAST, NEAREST };
+enum class Asked : uint8_t { QUERY, CANDIDATES, WITHIN, RAYCAST, NEAREST, RAYCAST_ALL, BOXCAST };
 
 struct Questions {
     Asked asked;
     int32_t n;
     const uint8_t *layers;
-    const double *places; // They are probes, points, or the starts of rays.
-    const double *more;   // They are radii, or the ends of rays.
+    const double *places; // They are boxes, points, or the starts of rays.
+    const double *more;   // They are radii, the ends of rays, or the moves of boxes.
     int32_t k;
     int32_t *rows; // A ray's answer, or a point's k nearest, go here and in `keys`.
     double *keys;
 
     [[nodiscard]] bool are_probes() const {
-        return asked == Asked::QUERY || asked == Asked::CANDIDATES;
+        return asked == Asked::QUERY || asked == Asked::CANDIDATES || asked == Asked::BOXCAST;
+    }
+
+    [[nodiscard]] bool have_paths() const {
+        return asked == Asked::RAYCAST || asked == Asked::RAYCAST_ALL || asked == Asked::BOXCAST;
+    }
+};
+
+// A box that moves in a straight line. A ray is a point that does so. Lengths are halved, so that
+// no difference of two can overflow.
+struct Mover {
+    const double *low;
+    const double *high;
+    double half_move[3];
+
+    Mover(const Questions &questions, int32_t number, int dims) {
+        const double *more = questions.more + int64_t{dims} * number;
+        const bool is_ray = questions.asked == Asked::RAYCAST_ALL;
+        low = questions.places + int64_t{is_ray ? dims : 2 * dims} * number;
+        high = is_ray ? low : low + dims;
+        for (int axis = 0; axis < dims; axis++) {
+            half_move[axis] = is_ray ? 0.5 * more[axis] - 0.5 * low[axis] : 0.5 * more[axis];
+        }
     }
 };
 
@@ -120,6 +142,9 @@ class Engine : public Allocated {
 
     [[nodiscard]] virtual cb_counters counters() const = 0;
     virtual int32_t write_frame(int age, double *boxes, int64_t *ids, uint8_t *layers) const = 0;
+    // `write_box` needs this once in each frame. It is false if there is no memory.
+    [[nodiscard]] virtual bool prepare_to_write_boxes() = 0;
+    virtual void write_box(int32_t row, double *box) const = 0;
     // What is wrong with it, or null.
     virtual const char *fault() = 0;
 

@@ -50,6 +50,7 @@ template <class Real, int D> class Index final : public Engine {
         pairs_.begin_frame();
         answerer_.begin_frame();
         was_asked_pairs_ = false;
+        knows_places_ = false;
         return is_held ? CB_OK : CB_NO_MEMORY;
     }
 
@@ -94,6 +95,25 @@ template <class Real, int D> class Index final : public Engine {
         counters.pieces = snapshot_.rows();
         pairs_.add_counters(counters);
         return counters;
+    }
+
+    [[nodiscard]] bool prepare_to_write_boxes() override {
+        if (snapshot_.is_followed() && !knows_places_) {
+            if (!place_of_.reserve(shared_.options.allocator, snapshot_.rows())) {
+                return false;
+            }
+            snapshot_.visit_rows([&](int32_t place, int32_t row) { place_of_[row] = place; });
+            knows_places_ = true;
+        }
+        return true;
+    }
+
+    void write_box(int32_t row, double *box) const override {
+        const Box<Real, D> &own = snapshot_.scene().boxes[knows_places_ ? place_of_[row] : row];
+        for (int axis = 0; axis < D; axis++) {
+            box[axis] = own.low[axis];
+            box[D + axis] = own.high[axis];
+        }
     }
 
     CB_SELDOM int32_t write_frame(int age, double *boxes, int64_t *ids,
@@ -172,6 +192,8 @@ template <class Real, int D> class Index final : public Engine {
     SweptFinder<Real, D> swept_;
     int64_t awake_so_far_ = 0;
     int frames_to_wait_ = 0;
+    Buffer<int32_t> place_of_; // This is where the snapshot has each row, if it knows_places_.
+    bool knows_places_ = false;
     bool was_asked_pairs_ = false;
 };
 

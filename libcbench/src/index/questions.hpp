@@ -114,7 +114,7 @@ template <class Real, int D> class Answerer {
     CB_INLINE static void prefetch_question(const Questions &questions, int64_t number) {
         prefetch(questions.places + number * (questions.are_probes() ? 2 * D : D));
         if (questions.more != nullptr) {
-            prefetch(questions.more + number * (questions.asked == Asked::RAYCAST ? D : 1));
+            prefetch(questions.more + number * (questions.have_paths() ? D : 1));
         }
         if (questions.k > 0) {
             prefetch(questions.rows + number * questions.k);
@@ -136,6 +136,10 @@ template <class Real, int D> class Answerer {
             break;
         case Asked::WITHIN:
             find_hits<Ball<Real, D>>(questions, number, walks, count, found);
+            break;
+        case Asked::RAYCAST_ALL:
+        case Asked::BOXCAST:
+            find_hits<Cast<Real, D>>(questions, number, walks, count, found);
             break;
         case Asked::RAYCAST:
             cast_ray(questions, number, walks, count);

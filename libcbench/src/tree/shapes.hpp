@@ -123,6 +123,36 @@ template <class Real, int D> class Ball {
     double bound_;
 };
 
+// All that a moving box or point touches on its way. The arithmetic is that of `find_hit`.
+template <class Real, int D> class Cast {
+  public:
+    CB_INLINE Cast(const Questions &questions, int32_t number) : mover_(questions, number, D) {}
+
+    [[nodiscard]] CB_INLINE Bits meeting(const Boxes<Real, D> &boxes) const {
+        Doubles enter = splat(0.0);
+        Doubles leave = splat(1.0);
+        Bits lanes = ALL_LANES;
+        for (int axis = 0; axis < D; axis++) {
+            const Doubles low = widened(boxes.low[axis]);
+            const Doubles high = widened(boxes.high[axis]);
+            if (mover_.half_move[axis] == 0) {
+                lanes &=
+                    bits_of((splat(mover_.low[axis]) <= high) & (low <= splat(mover_.high[axis])));
+                continue;
+            }
+            const Doubles move = splat(mover_.half_move[axis]);
+            const Doubles to_low = (splat(0.5) * low - splat(0.5 * mover_.high[axis])) / move;
+            const Doubles to_high = (splat(0.5) * high - splat(0.5 * mover_.low[axis])) / move;
+            enter = max(min(to_low, to_high), enter);
+            leave = min(max(to_low, to_high), leave);
+        }
+        return lanes & bits_of(enter <= leave);
+    }
+
+  private:
+    Mover mover_;
+};
+
 // The exact time of a hit needs a division in doubles, which is too slow for every node. So vectors
 // only estimate it, in the boxes' precision, with every rounding on the side of a hit.
 template <class Real, int D> class Ray {

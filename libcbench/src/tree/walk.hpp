@@ -20,8 +20,8 @@ template <class Real, int D> class Walk {
         is_choosy_ = ((tree_.is_built() ? tree_.layers_used : scene_.layers_used) & ~layers) != 0;
     }
 
-    // List the question's number beside the row of each box that meets a probe or a ball, or
-    // else of each that is tested.
+    // List the question's number beside the row of each box that meets a shape, or else of each
+    // that is tested.
     template <class Shape>
     void find_hits(const Shape &shape, int32_t number, bool lists_tests, PairList &found) {
         const Bits always = lists_tests ? ALL_LANES : 0;

@@ -1,5 +1,5 @@
 # The parts of libcbench/include/cbench.h that native.pyx uses.
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 
 
 cdef extern from "cbench.h" nogil:
@@ -22,6 +22,12 @@ cdef extern from "cbench.h" nogil:
         int32_t boxes, awake, parts
         int64_t tests, pieces
         double strips, strip_height
+
+    ctypedef struct cb_hit:
+        int32_t question, row
+        double time
+        int8_t normal[3]
+        uint8_t sides
 
     ctypedef struct cb_contact_step:
         const int64_t *pairs
@@ -55,6 +61,14 @@ cdef extern from "cbench.h" nogil:
     int cb_nearest(
         cb_index *, const double *points, int32_t n, int32_t k, const uint8_t *, int32_t *rows,
         double *distances
+    )
+    int cb_raycast_all(
+        cb_index *, const double *starts, const double *ends, int32_t n, const uint8_t *,
+        const cb_hit **, int64_t *
+    )
+    int cb_boxcast(
+        cb_index *, const double *boxes, const double *moves, int32_t n, const uint8_t *,
+        const cb_hit **, int64_t *
     )
     int cb_get_counters(cb_index *, cb_counters *)
     int cb_get_frame(cb_index *, int age, int32_t *n, double *, int64_t *ids, uint8_t *layers)

@@ -1,0 +1,98 @@
+"""The grid that a careful pygame programmer writes by hand, behind the calls of pygame's sprites.
+
+A sprite is listed in each cell that it touches, and is listed anew only when those cells change.
+Hits come in no particular order, which spares it the sorting that pygame's order would take.
+"""
+
+from typing import Any
+
+import pygame
+
+SHIFT = 6  # A cell is 64 pixels wide, which was the quickest of 32, 64 and 128.
+
+
+def span_of(rect: pygame.Rect) -> tuple[int, int, int, int]:
+    x, y, width, height = rect
+    return x >> SHIFT, y >> SHIFT, (x + width - 1) >> SHIFT, (y + height - 1) >> SHIFT
+
+
+def keys_of(span: tuple[int, int, int, int]) -> list[int]:
+    left, top, right, bottom = span
+    return [x << 16 | y for x in range(left, right + 1) for y in range(top, bottom + 1)]
+
+
+class Group(pygame.sprite.Group):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells: dict[int, dict[Any, pygame.Rect]] = {}
+        self.spans: dict[Any, tuple[int, int, int, int]] = {}
+        self.newcomers: dict[Any, None] = {}
+
+    def add_internal(self, sprite: Any, layer: Any = None) -> None:
+        super().add_internal(sprite)
+        self.newcomers[sprite] = None
+
+    def remove_internal(self, sprite: Any) -> None:
+        super().remove_internal(sprite)
+        self.newcomers.pop(sprite, None)
+        self._unlist(sprite)
+
+    def _unlist(self, sprite: Any) -> None:
+        if span := self.spans.pop(sprite, None):
+            for key in keys_of(span):
+                del self.cells[key][sprite]
+
+    def _list(self, sprite: Any, span: tuple[int, int, int, int]) -> None:
+        self.spans[sprite] = span
+        for key in keys_of(span):
+            self.cells.setdefault(key, {})[sprite] = sprite.rect
+
+    def list_newcomers(self) -> None:
+        for sprite in self.newcomers:
+            self._list(sprite, span_of(sprite.rect))
+        self.newcomers.clear()
+
+    def update(self, *arguments: Any) -> None:
+        spans = self.spans
+        for sprite in self.sprites():
+            sprite.update(*arguments)
+            if (was := spans.get(sprite)) and was != (span := span_of(sprite.rect)):
+                self._unlist(sprite)
+                self._list(sprite, span)
+
+
+def spritecollide(sprite: Any, group: Group, dokill: bool) -> list[Any]:
+    if group.newcomers:
+        group.list_newcomers()
+    rect, cells, hits = sprite.rect, group.cells, []
+    x, y, width, height = rect
+    column, right = x >> SHIFT, (x + width - 1) >> SHIFT
+    top, bottom = y >> SHIFT, (y + height - 1) >> SHIFT
+    while column <= right:
+        row = top
+        while row <= bottom:
+            if cell := cells.get(column << 16 | row):
+                for other, _ in rect.collidedictall(cell, True):
+                    if other not in hits:
+                        hits.append(other)
+            row += 1
+        column += 1
+    if dokill:
+        for other in hits:
+            other.kill()
+    return hits
+
+
+def spritecollideany(sprite: Any, group: Group) -> Any:
+    hits = spritecollide(sprite, group, False)
+    return hits[0] if hits else None
+
+
+def groupcollide(first: Group, second: Group, kill_first: bool, kill_second: bool) -> dict:
+    found = {}
+    for sprite in first.sprites():
+        if hits := spritecollide(sprite, second, kill_second):
+            found[sprite] = hits
+            if kill_first:
+                sprite.kill()
+    return found

@@ -1,0 +1,171 @@
+# Reading the boxes of a game's own objects.
+#
+# A pygame rect is read straight from its memory, and a sprite of pygame-ce without the call of its
+# `rect` property. `recognise_pygame` first tries both on a rect and a sprite of its own. If a later
+# pygame fails that trial, its rects are read by their attributes, which is only slower.
+
+import sys
+
+from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
+from libc.math cimport INFINITY, fabs
+
+from .rects import corners_of, rect_of
+
+
+cdef extern from "Python.h":
+    PyObject *_PyType_Lookup(PyTypeObject *, name)
+    bint PyObject_TypeCheck(instance, PyTypeObject *)
+
+cdef extern from *:
+    """
+    #define has_plain_attributes(thing) (Py_TYPE(thing)->tp_getattro == PyObject_GenericGetAttr)
+    """
+    bint has_plain_attributes(thing)
+
+# These are set once, when pygame is first seen, and never change.
+cdef object pygame_sprite = None
+cdef type IntRect = None
+cdef type FloatRect = None
+cdef object rect_property = None
+
+cdef enum RectKind:
+    NO_RECT, INT_RECT, FLOAT_RECT
+
+
+cdef inline void *fields_of(rect) noexcept:
+    return <char *><PyObject *>rect + sizeof(PyObject)
+
+
+cdef int recognise_pygame() except -1:
+    global pygame_sprite, IntRect, FloatRect, rect_property
+    if pygame_sprite is not None or "pygame.sprite" not in sys.modules:
+        return 0
+    import pygame
+
+    cdef int[4] ints = [1, 2, 3, 4]
+    cdef float[4] floats = [1, 2, 3, 4]
+    trial = pygame.Rect(1, 2, 3, 4)
+    if has_fields(trial, ints):
+        IntRect = type(trial)
+    if hasattr(pygame, "FRect") and has_fields(pygame.FRect(1, 2, 3, 4), floats):
+        FloatRect = pygame.FRect
+    sprite = pygame.sprite.Sprite()
+    sprite.rect = trial
+    if getattr(sprite, "_Sprite__rect", None) is trial:
+        rect_property = pygame.sprite.Sprite.rect
+    pygame_sprite = pygame.sprite
+    return 0
+
+
+cdef bint has_fields(rect, const void *fields) except -1:
+    is_large_enough = type(rect).__basicsize__ >= sizeof(PyObject) + 16
+    return is_large_enough and (<char *>fields_of(rect))[:16] == (<char *>fields)[:16]
+
+
+cdef inline RectKind read_rect(rect, double *box) noexcept:
+    """Write its x and y, and the corner opposite. Those may be in either order."""
+    cdef const int *ints = <int *>fields_of(rect)
+    cdef const float *floats = <float *>fields_of(rect)
+    if IntRect is not None and PyObject_TypeCheck(rect, <PyTypeObject *>IntRect):
+        box[0], box[1], box[2], box[3] = ints[0], ints[1], ints[2], ints[3]
+        box[2] += box[0]
+        box[3] += box[1]
+        return INT_RECT
+    if FloatRect is not None and PyObject_TypeCheck(rect, <PyTypeObject *>FloatRect):
+        box[0], box[1], box[2], box[3] = floats[0], floats[1], floats[2], floats[3]
+        box[2] += box[0]
+        box[3] += box[1]
+        return FLOAT_RECT
+    return NO_RECT
+
+
+cdef inline void order_corners(double *box) noexcept:
+    if box[2] < box[0]:
+        box[0], box[2] = box[2], box[0]
+    if box[3] < box[1]:
+        box[1], box[3] = box[3], box[1]
+
+
+cdef inline bint has_rect_property(thing) noexcept:
+    if rect_property is None or not has_plain_attributes(thing):
+        return False
+    return _PyType_Lookup(Py_TYPE(thing), "rect") == <PyObject *>rect_property
+
+
+cdef inline rect_of_sprite(sprite):
+    return sprite._Sprite__rect if has_rect_property(sprite) else sprite.rect
+
+
+cdef inline bint is_sound(const double *box, int dims) noexcept:
+    cdef int axis
+    for axis in range(dims):
+        if not -INFINITY < box[axis] <= box[dims + axis] < INFINITY:
+            return False
+    return True
+
+
+cdef int read_corners(corners, double *box) except -1:
+    """The dimensions, if it is a tuple or a list of numbers that doubles hold, or else 0."""
+    if type(corners) not in (tuple, list) or len(corners) not in (4, 6):
+        return 0
+    cdef int count = len(corners)
+    cdef int side
+    for side in range(count):
+        number = corners[side]
+        if not isinstance(number, float) and not (type(number) is int and abs(number) < 1e15):
+            return 0
+        box[side] = number
+    return count // 2
+
+
+cdef class BoxReader:
+    cdef int read(self, thing, double *box) except -1:
+        """Write a sound box, and return its dimensions."""
+        raise NotImplementedError
+
+
+cdef class ThingReader(BoxReader):
+    cdef object box_of
+    cdef object as_boxes
+    cdef str name
+
+    def __init__(self, box_of, as_boxes, str name):
+        self.box_of = box_of
+        self.as_boxes = as_boxes
+        self.name = name
+
+    def __reduce__(self):
+        return ThingReader, (self.box_of, self.as_boxes, self.name)
+
+    def __call__(self, thing):
+        cdef double[6] box
+        recognise_pygame()
+        cdef int dims = self.read(thing, box)
+        return tuple([box[side] for side in range(2 * dims)])
+
+    cdef int read(self, thing, double *box) except -1:
+        given = thing if self.box_of is None else self.box_of(thing)
+        cdef int dims = read_usual(given, box)
+        if dims == 0:
+            dims = read_corners(corners_of(rect_of(given)), box)
+        if dims == 0 or not is_sound(box, dims):
+            # This either converts what is unusual, or says what is wrong with it.
+            dims = read_corners(self.as_boxes([given], self.name)[0].tolist(), box)
+        return dims
+
+
+cdef int read_usual(given, double *box) except -1:
+    """As `read_corners`, for a rect, a sprite, corners, or an object with a `box` of corners."""
+    if type(given) in (tuple, list):
+        return read_corners(given, box)
+    if read_rect(given, box) == NO_RECT:
+        if has_rect_property(given):
+            rect = getattr(given, "_Sprite__rect", None)
+        else:
+            rect = getattr(given, "rect", None)
+        if rect is None and getattr(given, "bb", None) is None:
+            return read_corners(getattr(given, "box", None), box)
+        if read_rect(rect, box) == NO_RECT:
+            return 0
+    order_corners(box)
+    return 2

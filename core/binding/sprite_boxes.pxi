@@ -1,0 +1,114 @@
+# For each rule by which sprites collide, a box around a sprite outside which it hits nothing.
+#
+# These boxes only spare tests. The last word on a hit is always the rect's own `colliderect`, or
+# the callback's, so every rule of pygame's holds as it is. Where nothing is known of a sprite's
+# reach, its box is the whole plane, and it is tested against all.
+
+cdef double FAR = 1e300
+cdef double TRUNCATION = 2  # pygame loses less than this in cutting a rect to whole numbers.
+cdef double ROUNDING = 1e-6  # Its floats lose less than this share of a coordinate.
+cdef object MISSING = object()
+
+cdef enum Rule:
+    BY_RECT, BY_MASK, BY_CIRCLE
+
+
+cdef inline void make_boundless(double *box) noexcept:
+    box[0] = box[1] = -FAR
+    box[2] = box[3] = FAR
+
+
+cdef inline bint is_boundless(const double *box) noexcept:
+    return box[0] <= -FAR
+
+
+cdef inline void widen(double *box, double room) noexcept:
+    box[0] -= room
+    box[1] -= room
+    box[2] += room
+    box[3] += room
+    if not (-FAR < box[0] <= box[2] < FAR and -FAR < box[1] <= box[3] < FAR):
+        make_boundless(box)
+
+
+cdef inline void scale_about_centre(double *box, double half_width, double half_height) noexcept:
+    cdef double x = (box[0] + box[2]) / 2
+    cdef double y = (box[1] + box[3]) / 2
+    box[0], box[2] = x - half_width, x + half_width
+    box[1], box[3] = y - half_height, y + half_height
+
+
+@cython.final
+cdef class SpriteReader(BoxReader):
+    cdef Rule rule
+    cdef double ratio  # This is never below 1, so that all the lesser ratios can share an index.
+
+    cdef int read(self, sprite, double *box) except -1:
+        return self.read_with(sprite, rect_of_sprite(sprite), box)
+
+    cdef inline int read_with(self, sprite, rect, double *box) except -1:
+        cdef RectKind kind = read_rect(rect, box)
+        if kind == NO_RECT:
+            make_boundless(box)
+            return 2
+        if self.rule == BY_RECT:
+            order_corners(box)
+            if kind == INT_RECT and self.ratio == 1:
+                return 2
+            half = self.ratio / 2
+            scale_about_centre(box, half * (box[2] - box[0]), half * (box[3] - box[1]))
+        elif self.rule == BY_MASK:
+            # A mask lies at the rect's corner, and may be larger than the rect.
+            mask = getattr(sprite, "mask", MISSING)
+            width, height = (sprite.image if mask is MISSING else mask).get_size()
+            box[2], box[3] = box[0] + <double>width, box[1] + <double>height
+        else:
+            radius = getattr(sprite, "radius", MISSING)
+            if radius is MISSING:  # pygame gives a sprite its radius when it first tests it.
+                make_boundless(box)
+                return 2
+            scale_about_centre(box, self.ratio * fabs(radius), self.ratio * fabs(radius))
+        magnitude = fabs(box[0]) + fabs(box[1]) + fabs(box[2]) + fabs(box[3])
+        widen(box, TRUNCATION + ROUNDING * magnitude)
+        return 2
+
+
+cdef SpriteReader new_reader(Rule rule, double ratio):
+    cdef SpriteReader reader = SpriteReader.__new__(SpriteReader)
+    reader.rule = rule
+    reader.ratio = max(fabs(ratio), 1)
+    return reader
+
+
+cdef SpriteReader RECT_READER = new_reader(BY_RECT, 1)
+cdef SpriteReader MASK_READER = new_reader(BY_MASK, 1)
+cdef SpriteReader CIRCLE_READER = new_reader(BY_CIRCLE, 1)
+
+
+cdef SpriteReader reader_for(collided):
+    """This is None for a callback that is not pygame's."""
+    if collided is None:
+        return RECT_READER
+    if pygame_sprite is None:
+        return None
+    if collided is pygame_sprite.collide_mask:
+        return MASK_READER
+    if collided is pygame_sprite.collide_circle:
+        return CIRCLE_READER
+    if collided is pygame_sprite.collide_rect:
+        return RECT_READER
+    if type(collided) is pygame_sprite.collide_rect_ratio:
+        return new_reader(BY_RECT, collided.ratio)
+    if type(collided) is pygame_sprite.collide_circle_ratio:
+        return new_reader(BY_CIRCLE, collided.ratio)
+    return None
+
+
+cdef inline bint has_own_rule(rect) noexcept:
+    """Whether it is of a subclass that overrides how rects collide."""
+    if type(rect) is IntRect or type(rect) is FloatRect or IntRect is None:
+        return False
+    cdef PyObject *own = _PyType_Lookup(Py_TYPE(rect), "colliderect")
+    if own == _PyType_Lookup(<PyTypeObject *>IntRect, "colliderect"):
+        return False
+    return FloatRect is None or own != _PyType_Lookup(<PyTypeObject *>FloatRect, "colliderect")

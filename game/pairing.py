@@ -1,0 +1,188 @@
+"""The pairs among a space's layers, in an order that depends only on the order of their objects.
+
+An object's *key* is its layer's number above its row, and pairs are sorted by their two keys.
+Addresses serve only to follow an object from one frame to the next, and are never stored.
+"""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core import InputError, Strategy
+from ..core.frame import Array, unchecked_frame
+from ..core.native import KEY_ROW_BITS, Layer, addresses, pair_keys, things_in_pairs
+from ..strategies import create
+from ..strategies.native import with_paths
+
+Pair = tuple[Any, Any]
+
+
+def twice_in_the_space() -> InputError:
+    return InputError("an object is in the space twice. Give each one layer, and one place in it.")
+
+
+def check_distinct(ids: Array) -> None:
+    ordered = np.sort(ids)
+    if (ordered[1:] == ordered[:-1]).any():
+        raise twice_in_the_space()
+
+
+class Pairs:
+    """Those of one frame."""
+
+    def __init__(self, things: list[Pair], keys: Array, times: Array | None) -> None:
+        self.things, self._keys, self.times = things, keys, times
+
+    def __reduce__(self) -> Any:
+        """A copy of an object has another address."""
+        return Pairs, (self.things, self._keys, self.times)
+
+    @cached_property
+    def _identities(self) -> list[tuple[int, int]]:
+        return [(id(a), id(b)) if id(a) < id(b) else (id(b), id(a)) for a, b in self.things]
+
+    def places_not_in(self, other: "Pairs") -> list[int]:
+        theirs = set(other._identities)
+        return [place for place, own in enumerate(self._identities) if own not in theirs]
+
+    def select(
+        self, places: range | list[int], first: int | None, second: int | None
+    ) -> dict[int, Pair]:
+        """By place, those on these layers, with their objects in the order of the layers."""
+        found, keys = {}, self._keys.tolist()
+        for place in places:
+            lower = keys[place] >> 32 + KEY_ROW_BITS
+            upper = (keys[place] & 0xFFFFFFFF) >> KEY_ROW_BITS
+            if first in (None, lower) and second in (None, upper):
+                found[place] = self.things[place]
+            elif first in (None, upper) and second in (None, lower):
+                found[place] = self.things[place][::-1]
+        return found
+
+
+class Movers(NamedTuple):
+    """All the objects of the layers that are not static."""
+
+    things: list[Any]
+    boxes: Array
+    layers: Array
+    keys: Array
+    counts: list[int]  # of each layer
+
+
+def _no_movers(width: int) -> Movers:
+    return Movers([], np.empty((0, width)), np.empty(0, np.uint8), np.empty(0, np.int32), [])
+
+
+class PairFinder:
+    def __init__(
+        self, layers: list[Layer], static: list[int], table: Array, strategy: Any, swept: bool
+    ) -> None:
+        own: Strategy = create(strategy) if isinstance(strategy, str) else strategy
+        self._index: Any = with_paths(own) if swept else own
+        self._layers, self._static, self._swept = layers, static, swept
+        self._moving = [number for number in range(len(layers)) if number not in static]
+        self._table = table.copy()
+        self._table[np.ix_(static, static)] = False
+        # For each static layer that meets any: the moving layers that it meets, or None for all.
+        self._partners = {
+            number: None if table[number, self._moving].all() else table[number]
+            for number in static
+            if table[number, self._moving].any()
+        }
+        self._before = _no_movers(4)
+        self._ids: Array | None = None  # These are the ids that the index was last given.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_ids": None}
+
+    def find(self) -> Pairs:
+        movers = self._gather()
+        ids = addresses(movers.things)
+        if self._ids is None or ids.tobytes() != self._ids.tobytes():
+            check_distinct(ids)
+            if any(self._layers[number].holds_any(movers.things) for number in self._static):
+                raise twice_in_the_space()
+        times = None
+        if self._swept:
+            found, times = self._swept_pairs(movers, ids)
+        else:
+            self._index.update(unchecked_frame(movers.boxes, ids, movers.layers, self._table, None))
+            found = movers.keys.take(self._index.pairs())
+            if self._partners:
+                found = np.concatenate([found, *self._with_static(movers, movers.boxes)])
+        self._before, self._ids = movers, ids
+        keys = pair_keys(found)
+        if times is None:
+            keys.sort()
+        else:
+            order = keys.argsort()
+            keys, times = keys[order], times[order]
+        return Pairs(things_in_pairs(self._layers, keys), keys, times)
+
+    def _gather(self) -> Movers:
+        things, boxes, counts = [], [], []
+        for number in self._moving:
+            own, their_boxes = self._layers[number].contents()
+            things += own
+            counts.append(len(own))
+            if own:
+                boxes.append(their_boxes)
+        if len({own.shape[1] for own in boxes}) > 1:
+            raise InputError("some layers are 2D, and some are 3D. Give all the same axes.")
+        _, before, layers, keys, old_counts = self._before
+        if counts != old_counts:
+            layers = np.array(self._moving, np.uint8).repeat(counts)
+            firsts = (np.cumsum(counts, dtype=int) - counts).repeat(counts)
+            rows = np.arange(len(things)) - firsts
+            keys = (layers.astype(np.int32) << KEY_ROW_BITS | rows).astype(np.int32)
+        joined = boxes[0] if len(boxes) == 1 else np.concatenate(boxes or [before[:0]])
+        return Movers(things, joined, layers, keys, counts)
+
+    def _with_static(self, movers: Movers, boxes: Array) -> list[Array]:
+        """For each static layer, the keys of a mover and of an object that its box overlaps."""
+        found = []
+        for number, partners in self._partners.items():
+            asking = slice(None) if partners is None else partners[movers.layers]
+            found.append(
+                self._layers[number].overlap_keys(boxes[asking], movers.keys[asking], number)
+            )
+        return found
+
+    def _swept_pairs(self, movers: Movers, ids: Array) -> tuple[Array, Array]:
+        """The static objects that are near a path join this frame, and the one before it."""
+        before = self._before
+        if before.boxes.shape[1] != movers.boxes.shape[1]:
+            before = _no_movers(movers.boxes.shape[1])
+        near, old_ids = np.empty(0, np.int32), addresses(before.things)
+        if self._partners:
+            paths = _paths(before.boxes, old_ids, movers.boxes, ids)
+            near = np.unique(np.concatenate(self._with_static(movers, paths))[:, 1])
+        if len(near) or self._ids is None:
+            self._update_with(before, old_ids, near)
+        self._update_with(movers, ids, near)
+        rows, times = self._index.swept_pairs()
+        return np.concatenate([movers.keys, near]).take(rows), times
+
+    def _update_with(self, movers: Movers, ids: Array, near: Array) -> None:
+        boxes, layers = movers.boxes, movers.layers
+        if len(near):
+            numbers = (near >> KEY_ROW_BITS).astype(np.uint8)
+            still = [
+                self._layers[number].boxes_at(near[numbers == number])
+                for number in np.unique(numbers).tolist()
+            ]
+            boxes, layers = np.concatenate([boxes, *still]), np.concatenate([layers, numbers])
+            ids = np.concatenate([ids, -1 - near])  # No address is negative.
+        self._index.update(unchecked_frame(boxes, ids, layers, self._table, None))
+
+
+def _paths(before: Array, old_ids: Array, boxes: Array, ids: Array) -> Array:
+    """The box around where each object was and where it is."""
+    if old_ids.tobytes() != ids.tobytes():
+        _, old, own = np.intersect1d(old_ids, ids, assume_unique=True, return_indices=True)
+        was, before = before, boxes.copy()
+        before[own] = was[old]
+    dims = boxes.shape[1] // 2
+    return np.hstack([np.minimum(before, boxes)[:, :dims], np.maximum(before, boxes)[:, dims:]])

@@ -1,0 +1,138 @@
+// The exact hits of rays and of moving boxes, in order. A tree has already listed the boxes that
+// each may meet. This is the same code for every instruction set, so all give the same hits.
+#pragma once
+
+#include "engine.hpp"
+
+namespace cbench {
+
+// Fill in the time and the normal, if the mover hits the box. A ray hits what it touches. A box
+// must go into the other, or it could never slide along a floor.
+inline bool find_hit(const Mover &mover, bool is_ray, const double *box, int dims, cb_hit &hit) {
+    double enter = -ENDLESS;
+    double leave = ENDLESS;
+    int struck = 0;
+    for (int axis = 0; axis < dims; axis++) {
+        const double low = box[axis];
+        const double high = box[dims + axis];
+        const double move = mover.half_move[axis];
+        if (move == 0) {
+            const bool touches = mover.low[axis] <= high && low <= mover.high[axis];
+            const bool overlaps = mover.low[axis] < high && low < mover.high[axis];
+            if (is_ray ? !touches : !overlaps) {
+                return false;
+            }
+            continue;
+        }
+        const double to_low = (0.5 * low - 0.5 * mover.high[axis]) / move;
+        const double to_high = (0.5 * high - 0.5 * mover.low[axis]) / move;
+        const double own = lesser(to_low, to_high);
+        if (own >= enter) {
+            hit.sides = own == enter ? hit.sides + 1 : 1;
+            enter = own;
+            struck = axis;
+        }
+        leave = lesser(greater(to_low, to_high), leave);
+    }
+    const bool touches = enter <= leave && enter <= 1 && leave >= 0;
+    const bool overlaps = enter < leave && enter < 1 && leave > 0;
+    if (is_ray ? !touches : !overlaps) {
+        return false;
+    }
+    hit.time = enter > 0 ? enter : 0;
+    if (enter >= 0) {
+        hit.normal[struck] = mover.half_move[struck] > 0 ? -1 : 1;
+    } else {
+        hit.sides = 0;
+    }
+    return true;
+}
+
+class HitList {
+  public:
+    // Keep those of the listed boxes that are hit. This is false if there is no memory.
+    [[nodiscard]] bool take(Engine &engine, const Shared &shared, const Questions &questions,
+                            int dims) {
+        const cb_allocator &allocator = shared.options.allocator;
+        const int32_t *listed = shared.found.rows();
+        const int64_t count = shared.found.count();
+        const bool is_ray = questions.asked == Asked::RAYCAST_ALL;
+        count_ = 0;
+        if (!hits_.reserve(allocator, count) || !ends_.reserve(allocator, questions.n + 1) ||
+            !engine.prepare_to_write_boxes()) {
+            return false;
+        }
+        // A counting sort gives each question a run of places, which its hits fill from the front.
+        ends_.fill(questions.n + 1, 0);
+        for (int64_t k = 0; k < count; k++) {
+            ends_[listed[2 * k] + 1]++;
+        }
+        for (int32_t number = 0; number < questions.n; number++) {
+            ends_[number + 1] += ends_[number];
+        }
+        for (int64_t k = 0; k < count; k++) {
+            hits_[ends_[listed[2 * k]]++] = {listed[2 * k], listed[2 * k + 1], 0, {0, 0, 0}, 0};
+        }
+        int64_t place = 0;
+        for (int32_t number = 0; number < questions.n; number++) {
+            const Mover mover(questions, number, dims);
+            const int64_t first = count_;
+            for (; place < ends_[number]; place++) {
+                cb_hit hit = hits_[place];
+                double box[6];
+                engine.write_box(hit.row, box);
+                if (find_hit(mover, is_ray, box, dims, hit)) {
+                    hits_[count_++] = hit;
+                }
+            }
+            heap_sort(hits_.data() + first, count_ - first, is_ray);
+        }
+        return true;
+    }
+
+    [[nodiscard]] const cb_hit *hits() const { return hits_.data(); }
+    [[nodiscard]] int64_t count() const { return count_; }
+
+  private:
+    // At the seam between two tiles, a box meets the face of one and the corner of the other. The
+    // face comes first, since the corner's normal may point along the floor.
+    static bool precedes(const cb_hit &a, const cb_hit &b, bool is_ray) {
+        if (a.time != b.time) {
+            return a.time < b.time;
+        }
+        if (!is_ray && a.sides != b.sides) {
+            return a.sides < b.sides;
+        }
+        return a.row < b.row;
+    }
+
+    static void sift_down(cb_hit *hits, int64_t parent, int64_t count, bool is_ray) {
+        for (int64_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
+            if (child + 1 < count && precedes(hits[child], hits[child + 1], is_ray)) {
+                child++;
+            }
+            if (!precedes(hits[parent], hits[child], is_ray)) {
+                return;
+            }
+            exchange(hits[parent], hits[child]);
+            parent = child;
+        }
+    }
+
+    // The C library's sort may allocate, behind the back of the caller's allocator.
+    static void heap_sort(cb_hit *hits, int64_t count, bool is_ray) {
+        for (int64_t parent = count / 2 - 1; parent >= 0; parent--) {
+            sift_down(hits, parent, count, is_ray);
+        }
+        for (int64_t last = count - 1; last > 0; last--) {
+            exchange(hits[0], hits[last]);
+            sift_down(hits, 0, last, is_ray);
+        }
+    }
+
+    Buffer<cb_hit> hits_;
+    Buffer<int64_t> ends_;
+    int64_t count_ = 0;
+};
+
+} // namespace cbench

@@ -1,0 +1,103 @@
+"""Move and slide does not tunnel, does not catch on seams, and gets out of walls."""
+
+from itertools import pairwise
+from types import SimpleNamespace
+
+import pytest
+from helpers import exact_hits
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cbench.game import Space
+
+HAIR = 1e-9
+TILES = st.sampled_from([1, 16, 0.1, 1 / 3])
+SHARES = st.integers(-40, 40).map(lambda k: k / 8) | st.floats(-5, 5)
+SIZES = st.sampled_from([1, 0.5, 2]) | st.floats(0.1, 2.5)
+
+
+def space_of(places, tile):
+    walls = [
+        SimpleNamespace(box=tuple(tile * (k + edge) for edge in (0, 1) for k in place))
+        for place in places
+    ]
+    space = Space({"walls": walls}, static="walls")
+    space.update()
+    return space, [wall.box for wall in walls]
+
+
+def box_at(position, size, shrunk=0.0):
+    low = [side + shrunk for side in position]
+    return (*low, *(side + own - shrunk for side, own in zip(position, size, strict=True)))
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_from_any_start_it_ends_in_the_open_and_passes_through_nothing(dims):
+    vectors = st.tuples(*[SHARES] * dims)
+
+    @settings(max_examples=150)
+    @given(
+        st.lists(st.tuples(*[st.integers(-3, 3)] * dims), min_size=8, max_size=40, unique=True),
+        TILES,
+        vectors,
+        st.tuples(*[SIZES] * dims),
+        vectors,
+    )
+    def play(places, tile, start, size, move):
+        space, walls = space_of(places, tile)
+        start, size, move = ([tile * own for own in each] for each in (start, size, move))
+        position, hits = space.slide(box_at(start, size), move)
+        way = [start, *(hit.point for hit in hits), position]
+        if exact_hits(box_at(start, size), [0] * dims, walls):
+            assert hits[0].t == 0
+            way.pop(0)
+        for here, there in pairwise([*way, position]):
+            step = [b - a for a, b in zip(here, there, strict=True)]
+            assert not exact_hits(box_at(here, size, HAIR), step, walls)
+        for axis in range(dims):
+            if not any(hit.normal[axis] for hit in hits):
+                assert position[axis] == pytest.approx(start[axis] + move[axis], abs=HAIR)
+
+    play()
+
+
+@settings(max_examples=150)
+@given(TILES, st.integers(0, 1), st.sampled_from([-1, 1]), SHARES, SIZES, SHARES, st.randoms())
+def test_it_is_pressed_along_a_row_of_tiles_and_never_caught(
+    tile, along, side, start, size, speed, rng
+):
+    def in_axes(on_the_row, across):
+        return (across, on_the_row) if along else (on_the_row, across)
+
+    places = [in_axes(k, row) for k in range(-40, 40) for row in (-1, 0)]
+    space, _ = space_of(rng.sample(places, len(places)), tile)
+    size, speed = tile * size, tile * speed
+    position = in_axes(tile * start, 2 * tile if side > 0 else -2 * tile - size)
+    for frame in range(1, 6):
+        position, hits = space.slide(box_at(position, [size] * 2), in_axes(speed, -2 * side * tile))
+        assert position[along] == pytest.approx(tile * start + frame * speed, abs=HAIR)
+        assert {hit.normal for hit in hits} == {in_axes(0, side)}
+
+
+def test_it_stops_exactly_in_a_corner_and_names_all_that_it_touched():
+    space, _ = space_of([(0, 2), (1, 2), (2, 2), (3, 1), (3, 0)], 16)
+    position, hits = space.slide((8, 0, 18, 10), (1000, 1000))
+    assert position == (38, 22)
+    assert [(hit.thing.box[:2], hit.normal) for hit in hits] == [
+        ((16, 32), (0, -1)),
+        ((32, 32), (0, -1)),
+        ((48, 16), (-1, 0)),
+    ]
+
+
+def test_deep_in_a_wall_it_takes_the_shortest_way_out_and_not_into_the_next_tile():
+    space, _ = space_of([(x, y) for x in range(-9, 9) for y in range(3)], 16)
+    position, (hit,) = space.slide((14, 17, 18, 21), (5, 0))
+    assert (position, hit.normal, hit.t) == ((19, -4), (0, -1), 0)
+
+
+def test_an_object_of_the_space_does_not_stop_itself():
+    player = SimpleNamespace(box=(0, 0, 1, 1))
+    space = Space([player])
+    space.update()
+    assert (space.slide(player, (5, 0)), space.boxcast(player, (5, 0))) == (((5, 0), []), None)
