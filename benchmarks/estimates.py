@@ -16,8 +16,8 @@ LANGUAGES = {
     "Python": ([sys.executable, str(TUTORIALS / "plain.py")], [sys.executable, "--version"]),
     "JavaScript": (["node", str(TUTORIALS / "plain.js")], ["node", "--version"]),
 }
-# The prices in `estimate.py` were fitted on the first of these, and not on the others.
-SCENES = ("uniform", "clustered", "line-straddling", "mixed-sizes")
+# The prices in `estimate.py` were fitted on the first two of these.
+SCENES = ("uniform", "line-straddling", "clustered", "mixed-sizes")
 SIZES = {
     "Python": (4, 10, 25, 60, 150, 400, 1000),
     "JavaScript": (10, 25, 60, 150, 400, 1000, 3000),

@@ -565,5 +565,6 @@ cdef class ContactLog(Guarded):
 
 include "binding/rects.pxi"
 include "binding/layer.pxi"
+include "binding/pairs.pxi"
 include "binding/sprite_boxes.pxi"
 include "binding/sprites.pxi"

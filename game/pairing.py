@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core import InputError, Strategy
 from ..core.frame import Array, unchecked_frame
-from ..core.native import KEY_ROW_BITS, Layer, addresses, pair_keys, things_in_pairs
+from ..core.native import KEY_ROW_BITS, Layer, StaticOverlaps, addresses, pair_keys, things_in_pairs
 from ..strategies import create
 from ..strategies.native import with_paths
 
@@ -86,11 +86,11 @@ class PairFinder:
         self._table = table.copy()
         self._table[np.ix_(static, static)] = False
         # For each static layer that meets any: the moving layers that it meets, or None for all.
-        self._partners = {
-            number: None if table[number, self._moving].all() else table[number]
-            for number in static
-            if table[number, self._moving].any()
-        }
+        self._partners: list[tuple[StaticOverlaps, Array | None]] = []
+        for number in static:
+            if table[number, self._moving].any():
+                partners = None if table[number, self._moving].all() else table[number]
+                self._partners.append((StaticOverlaps(layers[number], number), partners))
         self._before = _no_movers(4)
         self._ids: Array | None = None  # These are the ids that the index was last given.
 
@@ -143,11 +143,12 @@ class PairFinder:
     def _with_static(self, movers: Movers, boxes: Array) -> list[Array]:
         """For each static layer, the keys of a mover and of an object that its box overlaps."""
         found = []
-        for number, partners in self._partners.items():
-            asking = slice(None) if partners is None else partners[movers.layers]
-            found.append(
-                self._layers[number].overlap_keys(boxes[asking], movers.keys[asking], number)
-            )
+        for overlaps, partners in self._partners:
+            if partners is None:
+                found.append(overlaps.find(boxes, movers.keys))
+            else:
+                asking = partners[movers.layers]
+                found.append(overlaps.find(boxes[asking], movers.keys[asking]))
         return found
 
     def _swept_pairs(self, movers: Movers, ids: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from ..core import InputError
 from ..core.errors import quote, suggest
 from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
-from ..core.native import KEY_ROW_BITS, Layer, ThingReader, addresses
+from ..core.native import KEY_ROW_BITS, Layer, ThingReader, addresses, list_of
 from ..core.questions import check_k
 from ..core.rects import rect_of
 from .hits import Hit, Point, hit_on
@@ -69,6 +69,7 @@ class Space:
         ]
         self._read_box = ThingReader(None, as_boxes, "box")
         self._read_own_box = ThingReader(box, as_boxes, "box")
+        self._has_own_reader = box is not None
         self._static = [] if static is None else self._named(static)
         self._unread = set(self._static)
         self._finder = PairFinder(self._held, self._static, table | table.T, strategy, swept)
@@ -105,7 +106,7 @@ class Space:
         with self._lock:
             for name, number in self._numbers.items():
                 if number not in self._static:
-                    self._held[number].read(list(iter(self.layers[name])))
+                    self._held[number].read(list_of(self.layers[name]))
             for name, number in self._numbers.items():
                 if number in self._unread:
                     self.reread(name)
@@ -115,7 +116,7 @@ class Space:
     def reread(self, layer: str) -> None:
         """Read one layer's collection and boxes again now, static or not."""
         with self._lock:
-            number, things = self._number(layer), list(iter(self.layers[layer]))
+            number, things = self._number(layer), list_of(self.layers[layer])
             check_distinct(addresses(things))
             others = (held for held in self._held if held is not self._held[number])
             if any(held.holds_any(things) for held in others):
@@ -200,7 +201,7 @@ class Space:
 
     def _box(self, given: Any) -> Box:
         """One of the space's own objects is read as its layer reads it."""
-        if any(given in held for held in self._held):
+        if self._has_own_reader and any(given in held for held in self._held):
             return self._read_own_box(given)
         return self._read_box(given)
 

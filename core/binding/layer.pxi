@@ -50,7 +50,11 @@ cdef inline int add_row(Rows *rows, int32_t row) except -1:
 
 
 cdef inline void sort_rows(Rows *rows) noexcept:
-    if rows.count > 1:
+    cdef Py_ssize_t k
+    cdef bint is_sorted = True
+    for k in range(1, rows.count):
+        is_sorted &= rows.items[k - 1] < rows.items[k]
+    if not is_sorted:
         qsort(rows.items, rows.count, sizeof(int32_t), compare_rows)
 
 
@@ -77,15 +81,6 @@ cdef bint are_same(list first, list second) except -1:
     return True
 
 
-def addresses(list things):
-    cdef cnp.ndarray ids = new_array(cnp.NPY_INT64, len(things), FLAT)
-    cdef int64_t *numbers = <int64_t *>data_of(ids)
-    cdef Py_ssize_t row
-    for row in range(len(things)):
-        numbers[row] = <size_t><PyObject *>things[row]
-    return ids
-
-
 @cython.final
 cdef class Layer:
     cdef BoxReader reader
@@ -96,6 +91,7 @@ cdef class Layer:
     cdef dict row_of  # It is by address, and is None until it is needed.
     cdef Py_ssize_t removed
     cdef cb_index *settled
+    cdef int64_t settlings
     cdef Py_ssize_t settled_rows  # Every row from this one on is loose.
     cdef uint8_t *is_changed  # This is for each of the settled rows.
     cdef Rows changed
@@ -316,6 +312,7 @@ cdef class Layer:
         cdef int status = cb_update_f64(self.settled, self.boxes, count, NULL, NULL)
         raise_for(status, cb_error(self.settled))
         self.settled_rows = count
+        self.settlings += 1
         self.spent = 0
         return 0
 
@@ -339,19 +336,26 @@ cdef class Layer:
         for k in range(count):
             if not self.is_changed[hits[2 * k + 1]]:
                 add_row(&self.found, hits[2 * k + 1])
-        self.add_loose_overlaps(box)
+        if self.dims == 2:  # Each of these two calls is compiled for its own constant.
+            self.add_loose_overlaps(box, 2)
+        else:
+            self.add_loose_overlaps(box, 3)
         sort_rows(&self.found)
         return 0
 
-    cdef int add_loose_overlaps(self, const double *box) except -1:
+    cdef inline int add_loose_overlaps(self, const double *box, int dims) except -1:
         cdef Py_ssize_t k
-        cdef int dims = self.dims
         cdef const double *boxes = self.boxes
+        cdef const int32_t *changed = self.changed.items
+        # A copy of the box cannot change in these loops, so the compiler keeps it in registers.
+        cdef double[6] own = [0, 0, 0, 0, 0, 0]
+        for k in range(2 * dims):
+            own[k] = box[k]
         for k in range(self.changed.count):
-            if overlap(box, boxes + 2 * dims * self.changed.items[k], dims):
-                add_row(&self.found, self.changed.items[k])
+            if overlap(own, boxes + 2 * dims * changed[k], dims):
+                add_row(&self.found, changed[k])
         for k in range(self.settled_rows, len(self.things)):
-            if overlap(box, boxes + 2 * dims * k, dims):
+            if overlap(own, boxes + 2 * dims * k, dims):
                 add_row(&self.found, k)
         return 0
 
@@ -372,35 +376,6 @@ cdef class Layer:
         if not self.read_numbers(corners, 2, box):
             return []
         return self.overlapping(box)
-
-    def overlap_keys(self, boxes, keys, int number):
-        cdef cnp.ndarray probes = as_array(boxes, cnp.NPY_DOUBLE, ANY, ANY, "boxes")
-        cdef int32_t n = count_of(probes, "boxes")
-        cdef cnp.ndarray own_keys = as_array(keys, cnp.NPY_INT32, n, FLAT, "keys")
-        cdef const int32_t *key_of = <int32_t *>data_of(own_keys)
-        cdef const double *sides = <double *>data_of(probes)
-        cdef const int32_t *hits = NULL
-        cdef int64_t count = 0
-        cdef int64_t k
-        if n == 0 or len(self.things) == self.removed:
-            return new_array(cnp.NPY_INT32, 0, 2)
-        self.check_dims(probes.shape[1] // 2)
-        self.settle_if_due(n)
-        # `found` gets a probe's key and a row's, in turn.
-        self.found.count = 0
-        if self.settled_rows > 0:
-            self.check(self.settled, cb_query(self.settled, sides, n, NULL, &hits, &count))
-        for k in range(count):
-            if not self.is_changed[hits[2 * k + 1]]:
-                add_row(&self.found, key_of[hits[2 * k]])
-                add_row(&self.found, number << ROW_BITS | hits[2 * k + 1])
-        if self.loose_count() > 0:
-            self.update_loose()
-            self.check(self.loose, cb_query(self.loose, sides, n, NULL, &hits, &count))
-            for k in range(count):
-                add_row(&self.found, key_of[hits[2 * k]])
-                add_row(&self.found, number << ROW_BITS | self.loose_rows.items[hits[2 * k + 1]])
-        return copy_of(self.found.items, cnp.NPY_INT32, self.found.count // 2, 2)
 
     def boxes_at(self, keys):
         return self.box_array[keys & ROW_MASK]
@@ -547,32 +522,3 @@ cdef class Layer:
 
 cdef list in_tuples(list fields, Py_ssize_t width):
     return [tuple(fields[first : first + width]) for first in range(0, len(fields), width)]
-
-
-def things_in_pairs(list layers, keys):
-    cdef cnp.ndarray own = as_array(keys, cnp.NPY_INT64, ANY, FLAT, "keys")
-    cdef const int64_t *both = <int64_t *>data_of(own)
-    cdef Py_ssize_t k
-    return [
-        (thing_at(layers, both[k] >> 32), thing_at(layers, both[k] & 0x7FFFFFFF))
-        for k in range(own.shape[0])
-    ]
-
-
-cdef inline thing_at(list layers, int64_t key):
-    cdef Layer layer = layers[key >> ROW_BITS]
-    return layer.things[key & ROW_MASK]
-
-
-def pair_keys(pairs):
-    cdef cnp.ndarray own = as_array(pairs, cnp.NPY_INT32, ANY, 2, "pairs")
-    cdef cnp.ndarray keys = new_array(cnp.NPY_INT64, own.shape[0], FLAT)
-    cdef const int32_t *two = <int32_t *>data_of(own)
-    cdef int64_t *both = <int64_t *>data_of(keys)
-    cdef Py_ssize_t k
-    for k in range(own.shape[0]):
-        both[k] = <int64_t>min(two[2 * k], two[2 * k + 1]) << 32 | max(two[2 * k], two[2 * k + 1])
-    return keys
-
-
-KEY_ROW_BITS = ROW_BITS

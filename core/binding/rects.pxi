@@ -1,8 +1,8 @@
 # Reading the boxes of a game's own objects.
 #
-# A pygame rect is read straight from its memory, and a sprite of pygame-ce without the call of its
-# `rect` property. `recognise_pygame` first tries both on a rect and a sprite of its own. If a later
-# pygame fails that trial, its rects are read by their attributes, which is only slower.
+# A pygame rect is read straight from its memory, a sprite of pygame-ce without the call of its
+# `rect` property, and a group from its dictionary. `recognise_pygame` first tries each of those. If
+# a later pygame fails a trial, it is read in the usual way, which is only slower.
 
 import sys
 
@@ -27,6 +27,8 @@ cdef object pygame_sprite = None
 cdef type IntRect = None
 cdef type FloatRect = None
 cdef object rect_property = None
+cdef object group_iter = None
+cdef object group_sprites = None
 
 cdef enum RectKind:
     NO_RECT, INT_RECT, FLOAT_RECT
@@ -37,7 +39,7 @@ cdef inline void *fields_of(rect) noexcept:
 
 
 cdef int recognise_pygame() except -1:
-    global pygame_sprite, IntRect, FloatRect, rect_property
+    global pygame_sprite, IntRect, FloatRect, rect_property, group_iter, group_sprites
     if pygame_sprite is not None or "pygame.sprite" not in sys.modules:
         return 0
     import pygame
@@ -53,6 +55,9 @@ cdef int recognise_pygame() except -1:
     sprite.rect = trial
     if getattr(sprite, "_Sprite__rect", None) is trial:
         rect_property = pygame.sprite.Sprite.rect
+    group = pygame.sprite.Group(sprite)
+    if type(getattr(group, "spritedict", None)) is dict and list(group.spritedict) == [sprite]:
+        group_iter, group_sprites = type(group).__iter__, type(group).sprites
     pygame_sprite = pygame.sprite
     return 0
 
@@ -96,6 +101,18 @@ cdef inline rect_of_sprite(sprite):
     return sprite._Sprite__rect if has_rect_property(sprite) else sprite.rect
 
 
+cpdef list list_of(collection):
+    """A pygame group that lists its sprites as usual is spared three calls of Python methods."""
+    cdef PyTypeObject *kind = Py_TYPE(collection)
+    if (
+        _PyType_Lookup(kind, "__iter__") == <PyObject *>group_iter
+        and _PyType_Lookup(kind, "sprites") == <PyObject *>group_sprites
+        and group_iter is not None
+    ):
+        return list(collection.spritedict)
+    return list(collection if is_sequence(collection) else iter(collection))
+
+
 cdef inline bint is_sound(const double *box, int dims) noexcept:
     cdef int axis
     for axis in range(dims):
@@ -104,9 +121,13 @@ cdef inline bint is_sound(const double *box, int dims) noexcept:
     return True
 
 
+cdef inline bint is_sequence(thing) noexcept:
+    return type(thing) is tuple or type(thing) is list
+
+
 cdef int read_corners(corners, double *box) except -1:
     """The dimensions, if it is a tuple or a list of numbers that doubles hold, or else 0."""
-    if type(corners) not in (tuple, list) or len(corners) not in (4, 6):
+    if not is_sequence(corners) or len(corners) not in (4, 6):
         return 0
     cdef int count = len(corners)
     cdef int side
@@ -156,16 +177,17 @@ cdef class ThingReader(BoxReader):
 
 cdef int read_usual(given, double *box) except -1:
     """As `read_corners`, for a rect, a sprite, corners, or an object with a `box` of corners."""
-    if type(given) in (tuple, list):
+    if is_sequence(given):
         return read_corners(given, box)
-    if read_rect(given, box) == NO_RECT:
-        if has_rect_property(given):
-            rect = getattr(given, "_Sprite__rect", None)
-        else:
-            rect = getattr(given, "rect", None)
-        if rect is None and getattr(given, "bb", None) is None:
-            return read_corners(getattr(given, "box", None), box)
-        if read_rect(rect, box) == NO_RECT:
-            return 0
+    if has_rect_property(given):
+        rect = getattr(given, "_Sprite__rect", None)
+    elif type(given) is IntRect or type(given) is FloatRect:
+        rect = given
+    else:
+        rect = getattr(given, "rect", None)
+    if rect is None and getattr(given, "bb", None) is None:
+        return read_corners(getattr(given, "box", None), box)
+    if read_rect(rect, box) == NO_RECT:
+        return 0
     order_corners(box)
     return 2

@@ -165,7 +165,7 @@ cdef class SpriteIndex:
                     layer = Layer(reader)
                 else:
                     self.unread.remove(layer)
-                layer.read(group.sprites())
+                layer.read(list_of(group))
                 self.layers = [layer, *self.layers[: MOST_RULES - 1]]
         except BaseException:
             self.layers = []  # A sprite may be in some of them and not in others.
@@ -216,15 +216,10 @@ cdef inline SpriteIndex index_of_group(group):
     return getattr(group, "sprite_index", None)
 
 
-cdef inline list sprites_of(group):
-    """`list` would also ask a group for its length, which makes a second list."""
-    return list(iter(group))
-
-
 cdef list collide(Asker asker, group, SpriteIndex index, bint dokill, bint only_first):
     if index is not None and asker.reader is not None:
         return index.hits_of(asker, group, dokill, only_first)
-    return asker.hits_among(sprites_of(group), False, dokill, only_first)
+    return asker.hits_among(list_of(group), False, dokill, only_first)
 
 
 def spritecollide(sprite, group, dokill, collided=None, *, reach=None):
@@ -250,8 +245,9 @@ def spritecollideany(sprite, group, collided=None, *, reach=None):
 
 def groupcollide(groupa, groupb, dokilla, dokillb, collided=None, *, reach=None):
     """For each sprite of `groupa` that hits any, what `spritecollide` gives for `groupb`."""
+    recognise_pygame()
     cdef dict found = {}
-    cdef list askers = sprites_of(groupa)
+    cdef list askers = list_of(groupa)
     if not askers:
         return found
     cdef SpriteIndex index = index_of_group(groupb)
@@ -268,7 +264,7 @@ def groupcollide(groupa, groupb, dokilla, dokillb, collided=None, *, reach=None)
         else:
             if not is_current:
                 layer.asked = len(askers)
-                layer.read(sprites_of(groupb))
+                layer.read(list_of(groupb))
             near = asker.near_in(layer, 0)
             is_current = True
             if not near:

@@ -7,7 +7,7 @@ Tests alone would say that any index wins from two objects up, so the other work
 A price has two parts. One is a number of tests, since a slow language is slow at everything. The
 other is for allocating lists and following references. That takes no longer in Python than in
 JavaScript, so it stops growing at JavaScript's cost of a test. The prices were fitted to the
-programs in `examples/tutorials` on the scene `uniform`. `benchmarks/estimates.py` checks them.
+programs in `examples/tutorials`, and `benchmarks/estimates.py` checks them.
 """
 
 from typing import NamedTuple
@@ -25,10 +25,11 @@ class Price(NamedTuple):
         return self.computing * test_ns + self.memory * min(test_ns, _MEMORY_LEVELS_OFF_NS)
 
 
-INSERTION = Price(computing=8, memory=12)
-VISIT = Price(computing=2, memory=9)
-# Brute force runs down one list. An index must first fetch each candidate from wherever it is.
-TEST_IN_AN_INDEX = Price(computing=1, memory=4)
+INSERTION = Price(computing=7, memory=8)
+VISIT = Price(computing=2, memory=3)
+# Brute force and a grid test down the lists that they have. A tree is asked for a new list of
+# candidates for each object, so each pair is gathered twice before it is tested once.
+TEST_IN_A_TREE = Price(computing=1, memory=8)
 
 
 def counts_its_work(sample: Sample) -> bool:
@@ -38,8 +39,7 @@ def counts_its_work(sample: Sample) -> bool:
 def estimated(sample: Sample, test_ns: float) -> Sample:
     """The sample, with estimates in place of its times."""
     counters = sample.counters
-    has_index = counters["insertions"] > 0 or "nodes" in counters
-    each_test = TEST_IN_AN_INDEX.at(test_ns) if has_index else test_ns
+    each_test = TEST_IN_A_TREE.at(test_ns) if "nodes" in counters else test_ns
     building = counters["insertions"] * INSERTION.at(test_ns)
     visiting = counters.get("visits", 0) * VISIT.at(test_ns)
     searching = [round(visiting + tests * each_test) for tests in sample.tests or ()]
