@@ -32,30 +32,30 @@ class IndexedGroup(Group):
     ) -> None:
         if check is None:
             check = os.environ.get("CBENCH_CHECK_GROUPS") == "1"
-        self._index = SpriteIndex(margin, reach, check)
+        self._sprite_index = SpriteIndex(margin, reach, check)
         if type(self).sprites is Group.sprites and type(self).__iter__ is Group.__iter__:
-            self.sprite_index = self._index
+            self.sprite_index = self._sprite_index
         super().__init__(*sprites)
 
     def add_internal(self, sprite: Any, layer: Any = None) -> None:
         if not self.has_internal(sprite):
-            self._index.added(sprite)
+            self._sprite_index.added(sprite)
         super().add_internal(sprite)
 
     def remove_internal(self, sprite: Any) -> None:
-        self._index.removed(sprite)
+        self._sprite_index.removed(sprite)
         super().remove_internal(sprite)
 
     def moved(self, sprite: Any) -> None:
         """Read one sprite's rect again, which costs the same in a group of any size."""
-        self._index.moved(sprite)
+        self._sprite_index.moved(sprite)
 
     def refresh(self) -> None:
         """Have all the rects read again, which the next question does."""
-        self._index.forget()
+        self._sprite_index.forget()
 
     def update(self, *args: Any, **kwargs: Any) -> None:
-        moved = self._index.moved
+        moved = self._sprite_index.moved
         for sprite in self.sprites():
             sprite.update(*args, **kwargs)
             moved(sprite)
@@ -63,8 +63,8 @@ class IndexedGroup(Group):
 
     def copy(self) -> Any:
         own = super().copy()
-        index = self._index
-        own._index = SpriteIndex(index.margin, index.reach, index.check)
+        index = self._sprite_index
+        own._sprite_index = SpriteIndex(index.margin, index.reach, index.check)
         if own.sprite_index is not None:
-            own.sprite_index = own._index
+            own.sprite_index = own._sprite_index
         return own

@@ -5,12 +5,16 @@ that axis is done. It is then cast along what is left of the move. A cast does n
 touches, so a box that rests exactly on a floor passes over the seams between its tiles.
 """
 
+import heapq
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .hits import Hit, Point, hit_on
 
 Box = tuple[float, ...]
+_SINGLE_PRECISION = 2.0**-22  # An FRect's far side may be off by this share of a coordinate.
+_MOST_PLACES = 200  # Once so many have been tried, a way out keeps to one axis.
 
 
 class Obstacle(NamedTuple):
@@ -67,18 +71,40 @@ def _against(box: Box, obstacle: Box, side: int) -> Box:
     return tuple(moved)
 
 
+def without_rounding(box: Box, cast: Cast) -> Box:
+    """If only rounding has put the box inside anything, the place where it touches that instead."""
+    hits: list[Hit] = []
+    place = _pushed_out(box, cast, 0, hits)
+    return box if hits else place
+
+
 def _pushed_out(box: Box, cast: Cast, t: float, hits: list[Hit]) -> Box:
-    """The nearest free place along any one axis. It adds the last obstacle on the way to `hits`."""
-    dims = len(box) // 2
-    # Each way out has got as far as some place, and has last cleared some obstacle.
-    ways: dict[int, tuple[Box, Any]] = dict.fromkeys(range(2 * dims), (box, None))
+    """The nearest free place. It adds to `hits` what pushed it, unless that only mends rounding.
+
+    A free place is on one side of each obstacle. So from the nearest place so far, it tries each
+    side of one obstacle that is in the way there. It never turns back along an axis.
+    """
+    dims, tried = len(box) // 2, {box}
+    # A place has its distance, and for each side that it has gone past, the last such obstacle.
+    waiting: list[tuple[float, Box, dict[int, Any]]] = [(0, box, {})]
     while True:
-        side = min(ways, key=lambda own: abs(ways[own][0][own % dims] - box[own % dims]))
-        place, cleared = ways[side]
+        _, place, cleared = heapq.heappop(waiting)
         inside = cast(place, (0.0,) * dims)
         if not inside:
-            hits.append(hit_on(cleared, t, place[:dims], side))
-            return place
-        outermost = min if side < dims else max
-        obstacle = outermost(inside, key=lambda each: each.box[side])
-        ways[side] = _against(place, obstacle.box, side), obstacle.thing
+            break
+        for side in range(2 * dims):
+            turns_back = (side + dims) % (2 * dims) in cleared
+            is_new_axis = cleared and side not in cleared
+            if turns_back or (is_new_axis and len(tried) > _MOST_PLACES):
+                continue
+            further = _against(place, inside[0].box, side)
+            if further not in tried:
+                tried.add(further)
+                distance = math.dist(further[:dims], box[:dims])
+                heapq.heappush(waiting, (distance, further, cleared | {side: inside[0].thing}))
+    for side, thing in cleared.items():
+        low, high = box[side % dims :: dims]
+        rounding = min(_SINGLE_PRECISION * max(abs(low), abs(high), high - low), (high - low) / 64)
+        if abs(place[side % dims] - low) > rounding:
+            hits.append(hit_on(thing, t, place[:dims], side))
+    return place

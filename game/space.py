@@ -1,6 +1,7 @@
 """A game's own objects in named layers, and every question about them."""
 
 import math
+import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from threading import RLock
 from typing import Any
@@ -12,11 +13,11 @@ from ..core.errors import quote, suggest
 from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
 from ..core.native import KEY_ROW_BITS, Layer, ThingReader, addresses, list_of
-from ..core.questions import check_k
+from ..core.questions import as_radii, check_k
 from ..core.rects import rect_of
 from .hits import Hit, Point, hit_on
 from .pairing import Pair, PairFinder, Pairs, check_distinct, twice_in_the_space
-from .sliding import Box, Obstacle, Slide, slide
+from .sliding import Box, Cast, Obstacle, Slide, slide, without_rounding
 
 Layers = str | Iterable[str] | None
 
@@ -118,9 +119,12 @@ class Space:
         with self._lock:
             number, things = self._number(layer), list_of(self.layers[layer])
             check_distinct(addresses(things))
-            others = (held for held in self._held if held is not self._held[number])
-            if any(held.holds_any(things) for held in others):
-                raise twice_in_the_space()
+            for name, other in self._numbers.items():
+                if other != number and self._held[other].holds_any(things):
+                    # An object may have left that layer's collection since it was read.
+                    self._held[other].read(list_of(self.layers[name]))
+                    if self._held[other].holds_any(things):
+                        raise twice_in_the_space()
             self._held[number].read(things)
             if number in self._static:
                 self._held[number].settle()
@@ -199,17 +203,11 @@ class Space:
         self._latest()
         return self._named(layers)
 
-    def _box(self, given: Any) -> Box:
-        """One of the space's own objects is read as its layer reads it."""
-        if self._has_own_reader and any(given in held for held in self._held):
-            return self._read_own_box(given)
-        return self._read_box(given)
-
     def query(self, box: Any, layers: Layers = None, *, exclude: Any = None) -> list[Any]:
         """The objects that overlap or touch a rect, a box of corners, or an object's box."""
         found = []
         with self._lock:
-            corners = self._box(box)
+            corners = self._read_box(box)
             for number in self._asked(layers):
                 found += self._held[number].query(corners)
         return found if exclude is None else _without(found, exclude)
@@ -218,8 +216,8 @@ class Space:
         self, point: Sequence[float], radius: float, layers: Layers = None, *, exclude: Any = None
     ) -> list[Any]:
         found, place = [], _as_point(point, "point")
-        if not 0 <= radius < math.inf:
-            raise InputError(f"radius is {quote(radius)}. Give a number from 0 up.")
+        if not (isinstance(radius, int | float) and 0 <= radius < math.inf):
+            radius = as_radii(radius, 1).item()
         with self._lock:
             for number in self._asked(layers):
                 found += self._held[number].within(place, radius)
@@ -288,33 +286,48 @@ class Space:
     ) -> Hit | None:
         """The first object that a box would go into. To touch one, or to leave it, is no hit."""
         with self._lock:
-            corners, way = self._mover(box, move)
-            excluded = _addresses_of(exclude) | {id(box)}
-            found = self._cast(corners, way, False, self._asked(layers), excluded)
+            (corners, way), cast = self._mover(box, move), self._caster(box, layers, exclude)
+            found = cast(corners, way)
+            if found and found[0].side < 0:
+                corners = without_rounding(corners, cast)
+                found = cast(corners, way)
         if not found:
             return None
-        t, _, _, thing, side = found[0]
+        thing, t, side, _ = found[0]
         return hit_on(thing, t, tuple(a + t * b for a, b in zip(corners, way, strict=False)), side)
 
     def slide(
         self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
     ) -> Slide:
         """Where a box ends if it goes as far as it can, and slides along what stops it."""
-        numbers, excluded = self._asked(layers), _addresses_of(exclude) | {id(box)}
+        with self._lock:
+            return slide(*self._mover(box, move), self._caster(box, layers, exclude))
 
-        def obstacles(corners: Box, way: Point) -> list[Obstacle]:
+    def _caster(self, mover: Any, layers: Layers, exclude: Any) -> Cast:
+        """The mover is no obstacle, whether it is given as an object or as that object's rect."""
+        numbers, excluded = self._asked(layers), _addresses_of(exclude) | {id(mover)}
+
+        def cast(corners: Box, way: Point) -> list[Obstacle]:
             return [
                 Obstacle(thing, t, side, self._held[key >> KEY_ROW_BITS].box_of(key))
                 for t, _, key, thing, side in self._cast(corners, way, False, numbers, excluded)
+                if getattr(thing, "rect", None) is not mover
             ]
 
-        with self._lock:
-            return slide(*self._mover(box, move), obstacles)
+        return cast
 
     def _mover(self, box: Any, move: Sequence[float]) -> tuple[Box, Point]:
-        corners, way = self._box(box), _as_point(move, "move")
+        """One of the space's own objects is read as its layer reads it."""
+        is_own = self._has_own_reader and any(box in held for held in self._held)
+        corners = self._read_own_box(box) if is_own else self._read_box(box)
+        way = _as_point(move, "move")
         if len(corners) != 2 * len(way):
             raise InputError(f"move is {quote(move)}. Give one number for each axis of the box.")
+        if any(map(operator.eq, corners, corners[len(way) :])):
+            raise InputError(
+                f"the box {quote(corners)} is flat, and would slip between two tiles. "
+                "Give it a size on each axis, or use raycast()."
+            )
         return corners, way
 
 

@@ -101,6 +101,10 @@ cdef inline rect_of_sprite(sprite):
     return sprite._Sprite__rect if has_rect_property(sprite) else sprite.rect
 
 
+cdef inline rect_or_none(thing):
+    return getattr(thing, "_Sprite__rect" if has_rect_property(thing) else "rect", None)
+
+
 cpdef list list_of(collection):
     """A pygame group that lists its sprites as usual is spared three calls of Python methods."""
     cdef PyTypeObject *kind = Py_TYPE(collection)
@@ -179,12 +183,7 @@ cdef int read_usual(given, double *box) except -1:
     """As `read_corners`, for a rect, a sprite, corners, or an object with a `box` of corners."""
     if is_sequence(given):
         return read_corners(given, box)
-    if has_rect_property(given):
-        rect = getattr(given, "_Sprite__rect", None)
-    elif type(given) is IntRect or type(given) is FloatRect:
-        rect = given
-    else:
-        rect = getattr(given, "rect", None)
+    rect = given if type(given) is IntRect or type(given) is FloatRect else rect_or_none(given)
     if rect is None and getattr(given, "bb", None) is None:
         return read_corners(getattr(given, "box", None), box)
     if read_rect(rect, box) == NO_RECT:

@@ -44,7 +44,7 @@ cdef class SpriteReader(BoxReader):
     cdef double ratio  # This is never below 1, so that all the lesser ratios can share an index.
 
     cdef int read(self, sprite, double *box) except -1:
-        return self.read_with(sprite, rect_of_sprite(sprite), box)
+        return self.read_with(sprite, rect_or_none(sprite), box)
 
     cdef inline int read_with(self, sprite, rect, double *box) except -1:
         cdef RectKind kind = read_rect(rect, box)
@@ -59,8 +59,13 @@ cdef class SpriteReader(BoxReader):
             scale_about_centre(box, half * (box[2] - box[0]), half * (box[3] - box[1]))
         elif self.rule == BY_MASK:
             # A mask lies at the rect's corner, and may be larger than the rect.
-            mask = getattr(sprite, "mask", MISSING)
-            width, height = (sprite.image if mask is MISSING else mask).get_size()
+            shape = getattr(sprite, "mask", MISSING)
+            if shape is MISSING:
+                shape = getattr(sprite, "image", None)
+            if shape is None:
+                make_boundless(box)
+                return 2
+            width, height = shape.get_size()
             box[2], box[3] = box[0] + <double>width, box[1] + <double>height
         else:
             radius = getattr(sprite, "radius", MISSING)

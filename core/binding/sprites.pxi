@@ -24,7 +24,7 @@ cdef class Asker:
     cdef int become(self, sprite) except -1:
         self.sprite = sprite
         if self.reader is not None:
-            self.rect = rect_of_sprite(sprite)
+            self.rect = rect_of_sprite(sprite) if self.collided is None else rect_or_none(sprite)
             self.read_box()
         return 0
 
@@ -40,7 +40,7 @@ cdef class Asker:
         cdef double[6] box
         if self.reader is None:
             return True
-        self.reader.read_with(other, rect_of_sprite(other), box)
+        self.reader.read_with(other, rect_or_none(other), box)
         return overlap(self.box, box, 2)
 
     cdef inline bint hits(self, other) except -1:
@@ -80,7 +80,7 @@ cdef Asker new_asker(collided, reach, SpriteIndex index):
     if reach is None and asker.reader is None and index is not None:
         reach = index.reach
     if reach is not None and collided is not None:
-        asker.reach = checked_length(reach, "reach")
+        asker.reach = max(reach, 0)
         if asker.reader is None:
             asker.reader = RECT_READER
     return asker
@@ -137,7 +137,7 @@ cdef class SpriteIndex:
             for layer in self.layers:
                 (<Layer>layer).remove(sprite)
 
-    def moved(self, sprite):
+    cpdef moved(self, sprite):
         self.check_idle()
         for layer in self.layers:
             (<Layer>layer).move(sprite)
@@ -177,7 +177,6 @@ cdef class SpriteIndex:
 
     cdef list hits_of(self, Asker asker, group, bint dokill, bint only_first):
         cdef Layer layer = self.layer_for(asker.reader, group)
-        layer.move(asker.sprite)
         if self.check:
             self.check_promise(layer)
         cdef list near = asker.near_in(layer, self.margin)
@@ -217,8 +216,10 @@ cdef inline SpriteIndex index_of_group(group):
 
 
 cdef list collide(Asker asker, group, SpriteIndex index, bint dokill, bint only_first):
-    if index is not None and asker.reader is not None:
-        return index.hits_of(asker, group, dokill, only_first)
+    if index is not None:
+        index.moved(asker.sprite)
+        if asker.reader is not None:
+            return index.hits_of(asker, group, dokill, only_first)
     return asker.hits_among(list_of(group), False, dokill, only_first)
 
 

@@ -34,7 +34,7 @@ def python_lines(
         *making,
         "space.update()  # in each frame, after things have moved",
         *(part.in_a_game for part in workload.parts),
-        "# With pygame's sprites, this is enough: from cbench.game import groupcollide, spritecollide",
+        "# For pygame, this is enough: from cbench.game import groupcollide, spritecollide",
     ]
 
 

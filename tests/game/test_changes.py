@@ -49,6 +49,7 @@ def check_questions(space, things, rng, dims, span):
     hits = space.raycast_all(point, end, exclude=exclude)
     assert [(hit.thing, hit.t, hit.normal) for hit in hits] == on_the_ray
     assert space.raycast(point, end, exclude=exclude) == next(iter(hits), None)
+    box = (*point, *(side + 1 for side in box[dims:]))
     first = [(others[row], *rest) for row, *rest in exact_hits(box, move, boxes)[:1]]
     hit = space.boxcast(box, move, exclude=exclude)
     assert ([(hit.thing, hit.t, hit.normal)] if hit else []) == first
@@ -105,6 +106,15 @@ def test_a_static_layer_is_read_once_and_one_change_reads_one_object():
     assert space.query(walls[3], exclude=walls[3]) == [walls[4]]
 
 
+def test_an_object_that_has_come_to_rest_can_join_a_static_layer():
+    falling, rubble = [Thing("rock", (0, 0, 1, 1))], []
+    space = Space({"falling": falling, "rubble": rubble}, static="rubble")
+    space.update()
+    rubble.append(falling.pop())
+    space.reread("rubble")
+    assert space.query((0, 0, 1, 1)) == space.query((0, 0, 1, 1), "rubble") == rubble
+
+
 def test_mistakes_in_telling_a_space_are_named():
     wall, car = Thing("wall", (0, 0, 1, 1)), Thing("car", (0, 0, 1, 1))
     cars = [car]
@@ -116,6 +126,7 @@ def test_mistakes_in_telling_a_space_are_named():
         (lambda: space.added(Thing("solid", (0, 0, 0, 1, 1, 1)), "cars"), "3D"),
         (lambda: space.query((0, 0, 0, 1, 1, 1)), "2D boxes"),
         (lambda: space.slide(car, (1, math.nan)), "finite"),
+        (lambda: space.slide((5, 5, 5, 9), (1, 1)), "flat"),
         (lambda: (cars.append(wall), space.update()), "twice"),
     ):
         with pytest.raises(InputError, match=words):

@@ -1,8 +1,10 @@
 """Move and slide does not tunnel, does not catch on seams, and gets out of walls."""
 
+import random
 from itertools import pairwise
 from types import SimpleNamespace
 
+import pygame
 import pytest
 from helpers import exact_hits
 from hypothesis import given, settings
@@ -49,8 +51,8 @@ def test_from_any_start_it_ends_in_the_open_and_passes_through_nothing(dims):
         position, hits = space.slide(box_at(start, size), move)
         way = [start, *(hit.point for hit in hits), position]
         if exact_hits(box_at(start, size), [0] * dims, walls):
-            assert hits[0].t == 0
-            way.pop(0)
+            way[0] = space.slide(box_at(start, size), [0] * dims).position
+            start = way[0]
         for here, there in pairwise([*way, position]):
             step = [b - a for a, b in zip(here, there, strict=True)]
             assert not exact_hits(box_at(here, size, HAIR), step, walls)
@@ -101,3 +103,30 @@ def test_an_object_of_the_space_does_not_stop_itself():
     space = Space([player])
     space.update()
     assert (space.slide(player, (5, 0)), space.boxcast(player, (5, 0))) == (((5, 0), []), None)
+    player.rect = pygame.Rect(0, 0, 1, 1)
+    assert space.slide(player.rect, (5, 0)) == ((5, 0), [])
+
+
+ROOM = [(x, y) for x in range(9) for y in range(7) if x in (0, 8) or y in (0, 6)]
+
+
+def test_from_just_inside_a_corner_it_is_pushed_back_into_the_room():
+    position, hits = space_of(ROOM, 16)[0].slide((119, 87, 129, 97), (0, 0))
+    assert (position, {hit.normal for hit in hits}) == ((118, 86), {(-1, 0), (0, -1)})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_frect_that_rounds_its_place_stays_in_the_room_and_touches_nothing_falsely(seed):
+    space, rng = space_of(ROOM, 16)[0], random.Random(seed)
+    rect = pygame.FRect(60, 50, rng.uniform(3, 20), rng.uniform(3, 20))
+    for _ in range(200):
+        move = rng.choices([0, 0.3, -0.3, 70, -70], k=2)
+        first = space.boxcast(rect, move)
+        rect.topleft, hits = space.slide(rect, move)
+        assert pygame.FRect(15.99, 15.99, 112.02, 80.02).contains(rect)
+        assert all(pygame.Vector2(move).dot(hit.normal) < 0 for hit in filter(None, [first, *hits]))
+
+
+def test_far_inside_solid_ground_it_still_gets_out():
+    space, _ = space_of([(x, y) for x in range(-60, 60) for y in range(-40, 60)], 1)
+    assert space.slide((0.25, 0.25, 0.75, 0.75), (0, 0)).position == (0.25, -40.5)

@@ -120,7 +120,22 @@ def test_a_promised_reach_spares_most_calls(promised_by):
     assert len(calls) < 200 * 200 / 16
     assert found == sprite.groupcollide(things, things, False, False, near)
     with pytest.raises(InputError, match="from 0 up"):
-        spritecollide(things[0], things, False, near, reach=-1)
+        IndexedGroup(reach=-1)
+
+
+def test_what_a_callback_does_not_need_may_be_missing():
+    assert spritecollide(placed("no image", 0), sprite.Group(), False, sprite.collide_mask) == []
+    assert groupcollide("abc", "cd", False, False, str.__eq__, reach=3) == {"c": ["c"]}
+
+
+@pytest.mark.parametrize("callback", [sprite.collide_circle, CALLBACKS["own"]])
+def test_a_sprite_that_asks_by_any_rule_is_read_for_every_rule(callback):
+    group, visitor = IndexedGroup(), placed("visitor", -100)
+    mover = row_of_sprites(group)[0]
+    assert spritecollide(visitor, group, False) == []
+    mover.rect.topleft = visitor.rect.topleft
+    spritecollide(mover, group, False, callback)
+    assert spritecollide(visitor, group, False) == [mover]
 
 
 def test_a_frame_reads_rects_as_rects():
