@@ -32,7 +32,7 @@ class Stages:
         self.source, self.folder, self.workers = source, folder, workers
         self.scene = scene = open_source(source)
         self.timing = {key: value for key, value in timing.items() if value is not None}
-        self.usual_seconds: dict[str, float] = {}  # of each stage in order, for the time left
+        self.usual_seconds: dict[str, int] = {}  # of each stage in order, for the time left
         self._failures: dict[str, Row] = {}  # strategies that were wrong or crashed
         count, n = len(scene.frame_numbers), max(scene.n, 1)
         self.generated = is_generated(source.scenario)

@@ -17,11 +17,11 @@ from ..workloads.workload import Workload
 CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
 COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling", "bullet-hell", "mostly-static")
 COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
-# The default race has many rows, so it takes fewer rounds. It leaves out the least size too, at
-# which a frame is nothing but the cost of a call.
-DEFAULT_RACE_ROUNDS, DEFAULT_RACE_SIZES = 3, COMPARE_SIZES[1:]
+# The default race has five scenes, so it takes fewer rounds and sizes. Below its least size a frame
+# is nothing but the cost of a call, and at its greatest brute force is past a 60 Hz frame.
+DEFAULT_RACE_ROUNDS, DEFAULT_RACE_SIZES = 3, (100, 400, 1500, 5000, 15_000)
 # Where a box test is dear, an index pays for itself among a few dozen objects.
-ESTIMATE_SIZES = (6, *COMPARE_SIZES)
+ESTIMATE_SIZES = (6, 20, 60, 200, 600, 2000, 6000)
 COMPARE_FRAMES = 10  # of a built-in scenario
 TIMEOUTS = {"run": 120.0, "compare": 10.0}
 GATE_ROUNDS = 3

@@ -24,6 +24,7 @@ class Scaling:
     overtakes_brute: str | None = None  # "at" that n, "before" it (the smallest), or "never"
     fits_budget: int | None = None  # the objects at which its time reaches the frame budget
     fits_budget_is: str | None = None  # "interpolated" between two sizes, or "extrapolated"
+    net_exponent: float | None = None  # This is `exponent` for the time less the fixed cost.
 
 
 def curves(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
@@ -61,6 +62,7 @@ def _fit(scaling: Scaling, usable: list[Row]) -> None:
         return float(np.polyfit(np.log([row.n for row in top]), np.log(np.array(values)), 1)[0])
 
     scaling.exponent = slope([row.ms_per_frame for row in top])
+    scaling.net_exponent = slope([(row.ms_per_frame or 0) - (row.overhead_ms or 0) for row in top])
     scaling.tests_exponent = slope([row.tests_per_frame for row in top])
     scaling.fitted_from, scaling.fitted_to = top[0].n, top[-1].n
 

@@ -108,7 +108,9 @@ def _panel(axes: Axes, outcome: Outcome, rows: list[Row], field: str, gap: float
     if field == TIME:
         yield from _floor(axes, rows)
     fits = [each for each in outcome.scaling if each.scenario == rows[0].scenario]
-    yield from _crossovers(axes, rows, field, fits, styles)
+    # With dear tests the crossovers lie just under the budget's line, so their words go below.
+    below = field == TIME and bool(outcome.run.settings.test_cost_ns)
+    yield from _crossovers(axes, rows, field, fits, styles, (60, -28) if below else (0, 30))
 
 
 def _coincide(curve: list[Row], other: list[Row], field: str) -> bool:
@@ -193,7 +195,12 @@ def _floor(axes: Axes, rows: list[Row]) -> Iterator[str]:
 
 
 def _crossovers(
-    axes: Axes, rows: list[Row], field: str, fits: list[Scaling], styles: dict[str, Any]
+    axes: Axes,
+    rows: list[Row],
+    field: str,
+    fits: list[Scaling],
+    styles: dict[str, Any],
+    offset: tuple[int, int],
 ) -> Iterator[str]:
     """Rings on brute force's line. Words name the first tree, or else the first of any kind."""
     brute = [row for row in _plotted(rows, field) if row.strategy == BASELINE]
@@ -211,7 +218,7 @@ def _crossovers(
     axes.annotate(
         f"{shorten(named, 18)}\nwins from {crossing[named]:,}",
         places[named],
-        (0, 30),
+        offset,
         textcoords="offset points",
         ha="center",
         color=styles[named]["color"],

@@ -71,8 +71,11 @@ def _times(outcome: Outcome) -> list[Table]:
         lines = [line for rows in alike for line in _scene_lines(rows, fits)]
         tables.append(Table("", [], lines))
     key = "Time grows as n^exponent."
-    if any(each.overtakes_brute for each in outcome.scaling):
-        key += " From the last column's n up, it is faster than brute force."
+    if not outcome.run.settings.test_cost_ns:
+        key = (
+            "Past a fixed cost, time grows as n^exponent. "
+            "For a script's slow tests, add --test-cost 20ns."
+        )
     tables[0].title = "ms per frame at each number of objects, n."
     if any(row.overhead_dominates for row in outcome.rows):
         tables[0].title += " A time with ~ is mostly the cost of a call."
@@ -85,13 +88,13 @@ def _scene_lines(rows: list[Row], fits: dict[tuple[str, str], Scaling]) -> list[
     has_brute = any(each.overtakes_brute for each in fits.values())
     headings = [rows[0].scenario, *map(size_heading, by_strategy[0]), "exponent"]
     if has_brute:
-        headings.append("overtakes")
+        headings.append("overtakes brute")
     lines = [[Cell(heading, "heading") for heading in headings]]
     for curve in by_strategy:
         key = curve[0].scenario, curve[0].strategy
         fit = fits.get(key) or Scaling(curve[0].strategy, curve[0].scenario)
         line = [Cell(f"  {label(curve[0])}"), *(time_cell(row, digits=2) for row in curve)]
-        line.append(Cell(NOTHING if fit.exponent is None else f"{fit.exponent:.2f}"))
+        line.append(Cell(NOTHING if fit.net_exponent is None else f"{fit.net_exponent:.2f}"))
         if has_brute:
             line.append(Cell(overtaking_size(fit)))
         lines.append(line)

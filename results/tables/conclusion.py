@@ -99,7 +99,8 @@ def _share(row: Row, counter: str) -> float:
 
 
 def _brute(scalings: list[Scaling], races: list[Race]) -> str | None:
-    first = _first_to_overtake(scalings).values()
+    indexes = [each for each in scalings if each.strategy != "layers"]
+    first = _first_to_overtake(indexes).values()
     own = [race[BASELINE] for race in races if BASELINE in race]
     if not first or not own:
         return None

@@ -204,14 +204,15 @@ def _scaling(scalings: list[Scaling]) -> Table:
             Cell(s.scenario),
             Cell(s.strategy),
             power(s.exponent),
+            power(s.net_exponent),
             power(s.tests_exponent),
             Cell(f"{short(s.fitted_from)} to {short(s.fitted_to)}" if s.exponent else NOTHING),
             Cell(overtaking_size(s)),
         ]
         for s in scalings
     ]
-    headings = ["scenario", "strategy", "time", "tests", "fitted over", "overtakes brute"]
-    notes = ["An exponent of 1 is O(n), and 2 is O(n²)."]
+    headings = ["scenario", "strategy", "time", "net", "tests", "fitted over", "overtakes brute"]
+    notes = ["An exponent of 1 is O(n), and 2 is O(n²). Net time is without the fixed cost."]
     return Table("Fitted exponents", headings, lines, notes, labels=2, spare=("fitted over",))
 
 

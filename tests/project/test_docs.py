@@ -15,8 +15,9 @@ from click.testing import CliRunner
 from helpers import ROOT, stored_run
 
 from cbench.cli.main import main
-from cbench.harness.advice import capacity, recommending, tuning
+from cbench.harness.advice import capacity, recommending, space, tuning
 from cbench.harness.check import made_up
+from cbench.harness.run import plan
 from cbench.scenarios.recording import write_recording
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
@@ -24,7 +25,11 @@ from cbench.scenarios.source import open_scene
 PAGES = {
     path.name: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
 }
-SHORTER = {"run": "--repeats 1 --frames 2", "compare": "--repeats 1 --frames 2"}
+SHORTER = {
+    "run": "--repeats 1 --frames 2",
+    "compare": "--repeats 1 --frames 2",
+    "show": "--frames 2",
+}
 SHORTER |= dict.fromkeys(("tune", "recommend"), "--repeats 1 --frames 2 --n 50")
 
 
@@ -51,7 +56,10 @@ SCRIPTS["--help"] = [line for text in help_texts(main) for line in commands_in(t
 @pytest.fixture
 def users_files(write, monkeypatch, briefly, few_passes):
     """What the docs take for granted; and shorter searches, as only commands are on trial."""
+    whole_grid = space.Space.grid
     monkeypatch.setattr(made_up, "MOST_CASES", 20)
+    monkeypatch.setattr(plan, "COMPARE_SCENARIOS", plan.COMPARE_SCENARIOS[:1])
+    monkeypatch.setattr(space.Space, "grid", lambda *given, **more: whole_grid(*given, **more)[:3])
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(recommending, "SURVIVORS", 1)
     monkeypatch.setattr(recommending, "PEERS", {})

@@ -9,6 +9,7 @@ from helpers import ROOT, counters, frames, squares, stored_run
 
 from cbench.cli.display import Task, time_left
 from cbench.harness.run.plan import CLASSICS, COMPARE_SCENARIOS
+from cbench.results.analysis.scaling import fit_scaling
 from cbench.results.figures.plots import plots_of
 from cbench.results.figures.scaling import spread
 from cbench.results.tables import conclusion
@@ -49,6 +50,14 @@ def test_the_default_race_fits_one_screen_and_explains_each_classic(cbench):
 )
 def test_the_conclusion_follows_the_times(law, sentence):
     assert conclusion.answer(race(quadtree=law))[0] == sentence
+
+
+def test_the_net_exponent_leaves_out_the_fixed_cost():
+    rows = race(grid=lambda n: 0.05 + n / 1e4).rows
+    for row in rows:
+        row.overhead_ms = 0.05 if row.strategy == "grid" else None
+    grid = fit_scaling(rows, 16)[1]
+    assert grid.exponent < 0.9 < grid.net_exponent == pytest.approx(1)
 
 
 def test_a_lead_within_the_noise_is_not_explained_as_a_win():
