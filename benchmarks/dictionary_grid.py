@@ -8,7 +8,7 @@ from typing import Any
 
 import pygame
 
-SHIFT = 6  # A cell is 64 pixels wide, which was the quickest of 32, 64 and 128.
+SHIFT = 6  # A cell is 64 pixels wide. 128 is as quick, and 32 is a tenth slower.
 
 
 def span_of(rect: pygame.Rect) -> tuple[int, int, int, int]:

@@ -37,8 +37,8 @@ def compare(
 ) -> None:
     """Race strategies over scenes and sizes, and plot how they scale.
 
-    Generated scenes are run at sizes up to 20,000 objects, and built-in ones for 10 frames, unless
-    --n and --frames say otherwise.
+    Generated scenes are run at sizes up to 20,000 objects at most, and built-in ones for 10 frames,
+    unless --n and --frames say otherwise.
     """
     shape = options.take_scene_flags(flags)
     if suite and (strategy or scenario):

@@ -1,23 +1,45 @@
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
 from .. import options
 
 _STARTERS = Path(__file__).parent.parent / "starters"
-# For each language: its starter, how to build it, and its spec. {file} and {stem} are filled in.
+
+
+class Starter(NamedTuple):
+    """In `build` and `spec`, {file}, {protocol}, {folder}, {stem} and {program} are filled in."""
+
+    file: str
+    protocol: str | None  # This file speaks the protocol, and is never edited.
+    build: str | None
+    spec: str
+
+
 LANGUAGES = {
-    "python": ("mine.py", None, "{file}"),
-    "js": ("mine.js", None, "exec:node {file}"),
-    "java": ("Mine.java", None, "exec:java {file}"),
-    "csharp": ("Mine.cs", "mcs -optimize {file}", "exec:mono {stem}.exe"),
-    "cpp": ("mine.cpp", "g++ -O3 -o {stem} {file}", "exec:{program}"),
+    "python": Starter("mine.py", None, None, "{file}"),
+    "js": Starter("mine.js", "cbench_protocol.mjs", None, "exec:node {file}"),
+    "lua": Starter("mine.lua", "cbench_protocol.lua", None, "exec:luajit {file}"),
+    "java": Starter(
+        "Mine.java", "CbenchProtocol.java", "javac {file} {protocol}", "exec:java -cp {folder} Mine"
+    ),
+    "csharp": Starter(
+        "Mine.cs", "CbenchProtocol.cs", "mcs -optimize {file} {protocol}", "exec:mono {stem}.exe"
+    ),
+    "cpp": Starter(
+        "mine.cpp", "cbench_protocol.hpp", "g++ -std=c++17 -O3 -o {stem} {file}", "exec:{program}"
+    ),
 }
+_THREE_CALLS = "Its first lines show the three calls to add to your game."
 ENGINES = {
     "godot": ("recorder.gd", "Add it under Project Settings > Autoload, then play and quit."),
-    "love": ("recorder.lua", "Its first lines show the three calls to add to your game."),
-    "js": ("recorder.mjs", "Its first lines show the three calls to add to your game."),
+    "love": ("recorder.lua", _THREE_CALLS),
+    "js": ("recorder.mjs", _THREE_CALLS),
+    "cpp": ("recorder.hpp", _THREE_CALLS),
+    "unity": ("CbenchRecorder.cs", "Add it to any object of your scene, then play and stop."),
 }
+_OTHER_ENDINGS = {".yaml": [".yml"], ".mjs": [".js"], ".js": [".mjs"], ".hpp": [".h"]}
 _target = click.argument("file", required=False, type=options.PATH)
 
 
@@ -26,15 +48,35 @@ def new() -> None:
     """Write a strategy, a scenario or a recorder to start from."""
 
 
-def _copy(starter: str, file: Path | None, force: bool) -> Path:
+def _place_for(starter: str, file: Path | None, force: bool) -> Path:
     file, ending = file or Path(starter), Path(starter).suffix
     file = file / starter if file.is_dir() else file
     file = file if file.suffix else file.with_suffix(ending)
-    if file.suffix.lower() not in (ending, {".yaml": ".yml", ".mjs": ".js"}.get(ending)):
+    if file.suffix.lower() not in (ending, *_OTHER_ENDINGS.get(ending, [])):
         raise click.UsageError(f"{file}: this starter's name ends in {ending}. Rename it.")
     options.refuse_existing(file, force)
+    return file
+
+
+def _copy(starter: str, file: Path | None, force: bool) -> Path:
+    file = _place_for(starter, file, force)
     file.write_bytes((_STARTERS / starter).read_bytes())
     return file
+
+
+def _copy_protocol(name: str, beside: Path, force: bool) -> Path:
+    """Several strategies in one folder share it."""
+    file, text = beside.with_name(name), (_STARTERS / name).read_bytes()
+    if file == beside:
+        raise click.UsageError(f"{file} is the name of the protocol's own file. Give another.")
+    if not file.is_file() or file.read_bytes() != text:
+        _copy(name, file, force)
+    return file
+
+
+def _language_of(file: Path | None) -> str:
+    by_ending = {Path(starter.file).suffix: name for name, starter in LANGUAGES.items()}
+    return (by_ending | {".mjs": "js"}).get(file.suffix if file else "", "python")
 
 
 @new.command(epilog="\b\nExample:\n  cbench new strategy --lang js\n")
@@ -42,26 +84,34 @@ def _copy(starter: str, file: Path | None, force: bool) -> Path:
 @click.option("--lang", type=click.Choice(list(LANGUAGES)), help="Default: by FILE, or python.")
 @options.force
 def strategy(file: Path | None, lang: str | None, force: bool) -> None:
-    """Write a strategy: sweep and prune, to replace with your own."""
+    """Write a small working strategy, to replace with your own.
+
+    Outside Python, a second file speaks the protocol for it, and is never edited.
+    """
     from shlex import quote
 
     from ...core.shell import command_line
     from ...results.export.terminal import say
 
-    by_ending = {Path(starter).suffix: name for name, (starter, _, _) in LANGUAGES.items()}
-    starter, build, spec = LANGUAGES[lang or by_ending.get(file.suffix if file else "", "python")]
-    file = _copy(starter, file, force)
-    stem = file.with_suffix("")
+    starter = LANGUAGES[lang or _language_of(file)]
+    file = _place_for(starter.file, file, force)
+    stem, wrote = file.with_suffix(""), str(file)
     names = {
         "file": str(file),
+        "folder": str(file.parent),
         "stem": str(stem),
         "program": f"./{stem}" if not stem.root else str(stem),
     }
+    if starter.protocol:
+        names["protocol"] = str(_copy_protocol(starter.protocol, file, force))
+        wrote = f"{file}, which is yours to edit, and {names['protocol']}"
+    _copy(starter.file, file, force)
     quoted = {key: quote(name) for key, name in names.items()}
-    spec = command_line([spec.format(**quoted if spec.startswith("exec:") else names)])
-    steps = [command_line(word.format(**names) for word in build.split())] if build else []
-    steps += [f"cbench check {spec}", f"cbench compare --strategy grid --strategy {spec} --n 1k"]
-    say("\n  ".join([f"Wrote {file}. Next:", *steps]))
+    spec = command_line([starter.spec.format(**quoted if starter.protocol else names)])
+    steps = [f"cbench check {spec}", f"cbench compare --strategy grid --strategy {spec} --n 1k"]
+    if starter.build:
+        steps.insert(0, command_line(word.format(**names) for word in starter.build.split()))
+    say("\n  ".join([f"Wrote {wrote}. Next:", *steps]))
 
 
 @new.command(epilog="\b\nExample:\n  cbench new scenario\n")

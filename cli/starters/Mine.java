@@ -1,51 +1,51 @@
-// A broadphase for cbench: sweep and prune along x. Replace findPairs with your own.
-// Standard output is for replies. Print anything else to System.err.
-import java.io.*;
-import java.util.*;
+// A broadphase for cbench: a spatial hash. Replace its insides with calls to your own index.
+// CbenchProtocol.java lists the other methods that it may have, and what it may declare.
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 
-class Mine {
-    record Box(int row, long id, double xmin, double ymin, double xmax, double ymax) {}
+class Mine extends CbenchProtocol.Strategy {
+    record Entry(int id, Box box) {}
 
-    // Return pairs of rows. Touching counts.
-    static List<int[]> findPairs(Box[] boxes) {
-        Box[] sorted = boxes.clone();
-        Arrays.sort(sorted, Comparator.comparingDouble(Box::xmin));
-        List<int[]> pairs = new ArrayList<>();
-        for (int i = 0; i < sorted.length; i++) {
-            Box a = sorted[i];
-            for (int j = i + 1; j < sorted.length && sorted[j].xmin <= a.xmax; j++) {
-                Box b = sorted[j];
-                if (a.ymin <= b.ymax && b.ymin <= a.ymax) pairs.add(new int[] {a.row, b.row});
-            }
-        }
-        return pairs;
+    static final int SIDE = 64; // Cells that lie this far apart share a bucket.
+    final int cell = setting("cell", 32, 8, 256);
+    int reach; // A box is listed at its min corner, and goes on for at most this many cells.
+    final List<ArrayList<Entry>> buckets = Stream.generate(ArrayList<Entry>::new).limit(SIDE * SIDE).toList();
+
+    int cellOf(double at) {
+        return (int) Math.min(Math.max(Math.floor(at / cell), -1e8), 1e8);
     }
 
-    public static void main(String[] args) throws IOException {
-        BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
-        PrintWriter out = new PrintWriter(System.out);
-        Box[] boxes = {};
-        for (String line; (line = in.readLine()) != null; out.flush()) {
-            String[] words = line.split(" ");
-            if (words[0].equals("cbench")) {
-                out.println("ready 1 dims=2");
-            } else if (words[0].equals("update")) {
-                in.readLine(); // the world's box
-                boxes = new Box[Integer.parseInt(words[1])];
-                for (int row = 0; row < boxes.length; row++) {
-                    String[] w = in.readLine().split(" ");
-                    boxes[row] = new Box(row, Long.parseLong(w[0]),
-                        Double.parseDouble(w[1]), Double.parseDouble(w[2]),
-                        Double.parseDouble(w[3]), Double.parseDouble(w[4]));
+    List<Entry> bucket(int x, int y) {
+        return buckets.get((y & (SIDE - 1)) * SIDE + (x & (SIDE - 1)));
+    }
+
+    @Override
+    public void insert(int id, Box box) {
+        int x = cellOf(box.minX()), y = cellOf(box.minY());
+        reach = Math.max(reach, Math.max(cellOf(box.maxX()) - x, cellOf(box.maxY()) - y));
+        bucket(x, y).add(new Entry(id, box));
+    }
+
+    @Override
+    public void remove(int id, Box box) {
+        bucket(cellOf(box.minX()), cellOf(box.minY())).removeIf(entry -> entry.id == id);
+    }
+
+    @Override
+    public void query(Box box, Ids found) {
+        int left = cellOf(box.minX()) - reach, right = Math.min(cellOf(box.maxX()), left + SIDE - 1);
+        int top = cellOf(box.minY()) - reach, bottom = Math.min(cellOf(box.maxY()), top + SIDE - 1);
+        for (int y = top; y <= bottom; y++) {
+            for (int x = left; x <= right; x++) {
+                for (Entry entry : bucket(x, y)) {
+                    if (box.overlaps(entry.box) && collides(box.layer(), entry.box.layer())) found.add(entry.id);
                 }
-                out.println("updated 0"); // if you build an index here, give its nanoseconds
-            } else if (words[0].equals("pairs")) {
-                long start = System.nanoTime();
-                List<int[]> pairs = findPairs(boxes);
-                long took = System.nanoTime() - start;
-                out.println("found " + pairs.size() + " " + took);
-                for (int[] pair : pairs) out.println(pair[0] + " " + pair[1]);
-            } // "reset" needs no reply: forget here whatever you keep between frames
+            }
         }
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        serve(Mine::new, "dims=2 layers");
     }
 }

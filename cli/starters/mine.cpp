@@ -1,60 +1,47 @@
-// A broadphase for cbench: sweep and prune along x. Replace find_pairs with your own.
-// Standard output is for replies. Print anything else to std::cerr.
+// A broadphase for cbench: a spatial hash. Replace its insides with calls to your own index.
+// cbench_protocol.hpp lists the other methods that it may have, and what it may declare.
 #include <algorithm>
-#include <chrono>
-#include <iostream>
-#include <string>
-#include <utility>
-#include <vector>
+#include <cmath>
 
-struct Box {
-    int row;
-    long long id;
-    double xmin, ymin, xmax, ymax;
-};
+#include "cbench_protocol.hpp"
 
-// Return pairs of rows. Touching counts.
-std::vector<std::pair<int, int>> find_pairs(std::vector<Box> boxes) {
-    std::sort(boxes.begin(), boxes.end(),
-              [](const Box &a, const Box &b) { return a.xmin < b.xmin; });
-    std::vector<std::pair<int, int>> pairs;
-    for (auto a = boxes.begin(); a != boxes.end(); ++a) {
-        for (auto b = a + 1; b != boxes.end() && b->xmin <= a->xmax; ++b) {
-            if (a->ymin <= b->ymax && b->ymin <= a->ymax) {
-                pairs.emplace_back(a->row, b->row);
+struct Mine : cbench_protocol::Strategy {
+    static constexpr int SIDE = 64; // Cells that lie this far apart share a bucket.
+    int cell = setting("cell", 32, 8, 256);
+    int reach = 0; // A box is listed at its min corner, and goes on for at most this many cells.
+    std::vector<Ids> buckets{size_t{SIDE} * SIDE};
+    std::vector<Box> boxes;
+
+    int cell_of(double at) const { return int(std::clamp(std::floor(at / cell), -1e8, 1e8)); }
+    Ids &bucket(int x, int y) { return buckets[(y & (SIDE - 1)) * SIDE + (x & (SIDE - 1))]; }
+
+    void insert(int id, const Box &box) {
+        const int x = cell_of(box.xmin), y = cell_of(box.ymin);
+        reach = std::max({reach, cell_of(box.xmax) - x, cell_of(box.ymax) - y});
+        bucket(x, y).push_back(id);
+        boxes.resize(std::max(boxes.size(), size_t(id) + 1));
+        boxes[id] = box;
+    }
+
+    void remove(int id, const Box &box) {
+        Ids &ids = bucket(cell_of(box.xmin), cell_of(box.ymin));
+        ids.erase(std::find(ids.begin(), ids.end(), id));
+    }
+
+    void query(const Box &box, Ids &found) {
+        const int left = cell_of(box.xmin) - reach, top = cell_of(box.ymin) - reach;
+        const int right = std::min(cell_of(box.xmax), left + SIDE - 1);
+        const int bottom = std::min(cell_of(box.ymax), top + SIDE - 1);
+        for (int y = top; y <= bottom; y++) {
+            for (int x = left; x <= right; x++) {
+                for (const int id : bucket(x, y)) {
+                    if (box.overlaps(boxes[id]) && collides(box.layer, boxes[id].layer)) {
+                        found.push_back(id);
+                    }
+                }
             }
         }
     }
-    return pairs;
-}
+};
 
-int main() {
-    std::ios::sync_with_stdio(false);
-    std::vector<Box> boxes;
-    for (std::string word, rest; std::cin >> word; std::cout.flush()) {
-        if (word == "cbench") {
-            std::getline(std::cin, rest);
-            std::cout << "ready 1 dims=2 jit=false\n";
-        } else if (word == "update") {
-            int n;
-            std::cin >> n;
-            std::getline(std::cin, rest); // dimensions and precision
-            std::getline(std::cin, rest); // the world's box
-            boxes.resize(n);
-            for (int row = 0; row < n; row++) {
-                Box &box = boxes[row];
-                box.row = row;
-                std::cin >> box.id >> box.xmin >> box.ymin >> box.xmax >> box.ymax;
-            }
-            std::cout << "updated 0\n"; // if you build an index here, give its nanoseconds
-        } else if (word == "pairs") {
-            auto start = std::chrono::steady_clock::now();
-            auto pairs = find_pairs(boxes);
-            std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
-            std::cout << "found " << pairs.size() << ' ' << took.count() << '\n';
-            for (auto &pair : pairs) {
-                std::cout << pair.first << ' ' << pair.second << '\n';
-            }
-        } // "reset" needs no reply: forget here whatever you keep between frames
-    }
-}
+int main() { return cbench_protocol::serve<Mine>("dims=2 layers"); }

@@ -1,51 +1,54 @@
-// A broadphase for cbench: sweep and prune along one axis. Replace findPairs with your own.
-// Standard output is for replies. Print anything else with console.error.
+// A broadphase for cbench: a spatial hash. Replace its insides with calls to your own index.
+// cbench_protocol.mjs lists the other methods that it may have, and what it may declare.
+// To use `import` statements here, let this file's name end in .mjs.
 
-// `cbench tune` searches this. Give it by hand as --strategy "exec:axis=y node mine.js".
-const settings = { axis: "x" };
+const SIDE = 64; // Cells that lie this far apart share a bucket.
 
-// Each box is {row, id, xmin, ymin, xmax, ymax}. Return pairs of rows. Touching counts.
-function findPairs(boxes) {
-  const [min, max] = [settings.axis + "min", settings.axis + "max"];
-  const sorted = [...boxes].sort((a, b) => a[min] - b[min]);
-  const pairs = [];
-  for (let i = 0; i < sorted.length; i++) {
-    const a = sorted[i];
-    for (let j = i + 1; j < sorted.length && sorted[j][min] <= a[max]; j++) {
-      const b = sorted[j];
-      const overlap = a.xmin <= b.xmax && b.xmin <= a.xmax && a.ymin <= b.ymax && b.ymin <= a.ymax;
-      if (overlap) pairs.push([a.row, b.row]);
-    }
+class Mine {
+  constructor({ setting, collides }) {
+    this.cell = setting("cell", 32, 8, 256);
+    this.collides = collides;
+    this.reach = 0; // A box is listed at its min corner, and goes on for at most this many cells.
+    this.buckets = Array.from({ length: SIDE * SIDE }, () => []);
   }
-  return pairs;
-}
 
-async function main() {
-  const { createInterface } = await import("node:readline");
-  const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-  const read = async () => (await input.next()).value?.split(" ");
-  let boxes = [];
-  for (let words; (words = await read()); ) {
-    if (words[0] === "cbench") {
-      console.log("setting axis x x y"); // a number would be: setting NAME DEFAULT LEAST MOST
-      console.log("ready 2 dims=2");
-    } else if (words[0] === "set") {
-      settings[words[1]] = words[2];
-    } else if (words[0] === "update") {
-      await read(); // the world's box
-      boxes = [];
-      for (let row = 0; row < Number(words[1]); row++) {
-        const [id, xmin, ymin, xmax, ymax] = (await read()).map(Number);
-        boxes.push({ row, id, xmin, ymin, xmax, ymax });
+  cellOf(at) {
+    return Math.min(Math.max(Math.floor(at / this.cell), -1e8), 1e8);
+  }
+
+  bucket(x, y) {
+    return this.buckets[(y & (SIDE - 1)) * SIDE + (x & (SIDE - 1))];
+  }
+
+  // A box has minX, minY, maxX, maxY, id and layer.
+  insert(id, box) {
+    const x = this.cellOf(box.minX);
+    const y = this.cellOf(box.minY);
+    this.reach = Math.max(this.reach, this.cellOf(box.maxX) - x, this.cellOf(box.maxY) - y);
+    this.bucket(x, y).push(box);
+  }
+
+  remove(id, box) {
+    const boxes = this.bucket(this.cellOf(box.minX), this.cellOf(box.minY));
+    boxes[boxes.indexOf(box)] = boxes[boxes.length - 1];
+    boxes.pop();
+  }
+
+  query(box) {
+    const left = this.cellOf(box.minX) - this.reach;
+    const top = this.cellOf(box.minY) - this.reach;
+    const right = Math.min(this.cellOf(box.maxX), left + SIDE - 1);
+    const bottom = Math.min(this.cellOf(box.maxY), top + SIDE - 1);
+    const found = [];
+    for (let y = top; y <= bottom; y++) {
+      for (let x = left; x <= right; x++) {
+        for (const other of this.bucket(x, y)) {
+          if (box.overlaps(other) && this.collides(box.layer, other.layer)) found.push(other.id);
+        }
       }
-      console.log("updated 0"); // if you build an index here, time it and give the nanoseconds
-    } else if (words[0] === "pairs") {
-      const start = process.hrtime.bigint();
-      const pairs = findPairs(boxes);
-      const took = process.hrtime.bigint() - start;
-      console.log([`found ${pairs.length} ${took}`, ...pairs.map((p) => p.join(" "))].join("\n"));
-    } // "reset" needs no reply: forget here whatever you keep between frames
+    }
+    return found;
   }
 }
 
-main();
+import("./cbench_protocol.mjs").then(({ serve }) => serve(Mine, "dims=2 layers"));

@@ -1,4 +1,8 @@
-"""A broadphase for cbench: sweep and prune along x. Replace it with your own."""
+"""A broadphase for cbench: sweep and prune along x. Replace it with your own.
+
+An index that is told of changes needs no `find_pairs`. Write a class with insert(id, box),
+remove(id, box) and query(box) in its place, and optionally move(id, old, new).
+"""
 
 # Uncomment what is true of yours:
 # capabilities = {

@@ -3,7 +3,7 @@
 import time
 
 from ...core import InputError
-from ...results.analysis.summary import in_order
+from ...results.analysis.summary import Row, in_order
 from ...results.store.advice import Point, Tuning
 from ...strategies.registry import name_of
 from ...strategies.spec import EXEC
@@ -24,9 +24,32 @@ _IN_PYTHON = (
     'parameters = {"cell": (8, 256)}.'
 )
 _IN_A_PROGRAM = (
-    "Have it say `setting cell 32 8 256` (name, default, least, most) before `ready 2`, "
-    "and heed `set cell VALUE`. `cbench new strategy --lang js` writes an example."
+    'Take a number from setting("cell", 32, 8, 256), which names its default, least and most, as '
+    "`cbench new strategy --lang js` shows. A program that speaks the protocol itself says "
+    "`setting cell 32 8 256` before `ready 2`."
 )
+
+
+def _trials(spec: str, tried: list[str], stages: Stages) -> tuple[list[Row], list[str]]:
+    """A row for each setting, with the default's first; and the specs of the finalists."""
+    default = stages.make_time_for(spec)
+    if stages.estimating and default.ranked and not default.estimated:
+        raise InputError(
+            f"{spec} counts no insertions, so its time cannot be estimated. "
+            "Leave out --test-cost, and it is tuned by its real time."
+        )
+    started = time.monotonic()
+    rows = stages.trial("first-look", list(dict.fromkeys([spec, *tried])), 1)
+    if not in_order(rows):
+        raise stages.none_ran(rows)
+    rounds = int(GRID_SECONDS / (time.monotonic() - started))
+    if rounds > 1 and not stages.estimating:
+        again = stages.trial("landscape", [row.strategy for row in in_order(rows)], min(rounds, 7))
+        rows = list(({row.strategy: row for row in rows + again}).values())
+    # The best of many noisy trials looks better than it is, so the best few meet twice more.
+    leaders = [row.strategy for row in in_order(rows)[:SEMIFINALISTS]]
+    semifinal = stages.trial("semifinal", leaders, 5)
+    return rows, [row.strategy for row in in_order(semifinal)[:FINALISTS]]
 
 
 def tune(spec: str, stages: Stages) -> Tuning:
@@ -40,23 +63,8 @@ def tune(spec: str, stages: Stages) -> Tuning:
         for point in space.grid()
     }
     stages.usual_seconds = _USUAL_SECONDS
-    default = stages.make_time_for(spec)
-    if stages.estimating and default.ranked and not default.estimated:
-        raise InputError(
-            f"{spec} counts no insertions, so its time cannot be estimated. "
-            "Leave out --test-cost, and it is tuned by its real time."
-        )
-    started = time.monotonic()
-    rows = stages.trial("first-look", list(dict.fromkeys([spec, *points])), 1)
-    if not in_order(rows):
-        raise stages.none_ran(rows)
-    rounds = int(GRID_SECONDS / (time.monotonic() - started))
-    if rounds > 1 and not stages.estimating:
-        again = stages.trial("landscape", [row.strategy for row in in_order(rows)], min(rounds, 7))
-        rows = list(({row.strategy: row for row in rows + again}).values())
-    # The best of many noisy trials looks better than it is, so the best few meet twice more.
-    leaders = [row.strategy for row in in_order(rows)[:SEMIFINALISTS]]
-    leaders = [row.strategy for row in in_order(stages.trial("semifinal", leaders, 5))[:FINALISTS]]
+    with stages.workers.keeping_programs():
+        rows, leaders = _trials(spec, list(points), stages)
     final = stages.final([spec, *leaders], FINAL_SECONDS)
     if not in_order(final):
         raise stages.none_ran(final)

@@ -89,6 +89,9 @@ class TakeSample(OnScene[Replay | Wrong]):
     timeout: float
     passes: int = 1  # It plays at most this many passes, and only one unless it takes turns.
     takes_turns: bool = False
+    keeps_program: bool = (
+        False  # The spec is a program, whose process serves the next such job too.
+    )
 
 
 class StoreAnswers(OnScene[Wrong | None]):

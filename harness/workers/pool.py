@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from ...core import InputError
 from ...core.progress import watcher
 from ...results.store.records import Replay
 from ...strategies.registry import PEERS, is_builtin, name_of
+from ...strategies.spec import EXEC
 from ..workloads.frame_store import FrameStore
 from ..workloads.workload import Workload
 from .call import Call, JobFailed
@@ -60,6 +61,7 @@ class Workers:
         self._owned: dict[object, Connection] = {}
         self._warm: set[tuple[Connection, str, Path]] = set()
         self._heard_from: set[str] = set()
+        self._seats: list[object] = []  # These own the programs that outlive a heat.
 
     def __enter__(self) -> Self:
         return self
@@ -146,6 +148,19 @@ class Workers:
         self.compile(kernels, None if self.mode == "fork" else self._process_of(owner))
         return self._process_of(owner)
 
+    @contextmanager
+    def keeping_programs(self) -> Iterator[None]:
+        """For trials of one program's settings, which would otherwise mostly start and warm up.
+
+        The samples of one process are not independent, so no reported race may be run like this.
+        """
+        self._seats = [object() for _ in range(MOST_ALIVE)]
+        try:
+            yield
+        finally:
+            self.release(*self._seats)
+            self._seats = []
+
     def heat(
         self,
         jobs: Sequence[TakeSample],
@@ -155,11 +170,14 @@ class Workers:
     ) -> Iterator[Replay | Wrong]:
         """A sample for each job, in the same order."""
         together = min(len(jobs), most_alive) > 1
-        owners = {job.spec: (job.spec, round_number) for job in jobs}
-        self.release(*(owner for owner in self._owned if owner not in owners.values()))
+        programs = [job.spec for job in jobs if name_of(job.spec) == EXEC]
+        seated = dict(zip(programs, self._seats, strict=False))
+        owners = {job.spec: seated.get(job.spec, (job.spec, round_number)) for job in jobs}
+        wanted = [*owners.values(), *self._seats]
+        self.release(*(owner for owner in self._owned if owner not in wanted))
         contestants = [
             Contestant(
-                replace(job, takes_turns=together),
+                replace(job, takes_turns=together, keeps_program=job.spec in seated),
                 partial(self._ready_for, job, owners[job.spec]),
                 max_memory,
             )
@@ -171,7 +189,8 @@ class Workers:
                 spec, result = each.job.spec, each.result
                 assert result is not None
                 sound = isinstance(result, Replay) and result.status == "ok"
-                if self.mode == "fork" or not sound or len(group) < len(jobs):
+                is_kept = self.mode == "reuse" or spec in seated
+                if not is_kept or not sound or len(group) < len(jobs):
                     self.release(owners[spec])
                 if each.printed and spec not in self._heard_from:
                     self._heard_from.add(spec)

@@ -45,7 +45,8 @@ class Adapter(Answering):
     def foreign_update(self, frame: Frame) -> None: ...
 
     @abstractmethod
-    def foreign_pairs(self) -> Any: ...
+    def foreign_pairs(self) -> Any:
+        """It is not called if "pairs" is among `derived`."""
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Any:
         raise NotImplementedError("this strategy has no query()")
@@ -77,8 +78,27 @@ class Adapter(Answering):
     def pairs(self) -> Array:
         if self._shape[0] < 0:
             raise not_updated()
-        found = self._rows(self.foreign_pairs(), None)
-        return self._exact(found, self._boxes, self._filter[0] if self._filter else None)
+        layers = self._filter[0] if self._filter else None
+        if "pairs" in self.derived:
+            found = self._pairs_by_query(layers if self.capabilities.layers else None)
+        else:
+            found = self._rows(self.foreign_pairs(), None)
+        return self._exact(found, self._boxes, layers)
+
+    def _pairs_by_query(self, layers: Array | None) -> Array:
+        """Each box asks what it overlaps, and so each pair is found from both sides."""
+        hits = self._rows(self.foreign_query(self._boxes, layers), len(self._boxes))
+        with self.untimed():
+            return hits.compress(hits[:, 0] < hits[:, 1], axis=0)
+
+    @property
+    def filters(self) -> bool:
+        """Whether cbench has timed work to do on the answers of the latest frame."""
+        return self.capabilities.candidates or bool(self._filter and not self.capabilities.layers)
+
+    def note(self, text: str) -> None:
+        """Say something of how it was run, beside its row."""
+        self._notes[text] = None
 
     def boxes_by_row(self) -> Array:
         return self._boxes
@@ -157,7 +177,7 @@ class Adapter(Answering):
 
     def _exact(self, found: Array, asking: Array, layers: Array | None) -> Array:
         if self.capabilities.candidates:
-            self._notes["cbench filters its candidates, inside the timed region"] = None
+            self.note("cbench filters its candidates, inside the timed region")
             found = found[: keep_overlapping(found, asking, self._boxes, asking is self._boxes)]
             if self.repeats_pairs:
                 keys = np.sort(found.view(np.int64).ravel())
@@ -167,7 +187,7 @@ class Adapter(Answering):
 
     def _on_layers(self, found: Array, layers: Array | None) -> Array:
         if self._filter and layers is not None and not self.capabilities.layers:
-            self._notes["cbench filters its pairs by layer, inside the timed region"] = None
+            self.note("cbench filters its pairs by layer, inside the timed region")
             own, collides = self._filter
             found = found[collides[layers[found[:, 0]], own[found[:, 1]]]]
         return found

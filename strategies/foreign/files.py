@@ -13,6 +13,8 @@ from ..registry import innermost
 from ..revisions import file_of
 from ..spec import EXEC, parse_program, parse_spec, settings_of, with_settings
 
+_PROTOCOL_SCRIPTS = ("cbench_protocol.mjs", "cbench_protocol.lua")
+
 
 def command_of(text: str) -> list[str]:
     """The words of `exec:COMMAND`. Quotes group words; nothing else of a shell's applies."""
@@ -47,7 +49,10 @@ def source_files(text: str) -> list[str]:
     """Call it after loading the strategy, so that the modules it imports beside it are known."""
     text = innermost(text).strip()
     if text.startswith(EXEC):
-        return [word for k, word in enumerate(command_of(text)) if _is_own_file(word, k)]
+        named = [word for k, word in enumerate(command_of(text)) if _is_own_file(word, k)]
+        # A script that `cbench new strategy` wrote loads the protocol from a file beside it.
+        beside = (Path(name).with_name(each) for name in named for each in _PROTOCOL_SCRIPTS)
+        return list(dict.fromkeys([*named, *(str(path) for path in beside if path.is_file())]))
     spec = parse_spec(text)
     if not spec.is_file:
         return []

@@ -1,10 +1,9 @@
 """A user's Python function or class as a strategy."""
 
 import inspect
-import math
 import sys
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,13 @@ from ..revisions import file_of
 from ..spec import Spec, read_settings
 from .adapter import Adapter
 from .declarations import read_capabilities, read_parameters
+from .handles import HandleIndex, check_methods, has_handles
+from .instance import Instance, accepts
+
+_SHAPES = (
+    "Write `def find_pairs(boxes)`, a class with update(frame) and pairs(), or a class with "
+    "insert(id, box), remove(id, box) and query(box). `cbench new strategy` writes an example."
+)
 
 
 class _Function(Adapter):
@@ -29,7 +35,7 @@ class _Function(Adapter):
         settings: dict[str, Any],
         capabilities: Capabilities,
     ) -> None:
-        query = module.get("query") if _accepts(module.get("query"), None, None) else None
+        query = module.get("query") if accepts(module.get("query"), None, None) else None
         self._find_pairs, self._find_hits, self._module = find_pairs, query, module
         self._settings = settings
         asks = callable(query) and capabilities.query
@@ -66,62 +72,41 @@ class _Function(Adapter):
         return self._call(function, *arguments, **settings)
 
 
-class _Instance(Adapter):
+class _WholeFrames(Instance):
     def __init__(self, instance: Any, capabilities: Capabilities) -> None:
-        self._instance = instance
         asks = getattr(type(instance), "query", Strategy.query) is not Strategy.query
         # Tutorial code often has a `query(x, y)` of its own, which is not this one.
-        self._wants_layers = asks and not _accepts(instance.query, None)
+        self._wants_layers = asks and not accepts(instance.query, None)
         if self._wants_layers:
-            asks = capabilities.layers and _accepts(instance.query, None, None)
+            asks = capabilities.layers and accepts(instance.query, None, None)
         own = _own_calls(lambda name: getattr(instance, name, None), capabilities, 0)
-        super().__init__(replace(capabilities, query=asks and capabilities.query, **own))
-        self.threads = int(getattr(instance, "threads", 1))
+        super().__init__(instance, replace(capabilities, query=asks and capabilities.query, **own))
 
     def foreign_update(self, frame: Frame) -> None:
-        self._instance.update(frame)
+        self.instance.update(frame)
 
     def foreign_pairs(self) -> Any:
-        return self._instance.pairs()
+        return self.instance.pairs()
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Any:
         if layers is None and not self._wants_layers:
-            return self._instance.query(probes)
-        return self._instance.query(probes, layers)
+            return self.instance.query(probes)
+        return self.instance.query(probes, layers)
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
-        method = getattr(self._instance, call)
+        method = getattr(self.instance, call)
         if layers is None:
             return method(points, second)
         return method(points, second, layers)
 
-    def counters(self) -> dict[str, float]:
-        counters = getattr(self._instance, "counters", {})
-        values: Any = counters() if callable(counters) else counters
-        items = values.items() if isinstance(values, Mapping) else ()
-        return {str(name): float(value) for name, value in items if _is_number(value)}
-
-    def about(self) -> str:
-        return type(self._instance).__doc__ or "Your own Python class."
-
-    def cells(self) -> Array | None:
-        return self._optional("cells")
-
     def stuck(self) -> Array | None:
-        return self._optional("stuck")
+        return self.optional("stuck")
 
     def candidates(self, row: int) -> Array | None:
-        return self._optional("candidates", row)
+        return self.optional("candidates", row)
 
     def visited(self, row: int) -> Array | None:
-        return self._optional("visited", row)
-
-    def close(self) -> None:
-        self._optional("close")
-
-    def _optional(self, name: str, *arguments: Any) -> Any:
-        method = getattr(self._instance, name, None)
-        return method(*arguments) if callable(method) else None
+        return self.optional("visited", row)
 
 
 _ARGUMENTS = {
@@ -142,27 +127,12 @@ def _own_calls(find: Callable[[str], Any], declared: Capabilities, skip: int) ->
         function, said = find(call), getattr(declared, call)
         if getattr(function, "__func__", None) is getattr(Strategy, call):
             return False
-        if said is False or not _accepts(function, *[None] * (skip + 2)):
+        if said is False or not accepts(function, *[None] * (skip + 2)):
             return False
         names = list(inspect.signature(function).parameters)
         return said or names[skip : skip + 2] == _ARGUMENTS[call]
 
     return {call: has(call) for call in CALLS}
-
-
-def _is_number(value: Any) -> bool:
-    try:
-        return math.isfinite(value)
-    except TypeError:
-        return False
-
-
-def _accepts(function: Any, *arguments: Any, **settings: Any) -> bool:
-    try:
-        inspect.signature(function).bind(*arguments, **settings)
-    except TypeError:
-        return False
-    return True
 
 
 def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> Make:
@@ -171,10 +141,9 @@ def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> M
     if is_class and issubclass(target, Adapter | Native):  # cbench's own need no checks.
         settings = read_settings(spec, target.parameters)
         return lambda: target(**settings)
-    if not (_is_strategy_class(target) if is_class else callable(target)):
-        raise InputError(
-            f"{spec.name}: it must be a function, or a class with update() and pairs()."
-        )
+    takes_frames = _takes_frames(target)
+    if not callable(target) or (is_class and not takes_frames and not has_handles(target)):
+        raise InputError(f"{spec.name}: it is no strategy. {_SHAPES}")
     module = vars(sys.modules.get(target.__module__, types)) if namespace is None else namespace
 
     def declared(name: str) -> Any:
@@ -182,11 +151,13 @@ def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> M
         return module.get(name) if own is None or own is getattr(Strategy, name) else own
 
     capabilities = read_capabilities(declared("capabilities"), spec.name)
+    if is_class and not takes_frames:
+        check_methods(target, capabilities, spec.name)
     parameters = read_parameters(target, declared("parameters"), 0 if is_class else 1, spec.name)
     settings = read_settings(spec, parameters)
     settings = {p.name: p.default for p in parameters if p.default is not None} | settings
     arguments = [] if is_class else [None]  # None stands for a function's boxes.
-    if not _accepts(target, *arguments, **settings):
+    if not accepts(target, *arguments, **settings):
         wanted = f"{target.__name__}{inspect.signature(target)}"
         given = "no argument" if is_class else "the boxes alone"
         raise InputError(
@@ -195,8 +166,10 @@ def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> M
         )
 
     def make() -> Strategy:
-        if is_class:
-            strategy = _Instance(target(**settings), capabilities)
+        if takes_frames:
+            strategy = _WholeFrames(target(**settings), capabilities)
+        elif is_class:
+            strategy = HandleIndex(target(**settings), capabilities)
         else:
             strategy = _Function(target, module, settings, capabilities)
         strategy.parameters = parameters
@@ -217,9 +190,12 @@ def load_file(spec: Spec) -> tuple[Any, dict[str, Any]]:
     return _pick(module, spec), vars(module)
 
 
-def _is_strategy_class(value: Any) -> bool:
+def _takes_frames(value: Any) -> bool:
     methods = [getattr(value, name, None) for name in ("update", "pairs")]
-    return isinstance(value, type) and all(map(callable, methods)) and not inspect.isabstract(value)
+    if not isinstance(value, type) or not all(map(callable, methods)) or inspect.isabstract(value):
+        return False
+    # An index with handles may have an update(id, box) of its own.
+    return not has_handles(value) or accepts(methods[0], "self", "frame")
 
 
 def _pick(module: types.ModuleType, spec: Spec) -> Any:
@@ -230,18 +206,20 @@ def _pick(module: types.ModuleType, spec: Spec) -> Any:
                 f"{spec.name} has no {quote(spec.member)}. {suggest(spec.member, members)}"
             )
         return members[spec.member]
-    found = {
+    own = {
         name: value
         for name, value in members.items()
-        if name == "find_pairs"
-        or (_is_strategy_class(value) and value.__module__ == module.__name__ and name[0] != "_")
+        if getattr(value, "__module__", None) == module.__name__ and name[0] != "_"
     }
+    found = {name: value for name, value in own.items() if _takes_frames(value)}
+    if "find_pairs" in members:
+        found["find_pairs"] = members["find_pairs"]
+    if not found:
+        # Beside any other strategy, an index with handles is only a part of that one.
+        found = {name: value for name, value in own.items() if has_handles(value)}
     if len(set(map(id, found.values()))) > 1:
         choices = " or ".join(f"{spec.name}::{name}" for name in found)
         raise InputError(f"{spec.name} holds several strategies. Pick one: {choices}.")
     if not found:
-        raise InputError(
-            f"{spec.name} holds no strategy. Add `def find_pairs(boxes)`, or a class with "
-            "update(frame) and pairs(). `cbench new strategy` writes an example."
-        )
+        raise InputError(f"{spec.name} holds no strategy. {_SHAPES}")
     return next(iter(found.values()))

@@ -16,6 +16,7 @@ from ....core.strategy import Capabilities, Strategy
 from ....results.store.records import Replay
 from ....strategies.factory import factory
 from ....strategies.foreign.files import source_files
+from ....strategies.foreign.program import KeptPrograms
 from ....strategies.registry import PEERS, name_of
 from ...workloads.frame_store import FrameStore
 from ...workloads.workload import Answer, Wanted
@@ -41,6 +42,7 @@ from .trial import play_case
 from .warm_up import COMPILE_SECONDS, warm_up, watching_compiles
 
 _REPORT_SECONDS = 0.25
+_KEPT_PROGRAMS = KeptPrograms()
 
 
 def running() -> Running:
@@ -125,7 +127,8 @@ def _warm_up(job: WarmUp, tell: Tell) -> None:
 
 @handle.register
 def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong:
-    make, report, compiling = factory(job.spec), _reporter(tell), True
+    make = _KEPT_PROGRAMS.launcher(job.spec) if job.keeps_program else factory(job.spec)
+    report, compiling = _reporter(tell), True
 
     def on_compile() -> None:
         """Compiling is no hang, and counts against no budget."""

@@ -1,0 +1,178 @@
+"""A running program: its greeting, its settings, and the lines that it replies with."""
+
+import math
+import shutil
+import subprocess
+import threading
+import weakref
+from contextlib import suppress
+from typing import Any
+
+from ...core import Capabilities, InputError
+from ...core.errors import StrategyFault, describe_exit, quote
+from ...core.frame import Array
+from ...core.memory import PeakMeter
+from ...core.strategy import Parameter
+from .declarations import read_capabilities
+
+VERSIONS = ("1", "2", "3")
+MOST_SETTINGS = 100
+WARM_UP_SECONDS = 1.0
+ONLY_REPLIES = "Only replies may go to standard output; print to standard error."
+_LONGEST_LINE = 1000
+_WORDS: dict[str, Any] = {"true": True, "false": False, "2": 2, "3": 3}
+# Once a program has announced an array, it gets this long to send it.
+_ARRAY_SECONDS, _SECONDS_PER_BYTE = 2.0, 1e-7
+
+
+class Connection:
+    def __init__(self, command: list[str]) -> None:
+        try:
+            self._process = subprocess.Popen(
+                [shutil.which(command[0]) or command[0], *command[1:]],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+        except OSError as error:
+            raise InputError(
+                f"cannot run {quote(command[0])}: {error.strerror}. "
+                "Install it, or give its path, as ./program."
+            ) from None
+        assert self._process.stdin and self._process.stdout
+        self._input, self.output = self._process.stdin, self._process.stdout
+        weakref.finalize(self, _end, self._process)
+        self.broken = False
+        self.parameters: list[Parameter] = []
+        self._greet()
+        self._values = {parameter.name: parameter.default for parameter in self.parameters}
+        self._has_played = False
+        self.meter = PeakMeter(self._process.pid)
+
+    def _greet(self) -> None:
+        """The greeting names the oldest version, so that a program written for it still starts."""
+        self.send(f"cbench {VERSIONS[0]}\n")
+        line = self.line("ready 1")
+        while line[0] == "setting" and len(self.parameters) < MOST_SETTINGS:
+            self.parameters.append(self._setting(line[1:]))
+            line = self.line("ready 2")
+        version, *words = self._expect(line, "ready", "ready 1")
+        if version not in VERSIONS:
+            raise self.fault(f"speaks protocol {quote(version)}, and this cbench speaks 1 to 3")
+        self.version = int(version)
+        declared: dict[str, Any] = {"query": False}
+        for word in words:
+            key, _, text = word.partition("=")
+            values = [_WORDS.get(item, item) for item in (text or "true").split(",")]
+            declared[key] = values if key in ("dims", "dtypes") else values[0]
+        self.warm_up_seconds = 0 if declared.pop("jit", True) is False else WARM_UP_SECONDS
+        self.takes_changes = declared.pop("changes", False) is not False
+        self.has_pairs = declared.pop("pairs", True) is not False
+        if self.version < 2 and (self.parameters or declared.get("layers")):
+            raise self.fault("declares settings or layers, which need protocol 2. Say `ready 2`")
+        if self.version < 3 and (self.takes_changes or not self.has_pairs):
+            raise self.fault("declares `changes` or `pairs=false`, which need protocol 3")
+        self.capabilities: Capabilities = read_capabilities(declared, "its `ready` line")
+        if not (self.has_pairs or self.capabilities.query):
+            raise self.fault("has neither pairs nor query. Give it one of them")
+
+    def _setting(self, words: list[str]) -> Parameter:
+        if len(words) >= 3 and words[0].isidentifier():
+            name, default, *span = words
+            for kind in (int, float):
+                with suppress(ValueError):
+                    value, low, high = map(kind, words[1:])
+                    if -math.inf < low <= value <= high < math.inf:
+                        return Parameter(name, kind, value, low=low, high=high)
+            if default in span and not default.lstrip("-")[:1].isdigit():
+                return Parameter(name, str, default, choices=tuple(span))
+        raise self.fault(
+            f"said {quote(' '.join(['setting', *words]))} in place of "
+            "`setting NAME DEFAULT LEAST MOST` or `setting NAME DEFAULT WORD WORD...`"
+        )
+
+    def can_reset_to(self, given: dict[str, Any]) -> bool:
+        """Before version 3, settings come only before the first `reset`."""
+        return self.version >= 3 or not self._has_played or not self._differing(given)
+
+    def reset(self, given: dict[str, Any]) -> None:
+        """Have it forget all frames. The settings that are not given take their defaults."""
+        for name, value in self._differing(given).items():
+            self.send(f"set {name} {value}\n")
+            self._values[name] = value
+        self.send("reset\n")
+        self._has_played = True
+
+    def _differing(self, given: dict[str, Any]) -> dict[str, Any]:
+        wanted = {each.name: given.get(each.name, each.default) for each in self.parameters}
+        return {name: value for name, value in wanted.items() if value != self._values[name]}
+
+    def fault(self, what: str) -> StrategyFault:
+        self.broken = True
+        return StrategyFault(f"the program {what}")
+
+    def send(self, text: str, *arrays: Array) -> None:
+        with suppress(OSError):  # It has exited, and reading its reply will say how.
+            self._input.write(text.encode())
+            for array in arrays:
+                self._input.write(array.ravel().data)
+
+    def line(self, form: str) -> list[str]:
+        with suppress(OSError):
+            self._input.flush()
+        while line := self.output.readline(_LONGEST_LINE):
+            if words := line.decode("utf-8-sig", errors="replace").split():
+                return words
+        raise self.gone(f"before it said `{form}`")
+
+    def _expect(self, line: list[str], word: str, form: str) -> list[str]:
+        if line[0] != word or len(line) < 2:
+            raise self.fault(f"said {quote(' '.join(line))} in place of `{form}`. {ONLY_REPLIES}")
+        return line[1:]
+
+    def numbers(self, word: str, *names: str) -> list[int]:
+        """A reply's numbers. The one that `names` puts in brackets may be left out."""
+        form = " ".join([word, *names])
+        given = self._expect(self.line(form), word, form)
+        with suppress(ValueError, OverflowError):
+            values = [round(float(text)) for text in given]
+            needed = sum(not name.startswith("[") for name in names)
+            if needed <= len(values) <= len(names) and 0 <= min(values) <= max(values) < 1e18:
+                return values
+        raise self.fault(f"said {quote(' '.join([word, *given]))} in place of `{form}`")
+
+    def fill(self, array: Array, what: str) -> None:
+        """Read an array's bytes. `what` names the array in a message."""
+        if not array.nbytes:
+            return
+        stalled = threading.Event()
+
+        def give_up() -> None:
+            stalled.set()
+            self._process.kill()
+
+        limit = threading.Timer(_ARRAY_SECONDS + array.nbytes * _SECONDS_PER_BYTE, give_up)
+        limit.start()
+        try:
+            got = self.output.readinto(array.data)  # pyright: ignore[reportAttributeAccessIssue]
+        finally:
+            limit.cancel()
+            limit.join()  # Otherwise its thread would end within a timed region.
+        if got < array.nbytes:
+            sent = f"{got:,} of the {array.nbytes:,} bytes of {what}"
+            if stalled.is_set():
+                raise self.fault(f"sent only {sent}. Check the count in `found`, and flush")
+            raise self.gone(f"after {sent}")
+
+    def gone(self, when: str) -> StrategyFault:
+        try:
+            return self.fault(f"{describe_exit(self._process.wait(1))} {when}")
+        except subprocess.TimeoutExpired:
+            return self.fault(f"closed its output {when}")
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    for pipe in (process.stdin, process.stdout):
+        with suppress(OSError):
+            pipe.close()  # pyright: ignore[reportOptionalMemberAccess]
+    process.wait()

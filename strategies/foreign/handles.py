@@ -1,0 +1,135 @@
+"""A Python index with handles as a strategy: it has insert(), remove(), and query() or pairs()."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from operator import index as as_integer
+from typing import Any
+
+import numpy as np
+
+from ...core import Capabilities, Frame, InputError
+from ...core.errors import BadAnswer, quote
+from ...core.frame import Array
+from ...core.questions import CALLS
+from .changes import NOTE, ChangeTracker, as_seen
+from .instance import Instance, accepts
+
+Call = tuple[Callable[..., Any], tuple[Any, ...]]
+# Each method's arguments, and the one that it takes after those if the index declares `layers`.
+_METHODS = {
+    "insert": (["id", "box"], "layer"),
+    "remove": (["id", "box"], "layer"),
+    "move": (["id", "old", "new"], "layer"),
+    "query": (["box"], "layers"),
+    "pairs": ([], "collides"),
+}
+
+
+def _has(owner: Any, name: str) -> bool:
+    return callable(getattr(owner, name, None))
+
+
+def has_handles(kind: Any) -> bool:
+    answers = _has(kind, "query") or _has(kind, "pairs")
+    return isinstance(kind, type) and _has(kind, "insert") and _has(kind, "remove") and answers
+
+
+def check_methods(kind: type, capabilities: Capabilities, where: str) -> None:
+    for name, (arguments, last) in _METHODS.items():
+        wanted = ["self", *arguments, last] if capabilities.layers else ["self", *arguments]
+        if _has(kind, name) and not accepts(getattr(kind, name), *wanted):
+            raise InputError(
+                f"{where}: cbench calls {kind.__name__}.{name}({', '.join(wanted)}). "
+                "Give it those arguments, or wrap your index in a class that has them."
+            )
+
+
+class HandleIndex(Instance):
+    def __init__(self, instance: Any, capabilities: Capabilities) -> None:
+        own: Any = dict.fromkeys(CALLS, False)
+        own["query"] = capabilities.query and _has(instance, "query")
+        super().__init__(instance, replace(capabilities, **own))
+        if not _has(instance, "pairs"):
+            self.derived = (*self.derived, "pairs")
+        self.note(NOTE)
+        self._tracker = ChangeTracker(renumber=False)
+        self._held: dict[int, tuple[float, ...]] = {}  # the box that each id was last given
+        self._calls: list[Call] = []
+        self._collides = np.empty((0, 0), bool)
+
+    def foreign_update(self, frame: Frame) -> None:
+        with self.untimed():
+            self._calls = self._calls_for(as_seen(frame, self.capabilities.layers))
+        for method, arguments in self._calls:
+            method(*arguments)
+
+    def _calls_for(self, frame: Frame) -> list[Call]:
+        index, calls = self.instance, []
+        if not self._collides.size and _has(index, "set_world") and frame.world is not None:
+            calls.append((index.set_world, (tuple(frame.world.tolist()),)))
+        self._collides = frame.collides.copy()
+        changes, moves = self._tracker.advance(frame), _has(index, "move")
+        boxes = map(tuple, changes.boxes.tolist())
+        objects = zip(changes.ids.tolist(), boxes, changes.layers.tolist(), strict=True)
+        for place, (id_, box, layer) in enumerate(objects):
+            last = (layer,) if self.capabilities.layers else ()
+            if place < changes.gone:
+                calls.append((index.remove, (id_, self._held.pop(id_), *last)))
+                continue
+            if place >= changes.gone + changes.moved:
+                calls.append((index.insert, (id_, box, *last)))
+            elif moves:
+                calls.append((index.move, (id_, self._held[id_], box, *last)))
+            else:
+                calls.append((index.remove, (id_, self._held[id_], *last)))
+                calls.append((index.insert, (id_, box, *last)))
+            self._held[id_] = box
+        return calls
+
+    def foreign_pairs(self) -> Array:
+        with self.untimed():
+            arguments = [self._collides.tolist()] if self.capabilities.layers else []
+        answer = self.instance.pairs(*arguments)
+        if isinstance(answer, Iterable) and iter(answer) is answer:
+            answer = list(answer)  # A generator does its work now, so this is timed.
+        with self.untimed():
+            try:
+                ids = [each for a, b in answer for each in (a, b)]
+            except (TypeError, ValueError):
+                raise BadAnswer(
+                    f"its pairs() returned {quote(answer)}. Return pairs of ids."
+                ) from None
+            return self._rows_of(ids, "pairs").reshape(-1, 2)
+
+    def foreign_query(self, probes: Array, layers: Array | None) -> Array:
+        with self.untimed():
+            questions = self._questions(probes, layers)
+        query, ids, ends = self.instance.query, [], []
+        for arguments in questions:
+            if (answer := query(*arguments)) is None:
+                raise BadAnswer("its query() returned None. Return ids, or an empty list.")
+            ids.extend(answer)
+            ends.append(len(ids))
+        with self.untimed():
+            asking = np.repeat(np.arange(len(ends)), np.diff(np.array([0, *ends])))
+            hits = np.column_stack([asking, self._rows_of(ids, "query")])
+            del questions, ids  # Freeing these serves only cbench.
+            return hits
+
+    def _questions(self, probes: Array, layers: Array | None) -> list[tuple[Any, ...]]:
+        boxes = list(map(tuple, probes.tolist()))
+        if not self.capabilities.layers:
+            return [(box,) for box in boxes]
+        if layers is None or self._collides.all():
+            return [(box, tuple(range(len(self._collides)))) for box in boxes]
+        met = [tuple(np.flatnonzero(row).tolist()) for row in self._collides]
+        return [(box, met[layer]) for box, layer in zip(boxes, layers.tolist(), strict=True)]
+
+    def _rows_of(self, ids: list[Any], method: str) -> Array:
+        try:
+            numbers = np.fromiter(map(as_integer, ids), np.int64, len(ids))
+        except (TypeError, OverflowError):
+            raise BadAnswer(
+                f"its {method}() gave {quote(ids[:3])}. Return the ids that insert() was given."
+            ) from None
+        return self._tracker.rows_of(numbers)
