@@ -2,6 +2,7 @@ import functools
 import gc
 import json
 import os
+import shutil
 import sys
 import textwrap
 from pathlib import Path
@@ -133,6 +134,20 @@ def write():
         return name
 
     return write_file
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not os.environ.get("CBENCH_TEST_EVERYTHING"):
+        pytest.importorskip("playwright")
+        if not chromium:
+            pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import math
 import operator
 import os
+import shutil
 import sys
 import time
 from fractions import Fraction
@@ -25,7 +26,16 @@ ROOT = Path(__file__).parent.parent
 
 CBENCH = [sys.executable, "-P", "-c", "from cbench.cli.main import main; main(prog_name='cbench')"]
 
+NODE_MODULES = ROOT / "node_modules"
 NATIVE = ("strips", "sleeping", "auto")
+
+
+def needs(*things):
+    """Skip the test unless these programs and paths are there. In CI it goes on, and fails."""
+    for thing in things:
+        is_there = thing.exists() if isinstance(thing, Path) else shutil.which(thing)
+        if not is_there and not os.environ.get("CBENCH_TEST_EVERYTHING"):
+            pytest.skip(f"{thing} is not installed")
 
 
 def _instruction_set_under(cap):

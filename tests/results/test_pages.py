@@ -1,8 +1,6 @@
 """report.html, and the page of `cbench show`, in a real browser."""
 
 import json
-import os
-import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,20 +15,6 @@ from cbench.strategies import create
 
 NAME = "<img src=x onerror=\"document.title='run'\"></script>'$a$ 中文"
 PHONE = 375
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not os.environ.get("CBENCH_TEST_EVERYTHING"):
-        pytest.importorskip("playwright")
-        if not chromium:
-            pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
 
 
 @contextmanager
