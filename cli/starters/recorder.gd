@@ -1,95 +1,431 @@
-# Records the boxes of a running 2D game for cbench. It is written for Godot 3 and 4.
-# Add it under Project Settings > Autoload, play, and quit. It prints the command to run next.
+# Records the boxes of a running game for cbench, in Godot 3 or 4.
+# Add it under Project Settings > Autoload, play, and close the game's window. It then prints the
+# command to run next. The editor's Stop button keeps the recording, but prints no command.
 #
-# Each CollisionObject2D is one box, around all of its shapes. Its layer's name is made of its
-# collision layer and its collision mask.
+# Each area or body is one box around its shapes, and so is each tile that has collision shapes.
+# A layer's name is made of a collision layer and a collision mask. Whatever the recorder leaves
+# out, it names in the output.
+#
+# Neither version of Godot can parse the names of classes that only the other has, so this script
+# gives such names as text.
 extends Node
 
-var path = "user://recording.csv"
-var _file = null
+const HEADERS = {
+	2: "frame,id,layer,left,top,right,bottom",
+	3: "frame,id,layer,xmin,ymin,zmin,xmax,ymax,zmax",
+}
+# Godot 4 keeps a cell's turns in these bits of its alternative tile.
+const FLIP_H = 4096
+const FLIP_V = 8192
+const TRANSPOSE = 16384
+
+var path = "user://recording.csv"  # 3D boxes go beside it, to recording-3d.csv.
+
+var _four = Engine.get_version_info().major >= 4
 var _frame = 0
-var _filters = {}  # by layer name: [collision_layer, collision_mask]
-
-
-func _ready():
-	# The two versions name the file class differently, and neither can parse the other's name.
-	var opener = GDScript.new()
-	if Engine.get_version_info().major >= 4:
-		opener.source_code = "func open(p):\n\treturn FileAccess.open(p, FileAccess.WRITE)"
-	else:
-		opener.source_code = "func open(p):\n\tvar f = File.new()\n\tf.open(p, File.WRITE)\n\treturn f"
-	opener.reload()
-	_file = opener.new().open(path)
-	_file.store_line("frame,id,layer,left,top,right,bottom")
+var _files = {}  # This is keyed by the number of dimensions, and so are the next three.
+var _rows = {}
+var _spaces = {}
+var _filters = {2: {}, 3: {}}
+var _said = {}
+# Tile maps and meshes are slow to measure, so a result is kept for as long as each frame uses it.
+var _results = {}
+var _last_results = {}
 
 
 func _physics_process(_delta):
-	if _record(get_tree().root) == 0:
-		_file.store_line("%d,,,,,," % _frame)
-	if _file.has_method("flush"):
-		_file.flush()
+	_rows = {2: [], 3: []}
+	_spaces = {2: [], 3: []}
+	_last_results = _results
+	_results = {}
+	_visit(get_tree().root)
+	for dims in _rows:
+		if _rows[dims].size() > 0 and not _files.has(dims):
+			_start_file(dims)
+		if _files.get(dims) != null:
+			_write_frame(dims, _frame, _rows[dims])
+			if _files[dims].has_method("flush"):
+				_files[dims].flush()
 	_frame += 1
 
 
 func _exit_tree():
-	_file.close()
+	if _files.size() == 0:
+		print("cbench: nothing was recorded, as no object had a collision shape.")
+	for dims in _files:
+		if _files[dims] != null:
+			_files[dims].close()
+			var scene = ProjectSettings.globalize_path(_path_of(dims))
+			print('cbench recommend --scenario "%s" --collide %s' % [scene, _colliding(dims)])
+
+
+func _path_of(dims):
+	return path if dims == 2 else path.get_basename() + "-3d.csv"
+
+
+func _start_file(dims):
+	var opener = GDScript.new()
+	if _four:
+		opener.source_code = "func open(path):\n\treturn FileAccess.open(path, FileAccess.WRITE)"
+	else:
+		opener.source_code = "func open(path):\n\tvar file = File.new()\n"
+		opener.source_code += "\treturn file if file.open(path, File.WRITE) == OK else null"
+	opener.reload()
+	_files[dims] = opener.new().open(_path_of(dims))
+	if _files[dims] == null:
+		printerr("cbench: cannot write %s." % _path_of(dims))
+		return
+	_files[dims].store_line(HEADERS[dims])
+	for earlier in _frame:
+		_write_frame(dims, earlier, [])
+
+
+# Each text is one or more rows, with @ in place of the frame's number.
+func _write_frame(dims, frame, texts):
+	if texts.size() == 0:
+		_files[dims].store_line(str(frame) + ",".repeat(2 + 2 * dims))
+	for text in texts:
+		_files[dims].store_string(text.replace("@", str(frame)))
+
+
+func _row(id, layer, box):
+	var low = box.position
+	var high = box.end
+	if typeof(low) == TYPE_VECTOR2:
+		return "@,%s,%s,%f,%f,%f,%f\n" % [id, layer, low.x, low.y, high.x, high.y]
+	return "@,%s,%s,%f,%f,%f,%f,%f,%f\n" % [id, layer, low.x, low.y, low.z, high.x, high.y, high.z]
+
+
+# Returns the name of a layer, and notes what it collides with.
+func _layer(dims, space, bits, mask, is_tile):
+	if not space in _spaces[dims]:
+		_spaces[dims].append(space)
+	var world = _spaces[dims].find(space)
+	var layer = "layer%d-mask%d" % [bits, mask]
+	if is_tile:
+		layer += "-tiles"
+	if world > 0:
+		layer += "-world%d" % (world + 1)
+	_filters[dims][layer] = {"bits": bits, "mask": mask, "is_tile": is_tile, "world": world}
+	return layer
+
+
+func _colliding(dims):
 	var pairs = ""
-	for a in _filters:
-		for b in _filters:
-			if a <= b and (_filters[a][0] & _filters[b][1] or _filters[b][0] & _filters[a][1]):
-				pairs += ("," if pairs else "") + a + ":" + b
-	var scene = ProjectSettings.globalize_path(path)
-	print('cbench recommend --scenario "%s" --collide %s' % [scene, pairs if pairs else "none"])
+	for a in _filters[dims]:
+		for b in _filters[dims]:
+			if a <= b and _collide(_filters[dims][a], _filters[dims][b]):
+				pairs += ",%s:%s" % [a, b]
+	return "none" if pairs == "" else pairs.trim_prefix(",")
 
 
-# Writes a row for each object at or below a node, and returns how many.
-func _record(node):
-	var rows = 0
-	var points = _outline(node) if node is CollisionObject2D else []
-	if points.size() > 0:
-		var box = Rect2(points[0], Vector2())
-		for point in points:
-			box = box.expand(point)
-		var layer = "layer%d-mask%d" % [node.collision_layer, node.collision_mask]
-		_filters[layer] = [node.collision_layer, node.collision_mask]
-		var sides = "%f,%f,%f,%f" % [box.position.x, box.position.y, box.end.x, box.end.y]
-		_file.store_line("%d,%d,%s,%s" % [_frame, node.get_instance_id(), layer, sides])
-		rows = 1
+func _collide(one, other):
+	if one.world != other.world or (one.is_tile and other.is_tile):
+		return false
+	return (one.bits & other.mask) != 0 or (other.bits & one.mask) != 0
+
+
+func _leave_out(what, node):
+	if not _said.has(what):
+		_said[what] = true
+		print("cbench: the recording leaves out %s, as at %s." % [what, node.get_path()])
+
+
+func _visit(node):
+	if node is CollisionObject2D:
+		_record_object(node, 2)
+	elif node.is_class("CollisionObject3D") or node.is_class("CollisionObject"):
+		_record_object(node, 3)
+	elif node.is_class("TileMap") or node.is_class("TileMapLayer"):
+		_record_map(node)
+	elif node.is_class("GridMap") or node.is_class("SoftBody3D") or node.is_class("SoftBody"):
+		_leave_out("each " + node.get_class(), node)
+	elif (node.is_class("CSGShape3D") or node.is_class("CSGShape")) and node.use_collision:
+		_leave_out("CSG shapes", node)
 	for child in node.get_children():
-		rows += _record(child)
-	return rows
+		_visit(child)
 
 
-# Points in the world whose box is that of the object's shapes.
-func _outline(object):
+# Areas and bodies
+
+
+func _record_object(object, dims):
+	var space = _space_of(object, dims)
+	if space.get_id() == 0:
+		return  # Godot 4 has taken this disabled object out of its physics.
 	var points = []
 	for holder in object.get_shape_owners():
-		if object.is_shape_owner_disabled(holder):
+		var source = object.shape_owner_get_owner(holder)
+		# A tile map of Godot 3 may lend its shapes to its parent. They are recorded as tiles.
+		if object.is_shape_owner_disabled(holder) or (source and source.is_class("TileMap")):
 			continue
 		var place = object.global_transform * object.shape_owner_get_transform(holder)
-		var stretch = Vector2(Vector2(place.x.x, place.y.x).length(), Vector2(place.x.y, place.y.y).length())
 		for index in object.shape_owner_get_shape_count(holder):
-			var shape = object.shape_owner_get_shape(holder, index)
-			var radius = shape.radius if "radius" in shape else 0.0
-			for corner in _corners(shape):
-				points.append(place * corner - stretch * radius)
-				points.append(place * corner + stretch * radius)
+			points += _extremes(object.shape_owner_get_shape(holder, index), place, object)
+	var box = _box_around(points, object)
+	if box != null:
+		var layer = _layer(dims, space, object.collision_layer, object.collision_mask, false)
+		_rows[dims].append(_row(object.get_instance_id(), layer, box))
+
+
+# Returns the physics space of an object. A viewport may have one of its own.
+func _space_of(object, dims):
+	var names = {2: "Physics2DServer", 3: "PhysicsServer"}
+	if _four:
+		names = {2: "PhysicsServer2D", 3: "PhysicsServer3D"}
+	var server = Engine.get_singleton(names[dims])
+	if object is Area2D or object.is_class("Area3D") or object.is_class("Area"):
+		return server.area_get_space(object.get_rid())
+	return server.body_get_space(object.get_rid())
+
+
+# Returns a Rect2 or an AABB, or null if there is nothing to record.
+func _box_around(points, node):
+	if points.size() == 0:
+		return null
+	var box
+	if typeof(points[0]) == TYPE_VECTOR2:
+		box = Rect2(points[0], Vector2())
+	else:
+		box = AABB(points[0], Vector3())
+	for point in points:
+		if is_nan(point.length()) or is_inf(point.length()):
+			_leave_out("boxes that are not finite", node)
+			return null
+		box = box.expand(point)
+	return box
+
+
+# Returns points in the world whose box is that of a shape.
+func _extremes(shape, place, node):
+	var corners = _corners(shape)
+	if corners == null:
+		_leave_out("each " + shape.get_class(), node)
+		return []
+	var points = []
+	if "radius" in shape:
+		var reach = _reach(shape, place)
+		for centre in corners:
+			points += [place * centre - reach, place * centre + reach]
+		return points
+	var key = [place, corners]
+	if _last_results.has(key):
+		points = _last_results[key]
+	else:
+		for corner in corners:
+			points.append(place * corner)
+		var box = _box_around(points, node)
+		points = [] if box == null else [box.position, box.end]
+	_results[key] = points
 	return points
 
 
-# A round shape gives the centres of its circles. Endless lines give nothing.
+# Returns how far a round shape extends from its centres, along each axis of the world.
+func _reach(shape, place):
+	if shape is Shape2D:
+		var flat = place.x * place.x + place.y * place.y
+		return Vector2(sqrt(flat.x), sqrt(flat.y)) * shape.radius
+	var squares = place.basis.x * place.basis.x + place.basis.z * place.basis.z
+	if not shape.get_class().begins_with("Cylinder"):
+		squares += place.basis.y * place.basis.y
+	return Vector3(sqrt(squares.x), sqrt(squares.y), sqrt(squares.z)) * shape.radius
+
+
+# A round shape gives the centres of its circles or spheres. Rays and endless shapes give null.
 func _corners(shape):
-	var four = Engine.get_version_info().major >= 4
-	if shape is RectangleShape2D:
-		var half = shape.get("size") / 2 if four else shape.get("extents")
-		return [half, -half, Vector2(half.x, -half.y), Vector2(-half.x, half.y)]
-	if shape is CapsuleShape2D:
-		var end = Vector2(0, shape.height / 2 - (shape.radius if four else 0.0))
-		return [end, -end]
-	if shape is CircleShape2D:
-		return [Vector2()]
-	if shape is SegmentShape2D:
-		return [shape.a, shape.b]
-	if shape is ConvexPolygonShape2D:
-		return shape.points
-	return shape.segments if shape is ConcavePolygonShape2D else []
+	match shape.get_class().trim_suffix("3D"):
+		"RectangleShape2D":
+			var half = shape.size / 2 if _four else shape.extents
+			return [half, -half, Vector2(half.x, -half.y), Vector2(-half.x, half.y)]
+		"BoxShape":
+			return _corners_of_box(Vector3(), shape.size / 2 if _four else shape.extents)
+		"CircleShape2D":
+			return [Vector2()]
+		"SphereShape":
+			return [Vector3()]
+		"CapsuleShape2D":
+			var end = Vector2(0, shape.height / 2 - (shape.radius if _four else 0.0))
+			return [end, -end]
+		"CapsuleShape":
+			var end = Vector3(0, 0, shape.height / 2)
+			if _four:
+				end = Vector3(0, shape.height / 2 - shape.radius, 0)
+			return [end, -end]
+		"CylinderShape":
+			return [Vector3(0, shape.height / 2, 0), Vector3(0, -shape.height / 2, 0)]
+		"SegmentShape2D":
+			return [shape.a, shape.b]
+		"ConvexPolygonShape2D", "ConvexPolygonShape":
+			return shape.points
+		"ConcavePolygonShape2D":
+			return shape.segments
+		"ConcavePolygonShape":
+			return shape.get_faces()
+		"HeightMapShape":
+			var heights = Array(shape.map_data)
+			var lowest = heights.min()
+			var size = Vector3(shape.map_width - 1, heights.max() - lowest, shape.map_depth - 1)
+			return _corners_of_box(Vector3(0, lowest + size.y / 2, 0), size / 2)
+	return null
+
+
+func _corners_of_box(centre, half):
+	var corners = []
+	for x in [-1, 1]:
+		for y in [-1, 1]:
+			for z in [-1, 1]:
+				corners.append(centre + half * Vector3(x, y, z))
+	return corners
+
+
+# Tile maps
+
+
+func _record_map(map):
+	if map.tile_set == null:
+		return
+	_watch(map.tile_set, "changed")
+	_watch(map, "changed" if _four else "settings_changed")
+	if map.has_method("_tile_data_runtime_update"):
+		_leave_out("maps whose script changes their tile data", map)
+	elif not _four:
+		_record_map_3(map)
+	elif map.is_class("TileMapLayer"):
+		if map.enabled and map.collision_enabled:
+			_record_sheet_4(map, [], map.tile_map_data)
+	else:
+		for sheet in map.get_layers_count():
+			if map.is_layer_enabled(sheet):
+				_record_sheet_4(map, [sheet], map.get("layer_%d/tile_data" % sheet))
+
+
+func _watch(source, event):
+	var arguments = [event, get("_forget")] if _four else [event, self, "_forget"]
+	if not source.callv("is_connected", arguments):
+		source.callv("connect", arguments)
+
+
+func _forget():
+	_results = {}
+
+
+# The rows of tiles are kept with # in place of their layer, which is named only if it has a tile.
+func _add_tiles(key, text, map, bits, mask):
+	_results[key] = text
+	if text != "":
+		var layer = _layer(2, map.get_world_2d().space, bits, mask, true)
+		_rows[2].append(text.replace("#", layer))
+
+
+# Returns the row of one tile, or no text. A cell may have a tile in each part of its map.
+func _tile_row(map, part, cell, points):
+	var box = _box_around(points, map)
+	if box == null:
+		return ""
+	return _row("%d/%s/%d/%d" % [map.get_instance_id(), part, cell.x, cell.y], "#", box)
+
+
+# A sheet is one layer of tiles. A TileMap's calls take its number first, and a TileMapLayer's do
+# not, so `sheet` is a list of one argument or of none.
+func _record_sheet_4(map, sheet, contents):
+	for physics in map.tile_set.get_physics_layers_count():
+		var bits = map.tile_set.get_physics_layer_collision_layer(physics)
+		var mask = map.tile_set.get_physics_layer_collision_mask(physics)
+		var part = "%d-%d" % [0 if sheet.size() == 0 else sheet[0], physics]
+		var key = [map.get_instance_id(), part, map.global_transform, contents]
+		var text = _last_results.get(key)
+		if text == null:
+			text = ""
+			for cell in map.callv("get_used_cells", sheet):
+				text += _tile_row(map, part, cell, _tile_points_4(map, sheet, cell, physics))
+		_add_tiles(key, text, map, bits, mask)
+
+
+func _tile_points_4(map, sheet, cell, physics):
+	var data = map.callv("get_cell_tile_data", sheet + [cell])
+	if data == null:
+		return []  # This cell holds a scene, whose nodes are recorded as any others are.
+	var turns = map.callv("get_cell_alternative_tile", sheet + [cell])
+	var place = _turned(turns & TRANSPOSE, turns & FLIP_H, turns & FLIP_V, Vector2())
+	place.origin = map.map_to_local(cell)
+	var points = []
+	for polygon in data.get_collision_polygons_count(physics):
+		for point in data.get_collision_polygon_points(physics, polygon):
+			points.append(map.global_transform * place * point)
+	return points
+
+
+func _record_map_3(map):
+	var body = map.get_parent() if map.collision_use_parent else map
+	if map.collision_use_parent and not body is CollisionObject2D:
+		return
+	if map.get("compatibility_mode"):
+		_leave_out("maps in compatibility mode", map)
+		return
+	var key = [map.get_instance_id(), map.global_transform, map.get("tile_data")]
+	var text = _last_results.get(key)
+	if text == null:
+		text = ""
+		for cell in map.get_used_cells():
+			text += _tile_row(map, "0-0", cell, _tile_points_3(map, cell))
+	_add_tiles(key, text, map, body.collision_layer, body.collision_mask)
+
+
+func _tile_points_3(map, cell):
+	var tiles = map.tile_set
+	var tile = map.get_cellv(cell)
+	if not tile in tiles.get_tiles_ids() or tiles.tile_get_texture(tile) == null:
+		return []  # Godot gives such a tile no shapes.
+	if tiles.tile_get_texture_offset(tile) != Vector2() and tiles.tile_get_shape_count(tile) > 0:
+		# Godot 3.6 moves the shapes by this offset, and Godot 3.2 does not.
+		_leave_out("tiles with a texture offset", map)
+		return []
+	var is_single = tiles.tile_get_tile_mode(tile) == tiles.SINGLE_TILE
+	var size = tiles.tile_get_region(tile).size if is_single else tiles.autotile_get_size(tile)
+	if size == Vector2():
+		size = tiles.tile_get_texture(tile).get_size()
+	var place = map.global_transform * _tile_place_3(map, cell, size)
+	var points = []
+	for entry in tiles.tile_get_shapes(tile):
+		if is_single or entry.autotile_coord == map.get_cell_autotile_coord(cell.x, cell.y):
+			if entry.shape != null:
+				points += _extremes(entry.shape, place * entry.shape_transform, map)
+	return points
+
+
+# Returns the transform from a tile's picture, which has this size, to its map.
+func _tile_place_3(map, cell, size):
+	var is_transposed = map.is_cell_transposed(cell.x, cell.y)
+	var turned_size = Vector2(size.y, size.x) if is_transposed else size
+	var flip_h = map.is_cell_x_flipped(cell.x, cell.y)
+	var flip_v = map.is_cell_y_flipped(cell.x, cell.y)
+	var place = _turned(is_transposed, flip_h, flip_v, turned_size)
+	place.origin += _cell_corner_3(map, cell)
+	if map.get("centered_textures"):
+		place.origin += (map.cell_size / 2).floor() - turned_size / 2
+	return place
+
+
+# Godot puts each cell a whole number of pixels from the origin of its quadrant.
+func _cell_corner_3(map, cell):
+	var shift = Vector2()
+	if map.mode == map.MODE_ISOMETRIC:
+		shift.x = -map.cell_size.x / 2
+	elif map.mode == map.MODE_CUSTOM:
+		var axes = map.cell_custom_transform
+		shift = Vector2([0, axes.x.x, axes.y.x].min(), [0, axes.x.y, axes.y.y].min())
+	var side = 1 if map.cell_y_sort else map.cell_quadrant_size
+	var origin = map.map_to_world((cell / side).floor() * side) + shift
+	return origin + (map.map_to_world(cell) + shift - origin).floor()
+
+
+# Returns the transform that transposes a tile, and then mirrors it within a rectangle of this size.
+func _turned(is_transposed, flip_h, flip_v, size):
+	var place = Transform2D()
+	if is_transposed:
+		place = Transform2D(Vector2(0, 1), Vector2(1, 0), Vector2())
+	if flip_h:
+		place = Transform2D(Vector2(-1, 0), Vector2(0, 1), Vector2(size.x, 0)) * place
+	if flip_v:
+		place = Transform2D(Vector2(1, 0), Vector2(0, -1), Vector2(0, size.y)) * place
+	return place

@@ -1,0 +1,26 @@
+"""Reading what a game printed, and what cbench finds by the command that its recorder printed."""
+
+import csv
+import shlex
+from pathlib import Path
+
+GAMES = Path(__file__).parent / "engines"
+
+
+def tagged(lines, tag):
+    """The other words of each line that begins with this one."""
+    return [line.split()[1:] for line in lines if line.startswith(f"{tag} ")]
+
+
+def engines_pairs(lines):
+    return set(map(frozenset, tagged(lines, "PAIR")))
+
+
+def commands(lines):
+    """The file and the options of each printed command."""
+    return [shlex.split(line)[3:] for line in lines if line.startswith("cbench recommend --scen")]
+
+
+def last_pairs(cbench, command):
+    rows = list(csv.reader(cbench("pairs", *command).out.splitlines()[1:]))
+    return {frozenset(row[1:]) for row in rows if row[0] == rows[-1][0]}
