@@ -3,8 +3,8 @@
 # command to run next. The editor's Stop button keeps the recording, but prints no command.
 #
 # Each area or body is one box around its shapes, and so is each tile that has collision shapes.
-# A layer's name is made of a collision layer and a collision mask. Whatever the recorder leaves
-# out, it names in the output.
+# A layer's name is made of a collision layer and a collision mask. The recorder names in the
+# output each kind of node or shape that it leaves out. It cannot see bodies that have no node.
 #
 # Neither version of Godot can parse the names of classes that only the other has, so this script
 # gives such names as text.
@@ -142,7 +142,9 @@ func _visit(node):
 		_leave_out("each " + node.get_class(), node)
 	elif (node.is_class("CSGShape3D") or node.is_class("CSGShape")) and node.use_collision:
 		_leave_out("CSG shapes", node)
-	for child in node.get_children():
+	# Godot 4 hides internal children unless asked. Those of a TileMap are recorded with the map.
+	var arguments = [true] if _four and not node.is_class("TileMap") else []
+	for child in node.callv("get_children", arguments):
 		_visit(child)
 
 

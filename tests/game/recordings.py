@@ -4,6 +4,8 @@ import csv
 import shlex
 from pathlib import Path
 
+from cbench.cli.main import main
+
 GAMES = Path(__file__).parent / "engines"
 
 
@@ -22,5 +24,7 @@ def commands(lines):
 
 
 def last_pairs(cbench, command):
+    """`recommend` must take the options. `pairs` reads the scene as it does, and runs no race."""
+    main.commands["recommend"].make_context("recommend", ["--scenario", *command])
     rows = list(csv.reader(cbench("pairs", *command).out.splitlines()[1:]))
     return {frozenset(row[1:]) for row in rows if row[0] == rows[-1][0]}

@@ -85,3 +85,5 @@ def test_tiles_have_godots_overlaps(play, cbench):
     ours = {frozenset(map(node_of, pair)) for pair in last_pairs(cbench, command)}
     assert ours == engines_pairs(lines)
     assert len(ours) > 80
+    (said,) = (line for line in lines if line.startswith("cbench: the recording leaves out"))
+    assert "a texture offset" in said or "changes their tile data" in said

@@ -1,4 +1,5 @@
-# What the test scenes share, in Godot 3 and 4. A scene defines build() and change().
+# What the test scenes share, in Godot 3 and 4. A scene defines build() and change(), and may
+# define change_again().
 #
 # Small probes are strewn over the scene, and at the end each prints what Godot says it overlaps.
 extends Node
@@ -18,6 +19,8 @@ func _physics_process(_delta):
 	frames += 1
 	if frames == 3:
 		call("change")
+	if frames == 4 and has_method("change_again"):
+		call("change_again")
 	if frames == 5:
 		# An area that stays still is not told of static shapes that have changed.
 		for probe in probes:

@@ -37,11 +37,13 @@ func build():
 			body.get_child(0).translate(Vector3(1, 2, 0))
 		bodies.append(body)
 	var heights = {"map_width": 3, "map_depth": 2, "map_data": [-1, 1, 3, 0, 2, 1]}
-	bodies.append(add("StaticBody3D", make("HeightMapShape3D", heights), {"position": Vector3(-40, 0, 0)}))
+	var ground = make("HeightMapShape3D", heights)
+	bodies.append(add("StaticBody3D", ground, {"position": Vector3(-40, 0, 0)}))
 
 	var far = {"position": Vector2(0, 900)}
 	add("StaticBody2D", shapes[0], far).get_child(0).disabled = true
-	add("StaticBody2D", make("WorldBoundaryShape2D" if four else "LineShape2D"), {"collision_layer": 2})
+	var endless = make("WorldBoundaryShape2D" if four else "LineShape2D")
+	add("StaticBody2D", endless, {"collision_layer": 2})
 	add_child(make("GridMap"))
 	add_child(make("CSGBox3D", {"use_collision": true, "collision_layer": 2}))
 	if four:

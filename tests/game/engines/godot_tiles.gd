@@ -23,18 +23,24 @@ func build():
 	maps[0].rotation = PI / 2
 
 
+# A change of settings makes the recorder measure all maps again, so the others come a frame later.
 func change():
-	maps[1].position += Vector2(13, 5)
-	for cell in cells():
-		if cell.x == 0 and four:
-			maps[0].erase_cell(cell)
-		elif cell.x == 0:
-			maps[0].set_cellv(cell, -1)
+	add_map_to_leave_out()
 	if four:
 		var data = maps[2].tile_set.get_source(0).get_tile_data(Vector2(), 0)
 		data.set_collision_polygon_points(0, 0, SQUARE)
 	else:
 		maps[2].cell_size = Vector2(41, 29)
+
+
+func change_again():
+	for y in range(-3, 3):
+		if four:
+			maps[1].erase_cell(1, Vector2(0, y))
+			maps[3].erase_cell(Vector2(0, y))
+		else:
+			maps[1].set_cell(0, y, -1)
+	maps[0].position += Vector2(13, 5)
 
 
 func cells():
@@ -43,6 +49,21 @@ func cells():
 		for y in range(-3, 3):
 			all.append(Vector2(x, y))
 	return all
+
+
+func add_map_to_leave_out():
+	var map = make("TileMapLayer" if four else "TileMap", {"position": Vector2(0, 900)})
+	map.tile_set = tiles_4() if four else tiles_3()
+	if four:
+		var script = GDScript.new()
+		script.source_code = "extends TileMapLayer\nfunc _tile_data_runtime_update(_a, _b): pass"
+		script.reload()
+		map.set_script(script)
+		map.set_cell(Vector2(), 0, Vector2())
+	else:
+		map.tile_set.tile_set_texture_offset(0, Vector2(5, 5))
+		map.set_cell(0, 0, 0)
+	add_child(map)
 
 
 func picture():
@@ -75,6 +96,7 @@ func build_4():
 		make("TileMapLayer", {"tile_set": tiles_4()}),
 		make("TileMap", {"tile_set": tiles_4()}),
 		make("TileMapLayer", {"tile_set": tiles_4({"tile_shape": 1})}),
+		make("TileMapLayer", {"tile_set": tiles_4()}),
 		make("TileMapLayer", {"tile_set": tiles_4(), "collision_enabled": false}),
 	]
 	maps[1].add_layer(1)
