@@ -1,44 +1,14 @@
-"""The recorders of other engines, each run in its engine and checked against its own overlaps."""
+"""The recorders for LÖVE and JavaScript, each checked against its engine's own overlaps."""
 
 import os
-import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+from helpers import NODE_MODULES, needs, read
+from recordings import GAMES, commands, engines_pairs, last_pairs, tagged
 
-GODOT = """
-extends SceneTree
-var areas = []
-var frames = 0
-
-func _initialize():
-	seed(1)
-	var recorder = load("res://recorder.gd").new()
-	recorder.path = "res://recording.csv"
-	root.add_child(recorder)
-	for k in 60:
-		var area = Area2D.new()
-		var holder = CollisionShape2D.new()
-		holder.shape = RectangleShape2D.new()
-		holder.shape.extents = Vector2(rand_range(5, 40), rand_range(5, 20))
-		holder.position = Vector2(7, 3)
-		area.add_child(holder)
-		area.position = Vector2(rand_range(0, 300), rand_range(0, 300))
-		area.rotation = PI / 2 * (k % 4)
-		area.collision_layer = 1 + k % 2
-		area.collision_mask = 1 if k % 3 else 0
-		root.add_child(area)
-		areas.append(area)
-
-func _iteration(_delta):
-	frames += 1
-	for area in areas if frames == 5 else []:
-		for other in area.get_overlapping_areas():
-			print("PAIR ", area.get_instance_id(), " ", other.get_instance_id())
-	if frames == 5:
-		quit()
-"""
 LOVE = """
 function love.run()
   local recorder = require("recorder").open("recording.csv")
@@ -55,7 +25,8 @@ function love.run()
   for _, contact in ipairs(world:getContacts()) do
     local a, b = contact:getFixtures()
     local ids = recorder.ids
-    if contact:isTouching() then print("PAIR", ids[a:getBody()], ids[b:getBody()]) end
+    local pair = ("PAIR %d %d"):format(ids[a:getBody()], ids[b:getBody()])
+    if contact:isTouching() then print(pair) end
   end
   recorder:close()
   return function() return 0 end
@@ -74,18 +45,32 @@ things.forEach((a, i) => things.slice(0, i).forEach((b, j) => {
 }));
 await recorder.save();
 """
-GAMES = {
-    "godot": ("godot3-server --path . -s game.gd", {"game.gd": GODOT, "project.godot": ""}),
+SMALL_GAMES = {
     "love": ("love .", {"main.lua": LOVE, "conf.lua": CONF}),
     "js": ("node game.mjs", {"game.mjs": JS}),
 }
+MISTAKES = """
+import { Recorder } from "./recorder.mjs";
+const recorder = new Recorder((thing) => (thing[0] < 0 ? null : thing));
+const [one, other] = [[0, 0, 2, 2], [1, 1, 3, 3]];
+recorder.collide("good", "twice");
+recorder.collide("good", "bad");
+for (const _ of [1, 2]) {
+  recorder.add({ good: [one, [-1, 0, 2, 2]], bad: [[0, NaN, 1, 1]], twice: new Set([one, other]) });
+}
+try {
+  recorder.collide("a:b", "good");
+} catch (error) {
+  console.warn(error.message);
+}
+await recorder.save();
+"""
 
 
-@pytest.mark.parametrize("engine", GAMES)
+@pytest.mark.parametrize("engine", SMALL_GAMES)
 def test_a_recording_has_the_engines_own_overlaps(cbench, write, engine, tmp_path):
-    command, files = GAMES[engine]
-    if not shutil.which(command.split()[0]) and not os.environ.get("CBENCH_TEST_EVERYTHING"):
-        pytest.skip(f"{command.split()[0]} is not installed")
+    command, files = SMALL_GAMES[engine]
+    needs(command.split()[0])
     cbench(f"new recorder --engine {engine}")
     for name, text in files.items():
         write(name, text)
@@ -93,8 +78,64 @@ def test_a_recording_has_the_engines_own_overlaps(cbench, write, engine, tmp_pat
     lines = subprocess.check_output(
         command.split(), text=True, env=env, timeout=30, stderr=subprocess.DEVNULL
     ).splitlines()
-    theirs = {frozenset(line.split()[1:]) for line in lines if line.startswith("PAIR")}
-    (printed,) = (shlex.split(line) for line in lines if line.startswith("cbench recommend"))
-    rows = [line.split(",") for line in cbench("pairs", *printed[3:]).out.splitlines()[1:]]
-    assert {frozenset(row[1:]) for row in rows if row[0] == rows[-1][0]} == theirs
-    assert len(theirs) > 20
+    (printed,) = commands(lines)
+    assert last_pairs(cbench, printed) == engines_pairs(lines)
+    assert len(engines_pairs(lines)) > 20
+
+
+def test_javascript_says_once_what_it_leaves_out(cbench, write):
+    needs("node")
+    cbench("new recorder --engine js")
+    done = subprocess.run(["node", write("game.mjs", MISTAKES)], text=True, capture_output=True)
+    assert done.stderr.splitlines() == [
+        'cbench: the recording leaves out objects of "bad" that have no valid box.',
+        'cbench: the recording leaves out objects of "twice" that are already in their frame.',
+        'cbench: rename the layer "a:b" with only letters, digits, _ and -.',
+        "cbench: the recording leaves out the pair good:bad, as one of those layers had no box.",
+    ]
+    (printed,) = commands(done.stdout.splitlines())
+    assert last_pairs(cbench, printed) == {frozenset("01")}
+
+
+def test_a_bundled_phaser_game_downloads_phasers_own_overlaps(cbench, write, browser):
+    esbuild = NODE_MODULES / ".bin/esbuild"
+    needs(esbuild, NODE_MODULES / "phaser")
+    cbench("new recorder --engine js")
+    shutil.copy(GAMES / "phaser_game.mjs", "game.mjs")
+    bundle = [esbuild, "game.mjs", "--bundle", "--minify", "--outfile=bundle.js"]
+    env = os.environ | {"NODE_PATH": str(NODE_MODULES)}
+    done = subprocess.run(bundle, env=env, text=True, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert "WARNING" not in done.stderr
+
+    lines = []
+    with browser.new_page() as page:
+        page.on("console", lambda message: lines.append(message.text))
+        page.on("pageerror", lambda error: print(error.stack))
+        with page.expect_download() as download:
+            page.goto(
+                Path(write("game.html", '<body><script src="bundle.js"></script>'))
+                .resolve()
+                .as_uri()
+            )
+        download.value.save_as(download.value.suggested_filename)
+        page.evaluate("0")  # This lets the last console messages arrive.
+
+    (printed,) = commands(lines)
+    frames = read(printed[0])
+    _, ids, boxes, layers = frames[-1]
+    # Phaser knows nothing of the recorder's ids, so an object goes by its layer and its corner.
+    names = {
+        str(id): f"{layer}@{box[0]:.2f},{box[1]:.2f}"
+        for id, box, layer in zip(ids, boxes, layers, strict=True)
+    }
+    ours = {frozenset(map(names.get, pair)) for pair in last_pairs(cbench, printed)}
+    assert ours == engines_pairs(lines)
+    met = {name.split("@")[0] for pair in ours for name in pair}
+    assert met == {"player", "enemies", "walls", "sensors", "tiles"}
+    assert [name for name in names.values() if name.startswith("scenery")] == [
+        "scenery@90.00,45.00"
+    ]
+    assert frames[0][1] == ids
+    assert frames[0][2] != boxes
+    assert not tagged(lines, "cbench:")
