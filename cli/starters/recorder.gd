@@ -311,6 +311,11 @@ func _forget():
 	_results = {}
 
 
+# The two versions of Godot have no join() in common, and += would copy the text for each row.
+func _joined(texts):
+	return "%s".repeat(texts.size()) % texts
+
+
 # The rows of tiles are kept with # in place of their layer, which is named only if it has a tile.
 func _add_tiles(key, text, map, bits, mask):
 	_results[key] = text
@@ -337,9 +342,10 @@ func _record_sheet_4(map, sheet, contents):
 		var key = [map.get_instance_id(), part, map.global_transform, contents]
 		var text = _last_results.get(key)
 		if text == null:
-			text = ""
+			var rows = []
 			for cell in map.callv("get_used_cells", sheet):
-				text += _tile_row(map, part, cell, _tile_points_4(map, sheet, cell, physics))
+				rows.append(_tile_row(map, part, cell, _tile_points_4(map, sheet, cell, physics)))
+			text = _joined(rows)
 		_add_tiles(key, text, map, bits, mask)
 
 
@@ -367,9 +373,10 @@ func _record_map_3(map):
 	var key = [map.get_instance_id(), map.global_transform, map.get("tile_data")]
 	var text = _last_results.get(key)
 	if text == null:
-		text = ""
+		var rows = []
 		for cell in map.get_used_cells():
-			text += _tile_row(map, "0-0", cell, _tile_points_3(map, cell))
+			rows.append(_tile_row(map, "0-0", cell, _tile_points_3(map, cell)))
+		text = _joined(rows)
 	_add_tiles(key, text, map, body.collision_layer, body.collision_mask)
 
 
