@@ -1,9 +1,13 @@
-"""The one compiled module. pyproject.toml has everything else."""
+"""What is compiled. pyproject.toml has everything else."""
 
 from compilers import BuildExtension
 from setuptools import Extension, setup
 
 setup(
-    ext_modules=[Extension("cbench.core.native", ["core/native.pyx"])],
+    ext_modules=[
+        Extension("cbench.core.native", ["core/native.pyx"]),
+        # This is no Python module, but the library alone, for games in C# and Lua.
+        Extension("cbench.libcbench.shared", []),
+    ],
     cmdclass={"build_ext": BuildExtension},
 )

@@ -31,9 +31,45 @@ LANGUAGES = {
         "mine.cpp", "cbench_protocol.hpp", "g++ -std=c++17 -O3 -o {stem} {file}", "exec:{program}"
     ),
 }
+
+
+class Library(NamedTuple):
+    """The commands are run in the library's folder."""
+
+    needed: str  # These are the files that a game needs.
+    example: list[str]
+    check: list[str]
+
+
+LIBRARIES = {
+    "cpp": Library(
+        "cbench.h and cbench.cpp",
+        ["c++ -O2 -c cbench.cpp", "c++ -o example example.cpp cbench.o", "./example"],
+        ["c++ -std=c++17 -O2 -o adapter check/adapter.cpp cbench.o", "cbench check exec:./adapter"],
+    ),
+    "csharp": Library(
+        "Cbench.cs and {shared}",
+        ["mcs Example.cs Cbench.cs", "mono Example.exe"],
+        [
+            "mcs -optimize -out:Adapter.exe check/Adapter.cs check/CbenchProtocol.cs Cbench.cs",
+            'cbench check "exec:mono Adapter.exe"',
+        ],
+    ),
+    "js": Library(
+        "cbench.mjs, cbench.wasm.mjs and, for types, cbench.d.mts",
+        ["node example.mjs"],
+        ['cbench check "exec:node check/adapter.mjs"'],
+    ),
+    "lua": Library(
+        "cbench.lua and {shared}", ["love ."], ['cbench check "exec:luajit check/adapter.lua"']
+    ),
+}
 _THREE_CALLS = "Its first lines show the three calls to add to your game."
 ENGINES = {
-    "godot": ("recorder.gd", "Add it under Project Settings > Autoload, then play and quit."),
+    "godot": (
+        "recorder.gd",
+        "Add it under Project Settings > Autoload, then play and close its window.",
+    ),
     "love": ("recorder.lua", _THREE_CALLS),
     "js": ("recorder.mjs", _THREE_CALLS),
     "cpp": ("recorder.hpp", _THREE_CALLS),
@@ -45,7 +81,7 @@ _target = click.argument("file", required=False, type=options.PATH)
 
 @click.group()
 def new() -> None:
-    """Write a strategy, a scenario or a recorder to start from."""
+    """Write a strategy, scenario or recorder to start from, or a copy of libcbench."""
 
 
 def _place_for(starter: str, file: Path | None, force: bool) -> Path:
@@ -112,6 +148,35 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
     if starter.build:
         steps.insert(0, command_line(word.format(**names) for word in starter.build.split()))
     say("\n  ".join([f"Wrote {wrote}. Next:", *steps]))
+
+
+@new.command(epilog="\b\nExample:\n  cbench new library libs/cbench --lang cpp\n")
+@click.argument("folder", type=options.PATH)
+@click.option("--lang", type=click.Choice(list(LIBRARIES), case_sensitive=False), required=True)
+@options.force
+def library(folder: Path, lang: str, force: bool) -> None:
+    """Write libcbench, the library behind `auto`, in a form that drops into your project.
+
+    It comes with its licence and an example. For js it is compiled first, which takes a minute.
+    """
+    from ...core.shell import command_line
+    from ...libcbench.forms.files import SHARED_LIBRARY, files_of
+    from ...results.export.terminal import say
+
+    protocol, form = LANGUAGES[lang].protocol, LIBRARIES[lang]
+    files = files_of(lang) | {f"check/{protocol}": (_STARTERS / str(protocol)).read_bytes}
+    for name in files:
+        if (folder / name).exists():
+            options.refuse_existing(folder / name, force)
+    contents = {folder / name: make() for name, make in files.items()}
+    for path, content in contents.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A running game may have the library mapped, so the file is replaced and not overwritten.
+        path.unlink(missing_ok=True)
+        path.write_bytes(content)
+    say(f"Wrote {folder}. Your game needs {form.needed.format(shared=SHARED_LIBRARY)}.")
+    say("\n  ".join(["To run the example:", command_line(["cd", str(folder)]), *form.example]))
+    say("\n  ".join(["To check this copy:", *form.check]))
 
 
 @new.command(epilog="\b\nExample:\n  cbench new scenario\n")

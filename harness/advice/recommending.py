@@ -10,6 +10,7 @@ from ...strategies.registry import BUILTIN, PEERS, is_estimable, name_of, source
 from ..workloads import choose_workload
 from .capacity import capacity
 from .next_step import python_lines
+from .other_languages import library_lines
 from .space import space_of
 from .stages import Stages
 
@@ -126,6 +127,7 @@ def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
         simple=simple.strategy if simple else None,
         simple_file=source_file(simple.strategy) if simple else None,
         python=python_lines(to_call, workload, frame, stages.scene.layer_names),
+        libraries=library_lines(workload, frame, stages.scene.layer_names),
         held_out=stages.held_out,
         reasons=reasons(winner, simple, first, run.workload.found),
         capacity=capacities,

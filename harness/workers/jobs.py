@@ -55,6 +55,7 @@ class Describe(Job[Declared]):
     """Load a strategy, which checks its spec, and say what it is."""
 
     spec: str
+    keeps_program: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,8 @@ class TakeSample(OnScene[Replay | Wrong]):
     timeout: float
     passes: int = 1  # It plays at most this many passes, and only one unless it takes turns.
     takes_turns: bool = False
-    keeps_program: bool = (
-        False  # The spec is a program, whose process serves the next such job too.
-    )
+    # The spec is a program, whose process serves the next such job too.
+    keeps_program: bool = False
 
 
 class StoreAnswers(OnScene[Wrong | None]):

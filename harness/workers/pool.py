@@ -125,7 +125,10 @@ class Workers:
         if is_builtin(spec) or name_of(spec) in PEERS:
             # The main worker imports these once, so that no sample has to.
             return self.trusted(Describe(spec))
-        return self.isolated(Describe(spec), patience=timeout + LOADING_SECONDS)
+        patience = timeout + LOADING_SECONDS
+        if self._seats and name_of(spec) == EXEC:
+            return self.in_process_of(Describe, Describe(spec, True), patience=patience)
+        return self.isolated(Describe(spec), patience=patience)
 
     def solve(self, folder: Path, workload: Workload, on_frame: Callable[[int], None]) -> list[int]:
         try:
@@ -158,7 +161,7 @@ class Workers:
         try:
             yield
         finally:
-            self.release(*self._seats)
+            self.release(Describe, *self._seats)
             self._seats = []
 
     def heat(

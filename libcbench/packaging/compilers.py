@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -70,16 +71,24 @@ class BuildExtension(build_ext):
         from Cython.Build import cythonize
 
         check_python_headers()
-        (generated,) = cythonize([extension], build_dir="build/cython", quiet=True)
         self.headers = [str(LIBRARY / "include"), numpy.get_include(), *self.include_dirs]
         # The targets take longest, so they start first.
         sources = [*sorted(LIBRARY.glob("src/targets/*.cpp")), *sorted(LIBRARY.glob("src/*.cpp"))]
-        sources.append(Path(generated.sources[0]))
+        if extension.sources:
+            (generated,) = cythonize([extension], build_dir="build/cython", quiet=True)
+            sources.append(Path(generated.sources[0]))
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             objects = list(threads.map(self.object_of, sources))
         output = Path(self.get_ext_fullpath(extension.name))
         output.parent.mkdir(parents=True, exist_ok=True)
         self.link(objects, output, extension)
+
+    def get_export_symbols(self, extension: Extension) -> list[str]:
+        """Only MSVC needs to be told."""
+        if extension.sources:
+            return super().get_export_symbols(extension)
+        header = (LIBRARY / "include/cbench.h").read_text("utf-8")
+        return re.findall(r"^\w[\w *]*\b(cb_\w+)\(", header, re.MULTILINE)
 
     def flags_for(self, source: Path) -> list[str]:
         is_msvc = machine_has_compiler() and self.compiler.compiler_type == "msvc"
@@ -94,7 +103,8 @@ class BuildExtension(build_ext):
         digest = hashlib.sha256(
             repr((flags, compiler, sys.version, sysconfig.get_platform())).encode()
         )
-        for path in [source, *sorted(LIBRARY.glob("include/*")), *sorted(LIBRARY.rglob("*.hpp"))]:
+        headers = [*LIBRARY.glob("include/*"), *LIBRARY.glob("src/*/*.hpp")]
+        for path in [source, *sorted(headers)]:
             digest.update(path.read_bytes())
         kept = OBJECTS / f"{source.stem}-{digest.hexdigest()[:16]}.o"
         if not kept.exists():

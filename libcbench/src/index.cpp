@@ -47,6 +47,10 @@ const char *fault_in(int dims, cb_options &options) {
 }
 
 Engine *make_engine(cb_index &index, bool doubles) {
+#ifdef CB_WASM
+    // A module with vector instructions loads only where they run, so it needs no plain code.
+    return wasm::make_engine(index.shared, index.dims, doubles);
+#else
     switch (cb_simd(index.shared.options.simd)) {
 #if defined(CB_X86)
     case CB_SIMD_AVX512:
@@ -56,13 +60,11 @@ Engine *make_engine(cb_index &index, bool doubles) {
 #elif defined(CB_ARM)
     case CB_SIMD_NEON:
         return neon::make_engine(index.shared, index.dims, doubles);
-#elif defined(CB_WASM)
-    case CB_SIMD_WASM:
-        return wasm::make_engine(index.shared, index.dims, doubles);
 #endif
     default:
         return scalar::make_engine(index.shared, index.dims, doubles);
     }
+#endif
 }
 
 void replace_engine(cb_index &index, Engine *engine) {

@@ -71,7 +71,7 @@ const int WIDEST_SIMD = widest_simd();
 
 int cb_simd(int widest) {
     const int own = cbench::WIDEST_SIMD != 0 ? cbench::WIDEST_SIMD : cbench::widest_simd();
-    if (widest == CB_SIMD_BEST || widest >= own) {
+    if (widest == CB_SIMD_BEST || widest >= own || own == CB_SIMD_WASM) {
         return own;
     }
     return widest == CB_SIMD_AVX2 ? CB_SIMD_AVX2 : CB_SIMD_SCALAR;

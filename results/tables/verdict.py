@@ -13,6 +13,8 @@ from .against_brute import against_brute
 from .reasons import settings_in_units
 from .table import Section, describe_ratio, figure
 
+_LANGUAGES = {"cpp": "C++", "csharp": "C#", "js": "JavaScript", "lua": "Lua"}
+
 
 def verdict_of(outcome: Outcome, brief: bool = False) -> list[Section]:
     """If it is `brief`, a recommendation explains only what it recommends."""
@@ -168,16 +170,17 @@ def _next_steps(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
     sections: list[Section] = []
     if advice.python:
         sections.append(("Next, in Python", advice.python))
-    if advice.simple and advice.simple_file:
+    for language, lines in advice.libraries.items():
+        command = f"cbench new library libs/cbench --lang {language}"
+        sections.append((f"In {_LANGUAGES.get(language, language)}: {command}", lines))
+    if advice.simple:
         name, settings = advice.simple.partition(":")[0], settings_in_units(rows[advice.simple])
-        how = f"Write the algorithm `{name}`. Settings: {settings}."
-        check = "Then `cbench new strategy --lang LANGUAGE` shows how to have yours checked."
-        sections.append(
-            (
-                "Next, in another language",
-                [how, f"Read {advice.simple_file} in cbench's source.", check],
-            )
-        )
+        how = [
+            f"Write the algorithm `{name}`. Settings: {settings}.",
+            "docs/algorithms.md, in cbench's checkout, has pseudocode and the usual mistakes.",
+            "Then `cbench new strategy --lang LANGUAGE` shows how to have yours checked.",
+        ]
+        sections.append(("Or write your own", how))
     return sections
 
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from ...core import Frame
 from ...core.errors import BadAnswer
-from ...core.frame import layers_matter, unchecked_frame
-from ..kernel.ids import NEW, id_table, previous_rows, row_of_id
-from ..kernel.jit import Array, kernel
+from ...core.frame import Array, layers_matter, unchecked_frame
+from ..kernel.ids import NEW
 
 NOTE = "cbench works out what was added, moved and removed, outside the timed region"
 
@@ -43,18 +42,25 @@ def box_around(boxes: Array) -> Array:
     return np.concatenate([low.min(axis=0), high.max(axis=0)])
 
 
-@kernel
-def _find_rows(table: Array, ids: Array, wanted: Array, rows: Array) -> None:
-    for place in range(len(wanted)):
-        rows[place] = row_of_id(table, ids, wanted[place])
+class _Rows:
+    """Finds the row of an id. It uses no kernel, which each replay's process would have to load."""
 
+    def __init__(self, ids: Array) -> None:
+        self.ids = ids
+        self._order = np.argsort(ids)
+        self._sorted = ids[self._order]
+        self._ids_are_rows = np.array_equal(ids, np.arange(len(ids)))
 
-@kernel
-def _mark_moved(now: Array, before: Array, rows_before: Array, moved: Array) -> None:
-    for row in range(len(now)):
-        if rows_before[row] != NEW:
-            for side in range(now.shape[1]):
-                moved[row] |= now[row, side] != before[rows_before[row], side]
+    def of(self, wanted: Array) -> Array:
+        if self._ids_are_rows:
+            return np.where((wanted >= 0) & (wanted < len(self.ids)), wanted, NEW)
+        if np.array_equal(wanted, self.ids):
+            return np.arange(len(wanted))
+        places = np.minimum(np.searchsorted(self._sorted, wanted), len(self.ids) - 1)
+        return np.where(self._sorted[places] == wanted, self._order[places], NEW)
+
+    def renewed(self, ids: Array) -> "_Rows":
+        return self if np.array_equal(ids, self.ids) else _Rows(ids)
 
 
 class ChangeTracker:
@@ -63,26 +69,28 @@ class ChangeTracker:
     def __init__(self, renumber: bool) -> None:
         self._renumber = renumber
         self._before = Frame(np.empty((0, 4)))
-        self._ids = np.empty(0, np.int64)  # These are the ids that the index knows, by row.
-        self._table = id_table(self._ids)
+        self._in_scene = _Rows(np.empty(0, np.int64))
+        self._in_index = self._in_scene  # This has the ids that the index knows.
         self._free_ids: list[int] = []
 
     def advance(self, frame: Frame) -> Changes:
         before, boxes = self._before, frame.boxes.astype(np.float64)
         rows_before = self._rows_before(frame)
-        stays, has_moved = rows_before != NEW, np.zeros(len(frame), bool)
-        _mark_moved(boxes, before.boxes, rows_before, has_moved)
+        stays = rows_before != NEW
+        has_moved = stays.copy()
+        if stays.any():
+            has_moved &= (boxes != before.boxes.take(rows_before, axis=0)).any(axis=1)
         has_gone = np.ones(len(before), bool)
         has_gone[rows_before[stays]] = False
         gone, moved, new = map(np.flatnonzero, (has_gone, has_moved, ~stays))
-        gone_ids, ids = self._ids[gone], frame.ids.copy()
+        gone_ids, ids = self._in_index.ids[gone], frame.ids.copy()
         if self._renumber:
-            ids[stays] = self._ids[rows_before[stays]]
+            ids[stays] = self._in_index.ids[rows_before[stays]]
             ids[new] = self._small_ids(gone_ids, len(new), len(frame) - len(new))
-        if not np.array_equal(ids, self._ids):
-            self._ids, self._table = ids, id_table(ids)
+        self._in_index = self._in_index.renewed(ids)
+        self._in_scene = self._in_scene.renewed(frame.ids.copy())
         self._before = unchecked_frame(
-            boxes, frame.ids.copy(), frame.layers.copy(), frame.collides.copy(), None
+            boxes, self._in_scene.ids, frame.layers.copy(), frame.collides.copy(), None
         )
         present = np.concatenate([moved, new])
         return Changes(
@@ -98,7 +106,7 @@ class ChangeTracker:
         before = self._before
         if before.dims != frame.dims or not np.array_equal(before.collides, frame.collides):
             return np.full(len(frame), NEW, np.int32)
-        rows = previous_rows(before.ids, frame.ids)
+        rows = self._in_scene.of(frame.ids)
         if len(before):
             rows[before.layers[rows] != frame.layers] = NEW
         return rows
@@ -112,8 +120,7 @@ class ChangeTracker:
     def rows_of(self, ids: Array) -> Array:
         """The rows of the latest frame that an index means by some ids."""
         wanted = ids.astype(np.int64).ravel()
-        rows = np.empty(len(wanted), np.int32)
-        _find_rows(self._table, self._ids, wanted, rows)
+        rows = self._in_index.of(wanted)
         if (rows == NEW).any():
             raise BadAnswer(
                 f"it returned the id {wanted[rows == NEW][0]}, which it does not hold. "

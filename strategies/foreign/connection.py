@@ -4,6 +4,7 @@ import math
 import shutil
 import subprocess
 import threading
+import time
 import weakref
 from contextlib import suppress
 from typing import Any
@@ -23,6 +24,21 @@ _LONGEST_LINE = 1000
 _WORDS: dict[str, Any] = {"true": True, "false": False, "2": 2, "3": 3}
 # Once a program has announced an array, it gets this long to send it.
 _ARRAY_SECONDS, _SECONDS_PER_BYTE = 2.0, 1e-7
+_PIPE_BYTES = 1 << 18  # A frame of 5,000 objects is then written without waiting for the reader.
+
+
+class _Deadline:
+    """Kills a process once a time has passed, which ends a read from it."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self.at, self.has_passed = math.inf, False
+        threading.Thread(target=self._watch, args=[process], daemon=True).start()
+
+    def _watch(self, process: "subprocess.Popen[bytes]") -> None:
+        while process.returncode is None and time.monotonic() < self.at:
+            time.sleep(_ARRAY_SECONDS / 2)
+        self.has_passed = process.returncode is None
+        process.kill()
 
 
 class Connection:
@@ -32,6 +48,7 @@ class Connection:
                 [shutil.which(command[0]) or command[0], *command[1:]],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                pipesize=_PIPE_BYTES,
             )
         except OSError as error:
             raise InputError(
@@ -41,6 +58,7 @@ class Connection:
         assert self._process.stdin and self._process.stdout
         self._input, self.output = self._process.stdin, self._process.stdout
         weakref.finalize(self, _end, self._process)
+        self._deadline = _Deadline(self._process)
         self.broken = False
         self.parameters: list[Parameter] = []
         self._greet()
@@ -144,22 +162,12 @@ class Connection:
         """Read an array's bytes. `what` names the array in a message."""
         if not array.nbytes:
             return
-        stalled = threading.Event()
-
-        def give_up() -> None:
-            stalled.set()
-            self._process.kill()
-
-        limit = threading.Timer(_ARRAY_SECONDS + array.nbytes * _SECONDS_PER_BYTE, give_up)
-        limit.start()
-        try:
-            got = self.output.readinto(array.data)  # pyright: ignore[reportAttributeAccessIssue]
-        finally:
-            limit.cancel()
-            limit.join()  # Otherwise its thread would end within a timed region.
+        self._deadline.at = time.monotonic() + _ARRAY_SECONDS + array.nbytes * _SECONDS_PER_BYTE
+        got = self.output.readinto(array.data)  # pyright: ignore[reportAttributeAccessIssue]
+        self._deadline.at = math.inf
         if got < array.nbytes:
             sent = f"{got:,} of the {array.nbytes:,} bytes of {what}"
-            if stalled.is_set():
+            if self._deadline.has_passed:
                 raise self.fault(f"sent only {sent}. Check the count in `found`, and flush")
             raise self.gone(f"after {sent}")
 

@@ -10,12 +10,13 @@ import pytest
 from helpers import ROOT
 
 MAY_IMPORT = {
-    "cli": "harness game results scenarios strategies core",
+    "cli": "harness game results scenarios strategies libcbench core",
     "harness": "game results scenarios strategies core",
     "results": "core",
     "scenarios": "core",
     "game": "strategies core",
     "strategies": "core",
+    "libcbench": "core",
     "core": "",
 }
 # A folder may import only those of its neighbours that are listed before it.
@@ -24,6 +25,7 @@ SUB_FOLDERS = {
     "game": "freezing",
     "harness": "verify workloads workers run check advice commands",
     "harness.workers": "child",
+    "libcbench": "forms",
     "results": "store analysis tables figures export",
     "scenarios": "generator readers",
     "scenarios.readers": "tables tiled",
@@ -33,7 +35,7 @@ PATHS = [
     path
     for top in MAY_IMPORT
     for path in (ROOT / top).rglob("*")
-    if path.suffix in (".py", ".pyi") and "starters" not in path.parts
+    if path.suffix in (".py", ".pyi") and not {"starters", "packaging"} & set(path.parts)
 ]
 NAMED_TUPLES_AND_NUMBA = {"_replace", "_make", "_asdict", "_fields", "_getvalue", "_exit"}
 

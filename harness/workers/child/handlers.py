@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from ....core.strategy import Capabilities, Strategy
+from ....core.strategy import Capabilities, Make, Strategy
 from ....results.store.records import Replay
 from ....strategies.factory import factory
 from ....strategies.foreign.files import source_files
@@ -62,6 +62,10 @@ def _reporter(tell: Tell) -> Callable[[int], None]:
     return report
 
 
+def _maker(job: Describe | TakeSample) -> Make:
+    return _KEPT_PROGRAMS.launcher(job.spec) if job.keeps_program else factory(job.spec)
+
+
 @singledispatch
 def handle(job: Job[Any], tell: Tell) -> Any:
     raise TypeError(f"nothing handles {type(job).__name__}")
@@ -78,7 +82,7 @@ def _reap(job: Reap, tell: Tell) -> int:
 
 @handle.register
 def _describe(job: Describe, tell: Tell) -> Declared:
-    with closing(factory(job.spec)()) as strategy:
+    with closing(_maker(job)()) as strategy:
         # Only this process can import a user's own types.
         plain = (int, float, bool, str, Real)
         parameters = [
@@ -127,7 +131,7 @@ def _warm_up(job: WarmUp, tell: Tell) -> None:
 
 @handle.register
 def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong:
-    make = _KEPT_PROGRAMS.launcher(job.spec) if job.keeps_program else factory(job.spec)
+    make = _maker(job)
     report, compiling = _reporter(tell), True
 
     def on_compile() -> None:

@@ -147,7 +147,8 @@ template <class Real, int D> class Tree {
         Box<Real, D> bounds;
     };
 
-    static constexpr Subtree EMPTY{0, INT32_MAX, 0, {}};
+    // Clang before version 16 takes C++14 by default, where this is not inline by itself.
+    static inline constexpr Subtree EMPTY{0, INT32_MAX, 0, {}};
 
     bool reserve(int32_t count) {
         const cb_allocator &allocator = shared_.options.allocator;

@@ -1,0 +1,130 @@
+"""The lines that a game in another language pastes to use libcbench on its scene."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core import Frame
+from ..workloads.workload import Workload
+
+_MOST_COUPLES = 6  # More than these are left to a comment.
+
+
+@dataclass(frozen=True)
+class _Language:
+    """{dims}, {real}, {point} and {corners} in a line are filled in, and {a} and {b} in `apart`."""
+
+    comment: str
+    opening: list[str]
+    apart: str
+    update: str
+    questions: dict[str, str]  # by workload
+    first_layer: int = 0
+    opening_3d: list[str] | None = None
+
+
+_LANGUAGES = {
+    "cpp": _Language(
+        "//",
+        ['#include "libs/cbench/cbench.h"', "cb::Broadphase<{dims}, {real}> broadphase;"],
+        "broadphase.set_colliding({a}, {b}, false);",
+        "broadphase.update(boxes, ids, layers);",
+        {
+            "pairs": "for (cb::Pair pair : broadphase.pairs()) collide(pair.a, pair.b);",
+            "query": "const auto &touched = broadphase.query(low, high);",
+            "raycast": "cb::RayHit hit = broadphase.raycast(start, end);",
+            "nearest": "const auto &neighbours = broadphase.nearest(point, k);",
+            "within": "const auto &close = broadphase.within(point, radius);",
+            "events": "const cb::Contacts &contacts = broadphase.contacts();",
+        },
+    ),
+    "csharp": _Language(
+        "//",
+        ["var broadphase = new Cbench.Broadphase({dims});"],
+        "broadphase.SetColliding({a}, {b}, false);",
+        "broadphase.Update(boxes, count, ids, layers);",
+        {
+            "pairs": "broadphase.Pairs(pairs);  // a List<Cbench.Pair> of yours",
+            "query": "broadphase.Query(low, high, touched);",
+            "raycast": "bool isHit = broadphase.Raycast(start, end, out Cbench.RayHit hit);",
+            "nearest": "broadphase.Nearest(point, k, neighbours);",
+            "within": "broadphase.Within(point, radius, close);",
+            "events": "broadphase.Contacts(began, ended);",
+        },
+    ),
+    "js": _Language(
+        "//",
+        [
+            'import {{ Broadphase }} from "./libs/cbench/cbench.mjs";',
+            "const broadphase = new Broadphase({dims});",
+        ],
+        "broadphase.setColliding({a}, {b}, false);",
+        "broadphase.update(boxes, {{ ids, layers }});",
+        {
+            "pairs": "const pairs = broadphase.pairs();  // two rows for each",
+            "query": "const touched = broadphase.query(box);",
+            "raycast": "const hit = broadphase.raycast(start, end);",
+            "nearest": "const neighbours = broadphase.nearest(point, k);",
+            "within": "const close = broadphase.within(point, radius);",
+            "events": "const {{ began, ended }} = broadphase.contacts();",
+        },
+    ),
+    "lua": _Language(
+        "--",
+        ['local broadphase = require("libs.cbench.cbench").new()'],
+        "broadphase:setColliding({a}, {b}, false)",
+        "broadphase:update(objects)",
+        {
+            "pairs": "for a, b in broadphase:pairs() do collide(a, b) end",
+            "query": "local touched = broadphase:query({corners})",
+            "raycast": "local hit, time = broadphase:raycast({corners})",
+            "nearest": "local neighbours, distances = broadphase:nearest({point}, k)",
+            "within": "local close = broadphase:within({point}, radius)",
+            "events": "local began, ended = broadphase:contacts()",
+        },
+        first_layer=1,
+        opening_3d=['local broadphase = require("libs.cbench.cbench").new(3, boxOf)'],
+    ),
+}
+
+
+def library_lines(
+    workload: Workload, frame: Frame, layer_names: tuple[str, ...]
+) -> dict[str, list[str]]:
+    """By the name that `cbench new library --lang` takes."""
+    return {name: _lines(each, workload, frame, layer_names) for name, each in _LANGUAGES.items()}
+
+
+def _lines(
+    language: _Language, workload: Workload, frame: Frame, layer_names: tuple[str, ...]
+) -> list[str]:
+    axes, comment = "xyz"[: frame.dims], language.comment
+    words = {
+        "dims": frame.dims,
+        "real": "float" if frame.boxes.dtype == np.float32 else "double",
+        "point": ", ".join(axes),
+        "corners": ", ".join(f"{axis}{corner}" for corner in "12" for axis in axes),
+    }
+    opening = language.opening
+    if frame.dims == 3 and language.opening_3d:
+        opening = language.opening_3d
+    missing = f"{comment} Only the C interface has swept pairs. See cb_swept_pairs()."
+    each_frame = [f"{language.update}  {comment} in each frame"]
+    each_frame += [language.questions.get(part.name, missing) for part in workload.parts]
+    return [
+        *(line.format(**words) for line in opening),
+        *_layer_lines(language, frame, layer_names),
+        *(line.format(**words) for line in each_frame),
+    ]
+
+
+def _layer_lines(language: _Language, frame: Frame, names: tuple[str, ...]) -> list[str]:
+    apart = np.argwhere(np.triu(~frame.collides[: len(names), : len(names)])).tolist()
+    if len(apart) > _MOST_COUPLES:
+        call = language.apart.format(a="a", b="b")
+        return [f"{call}  {language.comment} for each two layers that do not collide"]
+    lines = []
+    for a, b in apart:
+        call = language.apart.format(a=a + language.first_layer, b=b + language.first_layer)
+        lines.append(f"{call}  {language.comment} {names[a]!r} and {names[b]!r}")
+    return lines

@@ -1,0 +1,254 @@
+// For C++, the same calls as a class, whose errors are exceptions. example.cpp shows it in use.
+// Define CB_NO_CLASS to leave it out. It is also left out where exceptions are turned off.
+#if defined(__cplusplus) && (defined(__cpp_exceptions) || defined(_CPPUNWIND)) &&                  \
+    !defined(CB_NO_CLASS)
+#define CB_NO_CLASS // The class is defined only once.
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <new>
+#include <stdexcept>
+#include <vector>
+
+namespace cb {
+
+constexpr int ANY_LAYER = -1;
+
+// Two rows, the lesser first. A row is a box's place in the latest update.
+struct Pair {
+    int32_t a, b;
+};
+
+// Two ids, the lesser first.
+struct Contact {
+    int64_t a, b;
+};
+
+struct Contacts {
+    std::vector<Contact> began, ended;
+};
+
+// It is false if a ray has hit nothing.
+struct RayHit {
+    int32_t row;
+    double time; // From 0 at the start to 1 at the end.
+
+    explicit operator bool() const { return row >= 0; }
+};
+
+struct Neighbour {
+    int32_t row;
+    double distance;
+};
+
+// A list that a method returns is overwritten by the next call of that same method. A question
+// that names a layer is about only the boxes whose layers collide with it.
+//
+// It throws std::invalid_argument for bad input, std::logic_error for a question before the first
+// update, std::length_error past a limit, and std::bad_alloc.
+template <int DIMS, class Real = float> class Broadphase {
+    static_assert(DIMS == 2 || DIMS == 3, "A broadphase has 2 or 3 dimensions.");
+
+  public:
+    using Point = std::array<double, size_t{DIMS}>;
+    struct Box {
+        Real min[size_t{DIMS}], max[size_t{DIMS}];
+    };
+
+    Broadphase() {
+        if (!index_ || !history_) {
+            throw std::bad_alloc();
+        }
+        masks_.fill(~uint64_t{0});
+    }
+
+    // This holds from the next update on. At first, all the layers from 0 to 63 collide.
+    void set_colliding(int a, int b, bool colliding) {
+        const uint64_t bit_a = uint64_t{1} << checked_layer(a);
+        const uint64_t bit_b = uint64_t{1} << checked_layer(b);
+        if (((masks_[size_t(a)] & bit_b) != 0) != colliding) {
+            masks_[size_t(a)] ^= bit_b;
+            if (a != b) {
+                masks_[size_t(b)] ^= bit_a;
+            }
+            masks_changed_ = true;
+        }
+    }
+
+    // Give it a frame, which it copies. Without ids, an object's id is its row.
+    void update(const Box *boxes, size_t count, const int64_t *ids = nullptr,
+                const uint8_t *layers = nullptr) {
+        if (masks_changed_) {
+            check(cb_set_collisions(handle(), masks_.data(), CB_MAX_LAYERS));
+            masks_changed_ = false;
+        }
+        const auto n = int32_t((std::min)(count, size_t{INT32_MAX}));
+        check(give(reinterpret_cast<const Real *>(boxes), n, ids, layers));
+        count_ = n;
+        has_contacts_ = false;
+    }
+
+    void update(const std::vector<Box> &boxes, const std::vector<int64_t> &ids = {},
+                const std::vector<uint8_t> &layers = {}) {
+        update(boxes.data(), boxes.size(), one_each(ids, boxes), one_each(layers, boxes));
+    }
+
+    const std::vector<Pair> &pairs() {
+        const int32_t *rows = nullptr;
+        int64_t count = 0;
+        check(cb_pairs(handle(), &rows, &count));
+        return copy_pairs(rows, count, pairs_);
+    }
+
+    // The rows of the boxes that overlap the box between two corners.
+    const std::vector<int32_t> &query(const Point &low, const Point &high, int layer = ANY_LAYER) {
+        double probe[size_t{2} * DIMS];
+        std::copy(low.begin(), low.end(), probe);
+        std::copy(high.begin(), high.end(), probe + DIMS);
+        const int32_t *hits = nullptr;
+        int64_t count = 0;
+        check(cb_query(handle(), probe, 1, asking(layer), &hits, &count));
+        return copy_rows(hits, count, overlapping_);
+    }
+
+    const std::vector<int32_t> &within(const Point &point, double radius, int layer = ANY_LAYER) {
+        const int32_t *hits = nullptr;
+        int64_t count = 0;
+        check(cb_within(handle(), point.data(), &radius, 1, asking(layer), &hits, &count));
+        return copy_rows(hits, count, close_);
+    }
+
+    // The first box on a segment.
+    RayHit raycast(const Point &start, const Point &end, int layer = ANY_LAYER) {
+        RayHit hit{};
+        check(
+            cb_raycast(handle(), start.data(), end.data(), 1, asking(layer), &hit.row, &hit.time));
+        return hit;
+    }
+
+    // Up to k boxes, the nearest first.
+    const std::vector<Neighbour> &nearest(const Point &point, int k = 1, int layer = ANY_LAYER) {
+        k = (std::min)(k, (std::max)(count_, 1));
+        rows_.resize(size_t((std::max)(k, 1)));
+        distances_.resize(rows_.size());
+        check(cb_nearest(handle(), point.data(), 1, k, asking(layer), rows_.data(),
+                         distances_.data()));
+        neighbours_.clear();
+        for (size_t place = 0; place < rows_.size() && rows_[place] >= 0; place++) {
+            neighbours_.push_back({rows_[place], distances_[place]});
+        }
+        return neighbours_;
+    }
+
+    // What has changed since the last frame in which this was called.
+    const Contacts &contacts() {
+        if (has_contacts_) {
+            return contacts_;
+        }
+        const int32_t *rows = nullptr;
+        int64_t count = 0;
+        ids_.resize(size_t(count_));
+        check(cb_get_frame(handle(), 0, &count_, nullptr, ids_.data(), nullptr));
+        check(cb_pairs(handle(), &rows, &count));
+        cb_contact_step step{};
+        if (cb_contacts_advance(history_.get(), rows, count, ids_.data(), count_, &step) != CB_OK) {
+            throw std::bad_alloc();
+        }
+        copy_pairs(step.began, step.began_count, contacts_.began);
+        copy_pairs(step.ended, step.ended_count, contacts_.ended);
+        has_contacts_ = true;
+        return contacts_;
+    }
+
+    // For the C calls above, such as cb_boxcast() and those that ask many questions at once.
+    cb_index *handle() { return index_.get(); }
+
+  private:
+    void check(int status) {
+        switch (status) {
+        case CB_OK:
+            return;
+        case CB_BAD_ARGUMENT:
+            throw std::invalid_argument(cb_error(handle()));
+        case CB_TOO_MANY:
+            throw std::length_error(cb_error(handle()));
+        case CB_NO_MEMORY:
+            throw std::bad_alloc();
+        default:
+            throw std::logic_error(cb_error(handle()));
+        }
+    }
+
+    int give(const float *boxes, int32_t n, const int64_t *ids, const uint8_t *layers) {
+        return cb_update_f32(handle(), boxes, n, ids, layers);
+    }
+
+    int give(const double *boxes, int32_t n, const int64_t *ids, const uint8_t *layers) {
+        return cb_update_f64(handle(), boxes, n, ids, layers);
+    }
+
+    static uint8_t checked_layer(int layer) {
+        if (layer < 0 || layer >= CB_MAX_LAYERS) {
+            throw std::invalid_argument("there is no such layer. Give one from 0 to 63.");
+        }
+        return uint8_t(layer);
+    }
+
+    const uint8_t *asking(int layer) {
+        if (layer == ANY_LAYER) {
+            return nullptr;
+        }
+        asking_ = checked_layer(layer);
+        return &asking_;
+    }
+
+    template <class T>
+    static const T *one_each(const std::vector<T> &values, const std::vector<Box> &boxes) {
+        if (values.empty()) {
+            return nullptr;
+        }
+        if (values.size() != boxes.size()) {
+            throw std::invalid_argument("ids or layers differ from the boxes in length. Give one "
+                                        "for each box.");
+        }
+        return values.data();
+    }
+
+    template <class Number, class Two>
+    static std::vector<Two> &copy_pairs(const Number *from, int64_t count, std::vector<Two> &to) {
+        to.resize(size_t(count));
+        for (size_t place = 0; place < to.size(); place++) {
+            to[place] = {from[2 * place], from[2 * place + 1]};
+        }
+        return to;
+    }
+
+    // Each hit is a question's number and a row.
+    static std::vector<int32_t> &copy_rows(const int32_t *hits, int64_t count,
+                                           std::vector<int32_t> &to) {
+        to.resize(size_t(count));
+        for (size_t place = 0; place < to.size(); place++) {
+            to[place] = hits[2 * place + 1];
+        }
+        return to;
+    }
+
+    std::unique_ptr<cb_index, decltype(&cb_destroy)> index_{cb_create(DIMS), cb_destroy};
+    std::unique_ptr<cb_contacts, decltype(&cb_contacts_destroy)> history_{
+        cb_contacts_create(nullptr), cb_contacts_destroy};
+    std::array<uint64_t, CB_MAX_LAYERS> masks_{};
+    bool masks_changed_ = false;
+    bool has_contacts_ = false;
+    uint8_t asking_ = 0;
+    int32_t count_ = 0;
+    std::vector<Pair> pairs_;
+    std::vector<int32_t> overlapping_, close_, rows_;
+    std::vector<double> distances_;
+    std::vector<Neighbour> neighbours_;
+    std::vector<int64_t> ids_;
+    Contacts contacts_;
+};
+
+} // namespace cb
+#endif

@@ -1,0 +1,248 @@
+// libcbench for JavaScript: finds which of many moving boxes overlap. example.mjs shows it in use,
+// and cbench.d.mts documents each call. It needs WebAssembly with SIMD.
+import wasm from "./cbench.wasm.mjs";
+
+const LAYER_COUNT = 64;
+const MOST_BOXES = 20_000_000;
+const NO_FRAME = 2;
+// Where a call's small arguments and results lie, in bytes from the start of the scratch memory.
+const FIRST = 0;
+const SECOND = 48;
+const ANSWER = 72;
+const COUNT = 80;
+const STEP = 88;
+const LAYER = 128;
+const MASKS = 136;
+const SCRATCH_BYTES = MASKS + 8 * LAYER_COUNT;
+// The places of the members of cb_contact_step.
+const [BEGAN, ENDED, BEGAN_COUNT, ENDED_COUNT] = [4, 8, 24, 32];
+
+function compile() {
+  const text = atob(wasm);
+  const bytes = new Uint8Array(text.length);
+  for (let place = 0; place < bytes.length; place++) bytes[place] = text.charCodeAt(place);
+  return new WebAssembly.Module(bytes);
+}
+
+let compiled;
+
+function checkedLayer(layer) {
+  if (!(Number.isInteger(layer) && layer >= 0 && layer < LAYER_COUNT)) {
+    throw new RangeError(`there is no layer ${layer}. Give a whole number from 0 to 63.`);
+  }
+  return layer;
+}
+
+function checkLength(values, length, name) {
+  if (values?.length !== length) {
+    throw new TypeError(`${name} has the wrong length. Give an array of ${length} numbers.`);
+  }
+}
+
+export class Broadphase {
+  #dims;
+  #c; // Each has an instance of its own, so that the garbage collector frees its memory.
+  #index;
+  #history;
+  #scratch;
+  #room = { at: 0, bytes: 0 }; // This is for the arrays of one call.
+  #i32;
+  #f64;
+  #masks = new BigUint64Array(LAYER_COUNT).fill(-1n);
+  #masksChanged = false;
+  #count = 0;
+  #contacts = null;
+
+  constructor(dims = 2) {
+    if (dims !== 2 && dims !== 3) throw new RangeError("dims must be 2 or 3.");
+    compiled ??= compile();
+    this.#dims = dims;
+    this.#c = new WebAssembly.Instance(compiled).exports;
+    this.#c._initialize();
+    this.#index = this.#allocated(this.#c.cb_create(dims));
+    this.#history = this.#allocated(this.#c.cb_contacts_create(0));
+    this.#scratch = this.#allocated(this.#c.malloc(SCRATCH_BYTES));
+  }
+
+  setColliding(a, b, colliding) {
+    const bitA = 1n << BigInt(checkedLayer(a));
+    const bitB = 1n << BigInt(checkedLayer(b));
+    if (Boolean(this.#masks[a] & bitB) === Boolean(colliding)) return;
+    this.#masks[a] ^= bitB;
+    if (a !== b) this.#masks[b] ^= bitA;
+    this.#masksChanged = true;
+  }
+
+  update(boxes, { ids, layers } = {}) {
+    const width = 2 * this.#dims;
+    const count = boxes?.length / width;
+    if (!Number.isInteger(count) || (count > 0 && typeof boxes[0] !== "number")) {
+      throw new TypeError(`boxes must be one flat array, with ${width} numbers for each box.`);
+    }
+    if (count > MOST_BOXES) throw new RangeError("there are over 20,000,000 boxes. Use fewer.");
+    const Type = boxes instanceof Float32Array ? Float32Array : Float64Array;
+    const boxBytes = Type.BYTES_PER_ELEMENT * boxes.length;
+    const boxesAt = this.#reserve(boxBytes + 9 * count);
+    new Type(this.#c.memory.buffer, boxesAt).set(boxes);
+    const idsAt = ids ? this.#putIds(ids, count, boxesAt + boxBytes) : 0;
+    const layersAt = layers ? this.#putLayers(layers, count, boxesAt + boxBytes + 8 * count) : 0;
+    if (this.#masksChanged) {
+      new BigUint64Array(this.#c.memory.buffer, this.#scratch + MASKS, LAYER_COUNT).set(this.#masks);
+      this.#check(this.#c.cb_set_collisions(this.#index, this.#scratch + MASKS, LAYER_COUNT));
+      this.#masksChanged = false;
+    }
+    const update = Type === Float32Array ? this.#c.cb_update_f32 : this.#c.cb_update_f64;
+    this.#check(update(this.#index, boxesAt, count, idsAt, layersAt));
+    this.#count = count;
+    this.#contacts = null;
+  }
+
+  pairs() {
+    this.#findPairs();
+    const first = this.#result(ANSWER) >>> 2;
+    return this.#i32.slice(first, first + 2 * this.#result(COUNT));
+  }
+
+  query(box, layer) {
+    const probe = this.#put(box, 2 * this.#dims, FIRST, "box");
+    const at = this.#scratch;
+    this.#check(this.#c.cb_query(this.#index, probe, 1, this.#asking(layer), at + ANSWER, at + COUNT));
+    return this.#rows();
+  }
+
+  within(point, radius, layer) {
+    const centre = this.#put(point, this.#dims, FIRST, "point");
+    const radii = this.#put([radius], 1, SECOND, "radius");
+    const [at, layers] = [this.#scratch, this.#asking(layer)];
+    this.#check(this.#c.cb_within(this.#index, centre, radii, 1, layers, at + ANSWER, at + COUNT));
+    return this.#rows();
+  }
+
+  raycast(start, end, layer) {
+    const from = this.#put(start, this.#dims, FIRST, "start");
+    const to = this.#put(end, this.#dims, SECOND, "end");
+    const [at, layers] = [this.#scratch, this.#asking(layer)];
+    this.#check(this.#c.cb_raycast(this.#index, from, to, 1, layers, at + ANSWER, at + COUNT));
+    const row = this.#result(ANSWER);
+    return row < 0 ? null : { row, time: this.#f64[(at + COUNT) >>> 3] };
+  }
+
+  nearest(point, k = 1, layer = undefined) {
+    const most = Math.min(k, Math.max(this.#count, 1));
+    if (!(Number.isInteger(most) && most >= 1)) {
+      throw new RangeError(`k is ${k}. Give a whole number from 1 up.`);
+    }
+    const distances = this.#reserve(12 * most);
+    const rows = distances + 8 * most;
+    const centre = this.#put(point, this.#dims, FIRST, "point");
+    this.#check(this.#c.cb_nearest(this.#index, centre, 1, most, this.#asking(layer), rows, distances));
+    const found = [];
+    for (let place = 0; place < most; place++) {
+      const row = this.#i32[(rows >>> 2) + place];
+      if (row >= 0) found.push({ row, distance: this.#f64[(distances >>> 3) + place] });
+    }
+    return found;
+  }
+
+  contacts() {
+    if (this.#contacts === null) {
+      const [at, ids] = [this.#scratch, this.#reserve(8 * this.#count)];
+      this.#check(this.#c.cb_get_frame(this.#index, 0, at + COUNT, 0, ids, 0));
+      this.#findPairs();
+      const [pairs, count] = [this.#result(ANSWER), BigInt(this.#result(COUNT))];
+      const status = this.#c.cb_contacts_advance(this.#history, pairs, count, ids, this.#count, at + STEP);
+      this.#check(status, this.#c.cb_contacts_error(this.#history));
+      this.#contacts = { began: this.#idPairs(BEGAN, BEGAN_COUNT), ended: this.#idPairs(ENDED, ENDED_COUNT) };
+    }
+    return this.#contacts;
+  }
+
+  #findPairs() {
+    this.#check(this.#c.cb_pairs(this.#index, this.#scratch + ANSWER, this.#scratch + COUNT));
+  }
+
+  // Any call may make the memory grow, which leaves the views of it empty.
+  #renewViews() {
+    if (!this.#i32?.length) {
+      this.#i32 = new Int32Array(this.#c.memory.buffer);
+      this.#f64 = new Float64Array(this.#c.memory.buffer);
+    }
+  }
+
+  #check(status, message) {
+    this.#renewViews();
+    if (status === 0) return;
+    const bytes = new Uint8Array(this.#c.memory.buffer, (message ?? this.#c.cb_error(this.#index)) >>> 0);
+    const text = new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
+    throw status === NO_FRAME ? new Error(text) : new RangeError(text);
+  }
+
+  #allocated(address) {
+    this.#renewViews();
+    if (address === 0) throw new RangeError("there is not enough memory. Use fewer objects.");
+    return address >>> 0;
+  }
+
+  #reserve(bytes) {
+    if (this.#room.at === 0 || this.#room.bytes < bytes) {
+      const more = Math.ceil(1.5 * bytes) + 8;
+      const at = this.#allocated(this.#c.malloc(more));
+      this.#c.free(this.#room.at);
+      this.#room = { at, bytes: more };
+    }
+    return this.#room.at;
+  }
+
+  #put(numbers, length, place, name) {
+    checkLength(numbers, length, name);
+    const first = (this.#scratch + place) >>> 3;
+    for (let k = 0; k < length; k++) this.#f64[first + k] = numbers[k];
+    return this.#scratch + place;
+  }
+
+  #putIds(ids, count, at) {
+    checkLength(ids, count, "ids");
+    const [halves, first] = [this.#i32, at >>> 2];
+    for (let row = 0; row < count; row++) {
+      const id = ids[row];
+      if (!Number.isSafeInteger(id)) throw new TypeError(`ids[${row}] is ${id}. Give whole numbers.`);
+      halves[first + 2 * row] = id;
+      halves[first + 2 * row + 1] = Math.floor(id / 2 ** 32);
+    }
+    return at;
+  }
+
+  #putLayers(layers, count, at) {
+    checkLength(layers, count, "layers");
+    // The library checks bytes itself, but other numbers would wrap round on their way there.
+    if (!(layers instanceof Uint8Array)) {
+      for (let row = 0; row < count; row++) checkedLayer(layers[row]);
+    }
+    new Uint8Array(this.#c.memory.buffer, at).set(layers);
+    return at;
+  }
+
+  #asking(layer) {
+    if (layer === undefined) return 0;
+    this.#i32[(this.#scratch + LAYER) >>> 2] = checkedLayer(layer);
+    return this.#scratch + LAYER;
+  }
+
+  #result(place) {
+    return this.#i32[(this.#scratch + place) >>> 2];
+  }
+
+  // Each hit is a question's number and a row.
+  #rows() {
+    const [first, count, rows] = [this.#result(ANSWER) >>> 2, this.#result(COUNT), []];
+    for (let k = 0; k < count; k++) rows.push(this.#i32[first + 2 * k + 1]);
+    return rows;
+  }
+
+  #idPairs(list, count) {
+    const first = this.#result(STEP + list) >>> 2;
+    const idAt = (place) => (this.#i32[place] >>> 0) + this.#i32[place + 1] * 2 ** 32;
+    const length = this.#result(STEP + count);
+    return Array.from({ length }, (_, k) => [idAt(first + 4 * k), idAt(first + 4 * k + 2)]);
+  }
+}

@@ -1,0 +1,269 @@
+-- libcbench for LuaJIT and LÖVE: finds which of many moving boxes overlap. Boxes that touch overlap.
+-- The native library must lie beside this file, or beside a packed game, or on the system's path.
+--
+--   local broadphase = cbench.new()          In 2D, for tables with x, y, w, h and maybe layer.
+--   local broadphase = cbench.new(3, boxOf)  boxOf(object) returns its min corner, its max corner,
+--                                            and maybe its layer, as separate numbers.
+--   broadphase:setColliding(a, b, false)     From the next update on. Layers run from 1 to 64, and
+--                                            at first all collide.
+--   broadphase:update(objects)               Read a list of objects. Call it in each frame.
+--   for a, b in broadphase:pairs() do        Each two objects that overlap.
+--   broadphase:contacts()                    Two lists of {a, b}: those that began and ended since
+--                                            the last frame in which this was called.
+--   broadphase:query(x1, y1, x2, y2)         A list of the objects that overlap a box.
+--   broadphase:within(x, y, radius)          A list of the objects that overlap a circle.
+--   broadphase:raycast(x1, y1, x2, y2)       The first object and a time from 0 to 1, or nothing.
+--   broadphase:nearest(x, y, k)              Lists of up to k objects and distances, nearest first.
+--
+-- In 3D, each point has a z too. A question may end with a layer, and is then about only the objects
+-- whose layers collide with it. Bad input raises an error, and leaves the frame as it was.
+local bit = require("bit")
+local ffi = require("ffi")
+
+-- cbench.h documents these calls.
+ffi.cdef([[
+typedef struct cb_index cb_index;
+typedef struct cb_contacts cb_contacts;
+cb_index *cb_create(int);
+void cb_destroy(cb_index *);
+const char *cb_error(const cb_index *);
+int cb_set_collisions(cb_index *, const uint64_t *, int32_t);
+int cb_update_f64(cb_index *, const double *, int32_t, const int64_t *, const uint8_t *);
+int cb_pairs(cb_index *, const int32_t **, int64_t *);
+int cb_query(cb_index *, const double *, int32_t, const uint8_t *, const int32_t **, int64_t *);
+int cb_within(cb_index *, const double *, const double *, int32_t, const uint8_t *, const int32_t **, int64_t *);
+int cb_raycast(cb_index *, const double *, const double *, int32_t, const uint8_t *, int32_t *, double *);
+int cb_nearest(cb_index *, const double *, int32_t, int32_t, const uint8_t *, int32_t *, double *);
+int cb_get_frame(cb_index *, int, int32_t *, double *, int64_t *, uint8_t *);
+cb_contacts *cb_contacts_create(const void *);
+void cb_contacts_destroy(cb_contacts *);
+const char *cb_contacts_error(const cb_contacts *);
+int cb_contacts_advance(cb_contacts *, const int32_t *, int64_t, const int64_t *, int32_t, void *);
+]])
+
+local LAYER_COUNT = 64
+
+local function loadLibrary()
+  local name = ({Windows = "cbench.dll", OSX = "libcbench.dylib"})[ffi.os] or "libcbench.so"
+  local folder = debug.getinfo(1, "S").source:match("^@(.*[/\\])") or "./"
+  local paths = {folder .. name, name}
+  if love and love.filesystem then
+    table.insert(paths, 1, love.filesystem.getSource() .. "/" .. folder .. name)
+    table.insert(paths, 2, love.filesystem.getSourceBaseDirectory() .. "/" .. name)
+  end
+  local faults = {}
+  for place, path in ipairs(paths) do
+    local isLoaded, library = pcall(ffi.load, path)
+    if isLoaded then return library end
+    faults[place] = library
+  end
+  error(("cannot load %s. Put it beside cbench.lua, or beside the packed game.\n%s"):format(
+    name, table.concat(faults, "\n")), 0)
+end
+
+local C = loadLibrary()
+-- These hold the small arguments and results of one call.
+local numbers, asking = ffi.new("double[8]"), ffi.new("uint8_t[1]")
+local answer, answerCount = ffi.new("const int32_t *[1]"), ffi.new("int64_t[1]")
+local step = ffi.new("struct { const int64_t *pairs, *began, *ended; int64_t pairCount, beganCount, endedCount; }")
+
+local Broadphase = {library = C} -- The library is unloaded once nothing holds it.
+Broadphase.__index = Broadphase
+
+local function fail(message, ...)
+  error("cbench: " .. message:format(...), 0)
+end
+
+local function check(self, status)
+  if status ~= 0 then fail("%s", ffi.string(C.cb_error(self.index))) end
+end
+
+-- The library counts layers from 0.
+local function ownLayer(layer)
+  if type(layer) ~= "number" or layer % 1 ~= 0 or layer < 1 or layer > LAYER_COUNT then
+    fail("there is no layer %s. Give a whole number from 1 to 64.", tostring(layer))
+  end
+  return layer - 1
+end
+
+local function reserve(self, count)
+  if self.capacity < count then
+    local capacity = 2 * count
+    self.boxes, self.ids = ffi.new("double[?]", 2 * self.dims * capacity), ffi.new("int64_t[?]", capacity)
+    self.layers, self.rows = ffi.new("uint8_t[?]", capacity), ffi.new("int32_t[?]", capacity)
+    self.capacity = capacity
+  end
+end
+
+-- Put the first `count` arguments in `numbers`, and return the layer that may follow them.
+local function putQuestion(count, ...)
+  local values = {...}
+  for place = 1, count do
+    if type(values[place]) ~= "number" then fail("argument %d is no number. Give %d numbers.", place, count) end
+    numbers[place - 1] = values[place]
+  end
+  if values[count + 1] == nil then return nil end
+  asking[0] = ownLayer(values[count + 1])
+  return asking
+end
+
+-- Each hit is a question's number and a row.
+local function listObjects(self)
+  local found, hits = {}, answer[0]
+  for k = 1, tonumber(answerCount[0]) do found[k] = self.objects[hits[2 * k - 1] + 1] end
+  return found
+end
+
+function Broadphase:setColliding(a, b, colliding)
+  a, b = ownLayer(a), ownLayer(b)
+  local bitA, bitB = bit.lshift(1ULL, a), bit.lshift(1ULL, b)
+  if (bit.band(self.masks[a], bitB) ~= 0) == (not colliding) then
+    self.masks[a] = bit.bxor(self.masks[a], bitB)
+    if a ~= b then self.masks[b] = bit.bxor(self.masks[b], bitA) end
+    self.masksChanged = true
+  end
+end
+
+local function putObject(self, row, object)
+  local boxes, at = self.boxes, 2 * self.dims * row
+  local a, b, c, d, e, f, layer = self.boxOf(object)
+  if self.dims == 2 then
+    layer = e
+  else
+    boxes[at + 4], boxes[at + 5] = e, f
+  end
+  boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3] = a, b, c, d
+  self.layers[row] = ownLayer(layer or 1)
+  if not self.idOf[object] then
+    self.lastId = self.lastId + 1
+    self.idOf[object] = self.lastId
+  end
+  self.ids[row] = self.idOf[object]
+end
+
+-- The library's messages speak of rows from 0 and of ids, which a Lua game never sees.
+local function refuseFrame(self, objects)
+  local message = ffi.string(C.cb_error(self.index))
+  message = message:gsub("^box (%d+)", function(row) return "the box of object " .. row + 1 end)
+  local places = {}
+  for place, object in ipairs(objects) do
+    if places[object] then fail("objects %d and %d are the same. List each once.", places[object], place) end
+    places[object] = place
+  end
+  fail("%s", message)
+end
+
+function Broadphase:update(objects)
+  if type(objects) ~= "table" or (#objects == 0 and next(objects) ~= nil) then
+    fail("update() takes a list of objects. Give a table whose keys run from 1.")
+  end
+  local count, copy = #objects, self.spareObjects
+  reserve(self, count)
+  for place = 1, count do
+    copy[place] = objects[place]
+    putObject(self, place - 1, objects[place])
+  end
+  for place = #copy, count + 1, -1 do copy[place] = nil end
+  if self.masksChanged then check(self, C.cb_set_collisions(self.index, self.masks, LAYER_COUNT)) end
+  self.masksChanged = false
+  if C.cb_update_f64(self.index, self.boxes, count, self.ids, self.layers) ~= 0 then
+    refuseFrame(self, objects)
+  end
+  self.objects, self.spareObjects, self.began = copy, self.objects, nil
+end
+
+function Broadphase:pairs()
+  check(self, C.cb_pairs(self.index, answer, answerCount))
+  -- The loop's body may ask other questions or update, so it goes through a copy.
+  local found, rows, place = {}, answer[0], 0
+  for k = 1, 2 * tonumber(answerCount[0]) do found[k] = self.objects[rows[k - 1] + 1] end
+  return function()
+    place = place + 2
+    return found[place - 1], found[place]
+  end
+end
+
+function Broadphase:query(...)
+  local layer = putQuestion(2 * self.dims, ...)
+  check(self, C.cb_query(self.index, numbers, 1, layer, answer, answerCount))
+  return listObjects(self)
+end
+
+function Broadphase:within(...)
+  local layer = putQuestion(self.dims + 1, ...)
+  check(self, C.cb_within(self.index, numbers, numbers + self.dims, 1, layer, answer, answerCount))
+  return listObjects(self)
+end
+
+function Broadphase:raycast(...)
+  local layer, time = putQuestion(2 * self.dims, ...), numbers + 7
+  check(self, C.cb_raycast(self.index, numbers, numbers + self.dims, 1, layer, self.rows, time))
+  if self.rows[0] >= 0 then return self.objects[self.rows[0] + 1], time[0] end
+end
+
+function Broadphase:nearest(...)
+  local layer = putQuestion(self.dims + 1, ...)
+  local k, distances = math.min(numbers[self.dims], math.max(#self.objects, 1)), self.boxes
+  if k % 1 ~= 0 or k < 1 then fail("k is %s. Give a whole number from 1 up.", k) end
+  check(self, C.cb_nearest(self.index, numbers, 1, k, layer, self.rows, distances))
+  local found, away = {}, {}
+  for place = 1, k do
+    if self.rows[place - 1] < 0 then break end
+    found[place], away[place] = self.objects[self.rows[place - 1] + 1], distances[place - 1]
+  end
+  return found, away
+end
+
+local function listContacts(ids, count, objectOf)
+  local found = {}
+  for k = 1, tonumber(count) do
+    found[k] = {objectOf[tonumber(ids[2 * k - 2])], objectOf[tonumber(ids[2 * k - 1])]}
+  end
+  return found
+end
+
+function Broadphase:contacts()
+  if not self.began then
+    check(self, C.cb_get_frame(self.index, 0, self.rows, nil, self.ids, nil))
+    check(self, C.cb_pairs(self.index, answer, answerCount))
+    if C.cb_contacts_advance(self.history, answer[0], answerCount[0], self.ids, #self.objects, step) ~= 0 then
+      fail("%s", ffi.string(C.cb_contacts_error(self.history)))
+    end
+    local touching, rows = {}, answer[0]
+    for k = 0, 2 * tonumber(answerCount[0]) - 1 do
+      touching[tonumber(self.ids[rows[k]])] = self.objects[rows[k] + 1]
+    end
+    self.began = listContacts(step.began, step.beganCount, touching)
+    self.ended = listContacts(step.ended, step.endedCount, self.touching)
+    self.touching = touching
+  end
+  return self.began, self.ended
+end
+
+local function usualBox(it)
+  return it.x, it.y, it.x + (it.w or it.width), it.y + (it.h or it.height), it.layer
+end
+
+local function new(dims, boxOf)
+  dims = dims or 2
+  if dims ~= 2 and dims ~= 3 then fail("dims must be 2 or 3.") end
+  if dims == 3 and not boxOf then fail("3D needs a function that gives an object's box.") end
+  local self = setmetatable({
+    dims = dims,
+    boxOf = boxOf or usualBox,
+    index = ffi.gc(C.cb_create(dims), C.cb_destroy),
+    history = ffi.gc(C.cb_contacts_create(nil), C.cb_contacts_destroy),
+    masks = ffi.new("uint64_t[?]", LAYER_COUNT, -1ULL),
+    idOf = setmetatable({}, {__mode = "k"}),
+    lastId = 0,
+    objects = {},
+    spareObjects = {},
+    touching = {}, -- By id, the objects that were in a pair at the last call of contacts().
+    capacity = 0,
+  }, Broadphase)
+  if self.index == nil or self.history == nil then fail("there is not enough memory.") end
+  reserve(self, 1)
+  return self
+end
+
+return {new = new}

@@ -1,0 +1,61 @@
+"""The library's source as one header and one file of C++."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HEADER = ROOT / "include/cbench.h"
+CLASS = ROOT / "bindings/cpp/broadphase.hpp"
+_ALGORITHMS = ROOT / "src/index/index.hpp"
+_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
+_OPENING = """\
+// libcbench, under the MIT licence. cbench.h says how to call it, and `cbench new library` writes
+// this file from the library's source. It needs no flags, but is only fast if it is optimised.
+//
+// The algorithms are the second half of this file. The first half includes them once for each
+// instruction set, so the file must keep its name.
+#ifndef CB_TARGET
+
+// Fusing a product with a sum would make distances differ in their last bit between processors.
+#if defined(__clang__)
+#pragma clang fp contract(off)
+#pragma clang diagnostic ignored "-Wc++17-extensions"
+#elif defined(__GNUC__)
+#pragma GCC optimize("fp-contract=off")
+#endif
+
+#define CB_NO_CLASS
+#include "cbench.h"
+"""
+
+
+def header() -> str:
+    return "\n".join(path.read_text("utf-8") for path in (HEADER, CLASS))
+
+
+def source() -> str:
+    written: set[Path] = set()
+    files = [*sorted(ROOT.glob("src/targets/*.cpp")), *sorted(ROOT.glob("src/*.cpp"))]
+    once = "".join(_with_includes(path, written) for path in files)
+    return f"{_OPENING}{once}\n#else\n{_with_includes(_ALGORITHMS, written)}\n#endif\n"
+
+
+def _with_includes(path: Path, written: set[Path]) -> str:
+    """A file's text, with each of the library's headers in the place where it is first included."""
+
+    def replacement(line: re.Match[str]) -> str:
+        included = (path.parent / line[1]).resolve()
+        if included == _ALGORITHMS:
+            return '#include "cbench.cpp"\n'
+        if included.name == HEADER.name or included in written:
+            return ""
+        written.add(included)
+        return _with_includes(included, written)
+
+    text = path.read_text("utf-8").replace("#pragma once\n", "")
+    includes = list(_INCLUDE.finditer(text))
+    title = f"\n// ---- {path.relative_to(ROOT).as_posix()}\n"
+    if path.suffix == ".cpp" or not includes:
+        return title + _INCLUDE.sub(replacement, text)
+    # A header's includes go above it, so that its opening comment stays with its code.
+    return "".join(map(replacement, includes)) + title + _INCLUDE.sub("", text)

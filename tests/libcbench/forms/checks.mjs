@@ -1,0 +1,38 @@
+// What the JavaScript class promises beyond right answers. It prints each error that it provokes.
+import assert from "node:assert/strict";
+import { Broadphase } from "./cbench.mjs";
+
+function provoke(Kind, call) {
+  assert.throws(call, (error) => {
+    console.log(error.message);
+    return error.constructor === Kind;
+  });
+}
+
+const broadphase = new Broadphase();
+provoke(Error, () => broadphase.pairs());
+const boxes = [0, 0, 2, 2, 0, 0, 2, 2, 0, 0, 2, 2];
+broadphase.update(boxes, { ids: [-5, 2 ** 40, 7] });
+provoke(RangeError, () => broadphase.update([3, 0, 2, 2]));
+provoke(RangeError, () => broadphase.update(boxes, { ids: [1, 1, 2] }));
+provoke(TypeError, () => broadphase.update(boxes, { ids: [1] }));
+provoke(RangeError, () => broadphase.setColliding(0, 64, false));
+provoke(RangeError, () => broadphase.nearest([0, 0], 0));
+assert.throws(() => broadphase.update([[0, 0, 1, 1]]), /one flat array/);
+assert.throws(() => broadphase.update(boxes, { layers: [0, 0, 256] }), /no layer 256/);
+assert.throws(() => broadphase.update(boxes, { ids: [1, 2, "c"] }), /whole numbers/);
+assert.throws(() => broadphase.query([0, 0, 1]), /4 numbers/);
+
+const pairs = broadphase.pairs();
+let found = 0;
+for (let k = 0; k < pairs.length; k += 2) {
+  found += broadphase.query([0, 0, 1, 1]).length + pairs[k + 1];
+}
+const counts = [found, broadphase.nearest([9, 9], Infinity).length, broadphase.contacts().began.length];
+broadphase.update(boxes.slice(4), { ids: [7, -5] });
+console.log(...counts.map(String), String(broadphase.contacts().ended.flat().reduce((a, b) => a + b)));
+
+// An answer outlives the growth of the module's memory.
+broadphase.update(Float32Array.from({ length: 800_000 }, (_, k) => (k >> 2) * 2 + ((k >> 1) & 1)));
+assert.equal(broadphase.pairs().length, 0);
+assert.deepEqual([...pairs].sort(), [0, 0, 1, 1, 2, 2]);

@@ -1,0 +1,205 @@
+"""What `cbench new library` writes, built and run as its own instructions say."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from helpers import NODE_MODULES, ROOT, frames, needs
+
+from cbench.cli.commands.new import LIBRARIES
+from cbench.cli.main import main
+from cbench.harness.advice.other_languages import library_lines
+from cbench.harness.check import search
+from cbench.harness.workloads import choose_workload
+from cbench.libcbench.forms import webassembly
+
+STRICT = "-Wall -Wextra -Werror"
+ZIG = Path(pytest.__file__).parent.parent / "ziglang"
+TOOLS = {"cpp": ["c++"], "csharp": ["mcs", "mono"], "js": ["node", ZIG], "lua": ["love", "luajit"]}
+EXAMPLE = """\
+frame 1: rows 0 and 1
+  100 meets 200
+frame 2: rows 0 and 2
+  100 meets 300
+  100 leaves 200
+in the box: 2
+in the circle: 1
+the ray hits row 1 at 0.25
+row 2 is 3 away
+row 0 is 7 away
+"""
+IN_LUA = """\
+frame 1: the ship and one rock
+  the ship meets one rock
+frame 2: the ship and another rock
+  the ship meets another rock
+  the ship leaves one rock
+in the box: 2
+in the circle: 1
+the ray hits one rock at 0.25
+another rock is 3 away
+the ship is 7 away
+"""
+
+
+def only(*languages):
+    """The tests of one form share a process, so that it is built once."""
+    cases = [pytest.param(each, marks=pytest.mark.xdist_group(each)) for each in languages]
+    return pytest.mark.parametrize("lang", cases)
+
+
+def run(folder, *commands):
+    """The last command's output. Optimising would take minutes, so it is left out."""
+    for command in commands:
+        words = shlex.split(command.replace("c++ -O2", f"c++ {STRICT}").replace(" -O2", ""))
+        done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def built():
+    """By language, the form's folder and what its example printed."""
+    return {}
+
+
+@pytest.fixture
+def folder(lang, built, tmp_path_factory):
+    needs(*TOOLS[lang])
+    if lang not in built:
+        place = tmp_path_factory.mktemp("game") / "libs/cbench"
+        done = CliRunner().invoke(main, ["new", "library", str(place), "--lang", lang])
+        assert done.exit_code == 0, done.output
+        shutil.copytree(ROOT / "tests/libcbench/forms", place, dirs_exist_ok=True)
+        built[lang] = place, run(place, *LIBRARIES[lang].example)
+    return built[lang][0]
+
+
+@only(*LIBRARIES)
+def test_the_example_runs_and_has_the_licence_beside_it(lang, folder, built):
+    assert built[lang][1] == (IN_LUA if lang == "lua" else EXAMPLE)
+    assert (folder / "LICENSE-cbench.txt").read_bytes() == (ROOT / "LICENSE").read_bytes()
+
+
+@only(*LIBRARIES)
+def test_it_passes_check(lang, folder, briefly, monkeypatch):
+    *builds, check = LIBRARIES[lang].check
+    for build in builds:
+        run(folder, build)
+    monkeypatch.chdir(folder)
+    assert search.check(search.Request(shlex.split(check)[-1]), None).ok
+
+
+@only(*LIBRARIES)
+def test_errors_are_the_languages_own_and_leave_the_frame_as_it_was(lang, folder):
+    commands = {
+        "cpp": [f"c++ {STRICT} -o checks checks.cpp cbench.o", "./checks"],
+        "csharp": ["mcs Checks.cs Cbench.cs", "mono Checks.exe"],
+        "js": ["node checks.mjs"],
+        "lua": ["luajit checks.lua"],
+    }
+    *errors, answers = run(folder, *commands[lang]).splitlines()
+    causes = ["no frame", "min above its max", "twice", "Give", "layer", "k is 0"]
+    if lang == "lua":
+        causes[1:3] = "object 1 holds", "objects 1 and 2 are the same"
+    for error, cause in zip(errors, causes, strict=True):
+        assert cause in error
+    assert answers == f"14 3 3 {2**41 + 2}"
+
+
+AROUND_PASTED_LINES = {
+    "cpp": (
+        "#include <cstdio>\n{first}\n"
+        'void collide(int a, int b) {{ printf("%d %d", a, b); }}\n'
+        "int main() {{ std::vector<cb::Broadphase<2>::Box> boxes(3); std::vector<int64_t> ids;\n"
+        "std::vector<uint8_t> layers{{0, 0, 1}}; std::array<double, 2> low{{}}, high{{}};\n"
+        "auto start = low, end = low, point = low; int k = 1, radius = 1;\n{rest}\n}}",
+        "game.cpp",
+        ["c++ -o game game.cpp libs/cbench/cbench.o", "./game"],
+    ),
+    "csharp": (
+        "using System.Collections.Generic; class Game {{ static void Main() {{\n"
+        "var boxes = new float[12]; long[] ids = null; byte[] layers = {{ 0, 0, 1 }};\n"
+        "Cbench.Point low = new Cbench.Point(), high = low, start = low, end = low, point = low;\n"
+        "int count = 3, k = 1, radius = 1; var pairs = new List<Cbench.Pair>();\n"
+        "List<int> touched = new List<int>(), close = touched;\n"
+        "var neighbours = new List<Cbench.Neighbour>();\n"
+        "List<Cbench.Contact> began = new List<Cbench.Contact>(), ended = began;\n{first}\n{rest}\n"
+        'foreach (var pair in pairs) System.Console.Write(pair.A + " " + pair.B); }} }}',
+        "Game.cs",
+        [
+            "mcs -out:libs/cbench/Game.exe Game.cs libs/cbench/Cbench.cs",
+            "mono libs/cbench/Game.exe",
+        ],
+    ),
+    "js": (
+        "const [boxes, ids, layers] = [new Float32Array(12), [4, 5, 6], [0, 0, 1]];\n"
+        "const box = [0, 0, 0, 0], point = [0, 0], k = 1, radius = 1, start = point, end = point;\n"
+        "{first}\n{rest}\nprocess.stdout.write(pairs.reduce((text, row, k) => "
+        'text + (k % 2 ? " " : "") + row, ""));',
+        "game.mjs",
+        ["node game.mjs"],
+    ),
+    "lua": (
+        "local x, y, x1, y1, x2, y2, k, radius, objects = 0, 0, 0, 0, 0, 0, 1, 1, {{}}\n"
+        "for row, layer in ipairs({{1, 1, 2}}) do\n"
+        "objects[row] = {{x = 0, y = 0, w = 0, h = 0, layer = layer, row = row - 1}} end\n"
+        'local function collide(a, b) io.write(a.row, " ", b.row) end\n{first}\n{rest}',
+        "game.lua",
+        ["luajit game.lua"],
+    ),
+}
+
+
+@only(*LIBRARIES)
+def test_the_lines_that_recommend_gives_can_be_pasted(lang, folder):
+    (frame,) = frames("two-armies", 10)
+    assert frame.collides.tolist() == [[False, True], [True, False]]
+    workload = choose_workload("pairs+query+raycast+nearest+within+events")
+    first, *rest = library_lines(workload, frame, ("red\n{x}", "blue"))[lang]
+    around, name, commands = AROUND_PASTED_LINES[lang]
+    game = folder.parent.parent
+    (game / name).write_text(around.format(first=first, rest="\n".join(rest)))
+    assert run(game, *commands) in ("0 21 2", "1 20 2")
+
+
+@only("cpp")
+def test_it_builds_with_clang_and_from_cmake(lang, folder):
+    needs("clang++", "cmake", "make")
+    game = folder.parent.parent
+    run(folder, f"clang++ {STRICT} -o by-clang example.cpp cbench.cpp")
+    assert run(folder, "./by-clang") == EXAMPLE
+    (game / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(game CXX)\nadd_subdirectory(libs/cbench)\n"
+        "add_executable(game libs/cbench/example.cpp)\ntarget_link_libraries(game PRIVATE cbench)\n"
+    )
+    configure = "cmake -B build -DCMAKE_CXX_COMPILER=clang++"
+    assert run(game, configure, "cmake --build build", "build/game") == EXAMPLE
+
+
+@only("js")
+def test_it_runs_in_a_browser_and_its_types_hold(lang, folder, browser):
+    needs(NODE_MODULES)
+    tools = NODE_MODULES / ".bin"
+    shutil.copy(folder / "example.mjs", folder / "typed.mts")
+    run(folder, f"{tools}/tsc --noEmit --strict --module nodenext --target es2022 typed.mts")
+    run(folder, f"{tools}/esbuild --bundle --minify --outfile=bundle.js example.mjs")
+    (folder / "page.html").write_text('<script src="bundle.js"></script>')
+    page, printed = browser.new_page(), []
+    page.on("console", lambda message: printed.append(message.text))
+    page.goto((folder / "page.html").as_uri())
+    page.close()
+    assert printed == EXAMPLE.splitlines()
+
+
+def test_nothing_is_written_if_anything_is_in_the_way(cbench, write, monkeypatch):
+    write("game/CMakeLists.txt", "mine")
+    assert "CMakeLists.txt already exists" in cbench("new library game --lang cpp", code=2).err
+    monkeypatch.setattr(webassembly, "find_spec", lambda name: None)
+    error = cbench("new library game --lang js", code=2).err
+    assert f"{shlex.quote(sys.executable)} -m pip install ziglang" in error
+    assert [path.name for path in Path("game").iterdir()] == ["CMakeLists.txt"]
