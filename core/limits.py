@@ -8,11 +8,17 @@ MAX_FRAMES = 1_000_000
 MAX_LAYERS = 64
 MAX_TABLE_ROWS = 100_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000  # of compressed arrays, or of any that is read whole
+MAX_LINE_LETTERS = 2_000_000  # in one line of a table
+MAX_CELL_LETTERS = 4_000  # in a cell of a Parquet file that is read
 MAX_JSON_BYTES = 200_000_000  # of a document, or of one line of JSON Lines
+MAX_JSON_BRACKETS = 25_000_000  # the lists and objects in those
 MAX_MESH_BYTES = 500_000_000
+MAX_PLACED_VERTICES = 1_000_000_000  # of a glTF scene, counting a mesh once for each use
 MAX_SOLIDS = 200_000  # bodies that Pymunk steps
 MAX_MAP_BYTES = 100_000_000
+MAX_PLACED_CORNERS = 20_000_000  # of a map's shapes, counting each use of a tile or a template
 MAX_WORKBOOK_BYTES = 500_000_000  # once unpacked
+MAX_SHEET_CELLS = 50_000_000  # of a workbook, counting each row from column A to its last cell
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 32
 MAX_YAML_VALUES = 50_000  # once aliases are expanded
@@ -31,6 +37,24 @@ def check_frames(count: int, where: str) -> None:
         raise LimitError(
             f"{where}: {count:,} frames is past the limit of {MAX_FRAMES:,}. Use fewer."
         )
+
+
+def check_rows(count: int, where: str) -> None:
+    if count > MAX_TABLE_ROWS:
+        raise LimitError(f"{where}: past the limit of {MAX_TABLE_ROWS:,} rows. Split it.")
+
+
+class Allowance:
+    """A running total of what a file expands to. Spend from it before doing the work."""
+
+    def __init__(self, limit: int, unit: str, where: str, remedy: str) -> None:
+        self._left = limit
+        self._message = f"{where} expands past the limit of {limit:,} {unit}. {remedy}"
+
+    def spend(self, amount: int) -> None:
+        self._left -= max(amount, 0)
+        if self._left < 0:
+            raise LimitError(self._message)
 
 
 def too_many_pairs() -> LimitError:

@@ -72,9 +72,10 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
             questions.append({kind: np.array(news.pop(kind)) for kind in QUESTIONS if kind in news})
             state = state | news if news else state
             entries.append((*layout, state))
+            check_frames(len(entries), str(path))
     except InputError:
         raise
-    except (_Damaged, ValueError, TypeError):
+    except (_Damaged, ValueError, TypeError, RecursionError):
         if not entries:
             raise InputError(f"{path} is damaged in its first frame. Record it again.") from None
         watcher().warn(
@@ -82,7 +83,6 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
         )
     if not entries:
         raise InputError(f"{path} holds no whole frame. Record it again.")
-    check_frames(len(entries), str(path))
     filled = [entry for entry in entries if entry[1]] or entries
     width, dtype = filled[0][2], np.dtype(f"f{max(entry[3] for entry in filled)}")
 

@@ -15,8 +15,16 @@ from numpy.lib import format as npy
 
 from ..core import Frame, InputError, LimitError
 from ..core.frame import Array, first_bad_box
-from ..core.limits import MAX_LAYERS, MAX_UNPACKED_BYTES, check_frames, check_objects
+from ..core.limits import (
+    MAX_FRAMES,
+    MAX_LAYERS,
+    MAX_TABLE_ROWS,
+    MAX_UNPACKED_BYTES,
+    check_frames,
+    check_objects,
+)
 from ..core.progress import watcher
+from .reading import reporting_damage
 from .scene import QUESTIONS, Scene
 
 VERSION = 1
@@ -90,14 +98,17 @@ class Stream:
         self._whole: Array | None = None
         if self.dtype.hasobject:
             raise InputError(f"{label} is pickled, which could run code. Save plain numbers.")
+        if min(self.shape, default=0) < 0 or not self.dtype.itemsize:
+            raise InputError(f"{label} is {self.dtype} of shape {self.shape}. Save it again.")
         self._bytes = math.prod(self.shape) * self.dtype.itemsize
         if file.tell() + self._bytes > size:
             raise InputError(f"{label} is cut short. Save or copy the file again.")
 
     def read_all(self) -> Array:
-        if self._bytes > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{self._label} unpacks to {self._bytes:,} bytes, past the limit of "
+        # Narrow numbers are widened once they are read, so each counts as at least four bytes.
+        if (size := max(self._bytes, 4 * math.prod(self.shape))) > MAX_UNPACKED_BYTES:
+            raise LimitError(
+                f"{self._label} unpacks to {size:,} bytes, past the limit of "
                 f"{MAX_UNPACKED_BYTES:,}. Save a shorter recording, in C order."
             )
         values = np.frombuffer(bytearray(self._file.read(self._bytes)), self.dtype)
@@ -123,11 +134,15 @@ def open_archive(path: Path) -> Iterator[dict[str, Stream]]:
                     f"{path} unpacks to {unpacked:,} bytes, past the limit of "
                     f"{MAX_UNPACKED_BYTES:,}. Save it without compression, or save less."
                 )
-            yield {
-                name: Stream(stack.enter_context(archive.open(m)), m.file_size, f"{path}: '{name}'")
-                for m in archive.infolist()
-                if (name := m.filename.removesuffix(".npy")) != m.filename
-            }
+            with reporting_damage(path, ".npz file", "Record or copy it again."):
+                streams = {
+                    name: Stream(
+                        stack.enter_context(archive.open(m)), m.file_size, f"{path}: '{name}'"
+                    )
+                    for m in archive.infolist()
+                    if (name := m.filename.removesuffix(".npy")) != m.filename
+                }
+            yield streams
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
@@ -182,6 +197,12 @@ def read_recording(path: Path) -> Scene:
         check_objects(int(counts.max()), str(path))
         for name in ("ids", "layers"):
             expect(name not in streams or streams[name].shape == boxes.shape[:1], name)
+        # The lengths of these are checked before they are read, since a file may claim any.
+        longest = {"layer_names": MAX_LAYERS, "world": 6, "id_names": MAX_TABLE_ROWS}
+        longest |= dict.fromkeys(["frame_numbers", "collides", "collides_from"], MAX_FRAMES)
+        longest |= {f"{kind}_offsets": len(offsets) for kind in QUESTIONS}
+        for name, most in longest.items():
+            expect(name not in streams or streams[name].shape[:1] <= (most,), name)
         numbers = small("frame_numbers", "iu", 1, np.arange(len(counts)))
         expect(len(numbers) == len(counts), "frame_numbers")
         tables, starts = small("collides", "biu", 3, []), small("collides_from", "iu", 1, [])
@@ -208,6 +229,7 @@ def read_recording(path: Path) -> Scene:
                     len(edges) == len(offsets) and (edges[1:] >= edges[:-1]).all(),
                     f"{kind}_offsets",
                 )
+                check_objects(int(np.diff(edges).max()), f"{path}, '{kind}'")
                 questions[kind] = np.split(asked.astype(np.float64), edges[1:-1]).__iter__
         y_down = small("y_down", "b", 0)
         title = str(small("name", "U", 0, path.stem))

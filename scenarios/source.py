@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-from ..core import Frame, InputError
+from ..core import Frame, InputError, LimitError
 from ..core.errors import hint, quote, suggest
 from ..core.frame import Array, round_outward, unchecked_frame
 from ..core.limits import MAX_LAYERS, check_frames, check_objects
@@ -23,7 +23,7 @@ from .generator.mixing import layers_of, mix
 from .generator.overrides import apply_setting
 from .generator.schema import Scenario
 from .journal import read_journal
-from .readers.formats import BY_ENDING, READING
+from .readers.formats import BY_ENDING, READING, format_of
 from .recording import open_archive
 from .scaling import scaled
 from .scene import QUESTIONS, Options, Scene, collision_table
@@ -146,6 +146,7 @@ def _generated(source: str, options: Options) -> Scene:
                     raise InputError("a scenario file holds no boxes. `cbench record` it first.")
                 reading = group.model_dump(include=set(READING))
                 files[index] = _recorded(locate(name), Options(**reading))
+                check_objects(sum(scene.n for scene in files.values()), "with the files above")
             except InputError as error:
                 raise document.error(("groups", index, "from"), str(error)) from None
     if not files:
@@ -170,7 +171,11 @@ def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
     if options.encoding is not None:
         check_encoding(options.encoding)
     try:
-        return BY_ENDING[path.suffix.lower()].read(path, options)
+        return format_of(path).read(path, options)
+    except MemoryError:
+        raise LimitError(
+            f"{path}: memory ran out while reading it. Free some, or use a smaller file."
+        ) from None
     except UnicodeError:
         raise InputError(
             f"{path}: its text is cut short, or of another encoding. Save it "
@@ -179,7 +184,7 @@ def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
 
 
 def _recorded(path: Path, options: Options) -> Scene:
-    taken, stat = BY_ENDING[path.suffix.lower()].options, path.stat()
+    taken, stat = format_of(path).options, path.stat()
     _refuse_others(path, options, taken)
     if not stat.st_size:
         raise InputError(f"{path} is empty. Save or export it again.")

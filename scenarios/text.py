@@ -3,11 +3,16 @@
 import codecs
 import gzip
 import re
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from ..core import InputError, LimitError
 from ..core.errors import quote
+from ..core.limits import MAX_UNPACKED_BYTES, Allowance, check_rows
 
 _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it is tried first
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -19,13 +24,45 @@ _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it is tried f
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
+def is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
 def open_text(path: Path, encoding: str | None) -> IO[str]:
     """Bytes that are not of the encoding are kept, as surrogates. `escaped` spells them out."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Any = gzip.open if is_packed(path) else open
     with opener(path, "rb") as file:
         start = file.read(4)
     marked = next((name for mark, name in _MARKS if start.startswith(mark)), None)
     return opener(path, "rt", encoding=marked or encoding or "utf-8", errors="surrogateescape")
+
+
+def unpacked_pieces(path: Path, most_bytes: int) -> Iterator[bytes]:
+    """A gzip file's bytes, up to a limit. The size that such a file states cannot be trusted."""
+    allowance = Allowance(most_bytes, "bytes", str(path), "Unpack it yourself, or pack less.")
+    try:
+        with gzip.open(path, "rb") as file:
+            while piece := file.read(1 << 20):
+                allowance.spend(len(piece))
+                yield piece
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise InputError(
+            f"{path}: not a whole gzip file ({error}). Pack or copy it again."
+        ) from None
+
+
+def count_packed_lines(path: Path) -> int:
+    """The lines of a gzip file that are not empty. It is held to the limits on bytes and rows."""
+    filled = feeds = returns = 0
+    for piece in unpacked_pieces(path, MAX_UNPACKED_BYTES):
+        letters = np.frombuffer(piece.replace(b"\0", b""), np.uint8)
+        is_feed, is_return = letters == ord("\n"), letters == ord("\r")
+        is_end = is_feed | is_return
+        filled += np.count_nonzero(is_end[1:] & ~is_end[:-1])
+        feeds += np.count_nonzero(is_feed)
+        returns += np.count_nonzero(is_return)
+        check_rows(int(max(feeds, returns)), str(path))
+    return int(filled)
 
 
 def without_nuls(text: str) -> str:
@@ -56,5 +93,8 @@ def check_size(path: Path, most_bytes: int) -> None:
 
 def read_text(path: Path, most_bytes: int, encoding: str | None = None) -> str:
     check_size(path, most_bytes)
+    if is_packed(path):
+        for _ in unpacked_pieces(path, most_bytes):
+            pass
     with open_text(path, encoding) as file:
         return without_nuls(file.read())

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array, unchecked_frame
+from ...core.limits import check_objects
 from ..scaling import survey
 from ..scene import Scene, drawn_y_down, layer_number
 from .generate import DEFAULT_N, finished, generate, parked_apart
@@ -49,6 +50,7 @@ def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
             )
 
     n, notes = made.n + taken, tuple(note for scene in files.values() for note in scene.notes)
+    check_objects(n, name)
     sizes = {"n": n, "rows": n * len(made.frame_numbers), "dtype": dtype.name}
     return replace(
         made,

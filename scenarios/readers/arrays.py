@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...core import Frame, InputError
 from ...core.frame import Array
-from ...core.limits import check_frames, check_objects
+from ...core.limits import check_frames, check_objects, check_rows
+from ..reading import listed, reporting_damage
 from ..recording import Stream, numbered_layers, open_archive, read_recording
 from ..scene import Options, Scene
-from .rows import Rows, scene_from_rows
+from .rows import Rows, scene_from_rows, unlabelled_apart
 from .tables.columns import FRAME_STAND_INS, choose_reading, named_columns
 
 
@@ -22,12 +24,8 @@ def _open(path: Path) -> Iterator[dict[str, Stream]]:
             yield streams
         return
     with path.open("rb") as file:
-        try:
+        with reporting_damage(path, ".npy file", "Save it again."):
             stream = Stream(file, path.stat().st_size, str(path))
-        except InputError:
-            raise
-        except (ValueError, EOFError) as error:
-            raise InputError(f"{path}: not an .npy file ({error}). Save it again.") from None
         yield {"boxes": stream}
 
 
@@ -60,14 +58,20 @@ def read_arrays(path: Path, options: Options) -> Scene:
                 raise InputError(f"{path}: '{name}' has shape {streams[name].shape}. Give ({n},).")
             if streams[name].dtype.kind not in "fiub":
                 raise InputError(f"{path}: '{name}' is {streams[name].dtype}. Save integers.")
+        notes = ()
+        if unread := [name for name in others if name != key]:
+            notes = (f"{path}: left out the arrays {listed(unread)}.",)
         if options.columns is not None or options.box_size is not None or shape[-1] not in (4, 6):
+            column_names(shape[-1], path, options)
+            check_rows(count * n, str(path))
             values = streams[key].read_all().reshape(count * n, shape[-1])
             beside = {
                 name[:-1]: np.broadcast_to(streams[name].read_all(), (count, n)).ravel()
                 for name in labels
             }
             beside |= {"frame": np.repeat(np.arange(count), n)} if len(shape) == 3 else {}
-            return _scene_from_numbers(values, beside, path, options)
+            scene = _scene_from_numbers(values, beside, path, options)
+            return replace(scene, notes=(*scene.notes, *notes))
         fixed = {name: streams[name].read_all() for name in labels if streams[name].shape == (n,)}
 
     def each_frame() -> Iterator[Frame]:
@@ -75,8 +79,11 @@ def read_arrays(path: Path, options: Options) -> Scene:
             for number in range(count):
                 boxes = streams[key].read(1)[0] if len(shape) == 3 else streams[key].read(n)
                 own = {name: streams[name].read(1)[0] for name in labels if name not in fixed}
+                own |= fixed
+                if "ids" in own and own["ids"].dtype.kind == "i":
+                    own["ids"] = unlabelled_apart(own["ids"], int(own["ids"].min(initial=0)))
                 try:
-                    yield Frame(boxes, **fixed, **own)
+                    yield Frame(boxes, **own)
                 except InputError as error:
                     raise InputError(f"{path}, frame {number}: {error}") from None
 
@@ -89,6 +96,7 @@ def read_arrays(path: Path, options: Options) -> Scene:
         frame_numbers=range(count),
         frames=each_frame,
         layer_names=numbered_layers(path) if "layers" in labels else ("default",),
+        notes=notes,
     )
 
 

@@ -5,6 +5,7 @@ each other: then they stand in a row, with a gap between them.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,94 +13,176 @@ from typing import Any
 import numpy as np
 
 from ...core import InputError
+from ...core.errors import quote
 from ...core.frame import Array
-from ...core.limits import MAX_MAP_BYTES, check_objects
+from ...core.limits import MAX_MAP_BYTES, MAX_UNPACKED_BYTES, Allowance, check_objects
 from ...core.text import folded, plural
+from ..reading import beside, listed, reporting_damage
 from ..scene import Options, Scene
 from ..text import read_text
 from .rows import Rows, scene_from_rows
 
+_Node = dict[str, Any]
+_OF_PICTURES = ("Tiles", "AutoLayer")
+
 
 def read_ldtk(path: Path, options: Options) -> Scene:
-    try:
-        return _read(path, options)
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
-        raise InputError(
-            f"{path}: not a whole LDtk file ({cause}). Save it again from LDtk."
-        ) from None
+    with reporting_damage(path, "LDtk file", "Save it again from LDtk."):
+        return scene_from_rows(_rows(path, options), path)
 
 
-def _read(path: Path, options: Options) -> Scene:
-    def load(file: Path) -> Any:
-        if not file.is_file():
-            raise InputError(f"{path} needs {file}, which is missing. Copy it there.")
-        return json.loads(read_text(file, MAX_MAP_BYTES, options.encoding))
-
-    project = load(path)
-    worlds = (
-        [{"levels": [project]}]
-        if "layerInstances" in project
-        else project.get("worlds") or [project]
-    )
-    levels = [level for world in worlds for level in world["levels"]]
-    levels = [
-        load(path.parent / x["externalRelPath"]) if x.get("layerInstances") is None else x
-        for x in levels
-    ]
-    placed = len(worlds) == 1 and worlds[0].get("worldLayout") in ("Free", "GridVania")
-    placed &= len({level.get("worldDepth", 0) for level in levels}) == 1
-    layers = [
-        (level, corner, layer)
-        for level, corner in zip(levels, _corners(levels, placed), strict=True)
-        for layer in level["layerInstances"]
-    ]
-    grids = list(dict.fromkeys(x["__identifier"] for _, _, x in layers if x["__type"] == "IntGrid"))
-    options.check_tile_layers(grids, path)
-    chosen = set(map(folded, options.tile_layer_names or ["all"]))
-    parts, ids, names = [np.empty((0, 4))], [], []
-    for level, corner, layer in layers:
-        wanted = layer["__type"] == "IntGrid" and {"all", folded(layer["__identifier"])} & chosen
-        boxes, own = _cells(layer, level["identifier"]) if wanted else _entities(layer)
-        parts.append(
-            boxes
-            + np.tile(np.add(corner, (layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"])), 2)
-        )
-        ids, names = ids + own, names + [layer["__identifier"]] * len(own)
-        check_objects(len(ids), str(path))
-    layer_names, codes = np.unique(names, return_inverse=True)
-    rows = Rows(
+def _rows(path: Path, options: Options) -> Rows:
+    project = json.loads(read_text(path, MAX_MAP_BYTES, options.encoding))
+    worlds = project.get("worlds") or [project]
+    if "layerInstances" in project:
+        worlds = [{"levels": [project]}]
+    levels = _levels(worlds, path, options.encoding)
+    layers = [layer for level in levels for layer in level["layerInstances"]]
+    grids = _chosen_grids(layers, options, path)
+    read = [x for x in layers if x["__type"] == "Entities" or x["__identifier"] in grids]
+    check_objects(sum(map(_count, read)), str(path))
+    why_moved = _why_moved(worlds, levels)
+    parts, ids, names, row = [np.empty((0, 4))], [], [], _Row()
+    for level in levels:
+        own = [np.empty((0, 4))]
+        for layer in level["layerInstances"]:
+            if layer["__type"] == "Entities" or layer["__identifier"] in grids:
+                boxes, own_ids = _boxes(layer, level["identifier"])
+                own.append(boxes)
+                ids += own_ids
+                names += [layer["__identifier"]] * len(boxes)
+        boxes = np.concatenate(own)
+        corner = row.place(level, boxes) if why_moved else (level["worldX"], level["worldY"])
+        parts.append(boxes + np.tile(corner, 2))
+    layer_names, codes = np.unique(np.array(names, object), return_inverse=True)
+    first = f"read {plural(len(levels), 'level')} as one frame."
+    if why_moved and len(levels) > 1:
+        first += f" They were moved into a row, with gaps between them, because {why_moved}."
+    elif why_moved:
+        first += " It is in its own coordinates, and not the world's."
+    return Rows(
         boxes=np.concatenate(parts),
         places=np.arange(1, len(ids) + 1),
         ids=(np.arange(len(ids)), ids) if ids else None,
         layers=(codes, layer_names.tolist()) if ids else None,
         unit="object",
-        notes=(f"read {plural(len(levels), 'level')} as one frame.",),
+        notes=(first, *_notes(project, layers, read)),
         y_down=True,
         tile_layers=frozenset(map(folded, grids)),
     )
-    return scene_from_rows(rows, path)
 
 
-def _corners(levels: list[Any], placed: bool) -> Iterator[tuple[int, int]]:
-    left = 0
+def _levels(worlds: list[_Node], path: Path, encoding: str | None) -> list[_Node]:
+    """With those that are in files of their own loaded, and with identifiers that differ."""
+    levels, files = [], set()
+    allowance = Allowance(MAX_UNPACKED_BYTES, "bytes", str(path), "Name one .ldtkl file.")
+    for world in worlds:
+        for level in world["levels"]:
+            if level.get("layerInstances") is None:
+                file = beside(path, level["externalRelPath"])
+                if file in files:
+                    raise InputError(
+                        f"{path}: two levels are both {file}. Save it again from LDtk."
+                    )
+                files.add(file)
+                allowance.spend(file.stat().st_size)
+                level = json.loads(read_text(file, MAX_MAP_BYTES, encoding))
+            levels.append(level | {"world": world.get("identifier")})
+    uses = Counter(level["identifier"] for level in levels)
     for level in levels:
-        yield (level["worldX"], level["worldY"]) if placed else (left, 0)
-        left += 2 * level["pxWid"]
+        if uses[level["identifier"]] > 1:
+            level["identifier"] = f"{level['world']} {level['identifier']}"
+    return levels
 
 
-def _entities(layer: Any) -> tuple[Array, list[str]]:
+def _chosen_grids(layers: list[_Node], options: Options, path: Path) -> list[str]:
+    """The names of the IntGrid layers to read. Any layer that cannot be read is refused."""
+    chosen = set(map(folded, options.tile_layer_names or ["all"]))
+    for layer in layers:
+        kind, where = layer["__type"], f"{path}, layer {quote(layer['__identifier'])}"
+        if kind not in ("Entities", "IntGrid", *_OF_PICTURES):
+            raise InputError(f"{where}: the type {quote(kind)} is not supported. Remove it.")
+        if kind in _OF_PICTURES and folded(layer["__identifier"]) in chosen - {"all"}:
+            raise InputError(
+                f"{where}: the type {kind} holds only pictures. Name an IntGrid layer."
+            )
+        if "intGrid" in layer and "intGridCsv" not in layer:
+            raise InputError(f"{path}: LDtk before 0.8 is not supported. Save it from a later one.")
+    grids = list(dict.fromkeys(x["__identifier"] for x in layers if x["__type"] == "IntGrid"))
+    options.check_tile_layers(grids, path)
+    return [name for name in grids if {"all", folded(name)} & chosen]
+
+
+def _why_moved(worlds: list[_Node], levels: list[_Node]) -> str | None:
+    if len(worlds) > 1:
+        return f"they are in {len(worlds):,} worlds"
+    if worlds[0].get("worldLayout") not in ("Free", "GridVania"):
+        return "a linear layout gives them no places"
+    if len({level.get("worldDepth", 0) for level in levels}) > 1:
+        return "they lie at different depths"
+    return None
+
+
+class _Row:
+    """Stands levels side by side, so that no box of one meets a box of another."""
+
+    def __init__(self) -> None:
+        self._left, self._reach = 0.0, -np.inf
+
+    def place(self, level: _Node, boxes: Array) -> tuple[float, float]:
+        left = self._left
+        if len(boxes):
+            # An entity may reach far outside its level.
+            left = max(left, np.ceil(self._reach - boxes[:, 0].min()) + 1)
+            self._reach = left + boxes[:, 2].max()
+        self._left = left + 2 * level["pxWid"]
+        return left, 0
+
+
+def _count(layer: _Node) -> int:
+    if layer["__type"] == "Entities":
+        return len(layer.get("entityInstances") or ())
+    return len(layer["intGridCsv"]) - layer["intGridCsv"].count(0)
+
+
+def _boxes(layer: _Node, level: str) -> tuple[Array, list[str]]:
+    """In the level's coordinates, with their ids."""
+    prefix = f"{level} {layer['__identifier']}"
+    boxes, ids = (_entities if layer["__type"] == "Entities" else _cells)(layer, prefix)
+    return boxes + np.tile([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]], 2), ids
+
+
+def _entities(layer: _Node, prefix: str) -> tuple[Array, list[str]]:
     """An entity's position is that of its pivot, which is given as shares of its size."""
     entities = layer.get("entityInstances") or []
     values = np.array([[*e["px"], *e["__pivot"], e["width"], e["height"]] for e in entities], float)
-    position, pivot, size = np.hsplit(values.reshape(-1, 6), 3)
+    position, pivot, size = np.hsplit(values.reshape(len(entities), 6), 3)
     low = position - pivot * size
-    return np.hstack([low, low + size]), [f"{e['__identifier']} {e['iid']}" for e in entities]
+    # Entities have had an iid since LDtk 1.0.
+    ids = [f"{e['__identifier']} {e.get('iid', f'{prefix} {k}')}" for k, e in enumerate(entities)]
+    return np.hstack([low, low + size]), ids
 
 
-def _cells(layer: Any, level: str) -> tuple[Array, list[str]]:
-    places = np.argwhere(np.reshape(layer["intGridCsv"], (-1, layer["__cWid"])))[:, ::-1]
-    ids = [f"{level} {layer['__identifier']} {x} {y}" for x, y in places.tolist()]
+def _cells(layer: _Node, prefix: str) -> tuple[Array, list[str]]:
+    shape = layer.get("__cHei", -1), layer["__cWid"]
+    values = np.array(layer["intGridCsv"], np.int64)
+    places = np.argwhere(values.reshape(shape) if len(values) else np.empty((0, 0)))[:, ::-1]
+    ids = [f"{prefix} {x} {y}" for x, y in places.tolist()]
     return np.hstack([places, places + 1]) * float(layer["__gridSize"]), ids
+
+
+def _notes(project: _Node, layers: list[_Node], read: list[_Node]) -> Iterator[str]:
+    names_read = dict.fromkeys(layer["__identifier"] for layer in read)
+    if names := [x["__identifier"] for x in layers if x["__type"] in _OF_PICTURES]:
+        yield f"left out the layers that hold only tiles' pictures: {listed(names)}."
+    grids = [x["__identifier"] for x in layers if x["__type"] == "IntGrid"]
+    if names := [name for name in grids if name not in names_read]:
+        yield f"left out the IntGrid layers {listed(names)}, which --tile-layers does not name."
+    if names := [x["__identifier"] for x in read if x.get("visible") is False]:
+        yield f"read the hidden layers too: {listed(names)}."
+    definitions = project.get("defs", {}).get("layers", ())
+    moving = [
+        x["identifier"] for x in definitions if x.get("parallaxFactorX") or x.get("parallaxFactorY")
+    ]
+    if names := [name for name in moving if name in names_read]:
+        yield f"did not apply the parallax of {listed(names)}."

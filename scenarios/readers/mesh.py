@@ -1,10 +1,9 @@
-"""OBJ and PLY meshes, through trimesh: a box around each triangle."""
+"""PLY and STL meshes, through trimesh: a box around each triangle."""
 
 import io
 import logging
 import re
 import warnings
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,113 +12,151 @@ import numpy as np
 from ...core import InputError
 from ...core.frame import Array
 from ...core.limits import MAX_MESH_BYTES, check_objects
+from ...core.text import plural
+from ..reading import listed, reporting_damage
 from ..scene import Options, Scene
 from ..text import check_size, read_text
 from .rows import Rows, scene_from_rows
 
+_STL_HEADER, _STL_TRIANGLE = 84, 50  # bytes of the binary form. The header ends with the count
 
-def load_trimesh(path: Path) -> Any:
+
+def scene_of_triangles(
+    vertices: Array, faces: Array, path: Path, notes: tuple[str, ...] = ()
+) -> Scene:
+    """`faces` has three rows of `vertices` for each triangle."""
+    if not len(faces):
+        raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")
+    if faces.min() < 0 or faces.max() >= len(vertices):
+        raise InputError(
+            f"{path}: a face names a vertex outside its {len(vertices):,}. Export it again."
+        )
+    boxes = np.empty((len(faces), 6))
+    for axis in range(3):
+        corners = vertices[:, axis][faces]
+        boxes[:, axis], boxes[:, 3 + axis] = corners.min(axis=1), corners.max(axis=1)
+    return scene_from_rows(Rows(boxes, np.arange(len(boxes)), unit="triangle", notes=notes), path)
+
+
+def split_note(faces: int, triangles: int) -> tuple[str, ...]:
+    if triangles == faces:
+        return ()
+    return (
+        f"split its {plural(faces, 'face')} into {triangles:,} triangles, with a box for each.",
+    )
+
+
+def _load_trimesh(path: Path) -> Any:
     """The library, for a file that is within the limit."""
     try:
         import trimesh
     except ImportError:
         raise InputError(
-            f"{path}: meshes need the extra `mesh`. Run: pip install trimesh"
+            f"{path}: PLY and STL need the extra `mesh`. Run: pip install trimesh"
         ) from None
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     check_size(path, MAX_MESH_BYTES)
     return trimesh
 
 
-def read_mesh(path: Path, options: Options) -> Scene:
-    trimesh = load_trimesh(path)
-    is_obj = path.suffix.lower() == ".obj"
-    data = _geometry_only(path) if is_obj else path.read_bytes()
-    declared = {} if is_obj else _declared(data, path)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            load: Any = trimesh.exchange.obj.load_obj if is_obj else trimesh.exchange.ply.load_ply
-            loaded = load(
-                io.BytesIO(data), skip_materials=True, maintain_order=True, fix_texture=False
-            )
-            if not is_obj:
-                _check_faces_alike(loaded)
-            parts = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
-            corners = [
-                np.asarray(part["vertices"], float)[
-                    trimesh.geometry.triangulate_quads(faces) if np.shape(faces)[-1] != 3 else faces
-                ]
-                for part in parts
-                if (faces := part.get("faces")) is not None and len(faces)
-            ]
-    except Exception as error:  # trimesh reports a damaged file by whatever goes wrong first
-        mixed = not is_obj and b"format binary" in data[:1000]
-        remedy = ". Binary faces of mixed sizes are not supported: export triangles, or ASCII"
-        raise InputError(
-            f"{path}: not a whole mesh ({error}){remedy if mixed else '. Export it again'}."
-        ) from None
-    triangles = np.concatenate([np.empty((0, 3, 3)), *corners])
-    faces_given = len(re.findall(rb"(?m)^f", data)) if is_obj else declared.get(b"face", 0)
-    if len(triangles) < faces_given:
-        raise InputError(
-            f"{path} is cut short or damaged: it names {faces_given:,} faces. Export it again."
-        )
-    return scene_of_triangles(triangles, path)
-
-
-def scene_of_triangles(triangles: Array, path: Path) -> Scene:
-    if not len(triangles):
-        raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")
-    boxes = np.hstack([triangles.min(axis=1), triangles.max(axis=1)])
-    return scene_from_rows(Rows(boxes, np.arange(len(boxes)), unit="triangle"), path)
-
-
-def _check_faces_alike(loaded: dict[str, Any]) -> None:
-    """In a binary PLY, trimesh takes every face to have as many corners as the first."""
-    faces = loaded.get("metadata", {}).get("_ply_raw", {}).get("face", {}).get("data")
-    if not isinstance(faces, np.ndarray):
-        return
-    for name in faces.dtype.names or ():
-        if faces.dtype[name].names and len(np.unique(faces[name]["f0"])) > 1:
-            raise ValueError("its faces differ in size")
-
-
-def _geometry_only(path: Path) -> bytes:
-    """Without materials, groups and texture indices, by which trimesh would regroup the faces."""
-    lines, vertices = [], 0
-    text = read_text(path, MAX_MESH_BYTES).replace("\\\n", " ")
-    for number, line in enumerate(text.split("\n"), 1):
-        word, *rest = line.partition("#")[0].split() or [""]
-        if word in ("v", "f") and len(rest) < 3:
+def read_stl(path: Path, options: Options) -> Scene:
+    trimesh = _load_trimesh(path)
+    with path.open("rb") as file:
+        count = int.from_bytes(file.read(_STL_HEADER)[-4:], "little")
+    size, expected = path.stat().st_size, _STL_HEADER + count * _STL_TRIANGLE
+    if size == expected:
+        load, data = trimesh.exchange.stl.load_stl_binary, path.read_bytes()
+    else:
+        text = read_text(path, MAX_MESH_BYTES).lower()
+        # Names are dropped, since they may hold any letters, and words such as "vertex".
+        text = re.sub(r"(?m)^[ \t]*((?:end)?solid).*", r"\1", text)
+        if "endfacet" not in text and size > expected and count:
             raise InputError(
-                f"{path}, line {number}: `{word}` needs three numbers. Export it again."
+                f"{path} is longer than the {plural(count, 'triangle')} that its header gives. "
+                "Export it again."
             )
-        if word == "v":
-            vertices += 1
-            lines.append(f"v {' '.join(rest[:3])}")
-        elif word == "f":
-            try:  # a negative index counts back from the vertices so far
-                ends = [
-                    k + vertices + 1 if (k := int(c.partition("/")[0])) < 0 else k for c in rest
-                ]
-            except ValueError:
-                ends = [0]
-            if min(ends) < 1:
-                raise InputError(
-                    f"{path}, line {number}: the face names no vertex. Export it again."
-                )
-            lines += [f"f {ends[0]} {b} {c}" for b, c in pairwise(ends[1:])]
-    return "\n".join(lines).encode()
+        load, data = trimesh.exchange.stl.load_stl_ascii, text.encode("ascii", "replace")
+        count = text.count("endfacet")
+    with (
+        reporting_damage(path, "mesh", "Export it again."),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        loaded = load(io.BytesIO(data))
+        solids = loaded["geometry"].values() if "geometry" in loaded else [loaded]
+        vertices = np.concatenate([np.empty((0, 3)), *(solid["vertices"] for solid in solids)])
+    if not len(vertices):
+        raise InputError(f"{path} is cut short, or holds no triangles. Export it again.")
+    if len(vertices) != 3 * count:
+        raise InputError(f"{path} is cut short, or a facet is not a triangle. Export it again.")
+    return scene_of_triangles(vertices, np.arange(len(vertices)).reshape(-1, 3), path)
 
 
-def _declared(data: bytes, path: Path) -> dict[bytes, int]:
-    head = data[: data.find(b"end_header")]
-    counts = {
-        name: int(count) for name, count in re.findall(rb"element\s+(\w+)\s+(\d{1,18})", head)
-    }
-    check_objects(counts.get(b"face", 0), str(path))
-    if sum(counts.values()) > len(data):
+def read_ply(path: Path, options: Options) -> Scene:
+    trimesh = _load_trimesh(path)
+    data, counts, is_binary = _prepared_ply(path)
+    remedy = "Export it again."
+    if is_binary:
+        remedy = "Binary faces of mixed sizes are not supported: export triangles, or ASCII."
+    with reporting_damage(path, "mesh", remedy), warnings.catch_warnings(action="ignore"):
+        loaded = trimesh.exchange.ply.load_ply(
+            io.BytesIO(data), skip_materials=True, fix_texture=False
+        )
+        sizes = _face_sizes(loaded["metadata"]["_ply_raw"]["face"]["data"])
+        if len(sizes) != counts["face"] or sizes.min() < 3:
+            raise InputError(
+                f"{path} is cut short, or one of its {counts['face']:,} faces has under three "
+                "corners. Export it again."
+            )
+        check_objects(int((sizes - 2).sum()), str(path))
+        faces = np.asarray(loaded["faces"])
+        if faces.shape[-1] != 3:
+            faces = trimesh.geometry.triangulate_quads(faces)
+        vertices, faces = np.asarray(loaded["vertices"], float), faces.astype(np.int64)
+    notes = split_note(counts["face"], len(faces))
+    if others := [name for name in counts if counts[name] and name not in ("vertex", "face")]:
+        notes += (f"left out the elements {listed(others)}. Only faces become boxes.",)
+    return scene_of_triangles(vertices, faces, path, notes)
+
+
+def _prepared_ply(path: Path) -> tuple[bytes, dict[str, int], bool]:
+    """The file without comments and blank lines, its elements' counts, and whether it is binary."""
+    data = path.read_bytes()
+    is_binary = bool(re.search(rb"[\r\n]format\s+binary", data[:10_000]))
+    if not is_binary:
+        data = read_text(path, MAX_MESH_BYTES).encode("ascii", "replace")
+    if not (end := re.search(rb"\n[ \t]*end_header[ \t\r]*\n", data)):
+        raise InputError(f"{path} has no whole PLY header. Export it again.")
+    lines = [line.split() for line in data[: end.end()].splitlines()]
+    lines = [words for words in lines if words and words[0] not in (b"comment", b"obj_info")]
+    head, body = b"".join(b" ".join(words) + b"\n" for words in lines), data[end.end() :]
+    elements = re.findall(rb"(?m)^element (\S+) (\d{1,30})$", head)
+    counts = {name.decode(errors="replace"): int(count) for name, count in elements}
+    if counts.get("tristrips"):
+        raise InputError(f"{path}: the element 'tristrips' is not supported. Export plain faces.")
+    if not counts.get("face"):
+        raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")
+    check_objects(counts["face"], str(path))
+    held = len(body)
+    if not is_binary:
+        body = re.sub(rb"\n\s+", b"\n", body.strip(b" \t\n\x1a")) + b"\n"
+        held = body.count(b"\n")
+    if held < sum(counts.values()):
         raise InputError(
             f"{path} is cut short: it is smaller than its header says. Export it again."
         )
-    return counts
+    if not is_binary and held > sum(counts.values()):
+        raise InputError(f"{path} has more lines than its header says. Export it again.")
+    return head + body, counts, is_binary
+
+
+def _face_sizes(faces: Any) -> Array:
+    """The corners of each face, from the columns that trimesh has parsed."""
+    names = list(faces) if isinstance(faces, dict) else faces.dtype.names
+    name = next((name for name in names if name.startswith("vertex_ind")), names[0])
+    if isinstance(faces, dict):
+        return np.array([np.size(face) for face in faces[name]])
+    # In a binary file, trimesh takes every list to be as long as it is in the first face.
+    for each in names:
+        if faces.dtype[each].names and len(np.unique(faces[each]["f0"])) > 1:
+            raise ValueError("its faces differ in size")
+    return faces[name]["f0"].astype(np.int64)

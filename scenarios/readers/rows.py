@@ -1,7 +1,7 @@
 """From boxes in the order of a file to frames, with each fault traced back to its line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from ...core.errors import quote
 from ...core.frame import Array, first_bad_box, unchecked_frame
 from ...core.limits import MAX_LAYERS, check_frames, check_objects
 from ...core.progress import watcher
-from ...core.text import folded
+from ...core.text import folded, plural
 from ..scene import Scene
 from ..text import escaped
 
@@ -59,6 +59,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     ids, id_names = _ids(rows.ids)
+    notes = rows.notes
     layers, layer_names = _layers(rows.layers, len(boxes), path)
     id_names, layer_names = _with_escapes(id_names, layer_names, path)
     static = np.array([folded(name) in rows.tile_layers for name in layer_names])
@@ -75,6 +76,9 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
             yield unchecked_frame(own, own_ids, layers[part], collides, world)
 
     if ids is not None:
+        ids, id_names, count = _set_apart_unlabelled(ids, id_names, parts)
+        if count:
+            notes += (f"read the {plural(count, 'row')} whose id is -1 as objects without an id.",)
         for part in parts():
             _refuse_repeats(ids[part], id_names, rows.places[part], rows, path)
     return Scene(
@@ -88,7 +92,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
         layer_names=layer_names,
         id_names=id_names,
         y_down=rows.y_down,
-        notes=tuple(f"{path}: {note}" for note in rows.notes),
+        notes=tuple(f"{path}: {note}" for note in notes),
     )
 
 
@@ -109,14 +113,44 @@ def _with_escapes(
 
 
 def _ids(labels: Labels | None) -> tuple[Array | None, Array | None]:
-    """Text ids are numbered in alphabetical order. Detection files write -1 for "no id"."""
+    """Text ids are numbered in alphabetical order. Detection files write -1 for no id."""
     if labels is None:
         return None, None
     values, texts = labels
     if texts is None:
         return (None if (values == -1).all() else values), None
+    return _ranked(values, texts)
+
+
+def _ranked(codes: Array, texts: list[str]) -> tuple[Array, Array]:
     names, ranks = np.unique(np.array(texts, object), return_inverse=True)
-    return ranks.astype(np.int64)[values], names
+    return ranks.astype(np.int64)[codes], names
+
+
+def unlabelled_apart(ids: Array, least: int) -> Array:
+    """One frame's ids, where the first -1 stays, and the others count down from below `least`."""
+    later = np.flatnonzero(ids == -1)[1:]
+    if len(later):
+        ids = ids.astype(np.int64)
+        ids[later] = min(least, -1) - 1 - np.arange(len(later))
+    return ids
+
+
+def _set_apart_unlabelled(
+    ids: Array, names: Array | None, parts: Callable[[], Iterator[slice | Array]]
+) -> tuple[Array, Array | None, int]:
+    """Ids and names in which no -1 is repeated within a frame, and how many -1 there were."""
+    is_unlabelled = ids == -1 if names is None else (names == "-1")[ids]
+    if not is_unlabelled.any():
+        return ids, names, 0
+    ids, least = np.where(is_unlabelled, -1, ids), int(ids.min())
+    for part in parts():
+        ids[part] = unlabelled_apart(ids[part], least)
+    if names is not None:
+        # Among text ids, they are called -1, -1 (2), -1 (3) and so on.
+        added = ["-1", *(f"-1 ({k})" for k in range(2, 1 - int(ids.min())))]
+        ids, names = _ranked(np.where(ids < 0, len(names) - 1 - ids, ids), [*names, *added])
+    return ids, names, int(is_unlabelled.sum())
 
 
 def _layers(labels: Labels | None, rows: int, path: Path) -> tuple[Array, tuple[str, ...]]:

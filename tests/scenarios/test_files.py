@@ -15,7 +15,7 @@ from helpers import ROOT, naive_pairs, read
 from cbench.cli.main import main
 from cbench.core import InputError, shell
 from cbench.core.progress import Watcher, watching
-from cbench.scenarios import Recorder
+from cbench.scenarios import Recorder, text
 from cbench.scenarios.readers.tables import blocks, delimited
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
@@ -40,13 +40,18 @@ FILES = ROOT / "tests/cases/files"
         ("empty-colour.tmx", "0,1,2", ""),
         ("no-tilecount.tmx", "0,1,2", ""),
         ("tile-shapes.tmx --tile-layers ground", "0,2,3", ""),
-        ("isometric.tmx", "0,1,2", ""),
+        ("isometric.tmx", "0,1,2", "own coordinates"),
+        ("sparse.gltf", "0,0,1", "2 objects"),
+        ("stray-cell.xlsx", "0,0,1", "cell XFD1048576"),
+        ("coco-with-width.json", "7,1,900100000007", "image_id as frame"),
+        ("coco-packed.json.gz", "7,1,900100000007", "image_id as frame"),
+        ("unlabelled-ids.txt --columns frame,id,_,xmin,ymin,xmax,ymax", "0,-1,7", "without an id"),
     ],
 )
 def test_each_gives_its_one_pair(line, pairs, said):
     name, *flags = line.split()
-    if name.endswith(".tmx"):
-        pytest.importorskip("pytiled_parser")
+    if name.endswith(".xlsx"):
+        pytest.importorskip("openpyxl")
     options = {
         flag[2:].replace("-", "_"): value
         for flag, value in zip(flags[::2], flags[1::2], strict=True)
@@ -66,6 +71,33 @@ def test_each_gives_its_one_pair(line, pairs, said):
     assert said in heard.text
 
 
+@pytest.mark.parametrize(
+    ("name", "objects", "pairs"),
+    [
+        ("instanced.gltf", 5, 3),
+        ("fan-among-others.gltf", 3, 3),
+        ("two-materials.gltf", 2, 0),
+        ("under-a-camera.gltf", 3, 0),
+        ("list-cells.parquet", 2, 0),
+    ],
+)
+def test_each_gives_its_objects_and_pairs(name, objects, pairs):
+    if name.endswith(".parquet"):
+        pytest.importorskip("pyarrow")
+    (frame,) = open_scene(str(FILES / name)).frames()
+    assert (len(frame), len(naive_pairs(frame))) == (objects, pairs)
+
+
+def test_a_tile_that_is_drawn_at_the_size_of_the_grid():
+    assert read(str(FILES / "tile-render-size.tmx"), tile_layers="g")[0][2] == [[0, 0, 16, 16]]
+
+
+def test_a_formula_with_no_stored_value_is_named():
+    pytest.importorskip("openpyxl")
+    with pytest.raises(InputError, match=r"row 3, cell A3: its formula has no stored value"):
+        open_scene(str(FILES / "uncached-formulas.xlsx"))
+
+
 class Listening(Watcher):
     text = ""
 
@@ -80,6 +112,7 @@ class Listening(Watcher):
     [
         ("mixed-units.csv", r"'x \(m\)' and 'width \(cm\)' are in different units"),
         ("negative-width.csv", "line 3, column 'w': the width is negative"),
+        ("ogmo-level.json", "no layout that cbench knows(?!.*column)"),
     ],
 )
 def test_refusals(name, words):
@@ -151,7 +184,7 @@ def test_other_containers_give_the_same_frames(ending):
 
 
 def test_a_packed_file_past_the_limit_is_refused_before_it_is_unpacked(write, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_UNPACKED_BYTES", 999)
+    monkeypatch.setattr(text, "MAX_UNPACKED_BYTES", 999)
     with pytest.raises(InputError, match="limit of 999"):
         read(write("a.csv.gz", gzip.compress(b"?" * 1000)))
 

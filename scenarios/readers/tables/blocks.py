@@ -50,6 +50,8 @@ def parse_block(
 
     data = block.encode(errors="surrogateescape")
     separator, width = header.separator, len(header.headings)
+    if data.isspace() or lines * width > len(data):
+        return None  # pandas would fill every short row out to the whole width.
     if b"#" in data or (b'"' in data and data.count(b'"') % 2) or mark == separator:
         return None
     rounds_correctly = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,9 @@ LABELS = ("frame", "id", "layer")
 # A table with no frame column uses the first of these that it has.
 FRAME_STAND_INS = ("image", "time")
 ASK_FOR_COLUMNS = "Say which: --columns xmin,ymin,xmax,ymax or --columns x,y,w,h."
+# Keys that hold a whole box. The numbers under the second kind may be corners or sizes.
+CORNER_KEYS, UNSURE_KEYS = ("box", "aabb", "bounds"), ("bbox", "rect")
+_LONGEST_HEADING = 200  # letters that are looked at
 _EXTENTS = {"x": "width", "y": "height", "z": "depth"}
 
 
@@ -69,12 +73,20 @@ _LOOKS_LIKE = {
     "frame": re.compile(r"frame|image|img|picture|photo|file|time|step|tick|date|^scene"),
     "id": re.compile(r"(?<!gr)(?<!sol)(?<!val)id$|^name$|^uuid$"),
 }
+_TURNING = frozenset(
+    f"{word}{axis}"
+    for word in ("rotation", "rot", "angle", "yaw", "heading", "scale", "origin", "pivot", "anchor")
+    for axis in ("", "x", "y", "z")
+)
 _RANKS = {word: rank for rank, word in enumerate(_ROLES)}
 
 
+@lru_cache(maxsize=4096)
 def _word(heading: str) -> tuple[str, int]:
     """The bare word of a heading, and its rank: `bbox_width` says more than `width`."""
-    bare = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", _SUFFIX.sub("", folded(heading)))
+    bare = re.sub(
+        r"\(.*\)|\[.*\]|[\W_]", "", _SUFFIX.sub("", folded(heading.strip()[:_LONGEST_HEADING]))
+    )
     short = re.sub(r"^(bbox|bb|box|rect|aabb)", "", bare)
     rank = _RANKS.get(short, 0)
     if short != bare:
@@ -94,8 +106,13 @@ def looks_like(heading: str) -> str | None:
     )
 
 
+def turns_a_box(heading: str) -> bool:
+    """Whether it would turn, scale or shift a box in the program that wrote it."""
+    return _word(heading)[0] in _TURNING
+
+
 def unit_of(heading: str) -> str | None:
-    text = folded(heading)
+    text = folded(heading.strip()[:_LONGEST_HEADING])
     match = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]", text) or _SUFFIX.search(text)
     return next(
         (unit for unit, words in _UNITS.items() if match and re.fullmatch(words, match[1])), None
@@ -122,6 +139,14 @@ class Reading:
     summary: str
     y_may_rise: bool  # `top` is the lesser y on a screen, and the greater on a map
     y_down: bool | None  # what the heading of the lesser y says
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.numbers, *self.labels.values(), *self.world}
+
+    @property
+    def has_frames(self) -> bool:
+        return any(role in self.labels for role in ("frame", *FRAME_STAND_INS))
 
     def first_negative(self, values: Array) -> tuple[int, int] | None:
         """The row and the column's position of a size that is below 0."""
@@ -269,7 +294,7 @@ def _choose_form(
 
 
 def _summary(reading: Reading, headings: Sequence[str]) -> str:
-    used = {*reading.numbers, *reading.labels.values(), *reading.world}
+    used = reading.used
     ignored = [k for k, heading in enumerate(headings) if k not in used and heading.strip("_ ")]
     summary = f"read {_listed(headings, reading.numbers)} as {reading.dims}D {_SAID[reading.form]}"
     if reading.box_size is not None:
@@ -287,6 +312,8 @@ def _summary(reading: Reading, headings: Sequence[str]) -> str:
             summary += f". If {_listed(headings, alike[:1])} is the {role}, rename it to `{role}`"
     if reading.form == "min" and "pos" in headings[reading.numbers[0]].lower():
         summary += ". If the position is the centre, rename it to `center`"
+    if turning := [at for at in ignored if turns_a_box(headings[at])]:
+        summary += f". No box is turned, scaled or shifted by {_listed(headings, turning)}"
     if reading.dims == 2 and left & {"z", "cz"}:
         summary += ". For 3D, add a column `depth`"
     return summary
@@ -297,11 +324,20 @@ def _listed(headings: Sequence[str], positions: list[int]) -> str:
     return f"{listed}..." if len(positions) > 12 else listed
 
 
-def _incomplete(headings: Sequence[str], known: set[str]) -> InputError:
+class MissingColumn(InputError):
+    """With its parts, so that a reader of something other than columns can word it."""
+
+    def __init__(self, missing: str, remedy: str, found: int) -> None:
+        super().__init__(f"there is no column '{missing}'. {remedy}, or name all with --columns.")
+        self.missing, self.remedy = missing, remedy
+        self.found = found  # how many of the other columns of that form are there
+
+
+def _incomplete(headings: Sequence[str], known: set[str]) -> MissingColumn:
     flat = [roles for form, roles in _forms("xy") if form != "points"]
     nearest = max(flat, key=lambda roles: len(known & set(roles)))
     missing = next(role for role in nearest if role not in known)
-    unknown = [heading.strip() for heading in headings if role_of(heading) is None]
+    unknown = [heading.strip() for heading in headings[:1000] if role_of(heading) is None]
     near = hint(missing, unknown, "")
     remedy = f"{near} If so, rename it" if near else "Add it"
-    return InputError(f"there is no column '{missing}'. {remedy}, or name all with --columns.")
+    return MissingColumn(missing, remedy, len(known & set(nearest)))

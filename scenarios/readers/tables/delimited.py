@@ -1,11 +1,9 @@
 """A table of boxes in a text file, as spreadsheets and scripts save one."""
 
 import csv
-import gzip
 import io
 import itertools
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,51 +13,41 @@ import numpy as np
 
 from ....core import InputError, LimitError
 from ....core.errors import quote
-from ....core.limits import MAX_UNPACKED_BYTES
+from ....core.limits import MAX_LINE_LETTERS, check_objects
 from ....core.progress import watcher
 from ....core.text import plural
 from ...scene import Options, Scene
-from ...text import open_text, without_nuls
+from ...text import count_packed_lines, is_packed, open_text, without_nuls
 from ..rows import scene_from_rows
 from .blocks import parse_blocks
 from .columns import Reading
 from .gatherer import CHUNK, Gatherer
-from .header import Header, find_header, split
+from .header import HEAD_LETTERS, Header, find_header, split
 
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z#][A-Z#/0]*[!?]?")
-_HEAD_LETTERS, _BLOCK_LETTERS = 1 << 17, 1 << 21
+_HEAD_LETTERS, _BLOCK_LETTERS = HEAD_LETTERS, 1 << 21
 
 
 def read_table(path: Path, options: Options) -> Scene:
-    packed = path.suffix.lower() == ".gz"
-    if packed:
-        with path.open("rb") as file:  # A gzip file ends with its unpacked size, modulo 4 GB.
-            file.seek(max(path.stat().st_size - 4, 0))
-            _check_unpacked(int.from_bytes(file.read(), "little"), path)
-    try:
-        with open_text(path, options.encoding) as file:
-            return read_delimited(file, path, options, None if packed else path.stat().st_size)
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise InputError(
-            f"{path}: not a whole gzip file ({error}). Pack or copy it again."
-        ) from None
+    lines = count_packed_lines(path) if is_packed(path) else 0
+    with open_text(path, options.encoding) as file:
+        size = None if is_packed(path) else path.stat().st_size
+        return read_delimited(file, path, options, size, lines)
 
 
-def _check_unpacked(size: int, path: Path) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise LimitError(
-            f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} "
-            "bytes, or is cut short. "
-            "Unpack it yourself."
-        )
+def read_delimited(
+    file: IO[str], path: Path, options: Options, size: int | None, lines_counted: int = 0
+) -> Scene:
+    """Plain blocks of rows go through pandas. Any other is read row by row, to name each fault.
 
-
-def read_delimited(file: IO[str], path: Path, options: Options, size: int | None) -> Scene:
-    """Plain blocks of rows go through pandas. Any other is read row by row, to name each fault."""
+    With `lines_counted`, a table that is one frame of too many objects is refused at once.
+    """
     with watcher().task(f"Reading {path}", size) as advance:
-        blocks = _blocks(file, path, size is None)
+        blocks = _blocks(file, path)
         head = next(blocks, "")
         header = find_header(head, path, options)
+        if not header.reading.has_frames:
+            check_objects(lines_counted - header.line, str(path))
         gathered, line = (
             Gatherer(header.reading, header.headings, path, header.separator),
             header.line,
@@ -74,7 +62,7 @@ def read_delimited(file: IO[str], path: Path, options: Options, size: int | None
                     path,
                     line + count,
                 )
-            else:
+            elif not block.isspace():
                 goes_on = block.count('"') % 2  # a cell may go on in the next block
                 rest = (later.text for later in parsed) if goes_on else ()
                 text = itertools.chain.from_iterable(
@@ -88,17 +76,17 @@ def read_delimited(file: IO[str], path: Path, options: Options, size: int | None
         return scene_from_rows(gathered.finish(), path)
 
 
-def _blocks(file: IO[str], path: Path, limited: bool) -> Iterator[str]:
+def _blocks(file: IO[str], path: Path) -> Iterator[str]:
     """Whole lines. A small first block settles the header and the decimal mark."""
-    # After one large block is freed, glibc keeps freed memory for reuse by later blocks.
-    # Otherwise half of the time goes on page faults.
-    np.empty(12 * _BLOCK_LETTERS, np.uint8)
-    letters, total = _HEAD_LETTERS, 0
+    letters = _HEAD_LETTERS
     while block := file.read(letters):
-        block, letters = block + file.readline(_BLOCK_LETTERS), _BLOCK_LETTERS
-        total += len(block)
-        if limited:
-            _check_unpacked(total, path)
+        rest, letters = file.readline(MAX_LINE_LETTERS), _BLOCK_LETTERS
+        if len(rest) == MAX_LINE_LETTERS:
+            raise LimitError(
+                f"{path}: a line is past the limit of {MAX_LINE_LETTERS:,} letters. "
+                "Save a table as text, with a line for each box."
+            )
+        block += rest
         if "\0" in block:
             # In UTF-16, a zero byte stands between a carriage return and its line feed.
             block = without_nuls(block.replace("\n\0\n", "\n"))
@@ -113,10 +101,10 @@ def _refuse_total(row: list[str], path: Path, line: int) -> None:
 def _chunks(
     text: Iterable[str], header: Header, path: Path
 ) -> Iterator[tuple[list[int], list[list[str]]]]:
-    """The rows of data, all equally long, and the line that each is on."""
+    """The rows of data, up to the last column that is read, and the line that each is on."""
     reader, reading = split(text, header.separator), header.reading
     width, probe = len(header.headings), reading.numbers[0]
-    needed = 1 + max(*reading.labels.values(), *reading.numbers, *reading.world)
+    needed = 1 + max(reading.used)
     odd, lines, rows = ("", header.headings[probe]), [], []
     warned = False
     try:
@@ -137,9 +125,8 @@ def _chunks(
                         f"{quote(header.separator.join(row))}. "
                         "Correct the row, or remove it."
                     )
-                row = row[:width] if len(row) >= width else row + [""] * (width - len(row))
             lines.append(header.line + reader.line_num)
-            rows.append(row)
+            rows.append(row if len(row) == needed else row[:needed])
             if len(rows) == CHUNK:
                 yield lines, rows
                 lines, rows = [], []

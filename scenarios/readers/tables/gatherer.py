@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ....core import InputError, LimitError
+from ....core import InputError
 from ....core.errors import quote
 from ....core.frame import Array
-from ....core.limits import MAX_TABLE_ROWS
+from ....core.limits import MAX_OBJECTS, check_frames, check_objects, check_rows
 from ..rows import Rows
 from .cells import BadCell, Names, decimal_mark, frame_numbers, to_numbers, to_whole_numbers
 from .columns import FRAME_STAND_INS, Reading, role_of
@@ -32,11 +32,11 @@ class Gatherer:
         }
         # These grow in place, where joining a list of chunks would need the memory twice.
         self._boxes, self._frames, self._places = bytearray(), bytearray(), bytearray()
-        self._empty_frames: list[int] = []
+        self._empty_frames: set[int] = set()
         self._world: Array | None = None
         self._mark: str | None = "."
         self._mark_seen = False  # Whole numbers do not show which decimal mark the table uses.
-        self._total = 0
+        self._total, self._next_count = 0, MAX_OBJECTS
 
     def add(self, places: list[int], rows: list[list[str]]) -> None:
         reading = self._reading
@@ -97,14 +97,25 @@ class Gatherer:
 
     def _keep(self, places: Array, values: Array) -> None:
         self._total += len(places)
-        if self._total > MAX_TABLE_ROWS:
-            raise LimitError(f"{self._path}: past the limit of {MAX_TABLE_ROWS:,} rows. Split it.")
+        check_rows(self._total, str(self._path))
+        if self._total > self._next_count:
+            self._count_frames()
         if negative := self._reading.first_negative(values):
             row, at = negative
             cause = f"the {role_of(self._headings[at])} is negative. Give 0 or more."
             raise self._blame(places[row], at, BadCell(row, cause))
         self._boxes += self._reading.boxes(values).tobytes()
         self._places += places.astype(np.int32).tobytes()
+
+    def _count_frames(self) -> None:
+        """A long table is held to the limits while it is read, and not only at its end."""
+        self._next_count = self._total + MAX_OBJECTS
+        frames = np.frombuffer(self._frames, np.int64)
+        for role in set(FRAME_STAND_INS) & set(self._reading.labels):
+            frames = self._names[role].finish()[0]
+        starts = np.flatnonzero(frames[1:] != frames[:-1]) + 1
+        check_frames(len(np.unique(frames[starts])), str(self._path))
+        check_objects(int(np.diff(starts, prepend=0, append=self._total).max()), str(self._path))
 
     def _blame(self, place: int, at: int, error: BadCell) -> InputError:
         column = quote(self._headings[at].strip())
@@ -121,9 +132,12 @@ class Gatherer:
                 kept.append((place, row))
                 continue
             try:
-                self._empty_frames += to_whole_numbers([row[labels["frame"]]], self._mark).tolist()
+                self._empty_frames.update(
+                    to_whole_numbers([row[labels["frame"]]], self._mark).tolist()
+                )
             except BadCell as error:
                 raise self._blame(place, labels["frame"], error) from None
+        check_frames(len(self._empty_frames), str(self._path))
         return [place for place, _ in kept], [row for _, row in kept]
 
     def finish(self) -> Rows:

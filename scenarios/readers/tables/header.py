@@ -12,7 +12,8 @@ from ...scene import Options
 from .columns import ASK_FOR_COLUMNS, Reading, check_units, choose_reading, named_columns, role_of
 
 _SEPARATORS = ";\t|, "  # a space stands for any run of white space
-_HEAD_LINES = 100  # the table may follow this many lines of titles and comments
+HEAD_LINES = 100  # the table may follow this many lines of titles and comments
+HEAD_LETTERS = 1 << 17  # in which the header is looked for
 _NUMBER = re.compile(r"\s*[-+\u2212]?([.,]?\d[\d.,'\u00a0\u202f]*(e[-+]?\d+)?|nan|inf)\s*", re.I)
 _VECTOR = re.compile(r'"?(?:Vector[23]i?)?\(\s*([-+.\deE]+(?:,\s*[-+.\deE]+)+)\s*\)"?')
 _UNIT = re.compile(r"\s*[(\[]?(-|px|pixels?|[mck]?m|met(re|er)s?|units?)[)\]]?\s*", re.I)
@@ -69,7 +70,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def find_header(head: str, path: Path, options: Options) -> Header:
-    lines = head.split("\n")[:_HEAD_LINES]
+    lines = head.split("\n")[:HEAD_LINES]
     if options.columns is not None:
         return _first_data(lines, named_columns(options.columns), path, options.box_size)
     best, complaint = 1, None

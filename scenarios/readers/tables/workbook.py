@@ -1,69 +1,125 @@
-"""Excel workbooks, through pandas. The first sheet that holds a table of boxes is read."""
+"""Excel workbooks, through openpyxl. The first sheet that holds a table of boxes is read."""
 
+import csv
 import io
+import itertools
+import tempfile
 import warnings
 import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 from ....core import InputError, LimitError
 from ....core.errors import quote
-from ....core.limits import MAX_WORKBOOK_BYTES
+from ....core.limits import MAX_WORKBOOK_BYTES, Allowance
+from ....core.progress import watcher
+from ....core.text import plural
+from ...reading import listed, reporting_damage
 from ...scene import Options, Scene
 from .delimited import read_delimited
-from .header import find_header
+from .header import HEAD_LETTERS, HEAD_LINES, Header, find_header
+from .sheets import Sheet, open_sheets
 
 
 def read_workbook(path: Path, options: Options) -> Scene:
-    texts = _sheets_as_csv(path)
-    tables = [name for name, text in texts.items() if _has_boxes(text, path, options)]
-    name, *others = tables or list(texts)[:1]
-    try:
-        scene = read_delimited(io.StringIO(texts[name]), path, options, len(texts[name]))
-    except InputError as error:
-        raise InputError(str(error).replace(", line ", f", sheet {quote(name)}, row ", 1)) from None
-    note = (
-        f"{path}: read the sheet {quote(name)}, and not {', '.join(map(quote, others))}. To "
-        "read another, move it to the front."
-    )
-    return replace(scene, notes=(*scene.notes, note)) if others else scene
-
-
-def _has_boxes(text: str, path: Path, options: Options) -> bool:
-    try:
-        return bool(find_header(text[: 1 << 17], path, options))
-    except InputError:
-        return False
-
-
-def _sheets_as_csv(path: Path) -> dict[str, str]:
-    import pandas as pd
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_WORKBOOK_BYTES:
-            raise LimitError(
-                f"{path} unpacks to {size:,} bytes, past the limit of "
-                f"{MAX_WORKBOOK_BYTES:,}. Save it as CSV."
-            )
-        with warnings.catch_warnings(action="ignore"):
-            sheets = pd.read_excel(
-                path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-            )
-    except ImportError:
-        raise InputError(
-            f"{path}: workbooks need the extra `tables`. Run: pip install openpyxl"
-        ) from None
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl reports a damaged file by whatever goes wrong first
-        raise InputError(
-            f"{path}: not a whole workbook ({error}). Save it again as .xlsx."
-        ) from None
-    return {
-        str(name): sheet.replace("\n", " ", regex=True).to_csv(
-            index=False, header=False, lineterminator="\n"
+    with ExitStack() as stack:
+        file = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))
+        with (
+            reporting_damage(path, "workbook", "Save it again as .xlsx."),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            _check_unpacked(path)
+            sheets = stack.enter_context(open_sheets(path))
+            (sheet, header), *others = _tables(sheets, path, options)
+            size = _write_table(sheet, header, file, path)
+        file.seek(0)
+        try:
+            scene = read_delimited(file, path, options, size)
+        except InputError as error:
+            raise _in_sheet(error, sheet) from None
+    notes = list(scene.notes)
+    if others:
+        notes.append(
+            f"{path}: read the sheet {quote(sheet.name)}, and not "
+            f"{listed(other.name for other, _ in others)}. To read another, move it to the front."
         )
-        for name, sheet in sheets.items()
-    }
+    if sheet.is_hidden:
+        notes.append(f"{path}: the sheet that was read, {quote(sheet.name)}, is hidden.")
+    if sheet.hidden_rows:
+        notes.append(f"{path}: read {plural(sheet.hidden_rows, 'hidden or filtered row')} too.")
+    return replace(scene, notes=tuple(notes))
+
+
+def _in_sheet(error: InputError, sheet: Sheet) -> InputError:
+    return type(error)(str(error).replace(", line ", f", sheet {quote(sheet.name)}, row ", 1))
+
+
+def _check_unpacked(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    if size > MAX_WORKBOOK_BYTES:
+        raise LimitError(
+            f"{path} unpacks to {size:,} bytes, past the limit of "
+            f"{MAX_WORKBOOK_BYTES:,}. Save it as CSV."
+        )
+
+
+def _tables(sheets: list[Sheet], path: Path, options: Options) -> list[tuple[Sheet, Header]]:
+    """The sheets that hold boxes. If none does, the first sheet's fault is raised."""
+    found, faults = [], []
+    for sheet in sheets:
+        head = io.StringIO()
+        writer = csv.writer(head, lineterminator="\n")
+        for cells in itertools.islice(sheet.rows(set()), HEAD_LINES):
+            if head.tell() < HEAD_LETTERS:
+                writer.writerow(cell[:200] for cell in cells)
+        try:
+            found.append((sheet, find_header(head.getvalue()[:HEAD_LETTERS], path, options)))
+        except InputError as error:
+            faults.append(_in_sheet(error, sheet))
+    if found:
+        return found
+    if not sheets:
+        raise InputError(f"{path} has no sheet of cells. Add one with a table of boxes.")
+    for sheet in sheets:
+        # The table may be made of formulas that have no values, and that is the fault to name.
+        list(itertools.islice(sheet.rows(None), HEAD_LINES))
+    raise faults[0]
+
+
+def _write_table(sheet: Sheet, header: Header, file: IO[str], path: Path) -> int:
+    """As CSV, with a line for each row. Returns the number of letters."""
+    allowance = Allowance(MAX_WORKBOOK_BYTES, "bytes", str(path), "Save it as CSV.")
+    writer, size = csv.writer(file, lineterminator="\n"), 0
+    for cells in _within_table(sheet, header):
+        letters = writer.writerow(cells)
+        allowance.spend(letters)
+        size += letters
+    return size
+
+
+def _within_table(sheet: Sheet, header: Header) -> Iterator[list[str]]:
+    """Each row, as far as the table's last heading."""
+    if header.separator != ",":
+        # Delimited text was pasted in, so the sheet's columns are not those of the table.
+        yield from sheet.rows(None, header.line)
+        return
+    used, width, warned = header.reading.used, len(header.headings), False
+    if header.vectors:
+        # One cell of the sheet makes several columns of the table.
+        used, width = None, max(map(len, itertools.islice(sheet.rows(set()), header.line)))
+    for number, cells in enumerate(sheet.rows(used, header.line), 1):
+        if len(cells) > width and number >= header.line:
+            if not warned and not header.named:
+                warned = True
+                watcher().warn(
+                    f"{sheet.place(number, len(cells) - 1)}: this is outside the table, and is "
+                    "left out, as is any other such cell."
+                )
+            cells = cells[:width]
+        if number > header.line and any(cells):
+            cells += [""] * ((width if used is None else max(used) + 1) - len(cells))
+        yield cells

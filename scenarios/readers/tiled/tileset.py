@@ -1,112 +1,98 @@
 """Of a tileset, only what bears on boxes: sizes, the anchor, and each tile's collision shapes."""
 
-import json
-import xml.etree.ElementTree as xml
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ....core import InputError
 from ....core.frame import Array
-from ....core.limits import MAX_MAP_BYTES
-from ...text import escaped, read_text
-from .shapes import Shape, shape_of, turn
+from ....core.limits import Allowance
+from ...reading import beside
+from .document import Node, number, pair, whole
+from .grid import isometric_to_screen
+from .shapes import SAME, Shapes, joined, shape_of, turn
 
-FLIPS = 0xF0000000  # the top bits of a tile's gid
-_HORIZONTAL, _VERTICAL, _DIAGONAL = 1 << 31, 1 << 30, 1 << 29
-
-
-def load(path: Path, encoding: str | None = None) -> Any:
-    """An XML element or a dict. An editor may have changed the encoding that XML declares."""
-    text = read_text(path, MAX_MAP_BYTES, encoding).lstrip()
-    if "<!ENTITY" in text:
-        raise InputError(f"{path}: XML entities are not supported. Save it again from Tiled.")
-    try:
-        return xml.fromstring(escaped(text)) if text.startswith("<") else json.loads(text)
-    except (xml.ParseError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not a whole Tiled file ({error}). Save it again.") from None
-
-
-def beside(owner: Path, name: str) -> Path:
-    if not (path := owner.parent / name).is_file():
-        raise InputError(f"{owner} needs {path}, which is missing. Copy it there.")
-    return path.resolve()
-
-
-def _child(node: Any, name: str) -> Any:
-    return node.get(name) if isinstance(node, dict) else node.find(name)
-
-
-def _children(node: Any, name: str) -> list[Any]:
-    if not isinstance(node, dict):
-        return node.findall(name)
-    listed = node.get(f"{name}s") or []
-    return (
-        [{"id": key} | value for key, value in listed.items()]
-        if isinstance(listed, dict)
-        else listed
-    )
-
-
-def _numbers(node: Any, *names: str) -> Array:
-    return np.array([float((node is not None and node.get(name)) or 0) for name in names])
+TILE = 0x0FFFFFFF  # the bits of a gid that name its tile. The others flip or turn it
+_HORIZONTAL, _VERTICAL, _DIAGONAL, _THIRD_TURN = 1 << 31, 1 << 30, 1 << 29, 1 << 28
 
 
 class Tileset:
-    """From an XML element or a dict. A file that it names is found beside `path`."""
+    """A gid here counts from this tileset's first tile, and may have the bits that flip it."""
 
-    def __init__(self, node: Any, path: Path) -> None:
-        self._path, self._size = path, _numbers(node, "tilewidth", "tileheight")
-        self._tiles = {int(tile.get("id")): tile for tile in _children(node, "tile")}
+    def __init__(
+        self, node: Node, path: Path, resolved: Callable[[Node, Path], Node], corners: Allowance
+    ) -> None:
+        """A file that it names is found beside `path`. `resolved` applies an object's template."""
+        self._node, self._path, self._resolved, self._corners = node, path, resolved, corners
+        tiles = node.get("tiles") or []
+        if isinstance(tiles, dict):  # as Tiled wrote them before version 1.2
+            tiles = [{"id": key} | tile for key, tile in tiles.items()]
+        self._tiles = {whole(tile, "id"): tile for tile in tiles}
+        self._shapes: dict[int, Shapes] = {}
+        self._sizes: dict[int, Array] = {}
+        self.shaped = {
+            key
+            for key, tile in self._tiles.items()
+            if (tile.get("objectgroup") or {}).get("objects")
+        }
         self.anchor = (node.get("objectalignment") or "").replace("unspecified", "")
-        self.offset = _numbers(_child(node, "tileoffset"), "x", "y")
+        self.offset = pair(node.get("tileoffset") or {}, "x", "y")
+        self.fills_cell = node.get("tilerendersize") == "grid"
 
     def size(self, gid: int) -> Array:
-        """`gid` counts from this tileset's first tile, and may have flip bits."""
-        tile, size = self._tiles.get(gid & ~FLIPS), np.zeros(2)
-        if isinstance(tile, dict):
-            size = _numbers(tile, "imagewidth", "imageheight")
-        elif tile is not None:
-            size = _numbers(tile.find("image"), "width", "height")
-        part = _numbers(tile, "width", "height")  # of its image
-        size = part if part.all() else size if size.all() else self._size
-        return size[::-1] if gid & _DIAGONAL else size
+        """Of the tile's image, unscaled."""
+        if (key := gid & TILE) not in self._sizes:
+            self._sizes[key] = self._measure(self._tiles.get(key, {}))
+        return self._sizes[key]
 
-    def shapes(self, gid: int) -> list[Shape]:
-        """In the tile's image as it is drawn: flipped across the diagonal first,
-        then along x and y.
+    def _measure(self, tile: Node) -> Array:
+        size, part = pair(tile, "imagewidth", "imageheight"), pair(tile, "width", "height")
+        if part.all():
+            return part
+        if not size.all() and tile.get("image"):
+            from PIL import Image
+
+            with Image.open(beside(self._path, tile["image"])) as image:
+                size = np.array(image.size, float)
+        if not size.all():
+            size = pair(self._node, "tilewidth", "tileheight")
+        return np.where(part, part, size)
+
+    def drawn_shapes(self, gid: int, size: Array, hexagonal: bool) -> Shapes:
+        """Of a tile in `shaped`, when it is drawn into a rectangle of `size` at the origin.
+
+        Tiled scales, flips and turns a tile about its centre.
         """
-        tile = self._tiles.get(gid & ~FLIPS)
-        group = None if tile is None else _child(tile, "objectgroup")
-        matrix = np.eye(2)[::-1] if gid & _DIAGONAL else np.eye(2)
-        flipped = np.array([gid & _HORIZONTAL, gid & _VERTICAL]) != 0
-        things = [] if group is None else _children(group, "object")
-        return [
-            self._shape(t).mapped(
-                matrix * np.where(flipped, -1, 1), np.where(flipped, self.size(gid), 0)
+        natural = self.size(gid)
+        scale = size / natural
+        if self._node.get("fillmode") == "preserve-aspect-fit":
+            scale = np.full(2, scale.min())
+        centre, matrix = size / 2 + self.offset * scale, np.diag(scale)
+        if gid & _DIAGONAL and not hexagonal:
+            # Its axes swap, and its bottom left corner stays where it was.
+            matrix, centre = matrix @ SAME[::-1], centre + (size[1] - size[0]) / 2
+        matrix = matrix * (-1 if gid & _HORIZONTAL else 1, -1 if gid & _VERTICAL else 1)
+        if hexagonal:
+            matrix = matrix @ turn(
+                (60 if gid & _DIAGONAL else 0) + (120 if gid & _THIRD_TURN else 0)
             )
-            for t in things
-        ]
+        return self.shapes(gid).mapped(matrix, centre - natural / 2 @ matrix)
 
-    def _shape(self, thing: Any) -> Shape:
-        sources = [thing]
-        if name := thing.get("template"):
-            sources.append(_child(load(beside(self._path, name)), "object"))
+    def shapes(self, gid: int) -> Shapes:
+        """Of a tile in `shaped`, in the pixels of its image."""
+        if (key := gid & TILE) not in self._shapes:
+            things = self._tiles[key]["objectgroup"]["objects"]
+            self._shapes[key] = joined([self._in_image(thing, key) for thing in things])
+        return self._shapes[key]
 
-        def number(key: str) -> float:
-            return next((float(each.get(key)) for each in sources if each.get(key) is not None), 0)
-
-        def part(*keys: str) -> Any:
-            found = (_child(each, key) for each in sources for key in keys)
-            return next(
-                (child for child in found if child is not None and child is not False), None
-            )
-
-        points = part("polygon", "polyline")
-        if isinstance(points, list):
-            points = [(point["x"], point["y"]) for point in points]
-        elif points is not None:
-            points = [point.split(",") for point in points.get("points", "").split()]
-        shape = shape_of(number("width"), number("height"), points, part("ellipse") is not None)
-        return shape.mapped(turn(number("rotation")), (number("x"), number("y")))
+    def _in_image(self, thing: Node, tile: int) -> Shapes:
+        thing, grid = self._resolved(thing, self._path), self._node.get("grid") or {}
+        shape, position = shape_of(thing), pair(thing, "x", "y")
+        self._corners.spend(len(shape.points))
+        if grid.get("orientation") == "isometric":
+            # The shapes lie on one isometric cell, at the foot of the image.
+            width, height = pair(grid, "width", "height")
+            to_screen = isometric_to_screen(width, height)
+            shape = shape.mapped(to_screen)
+            position = position @ to_screen + (width // 2, self.size(tile)[1] - height)
+        return shape.mapped(turn(number(thing, "rotation")), position)

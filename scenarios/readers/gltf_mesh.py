@@ -1,0 +1,142 @@
+"""The triangles of a glTF mesh, in the pose that a node's morph weights and skin give it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.frame import Array
+from .gltf_file import GltfFile
+
+_LIST, _STRIP, _FAN = 4, 5, 6  # the modes that draw triangles. Those below draw points and lines
+
+
+class Pose(NamedTuple):
+    """Nodes that agree in this have the same vertices."""
+
+    mesh: int
+    weights: tuple[float, ...] | None  # None for the mesh's own
+    skin: int | None
+
+
+class Mesh:
+    """Making one reads no buffer, so its size can be checked first."""
+
+    def __init__(self, file: GltfFile, index: int) -> None:
+        self._file, self._where = file, f"mesh {index}"
+        mesh = file.item("meshes", index)
+        self._weights = mesh.get("weights", ())
+        self._primitives: list[dict[str, Any]] = []
+        self.triangle_count = self.left_out = 0
+        for primitive in mesh["primitives"]:
+            if count := self._count_triangles(primitive):
+                self._primitives.append(primitive)
+                self.triangle_count += count
+            else:
+                self.left_out += 1
+
+    def _count_triangles(self, primitive: dict[str, Any]) -> int:
+        mode, positions = primitive.get("mode", _LIST), primitive["attributes"].get("POSITION")
+        if mode not in range(_FAN + 1):
+            raise self._file.fault(self._where, "a primitive's mode is not one of glTF 2.0")
+        if positions is None or mode < _LIST:
+            return 0
+        if "bufferView" not in self._file.item("accessors", positions):
+            self._file.refuse_compression(primitive.get("extensions", {}))
+        corners = self._file.count(primitive.get("indices", positions))
+        if mode != _LIST:
+            return max(corners - 2, 0)
+        if corners % 3:
+            raise self._file.fault(self._where, f"{corners:,} corners do not make whole triangles")
+        return corners // 3
+
+    def vertices(self, pose: Pose, nodes: Array) -> Array:
+        """(n, 3): those that some triangle uses. `nodes` has each node's transform in the world."""
+        parts = []
+        for primitive in self._primitives:
+            rows = self._indices(primitive)
+            if rows is not None:
+                rows.sort()
+                rows = rows[np.append(True, rows[1:] != rows[:-1])]
+            parts.append(self._posed(primitive, rows, pose, nodes))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def triangles(self, pose: Pose, nodes: Array) -> tuple[Array, Array]:
+        """Vertices, and (n, 3) rows of them, in the order of the file."""
+        vertices, faces, total = [], [], 0
+        for primitive in self._primitives:
+            rows = self._indices(primitive)
+            if rows is None:
+                vertices.append(self._posed(primitive, None, pose, nodes))
+                corners = np.arange(len(vertices[-1]))
+            else:
+                used, corners = np.unique(rows, return_inverse=True)
+                vertices.append(self._posed(primitive, used, pose, nodes))
+            faces.append(_faces(corners + total, primitive.get("mode", _LIST)))
+            total += len(vertices[-1])
+        return np.concatenate(vertices), np.concatenate(faces)
+
+    def _indices(self, primitive: dict[str, Any]) -> Array | None:
+        if "indices" not in primitive:
+            return None
+        return self._file.integers(primitive["indices"], "SCALAR")[:, 0]
+
+    def _posed(
+        self, primitive: dict[str, Any], rows: Array | None, pose: Pose, nodes: Array
+    ) -> Array:
+        file = self._file
+        positions = file.floats(primitive["attributes"]["POSITION"], "VEC3", rows)
+        weights = self._weights if pose.weights is None else pose.weights
+        for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
+            if weight and "POSITION" in target:
+                positions += weight * file.floats(target["POSITION"], "VEC3", rows)
+        if pose.skin is None:
+            return positions
+        return self._skinned(positions, primitive["attributes"], rows, pose.skin, nodes)
+
+    def has_joints(self) -> bool:
+        """Some exporters give a skin to a node whose mesh cannot use one."""
+        with_joints = ["JOINTS_0" in primitive["attributes"] for primitive in self._primitives]
+        if any(with_joints) and not all(with_joints):
+            raise self._file.fault(self._where, "it has a skin, but a primitive lacks JOINTS_0")
+        return any(with_joints)
+
+    def _skinned(
+        self,
+        positions: Array,
+        attributes: dict[str, int],
+        rows: Array | None,
+        index: int,
+        nodes: Array,
+    ) -> Array:
+        """In the world. Each vertex is the weighted mean of where its joints put it."""
+        file, skin = self._file, self._file.item("skins", index)
+        for joint in skin["joints"]:
+            file.item("nodes", joint)
+        matrices = nodes[skin["joints"]]
+        if "inverseBindMatrices" in skin:
+            binds = file.floats(skin["inverseBindMatrices"], "MAT4", np.arange(len(matrices)))
+            matrices = matrices @ binds.reshape(-1, 4, 4).transpose(0, 2, 1)
+        moved, total = np.zeros_like(positions), np.zeros((len(positions), 1))
+        for name in attributes:
+            if not name.startswith("JOINTS_"):
+                continue
+            joints = file.integers(attributes[name], "VEC4", rows)
+            weights = file.floats(attributes[name.replace("JOINTS", "WEIGHTS")], "VEC4", rows)
+            joints[weights == 0] = 0
+            if joints.min() < 0 or joints.max() >= len(matrices):
+                raise file.fault(self._where, f"it names a joint that skin {index} lacks")
+            for joint, weight in zip(joints.T, weights.T, strict=True):
+                for axis in range(3):
+                    row = matrices[joint, axis]
+                    moved[:, axis] += weight * ((row[:, :3] * positions).sum(axis=1) + row[:, 3])
+            total += weights.sum(axis=1, keepdims=True)
+        if not total.all():
+            raise file.fault(self._where, "it has a skin, but a vertex has no weight on any joint")
+        return moved / total
+
+
+def _faces(corners: Array, mode: int) -> Array:
+    if mode == _LIST:
+        return corners.reshape(-1, 3)
+    firsts = corners[:-2] if mode == _STRIP else np.full(len(corners) - 2, corners[0])
+    return np.stack([firsts, corners[1:-1], corners[2:]], axis=1)
