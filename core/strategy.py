@@ -78,6 +78,8 @@ class Capabilities:
     raycast: bool | None = None
     nearest: bool | None = None
     within: bool | None = None
+    points: bool = False  # It holds only boxes of no size, so it is checked and raced on those.
+    pairs: bool = True  # False: it answers only rays or neighbours.
 
     def obstacle(self, dims: int, dtype: str, query: bool = False) -> str | None:
         """Why such a scene cannot be run, or None if it can."""

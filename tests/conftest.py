@@ -13,7 +13,8 @@ from helpers import INSTRUCTION_SETS
 from hypothesis import HealthCheck, settings
 
 from cbench.cli.main import main
-from cbench.harness.check import large, made_up
+from cbench.harness.check import made_up
+from cbench.harness.check.cases import large
 from cbench.harness.run import runner
 from cbench.harness.workers import pool
 from cbench.harness.workers.call import Call
@@ -156,6 +157,8 @@ def briefly(monkeypatch):
     monkeypatch.setattr(made_up, "MOST_CASES", 120)
     monkeypatch.setattr(large, "COUNTS", (300,))
     monkeypatch.setattr(large, "LENGTHS", (30,))
+    monkeypatch.setattr(large, "CROWDS", (70,))
+    monkeypatch.setattr(large, "BATCHES", (300,))
 
 
 @pytest.fixture

@@ -33,6 +33,14 @@ Examples:
     metavar="BOX",
     help="Keep every box inside these bounds, as 0,0,800,600 or 800x600.",
 )
+@click.option("--points", is_flag=True, help="Try it only on boxes of no size.")
+@click.option(
+    "--replay",
+    multiple=True,
+    type=options.PATH,
+    metavar="FILE",
+    help="Play only this counterexample.json, which an earlier check saved. Repeatable.",
+)
 @options.scenario("scenes made to break it")
 @options.size()
 @options.scene
@@ -52,10 +60,11 @@ def check(
 
     Exits 0 if no fault is found, and 1 with a minimal scene, its picture and its CSV otherwise.
     """
+    from ...core.text import plural
     from ...harness.check import search
     from ...harness.run.plan import make_source, workload_for
     from ...results.export.terminal import say, show
-    from ...results.tables.counterexample import counterexample_table
+    from ...results.tables.counterexample import counterexample_table, coverage_table
     from ..display import print_json, progress
 
     shape = options.take_scene_flags(flags)
@@ -70,6 +79,8 @@ def check(
         raise click.UsageError("those flags shape a scenario. Name one with --scenario.")
     if scenario is not None and flags["world"]:
         raise click.UsageError("--world confines made-up scenes. Leave it or --scenario out.")
+    if flags["replay"] and (scenario or flags["world"] or flags["points"] or out):
+        raise click.UsageError("--replay plays a saved scene as it is. Leave the other flags out.")
     source = scenario and make_source("check", scenario, n, **shape)
     seed = 1 if shape["seed"] is None else shape["seed"]
     with progress():
@@ -83,12 +94,17 @@ def check(
         verdict = search.check(request, out)
     if as_json:
         print_json(asdict(verdict))
+    elif verdict.ok and flags["replay"]:
+        say(f"{strategy}: no fault in {plural(verdict.cases, 'saved scene')}.", "good")
     elif verdict.ok:
         say(f"{strategy}: no fault in {verdict.frames:,} frames.", "good")
+        objects = "points" if verdict.points else "objects"
         say(
-            f"It was tried with up to {verdict.most_objects:,} objects and {verdict.most_pairs:,} "
-            f"pairs in a frame, and for up to {verdict.longest_run:,} frames in a row."
+            f"It was tried with up to {verdict.most_objects:,} {objects} and "
+            f"{verdict.most_pairs:,} pairs in a frame, and for up to {verdict.longest_run:,} "
+            "frames in a row.\n"
         )
+        show(coverage_table(verdict.questions), spaced=False)
     else:
         say(f"{strategy} is wrong. {verdict.message}", "bad")
         say(f"{verdict.details}\n" if verdict.details else "")
@@ -99,8 +115,8 @@ def check(
         else:
             say("No experiment on this scene pointed to a cause.\n")
         say(f"Picture: {example.png}\nScene:   {example.csv}")
-        if example.replay:
-            say(f"Replay:  {example.replay}")
+        say(f"Replay:  {example.replay}")
+        say(f"Test:    {example.saved}, which `cbench check --replay` plays")
     if not as_json:
         for note in verdict.notes:
             say(f"Note: {note}", "warning")

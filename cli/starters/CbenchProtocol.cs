@@ -86,6 +86,7 @@ public abstract class Strategy {
     //   candidates           Its answers may hold repeats and boxes that do not overlap.
     //   layers               It leaves out the objects whose layers do not collide.
     //   touching=false       It takes boxes that only touch to be apart.
+    //   points               It holds only points, and is checked and raced on those.
     public static void Serve<Mine>(string declared) where Mine : Strategy, new() {
         new Server().Run(() => new Mine(), declared);
     }

@@ -115,6 +115,7 @@ public final class CbenchProtocol {
         //   candidates           Its answers may hold repeats and boxes that do not overlap.
         //   layers               It leaves out the objects whose layers do not collide.
         //   touching=false       It takes boxes that only touch to be apart.
+        //   points               It holds only points, and is checked and raced on those.
         public static void serve(Supplier<Strategy> make, String declared) throws IOException {
             System.setOut(System.err); // Standard output is for replies.
             new CbenchProtocol().run(make, declared);

@@ -360,6 +360,7 @@ template <class Mine> class Server {
 //   candidates           Its answers may hold repeats and boxes that do not overlap.
 //   layers               It leaves out the objects whose layers do not collide.
 //   touching=false       It takes boxes that only touch to be apart.
+//   points               It holds only points, and is checked and raced on those.
 template <class Mine> int serve(const std::string &declared) {
     Server<Mine>().run(declared);
     return 0;

@@ -241,6 +241,7 @@ end
 --   candidates           Its answers may hold repeats and boxes that do not overlap.
 --   layers               It leaves out the objects whose layers do not collide.
 --   touching=false       It takes boxes that only touch to be apart.
+--   points               It holds only points, and is checked and raced on those.
 function protocol.serve(Mine, declared)
   -- Standard output is for replies.
   io.output(io.stderr)

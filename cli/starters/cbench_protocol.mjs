@@ -269,6 +269,7 @@ function asIds(values) {
 //   candidates           Its answers may hold repeats and boxes that do not overlap.
 //   layers               It leaves out the objects whose layers do not collide.
 //   touching=false       It takes boxes that only touch to be apart.
+//   points               It holds only points, and is checked and raced on those.
 export function serve(Mine, declared = "") {
   globalThis.console = new Console(process.stderr); // Standard output is for replies.
   const server = new Server(Mine, declared);

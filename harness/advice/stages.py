@@ -72,7 +72,11 @@ class Stages:
         settings = make_settings("compare", specs, [source or self.trial_source], **given)
         with self._stage(name.rstrip("-0123456789")):
             folder = runner.start(settings, self.folder.path / "stages" / name, self.workers)
-        rows = Outcome(folder.path).rows
+        outcome = Outcome(folder.path)
+        if outcome.run.settings.sources[0].points:
+            # The later stages must have the same scene, whichever strategies are left in them.
+            self.trial_source.points = self.final_source.points = True
+        rows = outcome.rows
         self._failures |= {row.strategy: row for row in rows if row.failed}
         return rows
 

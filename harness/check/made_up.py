@@ -3,7 +3,7 @@
 import itertools
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,15 +14,19 @@ from ...results.store.counterexample import Verdict
 from ...strategies.foreign.declarations import how_to_declare
 from ...strategies.registry import name_of
 from ...strategies.spec import EXEC
-from ..workers.case import Case, Failure, Played, all_boxes, most_objects
+from ..workers.case import Case, Failure, Played, all_boxes, as_points
 from ..workloads import WORKLOADS
-from . import large, near_misses
-from .adversary import Adversary
+from ..workloads.mix import Mix
+from .cases import large, near_misses
+from .cases.adversary import Adversary
+from .cases.lattices import Lattices
+from .coverage import count_passed
 from .tester import Tester
 
 MOST_CASES, FEWEST_CASES = 3000, 60
 # The longer limit applies even before FEWEST_CASES have been played.
 SEARCH_SECONDS, LONGEST_SEARCH_SECONDS = 6, 30
+QUESTION_SECONDS = 8
 PHASE_SECONDS = 5  # Each of the other kinds of small case gets this long.
 LARGE_SECONDS = 15  # A large case is played only if it is expected to take less than this.
 
@@ -38,17 +42,21 @@ class MadeUpSearch:
         self._adversary = Adversary(tester.capabilities, world, seed)
         dims, dtype = self._adversary.dims[0], tester.capabilities.dtypes[-1]
         self._large = large.Large(dims, dtype, world, seed)
+        self._lattices = Lattices(tester.capabilities, self._adversary.dims, world, seed)
         self._mild: Found | None = None
 
     def run(self) -> Found | None:
         """A miss of boxes that only touch is reported only if nothing worse turns up."""
         try:
             self._small_cases()
+            self._small_questions()
             self._extremes()
             with watcher().task("Trying large scenes and long runs", None):
                 self._many_objects()
                 self._many_pairs()
                 self._many_frames()
+                self._many_answers()
+                self._many_questions()
         except Found as found:
             return found
         self._note_limits()
@@ -58,6 +66,8 @@ class MadeUpSearch:
     def _play(self, case: Case, seconds: float | None = None) -> Played:
         """Raises Found at a fault. With `seconds`, to run out of time or memory is none."""
         tester, verdict = self._tester, self._verdict
+        if tester.capabilities.points:
+            case = as_points(case)
         played = tester.play(case, seconds) if seconds else tester.play_patiently(case)
         if played.failure and played.failure.only_touching:
             self._mild, tester.touching = Found(case, played.failure), False
@@ -67,9 +77,7 @@ class MadeUpSearch:
         verdict.cases, verdict.frames = verdict.cases + 1, verdict.frames + len(case)
         if played.failure:
             raise Found(case, played.failure)
-        verdict.most_objects = max(verdict.most_objects, most_objects(case))
-        verdict.most_pairs = max(verdict.most_pairs, played.most_found)
-        verdict.longest_run = max(verdict.longest_run, len(case))
+        count_passed(verdict, tester.workload, case, played.most_found)
         return played
 
     def _near_misses(self, scales: list[tuple[float, float]]) -> Iterator[Case]:
@@ -97,6 +105,19 @@ class MadeUpSearch:
             self._for_a_while("large ids", adversary.large_id_cases())
             self._between_frames()
             self._for_a_while(None, near_misses.nudged(some, self._world, self._seed))
+
+    def _small_questions(self) -> None:
+        if not self._tester.questions:
+            return
+        defaults = [each.default for each in self._tester.declared.parameters]
+        cases = self._lattices.ordinary([each for each in defaults if type(each) in (int, float)])
+        count, spent = MOST_CASES // 2, 0.0
+        with watcher().task("Asking awkward questions", count) as advance:
+            for case in itertools.islice(cases, count):
+                spent += self._play(case).slowest * len(case)
+                advance(1)
+                if spent > QUESTION_SECONDS:
+                    break
 
     def _between_frames(self) -> None:
         """Bodies that cross between frames, and contacts that end as objects move or vanish."""
@@ -129,14 +150,21 @@ class MadeUpSearch:
 
     def _extremes(self) -> None:
         """To be slow with absurd coordinates is a limit worth knowing, but not a wrong answer."""
-        if self._world is not None or (slowest := self._tester.slowest or 0) > 0.5:
-            return
-        for case in itertools.chain(
-            self._adversary.extreme_cases(), self._near_misses(near_misses.VAST)
-        ):
-            if self._play(case, max(0.7, 3 * slowest)).failure:
+        cases = self._adversary.extreme_cases()
+        if self._world is None:
+            cases = itertools.chain(cases, self._near_misses(near_misses.VAST))
+        self._until_exhausted("a coordinate", cases)
+        if self._tester.questions:
+            self._until_exhausted("a scene with questions", self._lattices.vast())
+
+    def _until_exhausted(self, what: str, cases: Iterable[Case]) -> None:
+        spent, seconds = 0.0, max(0.7, min(3 * (self._tester.slowest or 0), self._tester.patience))
+        for case in cases:
+            played = self._play(case, seconds)
+            spent += played.slowest * len(case)
+            if played.failure or spent > PHASE_SECONDS:
                 self._verdict.notes.append(
-                    "It ran out of time or memory when a coordinate reached "
+                    f"It ran out of time or memory when {what} reached "
                     f"{np.abs(all_boxes(case)).max():.0e}. Larger ones were not tried."
                 )
                 return
@@ -147,7 +175,8 @@ class MadeUpSearch:
         for count in large.COUNTS:
             if reached and took * (count / reached) ** exponent > allowed:
                 break
-            played = self._play(self._large.in_order(count), 2 * allowed)
+            case = self._large.asked(self._large.in_order(count), self._tester.questions, 8)
+            played = self._play(case, 2 * allowed)
             if played.failure:
                 self._verdict.notes.append(f"At {count:,} objects: {played.failure.reason}.")
                 break
@@ -162,6 +191,47 @@ class MadeUpSearch:
                 f"{max(reached, self._verdict.most_objects):,} "
                 "objects. A longer --timeout allows more time."
             )
+
+    def _many_answers(self) -> None:
+        questions = self._tester.questions
+
+        def crowds(count: int) -> list[Case]:
+            return [*self._large.rows(questions, count), self._large.pile(questions, count)]
+
+        self._growing("boxes in one answer", large.CROWDS, crowds)
+
+    def _many_questions(self) -> None:
+        def batches(count: int) -> list[Case]:
+            return [self._large.many_questions(self._tester.questions, count)]
+
+        self._growing("questions at once", large.BATCHES, batches)
+
+    def _growing(
+        self, what: str, counts: Sequence[int], cases_of: Callable[[int], list[Case]]
+    ) -> None:
+        """Questions alone, at each count for which there is likely to be time."""
+        tester, usual = self._tester, self._tester.workload
+        if not tester.questions:
+            return
+        tester.workload, allowed = Mix(tester.questions), tester.patience
+        reached, took = 0, 0.0
+        for count in counts:
+            is_too_slow = reached > 0 and took * count / reached > allowed
+            if not is_too_slow:
+                took = 0.0
+                for case in cases_of(count):
+                    played = self._play(case, 2 * allowed)
+                    took += played.slowest
+                    if is_too_slow := played.failure is not None or took > 2 * allowed:
+                        break
+            if is_too_slow:
+                self._verdict.notes.append(
+                    f"It needs too much time or memory to be tried with {count:,} {what}. "
+                    "A longer --timeout allows more time."
+                )
+                break
+            reached = count
+        tester.workload = usual
 
     def _many_pairs(self) -> None:
         played = self._play(self._large.crowds(), max(LARGE_SECONDS, self._tester.patience))
@@ -184,6 +254,8 @@ class MadeUpSearch:
     def _note_limits(self) -> None:
         tester, notes = self._tester, self._verdict.notes
         some = itertools.islice(self._adversary.cases(), 4)
+        if tester.capabilities.points:
+            some = map(as_points, some)
         if name_of(tester.spec) != EXEC and any(
             tester.play(c, overwrite=True).failure for c in some
         ):

@@ -2,7 +2,8 @@
 
 import itertools
 import tempfile
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from ...strategies.foreign.declarations import how_to_declare
 from ..run.machine import default_max_memory
 from ..run.prepare import open_source, prepare
 from ..workers.call import JobFailed
-from ..workers.case import most_objects
+from ..workers.case import Case, holds_only_points, most_objects
 from ..workers.jobs import LoadReference, TakeSample, Wrong
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
@@ -29,8 +30,10 @@ from ..workloads.frame_store import FrameStore
 from ..workloads.pairs import Pairs
 from ..workloads.step import Step, copied
 from ..workloads.workload import Workload
+from .coverage import count_passed, count_scene, untried, unused_calls
 from .explain import exported, what_happened
 from .made_up import LARGE_SECONDS, Found, MadeUpSearch
+from .saved import NAME, read_case, write_case
 from .shrink import FEW, Shrinker
 from .tester import PATIENCE_SECONDS, Tester
 from .threshold import fewest_rows
@@ -49,36 +52,78 @@ class Request:
     # This is asked of the source. Made-up cases ask every kind of question.
     workload: Workload = field(default_factory=Pairs)
     timeout: float | None = None
+    points: bool = False  # Try it on points alone, even if it does not declare them.
+    replay: Sequence[Path] = ()  # These saved cases are played in place of any search.
 
 
-def _examine(request: Request, workers: Workers, scratch: Path, verdict: Verdict) -> None:
+def load_reference(workers: Workers) -> None:
+    """Into the worker that the others are forks of, so that no restart has to load it again."""
+    with watcher().task("Compiling the reference (cached for next time)", None):
+        workers.trusted(LoadReference(Pairs(), Step(Frame(np.zeros((99, 4))), {})))
+
+
+def _examine(
+    request: Request, workers: Workers, scratch: Path, verdict: Verdict
+) -> tuple[Case, Workload] | None:
+    """Fills in the verdict, and returns the counterexample with all that was asked in it."""
     spec, patience = request.spec, request.timeout or PATIENCE_SECONDS
+    saved = {path: read_case(path) for path in request.replay}
     try:
-        capabilities = workers.describe(spec, patience + LOADING_SECONDS).capabilities
+        declared = workers.describe(spec, patience + LOADING_SECONDS)
     except JobFailed as died:
         verdict.ok, verdict.message = False, f"It cannot be loaded: {died.reason}"
         verdict.details = died.details
-        return
+        return None
+    if request.points:
+        declared = replace(declared, capabilities=replace(declared.capabilities, points=True))
+    capabilities = declared.capabilities
+    verdict.questions, verdict.points = untried(declared), capabilities.points
+    verdict.notes += unused_calls(spec, declared)
     world = None if request.world is None else np.array(request.world)
     if world is not None and (
         why := capabilities.obstacle(len(world) // 2, capabilities.dtypes[0])
     ):
         raise InputError(f"--world does not suit {spec}: {why}.")
-    with watcher().task("Compiling the reference (cached for next time)", None):
-        workers.trusted(LoadReference(Pairs(), Step(Frame(np.zeros((99, 4))), {})))
-    tester = Tester(spec, capabilities, workers, patience)
+    load_reference(workers)
+    tester = Tester(spec, declared, workers, patience)
+    if not tester.workload.parts:
+        raise InputError(f"{spec} has no call that cbench can ask. {' '.join(verdict.notes)}")
+    if saved:
+        _replay(saved, tester, verdict)
+        return None
     if request.source:
         found = _in_scenario(request, request.source, tester, scratch, verdict)
     else:
         found = MadeUpSearch(tester, verdict, world, request.seed).run()
-    if found:
-        with watcher().task("Shrinking", None):
-            _report(found, tester, world, verdict)
+    if not found:
+        return None
+    with watcher().task("Shrinking", None):
+        return _report(found, tester, world, verdict), tester.workload
+
+
+def _replay(saved: dict[Path, tuple[Case, Workload]], tester: Tester, verdict: Verdict) -> None:
+    for path, (case, workload) in saved.items():
+        frame, capabilities = case[0].frame, tester.capabilities
+        obstacle = workload.obstacle(capabilities, frame.dims, frame.boxes.dtype.name)
+        if capabilities.points and not holds_only_points(case):
+            obstacle = "it holds only points"
+        if obstacle:
+            raise InputError(f"{path}: {tester.spec} cannot take this scene: {obstacle}.")
+        tester.workload = workload
+        tester.restart()
+        played = tester.play_patiently(case)
+        verdict.cases, verdict.frames = verdict.cases + 1, verdict.frames + len(case)
+        if failure := played.failure:
+            verdict.ok, verdict.details = False, failure.details
+            verdict.message = f"{path}: {what_happened(tester.spec, case, failure)}"
+            return
+        count_passed(verdict, workload, case, played.most_found)
 
 
 def _in_scenario(
     request: Request, source: Source, tester: Tester, scratch: Path, verdict: Verdict
 ) -> Found | None:
+    source = source.model_copy(update={"points": tester.capabilities.points})
     scene, workload = open_source(source), request.workload
     if obstacle := workload.obstacle(tester.capabilities, scene.dims, scene.dtype):
         raise InputError(f"{request.spec} cannot take this scene: {obstacle}.")
@@ -98,6 +143,7 @@ def _in_scenario(
     elif sample.status == "ok":
         verdict.most_objects, verdict.longest_run = scene.n, verdict.frames
         verdict.most_pairs = max(prepared.record.pairs)
+        count_scene(verdict, workload, FrameStore(prepared.folder))
         return None
     elif sample.status == "timeout" and "no answer" not in str(sample.reason):
         raise InputError(f"{request.spec} is right so far, but {sample.reason}. Raise it.")
@@ -120,7 +166,7 @@ def _in_scenario(
     return None
 
 
-def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict) -> None:
+def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict) -> Case:
     failure = found.failure
     case = found.case if failure.frame is None else found.case[: failure.frame + 1]
     tester.touching = failure.only_touching
@@ -130,8 +176,7 @@ def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict)
         seconds = 1 if tester.slowest is None else max(5 * tester.slowest, 0.15)
     play = partial(tester.play, seconds=seconds)
     smaller = fewest_rows(case, failure, play) if most_objects(case) > FEW else (case, failure)
-    float64 = "float64" in tester.capabilities.dtypes
-    shrinker = Shrinker(*smaller, lambda other: play(other).failure, world, float64)
+    shrinker = Shrinker(*smaller, lambda other: play(other).failure, world, tester.capabilities)
     shrinker.run(SHRINK_SECONDS)
     tester.restart()  # Confirm the fault in a fresh process, with the full time limit.
     confirmed = tester.play(shrinker.case, max(seconds, tester.patience)).failure
@@ -139,7 +184,7 @@ def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict)
         case, failure = shrinker.case, confirmed
         if not shrinker.minimal:
             verdict.notes.append("Shrinking ran out of time: there may be a smaller case.")
-        experiments = Experiments(tester.spec, case, failure, play)
+        experiments = Experiments(tester, case, failure, play, world)
         traits, verdict.threshold = experiments.traits(), experiments.threshold
     else:
         traits = []
@@ -158,20 +203,31 @@ def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict)
         verdict.notes.append(
             f"If repeats are meant, {how_to_declare(tester.spec, 'candidates', True)}."
         )
+    return case
 
 
 def check(request: Request, out: Path | None) -> Verdict:
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
-        folder, made = new_folder(out, "check")
         verdict = Verdict(request.spec)
-        try:
+        if request.replay:  # It writes nothing, so that it can run among a project's tests.
             _examine(request, workers, Path(scratch), verdict)
+            return verdict
+        folder, made = new_folder(out, "check")
+        try:
+            found = _examine(request, workers, Path(scratch), verdict)
         finally:
             if verdict.counterexample is None:
                 remove_if_empty(made)
-    if example := verdict.counterexample:
+    if found and (example := verdict.counterexample):
         write_counterexample(example, folder, verdict.message)
-        if example.workload == Pairs.name:  # `cbench pairs` takes no inputs but the boxes
+        write_case(folder / NAME, *found, verdict.message)
+        example.saved = str(folder / NAME)
+        words = ["cbench", "check", request.spec, "--replay", example.saved]
+        if request.timeout:
+            words += ["--timeout", f"{request.timeout:g}"]
+        is_all_in_csv = example.layers is None and not any(step.inputs for step in found[0])
+        if example.workload == Pairs.name and is_all_in_csv:
             words = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]
-            example.replay = command_line([*words, *example.flags()])
+            words += example.flags()
+        example.replay = command_line(words)
     return verdict

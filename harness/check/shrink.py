@@ -7,11 +7,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from ...core import Capabilities
 from ...core.frame import Array, first_bad_box
 from ...core.progress import watcher
 from ...core.text import plural
 from ..workers.case import Case, Failure, all_boxes, all_ids, mapped, with_objects, within
-from ..workloads.step import Step, coordinates_of, replaced, with_rows
+from ..workloads.step import Arrays, Step, arrays_of, replaced, with_rows
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
 FEW = 100  # Up to this many boxes or frames are taken away or rounded one by one.
@@ -30,11 +31,12 @@ class Shrinker:
         failure: Failure,
         attempt: Callable[[Case], Failure | None],
         bounds: Array | None,
-        float64: bool,
+        capabilities: Capabilities,
     ) -> None:
         self.case, self.failure = case, failure
         self.minimal = False  # whether it ran out of changes, rather than of time
-        self._attempt, self._bounds, self._float64 = attempt, bounds, float64
+        self._attempt, self._bounds = attempt, bounds
+        self._float64, self._points = "float64" in capabilities.dtypes, capabilities.points
         self._deadline = 0.0
         self._changes = 0
 
@@ -42,9 +44,12 @@ class Shrinker:
         """Smaller first. Rounder is only nicer to read, so it gets far less time."""
         self._deadline = time.monotonic() + seconds
         with suppress(_OutOfTime):
-            self._until_stable(self._drop_frames, self._drop_objects, self._drop_extras)
+            self._until_stable(
+                self._drop_frames, self._drop_questions, self._drop_objects, self._drop_extras
+            )
             self.minimal, self._deadline = True, time.monotonic() + _ROUNDING_SECONDS
             if len(all_boxes(self.case)) <= FEW:
+                self._thicken()
                 self._until_stable(
                     self._drop_appearances, self._round, self._drop_objects, self._drop_extras
                 )
@@ -119,9 +124,8 @@ class Shrinker:
             return replaced(Step(step.frame, inputs), layers=zeros, collides=table)
 
         def doubled(step: Step) -> Step:
-            return replaced(
-                step, **{k: v.astype(np.float64) for k, v in coordinates_of(step).items()}
-            )
+            floats = {k: v for k, v in arrays_of(step).items() if v.dtype == np.float32}
+            return replaced(step, **{k: v.astype(np.float64) for k, v in floats.items()})
 
         simplifications: list[tuple[Callable[[Step], object], Callable[[Step], Step]]] = [
             (lambda s: s.inputs, lambda s: Step(s.frame, {})),
@@ -140,13 +144,53 @@ class Shrinker:
         for applies, simplify in simplifications:
             if any(map(applies, self.case)):
                 self._try(list(map(simplify, self.case)))
-        *earlier, last = (Step(step.frame, {}) for step in self.case)
-        if workload := self.failure.workload:
-            own = workload.own_inputs(self.case[-1].inputs)
-            if len(own) < len(self.case[-1].inputs):
-                self._try([*earlier, Step(last.frame, own)])
-            fewer = workload.shrink(self.case[-1].inputs)
-            any(self._try([*earlier, Step(last.frame, inputs)]) for inputs in fewer)
+
+    def _drop_questions(self) -> None:
+        """Those of earlier frames, those of other kinds, and then all but the one at fault."""
+        *earlier, last = self.case
+        if any(step.inputs for step in earlier):
+            self._try([*(Step(step.frame, {}) for step in earlier), last])
+        workload = self.failure.workload
+        if not workload or not workload.input_names or not workload.can_ask(self.case[-1]):
+            return
+        if len(own := workload.own_inputs(last.inputs)) < len(last.inputs):
+            self._try(self._asking(own))
+
+        def rows() -> Array:
+            return np.arange(len(self.case[-1].inputs.get(workload.input_names[0], ())))
+
+        def keeping(kept: Array) -> Case:
+            inputs = self.case[-1].inputs
+            fewer = {name: array[kept] for name, array in workload.own_inputs(inputs).items()}
+            return self._asking(inputs | fewer) if len(kept) else []
+
+        blamed = self.failure.difference and self.failure.difference.question
+        if len(rows()) > 1 and isinstance(blamed, int) and 0 <= blamed < len(rows()):
+            self._try(keeping(np.array([blamed])))
+        self._drop_runs(rows, keeping)
+        self._lower_k()
+
+    def _asking(self, inputs: Arrays) -> Case:
+        return [*self.case[:-1], Step(self.case[-1].frame, inputs)]
+
+    def _lower_k(self) -> None:
+        passing = 0
+        while (k := self.case[-1].inputs.get("nearest_k")) is not None and k[0] > passing + 1:
+            lower = (passing + k[0]) // 2 if passing else 1
+            if not self._try(self._asking(self.case[-1].inputs | {"nearest_k": 0 * k + lower})):
+                passing = lower
+
+    def _thicken(self) -> None:
+        """A flat box looks like a cause, so it stays flat only if the fault needs that."""
+        if self._points or not self.case[-1].inputs:
+            return
+        dims, size = self.case[-1].frame.dims, np.ptp(all_boxes(self.case), axis=0).max() / 4 or 1
+        for row, axis in np.argwhere(np.equal(*np.hsplit(self.case[-1].frame.boxes, 2))):
+            for growth in ((-size, size), (0, size), (-size, 0)):
+                boxes = self.case[-1].frame.boxes.copy()
+                boxes[row : row + 1, [axis, dims + axis]] += np.array(growth, boxes.dtype)
+                if self._try([*self.case[:-1], replaced(self.case[-1], boxes=boxes)]):
+                    break
 
     def _round(self) -> None:
         dims = self.case[0].frame.dims

@@ -1,16 +1,15 @@
 """Playing cases against one strategy in a process of its own, and telling slow from hung."""
 
-from ...core import Capabilities
 from ..run.machine import default_max_memory
 from ..workers.call import JobFailed
 from ..workers.case import Case, Failure, Played
-from ..workers.jobs import PlayCase
+from ..workers.jobs import Declared, PlayCase
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
-from ..workloads import WORKLOADS
 from ..workloads.mix import Mix
 from ..workloads.pairs import Pairs
 from ..workloads.workload import Workload
+from .cases.asking import own_questions
 
 PATIENCE_SECONDS = 3.0  # for one frame of a made-up case
 # A case that runs out of time gets this many times as long before it is called a hang.
@@ -19,15 +18,14 @@ MAX_MEMORY = 2_000_000_000
 
 
 class Tester:
-    def __init__(
-        self, spec: str, capabilities: Capabilities, workers: Workers, patience: float
-    ) -> None:
-        self.spec, self.capabilities, self.workers = spec, capabilities, workers
+    def __init__(self, spec: str, declared: Declared, workers: Workers, patience: float) -> None:
+        self.spec, self.declared, self.workers = spec, declared, workers
+        self.capabilities = capabilities = declared.capabilities
         self.patience, self.memory = patience, min(MAX_MEMORY, default_max_memory())
         self.touching = capabilities.touching  # whether boxes that only touch must be reported
-        self.workload: Workload = Mix(
-            [kind() for kind in WORKLOADS.values() if kind is Pairs or kind.input_names]
-        )
+        self.questions = own_questions(capabilities)
+        parts = [Pairs(), *self.questions] if capabilities.pairs else self.questions
+        self.workload: Workload = Mix(parts)
         # This is the longest time, in seconds, of any frame that it got right.
         self.slowest: float | None = None
 

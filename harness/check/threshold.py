@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..workers.case import Case, Failure, Played, first_rows, most_objects
-from .large import ROUND_NUMBERS
+from .cases.large import ROUND_NUMBERS
 
 _LIKELY = sorted({m + more for m in ROUND_NUMBERS for more in (-1, 0, 1, 2, 3)})
 

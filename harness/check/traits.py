@@ -1,7 +1,8 @@
 """What a fault depends on, found by experiment.
 
 Each trait comes with *controls*: the same case without that trait. It is claimed only if they all
-pass, and if the boxes at fault still overlap in them, or are still apart, as they were.
+pass, and if the fault could have shown in them. So two boxes at fault must still overlap, or still
+be apart. A question must have the same right answer, and the wrong one must still be wrong.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,16 +19,22 @@ from ..workers.case import (
     all_boxes,
     all_ids,
     first_rows,
+    holds_only_points,
     mapped,
     most_objects,
     with_objects,
     within,
 )
+from ..workers.jobs import Judge
+from ..workloads.pairs import Pairs
 from ..workloads.step import Step, replaced, with_rows
+from .oddities import ODDITIES
 from .shrink import FEW
+from .tester import Tester
 from .threshold import round_number_between
 
 _MANY_TIMES = 8
+_NUDGES = 16
 # Moving a box by one of these keeps its place within a cell of most grids.
 _WHOLE_CELLS = (960, 1000, 1024, 4096)
 
@@ -40,9 +47,18 @@ def _depths(boxes: Array) -> Array:
 
 class Experiments:
     def __init__(
-        self, spec: str, case: Case, failure: Failure, play: Callable[[Case], Played]
+        self,
+        tester: Tester,
+        case: Case,
+        failure: Failure,
+        play: Callable[[Case], Played],
+        bounds: Array | None,
     ) -> None:
-        self._spec, self._case, self._failure, self._play = spec, case, failure, play
+        self._spec, self._case, self._failure, self._play = tester.spec, case, failure, play
+        self._tester, self._bounds = tester, bounds
+        self._asked = (
+            failure.workload if failure.workload and failure.workload.input_names else None
+        )
         self._frame, fault = case[-1].frame, failure.difference
         named = fault is not None and fault.kind != "invalid" and bool(fault.rows)
         self._rows = list(fault.rows) if fault and named else list(range(len(self._frame)))
@@ -53,26 +69,43 @@ class Experiments:
         self.threshold: int | None = None  # the fewest objects that fail, if they are many
 
     def traits(self) -> list[str]:
-        if len(self._frame) < 2 and not self._failure.difference:
+        if len(self._frame) < 2 and not self._failure.difference and not self._asked:
             return list(self._of_emptiness())
         found = [*self._of_count(), *self._of_history(), *self._of_labels()]
-        if len(self._frame) and len(all_boxes(self._case)) <= FEW:
-            found += [*self._of_question(), *self._of_shape(), *self._of_place()]
-            if self._is_pair:
-                found += [*self._of_gap(), *self._of_company()]
+        if len(all_boxes(self._case)) > FEW:
+            return [*found, *self._of_question(only_k=True)]
+        if rounding := list(self._of_rounding()):
+            # Any other change would round differently too, and so pass by chance.
+            return found + rounding
+        found += list(self._of_question()) or self._of_grazing()
+        if not len(self._frame):
+            return [*found, *self._of_emptiness()]
+        found += [*self._of_shape(), *self._of_place()]
+        if self._is_pair:
+            found += [*self._of_gap(), *self._of_company()]
         return found
 
     def _passes(self, *controls: Case) -> bool:
-        return all(self._keeps_the_pair(c) and not self._play(c).failure for c in controls)
+        return all(self._could_fail(c) and not self._play(c).failure for c in controls)
 
-    def _keeps_the_pair(self, control: Case) -> bool:
+    def _could_fail(self, control: Case) -> bool:
         if first_bad_box(all_boxes(control)):
             return False
+        if self._tester.capabilities.points and not holds_only_points(control):
+            return False
         frame = control[-1].frame
+        if self._asked and np.array_equal(frame.ids, self._frame.ids):
+            return self._judged(control[-1]) == self._judged(self._case[-1])
         pair = frame.boxes[np.isin(frame.ids, self._frame.ids[self._rows])]
         if not self._is_pair or len(pair) != 2:
             return True
         return (_depths(pair).min() < 0) == (_depths(self._boxes).min() < 0)
+
+    def _judged(self, step: Step) -> tuple[list[int], str | None]:
+        """The rows of the right answer, and what is wrong with the answer that it first gave."""
+        assert self._asked
+        rows, fault = self._tester.workers.trusted(Judge(self._asked, step, self._failure.answer))
+        return rows, fault and fault.kind
 
     def _with(self, boxes: Array) -> Case:
         """The case with other boxes in place of those at fault."""
@@ -87,7 +120,9 @@ class Experiments:
 
     def _of_emptiness(self) -> Iterator[str]:
         frame, corners = self._frame, np.repeat([[10, 20], [15, 25]], self._frame.dims, axis=1)
-        two = Step(Frame(corners.astype(frame.boxes.dtype)), {})
+        if self._tester.capabilities.points:
+            corners = np.tile(corners[:, : frame.dims], 2)
+        two = Step(Frame(corners.astype(frame.boxes.dtype)), self._case[-1].inputs)
         if self._passes([*self._case[:-1], two]):
             yield "there is only one box" if len(frame) else "the frame is empty"
 
@@ -97,15 +132,17 @@ class Experiments:
         fewer = self._play(first_rows(self._case, count - 1))
         if fewer.failure:
             return
-        self.threshold, pairs = count, self._play(self._case).most_found
+        name = (self._failure.workload or Pairs).name
+        self.threshold, pairs = count, self._play(self._case).most_found.get(name, 0)
+        before, found = fewer.most_found.get(name, 0), (self._failure.workload or Pairs).found
         limit = round_number_between(count - 3, count)
         trait = f"it fails with {count:,} objects, and passes with the first {count - 1:,} of them"
         if limit:
             trait += f": is {limit} the limit of a row's type, an array or a key?"
         yield trait
-        if not limit and (limit := round_number_between(fewer.most_found, pairs)):
+        if not limit and (limit := round_number_between(before, pairs)):
             yield (
-                f"that takes the pairs from {fewer.most_found:,} to {pairs:,}: is "
+                f"that takes the {found} from {before:,} to {pairs:,}: is "
                 f"{limit} the size of a buffer?"
             )
 
@@ -150,15 +187,53 @@ class Experiments:
         if not np.array_equal(ids, np.arange(len(ids))) and not self._play(renumbered).failure:
             yield f"it passes with the ids 0, 1, 2..., and these run from {ids[0]:,} to {ids[-1]:,}"
         plain = [replaced(s, collides=np.ones_like(s.frame.collides)) for s in case]
-        if not all(step.frame.collides.all() for step in case) and self._passes(plain):
+        if not all(step.frame.collides.all() for step in case) and not self._play(plain).failure:
             yield "it passes when all layers collide"
 
-    def _of_question(self) -> Iterator[str]:
-        (*earlier, last), workload = self._case, self._failure.workload
-        if workload and len(workload.outlines(last.inputs)) == 1:
-            for words, inputs in workload.controls(last):
-                if self._passes([*earlier, Step(last.frame, inputs)]):
-                    yield f"{words}, and it passes otherwise"
+    def _of_question(self, only_k: bool = False) -> Iterator[str]:
+        *earlier, last = self._case
+        if not self._asked or len(last.inputs[self._asked.input_names[0]]) != 1:
+            return
+        for words, changes, keeps_answer in ODDITIES[self._asked.name](last):
+            controls = [[*earlier, Step(last.frame, last.inputs | each)] for each in changes]
+            if not keeps_answer:
+                if not any(self._play(control).failure for control in controls):
+                    yield words
+            elif not only_k and self._passes(*controls):
+                yield words
+                return  # The oddities come from the most particular to the least.
+
+    def _of_rounding(self) -> Iterator[str]:
+        """Moving a number by a few units in the last place changes nothing but the rounding."""
+        values = np.unique(all_boxes(self._case))
+        is_inexact = values * 64 % 1 != 0  # The others may lie on the lines of a grid, and stay.
+        if not self._asked or not is_inexact.any():
+            return
+        most = 64 * float(np.finfo(self._frame.boxes.dtype).eps * np.abs(values).max())
+        shifts = np.random.default_rng(0).uniform(-most, most, (_NUDGES, len(values)))
+        controls = []
+        for moved in np.where(is_inexact, values + shifts, values):
+            control = mapped(self._case, lambda b, moved=moved: moved[np.searchsorted(values, b)])
+            if self._could_fail(control):
+                controls.append(control)
+        if passed := sum(not self._play(control).failure for control in controls):
+            yield (
+                f"it passes {passed} of {len(controls)} times when the decimals change by less "
+                f"than {most:.0e}: is one value computed in two ways that round differently?"
+            )
+
+    def _of_grazing(self) -> Iterator[str]:
+        sides = np.subtract(*np.hsplit(self._boxes, 2)[::-1])
+        if not self._asked or self._asked.name == "nearest":
+            return
+        if self._failure.kind != "missed" or not sides.all():
+            return
+        outward = np.hstack([-sides, sides])
+        smaller = self._with(self._boxes - outward / 1024)[-1]
+        if self._judged(smaller)[0] == self._judged(self._case[-1])[0]:
+            return
+        if self._passes(self._with(self._boxes + outward / 8)):
+            yield "the box is only grazed, and passes when it is larger: is there a < for a <=?"
 
     def _of_shape(self) -> Iterator[str]:
         boxes, dims = self._boxes, self._frame.dims
@@ -177,7 +252,10 @@ class Experiments:
                 yield f"{shared}, and pass when moved apart: does a node split without end?"
                 return
         flat = np.tile(sides == 0, 2)
-        if flat.any() and self._passes(self._with(boxes + flat * grow * unit / 4)):
+        # Growing on one side keeps whatever lies on the other face there.
+        sides_grown = (np.minimum(grow, 0), np.maximum(grow, 0)) if self._asked else ()
+        thicker = (self._with(boxes + flat * way * unit / 4) for way in (grow, *sides_grown))
+        if flat.any() and self._passes(*thicker):
             yield "a box has zero width, and passes when it has some"
         if (
             self._is_pair
@@ -197,6 +275,8 @@ class Experiments:
             if self._passes([replaced(step, world=wider) for step in case]):
                 yield "a box lies outside the frame's world, which is only a hint"
                 return
+        if self._bounds is not None:
+            return  # The other controls might leave the world that it was promised.
         shifts = (k * np.ceil(-low.min() / k) for k in _WHOLE_CELLS)
         positive = (self._moved(np.where(low < 0, shift, 0)) for shift in shifts)
         if low.min() < 0 and self._passes(*positive):

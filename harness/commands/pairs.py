@@ -54,6 +54,8 @@ def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -
 
 def _fitted(scene: Scene, spec: str, capabilities: Capabilities) -> Scene:
     """The scene in a precision that the strategy takes, if that rounds nothing."""
+    if not capabilities.pairs:
+        raise InputError(f"{spec} has neither pairs() nor query(). Give it one of them.")
     if not (obstacle := capabilities.obstacle(scene.dims, scene.dtype)):
         return scene
     dtype = capabilities.dtypes[0]

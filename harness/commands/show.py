@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core import Frame, InputError
+from ...core import Capabilities, Frame, InputError
 from ...core.errors import hint, quote
 from ...core.frame import Array
 from ...core.progress import watcher
@@ -17,7 +17,7 @@ from ...results.store.snapshots import Snapshot, View
 from ...scenarios.scaling import crowding
 from ...scenarios.scene import Scene, drawn_y_down
 from ..run.machine import default_max_memory
-from ..run.prepare import open_source
+from ..run.prepare import as_points, open_source
 from ..workers.call import JobFailed
 from ..workers.jobs import Observe
 from ..workers.pool import Workers
@@ -113,6 +113,12 @@ def snapshots(
     """For a file of that `kind`; and how many of the scene's frames each stands for."""
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
         scene, folder = open_source(source), Path(scratch)
+        declared = {spec: _capabilities(spec, workers, timeout) for spec in specs}
+        for spec, capabilities in declared.items():
+            if obstacle := workload.obstacle(capabilities, scene.dims, scene.dtype):
+                raise InputError(f"{spec} cannot take this scene: {obstacle}.")
+        if any(capabilities.points for capabilities in declared.values()):
+            scene = as_points(scene)
         chosen = None if focus is None else _focus_id(focus, scene)
         shown = frames_to_show(scene, kind, at, chosen, len(specs))
         store_steps(islice(workload.inputs(scene), shown[-1] + 1), folder)
@@ -127,7 +133,7 @@ def snapshots(
         with watcher().task(label, len(specs)) as advance:
             for spec in specs:
                 job = Observe(spec, folder, workload, shown, chosen, kind == "html")
-                views[spec] = _observed(job, scene, workers, timeout)
+                views[spec] = _observed(job, workers, timeout)
                 advance(1)
         sweeps = any(part.sweeps for part in workload.parts)
         taken = [
@@ -149,11 +155,15 @@ def snapshots(
     return taken, shown.step
 
 
-def _observed(job: Observe, scene: Scene, workers: Workers, timeout: float) -> list[View]:
+def _capabilities(spec: str, workers: Workers, timeout: float) -> Capabilities:
     try:
-        capabilities = workers.describe(job.spec, timeout).capabilities
-        if obstacle := job.workload.obstacle(capabilities, scene.dims, scene.dtype):
-            raise InputError(f"{job.spec} cannot take this scene: {obstacle}.")
+        return workers.describe(spec, timeout).capabilities
+    except JobFailed as failure:
+        raise failure.blamed_on(spec) from None
+
+
+def _observed(job: Observe, workers: Workers, timeout: float) -> list[View]:
+    try:
         return workers.isolated(job, patience=timeout, max_memory=default_max_memory())
     except JobFailed as failure:
         raise failure.blamed_on(job.spec) from None

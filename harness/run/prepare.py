@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...core import InputError
+import numpy as np
+
+from ...core import Frame, InputError
+from ...core.frame import unchecked_frame
 from ...core.progress import watcher
 from ...core.units import format_bytes
 from ...results.store.records import SceneRecord, Settings, Source
@@ -29,13 +32,30 @@ class Prepared:
 
 
 def options_of(source: Source, n: int | None = None) -> Options:
-    fields = source.model_dump(exclude={"scenario", "label", "sizes", "sets"})
+    fields = source.model_dump(exclude={"scenario", "label", "sizes", "sets", "points"})
     return Options(n=n, sets=tuple(source.sets), **fields)
 
 
 def open_source(source: Source) -> Scene:
     """For a command that takes one size at most."""
-    return open_scene(source.scenario, options_of(source, *source.sizes))
+    return _opened(source, options_of(source, *source.sizes))
+
+
+def _opened(source: Source, options: Options) -> Scene:
+    scene = open_scene(source.scenario, options)
+    return as_points(scene) if source.points else scene
+
+
+def as_points(scene: Scene) -> Scene:
+    """With each box reduced to its centre."""
+
+    def centres(frame: Frame) -> Frame:
+        low, high = np.hsplit(frame.boxes, 2)
+        boxes = np.tile(np.where(low == high, low, low / 2 + high / 2), 2)
+        return unchecked_frame(boxes, frame.ids, frame.layers, frame.collides, frame.world)
+
+    world = f"{scene.world}, objects as points"
+    return replace(scene, frames=lambda: map(centres, scene.frames()), world=world)
 
 
 def open_scenes(settings: Settings) -> list[tuple[Source, Scene]]:
@@ -44,14 +64,14 @@ def open_scenes(settings: Settings) -> list[tuple[Source, Scene]]:
     for source in settings.sources:
         for n in source.sizes or [None]:
             options = options_of(source, n)
-            first = open_scene(source.scenario, options)
+            first = _opened(source, options)
             if scenes and scenes[-1][0] is source and scenes[-1][1].n == first.n:
                 continue  # both sizes are below what its files hold
             scenes.append((source, first))
             if first.seed is None and settings.seeds > 1:
                 raise InputError(f"{source.scenario} is a recording, with no seed. Omit --seeds.")
             for seed in range((first.seed or 0) + 1, (first.seed or 0) + settings.seeds):
-                scenes.append((source, open_scene(source.scenario, replace(options, seed=seed))))
+                scenes.append((source, _opened(source, replace(options, seed=seed))))
     return scenes
 
 

@@ -85,6 +85,8 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
         with watcher().task("Loading strategies", None):
             contestants = Contestants(settings, workers)
         _check_unchanged(run, contestants, folder)
+        if _reduce_to_points(settings, contestants):
+            scenes = open_scenes(settings)
         machine = this_machine(workers.mode, libraries_of(settings.strategies))
         if settings.scheduler is None:
             _check_same_machine(run, machine, folder)
@@ -114,6 +116,16 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
             take_samples(state)
         run.complete = True
         folder.write(run)
+
+
+def _reduce_to_points(settings: Settings, contestants: Contestants) -> bool:
+    """If one strategy holds only points then all get points, since a race has one scene."""
+    holders = [spec for spec, own in contestants.capabilities.items() if own.points]
+    if not holders or all(source.points for source in settings.sources):
+        return False
+    settings.sources = [each.model_copy(update={"points": True}) for each in settings.sources]
+    watcher().warn(f"{holders[0]} holds only points, so each box is reduced to its centre.")
+    return True
 
 
 def _check_unchanged(run: Run, contestants: Contestants, folder: RunFolder) -> None:

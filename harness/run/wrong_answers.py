@@ -30,7 +30,7 @@ def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, fol
 
 
 def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ()) -> str:
-    given = source.model_dump(exclude={"label", "sizes", "sets", "skip"})
+    given = source.model_dump(exclude={"label", "sizes", "sets", "skip", "points"})
     given["n"] = next(iter(source.sizes), None)
     if source.skip and source.frames:
         # No flag skips frames, so the command plays the skipped ones too.
@@ -38,4 +38,6 @@ def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ())
     flags = [(key.replace("_", "-"), value) for key, value in given.items() if value is not None]
     flags += [("set", setting) for setting in source.sets]
     words = [part for key, value in flags for part in (f"--{key}", str(value))]
+    if source.points:
+        words.append("--points")
     return command_line(["cbench", "check", spec, *words, *workload_flags])

@@ -1,13 +1,13 @@
 """A case is a sequence of steps. These are the ways to take one apart."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ...core.frame import Array
 from ..workloads.step import Step, coordinates_of, replaced, with_rows
-from ..workloads.workload import Difference, Workload
+from ..workloads.workload import Answer, Difference, Workload
 
 Case = list[Step]
 
@@ -21,6 +21,7 @@ class Failure:
     reason: str = ""
     details: str = ""
     exhausted: bool = False  # it ran out of time or memory
+    answer: Answer | None = None  # This is the wrong answer to a question, if it was a short one.
 
     @property
     def only_touching(self) -> bool:
@@ -42,7 +43,8 @@ class Failure:
 class Played:
     failure: Failure | None
     slowest: float = 0.0  # the seconds of one frame
-    most_found: int = 0  # by the reference, in one frame
+    # By workload, the most that the reference found in one frame.
+    most_found: dict[str, int] = field(default_factory=dict)
 
 
 def most_objects(case: Case) -> int:
@@ -55,6 +57,15 @@ def first_rows(case: Case, count: int) -> Case:
 
 def with_objects(case: Case, ids: Array) -> Case:
     return [with_rows(step, np.isin(step.frame.ids, ids)) for step in case]
+
+
+def as_points(case: Case) -> Case:
+    """With each box reduced to its min corner."""
+    return [replaced(s, boxes=np.tile(s.frame.boxes[:, : s.frame.dims], 2)) for s in case]
+
+
+def holds_only_points(case: Case) -> bool:
+    return all(np.array_equal(*np.hsplit(step.frame.boxes, 2)) for step in case)
 
 
 def _as_boxes(coordinates: Array, step: Step) -> Array:

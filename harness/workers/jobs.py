@@ -8,7 +8,7 @@ from ...core import Capabilities, Parameter
 from ...results.store.records import Replay
 from ...results.store.snapshots import View
 from ..workloads.step import Step
-from ..workloads.workload import Difference, Workload
+from ..workloads.workload import Answer, Difference, Workload
 from .case import Case, Played
 
 Result = TypeVar("Result")
@@ -24,6 +24,8 @@ class Declared:
     parameters: list[Parameter]
     files: list[str]  # the user's own
     about: str
+    derived: tuple[str, ...]  # the calls that cbench answers for it by way of query()
+    unused: tuple[str, ...]  # the calls of its own that cbench leaves alone
 
 
 @dataclass(frozen=True)
@@ -117,3 +119,12 @@ class PlayCase(Job[Played]):
     seconds: float  # for each frame
     touching: bool
     overwrite: bool  # Whether to overwrite the boxes as soon as update() returns.
+
+
+@dataclass(frozen=True)
+class Judge(Job[tuple[list[int], Difference | None]]):
+    """For `cbench check`: the rows of a step's right answer, and the fault in a given answer."""
+
+    workload: Workload
+    step: Step
+    answer: Answer | None

@@ -1,16 +1,15 @@
 """The k nearest boxes to each of some points: targeting, and flocking."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
-from numpy.random import Generator
 
 from ...core import Frame, Parameter
 from ...core.frame import Array
 from ...core.questions import check_k
 from ...scenarios.scene import Scene
 from ..verify import geometry
-from .questions import SOURCE, Places, awkward_points, counting, layers_for, recorded
+from .questions import SOURCE, Places, counting, layers_for, recorded
 from .step import Arrays, Step
 from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
 
@@ -38,13 +37,6 @@ class Nearest(Workload):
             return self.named_inputs(places.stored(points), k, layers(len(points)))
 
         return ask
-
-    def made_up_inputs(
-        self, boxes: Array, frame: Frame, layers: Array | None, rng: Generator
-    ) -> Arrays:
-        """Inside boxes and on their sides, where several tie; and more neighbours than objects."""
-        k = rng.choice([1, 2, 5, min(len(frame), 40) + 2])
-        return self.named_inputs(awkward_points(boxes, frame, rng), np.full(len(boxes), k), layers)
 
     def _arguments(self, inputs: Arrays) -> tuple[Array, int, Array | None]:
         k = inputs["nearest_k"].item(0) if len(inputs["nearest_k"]) else self.settings["k"]
@@ -115,16 +107,6 @@ class Nearest(Workload):
             + (f"one at {given:.9g} in its place" if row >= 0 else "none in its place"),
         }[difference.kind]
         return Description(words, words)
-
-    def shrink(self, inputs: Arrays) -> Iterator[Arrays]:
-        yield from super().shrink(inputs)
-        for k in range(1, min(self._arguments(inputs)[1], 6)):
-            yield self.own_inputs(inputs) | {"nearest_k": np.full_like(inputs["nearest_k"], k)}
-
-    def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:
-        if 0 < len(step.frame) < self._arguments(step.inputs)[1]:
-            fewer = np.full_like(step.inputs["nearest_k"], len(step.frame))
-            yield "k is above the number of boxes", step.inputs | {"nearest_k": fewer}
 
     def outlines(self, inputs: Arrays) -> list[Array]:
         return list(inputs["nearest_points"][:, None, :2])

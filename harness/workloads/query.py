@@ -4,13 +4,12 @@ import itertools
 from collections.abc import Callable
 
 import numpy as np
-from numpy.random import Generator
 
 from ...core.frame import Array, Frame, round_outward
 from ...core.text import plural
 from ...scenarios.scene import Scene
 from .overlaps import Overlaps
-from .questions import SOURCE, counting, layers_for, recorded
+from .questions import SOURCE, counting, layers_for, recorded, typical_size
 from .step import Arrays, Step
 from .workload import Answer, Player
 
@@ -49,16 +48,13 @@ class Query(Overlaps):
                 boxes, placed = np.clip(frame.boxes.astype(np.float64), -reach, reach), True
                 homes = boxes[rng.integers(len(boxes), size=count), :dims]
                 half = np.median(boxes[:, dims:] - boxes[:, :dims], axis=0)
+                if not half.any():
+                    half += typical_size(boxes)
             centres = homes + 4 * half * np.sin(phases + next(numbers) / 16)
             probes = next(given) if given else np.hstack([centres - half, centres + half])
             return self.named_inputs(round_outward(probes, scene.dtype), layers(len(probes)))
 
         return ask
-
-    def made_up_inputs(
-        self, boxes: Array, frame: Frame, layers: Array | None, rng: Generator
-    ) -> Arrays:
-        return self.named_inputs(boxes, layers)
 
     def ask(self, player: Player, step: Step) -> Answer:
         return (player.index.query(step.inputs["probes"], step.inputs.get("probe_layers")),)

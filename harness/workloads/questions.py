@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from ...core import Frame, InputError, Parameter
 from ...core.frame import Array
@@ -36,6 +35,13 @@ def recorded(scene: Scene, kind: str) -> Iterator[Array]:
     return scene.questions[kind]()
 
 
+def typical_size(boxes: Array) -> float:
+    """For points, it is a quarter of their spacing."""
+    low, high = np.hsplit(boxes, 2)
+    spacing = np.ptp(low, axis=0).max() / len(low) ** (1 / low.shape[1])
+    return float(np.median((high - low).max(axis=1)) or spacing / 4 or 1)
+
+
 class Places:
     """Random places where things happen: beside objects, and not in empty space."""
 
@@ -43,15 +49,13 @@ class Places:
         self.rng = np.random.default_rng([scene.seed or 0, salt])
         self._dtype, self._dims = scene.dtype, scene.dims
         self._reach = float(np.finfo(scene.dtype).max) / 16
-        self.size = 0.0  # of a typical box; or for points, a quarter of their spacing
+        self.size = 0.0  # of a typical box
 
     def near_objects(self, frame: Frame, count: int) -> Array:
         if not len(frame):
             return np.zeros((count, self._dims))
         if not self.size:
-            low, high = np.hsplit(self.clipped(frame.boxes), 2)
-            spacing = np.ptp(low, axis=0).max() / len(low) ** (1 / self._dims)
-            self.size = float(np.median((high - low).max(axis=1)) or spacing / 4 or 1)
+            self.size = typical_size(self.clipped(frame.boxes))
         corners = self.clipped(frame.boxes[self.rng.integers(len(frame), size=count), : self._dims])
         return corners + self.rng.normal(0, 4 * self.size, corners.shape)
 
@@ -61,15 +65,3 @@ class Places:
     def stored(self, values: Array) -> Array:
         """In the scene's precision, so that a float32 program reads them exactly."""
         return self.clipped(values).astype(self._dtype)
-
-
-def awkward_points(boxes: Array, frame: Frame, rng: Generator) -> Array:
-    """Corners of `boxes`. Some take coordinates from an object: its sides, or its middle."""
-    dims = frame.dims
-    points = np.where(rng.random((len(boxes), dims)) < 0.5, boxes[:, :dims], boxes[:, dims:])
-    if not len(frame):
-        return points
-    low, high = np.hsplit(frame.boxes[rng.integers(len(frame), size=len(boxes))], 2)
-    return np.choose(
-        rng.choice([0, 0, 0, 1, 2, 3], points.shape), [points, low, high, low / 2 + high / 2]
-    )

@@ -1,15 +1,14 @@
 """The first box along each of some segments: line of sight, and hitscan weapons."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
-from numpy.random import Generator
 
 from ...core import Frame, Parameter
 from ...core.frame import Array
 from ...scenarios.scene import Scene
 from ..verify import geometry
-from .questions import SOURCE, Places, awkward_points, counting, layers_for, recorded
+from .questions import SOURCE, Places, counting, layers_for, recorded
 from .step import Arrays, Step
 from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
 
@@ -48,15 +47,6 @@ class Raycast(Workload):
             )
 
         return ask
-
-    def made_up_inputs(
-        self, boxes: Array, frame: Frame, layers: Array | None, rng: Generator
-    ) -> Arrays:
-        """From inside boxes, along their faces, parallel to axes, and of no length."""
-        starts, ends = awkward_points(boxes, frame, rng), awkward_points(boxes[::-1], frame, rng)
-        return self.named_inputs(
-            starts, np.where(rng.random(ends.shape) < 0.35, starts, ends), layers
-        )
 
     def ask(self, player: Player, step: Step) -> Answer:
         inputs = step.inputs
@@ -133,19 +123,6 @@ class Raycast(Workload):
         if difference.kind == "missed" and given <= 1:
             words += f" before t = {given:.9g}"
         return Description(words, words)
-
-    def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:
-        starts, ends, boxes = step.inputs["ray_starts"], step.inputs["ray_ends"], step.frame.boxes
-        still, (low, high) = starts == ends, np.hsplit(boxes, 2)
-        if still.any():
-            odd = "has no length" if still.all() else "is parallel to an axis"
-            if not still.all() and (still & ((starts == low) | (starts == high))).any():
-                odd = "runs along a face, where 0 times infinity gives NaN"
-            lean = np.where(still, np.abs(ends - starts).max(initial=1) / 64, 0)
-            yield f"the ray {odd}", step.inputs | {"ray_ends": (ends + lean).astype(ends.dtype)}
-        if not still.all() and (geometry.distances(starts, boxes) == 0).any():
-            back = (ends - starts) * 2 * np.ptp(boxes) / np.abs(ends - starts).max()
-            yield "the ray starts inside a box", step.inputs | {"ray_starts": starts - back}
 
     def outlines(self, inputs: Arrays) -> list[Array]:
         return list(np.stack([inputs["ray_starts"][:, :2], inputs["ray_ends"][:, :2]], axis=1))

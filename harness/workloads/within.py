@@ -1,16 +1,15 @@
 """The boxes within a radius of each of some points: explosions, and aggro."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
-from numpy.random import Generator
 
 from ...core import Frame, Parameter
 from ...core.frame import Array
 from ...scenarios.scene import Scene
 from ..verify import geometry
 from ..verify.compare import is_exact, to_keys, to_pairs
-from .questions import SOURCE, Places, awkward_points, counting, layers_for, recorded
+from .questions import SOURCE, Places, counting, layers_for, recorded
 from .step import Arrays, Step
 from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
 
@@ -44,13 +43,6 @@ class Within(Workload):
             )
 
         return ask
-
-    def made_up_inputs(
-        self, boxes: Array, frame: Frame, layers: Array | None, rng: Generator
-    ) -> Arrays:
-        """Radii of 0, and ones that end exactly on a side."""
-        radii = boxes[:, frame.dims] - boxes[:, 0]
-        return self.named_inputs(awkward_points(boxes, frame, rng), radii, layers)
 
     def ask(self, player: Player, step: Step) -> Answer:
         return (player.index.within(*(step.inputs.get(name) for name in self.input_names)),)
@@ -99,14 +91,6 @@ class Within(Workload):
             f"from point {difference.question}, whose radius is {difference.values[1]:.9g}"
         )
         return Description(words, words)
-
-    def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:
-        radii = step.inputs["within_radii"]
-        if (geometry.distances(step.inputs["within_points"], step.frame.boxes) == radii).any():
-            yield (
-                "a box lies exactly at the radius",
-                step.inputs | {"within_radii": radii * 1.01 + 0.01},
-            )
 
     def outlines(self, inputs: Arrays) -> list[Array]:
         turn = np.linspace(0, 2 * np.pi, 41)

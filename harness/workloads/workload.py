@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from ...core import Parameter
 from ...core.frame import Array, Frame
@@ -102,6 +101,10 @@ class Workload(ABC):
 
     def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
         """Why a strategy cannot run it on such a scene, or None if it can."""
+        if not self.input_names and not capabilities.pairs:
+            return "it has neither pairs() nor query()"
+        if self.sweeps and capabilities.points:
+            return "it holds only points, and a path is a box"
         needs_query = self.capability and not getattr(capabilities, self.capability)
         return capabilities.obstacle(dims, dtype, query=bool(needs_query))
 
@@ -117,12 +120,6 @@ class Workload(ABC):
         """Each frame with its questions. Not timed."""
         ask = self.questioner(scene)
         return (Step(frame, ask(frame)) for frame in scene.frames())
-
-    def made_up_inputs(
-        self, boxes: Array, frame: Frame, layers: Array | None, rng: Generator
-    ) -> Arrays:
-        """For `cbench check`: as many questions about a frame as there are of these boxes."""
-        return {}
 
     def player(self, strategy: Strategy) -> Player:
         return Player(strategy, any(part.sweeps for part in self.parts))
@@ -182,18 +179,6 @@ class Workload(ABC):
     def named_inputs(self, *arrays: Array | None) -> Arrays:
         named = zip(self.input_names, arrays, strict=True)
         return {name: np.ascontiguousarray(array) for name, array in named if array is not None}
-
-    def shrink(self, inputs: Arrays) -> Iterator[Arrays]:
-        """Smaller questions, for `cbench check`: each one alone."""
-        own = self.own_inputs(inputs)
-        count = max(map(len, own.values()), default=0)
-        if count > 1:
-            for row in range(count):
-                yield {name: array[row : row + 1] for name, array in own.items()}
-
-    def controls(self, step: Step) -> Iterator[tuple[str, Arrays]]:
-        """For `cbench check`: what is odd about a lone question, and the inputs without that."""
-        return iter(())
 
 
 def name_of_row(step: Step, row: int, names: Array | None) -> str:

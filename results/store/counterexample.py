@@ -24,6 +24,7 @@ class Counterexample:
     csv: str | None = None
     png: str | None = None
     replay: str | None = None
+    saved: str | None = None  # the file that `cbench check --replay` plays
 
     @property
     def sides(self) -> list[str]:
@@ -39,8 +40,6 @@ class Counterexample:
     def flags(self) -> list[str]:
         """What the CSV cannot say."""
         flags = ["--dtype", self.dtype] if self.dtype != "float64" else []
-        if self.collide is not None:
-            flags += ["--collide", ",".join(f"{a}:{b}" for a, b in self.collide) or "none"]
         if self.kind == "hang":
             flags += ["--timeout", "3"]
         return flags
@@ -66,6 +65,19 @@ def plain(value: float) -> float | int:
 
 
 @dataclass
+class Coverage:
+    """How far one kind of question was tried, and answered rightly."""
+
+    derived_from: str | None = None  # the strategy's call that cbench answers it by
+    obstacle: str | None = None  # why it cannot be asked at all
+    asked: int = 0  # Pairs, swept pairs and events count once in a frame.
+    most_at_once: int = 0
+    most_objects: int = 0
+    most_found: int = 0  # in one frame
+    largest_k: int | None = None
+
+
+@dataclass
 class Verdict:
     strategy: str
     ok: bool = True
@@ -80,3 +92,5 @@ class Verdict:
     threshold: int | None = None  # the fewest objects that fail, if it takes many
     notes: list[str] = field(default_factory=list)
     counterexample: Counterexample | None = None
+    questions: dict[str, Coverage] = field(default_factory=dict)  # by workload
+    points: bool = False  # All its boxes were points.

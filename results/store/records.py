@@ -31,6 +31,7 @@ class Source(Record):
     tile_layers: str | None = None
     encoding: str | None = None
     skip: int | None = None
+    points: bool = False  # Each box is reduced to its centre.
 
 
 class Settings(Record):

@@ -7,15 +7,16 @@ Converting an answer into an array serves only cbench, so it is not.
 import time
 import warnings
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core import Capabilities, Frame, InputError
+from ...core import Capabilities, Frame, InputError, Strategy
 from ...core.errors import BadAnswer, StrategyWarning, quote
 from ...core.frame import Array, layers_matter
 from ...core.questions import CALLS, as_points, as_radii, not_updated
@@ -37,9 +38,23 @@ class Adapter(Answering):
         self.capabilities = capabilities
         self.derived = tuple(call for call in CALLS if not getattr(capabilities, call))
         self._shape = (-1, 0)
+        self.unused: tuple[str, ...] = ()  # It has calls of these names that cbench leaves alone.
         self._boxes: Array = np.empty((0, 0))
         self._filter: tuple[Array, Array] | None = None  # layers, and which collide
         self._notes: dict[str, None] = {}
+
+    def lacks_pairs(self) -> None:
+        """Its pairs then come from query(), if it has that."""
+        self.derived = (*self.derived, "pairs")
+        self.capabilities = replace(self.capabilities, pairs=self.capabilities.query)
+
+    def note_unused(self, find: Callable[[str], Any]) -> None:
+        """`find` gives the foreign code's member of some name, or None."""
+        for call in ("query", *CALLS):
+            function = find(call)
+            is_inherited = getattr(function, "__func__", None) is getattr(Strategy, call)
+            if callable(function) and not is_inherited and not getattr(self.capabilities, call):
+                self.unused += (call,)
 
     @abstractmethod
     def foreign_update(self, frame: Frame) -> None: ...
@@ -67,6 +82,10 @@ class Adapter(Answering):
         with self.untimed():
             if obstacle := self.capabilities.obstacle(frame.dims, frame.boxes.dtype.name):
                 raise InputError(f"this strategy cannot take the frame: {obstacle}.")
+            if self.capabilities.points and not np.array_equal(*np.hsplit(frame.boxes, 2)):
+                raise InputError(
+                    "this strategy holds only points. Give it boxes whose min is their max."
+                )
             self._shape = len(frame), frame.dims
             self._filter = None
             if layers_matter(frame):

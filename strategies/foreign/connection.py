@@ -13,6 +13,7 @@ from ...core import Capabilities, InputError
 from ...core.errors import StrategyFault, describe_exit, quote
 from ...core.frame import Array
 from ...core.memory import PeakMeter
+from ...core.questions import CALLS
 from ...core.strategy import Parameter
 from .declarations import read_capabilities
 
@@ -90,8 +91,8 @@ class Connection:
         if self.version < 3 and (self.takes_changes or not self.has_pairs):
             raise self.fault("declares `changes` or `pairs=false`, which need protocol 3")
         self.capabilities: Capabilities = read_capabilities(declared, "its `ready` line")
-        if not (self.has_pairs or self.capabilities.query):
-            raise self.fault("has neither pairs nor query. Give it one of them")
+        if not (self.has_pairs or any(map(declared.get, ("query", *CALLS)))):
+            raise self.fault("has neither pairs nor any other question. Give it one")
 
     def _setting(self, words: list[str]) -> Parameter:
         if len(words) >= 3 and words[0].isidentifier():

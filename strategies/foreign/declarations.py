@@ -85,4 +85,5 @@ def how_to_declare(spec: str, key: str, value: Any) -> str:
     if name_of(innermost(spec)) != EXEC:
         return f"declare capabilities = { ({key: value})!r}".replace("'", '"')
     text = ",".join(map(str, value)) if isinstance(value, list) else str(value).lower()
-    return f"add `{key}={text}` to what it declares, in its call of serve or its `ready` line"
+    word = key if value is True else f"{key}={text}"
+    return f"add `{word}` to what it declares, in its call of serve or its `ready` line"

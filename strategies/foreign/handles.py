@@ -49,8 +49,6 @@ class HandleIndex(Instance):
         own: Any = dict.fromkeys(CALLS, False)
         own["query"] = capabilities.query and _has(instance, "query")
         super().__init__(instance, replace(capabilities, **own))
-        if not _has(instance, "pairs"):
-            self.derived = (*self.derived, "pairs")
         self.note(NOTE)
         self._tracker = ChangeTracker(renumber=False)
         self._held: dict[int, tuple[float, ...]] = {}  # the box that each id was last given

@@ -31,6 +31,9 @@ class Instance(Adapter):
     def __init__(self, instance: Any, capabilities: Capabilities) -> None:
         super().__init__(capabilities)
         self.instance = instance
+        self.note_unused(lambda name: getattr(instance, name, None))
+        if not callable(getattr(instance, "pairs", None)):
+            self.lacks_pairs()
         self.threads = int(getattr(instance, "threads", 1))
 
     def counters(self) -> dict[str, float]:

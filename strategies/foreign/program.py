@@ -49,7 +49,7 @@ class Program(Adapter):
             self._tracker = ChangeTracker(renumber=True)
             self.note(NOTE)
         if not connection.has_pairs:
-            self.derived = (*self.derived, "pairs")
+            self.lacks_pairs()
         self._tests: int | None = None
         self._frame_times: list[int] = []
         self._reported_ns = self._tick = self._too_long = 0

@@ -44,6 +44,7 @@ class _Function(Adapter):
                 capabilities, layers=False, query=asks, **_own_calls(module.get, capabilities, 1)
             )
         )
+        self.note_unused(module.get)
 
     def about(self) -> str:
         return self._find_pairs.__doc__ or "Your own Python function."
@@ -142,6 +143,8 @@ def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> M
         settings = read_settings(spec, target.parameters)
         return lambda: target(**settings)
     takes_frames = _takes_frames(target)
+    if not takes_frames and not has_handles(target):
+        takes_frames = _answers_questions_alone(target)
     if not callable(target) or (is_class and not takes_frames and not has_handles(target)):
         raise InputError(f"{spec.name}: it is no strategy. {_SHAPES}")
     module = vars(sys.modules.get(target.__module__, types)) if namespace is None else namespace
@@ -190,12 +193,18 @@ def load_file(spec: Spec) -> tuple[Any, dict[str, Any]]:
     return _pick(module, spec), vars(module)
 
 
-def _takes_frames(value: Any) -> bool:
-    methods = [getattr(value, name, None) for name in ("update", "pairs")]
+def _takes_frames(value: Any, answers_by: str = "pairs") -> bool:
+    methods = [getattr(value, name, None) for name in ("update", answers_by)]
     if not isinstance(value, type) or not all(map(callable, methods)) or inspect.isabstract(value):
         return False
     # An index with handles may have an update(id, box) of its own.
     return not has_handles(value) or accepts(methods[0], "self", "frame")
+
+
+def _answers_questions_alone(value: Any) -> bool:
+    """As a k-d tree may, it takes frames and has no pairs()."""
+    answers = any(_takes_frames(value, call) for call in ("query", *CALLS))
+    return answers and accepts(value.update, "self", "frame")
 
 
 def _pick(module: types.ModuleType, spec: Spec) -> Any:
@@ -215,8 +224,10 @@ def _pick(module: types.ModuleType, spec: Spec) -> Any:
     if "find_pairs" in members:
         found["find_pairs"] = members["find_pairs"]
     if not found:
-        # Beside any other strategy, an index with handles is only a part of that one.
+        # Beside any other strategy, such an index is only a part of that one.
         found = {name: value for name, value in own.items() if has_handles(value)}
+    if not found:
+        found = {name: value for name, value in own.items() if _answers_questions_alone(value)}
     if len(set(map(id, found.values()))) > 1:
         choices = " or ".join(f"{spec.name}::{name}" for name in found)
         raise InputError(f"{spec.name} holds several strategies. Pick one: {choices}.")

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from helpers import ALL_PAIRS, ROOT
 
-from cbench.harness.check import large, made_up, shrink, tester
+from cbench.harness.check import made_up, shrink, tester
+from cbench.harness.check.cases import large
 from cbench.harness.check.search import Request, check
 from cbench.strategies.registry import BUILTIN
 

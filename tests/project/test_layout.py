@@ -24,6 +24,7 @@ SUB_FOLDERS = {
     "cli": "commands",
     "game": "freezing",
     "harness": "verify workloads workers run check advice commands",
+    "harness.check": "cases",
     "harness.workers": "child",
     "libcbench": "forms",
     "results": "store analysis tables figures export",

@@ -11,6 +11,7 @@ from test_conformance import sequences
 
 from cbench.core import Frame, InputError
 from cbench.game import Contacts
+from cbench.harness.check.cases.asking import Asker
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Wanted
@@ -80,8 +81,9 @@ def with_questions(played):
     for frame, probes, layers in played:
         with np.errstate(over="ignore"):
             boxes = probes.astype(frame.boxes.dtype).clip(-1e37, 1e37)
-        each = (part.made_up_inputs(boxes, frame, layers, rng) for part in QUESTIONS.parts)
-        steps.append(Step(frame, {name: array for own in each for name, array in own.items()}))
+        places = np.vstack([boxes.reshape(-1, frame.dims), np.zeros(frame.dims)])
+        asker = Asker(frame, places, len(boxes), None, rng)
+        steps.append(Step(frame, asker.inputs(QUESTIONS.parts, layers)))
     return steps
 
 

@@ -15,6 +15,7 @@ import psutil
 from ....core.strategy import Capabilities, Make, Strategy
 from ....results.store.records import Replay
 from ....strategies.factory import factory
+from ....strategies.foreign.adapter import Adapter
 from ....strategies.foreign.files import source_files
 from ....strategies.foreign.program import KeptPrograms
 from ....strategies.registry import PEERS, name_of
@@ -24,6 +25,7 @@ from ..jobs import (
     Declared,
     Describe,
     Job,
+    Judge,
     LoadReference,
     Observe,
     PlayCase,
@@ -38,7 +40,7 @@ from ..messages import AtFrame, Patience, Running, Tell, Waiting
 from .observe import observe
 from .processor import current_processor
 from .replay import Replayer
-from .trial import play_case
+from .trial import judge, play_case
 from .warm_up import COMPILE_SECONDS, warm_up, watching_compiles
 
 _REPORT_SECONDS = 0.25
@@ -73,6 +75,7 @@ def handle(job: Job[Any], tell: Tell) -> Any:
 
 handle.register(Observe, observe)
 handle.register(PlayCase, play_case)
+handle.register(Judge, judge)
 
 
 @handle.register
@@ -93,6 +96,8 @@ def _describe(job: Describe, tell: Tell) -> Declared:
             parameters,
             source_files(job.spec),
             _about(job.spec, strategy),
+            strategy.derived,
+            strategy.unused if isinstance(strategy, Adapter) else (),
         )
 
 

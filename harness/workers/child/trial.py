@@ -20,16 +20,18 @@ from ....core.frame import unchecked_frame
 from ....strategies.factory import factory
 from ....strategies.registry import innermost, name_of
 from ....strategies.spec import EXEC
+from ...verify.compare import to_pairs
 from ...workloads.step import copied
-from ...workloads.workload import Answer, Player, Wanted, Workload
+from ...workloads.workload import Answer, Difference, Player, Wanted, Workload
 from ..case import Case, Failure, Played
-from ..jobs import PlayCase
+from ..jobs import Judge, PlayCase
 from ..messages import Patience, Tell
 from .tracebacks import own_traceback, summary_of
 from .warm_up import COMPILE_SECONDS, CompileWatch, watching_compiles
 
 _loaded = cache(factory)
 _REPORT_SECONDS = 0.25
+_LONGEST_KEPT_ANSWER = 10_000
 
 
 class _Overdue(BaseException):
@@ -78,7 +80,8 @@ class _Trial:
     def __init__(self, job: PlayCase, tell: Tell) -> None:
         self._job, self._tell, self._buffers = job, tell, _Buffers(job.case)
         self.where = Failure("crash", 0)
-        self.slowest, self.most_found = 0.0, 0
+        self.slowest = 0.0
+        self.most_found: dict[str, int] = {}
 
     def judge(self, strategy: Strategy, watch: CompileWatch) -> Failure | None:
         told, parts, previous = -math.inf, self._job.workload.parts, None
@@ -86,7 +89,9 @@ class _Trial:
         for index, step in enumerate(self._job.case):
             truths = [(w, w.reference(step, previous)) for w in parts if w.can_ask(step)]
             previous = step.frame
-            self.most_found = max([self.most_found, *(w.count(truth) for w, truth in truths[:1])])
+            for workload, truth in truths:
+                before = self.most_found.get(workload.name, 0)
+                self.most_found[workload.name] = max(before, workload.count(truth))
             if watch.seen or time.monotonic() - told > _REPORT_SECONDS:
                 self._tell(Patience(self._job.seconds + 1))
                 told, watch.seen = time.monotonic(), False
@@ -109,8 +114,17 @@ class _Trial:
             self.where = replace(self.where, workload=workload)
             answer = workload.ask(player, copied(step))
             if difference := workload.compare(answer, Wanted(truth, lambda: step, job.touching)):
-                return replace(self.where, kind=difference.kind, difference=difference)
+                kept = answer if answer[0].size <= _LONGEST_KEPT_ANSWER else None
+                return replace(self.where, kind=difference.kind, difference=difference, answer=kept)
         return None
+
+
+def judge(job: Judge, tell: Tell) -> tuple[list[int], Difference | None]:
+    truth, difference = job.workload.reference(job.step, None), None
+    if job.answer is not None:
+        difference = job.workload.compare(job.answer, Wanted(truth, lambda: job.step))
+    rows = truth[0] if job.workload.answer_arrays == 2 else to_pairs(truth[0])[:, 1]
+    return rows.ravel().tolist(), difference
 
 
 def play_case(job: PlayCase, tell: Tell) -> Played:

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from ...core import Capabilities, Frame
-from ...core.frame import Array
-from ..workers.case import Case
-from ..workloads import WORKLOADS
-from ..workloads.step import Arrays, Step, replaced
+from ....core import Capabilities, Frame
+from ....core.frame import Array
+from ...workers.case import Case
+from ...workloads.step import Arrays, Step, replaced
+from .asking import Asker, inside, own_questions
+from .worlds import is_vast, span_of, window_in
 
 _SCREENS = (
     (800, 600),
@@ -27,6 +28,7 @@ _SCREENS = (
     (100, 100),
     (512, 512),
 )
+_WORLD_FILLING_CASES = 200
 
 
 @dataclass
@@ -126,11 +128,11 @@ class Adversary:
         self._capabilities, self._world, self._seed = capabilities, world, seed
         self.dims = (len(world) // 2,) if world is not None else capabilities.dims or (2,)
 
-    def cases(self) -> Iterator[Case]:
+    def cases(self, fills_world: bool = False) -> Iterator[Case]:
         """Ordinary scenes come first, so that the fault reported is the one likeliest to matter."""
         for number in itertools.count():
             rng = np.random.default_rng([self._seed, number])
-            stage = self._stage(rng, roaming=number >= 3 * len(_LAYOUTS))
+            stage = self._stage(rng, number >= 3 * len(_LAYOUTS), fills_world)
             low, size = _LAYOUTS[number % len(_LAYOUTS)](stage)
             yield self._play(stage, low, size, frames=int(stage.pick(1, 1, 3, 6)))
 
@@ -154,6 +156,8 @@ class Adversary:
     def extreme_cases(self) -> Iterator[Case]:
         """Strays, vast boxes, and gaps that float32 cannot see."""
         if self._world is not None:
+            if is_vast(self._world):
+                yield from itertools.islice(self.cases(fills_world=True), _WORLD_FILLING_CASES)
             return
         for dims, dtype in itertools.product(self.dims, self._capabilities.dtypes):
             unit = np.array([0] * dims + [1] * dims, float)
@@ -173,18 +177,21 @@ class Adversary:
     def _dtype(self, stage: _Stage) -> str:
         return self._capabilities.dtypes[stage.rng.integers(len(self._capabilities.dtypes))]
 
-    def _stage(self, rng: Generator, roaming: bool) -> _Stage:
+    def _stage(self, rng: Generator, roaming: bool, fills_world: bool = False) -> _Stage:
         dims = self.dims[rng.integers(len(self.dims))]
         stage = _Stage(rng, np.zeros(dims), np.zeros(dims), 0, 0)
         stage.n = int(stage.pick(4, 8, 16, 16, 40, 40, 100, 250))
-        if self._world is not None:
-            stage.low, stage.span = self._world[:dims], self._world[dims:] - self._world[:dims]
+        if self._world is not None and (fills_world or not is_vast(self._world)):
+            stage.low, stage.span = self._world[:dims], span_of(self._world)
         else:
             screen = np.resize(np.array(_SCREENS[rng.integers(len(_SCREENS))], float), dims)
             stage.span = screen * (stage.pick(1, 1, 1, 1 / 8, 1 / 64, 2) if roaming else 1)
             if dims == 3:
                 stage.span /= 4  # A large box covers many more cells in 3D.
-            if roaming:
+            if self._world is not None:
+                stage.span = np.minimum(stage.span, span_of(self._world))
+                stage.low = window_in(self._world, stage.span, rng)
+            elif roaming:
                 stage.low = stage.span * rng.choice([0, 0, -0.5, -0.5, -1, -3, 1, 6], dims)
         if rng.random() < 0.3:
             # Use only a part of the world, so that even small boxes are close together.
@@ -201,27 +208,17 @@ class Adversary:
         boxes = (
             np.hstack([np.round(low / step), np.round(low / step) + np.round(size / step)]) * step
         )
-        if self._world is None:
-            return boxes
-        bottom, top = np.tile(self._world.reshape(2, -1), 2)
-        inner = [np.float32(bottom), np.float32(top)]  # the bounds hold in either precision
-        bottom = np.where(inner[0] < bottom, np.nextafter(inner[0], np.float32(np.inf)), inner[0])
-        top = np.where(inner[1] > top, np.nextafter(inner[1], np.float32(-np.inf)), inner[1])
-        return np.clip(boxes, bottom, top)
+        return inside(boxes, self._world, "float64")
 
     def _questions(self, stage: _Stage, frame: Frame, layered: bool) -> Arrays:
-        """For each call that the strategy answers itself, in half the frames."""
-        rng, inputs, dtype = stage.rng, {}, frame.boxes.dtype.name
-        for workload in (kind() for kind in WORKLOADS.values() if kind.input_names):
-            # A fault in a call that cbench derives would not be the strategy's.
-            own = getattr(self._capabilities, workload.capability or "")
-            able = own and not workload.obstacle(self._capabilities, len(stage.low), dtype)
-            if able and rng.random() < 0.5:
-                sizes = stage.sizes(4) * rng.choice([0, 1, 1, 4], (4, 1))
-                boxes = self._boxes(stage, stage.corners(4), sizes).astype(dtype)
-                layers = rng.choice([0, 1, 63], 4).astype(np.uint8) if layered else None
-                inputs |= workload.made_up_inputs(boxes, frame, layers, rng)
-        return inputs
+        """Each kind is asked in half the frames, since a call may rely on another before it."""
+        rng = stage.rng
+        asked = [each for each in own_questions(self._capabilities) if rng.random() < 0.5]
+        if not asked:
+            return {}
+        places = self._boxes(stage, stage.corners(8), stage.sizes(8)).reshape(16, -1)
+        layers = np.array([0, 1, 63]) if layered else None
+        return Asker(frame, places, 4, self._world, rng).inputs(asked, layers)
 
     def _play(self, stage: _Stage, low: Array, size: Array, frames: int) -> Case:
         """Objects creep, jump, drift away together, grow, vanish, return and change rows."""

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Frame
-from ...core.frame import Array, first_bad_box
-from ..workers.case import Case, within
-from ..workloads.step import Step, replaced
+from ....core import Frame
+from ....core.frame import Array, first_bad_box
+from ...workers.case import Case, within
+from ...workloads.step import Step, replaced
+from .worlds import WIDEST_SCREEN, span_of
 
 # Each scale is the size of a box and its position.
 ORDINARY = [(10, 100), (1, 0), (1, -1), (16, 512), (10, 10_000), (0.01, 1), (1e-6, 0), (1e-20, 0)]
@@ -29,7 +30,7 @@ def around_one_box(
 ) -> Iterator[Case]:
     """A box with a neighbour on one side, for each side and axis, and in both orders of rows."""
     if world is not None:
-        span = (world[dims:] - world[:dims]).min()
+        span = min(span_of(world).min(), WIDEST_SCREEN)
         scales = [(span / parts, (world[:dims] + world[dims:]) / 2) for parts in (8, 100, 10_000)]
     for (size, place), overlap in itertools.product(scales, (False, True)):
         own = (np.tile(np.broadcast_to(place, dims), 2) + np.repeat([0, size], dims)).astype(dtype)

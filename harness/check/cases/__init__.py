@@ -1,0 +1,1 @@
+"""The cases that are made up to break a strategy."""

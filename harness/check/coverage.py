@@ -1,0 +1,63 @@
+"""What a verdict says of each kind of question: who answered it, and how far it was tried."""
+
+from itertools import islice
+
+from ...results.store.counterexample import Coverage, Verdict
+from ...strategies.foreign.declarations import how_to_declare
+from ..workers.case import Case, most_objects
+from ..workers.jobs import Declared
+from ..workloads import WORKLOADS
+from ..workloads.frame_store import FrameStore
+from ..workloads.pairs import Pairs
+from ..workloads.step import Step
+from ..workloads.workload import Workload
+
+
+def untried(declared: Declared) -> dict[str, Coverage]:
+    capabilities, found = declared.capabilities, {}
+    for name, kind in WORKLOADS.items():
+        dims, dtype = (capabilities.dims or (2,))[0], capabilities.dtypes[0]
+        if obstacle := kind().obstacle(capabilities, dims, dtype):
+            found[name] = Coverage(obstacle=obstacle)
+        else:
+            found[name] = Coverage(derived_from=kind().derivations(declared.derived).get(name))
+    return found
+
+
+def unused_calls(spec: str, declared: Declared) -> list[str]:
+    """A call that its author takes to be checked must not be passed over in silence."""
+    notes = []
+    for call in declared.unused:
+        notes.append(
+            f"Its own {call}() was not checked. If it is meant for cbench, give it the arguments "
+            f"that docs/your-strategy.md lists, and {how_to_declare(spec, call, True)}."
+        )
+    return notes
+
+
+def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[str, int]) -> None:
+    """`found` has the most that each part of the workload found in a frame."""
+    verdict.most_objects = max(verdict.most_objects, most_objects(case))
+    verdict.most_pairs = max(verdict.most_pairs, found.get(Pairs.name, 0))
+    verdict.longest_run = max(verdict.longest_run, len(case))
+    for part in workload.parts:
+        for step in filter(part.can_ask, case):
+            _count_step(verdict.questions[part.name], part, step, found[part.name])
+
+
+def count_scene(verdict: Verdict, workload: Workload, scene: FrameStore) -> None:
+    for step, answer in zip(scene.steps(), scene.answers(), strict=True):
+        arrays = iter(answer)
+        for part in workload.parts:
+            found = part.count(tuple(islice(arrays, part.answer_arrays)))
+            _count_step(verdict.questions[part.name], part, step, found)
+
+
+def _count_step(tried: Coverage, workload: Workload, step: Step, found: int) -> None:
+    count = len(step.inputs[workload.input_names[0]]) if workload.input_names else 1
+    tried.asked += count
+    tried.most_at_once = max(tried.most_at_once, count)
+    tried.most_objects = max(tried.most_objects, len(step.frame))
+    tried.most_found = max(tried.most_found, found)
+    if count and "nearest_k" in workload.input_names:
+        tried.largest_k = max(tried.largest_k or 0, step.inputs["nearest_k"].item(0))
