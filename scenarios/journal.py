@@ -61,7 +61,19 @@ def _records(path: Path) -> Iterator[tuple[int, int, int, int, dict[str, Any]]]:
             body = file.read(length + n * (sides * itemsize + 9))
             if sums and sums[1] != zlib.crc32(body):
                 raise _Damaged
-            yield offset, n, sides, itemsize, dict(json.loads(body[:length] or "{}"))
+            yield offset, n, sides, itemsize, _checked(dict(json.loads(body[:length] or "{}")))
+
+
+def _checked(news: dict[str, Any]) -> dict[str, Any]:
+    """With its questions as arrays. Version 1 has no checksum that would show damage to these."""
+    names = news.get("layer_names", ["default"])
+    if not isinstance(names, list) or not all(isinstance(x, str) for x in names):
+        raise _Damaged
+    for kind in QUESTIONS.keys() & news.keys():
+        asked = news[kind] = np.array(news[kind], float)
+        if not np.isfinite(asked).all() or asked.ndim != 2:
+            raise _Damaged
+    return news
 
 
 def read_journal(path: Path, options: Options | None = None) -> Scene:
@@ -69,13 +81,13 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
     state: dict[str, Any] = {"layer_names": ["default"]}
     try:
         for *layout, news in _records(path):
-            questions.append({kind: np.array(news.pop(kind)) for kind in QUESTIONS if kind in news})
+            questions.append({kind: news.pop(kind) for kind in QUESTIONS if kind in news})
             state = state | news if news else state
             entries.append((*layout, state))
             check_frames(len(entries), str(path))
     except InputError:
         raise
-    except (_Damaged, ValueError, TypeError, RecursionError):
+    except (_Damaged, ValueError, TypeError, OverflowError, RecursionError):
         if not entries:
             raise InputError(f"{path} is damaged in its first frame. Record it again.") from None
         watcher().warn(
@@ -94,9 +106,14 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
                 ids, layers = np.fromfile(file, "<i8", n), np.fromfile(file, np.uint8, n)
                 try:
                     boxes = boxes.reshape(n, width)
-                    yield Frame(boxes, ids, layers, known.get("collides"), known.get("world"))
+                    frame = Frame(boxes, ids, layers, known.get("collides"), known.get("world"))
                 except ValueError as error:
                     raise InputError(f"{path}, frame {number}: {error}") from None
+                if n and layers.max() >= len(state["layer_names"]):
+                    raise InputError(
+                        f"{path}, frame {number}: a layer has no name. Record it again."
+                    )
+                yield frame
 
     return Scene(
         name=path.name.partition(".")[0],

@@ -1,8 +1,10 @@
-"""What readers have in common: finding a file that another names, and wording what they say."""
+"""What readers have in common: reporting damage, finding other files, and listing names."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,16 @@ def reporting_damage(path: Path, kind: str, remedy: str) -> Iterator[None]:
     except Exception as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise InputError(f"{path}: not a whole {kind} ({cause[:200].strip()}). {remedy}") from None
+
+
+def with_whole_numbers(text: str) -> Any:
+    """JSON in which 2.0 is the integer 2, since some programs write indices and counts so."""
+
+    def number(digits: str) -> float:
+        value = float(digits)
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+    return json.loads(text, parse_float=number)
 
 
 def beside(owner: Path, name: str) -> Path:

@@ -2,6 +2,7 @@
 
 import math
 import shutil
+import sys
 import tempfile
 import zipfile
 import zlib
@@ -98,7 +99,10 @@ class Stream:
         self._whole: Array | None = None
         if self.dtype.hasobject:
             raise InputError(f"{label} is pickled, which could run code. Save plain numbers.")
-        if min(self.shape, default=0) < 0 or not self.dtype.itemsize:
+        if (
+            any(isinstance(side, bool) or side < 0 for side in self.shape)
+            or not self.dtype.itemsize
+        ):
             raise InputError(f"{label} is {self.dtype} of shape {self.shape}. Save it again.")
         self._bytes = math.prod(self.shape) * self.dtype.itemsize
         if file.tell() + self._bytes > size:
@@ -171,7 +175,11 @@ def read_recording(path: Path) -> Scene:
             if name not in streams:
                 return default
             expect(streams[name].dtype.kind in kinds and len(streams[name].shape) == ndim, name)
-            return streams[name].read_all()
+            values = streams[name].read_all()
+            if kinds == "U":  # NumPy does not check that these are letters.
+                codes = values.ravel().view(f"{values.dtype.byteorder}u4")
+                expect(codes.max(initial=0) <= sys.maxunicode, name)
+            return values
 
         def expect(holds: Any, name: str) -> None:
             if not holds:

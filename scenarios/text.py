@@ -39,7 +39,7 @@ def open_text(path: Path, encoding: str | None) -> IO[str]:
 
 def unpacked_pieces(path: Path, most_bytes: int) -> Iterator[bytes]:
     """A gzip file's bytes, up to a limit. The size that such a file states cannot be trusted."""
-    allowance = Allowance(most_bytes, "bytes", str(path), "Unpack it yourself, or pack less.")
+    allowance = Allowance(most_bytes, "bytes", str(path), "Split it, or pack less.")
     try:
         with gzip.open(path, "rb") as file:
             while piece := file.read(1 << 20):

@@ -1,7 +1,6 @@
 """The container of a glTF 2.0 file: its JSON, its extensions, and the numbers in its buffers."""
 
 import base64
-import json
 import struct
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from ...core import InputError, LimitError
 from ...core.errors import quote
 from ...core.frame import Array
 from ...core.limits import MAX_MESH_BYTES, MAX_OBJECTS, MAX_UNPACKED_BYTES, Allowance
-from ..reading import beside
+from ..reading import beside, with_whole_numbers
 from ..text import check_size, read_text
 
 _APPLIED = "EXT_mesh_gpu_instancing KHR_mesh_quantization KHR_node_visibility MSFT_lod"
@@ -49,7 +48,7 @@ class GltfFile:
         with path.open("rb") as file:
             is_binary = file.read(4) == b"glTF"
         text = self._split(path.read_bytes()) if is_binary else read_text(path, MAX_MESH_BYTES)
-        self.root: dict[str, Any] = json.loads(text)
+        self.root: dict[str, Any] = with_whole_numbers(text)
         asset = self.root.get("asset", {})
         self.version = str(asset.get("version", "2.0"))
         # A later minor version can be read as 2.0, unless the file says that it cannot.
@@ -163,9 +162,9 @@ class GltfFile:
 
     def _size(self, holder: dict[str, Any], key: str, where: str) -> int:
         value = holder[key] if key in ("count", "byteLength") else holder.get(key, 0)
-        if not isinstance(value, int | float) or value < 0 or value % 1:
+        if not isinstance(value, int) or value < 0:
             raise self.fault(where, f"its {key} is {quote(value)}")
-        return int(value)
+        return value
 
     def _view(
         self, holder: dict[str, Any], count: int, width: int, dtype: np.dtype[Any], where: str

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.frame import Array
+from ...core.progress import watcher
 from .gltf_file import GltfFile
 
 _LIST, _STRIP, _FAN = 4, 5, 6  # the modes that draw triangles. Those below draw points and lines
@@ -131,8 +132,11 @@ class Mesh:
                     moved[:, axis] += weight * ((row[:, :3] * positions).sum(axis=1) + row[:, 3])
             total += weights.sum(axis=1, keepdims=True)
         if not total.all():
-            raise file.fault(self._where, "it has a skin, but a vertex has no weight on any joint")
-        return moved / total
+            watcher().warn(
+                f"{file.path}, {self._where}: some vertices have no weight on any joint, and are "
+                "left where they are stored."
+            )
+        return np.where(total != 0, moved / total, positions)
 
 
 def _faces(corners: Array, mode: int) -> Array:

@@ -4,7 +4,6 @@ All levels are one frame. They keep their places in the world, unless they have 
 each other: then they stand in a row, with a gap between them.
 """
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +16,7 @@ from ...core.errors import quote
 from ...core.frame import Array
 from ...core.limits import MAX_MAP_BYTES, MAX_UNPACKED_BYTES, Allowance, check_objects
 from ...core.text import folded, plural
-from ..reading import beside, listed, reporting_damage
+from ..reading import beside, listed, reporting_damage, with_whole_numbers
 from ..scene import Options, Scene
 from ..text import read_text
 from .rows import Rows, scene_from_rows
@@ -32,7 +31,7 @@ def read_ldtk(path: Path, options: Options) -> Scene:
 
 
 def _rows(path: Path, options: Options) -> Rows:
-    project = json.loads(read_text(path, MAX_MAP_BYTES, options.encoding))
+    project = with_whole_numbers(read_text(path, MAX_MAP_BYTES, options.encoding))
     worlds = project.get("worlds") or [project]
     if "layerInstances" in project:
         worlds = [{"levels": [project]}]
@@ -86,7 +85,7 @@ def _levels(worlds: list[_Node], path: Path, encoding: str | None) -> list[_Node
                     )
                 files.add(file)
                 allowance.spend(file.stat().st_size)
-                level = json.loads(read_text(file, MAX_MAP_BYTES, encoding))
+                level = with_whole_numbers(read_text(file, MAX_MAP_BYTES, encoding))
             levels.append(level | {"world": world.get("identifier")})
     uses = Counter(level["identifier"] for level in levels)
     for level in levels:

@@ -51,6 +51,7 @@ def texts():
     yield packed("one-frame.csv.gz", b"x,y,s,size\n", b"0,0,,1\n", 145), "20,000,000 in a frame"
     yield packed("one-line.csv.gz", b"x,y,w,h\n", b"0", 9), "2,000,000 letters"
     yield saved("wide.csv", "x,y,w,h" + "," * 20_000 + "\n0,0,1,1" * 6000), "n = 6000"
+    yield packed("commas.csv.gz", b"x,y,w,h\n", b"0,0,1,1" + b"," * 499_992 + b"\n", 3), "n = 6"
     yield packed("spaces.json.gz", b"[", b" ", 3000), "200,000,000 bytes"
     yield packed("lists.json.gz", b"[", b"[],", 80), "25,000,000 lists"
     yield saved("frames.json", "[" + "[]," * 1_000_000 + "[]]"), "1,000,001 frames"
@@ -115,10 +116,10 @@ def tables():
     from pyarrow import parquet
 
     far = '<row r="{0}"><c r="XFD{0}"><v>1</v></c></row>'
-    yield sheet("stray.xlsx", far.format(200_000)), "n = 1"
+    yield sheet("stray.xlsx", far.format(50_000)), "n = 1"
     yield sheet("below.xlsx", far.format(4_000_000_000)), "below row 1,048,576"
     ones = np.ones(100_000, np.int8)
-    table = pa.table(dict.fromkeys(["x", "y", "size"], ones))
+    table = pa.table(dict.fromkeys(["frame", "x", "y", "size"], ones))
     with parquet.ParquetWriter("rows.parquet", table.schema) as writer:
         for _ in range(201):
             writer.write_table(table)

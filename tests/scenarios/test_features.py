@@ -167,7 +167,9 @@ def workbook(rows, stored=None, change=lambda sheet: None):
         for name in old.namelist():
             data = old.read(name)
             if stored is not None:
-                data = re.sub(rb"<v ?/>|<v></v>", b"<v>%d</v>" % stored, data)
+                data = re.sub(rb"<v ?/>|<v></v>", f"<v>{stored}</v>".encode(), data)
+            if stored == "":
+                data = data.replace(b"><f>", b' t="str"><f>')
             new.writestr(name, data)
     return "a.xlsx"
 
@@ -179,6 +181,8 @@ def test_a_formula_needs_a_value_only_where_it_is_read():
     for stored in (None, 0):
         with pytest.raises(InputError, match="cell C2: its formula has no stored value"):
             read(workbook([head, [0, 0, "=1+1", 1]], stored))
+    name = workbook([head, A, ['=""'] * 4], stored="")
+    assert "left out 1 row whose formulas give empty text, from row 3" in said(name)
     with pytest.raises(InputError, match="cell A1: its formula"):
         read(workbook([['="x"', *"ywh"], A]))
 

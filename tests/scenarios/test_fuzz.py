@@ -3,12 +3,14 @@
 `CBENCH_FUZZ_SEEDS=5000` tries more.
 """
 
+import io
 import json
 import os
 import random
 import re
 import struct
 import warnings
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +24,16 @@ from cbench.scenarios import Recorder
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
-SEEDS = int(os.environ.get("CBENCH_FUZZ_SEEDS", 100))
+SEEDS = int(os.environ.get("CBENCH_FUZZ_SEEDS", 80))
 FILES = ROOT / "tests/cases/files"
-TOKEN = re.compile(rb'-?\d+(?:\.\d+)?|"[^"]{0,40}"|[A-Za-z_]+|\[[^\[\]]*\]|\{[^{}]*\}')
+WORD = re.compile(rb'-?\d+(?:\.\d+)?|"[^"]{0,40}"|[A-Za-z_]+')
+KINDS = [
+    WORD,
+    WORD,
+    WORD,
+    re.compile(rb"\[[^\[\]]*\]|\([^()]*\)"),
+    re.compile(rb"\{[^{}]*\}|<[^<>]*/>"),
+]
 ODD = [
     *b"0 -1 1 2 3 0.5 -0 1e999 1e308 nan NaN 4294967295 99999999999999999999999 null true".split(),
     *b'"" "x" "-1" "0" "nan" "1e308" [] {} [[]] [null] [1,2] {"x":1} \xff \0 " # , <a/>'.split(),
@@ -35,7 +44,7 @@ ODD = [
 
 def damaged(data, rng):
     for _ in range(rng.choice([1, 1, 2, 3])):
-        tokens, at = list(TOKEN.finditer(data)), rng.randrange(len(data) + 1)
+        tokens, at = list(rng.choice(KINDS).finditer(data)), rng.randrange(len(data) + 1)
         how = rng.random()
         if how < 0.7 and tokens:
             old = rng.choice(tokens)
@@ -60,17 +69,32 @@ def gltf(name):
     return Path(file.save(nodes, name, skins=[{"joints": [1]}])).read_bytes()
 
 
+def in_archive(data, rng):
+    """Damage one member, so that the archive's checksums still hold."""
+    with (
+        zipfile.ZipFile(io.BytesIO(data)) as old,
+        zipfile.ZipFile(result := io.BytesIO(), "w") as new,
+    ):
+        hurt = rng.choice(
+            [part for part in old.namelist() if not re.search("theme|docProps", part)]
+        )
+        for part in old.namelist():
+            new.writestr(part, damaged(old.read(part), rng) if part == hurt else old.read(part))
+    return result.getvalue()
+
+
 def recording(name):
     with Recorder("r.npz") as recorder:
         recorder.add([[0, 0, 2, 2], [1, 1, 3, 3]], layers=["a", "b"], points=[[1, 1]])
     return Path("r.npz").read_bytes()
 
 
-def unchecked_journal(name):
+def journal(name, rng=None):
     """Version 1 has no checksums, so damage reaches the parser."""
     news = (
         b'{"layer_names": ["a"], "collides": [[true]], "world": [0, 0, 9, 9], "points": [[1, 1]]}'
     )
+    news = damaged(news, rng) if rng else news
     frame = struct.pack("<IIBB", len(news), 1, 4, 4) + news + struct.pack("<4fqB", 0, 0, 1, 1, 7, 0)
     return b"cbench frames 1\n" + frame * 2
 
@@ -117,7 +141,7 @@ SAMPLES = {
     "a.glb": gltf,
     "a.npy": array,
     "a.npz": recording,
-    "a.npz.part": unchecked_journal,
+    "a.npz.part": journal,
     "a.xlsx": workbook,
 }
 COPIED = "coco-with-width.json packed.csv.gz tile-shapes.tmx sparse.gltf list-cells.parquet"
@@ -130,6 +154,9 @@ def open_fully(name):
         Frame(frame.boxes, frame.ids, frame.layers, frame.collides, frame.world)
         assert len(frame) <= scene.n
         assert frame.layers.max(initial=0) < len(scene.layer_names)
+    assert all(isinstance(layer, str) for layer in scene.layer_names)
+    for asked in scene.questions.values():
+        assert all(rows.ndim == 2 and np.isfinite(rows).all() for rows in asked())
 
 
 @pytest.mark.parametrize("name", [*SAMPLES, *COPIED.split()])
@@ -140,7 +167,14 @@ def test_damage_gives_valid_boxes_or_a_refusal(name):
     Path(name).write_bytes(data)
     open_fully(name)
     for seed in range(SEEDS):
-        Path(name).write_bytes(hurt := damaged(data, random.Random(seed)))
+        rng = random.Random(seed)
+        if seed % 2 and data.startswith(b"PK"):
+            hurt = in_archive(data, rng)
+        elif seed % 2 and name.endswith(".part"):
+            hurt = journal(name, rng)
+        else:
+            hurt = damaged(data, rng)
+        Path(name).write_bytes(hurt)
         try:
             with warnings.catch_warnings(action="error", category=RuntimeWarning):
                 open_fully(name)

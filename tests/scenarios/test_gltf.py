@@ -23,7 +23,7 @@ def test_transforms_compose_from_the_root_down(name):
     moved = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 10, 0, 0, 1]
     nodes = [
         {"mesh": 0, "matrix": moved},
-        {"children": [0], "mesh": 0, "rotation": QUARTER_ABOUT_Z, "scale": [2, 1, -1]},
+        {"children": [0.0], "mesh": 0.0, "rotation": QUARTER_ABOUT_Z, "scale": [2, 1, -1]},
     ]
     assert read(Gltf().save(nodes, name))[0][2] == [[-2, 20, -3, 0, 22, 0], [-2, 0, -3, 0, 2, 0]]
 

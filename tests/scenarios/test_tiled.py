@@ -245,10 +245,13 @@ def test_a_json_template_in_an_xml_map_and_a_shape_that_replaces_it(write):
 
 def test_what_a_map_leaves_out_is_said(write):
     text = MAP.format('<object id="1"/>').replace("<group", '<imagelayer name="Sky"/><group')
+    frames = '<objectgroup><object/></objectgroup><animation><frame tileid="0"/></animation>'
+    write("plain.tsx", TILESET.format("plain", "", f'<tile id="0">{frames}</tile>'))
     text = text.replace('name="G"', 'name="G" parallaxx="0.5" visible="0"')
     assert [note.removeprefix("m.tmx: ") for note in open_scene(write("m.tmx", text)).notes] == [
         "left out the tile layers 'Ground'. They become boxes with --tile-layers.",
         "left out the image layers 'Sky'.",
+        "gave each animated tile its own collision shapes, and not those of its frames.",
         "read the hidden layers too: 'Things'.",
         "did not apply the parallax of 'Things'.",
     ]

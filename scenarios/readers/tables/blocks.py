@@ -13,6 +13,7 @@ from ....core.frame import Array
 from .header import Header
 
 _THREADS = 2
+_MOST_COLUMNS = 1000
 
 
 class Block(NamedTuple):
@@ -52,6 +53,8 @@ def parse_block(
     separator, width = header.separator, len(header.headings)
     if data.isspace() or lines * width > len(data):
         return None  # pandas would fill every short row out to the whole width.
+    if data.count(separator.encode()) > lines * _MOST_COLUMNS:
+        return None  # pandas is slow to make each column, even one that is not read.
     if b"#" in data or (b'"' in data and data.count(b'"') % 2) or mark == separator:
         return None
     rounds_correctly = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)

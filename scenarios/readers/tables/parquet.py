@@ -1,5 +1,6 @@
 """Parquet files, through PyArrow. Only the columns that make boxes are read, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +11,10 @@ from ....core import InputError, LimitError
 from ....core.errors import quote
 from ....core.limits import (
     MAX_CELL_LETTERS,
+    MAX_OBJECTS,
     MAX_UNPACKED_BYTES,
     Allowance,
+    check_frames,
     check_objects,
     check_rows,
 )
@@ -21,6 +24,7 @@ from ..rows import scene_from_rows
 from .columns import (
     ASK_FOR_COLUMNS,
     CORNER_KEYS,
+    FRAME_STAND_INS,
     UNSURE_KEYS,
     Reading,
     choose_reading,
@@ -54,8 +58,7 @@ def read_parquet(path: Path, options: Options) -> Scene:
         table = _Table(path)
         columns = table.columns(options.columns)
         reading = _reading(columns, path, options)
-        if not reading.has_frames:
-            check_objects(table.length, str(path))
+        _check_frames(table, columns, reading, path)
         gathered = Gatherer(reading, [column.heading for column in columns], path, ",", "row")
         for start, values in table.batches({at: columns[at] for at in reading.used}):
             _gather(gathered, start, values)
@@ -77,6 +80,20 @@ def _reading(columns: list[_Column], path: Path, options: Options) -> Reading:
         if lists:
             hint = f" Lists such as {quote(lists[0])} are not read: give each box a row."
         raise InputError(f"{path}: {error}{hint}") from None
+
+
+def _check_frames(table: "_Table", columns: list[_Column], reading: Reading, path: Path) -> None:
+    """In a long table, count the rows of each frame before any box is read."""
+    if table.length <= MAX_OBJECTS:
+        return
+    if not reading.has_frames:
+        check_objects(table.length, str(path))
+    at = next(at for role, at in reading.labels.items() if role in ("frame", *FRAME_STAND_INS))
+    counts: Counter[object] = Counter()
+    for _, values in table.batches({at: columns[at]}):
+        counts.update(values[at].value_counts().to_dict())
+        check_frames(len(counts), str(path))
+    check_objects(max(counts.values(), default=0), str(path))
 
 
 def _gather(gathered: Gatherer, start: int, values: dict[int, Any]) -> None:
@@ -207,7 +224,7 @@ class _Table:
         import pyarrow as pa
 
         if column.numbered is not None:
-            return np.array(column.numbered[start : start + len(batch)])
+            return pa.array(column.numbered[start : start + len(batch)], pa.int64()).to_pandas()
         values, name = _field(batch, column), quote(".".join(column.path))
         if column.component is not None:
             place, length = column.component

@@ -66,6 +66,7 @@ class Sheet:
         self._path, self._values, self._is_stale = path, values, is_stale
         self._formulas = formulas if _FORMULA.search(xml) else None
         self._allowance = allowance
+        self.blank_formula_rows: set[int] = set()  # those seen so far whose formulas give no text
         # By first row: the column of each merged cell, counted from 0, and its last row.
         self._merged: dict[int, list[tuple[int, int]]] = {}
         for match in _MERGED.finditer(xml):
@@ -90,8 +91,8 @@ class Sheet:
         carried: dict[int, tuple[str, int]] = {}  # by column: a value, and the last row it is for
         zeros, is_calculated = [], not self._is_stale
         for number, values, formulas in self._cells():
-            cells = _texts(values)
-            if number <= header_row:
+            cells = _texts(values) if values else []
+            if number <= header_row or not values:
                 yield cells
                 continue
             for column in range(len(formulas)) if used is None else sorted(used):
@@ -104,6 +105,8 @@ class Sheet:
                         zeros = zeros or [(number, column)]
                     elif cell.value is not None:
                         is_calculated = True
+                    elif not cells:
+                        self.blank_formula_rows.add(number)
             for column, last in self._merged.get(number, ()):
                 if column < len(cells) and (used is None or column in used):
                     carried[column] = cells[column], last
@@ -132,7 +135,8 @@ class Sheet:
                     f"{_LAST_ROW:,}, which is a sheet's last. Delete it."
                 )
             try:
-                self._allowance.spend(len(row))
+                if row:
+                    self._allowance.spend(len(row))
             except LimitError as error:
                 place = self.place(number, len(row) - 1)
                 raise LimitError(

@@ -48,6 +48,11 @@ def read_workbook(path: Path, options: Options) -> Scene:
         )
     if sheet.is_hidden:
         notes.append(f"{path}: the sheet that was read, {quote(sheet.name)}, is hidden.")
+    if blank := sheet.blank_formula_rows:
+        notes.append(
+            f"{path}: left out {plural(len(blank), 'row')} whose formulas give empty text, "
+            f"from row {min(blank)}."
+        )
     if sheet.hidden_rows:
         notes.append(f"{path}: read {plural(sheet.hidden_rows, 'hidden or filtered row')} too.")
     return replace(scene, notes=tuple(notes))
@@ -93,11 +98,16 @@ def _tables(sheets: list[Sheet], path: Path, options: Options) -> list[tuple[She
 def _write_table(sheet: Sheet, header: Header, file: IO[str], path: Path) -> int:
     """As CSV, with a line for each row. Returns the number of letters."""
     allowance = Allowance(MAX_WORKBOOK_BYTES, "bytes", str(path), "Save it as CSV.")
-    writer, size = csv.writer(file, lineterminator="\n"), 0
+    writer = csv.writer(file, lineterminator="\n")
+    size = blank = 0  # Blank rows wait to be written, since those at the end need not be.
     for cells in _within_table(sheet, header):
-        letters = writer.writerow(cells)
-        allowance.spend(letters)
-        size += letters
+        if any(cells):
+            file.write("\n" * blank)
+            letters = blank + writer.writerow(cells)
+            allowance.spend(letters)
+            size, blank = size + letters, 0
+        else:
+            blank += 1
     return size
 
 

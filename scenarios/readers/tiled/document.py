@@ -52,6 +52,8 @@ def _converted(element: xml.Element) -> Node:
         elif tag in ("polygon", "polyline"):
             points = (point.split(",") for point in child.get("points", "").split())
             node[tag] = [{"x": x, "y": y} for x, y in points]
+        elif tag == "animation":
+            node[tag] = [frame.attrib for frame in child]
         elif tag == "image":
             node["image"] = child.get("source")
             node |= {f"image{side}": child.get(side) for side in ("width", "height")}

@@ -44,6 +44,10 @@ class Library:
         first = self._firsts[place - 1]
         return self._tilesets[first], gid - first
 
+    def animates_shapes(self) -> bool:
+        """Whether a frame of some tile's animation has collision shapes."""
+        return any(tileset.animates_shapes for tileset in self._tilesets.values())
+
     def shaped_gids(self) -> list[int]:
         """Those of the map whose tiles have collision shapes."""
         gids = []

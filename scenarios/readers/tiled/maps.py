@@ -53,7 +53,8 @@ def _rows(path: Path, options: Options) -> Rows:
     layers, grid = list(_below(top, chosen, path)), Grid(root, path)
     choices = [layer.name for layer in layers if layer.kind in ("tilelayer", "group")]
     options.check_tile_layers(choices, path)
-    placer = Placer(grid, Library(root, path), path)
+    library = Library(root, path)
+    placer = Placer(grid, library, path)
     read = [layer for layer in layers if layer.is_read]
     _check_size(read, root, placer, path)
     of_objects = {folded(x.name or "unnamed") for x in read if x.kind == "objectgroup"}
@@ -93,7 +94,7 @@ def _rows(path: Path, options: Options) -> Rows:
         y_down=True,
         tile_layers=frozenset(of_tiles),
         world=None if whole(root, "infinite") else grid.bounds(pair(root, "width", "height")),
-        notes=tuple(_notes(layers, grid)),
+        notes=tuple(_notes(layers, grid, library)),
     )
 
 
@@ -138,7 +139,7 @@ def _check_size(layers: list[_Layer], root: Node, placer: Placer, path: Path) ->
             check_objects(count, str(path))
 
 
-def _notes(layers: list[_Layer], grid: Grid) -> Iterator[str]:
+def _notes(layers: list[_Layer], grid: Grid, library: Library) -> Iterator[str]:
     read = [layer for layer in layers if layer.is_read]
     if grid.orientation in ("isometric", "oblique"):
         yield f"read this {grid.orientation} map in its own coordinates, and not the screen's."
@@ -146,6 +147,8 @@ def _notes(layers: list[_Layer], grid: Grid) -> Iterator[str]:
         yield f"left out the tile layers {listed(names)}. They become boxes with --tile-layers."
     if names := [x.name for x in layers if x.kind == "imagelayer"]:
         yield f"left out the image layers {listed(names)}."
+    if library.animates_shapes():
+        yield "gave each animated tile its own collision shapes, and not those of its frames."
     if names := [x.name for x in read if x.hidden]:
         yield f"read the hidden layers too: {listed(names)}."
     if names := [x.name for x in read if x.has_parallax]:

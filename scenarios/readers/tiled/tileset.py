@@ -35,6 +35,8 @@ class Tileset:
             for key, tile in self._tiles.items()
             if (tile.get("objectgroup") or {}).get("objects")
         }
+        frames = (frame for tile in tiles for frame in tile.get("animation") or ())
+        self.animates_shapes = any(whole(frame, "tileid") in self.shaped for frame in frames)
         self.anchor = (node.get("objectalignment") or "").replace("unspecified", "")
         self.offset = pair(node.get("tileoffset") or {}, "x", "y")
         self.fills_cell = node.get("tilerendersize") == "grid"
