@@ -23,7 +23,7 @@ def entry(start: Point, end: Point, box: Box) -> float:
     first, last = 0.0, 1.0
     for begin, finish, low, high in zip(start, end, box[:2], box[2:], strict=True):
         step = finish - begin
-        if step == 0:
+        if finish == begin:
             if begin < low or begin > high:
                 return math.inf
             continue

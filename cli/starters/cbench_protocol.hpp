@@ -25,7 +25,7 @@ namespace cbench_protocol {
 
 inline std::map<std::string, double> given_settings;
 inline std::map<std::string, std::string> setting_ranges;
-inline std::vector<uint64_t> layer_masks{1};
+inline std::vector<uint64_t> layer_masks;
 
 struct Strategy {
     // In 2D, every z is 0. A question whose layer is -1 is about all layers.

@@ -1,27 +1,30 @@
 // The tree of Box2D 2.4 as a strategy. `cbench new strategy --lang cpp` writes the protocol's file.
 // Link it with -lbox2d. The tree's boxes have a margin, so its answers are only candidates.
 #include <box2d/b2_dynamic_tree.h>
+#include <unordered_map>
 
 #include "cbench_protocol.hpp"
 
 struct Mine : cbench_protocol::Strategy {
+    struct Object {
+        int id, layer, proxy;
+    };
     float lookahead = setting("lookahead", 1.0F, 0.0F, 8.0F);
     b2DynamicTree tree;
-    std::vector<int> proxies, layers;
+    std::unordered_map<int, Object> objects;
     int asking = 0;
     Ids *answer = nullptr;
 
-    static b2AABB of(const Box &b) { return {b2Vec2(b.xmin, b.ymin), b2Vec2(b.xmax, b.ymax)}; }
-
-    void insert(int id, const Box &box) {
-        proxies.resize(std::max(proxies.size(), size_t(id) + 1));
-        layers.resize(proxies.size());
-        proxies[id] = tree.CreateProxy(of(box), reinterpret_cast<void *>(intptr_t{id}));
-        layers[id] = box.layer;
+    static b2AABB of(const Box &box) {
+        return {{float(box.xmin), float(box.ymin)}, {float(box.xmax), float(box.ymax)}};
     }
-    void remove(int id, const Box & /*box*/) { tree.DestroyProxy(proxies[id]); }
+    void insert(int id, const Box &box) {
+        objects[id] = {id, box.layer, tree.CreateProxy(of(box), &objects[id])};
+    }
+    void remove(int id, const Box & /*box*/) { tree.DestroyProxy(objects[id].proxy); }
     void move(int id, const Box &old, const Box &box) {
-        tree.MoveProxy(proxies[id], of(box), lookahead * (of(box).lowerBound - of(old).lowerBound));
+        const b2Vec2 step = of(box).lowerBound - of(old).lowerBound;
+        tree.MoveProxy(objects[id].proxy, of(box), lookahead * step);
     }
     void query(const Box &box, Ids &found) {
         asking = box.layer;
@@ -29,9 +32,9 @@ struct Mine : cbench_protocol::Strategy {
         tree.Query(this, of(box));
     }
     bool QueryCallback(int proxy) {
-        const auto id = int(reinterpret_cast<intptr_t>(tree.GetUserData(proxy)));
-        if (collides(asking, layers[id])) {
-            answer->push_back(id);
+        const auto *object = static_cast<Object *>(tree.GetUserData(proxy));
+        if (collides(asking, object->layer)) {
+            answer->push_back(object->id);
         }
         return true;
     }

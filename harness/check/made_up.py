@@ -110,8 +110,9 @@ class MadeUpSearch:
         if not self._tester.questions:
             return
         defaults = [each.default for each in self._tester.declared.parameters]
-        cases = self._lattices.ordinary([each for each in defaults if type(each) in (int, float)])
-        count, spent = MOST_CASES // 2, 0.0
+        sizes = [each for each in defaults if type(each) in (int, float)]
+        cases = itertools.chain(self._lattices.corners(sizes), self._lattices.ordinary(sizes))
+        count, spent = MOST_CASES // 2 + FEWEST_CASES, 0.0
         with watcher().task("Asking awkward questions", count) as advance:
             for case in itertools.islice(cases, count):
                 spent += self._play(case).slowest * len(case)

@@ -65,7 +65,8 @@ def as_points(case: Case) -> Case:
 
 
 def holds_only_points(case: Case) -> bool:
-    return all(np.array_equal(*np.hsplit(step.frame.boxes, 2)) for step in case)
+    halves = (np.hsplit(step.frame.boxes, 2) for step in case)
+    return all(np.array_equal(low, high) for low, high in halves)
 
 
 def _as_boxes(coordinates: Array, step: Step) -> Array:

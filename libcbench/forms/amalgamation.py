@@ -22,6 +22,10 @@ _OPENING = """\
 #pragma clang diagnostic ignored "-Wc++17-extensions"
 #elif defined(__GNUC__)
 #pragma GCC optimize("fp-contract=off")
+#if __GNUC__ == 12 // It warns of its own AVX-512 header.
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #endif
 
 #define CB_NO_CLASS

@@ -82,7 +82,8 @@ class Adapter(Answering):
         with self.untimed():
             if obstacle := self.capabilities.obstacle(frame.dims, frame.boxes.dtype.name):
                 raise InputError(f"this strategy cannot take the frame: {obstacle}.")
-            if self.capabilities.points and not np.array_equal(*np.hsplit(frame.boxes, 2)):
+            low, high = frame.boxes[:, : frame.dims], frame.boxes[:, frame.dims :]
+            if self.capabilities.points and not np.array_equal(low, high):
                 raise InputError(
                     "this strategy holds only points. Give it boxes whose min is their max."
                 )

@@ -11,7 +11,7 @@ from helpers import ROOT
 
 from cbench.core import Frame, InputError
 from cbench.harness import replay
-from cbench.harness.check import made_up, shrink, tester
+from cbench.harness.check import shrink, tester
 from cbench.harness.check.cases import large
 from cbench.harness.check.search import Request, check
 from cbench.strategies import create
@@ -83,7 +83,6 @@ def planted(write):
 def test_a_fault_is_found_with_only_its_true_causes(
     planted, monkeypatch, fault, world, kind, causes
 ):
-    monkeypatch.setattr(made_up, "MOST_CASES", 300 if fault is WAITING else 120)
     monkeypatch.setattr(large, "CROWDS", (300,))
     monkeypatch.setattr(tester, "SECOND_CHANCE", 2)
     monkeypatch.setattr(shrink, "_ROUNDING_SECONDS", 1)

@@ -95,9 +95,10 @@ class Asker:
         """Free ones, and ones that are in line with a box, on it, or just off it."""
         free, (low, high) = self._any_places(), np.hsplit(self._any_boxes(), 2)
         on_box = np.choose(self.rng.integers(3, size=free.shape), [low, high, low / 2 + high / 2])
+        corner = np.where(self.rng.random(free.shape) < 0.6, low, high)
         in_line = np.where(self.rng.random(free.shape) < 0.5, free, on_box)
         just_off = on_box + (free / 2 - on_box / 2) * self._slightly()
-        return self._either(free, free, free, in_line, in_line, on_box, just_off)
+        return self._either(free, free, free, in_line, in_line, on_box, corner, just_off)
 
     def _probes(self) -> tuple[Array]:
         """Points, segments, small and large boxes, and copies of the frame's own."""

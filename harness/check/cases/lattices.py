@@ -24,6 +24,7 @@ _WHOLE = (1, 1, 1, 2, 4, 5, 8, 10, 12, 15, 16, 20, 25, 30, 32, 40, 50, 50, 60, 6
 _DECIMAL = ("1/10", "1/10", "1/10", "1/100", "3/10", "11/10", "37/10", "1/3", "1/8", "1/64")
 _TINY = ("1e-3", "1e-4", "1e-6", "1e-9")
 _VAST = ("1e3", "65536", "1000000.1", "1e9", "1e12", "1e15")
+_CORNERS = (0, 480, 500, 512, 600, -480)  # Most round sizes of cells divide one of these.
 _WIDEST = 1000  # An ordinary scene is no wider, since a grid may visit all its cells.
 
 
@@ -42,6 +43,27 @@ class Lattices:
             rng = np.random.default_rng([self._seed, number, 1])
             unit = Fraction(units[rng.integers(len(units))])
             yield self._case(rng, unit, _WIDEST)
+
+    def corners(self, cell_sizes: Sequence[float]) -> Iterator[Case]:
+        """One box touches a likely corner of a cell, and rays pass, leave and end at that."""
+        rng, workloads = np.random.default_rng(self._seed), own_questions(self._capabilities)
+        corners = [*_CORNERS, *(4 * size for size in cell_sizes if 0 < size <= _WIDEST / 2)]
+        for dims, corner in itertools.product(self._dims, corners):
+            centre, dtype = np.full(dims, float(corner)), rng.choice(self._capabilities.dtypes)
+            if (inside(centre[None], self._world, "float64") != centre).any():
+                continue
+            ways = np.array(list(itertools.product((-2, -1, 0, 1, 2), repeat=dims)))
+            out = centre + ways * rng.choice([3, 25, 40], (len(ways), 1))
+            at_centre = np.broadcast_to(centre, out.shape)
+            starts = inside(np.vstack([out, out, at_centre]), self._world, dtype)
+            ends = inside(np.vstack([2 * centre - out, at_centre, out]), self._world, dtype)
+            for way in [*itertools.product((-1, 1), repeat=dims), (0,) * dims]:
+                box = np.sort([centre, centre + 6 * np.array(way)], axis=0).reshape(1, -1)
+                frame = Frame(inside(box, self._world, dtype), world=self._world)
+                inputs = Asker(frame, out, QUESTIONS, self._world, rng).inputs(workloads)
+                if "ray_starts" in inputs:
+                    inputs |= {"ray_starts": starts, "ray_ends": ends}
+                yield [Step(frame, inputs)]
 
     def vast(self) -> Iterator[Case]:
         """Large units, from the least up. In half of them, the boxes are small and far away."""

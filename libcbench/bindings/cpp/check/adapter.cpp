@@ -101,4 +101,9 @@ class Adapter : public cbench_protocol::Strategy {
     std::vector<uint8_t> layers_;
 };
 
-int main() { return cbench_protocol::serve<Adapter>("dims=2,3 layers"); }
+int main() try {
+    return cbench_protocol::serve<Adapter>("dims=2,3 layers");
+} catch (const std::exception &error) {
+    fprintf(stderr, "%s\n", error.what());
+    return 1;
+}
