@@ -1,4 +1,4 @@
-"""What is asked of a strategy in each frame. No other folder knows which workload is running."""
+"""What is asked of a strategy in each frame."""
 
 import re
 from collections.abc import Collection

@@ -246,15 +246,15 @@ def test_a_malformed_binary_reply_costs_only_its_own_row(cbench, write):
     assert "outside the timed region" in " ".join(rows[0]["notes"])
 
 
-def test_tune_tries_all_settings_in_one_process(cbench, write, monkeypatch):
+def test_tune_uses_its_processes_again(cbench, write, monkeypatch):
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(tuning, "FINAL_SECONDS", 0)
     monkeypatch.setattr(tuning, "FINALISTS", 1)
     spec = third(write, "honest")
     tuned = cbench("tune --n 20 --frames 2 --repeats 2 --json --strategy", spec).json
     assert tuned["best_settings"] == {"cost": 1}
-    # The trials are 30 replays or so. Only the final's replays each get a process of their own.
-    assert Path("starts.txt").read_text().count("start") <= 12
+    # The trials alone are 30 replays. Those of a round take turns, so they need five processes.
+    assert Path("starts.txt").read_text().count("start") <= 20
 
 
 @pytest.mark.parametrize(
