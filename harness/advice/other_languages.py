@@ -31,10 +31,10 @@ _LANGUAGES = {
         "broadphase.update(boxes, ids, layers);",
         {
             "pairs": "for (cb::Pair pair : broadphase.pairs()) collide(pair.a, pair.b);",
-            "query": "const auto &touched = broadphase.query(low, high);",
+            "query": "auto touched = broadphase.query(low, high);",
             "raycast": "cb::RayHit hit = broadphase.raycast(start, end);",
-            "nearest": "const auto &neighbours = broadphase.nearest(point, k);",
-            "within": "const auto &close = broadphase.within(point, radius);",
+            "nearest": "auto neighbours = broadphase.nearest(point, k);",
+            "within": "auto close = broadphase.within(point, radius);",
             "events": "const cb::Contacts &contacts = broadphase.contacts();",
         },
     ),

@@ -40,8 +40,9 @@ class MadeUpSearch:
     def __init__(self, tester: Tester, verdict: Verdict, world: Array | None, seed: int) -> None:
         self._tester, self._verdict, self._world, self._seed = tester, verdict, world, seed
         self._adversary = Adversary(tester.capabilities, world, seed)
-        dims, dtype = self._adversary.dims[0], tester.capabilities.dtypes[-1]
-        self._large = large.Large(dims, dtype, world, seed)
+        dtype = tester.capabilities.dtypes[-1]
+        self._larges = [large.Large(dims, dtype, world, seed) for dims in self._adversary.dims]
+        self._large = self._larges[0]
         self._lattices = Lattices(tester.capabilities, self._adversary.dims, world, seed)
         self._mild: Found | None = None
 
@@ -197,15 +198,25 @@ class MadeUpSearch:
         questions = self._tester.questions
 
         def crowds(count: int) -> list[Case]:
-            return [*self._large.rows(questions, count), self._large.pile(questions, count)]
+            clouds = [each.cloud(questions, count) for each in self._larges]
+            return [
+                *clouds,
+                *self._large.rows(questions, count),
+                self._large.pile(questions, count),
+            ]
 
         self._growing("boxes in one answer", large.CROWDS, crowds)
 
     def _many_questions(self) -> None:
-        def batches(count: int) -> list[Case]:
-            return [self._large.many_questions(self._tester.questions, count)]
-
-        self._growing("questions at once", large.BATCHES, batches)
+        questions, make = self._tester.questions, self._large
+        self._growing(
+            "plain questions at once", large.BATCHES, lambda n: [make.seldom_met(questions, n)]
+        )
+        self._growing(
+            "awkward questions at once",
+            large.BATCHES,
+            lambda n: [make.many_questions(questions, n)],
+        )
 
     def _growing(
         self, what: str, counts: Sequence[int], cases_of: Callable[[int], list[Case]]

@@ -16,6 +16,8 @@ class Oddity(NamedTuple):
     controls: list[Arrays]  # Each holds the inputs that differ.
     # Whether the controls must have the same right answer. Another k cannot have.
     keeps_answer: bool = True
+    # This changes what the controls change besides, but keeps the oddity. It must still fail.
+    alike: Arrays | None = None
 
 
 def _of_ray(step: Step) -> Iterator[Oddity]:
@@ -48,13 +50,15 @@ def _of_ray(step: Step) -> Iterator[Oddity]:
         leans = [sign * np.where(still, reach / 64, 0) for sign in (1, -1)]
         controls = [ray(starts - pivot * lean, ends + (1 - pivot) * lean) for lean in leans]
         yield Oddity("the ray is parallel to an axis, and passes when it leans", controls)
-    if (geometry.distances(starts, boxes) == 0).any():
-        back = way * 2 * max(np.ptp(boxes), reach) / reach
+    beyond = way * 2 * max(np.ptp(boxes) if len(boxes) else 0, reach) / reach
+    earlier, further = ray(starts - beyond, ends), ray(starts, ends + beyond)
+    starts_in, ends_in = ((geometry.distances(each, boxes) == 0).any() for each in (starts, ends))
+    if starts_in:
         words = "the ray starts in or on a box, and passes when it starts outside"
-        yield Oddity(words, [ray(starts - back, ends)])
-    elif (geometry.distances(ends, boxes) == 0).any():
+        yield Oddity(words, [earlier], alike=further)
+    if ends_in:
         words = "the ray ends in or on a box, and passes when it goes on beyond"
-        yield Oddity(words, [ray(starts, ends + way * 2 * max(np.ptp(boxes), reach) / reach)])
+        yield Oddity(words, [further], alike=earlier)
     else:
         place = ", ".join(f"{value:g}" for value in ends[0])
         yield Oddity(

@@ -27,7 +27,7 @@ from ..workers.case import (
 )
 from ..workers.jobs import Judge
 from ..workloads.pairs import Pairs
-from ..workloads.step import Step, replaced, with_rows
+from ..workloads.step import Arrays, Step, replaced, with_rows
 from .oddities import ODDITIES
 from .shrink import FEW
 from .tester import Tester
@@ -132,6 +132,12 @@ class Experiments:
         fewer = self._play(first_rows(self._case, count - 1))
         if fewer.failure:
             return
+        others = np.setdiff1d(np.arange(count), self._rows)
+        if count - 1 in self._rows and len(others) and len(self._case) == 1:
+            # That took away the very box at fault, so it must pass without another one too.
+            without_another = with_rows(self._case[0], np.arange(count) != others[-1])
+            if self._play([without_another]).failure:
+                return
         name = (self._failure.workload or Pairs).name
         self.threshold, pairs = count, self._play(self._case).most_found.get(name, 0)
         before, found = fewer.most_found.get(name, 0), (self._failure.workload or Pairs).found
@@ -194,12 +200,19 @@ class Experiments:
         *earlier, last = self._case
         if not self._asked or len(last.inputs[self._asked.input_names[0]]) != 1:
             return
-        for words, changes, keeps_answer in ODDITIES[self._asked.name](last):
-            controls = [[*earlier, Step(last.frame, last.inputs | each)] for each in changes]
+
+        def asking(changes: Arrays) -> Case:
+            return [*earlier, Step(last.frame, last.inputs | changes)]
+
+        for words, changes, keeps_answer, alike in ODDITIES[self._asked.name](last):
+            controls = list(map(asking, changes))
             if not keeps_answer:
                 if not any(self._play(control).failure for control in controls):
                     yield words
-            elif not only_k and self._passes(*controls):
+                continue
+            if only_k or not self._passes(*controls):
+                continue
+            if alike is None or self._play(asking(alike)).failure:
                 yield words
                 return  # The oddities come from the most particular to the least.
 
@@ -233,7 +246,10 @@ class Experiments:
         if self._judged(smaller)[0] == self._judged(self._case[-1])[0]:
             return
         if self._passes(self._with(self._boxes + outward / 8)):
-            yield "the box is only grazed, and passes when it is larger: is there a < for a <=?"
+            yield (
+                "the box is only grazed, and passes when it is larger: is there a < for a <=, or "
+                "a step that rounds, such as multiplying by 1 / d in place of dividing?"
+            )
 
     def _of_shape(self) -> Iterator[str]:
         boxes, dims = self._boxes, self._frame.dims

@@ -11,7 +11,7 @@ from helpers import ROOT
 
 from cbench.core import Frame, InputError
 from cbench.harness import replay
-from cbench.harness.check import shrink, tester
+from cbench.harness.check import search, shrink, tester
 from cbench.harness.check.cases import large
 from cbench.harness.check.search import Request, check
 from cbench.strategies import create
@@ -47,6 +47,15 @@ ROUNDED_TWICE = (
     "                bisect.insort(best, (length, row))",
 )
 FEW_CANDIDATES = "sweep", "max(x0, x1)):", "max(x0, x1))[:256]:"
+SHORT_STAMP = (
+    "sweep",
+    "    def in_box(self, probe: Box) -> list[int]:\n",
+    "    def in_box(self, probe):\n"
+    "        self.stamp, seen = (vars(self).get('stamp', 0) + 1) % 256, vars(self)\n"
+    "        rows = [row for row in self.in_any_box(probe) if seen.get(f'{row}') != self.stamp]\n"
+    "        return seen.update({f'{row}': self.stamp for row in rows}) or rows\n\n"
+    "    def in_any_box(self, probe):\n",
+)
 FEW_NEIGHBOURS = "sweep", "del best[k:]", "del best[min(k, 128) :]"
 
 
@@ -90,6 +99,12 @@ def test_a_fault_is_found_with_only_its_true_causes(
     assert example.kind == kind
     assert len(example.traits) == len(causes), example.traits
     assert all(map(re.search, causes, example.traits)), example.traits
+
+
+def test_a_stamp_that_goes_round_is_found(planted, monkeypatch):
+    monkeypatch.setattr(search, "SHRINK_SECONDS", 0)
+    example = check(Request(planted(*SHORT_STAMP)), None).counterexample
+    assert (example.workload, example.kind) == ("query", "missed")
 
 
 def test_a_counterexample_is_replayed_by_its_command_and_becomes_a_test(cbench, planted):

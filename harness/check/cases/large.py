@@ -23,6 +23,14 @@ ROUND_NUMBERS = sorted(
 # A line of the lattice has this many boxes, so that no line starts at a round number.
 _ACROSS = 265
 _EXTENT = 12 * (_ACROSS + 2)  # Every coordinate lies between 0 and this.
+_ONCE_ROUND = (255, 256, 65_535, 65_536)
+
+
+def _inputs(workloads: list[Workload], arrays: dict[str, list[Array]]) -> Arrays:
+    inputs: Arrays = {}
+    for workload in workloads:
+        inputs |= workload.named_inputs(*arrays[workload.name], None)
+    return inputs
 
 
 class Large:
@@ -55,6 +63,31 @@ class Large:
 
     def many_questions(self, workloads: list[Workload], count: int) -> Case:
         return self.asked([self._step(self._rng.integers(60, size=(8, 2)))], workloads, count)
+
+    def seldom_met(self, workloads: list[Workload], count: int) -> Case:
+        """Boxes that two questions meet, so far apart that a small counter has gone round."""
+        gaps = [gap for gap in _ONCE_ROUND if gap + len(_ONCE_ROUND) < count]
+        frame, rows = (
+            self._step(np.outer(range(len(gaps) + 1), [200, 0])).frame,
+            np.zeros(count, int),
+        )
+        for place, gap in enumerate(gaps):
+            rows[[place, place + gap]] = place + 1
+        boxes = frame.boxes[rows]
+        low, high = np.hsplit(boxes, 2)
+        arrays = {
+            "query": [boxes],
+            "raycast": [low, high],
+            "nearest": [low, np.ones(count, int)],
+            "within": [low, (high - low)[:, 0]],
+        }
+        return [Step(frame, _inputs(workloads, arrays))]
+
+    def cloud(self, workloads: list[Workload], count: int) -> Case:
+        """Scattered boxes, which fill the queue of a search from within them."""
+        low = 130 + self._rng.integers(1, 4096, (count, self._dims)) / 16
+        ends = 130 + np.outer([0, 260], np.ones(self._dims))
+        return self._meeting_all(np.hstack([low, low + 2]), ends, workloads)
 
     def rows(self, workloads: list[Workload], count: int) -> Iterator[Case]:
         """Boxes in a row, which one question meets all of. Their order is its own, or is random.
@@ -95,11 +128,8 @@ class Large:
                 "nearest": [starts, np.full(3, k)],
                 "within": [starts, np.full(3, 1.125 * length, self._dtype)],
             }
-            inputs: Arrays = {}
-            for workload in workloads:
-                if k == 1 or workload.name == "nearest":
-                    inputs |= workload.named_inputs(*arrays[workload.name], None)
-            if inputs:
+            asked = [each for each in workloads if k == 1 or each.name == "nearest"]
+            if inputs := _inputs(asked, arrays):
                 case.append(Step(Frame(boxes, world=self._world), inputs))
         return case
 

@@ -42,8 +42,7 @@ struct Neighbour {
     double distance;
 };
 
-// A list that a method returns is overwritten by the next call of that same method. A question
-// that names a layer is about only the boxes whose layers collide with it.
+// A question that names a layer is about only the boxes whose layers collide with it.
 //
 // It throws std::invalid_argument for bad input, std::logic_error for a question before the first
 // update, std::length_error past a limit, and std::bad_alloc.
@@ -85,7 +84,6 @@ template <int DIMS, class Real = float> class Broadphase {
         }
         const auto n = int32_t((std::min)(count, size_t{INT32_MAX}));
         check(give(reinterpret_cast<const Real *>(boxes), n, ids, layers));
-        count_ = n;
         has_contacts_ = false;
     }
 
@@ -94,29 +92,29 @@ template <int DIMS, class Real = float> class Broadphase {
         update(boxes.data(), boxes.size(), one_each(ids, boxes), one_each(layers, boxes));
     }
 
-    const std::vector<Pair> &pairs() {
+    std::vector<Pair> pairs() {
         const int32_t *rows = nullptr;
         int64_t count = 0;
         check(cb_pairs(handle(), &rows, &count));
-        return copy_pairs(rows, count, pairs_);
+        return copy_pairs<Pair>(rows, count);
     }
 
     // The rows of the boxes that overlap the box between two corners.
-    const std::vector<int32_t> &query(const Point &low, const Point &high, int layer = ANY_LAYER) {
+    std::vector<int32_t> query(const Point &low, const Point &high, int layer = ANY_LAYER) {
         double probe[size_t{2} * DIMS];
         std::copy(low.begin(), low.end(), probe);
         std::copy(high.begin(), high.end(), probe + DIMS);
         const int32_t *hits = nullptr;
         int64_t count = 0;
         check(cb_query(handle(), probe, 1, asking(layer), &hits, &count));
-        return copy_rows(hits, count, overlapping_);
+        return copy_rows(hits, count);
     }
 
-    const std::vector<int32_t> &within(const Point &point, double radius, int layer = ANY_LAYER) {
+    std::vector<int32_t> within(const Point &point, double radius, int layer = ANY_LAYER) {
         const int32_t *hits = nullptr;
         int64_t count = 0;
         check(cb_within(handle(), point.data(), &radius, 1, asking(layer), &hits, &count));
-        return copy_rows(hits, count, close_);
+        return copy_rows(hits, count);
     }
 
     // The first box on a segment.
@@ -128,43 +126,50 @@ template <int DIMS, class Real = float> class Broadphase {
     }
 
     // Up to k boxes, the nearest first.
-    const std::vector<Neighbour> &nearest(const Point &point, int k = 1, int layer = ANY_LAYER) {
-        k = (std::min)(k, (std::max)(count_, 1));
-        rows_.resize(size_t((std::max)(k, 1)));
-        distances_.resize(rows_.size());
-        check(cb_nearest(handle(), point.data(), 1, k, asking(layer), rows_.data(),
-                         distances_.data()));
-        neighbours_.clear();
-        for (size_t place = 0; place < rows_.size() && rows_[place] >= 0; place++) {
-            neighbours_.push_back({rows_[place], distances_[place]});
+    std::vector<Neighbour> nearest(const Point &point, int k = 1, int layer = ANY_LAYER) {
+        k = (std::min)(k, (std::max)(size(), 1));
+        std::vector<int32_t> rows(size_t((std::max)(k, 1)));
+        std::vector<double> distances(rows.size());
+        check(
+            cb_nearest(handle(), point.data(), 1, k, asking(layer), rows.data(), distances.data()));
+        std::vector<Neighbour> found;
+        for (size_t place = 0; place < rows.size() && rows[place] >= 0; place++) {
+            found.push_back({rows[place], distances[place]});
         }
-        return neighbours_;
+        return found;
     }
 
-    // What has changed since the last frame in which this was called.
+    // What has changed since the last frame in which this was called. It holds for this frame.
     const Contacts &contacts() {
         if (has_contacts_) {
             return contacts_;
         }
         const int32_t *rows = nullptr;
         int64_t count = 0;
-        ids_.resize(size_t(count_));
-        check(cb_get_frame(handle(), 0, &count_, nullptr, ids_.data(), nullptr));
+        int32_t n = size();
+        ids_.resize(size_t(n));
+        check(cb_get_frame(handle(), 0, &n, nullptr, ids_.data(), nullptr));
         check(cb_pairs(handle(), &rows, &count));
         cb_contact_step step{};
-        if (cb_contacts_advance(history_.get(), rows, count, ids_.data(), count_, &step) != CB_OK) {
+        if (cb_contacts_advance(history_.get(), rows, count, ids_.data(), n, &step) != CB_OK) {
             throw std::bad_alloc();
         }
-        copy_pairs(step.began, step.began_count, contacts_.began);
-        copy_pairs(step.ended, step.ended_count, contacts_.ended);
+        contacts_.began = copy_pairs<Contact>(step.began, step.began_count);
+        contacts_.ended = copy_pairs<Contact>(step.ended, step.ended_count);
         has_contacts_ = true;
         return contacts_;
     }
 
-    // For the C calls above, such as cb_boxcast() and those that ask many questions at once.
+    // For the questions that only C has, such as cb_boxcast(), or many at once.
     cb_index *handle() { return index_.get(); }
 
   private:
+    int32_t size() {
+        int32_t n = 0;
+        check(cb_get_frame(handle(), 0, &n, nullptr, nullptr, nullptr));
+        return n;
+    }
+
     void check(int status) {
         switch (status) {
         case CB_OK:
@@ -215,23 +220,22 @@ template <int DIMS, class Real = float> class Broadphase {
         return values.data();
     }
 
-    template <class Number, class Two>
-    static std::vector<Two> &copy_pairs(const Number *from, int64_t count, std::vector<Two> &to) {
-        to.resize(size_t(count));
-        for (size_t place = 0; place < to.size(); place++) {
-            to[place] = {from[2 * place], from[2 * place + 1]};
+    template <class Two, class Number>
+    static std::vector<Two> copy_pairs(const Number *numbers, int64_t count) {
+        std::vector<Two> found(static_cast<size_t>(count));
+        for (size_t place = 0; place < found.size(); place++) {
+            found[place] = {numbers[2 * place], numbers[2 * place + 1]};
         }
-        return to;
+        return found;
     }
 
     // Each hit is a question's number and a row.
-    static std::vector<int32_t> &copy_rows(const int32_t *hits, int64_t count,
-                                           std::vector<int32_t> &to) {
-        to.resize(size_t(count));
-        for (size_t place = 0; place < to.size(); place++) {
-            to[place] = hits[2 * place + 1];
+    static std::vector<int32_t> copy_rows(const int32_t *hits, int64_t count) {
+        std::vector<int32_t> found(static_cast<size_t>(count));
+        for (size_t place = 0; place < found.size(); place++) {
+            found[place] = hits[2 * place + 1];
         }
-        return to;
+        return found;
     }
 
     std::unique_ptr<cb_index, decltype(&cb_destroy)> index_{cb_create(DIMS), cb_destroy};
@@ -241,11 +245,6 @@ template <int DIMS, class Real = float> class Broadphase {
     bool masks_changed_ = false;
     bool has_contacts_ = false;
     uint8_t asking_ = 0;
-    int32_t count_ = 0;
-    std::vector<Pair> pairs_;
-    std::vector<int32_t> overlapping_, close_, rows_;
-    std::vector<double> distances_;
-    std::vector<Neighbour> neighbours_;
     std::vector<int64_t> ids_;
     Contacts contacts_;
 };

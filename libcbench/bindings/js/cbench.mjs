@@ -33,9 +33,18 @@ function checkedLayer(layer) {
   return layer;
 }
 
+// A typed array would silently make a number of anything else.
+function holdsNumbers(values) {
+  if (ArrayBuffer.isView(values)) return true;
+  for (let place = 0; place < values.length; place++) {
+    if (typeof values[place] !== "number") return false;
+  }
+  return true;
+}
+
 function checkLength(values, length, name) {
-  if (values?.length !== length) {
-    throw new TypeError(`${name} has the wrong length. Give an array of ${length} numbers.`);
+  if (values?.length !== length || !holdsNumbers(values)) {
+    throw new TypeError(`${name} is no array of ${length} numbers. Give one.`);
   }
 }
 
@@ -73,10 +82,14 @@ export class Broadphase {
     this.#masksChanged = true;
   }
 
-  update(boxes, { ids, layers } = {}) {
+  update(boxes, more = {}) {
+    for (const key in more) {
+      if (key !== "ids" && key !== "layers") throw new TypeError("After the boxes, give { ids, layers }.");
+    }
+    const { ids, layers } = more;
     const width = 2 * this.#dims;
     const count = boxes?.length / width;
-    if (!Number.isInteger(count) || (count > 0 && typeof boxes[0] !== "number")) {
+    if (!Number.isInteger(count) || !holdsNumbers(boxes)) {
       throw new TypeError(`boxes must be one flat array, with ${width} numbers for each box.`);
     }
     if (count > MOST_BOXES) throw new RangeError("there are over 20,000,000 boxes. Use fewer.");

@@ -62,12 +62,14 @@ local function loadLibrary()
 end
 
 local C = loadLibrary()
+-- Otherwise it might be unloaded before the last broadphase is freed.
+debug.getregistry()[C] = true
 -- These hold the small arguments and results of one call.
 local numbers, asking = ffi.new("double[8]"), ffi.new("uint8_t[1]")
 local answer, answerCount = ffi.new("const int32_t *[1]"), ffi.new("int64_t[1]")
 local step = ffi.new("struct { const int64_t *pairs, *began, *ended; int64_t pairCount, beganCount, endedCount; }")
 
-local Broadphase = {library = C} -- The library is unloaded once nothing holds it.
+local Broadphase = {}
 Broadphase.__index = Broadphase
 
 local function fail(message, ...)
@@ -91,6 +93,7 @@ local function reserve(self, count)
     local capacity = 2 * count
     self.boxes, self.ids = ffi.new("double[?]", 2 * self.dims * capacity), ffi.new("int64_t[?]", capacity)
     self.layers, self.rows = ffi.new("uint8_t[?]", capacity), ffi.new("int32_t[?]", capacity)
+    self.distances, self.frameIds = ffi.new("double[?]", capacity), ffi.new("int64_t[?]", capacity)
     self.capacity = capacity
   end
 end
@@ -124,6 +127,16 @@ function Broadphase:setColliding(a, b, colliding)
   end
 end
 
+-- Whole numbers get the even ids, and need no entry, which the collector would never remove.
+local function idFor(self, object)
+  if type(object) == "number" and object % 1 == 0 and math.abs(object) < 2 ^ 52 then return 2 * object end
+  if not self.idOf[object] then
+    self.lastId = self.lastId + 2
+    self.idOf[object] = self.lastId
+  end
+  return self.idOf[object]
+end
+
 local function putObject(self, row, object)
   local boxes, at = self.boxes, 2 * self.dims * row
   local a, b, c, d, e, f, layer = self.boxOf(object)
@@ -134,11 +147,14 @@ local function putObject(self, row, object)
   end
   boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3] = a, b, c, d
   self.layers[row] = ownLayer(layer or 1)
-  if not self.idOf[object] then
-    self.lastId = self.lastId + 1
-    self.idOf[object] = self.lastId
+  self.ids[row] = idFor(self, object)
+end
+
+local function putObjects(self, objects, copy)
+  for place = 1, #objects do
+    self.reading, copy[place] = place, objects[place]
+    putObject(self, place - 1, objects[place])
   end
-  self.ids[row] = self.idOf[object]
 end
 
 -- The library's messages speak of rows from 0 and of ids, which a Lua game never sees.
@@ -154,15 +170,14 @@ local function refuseFrame(self, objects)
 end
 
 function Broadphase:update(objects)
-  if type(objects) ~= "table" or (#objects == 0 and next(objects) ~= nil) then
-    fail("update() takes a list of objects. Give a table whose keys run from 1.")
+  local isTable = type(objects) == "table"
+  if not isTable or table.maxn(objects) ~= #objects or (#objects == 0 and next(objects) ~= nil) then
+    fail("update() takes a list of objects. Give a table whose keys run from 1, with no gap.")
   end
   local count, copy = #objects, self.spareObjects
   reserve(self, count)
-  for place = 1, count do
-    copy[place] = objects[place]
-    putObject(self, place - 1, objects[place])
-  end
+  local isRead, cause = pcall(putObjects, self, objects, copy)
+  if not isRead then fail("object %d cannot be read: %s", self.reading, tostring(cause)) end
   for place = #copy, count + 1, -1 do copy[place] = nil end
   if self.masksChanged then check(self, C.cb_set_collisions(self.index, self.masks, LAYER_COUNT)) end
   self.masksChanged = false
@@ -203,7 +218,7 @@ end
 
 function Broadphase:nearest(...)
   local layer = putQuestion(self.dims + 1, ...)
-  local k, distances = math.min(numbers[self.dims], math.max(#self.objects, 1)), self.boxes
+  local k, distances = math.min(numbers[self.dims], math.max(#self.objects, 1)), self.distances
   if k % 1 ~= 0 or k < 1 then fail("k is %s. Give a whole number from 1 up.", k) end
   check(self, C.cb_nearest(self.index, numbers, 1, k, layer, self.rows, distances))
   local found, away = {}, {}
@@ -224,14 +239,14 @@ end
 
 function Broadphase:contacts()
   if not self.began then
-    check(self, C.cb_get_frame(self.index, 0, self.rows, nil, self.ids, nil))
+    check(self, C.cb_get_frame(self.index, 0, self.rows, nil, self.frameIds, nil))
     check(self, C.cb_pairs(self.index, answer, answerCount))
-    if C.cb_contacts_advance(self.history, answer[0], answerCount[0], self.ids, #self.objects, step) ~= 0 then
+    if C.cb_contacts_advance(self.history, answer[0], answerCount[0], self.frameIds, #self.objects, step) ~= 0 then
       fail("%s", ffi.string(C.cb_contacts_error(self.history)))
     end
     local touching, rows = {}, answer[0]
     for k = 0, 2 * tonumber(answerCount[0]) - 1 do
-      touching[tonumber(self.ids[rows[k]])] = self.objects[rows[k] + 1]
+      touching[tonumber(self.frameIds[rows[k]])] = self.objects[rows[k] + 1]
     end
     self.began = listContacts(step.began, step.beganCount, touching)
     self.ended = listContacts(step.ended, step.endedCount, self.touching)
@@ -255,7 +270,7 @@ local function new(dims, boxOf)
     history = ffi.gc(C.cb_contacts_create(nil), C.cb_contacts_destroy),
     masks = ffi.new("uint64_t[?]", LAYER_COUNT, -1ULL),
     idOf = setmetatable({}, {__mode = "k"}),
-    lastId = 0,
+    lastId = 1,
     objects = {},
     spareObjects = {},
     touching = {}, -- By id, the objects that were in a pair at the last call of contacts().

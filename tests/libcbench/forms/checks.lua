@@ -27,3 +27,12 @@ collectgarbage()
 local sum = 0
 for _, contact in ipairs(select(2, broadphase:contacts())) do sum = sum + contact[1].id + contact[2].id end
 print(("%.0f"):format(sum))
+
+local gapped = {box(), box(), box(), box(), box(), box(), box()}
+gapped[4] = nil
+assert(not pcall(broadphase.update, broadphase, gapped))
+assert(select(2, pcall(broadphase.update, broadphase, {box(), {x = 1, y = 1}})):find("object 2"))
+
+-- The library outlives its module.
+broadphase, package.loaded.cbench = nil, nil
+for _ = 1, 3 do collectgarbage() end

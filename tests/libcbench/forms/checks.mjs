@@ -20,7 +20,9 @@ provoke(RangeError, () => broadphase.setColliding(0, 64, false));
 provoke(RangeError, () => broadphase.nearest([0, 0], 0));
 assert.throws(() => broadphase.update([[0, 0, 1, 1]]), /one flat array/);
 assert.throws(() => broadphase.update(boxes, { layers: [0, 0, 256] }), /no layer 256/);
-assert.throws(() => broadphase.update(boxes, { ids: [1, 2, "c"] }), /whole numbers/);
+assert.throws(() => broadphase.update(boxes, { ids: [1, 2, 0.5] }), /whole numbers/);
+assert.throws(() => broadphase.update([0, 0, null, 1]), /one flat array/);
+assert.throws(() => broadphase.update(boxes, [1, 2, 3]), /ids, layers/);
 assert.throws(() => broadphase.query([0, 0, 1]), /4 numbers/);
 
 const pairs = broadphase.pairs();
