@@ -1,15 +1,17 @@
 """`cbench check` catches the classic mistakes, and passes what is right."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ALL_PAIRS, ROOT
+from helpers import ALL_PAIRS, NATIVE, ROOT
 
 from cbench.harness.check import made_up, shrink, tester
 from cbench.harness.check.cases import large
 from cbench.harness.check.search import Request, check
+from cbench.harness.workers.pool import Workers
 from cbench.strategies.registry import BUILTIN
 
 PITFALLS = {
@@ -47,9 +49,20 @@ def test_each_pitfall_shrinks_to_a_handful_of_round_boxes(cbench, name):
     assert cbench("pairs", example["csv"], "--strategy", pitfall(name, "Fixed")).out.count("\n") > 1
 
 
+def in_float64(describe):
+    def narrowed(*arguments):
+        declared = describe(*arguments)
+        return replace(declared, capabilities=replace(declared.capabilities, dtypes=("float64",)))
+
+    return narrowed
+
+
 @pytest.mark.usefixtures("briefly")
 @pytest.mark.parametrize("spec", [*BUILTIN, *(pitfall(name, "Fixed") for name in PITFALLS)])
-def test_what_is_right_passes(spec):
+def test_what_is_right_passes(spec, monkeypatch):
+    if spec in BUILTIN and spec not in (*NATIVE, "grid", "quadtree"):
+        # Compiling each classic's rays and neighbours for float32 too would take minutes.
+        monkeypatch.setattr(Workers, "describe", in_float64(Workers.describe))
     verdict = check(Request(spec), None)
     assert verdict.ok, verdict.message
     assert verdict.frames > 100
@@ -137,7 +150,7 @@ def test_faults_that_need_large_scenes_are_traced_to_their_threshold(
 
 def test_the_verdict_says_how_far_it_got(cbench, monkeypatch):
     monkeypatch.setattr(made_up, "MOST_CASES", 20)
-    said = " ".join(cbench("check grid").out.split())
+    said = " ".join(cbench("check auto").out.split())
     assert "up to 70,000 objects and 134,550 pairs in a frame, and for up to 4,200 frames" in said
 
 
