@@ -148,6 +148,7 @@ template <class Real, int D> class Tree {
     };
 
     // Clang before version 16 takes C++14 by default, where this is not inline by itself.
+    // NOLINTNEXTLINE(readability-redundant-inline-specifier)
     static inline constexpr Subtree EMPTY{0, INT32_MAX, 0, {}};
 
     bool reserve(int32_t count) {
