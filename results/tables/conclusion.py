@@ -10,6 +10,7 @@ from .against_brute import is_tree
 from .table import count, figure, percent
 
 Race = dict[str, Row]  # These are the ranked rows of one scene at its largest size, by strategy.
+_WIDE_LEAD = 1.5
 _MANY_STUCK = 0.25  # of the objects
 
 
@@ -82,11 +83,15 @@ def _time_over(race: Race, name: str, rival: str) -> float | None:
 
 
 def _lead(race: Race, name: str, rival: str) -> str | None:
-    """How much faster it is than its rival. None unless the race shows that it is."""
+    """How much faster it is than its rival. A wide lead that noise leaves open only "seems" so."""
     found = ratio(race[name], race[rival], 1)
-    if found is None or found.value >= 1 or found.conclusion in ("tie", "undecided"):
+    if found is None or found.value >= 1:
         return None
-    return f"{name} is {figure(1 / found.value, 2)}× faster than {rival} on {race[name].scenario}"
+    is_sure, lead = found.conclusion not in ("tie", "undecided"), 1 / found.value
+    if not is_sure and lead < _WIDE_LEAD:
+        return None
+    verb = "is" if is_sure else "seems"
+    return f"{name} {verb} {figure(lead, 2)}× faster than {rival} on {race[name].scenario}"
 
 
 def _tests_each(row: Row) -> str:
@@ -164,7 +169,7 @@ def _dynamic(best: Race, races: list[Race]) -> str:
         best = stillest
     moved = percent(_share(best["quadtree-dynamic"], "reinsertions"))
     if lead := _lead(best, "quadtree-dynamic", "quadtree"):
-        return f"{lead}: only {moved} of objects change node."
+        return f"{lead}: {moved} of objects change node."
     return f"quadtree-dynamic is not surely faster than quadtree: {moved} of objects change node."
 
 
