@@ -76,3 +76,28 @@ def test_a_suite_gives_the_frames_that_it_gave(cbench):
     diff = cbench("diff run again --metric tests --fail-above 1000% --json").json
     assert [row["pairs_change"] for row in diff["rows"]] == [0] * 6
     assert "Different timing methods" in " ".join(diff["warnings"])
+
+
+@pytest.fixture
+def second_version():
+    shutil.copytree(ROOT / "tests/formats/2", ".", dirs_exist_ok=True)
+
+
+@pytest.mark.usefixtures("second_version")
+@pytest.mark.parametrize(
+    ("source", "pairs"),
+    [
+        ("scenario.yaml --n 120 --frames 6", "scenario"),
+        ("recording.npz", "recording"),
+        ("killed.npz.part", "recording"),
+    ],
+)
+def test_scenes_of_the_second_version_give_their_pairs(cbench, source, pairs):
+    assert cbench(f"pairs {source}").out == Path(f"{pairs}.pairs.csv").read_text()
+
+
+@pytest.mark.usefixtures("second_version")
+def test_a_run_of_the_second_version_gives_its_figures(cbench):
+    wanted = pd.read_csv("run.summary.csv")
+    cbench("report run")
+    pd.testing.assert_frame_equal(pd.read_csv("run/summary.csv")[wanted.columns], wanted)
