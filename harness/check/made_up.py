@@ -198,12 +198,8 @@ class MadeUpSearch:
         questions = self._tester.questions
 
         def crowds(count: int) -> list[Case]:
-            clouds = [each.cloud(questions, count) for each in self._larges]
-            return [
-                *clouds,
-                *self._large.rows(questions, count),
-                self._large.pile(questions, count),
-            ]
+            orderly = [*self._large.rows(questions, count), self._large.pile(questions, count)]
+            return orderly + [each.cloud(questions, count) for each in self._larges]
 
         self._growing("boxes in one answer", large.CROWDS, crowds)
 
