@@ -1,18 +1,20 @@
 """One instant of a scene: its boxes, and which of them may collide."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import InputError
-from .limits import MAX_LAYERS, check_objects
+from .errors import InputError, quote
+from .limits import MAX_LAYERS, MAX_WRAPPED_WORLD, MIN_WRAPPED_WORLD, check_objects
 from .native import are_boxes, default_parts, first_bad_row
 from .rects import as_corners, corners_of
 
 Array = NDArray[Any]
 _FLOATS = np.dtype(np.float32), np.dtype(np.float64)
 _ALL_COLLIDE = [np.ones((top + 1, top + 1), bool) for top in range(MAX_LAYERS)]
+_NO_WRAP = {4: (False, False), 6: (False, False, False)}  # These are by the width of a box.
 
 
 class Frame:
@@ -24,15 +26,18 @@ class Frame:
     layers    (n,) integers below 64; default all 0
     collides  (L, L) symmetric booleans: which layers meet; default all true
     world     one box, a hint: quadtrees root there. Boxes may lie outside it
+    wrap      whether the world's opposite sides join: one truth, or one for each axis. On such an
+              axis a box stands for all its copies a whole world apart
     """
 
-    __slots__ = ("boxes", "collides", "ids", "layers", "world")
+    __slots__ = ("boxes", "collides", "ids", "layers", "world", "wrap")
 
     boxes: Array  # float32 or float64, C order
     ids: Array  # int64
     layers: Array  # uint8
     collides: Array  # bool
     world: Array | None  # float64
+    wrap: tuple[bool, ...]  # one for each axis
 
     def __init__(
         self,
@@ -41,6 +46,7 @@ class Frame:
         layers: ArrayLike | None = None,
         collides: ArrayLike | None = None,
         world: ArrayLike | None = None,
+        wrap: bool | Sequence[bool] = False,
     ) -> None:
         self.boxes = as_boxes(boxes, "boxes")
         n = len(self.boxes)
@@ -56,10 +62,18 @@ class Frame:
         if world is not None:
             box = _as_array(corners_of(world), "world").reshape(1, -1)
             self.world = as_boxes(box, "world", self.dims)[0].astype(np.float64)
+        self.wrap = _NO_WRAP[self.boxes.shape[1]]
+        if wrap is not False:
+            self.wrap = as_wrap(wrap, self.world, self.dims)
 
     @property
     def dims(self) -> int:
         return self.boxes.shape[1] // 2
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """A frame may have been pickled by a release that had no `wrap`."""
+        for name, value in parts_of(unchecked_frame(**state[1])).items():
+            setattr(self, name, value)
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -69,19 +83,61 @@ class Frame:
 
 
 def unchecked_frame(
-    boxes: Array, ids: Array, layers: Array, collides: Array, world: Array | None
+    boxes: Array,
+    ids: Array,
+    layers: Array,
+    collides: Array,
+    world: Array | None,
+    wrap: tuple[bool, ...] | None = None,
 ) -> Frame:
     """A frame from arrays that are known to be valid, such as parts of another frame."""
     frame = Frame.__new__(Frame)
     frame.boxes, frame.ids, frame.layers = boxes, ids, layers
     frame.collides, frame.world = collides, world
+    frame.wrap = wrap or _NO_WRAP[boxes.shape[1]]
     return frame
 
 
 def parts_of(frame: Frame) -> dict[str, Any]:
-    """A frame's arrays, by the names that `unchecked_frame` takes."""
-    names = ("boxes", "ids", "layers", "collides", "world")
-    return {name: getattr(frame, name) for name in names}
+    """What a frame holds, by the names that `unchecked_frame` takes."""
+    return {name: getattr(frame, name) for name in Frame.__slots__}
+
+
+def with_parts(frame: Frame, **parts: Any) -> Frame:
+    """The frame with some other parts, which are known to be valid."""
+    return unchecked_frame(**parts_of(frame) | parts)
+
+
+def as_wrap(wrap: Any, world: Array | None, dims: int) -> tuple[bool, ...]:
+    """One truth for each axis. The world must suit those that wrap."""
+    given = _as_array(wrap, "wrap")
+    if given.shape not in ((), (dims,)) or not all(each in (0, 1) for each in given.flat):
+        raise InputError(
+            f"wrap is {quote(wrap)}. Give True or False, or one of those for each of {dims} axes."
+        )
+    axes = tuple(np.broadcast_to(given, dims).astype(bool).tolist())
+    if not any(axes):
+        return axes
+    if world is None:
+        raise InputError("wrap needs a world, whose sides are the ones that join. Give its box.")
+    for axis in np.flatnonzero(axes):
+        low, high = world.item(axis), world.item(dims + axis)
+        if high - low < MIN_WRAPPED_WORLD or max(-low, high) > MAX_WRAPPED_WORLD:
+            raise InputError(
+                f"the world runs from {low:g} to {high:g} along {'xyz'[axis]}, where it wraps. "
+                f"Give it a length of at least {MIN_WRAPPED_WORLD:g}, and keep it within "
+                f"{MAX_WRAPPED_WORLD:g} of the origin."
+            )
+    return axes
+
+
+def periods_of(frame: Frame) -> Array:
+    """The world's length along each axis that wraps, and 0 along the others."""
+    periods = np.zeros(frame.dims)
+    if frame.world is not None:
+        low, high = np.split(frame.world, 2)
+        np.subtract(high, low, out=periods, where=frame.wrap)
+    return periods
 
 
 def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:

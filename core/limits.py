@@ -6,6 +6,9 @@ MAX_OBJECTS = 20_000_000  # in one frame
 MAX_PAIRS = 50_000_000  # in one frame
 MAX_FRAMES = 1_000_000
 MAX_LAYERS = 64
+MIN_WRAPPED_WORLD = 1e-30  # the length of an axis that wraps
+MAX_WRAPPED_WORLD = 1e30  # the distance of its ends from the origin
+MAX_LAPS = 10_000  # of a ray or a cast, round one axis of a world that wraps
 MAX_TABLE_ROWS = 100_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000  # of compressed arrays, or of any that is read whole
 MAX_LINE_LETTERS = 2_000_000  # in one line of a table
@@ -55,6 +58,13 @@ class Allowance:
         self._left -= max(amount, 0)
         if self._left < 0:
             raise LimitError(self._message)
+
+
+def too_many_laps() -> LimitError:
+    return LimitError(
+        f"a ray or a cast goes round the world more than {MAX_LAPS:,} times, which is the limit. "
+        "Make it shorter."
+    )
 
 
 def too_many_pairs() -> LimitError:

@@ -80,6 +80,8 @@ class Capabilities:
     within: bool | None = None
     points: bool = False  # It holds only boxes of no size, so it is checked and raced on those.
     pairs: bool = True  # False: it answers only rays or neighbours.
+    wrap: bool = False  # It joins the world's sides itself. If not, cbench gives it copies.
+    circles: bool = False  # It has circle_pairs(). If not, cbench tests the pairs of boxes.
 
     def obstacle(self, dims: int, dtype: str, query: bool = False) -> str | None:
         """Why such a scene cannot be run, or None if it can."""
@@ -111,6 +113,10 @@ class Strategy(ABC):
     @abstractmethod
     def pairs(self) -> Array:
         """(k, 2) int32 row numbers, i < j, each pair once, in any order."""
+
+    def circle_pairs(self) -> Array:
+        """As `pairs`, for the largest circle or sphere that fits in the middle of each box."""
+        raise NotImplementedError(f"{type(self).__name__} has no circle_pairs()")
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
         """(k, 2) int32 probe row and box row. `layers` gives the probes layers to filter by."""

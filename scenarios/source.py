@@ -13,7 +13,7 @@ from typing import TextIO
 
 from ..core import Frame, InputError, LimitError
 from ..core.errors import hint, quote, suggest
-from ..core.frame import Array, round_outward, unchecked_frame
+from ..core.frame import Array, round_outward, with_parts
 from ..core.limits import MAX_LAYERS, check_frames, check_objects
 from ..core.progress import watcher
 from ..core.text import plural
@@ -234,7 +234,7 @@ def _adjusted(scene: Scene, source: str, options: Options) -> Scene:
             except InputError as error:
                 raise InputError(f"{source}: {error}") from None
             collides = frame.collides if table is None else table
-            yield unchecked_frame(boxes, frame.ids, frame.layers, collides, frame.world)
+            yield with_parts(frame, boxes=boxes, collides=collides)
 
     return replace(scene, frames=frames, dtype=dtype)
 

@@ -9,7 +9,7 @@ from typing import TextIO
 import numpy as np
 
 from ...core import Capabilities, Frame, InputError
-from ...core.frame import Array, unchecked_frame
+from ...core.frame import Array, with_parts
 from ...core.text import spreadsheet_safe
 from ...results.store.records import Source
 from ...scenarios.scene import Scene
@@ -65,7 +65,7 @@ def _fitted(scene: Scene, spec: str, capabilities: Capabilities) -> Scene:
         raise InputError(f"{spec} cannot take this scene: {obstacle}.")
 
     def converted(f: Frame) -> Frame:
-        return unchecked_frame(f.boxes.astype(dtype), f.ids, f.layers, f.collides, f.world)
+        return with_parts(f, boxes=f.boxes.astype(dtype))
 
     return replace(scene, dtype=dtype, frames=lambda: map(converted, scene.frames()))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core import Frame, InputError
-from ...core.frame import unchecked_frame
+from ...core.frame import with_parts
 from ...core.progress import watcher
 from ...core.units import format_bytes
 from ...results.store.records import SceneRecord, Settings, Source
@@ -52,7 +52,7 @@ def as_points(scene: Scene) -> Scene:
     def centres(frame: Frame) -> Frame:
         low, high = np.hsplit(frame.boxes, 2)
         boxes = np.tile(np.where(low == high, low, low / 2 + high / 2), 2)
-        return unchecked_frame(boxes, frame.ids, frame.layers, frame.collides, frame.world)
+        return with_parts(frame, boxes=boxes)
 
     world = f"{scene.world}, objects as points"
     return replace(scene, frames=lambda: map(centres, scene.frames()), world=world)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...core.frame import Array, Frame, parts_of, unchecked_frame
 
 Arrays = dict[str, Array]
@@ -19,14 +21,16 @@ class Step(NamedTuple):
 
 
 def arrays_of(step: Step) -> Arrays:
-    parts = parts_of(step.frame) | step.inputs
+    wrap = np.array(step.frame.wrap) if any(step.frame.wrap) else None
+    parts = parts_of(step.frame) | {"wrap": wrap} | step.inputs
     return {name: array for name, array in parts.items() if array is not None}
 
 
 def step_of(arrays: Mapping[str, Any]) -> Step:
     rest = {name: array for name, array in arrays.items() if array is not None}
     parts = [rest.pop(name) for name in ("boxes", "ids", "layers", "collides")]
-    return Step(unchecked_frame(*parts, world=rest.pop("world", None)), rest)
+    wrap = tuple(rest.pop("wrap").tolist()) if "wrap" in rest else None
+    return Step(unchecked_frame(*parts, world=rest.pop("world", None), wrap=wrap), rest)
 
 
 def replaced(step: Step, **arrays: Array | None) -> Step:

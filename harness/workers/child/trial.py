@@ -73,7 +73,7 @@ class _Buffers:
         boxes, ids, layers = (array[: len(frame)] for array in self._arrays)
         boxes[:], ids[:], layers[:] = frame.boxes, frame.ids, frame.layers
         world = None if frame.world is None else frame.world.copy()
-        return unchecked_frame(boxes, ids, layers, frame.collides.copy(), world)
+        return unchecked_frame(boxes, ids, layers, frame.collides.copy(), world, frame.wrap)
 
 
 class _Trial:
