@@ -152,6 +152,19 @@ def size(many: bool = False) -> Any:
     )
 
 
+def _check_wrap(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    """A bare `--wrap` takes the word after it, which may have been meant as the scene."""
+    if value is None or ctx.resilient_parsing:
+        return value
+    from ..scenarios.wrapping import parse_wrap
+
+    if parse_wrap(value) is None:
+        raise click.BadParameter(
+            f"{value!r} is not a list of axes. Write --wrap x,y, --wrap all or --wrap none."
+        )
+    return value
+
+
 source_argument = click.argument("source", shell_complete=complete_scenario)
 
 SCENE_FLAGS = (
@@ -164,6 +177,8 @@ SCENE_FLAGS = (
     "box_size",
     "tile_layers",
     "encoding",
+    "wrap",
+    "world",
 )
 scene = stack(
     click.option("--frames", type=COUNT, help="Frames to play."),
@@ -189,10 +204,21 @@ scene = stack(
     click.option(
         "--box-size",
         type=Quantity("side", "parse_length", positive=False),
-        help="Make a file's points into squares of this side.",
+        help="Make a file's points into squares of this side, or particles of this diameter.",
     ),
     click.option("--tile-layers", metavar="NAME,...", help="A map's tile layers to use; or all."),
     click.option("--encoding", metavar="NAME", help="Of a text file, as cp1251. Default: UTF-8."),
+    click.option(
+        "--wrap",
+        is_flag=False,
+        flag_value="all",
+        callback=_check_wrap,
+        metavar="[AXES]",
+        help="Join the world's opposite sides: on all axes, on some, as x,y; or on none.",
+    ),
+    click.option(
+        "--world", metavar="BOX", help="A file's world: its size, as 800x600, or its corners."
+    ),
 )
 
 

@@ -2,7 +2,7 @@
 
 After the first line, each frame is two checksums, a header, JSON for what changed beside the boxes,
 and its arrays. A frame that was cut short is ignored, so the file opens whenever its game was
-killed. Version 1 has no checksums.
+killed. Version 1 has no checksums. Version 3 is for a world that wraps, and is otherwise version 2.
 """
 
 import json
@@ -19,14 +19,19 @@ from ..core.limits import check_frames, check_objects
 from ..core.progress import watcher
 from .scene import QUESTIONS, Options, Scene
 
-_MAGIC, VERSION = b"cbench frames ", 2
-FIRST_LINE = b"%s%d\n" % (_MAGIC, VERSION)
+_MAGIC = b"cbench frames "
+_FIRST_LINES = {version: b"%s%d\n" % (_MAGIC, version) for version in (1, 2, 3)}
 _CHECKSUMS = struct.Struct("<II")  # CRC-32 of the header, and of all that follows it
 _HEADER = struct.Struct("<IIBB")  # bytes of JSON, objects, sides of a box, bytes of a coordinate
 
 
+def first_line(wraps: bool) -> bytes:
+    """Releases that know nothing of wrapping refuse version 3, and so do not misread it."""
+    return _FIRST_LINES[3 if wraps else 2]
+
+
 def encode(frame: Frame, news: dict[str, Any]) -> bytes:
-    """`news` may hold questions; and layer_names, collides, world and y_down, which last."""
+    """`news` may hold questions; and layer_names, collides, world, wrap and y_down, which last."""
     text, boxes = json.dumps(news).encode() if news else b"", frame.boxes
     header = _HEADER.pack(len(text), len(boxes), boxes.shape[1], boxes.itemsize)
     arrays = boxes.astype(f"<f{boxes.itemsize}", copy=False), frame.ids.astype("<i8", copy=False)
@@ -41,10 +46,10 @@ class _Damaged(Exception):
 def _records(path: Path) -> Iterator[tuple[int, int, int, int, dict[str, Any]]]:
     """Of each whole frame: where its arrays begin, its objects, sides, item size, and news."""
     with path.open("rb") as file:
-        if (first := file.readline(40)) not in (FIRST_LINE, b"%s1\n" % _MAGIC):
+        if (first := file.readline(40)) not in _FIRST_LINES.values():
             remedy = "Upgrade cbench" if first.startswith(_MAGIC) else "Record it again"
             raise InputError(f"{path}: not a recording that this cbench can read. {remedy}.")
-        checked = _CHECKSUMS.size if first == FIRST_LINE else 0  # Version 1 has no checksums.
+        checked = 0 if first == _FIRST_LINES[1] else _CHECKSUMS.size  # Version 1 has no checksums.
         size = path.stat().st_size
         while len(start := file.read(checked + _HEADER.size)) == checked + _HEADER.size:
             length, n, sides, itemsize = _HEADER.unpack(header := start[checked:])
@@ -68,6 +73,8 @@ def _checked(news: dict[str, Any]) -> dict[str, Any]:
     """With its questions as arrays. Version 1 has no checksum that would show damage to these."""
     names = news.get("layer_names", ["default"])
     if not isinstance(names, list) or not all(isinstance(x, str) for x in names):
+        raise _Damaged
+    if not isinstance(news.get("wrap", []), list):
         raise _Damaged
     for kind in QUESTIONS.keys() & news.keys():
         asked = news[kind] = np.array(news[kind], float)
@@ -106,7 +113,8 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
                 ids, layers = np.fromfile(file, "<i8", n), np.fromfile(file, np.uint8, n)
                 try:
                     boxes = boxes.reshape(n, width)
-                    frame = Frame(boxes, ids, layers, known.get("collides"), known.get("world"))
+                    world, wrap = known.get("world"), known.get("wrap", False)
+                    frame = Frame(boxes, ids, layers, known.get("collides"), world, wrap)
                 except ValueError as error:
                     raise InputError(f"{path}, frame {number}: {error}") from None
                 if n and layers.max() >= len(state["layer_names"]):
@@ -120,6 +128,7 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
         n=max(entry[1] for entry in entries),
         rows=sum(entry[1] for entry in entries),
         dims=width // 2,
+        wrap=tuple(state.get("wrap", ())),
         dtype=dtype.name,
         frame_numbers=range(len(entries)),
         frames=frames,

@@ -30,6 +30,7 @@ class Recorder:
                 rec.add(boxes, ids=ids, layers=layers)
 
     `collide` lists the pairs of layers that collide; by default all do. `world` is the level's box.
+    `wrap` says that its opposite sides join: one truth, or one for each axis.
     An earlier file of the same name is kept, as level-1.npz.
     """
 
@@ -38,13 +39,15 @@ class Recorder:
         path: str | PathLike[str],
         collide: Iterable[Sequence[str | int]] | None = None,
         world: ArrayLike | None = None,
+        wrap: bool | Sequence[bool] = False,
     ) -> None:
         self.path = Path(path).absolute()
         if self.path.suffix.lower() != ".npz":
             raise InputError(f"{path}: a recording's name ends in .npz. Add that.")
         self.frames = 0
         self._layers = RecordedLayers(collide)
-        self._world, self._dims = world, 0
+        self._world, self._wrap = world, _checked_wrap(wrap, world)
+        self._dims = len(self._wrap)
         self._y_down: bool | None = None
         self._ids: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._next_id = itertools.count()
@@ -52,7 +55,7 @@ class Recorder:
         self._part = self.path.with_name(f"{self.path.name}.part")
         self._keep_earlier(self._part, ".part")
         self._file = self._part.open("xb")
-        self._file.write(journal.FIRST_LINE)
+        self._file.write(journal.first_line(any(self._wrap)))
 
     def __enter__(self) -> Self:
         return self
@@ -90,14 +93,18 @@ class Recorder:
             boxes, own_ids, own_layers = self._unpack(boxes, layers is None, ids is None)
             ids, layers = own_ids if ids is None else ids, own_layers if layers is None else layers
         numbers = self._layers.numbers(layers, len(boxes))
-        world = self._world if len(boxes) else None
-        frame = Frame(boxes, ids, numbers, table := self._layers.collides(), world)
+        if self._wrap and not len(boxes):
+            boxes = np.empty((0, 2 * self._dims), np.float32)
+        world, table = self._world if len(boxes) or self._wrap else None, self._layers.collides()
+        frame = Frame(boxes, ids, numbers, table, world, self._wrap or False)
         if len(frame) and self._dims not in (0, frame.dims):
             raise InputError(f"this frame is {frame.dims}D, and those before are {self._dims}D.")
         self._dims = frame.dims if len(frame) else self._dims
         state: dict[str, Any] = {"layer_names": self._layers.names(), "collides": table}
         state["world"] = self._written.get("world") if frame.world is None else frame.world.tolist()
         state["y_down"] = self._y_down
+        if self._wrap:
+            state["wrap"] = self._wrap
         news = {key: v for key, v in state.items() if _differs(v, self._written.get(key))}
         news |= self._questions(probes, rays, points)
         self._written = state
@@ -205,6 +212,15 @@ class Recorder:
             return self._ids[item]
         except TypeError:  # it cannot be hashed or weakly referred to, as a dataclass cannot
             return id(item)
+
+
+def _checked_wrap(wrap: Any, world: ArrayLike | None) -> tuple[bool, ...]:
+    """One truth for each axis, or nothing if no axis wraps."""
+    if wrap is False:
+        return ()
+    in_3d = np.shape(wrap) == (3,) if world is None else np.size(corners_of(world)) == 6
+    axes = Frame(np.empty((0, 6 if in_3d else 4)), world=world, wrap=wrap).wrap
+    return axes if any(axes) else ()
 
 
 def _differs(new: Any, old: Any) -> bool:

@@ -28,13 +28,14 @@ from ..core.progress import watcher
 from .reading import reporting_damage
 from .scene import QUESTIONS, Scene
 
-VERSION = 1
+VERSION = 2  # Only a recording that wraps is written as this. The others are version 1.
 _PER_ROW = ("boxes", "ids", "layers")
 
 
 def write_recording(scene: Scene, path: Path) -> None:
     """The file appears under its name only once it is whole."""
     offsets, tables, table_starts, world = [0], [], [], None
+    worlds, wraps = [], []
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=path.parent)))
         spools = {name: stack.enter_context((folder / name).open("w+b")) for name in _PER_ROW}
@@ -50,8 +51,10 @@ def write_recording(scene: Scene, path: Path) -> None:
                 tables.append(table)
                 table_starts.append(index)
             world = world if frame.world is None else frame.world
+            worlds.append(frame.world)
+            wraps.append(frame.wrap)
         small = {
-            "version": VERSION,
+            "version": 1,
             "name": scene.name,
             "offsets": np.array(offsets, np.int64),
             "frame_numbers": np.array(scene.frame_numbers, np.int64),
@@ -62,6 +65,9 @@ def write_recording(scene: Scene, path: Path) -> None:
             "y_down": scene.y_down,
             "id_names": None if scene.id_names is None else scene.id_names.astype(str),
         }
+        if any(map(any, wraps)):
+            worlds = [world if own is None else own for own in worlds]
+            small |= {"version": VERSION, "world": _once(worlds), "wrap": _once(wraps)}
         for kind, each in scene.questions.items():
             asked = list(each())
             small |= {
@@ -86,6 +92,12 @@ def write_recording(scene: Scene, path: Path) -> None:
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                         npy.write_array(member, np.asarray(value), allow_pickle=False)
         (folder / "whole").replace(path)
+
+
+def _once(by_frame: list[Any]) -> Array:
+    """One row if every frame has the same, and else a row for each frame."""
+    rows = np.array(by_frame)
+    return rows[0] if (rows == rows[0]).all() else rows
 
 
 class Stream:
@@ -181,6 +193,13 @@ def read_recording(path: Path) -> Scene:
                 expect(codes.max(initial=0) <= sys.maxunicode, name)
             return values
 
+        def by_frame(name: str, kinds: str, width: int) -> Array | None:
+            if name not in streams:
+                return None
+            shape = streams[name].shape
+            expect(shape in ((width,), (len(counts), width)), name)
+            return np.broadcast_to(small(name, kinds, len(shape)), (len(counts), width))
+
         def expect(holds: Any, name: str) -> None:
             if not holds:
                 state = "does not fit the format" if name in streams else "is missing"
@@ -206,7 +225,7 @@ def read_recording(path: Path) -> Scene:
         for name in ("ids", "layers"):
             expect(name not in streams or streams[name].shape == boxes.shape[:1], name)
         # The lengths of these are checked before they are read, since a file may claim any.
-        longest = {"layer_names": MAX_LAYERS, "world": 6, "id_names": MAX_TABLE_ROWS}
+        longest = {"layer_names": MAX_LAYERS, "id_names": MAX_TABLE_ROWS}
         longest |= dict.fromkeys(["frame_numbers", "collides", "collides_from"], MAX_FRAMES)
         longest |= {f"{kind}_offsets": len(offsets) for kind in QUESTIONS}
         for name, most in longest.items():
@@ -222,7 +241,8 @@ def read_recording(path: Path) -> Scene:
         layer_names = tuple(map(str, small("layer_names", "U", 1, unnamed)))
         expect(0 < len(layer_names) <= MAX_LAYERS, "layer_names")
         expect(all(len(table) <= len(layer_names) for table in tables), "collides")
-        world, id_names = small("world", "fiu", 1), small("id_names", "U", 1)
+        dims, id_names = boxes.shape[1] // 2, small("id_names", "U", 1)
+        worlds, wraps = by_frame("world", "fiu", 2 * dims), by_frame("wrap", "biu", dims)
         questions = {}
         for kind, points in QUESTIONS.items():
             if (edges := small(f"{kind}_offsets", "iu", 1)) is not None:
@@ -248,8 +268,10 @@ def read_recording(path: Path) -> Scene:
             for index, count in enumerate(counts.tolist()):
                 collides = changes.get(index, collides)
                 parts = {name: streams[name].read(count) for name in _PER_ROW if name in streams}
+                world = None if worlds is None else worlds[index]
+                wrap = False if wraps is None else wraps[index].tolist()
                 try:
-                    frame = Frame(**parts, collides=collides, world=world)
+                    frame = Frame(**parts, collides=collides, world=world, wrap=wrap)
                 except InputError as error:
                     raise InputError(f"{path}, frame {numbers[index]}: {error}") from None
                 if count:
@@ -262,7 +284,8 @@ def read_recording(path: Path) -> Scene:
         name=title,
         n=int(counts.max()),
         rows=int(offsets[-1]),
-        dims=boxes.shape[1] // 2,
+        dims=dims,
+        wrap=() if wraps is None else tuple(wraps.any(axis=0).tolist()),
         dtype=Frame(np.empty((0, 4), boxes.dtype)).boxes.dtype.name,
         frame_numbers=numbers.tolist(),
         frames=frames,

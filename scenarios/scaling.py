@@ -2,6 +2,9 @@
 
 More: copies side by side. Fewer, and for the last part of a copy: what lies in a window. To drop
 objects at random instead would thin the crowd, and with it the pairs.
+
+On an axis that wraps, copies lie exactly one world apart, so that they meet as its sides did. A
+window becomes the world, and its own sides join.
 """
 
 import itertools
@@ -12,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core import Frame, InputError
-from ..core.frame import Array
+from ..core.frame import Array, periods_of, with_parts
 from .scene import Scene
 
 _WINDOWS_TRIED = 24
@@ -82,9 +85,57 @@ def _grain(coordinate: float, dtype: str) -> float:
     return float(coordinate) * float(np.finfo(dtype).eps)
 
 
+def _laps(frame: Frame) -> Array:
+    """How many whole worlds away from the world each box's centre is given."""
+    periods = periods_of(frame)
+    laps = np.zeros((len(frame), frame.dims))
+    if frame.world is not None:
+        along = _centres(frame.boxes) - frame.world[: frame.dims]
+        np.divide(along, periods, out=laps, where=periods > 0)
+    return np.floor(laps)
+
+
+def _brought_home(frame: Frame) -> Frame:
+    """With every centre inside the world, along the axes that wrap."""
+    shifts = np.tile(_laps(frame) * periods_of(frame), 2)
+    return with_parts(frame, boxes=(frame.boxes - shifts).astype(frame.boxes.dtype))
+
+
+class _Crossings:
+    """An object that crosses a seam goes on into the next copy, and so its id must too."""
+
+    def __init__(self, all_ids: Array, dims: int) -> None:
+        self._all_ids = all_ids
+        self._last = np.full((len(all_ids), dims), np.nan)  # each centre when it was last seen
+        self._laps = np.zeros((len(all_ids), dims), np.int64)
+
+    def count(self, frame: Frame) -> Array:
+        """The laps that each row has made so far. Call it for one frame after another."""
+        known, centres = np.searchsorted(self._all_ids, frame.ids), _centres(frame.boxes)
+        periods, jumps = periods_of(frame), np.zeros(centres.shape)
+        np.divide(self._last[known] - centres, periods, out=jumps, where=periods > 0)
+        self._laps[known] += np.rint(np.nan_to_num(jumps)).astype(np.int64)
+        self._last[known] = centres
+        return self._laps[known]
+
+
+def _window_as_world(frame: Frame, focus: Array, count: int) -> Array | None:
+    """The part of the world that holds the `count` boxes nearest to the focus."""
+    if frame.world is None or not count:
+        return frame.world
+    distances = np.sort(np.abs(_centres(frame.boxes) - focus).max(axis=1))
+    reach = distances[count - 1 : count + 1].mean()
+    world_low, world_high = np.split(frame.world, 2)
+    low, high = np.maximum(focus - reach, world_low), np.minimum(focus + reach, world_high)
+    return np.concatenate([low, high]) if (low < high).all() else frame.world
+
+
 def scaled(scene: Scene, n: int, source: str) -> Scene:
     if not scene.n:
         raise InputError(f"{source} holds no objects, so there is nothing to scale. Leave --n out.")
+    wraps, own_frames = any(scene.wrap), scene.frames
+    if wraps:
+        scene = replace(scene, frames=lambda: map(_brought_home, own_frames()))
     dims, (bounds, all_ids) = scene.dims, survey(scene)
     whole, rest = divmod(n, scene.n)
     copies = whole + 1 if rest else whole
@@ -103,17 +154,20 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
         raise too_vast
     pitch = np.where(span > 0, span, span.max() or 1)
     pitch += np.maximum(pitch * 2.0**-10, 4 * grain)  # so that copies do not touch
-    places = np.array(list(itertools.islice(np.ndindex(*shape), copies)), float).reshape(-1, dims)
-    offsets = np.tile(places * pitch, 2)
+    places = np.array(list(itertools.islice(np.ndindex(*shape), copies)), int).reshape(-1, dims)
     focus, notes = _typical_window(fullest, rest / scene.n) if rest else np.zeros(dims), ()
     if n and not whole:
         kept = fullest.layers[_nearest(fullest.boxes, focus, rest)]
         if len(lost := np.setdiff1d(fullest.layers, kept)):
             names = ", ".join(scene.layer_names[layer] for layer in lost)
             notes = (f"{source}: a window of {n:,} objects leaves out all of: {names}.",)
+    window = _window_as_world(fullest, focus, rest) if wraps and not whole else None
 
     def frames() -> Iterator[Frame]:
+        crossings = _Crossings(all_ids, dims) if wraps and copies > 1 else None
         for frame in scene.frames():
+            apart = np.where(frame.wrap, periods_of(frame), pitch)
+            offsets = np.tile(places * apart, 2)
             part = _nearest(frame.boxes, focus, round(len(frame) * rest / scene.n))
             rows = np.concatenate([np.tile(np.arange(len(frame)), whole), part])
             copy = np.concatenate(
@@ -122,13 +176,16 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
             with np.errstate(over="ignore", invalid="ignore"):
                 boxes = (frame.boxes[rows] + offsets[copy]).astype(scene.dtype)
             ids = frame.ids[rows]
+            if crossings:
+                came_from = places[copy] - crossings.count(frame)[rows]
+                copy = np.ravel_multi_index(tuple(came_from.T), shape, "wrap")
             if copies > 1:
                 ids = np.searchsorted(all_ids, frame.ids)[rows] + copy * len(all_ids)
-            world = None
+            world = window
             if frame.world is not None and whole:
-                world = frame.world + np.concatenate([np.zeros(dims), (shape - 1) * pitch])
+                world = frame.world + np.concatenate([np.zeros(dims), (shape - 1) * apart])
             try:
-                yield Frame(boxes, ids, frame.layers[rows], frame.collides, world)
+                yield Frame(boxes, ids, frame.layers[rows], frame.collides, world, frame.wrap)
             except InputError:
                 raise too_vast from None
 

@@ -28,6 +28,8 @@ class Options:
     box_size: float | None = None
     tile_layers: str | None = None
     encoding: str | None = None
+    wrap: str | None = None
+    world: str | None = None
     skip: int | None = None  # frames at the start of a recording
 
     @property
@@ -51,6 +53,7 @@ class Scene:
     frames: Callable[[], Iterator[Frame]]  # each call starts again, and gives the same frames
     layer_names: tuple[str, ...]
     world: str = "recorded"  # how the world was sized, in words
+    wrap: tuple[bool, ...] = ()  # for each axis, whether it wraps. May be empty if none does
     seed: int | None = None  # None for a recording
     scaled_from: int | None = None  # a recording's own n, if it was tiled or thinned
     id_names: Array | None = None  # for ids that are text: id k is called id_names[k]

@@ -2,6 +2,7 @@
 
 import atexit
 import itertools
+import json
 import shutil
 import sys
 import tempfile
@@ -28,6 +29,7 @@ from .recording import open_archive
 from .scaling import scaled
 from .scene import QUESTIONS, Options, Scene, collision_table
 from .text import check_encoding
+from .wrapping import in_words, with_world, wrap_flag
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 _YAML = (".yaml", ".yml")
@@ -119,6 +121,8 @@ def open_scene(source: str, options: Options | None = None) -> Scene:
         raise type(error)(_as_named(str(error), source, path)) from None
     for note in scene.notes:
         watcher().note(_as_named(note, source, path))
+    if any(scene.wrap):
+        scene = replace(scene, world=f"{scene.world}, {in_words(scene.wrap)}")
     return _adjusted(scene, source, options)
 
 
@@ -136,6 +140,11 @@ def _refuse_others(path: Path, options: Options, taken: tuple[str, ...]) -> None
 def _generated(source: str, options: Options) -> Scene:
     path, document = locate(source), _document(source, options.sets)
     _refuse_others(path, options, ("sets",))
+    if options.world is not None:
+        raise InputError(f"--world does not apply to {path.name}. Use --set world.size=[800,600].")
+    if options.wrap is not None:
+        apply_setting(document, f"world.wrap={json.dumps(wrap_flag(options.wrap))}")
+        document.places["world", "wrap"] = f"--wrap {quote(options.wrap)}"
     given = {"n": options.n, "frames": options.frames, "seed": options.seed}
     changes = {key: value for key, value in given.items() if value is not None}
     scenario, files = document.validate(Scenario).model_copy(update=changes), {}
@@ -160,9 +169,9 @@ def _generated(source: str, options: Options) -> Scene:
                 f"past the limit of {MAX_LAYERS} layers. Give the file one `layer`.", "groups"
             )
         scenario.check_layers(names)
+        return mix(scenario, files, path.stem)
     except Fault as fault:
         raise document.error(fault.key, str(fault)) from None
-    return mix(scenario, files, path.stem)
 
 
 @lru_cache(maxsize=2)
@@ -191,6 +200,8 @@ def _recorded(path: Path, options: Options) -> Scene:
     state = Path.cwd(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
     read = _read if stat.st_size > 1_000_000 else _read.__wrapped__
     scene = read(path, state, Options(**{name: getattr(options, name) for name in taken}))
+    if options.wrap is not None or options.world is not None:
+        scene = with_world(scene, options.wrap, options.world, str(path))
     first, held = options.skip or 0, len(scene.frame_numbers)
     stop = held if options.frames is None else first + options.frames
     if stop > held:

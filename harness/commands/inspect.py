@@ -81,6 +81,7 @@ def inspect(scene: Scene) -> dict[str, Any]:
         "dims": dims,
         "dtype": scene.dtype,
         "world": scene.world,
+        "wrap": list(scene.wrap or (False,) * dims),
         "frames": count,
         "objects": max(objects),
         "fewest_objects": min(objects),

@@ -27,7 +27,12 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
             _entry(name, "peer", (2,), True, f"From {package}.") | {"package": package}
         )
     scenarios = [
-        {"name": name, "dims": scenario.axes, "description": scenario.description}
+        {
+            "name": name,
+            "dims": scenario.axes,
+            "wrap": list(scenario.wrap),
+            "description": scenario.description,
+        }
         for name in builtin_names()
         if (scenario := read_scenario(name))
     ]

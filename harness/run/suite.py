@@ -13,7 +13,15 @@ from ...core import InputError
 from ...core.units import parse_bytes, parse_milliseconds, parse_seconds
 from ...results.store.records import Settings, Source
 from ...scenarios.generator.document import Document, Key, Model, readable_version
-from ...scenarios.generator.schema import Count, Frames, Length, Objects, Positive, WorkloadText
+from ...scenarios.generator.schema import (
+    Count,
+    Frames,
+    Length,
+    Listed,
+    Objects,
+    Positive,
+    WorkloadText,
+)
 from ...scenarios.source import is_generated, read_scenario
 from ...strategies.registry import check_name
 from ...strategies.spec import with_settings
@@ -59,6 +67,7 @@ class _Shaping(Model):
     set: Annotated[list[str], _LISTED] | None = None
     collide: str | None = None
     dtype: Literal["float32", "float64"] | None = None
+    wrap: Listed | None = None
 
 
 class _Scenario(_Shaping):
@@ -68,6 +77,7 @@ class _Scenario(_Shaping):
     box_size: Length | None = None
     tile_layers: str | None = None
     encoding: str | None = None
+    world: Listed | None = None
 
 
 class _Suite(_Shaping):

@@ -30,6 +30,8 @@ class Source(Record):
     box_size: float | None = None
     tile_layers: str | None = None
     encoding: str | None = None
+    wrap: str | None = None
+    world: str | None = None
     skip: int | None = None
     points: bool = False  # Each box is reduced to its centre.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ...core import Frame, InputError
-from ...core.frame import Array, unchecked_frame
+from ...core.frame import Array, as_wrap, unchecked_frame
 from ..scene import collision_table, layer_number
 from .schema import Scenario
 
@@ -30,7 +30,7 @@ def with_events(
                     frame,
                     layers := np.where(picked, np.uint8(layer_number(change.new, names)), layers),
                 )
-        boxes, world = frame.boxes, frame.world
+        boxes, world, wrap = frame.boxes, frame.world, frame.wrap
         if turned or scale != 1:
             boxes = _transformed(boxes, turned, scale)
             world = None if world is None else _transformed(world, turned, scale)
@@ -39,8 +39,14 @@ def with_events(
                     f"events: by frame {number} the scale is past what {boxes.dtype} holds. "
                     "Scale less, or less often."
                 )
+            if turned:
+                wrap = (wrap[1], wrap[0], *wrap[2:])
+            try:
+                as_wrap(wrap, world, frame.dims)
+            except InputError as error:
+                raise InputError(f"events: by frame {number} {error}") from None
         yield unchecked_frame(
-            boxes, frame.ids, layers, frame.collides if table is None else table, world
+            boxes, frame.ids, layers, frame.collides if table is None else table, world, wrap
         )
 
 

@@ -12,6 +12,7 @@ from ...core.frame import Array, unchecked_frame
 from ...core.limits import MAX_SOLIDS
 from ..scene import Scene, layer_number
 from .events import with_events
+from .extent import Extent
 from .motion import MovingGroup
 from .row_order import in_row_order
 from .schema import Scenario, World
@@ -36,6 +37,7 @@ def generate(scenario: Scenario, name: str) -> Scene:
         frames=lambda: finished(_frames(scenario, counts), scenario, scenario.layer_names),
         layer_names=scenario.layer_names,
         world=_describe(scenario.world),
+        wrap=scenario.wrap,
         seed=scenario.seed,
         y_down=False,  # gravity pulls toward the lowest y
     )
@@ -117,11 +119,12 @@ def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
     rngs: list[Generator] = np.random.default_rng(scenario.seed).spawn(len(groups))
     members = list(zip(groups, counts, rngs, strict=True))
     sizes = [draw_sizes(group.size, count, dims, rng) for group, count, rng in members]
-    extent = _world_size(scenario.world, sizes, dims)
+    wrap = scenario.wrap
+    extent = Extent(_world_size(scenario.world, sizes, dims), np.array(wrap))
     movers = [
         MovingGroup(g, size, extent, rng) for (g, _, rng), size in zip(members, sizes, strict=True)
     ]
-    world, simulation = np.concatenate([np.zeros(dims), extent]), None
+    world, simulation = np.concatenate([np.zeros(dims), extent.sides]), None
     if solid := [mover for mover in movers if mover.group.solid]:
         from .physics import Simulation  # Pymunk is an extra
 
@@ -138,7 +141,8 @@ def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
         if number >= 0:
             parts = [_objects(mover, simulation, names) for mover in movers]
             boxes, layers, present = map(np.concatenate, zip(*parts, strict=True))
-            yield unchecked_frame(boxes[present], ids[present], layers[present], collides, world)
+            objects = boxes[present], ids[present], layers[present]
+            yield unchecked_frame(*objects, collides, world, wrap)
         if simulation:
             simulation.step()
         born = [mover.step() for mover in movers]

@@ -169,6 +169,13 @@ class Wander(Model):
     turn: Length = 0.5
 
 
+class Flock(Model):
+    kind: Literal["flock"] = "flock"
+    speed: Span = (2, 3)
+    turn: Length = 0.2
+    sight: Positive = 48
+
+
 class Gravity(Model):
     kind: Literal["gravity"] = "gravity"
     speed: Span = (0, 2)
@@ -185,7 +192,7 @@ class AlongLine(Model):
 
 Size = Fixed | Range | HeavyTailed | Thin
 Place = Uniform | Clustered | LineStraddling | Lattice | Ring
-Motion = Static | Linear | Wander | Gravity | AlongLine
+Motion = Static | Linear | Wander | Flock | Gravity | AlongLine
 _BY_KIND = Field(discriminator="kind")
 AnySize = Annotated[Size, _BY_KIND, _by_kind(Size)]
 AnyPlace = Annotated[Place, _BY_KIND, _by_kind(Place)]

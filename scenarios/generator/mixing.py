@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from ...core import Frame
-from ...core.frame import Array, unchecked_frame
+from ...core.frame import Array, as_wrap, unchecked_frame
 from ...core.limits import check_objects
 from ..scaling import survey
 from ..scene import Scene, drawn_y_down, layer_number
+from ..wrapping import Wrap
+from .document import Fault
 from .generate import DEFAULT_N, finished, generate, parked_apart
 from .schema import Group, Scenario, World
 
@@ -29,8 +31,13 @@ def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
     """`files` has the scene of each such group, by the group's place. Their objects count in n."""
     names, taken = layers_of(scenario, files), sum(scene.n for scene in files.values())
     bounds, ids = zip(*map(survey, files.values()), strict=True)
-    origin, world = _world(scenario, np.array(bounds))
-    made = generate(_generated_part(scenario, files, world), name)
+    leader = _giver_of_world(scenario, list(files.values()))
+    if leader is not None:
+        bounds = [_first_world(list(files.values())[leader])]
+    origin, world = _world(scenario, np.array(bounds), _wrap(scenario, files))
+    part = _generated_part(scenario, files, world)
+    part.check_wrap()
+    made = generate(part, name)
     scenes, shifts = [*files.values(), made], _id_shifts(ids)
     dtype, offset = np.result_type(*(scene.dtype for scene in scenes)), np.tile(origin, 2)
     renames = [_numbers(_own_layers(scenario.groups[k], files[k]), names) for k in files]
@@ -39,14 +46,17 @@ def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
 
     def frames() -> Iterator[Frame]:
         for _, *parts in zip(made.frame_numbers, *map(_stream, scenes), strict=False):
-            hint = parts[-1].world
+            hint = None if parts[-1].world is None else parts[-1].world + offset
+            if leader is not None and parts[leader].world is not None:
+                hint = parts[leader].world
             boxes = [part.boxes for part in parts[:-1]] + [parts[-1].boxes + offset]
             yield unchecked_frame(
                 np.concatenate(boxes).astype(dtype),
                 np.concatenate([p.ids + shift for p, shift in zip(parts, shifts, strict=True)]),
                 np.concatenate([new[p.layers] for p, new in zip(parts, renames, strict=True)]),
                 _inherited(parts, renames, parked_apart(scenario, names)),
-                None if hint is None else hint + offset,
+                hint,
+                as_wrap(made.wrap, hint, made.dims),
             )
 
     n, notes = made.n + taken, tuple(note for scene in files.values() for note in scene.notes)
@@ -62,13 +72,53 @@ def mix(scenario: Scenario, files: dict[int, Scene], name: str) -> Scene:
     )
 
 
-def _world(scenario: Scenario, bounds: Array) -> tuple[Array, World]:
+def _sizes_its_world(scenario: Scenario) -> bool:
+    return "world" in scenario.model_fields_set and scenario.world.model_fields_set != {"wrap"}
+
+
+def _first_world(scene: Scene) -> Array | None:
+    return next((frame.world for frame in scene.frames() if frame.world is not None), None)
+
+
+def _wrap(scenario: Scenario, files: dict[int, Scene]) -> Wrap:
+    """As the scenario says, or else as its files do."""
+    wrapping = {index: scene for index, scene in files.items() if any(scene.wrap)}
+    if "wrap" in scenario.world.model_fields_set or not wrapping:
+        return scenario.world.wrap
+    first = next(iter(wrapping.values()))
+    for index, scene in wrapping.items():
+        alike = scene.wrap == first.wrap and np.array_equal(
+            np.asarray(_first_world(scene)), np.asarray(_first_world(first))
+        )
+        if _sizes_its_world(scenario) or not alike:
+            raise Fault(
+                "this file wraps in a world of its own, and the scenario has another. "
+                "Say with world.wrap whether that one wraps.",
+                "groups",
+                index,
+                "from",
+            )
+    return first.wrap
+
+
+def _giver_of_world(scenario: Scenario, files: list[Scene]) -> int | None:
+    """The file whose world is the scene's. One that wraps cannot grow to hold every box."""
+    if _sizes_its_world(scenario):
+        return None
+    if wrapping := [place for place, scene in enumerate(files) if any(scene.wrap)]:
+        return wrapping[0]
+    if scenario.world.wrap:
+        return next((k for k, scene in enumerate(files) if _first_world(scene) is not None), None)
+    return None
+
+
+def _world(scenario: Scenario, bounds: Array, wrap: Wrap) -> tuple[Array, World]:
     """Its origin and its size. Unless the scenario gives one, it is the box around the files."""
     lows, highs = np.hsplit(bounds, 2)
-    if "world" in scenario.model_fields_set:
+    if _sizes_its_world(scenario):
         return np.zeros(lows.shape[1]), scenario.world
     size = np.clip(highs.max(axis=0) - lows.min(axis=0), 1e-6, 1e30)
-    return lows.min(axis=0), World.model_construct(size=size.tolist())
+    return lows.min(axis=0), World.model_construct(size=size.tolist(), wrap=wrap)
 
 
 def _generated_part(scenario: Scenario, files: dict[int, Scene], world: World) -> Scenario:

@@ -2,16 +2,21 @@
 
 Every solid body collides with every other, whatever its layer. They are kept in by the edges of the
 world, or with `spin` by a row of square drums. Neither is among the frame's boxes.
+
+Pymunk knows no world that wraps. There, a body that leaves is put back at the other side, and a
+body near a seam has a copy beyond it, which follows it and pushes the bodies on that side.
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pymunk
 from pymunk import batch
 
 from ...core.frame import Array
+from .extent import Extent
 from .kinds import AlongLine, Static
 from .motion import MovingGroup
 from .schema import Physics
@@ -50,7 +55,9 @@ def _shape(mover: MovingGroup, size: list[float], physics: Physics) -> pymunk.Sh
 
 
 class Simulation:
-    def __init__(self, movers: Sequence[MovingGroup], physics: Physics, world: Array) -> None:
+    def __init__(self, movers: Sequence[MovingGroup], physics: Physics, extent: Extent) -> None:
+        self._extent, world = extent, extent.sides
+        self._copies: dict[tuple[pymunk.Shape, tuple[float, ...]], pymunk.Shape] = {}
         self._space, self._physics, self._buffer = pymunk.Space(), physics, batch.Buffer()
         self._space.gravity = 0, -physics.gravity
         self._space.sleep_time_threshold = 30  # frames
@@ -61,6 +68,8 @@ class Simulation:
         self._room = world / (count, 1)
         pitch = _DRUM_PITCH * self._room.max() + 6 * _WALL if physics.spin else 0
         self._shifts = np.arange(count) * (pitch - self._room[0]) if count > 1 else np.zeros(1)
+        # No two bodies touch whose centres are further apart than this.
+        self._reach = max(np.linalg.norm(mover.size, axis=1).max(initial=0) for mover in movers)
         self._drums = [self._add_walls(k) for k in range(count)]
         reach = np.full(2, np.linalg.norm(self._room)) / 2 if physics.spin else self._room / 2
         self.world = np.concatenate(
@@ -72,9 +81,11 @@ class Simulation:
         body = pymunk.Body(body_type=pymunk.Body.KINEMATIC if spin else pymunk.Body.STATIC)
         body.position = (2 * number + 1) * x + self._shifts[number], y
         body.angular_velocity = math.radians(spin)
-        x, y = x + _WALL, y + _WALL
+        wrap = self._extent.wrap
+        x, y = np.array([x, y]) + _WALL + np.where(wrap, self._reach, 0)
         corners = [(-x, -y), (x, -y), (x, y), (-x, y)]
-        walls = [pymunk.Segment(body, corners[k - 1], corners[k], _WALL) for k in range(4)]
+        sides = [k for k in range(4) if not wrap[k % 2]]  # left, bottom, right and top
+        walls = [pymunk.Segment(body, corners[k - 1], corners[k], _WALL) for k in sides]
         for wall in walls:
             wall.friction, wall.elasticity = 1, math.sqrt(self._physics.bounce)
         self._space.add(body, *walls)
@@ -85,7 +96,47 @@ class Simulation:
             self._follow(group)
             if isinstance(group.mover.group.motion, AlongLine):
                 _walk(group)
+        if self._extent.wrap.any():
+            self._place_copies()
         self._space.step(1)
+        if self._extent.wrap.any():
+            for group in self._groups.values():
+                self._bring_back(group)
+
+    def _bring_back(self, group: Bodies) -> None:
+        centres = self._states(group)[:, 1:]
+        inside = self._extent.wrapped(centres, np.zeros(2))
+        for row in np.flatnonzero((inside != centres).any(axis=1)).tolist():
+            group.bodies[row].position = inside[row].tolist()
+
+    def _place_copies(self) -> None:
+        old, self._copies = self._copies, {}
+        for group, row, shift in self._near_seams():
+            key, body = (group.shapes[row], shift), group.bodies[row]
+            copy = old.pop(key, None)
+            if copy is None:
+                size = group.mover.size[row].tolist()
+                copy = _shape(group.mover, size, self._physics)
+                vars(copy)["held"].body_type = pymunk.Body.KINEMATIC
+                self._space.add(vars(copy)["held"], copy)
+            self._copies[key], follower = copy, vars(copy)["held"]
+            follower.position, follower.angle = body.position + shift, body.angle
+            # Nothing can push a copy. At half its body's speed, it takes half of each blow.
+            follower.velocity = body.velocity / 2
+        for copy in old.values():
+            self._space.remove(vars(copy)["held"], copy)
+
+    def _near_seams(self) -> Iterator[tuple[Bodies, int, tuple[float, ...]]]:
+        """Each body that needs a copy, and how far from it the copy lies."""
+        sides, wrap = self._extent
+        laps = [(-1, 0, 1) if wraps else (0,) for wraps in wrap]
+        shifts = [sides * each for each in itertools.product(*laps) if any(each)]
+        for group in self._groups.values():
+            centres = self._states(group)[:, 1:]
+            for shift in shifts:
+                near = np.abs(centres + shift - sides / 2) <= sides / 2 + self._reach
+                for row in np.flatnonzero(near.all(axis=1) & group.in_space).tolist():
+                    yield group, row, tuple(shift.tolist())
 
     def _follow(self, group: Bodies) -> None:
         """Take out the bodies that died, and put in those that were born or teleported."""
@@ -97,15 +148,14 @@ class Simulation:
             centre = mover.low[row] + half
             number = min(int(centre[0] / self._room[0]), len(self._drums) - 1)
             inside = centre - self._room * (number + 0.5, 0.5)
-            room = np.maximum(self._room / 2 - half, 0)
+            room = np.where(self._extent.wrap, np.inf, np.maximum(self._room / 2 - half, 0))
             body.position = self._drums[number].local_to_world(inside.clip(-room, room).tolist())
             body.velocity = mover.velocity[row].tolist()
             self._space.add(body, group.shapes[row])
         group.in_space[:], mover.placed[:] = mover.live, False
 
-    def boxes(self, mover: MovingGroup) -> Array:
-        """Around each body of a group, as it lies now."""
-        self._follow(group := self._groups[mover])
+    def _states(self, group: Bodies) -> Array:
+        """The angle and the centre of each body."""
         self._buffer.clear()
         fields = batch.BodyFields
         batch.get_space_bodies(
@@ -115,6 +165,12 @@ class Simulation:
         _, rows, places = np.intersect1d(group.ids, ids, return_indices=True)
         states = np.zeros((len(group.ids), 3))
         states[rows] = np.frombuffer(self._buffer.float_buf()).reshape(-1, 3)[places]
+        return states
+
+    def boxes(self, mover: MovingGroup) -> Array:
+        """Around each body of a group, as it lies now."""
+        self._follow(group := self._groups[mover])
+        states = self._states(group)
         angle, centre, half = states[:, :1], states[:, 1:], mover.size / 2
         if mover.group.solid == "circle":
             half = half[:, :1]

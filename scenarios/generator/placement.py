@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...core.frame import Array
+from .extent import Extent
 from .kinds import Clustered, Lattice, LineStraddling, Place, Ring, Uniform
 
 # A placement maps sizes to min corners. If objects lie on a line, it gives the axis across it too.
@@ -15,11 +16,11 @@ Placer = Callable[[Array], tuple[Array, Array | None]]
 _MOST_PER_AXIS = 1 << 20
 
 
-def make_placer(place: Place, world: Array, sizes: Array, rng: Generator) -> Placer:
+def make_placer(place: Place, world: Extent, sizes: Array, rng: Generator) -> Placer:
     """Fix the clusters, lines or sites that the whole group shares, later births included."""
     match place:
         case Uniform():
-            return lambda size: (rng.random(size.shape) * _room(world, size), None)
+            return lambda size: (_anywhere(world, size, rng), None)
         case Clustered():
             return _clustered(place, world, rng)
         case LineStraddling():
@@ -36,59 +37,62 @@ def directions(count: int, dims: int, rng: Generator) -> Array:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def _room(world: Array, size: Array) -> Array:
-    return np.maximum(world - size, 0)
+def _anywhere(world: Extent, size: Array, rng: Generator) -> Array:
+    return world.wrapped(rng.random(size.shape) * world.room(size), size)
 
 
-def _around(centres: Array, world: Array, size: Array) -> tuple[Array, None]:
-    """Strays are mirrored back in. Clamping them would pile them up along the walls."""
-    room = _room(world, size)
-    return np.clip(room - np.abs(room - np.abs(centres - size / 2)), 0, room), None
+def _around(centres: Array, world: Extent, size: Array) -> tuple[Array, None]:
+    """A wall mirrors strays back in. Clamping them would pile them up along it."""
+    low, room = centres - size / 2, world.room(size)
+    mirrored = room - np.abs(room - np.abs(low))
+    return world.inside(np.where(world.wrap, low, mirrored), size), None
 
 
-def _clustered(place: Clustered, world: Array, rng: Generator) -> Placer:
-    centres = rng.uniform(0.1, 0.9, (place.clusters, len(world))) * world
+def _clustered(place: Clustered, world: Extent, rng: Generator) -> Placer:
+    margin = np.where(world.wrap, 0, 0.1)  # Clusters keep away from walls.
+    centres = rng.uniform(margin, 1 - margin, (place.clusters, len(margin))) * world.sides
 
     def placer(size: Array) -> tuple[Array, None]:
         homes = centres[rng.integers(place.clusters, size=len(size))]
-        return _around(homes + rng.standard_normal(size.shape) * place.spread * world, world, size)
+        offsets = rng.standard_normal(size.shape) * place.spread * world.sides
+        return _around(homes + offsets, world, size)
 
     return placer
 
 
-def _ring(place: Ring, world: Array, rng: Generator) -> Placer:
+def _ring(place: Ring, world: Extent, rng: Generator) -> Placer:
     def placer(size: Array) -> tuple[Array, None]:
         radii = place.radius + place.width * rng.uniform(-0.5, 0.5, (len(size), 1))
-        offsets = directions(len(size), len(world), rng) * radii * world.min()
-        return _around(world / 2 + offsets, world, size)
+        offsets = directions(len(size), size.shape[1], rng) * radii * world.sides.min()
+        return _around(world.sides / 2 + offsets, world, size)
 
     return placer
 
 
-def _on_lines(place: LineStraddling, world: Array, sizes: Array, rng: Generator) -> Placer:
+def _on_lines(place: LineStraddling, world: Extent, sizes: Array, rng: Generator) -> Placer:
     """Use as many split lines (planes in 3D), shallowest first, as the objects cover to `fill`."""
-    dims = len(world)
+    dims = len(world.sides)
     if place.depth is not None:
         wanted = 2**place.depth - 1
     else:
-        covered = np.prod(sizes / world, axis=1) ** ((dims - 1) / dims)
+        covered = np.prod(sizes / world.sides, axis=1) ** ((dims - 1) / dims)
         wanted = min(max(round(covered.sum() / dims / place.fill), 1), _MOST_PER_AXIS)
     levels = range(1, wanted.bit_length() + 1)
     lines = np.concatenate([rng.permutation(np.arange(1, 2**k, 2)) / 2**k for k in levels])[:wanted]
 
     def placer(size: Array) -> tuple[Array, Array]:
-        low = rng.random(size.shape) * _room(world, size)
+        low = _anywhere(world, size, rng)
         rows, across = np.arange(len(size)), rng.integers(dims, size=len(size))
-        line = lines[rng.integers(wanted, size=len(size))] * world[across]
+        line = lines[rng.integers(wanted, size=len(size))] * world.sides[across]
         low[rows, across] = line - size[rows, across] * rng.uniform(0.1, 0.9, len(size))
-        return np.clip(low, 0, _room(world, size)), across
+        return world.inside(low, size), across
 
     return placer
 
 
-def _lattice(place: Lattice, world: Array, count: int, rng: Generator) -> Placer:
+def _lattice(place: Lattice, extent: Extent, count: int, rng: Generator) -> Placer:
     """Sites in rows and columns: just enough to go round, or else at `pitch` and partly empty."""
-    dims = len(world)
+    world, dims = extent.sides, len(extent.sides)
     if place.pitch is None:
         shape = np.ones(dims, np.int64)
         for axis in np.argsort(world)[:-1]:  # the thinnest first, since it may hold only one
@@ -107,6 +111,6 @@ def _lattice(place: Lattice, world: Array, count: int, rng: Generator) -> Placer
         chosen = np.resize(rng.choice(sites, min(runs, sites), replace=False), runs)
         site = np.stack(np.unravel_index(np.repeat(chosen, run)[: len(size)], shape), axis=1)
         site[:, 0] = site[:, 0] * run + np.arange(len(size)) % run
-        return np.clip(site * pitch + (pitch - size) / 2, 0, _room(world, size)), None
+        return extent.inside(site * pitch + (pitch - size) / 2, size), None
 
     return placer

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ...core import Frame
-from ...core.frame import Array, unchecked_frame
+from ...core.frame import Array, with_parts
 from .schema import RowOrder
 
 _FREE = np.iinfo(np.int64).min  # in place of an id
@@ -25,8 +25,8 @@ def in_row_order(frames: Iterable[Frame], order: RowOrder, seed: int) -> Iterato
             listed = _KEEPERS[order](listed, np.isin(listed, frame.ids), new)
         by_id = np.argsort(frame.ids)
         rows = by_id[np.searchsorted(frame.ids[by_id], listed[listed != _FREE])]
-        yield unchecked_frame(
-            frame.boxes[rows], frame.ids[rows], frame.layers[rows], frame.collides, frame.world
+        yield with_parts(
+            frame, boxes=frame.boxes[rows], ids=frame.ids[rows], layers=frame.layers[rows]
         )
 
 

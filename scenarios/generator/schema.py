@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from ...core import InputError
 from ...core.errors import quote
 from ...core.limits import MAX_LAYERS, MAX_OBJECTS
 from ...core.text import folded
 from ..scene import layer_number
+from ..wrapping import Wrap, for_each_axis, parse_wrap
 from .document import Fault, Key, Model, readable_version
 from .kinds import (
     AlongLine,
@@ -47,9 +48,16 @@ Collide = list[Annotated[tuple[str, str], BeforeValidator(_layer_pair)]]
 
 
 _NAME = BeforeValidator(lambda value: "box" if value is True else kind_name(value))
-Listed = Annotated[
-    str, BeforeValidator(lambda v: ",".join(map(str, v)) if isinstance(v, list) else v)
-]
+
+
+def _as_flag(value: Any) -> Any:
+    """A list or a truth, as it would be typed after a flag."""
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+Listed = Annotated[str, BeforeValidator(_as_flag)]
 
 
 WorkloadText = Annotated[
@@ -138,10 +146,20 @@ class Group(Model):
         return self
 
 
+def _wrap(value: Any) -> Wrap:
+    if (wrap := parse_wrap(value)) is None:
+        raise ValueError(
+            f"found {quote(value)}. Write true, the axes that wrap, as [x], or a truth for each, "
+            "as [true, false]."
+        )
+    return wrap
+
+
 class World(Model):
     size: Annotated[list[Positive], Field(min_length=2, max_length=3)] | None = None
     coverage: Annotated[Number, Field(ge=1e-12, le=1000)] = 0.06
     thickness: Positive | None = None
+    wrap: Annotated[Wrap, PlainValidator(_wrap)] = False
 
     @model_validator(mode="before")
     @classmethod
@@ -209,6 +227,10 @@ class Scenario(Model):
         return self.dims or (len(self.world.size) if self.world.size else 2)
 
     @property
+    def wrap(self) -> tuple[bool, ...]:
+        return for_each_axis(self.world.wrap, self.axes)
+
+    @property
     def layer_names(self) -> tuple[str, ...]:
         return self.layers_with(group.layer for group in self.groups)
 
@@ -241,6 +263,29 @@ class Scenario(Model):
                     "solid bodies are 2D only. Use motion: gravity.", "groups", index, "solid"
                 )
         return self
+
+    @model_validator(mode="after")
+    def _can_wrap(self) -> Self:
+        # If groups come from files, this must wait until those are read.
+        if not any(group.source for group in self.groups):
+            self.check_wrap()
+        return self
+
+    def check_wrap(self) -> None:
+        try:
+            wrap = self.wrap
+        except InputError as error:
+            raise Fault(str(error), "world", "wrap") from None
+        if not any(wrap) or not any(group.solid for group in self.groups):
+            return
+        if self.physics.spin:
+            raise Fault("turning drums cannot wrap. Remove physics.spin, or this.", "world", "wrap")
+        if wrap[1] and self.physics.gravity:
+            raise Fault(
+                "solid bodies would fall for ever. Wrap only x, or set physics.gravity to 0.",
+                "world",
+                "wrap",
+            )
 
     @model_validator(mode="after")
     def _groups_add_up(self) -> Self:

@@ -1,0 +1,112 @@
+"""Which axes of a scene wrap: as users write it, as cbench says it, and as flags change it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..core import Frame, InputError
+from ..core.errors import quote
+from ..core.frame import Array, as_boxes, as_wrap, with_parts
+from .scene import Scene
+
+# All axes or none; a truth for each axis; or the letters of those that wrap, as "xz".
+Wrap = bool | tuple[bool, ...] | str
+
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "all", "1"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "off", "none", "0"), False)
+
+
+def parse_wrap(value: Any) -> Wrap | None:
+    """From a truth, or a list of truths or of axes. A list may be text. None if it is neither."""
+    is_list = isinstance(value, list | tuple)
+    items = value if is_list else re.split(r"[,\s]+", str(value).strip())
+    words = [str(item).strip().lower() for item in items]
+    if words and all(word in _TRUTHS for word in words):
+        truths = tuple(_TRUTHS[word] for word in words)
+        return truths if is_list or len(truths) > 1 else truths[0]
+    if all(re.fullmatch("[xyz]+", word) for word in words):
+        return "".join(words) or False
+    return None
+
+
+def wrap_flag(text: str) -> Wrap:
+    if (wrap := parse_wrap(text)) is None:
+        raise InputError(f"--wrap {quote(text)}: name the axes, as x or x,y; or all, or none.")
+    return wrap
+
+
+def for_each_axis(wrap: Wrap, dims: int) -> tuple[bool, ...]:
+    if isinstance(wrap, bool):
+        return (wrap,) * dims
+    if isinstance(wrap, str):
+        if "z" in wrap and dims == 2:
+            raise InputError("a 2D scene has no z. Name x, y or both.")
+        return tuple(letter in wrap for letter in "xyz"[:dims])
+    if len(wrap) != dims:
+        raise InputError(f"the scene is {dims}D, so give {dims} truths, or name the axes.")
+    return wrap
+
+
+def axes_that_wrap(wrap: Sequence[bool]) -> list[str]:
+    return [letter for letter, wraps in zip("xyz", wrap, strict=False) if wraps]
+
+
+def in_words(wrap: Sequence[bool]) -> str:
+    """For a world that wraps along at least one axis."""
+    return "wraps" if all(wrap) else f"wraps along {' and '.join(axes_that_wrap(wrap))}"
+
+
+def with_world(scene: Scene, wrap_text: str | None, world_text: str | None, source: str) -> Scene:
+    """Apply `--wrap` and `--world` to a file's scene. No box is moved."""
+    world = None if world_text is None else _parse_world(world_text, scene.dims)
+    wrap = None
+    if wrap_text is not None:
+        stated = wrap_flag(wrap_text)
+        try:
+            wrap = for_each_axis(stated, scene.dims)
+        except InputError as error:
+            raise InputError(f"--wrap {quote(wrap_text)}: {error}") from None
+    # A file's first frames may be empty, and then need not state the world.
+    first = world
+    if first is None and wrap and any(wrap):
+        first = next((frame.world for frame in scene.frames() if frame.world is not None), None)
+        if first is None:
+            example = "0,0,800,600" if scene.dims == 2 else "0,0,0,10,10,10"
+            raise InputError(
+                f"{source} does not say where its world ends, which --wrap needs. "
+                f"Give its corners, as --world {example}."
+            )
+
+    def frames() -> Iterator[Frame]:
+        box = first
+        for frame in scene.frames():
+            if world is None and frame.world is not None:
+                box = frame.world
+            try:
+                axes = as_wrap(wrap or frame.wrap, box, scene.dims)
+            except InputError as error:
+                raise InputError(f"{source}: {error}") from None
+            yield with_parts(frame, world=box, wrap=axes)
+
+    next(frames(), None)  # A world that cannot wrap is refused before any work begins.
+    return replace(scene, frames=frames, wrap=wrap or scene.wrap)
+
+
+def _parse_world(text: str, dims: int) -> Array:
+    """Two corners; or a size, which begins at the origin."""
+    try:
+        numbers = [float(word) for word in re.split(r"[,x×\s]+", text.lower().strip(" []()"))]
+    except ValueError:
+        numbers = []
+    if len(numbers) == dims:
+        numbers = [0.0] * dims + numbers
+    if len(numbers) != 2 * dims:
+        size, corners = ("800x600", "0,0,800,600") if dims == 2 else ("9x9x9", "0,0,0,9,9,9")
+        raise InputError(
+            f"--world {quote(text)}: the scene is {dims}D. Give its size, as {size}, "
+            f"or its min and max corners, as {corners}."
+        )
+    return as_boxes(np.array([numbers]), "--world")[0]
