@@ -33,7 +33,7 @@ def python_lines(
         "from cbench.game import Space",
         *making,
         "space.update()  # in each frame, after things have moved",
-        *(part.in_a_game for part in workload.parts),
+        *(part.wording.in_a_game for part in workload.parts if part.wording.in_a_game),
         "# For pygame, this is enough: from cbench.game import groupcollide, spritecollide",
     ]
 

@@ -1,16 +1,15 @@
 """What a verdict says of each kind of question: who answered it, and how far it was tried."""
 
-from itertools import islice
-
 from ...results.store.counterexample import Coverage, Verdict
 from ...strategies.foreign.declarations import how_to_declare
-from ..workers.case import Case, most_objects
+from ..workers.case import Case, can_ask, most_objects
 from ..workers.jobs import Declared
 from ..workloads import WORKLOADS
+from ..workloads.derivations import derivations
 from ..workloads.frame_store import FrameStore
-from ..workloads.pairs import Pairs
+from ..workloads.kinds.pairs import Pairs
 from ..workloads.step import Step
-from ..workloads.workload import Workload
+from ..workloads.workload import Workload, by_part
 
 
 def untried(declared: Declared) -> dict[str, Coverage]:
@@ -20,7 +19,7 @@ def untried(declared: Declared) -> dict[str, Coverage]:
         if obstacle := kind().obstacle(capabilities, dims, dtype):
             found[name] = Coverage(obstacle=obstacle)
         else:
-            found[name] = Coverage(derived_from=kind().derivations(declared.derived).get(name))
+            found[name] = Coverage(derived_from=derivations(kind(), declared.derived).get(name))
     return found
 
 
@@ -41,16 +40,15 @@ def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[s
     verdict.most_pairs = max(verdict.most_pairs, found.get(Pairs.name, 0))
     verdict.longest_run = max(verdict.longest_run, len(case))
     for part in workload.parts:
-        for step in filter(part.can_ask, case):
-            _count_step(verdict.questions[part.name], part, step, found[part.name])
+        for step in case:
+            if can_ask(part, step):
+                _count_step(verdict.questions[part.name], part, step, found[part.name])
 
 
 def count_scene(verdict: Verdict, workload: Workload, scene: FrameStore) -> None:
     for step, answer in zip(scene.steps(), scene.answers(), strict=True):
-        arrays = iter(answer)
-        for part in workload.parts:
-            found = part.count(tuple(islice(arrays, part.answer_arrays)))
-            _count_step(verdict.questions[part.name], part, step, found)
+        for part, own in by_part(workload, answer):
+            _count_step(verdict.questions[part.name], part, step, part.count(own))
 
 
 def _count_step(tried: Coverage, workload: Workload, step: Step, found: int) -> None:

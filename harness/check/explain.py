@@ -5,16 +5,18 @@ import numpy as np
 from ...core.frame import Array
 from ...results.store.counterexample import Counterexample
 from ..run.wrong_answers import touching_only
-from ..workers.case import Case, Failure
-from ..workloads.pairs import Pairs
+from ..workers.case import Case, Failure, own_inputs
+from ..workloads.kinds.pairs import Pairs
+from ..workloads.outlines import outlines
 from ..workloads.workload import Workload
 
 
 def what_happened(spec: str, case: Case, failure: Failure) -> str:
     where = f" in frame {failure.frame}" if len(case) > 1 and failure.frame is not None else ""
-    who = (failure.workload or Workload).subject
+    wording = (failure.workload or Workload).wording
+    who = wording.subject
     if failure.workload and failure.difference:
-        words = failure.workload.describe(failure.difference, case[failure.frame or 0], None)
+        words = wording.describe(failure.difference, case[failure.frame or 0], None)
         text = f"{who} {words.full}{where}."
         if failure.only_touching:
             text += f" It {touching_only(spec)}"
@@ -36,6 +38,7 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
     meeting = [
         [a, b] for a in used for b in used if a <= b and layered and last.frame.collides[a, b]
     ]
+    questions = own_inputs(workload, last.inputs)
     return Counterexample(
         kind=failure.kind,
         frames=[step.frame.boxes.tolist() for step in case],
@@ -46,12 +49,10 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
         only_touching=failure.only_touching,
         traits=in_common,
         world=listed(last.frame.world),
-        probes=listed(workload.shapes(last.inputs)),
+        probes=listed(questions.get("probes")),
         workload=workload.name,
-        questions={
-            name: array.tolist() for name, array in workload.own_inputs(last.inputs).items()
-        },
-        outlines=[line.tolist() for line in workload.outlines(last.inputs)],
+        questions={name: array.tolist() for name, array in questions.items()},
+        outlines=[line.tolist() for line in outlines(questions)],
         layers=[step.frame.layers.tolist() for step in case] if layered else None,
         collide=meeting if layered else None,
     )

@@ -16,6 +16,7 @@ from ...strategies.registry import name_of
 from ...strategies.spec import EXEC
 from ..workers.case import Case, Failure, Played, all_boxes, as_points
 from ..workloads import WORKLOADS
+from ..workloads.derivations import derivations
 from ..workloads.mix import Mix
 from .cases import large, near_misses
 from .cases.adversary import Adversary
@@ -131,7 +132,7 @@ class MadeUpSearch:
             )
             if (
                 able
-                and workload.derivations(())
+                and derivations(workload, ())
                 and tester.touching == tester.capabilities.touching
             ):
                 tester.workload, moving = (

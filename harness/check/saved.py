@@ -13,7 +13,7 @@ from ...core.frame import Array, first_bad_box
 from ...core.limits import MAX_LAYERS
 from ...results.store.folder import write_whole
 from ...scenarios.text import read_text
-from ..workers.case import Case
+from ..workers.case import Case, can_ask
 from ..workloads import WORKLOADS
 from ..workloads.mix import Mix
 from ..workloads.step import Arrays, Step
@@ -48,7 +48,7 @@ class _Saved(_Strict):
 
 
 def write_case(path: Path, case: Case, workload: Workload, fault: str) -> None:
-    asked = [part.name for part in workload.parts if any(map(part.can_ask, case))]
+    asked = [part.name for part in workload.parts if any(can_ask(part, step) for step in case)]
     frame = case[-1].frame
     head = {"version": VERSION, "fault": fault, "workloads": asked or ["pairs"]}
     head |= {"dims": frame.dims, "dtype": frame.boxes.dtype.name}

@@ -27,7 +27,8 @@ from ..workers.jobs import LoadReference, TakeSample, Wrong
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
 from ..workloads.frame_store import FrameStore
-from ..workloads.pairs import Pairs
+from ..workloads.kinds.pairs import Pairs
+from ..workloads.questions import Asking
 from ..workloads.step import Step, copied
 from ..workloads.workload import Workload
 from .coverage import count_passed, count_scene, untried, unused_calls
@@ -193,12 +194,10 @@ def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict)
         )
     verdict.ok, verdict.message = False, what_happened(tester.spec, case, failure)
     verdict.details, verdict.counterexample = failure.details, exported(case, failure, traits)
-    key = failure.workload and failure.workload.capability
-    if failure.workload and key and (failure.kind in ("crash", "invalid") or key in CALLS):
-        remedy = how_to_declare(tester.spec, key, False)
-        verdict.notes.append(
-            f"If its {failure.workload.subject} is not meant for cbench, {remedy}."
-        )
+    asked = failure.workload
+    if isinstance(asked, Asking) and (failure.kind in ("crash", "invalid") or asked.name in CALLS):
+        remedy = how_to_declare(tester.spec, asked.name, False)
+        verdict.notes.append(f"If its {asked.wording.subject} is not meant for cbench, {remedy}.")
     if failure.kind == "repeated":
         verdict.notes.append(
             f"If repeats are meant, {how_to_declare(tester.spec, 'candidates', True)}."

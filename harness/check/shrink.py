@@ -11,7 +11,17 @@ from ...core import Capabilities
 from ...core.frame import Array, first_bad_box
 from ...core.progress import watcher
 from ...core.text import plural
-from ..workers.case import Case, Failure, all_boxes, all_ids, mapped, with_objects, within
+from ..workers.case import (
+    Case,
+    Failure,
+    all_boxes,
+    all_ids,
+    can_ask,
+    mapped,
+    own_inputs,
+    with_objects,
+    within,
+)
 from ..workloads.step import Arrays, Step, arrays_of, replaced, with_rows
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
@@ -151,9 +161,9 @@ class Shrinker:
         if any(step.inputs for step in earlier):
             self._try([*(Step(step.frame, {}) for step in earlier), last])
         workload = self.failure.workload
-        if not workload or not workload.input_names or not workload.can_ask(self.case[-1]):
+        if not workload or not workload.input_names or not can_ask(workload, self.case[-1]):
             return
-        if len(own := workload.own_inputs(last.inputs)) < len(last.inputs):
+        if len(own := own_inputs(workload, last.inputs)) < len(last.inputs):
             self._try(self._asking(own))
 
         def rows() -> Array:
@@ -161,7 +171,7 @@ class Shrinker:
 
         def keeping(kept: Array) -> Case:
             inputs = self.case[-1].inputs
-            fewer = {name: array[kept] for name, array in workload.own_inputs(inputs).items()}
+            fewer = {name: array[kept] for name, array in own_inputs(workload, inputs).items()}
             return self._asking(inputs | fewer) if len(kept) else []
 
         blamed = self.failure.difference and self.failure.difference.question

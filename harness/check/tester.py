@@ -6,8 +6,8 @@ from ..workers.case import Case, Failure, Played
 from ..workers.jobs import Declared, PlayCase
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
+from ..workloads.kinds.pairs import Pairs
 from ..workloads.mix import Mix
-from ..workloads.pairs import Pairs
 from ..workloads.workload import Workload
 from .cases.asking import own_questions
 

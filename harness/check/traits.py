@@ -26,7 +26,7 @@ from ..workers.case import (
     within,
 )
 from ..workers.jobs import Judge
-from ..workloads.pairs import Pairs
+from ..workloads.kinds.pairs import Pairs
 from ..workloads.step import Arrays, Step, replaced, with_rows
 from .oddities import ODDITIES
 from .shrink import FEW
@@ -62,9 +62,7 @@ class Experiments:
         self._frame, fault = case[-1].frame, failure.difference
         named = fault is not None and fault.kind != "invalid" and bool(fault.rows)
         self._rows = list(fault.rows) if fault and named else list(range(len(self._frame)))
-        self._is_pair = (
-            named and len(self._rows) == 2 and getattr(failure.workload, "compares_overlaps", False)
-        )
+        self._is_pair = named and len(self._rows) == 2 and isinstance(failure.workload, Pairs)
         self._boxes = self._frame.boxes[self._rows].astype(np.float64)
         self.threshold: int | None = None  # the fewest objects that fail, if they are many
 
@@ -140,7 +138,10 @@ class Experiments:
                 return
         name = (self._failure.workload or Pairs).name
         self.threshold, pairs = count, self._play(self._case).most_found.get(name, 0)
-        before, found = fewer.most_found.get(name, 0), (self._failure.workload or Pairs).found
+        before, found = (
+            fewer.most_found.get(name, 0),
+            (self._failure.workload or Pairs).wording.found,
+        )
         limit = round_number_between(count - 3, count)
         trait = f"it fails with {count:,} objects, and passes with the first {count - 1:,} of them"
         if limit:
@@ -204,7 +205,8 @@ class Experiments:
         def asking(changes: Arrays) -> Case:
             return [*earlier, Step(last.frame, last.inputs | changes)]
 
-        for words, changes, keeps_answer, alike in ODDITIES[self._asked.name](last):
+        oddities = ODDITIES.get(self._asked.name)
+        for words, changes, keeps_answer, alike in oddities(last) if oddities else ():
             controls = list(map(asking, changes))
             if not keeps_answer:
                 if not any(self._play(control).failure for control in controls):

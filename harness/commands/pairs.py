@@ -22,7 +22,7 @@ from ..workers.jobs import StoreAnswers, WarmUp
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
 from ..workloads.frame_store import FrameStore
-from ..workloads.pairs import Pairs
+from ..workloads.kinds.pairs import Pairs
 
 _ROWS_PER_WRITE = 100_000
 

@@ -22,6 +22,7 @@ from ..workers.call import JobFailed
 from ..workers.jobs import Observe
 from ..workers.pool import Workers
 from ..workloads.frame_store import FrameStore, store_steps
+from ..workloads.outlines import outlines
 from ..workloads.step import copied
 from ..workloads.workload import Workload
 
@@ -145,8 +146,8 @@ def snapshots(
                 focus_name=focus,
                 y_down=drawn_y_down(scene) if y_down is None else y_down,
                 views={spec: own[place] for spec, own in views.items()},
-                found=workload.found,
-                outlines=workload.outlines(step.inputs),
+                found=workload.wording.found,
+                outlines=outlines(step.inputs),
                 before=_boxes_before(folder, index, step.frame) if sweeps else None,
                 id_names=scene.id_names,
             )

@@ -17,6 +17,7 @@ from ...scenarios.scene import Options, Scene
 from ...scenarios.source import open_scene
 from ..workers.pool import Workers
 from ..workloads.frame_store import store_steps
+from ..workloads.questions import Asking
 from ..workloads.step import Step
 from ..workloads.workload import Workload
 
@@ -77,8 +78,9 @@ def open_scenes(settings: Settings) -> list[tuple[Source, Scene]]:
 
 def check_disk(scenes: list[Scene], workload: Workload, scratch: Path) -> None:
     """Boxes, and about one result for each. Scenes with far more can still fill the disk."""
+    questions = sum(part.questions() for part in workload.parts if isinstance(part, Asking))
     needed = _SPARE_DISK + sum(
-        (scene.rows + workload.questions() * len(scene.frame_numbers))
+        (scene.rows + questions * len(scene.frame_numbers))
         * (scene.dims * (8 if scene.dtype == "float32" else 16) + 8)
         for scene in scenes
     )
@@ -111,6 +113,11 @@ def _weight(scene: Scene) -> int:
     return scene.n + 100
 
 
+def _brute_force_tests(part: Workload, step: Step) -> float:
+    n = len(step.frame)
+    return n * len(step.inputs[part.input_names[0]]) if part.input_names else n * (n - 1) / 2
+
+
 def _prepare_scene(
     source: Source,
     scene: Scene,
@@ -125,7 +132,7 @@ def _prepare_scene(
     def steps() -> Iterator[Step]:
         for step in workload.inputs(scene):
             objects.append(len(step.frame))
-            tests.append(workload.brute_force_tests(step))
+            tests.append(sum(_brute_force_tests(part, step) for part in workload.parts))
             advance(_weight(scene))
             yield step
 

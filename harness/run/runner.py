@@ -15,7 +15,7 @@ from ...strategies.registry import check_name, innermost, libraries_of
 from ..workers.call import JobFailed
 from ..workers.jobs import TakeSample, WarmUp
 from ..workers.pool import Workers
-from ..workloads import choose_workload
+from ..workloads import caption_of, choose_workload
 from .machine import default_max_memory, this_machine
 from .plan import MOST_ROUNDS
 from .prepare import open_scenes, prepare
@@ -44,7 +44,9 @@ def start(settings: Settings, out: Path | None, workers: Workers | None = None) 
 
 def run_into(folder: RunFolder, settings: Settings, workers: Workers | None) -> None:
     workload = choose_workload(settings.workload)
-    about = WorkloadRecord(name=workload.name, found=workload.found, caption=workload.caption)
+    about = WorkloadRecord(
+        name=workload.name, found=workload.wording.found, caption=caption_of(workload)
+    )
     _run(Run(settings=settings, workload=about), folder, workers)
 
 

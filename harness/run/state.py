@@ -13,7 +13,7 @@ from ..workers.call import JobFailed
 from ..workers.jobs import Wrong
 from ..workers.pool import Workers
 from ..workers.turns import MOST_ALIVE
-from ..workloads import choose_workload
+from ..workloads import choose_workload, flags_for
 from .prepare import Prepared
 from .schedule import Heat, Schedule
 from .wrong_answers import check_command, explain_wrong
@@ -86,7 +86,7 @@ class RunState:
         scene, source, settings = prepared.scene, prepared.source, self.run.settings
         sizes = [scene.n] if source.sizes else []
         source = source.model_copy(update={"sizes": sizes, "seed": scene.seed})
-        command = check_command(strategy, source, self.workload.flags())
+        command = check_command(strategy, source, flags_for(self.workload))
         if Path(settings.directory).resolve() != self._folder.opened_from:
             # The run works in another folder than the user's, as a suite does.
             command = f"{command_line(['cd', settings.directory])} && {command}"

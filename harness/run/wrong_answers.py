@@ -22,7 +22,8 @@ def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, fol
     where, fault = f"in frame {scene.frame_numbers[wrong.frame]}", wrong.fault
     if isinstance(fault, str):
         return f"{where} {fault}"
-    words = workload.describe(fault, FrameStore(folder).step(wrong.frame), scene.id_names)
+    describe = workload.parts[fault.part].wording.describe
+    words = describe(fault, FrameStore(folder).step(wrong.frame), scene.id_names)
     text = f"{where} it {words.brief}"
     if fault.only_touching:
         text += f"; it {touching_only(spec)}"

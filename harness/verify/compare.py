@@ -10,6 +10,21 @@ _PIECE = 4096  # pairs
 
 
 @dataclass(frozen=True)
+class Difference:
+    """The first fault in an answer."""
+
+    kind: str  # missed, extra, repeated, or invalid: no answer to the question at all
+    rows: tuple[int, ...]  # of the boxes at fault
+    question: int | None = None  # the row of the input at fault
+    count: int = 1  # of faults like it
+    # Whether the only fault is that boxes which merely touch are missed.
+    only_touching: bool = False
+    # A description uses these: the given value and the right one, or else ids.
+    values: tuple[float, ...] = ()
+    part: int = 0  # of a mix
+
+
+@dataclass(frozen=True)
 class Mismatch:
     kind: str  # missed, extra, repeated, or invalid: no pair of rows at all
     pair: tuple[int, int]  # the first of its kind

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...core.frame import Array
-from ..workloads.step import Step, coordinates_of, replaced, with_rows
-from ..workloads.workload import Answer, Difference, Workload
+from ..verify.compare import Difference
+from ..workloads.step import Arrays, Step, coordinates_of, replaced, with_rows
+from ..workloads.workload import Answer, Workload
 
 Case = list[Step]
 
@@ -45,6 +46,15 @@ class Played:
     slowest: float = 0.0  # the seconds of one frame
     # By workload, the most that the reference found in one frame.
     most_found: dict[str, int] = field(default_factory=dict)
+
+
+def can_ask(workload: Workload, step: Step) -> bool:
+    """A case's steps need not all hold every kind of question."""
+    return not workload.input_names or workload.input_names[0] in step.inputs
+
+
+def own_inputs(workload: Workload, inputs: Arrays) -> Arrays:
+    return {name: inputs[name] for name in workload.input_names if name in inputs}
 
 
 def most_objects(case: Case) -> int:

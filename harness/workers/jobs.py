@@ -7,8 +7,9 @@ from typing import Generic, TypeVar
 from ...core import Capabilities, Parameter
 from ...results.store.records import Replay
 from ...results.store.snapshots import View
+from ..verify.compare import Difference
 from ..workloads.step import Step
-from ..workloads.workload import Answer, Difference, Workload
+from ..workloads.workload import Answer, Workload
 from .case import Case, Played
 
 Result = TypeVar("Result")

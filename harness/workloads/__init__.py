@@ -6,15 +6,17 @@ from collections.abc import Collection
 from ...core import InputError
 from ...core.errors import quote, suggest
 from ...core.limits import check_objects
+from ...core.text import plural
 from ...strategies.spec import Spec, parse_spec, read_settings
-from .events import Events
+from .kinds.events import Events
+from .kinds.nearest import Nearest
+from .kinds.pairs import Pairs
+from .kinds.query import Query
+from .kinds.raycast import Raycast
+from .kinds.swept import Swept
+from .kinds.within import Within
 from .mix import Mix
-from .nearest import Nearest
-from .pairs import Pairs
-from .query import Query
-from .raycast import Raycast
-from .swept import Swept
-from .within import Within
+from .questions import Asking
 from .workload import Workload
 
 WORKLOADS: dict[str, type[Workload]] = {
@@ -54,9 +56,37 @@ def _made(spec: Spec, recorded: Collection[str]) -> Workload:
     if (kind := WORKLOADS.get(spec.name.lower())) is None:
         raise InputError(f"unknown workload {quote(spec.name)}. {suggest(spec.name, WORKLOADS)}")
     settings = read_settings(spec, kind.parameters)
+    if not issubclass(kind, Asking):
+        return kind(**settings)
     making_up = [name for name in kind.making_up if name in settings]
     if kind.recorded_as in recorded and not making_up:
         settings.setdefault("recorded", True)
     if making_up and settings.get("recorded"):
         raise InputError(f"{making_up[0]} does not apply to recorded questions. Leave it out.")
     return kind(**settings)
+
+
+def _plain_probes(workload: Workload) -> int | None:
+    """The count of probes, if `--probes` says all that there is to say of the workload."""
+    settings = workload.settings
+    if isinstance(workload, Query) and not (settings["recorded"] or settings["layer"]):
+        return workload.questions()
+    return None
+
+
+def flags_for(workload: Workload) -> list[str]:
+    """How to ask for it on the command line."""
+    if isinstance(workload, Pairs):
+        return []
+    if probes := _plain_probes(workload):
+        return ["--probes", str(probes)]
+    return ["--workload", workload.spec]
+
+
+def caption_of(workload: Workload) -> str:
+    """What a table or a plot must say of it, if anything."""
+    if isinstance(workload, Pairs):
+        return ""
+    if probes := _plain_probes(workload):
+        return f"query with {plural(probes, 'probe')}"
+    return workload.spec

@@ -1,19 +1,42 @@
 """Where a workload's questions come from: a recording, or places near the scene's objects."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ...core import Frame, InputError, Parameter
+from ...core import Capabilities, Frame, InputError, Parameter
 from ...core.frame import Array
 from ...core.limits import MAX_OBJECTS
 from ...scenarios.scene import Scene, layer_number
+from .step import Arrays
+from .workload import Workload
 
 SOURCE = (
     Parameter("layer", str, None, "that the questions are on. Default: player, unless recorded"),
     Parameter("recorded", bool, False, "ask what the recording holds"),
 )
+
+
+class Asking(Workload):
+    """A workload that has questions. Its name is that of the call, and of the capability.
+
+    Its first parameter says how many there are in a frame. Its last input is their layers.
+    """
+
+    recorded_as: ClassVar[str]  # what a recording calls such questions
+    making_up: ClassVar[tuple[str, ...]]  # the settings for questions that are not recorded
+
+    def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
+        return capabilities.obstacle(dims, dtype, query=not getattr(capabilities, self.name))
+
+    def questions(self) -> int:
+        """How many rows its inputs have in a frame, unless they are recorded."""
+        return self.settings[self.parameters[0].name]
+
+    def named_inputs(self, *arrays: Array | None) -> Arrays:
+        named = zip(self.input_names, arrays, strict=True)
+        return {name: np.ascontiguousarray(array) for name, array in named if array is not None}
 
 
 def counting(name: str, default: int) -> Parameter:

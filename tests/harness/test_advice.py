@@ -12,7 +12,7 @@ from cbench.harness.advice.capacity import capacity
 from cbench.harness.commands import show as showing
 from cbench.harness.run.plan import make_source
 from cbench.harness.run.wrong_answers import check_command
-from cbench.harness.workloads.pairs import Pairs
+from cbench.harness.workloads.kinds.pairs import Pairs
 from cbench.results import load
 from cbench.results.analysis.outcome import Outcome
 from cbench.results.store.records import Source

@@ -15,7 +15,7 @@ from cbench.harness.workers.child.handlers import handle
 from cbench.harness.workers.child.replay import Replayer
 from cbench.harness.workers.jobs import Solve
 from cbench.harness.workloads.frame_store import FrameStore, store_steps
-from cbench.harness.workloads.pairs import Pairs
+from cbench.harness.workloads.kinds.pairs import Pairs
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 

@@ -26,6 +26,7 @@ SUB_FOLDERS = {
     "harness": "verify workloads workers run check advice commands",
     "harness.check": "cases",
     "harness.workers": "child",
+    "harness.workloads": "kinds",
     "libcbench": "forms",
     "results": "store analysis tables figures export",
     "scenarios": "generator readers",

@@ -10,17 +10,17 @@ from ....core import Capabilities, Frame
 from ....core.frame import Array
 from ...verify import geometry
 from ...workloads import WORKLOADS
+from ...workloads.questions import Asking
 from ...workloads.step import Arrays
-from ...workloads.workload import Workload
 
 # A question is off its mark by one of these shares, to be just too far or just near enough.
 _SLIGHTLY = (1 / 8, 1e-2, 1e-3, 1e-5, 1e-7, 1e-10)
 
 
-def own_questions(capabilities: Capabilities) -> list[Workload]:
+def own_questions(capabilities: Capabilities) -> list[Asking]:
     """A fault in a call that cbench derives would not be the strategy's, so none is asked."""
-    kinds = (kind for kind in WORKLOADS.values() if kind.capability)
-    return [kind() for kind in kinds if getattr(capabilities, str(kind.capability))]
+    kinds = (kind for kind in WORKLOADS.values() if issubclass(kind, Asking))
+    return [kind() for kind in kinds if getattr(capabilities, kind.name)]
 
 
 def inside(points: Array, world: Array | None, dtype: np.dtype | str) -> Array:
@@ -46,7 +46,7 @@ class Asker:
     world: Array | None
     rng: Generator
 
-    def inputs(self, workloads: Iterable[Workload], layers: Array | None = None) -> Arrays:
+    def inputs(self, workloads: Iterable[Asking], layers: Array | None = None) -> Arrays:
         """Each question is on one of the `layers`, if there are any."""
         makers = {
             "query": self._probes,

@@ -13,10 +13,13 @@ from ....strategies.factory import factory
 from ....strategies.native import Native
 from ...verify.compare import to_pairs
 from ...workloads.frame_store import FrameStore
-from ...workloads.pairs import Pairs
+from ...workloads.kinds.events import Events
+from ...workloads.kinds.pairs import Pairs
+from ...workloads.kinds.query import Query
+from ...workloads.kinds.swept import Swept
+from ...workloads.kinds.within import Within
 from ...workloads.step import Step, copied
-from ...workloads.swept import Swept
-from ...workloads.workload import Answer, Wanted
+from ...workloads.workload import Answer, Wanted, Workload, by_part
 from ..jobs import Observe
 from ..messages import AtFrame, Tell
 
@@ -44,6 +47,19 @@ def _rows(given: Any, frame: Frame) -> Array | None:
     return rows[(rows >= 0) & (rows < len(frame))].astype(np.int32)
 
 
+def _rows_found(workload: Workload, answer: Answer, frame: Frame) -> Array:
+    """The boxes that a picture marks. Most answers begin with an array of rows."""
+    found = []
+    for part, own in by_part(workload, answer):
+        if isinstance(part, Events):
+            found.append(np.flatnonzero(np.isin(frame.ids, np.concatenate(own))))
+        elif isinstance(part, Query | Within):
+            found.append(own[0][:, 1])
+        else:
+            found.append(own[0].ravel())
+    return np.intersect1d(np.concatenate(found), np.arange(len(frame)))
+
+
 def _boxes(given: Any, name: str, frame: Frame) -> Array | None:
     if given is None:
         return None
@@ -69,7 +85,7 @@ def _view(
         pairs=job.workload.count(answer),
         tests=strategy.counters().get("tests"),
         wrong=job.workload.compare(answer, wanted) is not None,
-        colliding=job.workload.rows_found(answer, frame),
+        colliding=_rows_found(job.workload, answer, frame),
         cells=_boxes(strategy.cells(), "cells()", frame),
         stuck=_rows(strategy.stuck(), frame),
         candidates=candidates(focus[0]) if focus else None,

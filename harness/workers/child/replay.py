@@ -20,9 +20,11 @@ from ....core.strategy import Make, Strategy
 from ....core.text import plural
 from ....results.store.records import Replay
 from ....strategies.native import Native
+from ...workloads.derivations import derivations
 from ...workloads.frame_store import FrameStore
+from ...workloads.player import Player
 from ...workloads.step import Step
-from ...workloads.workload import Answer, Player, Wanted, Workload
+from ...workloads.workload import Answer, Wanted, Workload
 from ..jobs import Wrong
 from .warm_up import CompileWatch, watching_compiles
 
@@ -157,7 +159,7 @@ class Replayer:
                 overhead,
             )
             if not isinstance(strategy, Native):  # libcbench answers every workload itself.
-                result.derived = self.workload.derivations(strategy.derived)
+                result.derived = derivations(self.workload, strategy.derived)
             result.warnings = [str(warning.message) for warning in caught[:5]]
             return result.model_copy(update=strategy.remarks())
 

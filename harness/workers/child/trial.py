@@ -20,10 +20,11 @@ from ....core.frame import unchecked_frame
 from ....strategies.factory import factory
 from ....strategies.registry import innermost, name_of
 from ....strategies.spec import EXEC
-from ...verify.compare import to_pairs
+from ...verify.compare import Difference, to_pairs
+from ...workloads.player import Player
 from ...workloads.step import copied
-from ...workloads.workload import Answer, Difference, Player, Wanted, Workload
-from ..case import Case, Failure, Played
+from ...workloads.workload import Answer, Wanted, Workload
+from ..case import Case, Failure, Played, can_ask
 from ..jobs import Judge, PlayCase
 from ..messages import Patience, Tell
 from .tracebacks import own_traceback, summary_of
@@ -87,7 +88,7 @@ class _Trial:
         told, parts, previous = -math.inf, self._job.workload.parts, None
         player = self._job.workload.player(strategy)
         for index, step in enumerate(self._job.case):
-            truths = [(w, w.reference(step, previous)) for w in parts if w.can_ask(step)]
+            truths = [(w, w.reference(step, previous)) for w in parts if can_ask(w, step)]
             previous = step.frame
             for workload, truth in truths:
                 before = self.most_found.get(workload.name, 0)

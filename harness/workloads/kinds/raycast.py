@@ -4,18 +4,41 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core import Frame, Parameter
-from ...core.frame import Array
-from ...scenarios.scene import Scene
-from ..verify import geometry
-from .questions import SOURCE, Places, counting, layers_for, recorded
-from .step import Arrays, Step
-from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
+from ....core import Frame, Parameter
+from ....core.frame import Array
+from ....scenarios.scene import Scene
+from ...verify import geometry
+from ...verify.compare import Difference
+from ..player import Player
+from ..questions import SOURCE, Asking, Places, counting, layers_for, recorded
+from ..step import Arrays, Step
+from ..wording import Description, Wording, name_of_row
+from ..workload import Answer, Wanted
 
 
-class Raycast(Workload):
-    name, found, subject = "raycast", "hits", "raycast()"
-    in_a_game = "hit = space.raycast(start, end)"
+def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
+    ray, (given, right) = f"ray {difference.question}", difference.values
+    if difference.kind == "invalid":
+        words = (
+            f"gave row {given} and t = {right} for {ray}. Give a row and 0 to 1, or -1 and infinity"
+        )
+        return Description(words, words)
+    box = f"box {name_of_row(step, difference.rows[0], names)}"
+    words = {
+        "extra": f"reported {box} for {ray}, which does not hit it",
+        "inexact": (
+            f"gave t = {given:.9g} for {ray} and {box}, where the first hit is at {right:.9g}"
+        ),
+        "missed": f"missed {box}, which {ray} hits",
+    }[difference.kind]
+    if difference.kind == "missed" and given <= 1:
+        words += f" before t = {given:.9g}"
+    return Description(words, words)
+
+
+class Raycast(Asking):
+    name = "raycast"
+    wording = Wording("hits", "raycast()", "hit = space.raycast(start, end)", _describe)
     making_up = ("rays", "length", "across")
     parameters = (
         counting("rays", 100),
@@ -24,7 +47,7 @@ class Raycast(Workload):
         *SOURCE,
     )
     input_names = ("ray_starts", "ray_ends", "ray_layers")
-    capability, recorded_as, answer_arrays = "raycast", "rays", 2
+    recorded_as, answer_arrays = "rays", 2
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
         places, layers, length = (
@@ -55,7 +78,7 @@ class Raycast(Workload):
         )
 
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        from ..verify.reference import true_closest
+        from ...verify.reference import true_closest
 
         starts, ends, layers = (step.inputs.get(name) for name in self.input_names)
         assert starts is not None
@@ -103,32 +126,6 @@ class Raycast(Workload):
                     values=(times[ray].item(), true_times[ray].item()),
                 )
         return None
-
-    def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
-        ray, (given, right) = f"ray {difference.question}", difference.values
-        if difference.kind == "invalid":
-            words = (
-                f"gave row {given} and t = {right} for {ray}. Give a row and 0 to "
-                "1, or -1 and infinity"
-            )
-            return Description(words, words)
-        box = f"box {name_of_row(step, difference.rows[0], names)}"
-        words = {
-            "extra": f"reported {box} for {ray}, which does not hit it",
-            "inexact": (
-                f"gave t = {given:.9g} for {ray} and {box}, where the first hit is at {right:.9g}"
-            ),
-            "missed": f"missed {box}, which {ray} hits",
-        }[difference.kind]
-        if difference.kind == "missed" and given <= 1:
-            words += f" before t = {given:.9g}"
-        return Description(words, words)
-
-    def outlines(self, inputs: Arrays) -> list[Array]:
-        return list(np.stack([inputs["ray_starts"][:, :2], inputs["ray_ends"][:, :2]], axis=1))
-
-    def rows_found(self, answer: Answer, frame: Frame) -> Array:
-        return np.intersect1d(answer[0], np.arange(len(frame)))
 
     def count(self, answer: Answer) -> int:
         return int(np.count_nonzero(answer[0] >= 0))

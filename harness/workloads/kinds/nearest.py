@@ -4,19 +4,40 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core import Frame, Parameter
-from ...core.frame import Array
-from ...core.questions import check_k
-from ...scenarios.scene import Scene
-from ..verify import geometry
-from .questions import SOURCE, Places, counting, layers_for, recorded
-from .step import Arrays, Step
-from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
+from ....core import Frame, Parameter
+from ....core.frame import Array
+from ....core.questions import check_k
+from ....scenarios.scene import Scene
+from ...verify import geometry
+from ...verify.compare import Difference
+from ..player import Player
+from ..questions import SOURCE, Asking, Places, counting, layers_for, recorded
+from ..step import Arrays, Step
+from ..wording import Description, Wording, name_of_row
+from ..workload import Answer, Wanted
 
 
-class Nearest(Workload):
-    name, found, subject = "nearest", "neighbours", "nearest()"
-    in_a_game = "neighbours = space.nearest(point, k)"
+def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
+    point, (row, given, right) = f"point {difference.question}", difference.values
+    if difference.kind == "invalid":
+        words = f"gave row {row} at {given} for {point}. Places left over hold -1 and infinity"
+        return Description(words, words)
+    box = f"box {name_of_row(step, difference.rows[0], names)}"
+    words = {
+        "repeated": f"gave {box} twice for {point}",
+        "extra": f"gave {box} for {point}, though their layers do not collide",
+        "inexact": (
+            f"gave {given:.9g} as the distance of {box} from {point}, which is {right:.9g}"
+        ),
+        "missed": f"missed {box}, which is {right:.9g} from {point}, and gave "
+        + (f"one at {given:.9g} in its place" if row >= 0 else "none in its place"),
+    }[difference.kind]
+    return Description(words, words)
+
+
+class Nearest(Asking):
+    name = "nearest"
+    wording = Wording("neighbours", "nearest()", "neighbours = space.nearest(point, k)", _describe)
     making_up = ("points",)
     parameters = (
         counting("points", 100),
@@ -24,7 +45,7 @@ class Nearest(Workload):
         *SOURCE,
     )
     input_names = ("nearest_points", "nearest_k", "nearest_layers")  # k is alike in every row
-    capability, recorded_as, answer_arrays = "nearest", "points", 2
+    recorded_as, answer_arrays = "points", 2
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
         places, layers = Places(scene, 2), layers_for(scene, self.settings)
@@ -46,7 +67,7 @@ class Nearest(Workload):
         return player.index.nearest(*self._arguments(step.inputs))
 
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        from ..verify.reference import true_closest
+        from ...verify.reference import true_closest
 
         points, k, layers = self._arguments(step.inputs)
         return true_closest(step.frame, points, None, k, layers)
@@ -90,29 +111,6 @@ class Nearest(Workload):
             right = real
             return first("inexact", off, row)
         return first("missed", late, true_row) if (late := real > right + slack).any() else None
-
-    def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
-        point, (row, given, right) = f"point {difference.question}", difference.values
-        if difference.kind == "invalid":
-            words = f"gave row {row} at {given} for {point}. Places left over hold -1 and infinity"
-            return Description(words, words)
-        box = f"box {name_of_row(step, difference.rows[0], names)}"
-        words = {
-            "repeated": f"gave {box} twice for {point}",
-            "extra": f"gave {box} for {point}, though their layers do not collide",
-            "inexact": (
-                f"gave {given:.9g} as the distance of {box} from {point}, which is {right:.9g}"
-            ),
-            "missed": f"missed {box}, which is {right:.9g} from {point}, and gave "
-            + (f"one at {given:.9g} in its place" if row >= 0 else "none in its place"),
-        }[difference.kind]
-        return Description(words, words)
-
-    def outlines(self, inputs: Arrays) -> list[Array]:
-        return list(inputs["nearest_points"][:, None, :2])
-
-    def rows_found(self, answer: Answer, frame: Frame) -> Array:
-        return np.intersect1d(answer[0], np.arange(len(frame)))
 
     def count(self, answer: Answer) -> int:
         return int(np.count_nonzero(answer[0] >= 0))

@@ -1,15 +1,15 @@
 """The contacts that began and that ended in each frame, by id."""
 
-from collections.abc import Collection
-
 import numpy as np
 
-from ...core import Frame
-from ...core.frame import Array
-from ...core.strategy import Capabilities
-from ..verify.compare import to_pairs
-from .step import Step
-from .workload import Answer, Description, Difference, Player, Wanted, Workload
+from ....core import Frame
+from ....core.frame import Array
+from ....core.strategy import Capabilities
+from ...verify.compare import Difference, to_pairs
+from ..player import Player
+from ..step import Step
+from ..wording import Description, Wording
+from ..workload import Answer, Wanted, Workload
 
 
 def _without(pairs: Array, others: Array) -> Array:
@@ -20,9 +20,19 @@ def _without(pairs: Array, others: Array) -> Array:
     return both[differs[:-1] & differs[1:]] if len(both) else both
 
 
+def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
+    ended, *ids = map(int, difference.values)
+    both = " and ".join(str(each if names is None else names[each]) for each in ids)
+    verb = "wrongly reported" if difference.kind == "extra" else difference.kind
+    words = f"{verb} the {'end' if ended else 'beginning'} of the contact of boxes {both}"
+    return Description(words, words)
+
+
 class Events(Workload):
-    name, found, answer_arrays = "events", "events", 2
-    in_a_game = "began, ended = space.began(), space.ended()"
+    name, answer_arrays = "events", 2
+    wording = Wording(
+        "events", in_a_game="began, ended = space.began(), space.ended()", describe=_describe
+    )
 
     def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
         if not capabilities.touching:
@@ -34,11 +44,8 @@ class Events(Workload):
     def ask(self, player: Player, step: Step) -> Answer:
         return player.log.advance(player.index.pairs(), step.frame.ids)[1:]
 
-    def derivations(self, derived: Collection[str]) -> dict[str, str]:
-        return {self.name: "pairs"}
-
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        from ..verify.reference import true_pairs
+        from ...verify.reference import true_pairs
 
         now, before = (
             np.empty((0, 2), np.int64)
@@ -60,16 +67,6 @@ class Events(Workload):
             kind, pairs = next(item for item in faults.items() if len(item[1]))
             return Difference(kind, (), count=len(pairs), values=(ended, *pairs[0].tolist()))
         return None
-
-    def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
-        ended, *ids = map(int, difference.values)
-        both = " and ".join(str(each if names is None else names[each]) for each in ids)
-        verb = "wrongly reported" if difference.kind == "extra" else difference.kind
-        words = f"{verb} the {'end' if ended else 'beginning'} of the contact of boxes {both}"
-        return Description(words, words)
-
-    def rows_found(self, answer: Answer, frame: Frame) -> Array:
-        return np.flatnonzero(np.isin(frame.ids, np.concatenate(answer)))
 
     def count(self, answer: Answer) -> int:
         return len(answer[0]) + len(answer[1])

@@ -1,33 +1,46 @@
 """The pairs that touch at any time between two frames, and when: bullets through walls."""
 
-from collections.abc import Collection
-
 import numpy as np
 
-from ...core import Frame
-from ...core.frame import Array
-from ..verify import geometry
-from ..verify.compare import to_pairs
-from .step import Step, replaced
-from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
+from ....core import Capabilities, Frame
+from ....core.frame import Array
+from ...verify import geometry
+from ...verify.compare import Difference, to_pairs
+from ..player import Player
+from ..step import Step, replaced
+from ..wording import Description, Wording, name_of_row
+from ..workload import Answer, Wanted, Workload
 
 ROUNDING = 1e-12  # Two boxes that touch for less than this share of a frame may be reported or not.
 
 
+def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
+    both = " and ".join(name_of_row(step, row, names) for row in difference.rows)
+    words = {
+        "missed": "missed boxes {}, which touch since the frame before",
+        "extra": "reported boxes {}, which never touch since the frame before",
+        "repeated": "repeated the pair of boxes {}",
+        "inexact": "gave boxes {} a first touch at {:.9g}, and not {:.9g}",
+    }[difference.kind].format(both, *difference.values)
+    return Description(words, words)
+
+
 class Swept(Workload):
-    name, found = "swept", "pairs"
-    in_a_game = "for a, b, t in space.impacts(): ..."
+    name = "swept"
+    wording = Wording("pairs", in_a_game="for a, b, t in space.impacts(): ...", describe=_describe)
     sweeps, answer_arrays = True, 2
+
+    def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
+        if capabilities.pairs and capabilities.points:
+            return "it holds only points, and a path is a box"
+        return super().obstacle(capabilities, dims, dtype)
 
     def ask(self, player: Player, step: Step) -> Answer:
         return player.index.swept_pairs()
 
-    def derivations(self, derived: Collection[str]) -> dict[str, str]:
-        return {self.name: "pairs"}
-
     def reference(self, step: Step, previous: Frame | None) -> Answer:
         """Sorted keys, and for each the time of its first touch and that of its last."""
-        from ..verify.reference import true_pairs
+        from ...verify.reference import true_pairs
 
         frame = step.frame
         before, new = frame.boxes.astype(np.float64), np.ones(len(frame), bool)
@@ -74,16 +87,3 @@ class Swept(Workload):
                 "inexact", tuple(to_pairs(keys)[at].tolist()), values=(times[at], right[at])
             )
         return None
-
-    def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
-        both = " and ".join(name_of_row(step, row, names) for row in difference.rows)
-        words = {
-            "missed": "missed boxes {}, which touch since the frame before",
-            "extra": "reported boxes {}, which never touch since the frame before",
-            "repeated": "repeated the pair of boxes {}",
-            "inexact": "gave boxes {} a first touch at {:.9g}, and not {:.9g}",
-        }[difference.kind].format(both, *difference.values)
-        return Description(words, words)
-
-    def rows_found(self, answer: Answer, frame: Frame) -> Array:
-        return np.unique(answer[0])

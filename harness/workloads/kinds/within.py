@@ -4,19 +4,31 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core import Frame, Parameter
-from ...core.frame import Array
-from ...scenarios.scene import Scene
-from ..verify import geometry
-from ..verify.compare import is_exact, to_keys, to_pairs
-from .questions import SOURCE, Places, counting, layers_for, recorded
-from .step import Arrays, Step
-from .workload import Answer, Description, Difference, Player, Wanted, Workload, name_of_row
+from ....core import Frame, Parameter
+from ....core.frame import Array
+from ....scenarios.scene import Scene
+from ...verify import geometry
+from ...verify.compare import Difference, is_exact, to_keys, to_pairs
+from ..player import Player
+from ..questions import SOURCE, Asking, Places, counting, layers_for, recorded
+from ..step import Arrays, Step
+from ..wording import Description, Wording, name_of_row
+from ..workload import Answer, Wanted
 
 
-class Within(Workload):
-    name, found, subject = "within", "hits", "within()"
-    in_a_game = "near = space.within(point, radius)"
+def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
+    verb = "reported" if difference.kind == "extra" else difference.kind
+    words = (
+        f"{verb} box {name_of_row(step, difference.rows[0], names)}, which is "
+        f"{difference.values[0]:.9g} "
+        f"from point {difference.question}, whose radius is {difference.values[1]:.9g}"
+    )
+    return Description(words, words)
+
+
+class Within(Asking):
+    name = "within"
+    wording = Wording("hits", "within()", "near = space.within(point, radius)", _describe)
     making_up = ("points",)
     parameters = (
         counting("points", 100),
@@ -24,7 +36,7 @@ class Within(Workload):
         *SOURCE,
     )
     input_names = ("within_points", "within_radii", "within_layers")
-    capability, recorded_as = "within", "points"
+    recorded_as = "points"
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
         places, layers, radius = (
@@ -48,7 +60,7 @@ class Within(Workload):
         return (player.index.within(*(step.inputs.get(name) for name in self.input_names)),)
 
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        from ..verify.reference import true_hits
+        from ...verify.reference import true_hits
 
         points, radii = step.inputs["within_points"], step.inputs["within_radii"].astype(np.float64)
         with np.errstate(over="ignore"):
@@ -82,22 +94,3 @@ class Within(Workload):
                     kind, (int(row[at]),), int(point[at]), int((~grazed).sum()), values=values
                 )
         return None
-
-    def describe(self, difference: Difference, step: Step, names: Array | None) -> Description:
-        verb = "reported" if difference.kind == "extra" else difference.kind
-        words = (
-            f"{verb} box {name_of_row(step, difference.rows[0], names)}, which is "
-            f"{difference.values[0]:.9g} "
-            f"from point {difference.question}, whose radius is {difference.values[1]:.9g}"
-        )
-        return Description(words, words)
-
-    def outlines(self, inputs: Arrays) -> list[Array]:
-        turn = np.linspace(0, 2 * np.pi, 41)
-        circle = np.vstack([[0, 0], np.column_stack([np.cos(turn), np.sin(turn)])])  # and a radius
-        return list(
-            inputs["within_points"][:, None, :2] + inputs["within_radii"][:, None, None] * circle
-        )
-
-    def rows_found(self, answer: Answer, frame: Frame) -> Array:
-        return np.unique(answer[0][:, 1])

@@ -5,33 +5,24 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.frame import Array, Frame, round_outward
-from ...core.text import plural
-from ...scenarios.scene import Scene
-from .overlaps import Overlaps
-from .questions import SOURCE, counting, layers_for, recorded, typical_size
-from .step import Arrays, Step
-from .workload import Answer, Player
+from ....core.frame import Frame, round_outward
+from ....scenarios.scene import Scene
+from ...verify.compare import Difference
+from ..player import Player
+from ..questions import SOURCE, Asking, counting, layers_for, recorded, typical_size
+from ..step import Arrays, Step
+from ..wording import Wording
+from ..workload import Answer, Wanted
+from .overlaps import compare_overlaps, describe_overlaps
 
 
-class Query(Overlaps):
-    name, found, subject = "query", "hits", "query()"
-    in_a_game = "touched = space.query(box)"
+class Query(Asking):
+    name = "query"
+    wording = Wording("hits", "query()", "touched = space.query(box)", describe_overlaps)
     making_up = ("probes",)
     parameters = (counting("probes", 1), *SOURCE)
     input_names = ("probes", "probe_layers")
-    capability, recorded_as = "query", "probes"
-
-    @property
-    def _is_plain(self) -> bool:
-        return not (self.settings["recorded"] or self.settings["layer"])
-
-    @property
-    def caption(self) -> str:
-        return f"query with {plural(self.questions(), 'probe')}" if self._is_plain else self.spec
-
-    def flags(self) -> list[str]:
-        return ["--probes", str(self.questions())] if self._is_plain else super().flags()
+    recorded_as = "probes"
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
         """Each probe is twice the median box, starts on an object, and circles near it."""
@@ -60,15 +51,9 @@ class Query(Overlaps):
         return (player.index.query(step.inputs["probes"], step.inputs.get("probe_layers")),)
 
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        from ..verify.reference import true_hits
+        from ...verify.reference import true_hits
 
         return (true_hits(step.frame, step.inputs["probes"], step.inputs.get("probe_layers")),)
 
-    def shapes(self, inputs: Arrays) -> Array:
-        return inputs["probes"]
-
-    def outlines(self, inputs: Arrays) -> list[Array]:
-        x, y, far_x, far_y = 0, 1, (dims := inputs["probes"].shape[1] // 2), dims + 1
-        return list(
-            inputs["probes"][:, [x, y, far_x, y, far_x, far_y, x, far_y, x, y]].reshape(-1, 5, 2)
-        )
+    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
+        return compare_overlaps(answer, wanted, of_probes=True)

@@ -1,0 +1,20 @@
+"""Which of a workload's calls cbench answers for a strategy, so that its row can say so."""
+
+from collections.abc import Collection
+
+from ...core.questions import CALLS
+from .kinds.pairs import Pairs
+from .workload import Workload
+
+
+def derivations(workload: Workload, derived: Collection[str]) -> dict[str, str]:
+    """Each such call, and the call that it comes from. `derived` is the strategy's own list."""
+    if len(workload.parts) > 1 and any(part.sweeps for part in workload.parts):
+        derived = CALLS  # The index holds paths, so its own calls would not see the boxes.
+    found = {}
+    for part in workload.parts:
+        if part.name in derived:
+            found[part.name] = "query"
+        elif not part.input_names and not isinstance(part, Pairs):
+            found[part.name] = "pairs"
+    return found

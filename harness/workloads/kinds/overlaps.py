@@ -1,0 +1,45 @@
+"""What the workloads share whose answer is a list of overlaps: pairs of rows, in any order."""
+
+from ....core.frame import Array
+from ....core.text import plural
+from ...verify.compare import Difference, find_mismatch, is_exact
+from ..step import Step
+from ..wording import Description
+from ..workload import Answer, Wanted
+
+
+def compare_overlaps(answer: Answer, wanted: Wanted, of_probes: bool) -> Difference | None:
+    """The first row of each pair is a probe's if it is `of_probes`, and otherwise a box's."""
+    (found,), (keys,) = answer, wanted.answer
+    scratch = wanted.scratch[0] if wanted.scratch else None
+    if is_exact(found, keys, scratch):
+        return None
+    frame, inputs = wanted.step()
+    probes = inputs["probes"] if of_probes else None
+    wrong = find_mismatch(found, keys, frame.boxes, probes, wanted.touching, scratch)
+    if wrong is None:
+        return None
+    rows, probe = (wrong.pair, None) if probes is None else (wrong.pair[1:], wrong.pair[0])
+    return Difference(wrong.kind, rows, probe, wrong.count, wrong.only_touching)
+
+
+def describe_overlaps(difference: Difference, step: Step, names: Array | None) -> Description:
+    kind, probe = difference.kind, difference.question
+    among = f" ({plural(difference.count, 'such pair')})" if difference.count > 1 else ""
+    if kind == "invalid":
+        pair = difference.rows if probe is None else (probe, *difference.rows)
+        brief = f"returned {pair}, which is not a pair of rows{among}"
+        itself = probe is None and 0 <= pair[0] == pair[1] < len(step.frame)
+        full = f"paired box {step.frame.ids[pair[0]]} with itself" if itself else brief
+        return Description(brief, full)
+    ids = step.frame.ids[list(difference.rows)]
+    first, *others = ids if names is None else names[ids]
+    if probe is None:
+        both, in_words = f"({first}, {others[0]})", f"boxes {first} and {others[0]}"
+    else:
+        both, in_words = f"(probe {probe}, {first})", f"probe {probe} and box {first}"
+    if kind == "extra":
+        brief, full = "reported the false pair", "reported an extra pair,"
+    else:
+        brief, full = f"{kind} the pair", f"{kind} the pair of"
+    return Description(f"{brief} {both}{among}", f"{full} {in_words}")

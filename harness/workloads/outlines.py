@@ -1,0 +1,26 @@
+"""Questions as lines through (x, y) points, for the pictures of `show` and `check`."""
+
+import numpy as np
+
+from ...core.frame import Array
+from .step import Arrays
+
+
+def outlines(inputs: Arrays) -> list[Array]:
+    """A line for each question. Those of a kind that is not known here are not drawn."""
+    lines: list[Array] = []
+    if "probes" in inputs:
+        dims = inputs["probes"].shape[1] // 2
+        x, y, far_x, far_y = 0, 1, dims, dims + 1
+        corners = inputs["probes"][:, [x, y, far_x, y, far_x, far_y, x, far_y, x, y]]
+        lines.extend(corners.reshape(-1, 5, 2))
+    if "ray_starts" in inputs:
+        lines.extend(np.stack([inputs["ray_starts"][:, :2], inputs["ray_ends"][:, :2]], axis=1))
+    if "nearest_points" in inputs:
+        lines.extend(inputs["nearest_points"][:, None, :2])
+    if "within_points" in inputs:
+        turn = np.linspace(0, 2 * np.pi, 41)
+        circle = np.vstack([[0, 0], np.column_stack([np.cos(turn), np.sin(turn)])])  # and a radius
+        centres, radii = inputs["within_points"], inputs["within_radii"]
+        lines.extend(centres[:, None, :2] + radii[:, None, None] * circle)
+    return lines
