@@ -8,14 +8,14 @@ import click
 from .. import options
 
 
-def _read_world(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+def _read_world(text: str | None) -> tuple[float, ...] | None:
     from ...core import InputError
     from ...core.units import parse_world
 
     try:
         return None if text is None else parse_world(text)
     except InputError as error:
-        raise click.BadParameter(str(error)) from None
+        raise click.BadParameter(str(error), param_hint="'--world'") from None
 
 
 @click.command(
@@ -27,12 +27,6 @@ Examples:
 """
 )
 @click.argument("strategy", shell_complete=options.complete_strategy)
-@click.option(
-    "--world",
-    callback=_read_world,
-    metavar="BOX",
-    help="Keep every box inside these bounds, as 0,0,800,600 or 800x600.",
-)
 @click.option("--points", is_flag=True, help="Try it only on boxes of no size.")
 @click.option(
     "--replay",
@@ -59,6 +53,7 @@ def check(
     """Look for a scene that a strategy gets wrong, and shrink it.
 
     Exits 0 if no fault is found, and 1 with a minimal scene, its picture and its CSV otherwise.
+    Without --scenario, --world keeps every made-up box inside those bounds.
     """
     from ...core.text import plural
     from ...harness.check import search
@@ -68,6 +63,8 @@ def check(
     from ..display import print_json, progress
 
     shape = options.take_scene_flags(flags)
+    if scenario is None:
+        flags["world"] = _read_world(shape.pop("world"))
     asked = flags.pop("workload"), flags.pop("probes")
     shaped = [n, *(value for name, value in shape.items() if name != "seed")]
     if scenario is None and any(value is not None for value in asked):
@@ -77,8 +74,6 @@ def check(
         )
     if scenario is None and any(value not in (None, ()) for value in shaped):
         raise click.UsageError("those flags shape a scenario. Name one with --scenario.")
-    if scenario is not None and flags["world"]:
-        raise click.UsageError("--world confines made-up scenes. Leave it or --scenario out.")
     if flags["replay"] and (scenario or flags["world"] or flags["points"] or out):
         raise click.UsageError("--replay plays a saved scene as it is. Leave the other flags out.")
     source = scenario and make_source("check", scenario, n, **shape)
