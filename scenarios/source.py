@@ -24,7 +24,7 @@ from .generator.mixing import layers_of, mix
 from .generator.overrides import apply_setting
 from .generator.schema import Scenario
 from .journal import read_journal
-from .readers.formats import BY_ENDING, READING, format_of
+from .readers.formats import BY_ENDING, READING, format_of, trajectory_format
 from .recording import open_archive
 from .scaling import scaled
 from .scene import QUESTIONS, Options, Scene, collision_table
@@ -71,7 +71,7 @@ def locate(source: str) -> Path:
             )
         nearby = [str(p) for p in path.parent.glob("*.*") if p.suffix.lower() in endings]
         raise InputError(f"{source}: no such file. {hint(source, nearby, 'Check the path.')}")
-    if path.suffix.lower() not in endings:
+    if path.suffix.lower() not in endings and not trajectory_format(path):
         raise InputError(
             f"{source}: cannot tell the format from its name. Use one of: {', '.join(endings)}."
         )

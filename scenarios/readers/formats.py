@@ -1,5 +1,6 @@
 """Every format that boxes can be read from, by the endings of its files."""
 
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from ...core import InputError
 from ..journal import read_journal
 from ..scene import Options, Scene
-from ..text import is_packed
+from ..text import is_packed, open_text, without_nuls
 from .arrays import read_arrays
 from .broadmark import read_broadmark
 from .gltf import read_gltf
@@ -15,6 +16,8 @@ from .json_boxes import read_json, read_json_lines
 from .ldtk import read_ldtk
 from .mesh import read_ply, read_stl
 from .obj import read_obj
+from .particles.lammps import begins_as_dump, read_lammps
+from .particles.xyz import begins_as_extended_xyz, read_xyz
 from .tables.delimited import read_table
 from .tables.parquet import read_parquet
 from .tables.workbook import read_workbook
@@ -44,17 +47,33 @@ _FORMATS = (
     Format(".stl", read_stl),
     Format(".gltf .glb", read_gltf),
     Format(".aabbs", read_broadmark),
+    Format(".dump .lammpstrj .lammpsdump", read_lammps, _TEXT_TABLE),
+    Format(".xyz .extxyz", read_xyz, _TEXT_TABLE),
 )
 BY_ENDING = {ending: each for each in _FORMATS for ending in each.endings.split()}
-_MAY_BE_PACKED = (read_table, read_json, read_json_lines)
+_MAY_BE_PACKED = (read_table, read_json, read_json_lines, read_lammps, read_xyz)
+
+
+def trajectory_format(path: Path) -> Format | None:
+    """Simulations name their files freely, as dump.melt, so these are known by how they begin."""
+    if not path.is_file():
+        return None
+    try:
+        with open_text(path, None) as file:
+            start = without_nuls(file.read(4000))
+    except (OSError, EOFError, UnicodeError, zlib.error):
+        return None  # The reader that its name chooses will say what is wrong.
+    if begins_as_dump(start):
+        return BY_ENDING[".dump"]
+    return BY_ENDING[".xyz"] if begins_as_extended_xyz(start) else None
 
 
 def format_of(path: Path) -> Format:
     """A gzip file goes by the ending before `.gz`, and is a table if that says nothing."""
-    if not is_packed(path):
-        return BY_ENDING[path.suffix.lower()]
-    inner = Path(path.stem).suffix.lower()
-    chosen = BY_ENDING.get(inner, BY_ENDING[".gz"])
-    if chosen.read not in _MAY_BE_PACKED:
-        raise InputError(f"{path}: a packed {inner} file is not supported. Unpack it first.")
+    ending = Path(path.stem).suffix.lower() if is_packed(path) else path.suffix.lower()
+    chosen = BY_ENDING.get(ending, BY_ENDING[".gz"])
+    if is_packed(path) and chosen.read not in _MAY_BE_PACKED:
+        raise InputError(f"{path}: a packed {ending} file is not supported. Unpack it first.")
+    if chosen.read in (read_table, read_lammps, read_xyz):
+        return trajectory_format(path) or chosen
     return chosen

@@ -30,7 +30,7 @@ SUB_FOLDERS = {
     "libcbench": "forms",
     "results": "store analysis tables figures export",
     "scenarios": "generator readers",
-    "scenarios.readers": "tables tiled",
+    "scenarios.readers": "particles tables tiled",
     "strategies": "kernel derived foreign peers bvh quadtree",
 }
 PATHS = [

@@ -137,6 +137,10 @@ SAMPLES = {
     "0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n4 0 1 2 0\n",
     "a.stl": "solid\nfacet\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendfacet\nendsolid\n",
     "a.aabbs": bytes(256) + struct.pack("<4i16f", 1, 0, 0, 0, *[0, 0, 0, 0, 1, 1, 1, 0] * 2),
+    "a.dump": "ITEM: TIMESTEP\n0\nITEM: NUMBER OF ATOMS\n2\nITEM: BOX BOUNDS xy xz yz pp pp ff\n"
+    "0 9 0\n0 9 0\n0 9 0\nITEM: ATOMS id type xs y z radius\n1 1 0.5 0 0 1\n2 2 0 1 1 1\n" * 2,
+    "a.xyz": '1\nLattice="9 0 0 0 9 0 0 0 9" Origin="1 1 1" pbc="T T F" '
+    "Properties=species:S:1:pos:R:3:radius:R:1\nAr 0 0 0 1\n" * 2,
     "a.gltf": gltf,
     "a.glb": gltf,
     "a.npy": array,
@@ -151,7 +155,7 @@ NEEDS = {".ply": "trimesh", ".stl": "trimesh", ".parquet": "pyarrow"}
 def open_fully(name):
     scene = open_scene(name, Options(tile_layers="all" if ".tm" in name else None))
     for frame in scene.frames():
-        Frame(frame.boxes, frame.ids, frame.layers, frame.collides, frame.world)
+        Frame(frame.boxes, frame.ids, frame.layers, frame.collides, frame.world, frame.wrap)
         assert len(frame) <= scene.n
         assert frame.layers.max(initial=0) < len(scene.layer_names)
     assert all(isinstance(layer, str) for layer in scene.layer_names)

@@ -1,0 +1,1 @@
+"""The trajectories that particle simulations write: LAMMPS dumps, and XYZ files."""

@@ -1,0 +1,91 @@
+"""LAMMPS's text dumps, of the styles `atom` and `custom`, which LIGGGHTS and OVITO also write.
+
+ASE's reader drops ids and radii, and chemfiles' does not say which axes are periodic.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ....core.errors import quote
+from ...scene import Options, Scene
+from .lines import Lines
+from .trajectory import Cell, Header, cell_of, read_trajectory, skewed
+
+_ITEM = re.compile(r"ITEM:\s*(TIMESTEP|NUMBER OF ATOMS|BOX BOUNDS|ATOMS|UNITS|TIME)\b(.*)", re.I)
+_TILTS = ("xy", "xz", "yz")
+
+
+def begins_as_dump(text: str) -> bool:
+    return _ITEM.match(text.lstrip()) is not None
+
+
+def read_lammps(path: Path, options: Options) -> Scene:
+    return read_trajectory(path, options, _header)
+
+
+def _header(text: str, lines: Lines) -> Header:
+    step = count = cell = None
+    while True:
+        item, words = _item(text, lines)
+        if item == "ATOMS":
+            if step is None or count is None or cell is None:
+                raise lines.error(
+                    "TIMESTEP, NUMBER OF ATOMS and BOX BOUNDS must come before ITEM: ATOMS. "
+                    "Dump it with its headers."
+                )
+            return Header(count, words, True, cell, step)
+        if item == "BOX BOUNDS":
+            cell = _cell(words, lines)
+        elif item == "TIMESTEP":
+            step = _whole_number("the timestep", lines)
+        elif item == "NUMBER OF ATOMS":
+            count = _whole_number("the number of atoms", lines)
+        else:
+            lines.next()  # The units and the time have no bearing on a box.
+        text = lines.next()
+
+
+def _item(text: str, lines: Lines) -> tuple[str, list[str]]:
+    """Its name, and the words after that."""
+    if match := _ITEM.match(" ".join(text.split())):
+        return match[1].upper(), match[2].lower().split()
+    if text.upper().startswith("ITEM:"):
+        raise lines.error(f"{quote(text)} is not supported. Use dump atom or dump custom.")
+    raise lines.error(
+        f"found {quote(text)} where an ITEM: line should be. Give a LAMMPS dump as text, "
+        "with as many rows as its NUMBER OF ATOMS says."
+    )
+
+
+def _whole_number(what: str, lines: Lines) -> int:
+    text = lines.next()
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise lines.error(f"{what} is {quote(text)}. Write a whole number.")
+    return int(text)
+
+
+def _cell(words: list[str], lines: Lines) -> Cell:
+    """The words name any numbers that follow the bounds, and then each axis's two boundaries."""
+    extra, width = [], 2
+    if words[:2] == ["abc", "origin"]:
+        extra, width = words[:2], 4
+    elif sorted(words[:3]) == list(_TILTS):
+        extra, width = words[:3], 3
+    boundaries, periodic = words[len(extra) :], None
+    if boundaries:
+        if not re.fullmatch(r"((pp|[fsm]{2}) ?){3}", " ".join(boundaries)) or len(boundaries) != 3:
+            raise lines.error(
+                f"the boundaries are {quote(' '.join(boundaries))}. Give three, as pp pp ff."
+            )
+        periodic = tuple(boundary == "pp" for boundary in boundaries)
+    rows = []
+    for axis, letter in enumerate("xyz"):
+        rows.append(lines.numbers(lines.next(), width, f"the cell's line for {letter}"))
+        if width == 3 and rows[axis][2]:
+            raise skewed(f"its tilt {extra[axis]} is {rows[axis][2]:g}", lines)
+    numbers = np.array(rows)
+    if width == 4:
+        return cell_of(numbers[:, :3], numbers[:, 3], periodic, lines)
+    return Cell(numbers[:, 0], numbers[:, 1], periodic)
