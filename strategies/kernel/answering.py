@@ -89,13 +89,17 @@ class Answering(Strategy):
             around = np.nan_to_num(boxes + np.hstack([moves.clip(max=0), moves.clip(min=0)]))
         return first_hits(len(boxes), *self._cast(boxes, moves, around, layers))
 
+    def new_caster(self) -> Index:
+        caster = Index("strips")
+        caster.update(self.boxes_by_row())
+        return caster
+
     def _cast(
         self, movers: Array, ways: Array, around: Array, layers: ArrayLike | None
     ) -> tuple[Array, Array, Array]:
         """libcbench finds the hits. A query `around` each path filters them by layer."""
         if self._caster is None:
-            self._caster = Index("strips")
-            self._caster.update(self.boxes_by_row())
+            self._caster = self.new_caster()
         hits, times, normals = self._caster.cast(movers, ways)
         if layers is None:
             return hits, times, normals
