@@ -1,10 +1,12 @@
 """Comparing a list of pairs of rows with the reference's, which comes as sorted keys."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...core.frame import Array
+from . import geometry
 
 _PIECE = 4096  # pairs
 
@@ -45,7 +47,9 @@ def to_pairs(keys: Array) -> Array:
 
 
 def _keys(found: Array, scratch: Array | None) -> Array:
-    return to_keys(found, None if scratch is None else scratch[: len(found)])
+    if scratch is None or len(scratch) < len(found):
+        return to_keys(found)
+    return to_keys(found, scratch[: len(found)])
 
 
 def is_exact(found: Array, expected: Array, scratch: Array | None = None) -> bool:
@@ -57,23 +61,28 @@ def is_exact(found: Array, expected: Array, scratch: Array | None = None) -> boo
     return not keys.any()
 
 
-def _deep(pairs: Array, asking: Array, boxes: Array) -> Array:
+def _deep(pairs: Array, asking: Array, boxes: Array, periods: Array | None) -> Array:
     """Which pairs do more than touch."""
     a, b, dims = asking[pairs[:, 0]], boxes[pairs[:, 1]], boxes.shape[1] // 2
+    if periods is not None and periods.any():
+        b = geometry.nearest_copies(b, geometry.centres(a), periods)
     lows, highs = np.maximum(a[:, :dims], b[:, :dims]), np.minimum(a[:, dims:], b[:, dims:])
     return np.asarray((lows < highs).all(axis=1))
 
 
-def _lacks_only_touching(keys: Array, expected: Array, asking: Array, boxes: Array) -> bool:
-    """A piece at a time, or its memory would be put down to the strategy."""
-    shared = 0
-    for start in range(0, len(expected), _PIECE):
-        wanted = expected[start : start + _PIECE]
-        present = np.searchsorted(keys, wanted, "right") > np.searchsorted(keys, wanted)
-        if _deep(to_pairs(wanted[~present]), asking, boxes).any():
-            return False
-        shared += np.count_nonzero(present)
-    return shared == len(keys)
+def pieces(rows: Array) -> Iterator[Array]:
+    return (rows[start : start + _PIECE] for start in range(0, len(rows), _PIECE))
+
+
+def _absent(keys: Array, others: Array, excused: Callable[[Array], Array]) -> Array:
+    """The pairs that the `others` lack and that are not excused. Both lists are sorted."""
+    found = [np.empty((0, 2), np.int64)]
+    for piece in pieces(keys):
+        lacking = piece[np.searchsorted(others, piece, "right") == np.searchsorted(others, piece)]
+        if len(lacking):
+            pairs = to_pairs(np.unique(lacking))
+            found.append(pairs[~excused(pairs)])
+    return np.concatenate(found)
 
 
 def find_mismatch(
@@ -83,32 +92,41 @@ def find_mismatch(
     probes: Array | None = None,
     touching: bool = True,
     scratch: Array | None = None,
+    periods: Array | None = None,
+    grazed: Callable[[Array], Array] = lambda pairs: np.zeros(len(pairs), bool),
 ) -> Mismatch | None:
     """None if `found` is right. `boxes` and `probes` must be ones that the strategy never had.
 
-    If `touching` is false, pairs that overlap by nothing may be reported or not.
+    The pairs that `grazed` picks may be reported or not. If `touching` is false, so may those that
+    overlap by nothing. It works a piece at a time, or its memory would be put down to the strategy.
     """
     asking = boxes if probes is None else probes
-    if is_exact(found, expected, scratch) or (
-        not touching
-        and len(found) < len(expected)
-        and _lacks_only_touching(_keys(found, scratch), expected, asking, boxes)
-    ):
+    if is_exact(found, expected, scratch):
         return None
-    invalid = (found < 0).any(axis=1) | (found[:, 0] >= len(asking)) | (found[:, 1] >= len(boxes))
-    if probes is None:
-        invalid |= found[:, 0] >= found[:, 1]
-    if invalid.any():
-        return _first("invalid", found[invalid])
-    keys = to_keys(found)
-    missed = to_pairs(expected[~np.isin(expected, keys, kind="sort")])
-    if (deep := _deep(missed, asking, boxes)).any():
-        return _first("missed", missed[deep], len(missed) if touching else None)
-    if len(extra := keys[~np.isin(keys, expected, kind="sort")]):
-        return _first("extra", to_pairs(np.unique(extra)))
-    if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
-        return _first("repeated", to_pairs(np.unique(repeated)))
-    return Mismatch("missed", _pair(missed), len(missed), only_touching=True)
+
+    def are_invalid(pairs: Array) -> Array:
+        first, second = pairs.T
+        invalid = (first < 0) | (second < 0) | (first >= len(asking)) | (second >= len(boxes))
+        return invalid | (first >= second) if probes is None else invalid
+
+    def may_be_missed(pairs: Array) -> Array:
+        if touching:
+            return grazed(pairs)
+        return grazed(pairs) | ~_deep(pairs, asking, boxes, periods)
+
+    if any(are_invalid(piece).any() for piece in pieces(found)):
+        return _first("invalid", found[are_invalid(found)])
+    keys = _keys(found, scratch)
+    missed = _absent(expected, keys, may_be_missed)
+    if (deep := _deep(missed, asking, boxes, periods)).any():
+        return _first("missed", missed[deep], len(missed))
+    if len(extra := _absent(keys, expected, grazed)):
+        return _first("extra", extra)
+    if any((a == b).any() for a, b in zip(pieces(keys[1:]), pieces(keys[:-1]), strict=True)):
+        return _first("repeated", to_pairs(np.unique(keys[1:][keys[1:] == keys[:-1]])))
+    if len(missed):
+        return Mismatch("missed", _pair(missed), len(missed), only_touching=True)
+    return None
 
 
 def _pair(pairs: Array) -> tuple[int, int]:

@@ -1,13 +1,14 @@
 """The reference's arithmetic, in float64, and how far another's may differ from it.
 
 A box that is only grazed may go either way, within `ULPS` units in the last place of the largest
-coordinate involved, in the scene's precision. Small whole numbers get no such allowance.
+coordinate involved, in the scene's precision. Small whole numbers get no such allowance. Where the
+world wraps, its sides are among the coordinates involved.
 """
 
 import numpy as np
 
 from ...core import Frame
-from ...core.frame import Array
+from ...core.frame import Array, periods_of
 
 ULPS = 8
 EXACT_UP_TO = 2048  # products of such whole numbers are exact even in float32
@@ -24,12 +25,91 @@ def are_small_integers(*coordinates: Array) -> Array:
     return np.asarray(((values == np.rint(values)) & (np.abs(values) <= EXACT_UP_TO)).all(axis=1))
 
 
-def distances(points: Array, boxes: Array) -> Array:
-    low, high = np.hsplit(boxes.astype(np.float64), 2)
+def _with_sides(frame: Frame, coordinates: tuple[Array, ...]) -> tuple[Array, ...]:
+    if frame.world is None or not any(frame.wrap):
+        return coordinates
+    sides = frame.world[np.tile(frame.wrap, 2)]
+    return *coordinates, np.broadcast_to(sides, (len(coordinates[0]), len(sides)))
+
+
+def tolerance_in(frame: Frame, *coordinates: Array) -> Array:
+    return tolerance(frame.boxes.dtype, *_with_sides(frame, coordinates))
+
+
+def is_exact_in(frame: Frame, *coordinates: Array) -> Array:
+    return are_small_integers(*_with_sides(frame, coordinates))
+
+
+def slack_in(frame: Frame, *coordinates: Array) -> Array:
+    """For each row, how closely something must be grazed for it to go either way."""
+    return np.where(is_exact_in(frame, *coordinates), 0, tolerance_in(frame, *coordinates))
+
+
+def centres(boxes: Array) -> Array:
+    low, high = np.hsplit(boxes.astype(np.float64) / 2, 2)
+    return low + high
+
+
+def laps_between(starts: Array, ends: Array, periods: Array) -> Array:
+    """On each axis, the whole number of worlds that is nearest to the way between two points."""
+    with np.errstate(all="ignore"):
+        laps = np.rint((ends - starts.astype(np.float64)) / periods)
+    return np.where(np.isfinite(laps), laps, 0)
+
+
+def shifted(boxes: Array, laps: Array, periods: Array) -> Array:
     with np.errstate(over="ignore"):
-        return np.hypot.reduce(
-            points - points.astype(np.float64).clip(low, high), axis=1, initial=0
-        )
+        return boxes + np.tile(laps * periods, 2)
+
+
+def nearest_copies(boxes: Array, points: Array, periods: Array) -> Array:
+    """Each box, moved by whole worlds to lie as near to its point as it can."""
+    return shifted(boxes, laps_between(centres(boxes), points, periods), periods)
+
+
+def gaps(a: Array, b: Array) -> Array:
+    """On each axis, how far apart two boxes are as they are given. An overlap is negative."""
+    dims, a, b = a.shape[1] // 2, a.astype(np.float64), b.astype(np.float64)
+    with np.errstate(over="ignore"):
+        return np.maximum(a[:, :dims] - b[:, dims:], b[:, :dims] - a[:, dims:])
+
+
+def leave_world(frame: Frame, boxes: Array) -> Array:
+    """On each axis that wraps, whether a box reaches past a side of the world."""
+    assert frame.world is not None
+    (low, high), (first, last) = np.hsplit(boxes, 2), np.split(frame.world, 2)
+    return ((low < first) | (high > last)) & frame.wrap
+
+
+def graze_across_seam(frame: Frame, a: Array, b: Array) -> Array:
+    """Which two boxes meet or not by the rounding of a move round the world."""
+    periods, given = periods_of(frame), gaps(a, b)
+    laps = laps_between(centres(b), centres(a), periods)
+    gap = np.minimum(given, gaps(a, shifted(b, laps, periods)))
+    moved = (laps != 0) | leave_world(frame, a) | leave_world(frame, b)
+    slack = np.where(moved & (given > 0), slack_in(frame, a, b)[:, None], 0)
+    return np.asarray((gap <= slack).all(axis=1) & (gap > -slack).any(axis=1))
+
+
+def widened(frame: Frame, boxes: Array) -> Array:
+    """Along the axes that wrap, so that two boxes which graze across the seam will overlap."""
+    margin = 2 * slack_in(frame, boxes)[:, None] * frame.wrap
+    with np.errstate(over="ignore"):
+        return np.nan_to_num(boxes + np.hstack([-margin, margin]))
+
+
+def distances(points: Array, boxes: Array, periods: Array | None = None) -> Array:
+    """From each point to its box. With `periods`, by the shortest way round."""
+    points = points.astype(np.float64)
+
+    def gaps_to(boxes: Array) -> Array:
+        return np.abs(points - points.clip(*np.hsplit(boxes.astype(np.float64), 2)))
+
+    with np.errstate(over="ignore"):
+        ways = gaps_to(boxes)
+        if periods is not None and periods.any():
+            ways = np.minimum(ways, gaps_to(nearest_copies(boxes, points, periods)))
+        return np.hypot.reduce(ways, axis=1, initial=0)
 
 
 def collide(frame: Frame, layers: Array | None, questions: Array, rows: Array) -> Array:
@@ -43,36 +123,86 @@ def ray_times(starts: Array, ends: Array, boxes: Array) -> tuple[Array, Array]:
 
     Either is infinity if there is no such time.
     """
+    allowance = tolerance(boxes.dtype, starts, ends, boxes)
+    return _ray_times(starts, ends, boxes, allowance, are_small_integers(starts, ends, boxes))
+
+
+def ray_times_in(frame: Frame, starts: Array, ends: Array, boxes: Array) -> tuple[Array, Array]:
+    """As `ray_times`, in the frame's world. Each ray is followed from one lap to the next."""
+    if not any(frame.wrap):
+        return ray_times(starts, ends, boxes)
+    allowance = tolerance_in(frame, starts, ends, boxes)
+    exact, periods = is_exact_in(frame, starts, ends, boxes), periods_of(frame)
+    earliest, latest = np.full((2, len(boxes)), np.inf)
+    with np.errstate(all="ignore"):
+        ways = np.where(frame.wrap, ends - starts.astype(np.float64), 0)
+        far_sides = np.where(ways > 0, boxes[:, frame.dims :], boxes[:, : frame.dims])
+        # Begin behind the start, since even a lap that the ray has just left may be grazed.
+        laps = np.where(
+            ways == 0,
+            laps_between(centres(boxes), starts, periods),
+            laps_between(far_sides, starts, periods) - np.sign(ways),
+        )
+        moved = (laps != 0) | leave_world(frame, boxes)
+        blur = np.where(moved & ~exact[:, None], allowance[:, None] / 2, 0)
+        most_laps = np.abs(laps_between(starts, ends, periods)).sum(axis=1).max(initial=0)
+        rows = np.arange(len(boxes))
+        for _ in range(int(most_laps) + 4 * frame.dims):
+            own = shifted(boxes[rows], laps[rows], periods)
+            first, sure = _ray_times(
+                starts[rows], ends[rows], own, allowance[rows], exact[rows], blur[rows]
+            )
+            earliest[rows], latest[rows] = np.minimum(earliest[rows], first), sure
+            # The axis on which the ray leaves this lap first goes on to its next lap.
+            leaves = (far_sides[rows] + laps[rows] * periods - starts[rows]) / ways[rows]
+            leaves[ways[rows] == 0] = np.inf
+            axes = leaves.argmin(axis=1)
+            laps[rows, axes] += np.sign(ways[rows, axes])
+            rows = rows[np.isinf(sure) & (leaves.min(axis=1) <= 1)]
+            if not len(rows):
+                break
+    return earliest, latest
+
+
+def _ray_times(
+    starts: Array, ends: Array, boxes: Array, allowance: Array, exact: Array, blur: Array | int = 0
+) -> tuple[Array, Array]:
+    """`blur` is how far each side may be off, which matters on an axis that a ray runs along."""
     low, high = np.hsplit(boxes.astype(np.float64) / 2, 2)
     start, step = (
         starts.astype(np.float64) / 2,
         ends.astype(np.float64) / 2 - starts / np.float64(2),
     )
     with np.errstate(all="ignore"):
-        still, inside = step == 0, (low <= start) & (start <= high)
+        still, inside = step == 0, (low - blur <= start) & (start <= high + blur)
         a, b = (low - start) / step, (high - start) / step
         enter = np.where(still, np.where(inside, -np.inf, np.inf), np.minimum(a, b))
         leave = np.where(still, np.inf, np.maximum(a, b))
-        error = np.where(
-            still, 0, tolerance(boxes.dtype, starts, ends, boxes)[:, None] / np.abs(step)
-        )
-        slack = np.where(are_small_integers(starts, ends, boxes)[:, None], 0, error)
+        error = np.where(still, 0, allowance[:, None] / np.abs(step))
+        slack = np.where(exact[:, None], 0, error)
         possible = (enter - slack).max(axis=1).clip(0) <= (leave + slack).min(axis=1).clip(None, 1)
         # One axis is never compared with itself, or a flat box could not be surely hit.
         across = (enter + slack)[:, :, None] <= (leave - slack)[:, None, :]
         sure = (across | np.eye(starts.shape[1], dtype=bool)).all(axis=(1, 2))
         sure &= ((enter + slack <= 1) & (leave - slack >= 0)).all(axis=1)
+        sure &= (~still | ((low + blur <= start) & (start <= high - blur))).all(axis=1)
         earliest, latest = ((enter + way * error).max(axis=1).clip(0) for way in (-1, 1))
     return np.where(possible, earliest, np.inf), np.where(sure, latest, np.inf)
 
 
-def touch_times(before: tuple[Array, Array], now: tuple[Array, Array]) -> tuple[Array, Array]:
-    """When two moving boxes begin and cease to overlap. They never do if the second is less."""
+def touch_times(
+    before: tuple[Array, Array], now: tuple[Array, Array], reach: Array | None = None
+) -> tuple[Array, Array]:
+    """When two moving boxes begin and cease to overlap. They never do if the second is less.
+
+    With a `reach` for each axis, a gap of up to that counts as an overlap.
+    """
     dims = now[0].shape[1] // 2
+    extra = 0 if reach is None else np.tile(reach, 2) / 4
 
     def depths(a: Array, b: Array) -> Array:
         a, b = a.astype(np.float64) / 4, b.astype(np.float64) / 4
-        return np.hstack([a[:, dims:] - b[:, :dims], b[:, dims:] - a[:, :dims]])
+        return np.hstack([a[:, dims:] - b[:, :dims], b[:, dims:] - a[:, :dims]]) + extra
 
     start, end = depths(*before), depths(*now)
     with np.errstate(all="ignore"):

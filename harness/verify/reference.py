@@ -3,6 +3,10 @@
 Boxes are put in an order that keeps neighbours together, and a binary tree of enclosing boxes is
 laid over that order. Two subtrees are opened only if their enclosing boxes overlap. The order
 affects speed alone: the answer rests on min, max and <=, which never round.
+
+A world that wraps gets no copies here. Each box is in the tree once, and every test measures the
+shortest way round. The inner nodes enclose their boxes as if those had been moved by whole worlds
+to one place, with a margin for the rounding of that move. The leaves keep the given coordinates.
 """
 
 import math
@@ -13,8 +17,8 @@ import numba
 import numpy as np
 
 from ...core import Frame
-from ...core.frame import Array
-from ...core.limits import MAX_PAIRS, too_many_pairs
+from ...core.frame import Array, periods_of
+from ...core.limits import MAX_LAPS, MAX_PAIRS, too_many_laps, too_many_pairs
 
 _FEW = 8  # boxes that are not worth ordering
 
@@ -31,39 +35,58 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def true_pairs(frame: Frame) -> Array:
     """The pairs of a frame as sorted keys: row i << 32 | row j, with i < j."""
-    tree = _tree(frame.boxes, frame.layers, frame.collides)
-    return _meet(tree, tree, same=True)
+    periods = periods_of(frame)
+    tree = _tree(frame.boxes, frame.layers, frame.collides, periods)
+    return _meet(tree, tree, periods, same=True)
 
 
 def true_hits(frame: Frame, probes: Array, layers: Array | None = None) -> Array:
     """What `query` should return, as sorted keys: probe row << 32 | box row."""
-    collides = frame.collides
+    collides, periods = frame.collides, periods_of(frame)
     if layers is None or collides.all():
         layers, collides = np.zeros(len(probes), np.uint8), np.ones((64, 64), bool)
-    asking, asked = _tree(probes, layers, collides), _tree(frame.boxes, frame.layers, collides)
-    return _meet(asking, asked, same=False)
+    asking = _tree(probes, layers, collides, periods)
+    asked = _tree(frame.boxes, frame.layers, collides, periods)
+    return _meet(asking, asked, periods, same=False)
 
 
-def _meet(first: tuple[Array, ...], second: tuple[Array, ...], same: bool) -> Array:
-    room = 4096 + 4 * len(first[2])
-    while True:
-        keys = np.empty(min(room, MAX_PAIRS), np.int64)
-        count = _descend(*first, *second, same, np.empty((256, 2), np.int64), keys)
-        if count >= 0:
-            keys = keys[:count].copy()
-            keys.sort()
-            return keys
-        if room >= MAX_PAIRS:
+def _meet(first: tuple[Array, ...], second: tuple[Array, ...], periods: Array, same: bool) -> Array:
+    stack, waiting = np.ones((256, 2), np.int64), 1  # It starts with the two roots.
+    pieces, total = [], 0
+    while waiting:
+        keys = np.empty(4096 + 4 * len(first[2]) + total // 2, np.int64)
+        waiting, count = _descend(*first, *second, periods, same, stack, waiting, keys)
+        pieces.append(keys[:count])
+        total += count
+        if total > MAX_PAIRS:
             raise too_many_pairs()
-        room *= 8
+    keys = np.concatenate(pieces)
+    keys.sort()
+    return keys
 
 
-def _tree(boxes: Array, layers: Array, collides: Array) -> tuple[Array, Array, Array]:
+def _gathered(boxes: Array, periods: Array) -> Array:
+    """Along each axis that wraps, the boxes moved to begin within one period, with a margin."""
+    dims, moved = len(periods), boxes.astype(np.float64)
+    for axis in np.flatnonzero(periods):
+        low, high, period = moved[:, axis], moved[:, dims + axis], periods[axis]
+        with np.errstate(over="ignore", invalid="ignore"):
+            largest = np.maximum(np.abs(low), np.abs(high)) + period
+            margin = np.minimum(8 * np.finfo(np.float64).eps * largest, period)
+            width, start = np.minimum(high - low, period), np.nan_to_num(low % period)
+        moved[:, axis], moved[:, dims + axis] = start - margin, start + width + margin
+    return moved
+
+
+def _tree(
+    boxes: Array, layers: Array, collides: Array, periods: Array
+) -> tuple[Array, Array, Array]:
     """Node k has the children 2k and 2k + 1. The second half of the nodes are the boxes."""
-    dims, order = boxes.shape[1] // 2, _curve_order(boxes)
+    gathered = _gathered(boxes, periods) if periods.any() else boxes
+    dims, order = boxes.shape[1] // 2, _curve_order(gathered)
     size = max(2, 1 << max(len(boxes) - 1, 0).bit_length())
     bounds = np.empty((2 * size, 2 * dims))
-    bounds[size : size + len(boxes)] = boxes.take(order, axis=0)
+    bounds[size : size + len(boxes)] = gathered.take(order, axis=0)
     bounds[size + len(boxes) :] = [np.inf] * dims + [-np.inf] * dims
     bits = np.int64(1) << np.arange(len(collides))
     by_layer = np.stack([bits, (collides * bits).sum(axis=1)], axis=1)
@@ -71,6 +94,8 @@ def _tree(boxes: Array, layers: Array, collides: Array) -> tuple[Array, Array, A
     sets = np.zeros((2 * size, 2), np.int64)
     sets[size : size + len(boxes)] = by_layer.take(layers[order], axis=0)
     _enclose(bounds, sets)
+    if periods.any():
+        bounds[size : size + len(boxes)] = boxes.take(order, axis=0)
     return bounds, sets, order
 
 
@@ -121,15 +146,16 @@ def _descend(
     bounds_b: Array,
     sets_b: Array,
     rows_b: Array,
+    periods: Array,
     same: bool,
     stack: Array,
+    waiting: int,
     keys: Array,
-) -> int:
-    """Returns the number of keys written, or -1 if they do not fit."""
+) -> tuple[int, int]:
+    """Stops when `keys` is full. Returns the length of the stack, and the number of keys."""
     dims, size_a, size_b = bounds_a.shape[1] // 2, len(bounds_a) // 2, len(bounds_b) // 2
-    stack[0, 0] = stack[0, 1] = 1
-    waiting, count = 1, 0
-    while waiting:
+    count = 0
+    while waiting and count + 4 <= len(keys):
         waiting -= 1
         a, b = stack[waiting, 0], stack[waiting, 1]
         ways_a, ways_b = 1 + (a < size_a), 1 + (b < size_b)
@@ -137,20 +163,23 @@ def _descend(
             for j in range(i if same and a == b else b * ways_b, b * ways_b + ways_b):
                 meet = sets_a[i, 1] & sets_b[j, 0] != 0
                 for axis in range(dims):
-                    meet &= bounds_a[i, axis] <= bounds_b[j, dims + axis]
-                    meet &= bounds_b[j, axis] <= bounds_a[i, dims + axis]
+                    low_a, high_a = bounds_a[i, axis], bounds_a[i, dims + axis]
+                    low_b, high_b = bounds_b[j, axis], bounds_b[j, dims + axis]
+                    near, period = (low_a <= high_b) & (low_b <= high_a), periods[axis]
+                    if period:
+                        # They meet if a whole number of worlds lies between these differences.
+                        near |= np.ceil((low_a - high_b) / period) * period <= high_a - low_b
+                    meet &= near
                 if i < size_a or j < size_b:
                     stack[waiting, 0], stack[waiting, 1] = i, j
                     waiting += meet
                 elif meet and not (same and i == j):
-                    if count == len(keys):
-                        return -1
                     first, second = rows_a[i - size_a], rows_b[j - size_b]
                     if same and second < first:
                         first, second = second, first
                     keys[count] = first << 32 | second
                     count += 1
-    return count
+    return waiting, count
 
 
 def true_closest(
@@ -164,25 +193,72 @@ def true_closest(
         )
     values, rows = np.full((len(starts), k), np.inf), np.full((len(starts), k), -1, np.int32)
     lines = np.stack([starts, starts if ends is None else ends], axis=1).astype(np.float64)
-    tree = _tree(frame.boxes, frame.layers, frame.collides)
-    _closest(*tree, lines, ends is not None, wanted, np.empty((128, 2)), values, rows)
+    periods = periods_of(frame)
+    half_ways = np.abs(lines[:, 1] / 2 - lines[:, 0] / 2)
+    if ((periods > 0) & (half_ways > MAX_LAPS * periods / 2)).any():
+        raise too_many_laps()
+    tree = _tree(frame.boxes, frame.layers, frame.collides, periods)
+    _closest(*tree, periods, lines, ends is not None, wanted, np.empty((128, 2)), values, rows)
     return rows, values
 
 
 @_compiled
-def _measure(bounds: Array, node: int, line: Array, is_ray: bool) -> float:
-    dims, length, first, last = line.shape[1], 0.0, 0.0, 1.0
+def _gap(point: float, low: float, high: float, period: float) -> float:
+    """How far a point lies from an interval, by the shortest way."""
+    gap = max(low - point, point - high, 0.0)
+    if period and gap:
+        shift = np.rint((point - (low / 2 + high / 2)) / period) * period
+        gap = min(gap, max(low + shift - point, point - (high + shift), 0.0))
+    return gap
+
+
+@_compiled
+def _distance(bounds: Array, node: int, periods: Array, line: Array) -> float:
+    dims, length = len(periods), 0.0
     for axis in range(dims):
-        low, high, start = bounds[node, axis], bounds[node, dims + axis], line[0, axis]
-        if not is_ray:
-            length = math.hypot(length, start - min(max(start, low), high))
-        elif line[1, axis] / 2 == start / 2:
-            last = last if low <= start <= high else -1.0
-        else:
-            step = line[1, axis] / 2 - start / 2
-            a, b = (low / 2 - start / 2) / step, (high / 2 - start / 2) / step
-            first, last = max(first, min(a, b)), min(last, max(a, b))
-    return length if not is_ray else first if first <= last else np.inf
+        gap = _gap(line[0, axis], bounds[node, axis], bounds[node, dims + axis], periods[axis])
+        length = math.hypot(length, gap)
+    return length
+
+
+@_compiled
+def _next_inside(
+    time: float, start: float, end: float, low: float, high: float, period: float
+) -> float:
+    """On one axis, the first time from `time` on at which a ray is within an interval."""
+    step = end / 2 - start / 2  # Halves cannot overflow.
+    if step == 0:
+        return np.inf if _gap(start, low, high, period) else time
+    if step < 0:
+        start, step, low, high = -start, -step, -high, -low
+    if not period:
+        if (high / 2 - start / 2) / step < time:
+            return np.inf
+        return max(time, (low / 2 - start / 2) / step)
+    # The estimate of the lap may be off by one, so the times themselves decide.
+    lap = np.ceil((start + 2 * step * time - high) / period)
+    for change in range(-1, 2):
+        shift = (lap + change) * period
+        if ((high + shift) / 2 - start / 2) / step >= time:
+            return max(time, ((low + shift) / 2 - start / 2) / step)
+    return time  # The coordinates are so large that rounding has swallowed the period.
+
+
+@_compiled
+def _first_hit(bounds: Array, node: int, periods: Array, line: Array, best: float) -> float:
+    """Each axis in turn puts the time off until the ray is inside on it, and it ends when all are.
+
+    A time past the ray's end, or past the `best` so far, is given as infinity.
+    """
+    dims, time, axis, agreed = len(periods), 0.0, 0, 0
+    while agreed < dims:
+        low, high = bounds[node, axis], bounds[node, dims + axis]
+        later = _next_inside(time, line[0, axis], line[1, axis], low, high, periods[axis])
+        if low > high or later > min(best, 1.0):  # An empty node has its sides the wrong way round.
+            return np.inf
+        agreed = agreed + 1 if later == time else 0
+        time, axis = later, axis + 1 if axis + 1 < dims else 0
+    return time
 
 
 @_compiled
@@ -190,6 +266,7 @@ def _closest(
     bounds: Array,
     sets: Array,
     order: Array,
+    periods: Array,
     lines: Array,
     is_ray: bool,
     wanted: Array,
@@ -212,8 +289,13 @@ def _closest(
                     rows[question, place], place = rows[question, place - 1], place - 1
                 values[question, place], rows[question, place] = value, order[node - size]
                 continue
-            left = _measure(bounds, 2 * node, lines[question], is_ray)
-            right = _measure(bounds, 2 * node + 1, lines[question], is_ray)
+            line, best = lines[question], values[question, last]
+            if is_ray:
+                left = _first_hit(bounds, 2 * node, periods, line, best)
+                right = _first_hit(bounds, 2 * node + 1, periods, line, best)
+            else:
+                left = _distance(bounds, 2 * node, periods, line)
+                right = _distance(bounds, 2 * node + 1, periods, line)
             stack[waiting, 0], stack[waiting, 1] = 2 * node + (left < right), max(left, right)
             stack[waiting + 1, 0], stack[waiting + 1, 1] = (
                 2 * node + (left >= right),

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ...core import Capabilities, Frame, InputError, Parameter
-from ...core.frame import Array
+from ...core.frame import Array, periods_of
 from ...core.limits import MAX_OBJECTS
 from ...scenarios.scene import Scene, layer_number
 from .step import Arrays
@@ -80,7 +80,14 @@ class Places:
         if not self.size:
             self.size = typical_size(self.clipped(frame.boxes))
         corners = self.clipped(frame.boxes[self.rng.integers(len(frame), size=count), : self._dims])
-        return corners + self.rng.normal(0, 4 * self.size, corners.shape)
+        places = corners + self.rng.normal(0, 4 * self.size, corners.shape)
+        if frame.world is not None:
+            # A place past the seam comes in at the other side, as it would in a game.
+            periods = periods_of(frame)
+            for axis in np.flatnonzero(periods):
+                low = frame.world[axis]
+                places[:, axis] = low + (places[:, axis] - low) % periods[axis]
+        return places
 
     def clipped(self, values: Array) -> Array:
         return values.astype(np.float64).clip(-self._reach, self._reach)

@@ -34,6 +34,7 @@ class Workload(ABC):
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     input_names: ClassVar[tuple[str, ...]] = ()  # These arrays of a step hold its questions.
     answer_arrays: ClassVar[int] = 1  # in a strategy's answer, and in the reference's
+    reference_extras: ClassVar[int] = 0  # So many arrays follow those in the reference's alone.
     sweeps: ClassVar[bool] = False  # the index must hold each object's path, and not its box
     wording: ClassVar[Wording] = Wording()
 
@@ -97,5 +98,11 @@ class Workload(ABC):
 
 def by_part(workload: Workload, answer: Answer) -> list[tuple[Workload, Answer]]:
     """Each part of a workload, with its own arrays of the answer."""
+    lengths = [part.answer_arrays for part in workload.parts]
+    if len(answer) > sum(lengths):  # It is the reference's.
+        lengths = [part.answer_arrays + part.reference_extras for part in workload.parts]
     arrays = iter(answer)
-    return [(part, tuple(islice(arrays, part.answer_arrays))) for part in workload.parts]
+    return [
+        (part, tuple(islice(arrays, length)))
+        for part, length in zip(workload.parts, lengths, strict=True)
+    ]

@@ -155,7 +155,7 @@ def test_the_references_against_exact_fractions():
         "within_radii": np.full(60, 5.0),
     }
     workload = choose_workload("raycast+nearest+within+swept+events")
-    _, t, _, lengths, near, keys, times, began, _ = workload.reference(
+    _, t, _, lengths, near, keys, times, began, *_ = workload.reference(
         Step(Frame(now), inputs), Frame(before)
     )
     rays = zip(np.tile(starts, 2).tolist(), np.tile(ends, 2).tolist(), strict=True)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ....core import Frame
-from ....core.frame import Array
+from ....core.frame import Array, with_parts
 from ....core.strategy import Capabilities
+from ...verify import geometry
 from ...verify.compare import Difference, to_pairs
 from ..player import Player
 from ..step import Step
@@ -13,11 +14,30 @@ from ..workload import Answer, Wanted, Workload
 
 
 def _without(pairs: Array, others: Array) -> Array:
-    """The pairs of ids that are not among the others, in order. Neither list may hold one twice."""
+    """The pairs of ids that are not among the others, in order. `pairs` may hold none twice."""
     both = np.concatenate([pairs, others, others])
     both = both[np.lexsort(both.T[::-1])]
     differs = np.concatenate([[True], (both[1:] != both[:-1]).any(axis=1), [True]])
     return both[differs[:-1] & differs[1:]] if len(both) else both
+
+
+def _contacts(frame: Frame | None) -> Array:
+    from ...verify.reference import true_pairs
+
+    if frame is None:
+        return np.empty((0, 2), np.int64)
+    return np.sort(frame.ids[to_pairs(true_pairs(frame))], axis=1)
+
+
+def _grazes(frame: Frame | None) -> Array:
+    """The pairs of ids that may be in contact or not, by the rounding of a move round the world."""
+    from ...verify.reference import true_pairs
+
+    if frame is None or not any(frame.wrap):
+        return np.empty((0, 2), np.int64)
+    pairs = to_pairs(true_pairs(with_parts(frame, boxes=geometry.widened(frame, frame.boxes))))
+    grazed = geometry.graze_across_seam(frame, *frame.boxes[pairs.T])
+    return np.sort(frame.ids[pairs[grazed]], axis=1)
 
 
 def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
@@ -29,7 +49,7 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
 
 
 class Events(Workload):
-    name, answer_arrays = "events", 2
+    name, answer_arrays, reference_extras = "events", 2, 1
     wording = Wording(
         "events", in_a_game="began, ended = space.began(), space.ended()", describe=_describe
     )
@@ -45,27 +65,25 @@ class Events(Workload):
         return player.log.advance(player.index.pairs(), step.frame.ids)[1:]
 
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        from ...verify.reference import true_pairs
-
-        now, before = (
-            np.empty((0, 2), np.int64)
-            if frame is None
-            else np.sort(frame.ids[to_pairs(true_pairs(frame))], axis=1)
-            for frame in (step.frame, previous)
-        )
-        return _without(now, before), _without(before, now)
+        """The contacts that began, those that ended, and those that may be in either list."""
+        now, before = _contacts(step.frame), _contacts(previous)
+        open_ones = np.concatenate([_grazes(step.frame), _grazes(previous)])
+        return _without(now, before), _without(before, now), open_ones
 
     def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        for ended, (found, right) in enumerate(zip(answer, wanted.answer, strict=True)):
+        *rights, open_ones = wanted.answer
+        for ended, (found, right) in enumerate(zip(answer, rights, strict=True)):
             if np.array_equal(found := found[np.lexsort(found.T[::-1])], right):
                 continue
             faults = {
                 "repeated": found[1:][(found[1:] == found[:-1]).all(axis=1)],
-                "missed": _without(right, found),
-                "extra": _without(found, right),
+                "missed": _without(right, np.concatenate([found, open_ones])),
+                "extra": _without(found, np.concatenate([right, open_ones])),
             }
-            kind, pairs = next(item for item in faults.items() if len(item[1]))
-            return Difference(kind, (), count=len(pairs), values=(ended, *pairs[0].tolist()))
+            for kind, pairs in faults.items():
+                if len(pairs):
+                    values = ended, *pairs[0].tolist()
+                    return Difference(kind, (), count=len(pairs), values=values)
         return None
 
     def count(self, answer: Answer) -> int:

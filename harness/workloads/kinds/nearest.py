@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ....core import Frame, Parameter
-from ....core.frame import Array
+from ....core.frame import Array, periods_of
 from ....core.questions import check_k
 from ....scenarios.scene import Scene
 from ...verify import geometry
@@ -101,10 +101,9 @@ class Nearest(Asking):
         twice = (ordered >= 0) & (np.diff(ordered, axis=1, prepend=-1) == 0)
         if twice.any():
             return first("repeated", twice.ravel(), ordered.ravel())
-        real = np.where(row < 0, np.inf, geometry.distances(points[point], frame.boxes[row]))
-        slack = geometry.tolerance(
-            frame.boxes.dtype, points[point], frame.boxes[row], frame.boxes[true_row]
-        )
+        real = geometry.distances(points[point], frame.boxes[row], periods_of(frame))
+        real[row < 0] = np.inf
+        slack = geometry.tolerance_in(frame, points[point], frame.boxes[row], frame.boxes[true_row])
         if (false := (row >= 0) & ~geometry.collide(frame, layers, point, row)).any():
             return first("extra", false, row)
         if (off := (given > real + slack) | (given < real - slack)).any():

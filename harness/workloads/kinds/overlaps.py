@@ -1,7 +1,10 @@
 """What the workloads share whose answer is a list of overlaps: pairs of rows, in any order."""
 
-from ....core.frame import Array
+import numpy as np
+
+from ....core.frame import Array, periods_of
 from ....core.text import plural
+from ...verify import geometry
 from ...verify.compare import Difference, find_mismatch, is_exact
 from ..step import Step
 from ..wording import Description
@@ -16,7 +19,19 @@ def compare_overlaps(answer: Answer, wanted: Wanted, of_probes: bool) -> Differe
         return None
     frame, inputs = wanted.step()
     probes = inputs["probes"] if of_probes else None
-    wrong = find_mismatch(found, keys, frame.boxes, probes, wanted.touching, scratch)
+    asking = frame.boxes if probes is None else probes
+    layers = inputs.get("probe_layers") if of_probes else frame.layers
+
+    def grazed(pairs: Array) -> Array:
+        if not any(frame.wrap):
+            return np.zeros(len(pairs), bool)
+        first, second = pairs.T
+        close = geometry.graze_across_seam(frame, asking[first], frame.boxes[second])
+        return close & geometry.collide(frame, layers, first, second)
+
+    wrong = find_mismatch(
+        found, keys, frame.boxes, probes, wanted.touching, scratch, periods_of(frame), grazed
+    )
     if wrong is None:
         return None
     rows, probe = (wrong.pair, None) if probes is None else (wrong.pair[1:], wrong.pair[0])

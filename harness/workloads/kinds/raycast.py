@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ....core import Frame, Parameter
-from ....core.frame import Array
+from ....core.frame import Array, periods_of
 from ....scenarios.scene import Scene
 from ...verify import geometry
 from ...verify.compare import Difference
@@ -61,7 +61,10 @@ class Raycast(Asking):
             starts, ends = (places.near_objects(frame, self.questions()) for _ in range(2))
             if given:
                 starts, ends = np.hsplit(next(given), 2)
-            elif not self.settings["across"]:
+            elif self.settings["across"]:
+                periods = periods_of(frame)  # In a world that wraps, a game aims the shortest way.
+                ends = ends - geometry.laps_between(starts, ends, periods) * periods
+            else:
                 ways = places.rng.normal(size=starts.shape)
                 ways /= np.linalg.norm(ways, axis=1, keepdims=True)
                 ends = starts + ways * (10 * places.size if length is None else length)
@@ -100,7 +103,9 @@ class Raycast(Asking):
             ray = int(sound.argmin())
             return Difference("invalid", (), ray, values=(rows[ray].item(), times[ray].item()))
         hit = rays[rows[rays] >= 0]
-        earliest, latest = geometry.ray_times(starts[hit], ends[hit], frame.boxes[rows[hit]])
+        earliest, latest = geometry.ray_times_in(
+            frame, starts[hit], ends[hit], frame.boxes[rows[hit]]
+        )
         false = np.isinf(earliest) | ~geometry.collide(frame, layers, hit, rows[hit])
         for kind, faults in (
             ("extra", false),
@@ -116,7 +121,7 @@ class Raycast(Asking):
         ].tolist():
             # The ray may only graze the reference's box, and still surely hit another.
             own = np.full(len(frame), ray)
-            sure = geometry.ray_times(starts[own], ends[own], frame.boxes)[1]
+            sure = geometry.ray_times_in(frame, starts[own], ends[own], frame.boxes)[1]
             sure[~geometry.collide(frame, layers, own, everything)] = np.inf
             if sure.min() < times[ray]:
                 return Difference(

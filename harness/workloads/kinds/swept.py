@@ -4,14 +4,11 @@ import numpy as np
 
 from ....core import Capabilities, Frame
 from ....core.frame import Array
-from ...verify import geometry
 from ...verify.compare import Difference, to_pairs
 from ..player import Player
-from ..step import Step, replaced
+from ..step import Step
 from ..wording import Description, Wording, name_of_row
 from ..workload import Answer, Wanted, Workload
-
-ROUNDING = 1e-12  # Two boxes that touch for less than this share of a frame may be reported or not.
 
 
 def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
@@ -39,40 +36,21 @@ class Swept(Workload):
         return player.index.swept_pairs()
 
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        """Sorted keys, and for each the time of its first touch and that of its last."""
-        from ...verify.reference import true_pairs
+        from ...verify.motion import true_impacts
 
-        frame = step.frame
-        before, new = frame.boxes.astype(np.float64), np.ones(len(frame), bool)
-        if previous is not None and previous.dims == frame.dims:
-            _, old, own = np.intersect1d(previous.ids, frame.ids, return_indices=True)
-            before[own], new[own] = previous.boxes[old], False
-        corners = np.stack([before, frame.boxes])
-        paths = np.hstack(
-            [corners.min(axis=0)[:, : frame.dims], corners.max(axis=0)[:, frame.dims :]]
-        )
-        keys = true_pairs(replaced(step, boxes=paths).frame)
-        a, b = to_pairs(keys).T
-        now, late = (frame.boxes[a], frame.boxes[b]), (new[a] | new[b])[:, None]
-        first, last = geometry.touch_times(
-            (np.where(late, now[0], before[a]), np.where(late, now[1], before[b])), now
-        )
-        times = np.column_stack([np.where(late[:, 0] & (first == 0), 1, first), last])
-        touch = first <= last + ROUNDING
-        return keys[touch], times[touch]
+        return true_impacts(step.frame, previous)
 
     def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
         (pairs, times), (true_keys, spans) = answer, wanted.answer
         keys = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
         order = np.argsort(keys)
         keys, times = keys[order], times[order]
-        first, last = spans.reshape(-1, 2).T
-        sure = (last - first > ROUNDING) | (last == first)
+        first, earliest, latest, sure = spans.reshape(-1, 4).T
         faults = (
             {}
             if np.array_equal(keys, true_keys)
             else {
-                "missed": np.setdiff1d(true_keys[sure], keys),
+                "missed": np.setdiff1d(true_keys[sure > 0], keys),
                 "extra": np.setdiff1d(keys, true_keys),
                 "repeated": keys[1:][keys[1:] == keys[:-1]],
             }
@@ -80,10 +58,9 @@ class Swept(Workload):
         for kind, own in faults.items():
             if len(own):
                 return Difference(kind, tuple(to_pairs(own)[0].tolist()), count=len(own))
-        right = first[np.searchsorted(true_keys, keys)]
-        if (off := ~(np.abs(times - right) <= ROUNDING)).any():
+        places = np.searchsorted(true_keys, keys)
+        if (off := ~((earliest[places] <= times) & (times <= latest[places]))).any():
             at = off.argmax()
-            return Difference(
-                "inexact", tuple(to_pairs(keys)[at].tolist()), values=(times[at], right[at])
-            )
+            values = times[at], first[places[at]]
+            return Difference("inexact", tuple(to_pairs(keys)[at].tolist()), values=values)
         return None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ....core import Frame, Parameter
-from ....core.frame import Array
+from ....core.frame import Array, periods_of
 from ....scenarios.scene import Scene
 from ...verify import geometry
 from ...verify.compare import Difference, is_exact, to_keys, to_pairs
@@ -62,13 +62,17 @@ class Within(Asking):
     def reference(self, step: Step, previous: Frame | None) -> Answer:
         from ...verify.reference import true_hits
 
+        frame = step.frame
         points, radii = step.inputs["within_points"], step.inputs["within_radii"].astype(np.float64)
         with np.errstate(over="ignore"):
             reach = (radii + geometry.tolerance(np.dtype(float), points, radii))[:, None]
             squares = np.hstack([points - reach, points + reach])
-        keys = true_hits(step.frame, squares, step.inputs.get("within_layers"))
+        if any(frame.wrap):
+            squares = geometry.widened(frame, np.nan_to_num(squares))
+        keys = true_hits(frame, squares, step.inputs.get("within_layers"))
         point, row = to_pairs(keys).T
-        return (keys[geometry.distances(points[point], step.frame.boxes[row]) <= radii[point]],)
+        lengths = geometry.distances(points[point], frame.boxes[row], periods_of(frame))
+        return (keys[lengths <= radii[point]],)
 
     def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
         (found,), (true_keys,) = answer, wanted.answer
@@ -83,9 +87,12 @@ class Within(Asking):
         for kind, own in faults.items():
             point, row = to_pairs(own).T
             shapes = inputs["within_points"][point], frame.boxes[row], inputs["within_radii"][point]
-            lengths, radii = geometry.distances(*shapes[:2]), shapes[2]
-            grazed = np.abs(lengths - radii) <= geometry.tolerance(frame.boxes.dtype, *shapes)
-            grazed &= ~geometry.are_small_integers(*shapes) & (lengths > 0) & (kind != "repeated")
+            lengths, radii = geometry.distances(*shapes[:2], periods_of(frame)), shapes[2]
+            grazed = np.abs(lengths - radii) <= geometry.tolerance_in(frame, *shapes)
+            grazed &= ~geometry.is_exact_in(frame, *shapes) & (kind != "repeated")
+            grazed &= (
+                geometry.distances(*shapes[:2]) > 0
+            )  # A point in a box as given needs no sums.
             grazed &= geometry.collide(frame, inputs.get("within_layers"), point, row)
             if not grazed.all():
                 at = int(grazed.argmin())
