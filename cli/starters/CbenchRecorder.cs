@@ -20,6 +20,12 @@ public class CbenchRecorder : MonoBehaviour {
     [Tooltip("Where recordings go. If this is empty, they go to Application.persistentDataPath.")]
     public string folder = "";
 
+    [Tooltip("Whether the world's opposite sides join along this axis.")]
+    public bool wrapX, wrapY, wrapZ;
+
+    [Tooltip("The box whose sides join. It matters only if an axis wraps.")]
+    public Bounds world;
+
     readonly Dictionary<Component, string> ids = new Dictionary<Component, string>();
     readonly HashSet<string> said = new HashSet<string>();
     readonly PhysicsShapeGroup2D shapes = new PhysicsShapeGroup2D();
@@ -41,11 +47,28 @@ public class CbenchRecorder : MonoBehaviour {
     }
 
     void OnDisable() {
-        flat.Close();
-        solid.Close();
+        flat.Close(WrapOption(2));
+        solid.Close(WrapOption(3));
         if (flat.IsEmpty && solid.IsEmpty) {
             Debug.LogWarning("cbench: nothing was recorded, as no collider was active.");
         }
+    }
+
+    string WrapOption(int dims) {
+        string axes = (wrapX ? "x" : "") + (wrapY ? "y" : "") + (wrapZ && dims == 3 ? "z" : "");
+        if (axes == "") return "";
+        string corners = TextOf(world.min, dims) + "," + TextOf(world.max, dims);
+        return " --wrap " + axes + " --world=" + corners;
+    }
+
+    static string TextOf(Vector3 corner, int dims) {
+        string text = TextOf(corner.x) + "," + TextOf(corner.y);
+        return dims == 2 ? text : text + "," + TextOf(corner.z);
+    }
+
+    // The player's own culture may have a decimal comma.
+    static string TextOf(float number) {
+        return number.ToString("G9", CultureInfo.InvariantCulture);
     }
 
     // This finds the components of active objects, whether they are enabled or not.
@@ -173,8 +196,7 @@ public class CbenchRecorder : MonoBehaviour {
             int slot = isPiece ? Pieces + layer : layer;
             if (names[slot] == null) names[slot] = NameOf(layer) + (isPiece ? "-tiles" : "");
             rows.Append(frame).Append(',').Append(id).Append(',').Append(names[slot]);
-            AppendCorner(min);
-            AppendCorner(max);
+            rows.Append(',').Append(TextOf(min, dims)).Append(',').Append(TextOf(max, dims));
             rows.Append('\n');
         }
 
@@ -188,11 +210,12 @@ public class CbenchRecorder : MonoBehaviour {
             frame++;
         }
 
-        public void Close() {
+        public void Close(string wrapOption) {
             if (file == null) return;
             file.Close();
             file = null;
-            Debug.Log("cbench recommend --scenario \"" + path + "\" --collide " + Colliding());
+            string options = " --collide " + Colliding() + wrapOption;
+            Debug.Log("cbench recommend --scenario \"" + path + "\"" + options);
         }
 
         void Open() {
@@ -215,17 +238,6 @@ public class CbenchRecorder : MonoBehaviour {
         }
 
         string EmptyRow(int number) { return number + new string(',', 2 + 2 * dims) + "\n"; }
-
-        void AppendCorner(Vector3 corner) {
-            AppendNumber(corner.x);
-            AppendNumber(corner.y);
-            if (dims == 3) AppendNumber(corner.z);
-        }
-
-        // The player's own culture may have a decimal comma.
-        void AppendNumber(float number) {
-            rows.Append(',').Append(number.ToString("G9", CultureInfo.InvariantCulture));
-        }
 
         // Only letters and digits are kept, so that a name is safe in the file and in the command.
         // The layer's number keeps it apart from others.

@@ -20,6 +20,9 @@ const FLIP_V = 8192
 const TRANSPOSE = 16384
 
 var path = "user://recording.csv"  # 3D boxes go beside it, to recording-3d.csv.
+# If the world's opposite sides join, give its box, as Rect2(0, 0, 800, 600) or as an AABB.
+var wrapped_world = null
+var wrapped_axes = "all"  # This may also name them, as "x" or "xz".
 
 var _four = Engine.get_version_info().major >= 4
 var _frame = 0
@@ -56,7 +59,19 @@ func _exit_tree():
 		if _files[dims] != null:
 			_files[dims].close()
 			var scene = ProjectSettings.globalize_path(_path_of(dims))
-			print('cbench recommend --scenario "%s" --collide %s' % [scene, _colliding(dims)])
+			var options = _colliding(dims) + _wrap_option(dims)
+			print('cbench recommend --scenario "%s" --collide %s' % [scene, options])
+
+
+# A Rect2 is the world of the 2D file, and an AABB is that of the 3D file.
+func _wrap_option(dims):
+	if typeof(wrapped_world) != (TYPE_RECT2 if dims == 2 else TYPE_AABB):
+		return ""
+	var sides = ""
+	for corner in [wrapped_world.position, wrapped_world.end]:
+		for axis in dims:
+			sides += ",%f" % corner[axis]
+	return ' --wrap "%s" --world=%s' % [wrapped_axes, sides.trim_prefix(",")]
 
 
 func _path_of(dims):

@@ -9,6 +9,10 @@
 //
 //   recorder.collide("player", "enemies");
 //
+// If the world's opposite sides join, name those axes and give the world's box:
+//
+//   recorder.wrap("xy", 0, 0, 800, 600);
+//
 // The destructor, or close(), prints the command to run next. The recorder throws no exception of
 // its own. It leaves out a box that cbench would refuse, and says so on standard error.
 #pragma once
@@ -17,6 +21,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <fstream>
+#include <initializer_list>
 #include <locale>
 #include <map>
 #include <set>
@@ -56,6 +61,15 @@ class Recorder {
         colliding_.emplace(layer, other);
     }
 
+    void wrap(const std::string &axes, double xmin, double ymin, double xmax, double ymax) {
+        set_world(axes, {xmin, ymin, xmax, ymax});
+    }
+
+    void wrap(const std::string &axes, double xmin, double ymin, double zmin, double xmax,
+              double ymax, double zmax) {
+        set_world(axes, {xmin, ymin, zmin, xmax, ymax, zmax});
+    }
+
     // The frame goes to the file at once, so a game that crashes keeps its recording.
     void end_frame() {
         if (!file_.is_open()) {
@@ -85,7 +99,7 @@ class Recorder {
             std::fprintf(stderr, "cbench: nothing was recorded, as no box was added.\n");
             return;
         }
-        const std::string option = collide_option();
+        const std::string option = collide_option() + wrap_option_;
         std::printf("cbench recommend --scenario \"%s\"%s\n", path_.c_str(), option.c_str());
         std::fflush(stdout);
     }
@@ -96,6 +110,18 @@ class Recorder {
             std::fprintf(stderr, "cbench: cannot write %s.\n", path_.c_str());
             file_.close();
         }
+    }
+
+    void set_world(const std::string &axes, std::initializer_list<double> box) {
+        std::ostringstream option;
+        option.copyfmt(rows_);
+        option << " --wrap \"" << axes << "\" --world";
+        char separator = '=';
+        for (const double side : box) {
+            option << separator << side;
+            separator = ',';
+        }
+        wrap_option_ = option.str();
     }
 
     void add_box(std::int64_t id, const std::string &layer, const double *box, int dims) {
@@ -204,6 +230,7 @@ class Recorder {
     std::map<std::string, std::string> names_; // This maps the game's names to those in the file.
     std::set<std::string> taken_;
     std::set<std::pair<std::string, std::string>> colliding_;
+    std::string wrap_option_;
     std::set<std::string> said_;
 };
 

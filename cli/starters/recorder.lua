@@ -7,6 +7,8 @@
 --
 -- An object is a table with x, y, w and h (or width and height), where x, y is its top left corner.
 -- A body of love.physics is one box around its fixtures, on a layer named after the first one's filter.
+-- If the world's opposite sides join, name those axes and give the world's box:
+-- recorder:wrap("xy", left, top, right, bottom).
 local bit = require("bit")
 local Recorder = {}
 Recorder.__index = Recorder
@@ -68,6 +70,11 @@ function Recorder:add(scene)
   self.frame = self.frame + 1
 end
 
+function Recorder:wrap(axes, left, top, right, bottom)
+  assert(axes == "x" or axes == "y" or axes == "xy", 'cbench: the axes are "x", "y" or "xy".')
+  self.wrapOption = (" --wrap %s --world=%.17g,%.17g,%.17g,%.17g"):format(axes, left, top, right, bottom)
+end
+
 -- Prints the command to run next, with the layers that Box2D's filters let collide.
 function Recorder:close()
   self.file:close()
@@ -80,7 +87,7 @@ function Recorder:close()
     end
   end
   local collide = next(self.filters) and " --collide " .. (#meeting > 0 and table.concat(meeting, ",") or "none")
-  print(('cbench recommend --scenario "%s"%s'):format(self.path, collide or ""))
+  print(('cbench recommend --scenario "%s"%s%s'):format(self.path, collide or "", self.wrapOption or ""))
 end
 
 return Recorder

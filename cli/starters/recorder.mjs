@@ -6,6 +6,8 @@
 //   await recorder.save("recording.csv"); // a browser downloads it
 //
 // All layers collide, unless you name the pairs that do: recorder.collide("player", "enemies").
+// If the world's opposite sides join, name those axes and give the world's box:
+// recorder.wrap("xy", left, top, right, bottom).
 //
 // A layer is one object, a list or a set of them, or a group or a tilemap layer of Phaser.
 // An object has `bounds` as in Matter.js, or `getBounds()` as in Phaser and PixiJS, or else x, y,
@@ -58,6 +60,7 @@ export class Recorder {
   #count = 0;
   #layers = new Set();
   #colliding = [];
+  #wrapOption = "";
   #said = new Set();
 
   constructor(boxOf = usualBox) {
@@ -99,6 +102,13 @@ export class Recorder {
     this.#colliding.push([layer, other]);
   }
 
+  wrap(axes, ...world) {
+    if (!["x", "y", "xy"].includes(axes) || !isBox(world)) {
+      throw new Error('cbench: give wrap() "x", "y" or "xy", then left, top, right and bottom.');
+    }
+    this.#wrapOption = ` --wrap ${axes} --world=${world.join(",")}`;
+  }
+
   async save(name = "recording.csv") {
     if (typeof document === "undefined") {
       // The variable and the two comments stop bundlers from looking for this module.
@@ -112,7 +122,7 @@ export class Recorder {
       link.click();
       setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
     }
-    console.log(`cbench recommend --scenario "${name}"${this.#collideOption()}`);
+    console.log(`cbench recommend --scenario "${name}"${this.#collideOption()}${this.#wrapOption}`);
   }
 
   // cbench refuses a layer that is not in the file, so pairs with such a layer are dropped.

@@ -5,6 +5,8 @@ import shlex
 from pathlib import Path
 
 from cbench.cli.main import main
+from cbench.scenarios.scene import Options
+from cbench.scenarios.source import open_scene
 
 GAMES = Path(__file__).parent / "engines"
 
@@ -21,6 +23,13 @@ def engines_pairs(lines):
 def commands(lines):
     """The file and the options of each printed command."""
     return [shlex.split(line)[3:] for line in lines if line.startswith("cbench recommend --scen")]
+
+
+def world_of(command):
+    """The world's box and the axes that wrap, as `recommend` reads them."""
+    given = main.commands["recommend"].make_context("recommend", ["--scenario", *command]).params
+    frame = next(open_scene(command[0], Options(wrap=given["wrap"], world=given["world"])).frames())
+    return frame.world.tolist(), frame.wrap
 
 
 def last_pairs(cbench, command):

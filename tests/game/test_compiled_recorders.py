@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from helpers import ROOT, needs, read
-from recordings import GAMES, commands, engines_pairs, last_pairs
+from recordings import GAMES, commands, engines_pairs, last_pairs, world_of
 
 from cbench.scenarios.source import open_scene
 
@@ -61,6 +61,13 @@ def test_cpp_says_once_what_it_leaves_out(cpp_game):
     assert read("recording.csv") == [(0, [1], [[0, 0, 0.1, 1]], ["default"])]
 
 
+@pytest.mark.xdist_group("cpp recorder")
+def test_cpp_passes_on_a_world_that_wraps(cpp_game):
+    flat, solid = commands(run(cpp_game, "wrap").stdout.splitlines())
+    assert world_of(flat) == ([-1000.5, 0, 9, 0.1], (False, True))
+    assert world_of(solid) == ([-1000.5, 0, 0, 9, 9, 9], (True, False, True))
+
+
 def build_unity_game(cbench, version):
     needs("mcs", "mono")
     cbench("new recorder --engine unity")
@@ -112,6 +119,13 @@ def test_unity_records_colliders_by_the_layer_matrix(cbench, version):
         "cbench: the recording leaves out colliders that have no shape, as on Sliver.",
         "cbench: the recording leaves out colliders whose bounds are empty, as on Wheel.",
     ]
+
+
+def test_unity_passes_on_a_world_that_wraps(cbench):
+    build_unity_game(cbench, "2022.3")
+    flat, solid = commands(run("mono", "game.exe", "out", "wrap").stdout.splitlines())
+    assert world_of(flat) == ([-0.5, 0, 1.5, 2], (True, False))
+    assert world_of(solid) == ([-0.5, 0, 0, 1.5, 2, 2], (True, False, True))
 
 
 def test_unity_keeps_earlier_recordings_and_says_what_it_cannot_write(cbench, write, tmp_path):

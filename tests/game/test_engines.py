@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import NODE_MODULES, needs, read
-from recordings import GAMES, commands, engines_pairs, last_pairs, tagged
+from recordings import GAMES, commands, engines_pairs, last_pairs, tagged, world_of
 
 LOVE = """
 function love.run()
@@ -28,6 +28,7 @@ function love.run()
     local pair = ("PAIR %d %d"):format(ids[a:getBody()], ids[b:getBody()])
     if contact:isTouching() then print(pair) end
   end
+  recorder:wrap("x", -1000.5, 0, 1000, 300)
   recorder:close()
   return function() return 0 end
 end
@@ -38,6 +39,7 @@ import { Recorder } from "./recorder.mjs";
 const thing = (_, k) => ({ x: (k * 97) % 301, y: (k * k) % 211, w: 30, h: 20 });
 const things = Array.from({ length: 60 }, thing);
 const recorder = new Recorder();
+recorder.wrap("x", -1000.5, 0, 1000, 300);
 recorder.add([]);
 recorder.add({ 'a "b", c': things });
 things.forEach((a, i) => things.slice(0, i).forEach((b, j) => {
@@ -81,6 +83,7 @@ def test_a_recording_has_the_engines_own_overlaps(cbench, write, engine, tmp_pat
     (printed,) = commands(lines)
     assert last_pairs(cbench, printed) == engines_pairs(lines)
     assert len(engines_pairs(lines)) > 20
+    assert world_of(printed) == ([-1000.5, 0, 1000, 300], (True, False))
 
 
 def test_javascript_says_once_what_it_leaves_out(cbench, write):

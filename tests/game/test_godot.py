@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from helpers import needs, read
-from recordings import GAMES, commands, engines_pairs, last_pairs, tagged
+from recordings import GAMES, commands, engines_pairs, last_pairs, tagged, world_of
 
 PROGRAMS = {3: ["godot3-server"], 4: ["godot", "--headless"]}
 PROJECT = """
@@ -70,6 +70,7 @@ def test_3d_has_godots_overlaps(play, cbench):
     assert last_pairs(cbench, command) == engines_pairs(lines)
     assert len(engines_pairs(lines)) > 20
     assert read(command[0])[0] == (0, [], [], [])
+    assert world_of(command) == ([-500.5, 0, -500, 499.5, 20, 500], (True, False, True))
 
 
 def test_tiles_have_godots_overlaps(play, cbench):

@@ -66,6 +66,10 @@ static class UnityGame {
         Console.OutputEncoding = new UTF8Encoding(false);
         CultureInfo.CurrentCulture = new CultureInfo("de-DE");
         if (words.Length > 0) recorder.folder = words[0];
+        if (words.Length > 1) {
+            recorder.wrapX = recorder.wrapZ = true;
+            recorder.world = Cube(-0.5f);
+        }
         Send("OnEnable");
         Send("FixedUpdate");
         Build();

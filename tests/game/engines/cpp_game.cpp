@@ -61,6 +61,15 @@ void play(const char *path, int dims) {
     }
 }
 
+void wrap_worlds() {
+    cbench::Recorder solid("solid.csv");
+    solid.wrap("x, z", -1000.5, 0, 0, 9, 9, 9);
+    solid.add(1, "a", 0, 0, 0, 1, 1, 1);
+    cbench::Recorder flat("flat.csv");
+    flat.wrap("y", -1000.5, 0, 9, 0.1);
+    flat.add(1, "a", 0, 0, 1, 1);
+}
+
 void make_mistakes() {
     cbench::Recorder nowhere("missing/recording.csv");
     nowhere.add(1, "a", 0, 0, 1, 1);
@@ -82,6 +91,8 @@ int main(int, char **words) {
     const std::string task = words[1];
     if (task == "mistakes") {
         make_mistakes();
+    } else if (task == "wrap") {
+        wrap_worlds();
     } else {
         play("my game.csv", std::stoi(task));
     }

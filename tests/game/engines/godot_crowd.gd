@@ -3,7 +3,9 @@ extends "res://godot_game.gd"
 
 
 func build():
-	pass
+	var recorder = get_node("/root/Recorder")
+	recorder.wrapped_world = AABB(Vector3(-500.5, 0, -500), Vector3(1000, 20, 1000))
+	recorder.wrapped_axes = "xz"
 
 
 func change():
