@@ -49,6 +49,7 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
         only_touching=failure.only_touching,
         traits=in_common,
         world=listed(last.frame.world),
+        wrap=list(last.frame.wrap) if any(last.frame.wrap) else None,
         probes=listed(questions.get("probes")),
         workload=workload.name,
         questions={name: array.tolist() for name, array in questions.items()},

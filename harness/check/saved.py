@@ -13,13 +13,14 @@ from ...core.frame import Array, first_bad_box
 from ...core.limits import MAX_LAYERS
 from ...results.store.folder import write_whole
 from ...scenarios.text import read_text
-from ..workers.case import Case, can_ask
+from ..workers.case import Case, can_ask, wraps
 from ..workloads import WORKLOADS
 from ..workloads.mix import Mix
 from ..workloads.step import Arrays, Step
 from ..workloads.workload import Workload
 
-NAME, VERSION = "counterexample.json", 1
+NAME = "counterexample.json"
+VERSION = 2  # It added `wrap`. A case that does not wrap is still written as version 1.
 _MOST_BYTES = 200_000_000
 _REMEDY = "Give a counterexample.json that `cbench check` wrote."
 _Layer = Annotated[int, Field(ge=0, lt=MAX_LAYERS)]
@@ -35,6 +36,7 @@ class _Step(_Strict):
     layers: list[_Layer] | None = None
     collide: list[tuple[_Layer, _Layer]] | None = None  # None means that all layers do.
     world: list[float] | None = None
+    wrap: list[bool] | None = None
     questions: dict[str, list[float] | list[list[float]]] = Field(default_factory=dict)
 
 
@@ -50,7 +52,8 @@ class _Saved(_Strict):
 def write_case(path: Path, case: Case, workload: Workload, fault: str) -> None:
     asked = [part.name for part in workload.parts if any(can_ask(part, step) for step in case)]
     frame = case[-1].frame
-    head = {"version": VERSION, "fault": fault, "workloads": asked or ["pairs"]}
+    version = VERSION if wraps(case) else 1
+    head = {"version": version, "fault": fault, "workloads": asked or ["pairs"]}
     head |= {"dims": frame.dims, "dtype": frame.boxes.dtype.name}
     frames = ",\n".join(json.dumps(_listed(step)) for step in case)
     write_whole(path, f'{json.dumps(head)[:-1]}, "frames": [\n{frames}\n]}}\n')
@@ -65,6 +68,8 @@ def _listed(step: Step) -> dict[str, Any]:
         listed["collide"] = np.argwhere(np.triu(frame.collides)).tolist()
     if frame.world is not None:
         listed["world"] = frame.world.tolist()
+    if any(frame.wrap):
+        listed["wrap"] = frame.wrap
     if step.inputs:
         listed["questions"] = {name: array.tolist() for name, array in step.inputs.items()}
     return listed
@@ -123,7 +128,8 @@ def _frame(step: _Step, saved: _Saved) -> Frame:
         for a, b in step.collide:
             collides[a, b] = collides[b, a] = True
     boxes = _table(step.boxes, 2 * saved.dims, saved.dtype, "boxes")
-    return Frame(boxes, np.array(step.ids, np.int64), step.layers, collides, step.world)
+    ids = np.array(step.ids, np.int64)
+    return Frame(boxes, ids, step.layers, collides, step.world, step.wrap or False)
 
 
 def _inputs(step: _Step, saved: _Saved, workload: Workload) -> Arrays:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core import Frame
-from ...core.frame import Array
+from ...core.frame import Array, periods_of
 from ...core.progress import watcher
 from ...scenarios.scene import Scene
 from ..verify.reference import true_pairs
@@ -21,6 +21,11 @@ def clustering(frame: Frame) -> float | None:
     if n < 2 * _BOXES_PER_CELL:
         return None
     centres = frame.boxes[:, :dims].astype(np.float64) / 4 + frame.boxes[:, dims:] / 4
+    if frame.world is not None:
+        periods = periods_of(frame) / 2  # The centres are halved too.
+        for axis in np.flatnonzero(periods):
+            start = frame.world[axis] / 2
+            centres[:, axis] = start + (centres[:, axis] - start) % periods[axis]
     low, high = centres.min(axis=0), centres.max(axis=0)
     if frame.world is not None:
         low, high = (

@@ -151,6 +151,7 @@ def _prepare_scene(
     record = SceneRecord(
         **{name: getattr(scene, name) for name in copied_fields},
         scenario=label,
+        wrap=list(scene.wrap),
         digest=digest,
         frame_numbers=list(scene.frame_numbers),
         objects=objects,

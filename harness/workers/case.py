@@ -57,6 +57,10 @@ def own_inputs(workload: Workload, inputs: Arrays) -> Arrays:
     return {name: inputs[name] for name in workload.input_names if name in inputs}
 
 
+def wraps(case: Case) -> bool:
+    return any(any(step.frame.wrap) for step in case)
+
+
 def most_objects(case: Case) -> int:
     return max(len(step.frame) for step in case)
 

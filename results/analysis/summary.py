@@ -37,6 +37,7 @@ class Row:
     workload: str
     timing: str
     status: str
+    wrap: list[bool] = field(default_factory=list)
     scaled_from: int | None = None
     reason: str | None = None
     details: str | None = None
@@ -177,6 +178,7 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
         dims=scene.dims,
         dtype=scene.dtype,
         world=scene.world,
+        wrap=scene.wrap or [False] * scene.dims,
         scaled_from=scene.scaled_from,
         frames=len(scene.pairs),
         digest=digests if len(scenes) == 1 else hashlib.sha256(digests.encode()).hexdigest()[:32],
@@ -255,7 +257,11 @@ def _add_remarks(row: Row) -> None:
     row.warnings = distinct(text for sample in row.samples for text in sample.warnings)[:5]
     derived = {call: base for sample in row.samples for call, base in sample.derived.items()}
     row.derived = list(derived)
-    row.notes += [f"cbench derives {call} from its {base}()" for call, base in derived.items()]
+    for call, base in derived.items():
+        if call == "wrap":
+            row.notes.append("cbench adds the copies at the world's edges, inside the timed region")
+        else:
+            row.notes.append(f"cbench derives {call} from its {base}()")
     shares = [sample.cpu_share for sample in row.samples if sample.cpu_share is not None]
     if shares and statistics.median(shares) > 1.25 * (row.threads or 1):
         row.notes.append(f"it kept {statistics.median(shares):.1f} cores busy, not {row.threads}")

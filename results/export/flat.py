@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 from ...core.text import spreadsheet_safe
@@ -20,6 +21,7 @@ def flat_rows(rows: list[Row]) -> list[Flat]:
     for flat in flats:
         for name in ("derived", "hosts", "doubts", "notes", "warnings"):
             flat[name] = "; ".join(flat[name])
+        flat["wrap"] = "".join(compress("xyz", flat["wrap"]))
         counters = flat.pop("counters")
         flat |= {f"counter_{name}" if name in flat else name: v for name, v in counters.items()}
     return flats

@@ -1,6 +1,7 @@
 """What `cbench check` found."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 
@@ -21,6 +22,7 @@ class Counterexample:
     workload: str = "pairs"
     questions: dict[str, list] = field(default_factory=dict)  # of the last frame
     outlines: list[list[list[float]]] = field(default_factory=list)  # the same, to be drawn
+    wrap: list[bool] | None = None  # for each axis, if any wraps
     csv: str | None = None
     png: str | None = None
     replay: str | None = None
@@ -29,6 +31,10 @@ class Counterexample:
     @property
     def sides(self) -> list[str]:
         return [axis + end for end in ("min", "max") for axis in "xyz"[: self.dims]]
+
+    @property
+    def wrapped_axes(self) -> list[str]:
+        return list(compress("xyz", self.wrap or ()))
 
     @property
     def guilty_ids(self) -> set[int]:
@@ -40,6 +46,8 @@ class Counterexample:
     def flags(self) -> list[str]:
         """What the CSV cannot say."""
         flags = ["--dtype", self.dtype] if self.dtype != "float64" else []
+        if self.wrap:
+            flags += ["--wrap", ",".join(self.wrapped_axes)]
         if self.kind == "hang":
             flags += ["--timeout", "3"]
         return flags

@@ -85,6 +85,7 @@ class SceneRecord(Record):
     dims: int
     dtype: str
     world: str
+    wrap: list[bool] = Field(default_factory=list)  # for each axis. It may be empty if none wraps
     scaled_from: int | None = None
     digest: str  # of everything that the strategies were given
     frame_numbers: list[int]
@@ -146,6 +147,8 @@ class Thumbnail(Record):
     boxes: list[tuple[float, float, float, float]]  # x, y, width, height
     layers: list[int]
     remark: str
+    copies: int = 0  # The last boxes are copies of others, which cross a seam.
+    circles: bool = False  # If so, each box stands for its circle.
 
 
 class Run(Record):

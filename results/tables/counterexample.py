@@ -19,7 +19,10 @@ def counterexample_table(example: Counterexample) -> Table:
         more = f" and {len(rows) - _MOST_QUESTIONS:,} more" if len(rows) > _MOST_QUESTIONS else ""
         notes.append(f"{name.replace('_', ' ')}: {rows[:_MOST_QUESTIONS]}{more}")
     if example.world:
-        notes.append(f"world: {list(map(plain, example.world))}")
+        note = f"world: {list(map(plain, example.world))}"
+        if example.wrap:
+            note += f", which wraps along {' and '.join(example.wrapped_axes)}"
+        notes.append(note)
     cells = [[Cell(str(value)) for value in record] for record in records]
     return Table("The smallest scene found", example.headings(), cells, notes, labels=0)
 
