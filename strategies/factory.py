@@ -4,17 +4,23 @@ from functools import partial
 
 from ..core import Strategy
 from ..core.strategy import Make
+from .native import Native
 from .registry import BUILTIN, adapter_class, builtin_class, check_name
 from .spec import EXEC, parse_spec, read_settings
+from .wrapping import with_wrapping
 
 
 def create(spec: str) -> Strategy:
     """A new strategy from a spec such as "grid" or "quadtree:max_objects=3,max_depth=5"."""
-    return factory(spec)()
+    strategy = factory(spec)()
+    return strategy if isinstance(strategy, Native) else with_wrapping(strategy)
 
 
 def factory(text: str) -> Make:
-    """Check a spec, and return what makes strategies of it."""
+    """Check a spec, and return what makes strategies of it.
+
+    They are bare: unless one declares `wrap`, it needs `with_wrapping` for a frame that wraps.
+    """
     name = check_name(text)
     if name in BUILTIN:
         kind = builtin_class(name)

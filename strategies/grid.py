@@ -9,12 +9,25 @@ The cost: a counting sort, then about 4.5 tests for each box that a cell holds o
 
 What defeats it: one large box, which makes every cell large; and a few boxes far from the rest,
 which stretch the grid until the crowd shares one cell. Both end in brute force.
+
+In a world that wraps, each box is listed once, with its centre in the world. One near a side also
+looks in the cells along the opposite side, as if it had moved by the world's length. Moving the box
+avoids the faults of taking a cell's number modulo the width: the cells need not divide the world
+evenly, and a world of one or two cells is no special case.
 """
 
+from dataclasses import replace
+
+import numpy as np
+
 from ..core import Frame, Parameter
+from ..core.strategy import EXACT
+from .derived.folding import MOVED, Folded, each_pair_once, fold, rounding, wrapped_world
+from .derived.laps import Lapping
 from .kernel.cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
 from .kernel.jit import Array, inline, kernel
 from .kernel.slots import (
+    FOUND,
     MET_ONCE,
     MET_TWICE,
     Box,
@@ -97,23 +110,79 @@ def span(cells: Cells, box: Box, axis: int, per_cell: float) -> tuple[int, int]:
     return clamped(low, last), clamped(high, last) + 1
 
 
+@inline
+def look_up(slots: Slots, cells: Cells, per_cell: float, asker: int, box: Box, sink: Sink) -> None:
+    """Test a box of any size against all that it could overlap."""
+    x0, x1 = span(cells, box, 0, per_cell)
+    y0, y1 = span(cells, box, 1, per_cell)
+    z0, z1 = span(cells, box, 2, per_cell) if len(box) == 6 else (0, 1)
+    for z in range(z0, z1):
+        for y in range(y0, y1):
+            line = (z * cells.shape[1] + y) * cells.shape[0]
+            visit(sink, asker, line + x0, line + x1)
+            scan(slots, cells.start[line + x0], cells.start[line + x1], asker, box, 0, sink)
+
+
 @kernel
 def find_hits(slots: Slots, cells: Cells, size: float, probes: Array, sink: Sink) -> None:
     for probe in range(len(probes)):
-        box = box_of_row(probes, probe, slots)
-        x0, x1 = span(cells, box, 0, 1 / size)
-        y0, y1 = span(cells, box, 1, 1 / size)
-        z0, z1 = span(cells, box, 2, 1 / size) if len(box) == 6 else (0, 1)
+        look_up(slots, cells, 1 / size, probe, box_of_row(probes, probe, slots), sink)
+
+
+@inline
+def laps_into_grid(
+    cells: Cells, box: Box, axis: int, period: float, margin: float
+) -> tuple[int, int]:
+    """Of the laps -1, 0 and 1 along an axis, the range that leaves a box touching the grid."""
+    top = len(box) // 2 + axis
+    back = period > 0 and box[top] - period + margin >= cells.bounds[axis]
+    on = period > 0 and box[axis] + period - margin <= cells.bounds[top]
+    return -1 if back else 0, 2 if on else 1
+
+
+@kernel
+def find_across(
+    slots: Slots,
+    cells: Cells,
+    size: float,
+    boxes: Array,
+    given: Array,
+    world: Array,
+    periods: Array,
+    moved: Array,
+    sink: Sink,
+) -> None:
+    """Look up each box again, a lap away. It grows by a hair, so that rounding loses no pair.
+
+    As with neighbours, half of the directions are enough for pairs: if one box meets another by a
+    lap to the left, the other meets it by a lap to the right.
+    """
+    dims = len(slots.columns) // 2
+    for row in range(len(boxes)):
+        box = box_of_row(boxes, row, slots)
+        x0, x1 = laps_into_grid(cells, box, 0, periods[0], rounding(given, row, 0, world))
+        y0, y1 = laps_into_grid(cells, box, 1, periods[1], rounding(given, row, 1, world))
+        z0, z1 = 0, 1
+        if dims == 3:
+            z0, z1 = laps_into_grid(cells, box, 2, periods[2], rounding(given, row, 2, world))
         for z in range(z0, z1):
             for y in range(y0, y1):
-                line = (z * cells.shape[1] + y) * cells.shape[0]
-                visit(sink, probe, line + x0, line + x1)
-                scan(slots, cells.start[line + x0], cells.start[line + x1], probe, box, 0, sink)
+                for x in range(x0, x1):
+                    ahead = 9 * z + 3 * y + x
+                    if ahead == 0 or (ahead < 0 and sink.mode == MET_ONCE):
+                        continue
+                    for axis in range(dims):
+                        shift = (x, y, z)[axis] * periods[axis]
+                        margin = rounding(given, row, axis, world) if periods[axis] else 0.0
+                        moved[0, axis] = box[axis] + shift - margin
+                        moved[0, dims + axis] = box[dims + axis] + shift + margin
+                    look_up(slots, cells, 1 / size, row, box_of_row(moved, 0, slots), sink)
 
 
-class Grid(Gridded):
+class Grid(Lapping, Gridded):
     """Uniform cells; each box in the cell of its centre."""
 
+    capabilities = replace(EXACT, wrap=True)
     overhang = 0.5
     parameters = (
         Parameter(
@@ -133,16 +202,41 @@ class Grid(Gridded):
         self.mode = MET_TWICE if neighbours == "all" else MET_ONCE
 
     def build(self, frame: Frame) -> None:
-        slots = self.reserve(self.n, frame.boxes)
+        boxes, self.folded = frame.boxes, None
+        if world := wrapped_world(frame):
+            self.folded = fold(boxes.copy(), world)
+            boxes = self.folded.boxes
+        slots = self.reserve(self.n, boxes)
         cells = self.cells_for(frame, len(slots.rows))
-        half_longest = measure(frame.boxes, slots, cells.bounds)
+        half_longest = measure(boxes, slots, cells.bounds)
         most = MAX_CELLS if self.asked_size else CELLS_PER_BOX * self.n + 1
         self.size = lay_out(cells, half_longest, float(self.asked_size or 0), most)
-        sort_into_cells(frame.boxes, self.with_room(cells), self.count, self.size, slots)
+        sort_into_cells(boxes, self.with_room(cells), self.count, self.size, slots)
         self.warn_if_raised(2 * half_longest)
 
     def find_pairs(self, sink: Sink) -> None:
         find_pairs(self.slots, self.n, self.grid, sink)
+        if self.folded is not None:
+            self._add_across_the_seams(self.folded, self.folded, sink)
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
-        find_hits(self.slots, self.grid, self.size, probes, sink)
+        if self.folded is None:
+            find_hits(self.slots, self.grid, self.size, probes, sink)
+        else:
+            asking = fold(probes, self.folded.world)
+            find_hits(self.slots, self.grid, self.size, asking.boxes, sink)
+            self._add_across_the_seams(asking, self.folded, sink)
+
+    def _add_across_the_seams(self, asking: Folded, held: Folded, sink: Sink) -> None:
+        """Then test again whatever was found by a box that had been moved, which rounds."""
+        sure = 0 if (asking.all_marks | held.all_marks) & MOVED else sink.tally.item(FOUND)
+        scratch = np.empty((1, asking.boxes.shape[1]), asking.boxes.dtype)
+        index = self.slots, self.grid, self.size
+        find_across(*index, asking.boxes, asking.given, *held.world, scratch, sink)
+        if (count := sink.tally.item(FOUND)) > len(sink.pairs):
+            return  # The search will be run again, with room for all.
+        count = sure + len(self.overlapping(sink.pairs[sure:count], asking.given, held.given))
+        exact = each_pair_once(sink.pairs[:count], asking, held)
+        if len(exact) < count:
+            sink.pairs[: len(exact)] = exact
+        sink.tally[FOUND] = len(exact)

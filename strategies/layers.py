@@ -12,6 +12,7 @@ as good as the strategy inside: try `layers:inner=grid`.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,8 @@ class Layers(Answering):
         self._make = inner
         first = inner()
         self._inner: dict[_Key, Strategy] = {0: first}
-        self.capabilities, self.threads = first.capabilities, first.threads
-        self.warm_up_seconds = first.warm_up_seconds
+        self.capabilities = replace(first.capabilities, wrap=False, circles=False)
+        self.threads, self.warm_up_seconds = first.threads, first.warm_up_seconds
         self._lists: dict[_Key, tuple[Array, Frame]] = {}  # each layer's rows, and their boxes
         self._built: set[_Key] = set()
         self._meetings: list[tuple[int, int]] = []  # the smaller layer, then the larger

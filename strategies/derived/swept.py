@@ -3,19 +3,24 @@
 The strategy is given the box around each object's last place and its present one. Each pair that it
 finds is then tested exactly: every side moves in a straight line, so each of the conditions for an
 overlap holds from some time on or up to some time, and all must hold at once.
+
+In a world that wraps, an object takes the shortest way from its last place, and a pair's time is
+that of the first touch between any of their copies.
 """
 
 import numpy as np
 
-from ...core import Frame, Strategy
+from ...core import Capabilities, Frame, Strategy
 from ...core.frame import layers_matter, unchecked_frame
-from ..kernel.answering import Answering
-from ..kernel.box_test import keep_overlapping
 from ..kernel.ids import NEW, previous_rows, same_ids
-from ..kernel.jit import Array, kernel, unsigned, unsigned32
+from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
 from ..kernel.slots import Slots, box_of_row, make_slots
+from ..wrapping import with_wrapping
+from .folding import fold, store_outward, wrapped_world
+from .laps import Lapping
 
 _NONE_NEW = np.empty(0, bool)
+_MOST_LAPS = 2.0**60  # This keeps a shift finite. So far off, rounding has lost a box's place.
 
 
 @kernel
@@ -65,11 +70,98 @@ def keep_touching(
     return kept
 
 
-class Swept(Answering):
+@inline
+def _laps_apart(a: Array, b: Array, axis: int, period: float) -> float:
+    """The whole laps that bring the centre of box `b` nearest to that of box `a`."""
+    top = len(a) // 2 + axis
+    if period == 0:
+        return 0.0
+    laps = np.rint(((0.5 * a[axis] + 0.5 * a[top]) - (0.5 * b[axis] + 0.5 * b[top])) / period)
+    return min(max(laps, -_MOST_LAPS), _MOST_LAPS)
+
+
+@kernel
+def enclose_shortest_paths(
+    now: Array, before: Array, periods: Array, nearby: Array, paths: Array
+) -> None:
+    """It also writes to `nearby` the copy of each earlier box from which the way is shortest."""
+    dims = len(periods)
+    for row in range(len(now)):
+        for axis in range(dims):
+            shift = _laps_apart(now[row], before[row], axis, periods[axis]) * periods[axis]
+            low, high = before[row, axis] + shift, before[row, dims + axis] + shift
+            nearby[row, axis], nearby[row, dims + axis] = low, high
+            low, high = min(low, now[row, axis]), max(high, now[row, dims + axis])
+            store_outward(paths, row, axis, low, high)
+
+
+@inline
+def _first_touch(boxes: tuple[Array, ...], shifts: tuple[float, ...]) -> float:
+    """As in `keep_touching`, with the second box shifted. It gives 2 if they never touch."""
+    a0, a1, b0, b1 = boxes
+    dims, first, last = len(a0) // 2, 0.0, 1.0
+    for axis in range(dims):
+        top, shift = dims + axis, 0.25 * shifts[axis]
+        for start, end in (
+            (0.25 * a0[top] - 0.25 * b0[axis] - shift, 0.25 * a1[top] - 0.25 * b1[axis] - shift),
+            (0.25 * b0[top] - 0.25 * a0[axis] + shift, 0.25 * b1[top] - 0.25 * a1[axis] + shift),
+        ):
+            if start < 0 and end < 0:
+                return 2.0
+            if start < 0:
+                first = max(first, start / (start - end))
+            elif end < 0:
+                last = min(last, start / (start - end))
+    return first if first <= last else 2.0
+
+
+@inline
+def _nearest_copies(
+    boxes: tuple[Array, ...], periods: Array, axis: int
+) -> tuple[float, int, float]:
+    """The copies of the second box that are ever the nearest: the first, how many, and the period.
+
+    Along one axis, if any copy overlaps the first box, the one whose centre is nearest does.
+    """
+    if axis >= len(periods):
+        return 0.0, 1, 0.0
+    a0, a1, b0, b1 = boxes
+    period = periods[axis]
+    at_start, at_end = _laps_apart(a0, b0, axis, period), _laps_apart(a1, b1, axis, period)
+    return min(at_start, at_end), int(min(abs(at_end - at_start), 2.0)) + 1, period
+
+
+@kernel
+def keep_touching_copies(
+    now: Array, before: Array, new: Array, periods: Array, pairs: Array, times: Array
+) -> int:
+    """`keep_touching` for a world that wraps. Both frames are float64."""
+    kept = 0
+    for index in range(len(pairs)):
+        a, b = unsigned32(pairs[index, 0]), unsigned32(pairs[index, 1])
+        is_late = len(new) > 0 and new[a] | new[b]
+        start = now if is_late else before
+        boxes, first = (start[a], now[a], start[b], now[b]), 2.0
+        x0, xs, width = _nearest_copies(boxes, periods, 0)
+        y0, ys, height = _nearest_copies(boxes, periods, 1)
+        z0, zs, depth = _nearest_copies(boxes, periods, 2)
+        for z in range(zs):
+            for y in range(ys):
+                for x in range(xs):
+                    shifts = (x0 + x) * width, (y0 + y) * height, (z0 + z) * depth
+                    first = min(first, _first_touch(boxes, shifts))
+        pairs[kept, 0], pairs[kept, 1], times[kept] = a, b, 1.0 if is_late else first
+        kept += first <= 1
+    return kept
+
+
+class Swept(Lapping):
     """Wraps a strategy. All calls but `swept_pairs` answer for the present frame alone."""
 
+    capabilities = Capabilities(wrap=True)
+
     def __init__(self, inner: Strategy) -> None:
-        self._inner = inner
+        self._inner = with_wrapping(inner)
         self._ids = np.empty(0, np.int64)
         self._now = self._before = self._paths = np.empty((0, 0))
 
@@ -90,30 +182,38 @@ class Swept(Answering):
                 np.empty_like(boxes),
                 make_slots(0, boxes),
             )
-        enclose_paths(boxes.ravel(), before.ravel(), self._like, spare.ravel(), self._paths.ravel())
-        self._now, self._before, paths = spare, before, self._paths
+        paths, self.folded = self._paths, None
+        if world := wrapped_world(frame):
+            spare[:], self._nearby = boxes, np.empty(boxes.shape)
+            enclose_shortest_paths(boxes, before, world.periods, self._nearby, paths)
+            self.folded = fold(spare, world)
+        else:
+            enclose_paths(boxes.ravel(), before.ravel(), self._like, spare.ravel(), paths.ravel())
+        self._now, self._before = spare, before
         if not self._inner.capabilities.touching:
             limit = np.finfo(paths.dtype).max
             paths = np.nextafter(paths, np.repeat(np.array([-limit, limit]), frame.dims))
         self.forget_boxes(frame.dims, len(frame.collides) if layers_matter(frame) else 0)
         self._inner.update(
-            unchecked_frame(paths, frame.ids, frame.layers, frame.collides, frame.world)
+            unchecked_frame(paths, frame.ids, frame.layers, frame.collides, frame.world, frame.wrap)
         )
 
     def swept_pairs(self) -> tuple[Array, Array]:
         """Pairs of rows, and for each the time of the first touch, from 0 to 1."""
         pairs = self._inner.pairs()
         times = np.empty(len(pairs))
-        kept = keep_touching(self._now, self._before, self._new, self._like, pairs, times)
+        if self.folded is None:
+            kept = keep_touching(self._now, self._before, self._new, self._like, pairs, times)
+        else:
+            now, periods = self._now.astype(np.float64, copy=False), self.folded.world.periods
+            kept = keep_touching_copies(now, self._nearby, self._new, periods, pairs, times)
         return pairs[:kept], times[:kept]
 
     def pairs(self) -> Array:
-        pairs = self._inner.pairs()
-        return pairs[: keep_overlapping(pairs, self._now, self._now, True)]
+        return self.overlapping(self._inner.pairs(), self._now, self._now)
 
     def hits(self, probes: Array, layers: Array | None) -> Array:
-        hits = self._inner.query(probes, layers)
-        return hits[: keep_overlapping(hits, probes, self._now, False)]
+        return self.overlapping(self._inner.query(probes, layers), probes, self._now)
 
     def boxes_by_row(self) -> Array:
         return self._now
