@@ -23,6 +23,7 @@ def _read_world(text: str | None) -> tuple[float, ...] | None:
 Examples:
   cbench check mine.py
   cbench check mine.py --world 0,0,800,600
+  cbench check mine.py --wrap --world 0,0,800,600
   cbench check mine.py --scenario clustered --n 500
 """
 )
@@ -53,18 +54,21 @@ def check(
     """Look for a scene that a strategy gets wrong, and shrink it.
 
     Exits 0 if no fault is found, and 1 with a minimal scene, its picture and its CSV otherwise.
-    Without --scenario, --world keeps every made-up box inside those bounds.
+    Without --scenario, --world keeps every made-up box inside those bounds, and --wrap makes
+    every world wrap. A strategy that declares `wrap` is otherwise tried in both kinds of world.
     """
     from ...core.text import plural
     from ...harness.check import search
     from ...harness.run.plan import make_source, workload_for
     from ...results.export.terminal import say, show
     from ...results.tables.counterexample import counterexample_table, coverage_table
+    from ...scenarios.wrapping import wrap_flag
     from ..display import print_json, progress
 
     shape = options.take_scene_flags(flags)
     if scenario is None:
         flags["world"] = _read_world(shape.pop("world"))
+        flags["wrap"] = wrap_flag(shape.pop("wrap") or "none")
     asked = flags.pop("workload"), flags.pop("probes")
     shaped = [n, *(value for name, value in shape.items() if name != "seed")]
     if scenario is None and any(value is not None for value in asked):
@@ -74,7 +78,7 @@ def check(
         )
     if scenario is None and any(value not in (None, ()) for value in shaped):
         raise click.UsageError("those flags shape a scenario. Name one with --scenario.")
-    if flags["replay"] and (scenario or flags["world"] or flags["points"] or out):
+    if flags["replay"] and (scenario or flags["world"] or flags["wrap"] or flags["points"] or out):
         raise click.UsageError("--replay plays a saved scene as it is. Leave the other flags out.")
     source = scenario and make_source("check", scenario, n, **shape)
     seed = 1 if shape["seed"] is None else shape["seed"]
@@ -97,8 +101,11 @@ def check(
         say(
             f"It was tried with up to {verdict.most_objects:,} {objects} and "
             f"{verdict.most_pairs:,} pairs in a frame, and for up to {verdict.longest_run:,} "
-            "frames in a row.\n"
+            "frames in a row."
         )
+        if verdict.wrapped_frames:
+            say(f"In {verdict.wrapped_frames:,} of the frames the world wrapped.")
+        say("")
         show(coverage_table(verdict.questions), spaced=False)
     else:
         say(f"{strategy} is wrong. {verdict.message}", "bad")

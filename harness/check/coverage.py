@@ -19,7 +19,8 @@ def untried(declared: Declared) -> dict[str, Coverage]:
         if obstacle := kind().obstacle(capabilities, dims, dtype):
             found[name] = Coverage(obstacle=obstacle)
         else:
-            found[name] = Coverage(derived_from=derivations(kind(), declared.derived).get(name))
+            derived = derivations(kind(), capabilities, declared.derived)
+            found[name] = Coverage(derived_from=derived.get(name))
     return found
 
 
@@ -39,6 +40,7 @@ def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[s
     verdict.most_objects = max(verdict.most_objects, most_objects(case))
     verdict.most_pairs = max(verdict.most_pairs, found.get(Pairs.name, 0))
     verdict.longest_run = max(verdict.longest_run, len(case))
+    verdict.wrapped_frames += sum(any(step.frame.wrap) for step in case)
     for part in workload.parts:
         for step in case:
             if can_ask(part, step):
@@ -47,6 +49,7 @@ def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[s
 
 def count_scene(verdict: Verdict, workload: Workload, scene: FrameStore) -> None:
     for step, answer in zip(scene.steps(), scene.answers(), strict=True):
+        verdict.wrapped_frames += any(step.frame.wrap)
         for part, own in by_part(workload, answer):
             _count_step(verdict.questions[part.name], part, step, part.count(own))
 

@@ -4,7 +4,6 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,13 +13,14 @@ from ...results.store.counterexample import Verdict
 from ...strategies.foreign.declarations import how_to_declare
 from ...strategies.registry import name_of
 from ...strategies.spec import EXEC
-from ..workers.case import Case, Failure, Played, all_boxes, as_points
-from ..workloads import WORKLOADS
-from ..workloads.derivations import derivations
+from ..workers.case import Case, Failure, Played, all_boxes, as_points, wraps
+from ..workloads.kinds.events import Events
+from ..workloads.kinds.swept import Swept
 from ..workloads.mix import Mix
 from .cases import large, near_misses
 from .cases.adversary import Adversary
 from .cases.lattices import Lattices
+from .cases.seams import Seams, Wraps, in_wrapped_world
 from .coverage import count_passed
 from .tester import Tester
 
@@ -38,21 +38,38 @@ class Found(Exception):
 
 
 class MadeUpSearch:
-    def __init__(self, tester: Tester, verdict: Verdict, world: Array | None, seed: int) -> None:
+    def __init__(
+        self,
+        tester: Tester,
+        verdict: Verdict,
+        world: Array | None,
+        seed: int,
+        wrap: Wraps | None = None,
+    ) -> None:
+        """With `wrap`, every case wraps. Without it some do, if the strategy says that it wraps."""
         self._tester, self._verdict, self._world, self._seed = tester, verdict, world, seed
         self._adversary = Adversary(tester.capabilities, world, seed)
         dtype = tester.capabilities.dtypes[-1]
         self._larges = [large.Large(dims, dtype, world, seed) for dims in self._adversary.dims]
         self._large = self._larges[0]
         self._lattices = Lattices(tester.capabilities, self._adversary.dims, world, seed)
+        self._wrap = wrap
+        self._seams = Seams(tester.capabilities, self._adversary.dims, world, wrap, seed)
+        defaults = [each.default for each in tester.declared.parameters]
+        self._cell_sizes = [each for each in defaults if type(each) in (int, float)]
         self._mild: Found | None = None
 
     def run(self) -> Found | None:
         """A miss of boxes that only touch is reported only if nothing worse turns up."""
         try:
+            if self._wrap:
+                self._across_seams()
             self._small_cases()
             self._small_questions()
-            self._extremes()
+            if not self._wrap:
+                if self._tester.capabilities.wrap:
+                    self._across_seams()
+                self._extremes()
             with watcher().task("Trying large scenes and long runs", None):
                 self._many_objects()
                 self._many_pairs()
@@ -65,11 +82,15 @@ class MadeUpSearch:
         self._tester.touching = self._tester.capabilities.touching
         return self._mild
 
+    def _suited(self, case: Case) -> Case:
+        if self._wrap and not wraps(case):
+            case = in_wrapped_world(case, self._wrap[case[0].frame.dims], self._world)
+        return as_points(case) if self._tester.capabilities.points else case
+
     def _play(self, case: Case, seconds: float | None = None) -> Played:
         """Raises Found at a fault. With `seconds`, to run out of time or memory is none."""
         tester, verdict = self._tester, self._verdict
-        if tester.capabilities.points:
-            case = as_points(case)
+        case = self._suited(case)
         played = tester.play(case, seconds) if seconds else tester.play_patiently(case)
         if played.failure and played.failure.only_touching:
             self._mild, tester.touching = Found(case, played.failure), False
@@ -105,14 +126,13 @@ class MadeUpSearch:
             self._for_a_while("empty frames", adversary.sparse_cases())
             self._for_a_while("near misses", self._near_misses(near_misses.ORDINARY))
             self._for_a_while("large ids", adversary.large_id_cases())
-            self._between_frames()
+            self._between_frames(adversary.cases)
             self._for_a_while(None, near_misses.nudged(some, self._world, self._seed))
 
     def _small_questions(self) -> None:
         if not self._tester.questions:
             return
-        defaults = [each.default for each in self._tester.declared.parameters]
-        sizes = [each for each in defaults if type(each) in (int, float)]
+        sizes = self._cell_sizes
         cases = itertools.chain(self._lattices.corners(sizes), self._lattices.ordinary(sizes))
         count, spent = MOST_CASES // 2 + FEWEST_CASES, 0.0
         with watcher().task("Asking awkward questions", count) as advance:
@@ -122,23 +142,26 @@ class MadeUpSearch:
                 if spent > QUESTION_SECONDS:
                     break
 
-    def _between_frames(self) -> None:
+    def _across_seams(self) -> None:
+        count, spent = MOST_CASES // 3 + FEWEST_CASES, 0.0
+        with watcher().task("Trying worlds that wrap", count) as advance:
+            for number, case in enumerate(self._seams.cases(self._cell_sizes), 1):
+                spent += self._play(case).slowest * len(case)
+                advance(1)
+                if number == count or spent > QUESTION_SECONDS:
+                    break
+            if number < FEWEST_CASES:
+                self._verdict.notes.append("It is too slow for every kind of seam to be tried.")
+            self._between_frames(self._seams.cases)
+
+    def _between_frames(self, cases: Callable[[], Iterable[Case]]) -> None:
         """Bodies that cross between frames, and contacts that end as objects move or vanish."""
         tester, usual = self._tester, self._tester.workload
-        capabilities = replace(tester.capabilities, touching=tester.touching)
-        for workload in (kind() for kind in WORKLOADS.values() if not kind.input_names):
-            able = not workload.obstacle(
-                capabilities, self._adversary.dims[0], capabilities.dtypes[0]
-            )
-            if (
-                able
-                and derivations(workload, ())
-                and tester.touching == tester.capabilities.touching
-            ):
-                tester.workload, moving = (
-                    workload,
-                    (c for c in self._adversary.cases() if len(c) > 1),
-                )
+        capabilities, dims = tester.capabilities, self._adversary.dims[0]
+        for workload in (Swept(), Events()):
+            is_able = not workload.obstacle(capabilities, dims, capabilities.dtypes[0])
+            if is_able and tester.touching == capabilities.touching:
+                tester.workload, moving = workload, (case for case in cases() if len(case) > 1)
                 self._for_a_while(None, itertools.islice(moving, MOST_CASES // 50))
         tester.workload = usual
 
@@ -187,7 +210,10 @@ class MadeUpSearch:
                 exponent = min(max(math.log(played.slowest / took, count / reached), 1.2), 2)
             reached, took = count, played.slowest
         if reached and 2 * took < allowed:
-            self._play(self._large.shuffled(reached), 2 * allowed)
+            self._play(case := self._large.shuffled(reached), 2 * allowed)
+            if self._tester.capabilities.wrap and not self._wrap:
+                everywhere = (True,) * case[0].frame.dims
+                self._play(in_wrapped_world(case[:1], everywhere, self._world), 2 * allowed)
         if reached < max(large.COUNTS, default=0):
             self._verdict.notes.append(
                 "It needs too much time or memory to be tried with over "
@@ -262,9 +288,7 @@ class MadeUpSearch:
 
     def _note_limits(self) -> None:
         tester, notes = self._tester, self._verdict.notes
-        some = itertools.islice(self._adversary.cases(), 4)
-        if tester.capabilities.points:
-            some = map(as_points, some)
+        some = map(self._suited, itertools.islice(self._adversary.cases(), 4))
         if name_of(tester.spec) != EXEC and any(
             tester.play(c, overwrite=True).failure for c in some
         ):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core import Frame, InputError
-from ...core.frame import Array
+from ...core import Capabilities, Frame, InputError
+from ...core.frame import Array, as_wrap
 from ...core.progress import watcher
 from ...core.questions import CALLS
 from ...core.shell import command_line
@@ -18,11 +18,12 @@ from ...results.export.counterexample import write_counterexample
 from ...results.store.counterexample import Verdict
 from ...results.store.folder import new_folder, remove_if_empty
 from ...results.store.records import Replay, Source
+from ...scenarios.wrapping import Wrap, for_each_axis
 from ...strategies.foreign.declarations import how_to_declare
 from ..run.machine import default_max_memory
 from ..run.prepare import open_source, prepare
 from ..workers.call import JobFailed
-from ..workers.case import Case, holds_only_points, most_objects
+from ..workers.case import Case, has_one_world, holds_only_points, most_objects
 from ..workers.jobs import LoadReference, TakeSample, Wrong
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
@@ -31,6 +32,7 @@ from ..workloads.kinds.pairs import Pairs
 from ..workloads.questions import Asking
 from ..workloads.step import Step, copied
 from ..workloads.workload import Workload
+from .cases.seams import Wraps
 from .coverage import count_passed, count_scene, untried, unused_calls
 from .explain import exported, what_happened
 from .made_up import LARGE_SECONDS, Found, MadeUpSearch
@@ -54,6 +56,7 @@ class Request:
     workload: Workload = field(default_factory=Pairs)
     timeout: float | None = None
     points: bool = False  # Try it on points alone, even if it does not declare them.
+    wrap: Wrap = False  # The axes that wrap in every made-up case.
     replay: Sequence[Path] = ()  # These saved cases are played in place of any search.
 
 
@@ -85,6 +88,14 @@ def _examine(
         why := capabilities.obstacle(len(world) // 2, capabilities.dtypes[0])
     ):
         raise InputError(f"--world does not suit {spec}: {why}.")
+    if wrap := _wraps(request.wrap, capabilities, world):
+        if capabilities.dims:
+            declared = replace(declared, capabilities=replace(capabilities, dims=tuple(wrap)))
+        if not capabilities.wrap:
+            verdict.notes.append(
+                "It was given copies at the edges, in a world that does not wrap. If it joins the "
+                f"sides itself, {how_to_declare(spec, 'wrap', True)}."
+            )
     load_reference(workers)
     tester = Tester(spec, declared, workers, patience)
     if not tester.workload.parts:
@@ -95,11 +106,27 @@ def _examine(
     if request.source:
         found = _in_scenario(request, request.source, tester, scratch, verdict)
     else:
-        found = MadeUpSearch(tester, verdict, world, request.seed).run()
+        found = MadeUpSearch(tester, verdict, world, request.seed, wrap).run()
     if not found:
         return None
     with watcher().task("Shrinking", None):
-        return _report(found, tester, world, verdict), tester.workload
+        return _report(found, tester, world, bool(wrap), verdict), tester.workload
+
+
+def _wraps(wrap: Wrap, capabilities: Capabilities, world: Array | None) -> Wraps | None:
+    """What `--wrap` means in each number of dimensions that it suits. None if nothing wraps."""
+    found, refusal = {}, None
+    for dims in (len(world) // 2,) if world is not None else capabilities.dims or (2,):
+        try:
+            found[dims] = for_each_axis(wrap, dims)
+            if world is not None:
+                as_wrap(found[dims], world, dims)
+        except InputError as error:
+            found.pop(dims, None)
+            refusal = error
+    if not found:
+        raise InputError(f"--wrap: {refusal}")
+    return found if any(map(any, found.values())) else None
 
 
 def _replay(saved: dict[Path, tuple[Case, Workload]], tester: Tester, verdict: Verdict) -> None:
@@ -167,7 +194,9 @@ def _in_scenario(
     return None
 
 
-def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict) -> Case:
+def _report(
+    found: Found, tester: Tester, world: Array | None, keeps_wrap: bool, verdict: Verdict
+) -> Case:
     failure = found.failure
     case = found.case if failure.frame is None else found.case[: failure.frame + 1]
     tester.touching = failure.only_touching
@@ -177,7 +206,9 @@ def _report(found: Found, tester: Tester, world: Array | None, verdict: Verdict)
         seconds = 1 if tester.slowest is None else max(5 * tester.slowest, 0.15)
     play = partial(tester.play, seconds=seconds)
     smaller = fewest_rows(case, failure, play) if most_objects(case) > FEW else (case, failure)
-    shrinker = Shrinker(*smaller, lambda other: play(other).failure, world, tester.capabilities)
+    shrinker = Shrinker(
+        *smaller, lambda other: play(other).failure, world, tester.capabilities, keeps_wrap
+    )
     shrinker.run(SHRINK_SECONDS)
     tester.restart()  # Confirm the fault in a fresh process, with the full time limit.
     confirmed = tester.play(shrinker.case, max(seconds, tester.patience)).failure
@@ -225,6 +256,8 @@ def check(request: Request, out: Path | None) -> Verdict:
         if request.timeout:
             words += ["--timeout", f"{request.timeout:g}"]
         is_all_in_csv = example.layers is None and not any(step.inputs for step in found[0])
+        if example.wrap and not has_one_world(found[0]):
+            is_all_in_csv = False
         if example.workload == Pairs.name and is_all_in_csv:
             words = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]
             words += example.flags()

@@ -8,19 +8,24 @@ from contextlib import suppress
 import numpy as np
 
 from ...core import Capabilities
-from ...core.frame import Array, first_bad_box
+from ...core.frame import Array, Frame, first_bad_box, periods_of, with_parts
 from ...core.progress import watcher
 from ...core.text import plural
+from ..verify import geometry
 from ..workers.case import (
     Case,
     Failure,
     all_boxes,
     all_ids,
     can_ask,
+    has_one_world,
+    laps_to_world,
     mapped,
+    moved_each,
     own_inputs,
+    stays_within,
     with_objects,
-    within,
+    wraps,
 )
 from ..workloads.step import Arrays, Step, arrays_of, replaced, with_rows
 
@@ -42,13 +47,16 @@ class Shrinker:
         attempt: Callable[[Case], Failure | None],
         bounds: Array | None,
         capabilities: Capabilities,
+        keeps_wrap: bool = False,
     ) -> None:
+        self._keeps_wrap = keeps_wrap  # The strategy may know only worlds that wrap as these do.
         self.case, self.failure = case, failure
         self.minimal = False  # whether it ran out of changes, rather than of time
         self._attempt, self._bounds = attempt, bounds
         self._float64, self._points = "float64" in capabilities.dtypes, capabilities.points
         self._deadline = 0.0
         self._changes = 0
+        self._was_brought_home = False
 
     def run(self, seconds: float) -> None:
         """Smaller first. Rounder is only nicer to read, so it gets far less time."""
@@ -75,9 +83,9 @@ class Shrinker:
         """Adopt the case if it is valid, and fails as the present one does."""
         if time.monotonic() > self._deadline:
             raise _OutOfTime
-        if not case or first_bad_box(boxes := all_boxes(case)):
+        if not case or first_bad_box(all_boxes(case)):
             return False
-        if self._bounds is not None and not within(boxes, self._bounds):
+        if self._bounds is not None and not stays_within(case, self._bounds):
             return False
         failure = self._attempt(case)
         if failure is None or not self.failure.resembles(failure):
@@ -126,7 +134,11 @@ class Shrinker:
 
     def _drop_extras(self) -> None:
         """Questions, layers, the world, float32, and odd ids or orders, if they play no part."""
+        self._simplify_wrapping()
         ids = all_ids(self.case)
+
+        def has_spare_world(step: Step) -> bool:
+            return step.frame.world is not None and not wraps(self.case)
 
         def plain_layers(step: Step) -> Step:
             zeros, table = np.zeros_like(step.frame.layers), np.ones((1, 1), bool)
@@ -140,7 +152,7 @@ class Shrinker:
         simplifications: list[tuple[Callable[[Step], object], Callable[[Step], Step]]] = [
             (lambda s: s.inputs, lambda s: Step(s.frame, {})),
             (lambda s: len(s.frame.collides) > 1, plain_layers),
-            (lambda s: s.frame.world is not None, lambda s: replaced(s, world=None)),
+            (has_spare_world, lambda s: replaced(s, world=None)),
             (lambda s: self._float64 and s.frame.boxes.dtype != np.float64, doubled),
             (
                 lambda s: (np.diff(s.frame.ids) < 0).any(),
@@ -154,6 +166,35 @@ class Shrinker:
         for applies, simplify in simplifications:
             if any(map(applies, self.case)):
                 self._try(list(map(simplify, self.case)))
+
+    def _simplify_wrapping(self) -> None:
+        """Fewer axes that wrap, one plain world, and everything at its copy inside that."""
+        for axis in range(self.case[-1].frame.dims):
+            wrap = self.case[-1].frame.wrap
+            if wrap[axis] and not self._keeps_wrap:
+                self._try(_with_frames(self.case, wrap=(*wrap[:axis], False, *wrap[axis + 1 :])))
+        if not wraps(self.case):
+            return
+        home = moved_each(self.case, laps_to_world)
+        # Rounding may leave a centre on the far side of the seam, again and again.
+        if not self._was_brought_home and not np.array_equal(all_boxes(home), all_boxes(self.case)):
+            self._was_brought_home = self._try(home)
+        if self._bounds is None:
+            self._simplify_world()
+
+    def _simplify_world(self) -> None:
+        world = self.case[-1].frame.world
+        if world is None:
+            return
+        if not has_one_world(self.case) and not self._try(_with_frames(self.case, world=world)):
+            return
+        corner = np.tile(np.split(world, 2)[0], 2)
+        moved = _with_frames(mapped(self.case, lambda boxes: boxes - corner), world=world - corner)
+        if corner.any() and self._try(moved):
+            world = world - corner
+        whole = np.round(world)
+        if (whole != world).any() and np.less(*np.split(whole, 2)).all():
+            self._try(_with_frames(self.case, world=whole))
 
     def _drop_questions(self) -> None:
         """Those of earlier frames, those of other kinds, and then all but the one at fault."""
@@ -234,18 +275,41 @@ class Shrinker:
 
     def _try_rounder(self, case: Case) -> bool:
         old, new = all_boxes(self.case), all_boxes(case)
-        plainer = all(a <= b for a, b in zip(_oddities(new), _oddities(old), strict=True))
+        frame = case[-1].frame
+        counts = ([*_oddities(boxes, frame), *_seam_oddities(boxes, frame)] for boxes in (new, old))
+        plainer = all(a <= b for a, b in zip(*counts, strict=True))
         ugly = [(int((b < 0).any()), sum(map(_ugliness, b.ravel().tolist()))) for b in (old, new)]
         return plainer and ugly[1] < ugly[0] and self._try(case)
 
 
-def _oddities(boxes: Array) -> tuple[int, int, int]:
+def _with_frames(case: Case, **parts: object) -> Case:
+    return [Step(with_parts(step.frame, **parts), step.inputs) for step in case]
+
+
+def _oddities(boxes: Array, frame: Frame) -> tuple[int, int, int]:
     """Flat, coincident and touching boxes. Rounding must add none, or they would seem to matter."""
     low, high = np.hsplit(boxes, 2)
+    own, others = np.repeat(boxes, len(boxes), axis=0), np.tile(boxes, (len(boxes), 1))
+    others = geometry.nearest_copies(others, geometry.centres(own), periods_of(frame))
+    dims = frame.dims
     with np.errstate(over="ignore", invalid="ignore"):
-        depth = np.minimum(high[:, None], high) - np.maximum(low[:, None], low)
-    touching = (depth.min(axis=2, initial=np.inf) == 0).sum()
+        depth = np.minimum(own, others)[:, dims:] - np.maximum(own, others)[:, :dims]
+    touching = (depth.min(axis=1, initial=np.inf) == 0).sum()
     return int((low == high).sum()), int((boxes[:, None] == boxes).all(axis=2).sum()), int(touching)
+
+
+def _seam_oddities(boxes: Array, frame: Frame) -> list[int]:
+    """Likewise: boxes that are wide for the world, lie outside it, or have a side on its seam."""
+    if frame.world is None or not any(frame.wrap):
+        return []
+    periods, (low, high) = periods_of(frame), np.hsplit(boxes, 2)
+    on_seam = (boxes[:, None] == [frame.world, np.roll(frame.world, frame.dims)]).any(axis=1)
+    counts = [
+        *((high - low >= share * periods) & frame.wrap for share in (0.25, 0.5, 1)),
+        laps_to_world(frame, geometry.centres(boxes)),
+        on_seam & np.tile(frame.wrap, 2),
+    ]
+    return [np.count_nonzero(each) for each in counts]
 
 
 def _ugliness(value: float) -> int:

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...core.frame import Array, Frame, first_bad_box
+from ...core.frame import Array, Frame, first_bad_box, periods_of, with_parts
 from ...core.text import plural
 from ...strategies.foreign.declarations import how_to_declare
+from ..verify import geometry
 from ..workers.case import (
     Case,
     Failure,
@@ -24,11 +25,13 @@ from ..workers.case import (
     most_objects,
     with_objects,
     within,
+    wraps,
 )
 from ..workers.jobs import Judge
 from ..workloads.kinds.pairs import Pairs
 from ..workloads.step import Arrays, Step, replaced, with_rows
 from .oddities import ODDITIES
+from .seam_oddities import SeamOddities
 from .shrink import FEW
 from .tester import Tester
 from .threshold import round_number_between
@@ -43,6 +46,17 @@ def _depths(boxes: Array) -> Array:
     """How far all the boxes overlap on each axis. A gap is negative."""
     low, high = np.hsplit(boxes.astype(np.float64), 2)
     return high.min(axis=0) - low.max(axis=0)
+
+
+def _meet(frame: Frame, pair: Array) -> bool | None:
+    """Whether two boxes do, by the shortest way. None if they may be reported or not."""
+    if not any(frame.wrap):
+        return bool(_depths(pair).min() >= 0)
+    first, second = pair[:1], pair[1:]
+    if geometry.graze_across_seam(frame, first, second)[0]:
+        return None
+    second = geometry.nearest_copies(second, geometry.centres(first), periods_of(frame))
+    return bool(geometry.gaps(first, second).max() <= 0)
 
 
 class Experiments:
@@ -72,6 +86,10 @@ class Experiments:
         found = [*self._of_count(), *self._of_history(), *self._of_labels()]
         if len(all_boxes(self._case)) > FEW:
             return [*found, *self._of_question(only_k=True)]
+        if unasked := list(self._of_unasked_wrapping()):
+            return found + unasked
+        if wraps(self._case):
+            return [*found, *self._of_seams()]
         if rounding := list(self._of_rounding()):
             # Any other change would round differently too, and so pass by chance.
             return found + rounding
@@ -80,7 +98,7 @@ class Experiments:
             return [*found, *self._of_emptiness()]
         found += [*self._of_shape(), *self._of_place()]
         if self._is_pair:
-            found += [*self._of_gap(), *self._of_company()]
+            found += [*self._of_gap(), *self._of_company(), *self._of_direction()]
         return found
 
     def _passes(self, *controls: Case) -> bool:
@@ -97,7 +115,7 @@ class Experiments:
         pair = frame.boxes[np.isin(frame.ids, self._frame.ids[self._rows])]
         if not self._is_pair or len(pair) != 2:
             return True
-        return (_depths(pair).min() < 0) == (_depths(self._boxes).min() < 0)
+        return _meet(frame, pair) == _meet(self._frame, self._boxes)
 
     def _judged(self, step: Step) -> tuple[list[int], str | None]:
         """The rows of the right answer, and what is wrong with the answer that it first gave."""
@@ -115,6 +133,33 @@ class Experiments:
     def _moved(self, by: Array | float) -> Case:
         shift = np.tile(np.broadcast_to(by, self._frame.dims), 2)
         return mapped(self._case, lambda boxes: boxes + shift)
+
+    def _of_seams(self) -> Iterator[str]:
+        """The other experiments change a scene in ways that take no account of the seam."""
+        if self._rows and any(self._frame.wrap):
+            for words, controls in SeamOddities(self._case, self._failure, self._rows).suspicions():
+                if self._passes(*controls):
+                    yield words
+                    break
+        if self._is_pair:
+            yield from self._of_company()
+
+    def _of_unasked_wrapping(self) -> Iterator[str]:
+        frame = self._frame
+        if not self._tester.capabilities.wrap or all(frame.wrap) or frame.world is None:
+            return
+        if self._failure.kind != "extra" or not np.less(*np.split(frame.world, 2)).all():
+            return
+        everywhere = (True,) * frame.dims
+        joined = [
+            Step(with_parts(step.frame, world=frame.world, wrap=everywhere), step.inputs)
+            for step in self._case
+        ]
+        if not self._play(joined).failure:
+            yield (
+                "its answer is right for a world that wraps on every axis: does it read which "
+                "axes do? If yours always do, add --wrap"
+            )
 
     def _of_emptiness(self) -> Iterator[str]:
         frame, corners = self._frame, np.repeat([[10, 20], [15, 25]], self._frame.dims, axis=1)
@@ -350,10 +395,12 @@ class Experiments:
         return self._passes(self._with(single), self._with(at_zero))
 
     def _of_company(self) -> Iterator[str]:
-        case, boxes, dims = self._case, self._boxes, self._frame.dims
-        others = len(all_ids(case)) - 2
-        if others and self._passes(with_objects(case, self._frame.ids[self._rows])):
+        others = len(all_ids(self._case)) - 2
+        if others and self._passes(with_objects(self._case, self._frame.ids[self._rows])):
             yield f"the pair passes without the {plural(others, 'other object')}"
+
+    def _of_direction(self) -> Iterator[str]:
+        boxes, dims, others = self._boxes, self._frame.dims, len(all_ids(self._case)) - 2
         offset = (boxes[:, :dims] + boxes[:, dims:])[1] / 2 - (boxes[:, :dims] + boxes[:, dims:])[
             0
         ] / 2

@@ -76,18 +76,22 @@ def gaps(a: Array, b: Array) -> Array:
 
 def leave_world(frame: Frame, boxes: Array) -> Array:
     """On each axis that wraps, whether a box reaches past a side of the world."""
-    assert frame.world is not None
+    if frame.world is None:
+        return np.zeros((len(boxes), frame.dims), bool)
     (low, high), (first, last) = np.hsplit(boxes, 2), np.split(frame.world, 2)
     return ((low < first) | (high > last)) & frame.wrap
 
 
 def graze_across_seam(frame: Frame, a: Array, b: Array) -> Array:
-    """Which two boxes meet or not by the rounding of a move round the world."""
-    periods, given = periods_of(frame), gaps(a, b)
+    """Which two boxes meet or not by the rounding of a move round the world.
+
+    A box that reaches past a side may be moved, even if it meets the other as they are given.
+    """
+    periods = periods_of(frame)
     laps = laps_between(centres(b), centres(a), periods)
-    gap = np.minimum(given, gaps(a, shifted(b, laps, periods)))
+    gap = np.minimum(gaps(a, b), gaps(a, shifted(b, laps, periods)))
     moved = (laps != 0) | leave_world(frame, a) | leave_world(frame, b)
-    slack = np.where(moved & (given > 0), slack_in(frame, a, b)[:, None], 0)
+    slack = np.where(moved, slack_in(frame, a, b)[:, None], 0)
     return np.asarray((gap <= slack).all(axis=1) & (gap > -slack).any(axis=1))
 
 

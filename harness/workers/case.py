@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...core.frame import Array
+from ...core.frame import Array, Frame, periods_of
+from ..verify import geometry
 from ..verify.compare import Difference
 from ..workloads.step import Arrays, Step, coordinates_of, replaced, with_rows
 from ..workloads.workload import Answer, Workload
 
 Case = list[Step]
+_MOST_LAPS = 1e6
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ def wraps(case: Case) -> bool:
     return any(any(step.frame.wrap) for step in case)
 
 
+def has_one_world(case: Case) -> bool:
+    worlds = (None if s.frame.world is None else s.frame.world.tobytes() for s in case)
+    return len(set(worlds)) == 1 and len({step.frame.wrap for step in case}) == 1
+
+
 def most_objects(case: Case) -> int:
     return max(len(step.frame) for step in case)
 
@@ -102,6 +109,35 @@ def mapped(case: Case, change: Callable[[Array], Array]) -> Case:
         return list(map(apply, case))
 
 
+def moved_each(case: Case, laps_of: Callable[[Frame, Array], Array]) -> Case:
+    """With each box and question moved by the laps of its centre. A ray goes by its start."""
+
+    def apply(step: Step) -> Step:
+        changed, shifts = {}, {}
+        for name, shapes in coordinates_of(step).items():
+            if name == "ray_ends":
+                shifts[name] = shifts["ray_starts"]
+            else:
+                laps = laps_of(step.frame, geometry.centres(_as_boxes(shapes, step)))
+                shifts[name] = laps * periods_of(step.frame)
+            moved = shapes + np.tile(shifts[name], shapes.shape[1] // step.frame.dims)
+            changed[name] = moved.astype(shapes.dtype)
+        return replaced(step, **changed)
+
+    with np.errstate(over="ignore"):
+        return list(map(apply, case))
+
+
+def laps_to_world(frame: Frame, points: Array) -> Array:
+    """The laps that bring each point into the frame's world."""
+    if frame.world is None:
+        return np.zeros_like(points)
+    with np.errstate(all="ignore"):
+        laps = -np.floor((points - frame.world[: frame.dims]) / periods_of(frame))
+    # Far enough off, a move would leave only its own rounding.
+    return np.where(np.abs(laps) < _MOST_LAPS, laps, 0) * frame.wrap
+
+
 def all_boxes(case: Case) -> Array:
     parts = [_as_boxes(part, step) for step in case for part in coordinates_of(step).values()]
     return np.concatenate(parts).astype(np.float64)
@@ -114,3 +150,10 @@ def all_ids(case: Case) -> Array:
 def within(boxes: Array, world: Array) -> bool:
     dims = len(world) // 2
     return bool((boxes[:, :dims] >= world[:dims]).all() and (boxes[:, dims:] <= world[dims:]).all())
+
+
+def stays_within(case: Case, world: Array) -> bool:
+    """Where the world wraps a box may cross its side, so only the centre need be inside."""
+    if not wraps(case):
+        return within(all_boxes(case), world)
+    return all(within(np.tile(geometry.centres(step.frame.boxes), 2), world) for step in case)

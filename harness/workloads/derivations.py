@@ -2,13 +2,19 @@
 
 from collections.abc import Collection
 
+from ...core import Capabilities
 from ...core.questions import CALLS
 from .kinds.pairs import Pairs
 from .workload import Workload
 
 
-def derivations(workload: Workload, derived: Collection[str]) -> dict[str, str]:
-    """Each such call, and the call that it comes from. `derived` is the strategy's own list."""
+def derivations(
+    workload: Workload, capabilities: Capabilities, derived: Collection[str], wraps: bool = False
+) -> dict[str, str]:
+    """Each such call, and the call that it comes from. `derived` is the strategy's own list.
+
+    In a world that `wraps`, the key "wrap" says that cbench adds copies at the edges.
+    """
     if len(workload.parts) > 1 and any(part.sweeps for part in workload.parts):
         derived = CALLS  # The index holds paths, so its own calls would not see the boxes.
     found = {}
@@ -17,4 +23,6 @@ def derivations(workload: Workload, derived: Collection[str]) -> dict[str, str]:
             found[part.name] = "query"
         elif not part.input_names and not isinstance(part, Pairs):
             found[part.name] = "pairs"
+    if wraps and not capabilities.wrap:
+        found["wrap"] = "copies"
     return found

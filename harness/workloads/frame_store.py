@@ -118,6 +118,11 @@ class FrameStore:
     def most_rows(self) -> int:
         return len(self._frames.buffers["ids"])
 
+    @property
+    def wraps(self) -> bool:
+        """Whether the world of any frame does."""
+        return "wrap" in self._frames.buffers
+
     def step(self, index: int) -> Step:
         return next(self.steps(index))
 

@@ -70,8 +70,9 @@ class Workload(ABC):
         ask = self.questioner(scene)
         return (replaced(Step(frame, {}), **ask(frame)) for frame in scene.frames())
 
-    def player(self, strategy: Strategy) -> Player:
-        return Player(strategy, any(part.sweeps for part in self.parts))
+    def player(self, strategy: Strategy, may_wrap: bool = True) -> Player:
+        """If no frame wraps, say so: then not even the test for that is timed."""
+        return Player(strategy, any(part.sweeps for part in self.parts), may_wrap)
 
     @abstractmethod
     def ask(self, player: Player, step: Step) -> Answer:

@@ -93,6 +93,7 @@ class Verdict:
     details: str = ""  # a traceback, or the last that it printed
     cases: int = 0
     frames: int = 0
+    wrapped_frames: int = 0  # those that it got right in a world that wraps
     # These three describe the largest frames and the longest run that it got right.
     most_objects: int = 0
     most_pairs: int = 0

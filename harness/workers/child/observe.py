@@ -11,6 +11,7 @@ from ....core.frame import Array, Frame, as_boxes
 from ....results.store.snapshots import Searches, View, packed
 from ....strategies.factory import factory
 from ....strategies.native import Native
+from ....strategies.wrapping import with_wrapping
 from ...verify.compare import to_pairs
 from ...workloads.frame_store import FrameStore
 from ...workloads.kinds.events import Events
@@ -27,9 +28,12 @@ from ..messages import AtFrame, Tell
 def observe(job: Observe, tell: Tell) -> list[View]:
     """Earlier frames are played too, since a tree that persists has a history."""
     views, previous = [], None
-    with closing(factory(job.spec)()) as strategy:
-        player = job.workload.player(strategy)
-        for index, step in enumerate(FrameStore(job.folder).steps()):
+    scene = FrameStore(job.folder)
+    with closing(factory(job.spec)()) as bare:
+        # The wrapper's rows are the frame's, where those of the strategy within it are copies.
+        strategy = with_wrapping(bare) if scene.wraps else bare
+        player = job.workload.player(strategy, scene.wraps)
+        for index, step in enumerate(scene.steps()):
             tell(AtFrame(index))
             original = copied(step)
             player.update(step.frame)

@@ -159,7 +159,9 @@ class Replayer:
                 overhead,
             )
             if not isinstance(strategy, Native):  # libcbench answers every workload itself.
-                result.derived = derivations(self.workload, strategy.derived)
+                result.derived = derivations(
+                    self.workload, strategy.capabilities, strategy.derived, self.scene.wraps
+                )
             result.warnings = [str(warning.message) for warning in caught[:5]]
             return result.model_copy(update=strategy.remarks())
 
@@ -168,7 +170,7 @@ class Replayer:
     ) -> Replay | Wrong | None:
         """None if compiling got into the timed region, so that the replay must start again."""
         figures, touching = _Figures(), strategy.capabilities.touching
-        steps, player = self.scene.steps(), self.workload.player(strategy)
+        steps, player = self.scene.steps(), self.workload.player(strategy, self.scene.wraps)
         for index in range(len(self.scene)):
             if index in self._turn_starts:
                 figures.leave_out(self.wait_for_turn)

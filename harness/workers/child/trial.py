@@ -24,7 +24,7 @@ from ...verify.compare import Difference, to_pairs
 from ...workloads.player import Player
 from ...workloads.step import copied
 from ...workloads.workload import Answer, Wanted, Workload
-from ..case import Case, Failure, Played, can_ask
+from ..case import Case, Failure, Played, can_ask, wraps
 from ..jobs import Judge, PlayCase
 from ..messages import Patience, Tell
 from .tracebacks import own_traceback, summary_of
@@ -86,7 +86,7 @@ class _Trial:
 
     def judge(self, strategy: Strategy, watch: CompileWatch) -> Failure | None:
         told, parts, previous = -math.inf, self._job.workload.parts, None
-        player = self._job.workload.player(strategy)
+        player = self._job.workload.player(strategy, wraps(self._job.case))
         for index, step in enumerate(self._job.case):
             truths = [(w, w.reference(step, previous)) for w in parts if can_ask(w, step)]
             previous = step.frame

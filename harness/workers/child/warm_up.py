@@ -48,9 +48,10 @@ def warm_up(
 ) -> None:
     """Compile and load what the replay will call, on instances that are then thrown away."""
     sample, wanted = FrameStore(folder / "sample"), 0.0
+    wraps = FrameStore(folder).wraps
     for _ in range(_PASSES):  # CPython, too, takes some calls to specialise its code
         started = time.monotonic()
-        wanted = _play_untimed(make, workload, sample.steps())
+        wanted = _play_untimed(make, workload, sample.steps(), wraps)
         if time.monotonic() - started > 0.01:
             break
 
@@ -63,13 +64,13 @@ def warm_up(
 
     deadline = time.monotonic() + wanted
     while time.monotonic() < deadline:
-        _play_untimed(make, workload, until_warm(deadline))
+        _play_untimed(make, workload, until_warm(deadline), wraps)
 
 
-def _play_untimed(make: Make, workload: Workload, steps: Iterator[Step]) -> float:
+def _play_untimed(make: Make, workload: Workload, steps: Iterator[Step], wraps: bool) -> float:
     """Returns how long the strategy asks to warm up on the real scene."""
     with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
-        player = workload.player(strategy)
+        player = workload.player(strategy, wraps)
         for step in steps:
             with suppress(BadAnswer):  # the replay will say in which frame
                 player.update(step.frame)

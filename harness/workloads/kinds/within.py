@@ -90,9 +90,9 @@ class Within(Asking):
             lengths, radii = geometry.distances(*shapes[:2], periods_of(frame)), shapes[2]
             grazed = np.abs(lengths - radii) <= geometry.tolerance_in(frame, *shapes)
             grazed &= ~geometry.is_exact_in(frame, *shapes) & (kind != "repeated")
-            grazed &= (
-                geometry.distances(*shapes[:2]) > 0
-            )  # A point in a box as given needs no sums.
+            # A point in a box takes no arithmetic, unless the box may be moved round the world.
+            outside = geometry.distances(*shapes[:2]) > 0
+            grazed &= outside | geometry.leave_world(frame, shapes[1]).any(axis=1)
             grazed &= geometry.collide(frame, inputs.get("within_layers"), point, row)
             if not grazed.all():
                 at = int(grazed.argmin())
