@@ -71,21 +71,30 @@ class ContactLog:
         """From pairs of rows to pairs of ids, the smaller first: all, begun, and ended."""
 
 class ThingReader:
-    """It reads the box of a game's object, or of what `box_of` gives for it, as corners."""
+    """It reads the circle or the box of a game's object, or of what `box_of` gives for it."""
 
     def __init__(
-        self, box_of: Callable[[Any], Any] | None, as_boxes: Callable[..., _Array], name: str
+        self,
+        box_of: Callable[[Any], Any] | None,
+        as_boxes: Callable[..., _Array],
+        name: str,
+        circle_of: Callable[[Any], Any] | None = None,
     ) -> None:
         """`as_boxes` converts what is unusual, or refuses it under that name."""
 
-    def __call__(self, thing: Any) -> _Numbers: ...
+    def __call__(self, thing: Any) -> tuple[_Numbers, float]:
+        """Its core and its radius: a box's corners and 0, or a circle's centre twice and radius."""
 
 KEY_ROW_BITS: int
 
 class Layer:
     """Objects and their boxes. An object's key is a layer's number, and then its row's bits."""
 
-    def __init__(self, reader: ThingReader) -> None: ...
+    has_circles: bool  # It may stay true after the last circle has gone.
+
+    def __init__(self, reader: ThingReader, world: _Numbers | None = None, wrap: int = 0) -> None:
+        """Bit k of `wrap` says whether axis k wraps."""
+
     def __contains__(self, thing: Any) -> bool: ...
     def holds_any(self, things: list[Any]) -> bool: ...
     def read(self, things: list[Any]) -> None:
@@ -102,15 +111,24 @@ class Layer:
     def contents(self) -> tuple[list[Any], _Array]: ...
     def box_of(self, key: int) -> _Numbers: ...
     def boxes_at(self, keys: _Array) -> _Array: ...
-    def query(self, corners: _Numbers) -> list[Any]: ...
+    def shapes_at(self, keys: _Array) -> _Array:
+        """Rows of 7, which begin with a core and end with a radius."""
+
+    def is_circle(self, key: int) -> bool: ...
+    def query(self, core: _Numbers, radius: float = 0) -> list[Any]: ...
     def within(self, point: _Numbers, radius: float) -> list[Any]: ...
     def nearest(self, point: _Numbers, wanted: int, number: int) -> list[tuple[float, int, Any]]:
         """Distances, keys and objects, in no order, among which are the nearest."""
 
     def cast(
         self, mover: _Numbers, way: _Numbers, is_ray: bool, number: int
-    ) -> list[tuple[float, int, int, Any, int]]:
-        """For each hit: three numbers to sort by, the object, and its side that was struck."""
+    ) -> list[tuple[float, int, int, Any, _Numbers]]:
+        """For each hit on a box or bounds: three numbers to sort by, the object, and the normal."""
+
+    def strike(
+        self, key: int, core: _Numbers, radius: float, move: _Numbers, is_ray: bool
+    ) -> tuple[float, int, _Numbers, _Numbers, _Numbers] | None:
+        """The exact hit on one object: time, sides, normal, limits for the core, and way out."""
 
 class StaticOverlaps:
     def __init__(self, layer: Layer, number: int) -> None: ...
@@ -121,6 +139,14 @@ def list_of(collection: Any) -> list[Any]: ...
 def addresses(things: list[Any]) -> _Array: ...
 def pair_keys(pairs: _Array) -> _Array:
     """For each two keys, one number: the lesser above the greater."""
+
+def touching_keys(layers: list[Layer], keys: _Array) -> _Array:
+    """Of pairs whose bounds overlap, those whose shapes touch."""
+
+def swept_times(
+    before: _Array, now: _Array, pairs: _Array, times: _Array, periods: _Numbers
+) -> _Array:
+    """The first touches of shapes, from those of their bounds. A new shape was NaN before."""
 
 def things_in_pairs(layers: list[Layer], keys: _Array) -> list[tuple[Any, Any]]: ...
 

@@ -563,6 +563,7 @@ cdef class ContactLog(Guarded):
         return pairs, began, ended
 
 
+include "binding/shapes.pxi"
 include "binding/rects.pxi"
 include "binding/layer.pxi"
 include "binding/pairs.pxi"

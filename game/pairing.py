@@ -2,6 +2,8 @@
 
 An object's *key* is its layer's number above its row, and pairs are sorted by their two keys.
 Addresses serve only to follow an object from one frame to the next, and are never stored.
+
+The strategy finds the pairs of boxes. Where a box is the bounds of a circle, they are tested again.
 """
 
 from functools import cached_property
@@ -11,11 +13,23 @@ import numpy as np
 
 from ..core import InputError, Strategy
 from ..core.frame import Array, unchecked_frame
-from ..core.native import KEY_ROW_BITS, Layer, StaticOverlaps, addresses, pair_keys, things_in_pairs
+from ..core.native import (
+    KEY_ROW_BITS,
+    Layer,
+    StaticOverlaps,
+    addresses,
+    pair_keys,
+    swept_times,
+    things_in_pairs,
+    touching_keys,
+)
 from ..strategies import create
 from ..strategies.native import with_paths
+from ..strategies.wrapping import with_wrapping
+from .world import World
 
 Pair = tuple[Any, Any]
+_SHAPE_WIDTH = 7
 
 
 def twice_in_the_space() -> InputError:
@@ -69,17 +83,36 @@ class Movers(NamedTuple):
     layers: Array
     keys: Array
     counts: list[int]  # of each layer
+    shapes: Array | None = None  # A swept space keeps these while it has circles.
 
 
 def _no_movers(width: int) -> Movers:
     return Movers([], np.empty((0, width)), np.empty(0, np.uint8), np.empty(0, np.int32), [])
 
 
+def _shapes_of(movers: Movers) -> Array:
+    """As `Layer.shapes_at` gives them."""
+    if movers.shapes is not None:
+        return movers.shapes
+    return np.pad(movers.boxes, ((0, 0), (0, _SHAPE_WIDTH - movers.boxes.shape[1])))
+
+
 class PairFinder:
+    _world = World()  # It may have been pickled by a release that had no world.
+
     def __init__(
-        self, layers: list[Layer], static: list[int], table: Array, strategy: Any, swept: bool
+        self,
+        layers: list[Layer],
+        static: list[int],
+        table: Array,
+        strategy: Any,
+        swept: bool,
+        world: World,
     ) -> None:
         own: Strategy = create(strategy) if isinstance(strategy, str) else strategy
+        if world.wrap:
+            own = with_wrapping(own)
+        self._world = world
         self._index: Any = with_paths(own) if swept else own
         self._layers, self._static, self._swept = layers, static, swept
         self._moving = [number for number in range(len(layers)) if number not in static]
@@ -91,7 +124,7 @@ class PairFinder:
             if table[number, self._moving].any():
                 partners = None if table[number, self._moving].all() else table[number]
                 self._partners.append((StaticOverlaps(layers[number], number), partners))
-        self._before = _no_movers(4)
+        self._before = _no_movers(4 if world.corners is None else len(world.corners))
         self._ids: Array | None = None  # These are the ids that the index was last given.
 
     def __getstate__(self) -> dict[str, Any]:
@@ -108,18 +141,29 @@ class PairFinder:
         if self._swept:
             found, times = self._swept_pairs(movers, ids)
         else:
-            self._index.update(unchecked_frame(movers.boxes, ids, movers.layers, self._table, None))
+            self._update(movers.boxes, ids, movers.layers)
             found = movers.keys.take(self._index.pairs())
             if self._partners:
                 found = np.concatenate([found, *self._with_static(movers, movers.boxes)])
         self._before, self._ids = movers, ids
         keys = pair_keys(found)
         if times is None:
+            if self._has_circles():
+                keys = touching_keys(self._layers, keys)
             keys.sort()
         else:
             order = keys.argsort()
             keys, times = keys[order], times[order]
         return Pairs(things_in_pairs(self._layers, keys), keys, times)
+
+    def _has_circles(self) -> bool:
+        return any(layer.has_circles for layer in self._layers)
+
+    def _shapes_at(self, keys: Array) -> Array:
+        """The keys are in order."""
+        numbers = keys >> KEY_ROW_BITS
+        each = [self._layers[n].shapes_at(keys[numbers == n]) for n in np.unique(numbers).tolist()]
+        return np.concatenate([np.empty((0, _SHAPE_WIDTH)), *each])
 
     def _gather(self) -> Movers:
         things, boxes, counts = [], [], []
@@ -131,14 +175,15 @@ class PairFinder:
                 boxes.append(their_boxes)
         if len({own.shape[1] for own in boxes}) > 1:
             raise InputError("some layers are 2D, and some are 3D. Give all the same axes.")
-        _, before, layers, keys, old_counts = self._before
+        _, before, layers, keys, old_counts, _ = self._before
         if counts != old_counts:
             layers = np.array(self._moving, np.uint8).repeat(counts)
             firsts = (np.cumsum(counts, dtype=int) - counts).repeat(counts)
             rows = np.arange(len(things)) - firsts
             keys = (layers.astype(np.int32) << KEY_ROW_BITS | rows).astype(np.int32)
         joined = boxes[0] if len(boxes) == 1 else np.concatenate(boxes or [before[:0]])
-        return Movers(things, joined, layers, keys, counts)
+        shapes = self._shapes_at(keys) if self._swept and self._has_circles() else None
+        return Movers(things, joined, layers, keys, counts, shapes)
 
     def _with_static(self, movers: Movers, boxes: Array) -> list[Array]:
         """For each static layer, the keys of a mover and of an object that its box overlaps."""
@@ -158,13 +203,37 @@ class PairFinder:
             before = _no_movers(movers.boxes.shape[1])
         near, old_ids = np.empty(0, np.int32), addresses(before.things)
         if self._partners:
-            paths = _paths(before.boxes, old_ids, movers.boxes, ids)
+            paths = self._paths(before.boxes, old_ids, movers.boxes, ids)
             near = np.unique(np.concatenate(self._with_static(movers, paths))[:, 1])
         if len(near) or self._ids is None:
             self._update_with(before, old_ids, near)
         self._update_with(movers, ids, near)
         rows, times = self._index.swept_pairs()
+        if movers.shapes is not None or before.shapes is not None:
+            still = self._shapes_at(near)
+            starts = np.concatenate([self._earlier_shapes(before, old_ids, movers, ids), still])
+            ends = np.concatenate([_shapes_of(movers), still])
+            periods = self._world.periods or (0.0,) * (movers.boxes.shape[1] // 2)
+            times = swept_times(starts, ends, rows, times, periods)
+            rows, times = rows[times <= 1], times[times <= 1]
         return np.concatenate([movers.keys, near]).take(rows), times
+
+    def _paths(self, before: Array, old_ids: Array, boxes: Array, ids: Array) -> Array:
+        """The box around where each object was and where it is."""
+        before = _in_present_rows(before, old_ids, ids, boxes)
+        if self._world.wrap:
+            before = before + self._world.shifts(before, boxes)
+        dims = boxes.shape[1] // 2
+        return np.hstack([np.minimum(before, boxes)[:, :dims], np.maximum(before, boxes)[:, dims:]])
+
+    def _earlier_shapes(self, before: Movers, old_ids: Array, movers: Movers, ids: Array) -> Array:
+        """Each mover's shape in the frame before, at its nearest copy, or NaN if it is new."""
+        new = np.full((len(ids), _SHAPE_WIDTH), np.nan)
+        shapes = _in_present_rows(_shapes_of(before), old_ids, ids, new).copy()
+        if self._world.wrap:
+            boxes = _in_present_rows(before.boxes, old_ids, ids, movers.boxes)
+            shapes[:, : boxes.shape[1]] += self._world.shifts(boxes, movers.boxes)
+        return shapes
 
     def _update_with(self, movers: Movers, ids: Array, near: Array) -> None:
         boxes, layers = movers.boxes, movers.layers
@@ -176,14 +245,18 @@ class PairFinder:
             ]
             boxes, layers = np.concatenate([boxes, *still]), np.concatenate([layers, numbers])
             ids = np.concatenate([ids, -1 - near])  # No address is negative.
-        self._index.update(unchecked_frame(boxes, ids, layers, self._table, None))
+        self._update(boxes, ids, layers)
+
+    def _update(self, boxes: Array, ids: Array, layers: Array) -> None:
+        corners, wrap, _ = self._world
+        self._index.update(unchecked_frame(boxes, ids, layers, self._table, corners, wrap))
 
 
-def _paths(before: Array, old_ids: Array, boxes: Array, ids: Array) -> Array:
-    """The box around where each object was and where it is."""
-    if old_ids.tobytes() != ids.tobytes():
-        _, old, own = np.intersect1d(old_ids, ids, assume_unique=True, return_indices=True)
-        was, before = before, boxes.copy()
-        before[own] = was[old]
-    dims = boxes.shape[1] // 2
-    return np.hstack([np.minimum(before, boxes)[:, :dims], np.maximum(before, boxes)[:, dims:]])
+def _in_present_rows(before: Array, old_ids: Array, ids: Array, for_new: Array) -> Array:
+    """For each present object, its row of the frame before, or its row of `for_new`."""
+    if old_ids.tobytes() == ids.tobytes():
+        return before
+    _, old, own = np.intersect1d(old_ids, ids, assume_unique=True, return_indices=True)
+    rows = for_new.copy()
+    rows[own] = before[old]
+    return rows

@@ -12,12 +12,15 @@ from ..core import InputError
 from ..core.errors import quote, suggest
 from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
-from ..core.native import KEY_ROW_BITS, Layer, ThingReader, addresses, list_of
+from ..core.native import Layer, ThingReader, addresses, list_of
 from ..core.questions import as_radii, check_k
 from ..core.rects import rect_of
+from .casting import Box, Caster, ray_hits
 from .hits import Hit, Point, hit_on
 from .pairing import Pair, PairFinder, Pairs, check_distinct, twice_in_the_space
-from .sliding import Box, Cast, Obstacle, Slide, slide, without_rounding
+from .pushing_out import without_rounding
+from .sliding import Slide, slide
+from .world import World
 
 Layers = str | Iterable[str] | None
 
@@ -31,9 +34,15 @@ class Space:
     box      gives an object's corners or rect. Default: its `rect`, `bb` or `box`
     swept    a pair counts if it touches at any time since the last update
     static   the layers that only the first update reads. Their objects never pair with each other
+    circle   gives an object's centre and radius, or None for a box. Default: an object that has no
+             box is a circle, with a `radius` and a `center`, a `position`, a `pos` or `x` and `y`
 
     Every question takes `layers` to search in, and an object or several to `exclude`.
     """
+
+    # A space may have been pickled by a release that had neither of these.
+    _world = World()
+    _has_circle_reader = False
 
     def __init__(
         self,
@@ -44,6 +53,7 @@ class Space:
         strategy: str = "auto",
         *,
         static: Layers = None,
+        circle: Callable[[Any], Any] | None = None,
     ) -> None:
         self.layers: dict[Any, Any] = (
             dict(layers) if isinstance(layers, Mapping) else {"default": layers}
@@ -64,16 +74,24 @@ class Space:
                     f'collide holds {quote(pair)}. List pairs, as [("player", "enemies")].'
                 )
             table[self._number(pair[0]), self._number(pair[1])] = True
+        for name, function in (("box", box), ("circle", circle)):
+            if function is not None and not callable(function):
+                raise InputError(f"{name} is {quote(function)}. Give a function of one object.")
         self._held = [
-            Layer(ThingReader(box, as_boxes, f"an object's box on the layer {quote(name)}"))
+            self._world.new_layer(
+                ThingReader(box, as_boxes, f"an object's box on the layer {quote(name)}", circle)
+            )
             for name in self.layers
         ]
         self._read_box = ThingReader(None, as_boxes, "box")
-        self._read_own_box = ThingReader(box, as_boxes, "box")
-        self._has_own_reader = box is not None
+        self._read_own_box = ThingReader(box, as_boxes, "box", circle)
+        self._has_own_reader = box is not None or circle is not None
+        self._has_circle_reader = circle is not None
         self._static = [] if static is None else self._named(static)
         self._unread = set(self._static)
-        self._finder = PairFinder(self._held, self._static, table | table.T, strategy, swept)
+        self._finder = PairFinder(
+            self._held, self._static, table | table.T, strategy, swept, self._world
+        )
         self._pairs: Pairs | None = None
         self._before = Pairs([], np.empty(0, np.int64), None)
         self._lock = RLock()
@@ -140,7 +158,7 @@ class Space:
                 own.add(thing)
 
     def moved(self, thing: Any) -> None:
-        """Tell the space that an object's box has changed."""
+        """Tell the space that an object's box or circle has changed."""
         with self._lock:
             for held in self._held:
                 if held.move(thing):
@@ -204,12 +222,12 @@ class Space:
         return self._named(layers)
 
     def query(self, box: Any, layers: Layers = None, *, exclude: Any = None) -> list[Any]:
-        """The objects that overlap or touch a rect, a box of corners, or an object's box."""
+        """The objects that overlap or touch a rect, a box of corners, or an object."""
         found = []
         with self._lock:
-            corners = self._read_box(box)
+            core, radius = self._shape_of(box) if self._has_circle_reader else self._read_box(box)
             for number in self._asked(layers):
-                found += self._held[number].query(corners)
+                found += self._held[number].query(core, radius)
         return found if exclude is None else _without(found, exclude)
 
     def within(
@@ -232,7 +250,7 @@ class Space:
         exclude: Any = None,
         max_distance: float = math.inf,
     ) -> list[Any]:
-        """Up to k objects, the nearest first. Distance is to the closest point of a box."""
+        """Up to k objects, the nearest first. Distance is to the closest point of each."""
         check_k(k, 1)
         if not max_distance >= 0:
             raise InputError(f"max_distance is {quote(max_distance)}. Give a number from 0 up.")
@@ -243,21 +261,20 @@ class Space:
         near = [thing for distance, _, thing in sorted(found) if distance <= max_distance]
         return [thing for thing in near if id(thing) not in excluded][:k]
 
-    def _cast(
-        self, mover: Point, way: Point, is_ray: bool, numbers: list[int], excluded: set[int]
-    ) -> list[tuple[float, int, int, Any, int]]:
-        found = []
-        for number in numbers:
-            found += self._held[number].cast(mover, way, is_ray, number)
-        return [each for each in sorted(found) if id(each[3]) not in excluded]
+    def _layers_asked(self, layers: Layers) -> dict[int, Layer]:
+        return {number: self._held[number] for number in self._asked(layers)}
 
     def _ray_hits(self, start: Any, end: Any, layers: Layers, exclude: Any) -> Iterator[Hit]:
         start, end = _as_point(start, "start"), _as_point(end, "end")
         with self._lock:
-            found = self._cast(start, end, True, self._asked(layers), _addresses_of(exclude))
-        for t, _, _, thing, side in found:
-            point = tuple(a + t * (b - a) for a, b in zip(start, end, strict=True))
-            yield hit_on(thing, t, point, side)
+            found, excluded = (
+                ray_hits(self._layers_asked(layers), start, end),
+                _addresses_of(exclude),
+            )
+        for t, _, _, thing, normal in found:
+            if id(thing) not in excluded:
+                point = tuple(a + t * (b - a) for a, b in zip(start, end, strict=True))
+                yield hit_on(thing, t, self._world.inside(point), normal)
 
     def raycast(
         self,
@@ -284,51 +301,50 @@ class Space:
     def boxcast(
         self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
     ) -> Hit | None:
-        """The first object that a box would go into. To touch one, or to leave it, is no hit."""
+        """The first object that a box or a circle would go into. To touch one is no hit."""
         with self._lock:
-            (corners, way), cast = self._mover(box, move), self._caster(box, layers, exclude)
-            found = cast(corners, way)
-            if found and found[0].side < 0:
-                corners = without_rounding(corners, cast)
-                found = cast(corners, way)
+            core, way, cast = self._mover(box, move, layers, exclude)
+            found = cast(core, way)
+            if found and found[0].holds_mover:
+                core = without_rounding(core, cast)
+                found = cast(core, way)
         if not found:
             return None
-        thing, t, side, _ = found[0]
-        return hit_on(thing, t, tuple(a + t * b for a, b in zip(corners, way, strict=False)), side)
+        first = found[0]
+        point = tuple(a + first.t * b for a, b in zip(core, way, strict=False))
+        return hit_on(first.thing, first.t, self._world.inside(point), first.normal)
 
     def slide(
         self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
     ) -> Slide:
-        """Where a box ends if it goes as far as it can, and slides along what stops it."""
+        """Where a box or a circle ends if it goes as far as it can, and slides along the rest."""
         with self._lock:
-            return slide(*self._mover(box, move), self._caster(box, layers, exclude))
+            ending = slide(*self._mover(box, move, layers, exclude))
+        if not self._world.wrap:
+            return ending
+        inside = self._world.inside
+        hits = [hit_on(hit.thing, hit.t, inside(hit.point), hit.normal) for hit in ending.hits]
+        return Slide(inside(ending.position), hits)
 
-    def _caster(self, mover: Any, layers: Layers, exclude: Any) -> Cast:
-        """The mover is no obstacle, whether it is given as an object or as that object's rect."""
-        numbers, excluded = self._asked(layers), _addresses_of(exclude) | {id(mover)}
-
-        def cast(corners: Box, way: Point) -> list[Obstacle]:
-            return [
-                Obstacle(thing, t, side, self._held[key >> KEY_ROW_BITS].box_of(key))
-                for t, _, key, thing, side in self._cast(corners, way, False, numbers, excluded)
-                if getattr(thing, "rect", None) is not mover
-            ]
-
-        return cast
-
-    def _mover(self, box: Any, move: Sequence[float]) -> tuple[Box, Point]:
+    def _shape_of(self, given: Any) -> tuple[Box, float]:
         """One of the space's own objects is read as its layer reads it."""
-        is_own = self._has_own_reader and any(box in held for held in self._held)
-        corners = self._read_own_box(box) if is_own else self._read_box(box)
+        is_own = self._has_own_reader and any(given in held for held in self._held)
+        return self._read_own_box(given) if is_own else self._read_box(given)
+
+    def _mover(
+        self, given: Any, move: Sequence[float], layers: Layers, exclude: Any
+    ) -> tuple[Box, Point, Caster]:
+        core, radius = self._shape_of(given)
         way = _as_point(move, "move")
-        if len(corners) != 2 * len(way):
+        if len(core) != 2 * len(way):
             raise InputError(f"move is {quote(move)}. Give one number for each axis of the box.")
-        if any(map(operator.eq, corners, corners[len(way) :])):
+        if not radius and any(map(operator.eq, core, core[len(way) :])):
             raise InputError(
-                f"the box {quote(corners)} is flat, and would slip between two tiles. "
-                "Give it a size on each axis, or use raycast()."
+                f"the box {quote(core)} is flat, and would slip between two tiles. "
+                "Give it a size on each axis, or a radius, or use raycast()."
             )
-        return corners, way
+        asked, excluded = self._layers_asked(layers), _addresses_of(exclude)
+        return core, way, Caster(asked, self._world.periods, given, radius, excluded)
 
 
 def _as_point(given: Any, name: str) -> Point:

@@ -1,9 +1,11 @@
-# A game's objects with their boxes, of which one at a time can be added, moved or removed.
+# A game's objects with their shapes, of which one at a time can be added, moved or removed.
 #
 # libcbench indexes whole frames. So a layer gives it all the boxes only now and then, which is
 # called settling. A row that has changed since is loose: libcbench's answers about it are dropped,
 # and it is tested apart. The layer settles again once the loose rows have cost as much as that
 # will. A change therefore costs the same in a layer of any size, and a few questions build nothing.
+#
+# A circle's box is its bounds. What libcbench says of that is tested again, with shapes.pxi.
 #
 # Rows stay in the order in which the objects came, and answers come in the order of rows. Python
 # code can run whenever a box is read or a container is made, and may use this layer meanwhile. So
@@ -11,8 +13,10 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.float cimport DBL_MAX
 from libc.math cimport NAN, isnan
 from libc.stdlib cimport qsort
+from libc.string cimport memcmp
 
 cdef enum:
     # These costs are counted in tests of a loose row.
@@ -23,11 +27,25 @@ cdef enum:
     ROW_MASK = (1 << ROW_BITS) - 1
 
 
+# By dimensions: the normal of each side, in the order of a box's corners, and last that of none.
+cdef dict NORMALS = {
+    dims: list(map(tuple, np.vstack([0 - np.eye(dims), np.eye(dims), np.zeros(dims)]).tolist()))
+    for dims in (2, 3)
+}
+
+
 cdef void *resized(void *memory, size_t size) except NULL:
     cdef void *moved = PyMem_Realloc(memory, size + 1)
     if moved == NULL:
         raise MemoryError
     return moved
+
+
+cdef cnp.ndarray enlarged(cnp.ndarray array, Py_ssize_t rows):
+    """An array of doubles that begins with so many rows of this one, and has room for more."""
+    cdef cnp.ndarray larger = new_array(cnp.NPY_DOUBLE, 2 * rows + 8, array.shape[1])
+    memcpy(data_of(larger), data_of(array), rows * array.shape[1] * sizeof(double))
+    return larger
 
 
 cdef int compare_rows(const void *a, const void *b) noexcept nogil:
@@ -88,6 +106,10 @@ cdef class Layer:
     cdef list things  # The row of an object that was removed holds None, and a box of NaN.
     cdef cnp.ndarray box_array
     cdef double *boxes
+    cdef cnp.ndarray shape_array  # It has a row for each box, or is None while none is a circle's.
+    cdef tuple world_box  # This is None, or the corners of the world.
+    cdef int wrap  # Bit k says whether axis k wraps.
+    cdef World world
     cdef dict row_of  # It is by address, and is None until it is needed.
     cdef Py_ssize_t removed
     cdef cb_index *settled
@@ -102,9 +124,18 @@ cdef class Layer:
     cdef bint loose_is_current
     cdef Rows found
 
-    def __init__(self, BoxReader reader not None):
+    def __init__(self, BoxReader reader not None, tuple world=None, int wrap=0):
+        cdef int axis
         self.reader = reader
         self.things = []
+        if world is None:
+            return
+        if len(world) not in (4, 6):
+            raise InputError(f"world is {quote(world)}. Give the min corner, then the max corner.")
+        self.world_box, self.wrap = world, wrap
+        for axis in range(len(world) // 2):
+            if wrap >> axis & 1:
+                self.world.periods[axis] = world[len(world) // 2 + axis] - world[axis]
 
     def __dealloc__(self):
         cb_destroy(self.settled)
@@ -115,11 +146,21 @@ cdef class Layer:
         PyMem_Free(self.found.items)
 
     def __reduce__(self):
-        return Layer, (self.reader,), self.contents()
+        state = self.contents()
+        if self.has_circles:
+            state += (self.shape_array[: len(self.things)],)
+        return Layer, (self.reader, self.world_box, self.wrap), state
 
     def __setstate__(self, state):
-        things, boxes = state
-        self.replace(things, as_array(boxes, cnp.NPY_DOUBLE, len(things), ANY, "boxes").copy())
+        things, shapes = state[0], None
+        boxes = as_array(state[1], cnp.NPY_DOUBLE, len(things), ANY, "boxes").copy()
+        if len(state) > 2:
+            shapes = as_array(state[2], cnp.NPY_DOUBLE, len(things), SHAPE_WIDTH, "shapes").copy()
+        self.replace(things, boxes, shapes)
+
+    @property
+    def has_circles(self):
+        return self.shape_array is not None
 
     def __len__(self):
         return len(self.things) - self.removed
@@ -137,6 +178,30 @@ cdef class Layer:
     cdef inline double *box_at(self, Py_ssize_t row) noexcept:
         return self.boxes + 2 * self.dims * row
 
+    cdef inline Shape *shapes(self) noexcept:
+        return <Shape *>data_of(self.shape_array)
+
+    cdef inline double radius_at(self, Py_ssize_t row) noexcept:
+        return 0 if self.shape_array is None else self.shapes()[row].radius
+
+    cdef inline Shape shape_at(self, Py_ssize_t row) noexcept:
+        if self.shape_array is None:
+            return shape_of_box(self.box_at(row), self.dims)
+        return self.shapes()[row]
+
+    cdef Py_ssize_t row_for(self, int64_t key) except -1:
+        if key & ROW_MASK >= len(self.things):
+            raise IndexError("the layer has changed since that key was made")
+        return key & ROW_MASK
+
+    cdef int check_world(self, int dims) except -1:
+        if self.world_box is not None and len(self.world_box) != 2 * dims:
+            raise InputError(
+                f"an object is {dims}D, in a {len(self.world_box) // 2}D world. "
+                "Give both the same axes."
+            )
+        return 0
+
     cdef int check_dims(self, int dims) except -1:
         if dims != self.dims:
             raise InputError(f"this is {dims}D, among {self.dims}D boxes. Give all the same axes.")
@@ -147,24 +212,29 @@ cdef class Layer:
     cpdef int read(self, list things) except -1:
         recognise_pygame()
         cdef Py_ssize_t count = len(things)
-        cdef double[6] box
+        cdef Shape shape
         cdef int dims = self.dims
-        cdef int side
         cdef Py_ssize_t row
         if count > CB_MAX_BOXES:
             check_objects(count, "the layer")
+        memset(&shape, 0, sizeof(Shape))
         if count > 0:
-            dims = self.reader.read(things[0], box)
+            dims = self.reader.read_shape(things[0], &shape)
+            self.check_world(dims)
         cdef cnp.ndarray array = new_array(cnp.NPY_DOUBLE, count, 2 * dims)
         cdef double *boxes = <double *>data_of(array)
+        cdef cnp.ndarray shapes = None
         for row in range(count):
-            if row > 0 and self.reader.read(things[row], box) != dims:
+            if row > 0 and self.reader.read_shape(things[row], &shape) != dims:
                 raise InputError("some boxes are 2D, and some are 3D. Give all the same axes.")
-            for side in range(2 * dims):
-                boxes[2 * dims * row + side] = box[side]
-        return self.replace(things, array)
+            write_bounds(&shape, dims, boxes + 2 * dims * row)
+            if shape.radius > 0 and shapes is None:
+                shapes = shapes_of_boxes(boxes, row, dims, count)
+            if shapes is not None:
+                (<Shape *>data_of(shapes))[row] = shape
+        return self.replace(things, array, shapes)
 
-    cdef int replace(self, list things, cnp.ndarray boxes) except -1:
+    cdef int replace(self, list things, cnp.ndarray boxes, cnp.ndarray shapes) except -1:
         before = self.things  # Its objects may run code as they go, so they last until the end.
         cdef int dims = boxes.shape[1] // 2
         if dims != self.dims:
@@ -173,10 +243,11 @@ cdef class Layer:
             self.settled = self.loose = NULL
         if self.row_of is not None and not are_same(things, before):
             self.row_of = None
-        self.dims = dims
+        self.dims = self.world.dims = dims
         self.things = things
         self.box_array = boxes
         self.boxes = <double *>data_of(boxes)
+        self.shape_array = shapes
         self.removed = 0
         # A game asks about as much in each frame, so it need not wait to see this frame's cost.
         self.spent = self.asked * max(len(things) - QUESTION_COST, 0)
@@ -200,55 +271,62 @@ cdef class Layer:
             self.row_of = row_of
         return self.row_of.get(address_of(thing), -1)
 
-    cdef int put(self, Py_ssize_t row, const double *box) except -1:
+    cdef int put(self, Py_ssize_t row, const Shape *shape) except -1:
+        if shape.radius > 0 and self.shape_array is None:
+            self.shape_array = shapes_of_boxes(
+                self.boxes, len(self.things), self.dims, self.box_array.shape[0]
+            )
         if row < self.settled_rows and not self.is_changed[row]:
             add_row(&self.changed, row)
             self.is_changed[row] = True
-        memcpy(self.box_at(row), box, 2 * self.dims * sizeof(double))
+        write_bounds(shape, self.dims, self.box_at(row))
+        if self.shape_array is not None:
+            self.shapes()[row] = shape[0]
         self.loose_is_current = False
         return 0
 
     cpdef int add(self, thing) except -1:
         recognise_pygame()
-        cdef double[6] box
-        cdef int dims = self.reader.read(thing, box)
+        cdef Shape shape
+        memset(&shape, 0, sizeof(Shape))
+        cdef int dims = self.reader.read_shape(thing, &shape)
+        self.check_world(dims)
         if len(self.things) == self.removed and dims != self.dims:
-            self.replace([], new_array(cnp.NPY_DOUBLE, 0, 2 * dims))
+            self.replace([], new_array(cnp.NPY_DOUBLE, 0, 2 * dims), None)
         self.check_dims(dims)
         cdef Py_ssize_t row = len(self.things)
-        cdef cnp.ndarray larger
         if row >= CB_MAX_BOXES:
             check_objects(row + 1, "the layer")
         if row == self.box_array.shape[0]:
-            larger = new_array(cnp.NPY_DOUBLE, 2 * row + 8, 2 * dims)
-            memcpy(data_of(larger), self.boxes, 2 * dims * row * sizeof(double))
-            self.box_array = larger
-            self.boxes = <double *>data_of(larger)
-        self.put(row, box)
+            if self.shape_array is not None:
+                self.shape_array = enlarged(self.shape_array, row)
+            self.box_array = enlarged(self.box_array, row)
+            self.boxes = <double *>data_of(self.box_array)
+        self.put(row, &shape)
         self.things.append(thing)
         if self.row_of is not None:
             self.row_of[address_of(thing)] = row
         return 0
 
     cpdef bint move(self, thing) except -1:
-        cdef double[6] box
-        cdef int side
+        cdef Shape shape, old
         if self.find(thing) < 0:
             return False
-        self.check_dims(self.reader.read(thing, box))
+        memset(&shape, 0, sizeof(Shape))
+        self.check_dims(self.reader.read_shape(thing, &shape))
         cdef Py_ssize_t row = self.find(thing)
-        for side in range(2 * self.dims):
-            if row >= 0 and box[side] != self.box_at(row)[side]:
-                self.put(row, box)
-                break
+        if row >= 0:
+            old = self.shape_at(row)
+            if memcmp(&shape, &old, sizeof(Shape)) != 0:
+                self.put(row, &shape)
         return True
 
     cpdef bint remove(self, thing) except -1:
-        cdef double[6] nowhere = [NAN, NAN, NAN, NAN, NAN, NAN]
+        cdef Shape nowhere = Shape([NAN, NAN, NAN, NAN, NAN, NAN], 0)
         cdef Py_ssize_t row = self.find(thing)
         if row < 0:
             return False
-        self.put(row, nowhere)
+        self.put(row, &nowhere)
         self.things[row] = None
         del self.row_of[address_of(thing)]
         self.removed += 1
@@ -267,6 +345,8 @@ cdef class Layer:
                 self.things[kept] = self.things[row]
                 for side in range(2 * self.dims):
                     self.box_at(kept)[side] = self.box_at(row)[side]
+                if self.shape_array is not None:
+                    self.shapes()[kept] = self.shapes()[row]
                 kept += 1
         del self.things[kept:]
         self.removed = 0
@@ -291,6 +371,8 @@ cdef class Layer:
 
     cdef int ensure_index(self, cb_index **index) except -1:
         cdef cb_options options
+        cdef double[6] world
+        cdef int side
         if index[0] == NULL:
             memset(&options, 0, sizeof(options))
             options.simd = widest_simd()
@@ -336,7 +418,13 @@ cdef class Layer:
         for k in range(count):
             if not self.is_changed[hits[2 * k + 1]]:
                 add_row(&self.found, hits[2 * k + 1])
-        if self.dims == 2:  # Each of these two calls is compiled for its own constant.
+        if self.wrap:
+            if self.loose_count() > 0:
+                self.update_loose()
+                self.check(self.loose, cb_query(self.loose, box, 1, NULL, &hits, &count))
+                for k in range(count):
+                    add_row(&self.found, self.loose_rows.items[hits[2 * k + 1]])
+        elif self.dims == 2:  # Each of these two calls is compiled for its own constant.
             self.add_loose_overlaps(box, 2)
         else:
             self.add_loose_overlaps(box, 3)
@@ -364,21 +452,51 @@ cdef class Layer:
 
     cdef list overlapping(self, const double *box):
         cdef list things = []
-        cdef Py_ssize_t k
         self.settle_if_due(1)
         self.find_overlaps(box)
+        return self.list_found(things)
+
+    cdef list list_found(self, list things):
+        cdef Py_ssize_t k
         for k in range(self.found.count):
             things.append(self.things[self.found.items[k]])
         return things
 
-    def query(self, tuple corners):
+    cdef void keep_touching(self, const Shape *probe, bint boxes_are_sure) noexcept:
+        """Drop from `found` the rows of which only the bounds touch the probe."""
+        cdef Py_ssize_t kept = 0
+        cdef Py_ssize_t k
+        cdef Shape shape
+        for k in range(self.found.count):
+            shape = self.shape_at(self.found.items[k])
+            if (shape.radius == 0 and boxes_are_sure) or touch(probe, &shape, &self.world):
+                self.found.items[kept] = self.found.items[k]
+                kept += 1
+        self.found.count = kept
+
+    def query(self, tuple core, double radius=0):
+        cdef Shape probe
         cdef double[6] box
-        if not self.read_numbers(corners, 2, box):
-            return []
-        return self.overlapping(box)
+        cdef list things = []
+        if not self.read_numbers(core, 2, probe.core):
+            return things
+        probe.radius = radius
+        write_bounds(&probe, self.dims, box)
+        self.settle_if_due(1)
+        self.find_overlaps(box)
+        if radius > 0 or self.shape_array is not None:
+            self.keep_touching(&probe, radius == 0)
+        return self.list_found(things)
 
     def boxes_at(self, keys):
         return self.box_array[keys & ROW_MASK]
+
+    def shapes_at(self, keys):
+        if self.shape_array is not None:
+            return self.shape_array[keys & ROW_MASK]
+        cdef cnp.ndarray boxes = as_array(self.boxes_at(keys), cnp.NPY_DOUBLE, ANY, ANY, "keys")
+        cdef Py_ssize_t count = boxes.shape[0]
+        return shapes_of_boxes(<double *>data_of(boxes), count, boxes.shape[1] // 2, count)
 
     # The other questions go to the settled boxes, and to an index of the loose ones.
 
@@ -434,16 +552,19 @@ cdef class Layer:
             return self.loose_rows.items[place]
         return -1 if self.is_changed[place] else place
 
-    def within(self, tuple point, double radius):
-        cdef double[3] place
+    cdef int read_point(self, tuple point, Shape *shape) except -1:
+        if not self.read_numbers(point, 1, shape.core):
+            return 0
+        memcpy(shape.core + self.dims, shape.core, self.dims * sizeof(double))
+        shape.radius = 0
+        return 1
+
+    cdef int find_within(self, int parts, const double *place, double radius) except -1:
+        """Leave in `found`, in order, the rows whose boxes are that near."""
         cdef const int32_t *hits = NULL
         cdef int64_t count = 0
         cdef int64_t k
         cdef int part
-        cdef list things = []
-        if not self.read_numbers(point, 1, place):
-            return things
-        cdef int parts = self.prepare_parts()
         self.found.count = 0
         for part in range(parts):
             index = self.index_of(part)
@@ -452,20 +573,35 @@ cdef class Layer:
                 if self.row_in(part, hits[2 * k + 1]) >= 0:
                     add_row(&self.found, self.row_in(part, hits[2 * k + 1]))
         sort_rows(&self.found)
-        for k in range(self.found.count):
-            things.append(self.things[self.found.items[k]])
-        return things
+        return 0
+
+    def within(self, tuple point, double radius):
+        cdef Shape probe
+        cdef list things = []
+        if not self.read_point(point, &probe):
+            return things
+        probe.radius = radius
+        self.find_within(self.prepare_parts(), probe.core, radius)
+        if self.shape_array is not None:
+            self.keep_touching(&probe, True)
+        return self.list_found(things)
+
+    cdef double distance_to(self, const Shape *point, Py_ssize_t row) noexcept:
+        cdef Shape shape = self.shape_at(row)
+        return max(sqrt(squared_gap(point, &shape, &self.world)) - shape.radius, 0)
 
     def nearest(self, tuple point, Py_ssize_t wanted, int number):
-        cdef double[3] place
+        cdef Shape place
         cdef int part
         cdef int32_t count
         cdef int32_t k, row
         cdef cnp.ndarray rows, distances
         cdef list fields = []
-        if not self.read_numbers(point, 1, place):
+        cdef list known = []
+        if not self.read_point(point, &place):
             return fields
-        for part in range(self.prepare_parts()):
+        cdef int parts = self.prepare_parts()
+        for part in range(parts):
             # Each changed row may take up one place among the settled, in vain.
             count = min(wanted + (0 if part else self.changed.count), len(self.things))
             rows = new_array(cnp.NPY_INT32, count, FLAT)
@@ -474,13 +610,30 @@ cdef class Layer:
             lengths = <double *>data_of(distances)
             self.spent += 0 if part else SETTLING_COST_PER_ROW * self.changed.count
             index = self.index_of(part)
-            self.check(index, cb_nearest(index, place, 1, count, NULL, places, lengths))
+            self.check(index, cb_nearest(index, place.core, 1, count, NULL, places, lengths))
             for k in range(count):
                 row = self.row_in(part, places[k]) if places[k] >= 0 else -1
                 if row >= 0:
+                    if self.radius_at(row) > 0:
+                        lengths[k] = self.distance_to(&place, row)
+                    known.append(lengths[k])
                     fields.append(lengths[k])
                     fields.append(number << ROW_BITS | row)
                     fields.append(self.things[row])
+        if self.shape_array is None or not 0 < wanted <= len(known):
+            return in_tuples(fields, 3)
+        # A circle is farther away than its bounds, so an object that was left out may be nearer.
+        known.sort()
+        cdef double reach = known[wanted - 1]
+        for k in range(self.dims):
+            reach += SLACK * (reach + fabs(place.core[k]) + self.world.periods[k])
+        self.find_within(parts, place.core, min(reach, DBL_MAX))
+        fields.clear()
+        for k in range(self.found.count):
+            row = self.found.items[k]
+            fields.append(self.distance_to(&place, row))
+            fields.append(number << ROW_BITS | row)
+            fields.append(self.things[row])
         return in_tuples(fields, 3)
 
     def cast(self, tuple mover, tuple way, bint is_ray, int number):
@@ -495,6 +648,7 @@ cdef class Layer:
         if not self.read_numbers(mover, 1 if is_ray else 2, first):
             return fields
         self.read_numbers(way, 1, second)
+        cdef list normals = NORMALS[self.dims]
         for part in range(self.prepare_parts()):
             index = self.index_of(part)
             if is_ray:
@@ -513,11 +667,49 @@ cdef class Layer:
                 fields.append(0 if is_ray else hits[k].sides)
                 fields.append(number << ROW_BITS | row)
                 fields.append(self.things[row])
-                fields.append(side)
+                fields.append(normals[side])
         return in_tuples(fields, 5)
 
     def box_of(self, int64_t key):
         return tuple(self.box_array[key & ROW_MASK].tolist())
+
+    def is_circle(self, int64_t key):
+        return self.radius_at(self.row_for(key)) > 0
+
+    def strike(self, int64_t key, tuple core, double radius, tuple move, bint is_ray):
+        cdef Shape mover
+        cdef double[3] way
+        cdef int axis
+        if not self.read_numbers(core, 2, mover.core):
+            return None
+        self.read_numbers(move, 1, way)
+        mover.radius = radius
+        cdef int dims = self.dims
+        cdef Shape other = self.shape_at(self.row_for(key))
+        cdef Strike strike = first_strike(&mover, way, is_ray, &other, &self.world)
+        if strike.time > 1:
+            return None
+        cdef double *limits = strike.struck.core
+        for axis in range(dims):
+            limits[axis] -= radius + other.radius
+            limits[dims + axis] += radius + other.radius
+        normal, way_out = tuple_of(strike.normal, dims), tuple_of(strike.way_out, dims)
+        return strike.time, strike.sides, normal, tuple_of(limits, 2 * dims), way_out
+
+
+cdef inline Shape shape_of_box(const double *box, int dims) noexcept:
+    cdef Shape shape
+    memset(&shape, 0, sizeof(Shape))
+    memcpy(shape.core, box, 2 * dims * sizeof(double))
+    return shape
+
+
+cdef cnp.ndarray shapes_of_boxes(const double *boxes, Py_ssize_t count, int dims, Py_ssize_t room):
+    cdef cnp.ndarray array = new_array(cnp.NPY_DOUBLE, room, SHAPE_WIDTH)
+    cdef Py_ssize_t row
+    for row in range(count):
+        (<Shape *>data_of(array))[row] = shape_of_box(boxes + 2 * dims * row, dims)
+    return array
 
 
 cdef list in_tuples(list fields, Py_ssize_t width):

@@ -1,7 +1,5 @@
 # The parts of finding a space's pairs that would be slow in Python.
 
-from libc.float cimport DBL_MAX
-
 cdef enum:
     MOST_NEIGHBOURS = 11
 
@@ -26,7 +24,7 @@ cdef class StaticOverlaps:
 
     A mover goes only a little way in a frame. So the layer is asked about a larger box, and that
     answer serves until the mover has left the box. Neighbourhoods are kept by row. If another mover
-    takes over a row, its box is merely not inside.
+    takes over a row, its box is merely not inside. In a world that wraps, nothing is remembered.
     """
 
     cdef Layer layer
@@ -62,7 +60,9 @@ cdef class StaticOverlaps:
             layer.settle_if_due(n)
             if layer.loose_count() > 0:
                 self.find_among_loose(sides, n, key_of)
-            if layer.settled_rows > 0:
+            if layer.settled_rows > 0 and layer.wrap:
+                self.find_across_the_seam(sides, n, key_of)
+            elif layer.settled_rows > 0:
                 self.find_among_neighbours(sides, n, key_of)
                 self.find_for_strays(sides, key_of)
         return copy_of(self.found.items, cnp.NPY_INT32, self.found.count // 2, 2)
@@ -85,6 +85,19 @@ cdef class StaticOverlaps:
         layer.check(layer.loose, cb_query(layer.loose, boxes, n, NULL, &hits, &count))
         for k in range(count):
             self.report(keys[hits[2 * k]], layer.loose_rows.items[hits[2 * k + 1]])
+        return 0
+
+    cdef int find_across_the_seam(
+        self, const double *boxes, int32_t n, const int32_t *keys
+    ) except -1:
+        cdef Layer layer = self.layer
+        cdef const int32_t *hits = NULL
+        cdef int64_t count = 0
+        cdef int64_t k
+        layer.check(layer.settled, cb_query(layer.settled, boxes, n, NULL, &hits, &count))
+        for k in range(count):
+            if not layer.is_changed[hits[2 * k + 1]]:
+                self.report(keys[hits[2 * k]], hits[2 * k + 1])
         return 0
 
     cdef int find_among_neighbours(
@@ -171,6 +184,50 @@ def things_in_pairs(list layers, keys):
 cdef inline thing_at(list layers, int64_t key):
     cdef Layer layer = layers[key >> ROW_BITS]
     return layer.things[key & ROW_MASK]
+
+
+def touching_keys(list layers, keys):
+    cdef cnp.ndarray own = as_array(keys, cnp.NPY_INT64, ANY, FLAT, "keys").copy()
+    cdef int64_t *both = <int64_t *>data_of(own)
+    cdef Py_ssize_t kept = 0
+    cdef Py_ssize_t k
+    cdef Layer first, second
+    cdef Shape a, b
+    for k in range(own.shape[0]):
+        first = layers[both[k] >> 32 + ROW_BITS]
+        second = layers[(both[k] & 0x7FFFFFFF) >> ROW_BITS]
+        a = first.shape_at(first.row_for(both[k] >> 32))
+        b = second.shape_at(second.row_for(both[k]))
+        if a.radius + b.radius == 0 or touch(&a, &b, &first.world):
+            both[kept] = both[k]
+            kept += 1
+    return own[:kept]
+
+
+def swept_times(before, now, pairs, times, periods):
+    cdef cnp.ndarray ends = as_array(now, cnp.NPY_DOUBLE, ANY, SHAPE_WIDTH, "shapes")
+    cdef cnp.ndarray starts = as_array(before, cnp.NPY_DOUBLE, len(ends), SHAPE_WIDTH, "shapes")
+    cdef cnp.ndarray own_pairs = as_array(pairs, cnp.NPY_INT32, ANY, 2, "pairs")
+    cdef cnp.ndarray exact = as_array(times, cnp.NPY_DOUBLE, len(own_pairs), FLAT, "times").copy()
+    cdef const Shape *start = <Shape *>data_of(starts)
+    cdef const Shape *end = <Shape *>data_of(ends)
+    cdef const int32_t *rows = <int32_t *>data_of(own_pairs)
+    cdef double *time = <double *>data_of(exact)
+    cdef World world
+    cdef Py_ssize_t k, a, b
+    world.dims = min(len(periods), 3)
+    for k in range(world.dims):
+        world.periods[k] = periods[k]
+    for k in range(exact.shape[0]):
+        a, b = rows[2 * k], rows[2 * k + 1]
+        if not (0 <= a < ends.shape[0] and 0 <= b < ends.shape[0]):
+            raise IndexError("a pair names a row that is not in the frame")
+        if isnan(start[a].radius) or isnan(start[b].radius):
+            if end[a].radius + end[b].radius > 0 and not touch(&end[a], &end[b], &world):
+                time[k] = INFINITY
+        elif start[a].radius + start[b].radius + end[a].radius + end[b].radius > 0:
+            time[k] = swept_touch(&start[a], &end[a], &start[b], &end[b], &world)
+    return exact
 
 
 def pair_keys(pairs):

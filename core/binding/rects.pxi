@@ -1,15 +1,15 @@
-# Reading the boxes of a game's own objects.
+# Reading the boxes and circles of a game's own objects.
 #
 # A pygame rect is read straight from its memory, a sprite of pygame-ce without the call of its
 # `rect` property, and a group from its dictionary. `recognise_pygame` first tries each of those. If
 # a later pygame fails a trial, it is read in the usual way, which is only slower.
 
+import builtins
 import sys
 
 from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
-from libc.math cimport INFINITY, fabs
 
-from .rects import corners_of, rect_of
+from .rects import corners_of, is_rect, rect_of
 
 
 cdef extern from "Python.h":
@@ -29,6 +29,11 @@ cdef type FloatRect = None
 cdef object rect_property = None
 cdef object group_iter = None
 cdef object group_sprites = None
+
+# Cython's own getattr() makes an exception for each missing attribute, which takes far longer.
+cdef object attribute = builtins.getattr
+cdef tuple CENTRES = ("centre", "center", "position", "pos")
+cdef double FARTHEST_CIRCLE = 1e100  # Beyond this, the squares of distances might overflow.
 
 cdef enum RectKind:
     NO_RECT, INT_RECT, FLOAT_RECT
@@ -148,35 +153,108 @@ cdef class BoxReader:
         """Write a sound box, and return its dimensions."""
         raise NotImplementedError
 
+    cdef int read_shape(self, thing, Shape *shape) except -1:
+        shape.radius = 0
+        return self.read(thing, shape.core)
+
 
 cdef class ThingReader(BoxReader):
     cdef object box_of
     cdef object as_boxes
     cdef str name
+    cdef object circle_of
 
-    def __init__(self, box_of, as_boxes, str name):
+    def __init__(self, box_of, as_boxes, str name, circle_of=None):
         self.box_of = box_of
         self.as_boxes = as_boxes
         self.name = name
+        self.circle_of = circle_of
 
     def __reduce__(self):
-        return ThingReader, (self.box_of, self.as_boxes, self.name)
+        return ThingReader, (self.box_of, self.as_boxes, self.name, self.circle_of)
 
     def __call__(self, thing):
-        cdef double[6] box
+        cdef Shape shape
         recognise_pygame()
-        cdef int dims = self.read(thing, box)
-        return tuple([box[side] for side in range(2 * dims)])
+        cdef int dims = self.read_shape(thing, &shape)
+        return tuple_of(shape.core, 2 * dims), shape.radius
 
-    cdef int read(self, thing, double *box) except -1:
+    cdef int read_shape(self, thing, Shape *shape) except -1:
+        circle = None if self.circle_of is None else self.circle_of(thing)
+        if circle is not None:
+            return read_circle(thing, circle, shape)
         given = thing if self.box_of is None else self.box_of(thing)
+        cdef double *box = shape.core
         cdef int dims = read_usual(given, box)
         if dims == 0:
-            dims = read_corners(corners_of(rect_of(given)), box)
+            circle = circle_or_none(given)
+            if circle is not None:
+                return read_circle(given, circle, shape)
+            corners = corners_of(rect_of(given))
+            if corners is given and not hasattr(given, "__len__") and np.ndim(given) == 0:
+                raise InputError(
+                    f"{self.name}: cannot find the box of a {type(given).__name__}. Give it a "
+                    "`rect`, a `bb`, a `box` of corners, or a `radius` and a `position`."
+                )
+            dims = read_corners(corners, box)
         if dims == 0 or not is_sound(box, dims):
             # This either converts what is unusual, or says what is wrong with it.
             dims = read_corners(self.as_boxes([given], self.name)[0].tolist(), box)
+        shape.radius = 0
         return dims
+
+
+cdef tuple tuple_of(const double *numbers, int count):
+    cdef int k
+    return tuple([numbers[k] for k in range(count)])
+
+
+cdef circle_or_none(thing):
+    """The centre and the radius of an object that has a radius and no box."""
+    radius = attribute(thing, "radius", None)
+    if radius is None:
+        return None
+    for name in ("rect", "bb", "box"):
+        if attribute(thing, name, None) is not None:
+            return None
+    # The right of a pygame Circle is a point, and that of a rect is a number.
+    right = attribute(thing, "right", None)
+    if right is not None and isinstance(right, (int, float)) and is_rect(thing):
+        return None
+    for name in CENTRES:
+        centre = attribute(thing, name, None)
+        if centre is not None:
+            return centre, radius
+    if hasattr(thing, "x") and hasattr(thing, "y"):
+        return (thing.x, thing.y, thing.z) if hasattr(thing, "z") else (thing.x, thing.y), radius
+    raise InputError(
+        f"a {type(thing).__name__} has a radius, but no centre. Give it a `center`, a `position`, "
+        "a `pos`, or an `x` and a `y`, or give the space a function as `circle=`."
+    )
+
+
+cdef int read_circle(thing, circle, Shape *shape) except -1:
+    cdef Py_ssize_t dims = 0
+    cdef int axis
+    cdef bint is_circle
+    try:
+        centre, radius = circle
+        shape.radius = radius
+        dims = len(centre)
+        is_circle = dims in (2, 3) and 0 <= shape.radius <= FARTHEST_CIRCLE
+        for axis in range(min(dims, 3)):
+            shape.core[axis] = centre[axis]
+            is_circle &= fabs(shape.core[axis]) <= FARTHEST_CIRCLE
+    except (TypeError, ValueError, LookupError, OverflowError):
+        is_circle = False
+    if not is_circle:
+        raise InputError(
+            f"the centre and the radius of a {type(thing).__name__} are {quote(circle)}. "
+            f"Give 2 or 3 numbers, and a number from 0 up, all within {FARTHEST_CIRCLE:g} of 0."
+        )
+    for axis in range(dims):
+        shape.core[dims + axis] = shape.core[axis]
+    return dims
 
 
 cdef int read_usual(given, double *box) except -1:
@@ -184,8 +262,8 @@ cdef int read_usual(given, double *box) except -1:
     if is_sequence(given):
         return read_corners(given, box)
     rect = given if type(given) is IntRect or type(given) is FloatRect else rect_or_none(given)
-    if rect is None and getattr(given, "bb", None) is None:
-        return read_corners(getattr(given, "box", None), box)
+    if rect is None and attribute(given, "bb", None) is None:
+        return read_corners(attribute(given, "box", None), box)
     if read_rect(rect, box) == NO_RECT:
         return 0
     order_corners(box)
