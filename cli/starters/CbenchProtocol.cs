@@ -62,6 +62,9 @@ public abstract class Strategy {
     public virtual void Nearest(Point point, int k, int layer, List<Hit> found) {}
     public virtual void Within(Point point, double radius, int layer, List<int> found) {}
 
+    // As Pairs, for the largest circle or sphere in the middle of each box. It is optional.
+    public virtual void CirclePairs(List<int> found) {}
+
     public long Tests; // Count your box tests here, if tables should show them.
 
     // A number that `cbench tune` searches.
@@ -80,6 +83,10 @@ public abstract class Strategy {
 
     public static bool Collides(int layer, int other) { return (MaskOf(layer) >> other & 1) != 0; }
 
+    // For an index that declares `wrap`: whether the world's sides join along axis 0, 1 or 2. Before
+    // such sides change, all objects are removed, and then SetWorld is called again.
+    public static bool Wraps(int axis) { return Server.WrappedAxes[axis]; }
+
     // `declared` holds any of these, with spaces between them:
     //   dims=2 or dims=2,3   The scenes that it can take.
     //   dtypes=float32       It takes only scenes whose coordinates fit a float.
@@ -87,6 +94,7 @@ public abstract class Strategy {
     //   layers               It leaves out the objects whose layers do not collide.
     //   touching=false       It takes boxes that only touch to be apart.
     //   points               It holds only points, and is checked and raced on those.
+    //   wrap                 It joins the sides of a world that wraps. Otherwise it is given copies.
     public static void Serve<Mine>(string declared) where Mine : Strategy, new() {
         new Server().Run(() => new Mine(), declared);
     }
@@ -98,6 +106,7 @@ public abstract class Strategy {
 
 sealed class Server {
     public static ulong[] Masks = { 1 };
+    public static bool[] WrappedAxes = new bool[3];
     static readonly Dictionary<string, double> given = new Dictionary<string, double>();
     static readonly Dictionary<string, string> ranges = new Dictionary<string, string>();
 
@@ -130,7 +139,11 @@ sealed class Server {
             } else if (words[0] == "set") {
                 given[words[1]] = double.Parse(words[2], CultureInfo.InvariantCulture);
             } else if (words[0] == "reset") {
+                WrappedAxes = new bool[3];
                 mine = make();
+                isFirstFrame = true;
+            } else if (words[0] == "wrap") {
+                WrappedAxes = new[] { words[1] == "1", words[2] == "1", words[3] == "1" };
                 isFirstFrame = true;
             } else if (words[0] == "update") {
                 ReadFrame(words);
@@ -157,6 +170,7 @@ sealed class Server {
         foreach (string name in new[] { "Query", "Raycast", "Nearest", "Within" }) {
             if (Has(name)) line += name.ToLowerInvariant() + " ";
         }
+        if (Has("CirclePairs")) line += "circles ";
         if (!Has("Update")) line += "changes ";
         if (!Has("Pairs")) line += "pairs=false ";
         Say(line + declared);
@@ -267,6 +281,12 @@ sealed class Server {
         });
     }
 
+    void ListPairs(Action ask) {
+        long took = Nanoseconds(ask);
+        Announce(found.Count / 2, took);
+        foreach (int id in found) output.Write(id);
+    }
+
     void ListIds(int count, Action<int> ask) {
         long took = AskEach(count, found, ask);
         Announce(found.Count, took);
@@ -296,9 +316,9 @@ sealed class Server {
         int count = words.Length > 1 ? int.Parse(words[1]) : 0, dims = frame.Dims;
         found.Clear();
         if (words[0] == "pairs") {
-            long took = Nanoseconds(() => mine.Pairs(found));
-            Announce(found.Count / 2, took);
-            foreach (int id in found) output.Write(id);
+            ListPairs(() => mine.Pairs(found));
+        } else if (words[0] == "circles") {
+            ListPairs(() => mine.CirclePairs(found));
         } else if (words[0] == "query") {
             ReadBoxes(ref probes, count);
             ListIds(count, row => mine.Query(probes[row], found));

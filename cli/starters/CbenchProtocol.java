@@ -87,6 +87,9 @@ public final class CbenchProtocol {
 
         public void within(Point point, double radius, int layer, Ids found) {}
 
+        // As pairs(), for the largest circle or sphere in the middle of each box. It is optional.
+        public void circlePairs(Ids found) {}
+
         public long tests; // Count your box tests here, if tables should show them.
 
         // A number that `cbench tune` searches.
@@ -109,6 +112,12 @@ public final class CbenchProtocol {
             return (maskOf(layer) >> other & 1) != 0;
         }
 
+        // For an index that declares `wrap`: whether the world's sides join along axis 0, 1 or 2.
+        // Before such sides change, all objects are removed, and then setWorld is called again.
+        public static boolean wraps(int axis) {
+            return wrappedAxes[axis];
+        }
+
         // `declared` holds any of these, with spaces between them:
         //   dims=2 or dims=2,3   The scenes that it can take.
         //   dtypes=float32       It takes only scenes whose coordinates fit a float.
@@ -116,6 +125,7 @@ public final class CbenchProtocol {
         //   layers               It leaves out the objects whose layers do not collide.
         //   touching=false       It takes boxes that only touch to be apart.
         //   points               It holds only points, and is checked and raced on those.
+        //   wrap                 It joins the sides of a world that wraps. Otherwise it is given copies.
         public static void serve(Supplier<Strategy> make, String declared) throws IOException {
             System.setOut(System.err); // Standard output is for replies.
             new CbenchProtocol().run(make, declared);
@@ -125,6 +135,7 @@ public final class CbenchProtocol {
     private static final Map<String, String> given = new HashMap<>();
     private static final Map<String, String> ranges = new LinkedHashMap<>();
     private static long[] masks = {1};
+    private static final boolean[] wrappedAxes = new boolean[3];
 
     private final DataInputStream input = new DataInputStream(new BufferedInputStream(System.in));
     private final OutputStream output = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
@@ -144,7 +155,12 @@ public final class CbenchProtocol {
                 }
                 case "set" -> given.put(words[1], words[2]);
                 case "reset" -> {
+                    Arrays.fill(wrappedAxes, false);
                     mine = make.get();
+                    isFirstFrame = true;
+                }
+                case "wrap" -> {
+                    for (int axis = 0; axis < 3; axis++) wrappedAxes[axis] = words[axis + 1].equals("1");
                     isFirstFrame = true;
                 }
                 case "update" -> {
@@ -172,6 +188,7 @@ public final class CbenchProtocol {
         for (String name : List.of("query", "raycast", "nearest", "within")) {
             if (has(name)) line += name + " ";
         }
+        if (has("circlePairs")) line += "circles ";
         if (!has("update")) line += "changes ";
         if (!has("pairs")) line += "pairs=false ";
         say(line + declared);
@@ -260,6 +277,15 @@ public final class CbenchProtocol {
         mine.tests = 0;
     }
 
+    // `ask` adds two ids for each pair.
+    private void listPairs(Runnable ask) throws IOException {
+        long took = nanoseconds(ask);
+        ByteBuffer ids = bytes(Integer.BYTES * found.size);
+        ids.asIntBuffer().put(found.items, 0, found.size);
+        announce(found.size / 2, took);
+        output.write(ids.array());
+    }
+
     // `ask` adds the ids for one question.
     private void listIds(int count, IntConsumer ask) throws IOException {
         int[] ends = new int[count];
@@ -299,13 +325,8 @@ public final class CbenchProtocol {
         int count = words.length > 1 ? Integer.parseInt(words[1]) : 0;
         found.size = 0;
         switch (words[0]) {
-            case "pairs" -> {
-                long took = nanoseconds(() -> mine.pairs(found));
-                ByteBuffer ids = bytes(Integer.BYTES * found.size);
-                ids.asIntBuffer().put(found.items, 0, found.size);
-                announce(found.size / 2, took);
-                output.write(ids.array());
-            }
+            case "pairs" -> listPairs(() -> mine.pairs(found));
+            case "circles" -> listPairs(() -> mine.circlePairs(found));
             case "query" -> {
                 Strategy.Box[] probes = readBoxes(count);
                 listIds(count, row -> mine.query(probes[row], found));

@@ -26,6 +26,7 @@ namespace cbench_protocol {
 inline std::map<std::string, double> given_settings;
 inline std::map<std::string, std::string> setting_ranges;
 inline std::vector<uint64_t> layer_masks;
+inline bool wrapped_axes[3];
 
 struct Strategy {
     // In 2D, every z is 0. A question whose layer is -1 is about all layers.
@@ -72,6 +73,8 @@ struct Strategy {
     Hit raycast(const Point &start, const Point &end, int layer);
     void nearest(const Point &point, int k, int layer, Hit *found); // Write up to k, nearest first.
     void within(const Point &point, double radius, int layer, Ids &found);
+    // As pairs(), for the largest circle or sphere in the middle of each box. It is optional.
+    void circle_pairs(Ids &found);
 
     int64_t tests = 0; // Count your box tests here, if tables should show them.
 
@@ -93,6 +96,10 @@ struct Strategy {
         return size_t(layer) < layer_masks.size() ? layer_masks[layer] : ~uint64_t{0};
     }
     static bool collides(int layer, int other) { return (mask_of(layer) >> other & 1U) != 0; }
+
+    // For an index that declares `wrap`: whether the world's sides join along axis 0, 1 or 2.
+    // Before such sides change, all objects are removed, and then set_world() is called again.
+    static bool wraps(int axis) { return wrapped_axes[axis]; }
 };
 
 // Whether Mine has a method of its own by that name.
@@ -124,6 +131,10 @@ template <class Mine> class Server {
                 mine_.reset();
                 mine_ = std::make_unique<Mine>();
                 is_first_frame_ = true;
+                std::fill_n(wrapped_axes, 3, false);
+            } else if (word == "wrap") {
+                words >> wrapped_axes[0] >> wrapped_axes[1] >> wrapped_axes[2];
+                is_first_frame_ = true;
             } else if (word == "update" || word == "change") {
                 take_frame(words);
             } else {
@@ -143,9 +154,10 @@ template <class Mine> class Server {
             fprintf(output_, "setting %s%s\n", name.c_str(), range.c_str());
         }
         const std::pair<bool, const char *> abilities[] = {
-            {!CBENCH_HAS(update), " changes"}, {!CBENCH_HAS(pairs), " pairs=false"},
-            {CBENCH_HAS(query), " query"},     {CBENCH_HAS(raycast), " raycast"},
-            {CBENCH_HAS(nearest), " nearest"}, {CBENCH_HAS(within), " within"}};
+            {!CBENCH_HAS(update), " changes"},     {!CBENCH_HAS(pairs), " pairs=false"},
+            {CBENCH_HAS(query), " query"},         {CBENCH_HAS(raycast), " raycast"},
+            {CBENCH_HAS(nearest), " nearest"},     {CBENCH_HAS(within), " within"},
+            {CBENCH_HAS(circle_pairs), " circles"}};
         std::string found;
         for (const auto &[has, word] : abilities) {
             if (has) {
@@ -258,6 +270,13 @@ template <class Mine> class Server {
         fputc('\n', output_);
     }
 
+    // `ask` appends two ids for each pair.
+    template <class Ask> void list_pairs(Ask ask) {
+        const long long took = nanoseconds(ask);
+        announce(found_.size() / 2, took);
+        write(found_);
+    }
+
     // `ask` appends the ids for one question.
     template <class Ask> void list_ids(size_t count, Ask ask) {
         ends_.resize(count);
@@ -303,9 +322,11 @@ template <class Mine> class Server {
         found_.clear();
         if (word == "pairs") {
             if constexpr (CBENCH_HAS(pairs)) {
-                const long long took = nanoseconds([&] { mine_->pairs(found_); });
-                announce(found_.size() / 2, took);
-                write(found_);
+                list_pairs([&] { mine_->pairs(found_); });
+            }
+        } else if (word == "circles") {
+            if constexpr (CBENCH_HAS(circle_pairs)) {
+                list_pairs([&] { mine_->circle_pairs(found_); });
             }
         } else if (word == "query") {
             if constexpr (CBENCH_HAS(query)) {
@@ -361,6 +382,7 @@ template <class Mine> class Server {
 //   layers               It leaves out the objects whose layers do not collide.
 //   touching=false       It takes boxes that only touch to be apart.
 //   points               It holds only points, and is checked and raced on those.
+//   wrap                 It joins the sides of a world that wraps. Otherwise it is given copies.
 template <class Mine> int serve(const std::string &declared) {
     Server<Mine>().run(declared);
     return 0;

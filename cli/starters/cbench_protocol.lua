@@ -18,6 +18,8 @@
 --   mine:raycast(from, to, layer)        Return an id and a time from 0 to 1, or nothing.
 --   mine:nearest(point, k, layer)        Return lists of up to k ids and distances, nearest first.
 --   mine:within(point, radius, layer)    Return a list of ids.
+-- This one is optional too.
+--   mine:circlePairs()         As pairs(), for the largest circle or sphere in the middle of each box.
 --
 -- A box has xmin, ymin, zmin, xmax, ymax, zmax, id and layer. Layers count from 0, and a question
 -- whose layer is -1 is about all of them. In a whole frame, a box's id is a string that names it
@@ -50,6 +52,7 @@ else
 end
 
 local given, ranges, collisions, layerCount = {}, {}, {[0] = 1}, 1
+local wrappedAxes = {}
 local mine, held, dims -- `held` has the box that each id was last given.
 
 -- A number that `cbench tune` searches. It is whole if these three are.
@@ -61,6 +64,12 @@ end
 -- For an index that declares `layers`.
 function protocol.collides(layer, other)
   return layer < 0 or collisions[layer * layerCount + other] == 1
+end
+
+-- For an index that declares `wrap`: whether the world's sides join along axis 1, 2 or 3. Before
+-- such sides change, all objects are removed, and then setWorld is called again.
+function protocol.wraps(axis)
+  return wrappedAxes[axis] == 1
 end
 
 -- Touching counts.
@@ -164,6 +173,10 @@ function commands.set(name, value)
   given[name] = value
 end
 
+function commands.wrap(...)
+  wrappedAxes, held = {...}, nil
+end
+
 function commands.update(...)
   local frame, ids = readFrame(...)
   for row, box in ipairs(frame.boxes) do box.id = tostring(ids[row - 1]) end
@@ -197,14 +210,22 @@ function commands.change(count, frameDims, dtype, layers, gone, moved)
   io.stdout:write("updated ", took, "\n")
 end
 
-function commands.pairs()
+local function listPairs(method)
   local found, ids = nil, {}
-  local took = nanoseconds(function() found = mine:pairs() end)
+  local took = nanoseconds(function() found = method(mine) end)
   for place, pair in ipairs(found) do
     ids[2 * place - 1], ids[2 * place] = pair[1] - 1, pair[2] - 1
   end
   announce(#found, took)
   write("int32_t", ids)
+end
+
+function commands.pairs()
+  listPairs(mine.pairs)
+end
+
+function commands.circles()
+  listPairs(mine.circlePairs)
 end
 
 function commands.query(count)
@@ -242,6 +263,7 @@ end
 --   layers               It leaves out the objects whose layers do not collide.
 --   touching=false       It takes boxes that only touch to be apart.
 --   points               It holds only points, and is checked and raced on those.
+--   wrap                 It joins the sides of a world that wraps. Otherwise it is given copies.
 function protocol.serve(Mine, declared)
   -- Standard output is for replies.
   io.output(io.stderr)
@@ -251,6 +273,7 @@ function protocol.serve(Mine, declared)
   end
 
   function commands.reset()
+    wrappedAxes = {}
     mine, held = Mine.new(), nil
   end
 
@@ -261,6 +284,7 @@ function protocol.serve(Mine, declared)
     for _, name in ipairs({"query", "raycast", "nearest", "within"}) do
       if mine[name] then io.stdout:write(name, " ") end
     end
+    if mine.circlePairs then io.stdout:write("circles ") end
     if not mine.update then io.stdout:write("changes ") end
     if not mine.pairs then io.stdout:write("pairs=false ") end
     io.stdout:write(declared or "", "\n")

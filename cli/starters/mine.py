@@ -2,6 +2,8 @@
 
 An index that is told of changes needs no `find_pairs`. Write a class with insert(id, box),
 remove(id, box) and query(box) in its place, and optionally move(id, old, new).
+
+To test circles yourself, add circle_pairs(centres, radii).
 """
 
 # Uncomment what is true of yours:
@@ -9,6 +11,7 @@ remove(id, box) and query(box) in its place, and optionally move(id, old, new).
 #     "candidates": True,  # it returns a superset, or repeats, for cbench to filter
 #     "touching": False,  # it takes boxes that only touch to be apart
 #     "dims": [2],
+#     "wrap": True,  # it joins the world's sides, and find_pairs takes `world` and `wrap`
 # }
 
 

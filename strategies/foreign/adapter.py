@@ -20,19 +20,24 @@ from ...core import Capabilities, Frame, InputError, Strategy
 from ...core.errors import BadAnswer, StrategyWarning, quote
 from ...core.frame import Array, layers_matter
 from ...core.questions import CALLS, as_points, as_radii, not_updated
-from ..kernel.answering import Answering
-from ..kernel.box_test import keep_overlapping
+from ..derived.circles import keep_circles
+from ..derived.folding import fold, without_repeats, wrapped_world
+from ..derived.laps import Lapping
 from ..kernel.closest import Closest
 from ..kernel.probing import offer_hits
 
 _FORM = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
+_FILTERED = "cbench filters its candidates, inside the timed region"
 
 
-class Adapter(Answering):
+class Adapter(Lapping):
     """Subclasses call the foreign code in `foreign_update`, `foreign_pairs` and `foreign_query`."""
 
     repeats_pairs = True  # whether its candidates may hold a pair twice
     offers_candidates = False  # whether `foreign_call` gives (question, row) for cbench to measure
+    # Whether a library's answer for circles is off only by the rounding of their one radius. Its
+    # user would not filter that, so cbench does it outside the timed region.
+    has_one_cutoff = False
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
@@ -63,6 +68,9 @@ class Adapter(Answering):
     def foreign_pairs(self) -> Any:
         """It is not called if "pairs" is among `derived`."""
 
+    def foreign_circle_pairs(self) -> Any:
+        raise NotImplementedError("this strategy has no circle_pairs()")
+
     def foreign_query(self, probes: Array, layers: Array | None) -> Any:
         raise NotImplementedError("this strategy has no query()")
 
@@ -92,6 +100,8 @@ class Adapter(Answering):
             if layers_matter(frame):
                 self._filter = frame.layers.copy(), frame.collides.copy()
             self._boxes = frame.boxes.copy()
+            world = wrapped_world(frame) if self.capabilities.wrap else None
+            self.folded = None if world is None else fold(self._boxes, world)
             self.forget_boxes(frame.dims, len(frame.collides) if self._filter else 0)
         self.foreign_update(frame)
 
@@ -104,6 +114,24 @@ class Adapter(Answering):
         else:
             found = self._rows(self.foreign_pairs(), None)
         return self._exact(found, self._boxes, layers)
+
+    def circle_pairs(self) -> Array:
+        if self._shape[0] < 0:
+            raise not_updated()
+        found = self._rows(self.foreign_circle_pairs(), None)
+        if self.has_one_cutoff:
+            with self.untimed():
+                found = self._touching(found)
+        elif self.capabilities.candidates:
+            self.note(_FILTERED)
+            found = self._touching(found)
+        return self._on_layers(found, self._filter[0] if self._filter else None)
+
+    def _touching(self, found: Array) -> Array:
+        if self.repeats_pairs:
+            found = without_repeats(found[found[:, 0] != found[:, 1]])
+        periods = None if self.folded is None else self.folded.world.periods
+        return keep_circles(found, self._boxes, periods)
 
     def _pairs_by_query(self, layers: Array | None) -> Array:
         """Each box asks what it overlaps, and so each pair is found from both sides."""
@@ -197,12 +225,9 @@ class Adapter(Answering):
 
     def _exact(self, found: Array, asking: Array, layers: Array | None) -> Array:
         if self.capabilities.candidates:
-            self.note("cbench filters its candidates, inside the timed region")
-            found = found[: keep_overlapping(found, asking, self._boxes, asking is self._boxes)]
-            if self.repeats_pairs:
-                keys = np.sort(found.view(np.int64).ravel())
-                found = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]].view(np.int32)
-            found = found.reshape(-1, 2).copy()
+            self.note(_FILTERED)
+            found = self.overlapping(found, asking, self._boxes)
+            found = without_repeats(found) if self.repeats_pairs else found.copy()
         return self._on_layers(found, layers)
 
     def _on_layers(self, found: Array, layers: Array | None) -> Array:

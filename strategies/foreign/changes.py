@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core import Frame
 from ...core.errors import BadAnswer
-from ...core.frame import Array, layers_matter, unchecked_frame
+from ...core.frame import Array, layers_matter, unchecked_frame, with_parts
 from ..kernel.ids import NEW
 
 NOTE = "cbench works out what was added, moved and removed, outside the timed region"
@@ -32,7 +32,19 @@ def as_seen(frame: Frame, takes_layers: bool) -> Frame:
         layers, collides = np.zeros_like(layers), np.ones((1, 1), bool)
     if world is None:
         world = box_around(frame.boxes)
-    return unchecked_frame(frame.boxes, frame.ids, layers, collides, world)
+    return with_parts(frame, layers=layers, collides=collides, world=world)
+
+
+def seams_of(frame: Frame) -> tuple[object, ...]:
+    """What says where a frame's sides join, to compare with another's. It is empty if none do."""
+    if True not in frame.wrap or frame.world is None:
+        return ()
+    return frame.wrap, frame.world.tolist()
+
+
+def emptied(frame: Frame) -> Frame:
+    """Before its seams change, an index is given this, so that it removes all that it holds."""
+    return with_parts(frame, boxes=frame.boxes[:0], ids=frame.ids[:0], layers=frame.layers[:0])
 
 
 def box_around(boxes: Array) -> Array:

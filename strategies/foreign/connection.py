@@ -91,7 +91,7 @@ class Connection:
         if self.version < 3 and (self.takes_changes or not self.has_pairs):
             raise self.fault("declares `changes` or `pairs=false`, which need protocol 3")
         self.capabilities: Capabilities = read_capabilities(declared, "its `ready` line")
-        if not (self.has_pairs or any(map(declared.get, ("query", *CALLS)))):
+        if not (self.has_pairs or any(map(declared.get, ("query", "circles", *CALLS)))):
             raise self.fault("has neither pairs nor any other question. Give it one")
 
     def _setting(self, words: list[str]) -> Parameter:

@@ -11,7 +11,7 @@ from ...core import Capabilities, Frame, InputError
 from ...core.errors import BadAnswer, quote
 from ...core.frame import Array
 from ...core.questions import CALLS
-from .changes import NOTE, ChangeTracker, as_seen
+from .changes import NOTE, ChangeTracker, as_seen, emptied, seams_of
 from .instance import Instance, accepts
 
 Call = tuple[Callable[..., Any], tuple[Any, ...]]
@@ -22,6 +22,7 @@ _METHODS = {
     "move": (["id", "old", "new"], "layer"),
     "query": (["box"], "layers"),
     "pairs": ([], "collides"),
+    "circle_pairs": ([], "collides"),
 }
 
 
@@ -30,12 +31,21 @@ def _has(owner: Any, name: str) -> bool:
 
 
 def has_handles(kind: Any) -> bool:
-    answers = _has(kind, "query") or _has(kind, "pairs")
+    answers = any(_has(kind, name) for name in ("query", "pairs", "circle_pairs"))
     return isinstance(kind, type) and _has(kind, "insert") and _has(kind, "remove") and answers
 
 
 def check_methods(kind: type, capabilities: Capabilities, where: str) -> None:
+    if capabilities.wrap and not (
+        _has(kind, "set_world") and accepts(kind.set_world, "self", "box", "wrap")
+    ):
+        raise InputError(
+            f"{where}: it declares `wrap`, so it must be told which sides join. "
+            f"Give {kind.__name__} a method set_world(self, box, wrap)."
+        )
     for name, (arguments, last) in _METHODS.items():
+        if name == "circle_pairs" and not capabilities.circles:
+            continue  # One that is not declared may be meant for something else.
         wanted = ["self", *arguments, last] if capabilities.layers else ["self", *arguments]
         if _has(kind, name) and not accepts(getattr(kind, name), *wanted):
             raise InputError(
@@ -48,23 +58,34 @@ class HandleIndex(Instance):
     def __init__(self, instance: Any, capabilities: Capabilities) -> None:
         own: Any = dict.fromkeys(CALLS, False)
         own["query"] = capabilities.query and _has(instance, "query")
+        table = [None] if capabilities.layers else []
+        own["circles"] = accepts(getattr(instance, "circle_pairs", None), *table)
         super().__init__(instance, replace(capabilities, **own))
         self.note(NOTE)
         self._tracker = ChangeTracker(renumber=False)
         self._held: dict[int, tuple[float, ...]] = {}  # the box that each id was last given
         self._calls: list[Call] = []
         self._collides = np.empty((0, 0), bool)
+        self._seams: tuple[object, ...] | None = None
 
     def foreign_update(self, frame: Frame) -> None:
         with self.untimed():
-            self._calls = self._calls_for(as_seen(frame, self.capabilities.layers))
+            frame = as_seen(frame, self.capabilities.layers)
+            self._calls = self._calls_for_world(frame) + self._calls_for(frame)
         for method, arguments in self._calls:
             method(*arguments)
 
+    def _calls_for_world(self, frame: Frame) -> list[Call]:
+        """The index is told of the world at first, and whenever its seams have changed."""
+        is_known, self._seams = seams_of(frame) == self._seams, seams_of(frame)
+        if is_known or not _has(self.instance, "set_world") or frame.world is None:
+            return []
+        box = tuple(frame.world.tolist())
+        arguments = (box, frame.wrap) if self.capabilities.wrap else (box,)
+        return [*self._calls_for(emptied(frame)), (self.instance.set_world, arguments)]
+
     def _calls_for(self, frame: Frame) -> list[Call]:
         index, calls = self.instance, []
-        if not self._collides.size and _has(index, "set_world") and frame.world is not None:
-            calls.append((index.set_world, (tuple(frame.world.tolist()),)))
         self._collides = frame.collides.copy()
         changes, moves = self._tracker.advance(frame), _has(index, "move")
         boxes = map(tuple, changes.boxes.tolist())
@@ -85,9 +106,15 @@ class HandleIndex(Instance):
         return calls
 
     def foreign_pairs(self) -> Array:
+        return self._pairs_from("pairs")
+
+    def foreign_circle_pairs(self) -> Array:
+        return self._pairs_from("circle_pairs")
+
+    def _pairs_from(self, method: str) -> Array:
         with self.untimed():
             arguments = [self._collides.tolist()] if self.capabilities.layers else []
-        answer = self.instance.pairs(*arguments)
+        answer = getattr(self.instance, method)(*arguments)
         if isinstance(answer, Iterable) and iter(answer) is answer:
             answer = list(answer)  # A generator does its work now, so this is timed.
         with self.untimed():
@@ -95,9 +122,9 @@ class HandleIndex(Instance):
                 ids = [each for a, b in answer for each in (a, b)]
             except (TypeError, ValueError):
                 raise BadAnswer(
-                    f"its pairs() returned {quote(answer)}. Return pairs of ids."
+                    f"its {method}() returned {quote(answer)}. Return pairs of ids."
                 ) from None
-            return self._rows_of(ids, "pairs").reshape(-1, 2)
+            return self._rows_of(ids, method).reshape(-1, 2)
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         with self.untimed():

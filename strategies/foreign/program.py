@@ -17,7 +17,7 @@ from ...core.limits import MAX_PAIRS
 from ...core.strategy import Make
 from ..spec import parse_program, read_settings
 from .adapter import Adapter
-from .changes import NOTE, ChangeTracker, as_seen
+from .changes import NOTE, ChangeTracker, as_seen, emptied, seams_of
 from .connection import Connection
 from .encodings import Binary, Text
 from .files import command_of
@@ -50,6 +50,7 @@ class Program(Adapter):
             self.note(NOTE)
         if not connection.has_pairs:
             self.lacks_pairs()
+        self._seams: tuple[object, ...] = ()
         self._tests: int | None = None
         self._frame_times: list[int] = []
         self._reported_ns = self._tick = self._too_long = 0
@@ -60,6 +61,9 @@ class Program(Adapter):
     def pairs(self) -> Array:
         return super().pairs() if self.filters else self._as_reported(super().pairs)
 
+    def circle_pairs(self) -> Array:
+        return super().circle_pairs() if self.filters else self._as_reported(super().circle_pairs)
+
     def _as_reported(self, call: Callable[..., Any], *arguments: Any) -> Any:
         """Of a call in which cbench only passes things on, the program's own time alone counts."""
         start, aside, before = time.perf_counter_ns(), self.untimed_ns, self._reported_ns
@@ -68,19 +72,33 @@ class Program(Adapter):
         return answer
 
     def foreign_update(self, frame: Frame) -> None:
+        self._frame_times.append(0)
+        self._tests = None
+        if self.capabilities.wrap and seams_of(frame) != self._seams:
+            if self._tracker and len(self._frame_times) > 1:
+                self._send_frame(emptied(frame))
+            self._seams = seams_of(frame)
+            x, y, z = (*frame.wrap, False)[:3]
+            self._connection.send(f"wrap {x:d} {y:d} {z:d}\n")
+        self._send_frame(frame)
+
+    def _send_frame(self, frame: Frame) -> None:
         start = time.perf_counter_ns()
         if self._tracker and isinstance(self._encoding, Binary):
             frame = as_seen(frame, self.capabilities.layers)
             self._encoding.send_changes(frame, self._tracker.advance(frame))
         else:
             self._encoding.send_frame(frame)
-        self._frame_times.append(0)
-        self._tests = None
         self._account(start, *self._connection.numbers("updated", "NANOSECONDS"))
 
     def foreign_pairs(self) -> Array:
         start = time.perf_counter_ns()
         self._connection.send("pairs\n")
+        return self._answer(start, first_is_object=True)
+
+    def foreign_circle_pairs(self) -> Array:
+        start = time.perf_counter_ns()
+        self._connection.send("circles\n")
         return self._answer(start, first_is_object=True)
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Array:
