@@ -54,6 +54,7 @@ PEERS = {
     "pymunk": Peer("chipmunk:Pymunk", "pymunk", "pymunk", (2,), "Chipmunk's AABB tree."),
     "pygame": Peer("pygame_rects:PygameRects", "pygame", "pygame-ce", (2,), "collidelistall."),
     "scipy": Peer("kdtree:KdTree", "scipy", "scipy", (2, 3), "A k-d tree of the centres."),
+    "vesin": Peer("neighbour_list:Vesin", "vesin", "vesin", (2, 3), "Cell lists of the centres."),
     "fcl": Peer("flexible:Fcl", "fcl", "python-fcl", (2, 3), "FCL's dynamic AABB tree."),
 }
 ALIASES = {"octree": "quadtree", "strtree": "shapely"} | {

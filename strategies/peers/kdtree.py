@@ -3,6 +3,9 @@
 On a scene of points it answers nearest() and within() exactly. Otherwise it looks as much further
 as the largest box reaches, and cbench filters what it finds. It is built with sliding midpoints
 and without shrinking its nodes, which its documentation gives as the quickest way to build.
+
+A world that wraps is its `boxsize`, for which the centres must lie from 0 up to the world's length.
+Moving them there is not timed, since a simulation keeps them so.
 """
 
 from typing import Any
@@ -11,30 +14,55 @@ import numpy as np
 from scipy import spatial
 
 from ...core import Capabilities, Frame
-from ...core.frame import Array
+from ...core.frame import Array, periods_of
 from ..foreign.adapter import Adapter
-from .shared import centres_and_halves, flatten
+from .shared import centres_and_halves, flatten, margin_for, widest_cutoff
 
 
 class KdTree(Adapter):
     repeats_pairs = False
 
     def __init__(self) -> None:
-        super().__init__(Capabilities(dims=(2, 3), candidates=True, nearest=True, within=True))
+        super().__init__(
+            Capabilities(
+                dims=(2, 3), candidates=True, nearest=True, within=True, wrap=True, circles=True
+            )
+        )
 
     def foreign_update(self, frame: Frame) -> None:
         with self.untimed():
             centres, halves = centres_and_halves(frame.boxes)
-            self._reach = halves.max(initial=0)
+            self._periods, self._margin = periods_of(frame), margin_for(frame)
+            self._corner = np.zeros(frame.dims)
+            if frame.world is not None:
+                self._corner = np.where(frame.wrap, frame.world[: frame.dims], 0)
+            centres, size = self._in_box(centres), self._periods if True in frame.wrap else None
+            self._reach = halves.max(initial=0) + self._margin
+            self._cutoff, self.has_one_cutoff = widest_cutoff(frame.boxes)
             self.offers_candidates = bool(
                 (frame.boxes[:, : frame.dims] < frame.boxes[:, frame.dims :]).any()
             )
-        self._tree: Any = spatial.KDTree(centres, 16, compact_nodes=False, balanced_tree=False)
+        self._tree: Any = spatial.KDTree(
+            centres, 16, compact_nodes=False, balanced_tree=False, boxsize=size
+        )
+
+    def _in_box(self, points: Array) -> Array:
+        points = points - self._corner
+        for axis in np.flatnonzero(self._periods):
+            period = self._periods[axis]
+            # The remainder of a tiny negative number rounds to the period itself, so take it twice.
+            points[:, axis] = points[:, axis] % period % period
+        return points
 
     def foreign_pairs(self) -> Array:
         return self._tree.query_pairs(2 * self._reach, p=np.inf, output_type="ndarray")
 
+    def foreign_circle_pairs(self) -> Array:
+        return self._tree.query_pairs(self._cutoff + self._margin, output_type="ndarray")
+
     def _around(self, points: Array, radii: Array, norm: float) -> Array:
+        with self.untimed():
+            points = self._in_box(points)
         lists = self._tree.query_ball_point(points, radii, p=norm, return_sorted=False)
         with self.untimed():
             return np.stack(flatten(lists), axis=1)
@@ -50,6 +78,8 @@ class KdTree(Adapter):
             return self._around(points, second + further, 2)
         if self.offers_candidates:
             return NotImplemented
+        with self.untimed():
+            points = self._in_box(points)
         distances, rows = self._tree.query(points, second)
         with self.untimed():
             return np.where(np.isinf(distances), -1, rows), distances

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array
+from ..derived.circles import centres_and_radii
 
 
 def each_once(first: Array, second: Array) -> Array:
@@ -27,6 +28,23 @@ def centres_and_halves(boxes: Array) -> tuple[Array, Array]:
     """For libraries that keep a position and a size, padded so that rounding loses no pair."""
     low, high = np.hsplit(boxes.astype(np.float64) / 2, 2)
     return low + high, (high - low) + 1e-12 * (np.abs(low) + np.abs(high)) + 1e-9
+
+
+def widest_cutoff(boxes: Array) -> tuple[float, bool]:
+    """The greatest diameter of the boxes' circles, and whether all are that but for rounding."""
+    if not len(boxes):
+        return 0.0, True
+    diameters = 2 * centres_and_radii(boxes)[1]
+    rounding = 4 * float(np.finfo(boxes.dtype).eps) * float(np.abs(boxes).max())
+    return float(diameters.max()), bool(np.ptp(diameters) <= rounding)
+
+
+def margin_for(frame: Frame) -> float:
+    """A length that outweighs the rounding of a centre, even when it is moved round the world."""
+    furthest = float(np.abs(frame.boxes).max(initial=0))
+    if True in frame.wrap and frame.world is not None:
+        furthest = max(furthest, np.abs(frame.world[np.tile(frame.wrap, 2)]).max())
+    return 1e-14 * furthest + 1e-150
 
 
 class Bodies:

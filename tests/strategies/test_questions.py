@@ -27,7 +27,8 @@ pytestmark = [
 CASES = json.loads((ROOT / "tests/cases/queries.json").read_text())
 DEEP = [f"{name}:max_objects=1" for name in BUILTIN if "quadtree" in name]
 OWN = [*BUILTIN, *DEEP, "grid:cell=3", "grid-multi:cell=2,max_cells=9", "layers:inner=grid"]
-SPECS = [*OWN, *(name for name, peer in PEERS.items() if peer.available)]
+# vesin finds pairs, and takes no questions.
+SPECS = [*OWN, *(name for name, peer in PEERS.items() if peer.available and name != "vesin")]
 QUESTIONS = choose_workload("raycast+nearest+within")
 
 
