@@ -150,6 +150,7 @@ def snapshots(
                 outlines=outlines(step.inputs),
                 before=_boxes_before(folder, index, step.frame) if sweeps else None,
                 id_names=scene.id_names,
+                circles=workload.name == "circles",
             )
             for place, (index, step) in enumerate(zip(shown, steps, strict=True))
         ]

@@ -106,7 +106,8 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
                 f"{folder.shown}: the scenario now gives other frames than those already measured. "
                 "Restore the scenario file, or start a new run."
             )
-        run.scenes, run.files, run.glimpses = records, contestants.files, thumbnails(prepared)
+        run.scenes, run.files = records, contestants.files
+        run.glimpses = thumbnails(prepared, workload.name == "circles")
         run.about = contestants.about
         folder.write(run)
         state = RunState(run, folder, prepared, contestants)

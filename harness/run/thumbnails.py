@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from ...results.figures.shapes import flat_objects, seams_of
 from ...results.store.records import Thumbnail
 from ...scenarios.scene import drawn_y_down
+from ...scenarios.wrapping import in_words
 from ..workloads.frame_store import FrameStore
 from .prepare import Prepared
 
@@ -11,38 +13,44 @@ MOST_BOXES = 3000
 _UNITS = 1000  # along the longer side
 
 
-def thumbnails(prepared: list[Prepared]) -> dict[str, Thumbnail]:
+def thumbnails(prepared: list[Prepared], circles: bool) -> dict[str, Thumbnail]:
     """For each scenario, the largest size that can be drawn whole, or else the smallest."""
     chosen: dict[str, Prepared] = {}
     for item in prepared:
         known = chosen.setdefault(item.record.scenario, item)
         if known.scene.n < item.scene.n <= MOST_BOXES:
             chosen[item.record.scenario] = item
-    return {name: _thumbnail(item) for name, item in chosen.items() if item.scene.n}
+    return {name: _thumbnail(item, circles) for name, item in chosen.items() if item.scene.n}
 
 
-def _thumbnail(item: Prepared) -> Thumbnail:
+def _thumbnail(item: Prepared, circles: bool) -> Thumbnail:
     index = int(np.argmax(item.record.objects))
     frame = FrameStore(item.folder).step(index).frame
     dims, rows = frame.dims, slice(None, None, -(-len(frame) // MOST_BOXES))
-    sides = [0, 1, dims, dims + 1]
-    boxes = frame.boxes[rows, sides].astype(np.float64) / 4
-    around = boxes if frame.world is None else np.vstack([boxes, frame.world[sides] / 4])
+    seams, objects = seams_of(frame), flat_objects(frame.boxes[rows], circles)
+    copied, shifts = seams.copies(objects, seams.world)
+    boxes = objects[copied] + shifts
+    around = boxes if frame.world is None else np.vstack([seams.cut(boxes), seams.world])
     low = around[:, :2].min(axis=0)
     span = np.maximum(around[:, 2:].max(axis=0) - low, 1e-300)
     drawn = np.maximum(span, span.max() / 8)  # a corridor is drawn wider than it is
     scale = np.tile(drawn / drawn.max(), 2) * _UNITS
     places = np.hstack([boxes[:, :2] - low, boxes[:, 2:] - boxes[:, :2]]) / np.tile(span, 2) * scale
+    places = places.clip(-1e9, 1e9)  # A box may be vastly wider than a world that wraps.
     if not drawn_y_down(item.scene):
         places[:, 1] = scale[1] - places[:, 1] - places[:, 3]
     remark = ", seen along z" if dims == 3 else ""
     if (drawn != span).any():
         remark += ", stretched"
+    if any(frame.wrap):
+        remark += f", in a world that {in_words(frame.wrap)}"
     return Thumbnail(
         n=len(frame),
         frame=item.record.frame_numbers[index],
         size=scale[:2].round(1).tolist(),
         boxes=places.round(1).tolist(),
-        layers=frame.layers[rows].tolist(),
+        layers=frame.layers[rows][copied].tolist(),
         remark=remark,
+        copies=len(boxes) - len(objects),
+        circles=circles,
     )

@@ -12,12 +12,15 @@ import numpy as np
 from ...core.frame import Array
 from ...core.progress import watcher
 from ...core.text import one_line, printable
-from ..figures.snapshot import aspect_of, flattened, window_of
+from ..figures.seams import flattened
+from ..figures.shapes import shapes_of
+from ..figures.snapshot import aspect_of, window_of
 from ..store.snapshots import Snapshot, View
 from .report import templates
 
 MOST_BYTES = 20_000_000
 _UNITS = 10_000  # The page is given whole numbers, of which this many span the window.
+_REACH = 100  # In windows. A large circle must keep its shape, and a long ray its direction.
 
 
 def page(snapshots: list[Snapshot], stride: int) -> str:
@@ -41,6 +44,7 @@ def page(snapshots: list[Snapshot], stride: int) -> str:
         "units": _UNITS,
         "aspect": aspect_of(window),
         "yDown": first.y_down,
+        "circles": first.circles,
         "found": first.found,
         "focus": None if first.focus is None else first.names[first.focus_row],
         "frames": frames,
@@ -52,6 +56,7 @@ def page(snapshots: list[Snapshot], stride: int) -> str:
             title=one_line(first.scenario),
             strategies=list(map(one_line, first.views)),
             swept=first.before is not None,
+            wraps=any(frame["seams"] for frame in frames),
             notes=notes,
             data=data,
         )
@@ -59,9 +64,9 @@ def page(snapshots: list[Snapshot], stride: int) -> str:
 
 
 def _scaled(points: Array, window: Array) -> list[int]:
-    """Flat x and y. What lies far outside the window is drawn just outside it."""
+    """Flat x and y. What lies far outside the window is drawn nearer, but still outside it."""
     shares = (points.reshape(-1, 2) - window[:2]) / (window[2:] - window[:2])
-    return np.rint(shares.clip(-1, 2) * _UNITS).astype(int).ravel().tolist()
+    return np.rint(shares.clip(-_REACH, _REACH) * _UNITS).astype(int).ravel().tolist()
 
 
 def _boxes(boxes: Array | None, window: Array) -> list[int] | None:
@@ -71,13 +76,17 @@ def _boxes(boxes: Array | None, window: Array) -> list[int] | None:
 def _frame(snapshot: Snapshot, window: Array) -> dict[str, Any]:
     searches = next(iter(snapshot.views.values())).searches
     assert searches is not None
+    shapes = shapes_of(snapshot, window)
     return {
         "number": snapshot.number,
         "names": list(map(printable, snapshot.names)),
-        "boxes": _boxes(snapshot.frame.boxes, window),
-        "before": _boxes(snapshot.before, window),
+        "boxes": _boxes(shapes.boxes, window),
+        "copied": shapes.rows[len(snapshot.frame) :].tolist(),
+        "before": _boxes(shapes.before, window),
+        "after": _boxes(shapes.after, window),
+        "seams": [_scaled(line, window) for line in shapes.seams],
         "pairs": searches.true_pairs.tolist(),
-        "questions": [_scaled(np.asarray(line, float), window) for line in snapshot.outlines],
+        "questions": [_scaled(line, window) for line in shapes.questions],
         "views": [_view(view, window) for view in snapshot.views.values()],
     }
 

@@ -74,10 +74,15 @@ def _lightness(ratio: float) -> int:
 
 
 def _outlines(scene: Thumbnail) -> list[tuple[int, str]]:
-    """For each layer, the SVG path of its boxes."""
+    """For each layer, the SVG path of its boxes or circles."""
     least, paths = max(scene.size) / 400, defaultdict(str)  # so that a speck still shows
     for (x, y, w, h), layer in zip(scene.boxes, scene.layers, strict=True):
-        paths[layer] += f"M{x:g} {y:g}h{max(w, least):g}v{max(h, least):g}h-{max(w, least):g}z"
+        w, h = max(w, least), max(h, least)
+        if scene.circles:
+            half = f"a{w / 2:g} {h / 2:g} 0 0 1"
+            paths[layer] += f"M{x:g} {y + h / 2:g}{half} {w:g} 0{half} -{w:g} 0z"
+        else:
+            paths[layer] += f"M{x:g} {y:g}h{w:g}v{h:g}h-{w:g}z"
     return sorted(paths.items())
 
 

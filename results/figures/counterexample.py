@@ -2,13 +2,18 @@
 
 import math
 import textwrap
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Circle, Rectangle
 
+from ...core.frame import Array
 from ...core.text import one_line
 from ..store.counterexample import Counterexample
+from .seams import Seams, flattened
+from .shapes import flat_objects
 from .style import GUIDE, new_figure
 
 _MOST_PANELS, _MOST_LABELS, _MOST_BOXES = 4, 40, 250
@@ -32,6 +37,11 @@ def counterexample_figure(example: Counterexample, message: str) -> Figure:
         axes.autoscale_view()
     width = int(figure.get_figwidth() * 11)
     figure.suptitle(textwrap.fill(one_line(message), width, max_lines=3), fontsize=11)
+    if axes_that_wrap := " and ".join(example.wrapped_axes):
+        caption = (
+            f"The world wraps along {axes_that_wrap}. A dotted box is a copy, whole worlds away."
+        )
+        figure.supxlabel(caption, fontsize=9, color=GUIDE)
     return figure
 
 
@@ -49,33 +59,64 @@ def _shown(example: Counterexample, number: int) -> list[tuple[int, list[float]]
 
 
 def _draw(axes: Axes, example: Counterexample, number: int) -> None:
-    dims, guilty = example.dims, example.guilty_ids
+    seams, guilty = Seams(example.world, example.wrap or ()), example.guilty_ids
+    shown = _shown(example, number)
+    given = np.reshape([box for _, box in shown], (-1, 2 * example.dims))
+    flats, squares = flattened(given), flat_objects(given, as_circles=True)
     named: dict[tuple[float, ...], list[str]] = {}  # boxes that coincide share one label
-    colours = {}
-    for name, box in _shown(example, number):
-        flat = (box[0], box[1], box[dims], box[dims + 1])
+    colours, rows = {}, {}
+    for row, (name, _) in enumerate(shown):
+        flat = tuple(flats[row].tolist())
         named.setdefault(flat, []).append(str(name))
         if name in guilty or flat not in colours:
             colours[flat] = "#D55E00" if name in guilty or not guilty else "#0072B2"
+            rows[flat] = row
     if number == len(example.frames) - 1:
-        for line in example.outlines:
-            axes.plot(*zip(*line, strict=True), color="#009E73", marker="o", markevery=[0])
-            axes.annotate(
-                example.workload,
-                (line[0][0], line[0][1]),
-                (5, -12),
-                textcoords="offset points",
-                color="#009E73",
-            )
-    for (x0, y0, x1, y1), names in named.items():
-        colour = colours[x0, y0, x1, y1]
-        look = {"facecolor": (colour, 0.2), "edgecolor": colour, "linewidth": 1.5}
-        axes.add_patch(Rectangle((x0, y0), x1 - x0, y1 - y0, **look))
-        centre = x0 / 2 + x1 / 2, y0 / 2 + y1 / 2
-        axes.plot(*centre, ".", color=colour)  # a point or a speck would not show otherwise
-        if len(named) <= _MOST_LABELS:
-            text = ", ".join(names) if len(names) < 6 else f"{len(names)} boxes"
-            axes.annotate(text, centre, (5, 5), textcoords="offset points", color=colour)
+        _questions(axes, example, seams)
+    for flat, names in named.items():
+        row, label = rows[flat], ", ".join(names) if len(names) < 6 else f"{len(names)} boxes"
+        _, shifts = seams.copies(flats[row][None], seams.world)
+        for shift in [np.zeros(4), *shifts[shifts.any(axis=1)]]:
+            square = squares[row] + shift if example.workload.startswith("circles") else None
+            text = label if len(named) <= _MOST_LABELS else ""
+            _object(axes, flats[row] + shift, square, text, colours[flat], bool(shift.any()))
     if example.world:
-        x0, y0, x1, y1 = (example.world[side] for side in (0, 1, dims, dims + 1))
+        x0, y0, x1, y1 = seams.world
         axes.add_patch(Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, ec=GUIDE, ls="--"))
+
+
+def _questions(axes: Axes, example: Counterexample, seams: Seams) -> None:
+    for line in example.outlines:
+        axes.plot(*zip(*line, strict=True), color="#009E73", marker="o", markevery=[0])
+        axes.annotate(
+            example.workload,
+            (line[0][0], line[0][1]),
+            (5, -12),
+            textcoords="offset points",
+            color="#009E73",
+        )
+    if seams.wraps.any():
+        for piece in seams.lines(example.outlines, seams.world):
+            marker = "." if len(piece) == 1 else ""
+            axes.plot(*piece.T, color="#009E73", linestyle=":", linewidth=1, marker=marker)
+
+
+def _object(
+    axes: Axes, box: Array, square: Array | None, label: str, colour: str, is_copy: bool
+) -> None:
+    """With a `square`, the circle within that is filled, and the box is not."""
+    x0, y0, x1, y1 = box.tolist()
+    centre = x0 / 2 + x1 / 2, y0 / 2 + y1 / 2
+    look: Any = {
+        "facecolor": (colour, 0.08 if is_copy else 0.2),
+        "edgecolor": colour,
+        "linestyle": ":" if is_copy else "-",
+        "linewidth": 1.5,
+    }
+    if square is not None:
+        axes.add_patch(Circle(centre, square[2] / 2 - square[0] / 2, **look))
+        look |= {"facecolor": "none", "linewidth": 0.5}
+    axes.add_patch(Rectangle((x0, y0), x1 - x0, y1 - y0, **look))
+    axes.plot(*centre, ".", color=colour)  # a point or a speck would not show otherwise
+    if label:
+        axes.annotate(label, centre, (5, 5), textcoords="offset points", color=colour)

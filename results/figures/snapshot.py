@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.collections import EllipseCollection, LineCollection, PathCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 
-from ...core.frame import Array
+from ...core.frame import Array, Frame
 from ...core.progress import watcher
 from ...core.text import plural
-from ..store.snapshots import Snapshot, View
+from ..store.snapshots import Snapshot
 from ..tables.table import short
+from .seams import centres_of, flattened
+from .shapes import Shapes, seams_of, shapes_of
 from .style import ALARM, GUIDE, drawing, new_figure, render, shorten
 
 _COLOURS = {
@@ -26,31 +28,33 @@ _COLOURS = {
     "tested against it": "#009E73",
 }
 _CELLS, _QUESTIONS = "#555555", "#7A3E9D"
+_SEAM: Any = {"color": "#000000", "linewidth": 0.9, "linestyle": (0, (5, 3))}
 _PANEL_INCHES = 5.6
 _SPECK = 1 / 500  # A box smaller than this share of the view is drawn as a dot.
 _MANY = 4000  # More shapes than this are stored in an SVG as pixels.
 _GIF_MS = 50
 
 
-def flattened(boxes: Array) -> Array:
-    dims = boxes.shape[-1] // 2
-    return boxes[..., [0, 1, dims, dims + 1]].astype(np.float64).clip(-1e300, 1e300)
-
-
 def _around(boxes: Array) -> Array:
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
+def _within_seams(frame: Frame) -> Array:
+    seams = seams_of(frame)
+    boxes = seams.cut(seams.home(flattened(frame.boxes)))
+    return np.vstack([boxes, seams.world]) if seams.wraps.any() else boxes
+
+
 def window_of(snapshots: list[Snapshot]) -> Array:
     """The whole scene, but for strays; or, among many objects, the surroundings of the focus."""
-    first = snapshots[0]
-    boxes = np.concatenate(
-        [flattened(snapshot.frame.boxes) for snapshot in snapshots[:: len(snapshots) // 8 + 1]]
-    )
+    first, sample = snapshots[0], snapshots[:: len(snapshots) // 8 + 1]
+    boxes = np.concatenate([_within_seams(snapshot.frame) for snapshot in sample])
     if first.focus is not None and len(first.frame) > _MANY / 2:
-        own = flattened(first.frame.boxes)
-        distance = np.abs(own - own[first.frame.ids == first.focus]).max(axis=1)
-        boxes = own[np.argsort(distance)[:400]]
+        seams = seams_of(first.frame)
+        own = seams.home(flattened(first.frame.boxes))
+        focus = own[first.frame.ids == first.focus]
+        own = seams.nearest(own, centres_of(focus))
+        boxes = own[np.argsort(np.abs(own - focus).max(axis=1))[:400]]
     elif first.frame.world is not None:
         boxes = np.vstack([boxes, flattened(first.frame.world)])
     elif len(boxes) > 10:
@@ -84,15 +88,33 @@ def _rectangles(axes: Axes, boxes: Array, window: Array, **look: Any) -> None:
     axes.add_collection(shapes, autolim=False)
 
 
+def _circles(axes: Axes, squares: Array, window: Array, **look: Any) -> None:
+    widths = squares[:, 2] - squares[:, 0]
+    shapes = EllipseCollection(
+        widths,
+        widths,
+        0,
+        units="xy",
+        offsets=centres_of(squares),
+        offset_transform=axes.transData,
+        rasterized=len(squares) > _MANY,
+        **look,
+    )
+    axes.add_collection(shapes, autolim=False)
+
+
 def _seen(boxes: Array, window: Array) -> Array:
     return boxes[((boxes[:, :2] <= window[2:]) & (boxes[:, 2:] >= window[:2])).all(axis=1)]
 
 
-def _objects(axes: Axes, boxes: Array, window: Array, colour: str, fill: str | None = None) -> None:
+def _objects(
+    axes: Axes, boxes: Array, window: Array, circles: bool, colour: str, fill: str | None = None
+) -> None:
     boxes = _seen(boxes, window)
     specks = (boxes[:, 2:] - boxes[:, :2] < _SPECK * (window[2:] - window[:2])).all(axis=1)
     look = {"facecolor": [(fill or colour, 0.45)], "edgecolor": colour}
-    _rectangles(axes, boxes[~specks], window, linewidth=1.3 if fill else 0.6, **look)
+    draw = _circles if circles else _rectangles
+    draw(axes, boxes[~specks], window, linewidth=1.3 if fill else 0.6, **look)
     many = specks.sum() > _MANY
     dots: Any = {"markersize": 0.7 if many else 2.5, "markeredgewidth": 0, "rasterized": many}
     axes.plot(*boxes[specks, :2].T, "s", color=colour, **dots)
@@ -111,11 +133,17 @@ def _paths(axes: Axes, before: Array, now: Array, window: Array) -> None:
     axes.add_collection(lines, autolim=False)
 
 
-def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array) -> set[str]:
+def _panel(axes: Axes, snapshot: Snapshot, shapes: Shapes, spec: str, window: Array) -> set[str]:
     """Returns the kinds of thing that it drew."""
-    boxes, drawn = flattened(snapshot.frame.boxes), {"apart"}
-    colliding, stuck, tested = np.zeros((3, len(boxes)), bool)
-    colliding[view.colliding] = True
+    view, drawn = snapshot.views[spec], {"apart"}
+
+    def among(rows: Array | None) -> Array:
+        return np.isin(shapes.rows, [] if rows is None else rows)
+
+    def paint(chosen: Array, colour: str, fill: str | None = None) -> None:
+        _objects(axes, shapes.boxes[chosen], window, snapshot.circles, colour, fill)
+
+    colliding, stuck, tested = among(view.colliding), among(view.stuck), among(view.candidates)
     if view.cells is not None:
         cells = _seen(flattened(view.cells), window)
         cells = np.unique(cells, axis=0) if snapshot.frame.dims == 3 else cells
@@ -124,45 +152,39 @@ def _panel(axes: Axes, snapshot: Snapshot, spec: str, view: View, window: Array)
             axes, cells, window, facecolor="none", edgecolor=_CELLS, linewidth=width, zorder=0.5
         )
         drawn.add("cells or nodes")
-    if snapshot.before is not None:
-        _paths(axes, flattened(snapshot.before), boxes, window)
+    if shapes.before is not None and shapes.after is not None:
+        _paths(axes, shapes.before, shapes.after, window)
         drawn.add("paths")
     facts = [plural(view.pairs, snapshot.found.removesuffix("s"))]
     if view.tests is not None:
         facts.append(f"{short(view.tests)} tests")
     if snapshot.focus is None:
         if view.stuck is not None:
-            stuck[view.stuck] = True
             facts.append(f"{len(view.stuck):,} stuck")
-        _objects(axes, boxes[~colliding & ~stuck], window, _COLOURS["apart"])
-        _objects(axes, boxes[stuck & ~colliding], window, _COLOURS["stuck in a parent"])
-        _objects(axes, boxes[colliding & ~stuck], window, _COLOURS["colliding"])
-        _objects(
-            axes,
-            boxes[colliding & stuck],
-            window,
-            _COLOURS["stuck in a parent"],
-            _COLOURS["colliding"],
-        )
+        paint(~colliding & ~stuck, _COLOURS["apart"])
+        paint(stuck & ~colliding, _COLOURS["stuck in a parent"])
+        paint(colliding & ~stuck, _COLOURS["colliding"])
+        paint(colliding & stuck, _COLOURS["stuck in a parent"], _COLOURS["colliding"])
         drawn.add("colliding")
         if view.stuck is not None:
             drawn.add("stuck in a parent")
     else:
-        own = boxes[snapshot.frame.ids == snapshot.focus]
+        own = snapshot.frame.ids[shapes.rows] == snapshot.focus
         if view.candidates is not None:
-            tested[view.candidates] = True
-            facts = [f"{len(view.candidates):,} of {len(boxes) - 1:,} tested against it"]
-        elif len(own):
+            facts = [f"{len(view.candidates):,} of {len(snapshot.frame) - 1:,} tested against it"]
+        elif own.any():
             facts = ["it does not say what it tests"]
-        _objects(axes, boxes[~tested], window, _COLOURS["apart"])
-        _objects(axes, boxes[tested], window, _COLOURS["tested against it"])
-        _objects(axes, own, window, "#000000")
-        axes.plot(*(own[:, :2] / 2 + own[:, 2:] / 2).T, "ko", markersize=16, fillstyle="none")
+        paint(~tested, _COLOURS["apart"])
+        paint(tested, _COLOURS["tested against it"])
+        paint(own, "#000000")
+        axes.plot(*centres_of(shapes.boxes[own]).T, "ko", markersize=16, fillstyle="none")
         drawn |= {"tested against it", "focus"}
-    if lines := snapshot.outlines:
+    if lines := shapes.questions:
         axes.add_collection(LineCollection(lines, colors=_QUESTIONS, linewidths=0.9), autolim=False)
-        axes.plot(*np.transpose([line[0] for line in lines]), ".", color=_QUESTIONS, markersize=4)
+        axes.plot(*shapes.starts.T, ".", color=_QUESTIONS, markersize=4)
         drawn.add("questions")
+    for seam in shapes.seams:
+        axes.plot(*seam.T, **_SEAM)
     axes.set(xlim=window[::2], ylim=window[1::2])
     if snapshot.y_down:
         axes.set(ylim=(window[3], window[1]))
@@ -182,8 +204,9 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
     down, width = math.ceil(count / across), _PANEL_INCHES * (1.35 if across == 1 else 1)
     figure = new_figure(width * across, min(width * aspect, 9) * down + 0.3 * down + 0.8)
     panels, drawn = list(figure.subplots(down, across, squeeze=False).flat), set()
-    for axes, (spec, view) in zip(panels, snapshot.views.items(), strict=False):
-        drawn |= _panel(axes, snapshot, spec, view, window)
+    shapes = shapes_of(snapshot, window)
+    for axes, spec in zip(panels, snapshot.views, strict=False):
+        drawn |= _panel(axes, snapshot, shapes, spec, window)
     for spare in panels[count:]:
         spare.remove()
     labels = {"apart": "others"} | ({"colliding": "found"} if snapshot.outlines else {})
@@ -203,6 +226,8 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
         handles.append(Line2D([], [], color=_QUESTIONS, linewidth=0.7, label="paths"))
     if "cells or nodes" in drawn:
         handles.append(Line2D([], [], color=_CELLS, linewidth=0.7, label="cells or nodes"))
+    if shapes.seams:
+        handles.append(Line2D([], [], label="sides that join", **_SEAM))
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=9)
     remark = ", seen along z" if snapshot.frame.dims == 3 else ""
     if aspect != span[1] / span[0]:

@@ -51,6 +51,7 @@ class Snapshot:
     outlines: list[Array]  # of the questions
     before: Array | None  # If paths are swept, this is where each row's box was a frame earlier.
     id_names: Array | None
+    circles: bool = False  # If so, each box stands for its circle.
 
     @property
     def names(self) -> list[str]:

@@ -113,6 +113,26 @@ class Mine:
         assert page.title() == "<b>.csv · cbench show"
 
 
+def test_an_object_on_the_seam_answers_the_pointer_at_both_sides(cbench, browser, write):
+    table = write("t.csv", "id,xmin,ymin,xmax,ymax\nrock,-10,40,10,60\nship,88,50,94,56")
+    mine = """
+class Mine:
+    def update(self, frame): self.boxes = frame.boxes.copy()
+    def pairs(self): return overlapping(self.boxes)
+"""
+    strategy = write("mine.py", ALL_PAIRS + mine)
+    cbench(f"show --strategy {strategy} --scenario {table} --world 100x100 --wrap x -o p.html")
+    with opened(browser, "p.html") as page:
+        canvas = page.locator("canvas")
+        size = canvas.bounding_box()
+        for x in (0.05, 0.96):
+            canvas.hover(position={"x": x * size["width"], "y": 0.45 * size["height"]})
+            said = page.locator(".counts").inner_text()
+            assert said.startswith("Object rock.")
+            assert said.endswith("True hits: 1.")
+        assert "sides that join" in page.locator("#legend").inner_text()
+
+
 def test_swept_paths_are_drawn_and_their_hits_are_true(cbench, write):
     rows = "frame,id,xmin,ymin,xmax,ymax\n0,1,0,0,1,1\n0,2,5,0,6,1\n1,1,9,0,10,1\n1,2,5,0,6,1"
     line = f"show --strategy grid --scenario {write('jump.csv', rows)} --workload swept"

@@ -23,6 +23,16 @@ function allBoxes(boxes) {
   return Array.from({ length: (boxes?.length ?? 0) / 4 }, (_, row) => boxAt(boxes, row));
 }
 
+// A frame has a box for each row, and then the copies of those that cross a seam.
+function rowOf(frame, place) {
+  return place < frame.names.length ? place : frame.copied[place - frame.names.length];
+}
+
+function boxesOfRows(frame, rows) {
+  const wanted = new Set(rows ?? []);
+  return allBoxes(frame.boxes).filter((_, place) => wanted.has(rowOf(frame, place)));
+}
+
 function touches(a, b) {
   return a[0] <= b[2] && b[0] <= a[2] && a[1] <= b[3] && b[1] <= a[3];
 }
@@ -49,7 +59,8 @@ function searchOf(frame, view, row) {
     const places = view.visited[row].map((place) => boxAt(view.places, place));
     return { hits, candidates, places, placesInWords: `${places.length} visited` };
   }
-  const places = allBoxes(view.cells).filter((cell) => touches(cell, boxAt(frame.boxes, row)));
+  const own = boxesOfRows(frame, [row]);
+  const places = allBoxes(view.cells).filter((cell) => own.some((box) => touches(cell, box)));
   return { hits, candidates, places, placesInWords: view.cells && `it lies in ${places.length}` };
 }
 
@@ -89,7 +100,7 @@ class Picture {
     return [(x * this.width) / data.units, (down * this.height) / data.units];
   }
 
-  boxes(boxes, colour, fill, lineWidth) {
+  boxes(boxes, colour, fill, lineWidth, asCircles = false) {
     const pen = this.pen;
     pen.fillStyle = pen.strokeStyle = style.getPropertyValue(`--${colour}`);
     pen.lineWidth = lineWidth;
@@ -97,11 +108,21 @@ class Picture {
       const [x0, y0] = this.point(box[0], box[1]);
       const [x1, y1] = this.point(box[2], box[3]);
       const size = [x1 - x0, Math.abs(y1 - y0)].map((side) => Math.max(side, LEAST_PIXELS));
+      pen.beginPath();
+      if (asCircles) {
+        pen.ellipse((x0 + x1) / 2, (y0 + y1) / 2, size[0] / 2, size[1] / 2, 0, 0, 2 * Math.PI);
+      } else {
+        pen.rect(x0, Math.min(y0, y1), ...size);
+      }
       pen.globalAlpha = fill;
-      pen.fillRect(x0, Math.min(y0, y1), ...size);
+      pen.fill();
       pen.globalAlpha = 1;
-      pen.strokeRect(x0, Math.min(y0, y1), ...size);
+      pen.stroke();
     }
+  }
+
+  objects(boxes, colour, fill, lineWidth) {
+    this.boxes(boxes, colour, fill, lineWidth, data.circles);
   }
 
   // Each line is a flat list of x and y.
@@ -117,6 +138,12 @@ class Picture {
     pen.stroke();
   }
 
+  seams(lines) {
+    this.pen.setLineDash([6, 4]);
+    this.lines(lines, "chosen", 1);
+    this.pen.setLineDash([]);
+  }
+
   ring(box) {
     const [x, y] = this.point((box[0] + box[2]) / 2, (box[1] + box[3]) / 2);
     this.pen.beginPath();
@@ -128,8 +155,8 @@ class Picture {
 function drawPaths(picture, frame) {
   const corners = [[0, 1], [2, 1], [2, 3], [0, 3]];
   const before = allBoxes(frame.before);
-  const lines = before.flatMap((was, row) => {
-    const now = boxAt(frame.boxes, row);
+  const lines = before.flatMap((was, place) => {
+    const now = boxAt(frame.after, place);
     return corners.map(([x, y]) => [was[x], was[y], now[x], now[y]]);
   });
   picture.boxes(before, "path", 0, 0.4);
@@ -138,21 +165,22 @@ function drawPaths(picture, frame) {
 
 function drawPanel(panel, frame, view, row) {
   const picture = new Picture(panel.querySelector("canvas"));
-  const boxesOf = (rows) => (rows ?? []).map((each) => boxAt(frame.boxes, each));
+  const boxesOf = (rows) => boxesOfRows(frame, rows);
   const search = row < 0 ? null : searchOf(frame, view, row);
   if (search) picture.boxes(search.places, "visited", 0.22, 2);
   picture.boxes(allBoxes(view.cells), "cells", 0, 0.5);
   drawPaths(picture, frame);
-  picture.boxes(allBoxes(frame.boxes), "apart", 0.4, 0.7);
+  picture.objects(allBoxes(frame.boxes), "apart", 0.4, 0.7);
   picture.lines(frame.questions, "path", 1);
+  picture.seams(frame.seams);
   if (search) {
-    picture.boxes(boxesOf(search.candidates), "tested", 0.7, 1);
-    picture.boxes(boxesOf(search.hits), "hit", 1, 2);
-    picture.boxes(boxesOf([row]), "chosen", 0.6, 1.5);
-    picture.ring(boxAt(frame.boxes, row));
+    picture.objects(boxesOf(search.candidates), "tested", 0.7, 1);
+    picture.objects(boxesOf(search.hits), "hit", 1, 2);
+    picture.objects(boxesOf([row]), "chosen", 0.6, 1.5);
+    for (const box of boxesOf([row])) picture.ring(box);
   } else {
-    picture.boxes(boxesOf(view.colliding), "hit", 0.6, 0.7);
-    picture.boxes(boxesOf(view.stuck), "stuck", 0.5, 1.3);
+    picture.objects(boxesOf(view.colliding), "hit", 0.6, 0.7);
+    picture.objects(boxesOf(view.stuck), "stuck", 0.5, 1.3);
   }
   panel.querySelector(".totals").textContent = totalsInWords(view);
   panel.querySelector(".counts").textContent = search ? countsInWords(frame, row, search) : "";
@@ -167,6 +195,17 @@ function draw() {
   panels.forEach((panel, k) => drawPanel(panel, frame, frame.views[k], row));
 }
 
+// How far a point is from an object, along x and along y.
+function gapTo(box, x, y) {
+  if (!data.circles) {
+    return [Math.max(box[0] - x, 0, x - box[2]), Math.max(box[1] - y, 0, y - box[3])];
+  }
+  const [dx, dy] = [x - (box[0] + box[2]) / 2, y - (box[1] + box[3]) / 2];
+  const [width, height] = [Math.max(box[2] - box[0], 1), Math.max(box[3] - box[1], 1)];
+  const outside = Math.max(1 - 0.5 / Math.hypot(dx / width, dy / height), 0);
+  return [dx * outside, dy * outside];
+}
+
 // The name of the object that is nearest to the pointer. Of several under it, the smallest wins.
 function objectAt(event) {
   const frame = data.frames[shown];
@@ -175,13 +214,12 @@ function objectAt(event) {
   const down = (event.offsetY / height) * data.units;
   const y = data.yDown ? down : data.units - down;
   let best = { name: null, distance: REACH_PIXELS, area: Infinity };
-  allBoxes(frame.boxes).forEach((box, row) => {
-    const dx = (Math.max(box[0] - x, 0, x - box[2]) * width) / data.units;
-    const dy = (Math.max(box[1] - y, 0, y - box[3]) * height) / data.units;
-    const distance = Math.hypot(dx, dy);
+  allBoxes(frame.boxes).forEach((box, place) => {
+    const [dx, dy] = gapTo(box, x, y);
+    const distance = Math.hypot(dx * width, dy * height) / data.units;
     const area = (box[2] - box[0]) * (box[3] - box[1]);
     if (distance < best.distance || (distance === best.distance && area < best.area)) {
-      best = { name: frame.names[row], distance, area };
+      best = { name: frame.names[rowOf(frame, place)], distance, area };
     }
   });
   return best.name;

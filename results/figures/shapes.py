@@ -1,0 +1,73 @@
+"""What a picture of a frame draws, whether Matplotlib draws it or a page does."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import Frame
+from ...core.frame import Array
+from ..store.snapshots import Snapshot
+from .seams import Seams, centres_of, flattened
+
+_LARGEST_RADIUS = 40  # This is in widths of the window.
+
+
+class Shapes(NamedTuple):
+    """In a world that wraps, a thing may have several copies."""
+
+    boxes: Array  # The first are one for each row, in order. A circle is given by its square.
+    rows: Array  # This is the row of each box.
+    before: Array | None  # This and the next are the two ends of each swept path.
+    after: Array | None
+    questions: list[Array]
+    starts: Array  # These are the points at which the questions begin.
+    seams: list[Array]
+
+
+def seams_of(frame: Frame) -> Seams:
+    return Seams(frame.world, frame.wrap)
+
+
+def flat_objects(boxes: Array, as_circles: bool) -> Array:
+    """Flattened. A box's circle has its centre, and is as wide as its shortest side."""
+    flat = flattened(boxes)
+    if not as_circles:
+        return flat
+    low, high = np.hsplit(boxes.astype(np.float64).clip(-1e300, 1e300), 2)
+    radii = (high - low).min(axis=1, keepdims=True) / 2
+    return np.hstack([centres_of(flat) - radii, centres_of(flat) + radii])
+
+
+def _drawable_circles(squares: Array, window: Array) -> Array:
+    """A vast circle would take minutes to draw. A smaller one with the same near edge stands in."""
+    largest, middle = _LARGEST_RADIUS * (window[2:] - window[:2]).max(), centres_of(window)
+    radii = squares[:, 2:3] / 2 - squares[:, :1] / 2
+    offsets = centres_of(squares) - middle
+    distances = np.hypot(offsets[:, :1], offsets[:, 1:])
+    directions = np.divide(offsets, distances, out=np.zeros(offsets.shape), where=distances > 0)
+    centres = middle + directions * (largest + (distances - radii).clip(-largest, largest))
+    return np.where(radii > largest, np.hstack([centres - largest, centres + largest]), squares)
+
+
+def shapes_of(snapshot: Snapshot, window: Array) -> Shapes:
+    seams, boxes = seams_of(snapshot.frame), flat_objects(snapshot.frame.boxes, snapshot.circles)
+    rows, shifts = seams.copies(boxes, window)
+    drawn = boxes[rows] + shifts
+    if snapshot.circles:
+        drawn = _drawable_circles(drawn, window)
+    before = after = None
+    if snapshot.before is not None:
+        earlier = seams.nearest(flattened(snapshot.before), centres_of(boxes))
+        swept = np.hstack([np.minimum(earlier, boxes)[:, :2], np.maximum(earlier, boxes)[:, 2:]])
+        paths, moved = seams.copies(swept, window)
+        before, after = earlier[paths] + moved, boxes[paths] + moved
+    starts = seams.lines([line[:1] for line in snapshot.outlines], window)
+    return Shapes(
+        boxes=drawn,
+        rows=rows,
+        before=before,
+        after=after,
+        questions=seams.lines(snapshot.outlines, window),
+        starts=np.reshape(starts, (-1, 2)),
+        seams=seams.edges(window),
+    )
