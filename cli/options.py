@@ -261,8 +261,9 @@ workload = stack(
         metavar="SPEC",
         shell_complete=complete_workload,
         help=(
-            "What to ask: pairs, query, raycast, nearest, within, swept or events. Join "
-            "several with +, as pairs+nearest:points=50,k=8. Default: the scenario's, or pairs."
+            "What to ask: pairs, query, raycast, nearest, within, swept, events or circles. "
+            "Join several with +, as pairs+nearest:points=50,k=8. Default: the scenario's, or "
+            "pairs."
         ),
     ),
     click.option("--probes", type=COUNT, help="Short for --workload query:probes=COUNT."),

@@ -8,6 +8,7 @@ from ...core.errors import quote, suggest
 from ...core.limits import check_objects
 from ...core.text import plural
 from ...strategies.spec import Spec, parse_spec, read_settings
+from .kinds.circles import Circles
 from .kinds.events import Events
 from .kinds.nearest import Nearest
 from .kinds.pairs import Pairs
@@ -20,7 +21,7 @@ from .questions import Asking
 from .workload import Workload
 
 WORKLOADS: dict[str, type[Workload]] = {
-    kind.name: kind for kind in (Pairs, Query, Raycast, Nearest, Within, Swept, Events)
+    kind.name: kind for kind in (Pairs, Query, Raycast, Nearest, Within, Swept, Events, Circles)
 }
 
 

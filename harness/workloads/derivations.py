@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ...core import Capabilities
 from ...core.questions import CALLS
+from .kinds.circles import Circles
 from .kinds.pairs import Pairs
 from .workload import Workload
 
@@ -15,13 +16,15 @@ def derivations(
 
     In a world that `wraps`, the key "wrap" says that cbench adds copies at the edges.
     """
+    own = {Pairs.name, Circles.name} if capabilities.circles else {Pairs.name}
     if len(workload.parts) > 1 and any(part.sweeps for part in workload.parts):
-        derived = CALLS  # The index holds paths, so its own calls would not see the boxes.
+        # The index holds paths, so its own calls would not see the boxes.
+        derived, own = CALLS, {Pairs.name}
     found = {}
     for part in workload.parts:
         if part.name in derived:
             found[part.name] = "query"
-        elif not part.input_names and not isinstance(part, Pairs):
+        elif not part.input_names and part.name not in own:
             found[part.name] = "pairs"
     if wraps and not capabilities.wrap:
         found["wrap"] = "copies"

@@ -1,0 +1,133 @@
+"""The pairs of circles or spheres that touch. Each is the largest that fits in its box."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ....core import Capabilities, Frame, Parameter
+from ....core.frame import Array, periods_of, round_outward
+from ....scenarios.scene import Scene
+from ...verify import geometry
+from ...verify.compare import Difference, find_mismatch, is_exact, to_pairs
+from ..player import Player
+from ..step import Arrays, Step
+from ..wording import Description, Wording, name_of_row
+from ..workload import Answer, Wanted, Workload
+from .overlaps import describe_overlaps
+
+_PIECE = 65_536  # So many pairs are measured at once, which keeps the arrays in the cache.
+
+
+def circles_of(boxes: Array) -> tuple[Array, Array]:
+    """Their centres and their radii."""
+    low, high = np.hsplit(boxes.astype(np.float64) / 2, 2)
+    return low + high, (high - low).min(axis=1)
+
+
+def measure(circles: tuple[Array, Array], pairs: Array, periods: Array) -> tuple[Array, Array]:
+    """For each pair, the shortest distance between its centres, and the sum of its radii."""
+    (centres, radii), (first, second) = circles, pairs.T
+    with np.errstate(over="ignore", invalid="ignore"):
+        ways = centres.take(second, axis=0) - centres.take(first, axis=0)
+        for axis in np.flatnonzero(periods):
+            ways[:, axis] -= np.rint(ways[:, axis] / periods[axis]) * periods[axis]
+        lengths = np.sqrt(np.einsum("ij,ij->i", ways, ways))
+        # A root of squares is exact for whole numbers, but the squares may overflow or vanish.
+        extreme = ~((lengths > 1e-150) & (lengths < 1e150))
+        lengths[extreme] = np.hypot.reduce(ways[extreme], axis=1, initial=0)
+        return lengths, radii[first] + radii[second]
+
+
+def graze(frame: Frame, pairs: Array) -> Array:
+    """Which pairs of circles touch or not by rounding alone."""
+    first, second = frame.boxes[pairs.T]
+    own_rows = np.arange(2 * len(pairs)).reshape(2, -1).T
+    lengths, reaches = measure(circles_of(np.vstack([first, second])), own_rows, periods_of(frame))
+    with np.errstate(invalid="ignore"):
+        close = np.abs(lengths - reaches) < geometry.slack_in(frame, first, second)
+    return close & (first != second).any(axis=1)
+
+
+def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
+    if difference.kind == "invalid":
+        return describe_overlaps(difference, step, names)
+    both = " and ".join(name_of_row(step, row, names) for row in difference.rows)
+    if difference.kind == "repeated":
+        words = f"repeated the pair of circles {both}"
+    else:
+        length, reach = difference.values
+        verb = "reported" if difference.kind == "extra" else "missed"
+        words = (
+            f"{verb} the pair of circles {both}, whose centres are {length:.9g} apart "
+            f"and whose radii add up to {reach:.9g}"
+        )
+    return Description(words, words)
+
+
+class Circles(Workload):
+    name, reference_extras = "circles", 1
+    parameters = (
+        Parameter("radius", float, None, "of all. Default: each box's own", low=0, high=1e30),
+    )
+    wording = Wording(
+        "pairs",
+        in_a_game="for a, b in space.pairs(): ...  # of things with a centre and a radius",
+        describe=_describe,
+    )
+
+    def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
+        if capabilities.points and self.settings["radius"]:
+            return "it holds only points, and a circle has a size"
+        if capabilities.circles:
+            return capabilities.obstacle(dims, dtype)
+        return super().obstacle(capabilities, dims, dtype)
+
+    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+        """With one radius, each box becomes the square of that size around its centre."""
+        radius = self.settings["radius"]
+
+        def ask(frame: Frame) -> Arrays:
+            if radius is None:
+                return {}
+            centres = geometry.centres(frame.boxes)
+            squares = np.hstack([centres - radius, centres + radius])
+            return {"boxes": round_outward(squares, scene.dtype)}
+
+        return ask
+
+    def ask(self, player: Player, step: Step) -> Answer:
+        return (player.circle_pairs(step.frame),)
+
+    def reference(self, step: Step, previous: Frame | None) -> Answer:
+        """The sorted keys of the circles that touch, and the number of pairs of boxes."""
+        from ...verify.reference import true_pairs
+
+        keys = true_pairs(step.frame)
+        circles, periods = circles_of(step.frame.boxes), periods_of(step.frame)
+        touch = np.empty(len(keys), bool)
+        for start in range(0, len(keys), _PIECE):
+            piece = slice(start, start + _PIECE)
+            touch[piece] = np.less_equal(*measure(circles, to_pairs(keys[piece]), periods))
+        return keys[touch], np.array([len(keys)])
+
+    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
+        found, keys = answer[0], wanted.answer[0]
+        scratch = wanted.scratch[0] if wanted.scratch else None
+        if is_exact(found, keys, scratch):
+            return None
+        frame = wanted.step().frame
+        periods = periods_of(frame)
+
+        def grazed(pairs: Array) -> Array:
+            return graze(frame, pairs) & geometry.collide(frame, frame.layers, *pairs.T)
+
+        wrong = find_mismatch(
+            found, keys, frame.boxes, None, wanted.touching, scratch, periods, grazed
+        )
+        if wrong is None:
+            return None
+        values = ()
+        if wrong.kind != "invalid":
+            circles = circles_of(frame.boxes[list(wrong.pair)])
+            values = tuple(each.item() for each in measure(circles, np.array([[0, 1]]), periods))
+        return Difference(wrong.kind, wrong.pair, None, wrong.count, wrong.only_touching, values)
