@@ -143,10 +143,10 @@ def _prepare_scene(
 
     digest = store_steps(steps(), folder)
     try:
-        counts = workers.solve(folder, workload, on_frame)
+        found = workers.solve(folder, workload, on_frame)
     except InputError as error:
         raise InputError(f"{label} at n = {scene.n:,}: {error}") from None
-    on_frame(len(counts))
+    on_frame(len(found.counts))
     copied_fields = ("name", "n", "seed", "dims", "dtype", "world", "scaled_from")
     record = SceneRecord(
         **{name: getattr(scene, name) for name in copied_fields},
@@ -155,7 +155,8 @@ def _prepare_scene(
         digest=digest,
         frame_numbers=list(scene.frame_numbers),
         objects=objects,
-        pairs=counts,
+        pairs=found.counts,
+        true_share=found.true_share,
         brute_force_tests=statistics.fmean(tests),
     )
     return Prepared(record, scene, source, folder)

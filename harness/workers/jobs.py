@@ -70,8 +70,14 @@ class LoadReference(Job[None]):
 
 
 @dataclass(frozen=True)
-class Solve(Job[list[int]]):
-    """Store the right answers beside the frames. Gives how much was found in each."""
+class Solved:
+    counts: list[int]  # how much was found in each frame
+    true_share: float | None  # of the pairs of boxes, whose circles touch too, if that was asked
+
+
+@dataclass(frozen=True)
+class Solve(Job[Solved]):
+    """Store the right answers beside the frames."""
 
     folder: Path
     workload: Workload

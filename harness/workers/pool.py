@@ -29,6 +29,7 @@ from .jobs import (
     LoadReference,
     Result,
     Solve,
+    Solved,
     TakeSample,
     WarmUp,
     Wrong,
@@ -130,7 +131,7 @@ class Workers:
             return self.in_process_of(Describe, Describe(spec, True), patience=patience)
         return self.isolated(Describe(spec), patience=patience)
 
-    def solve(self, folder: Path, workload: Workload, on_frame: Callable[[int], None]) -> list[int]:
+    def solve(self, folder: Path, workload: Workload, on_frame: Callable[[int], None]) -> Solved:
         try:
             self.trusted(LoadReference(workload, FrameStore(folder / "sample").step(0)))
             run = self.isolated if self.mode == "fork" else self.trusted

@@ -60,6 +60,7 @@ class Row:
     overhead_ms: float | None = None
     overhead_dominates: bool | None = None
     pairs_per_frame: float | None = None
+    true_share: float | None = None
     tests_per_frame: float | None = None
     tests_saved: float | None = None
     peak_bytes: int | None = None
@@ -188,6 +189,8 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
         status="skipped",
         reason="the run was interrupted before it",
     )
+    if shares := [each.true_share for each in scenes if each.true_share is not None]:
+        row.true_share = statistics.fmean(shares)
     if samples:
         worst = min(samples, key=lambda sample: _WORST_FIRST.index(sample.status))
         row.status, row.reason = worst.status, worst.reason

@@ -91,6 +91,7 @@ class SceneRecord(Record):
     frame_numbers: list[int]
     objects: list[int]  # in each frame
     pairs: list[int]  # what the reference found in each frame
+    true_share: float | None = None  # For circles: the share of the pairs of boxes that touch.
     brute_force_tests: float  # in a frame, on average
 
 

@@ -8,7 +8,16 @@ from ..analysis.scaling import Scaling, curves
 from ..analysis.summary import Row, races
 from ..store.records import Run
 from . import conclusion
-from .run import label, overtaking_size, ranking, scene_caption, size_heading, time_cell
+from .run import (
+    TRUE_SHARE,
+    label,
+    overtaking_size,
+    ranking,
+    scene_caption,
+    size_heading,
+    time_cell,
+    true_shares,
+)
 from .table import NOTHING, Cell, Section, Table, count, figure, percent
 from .verdict import alerts, gate_of, time_of, verdict_of
 
@@ -98,4 +107,7 @@ def _scene_lines(rows: list[Row], fits: dict[tuple[str, str], Scaling]) -> list[
         if has_brute:
             line.append(Cell(overtaking_size(fit)))
         lines.append(line)
+    if shares := true_shares(rows):
+        line = [Cell(f"  {TRUE_SHARE}", "faint"), *shares]
+        lines.append(line + [Cell("")] * (len(headings) - len(line)))
     return lines

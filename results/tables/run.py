@@ -21,6 +21,7 @@ COUNTER_NAMES = {
     "max_occupancy": "objects in the fullest cell",
     "layer_pairs": "layer pairs visited",
 }
+TRUE_SHARE = "box pairs true"
 _OVERHEAD = "~ Over half of this is the strategy's fixed cost: what it takes even for two boxes."
 
 
@@ -46,6 +47,8 @@ def scene_caption(row: Row, run: Run) -> str:
     parts.append(row.world if row.world.startswith("recorded") else f"world {row.world}")
     if run.workload.caption:
         parts.append(run.workload.caption)
+    if row.true_share is not None:
+        parts.append(f"{percent(row.true_share)} of box pairs true")
     if run.settings.seeds > 1:
         parts.append(plural(run.settings.seeds, "seed"))
     parts.append(thread_count(run))
@@ -143,6 +146,14 @@ def _times(rows: list[Row], run: Run) -> Table:
     return Table(f"{rows[0].scenario}: ms per frame", *_by_size(rows, time_cell), notes)
 
 
+def true_shares(rows: list[Row]) -> list[Cell]:
+    """A cell for each size of one scenario, or none if circles were not asked for."""
+    shares = [race[0].true_share for race in races(rows)]
+    if all(share is None for share in shares):
+        return []
+    return [Cell(percent(share), "faint", share) for share in shares]
+
+
 def _counts(rows: list[Row], run: Run) -> Table:
     headings, lines = _by_size(
         rows, lambda r: Cell(short(r.tests_per_frame), "", r.tests_per_frame)
@@ -152,6 +163,8 @@ def _counts(rows: list[Row], run: Run) -> Table:
     ]
     pairs = [Cell(short(row.pairs_per_frame), "good", row.pairs_per_frame) for row in found]
     lines.insert(0, [Cell(f"{run.workload.found} found"), *pairs])
+    if shares := true_shares(rows):
+        lines.insert(1, [Cell(TRUE_SHARE), *shares])
     return Table(
         f"{rows[0].scenario}: {run.workload.found}, and box tests, per frame", headings, lines
     )

@@ -20,7 +20,8 @@ from ....strategies.foreign.files import source_files
 from ....strategies.foreign.program import KeptPrograms
 from ....strategies.registry import PEERS, name_of
 from ...workloads.frame_store import FrameStore
-from ...workloads.workload import Answer, Wanted
+from ...workloads.kinds.circles import Circles
+from ...workloads.workload import Answer, Wanted, by_part
 from ..jobs import (
     Declared,
     Describe,
@@ -31,6 +32,7 @@ from ..jobs import (
     PlayCase,
     Reap,
     Solve,
+    Solved,
     StoreAnswers,
     TakeSample,
     WarmUp,
@@ -114,18 +116,23 @@ def _load_reference(job: LoadReference, tell: Tell) -> None:
 
 
 @handle.register
-def _solve(job: Solve, tell: Tell) -> list[int]:
+def _solve(job: Solve, tell: Tell) -> Solved:
     report, counts = _reporter(tell), []
+    circle_pairs = box_pairs = 0
 
     def counted(answer: Answer) -> Answer:
+        nonlocal circle_pairs, box_pairs
         report(len(counts))
         counts.append(job.workload.count(answer))
+        for part, own in by_part(job.workload, answer):
+            if isinstance(part, Circles):
+                circle_pairs, box_pairs = circle_pairs + len(own[0]), box_pairs + own[1].item()
         return answer
 
     tiny, scene = FrameStore(job.folder / "tiny"), FrameStore(job.folder)
     tiny.write_answers(job.workload.references(tiny.steps()))
     scene.write_answers(map(counted, job.workload.references(scene.steps())))
-    return counts
+    return Solved(counts, circle_pairs / box_pairs if box_pairs else None)
 
 
 @handle.register
