@@ -70,13 +70,14 @@ class Seams:
         return [pieces[row] + shift[:2] for row, shift in zip(rows, shifts, strict=True)]
 
     def edges(self, window: Array) -> list[Array]:
-        """The seams themselves, as lines across the window."""
+        """The seams themselves, as lines across the window, if they lie in it."""
         left, bottom, right, top = window
+        xs, ys = self.world[::2], self.world[1::2]
         lines = []
         if self.wraps[0]:
-            lines += [np.array([[x, bottom], [x, top]]) for x in self.world[::2]]
+            lines += [np.array([[x, bottom], [x, top]]) for x in xs if left <= x <= right]
         if self.wraps[1]:
-            lines += [np.array([[left, y], [right, y]]) for y in self.world[1::2]]
+            lines += [np.array([[left, y], [right, y]]) for y in ys if bottom <= y <= top]
         return lines
 
     def _in_laps(self, offsets: Array) -> Array:

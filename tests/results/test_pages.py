@@ -133,6 +133,13 @@ class Mine:
         assert "sides that join" in page.locator("#legend").inner_text()
 
 
+def test_the_true_hits_of_circles_are_not_those_of_their_boxes(cbench, write):
+    table = write("t.csv", "x,y,radius\n0,0,5\n9,9,5\n-9,0,5")
+    cbench(f"show --strategy grid --scenario {table} --workload circles -o p.html")
+    data = data_of("p.html")
+    assert (data["circles"], data["frames"][0]["pairs"]) == (True, [[0, 2]])
+
+
 def test_swept_paths_are_drawn_and_their_hits_are_true(cbench, write):
     rows = "frame,id,xmin,ymin,xmax,ymax\n0,1,0,0,1,1\n0,2,5,0,6,1\n1,1,9,0,10,1\n1,2,5,0,6,1"
     line = f"show --strategy grid --scenario {write('jump.csv', rows)} --workload swept"

@@ -14,6 +14,7 @@ from ....strategies.native import Native
 from ....strategies.wrapping import with_wrapping
 from ...verify.compare import to_pairs
 from ...workloads.frame_store import FrameStore
+from ...workloads.kinds.circles import Circles
 from ...workloads.kinds.events import Events
 from ...workloads.kinds.pairs import Pairs
 from ...workloads.kinds.query import Query
@@ -95,7 +96,10 @@ def _view(
         candidates=candidates(focus[0]) if focus else None,
     )
     if job.every_object:
-        keys = (Swept() if sweeps else Pairs()).reference(step, previous)[0]
+        pairing = Swept() if sweeps else Pairs()
+        if isinstance(job.workload, Circles):
+            pairing = job.workload
+        keys = pairing.reference(step, previous)[0]
         view.searches = _searches(strategy, frame, candidates, to_pairs(keys))
     return view
 
