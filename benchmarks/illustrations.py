@@ -21,6 +21,8 @@ PICTURES = {
     "in-place": "--strategy bvh-dynamic --n 60",
     "sweep": "--strategy sweep,strips --n 1500 --focus 7",
     "rays": "--strategy grid --n 200 --workload raycast:rays=12+within:points=3",
+    "wrapping": "--strategy grid --scenario asteroids --n 70 --workload circles --seed 3 --frames 1"
+    " --set groups.0.size.min=24 --set world.coverage=0.4",
 }
 # In a page: a block with one command, and then the place for the end of what it prints.
 _EXAMPLE = re.compile(r"```sh\n([^`]*)```\n\n<!-- (output[\w -]*?(\d*)) -->")
