@@ -21,6 +21,7 @@ from .cases import large, near_misses
 from .cases.adversary import Adversary
 from .cases.lattices import Lattices
 from .cases.seams import Seams, Wraps, in_wrapped_world
+from .cases.touching_circles import touching_circles
 from .coverage import count_passed
 from .tester import Tester
 
@@ -127,6 +128,9 @@ class MadeUpSearch:
             self._for_a_while("near misses", self._near_misses(near_misses.ORDINARY))
             self._for_a_while("large ids", adversary.large_id_cases())
             self._between_frames(adversary.cases)
+            if (capabilities := self._tester.capabilities).circles:
+                circles = touching_circles(capabilities, adversary.dims, self._world, self._seed)
+                self._for_a_while(None, itertools.islice(circles, MOST_CASES // 10))
             self._for_a_while(None, near_misses.nudged(some, self._world, self._seed))
 
     def _small_questions(self) -> None:

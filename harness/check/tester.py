@@ -6,6 +6,7 @@ from ..workers.case import Case, Failure, Played
 from ..workers.jobs import Declared, PlayCase
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
+from ..workloads.kinds.circles import Circles
 from ..workloads.kinds.pairs import Pairs
 from ..workloads.mix import Mix
 from ..workloads.workload import Workload
@@ -24,7 +25,10 @@ class Tester:
         self.patience, self.memory = patience, min(MAX_MEMORY, default_max_memory())
         self.touching = capabilities.touching  # whether boxes that only touch must be reported
         self.questions = own_questions(capabilities)
-        parts = [Pairs(), *self.questions] if capabilities.pairs else self.questions
+        parts: list[Workload] = [Pairs()] if capabilities.pairs else []
+        parts += self.questions
+        if capabilities.circles:
+            parts.append(Circles())
         self.workload: Workload = Mix(parts)
         # This is the longest time, in seconds, of any frame that it got right.
         self.slowest: float | None = None

@@ -28,6 +28,7 @@ from ..workers.case import (
     wraps,
 )
 from ..workers.jobs import Judge
+from ..workloads.kinds.circles import Circles, circles_of, graze, measure
 from ..workloads.kinds.pairs import Pairs
 from ..workloads.step import Arrays, Step, replaced, with_rows
 from .oddities import ODDITIES
@@ -59,6 +60,14 @@ def _meet(frame: Frame, pair: Array) -> bool | None:
     return bool(geometry.gaps(first, second).max() <= 0)
 
 
+def _touch(frame: Frame, pair: Array) -> bool | None:
+    """Likewise for their circles."""
+    both = np.array([[0, 1]])
+    if graze(with_parts(frame, boxes=pair), both)[0]:
+        return None
+    return bool(np.less_equal(*measure(circles_of(pair), both, periods_of(frame))))
+
+
 class Experiments:
     def __init__(
         self,
@@ -77,6 +86,7 @@ class Experiments:
         named = fault is not None and fault.kind != "invalid" and bool(fault.rows)
         self._rows = list(fault.rows) if fault and named else list(range(len(self._frame)))
         self._is_pair = named and len(self._rows) == 2 and isinstance(failure.workload, Pairs)
+        self._is_of_circles = named and isinstance(failure.workload, Circles)
         self._boxes = self._frame.boxes[self._rows].astype(np.float64)
         self.threshold: int | None = None  # the fewest objects that fail, if they are many
 
@@ -88,6 +98,8 @@ class Experiments:
             return [*found, *self._of_question(only_k=True)]
         if unasked := list(self._of_unasked_wrapping()):
             return found + unasked
+        if self._is_of_circles and (of_circles := list(self._of_circles())):
+            return found + of_circles
         if wraps(self._case):
             return [*found, *self._of_seams()]
         if rounding := list(self._of_rounding()):
@@ -113,6 +125,8 @@ class Experiments:
         if self._asked and np.array_equal(frame.ids, self._frame.ids):
             return self._judged(control[-1]) == self._judged(self._case[-1])
         pair = frame.boxes[np.isin(frame.ids, self._frame.ids[self._rows])]
+        if self._is_of_circles and len(pair) == 2:
+            return _touch(frame, pair) == _touch(self._frame, self._frame.boxes[self._rows])
         if not self._is_pair or len(pair) != 2:
             return True
         return _meet(frame, pair) == _meet(self._frame, self._boxes)
@@ -143,6 +157,20 @@ class Experiments:
                     break
         if self._is_pair:
             yield from self._of_company()
+
+    def _of_circles(self) -> Iterator[str]:
+        centres, radii = circles_of(self._boxes)
+        length, reach = measure((centres, radii), np.array([[0, 1]]), periods_of(self._frame))
+
+        def with_radii(radii: Array) -> Case:
+            return self._with(np.hstack([centres - radii[:, None], centres + radii[:, None]]))
+
+        if length == reach and self._passes(with_radii(radii + (reach or 1) / 16)):
+            yield "the circles only touch, and pass when they overlap: is there a < for a <=?"
+        elif self._passes(with_radii(radii)):
+            yield "a box is not square, and passes when it is: is its shortest side used?"
+        elif self._passes(with_radii(np.full(2, radii.mean()))):
+            yield "the radii differ, and pass when they are equal: is one radius used for both?"
 
     def _of_unasked_wrapping(self) -> Iterator[str]:
         frame = self._frame

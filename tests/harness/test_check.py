@@ -1,5 +1,6 @@
 """`cbench check` catches the classic mistakes, and passes what is right."""
 
+import json
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -45,8 +46,34 @@ def test_each_pitfall_shrinks_to_a_handful_of_round_boxes(cbench, name):
     assert all(side == round(side) for frame in example["frames"] for box in frame for side in box)
     assert any(word in " ".join(example["traits"]) for word in trait.split("|"))
     assert Path(example["png"]).read_bytes().startswith(b"\x89PNG")
+    assert json.loads(Path(example["saved"]).read_text())["version"] == 1
     cbench("", *shlex.split(example["replay"])[1:], code=1)
     assert cbench("pairs", example["csv"], "--strategy", pitfall(name, "Fixed")).out.count("\n") > 1
+
+
+SEAM_PITFALLS = {
+    "forgotten_corner": ("missed", "across a corner"),
+    "pair_twice": ("repeated", "once on each side"),
+    "negative_remainder": ("missed", "remainder of a negative number"),
+    "own_neighbour": ("repeated", "its own neighbour"),
+}
+
+
+@pytest.mark.usefixtures("briefly")
+@pytest.mark.parametrize("name", SEAM_PITFALLS)
+def test_each_pitfall_of_a_world_that_wraps_is_explained(cbench, monkeypatch, name):
+    for phase in ("_small_cases", "_extremes", "_many_objects", "_many_pairs"):
+        monkeypatch.setattr(made_up.MadeUpSearch, phase, lambda self: None)
+    kind, words = SEAM_PITFALLS[name]
+    broken, fixed = pitfall(name, "Broken"), pitfall(name, "Fixed")
+    example = cbench("check --json --out c", broken, code=1).json["counterexample"]
+    assert (example["kind"], list(map(len, example["frames"]))) == (kind, [2])
+    assert [words in trait for trait in example["traits"]] == [True]
+    replay = shlex.split(example["replay"])[1:]
+    cbench("", *replay, code=1)
+    cbench("check --replay c", broken, code=1)
+    assert json.loads(Path(example["saved"]).read_text())["version"] == 2
+    assert cbench("check --json", fixed).json["wrapped_frames"] > 100
 
 
 def in_float64(describe):
