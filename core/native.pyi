@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,8 @@ def default_parts(n: int) -> tuple[_Array, _Array, _Array]:
     """A frame's default ids, layers and collides. NumPy is slower to make them."""
 
 def are_finite(values: _Array) -> bool: ...
+def offsets_and_distances(centres: _Array, pairs: _Array, periods: _Array) -> tuple[_Array, _Array]:
+    """From the first centre of each pair to the second. A period is 0 where nothing wraps."""
 
 class Index:
     """libcbench's index, which here takes frames of any precision and dimensions in turn."""
@@ -36,8 +38,22 @@ class Index:
         ids: _Array | None = None,
         layers: _Array | None = None,
         collides: _Array | None = None,
+        world: ArrayLike | None = None,
+        wrap: Sequence[bool] | None = None,
     ) -> None: ...
+    def update_circles(
+        self,
+        centres: _Array,
+        radii: _Array,
+        layers: _Array | None = None,
+        collides: _Array | None = None,
+        world: ArrayLike | None = None,
+        wrap: Sequence[bool] | None = None,
+    ) -> None:
+        """A copy or a pickle of the index keeps only the boxes around them."""
+
     def pairs(self) -> _Array: ...
+    def circle_pairs(self) -> _Array: ...
     def swept_pairs(self) -> tuple[_Array, _Array]: ...
     def query(
         self, probes: ArrayLike, layers: ArrayLike | None = None, candidates: bool = False

@@ -7,6 +7,7 @@ files that it includes from binding/ do the same for a game's own objects.
 
 import os
 
+cimport cython
 cimport numpy as cnp
 from cpython.pystate cimport PyThreadState
 from cpython.pythread cimport WAIT_LOCK, PyThread_type_lock
@@ -19,7 +20,7 @@ include "binding/header.pxi"
 import numpy as np
 
 from .errors import InputError, LimitError, quote, suggest
-from .limits import check_objects, too_many_pairs
+from .limits import check_objects, too_many_laps, too_many_pairs
 
 
 # None of these needs the GIL, though Cython's own declarations say that some do.
@@ -112,6 +113,18 @@ cdef int set_collisions(cb_index *index, bytes table, int count) except -1:
     return cb_set_collisions(index, masks, count)
 
 
+cdef int axes_of(wrap) except -1:
+    """A bit for each axis that wraps."""
+    cdef int axes = 0
+    cdef int axis = 0
+    if wrap is not None:
+        for wraps in wrap:
+            if wraps:
+                axes |= 1 << min(axis, 3)
+            axis += 1
+    return axes
+
+
 cdef inline void *data_of(cnp.ndarray array) noexcept:
     return NULL if array is None else cnp.PyArray_DATA(array)
 
@@ -151,6 +164,8 @@ cdef int raise_for(int status, const char *message) except -1:
         return 0
     if status == CB_TOO_MANY:
         raise too_many_pairs()  # The other limits are checked before the call.
+    if status == CB_TOO_LONG:
+        raise too_many_laps()
     kinds = {CB_NO_FRAME: RuntimeError, CB_NO_MEMORY: MemoryError, CB_BROKEN: AssertionError}
     raise kinds.get(status, InputError)(message.decode())
 
@@ -265,6 +280,8 @@ cdef class Index(Guarded):
     cdef bint doubles
     cdef bint was_refused  # The library may then hold the table of the frame that it refused.
     cdef bytes collides  # This is None while all layers collide.
+    cdef int axes  # There is a bit for each axis that wraps.
+    cdef double[6] world
 
     def __init__(self, str method, double height=0, int threads=1, bint swept=False):
         self.check_idle()
@@ -287,16 +304,21 @@ cdef class Index(Guarded):
         return Index, settings, self.state()
 
     def __setstate__(self, state):
-        frames, collides = state
+        # A state has a world and its wrapping only if it wraps.
+        frames, collides, *wrapping = state
         for boxes, ids, layers in frames:
-            self.give(as_boxes(boxes, False), ids, layers, collides)
+            self.update(boxes, ids, layers, collides, *wrapping)
 
     cdef tuple state(self):
         collides = None
         if self.collides is not None:
             collides = np.frombuffer(self.collides, bool).reshape(self.layer_count, -1)
         frames = [self.frame(1)] if self.options.swept else []
-        return [*frames, self.frame(0)], collides
+        frames.append(self.frame(0))
+        if self.axes == 0:
+            return frames, collides
+        world = copy_of(self.world, cnp.NPY_DOUBLE, 2 * self.dims, FLAT)
+        return frames, collides, world, [self.axes >> axis & 1 for axis in range(self.dims)]
 
     cdef cb_index *create(self, int dims) except NULL:
         cdef const char *error = NULL
@@ -321,18 +343,26 @@ cdef class Index(Guarded):
             raise RuntimeError("two threads are using one index at once. Give each its own.")
         return self.enter(questions)
 
-    def update(self, boxes, ids=None, layers=None, collides=None):
+    def update(self, boxes, ids=None, layers=None, collides=None, world=None, wrap=None):
         # Paths must survive a change of precision, and doubles hold both exactly.
         cdef bint has_paths = self.options.swept and self.rows > 0
         cdef cnp.ndarray own = as_boxes(boxes, has_paths and self.doubles)
         cdef bint doubles = cnp.PyArray_TYPE(own) == cnp.NPY_DOUBLE
         if has_paths and doubles and not self.doubles:
-            frames, table = self.state()
+            frames, table = self.state()[:2]
             for before, its_ids, its_layers in frames:
-                self.give(as_boxes(before, True), its_ids, its_layers, table)
-        self.give(own, ids, layers, collides)
+                self.give(as_boxes(before, True), None, its_ids, its_layers, table, None, 0)
+        self.give(own, None, ids, layers, collides, world, axes_of(wrap))
 
-    cdef int give(self, cnp.ndarray boxes, ids, layers, collides) except -1:
+    def update_circles(self, centres, radii, layers=None, collides=None, world=None, wrap=None):
+        cdef cnp.ndarray own = as_array(centres, cnp.NPY_DOUBLE, ANY, ANY, "centres")
+        own_radii = as_array(radii, cnp.NPY_DOUBLE, own.shape[0], FLAT, "radii")
+        self.give(own, own_radii, None, layers, collides, world, axes_of(wrap))
+
+    cdef int give(
+        self, cnp.ndarray boxes, cnp.ndarray radii, ids, layers, collides, world, int axes
+    ) except -1:
+        """With radii, `boxes` holds the centres of circles."""
         cdef int32_t n = count_of(boxes, "boxes")
         cdef bint doubles = cnp.PyArray_TYPE(boxes) == cnp.NPY_DOUBLE
         cdef cnp.ndarray own_layers = as_layers(layers, n)
@@ -341,8 +371,12 @@ cdef class Index(Guarded):
             own_ids = as_array(ids, cnp.NPY_INT64, n, FLAT, "ids")
         cdef bytes table = table_of(collides)
         cdef int count = 0 if table is None else len(collides)
-        cdef int dims = boxes.shape[1] // 2
+        cdef int dims = boxes.shape[1] // 2 if radii is None else boxes.shape[1]
+        cdef cnp.ndarray own_world = None
+        if axes != 0:
+            own_world = as_array(world, cnp.NPY_DOUBLE, 2 * dims, FLAT, "world")
         cdef void *sides = data_of(boxes)
+        cdef const double *radius_data = <double *>data_of(radii)
         cdef const int64_t *id_data = <int64_t *>data_of(own_ids)
         cdef const uint8_t *layer_data = <uint8_t *>data_of(own_layers)
         self.check_idle()
@@ -351,8 +385,12 @@ cdef class Index(Guarded):
         cdef int status = CB_OK
         if index != self.index or table != self.collides or self.was_refused:
             status = set_collisions(index, table, count)
+        if status == CB_OK:
+            status = cb_set_world(index, <double *>data_of(own_world), axes)
         self.enter(n)
-        if status == CB_OK and doubles:
+        if status == CB_OK and radius_data != NULL:
+            status = cb_update_circles(index, <double *>sides, radius_data, n, id_data, layer_data)
+        elif status == CB_OK and doubles:
             status = cb_update_f64(index, <double *>sides, n, id_data, layer_data)
         elif status == CB_OK:
             status = cb_update_f32(index, <float *>sides, n, id_data, layer_data)
@@ -371,6 +409,9 @@ cdef class Index(Guarded):
         self.doubles = doubles
         self.collides = table
         self.layer_count = count or CB_MAX_LAYERS
+        self.axes = axes
+        if axes != 0:
+            memcpy(self.world, data_of(own_world), 2 * dims * sizeof(double))
         return 0
 
     def pairs(self):
@@ -378,6 +419,13 @@ cdef class Index(Guarded):
         cdef int64_t count = 0
         self.begin(self.dims, self.rows)
         self.finish(cb_pairs(self.index, &rows, &count))
+        return copy_of(rows, cnp.NPY_INT32, count, 2)
+
+    def circle_pairs(self):
+        cdef const int32_t *rows = NULL
+        cdef int64_t count = 0
+        self.begin(self.dims, self.rows)
+        self.finish(cb_circle_pairs(self.index, &rows, &count))
         return copy_of(rows, cnp.NPY_INT32, count, 2)
 
     def swept_pairs(self):
@@ -564,6 +612,7 @@ cdef class ContactLog(Guarded):
 
 
 include "binding/shapes.pxi"
+include "binding/circles.pxi"
 include "binding/rects.pxi"
 include "binding/layer.pxi"
 include "binding/pairs.pxi"

@@ -1,5 +1,6 @@
 """`auto`, `strips` and `sleeping`, whose work is done by libcbench. Nothing here loads Numba."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -24,7 +25,7 @@ _CHOICES = ("brute", "sweep", "strips", "layers", "sleeping")  # Stored results 
 
 
 class Native(Strategy):
-    capabilities = EXACT
+    capabilities = replace(EXACT, wrap=True, circles=True)
     parameters = (THREADS,)
     method: ClassVar[str]
     counter_names: ClassVar[tuple[str, ...]]
@@ -39,10 +40,15 @@ class Native(Strategy):
         self._index = Index(*self._settings, swept=True)
 
     def update(self, frame: Frame) -> None:
-        self._index.update(frame.boxes, frame.ids, frame.layers, frame.collides)
+        self._index.update(
+            frame.boxes, frame.ids, frame.layers, frame.collides, frame.world, frame.wrap
+        )
 
     def pairs(self) -> Array:
         return self._index.pairs()
+
+    def circle_pairs(self) -> Array:
+        return self._index.circle_pairs()
 
     def swept_pairs(self) -> tuple[Array, Array]:
         """Pairs of rows, and for each the time of the first touch, from 0 to 1."""

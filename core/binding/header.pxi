@@ -4,7 +4,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 
 cdef extern from "cbench.h" nogil:
     enum:
-        CB_OK, CB_BAD_ARGUMENT, CB_NO_FRAME, CB_NO_MEMORY, CB_TOO_MANY, CB_BROKEN
+        CB_OK, CB_BAD_ARGUMENT, CB_NO_FRAME, CB_NO_MEMORY, CB_TOO_MANY, CB_BROKEN, CB_TOO_LONG
         CB_MAX_BOXES, CB_MAX_PAIRS, CB_MAX_LAYERS, CB_MAX_THREADS
 
     ctypedef void (*cb_task)(void *job, int k) noexcept nogil
@@ -43,8 +43,14 @@ cdef extern from "cbench.h" nogil:
     const char *cb_error(const cb_index *)
     int cb_simd(int widest)
     int cb_set_collisions(cb_index *, const uint64_t *masks, int32_t count)
+    int cb_set_world(cb_index *, const double *world, int wrap)
     int cb_update_f32(cb_index *, const float *, int32_t n, const int64_t *, const uint8_t *)
     int cb_update_f64(cb_index *, const double *, int32_t n, const int64_t *, const uint8_t *)
+    int cb_update_circles(
+        cb_index *, const double *centres, const double *radii, int32_t n, const int64_t *,
+        const uint8_t *
+    )
+    int cb_circle_pairs(cb_index *, const int32_t **rows, int64_t *count)
     int cb_pairs(cb_index *, const int32_t **rows, int64_t *count)
     int cb_swept_pairs(cb_index *, const int32_t **rows, const double **times, int64_t *count)
     int cb_query(

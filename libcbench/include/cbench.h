@@ -39,10 +39,12 @@ enum {
     CB_NO_FRAME = 2,     /* Nothing can be asked before an update. */
     CB_NO_MEMORY = 3,    /* If an update ends so, the index holds no frame. */
     CB_TOO_MANY = 4,     /* The boxes or the answers are past a limit. */
-    CB_BROKEN = 5        /* cb_validate() has found a fault in the library. */
+    CB_BROKEN = 5,       /* cb_validate() has found a fault in the library. */
+    CB_TOO_LONG = 6      /* A ray or a cast goes round a world more than CB_MAX_LAPS times. */
 };
 
 enum { CB_MAX_BOXES = 20000000, CB_MAX_PAIRS = 50000000, CB_MAX_LAYERS = 64, CB_MAX_THREADS = 64 };
+enum { CB_MAX_LAPS = 10000 };
 
 /* How an index works. The answers are the same for all. */
 enum {
@@ -96,15 +98,28 @@ int cb_simd(int widest);
  * all 64 layers collide. */
 int cb_set_collisions(cb_index *index, const uint64_t *masks, int32_t count);
 
+/* Join the opposite sides of a world, which is a box. Bit k of wrap says whether axis k wraps, so 3
+ * is both axes in 2D. With 0, as at first, none does and world may be NULL. This holds from the
+ * next update on, for every call. A box then stands for all its copies a whole world apart, and may
+ * be given at any of them. Distances and swept paths go the shortest way round, and a ray leaves by
+ * one side and enters by the other. No answer names a box or a pair twice. */
+int cb_set_world(cb_index *index, const double *world, int wrap);
+
 /* Give the index a frame of n boxes, which it copies. ids are unique, and name each object across
  * frames. If they are NULL, an object's id is its row. If layers is NULL, all are on layer 0. */
 int cb_update_f32(cb_index *index, const float *boxes, int32_t n, const int64_t *ids,
                   const uint8_t *layers);
 int cb_update_f64(cb_index *index, const double *boxes, int32_t n, const int64_t *ids,
                   const uint8_t *layers);
+/* The same for n circles or spheres. All calls but cb_circle_pairs() see the boxes around them. */
+int cb_update_circles(cb_index *index, const double *centres, const double *radii, int32_t n,
+                      const int64_t *ids, const uint8_t *layers);
 
 /* Two rows for each pair of boxes that overlap and whose layers collide, the lesser row first. */
 int cb_pairs(cb_index *index, const int32_t **rows, int64_t *count);
+/* The same for circles whose centres are at most the sum of their radii apart. In a frame of boxes,
+ * each stands for the largest circle around its middle that fits in it. */
+int cb_circle_pairs(cb_index *index, const int32_t **rows, int64_t *count);
 
 /* The pairs that touch at any time while each corner moves in a straight line from its place in
  * the frame before, with the time of each first touch, from 0 to 1. A new object exists only at 1.

@@ -1,12 +1,18 @@
 // The C interface of an index. It checks every argument, and leaves the work to an engine.
-#include "base/casts.hpp"
 #include "base/interface.hpp"
+#include "wrap/questions.hpp"
+#include "wrap/swept.hpp"
 
 struct cb_index : cbench::Allocated {
     cbench::Shared shared;
+    cbench::WrappedAnswerer wrapped{shared};
+    cbench::WrappedSweptFinder wrapped_swept{shared};
     cbench::Message message;
     cbench::HitList hits;
     cbench::Collisions next_collisions{};
+    cbench::World next_world;
+    cbench::Buffer<cbench::Circle> circles;
+    cbench::Buffer<double> boxes_of_circles;
     cbench::Engine *engine = nullptr; // This is null while it holds no frame.
     cbench::Ids *ids = &shared.ids[0];
     int64_t tests = 0;
@@ -72,6 +78,11 @@ void replace_engine(cb_index &index, Engine *engine) {
         index.engine->destroy();
     }
     index.engine = engine;
+}
+
+int lose_frame(cb_index &index) {
+    replace_engine(index, nullptr);
+    return index.message.out_of_memory();
 }
 
 template <class Real, int D> int32_t first_bad_box_in(const Real *boxes, int32_t n) {
@@ -182,6 +193,9 @@ int give_frame(cb_index &index, Engine *engine, const Real *boxes, int32_t n, co
     index.collisions_changed = false;
     index.ids = frame.ids;
     index.tests = 0;
+    index.shared.world = index.next_world;
+    index.shared.circles = nullptr;
+    index.wrapped.begin_frame();
     return engine->update(frame);
 }
 
@@ -208,10 +222,45 @@ int update(cb_index *index, const Real *boxes, int32_t n, const int64_t *ids,
         engine->destroy();
     }
     if (status == CB_NO_MEMORY) {
-        replace_engine(*index, nullptr);
-        return index->message.out_of_memory();
+        return lose_frame(*index);
     }
     return status;
+}
+
+// A circle is sound if the box around it is.
+int update_circles(cb_index &index, const double *centres, const double *radii, int32_t n,
+                   const int64_t *ids, const uint8_t *layers) {
+    const cb_allocator &allocator = index.shared.options.allocator;
+    const int64_t dims = index.dims;
+    if (!index.boxes_of_circles.reserve(allocator, 2 * dims * n)) {
+        return lose_frame(index);
+    }
+    double *boxes = index.boxes_of_circles.data();
+    for (int32_t row = 0; row < n; row++) {
+        bool is_sound = radii[row] >= 0;
+        for (int axis = 0; axis < dims; axis++) {
+            const double centre = centres[row * dims + axis];
+            boxes[2 * dims * row + axis] = centre - radii[row];
+            boxes[2 * dims * row + dims + axis] = centre + radii[row];
+            is_sound = is_sound && fabs(centre) + radii[row] <= DBL_MAX;
+        }
+        if (!is_sound) {
+            return index.message.fail(CB_BAD_ARGUMENT,
+                                      "circle %lld holds NaN or infinity, or has a negative "
+                                      "radius. Give finite numbers, and a radius from 0 up.",
+                                      row);
+        }
+    }
+    CB_TRY(update(&index, boxes, n, ids, layers));
+    if (!index.circles.reserve(allocator, n)) {
+        return lose_frame(index);
+    }
+    for (int32_t row = 0; row < n; row++) {
+        const double *centre = centres + row * dims;
+        index.circles[row] = {{centre[0], centre[1], dims == 3 ? centre[2] : 0}, radii[row]};
+    }
+    index.shared.circles = index.circles.data();
+    return CB_OK;
 }
 
 // Make sure that there is a frame to ask about, and empty the list of answers.
@@ -269,7 +318,24 @@ int check_finite(cb_index &index, const double *values, int64_t count, double lo
     return CB_OK;
 }
 
-int ask(cb_index &index, const Questions &questions) {
+int check_laps(cb_index &index, const Questions &questions) {
+    const World &world = index.shared.world;
+    for (int32_t number = 0; number < questions.n && world.wraps(); number++) {
+        const Mover mover(questions, number, index.dims);
+        for (int axis = 0; axis < index.dims; axis++) {
+            if (world.wraps(axis) &&
+                2 * fabs(mover.half_move[axis]) > CB_MAX_LAPS * world.length[axis]) {
+                return index.message.fail(CB_TOO_LONG,
+                                          "ray or cast %lld goes round the world more than 10,000 "
+                                          "times, which is the limit. Make it shorter.",
+                                          number);
+            }
+        }
+    }
+    return CB_OK;
+}
+
+int check_questions(cb_index &index, const Questions &questions) {
     const int64_t n = questions.n;
     CB_TRY(index.message.check_count(questions.n));
     const int64_t width = questions.are_probes() ? 2 * index.dims : index.dims;
@@ -282,13 +348,22 @@ int ask(cb_index &index, const Questions &questions) {
     }
     if (questions.have_paths()) {
         CB_TRY(check_finite(index, questions.more, n * index.dims, -DBL_MAX));
+        CB_TRY(check_laps(index, questions));
     }
     if (questions.k > 0 && n > 0 && (questions.rows == nullptr || questions.keys == nullptr)) {
         return index.message.null("an array for the answers");
     }
     Layers used = 0;
-    CB_TRY(check_layers(index, questions.layers, questions.n, index.shared.collisions.count, used));
-    index.engine->answer(questions);
+    return check_layers(index, questions.layers, questions.n, index.shared.collisions.count, used);
+}
+
+int ask(cb_index &index, const Questions &questions) {
+    CB_TRY(check_questions(index, questions));
+    if (index.shared.world.wraps()) {
+        index.wrapped.answer(*index.engine, questions);
+    } else {
+        index.engine->answer(questions, index.shared.found);
+    }
     return CB_OK;
 }
 
@@ -299,11 +374,18 @@ int cast(cb_index *index, const Questions &questions, const cb_hit **hits, int64
     }
     *hits = nullptr;
     *count = 0;
-    CB_TRY(ask(*index, questions));
-    CB_TRY(end_asking(*index));
-    if (!index->hits.take(*index->engine, index->shared, questions, index->dims)) {
-        return index->message.out_of_memory();
+    CB_TRY(check_questions(*index, questions));
+    PairList &found = index->shared.found;
+    if (index->shared.world.wraps()) {
+        index->wrapped.cast(*index->engine, questions, index->hits);
+    } else {
+        index->engine->answer(questions, found);
+        if (!found.failed() &&
+            !index->hits.take(*index->engine, index->shared, questions, index->dims)) {
+            found.fail(CB_NO_MEMORY);
+        }
     }
+    CB_TRY(end_asking(*index));
     *hits = index->hits.hits();
     *count = index->hits.count();
     return CB_OK;
@@ -325,6 +407,7 @@ cb_index *cb_create_with(int dims, const cb_options *options, const char **error
         return nullptr;
     }
     index->dims = dims;
+    index->next_world.dims = dims;
     index->shared.options = own;
     cb_set_collisions(index, nullptr, 0);
     return index;
@@ -374,6 +457,39 @@ int cb_set_collisions(cb_index *index, const uint64_t *masks, int32_t count) {
     return CB_OK;
 }
 
+int cb_set_world(cb_index *index, const double *world, int wrap) {
+    if (index == nullptr) {
+        return CB_BAD_ARGUMENT;
+    }
+    if (wrap < 0 || wrap >= 1 << index->dims) {
+        return index->message.fail(CB_BAD_ARGUMENT,
+                                   "wrap is %lld. Give the sum of 1 for x, 2 for y and, in 3D, 4 "
+                                   "for z.",
+                                   wrap);
+    }
+    if (world == nullptr && wrap != 0) {
+        return index->message.null("world");
+    }
+    cbench::World own;
+    own.dims = index->dims;
+    for (int axis = 0; axis < own.dims; axis++) {
+        if ((wrap >> axis & 1) != 0) {
+            own.low[axis] = world[axis];
+            own.high[axis] = world[own.dims + axis];
+            own.length[axis] = own.high[axis] - own.low[axis];
+            if (!(own.length[axis] >= 1e-30 && own.magnitude(axis) <= 1e30)) {
+                return index->message.fail(CB_BAD_ARGUMENT,
+                                           "the world cannot wrap along axis %lld. Give it a "
+                                           "length of at least 1e-30, within 1e30 of the origin.",
+                                           axis);
+            }
+            own.inverse[axis] = 1 / own.length[axis];
+        }
+    }
+    index->next_world = own;
+    return CB_OK;
+}
+
 int cb_update_f32(cb_index *index, const float *boxes, int32_t n, const int64_t *ids,
                   const uint8_t *layers) {
     return cbench::update(index, boxes, n, ids, layers);
@@ -384,9 +500,27 @@ int cb_update_f64(cb_index *index, const double *boxes, int32_t n, const int64_t
     return cbench::update(index, boxes, n, ids, layers);
 }
 
+int cb_update_circles(cb_index *index, const double *centres, const double *radii, int32_t n,
+                      const int64_t *ids, const uint8_t *layers) {
+    if (index == nullptr) {
+        return CB_BAD_ARGUMENT;
+    }
+    CB_TRY(index->message.check_count(n));
+    if ((centres == nullptr || radii == nullptr) && n > 0) {
+        return index->message.null("centres or radii");
+    }
+    return cbench::update_circles(*index, centres, radii, n, ids, layers);
+}
+
 int cb_pairs(cb_index *index, const int32_t **rows, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, rows, count));
     index->engine->find_pairs();
+    return cbench::end_listing(*index, rows, count);
+}
+
+int cb_circle_pairs(cb_index *index, const int32_t **rows, int64_t *count) {
+    CB_TRY(cbench::begin_listing(index, rows, count));
+    index->engine->find_circle_pairs();
     return cbench::end_listing(*index, rows, count);
 }
 
@@ -399,7 +533,11 @@ int cb_swept_pairs(cb_index *index, const int32_t **rows, const double **times, 
         return index->message.fail(CB_BAD_ARGUMENT,
                                    "the index keeps no paths. Create it as swept.");
     }
-    index->engine->find_swept_pairs();
+    if (index->shared.world.wraps()) {
+        index->wrapped_swept.find_pairs(*index->engine);
+    } else {
+        index->engine->find_swept_pairs();
+    }
     *times = index->shared.numbers.data();
     return cbench::end_listing(*index, rows, count);
 }
@@ -491,7 +629,7 @@ int cb_cells(cb_index *index, const double **boxes, int64_t *count) {
 
 int cb_candidates(cb_index *index, int32_t row, const int32_t **rows, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, rows, count));
-    if (row < 0 || row >= index->engine->counters().boxes) {
+    if (row < 0 || row >= index->engine->rows()) {
         return index->message.fail(CB_BAD_ARGUMENT,
                                    "the frame has no row %lld. Give one that it has.", row);
     }
@@ -512,6 +650,9 @@ int cb_query_candidates(cb_index *index, const double *probes, int32_t n, const 
 int cb_validate(cb_index *index) {
     CB_TRY(cbench::begin_asking(index));
     const char *fault = index->engine->fault();
+    if (fault == nullptr) {
+        fault = index->wrapped.fault();
+    }
     return fault != nullptr ? index->message.fail(CB_BROKEN, fault) : CB_OK;
 }
 

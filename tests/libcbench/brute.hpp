@@ -10,6 +10,15 @@ using Pair = std::pair<int64_t, int64_t>;
 using Pairs = std::vector<Pair>;
 using Place = std::array<double, 3>;
 
+template <class Number> Pairs sorted_pairs(const Number *numbers, int64_t count) {
+    Pairs pairs(count);
+    for (int64_t k = 0; k < count; k++) {
+        pairs[k] = {numbers[2 * k], numbers[2 * k + 1]};
+    }
+    std::sort(pairs.begin(), pairs.end());
+    return pairs;
+}
+
 // A negative layer is that of a question which has none.
 inline bool collide(const Scene &scene, int a, int b) {
     return a < 0 || scene.masks.empty() || (scene.masks[a] >> b & 1) != 0;

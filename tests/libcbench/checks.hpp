@@ -26,6 +26,20 @@ inline std::vector<int> instruction_sets() {
     return found;
 }
 
+// A fuzzer's arguments are the first seed and a count.
+inline int play_seeds(int argc, char **argv, void (*play)(uint64_t seed)) {
+    CHECK(argc == 3);
+    const uint64_t first = strtoull(argv[1], nullptr, 10);
+    const uint64_t stop = first + strtoull(argv[2], nullptr, 10);
+    for (uint64_t seed = first; seed < stop; seed++) {
+        printf("seed %llu\n", static_cast<unsigned long long>(seed));
+        fflush(stdout);
+        play(seed);
+    }
+    printf("passed on %zu instruction sets\n", instruction_sets().size());
+    return 0;
+}
+
 // Its memory is never aligned, and it refuses all requests after the first `allowed`.
 struct Memory {
     int64_t requests = 0;

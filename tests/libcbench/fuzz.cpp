@@ -7,15 +7,6 @@
 
 namespace {
 
-template <class Number> Pairs sorted_pairs(const Number *numbers, int64_t count) {
-    Pairs pairs(count);
-    for (int64_t k = 0; k < count; k++) {
-        pairs[k] = {numbers[2 * k], numbers[2 * k + 1]};
-    }
-    std::sort(pairs.begin(), pairs.end());
-    return pairs;
-}
-
 Pairs without(const Pairs &some, const Pairs &others) {
     Pairs left;
     std::set_difference(some.begin(), some.end(), others.begin(), others.end(),
@@ -302,13 +293,5 @@ class Game {
 } // namespace
 
 int main(int argc, char **argv) {
-    CHECK(argc == 3);
-    const uint64_t first = strtoull(argv[1], nullptr, 10);
-    const uint64_t stop = first + strtoull(argv[2], nullptr, 10);
-    for (uint64_t seed = first; seed < stop; seed++) {
-        printf("seed %llu\n", static_cast<unsigned long long>(seed));
-        fflush(stdout);
-        Game(seed).play();
-    }
-    printf("passed on %zu instruction sets\n", instruction_sets().size());
+    return play_seeds(argc, argv, [](uint64_t seed) { Game(seed).play(); });
 }

@@ -48,6 +48,42 @@ inline bool find_hit(const Mover &mover, bool is_ray, const double *box, int dim
     return true;
 }
 
+// At the seam between two tiles, a box meets the face of one and the corner of the other. The
+// face comes first, since the corner's normal may point along the floor.
+inline bool precedes(const cb_hit &a, const cb_hit &b, bool is_ray) {
+    if (a.time != b.time) {
+        return a.time < b.time;
+    }
+    if (!is_ray && a.sides != b.sides) {
+        return a.sides < b.sides;
+    }
+    return a.row < b.row;
+}
+
+inline void sift_down(cb_hit *hits, int64_t parent, int64_t count, bool is_ray) {
+    for (int64_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
+        if (child + 1 < count && precedes(hits[child], hits[child + 1], is_ray)) {
+            child++;
+        }
+        if (!precedes(hits[parent], hits[child], is_ray)) {
+            return;
+        }
+        exchange(hits[parent], hits[child]);
+        parent = child;
+    }
+}
+
+// The C library's sort may allocate, behind the back of the caller's allocator.
+inline void sort_hits(cb_hit *hits, int64_t count, bool is_ray) {
+    for (int64_t parent = count / 2 - 1; parent >= 0; parent--) {
+        sift_down(hits, parent, count, is_ray);
+    }
+    for (int64_t last = count - 1; last > 0; last--) {
+        exchange(hits[0], hits[last]);
+        sift_down(hits, 0, last, is_ray);
+    }
+}
+
 class HitList {
   public:
     // Keep those of the listed boxes that are hit. This is false if there is no memory.
@@ -85,51 +121,31 @@ class HitList {
                     hits_[count_++] = hit;
                 }
             }
-            heap_sort(hits_.data() + first, count_ - first, is_ray);
+            sort_hits(hits_.data() + first, count_ - first, is_ray);
         }
         return true;
+    }
+
+    void clear() { count_ = 0; }
+
+    // This returns an error or 0.
+    int append(const cb_allocator &allocator, const cb_hit *hits, int64_t count) {
+        if (count_ + count > CB_MAX_PAIRS) {
+            return CB_TOO_MANY;
+        }
+        if (!hits_.reserve(allocator, count_ + count, count_)) {
+            return CB_NO_MEMORY;
+        }
+        for (int64_t k = 0; k < count; k++) {
+            hits_[count_++] = hits[k];
+        }
+        return CB_OK;
     }
 
     [[nodiscard]] const cb_hit *hits() const { return hits_.data(); }
     [[nodiscard]] int64_t count() const { return count_; }
 
   private:
-    // At the seam between two tiles, a box meets the face of one and the corner of the other. The
-    // face comes first, since the corner's normal may point along the floor.
-    static bool precedes(const cb_hit &a, const cb_hit &b, bool is_ray) {
-        if (a.time != b.time) {
-            return a.time < b.time;
-        }
-        if (!is_ray && a.sides != b.sides) {
-            return a.sides < b.sides;
-        }
-        return a.row < b.row;
-    }
-
-    static void sift_down(cb_hit *hits, int64_t parent, int64_t count, bool is_ray) {
-        for (int64_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
-            if (child + 1 < count && precedes(hits[child], hits[child + 1], is_ray)) {
-                child++;
-            }
-            if (!precedes(hits[parent], hits[child], is_ray)) {
-                return;
-            }
-            exchange(hits[parent], hits[child]);
-            parent = child;
-        }
-    }
-
-    // The C library's sort may allocate, behind the back of the caller's allocator.
-    static void heap_sort(cb_hit *hits, int64_t count, bool is_ray) {
-        for (int64_t parent = count / 2 - 1; parent >= 0; parent--) {
-            sift_down(hits, parent, count, is_ray);
-        }
-        for (int64_t last = count - 1; last > 0; last--) {
-            exchange(hits[0], hits[last]);
-            sift_down(hits, 0, last, is_ray);
-        }
-    }
-
     Buffer<cb_hit> hits_;
     Buffer<int64_t> ends_;
     int64_t count_ = 0;

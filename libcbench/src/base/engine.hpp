@@ -2,7 +2,9 @@
 // dimensions. An engine trusts its arguments, apart from the boxes and ids of a frame.
 #pragma once
 
+#include "circle.hpp"
 #include "ids.hpp"
+#include "images.hpp"
 #include "row_check.hpp"
 #include "threads.hpp"
 
@@ -106,7 +108,7 @@ struct Mover {
 
     Mover(const Questions &questions, int32_t number, int dims) {
         const double *more = questions.more + int64_t{dims} * number;
-        const bool is_ray = questions.asked == Asked::RAYCAST_ALL;
+        const bool is_ray = questions.asked != Asked::BOXCAST;
         low = questions.places + int64_t{is_ray ? dims : 2 * dims} * number;
         high = is_ray ? low : low + dims;
         for (int axis = 0; axis < dims; axis++) {
@@ -119,6 +121,8 @@ struct Mover {
 struct Shared {
     cb_options options{};
     Collisions collisions{};
+    World world;
+    const Circle *circles = nullptr; // This is null if the frame was given as boxes.
     Ids ids[3]; // Those of a snapshot, those of the latest frame, and room to check the next.
     Threads threads{options};
     PairList found;
@@ -128,6 +132,8 @@ struct Shared {
 class Engine : public Allocated {
   public:
     virtual void destroy() = 0;
+    // Another engine for the same instruction set and dimensions, or null for no memory.
+    virtual Engine *make_for_doubles(Shared &shared) const = 0;
     [[nodiscard]] virtual bool are_boxes(const void *boxes, int32_t n) const = 0;
     // The ids of its snapshot, which must not be overwritten.
     [[nodiscard]] virtual const Ids *ids_in_use() const = 0;
@@ -135,16 +141,24 @@ class Engine : public Allocated {
 
     // These leave their answers in `Shared`, and a failure in its list of pairs.
     virtual void find_pairs() = 0;
-    virtual void find_swept_pairs() = 0;
-    virtual void answer(const Questions &questions) = 0;
+    virtual void find_circle_pairs() = 0;
     virtual void find_candidates(int32_t row) = 0;
     virtual int64_t find_cells() = 0;
+    // These two take no notice of a world that wraps. wrap/ builds on them.
+    virtual void find_swept_pairs() = 0;
+    virtual void answer(const Questions &questions, PairList &found) = 0;
 
+    [[nodiscard]] virtual int32_t rows() const = 0;
     [[nodiscard]] virtual cb_counters counters() const = 0;
     virtual int32_t write_frame(int age, double *boxes, int64_t *ids, uint8_t *layers) const = 0;
     // `write_box` needs this once in each frame. It is false if there is no memory.
     [[nodiscard]] virtual bool prepare_to_write_boxes() = 0;
-    virtual void write_box(int32_t row, double *box) const = 0;
+    // This returns the box's layer.
+    virtual uint8_t write_box(int32_t row, double *box) const = 0;
+    // A swept engine writes where a row's object was. This is false if the object is new.
+    virtual bool write_box_before(int32_t row, double *box) const = 0;
+    // Write 1 for each row that may reach a seam, and else 0. This is false if there is no memory.
+    [[nodiscard]] virtual bool mark_rows_at_seams(uint8_t *marks) = 0;
     // What is wrong with it, or null.
     virtual const char *fault() = 0;
 

@@ -91,6 +91,32 @@ template <class Real> CB_INLINE Real rounded_up(double value) {
     return -rounded_down<Real>(-value);
 }
 
+// Lengths between these have squares that neither overflow nor vanish. Others are scaled first.
+constexpr double SHORTEST_SQUARED = 0x1p-480;
+constexpr double LONGEST_SQUARED = 0x1p480;
+
+inline double scale_for_squaring(double length) {
+    if (length < SHORTEST_SQUARED) {
+        return 0x1p600;
+    }
+    return length > LONGEST_SQUARED ? 0x1p-600 : 1;
+}
+
+// The length of a vector whose parts are not negative. It is right at any magnitude.
+inline double length_of(const double (&parts)[3]) {
+    const double scale = scale_for_squaring(greater(greater(parts[0], parts[1]), parts[2]));
+    double sum = 0;
+    for (const double part : parts) {
+        sum += (part * scale) * (part * scale);
+    }
+    return sqrt(sum) / scale;
+}
+
+// Of equal keys the lesser row is closer, and NO_ROW is the furthest.
+CB_INLINE bool is_closer(double key, int32_t row, double other_key, int32_t other_row) {
+    return key < other_key || (key == other_key && uint32_t(row) < uint32_t(other_row));
+}
+
 // Ask for the memory at an address, which will soon be needed.
 CB_INLINE void prefetch([[maybe_unused]] const void *address) {
 #if defined(__GNUC__)

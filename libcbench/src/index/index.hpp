@@ -2,11 +2,13 @@
 // the frame is then asked builds just the structure that it needs:
 //
 //     pairs.hpp       pairs, from strips
+//     seams.hpp       the pairs over the seams of a world that wraps
+//     circles.hpp     the pairs of circles
 //     questions.hpp   queries, rays and neighbours, from a tree
 //     swept.hpp       the pairs of fast movers
 #pragma once
 
-#include "pairs.hpp"
+#include "circles.hpp"
 #include "questions.hpp"
 #include "swept.hpp"
 
@@ -16,10 +18,12 @@ template <class Real, int D> class Index final : public Engine {
   public:
     explicit Index(Shared *shared)
         : shared_(*shared), snapshot_(shared->options.allocator),
-          pairs_(*shared, snapshot_, space_), answerer_(*shared, snapshot_),
+          pairs_(*shared, snapshot_, space_), seams_(*shared, snapshot_, space_),
+          circles_(*shared, snapshot_), answerer_(*shared, snapshot_),
           swept_(*shared, snapshot_, space_) {}
 
     void destroy() override { unmake(shared_.options.allocator, this); }
+    Engine *make_for_doubles(Shared &shared) const override { return make_engine(shared, D, true); }
 
     [[nodiscard]] bool are_boxes(const void *boxes, int32_t n) const override {
         const Reals<Real> most = splat(Real(Limits<Real>::MOST));
@@ -48,6 +52,7 @@ template <class Real, int D> class Index final : public Engine {
             awake_so_far_ = 0;
         }
         pairs_.begin_frame();
+        seams_.begin_frame();
         answerer_.begin_frame();
         was_asked_pairs_ = false;
         knows_places_ = false;
@@ -57,6 +62,25 @@ template <class Real, int D> class Index final : public Engine {
     void find_pairs() override {
         was_asked_pairs_ = true;
         pairs_.find_pairs(shared_.found);
+        if (shared_.world.wraps()) {
+            seams_.find_pairs(pairs_, shared_.found);
+        }
+    }
+
+    void find_circle_pairs() override {
+        PairList &found = shared_.found;
+        if (!prepare_to_write_boxes()) {
+            found.fail(CB_NO_MEMORY);
+            return;
+        }
+        const int32_t *place_of = knows_places_ ? place_of_.data() : nullptr;
+        was_asked_pairs_ = true;
+        if (!circles_.find_crowded_pairs(place_of, found)) {
+            find_pairs();
+            if (!found.failed()) {
+                circles_.keep_touching(place_of, found);
+            }
+        }
     }
 
     void find_swept_pairs() override {
@@ -64,8 +88,17 @@ template <class Real, int D> class Index final : public Engine {
         swept_.find_pairs(shared_.found);
     }
 
-    void answer(const Questions &questions) override { answerer_.answer(questions, shared_.found); }
-    void find_candidates(int32_t row) override { pairs_.find_candidates(row, shared_.found); }
+    void answer(const Questions &questions, PairList &found) override {
+        answerer_.answer(questions, found);
+    }
+
+    // Of the rows that are tested over a seam, only those that meet it are listed.
+    void find_candidates(int32_t row) override {
+        if (shared_.world.wraps()) {
+            find_pairs();
+        }
+        pairs_.find_candidates(row, shared_.found);
+    }
 
     int64_t find_cells() override {
         if (!shared_.numbers.reserve(shared_.options.allocator,
@@ -78,6 +111,8 @@ template <class Real, int D> class Index final : public Engine {
         }
         return pairs_.write_cells(cells);
     }
+
+    [[nodiscard]] int32_t rows() const override { return snapshot_.rows(); }
 
     [[nodiscard]] cb_counters counters() const override {
         cb_counters counters{};
@@ -94,6 +129,7 @@ template <class Real, int D> class Index final : public Engine {
         counters.awake = snapshot_.awake().count();
         counters.pieces = snapshot_.rows();
         pairs_.add_counters(counters);
+        seams_.add_counters(counters);
         return counters;
     }
 
@@ -108,12 +144,19 @@ template <class Real, int D> class Index final : public Engine {
         return true;
     }
 
-    void write_box(int32_t row, double *box) const override {
-        const Box<Real, D> &own = snapshot_.scene().boxes[knows_places_ ? place_of_[row] : row];
-        for (int axis = 0; axis < D; axis++) {
-            box[axis] = own.low[axis];
-            box[D + axis] = own.high[axis];
-        }
+    uint8_t write_box(int32_t row, double *box) const override {
+        const int32_t place = knows_places_ ? place_of_[row] : row;
+        write_doubles(snapshot_.scene().boxes[place], box);
+        return snapshot_.scene().layers[place];
+    }
+
+    bool write_box_before(int32_t row, double *box) const override {
+        write_doubles(swept_.paths.before[row], box);
+        return swept_.paths.is_new[row] == 0;
+    }
+
+    [[nodiscard]] bool mark_rows_at_seams(uint8_t *marks) override {
+        return seams_.mark_rows(marks);
     }
 
     CB_SELDOM int32_t write_frame(int age, double *boxes, int64_t *ids,
@@ -127,10 +170,7 @@ template <class Real, int D> class Index final : public Engine {
             const int64_t at = age == 1 ? count : row;
             const Box<Real, D> &box = age == 1 ? swept_.paths.before[row] : scene.boxes[place];
             if (boxes != nullptr) {
-                for (int axis = 0; axis < D; axis++) {
-                    boxes[at * 2 * D + axis] = box.low[axis];
-                    boxes[at * 2 * D + D + axis] = box.high[axis];
-                }
+                write_doubles(box, boxes + at * 2 * D);
             }
             if (ids != nullptr) {
                 ids[at] = snapshot_.latest_ids()->data()[row];
@@ -144,7 +184,8 @@ template <class Real, int D> class Index final : public Engine {
     }
 
     const char *fault() override {
-        const char *const faults[] = {snapshot_.fault(), pairs_.fault(), answerer_.fault()};
+        const char *const faults[] = {snapshot_.fault(), pairs_.fault(), seams_.fault(),
+                                      circles_.fault(), answerer_.fault()};
         for (const char *own : faults) {
             if (own != nullptr) {
                 return own;
@@ -188,6 +229,8 @@ template <class Real, int D> class Index final : public Engine {
     Snapshot<Real, D> snapshot_;
     Workspace<Real, D> space_;
     PairFinder<Real, D> pairs_;
+    SeamFinder<Real, D> seams_;
+    CircleFinder<Real, D> circles_;
     Answerer<Real, D> answerer_;
     SweptFinder<Real, D> swept_;
     int64_t awake_so_far_ = 0;

@@ -48,12 +48,20 @@ template <class Real, int D> class PairFinder {
         awake_.find_pairs_with(kept_, search, found);
     }
 
-    // The list gets one row, and not two, for each that it counts.
+    // Find the pairs between the frame and some further places. This must follow `find_pairs`.
+    void find_pairs_with(Strips<Real, D> &further, const Search<Real, D> &search, PairList &found) {
+        further.find_pairs_with(kept_, search, found);
+        further.find_pairs_with(awake_, search, found);
+    }
+
+    // The list gets one row, and not two, for each that it counts. Those that are paired with the
+    // row in what it already holds are among them.
     void find_candidates(int32_t row, PairList &found) {
         if (!build()) {
             found.fail(CB_NO_MEMORY);
             return;
         }
+        const int64_t paired = found.count();
         Search<Real, D> search{snapshot_.scene(), {}};
         snapshot_.visit_rows([&](int32_t place, int32_t own) {
             search.watched = own == row ? place : search.watched;
@@ -63,7 +71,12 @@ template <class Real, int D> class PairFinder {
         awake_.find_pairs_with(kept_, search, found);
         int32_t *rows = found.rows();
         int64_t count = 0;
-        for (int64_t k = 0; k < found.count() && !found.failed(); k++) {
+        for (int64_t k = 0; k < paired; k++) {
+            if (rows[2 * k] == row || rows[2 * k + 1] == row) {
+                rows[count++] = rows[2 * k] + rows[2 * k + 1] - row;
+            }
+        }
+        for (int64_t k = paired; k < found.count() && !found.failed(); k++) {
             const int32_t place = rows[2 * k] == search.watched ? rows[2 * k + 1] : rows[2 * k];
             const int32_t other = snapshot_.row_at(place);
             if (other != NO_ROW && other != row) {

@@ -42,8 +42,20 @@ template <class Real, int D> class Snapshot {
     // This lets the boxes be taken without a copy, just before the next `take`.
     Buffer<Box<Real, D>> &boxes() { return boxes_; }
 
+    // Make room for so many places, and keep the first.
+    [[nodiscard]] bool reserve(int32_t places, int32_t first) {
+        return boxes_.reserve(allocator_, places, first) &&
+               layers_.reserve(allocator_, places, first);
+    }
+
+    // Places behind the awake are free for a search's own use, until the next frame.
+    void put(int32_t place, const Box<Real, D> &box, uint8_t layer) {
+        boxes_[place] = box;
+        layers_[place] = layer;
+    }
+
     [[nodiscard]] bool take(const Frame &frame) {
-        if (!boxes_.reserve(allocator_, frame.n) || !layers_.reserve(allocator_, frame.n)) {
+        if (!reserve(frame.n, 0)) {
             return false;
         }
         if (frame.n > 0) {
@@ -75,8 +87,7 @@ template <class Real, int D> class Snapshot {
             number_rows(row_of_.data(), kept());
         }
         const int32_t awake = match(frame, most, most_jumps);
-        if (awake > most || !boxes_.reserve(allocator_, kept_ + awake, kept_) ||
-            !layers_.reserve(allocator_, kept_ + awake, kept_)) {
+        if (awake > most || !reserve(kept_ + awake, kept_)) {
             return false;
         }
         has_renamed_ =

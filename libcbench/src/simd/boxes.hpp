@@ -98,6 +98,13 @@ CB_INLINE Box<Real, D> box_in_lane(const Boxes<Real, D> &boxes, int lane) {
     return box;
 }
 
+template <class Real, int D> CB_INLINE void write_doubles(const Box<Real, D> &box, double *sides) {
+    for (int axis = 0; axis < D; axis++) {
+        sides[axis] = box.low[axis];
+        sides[D + axis] = box.high[axis];
+    }
+}
+
 // A box that is inside out, so that it adds nothing to the bounds of others.
 template <class Real, int D> CB_INLINE Box<Real, D> no_box() {
     Box<Real, D> box;

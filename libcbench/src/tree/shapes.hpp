@@ -25,17 +25,6 @@ template <class Real, int D> class Probe {
     Boxes<Real, D> box_;
 };
 
-// Lengths between these have squares that neither overflow nor vanish. Others are scaled first.
-constexpr double SHORTEST_SQUARED = 0x1p-480;
-constexpr double LONGEST_SQUARED = 0x1p480;
-
-inline double scale_for_squaring(double length) {
-    if (length < SHORTEST_SQUARED) {
-        return 0x1p600;
-    }
-    return length > LONGEST_SQUARED ? 0x1p-600 : 1;
-}
-
 // Distances are worked out in doubles, whatever the precision of the boxes.
 template <class Real, int D> class Point {
   public:
@@ -66,19 +55,12 @@ template <class Real, int D> class Point {
 
     // This one is right at any magnitude.
     [[nodiscard]] CB_NOINLINE double distance(const Box<Real, D> &box) const {
-        double gap[D];
-        double longest = 0;
+        double gap[3] = {};
         for (int axis = 0; axis < D; axis++) {
             gap[axis] =
                 greater(greater(box.low[axis] - place_[axis], place_[axis] - box.high[axis]), 0.0);
-            longest = greater(longest, gap[axis]);
         }
-        const double scale = scale_for_squaring(longest);
-        double sum = 0;
-        for (const double own : gap) {
-            sum += (own * scale) * (own * scale);
-        }
-        return sqrt(sum) / scale;
+        return length_of(gap);
     }
 
   private:

@@ -5,11 +5,6 @@
 
 namespace cbench::CB_TARGET {
 
-// Of equal keys the lesser row is closer, and NO_ROW is the furthest.
-CB_INLINE bool is_closer(double key, int32_t row, double other_key, int32_t other_row) {
-    return key < other_key || (key == other_key && uint32_t(row) < uint32_t(other_row));
-}
-
 // A few are kept in order, in vectors. Many are kept as a heap, in the arrays of the answer.
 class Shortlist {
   public:

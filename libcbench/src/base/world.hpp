@@ -1,0 +1,83 @@
+// A world whose opposite sides may join. Along such an axis, a box stands for all its copies that
+// are a whole number of laps away. All that concerns laps is worked out in doubles.
+#pragma once
+
+#include "numbers.hpp"
+
+namespace cbench {
+
+struct World {
+    int dims = 0;
+    // All these are 0 along an axis that does not wrap.
+    double low[3] = {};
+    double high[3] = {};
+    double length[3] = {};
+    double inverse[3] = {};
+
+    [[nodiscard]] CB_INLINE bool wraps(int axis) const { return length[axis] > 0; }
+    [[nodiscard]] bool wraps() const { return wraps(0) || wraps(1) || wraps(2); }
+
+    [[nodiscard]] bool equals(const World &other) const {
+        bool are_equal = true;
+        for (int axis = 0; axis < dims; axis++) {
+            are_equal = are_equal && low[axis] == other.low[axis] && high[axis] == other.high[axis];
+        }
+        return are_equal;
+    }
+
+    // How far the world's sides are from the origin, which decides how coarse its numbers are.
+    [[nodiscard]] CB_INLINE double magnitude(int axis) const {
+        return greater(-low[axis], high[axis]);
+    }
+
+    // How many laps to take from a coordinate, so that it lies within the world.
+    [[nodiscard]] CB_INLINE double laps_of(double place, int axis) const {
+        if (!wraps(axis)) {
+            return 0;
+        }
+        const double laps = floor((place - low[axis]) / length[axis]);
+        return moved(place, laps, axis) < low[axis] ? laps - 1 : laps;
+    }
+
+    [[nodiscard]] CB_INLINE double moved(double place, double laps, int axis) const {
+        return place - laps * length[axis];
+    }
+
+    // The whole number of laps that is nearest to an offset. At a tie it is even, and a division
+    // keeps that exact. Where the axis does not wrap, it is 0.
+    [[nodiscard]] CB_INLINE double nearest_laps(double offset, int axis) const {
+        const double laps = rint(offset / length[axis]);
+        return fabs(laps) <= DBL_MAX ? laps : 0;
+    }
+
+    // An offset between two places, taken the shortest way round.
+    [[nodiscard]] CB_INLINE double shortest(double offset, int axis) const {
+        return moved(offset, nearest_laps(offset, axis), axis);
+    }
+
+    // The gap along one axis between the nearest copies of two boxes, or 0 if they meet there.
+    [[nodiscard]] double gap(const double *a, const double *b, int axis) const {
+        const double from = a[axis] - b[dims + axis];
+        const double to = a[dims + axis] - b[axis];
+        const double as_given = greater(greater(from, -to), 0.0);
+        if (!wraps(axis)) {
+            return as_given;
+        }
+        if (to - from >= length[axis]) {
+            return 0;
+        }
+        const double laps = nearest_laps(0.5 * from + 0.5 * to, axis);
+        const double nearest = greater(moved(from, laps, axis), -moved(to, laps, axis));
+        return lesser(greater(nearest, 0.0), as_given);
+    }
+
+    [[nodiscard]] double distance(const double *a, const double *b) const {
+        double gaps[3] = {};
+        for (int axis = 0; axis < dims; axis++) {
+            gaps[axis] = gap(a, b, axis);
+        }
+        return length_of(gaps);
+    }
+};
+
+} // namespace cbench

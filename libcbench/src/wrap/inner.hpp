@@ -1,0 +1,84 @@
+// An engine that an index keeps for itself, for images of its boxes. It works in doubles.
+#pragma once
+
+#include "../base/engine.hpp"
+
+namespace cbench {
+
+// The boxes of a frame that is made an image at a time.
+class ImageList {
+  public:
+    int32_t count = 0;
+    Buffer<double> boxes;
+    Buffer<uint8_t> layers;
+    Buffer<int32_t> rows; // Each is that of the box of which this is an image.
+
+    // Make room for some more. This returns an error or 0.
+    int reserve(const cb_allocator &allocator, int more, int dims) {
+        if (count + more > CB_MAX_BOXES) {
+            return CB_TOO_MANY;
+        }
+        const int64_t width = int64_t{2} * dims;
+        const bool has_room = boxes.reserve(allocator, width * (count + more), width * count) &&
+                              layers.reserve(allocator, count + more, count) &&
+                              rows.reserve(allocator, count + more, count);
+        return has_room ? CB_OK : CB_NO_MEMORY;
+    }
+
+    // This returns where to write its box.
+    double *add(int32_t row, uint8_t layer, int dims) {
+        rows[count] = row;
+        layers[count] = layer;
+        return boxes.data() + int64_t{2} * dims * count++;
+    }
+};
+
+class InnerEngine {
+  public:
+    Shared shared;
+    Engine *engine = nullptr;
+
+    explicit InnerEngine(bool swept) : is_swept_(swept) {}
+    InnerEngine(const InnerEngine &) = delete;
+    InnerEngine &operator=(const InnerEngine &) = delete;
+    ~InnerEngine() { destroy(); }
+
+    // Give it a frame, with the settings of the outer index. This is false if there is no memory.
+    [[nodiscard]] bool update(const Engine &outer, const Shared &settings, const ImageList &images,
+                              const int64_t *ids) {
+        shared.options = settings.options;
+        shared.options.method = CB_STRIPS;
+        shared.options.swept = int(is_swept_);
+        shared.collisions = settings.collisions;
+        if (engine == nullptr) {
+            engine = outer.make_for_doubles(shared);
+        }
+        Frame frame{images.boxes.data(), images.count, ids_, images.layers.data(), 1, true};
+        for (int32_t k = 0; k < images.count; k++) {
+            frame.layers_used |= Layers{1} << images.layers[k];
+        }
+        bool has_ids = ids_->equals(ids, images.count);
+        if (!has_ids) {
+            // The engine still needs the ids of the frame before.
+            frame.ids = ids_ = ids_ == shared.ids ? shared.ids + 1 : shared.ids;
+            has_ids = ids_->assign(shared.options.allocator, ids, images.count) == CB_OK;
+        }
+        if (engine == nullptr || !has_ids || engine->update(frame) != CB_OK) {
+            destroy();
+        }
+        return engine != nullptr;
+    }
+
+  private:
+    void destroy() {
+        if (engine != nullptr) {
+            engine->destroy();
+        }
+        engine = nullptr;
+    }
+
+    Ids *ids_ = shared.ids;
+    bool is_swept_;
+};
+
+} // namespace cbench

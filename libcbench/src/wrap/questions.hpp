@@ -1,0 +1,372 @@
+// Queries, rays and neighbours in a world that wraps.
+//
+// The engine first answers as if it did not, which is right for each question that stays clear of
+// the seams. The others are asked again, one at a time: the question is moved into the world, once
+// for each lap that it reaches into, and put both to the frame and to the copies of its boxes.
+#pragma once
+
+#include "best_hits.hpp"
+#include "copies.hpp"
+#include "laps.hpp"
+
+namespace cbench {
+
+class WrappedAnswerer {
+  public:
+    explicit WrappedAnswerer(Shared &shared)
+        : copies_(shared), shared_(shared), world_(shared.world), found_(shared.found) {}
+
+    void begin_frame() { copies_.begin_frame(); }
+    [[nodiscard]] const char *fault() const { return copies_.fault(); }
+
+    // This is for all but the casts that list every hit.
+    void answer(Engine &engine, const Questions &questions) {
+        engine.answer(questions, found_);
+        if (!prepare(engine)) {
+            return;
+        }
+        if (questions.k == 0) {
+            list_again(questions);
+            return;
+        }
+        for (int32_t number = 0; number < questions.n && !found_.failed(); number++) {
+            double box[6];
+            write_extent(questions, number, box);
+            if (copies_.is_clear(box)) {
+                continue;
+            }
+            if (questions.asked == Asked::RAYCAST) {
+                cast_ray(questions, number);
+            } else {
+                find_neighbours(questions, number);
+            }
+        }
+    }
+
+    void cast(Engine &engine, const Questions &questions, HitList &hits) {
+        hits.clear();
+        if (!prepare(engine)) {
+            return;
+        }
+        for (int32_t number = 0; number < questions.n && !found_.failed(); number++) {
+            const Mover mover(questions, number, world_.dims);
+            Laps path(world_, mover);
+            best_.clear();
+            do {
+                cast_from_lap(questions, number, path.laps);
+            } while (!found_.failed() && path.next());
+            sort_hits(best_.hits(), best_.count(), questions.asked == Asked::RAYCAST_ALL);
+            found_.fail(hits.append(shared_.options.allocator, best_.hits(), best_.count()));
+        }
+    }
+
+  private:
+    enum Source : uint8_t { FRAME, COPIES };
+
+    bool prepare(Engine &engine) {
+        frame_ = &engine;
+        found_.fail(copies_.make(engine));
+        if (!best_.reserve(shared_.options.allocator, engine.rows())) {
+            found_.fail(CB_NO_MEMORY);
+        }
+        return !found_.failed();
+    }
+
+    // A question like one of the caller's, which has yet to be given a place.
+    static Questions like(const Questions &questions, int32_t number, const double *places,
+                          const double *more) {
+        const uint8_t *layer = questions.layers != nullptr ? questions.layers + number : nullptr;
+        return {questions.asked, 1, layer, places, more, 0, nullptr, nullptr};
+    }
+
+    // Ask one question. This is false if the source has no boxes, or if it has failed.
+    bool ask(Source source, const Questions &question) {
+        if (source == COPIES && copies_.list.count == 0) {
+            return false;
+        }
+        Engine *engine = source == FRAME ? frame_ : copies_.engine(*frame_);
+        listed_.begin(shared_.options.allocator, CB_MAX_PAIRS);
+        if (engine == nullptr) {
+            listed_.fail(CB_NO_MEMORY);
+        } else {
+            engine->answer(question, listed_);
+        }
+        found_.tests += listed_.tests;
+        found_.fail(listed_.status());
+        return !found_.failed();
+    }
+
+    [[nodiscard]] int32_t row_of(Source source, int32_t own) const {
+        return source == FRAME || own == NO_ROW ? own : copies_.list.rows[own];
+    }
+
+    // The box around all that can matter to a question. A ray or a point must have been answered.
+    void write_extent(const Questions &questions, int32_t number, double *box) const {
+        const int dims = world_.dims;
+        if (questions.are_probes()) {
+            memcpy(box, questions.places + int64_t{2} * dims * number, sizeof(double) * 2 * dims);
+            return;
+        }
+        for (int axis = 0; axis < dims; axis++) {
+            const int64_t at = int64_t{dims} * number + axis;
+            const double place = questions.places[at];
+            if (questions.asked == Asked::RAYCAST) {
+                const double time = lesser(questions.keys[number], 1.0);
+                const double end = place + time * (questions.more[at] - place);
+                box[axis] = lesser(place, end);
+                box[dims + axis] = greater(place, end);
+            } else {
+                const double radius = questions.asked == Asked::WITHIN
+                                          ? questions.more[number]
+                                          : questions.keys[int64_t{questions.k} * (number + 1) - 1];
+                const double reach = radius + 4 * DBL_EPSILON * (radius + fabs(place));
+                box[axis] = greater(place - reach, -DBL_MAX);
+                box[dims + axis] = lesser(place + reach, DBL_MAX);
+            }
+        }
+    }
+
+    // The distance from a probe or a point to the nearest copy of a row's box.
+    [[nodiscard]] double distance(const Questions &questions, int32_t number, int32_t row) const {
+        const int dims = world_.dims;
+        double box[6];
+        frame_->write_box(row, box);
+        if (questions.are_probes()) {
+            return world_.distance(questions.places + int64_t{2} * dims * number, box);
+        }
+        double point[6] = {};
+        for (int axis = 0; axis < dims; axis++) {
+            point[axis] = point[dims + axis] = questions.places[int64_t{dims} * number + axis];
+        }
+        return world_.distance(point, box);
+    }
+
+    // Replace the listed hits of each question that is not clear of the seams.
+    void list_again(const Questions &questions) {
+        if (!is_clear_.reserve(shared_.options.allocator, questions.n)) {
+            found_.fail(CB_NO_MEMORY);
+            return;
+        }
+        double box[6];
+        for (int32_t number = 0; number < questions.n; number++) {
+            write_extent(questions, number, box);
+            is_clear_[number] = uint8_t(copies_.is_clear(box));
+        }
+        int32_t *hits = found_.rows();
+        int64_t kept = 0;
+        for (int64_t k = 0; k < found_.count(); k++) {
+            const int32_t number = hits[2 * k];
+            hits[2 * kept + 1] = hits[2 * k + 1];
+            hits[2 * kept] = number;
+            kept += is_clear_[number];
+        }
+        found_.cut_to(kept);
+        for (int32_t number = 0; number < questions.n && !found_.failed(); number++) {
+            if (is_clear_[number] == 0) {
+                list_hits(questions, number);
+            }
+        }
+    }
+
+    void list_hits(const Questions &questions, int32_t number) {
+        double box[6] = {};
+        double probe[6] = {};
+        write_extent(questions, number, box);
+        Questions question = like(questions, number, probe, nullptr);
+        question.asked = questions.asked == Asked::WITHIN ? Asked::QUERY : questions.asked;
+        Images images = Images::for_questions(world_, box);
+        best_.clear();
+        do {
+            images.write(box, true, probe);
+            for (const Source source : SOURCES) {
+                if (ask(source, question)) {
+                    for (int64_t k = 0; k < listed_.count(); k++) {
+                        best_.offer({number, row_of(source, listed_.rows()[2 * k + 1]), 0, {}, 0});
+                    }
+                }
+            }
+        } while (images.next());
+        int32_t *hits = found_.room_for(best_.count());
+        if (hits == nullptr) {
+            return;
+        }
+        const double radius = questions.asked == Asked::WITHIN ? questions.more[number] : 0;
+        int64_t written = 0;
+        for (int32_t k = 0; k < best_.count(); k++) {
+            const int32_t row = best_.hits()[k].row;
+            if (questions.asked == Asked::CANDIDATES ||
+                distance(questions, number, row) <= radius) {
+                hits[2 * written] = number;
+                hits[2 * written + 1] = row;
+                written++;
+            }
+        }
+        found_.add(written);
+    }
+
+    // The whole ray is moved, so times in different laps can be compared.
+    void cast_ray(const Questions &questions, int32_t number) {
+        const int dims = world_.dims;
+        const Mover mover(questions, number, dims);
+        double start[3] = {};
+        double end[3] = {};
+        int32_t row = NO_ROW;
+        double time = ENDLESS;
+        Questions question = like(questions, number, start, end);
+        question.k = 1;
+        question.rows = &row;
+        question.keys = &time;
+        int32_t &first_row = questions.rows[number];
+        double &first_time = questions.keys[number];
+        Laps path(world_, mover);
+        do {
+            for (int axis = 0; axis < dims; axis++) {
+                const int64_t at = int64_t{dims} * number + axis;
+                start[axis] = world_.moved(questions.places[at], path.laps[axis], axis);
+                end[axis] = world_.moved(questions.more[at], path.laps[axis], axis);
+            }
+            for (const Source source : SOURCES) {
+                if (are_finite(start) && are_finite(end) && ask(source, question) &&
+                    is_closer(time, row_of(source, row), first_time, first_row)) {
+                    first_row = row_of(source, row);
+                    first_time = time;
+                }
+            }
+        } while (!found_.failed() && path.next() && path.entered <= first_time);
+    }
+
+    // A place so far out that its laps overflow cannot be moved into the world.
+    [[nodiscard]] bool are_finite(const double *place) const {
+        bool finite = true;
+        for (int axis = 0; axis < world_.dims; axis++) {
+            finite = finite && fabs(place[axis]) <= DBL_MAX;
+        }
+        return finite;
+    }
+
+    // Along each axis, the shortest way leads either through the world or over the nearer seam.
+    void find_neighbours(const Questions &questions, int32_t number) {
+        const int dims = world_.dims;
+        int32_t *rows = questions.rows + int64_t{questions.k} * number;
+        double *distances = questions.keys + int64_t{questions.k} * number;
+        double bound = distances[questions.k - 1];
+        best_.clear();
+        for (int32_t k = 0; k < questions.k && rows[k] != NO_ROW; k++) {
+            best_.offer({number, rows[k], distance(questions, number, rows[k]), {}, 0});
+        }
+        for (int over = 0; over < 1 << dims; over++) {
+            double point[3] = {};
+            double to_world[3] = {};
+            for (int axis = 0; axis < dims; axis++) {
+                const double given = questions.places[int64_t{dims} * number + axis];
+                const double own = world_.moved(given, world_.laps_of(given, axis), axis);
+                point[axis] = own;
+                if ((over >> axis & 1) != 0) {
+                    const double to_low = own - world_.low[axis];
+                    const double to_high = world_.high[axis] - own;
+                    const double spare = Images::margin(world_, axis, DBL_EPSILON);
+                    point[axis] = world_.moved(own, to_low < to_high ? -1 : 1, axis);
+                    to_world[axis] = world_.wraps(axis)
+                                         ? greater(lesser(to_low, to_high) - spare, 0.0)
+                                         : ENDLESS;
+                }
+            }
+            if (length_of(to_world) <= lesser(bound, DBL_MAX) && are_finite(point)) {
+                for (const Source source : SOURCES) {
+                    bound = lesser(offer_neighbours(questions, number, source, point), bound);
+                }
+            }
+        }
+        sort_hits(best_.hits(), best_.count(), true);
+        for (int32_t k = 0; k < lesser(questions.k, best_.count()); k++) {
+            rows[k] = best_.hits()[k].row;
+            distances[k] = best_.hits()[k].time;
+        }
+    }
+
+    // This returns a distance within which there are k rows, or infinity.
+    double offer_neighbours(const Questions &questions, int32_t number, Source source,
+                            const double *point) {
+        const int64_t each = source == FRAME ? 1 : copies_.most_of_a_row;
+        const int32_t held = source == FRAME ? frame_->rows() : copies_.list.count;
+        Questions question = like(questions, number, point, nullptr);
+        question.k = int32_t(lesser<int64_t>(each * questions.k, held));
+        if (!rows_.reserve(shared_.options.allocator, question.k) ||
+            !distances_.reserve(shared_.options.allocator, question.k)) {
+            found_.fail(CB_NO_MEMORY);
+            return ENDLESS;
+        }
+        question.rows = rows_.data();
+        question.keys = distances_.data();
+        if (question.k == 0 || !ask(source, question)) {
+            return ENDLESS;
+        }
+        for (int32_t k = 0; k < question.k && rows_[k] != NO_ROW; k++) {
+            const int32_t row = row_of(source, rows_[k]);
+            best_.offer({number, row, distance(questions, number, row), {}, 0});
+        }
+        return question.k == each * questions.k ? distances_[question.k - 1] : ENDLESS;
+    }
+
+    // The mover's low corner is in this lap. A box may also reach into the next along each axis.
+    void cast_from_lap(const Questions &questions, int32_t number, const double *laps) {
+        const int dims = world_.dims;
+        const Mover mover(questions, number, dims);
+        const bool is_ray = questions.asked == Asked::RAYCAST_ALL;
+        for (int further = 0; further < (is_ray ? 1 : 1 << dims); further++) {
+            double box[6] = {};
+            double more[3] = {};
+            bool reaches = true;
+            for (int axis = 0; axis < dims; axis++) {
+                const bool is_further = (further >> axis & 1) != 0;
+                const double own = laps[axis] + int(is_further);
+                const double given = questions.more[int64_t{dims} * number + axis];
+                box[axis] = world_.moved(mover.low[axis], own, axis);
+                box[dims + axis] = world_.moved(mover.high[axis], own, axis);
+                more[axis] = is_ray ? world_.moved(given, own, axis) : given;
+                if (is_further) {
+                    const double front = box[dims + axis] + greater(given, 0.0);
+                    reaches = reaches && world_.wraps(axis) && front >= world_.low[axis];
+                }
+            }
+            if (reaches && are_finite(box) && are_finite(box + dims) && are_finite(more)) {
+                offer_hits(like(questions, number, box, more), number);
+            }
+        }
+    }
+
+    void offer_hits(const Questions &question, int32_t number) {
+        const int dims = world_.dims;
+        const Mover mover(question, 0, dims);
+        for (const Source source : SOURCES) {
+            if (!ask(source, question)) {
+                continue;
+            }
+            const Engine *engine = source == FRAME ? frame_ : copies_.engine(*frame_);
+            for (int64_t k = 0; k < listed_.count(); k++) {
+                const int32_t own = listed_.rows()[2 * k + 1];
+                cb_hit hit{number, row_of(source, own), 0, {}, 0};
+                double box[6];
+                engine->write_box(own, box);
+                if (find_hit(mover, question.asked == Asked::RAYCAST_ALL, box, dims, hit)) {
+                    best_.offer(hit);
+                }
+            }
+        }
+    }
+
+    static constexpr Source SOURCES[] = {FRAME, COPIES};
+
+    Copies copies_;
+    Shared &shared_;
+    const World &world_;
+    PairList &found_;
+    Engine *frame_ = nullptr;
+    PairList listed_;
+    BestHits best_;
+    Buffer<uint8_t> is_clear_;
+    Buffer<int32_t> rows_;
+    Buffer<double> distances_;
+};
+
+} // namespace cbench

@@ -1,0 +1,191 @@
+// Fast movers in a world that wraps, where each goes the shortest way round.
+//
+// An inner engine is given the images of all the paths, first where they start and then where they
+// end. Its times hold for two paths that are their own only images. Other pairs are tested again.
+#pragma once
+
+#include "inner.hpp"
+
+namespace cbench {
+
+class WrappedSweptFinder {
+  public:
+    explicit WrappedSweptFinder(Shared &shared) : shared_(shared), world_(shared.world) {}
+
+    void find_pairs(const Engine &outer) {
+        const cb_allocator &allocator = shared_.options.allocator;
+        PairList &found = shared_.found;
+        starts_.count = ends_.count = 0;
+        for (int32_t row = 0, n = outer.rows(); row < n && !found.failed(); row++) {
+            found.fail(add_images_of(outer, row));
+        }
+        if (found.failed()) {
+            return;
+        }
+        // An image's id is its place among the ends. That of a new object has no start.
+        const int64_t *ids = starts_.count < ends_.count ? start_ids_.data() : nullptr;
+        if (!inner_.update(outer, shared_, starts_, ids) ||
+            !inner_.update(outer, shared_, ends_, nullptr)) {
+            found.fail(CB_NO_MEMORY);
+            return;
+        }
+        PairList &listed = inner_.shared.found;
+        listed.begin(inner_.shared.options.allocator, CB_MAX_PAIRS);
+        inner_.engine->find_swept_pairs();
+        found.tests += listed.tests;
+        found.fail(listed.status());
+        if (!shared_.numbers.reserve(allocator, listed.count())) {
+            found.fail(CB_NO_MEMORY);
+        }
+        if (int32_t *pairs = found.room_for(listed.count()); pairs != nullptr) {
+            found.add(write_pairs(outer, pairs, shared_.numbers.data()));
+        }
+    }
+
+  private:
+    static constexpr uint8_t AS_GIVEN = 1 << 7; // This tags a path that is its own only image.
+
+    struct Path {
+        double start[6] = {};
+        double end[6] = {};
+        uint8_t layer = 0;
+        bool is_new = false;
+        bool is_as_given = true;
+
+        Path(const Engine &outer, const World &world, int32_t row)
+            : layer(outer.write_box(row, end)), is_new(!outer.write_box_before(row, start)) {
+            const int dims = world.dims;
+            for (int axis = 0; axis < dims; axis++) {
+                const double step = middle(end, axis, dims) - middle(start, axis, dims);
+                if (world.wraps(axis) && fabs(step) > world.length[axis] / 2) {
+                    const double laps = -world.nearest_laps(step, axis);
+                    for (int side = axis; side < 2 * dims; side += dims) {
+                        start[side] =
+                            clamped(world.moved(start[side], laps, axis), -DBL_MAX, DBL_MAX);
+                    }
+                    is_as_given = false;
+                }
+            }
+        }
+    };
+
+    // The times during which two paths overlap along one axis.
+    struct Span {
+        double first = 0;
+        double last = 1;
+    };
+
+    static double middle(const double *box, int axis, int dims) {
+        return 0.5 * box[axis] + 0.5 * box[dims + axis];
+    }
+
+    // This returns an error or 0.
+    int add_images_of(const Engine &outer, int32_t row) {
+        const cb_allocator &allocator = shared_.options.allocator;
+        const int dims = world_.dims;
+        const Path path(outer, world_, row);
+        double hull[6] = {};
+        for (int axis = 0; axis < dims; axis++) {
+            hull[axis] = lesser(path.start[axis], path.end[axis]);
+            hull[dims + axis] = greater(path.start[dims + axis], path.end[dims + axis]);
+        }
+        Images images = Images::for_pairs(world_, hull, DBL_EPSILON);
+        const int more = images.count();
+        if (const int status = ends_.reserve(allocator, more, dims); status != CB_OK) {
+            return status;
+        }
+        if (starts_.reserve(allocator, more, dims) != CB_OK ||
+            !tags_.reserve(allocator, ends_.count + more, ends_.count) ||
+            !start_ids_.reserve(allocator, starts_.count + more, starts_.count)) {
+            return CB_NO_MEMORY;
+        }
+        const bool is_as_given = path.is_as_given && more == 1 && images.image().is_as_given();
+        do {
+            if (!path.is_new) {
+                start_ids_[starts_.count] = ends_.count;
+                images.write(path.start, !is_as_given, starts_.add(row, path.layer, dims));
+            }
+            tags_[ends_.count] = is_as_given ? AS_GIVEN : images.image().tag;
+            images.write(path.end, !is_as_given, ends_.add(row, path.layer, dims));
+        } while (images.next());
+        return CB_OK;
+    }
+
+    int64_t write_pairs(const Engine &outer, int32_t *pairs, double *times) const {
+        const PairList &listed = inner_.shared.found;
+        int64_t written = 0;
+        for (int64_t k = 0; k < listed.count(); k++) {
+            const int32_t *images = listed.rows() + 2 * k;
+            const int32_t a = ends_.rows[images[0]];
+            const int32_t b = ends_.rows[images[1]];
+            if (a == b || !are_counted(tags_[images[0]], tags_[images[1]])) {
+                continue;
+            }
+            double time = inner_.shared.numbers[k];
+            if ((tags_[images[0]] & tags_[images[1]]) != AS_GIVEN) {
+                time = first_touch(Path(outer, world_, a), Path(outer, world_, b));
+            }
+            pairs[2 * written] = a;
+            pairs[2 * written + 1] = b;
+            times[written] = time;
+            written += int64_t(time <= 1);
+        }
+        return written;
+    }
+
+    // If any copy of one box meets the other, the copy with the nearest centre does. No path is
+    // longer than half the world, so that is one of three copies along each axis.
+    [[nodiscard]] double first_touch(const Path &a, const Path &b) const {
+        const int dims = world_.dims;
+        if (a.is_new || b.is_new) {
+            return world_.distance(a.end, b.end) == 0 ? 1 : ENDLESS;
+        }
+        Span spans[3][3];
+        for (int axis = 0; axis < dims; axis++) {
+            const double apart = middle(a.start, axis, dims) - middle(b.start, axis, dims);
+            for (int k = 0; k < 3; k++) {
+                const double shift =
+                    (world_.nearest_laps(apart, axis) + k - 1) * world_.length[axis];
+                narrow(spans[axis][k], a, b, axis, shift);
+                narrow(spans[axis][k], b, a, axis, -shift);
+            }
+        }
+        double first_of_all = ENDLESS;
+        for (const Span &x : spans[0]) {
+            for (const Span &y : spans[1]) {
+                for (const Span &z : spans[2]) {
+                    const double first = greater(greater(x.first, y.first), z.first);
+                    if (first <= lesser(lesser(x.last, y.last), z.last)) {
+                        first_of_all = lesser(first, first_of_all);
+                    }
+                }
+            }
+        }
+        return first_of_all;
+    }
+
+    // Keep the times at which a, less the shift, reaches past the low side of b. A quarter of each
+    // number cannot overflow.
+    void narrow(Span &span, const Path &a, const Path &b, int axis, double shift) const {
+        const int high = world_.dims + axis;
+        const double start = (0.25 * a.start[high] - 0.25 * b.start[axis]) - 0.25 * shift;
+        const double end = (0.25 * a.end[high] - 0.25 * b.end[axis]) - 0.25 * shift;
+        if (start < 0 && end < 0) {
+            span.first = ENDLESS;
+        } else if (start < 0) {
+            span.first = greater(start / (start - end), span.first);
+        } else if (end < 0) {
+            span.last = lesser(start / (start - end), span.last);
+        }
+    }
+
+    InnerEngine inner_{true};
+    Shared &shared_;
+    const World &world_;
+    ImageList starts_;
+    ImageList ends_;
+    Buffer<int64_t> start_ids_;
+    Buffer<uint8_t> tags_;
+};
+
+} // namespace cbench
