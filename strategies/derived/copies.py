@@ -58,7 +58,7 @@ class Copying(Lapping):
         return self._to_rows(found, asking)
 
     def _to_rows(self, found: Array, asking: Folded) -> Array:
-        held, found = self._copies, np.require(found, np.int32, "CW")
+        held, found = self._copies, np.require(found, np.int32, ["C", "W"])
         sides = (asking.given, asking.rows, asking.marks), (held.given, held.rows, held.marks)
         kept = _keep_first_meetings(found, *sides, held.world.periods, asking is held)
         return each_pair_once(found[:kept], asking, held)
