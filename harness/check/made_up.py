@@ -152,7 +152,8 @@ class MadeUpSearch:
             for number, case in enumerate(self._seams.cases(self._cell_sizes), 1):
                 spent += self._play(case).slowest * len(case)
                 advance(1)
-                if number == count or spent > QUESTION_SECONDS:
+                allowed = LONGEST_SEARCH_SECONDS if number < FEWEST_CASES else QUESTION_SECONDS
+                if number == count or spent > allowed:
                     break
             if number < FEWEST_CASES:
                 self._verdict.notes.append("It is too slow for every kind of seam to be tried.")

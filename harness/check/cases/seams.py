@@ -119,6 +119,8 @@ class Seams:
             is_wide = (rng.random(shape) < 0.6) & (np.arange(len(sizes)) < 3)[:, None]
             sizes = np.where(is_wide, shares * reach, sizes)
             sizes[rng.random(shape) < 0.1] = 0
+        if self._capabilities.points:
+            sizes[:] = 0
         at_seam = rng.random(shape) < rng.choice([0.5, 0.8, 1])
         centres = np.where(at_seam, rng.normal(0, typical, shape), rng.random(shape) * world.span)
         return centres, sizes
@@ -126,7 +128,7 @@ class Seams:
     def _play(self, world: _World) -> Case:
         """Objects move across the seam, vanish and change rows. The world may change its size."""
         rng, (centres, sizes), case = world.rng, self._objects(world), []
-        n, speed = len(centres), np.median(sizes) * rng.choice([0.2, 1, 3])
+        n, speed = len(centres), max(np.median(sizes), world.unit) * rng.choice([0.2, 1, 3])
         rows, layers, collides = np.arange(n), None, None
         if self._capabilities.layers and rng.random() < 0.3:
             layers, collides = rng.choice([0, 1, 2, 63], n), rng.random((64, 64)) < 0.4
