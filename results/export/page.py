@@ -40,6 +40,8 @@ def page(snapshots: list[Snapshot], stride: int) -> str:
         notes.append("The scene is 3D, and is seen along z.")
     if aspect_of(window) != span[1] / span[0]:
         notes.append("The picture is not to scale.")
+    if any(frame["crowded"] for frame in frames):
+        notes.append("Objects lie so deep that only their centres are drawn, until one is chosen.")
     data = {
         "units": _UNITS,
         "aspect": aspect_of(window),
@@ -81,6 +83,7 @@ def _frame(snapshot: Snapshot, window: Array) -> dict[str, Any]:
         "number": snapshot.number,
         "names": list(map(printable, snapshot.names)),
         "boxes": _boxes(shapes.boxes, window),
+        "crowded": shapes.crowded,
         "copied": shapes.rows[len(snapshot.frame) :].tolist(),
         "before": _boxes(shapes.before, window),
         "after": _boxes(shapes.after, window),

@@ -10,6 +10,7 @@ from ..store.snapshots import Snapshot
 from .seams import Seams, centres_of, flattened
 
 _LARGEST_RADIUS = 40  # This is in widths of the window.
+_MOST_DEPTH, _FEW = 10, 100  # More than a few objects that lie this deep would be one blot.
 
 
 class Shapes(NamedTuple):
@@ -22,6 +23,7 @@ class Shapes(NamedTuple):
     questions: list[Array]
     starts: Array  # These are the points at which the questions begin.
     seams: list[Array]
+    crowded: bool  # If so, objects are drawn as their centres, except the one in focus.
 
 
 def seams_of(frame: Frame) -> Seams:
@@ -49,6 +51,13 @@ def _drawable_circles(squares: Array, window: Array) -> Array:
     return np.where(radii > largest, np.hstack([centres - largest, centres + largest]), squares)
 
 
+def _is_crowded(boxes: Array, window: Array) -> bool:
+    seen = boxes.clip(np.tile(window[:2], 2), np.tile(window[2:], 2))
+    shares = ((seen[:, 2:] - seen[:, :2]) / (window[2:] - window[:2])).prod(axis=1)
+    shares = shares[shares > 0]
+    return len(shares) > _FEW and bool(np.median(shares) * len(shares) > _MOST_DEPTH)
+
+
 def shapes_of(snapshot: Snapshot, window: Array) -> Shapes:
     seams, boxes = seams_of(snapshot.frame), flat_objects(snapshot.frame.boxes, snapshot.circles)
     rows, shifts = seams.copies(boxes, window)
@@ -70,4 +79,5 @@ def shapes_of(snapshot: Snapshot, window: Array) -> Shapes:
         questions=seams.lines(snapshot.outlines, window),
         starts=np.reshape(starts, (-1, 2)),
         seams=seams.edges(window),
+        crowded=_is_crowded(drawn, window),
     )

@@ -141,7 +141,10 @@ def _panel(axes: Axes, snapshot: Snapshot, shapes: Shapes, spec: str, window: Ar
         return np.isin(shapes.rows, [] if rows is None else rows)
 
     def paint(chosen: Array, colour: str, fill: str | None = None) -> None:
-        _objects(axes, shapes.boxes[chosen], window, snapshot.circles, colour, fill)
+        boxes = shapes.boxes[chosen]
+        if shapes.crowded:
+            boxes = np.tile(centres_of(boxes), 2)
+        _objects(axes, boxes, window, snapshot.circles, colour, fill)
 
     colliding, stuck, tested = among(view.colliding), among(view.stuck), among(view.candidates)
     if view.cells is not None:
@@ -176,7 +179,7 @@ def _panel(axes: Axes, snapshot: Snapshot, shapes: Shapes, spec: str, window: Ar
             facts = ["it does not say what it tests"]
         paint(~tested, _COLOURS["apart"])
         paint(tested, _COLOURS["tested against it"])
-        paint(own, "#000000")
+        _objects(axes, shapes.boxes[own], window, snapshot.circles, "#000000")
         axes.plot(*centres_of(shapes.boxes[own]).T, "ko", markersize=16, fillstyle="none")
         drawn |= {"tested against it", "focus"}
     if lines := shapes.questions:
@@ -230,6 +233,8 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
         handles.append(Line2D([], [], label="sides that join", **_SEAM))
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=9)
     remark = ", seen along z" if snapshot.frame.dims == 3 else ""
+    if shapes.crowded:
+        remark += ", only centres drawn"
     if aspect != span[1] / span[0]:
         remark += ", not to scale"
     objects = plural(len(snapshot.frame), "object")

@@ -87,6 +87,13 @@ def test_a_vast_circle_is_drawn_smaller_with_its_edge_where_it_was():
     assert everything.tolist() == [-3950, -3970, 4050, 4030]
 
 
+@pytest.mark.parametrize(("side", "as_centres"), [(5, False), (40, True)])
+def test_objects_that_would_be_one_blot_are_drawn_as_their_centres(side, as_centres):
+    low = np.random.default_rng(1).uniform(0, WORLD[2:], (200, 2))
+    drawn = picture([snapshot(np.hstack([low, low + side]))], "svg")
+    assert (b"only centres drawn" in drawn) == as_centres
+
+
 def test_a_spheres_width_is_its_shortest_side_even_along_z():
     assert flat_objects(np.array([[0, 0, 0, 10, 6, 2]]), True).tolist() == [[4, 2, 6, 4]]
 

@@ -33,6 +33,12 @@ function boxesOfRows(frame, rows) {
   return allBoxes(frame.boxes).filter((_, place) => wanted.has(rowOf(frame, place)));
 }
 
+// This is a box of no size.
+function centreOf(box) {
+  const [x, y] = [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];
+  return [x, y, x, y];
+}
+
 function touches(a, b) {
   return a[0] <= b[2] && b[0] <= a[2] && a[1] <= b[3] && b[1] <= a[3];
 }
@@ -86,7 +92,8 @@ function totalsInWords(view) {
 }
 
 class Picture {
-  constructor(canvas) {
+  constructor(canvas, crowded) {
+    this.crowded = crowded;
     this.width = canvas.clientWidth;
     this.height = this.width * data.aspect;
     canvas.width = Math.round(this.width * devicePixelRatio);
@@ -122,7 +129,8 @@ class Picture {
   }
 
   objects(boxes, colour, fill, lineWidth) {
-    this.boxes(boxes, colour, fill, lineWidth, data.circles);
+    const asCentres = this.crowded && colour !== "chosen";
+    this.boxes(asCentres ? boxes.map(centreOf) : boxes, colour, fill, lineWidth, data.circles);
   }
 
   // Each line is a flat list of x and y.
@@ -164,7 +172,7 @@ function drawPaths(picture, frame) {
 }
 
 function drawPanel(panel, frame, view, row) {
-  const picture = new Picture(panel.querySelector("canvas"));
+  const picture = new Picture(panel.querySelector("canvas"), frame.crowded);
   const boxesOf = (rows) => boxesOfRows(frame, rows);
   const search = row < 0 ? null : searchOf(frame, view, row);
   if (search) picture.boxes(search.places, "visited", 0.22, 2);
@@ -215,7 +223,7 @@ function objectAt(event) {
   const y = data.yDown ? down : data.units - down;
   let best = { name: null, distance: REACH_PIXELS, area: Infinity };
   allBoxes(frame.boxes).forEach((box, place) => {
-    const [dx, dy] = gapTo(box, x, y);
+    const [dx, dy] = gapTo(frame.crowded ? centreOf(box) : box, x, y);
     const distance = Math.hypot(dx * width, dy * height) / data.units;
     const area = (box[2] - box[0]) * (box[3] - box[1]);
     if (distance < best.distance || (distance === best.distance && area < best.area)) {
