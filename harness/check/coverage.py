@@ -7,6 +7,7 @@ from ..workers.jobs import Declared
 from ..workloads import WORKLOADS
 from ..workloads.derivations import derivations
 from ..workloads.frame_store import FrameStore
+from ..workloads.kinds.circles import Circles
 from ..workloads.kinds.pairs import Pairs
 from ..workloads.step import Step
 from ..workloads.workload import Workload, by_part
@@ -38,7 +39,8 @@ def unused_calls(spec: str, declared: Declared) -> list[str]:
 def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[str, int]) -> None:
     """`found` has the most that each part of the workload found in a frame."""
     verdict.most_objects = max(verdict.most_objects, most_objects(case))
-    verdict.most_pairs = max(verdict.most_pairs, found.get(Pairs.name, 0))
+    pairs = found.get(Pairs.name, found.get(Circles.name, 0))
+    verdict.most_pairs = max(verdict.most_pairs, pairs)
     verdict.longest_run = max(verdict.longest_run, len(case))
     verdict.wrapped_frames += sum(any(step.frame.wrap) for step in case)
     for part in workload.parts:

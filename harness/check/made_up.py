@@ -147,16 +147,16 @@ class MadeUpSearch:
                     break
 
     def _across_seams(self) -> None:
-        count, spent = MOST_CASES // 3 + FEWEST_CASES, 0.0
+        count, spent, sizes = MOST_CASES // 3 + FEWEST_CASES, 0.0, self._cell_sizes
         with watcher().task("Trying worlds that wrap", count) as advance:
-            for number, case in enumerate(self._seams.cases(self._cell_sizes), 1):
+            for number, case in enumerate(itertools.islice(self._seams.cases(sizes), count)):
                 spent += self._play(case).slowest * len(case)
                 advance(1)
-                allowed = LONGEST_SEARCH_SECONDS if number < FEWEST_CASES else QUESTION_SECONDS
-                if number == count or spent > allowed:
+                if number >= FEWEST_CASES and spent > QUESTION_SECONDS:
                     break
-            if number < FEWEST_CASES:
-                self._verdict.notes.append("It is too slow for every kind of seam to be tried.")
+                if spent > LONGEST_SEARCH_SECONDS:
+                    self._verdict.notes.append("It is too slow for every kind of seam to be tried.")
+                    break
             self._between_frames(self._seams.cases)
 
     def _between_frames(self, cases: Callable[[], Iterable[Case]]) -> None:

@@ -309,7 +309,7 @@ def _seam_oddities(boxes: Array, frame: Frame) -> list[int]:
         laps_to_world(frame, geometry.centres(boxes)),
         on_seam & np.tile(frame.wrap, 2),
     ]
-    return [np.count_nonzero(each) for each in counts]
+    return [int(np.count_nonzero(each)) for each in counts]
 
 
 def _ugliness(value: float) -> int:

@@ -35,7 +35,7 @@ def true_impacts(frame: Frame, previous: Frame | None) -> tuple[Array, Array]:
         paths = geometry.widened(frame, paths)
     keys = true_pairs(with_parts(frame, boxes=paths))
     rows = to_pairs(keys).T
-    late = new[rows].any(axis=0)  # A new object exists only at the end of the frame.
+    late = new[rows[0]] | new[rows[1]]  # A new object exists only at the end of the frame.
     a, b = (
         _Moves(
             np.where(late[:, None], moves.now[own], moves.before[own]),

@@ -61,6 +61,6 @@ class Swept(Workload):
         places = np.searchsorted(true_keys, keys)
         if (off := ~((earliest[places] <= times) & (times <= latest[places]))).any():
             at = off.argmax()
-            values = times[at], first[places[at]]
+            values = times.item(at), first.item(places[at])
             return Difference("inexact", tuple(to_pairs(keys)[at].tolist()), values=values)
         return None
