@@ -37,6 +37,12 @@ def as_points(values: ArrayLike, name: str, dims: int) -> Array:
     return points
 
 
+def as_centres(values: ArrayLike) -> Array:
+    """Points in two or three dimensions."""
+    centres = _as_floats(values, "centres")
+    return as_points(centres, "centres", 3 if centres.shape[1:] == (3,) else 2)
+
+
 def as_ends(values: ArrayLike, starts: Array) -> Array:
     ends = as_points(values, "ends", starts.shape[1])
     if len(starts) != len(ends):
@@ -72,11 +78,11 @@ def as_segments(starts: ArrayLike, ends: ArrayLike, dims: int) -> Array:
     return np.concatenate([starts, as_ends(ends, starts)], axis=1)
 
 
-def as_radii(values: ArrayLike, count: int) -> Array:
-    radii = _as_floats(values, "radius")
+def as_radii(values: ArrayLike, count: int, name: str = "radius") -> Array:
+    radii = _as_floats(values, name)
     if radii.shape not in ((), (count,)) or np.count_nonzero(radii < 0):
         raise InputError(
-            f"radius is {quote(values)}. Give one number from 0 up, or one for each point."
+            f"{name} is {quote(values)}. Give one number from 0 up, or one for each point."
         )
     return for_kernels(radii) if radii.ndim else np.full(count, radii)
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from .circles import Circles
 from .contacts import Contacts
 from .space import Space
 from .sprites import groupcollide, patch_pygame, spritecollide, spritecollideany
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 # IndexedGroup needs pygame, so it is imported only by name.
 __all__ = [
+    "Circles",
     "Contacts",
     "Space",
     "groupcollide",

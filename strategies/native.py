@@ -44,6 +44,12 @@ class Native(Strategy):
             frame.boxes, frame.ids, frame.layers, frame.collides, frame.world, frame.wrap
         )
 
+    def update_circles(
+        self, centres: Array, radii: Array, layers: Array | None, rules: Frame
+    ) -> None:
+        """Take circles in place of boxes, with the world and the collisions of a frame."""
+        self._index.update_circles(centres, radii, layers, rules.collides, rules.world, rules.wrap)
+
     def pairs(self) -> Array:
         return self._index.pairs()
 

@@ -1,0 +1,93 @@
+"""The pairs of circles or spheres in each step of a simulation, with what forces are made of."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import Frame, Strategy
+from ..core.errors import InputError
+from ..core.frame import Array, as_layers, periods_of, round_outward
+from ..core.native import offsets_and_distances
+from ..core.questions import as_centres, as_radii
+from ..strategies import create
+from ..strategies.native import Native
+from ..strategies.wrapping import with_wrapping
+
+
+class CircleStep:
+    """`pairs` is (k, 2) rows, with i < j, in no order. The rest is worked out when first read."""
+
+    def __init__(self, pairs: Array, centres: Array, periods: Array) -> None:
+        self.pairs = pairs
+        self._centres = centres.copy()  # A simulation moves its own in place.
+        self._periods = periods
+
+    @cached_property
+    def _between(self) -> tuple[Array, Array]:
+        return offsets_and_distances(self._centres, self.pairs, self._periods)
+
+    @property
+    def offsets(self) -> Array:
+        """For each pair, the vector from the centre of i to that of j, the shortest way round."""
+        return self._between[0]
+
+    @property
+    def distances(self) -> Array:
+        """For each pair, the length of its offset."""
+        return self._between[1]
+
+    def __repr__(self) -> str:
+        return f"<CircleStep of {len(self.pairs)} pairs>"
+
+
+class Circles:
+    """Keep one for a whole run, since `auto` makes use of how little changes between steps."""
+
+    def __init__(self, strategy: str | Strategy = "auto") -> None:
+        self._index = create(strategy) if isinstance(strategy, str) else with_wrapping(strategy)
+
+    def step(
+        self,
+        centres: ArrayLike,
+        radii: ArrayLike,
+        world: ArrayLike | None = None,
+        wrap: bool | Sequence[bool] = False,
+        layers: ArrayLike | None = None,
+        collides: ArrayLike | None = None,
+    ) -> CircleStep:
+        """Two circles are a pair if their centres are at most the sum of their radii apart.
+
+        `centres` is (n, 2) or (n, 3), and `radii` is one number or one for each. The other
+        arguments are those of a `Frame`.
+        """
+        centres = as_centres(centres)
+        radii = as_radii(radii, len(centres), "radii")
+        if len(centres) == 0:
+            return CircleStep(np.empty((0, 2), np.int32), centres, np.zeros(centres.shape[1]))
+        if layers is not None:
+            layers = as_layers(layers, len(centres))
+        # A frame of one box checks the rest, without the cost of making a box for each circle.
+        top_layer = None if layers is None else [layers.max()]
+        rules = Frame(np.zeros((1, 2 * centres.shape[1])), None, top_layer, collides, world, wrap)
+        periods = periods_of(rules)
+        if isinstance(self._index, Native):
+            self._index.update_circles(centres, radii, layers, rules)
+            return CircleStep(self._index.circle_pairs(), centres, periods)
+        pairs = self._near_pairs(centres, radii, layers, rules)
+        touch = offsets_and_distances(centres, pairs, periods)[1] <= radii[pairs].sum(axis=1)
+        return CircleStep(pairs[touch], centres, periods)
+
+    def _near_pairs(
+        self, centres: Array, radii: Array, layers: Array | None, rules: Frame
+    ) -> Array:
+        """Those that a strategy finds among the boxes around the circles."""
+        capabilities = self._index.capabilities
+        boxes = np.hstack([centres - radii[:, None], centres + radii[:, None]])
+        if "float64" not in capabilities.dtypes:
+            boxes = round_outward(boxes, "float32")
+        if obstacle := capabilities.obstacle(rules.dims, boxes.dtype.name):
+            raise InputError(f"the strategy cannot take these circles: {obstacle}. Use another.")
+        self._index.update(Frame(boxes, None, layers, rules.collides, rules.world, rules.wrap))
+        return np.asarray(self._index.pairs(), np.int32)
