@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core import Frame, Strategy
-from ..core.frame import Array
+from ..core.frame import Array, with_parts
 from ..core.native import ContactLog
 from ..strategies import create
 from ..strategies.native import with_paths
+from ..strategies.wrapping import with_wrapping
 
 
 class ContactStep(NamedTuple):
@@ -21,10 +22,13 @@ class ContactStep(NamedTuple):
 
 
 class Contacts:
-    """With `swept`, a pair counts if it touches at any time since the frame before."""
+    """With `swept`, a pair counts if it touches at any time since the frame before.
+
+    Each frame says whether its world wraps.
+    """
 
     def __init__(self, strategy: str | Strategy = "auto", swept: bool = False) -> None:
-        own = create(strategy) if isinstance(strategy, str) else strategy
+        own = with_wrapping(create(strategy) if isinstance(strategy, str) else strategy)
         self._index: Any = with_paths(own) if swept else own
         self._swept = swept
         self._log = ContactLog()
@@ -44,7 +48,11 @@ class Contacts:
         if len(frame):
             self._like = frame.boxes.shape[1], frame.boxes.dtype
         elif self._like:  # An empty list says nothing of the dimensions or the precision.
-            frame = Frame(np.empty((0, self._like[0]), self._like[1]), collides=frame.collides)
+            boxes = np.empty((0, self._like[0]), self._like[1])
+            if frame.boxes.shape == boxes.shape:
+                frame = with_parts(frame, boxes=boxes)
+            else:
+                frame = Frame(boxes, collides=frame.collides)
         self._index.update(frame)
         if self._swept:
             rows, times = self._index.swept_pairs()

@@ -20,7 +20,7 @@ from .hits import Hit, Point, hit_on
 from .pairing import Pair, PairFinder, Pairs, check_distinct, twice_in_the_space
 from .pushing_out import without_rounding
 from .sliding import Slide, slide
-from .world import World
+from .world import World, world_of
 
 Layers = str | Iterable[str] | None
 
@@ -36,6 +36,8 @@ class Space:
     static   the layers that only the first update reads. Their objects never pair with each other
     circle   gives an object's centre and radius, or None for a box. Default: an object that has no
              box is a circle, with a `radius` and a `center`, a `position`, a `pos` or `x` and `y`
+    world    a rect, or a box of corners
+    wrap     whether the world's opposite sides join: one truth, or one for each axis
 
     Every question takes `layers` to search in, and an object or several to `exclude`.
     """
@@ -54,6 +56,8 @@ class Space:
         *,
         static: Layers = None,
         circle: Callable[[Any], Any] | None = None,
+        world: Any = None,
+        wrap: bool | Sequence[bool] = False,
     ) -> None:
         self.layers: dict[Any, Any] = (
             dict(layers) if isinstance(layers, Mapping) else {"default": layers}
@@ -77,6 +81,7 @@ class Space:
         for name, function in (("box", box), ("circle", circle)):
             if function is not None and not callable(function):
                 raise InputError(f"{name} is {quote(function)}. Give a function of one object.")
+        self._world = world_of(world, wrap)
         self._held = [
             self._world.new_layer(
                 ThingReader(box, as_boxes, f"an object's box on the layer {quote(name)}", circle)

@@ -380,6 +380,10 @@ cdef class Layer:
                 index[0] = cb_create_with(self.dims, &options, NULL)
             if index[0] == NULL:
                 raise MemoryError
+            if self.wrap:
+                for side in range(2 * self.dims):
+                    world[side] = self.world_box[side]
+                self.check(index[0], cb_set_world(index[0], world, self.wrap))
         return 0
 
     cpdef int settle(self) except -1:

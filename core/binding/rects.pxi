@@ -4,10 +4,10 @@
 # `rect` property, and a group from its dictionary. `recognise_pygame` first tries each of those. If
 # a later pygame fails a trial, it is read in the usual way, which is only slower.
 
-import builtins
 import sys
 
 from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
+from cpython.ref cimport Py_DECREF
 
 from .rects import corners_of, is_rect, rect_of
 
@@ -19,8 +19,14 @@ cdef extern from "Python.h":
 cdef extern from *:
     """
     #define has_plain_attributes(thing) (Py_TYPE(thing)->tp_getattro == PyObject_GenericGetAttr)
+    #if PY_VERSION_HEX < 0x030D0000
+    #define find_attribute _PyObject_LookupAttr
+    #else
+    #define find_attribute PyObject_GetOptionalAttr
+    #endif
     """
     bint has_plain_attributes(thing)
+    int find_attribute(thing, name, PyObject **found) except -1
 
 # These are set once, when pygame is first seen, and never change.
 cdef object pygame_sprite = None
@@ -30,13 +36,21 @@ cdef object rect_property = None
 cdef object group_iter = None
 cdef object group_sprites = None
 
-# Cython's own getattr() makes an exception for each missing attribute, which takes far longer.
-cdef object attribute = builtins.getattr
 cdef tuple CENTRES = ("centre", "center", "position", "pos")
 cdef double FARTHEST_CIRCLE = 1e100  # Beyond this, the squares of distances might overflow.
 
 cdef enum RectKind:
     NO_RECT, INT_RECT, FLOAT_RECT
+
+
+cdef inline attribute_or_none(thing, name):
+    """Cython's getattr() makes an exception for a missing attribute, which takes far longer."""
+    cdef PyObject *found = NULL
+    if not find_attribute(thing, name, &found):
+        return None
+    value = <object>found
+    Py_DECREF(value)  # The call gave one reference, and the cast took another.
+    return value
 
 
 cdef inline void *fields_of(rect) noexcept:
@@ -107,7 +121,7 @@ cdef inline rect_of_sprite(sprite):
 
 
 cdef inline rect_or_none(thing):
-    return getattr(thing, "_Sprite__rect" if has_rect_property(thing) else "rect", None)
+    return attribute_or_none(thing, "_Sprite__rect" if has_rect_property(thing) else "rect")
 
 
 cpdef list list_of(collection):
@@ -211,18 +225,18 @@ cdef tuple tuple_of(const double *numbers, int count):
 
 cdef circle_or_none(thing):
     """The centre and the radius of an object that has a radius and no box."""
-    radius = attribute(thing, "radius", None)
+    radius = attribute_or_none(thing, "radius")
     if radius is None:
         return None
     for name in ("rect", "bb", "box"):
-        if attribute(thing, name, None) is not None:
+        if attribute_or_none(thing, name) is not None:
             return None
     # The right of a pygame Circle is a point, and that of a rect is a number.
-    right = attribute(thing, "right", None)
+    right = attribute_or_none(thing, "right")
     if right is not None and isinstance(right, (int, float)) and is_rect(thing):
         return None
     for name in CENTRES:
-        centre = attribute(thing, name, None)
+        centre = attribute_or_none(thing, name)
         if centre is not None:
             return centre, radius
     if hasattr(thing, "x") and hasattr(thing, "y"):
@@ -262,8 +276,8 @@ cdef int read_usual(given, double *box) except -1:
     if is_sequence(given):
         return read_corners(given, box)
     rect = given if type(given) is IntRect or type(given) is FloatRect else rect_or_none(given)
-    if rect is None and attribute(given, "bb", None) is None:
-        return read_corners(attribute(given, "box", None), box)
+    if rect is None and attribute_or_none(given, "bb") is None:
+        return read_corners(attribute_or_none(given, "box"), box)
     if read_rect(rect, box) == NO_RECT:
         return 0
     order_corners(box)

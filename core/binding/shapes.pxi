@@ -45,13 +45,14 @@ cdef double squared_gap(const Shape *a, const Shape *b, const World *world) noex
     """The square of the distance between two cores, the shortest way round."""
     cdef int dims = world.dims
     cdef int axis
-    cdef double gap, period, shift
+    cdef double gap, period, offset, shift
     cdef double total = 0
     for axis in range(dims):
         period = world.periods[axis]
         shift = 0
         if period > 0:
-            shift = rint((middle(a.core, axis, dims) - middle(b.core, axis, dims)) / period) * period
+            offset = middle(a.core, axis, dims) - middle(b.core, axis, dims)
+            shift = rint(offset / period) * period
         gap = max(
             (a.core[axis] - b.core[dims + axis]) - shift,
             (b.core[axis] - a.core[dims + axis]) + shift,
@@ -222,11 +223,12 @@ cdef bint next_copy(Copies *copies, double deadline) noexcept:
     """Go on to the next, if it becomes the nearest before the deadline."""
     cdef int axis
     cdef int soonest = -1
-    cdef double time, halfway
+    cdef double time, halfway, distance
     for axis in range(copies.world.dims):
         if copies.speeds[axis] != 0:
             halfway = copies.laps[axis] + (0.5 if copies.speeds[axis] > 0 else -0.5)
-            time = (halfway * copies.world.periods[axis] - copies.offsets[axis]) / copies.speeds[axis]
+            distance = halfway * copies.world.periods[axis] - copies.offsets[axis]
+            time = distance / copies.speeds[axis]
             if time < deadline:
                 soonest, deadline = axis, time
     if soonest < 0:
@@ -349,7 +351,9 @@ cdef void strike_with_ray(const Approach *approach, Strike *strike) noexcept:
         write_normal(approach, 0, strike)
 
 
-cdef void strike_curve(const Approach *approach, double size, double length, Strike *strike) noexcept:
+cdef void strike_curve(
+    const Approach *approach, double size, double length, Strike *strike
+) noexcept:
     """No number lies exactly on a curve, so a shape that is only a little way in is touching."""
     cdef double[3] offset
     cdef double distance = sqrt(write_offset(approach, 0, offset))

@@ -6,6 +6,10 @@ from itertools import product
 WORLDS = {  # By name: the corners, and which axes wrap.
     "open": ((0, 0, 40, 30), (False, False)),
     "open 3D": ((0, 0, 0, 16, 16, 16), (False, False, False)),
+    "torus": ((-8, 4, 32, 34), (True, True)),
+    "tube": ((0, 0, 40, 30), (True, False)),
+    "tiny": ((0, 0, 5, 7), (True, True)),
+    "slab": ((0, 0, 0, 16, 12, 16), (True, False, True)),
 }
 
 

@@ -12,7 +12,8 @@ import pygame
 import pytest
 from exact_shapes import WORLDS, Thing, any_shape, first_touch, gap, moved, periods_of
 
-from cbench.game import Space
+from cbench.core import Frame, InputError, LimitError
+from cbench.game import Contacts, Space
 
 pytestmark = pytest.mark.xdist_group("float64")
 every_world = pytest.mark.parametrize("world", WORLDS)
@@ -39,7 +40,8 @@ def scene(world, rng, count, whole=False, **settings):
         name: [Thing(f"{name} {k}", *any_shape(rng, world, whole)) for k in range(count)]
         for name in ("walls", "movers")
     }
-    return updated(layers, static="walls", **settings), layers
+    corners, wrap = WORLDS[world]
+    return updated(layers, static="walls", world=corners, wrap=wrap, **settings), layers
 
 
 def is_at(point, wanted, world):
@@ -118,11 +120,10 @@ def check_hit(hit, time, start, move, world):
         assert away == pytest.approx(1e-4, rel=1e-6)
 
 
-@every_world
-@pytest.mark.parametrize("strategy", ["auto", "brute"])
+@pytest.mark.parametrize(
+    ("world", "strategy"), [*((world, "auto") for world in WORLDS), ("torus", "brute")]
+)
 def test_swept_shapes_first_touch_when_a_search_says(world, strategy):
-    if strategy != "auto" and world not in ("open", "torus"):
-        pytest.skip("two worlds show that another strategy is served")
     rng, periods = random.Random(3), periods_of(world)
     space, layers = scene(world, rng, 7, swept=True, strategy=strategy)
     for frame in range(3):
@@ -172,6 +173,21 @@ def test_a_slide_ends_in_the_open_and_passes_through_nothing(world):
                 way = np.array([mover.position, *(hit.point for hit in hits), position])
                 for share in np.linspace(0, 1, 8):
                     assert min(map(deepest, way[:-1] + share * np.diff(way, axis=0))) > -HAIR
+
+
+@pytest.mark.parametrize("tile", [16, 0.1, 1 / 3])
+@pytest.mark.parametrize("wraps", [False, True])
+@pytest.mark.parametrize("is_round", [False, True])
+def test_a_mover_is_pressed_along_a_row_of_tiles_and_never_caught(tile, wraps, is_round):
+    floor = [wall(k * tile, 2 * tile, (k + 1) * tile, 3 * tile) for k in range(9 if wraps else 40)]
+    space = updated(floor, world=(0, 0, 9 * tile, 9 * tile), wrap=(wraps, False))
+    x, y, size = tile, 1.6 * tile, 0.4 * tile
+    for frame in range(1, 100):
+        mover = ball(x, y, size) if is_round else (x, y, x + size, y + size)
+        (x, y), hits = space.slide(mover, (0.25 * tile, tile))
+        laps = (x / tile - 1 - 0.25 * frame) / 9
+        assert (laps, y) == pytest.approx((round(laps) * wraps, 1.6 * tile), abs=HAIR)
+        assert {hit.normal for hit in hits} == {(0, -1)}
 
 
 def test_a_ball_slides_round_a_pillar_and_stops_between_two():
@@ -237,8 +253,60 @@ def test_a_sprite_with_a_rect_is_a_box_unless_the_space_is_told():
     assert len(updated(sprites, circle=lambda own: None).pairs()) == 1
 
 
+@pytest.mark.parametrize(
+    ("thing", "settings", "words"),
+    [
+        (ball(0, 0, -1), {}, "a number from 0 up"),
+        (ball(0, math.nan, 1), {}, "2 or 3 numbers"),
+        (ball(0, 1e200, 1), {}, "within 1e"),
+        (ball(0, 0, "3"), {}, "the radius of a SimpleNamespace"),
+        (SimpleNamespace(center="12", radius=1), {}, "2 or 3 numbers"),
+        (SimpleNamespace(radius=1), {}, "no centre"),
+        (SimpleNamespace(position=(0, 0)), {}, "or a `radius`"),
+        (ball(0, 0, 1), {"circle": lambda own: (0, 0, 1)}, "the centre and the radius"),
+        (ball(0, 0, 1), {"circle": True}, "Give a function"),
+        (ball(0, 0, 1), {"wrap": True}, "wrap needs a world"),
+        (ball(0, 0, 1), {"world": (800, 600), "wrap": True}, "0, 0, 800, 600"),
+        (ball(0, 0, 1), {"world": (0, 0, 8, 6), "wrap": "x"}, "True or False"),
+        (ball(0, 0, 1), {"world": (0, 0, 0, 6), "wrap": True}, "length"),
+        (ball(0, 0, 1), {"world": (0, 0, 0, 6, 6, 6), "wrap": True}, "2D, in a 3D world"),
+    ],
+)
+def test_a_bad_circle_or_world_is_named(thing, settings, words):
+    with pytest.raises(InputError, match=words):
+        updated([thing], **settings)
+
+
+def test_a_ray_may_hit_a_circle_only_on_a_later_lap():
+    space = updated([rock := ball(400, 300, 10)], **SCREEN)
+    # It begins in a corner of the rock's bounds, and leads away from the rock.
+    (hit,) = space.raycast_all((409, 309), (409 + 3 * 791, 309 + 3 * 591))
+    assert (0.3 < hit.t < 1 / 3, math.dist(hit.point, rock.center)) == (True, pytest.approx(10))
+    with pytest.raises(LimitError, match="round the world"):
+        space.raycast((0, 0), (1e9, 1))
+
+
+def test_in_a_world_with_no_room_a_mover_stays_where_it_is():
+    space = updated([solid := wall(0, 0, 800, 600)], **SCREEN)
+    for mover in (wall(5, 5, 6, 6), ball(5, 5, 1)):
+        assert space.slide(mover, (9, 9)) == ((5, 5), [(solid, 0, (5, 5))])
+        assert space.boxcast(mover, (9, 9)).normal == (0, 0)
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_an_empty_world_in_3d_can_be_filled_later(swept):
+    things = []
+    space = updated(things, world=(0, 0, 0, 9, 9, 9), wrap=True, swept=swept)
+    things += [SimpleNamespace(x=x, y=0, z=0, radius=1) for x in (0.5, 8)]
+    space.update()
+    assert space.began() == [tuple(things)]
+    things.clear()
+    space.update()
+    assert len(space.ended()) == 1
+
+
 @pytest.mark.parametrize("copied", [copy.deepcopy, lambda own: pickle.loads(pickle.dumps(own))])
-@pytest.mark.parametrize("world", ["open"])
+@pytest.mark.parametrize("world", ["open", "torus"])
 def test_a_copy_keeps_its_circles_and_its_world(world, copied):
     space, _ = scene(world, random.Random(6), 20, swept=True)
     told = []
@@ -248,3 +316,15 @@ def test_a_copy_keeps_its_circles_and_its_world(world, copied):
         own.update()
         told.append(repr([own.impacts(), own.ended(), own.raycast_all((0, 0), (90, 50))]))
     assert told[0] == told[1]
+
+
+@pytest.mark.parametrize("strategy", ["auto", "brute"])
+@pytest.mark.parametrize("swept", [False, True])
+def test_contacts_begin_and_end_across_the_seam(strategy, swept):
+    contacts, world = Contacts(strategy, swept), {"world": [0, 0, 100, 100], "wrap": True}
+    post = [50, 0, 51, 9]
+    contacts.step(Frame([[96, 0, 98, 2], [1, 0, 2, 9], post], **world))
+    step = contacts.step(Frame([[0, 0, 2, 2], [101, 0, 102, 9], post], **world))
+    assert step.began.tolist() == [[0, 1]]
+    assert not swept or step.times.tolist() == [0.75]
+    assert contacts.step(Frame([], **world)).ended.tolist() == [[0, 1]]
