@@ -65,7 +65,7 @@ def simulate(search: Search, cells: int, steps: int) -> float:
     energy = (potential + np.sum(velocities**2) / 2) / n
     print(
         f"{search.__name__}: {n:,} particles end with energy {energy:.10f} each. A step took "
-        f"{1000 * whole / steps:.2f} ms, of which {1000 * searching / steps:.2f} ms found the pairs."
+        f"{1000 * whole / steps:.2f} ms, of which {1000 * searching / steps:.2f} ms found pairs."
     )
     return energy
 

@@ -1,0 +1,188 @@
+"""Circles, and worlds that wrap. Needs the extra `peers`. Arguments name the parts to run.
+
+The peers are called bare, as a simulation would call them, and their pairs must equal ours.
+"""
+
+import itertools
+import math
+import statistics
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from common import Track, interval, publish
+from leaderboard import PACKAGES, table
+from scipy.spatial import cKDTree
+from vesin import NeighborList
+
+from cbench.core import Frame
+from cbench.core.frame import Array, with_parts
+from cbench.game import Circles
+from cbench.results.analysis.stats import ratio_interval
+from cbench.results.analysis.summary import races
+from cbench.results.tables.table import figure
+from cbench.scenarios.scene import Options
+from cbench.scenarios.source import open_scene
+from cbench.strategies import create
+from cbench.strategies.registry import BUILTIN, PEERS
+
+PAGE = "docs/performance.md"
+CUTOFF, NEIGHBOURS, ROUNDS = 2.5, 50, 10
+STEP = 0.006  # A Lennard-Jones liquid's particles move about so far along each axis in a step.
+Way = Callable[[Any], Any]
+
+
+def race(ways: Sequence[Way], frames: Sequence[Any]) -> list[list[float]]:
+    """For each way, its milliseconds for a frame in each round. They take turns to go first."""
+    rounds = [[] for _ in ways]
+    for number in range(ROUNDS + 1):
+        for way, own in list(zip(ways, rounds, strict=True))[:: -1 if number % 2 else 1]:
+            began = time.perf_counter()
+            for frame in frames:
+                way(frame)
+            own.append(1000 * (time.perf_counter() - began) / len(frames))
+    return [own[1:] for own in rounds]
+
+
+def cells(rounds: list[list[float]]) -> list[str]:
+    """The time of the first way, and that of each other over it."""
+    first, *others = rounds
+    ratios = [
+        ratio_interval([math.log(own / base) for own, base in zip(other, first, strict=True)])
+        for other in others
+    ]
+    return [figure(statistics.median(first)), *map(interval, ratios)]
+
+
+def side_for(n: int) -> float:
+    return CUTOFF * (n * 4 / 3 * math.pi / NEIGHBOURS) ** (1 / 3)
+
+
+def by_cbench(strategy: str, side: float, offsets: bool = False) -> Way:
+    circles = Circles(strategy)
+
+    def search(places: Array) -> Array:
+        step = circles.step(places, CUTOFF / 2, [0, 0, 0, side, side, side], True)
+        if offsets:
+            assert len(step.offsets) == len(step.distances)
+        return step.pairs
+
+    return search
+
+
+def by_scipy(side: float) -> Way:
+    def search(places: Array) -> Array:
+        tree = cKDTree(places, boxsize=side, balanced_tree=False, compact_nodes=False)
+        return tree.query_pairs(CUTOFF, output_type="ndarray")
+
+    return search
+
+
+def by_vesin(side: float, wanted: str = "P", skin: float = 0) -> Way:
+    neighbours = NeighborList(CUTOFF, full_list=False, n_threads=1, skin=skin)
+    box = side * np.eye(3)
+    return lambda places: neighbours.compute(places, box, True, wanted, copy=False)[0]
+
+
+def check_equal(ways: Sequence[Way], frames: Sequence[Array]) -> None:
+    for places in frames[:4]:
+        found = [np.sort(way(places), axis=1).astype(np.int64) for way in ways]
+        first, *others = (np.sort(own[:, 0] * len(places) + own[:, 1]) for own in found)
+        if not all(np.array_equal(first, other) for other in others):
+            raise SystemExit("The pairs differ.")
+
+
+def particles() -> None:
+    """No frame is like the one before, so nothing can be kept."""
+    random, rows = np.random.default_rng(0), []
+    for n, count in ((20_000, 6), (200_000, 2)):
+        side = side_for(n)
+        frames = list(random.uniform(0, side, (count, n, 3)))
+        ways = [by_cbench("auto", side), by_scipy(side), by_vesin(side)]
+        check_equal(ways, frames)
+        rows.append([f"{n:,}", "pairs", *cells(race(ways, frames))])
+        own, vesin = cells(race([by_cbench("auto", side, True), by_vesin(side, "PdD")], frames))
+        rows.append([f"{n:,}", "with distances and offsets", own, "–", vesin])
+    headings = ["particles", "", "`Circles`, ms", "SciPy over that", "vesin over that"]
+    publish(PAGE, "particles", headings, rows, ["scipy", "vesin"])
+
+
+def skin() -> None:
+    """The particles fly straight on and then back, so the frames can be played again and again."""
+    random, rows = np.random.default_rng(0), []
+    for n, step in itertools.product((20_000, 200_000), (STEP, STEP / 10)):
+        side = side_for(n)
+        places, velocities = random.uniform(0, side, (n, 3)), random.normal(0, step, (n, 3))
+        frames = [places + number * velocities for number in (*range(12), *range(12, 0, -1))]
+        skins = [by_vesin(side, skin=own) for own in (0, 0.1, 0.3, 0.6)]
+        ways = [by_cbench("auto", side), by_cbench("strips", side), fastest(skins, frames)]
+        check_equal(ways, frames)
+        rows.append([f"{n:,}", f"{step:g}", *cells(race(ways, frames))])
+    headings = ["particles", "step", "`auto`, ms", "afresh, over that", "vesin over that"]
+    publish(PAGE, "skin", headings, rows, ["vesin"])
+
+
+def fastest(ways: Sequence[Way], frames: Sequence[Any]) -> Way:
+    def seconds(way: Way) -> float:
+        way(frames[-1])
+        began = time.perf_counter()
+        for frame in frames:
+            way(frame)
+        return time.perf_counter() - began
+
+    return min(ways, key=seconds)
+
+
+def by_auto(call: str, wraps: bool) -> Way:
+    auto = create("auto")
+    ask = getattr(auto, call)
+
+    def search(both: tuple[Frame, Frame]) -> Array:
+        auto.update(both[wraps])
+        return ask()
+
+    return search
+
+
+def frames_of(scene: str, n: int) -> list[tuple[Frame, Frame]]:
+    """Each frame of a scene that wraps, after the same boxes in a world that does not."""
+    options = Options(n=n, frames=max(6, 200_000 // n), sets=("world.wrap=true",))
+    return [(with_parts(own, wrap=None), own) for own in open_scene(scene, options).frames()]
+
+
+def wrapping() -> None:
+    rows = []
+    scenes = ("asteroids", "flock", "uniform", "uniform-3d", "fluid")
+    for scene, n in itertools.product(scenes, (5000, 100_000)):
+        frames = frames_of(scene, n)
+        ways = [by_auto("pairs", wraps) for wraps in (False, True)]
+        plain, wrapped = (len(way(frames[0])) for way in ways)
+        rows.append([scene, f"{n:,}", *cells(race(ways, frames)), f"{wrapped / plain:.2f}×"])
+    headings = ["scene", "objects", "unwrapped, ms", "wrapped, over that", "its pairs, over those"]
+    publish(PAGE, "wrapping", headings, rows)
+
+
+def circles() -> None:
+    rows = []
+    for scene, n in itertools.product(("asteroids", "flock", "uniform"), (5000, 100_000)):
+        frames = frames_of(scene, n)
+        ways = [by_auto(call, True) for call in ("pairs", "circle_pairs")]
+        rows.append([scene, f"{n:,}", *cells(race(ways, frames))])
+    publish(PAGE, "circles", ["scene", "objects", "box pairs, ms", "circles, over that"], rows)
+
+
+def leaderboard() -> None:
+    scenes = ["asteroids", "flock", "fluid"]
+    with Track() as track:
+        race_all = partial(track.race, [*BUILTIN, *PEERS], scenes, [5000], 8)
+        outcome = race_all(workload="circles", repeats=2, timeout=2)
+    publish("docs/leaderboard.md", "circles", ["", *scenes], table(races(outcome.rows)), PACKAGES)
+
+
+if __name__ == "__main__":
+    for part in (particles, skin, wrapping, circles, leaderboard):
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            part()
