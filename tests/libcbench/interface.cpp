@@ -22,6 +22,13 @@ std::vector<float> scene_at(int frame, int stride, int32_t n = N) {
     return boxes;
 }
 
+cb_index *create(const cb_options &options, bool wraps) {
+    const double world[] = {0, 0, 230, 230};
+    cb_index *index = cb_create_with(2, &options, nullptr);
+    CHECK(cb_set_world(index, world, wraps ? 3 : 0) == CB_OK);
+    return index;
+}
+
 // Ask one of everything. This returns the first error, and adds up what the answers hold.
 int ask_all(cb_index *index, const std::vector<float> &boxes, bool swept, int64_t &sum) {
     const auto n = int32_t(boxes.size() / 4);
@@ -33,6 +40,10 @@ int ask_all(cb_index *index, const std::vector<float> &boxes, bool swept, int64_
     const double *times = nullptr;
     int64_t count = 0;
     int status = cb_update_f32(index, boxes.data(), n, nullptr, nullptr);
+    if (status == CB_OK) {
+        status = cb_circle_pairs(index, &found, &count);
+        sum += count;
+    }
     for (int call = 0; call < 5 && status == CB_OK; call++) {
         const double *at = numbers.data();
         if (call == 0) {
@@ -122,6 +133,14 @@ void bad_arguments_are_refused_and_change_nothing() {
     CHECK(refuses(cb_raycast_all(index, inside_out, inside_out, 1, nullptr, nullptr, &count),
                   CB_BAD_ARGUMENT, "NULL"));
     CHECK(refuses(cb_candidates(index, 2, &rows, &count), CB_BAD_ARGUMENT, "no row 2"));
+    CHECK(refuses(cb_set_world(index, inside_out, 4), CB_BAD_ARGUMENT, "wrap is 4"));
+    CHECK(refuses(cb_set_world(index, nullptr, 1), CB_BAD_ARGUMENT, "NULL"));
+    CHECK(refuses(cb_set_world(index, inside_out + 4, 1), CB_BAD_ARGUMENT, "axis 0"));
+    CHECK(refuses(cb_set_world(index, no_number, 1), CB_BAD_ARGUMENT, "axis 0"));
+    CHECK(refuses(cb_update_circles(index, inside_out, &negative, 1, nullptr, nullptr),
+                  CB_BAD_ARGUMENT, "circle 0"));
+    CHECK(refuses(cb_update_circles(index, inside_out, nullptr, 1, nullptr, nullptr),
+                  CB_BAD_ARGUMENT, "NULL"));
     CHECK(cb_pairs(nullptr, &rows, &count) == CB_BAD_ARGUMENT);
     CHECK(cb_pairs(index, &rows, &count) == CB_OK && count == 1 && rows[0] == 0 && rows[1] == 1);
 
@@ -136,10 +155,10 @@ void bad_arguments_are_refused_and_change_nothing() {
     cb_destroy(nullptr);
 }
 
-void a_steady_frame_takes_no_memory(cb_options options, int stride) {
+void a_steady_frame_takes_no_memory(cb_options options, int stride, bool wraps) {
     Memory memory;
     options.allocator = memory.allocator();
-    cb_index *index = cb_create_with(2, &options, nullptr);
+    cb_index *index = create(options, wraps);
     int64_t sum = 0;
     for (int frame = 0; frame < 14; frame++) {
         memory.allowed = frame < 4 ? INT64_MAX : 0;
@@ -153,18 +172,18 @@ void a_steady_frame_takes_no_memory(cb_options options, int stride) {
 
 // Each allocation in turn is the first to fail. With memory again, the index must be as good as
 // new.
-void lack_of_memory_is_an_error(cb_options options) {
+void lack_of_memory_is_an_error(cb_options options, bool wraps) {
     const std::vector<float> frames[] = {scene_at(0, 10, 520), scene_at(1, 10, 520)};
     const bool swept = options.swept != 0;
     int64_t right = 0;
-    cb_index *plain = cb_create(2);
+    cb_index *plain = create({}, wraps);
     CHECK(ask_all(plain, frames[1], false, right) == CB_OK);
     cb_destroy(plain);
     for (int64_t allowed = 1, status = CB_NO_MEMORY; status != CB_OK; allowed++) {
         Memory memory;
         memory.allowed = allowed;
         options.allocator = memory.allocator();
-        cb_index *index = cb_create_with(2, &options, nullptr);
+        cb_index *index = create(options, wraps);
         int64_t sum = 0;
         status = ask_all(index, frames[0], swept, sum);
         if (status == CB_OK) {
@@ -175,6 +194,42 @@ void lack_of_memory_is_an_error(cb_options options) {
         sum = 0;
         CHECK(ask_all(index, frames[1], false, sum) == CB_OK && sum == right);
         CHECK(cb_validate(index) == CB_OK);
+        cb_destroy(index);
+        CHECK(memory.held == 0);
+    }
+}
+
+// The same for a crowd of circles, which gets a cell list, and in its second frame a skin.
+void a_cell_list_survives_lack_of_memory() {
+    constexpr int32_t COUNT = 900;
+    const std::vector<float> places = scene_at(0, 1, COUNT / 2);
+    const std::vector<double> centres(places.begin(), places.end());
+    const std::vector<double> radii(COUNT, 15);
+    const auto step = [&](cb_index *index, int64_t &count) {
+        const int32_t *rows = nullptr;
+        const int status =
+            cb_update_circles(index, centres.data(), radii.data(), COUNT, nullptr, nullptr);
+        return status != CB_OK ? status : cb_circle_pairs(index, &rows, &count);
+    };
+    int64_t right = 0;
+    cb_index *plain = create({}, true);
+    CHECK(step(plain, right) == CB_OK && right > COUNT);
+    cb_destroy(plain);
+    bool has_run_out = true;
+    for (int64_t allowed = 1; has_run_out; allowed++) {
+        Memory memory;
+        memory.allowed = allowed;
+        cb_options options{};
+        options.allocator = memory.allocator();
+        cb_index *index = create(options, true);
+        int64_t count = 0;
+        for (int frame = 0; frame < 3; frame++) {
+            const int status = step(index, count);
+            CHECK(status == CB_NO_MEMORY || (status == CB_OK && count == right));
+        }
+        has_run_out = memory.requests > allowed;
+        memory.allowed = INT64_MAX;
+        CHECK(step(index, count) == CB_OK && count == right && cb_validate(index) == CB_OK);
         cb_destroy(index);
         CHECK(memory.held == 0);
     }
@@ -205,13 +260,16 @@ void tasks_may_run_in_any_order() {
 int main() {
     bad_arguments_are_refused_and_change_nothing();
     tasks_may_run_in_any_order();
+    a_cell_list_survives_lack_of_memory();
     for (const int swept : {0, 1}) {
         cb_options options{};
         options.swept = swept;
-        a_steady_frame_takes_no_memory(options, 1);
-        a_steady_frame_takes_no_memory(options, 20);
+        a_steady_frame_takes_no_memory(options, 1, false);
+        a_steady_frame_takes_no_memory(options, 20, false);
+        a_steady_frame_takes_no_memory(options, 20, true);
         options.method = CB_SLEEPING;
-        lack_of_memory_is_an_error(options);
+        lack_of_memory_is_an_error(options, false);
+        lack_of_memory_is_an_error(options, true);
     }
     puts("passed");
 }
