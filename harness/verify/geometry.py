@@ -82,16 +82,21 @@ def leave_world(frame: Frame, boxes: Array) -> Array:
     return ((low < first) | (high > last)) & frame.wrap
 
 
+def are_round_the_seam(frame: Frame, a: Array, b: Array, slack: Array) -> Array:
+    """On each axis, whether the way across the seam may be the shortest between two points."""
+    with np.errstate(over="ignore"):
+        return (np.abs(a - b) + slack[:, None] >= periods_of(frame) / 2) & frame.wrap
+
+
 def graze_across_seam(frame: Frame, a: Array, b: Array) -> Array:
     """Which two boxes meet or not by the rounding of a move round the world.
 
     A box that reaches past a side may be moved, even if it meets the other as they are given.
     """
-    periods = periods_of(frame)
-    laps = laps_between(centres(b), centres(a), periods)
-    gap = np.minimum(gaps(a, b), gaps(a, shifted(b, laps, periods)))
-    moved = (laps != 0) | leave_world(frame, a) | leave_world(frame, b)
-    slack = np.where(moved, slack_in(frame, a, b)[:, None], 0)
+    gap = np.minimum(gaps(a, b), gaps(a, nearest_copies(b, centres(a), periods_of(frame))))
+    slack = slack_in(frame, a, b)
+    moved = are_round_the_seam(frame, centres(a), centres(b), slack)
+    slack = np.where(moved | leave_world(frame, a) | leave_world(frame, b), slack[:, None], 0)
     return np.asarray((gap <= slack).all(axis=1) & (gap > -slack).any(axis=1))
 
 
@@ -147,7 +152,8 @@ def ray_times_in(frame: Frame, starts: Array, ends: Array, boxes: Array) -> tupl
             laps_between(centres(boxes), starts, periods),
             laps_between(far_sides, starts, periods) - np.sign(ways),
         )
-        moved = (laps != 0) | leave_world(frame, boxes)
+        moved = are_round_the_seam(frame, centres(boxes), starts, allowance)
+        moved |= leave_world(frame, boxes)
         blur = np.where(moved & ~exact[:, None], allowance[:, None] / 2, 0)
         most_laps = np.abs(laps_between(starts, ends, periods)).sum(axis=1).max(initial=0)
         rows = np.arange(len(boxes))

@@ -44,7 +44,10 @@ def true_impacts(frame: Frame, previous: Frame | None) -> tuple[Array, Array]:
         )
         for own in rows
     )
-    times = _round_the_world(frame, a, b) if any(frame.wrap) else _times(a, b)
+    if any(frame.wrap):
+        times = _round_the_world(frame, a, b)
+    else:
+        times = _times((a.before, b.before), (a.now, b.now))
     touch = np.isfinite(times[:, 1])
     times[late, :3] = 1, 1 - ROUNDING, 1 + ROUNDING
     return keys[touch], times[touch]
@@ -65,13 +68,14 @@ def _moves(frame: Frame, previous: Frame | None) -> tuple[_Moves, Array]:
     return _Moves(geometry.shifted(before, laps, periods), now, rounded), new
 
 
-def _times(a: _Moves, b: _Moves, slack: Array | None = None) -> Array:
+def _times(
+    before: tuple[Array, Array], now: tuple[Array, Array], slack: Array | None = None
+) -> Array:
     """The four numbers of each pair. The times are infinity where the two cannot have touched."""
-    shapes = (a.before, b.before), (a.now, b.now)
-    first, last = earliest, loose_last = latest, tight_last = geometry.touch_times(*shapes)
+    first, last = earliest, loose_last = latest, tight_last = geometry.touch_times(before, now)
     if slack is not None:
-        earliest, loose_last = geometry.touch_times(*shapes, slack)
-        latest, tight_last = geometry.touch_times(*shapes, -slack)
+        earliest, loose_last = geometry.touch_times(before, now, slack)
+        latest, tight_last = geometry.touch_times(before, now, -slack)
     sure = (tight_last - latest > ROUNDING) | (tight_last == latest)
     latest = np.minimum(latest, np.maximum(loose_last, earliest))
     first = np.where(first <= last + ROUNDING, first, earliest)
@@ -86,12 +90,14 @@ def _round_the_world(frame: Frame, a: _Moves, b: _Moves) -> Array:
     Each object moves at most half a world, so along an axis that way changes at most twice.
     """
     periods = periods_of(frame)
-    at_start = geometry.laps_between(
-        geometry.centres(b.before), geometry.centres(a.before), periods
-    )
-    at_end = geometry.laps_between(geometry.centres(b.now), geometry.centres(a.now), periods)
-    fewest, changes = np.minimum(at_start, at_end), np.abs(at_end - at_start)
-    slack = geometry.slack_in(frame, a.before, a.now, b.before, b.now)[:, None]
+    slack = geometry.slack_in(frame, a.before, a.now, b.before, b.now)
+    rounded, nearest = a.rounded | b.rounded, []
+    for ends in ((b.before, a.before), (b.now, a.now)):
+        start, end = map(geometry.centres, ends)
+        nearest.append(geometry.laps_between(start, end, periods))
+        rounded |= geometry.are_round_the_seam(frame, start, end, slack)
+    fewest, changes = np.min(nearest, axis=0), np.ptp(nearest, axis=0)
+    reach = np.where(rounded, slack[:, None], 0)
     first, earliest, surely_by = np.full((3, len(slack)), np.inf)
     possibly_by = np.full(len(slack), -np.inf)
     for more in itertools.product(range(3), repeat=frame.dims):
@@ -99,10 +105,9 @@ def _round_the_world(frame: Frame, a: _Moves, b: _Moves) -> Array:
         if not len(rows):
             continue
         laps = fewest[rows] + more
-        rounded = (laps != 0) | a.rounded[rows] | b.rounded[rows]
-        own = _Moves(a.before[rows], a.now[rows], rounded)
-        before, now = (geometry.shifted(each[rows], laps, periods) for each in (b.before, b.now))
-        times = _times(own, _Moves(before, now, rounded), np.where(rounded, slack[rows], 0))
+        before = a.before[rows], geometry.shifted(b.before[rows], laps, periods)
+        now = a.now[rows], geometry.shifted(b.now[rows], laps, periods)
+        times = _times(before, now, reach[rows])
         possible = np.isfinite(times[:, 1])
         rows, (exact, early, late, sure) = rows[possible], times[possible].T
         first[rows] = np.minimum(first[rows], exact)

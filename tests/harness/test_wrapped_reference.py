@@ -145,6 +145,14 @@ def test_a_graze_across_the_seam_may_go_either_way_unless_the_numbers_are_whole(
         assert fault("events", gone, (*nothing, *found), previous=frame) == kind
 
 
+def test_boxes_that_fill_the_world_between_them_graze_on_the_far_side_too():
+    boxes = np.array([[0, 0, np.nextafter(0.9, 0), 1], [0.9, 0, 1, 1]])
+    frame = Frame(boxes, world=[0, 0, 1, 9], wrap=True)
+    for found in (pairs(), pairs((0, 1))):
+        assert fault("pairs", frame, found) is None
+        assert fault("swept", frame, (*found, np.zeros(len(found[0]))), previous=frame) is None
+
+
 def test_nothing_else_is_forgiven_beside_a_graze():
     frame = at_the_seam(20.1)
     assert fault("pairs", frame, pairs((0, 1))) == "missed"  # These two touch as they are given.
