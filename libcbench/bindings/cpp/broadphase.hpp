@@ -75,16 +75,28 @@ template <int DIMS, class Real = float> class Broadphase {
         }
     }
 
+    // From the next update on, the opposite sides of this box join, along each axis that wraps.
+    void set_world(const Point &low, const Point &high,
+                   const std::array<bool, size_t{DIMS}> &wrap) {
+        int axes = 0;
+        for (size_t axis = 0; axis < wrap.size(); axis++) {
+            axes |= int(wrap[axis]) << axis;
+        }
+        check(cb_set_world(handle(), corners(low, high).data(), axes));
+    }
+
+    // The same, with every axis wrapping.
+    void set_world(const Point &low, const Point &high) {
+        check(cb_set_world(handle(), corners(low, high).data(), (1 << DIMS) - 1));
+    }
+
     // Give it a frame, which it copies. Without ids, an object's id is its row.
     void update(const Box *boxes, size_t count, const int64_t *ids = nullptr,
                 const uint8_t *layers = nullptr) {
-        if (masks_changed_) {
-            check(cb_set_collisions(handle(), masks_.data(), CB_MAX_LAYERS));
-            masks_changed_ = false;
-        }
-        const auto n = int32_t((std::min)(count, size_t{INT32_MAX}));
-        check(give(reinterpret_cast<const Real *>(boxes), n, ids, layers));
+        give_masks();
+        check(give(reinterpret_cast<const Real *>(boxes), capped(count), ids, layers));
         has_contacts_ = false;
+        has_circles_ = false;
     }
 
     void update(const std::vector<Box> &boxes, const std::vector<int64_t> &ids = {},
@@ -92,21 +104,39 @@ template <int DIMS, class Real = float> class Broadphase {
         update(boxes.data(), boxes.size(), one_each(ids, boxes), one_each(layers, boxes));
     }
 
-    std::vector<Pair> pairs() {
-        const int32_t *rows = nullptr;
-        int64_t count = 0;
-        check(cb_pairs(handle(), &rows, &count));
-        return copy_pairs<Pair>(rows, count);
+    // Give it a frame of circles or spheres. pairs() and contacts() are then about those. The other
+    // questions are about the box around each.
+    void update_circles(const Point *centres, const double *radii, size_t count,
+                        const int64_t *ids = nullptr, const uint8_t *layers = nullptr) {
+        static_assert(sizeof(Point) == DIMS * sizeof(double), "Points must lie side by side.");
+        give_masks();
+        check(cb_update_circles(handle(), reinterpret_cast<const double *>(centres), radii,
+                                capped(count), ids, layers));
+        has_contacts_ = false;
+        has_circles_ = true;
     }
+
+    void update_circles(const std::vector<Point> &centres, const std::vector<double> &radii,
+                        const std::vector<int64_t> &ids = {},
+                        const std::vector<uint8_t> &layers = {}) {
+        if (radii.size() != centres.size()) {
+            throw std::invalid_argument("the radii differ from the centres in length. Give one for "
+                                        "each circle.");
+        }
+        update_circles(centres.data(), radii.data(), centres.size(), one_each(ids, centres),
+                       one_each(layers, centres));
+    }
+
+    std::vector<Pair> pairs() { return list_pairs(has_circles_); }
+
+    // The pairs, if each box stands for the largest circle or sphere that fits in its middle.
+    std::vector<Pair> circle_pairs() { return list_pairs(true); }
 
     // The rows of the boxes that overlap the box between two corners.
     std::vector<int32_t> query(const Point &low, const Point &high, int layer = ANY_LAYER) {
-        double probe[size_t{2} * DIMS];
-        std::copy(low.begin(), low.end(), probe);
-        std::copy(high.begin(), high.end(), probe + DIMS);
         const int32_t *hits = nullptr;
         int64_t count = 0;
-        check(cb_query(handle(), probe, 1, asking(layer), &hits, &count));
+        check(cb_query(handle(), corners(low, high).data(), 1, asking(layer), &hits, &count));
         return copy_rows(hits, count);
     }
 
@@ -149,7 +179,7 @@ template <int DIMS, class Real = float> class Broadphase {
         int32_t n = size();
         ids_.resize(size_t(n));
         check(cb_get_frame(handle(), 0, &n, nullptr, ids_.data(), nullptr));
-        check(cb_pairs(handle(), &rows, &count));
+        find_pairs(has_circles_, &rows, &count);
         cb_contact_step step{};
         if (cb_contacts_advance(history_.get(), rows, count, ids_.data(), n, &step) != CB_OK) {
             throw std::bad_alloc();
@@ -170,6 +200,34 @@ template <int DIMS, class Real = float> class Broadphase {
         return n;
     }
 
+    static int32_t capped(size_t count) { return int32_t((std::min)(count, size_t{INT32_MAX})); }
+
+    static std::array<double, size_t{2} * DIMS> corners(const Point &low, const Point &high) {
+        std::array<double, size_t{2} * DIMS> both{};
+        std::copy(low.begin(), low.end(), both.begin());
+        std::copy(high.begin(), high.end(), both.begin() + DIMS);
+        return both;
+    }
+
+    void give_masks() {
+        if (masks_changed_) {
+            check(cb_set_collisions(handle(), masks_.data(), CB_MAX_LAYERS));
+            masks_changed_ = false;
+        }
+    }
+
+    void find_pairs(bool of_circles, const int32_t **rows, int64_t *count) {
+        check(of_circles ? cb_circle_pairs(handle(), rows, count)
+                         : cb_pairs(handle(), rows, count));
+    }
+
+    std::vector<Pair> list_pairs(bool of_circles) {
+        const int32_t *rows = nullptr;
+        int64_t count = 0;
+        find_pairs(of_circles, &rows, &count);
+        return copy_pairs<Pair>(rows, count);
+    }
+
     void check(int status) {
         switch (status) {
         case CB_OK:
@@ -177,6 +235,7 @@ template <int DIMS, class Real = float> class Broadphase {
         case CB_BAD_ARGUMENT:
             throw std::invalid_argument(cb_error(handle()));
         case CB_TOO_MANY:
+        case CB_TOO_LONG:
             throw std::length_error(cb_error(handle()));
         case CB_NO_MEMORY:
             throw std::bad_alloc();
@@ -208,12 +267,12 @@ template <int DIMS, class Real = float> class Broadphase {
         return &asking_;
     }
 
-    template <class T>
-    static const T *one_each(const std::vector<T> &values, const std::vector<Box> &boxes) {
+    template <class T, class Shape>
+    static const T *one_each(const std::vector<T> &values, const std::vector<Shape> &shapes) {
         if (values.empty()) {
             return nullptr;
         }
-        if (values.size() != boxes.size()) {
+        if (values.size() != shapes.size()) {
             throw std::invalid_argument("ids or layers differ from the boxes in length. Give one "
                                         "for each box.");
         }
@@ -244,6 +303,7 @@ template <int DIMS, class Real = float> class Broadphase {
     std::array<uint64_t, CB_MAX_LAYERS> masks_{};
     bool masks_changed_ = false;
     bool has_contacts_ = false;
+    bool has_circles_ = false;
     uint8_t asking_ = 0;
     std::vector<int64_t> ids_;
     Contacts contacts_;

@@ -53,7 +53,7 @@ public sealed class Broadphase : IDisposable {
     readonly ulong[] masks = new ulong[LayerCount];
     readonly double[] first = new double[6], second = new double[3];
     readonly byte[] asking = new byte[1];
-    bool masksChanged, hasContacts;
+    bool masksChanged, hasContacts, hasCircles;
     int boxCount;
     Native.ContactStep step;
     int[] rows = new int[1];
@@ -84,27 +84,46 @@ public sealed class Broadphase : IDisposable {
     }
 
     /// <summary>
+    /// From the next update on, the opposite sides of this box join, along each axis that wraps.
+    /// </summary>
+    public void SetWorld(Point min, Point max, bool wrapX = true, bool wrapY = true, bool wrapZ = true) {
+        Put(min, first, 0);
+        Put(max, first, dims);
+        int axes = (wrapX ? 1 : 0) | (wrapY ? 2 : 0) | (wrapZ && dims == 3 ? 4 : 0);
+        Check(Native.cb_set_world(index, first, axes));
+    }
+
+    /// <summary>
     /// Give it a frame, which it copies. Each box is its min corner and then its max corner. The
     /// arrays may be longer than they need to be. Without ids, an object's id is its row.
     /// </summary>
     public void Update(float[] boxes, int count, long[] ids = null, byte[] layers = null) {
-        BeginUpdate(boxes, count, ids, layers);
-        EndUpdate(Native.cb_update_f32(index, boxes, count, ids, layers), count);
+        CheckGiven(boxes, 2L * dims * count, "boxes");
+        BeginUpdate(count, ids, layers);
+        EndUpdate(Native.cb_update_f32(index, boxes, count, ids, layers), count, false);
     }
 
     public void Update(double[] boxes, int count, long[] ids = null, byte[] layers = null) {
-        BeginUpdate(boxes, count, ids, layers);
-        EndUpdate(Native.cb_update_f64(index, boxes, count, ids, layers), count);
+        CheckGiven(boxes, 2L * dims * count, "boxes");
+        BeginUpdate(count, ids, layers);
+        EndUpdate(Native.cb_update_f64(index, boxes, count, ids, layers), count, false);
     }
 
-    public void Pairs(List<Pair> found) {
-        IntPtr pairs;
-        long count;
-        Check(Native.cb_pairs(index, out pairs, out count));
-        CopyRows(pairs, count);
-        found.Clear();
-        for (int k = 0; k < count; k++) found.Add(new Pair { A = rows[2 * k], B = rows[2 * k + 1] });
+    /// <summary>
+    /// Give it a frame of circles or spheres, with a number for each axis of each centre. Pairs and
+    /// Contacts are then about those. The other questions are about the box around each.
+    /// </summary>
+    public void UpdateCircles(double[] centres, double[] radii, int count, long[] ids = null, byte[] layers = null) {
+        CheckGiven(centres, (long)dims * count, "centres");
+        CheckGiven(radii, count, "radii");
+        BeginUpdate(count, ids, layers);
+        EndUpdate(Native.cb_update_circles(index, centres, radii, count, ids, layers), count, true);
     }
+
+    public void Pairs(List<Pair> found) { ListPairs(hasCircles, found); }
+
+    /// <summary>The pairs, if each box stands for the largest circle or sphere in its middle.</summary>
+    public void CirclePairs(List<Pair> found) { ListPairs(true, found); }
 
     /// <summary>The rows of the boxes that overlap the box between two corners.</summary>
     public void Query(Point min, Point max, List<int> found, int layer = AnyLayer) {
@@ -153,7 +172,7 @@ public sealed class Broadphase : IDisposable {
             long count;
             Reserve(ref idBuffer, boxCount);
             Check(Native.cb_get_frame(index, 0, out boxCount, IntPtr.Zero, idBuffer, IntPtr.Zero));
-            Check(Native.cb_pairs(index, out pairs, out count));
+            FindPairs(hasCircles, out pairs, out count);
             int status = Native.cb_contacts_advance(history, pairs, count, idBuffer, boxCount, out step);
             if (status != Native.Ok) throw new OutOfMemoryException();
             hasContacts = true;
@@ -163,19 +182,40 @@ public sealed class Broadphase : IDisposable {
         GC.KeepAlive(this); // Otherwise the collector might free the answer while it is read.
     }
 
-    void BeginUpdate(Array boxes, int count, Array ids, Array layers) {
-        if (boxes == null) throw new ArgumentNullException("boxes");
-        CheckLength(boxes, 2L * dims * count, "boxes");
+    void FindPairs(bool ofCircles, out IntPtr pairs, out long count) {
+        if (ofCircles) {
+            Check(Native.cb_circle_pairs(index, out pairs, out count));
+        } else {
+            Check(Native.cb_pairs(index, out pairs, out count));
+        }
+    }
+
+    void ListPairs(bool ofCircles, List<Pair> found) {
+        IntPtr pairs;
+        long count;
+        FindPairs(ofCircles, out pairs, out count);
+        CopyRows(pairs, count);
+        found.Clear();
+        for (int k = 0; k < count; k++) found.Add(new Pair { A = rows[2 * k], B = rows[2 * k + 1] });
+    }
+
+    void BeginUpdate(int count, Array ids, Array layers) {
         CheckLength(ids, count, "ids");
         CheckLength(layers, count, "layers");
         if (masksChanged) Check(Native.cb_set_collisions(index, masks, LayerCount));
         masksChanged = false;
     }
 
-    void EndUpdate(int status, int count) {
+    void EndUpdate(int status, int count, bool areCircles) {
         Check(status);
         boxCount = count;
         hasContacts = false;
+        hasCircles = areCircles;
+    }
+
+    static void CheckGiven(Array array, long needed, string name) {
+        if (array == null) throw new ArgumentNullException(name);
+        CheckLength(array, needed, name);
     }
 
     static void CheckLength(Array array, long needed, string name) {
@@ -291,7 +331,17 @@ static class Native {
     public static extern int cb_update_f64(IndexHandle index, double[] boxes, int n, long[] ids, byte[] layers);
 
     [DllImport(Library, CallingConvention = C)]
+    public static extern int cb_set_world(IndexHandle index, double[] world, int wrap);
+
+    [DllImport(Library, CallingConvention = C)]
+    public static extern int cb_update_circles(
+        IndexHandle index, double[] centres, double[] radii, int n, long[] ids, byte[] layers);
+
+    [DllImport(Library, CallingConvention = C)]
     public static extern int cb_pairs(IndexHandle index, out IntPtr rows, out long count);
+
+    [DllImport(Library, CallingConvention = C)]
+    public static extern int cb_circle_pairs(IndexHandle index, out IntPtr rows, out long count);
 
     [DllImport(Library, CallingConvention = C)]
     public static extern int cb_query(

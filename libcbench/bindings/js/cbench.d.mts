@@ -15,14 +15,34 @@ export class Broadphase {
   setColliding(a: number, b: number, colliding: boolean): void;
 
   /**
+   * From the next update on, the opposite sides of a box join, along each axis that wraps. The box
+   * is [minX, minY, maxX, maxY]. By default all the axes wrap.
+   */
+  setWorld(box: ArrayLike<number>, wrap?: boolean | boolean[]): void;
+
+  /**
    * Give it a frame, which it copies. `boxes` holds the min and then the max corner of each box, as
    * minX, minY, maxX, maxY. A Float32Array is the fastest. `ids` are whole numbers that name the
    * objects across frames. Without them, an object's id is its row.
    */
   update(boxes: ArrayLike<number>, more?: { ids?: ArrayLike<number>; layers?: ArrayLike<number> }): void;
 
+  /**
+   * Give it a frame of circles or spheres. `centres` holds the x and y of each in turn, and `radii`
+   * is one number or one for each. `pairs` and `contacts` are then about the circles. The other
+   * questions are about the box around each.
+   */
+  updateCircles(
+    centres: ArrayLike<number>,
+    radii: number | ArrayLike<number>,
+    more?: { ids?: ArrayLike<number>; layers?: ArrayLike<number> },
+  ): void;
+
   /** Two rows for each pair that overlaps, the lesser first. */
   pairs(): Int32Array;
+
+  /** The pairs, if each box stands for the largest circle or sphere that fits in its middle. */
+  circlePairs(): Int32Array;
 
   /** The rows that overlap a box, which is given as [minX, minY, maxX, maxY]. */
   query(box: ArrayLike<number>, layer?: number): number[];

@@ -48,6 +48,15 @@ function checkLength(values, length, name) {
   }
 }
 
+function countOf(values, width, name, each) {
+  const count = values?.length / width;
+  if (!Number.isInteger(count) || !holdsNumbers(values)) {
+    throw new TypeError(`${name} must be one flat array, with ${width} numbers for each ${each}.`);
+  }
+  if (count > MOST_BOXES) throw new RangeError(`there are over 20,000,000 ${name}. Use fewer.`);
+  return count;
+}
+
 export class Broadphase {
   #dims;
   #c; // Each has an instance of its own, so that the garbage collector frees its memory.
@@ -60,6 +69,7 @@ export class Broadphase {
   #masks = new BigUint64Array(LAYER_COUNT).fill(-1n);
   #masksChanged = false;
   #count = 0;
+  #hasCircles = false;
   #contacts = null;
 
   constructor(dims = 2) {
@@ -82,38 +92,42 @@ export class Broadphase {
     this.#masksChanged = true;
   }
 
+  setWorld(box, wrap = true) {
+    const axes = typeof wrap === "boolean" ? Array(this.#dims).fill(wrap) : wrap;
+    if (!Array.isArray(axes) || axes.length !== this.#dims || axes.some((each) => typeof each !== "boolean")) {
+      throw new TypeError(`wrap is ${wrap}. Give true or false, or one of those for each of ${this.#dims} axes.`);
+    }
+    const bits = axes.reduce((sum, wraps, axis) => sum | (Number(wraps) << axis), 0);
+    this.#check(this.#c.cb_set_world(this.#index, this.#put(box, 2 * this.#dims, FIRST, "box"), bits));
+  }
+
   update(boxes, more = {}) {
-    for (const key in more) {
-      if (key !== "ids" && key !== "layers") throw new TypeError("After the boxes, give { ids, layers }.");
-    }
-    const { ids, layers } = more;
-    const width = 2 * this.#dims;
-    const count = boxes?.length / width;
-    if (!Number.isInteger(count) || !holdsNumbers(boxes)) {
-      throw new TypeError(`boxes must be one flat array, with ${width} numbers for each box.`);
-    }
-    if (count > MOST_BOXES) throw new RangeError("there are over 20,000,000 boxes. Use fewer.");
+    const count = countOf(boxes, 2 * this.#dims, "boxes", "box");
     const Type = boxes instanceof Float32Array ? Float32Array : Float64Array;
-    const boxBytes = Type.BYTES_PER_ELEMENT * boxes.length;
-    const boxesAt = this.#reserve(boxBytes + 9 * count);
+    const [boxesAt, idsAt, layersAt] = this.#beginUpdate(Type.BYTES_PER_ELEMENT * boxes.length, count, more);
     new Type(this.#c.memory.buffer, boxesAt).set(boxes);
-    const idsAt = ids ? this.#putIds(ids, count, boxesAt + boxBytes) : 0;
-    const layersAt = layers ? this.#putLayers(layers, count, boxesAt + boxBytes + 8 * count) : 0;
-    if (this.#masksChanged) {
-      new BigUint64Array(this.#c.memory.buffer, this.#scratch + MASKS, LAYER_COUNT).set(this.#masks);
-      this.#check(this.#c.cb_set_collisions(this.#index, this.#scratch + MASKS, LAYER_COUNT));
-      this.#masksChanged = false;
-    }
     const update = Type === Float32Array ? this.#c.cb_update_f32 : this.#c.cb_update_f64;
-    this.#check(update(this.#index, boxesAt, count, idsAt, layersAt));
-    this.#count = count;
-    this.#contacts = null;
+    this.#endUpdate(update(this.#index, boxesAt, count, idsAt, layersAt), count, false);
+  }
+
+  updateCircles(centres, radii, more = {}) {
+    const count = countOf(centres, this.#dims, "centres", "circle");
+    if (typeof radii !== "number") checkLength(radii, count, "radii");
+    const [centresAt, idsAt, layersAt] = this.#beginUpdate(8 * (centres.length + count), count, more);
+    const radiiAt = centresAt + 8 * centres.length;
+    new Float64Array(this.#c.memory.buffer, centresAt).set(centres);
+    const ownRadii = new Float64Array(this.#c.memory.buffer, radiiAt, count);
+    if (typeof radii === "number") ownRadii.fill(radii);
+    else ownRadii.set(radii);
+    this.#endUpdate(this.#c.cb_update_circles(this.#index, centresAt, radiiAt, count, idsAt, layersAt), count, true);
   }
 
   pairs() {
-    this.#findPairs();
-    const first = this.#result(ANSWER) >>> 2;
-    return this.#i32.slice(first, first + 2 * this.#result(COUNT));
+    return this.#listPairs(this.#hasCircles);
+  }
+
+  circlePairs() {
+    return this.#listPairs(true);
   }
 
   query(box, layer) {
@@ -161,7 +175,7 @@ export class Broadphase {
     if (this.#contacts === null) {
       const [at, ids] = [this.#scratch, this.#reserve(8 * this.#count)];
       this.#check(this.#c.cb_get_frame(this.#index, 0, at + COUNT, 0, ids, 0));
-      this.#findPairs();
+      this.#findPairs(this.#hasCircles);
       const [pairs, count] = [this.#result(ANSWER), BigInt(this.#result(COUNT))];
       const status = this.#c.cb_contacts_advance(this.#history, pairs, count, ids, this.#count, at + STEP);
       this.#check(status, this.#c.cb_contacts_error(this.#history));
@@ -170,8 +184,39 @@ export class Broadphase {
     return this.#contacts;
   }
 
-  #findPairs() {
-    this.#check(this.#c.cb_pairs(this.#index, this.#scratch + ANSWER, this.#scratch + COUNT));
+  // This makes room for the shapes, and returns where they, the ids and the layers lie.
+  #beginUpdate(shapeBytes, count, more) {
+    for (const key in more) {
+      if (key !== "ids" && key !== "layers") throw new TypeError("After the shapes, give { ids, layers }.");
+    }
+    if (this.#masksChanged) {
+      new BigUint64Array(this.#c.memory.buffer, this.#scratch + MASKS, LAYER_COUNT).set(this.#masks);
+      this.#check(this.#c.cb_set_collisions(this.#index, this.#scratch + MASKS, LAYER_COUNT));
+      this.#masksChanged = false;
+    }
+    const { ids, layers } = more;
+    const at = this.#reserve(shapeBytes + 9 * count);
+    const idsAt = ids ? this.#putIds(ids, count, at + shapeBytes) : 0;
+    const layersAt = layers ? this.#putLayers(layers, count, at + shapeBytes + 8 * count) : 0;
+    return [at, idsAt, layersAt];
+  }
+
+  #endUpdate(status, count, areCircles) {
+    this.#check(status);
+    this.#count = count;
+    this.#hasCircles = areCircles;
+    this.#contacts = null;
+  }
+
+  #findPairs(ofCircles) {
+    const find = ofCircles ? this.#c.cb_circle_pairs : this.#c.cb_pairs;
+    this.#check(find(this.#index, this.#scratch + ANSWER, this.#scratch + COUNT));
+  }
+
+  #listPairs(ofCircles) {
+    this.#findPairs(ofCircles);
+    const first = this.#result(ANSWER) >>> 2;
+    return this.#i32.slice(first, first + 2 * this.#result(COUNT));
   }
 
   // Any call may make the memory grow, which leaves the views of it empty.

@@ -6,8 +6,14 @@
 --                                            and maybe its layer, as separate numbers.
 --   broadphase:setColliding(a, b, false)     From the next update on. Layers run from 1 to 64, and
 --                                            at first all collide.
+--   broadphase:setWorld(x1, y1, x2, y2)      From the next update on, that box's opposite sides join.
+--                                            Add true or false for each axis, if not all wrap.
 --   broadphase:update(objects)               Read a list of objects. Call it in each frame.
+--   broadphase:updateCircles(objects)        The same for tables with x, y, radius and maybe layer, or
+--                                            add a function that returns those. Pairs and contacts are
+--                                            then of circles. The rest see the box around each.
 --   for a, b in broadphase:pairs() do        Each two objects that overlap.
+--   for a, b in broadphase:circlePairs() do  The same, if each box stands for the circle that fits in it.
 --   broadphase:contacts()                    Two lists of {a, b}: those that began and ended since
 --                                            the last frame in which this was called.
 --   broadphase:query(x1, y1, x2, y2)         A list of the objects that overlap a box.
@@ -29,7 +35,10 @@ void cb_destroy(cb_index *);
 const char *cb_error(const cb_index *);
 int cb_set_collisions(cb_index *, const uint64_t *, int32_t);
 int cb_update_f64(cb_index *, const double *, int32_t, const int64_t *, const uint8_t *);
+int cb_set_world(cb_index *, const double *, int);
+int cb_update_circles(cb_index *, const double *, const double *, int32_t, const int64_t *, const uint8_t *);
 int cb_pairs(cb_index *, const int32_t **, int64_t *);
+int cb_circle_pairs(cb_index *, const int32_t **, int64_t *);
 int cb_query(cb_index *, const double *, int32_t, const uint8_t *, const int32_t **, int64_t *);
 int cb_within(cb_index *, const double *, const double *, int32_t, const uint8_t *, const int32_t **, int64_t *);
 int cb_raycast(cb_index *, const double *, const double *, int32_t, const uint8_t *, int32_t *, double *);
@@ -94,17 +103,21 @@ local function reserve(self, count)
     self.boxes, self.ids = ffi.new("double[?]", 2 * self.dims * capacity), ffi.new("int64_t[?]", capacity)
     self.layers, self.rows = ffi.new("uint8_t[?]", capacity), ffi.new("int32_t[?]", capacity)
     self.distances, self.frameIds = ffi.new("double[?]", capacity), ffi.new("int64_t[?]", capacity)
-    self.capacity = capacity
+    self.radii, self.capacity = ffi.new("double[?]", capacity), capacity
+  end
+end
+
+local function putNumbers(count, values)
+  for place = 1, count do
+    if type(values[place]) ~= "number" then fail("argument %d is no number. Give %d numbers.", place, count) end
+    numbers[place - 1] = values[place]
   end
 end
 
 -- Put the first `count` arguments in `numbers`, and return the layer that may follow them.
 local function putQuestion(count, ...)
   local values = {...}
-  for place = 1, count do
-    if type(values[place]) ~= "number" then fail("argument %d is no number. Give %d numbers.", place, count) end
-    numbers[place - 1] = values[place]
-  end
+  putNumbers(count, values)
   if values[count + 1] == nil then return nil end
   asking[0] = ownLayer(values[count + 1])
   return asking
@@ -127,6 +140,18 @@ function Broadphase:setColliding(a, b, colliding)
   end
 end
 
+function Broadphase:setWorld(...)
+  local values, count, axes = {...}, 2 * self.dims, 0
+  putNumbers(count, values)
+  local wrapsAll = select("#", ...) == count
+  for axis = 1, self.dims do
+    local wraps = wrapsAll or values[count + axis]
+    if type(wraps) ~= "boolean" then fail("after the corners, give true or false for each axis, or nothing.") end
+    if wraps then axes = axes + 2 ^ (axis - 1) end
+  end
+  check(self, C.cb_set_world(self.index, numbers, axes))
+end
+
 -- Whole numbers get the even ids, and need no entry, which the collector would never remove.
 local function idFor(self, object)
   if type(object) == "number" and object % 1 == 0 and math.abs(object) < 2 ^ 52 then return 2 * object end
@@ -137,30 +162,40 @@ local function idFor(self, object)
   return self.idOf[object]
 end
 
-local function putObject(self, row, object)
+-- This and the next return the object's layer.
+local function putBox(self, row, a, b, c, d, e, f, layer)
   local boxes, at = self.boxes, 2 * self.dims * row
-  local a, b, c, d, e, f, layer = self.boxOf(object)
-  if self.dims == 2 then
-    layer = e
-  else
-    boxes[at + 4], boxes[at + 5] = e, f
-  end
   boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3] = a, b, c, d
-  self.layers[row] = ownLayer(layer or 1)
-  self.ids[row] = idFor(self, object)
+  if self.dims == 2 then return e end
+  boxes[at + 4], boxes[at + 5] = e, f
+  return layer
 end
 
-local function putObjects(self, objects, copy)
+-- The centres take the place of the boxes.
+local function putCircle(self, row, x, y, a, b, layer)
+  local centres, at = self.boxes, self.dims * row
+  centres[at], centres[at + 1] = x, y
+  if self.dims == 2 then
+    self.radii[row] = a
+    return b
+  end
+  centres[at + 2], self.radii[row] = a, b
+  return layer
+end
+
+local function putObjects(self, objects, copy, put, shapeOf)
   for place = 1, #objects do
-    self.reading, copy[place] = place, objects[place]
-    putObject(self, place - 1, objects[place])
+    local object, row = objects[place], place - 1
+    self.reading, copy[place] = place, object
+    self.layers[row] = ownLayer(put(self, row, shapeOf(object)) or 1)
+    self.ids[row] = idFor(self, object)
   end
 end
 
 -- The library's messages speak of rows from 0 and of ids, which a Lua game never sees.
 local function refuseFrame(self, objects)
   local message = ffi.string(C.cb_error(self.index))
-  message = message:gsub("^box (%d+)", function(row) return "the box of object " .. row + 1 end)
+  message = message:gsub("^(%a+) (%d+)", function(shape, row) return ("the %s of object %d"):format(shape, row + 1) end)
   local places = {}
   for place, object in ipairs(objects) do
     if places[object] then fail("objects %d and %d are the same. List each once.", places[object], place) end
@@ -169,26 +204,51 @@ local function refuseFrame(self, objects)
   fail("%s", message)
 end
 
-function Broadphase:update(objects)
+local function update(self, objects, shapeOf, areCircles)
   local isTable = type(objects) == "table"
   if not isTable or table.maxn(objects) ~= #objects or (#objects == 0 and next(objects) ~= nil) then
     fail("update() takes a list of objects. Give a table whose keys run from 1, with no gap.")
   end
   local count, copy = #objects, self.spareObjects
   reserve(self, count)
-  local isRead, cause = pcall(putObjects, self, objects, copy)
+  local isRead, cause = pcall(putObjects, self, objects, copy, areCircles and putCircle or putBox, shapeOf)
   if not isRead then fail("object %d cannot be read: %s", self.reading, tostring(cause)) end
   for place = #copy, count + 1, -1 do copy[place] = nil end
   if self.masksChanged then check(self, C.cb_set_collisions(self.index, self.masks, LAYER_COUNT)) end
   self.masksChanged = false
-  if C.cb_update_f64(self.index, self.boxes, count, self.ids, self.layers) ~= 0 then
-    refuseFrame(self, objects)
+  local status
+  if areCircles then
+    status = C.cb_update_circles(self.index, self.boxes, self.radii, count, self.ids, self.layers)
+  else
+    status = C.cb_update_f64(self.index, self.boxes, count, self.ids, self.layers)
   end
-  self.objects, self.spareObjects, self.began = copy, self.objects, nil
+  if status ~= 0 then refuseFrame(self, objects) end
+  self.objects, self.spareObjects, self.began, self.hasCircles = copy, self.objects, nil, areCircles
 end
 
-function Broadphase:pairs()
-  check(self, C.cb_pairs(self.index, answer, answerCount))
+function Broadphase:update(objects)
+  if not self.boxOf then fail("3D needs a function that gives an object's box.") end
+  update(self, objects, self.boxOf, false)
+end
+
+local function usualCircle(it)
+  return it.x, it.y, it.radius or it.r, it.layer
+end
+
+local function usualSphere(it)
+  return it.x, it.y, it.z, it.radius or it.r, it.layer
+end
+
+function Broadphase:updateCircles(objects, circleOf)
+  update(self, objects, circleOf or (self.dims == 2 and usualCircle or usualSphere), true)
+end
+
+local function findPairs(self, ofCircles)
+  check(self, (ofCircles and C.cb_circle_pairs or C.cb_pairs)(self.index, answer, answerCount))
+end
+
+local function eachPair(self, ofCircles)
+  findPairs(self, ofCircles)
   -- The loop's body may ask other questions or update, so it goes through a copy.
   local found, rows, place = {}, answer[0], 0
   for k = 1, 2 * tonumber(answerCount[0]) do found[k] = self.objects[rows[k - 1] + 1] end
@@ -196,6 +256,14 @@ function Broadphase:pairs()
     place = place + 2
     return found[place - 1], found[place]
   end
+end
+
+function Broadphase:pairs()
+  return eachPair(self, self.hasCircles)
+end
+
+function Broadphase:circlePairs()
+  return eachPair(self, true)
 end
 
 function Broadphase:query(...)
@@ -240,7 +308,7 @@ end
 function Broadphase:contacts()
   if not self.began then
     check(self, C.cb_get_frame(self.index, 0, self.rows, nil, self.frameIds, nil))
-    check(self, C.cb_pairs(self.index, answer, answerCount))
+    findPairs(self, self.hasCircles)
     if C.cb_contacts_advance(self.history, answer[0], answerCount[0], self.frameIds, #self.objects, step) ~= 0 then
       fail("%s", ffi.string(C.cb_contacts_error(self.history)))
     end
@@ -262,10 +330,9 @@ end
 local function new(dims, boxOf)
   dims = dims or 2
   if dims ~= 2 and dims ~= 3 then fail("dims must be 2 or 3.") end
-  if dims == 3 and not boxOf then fail("3D needs a function that gives an object's box.") end
   local self = setmetatable({
     dims = dims,
-    boxOf = boxOf or usualBox,
+    boxOf = boxOf or (dims == 2 and usualBox),
     index = ffi.gc(C.cb_create(dims), C.cb_destroy),
     history = ffi.gc(C.cb_contacts_create(nil), C.cb_contacts_destroy),
     masks = ffi.new("uint64_t[?]", LAYER_COUNT, -1ULL),

@@ -33,7 +33,48 @@ static class Checks {
         }
     }
 
+    static void Require(bool holds) {
+        if (!holds) throw new Exception("A circle or a seam was missed.");
+    }
+
+    static bool Throws<Error>(Action call) where Error : Exception {
+        try {
+            call();
+        } catch (Error) {
+            return true;
+        }
+        return false;
+    }
+
+    // The first two touch across the seam. Of the last two, only the boxes overlap.
+    static void CheckCirclesInAWorld() {
+        var space = new Broadphase();
+        double[] centres = { 1, 5, 98, 9, 50, 50, 53, 53 }, radii = { 2, 3, 2, 2 };
+        long[] ids = { 7, 8, 9, 10 };
+        space.SetWorld(new Point(0, 0), new Point(100, 100));
+        space.UpdateCircles(centres, radii, 4, ids);
+        space.Pairs(pairs);
+        space.Contacts(began, ended);
+        Require(pairs.Count == 1 && began.Single().B == 8);
+        RayHit hit;
+        Require(space.Raycast(new Point(60, 5), new Point(160, 5), out hit) && hit.Row == 0);
+        Require(Throws<InvalidOperationException>(() => space.Raycast(new Point(0, 30), new Point(1e9, 30), out hit)));
+        Require(Throws<ArgumentException>(() => space.UpdateCircles(centres, new double[3], 4)));
+        Require(Throws<ArgumentException>(() => space.UpdateCircles(centres, new double[] { -1 }, 1)));
+        Require(Throws<ArgumentException>(() => space.SetWorld(new Point(0, 0), new Point(0, 9))));
+        space.SetWorld(new Point(0, 0), new Point(100, 100), wrapX: false);
+        space.UpdateCircles(centres, radii, 4, ids);
+        space.Contacts(began, ended);
+        Require(began.Count == 0 && ended.Count == 1);
+        space.Update(new double[] { 48, 48, 52, 52, 51, 51, 55, 55 }, 2);
+        space.Pairs(pairs);
+        Require(pairs.Count == 1);
+        space.CirclePairs(pairs);
+        Require(pairs.Count == 0);
+    }
+
     static void Main() {
+        CheckCirclesInAWorld();
         var broadphase = new Broadphase();
         Provoke<InvalidOperationException>(() => broadphase.Pairs(pairs));
         float[] boxes = { 0, 0, 2, 2, 0, 0, 2, 2, 0, 0, 2, 2 };

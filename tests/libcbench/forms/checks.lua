@@ -33,6 +33,31 @@ gapped[4] = nil
 assert(not pcall(broadphase.update, broadphase, gapped))
 assert(select(2, pcall(broadphase.update, broadphase, {box(), {x = 1, y = 1}})):find("object 2"))
 
+-- The first two touch across the seam. Of the last two, only the boxes overlap.
+do
+  local space = require("cbench").new()
+  local circles = {{x = 1, y = 5, r = 2}, {x = 98, y = 9, radius = 3}, {x = 50, y = 50, r = 2}, {x = 53, y = 53, r = 2}}
+  local function refusal(method, ...) return select(2, pcall(space[method], space, ...)) end
+  space:setWorld(0, 0, 100, 100)
+  space:updateCircles(circles)
+  assert(select(2, space:pairs()()) == circles[2] and #space:contacts() == 1)
+  assert(space:raycast(60, 5, 160, 5) == circles[1])
+  assert(refusal("raycast", 0, 30, 1e9, 30):find("round"))
+  assert(refusal("updateCircles", {circles[1], {x = 1, y = 1}}):find("object 2"))
+  assert(refusal("updateCircles", {circles[1], {x = 1, y = 1, r = -1}}):find("object 2"))
+  assert(refusal("setWorld", 0, 0, 0, 9):find("world"))
+  assert(refusal("setWorld", 0, 0, 9, 9, true):find("each axis"))
+  space:setWorld(0, 0, 100, 100, false, true)
+  space:updateCircles(circles, function(it) return it.x, it.y, 2.5 end)
+  local began, ended = space:contacts()
+  assert(began[1][1] == circles[3] and ended[1][1] == circles[1])
+  space:update({{x = 48, y = 48, w = 4, h = 4}, {x = 51, y = 51, w = 4, h = 4}})
+  assert(space:pairs()() and not space:circlePairs()())
+  local spheres = require("cbench").new(3)
+  spheres:updateCircles({{x = 0, y = 0, z = 0, r = 1}, {x = 0, y = 0, z = 3, r = 1}, {x = 0, y = 0, z = 5, r = 1}})
+  assert(#spheres:contacts() == 1)
+end
+
 -- The library outlives its module.
 broadphase, package.loaded.cbench = nil, nil
 for _ = 1, 3 do collectgarbage() end

@@ -38,3 +38,21 @@ console.log(...counts.map(String), String(broadphase.contacts().ended.flat().red
 broadphase.update(Float32Array.from({ length: 800_000 }, (_, k) => (k >> 2) * 2 + ((k >> 1) & 1)));
 assert.equal(broadphase.pairs().length, 0);
 assert.deepEqual([...pairs].sort(), [0, 0, 1, 1, 2, 2]);
+
+// The first two touch across the seam. Of the last two, only the boxes overlap.
+const space = new Broadphase();
+const [centres, radii, ids] = [[1, 5, 98, 9, 50, 50, 53, 53], [2, 3, 2, 2], [7, 8, 9, 10]];
+space.setWorld([0, 0, 100, 100]);
+space.updateCircles(centres, radii, { ids });
+assert.deepEqual([[...space.pairs()], space.contacts().began], [[0, 1], [[7, 8]]]);
+assert.equal(space.raycast([60, 5], [160, 5]).row, 0);
+assert.throws(() => space.raycast([0, 30], [1e9, 30]), RangeError);
+assert.throws(() => space.updateCircles(centres, [2, 3, 2]), /4 numbers/);
+assert.throws(() => space.updateCircles(centres, -1), RangeError);
+assert.throws(() => space.setWorld([0, 0, 0, 9]), RangeError);
+assert.throws(() => space.setWorld([0, 0, 9, 9], "xy"), /true or false/);
+space.setWorld([0, 0, 100, 100], [false, true]);
+space.updateCircles(centres, 2.5, { ids });
+assert.deepEqual(space.contacts(), { began: [[9, 10]], ended: [[7, 8]] });
+space.update([48, 48, 52, 52, 51, 51, 55, 55]);
+assert.deepEqual([space.pairs().length, space.circlePairs().length], [2, 0]);

@@ -26,6 +26,14 @@ class Adapter : public cbench_protocol::Strategy {
         });
     }
 
+    void circle_pairs(Ids &found) {
+        ask([&](auto &typed) {
+            for (const cb::Pair pair : typed.broadphase.circle_pairs()) {
+                found.insert(found.end(), {pair.a, pair.b});
+            }
+        });
+    }
+
     void query(const Box &box, Ids &found) {
         const Point low{box.xmin, box.ymin, box.zmin}, high{box.xmax, box.ymax, box.zmax};
         ask([&](auto &typed) {
@@ -82,6 +90,13 @@ class Adapter : public cbench_protocol::Strategy {
                 typed.broadphase.set_colliding(a, b, collides(a, b));
             }
         }
+        std::array<bool, DIMS> wrap{};
+        for (int axis = 0; axis < DIMS; axis++) {
+            wrap[size_t(axis)] = wraps(axis);
+        }
+        const Box &world = frame.world;
+        typed.broadphase.set_world(typed.at({world.xmin, world.ymin, world.zmin}),
+                                   typed.at({world.xmax, world.ymax, world.zmax}), wrap);
         typed.boxes.resize(frame.boxes.size());
         layers_.resize(frame.boxes.size());
         for (size_t row = 0; row < frame.boxes.size(); row++) {
@@ -102,7 +117,7 @@ class Adapter : public cbench_protocol::Strategy {
 };
 
 int main() try {
-    return cbench_protocol::serve<Adapter>("dims=2,3 layers");
+    return cbench_protocol::serve<Adapter>("dims=2,3 layers wrap");
 } catch (const std::exception &error) {
     fprintf(stderr, "%s\n", error.what());
     return 1;

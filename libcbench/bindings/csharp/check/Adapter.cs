@@ -13,12 +13,17 @@ class Adapter : CbenchProtocol.Strategy {
 
     static Cbench.Point At(Point point) { return new Cbench.Point(point.X, point.Y, point.Z); }
 
+    static Cbench.Point MinOf(Box box) { return new Cbench.Point(box.MinX, box.MinY, box.MinZ); }
+
+    static Cbench.Point MaxOf(Box box) { return new Cbench.Point(box.MaxX, box.MaxY, box.MaxZ); }
+
     public override void Update(Frame frame) {
         int count = frame.Boxes.Length, dims = frame.Dims;
         broadphase = broadphase ?? new Cbench.Broadphase(dims);
         for (int a = 0; a < frame.LayerCount; a++) {
             for (int b = 0; b <= a; b++) broadphase.SetColliding(a, b, Collides(a, b));
         }
+        broadphase.SetWorld(MinOf(frame.World), MaxOf(frame.World), Wraps(0), Wraps(1), Wraps(2));
         Array.Resize(ref doubles, 2 * dims * count);
         Array.Resize(ref layers, count);
         for (int row = 0, at = 0; row < count; row++) {
@@ -42,6 +47,15 @@ class Adapter : CbenchProtocol.Strategy {
 
     public override void Pairs(List<int> found) {
         broadphase.Pairs(pairs);
+        ListPairs(found);
+    }
+
+    public override void CirclePairs(List<int> found) {
+        broadphase.CirclePairs(pairs);
+        ListPairs(found);
+    }
+
+    void ListPairs(List<int> found) {
         foreach (Cbench.Pair pair in pairs) {
             found.Add(pair.A);
             found.Add(pair.B);
@@ -49,9 +63,7 @@ class Adapter : CbenchProtocol.Strategy {
     }
 
     public override void Query(Box box, List<int> found) {
-        var min = new Cbench.Point(box.MinX, box.MinY, box.MinZ);
-        var max = new Cbench.Point(box.MaxX, box.MaxY, box.MaxZ);
-        broadphase.Query(min, max, rows, box.Layer);
+        broadphase.Query(MinOf(box), MaxOf(box), rows, box.Layer);
         found.AddRange(rows);
     }
 
@@ -71,5 +83,5 @@ class Adapter : CbenchProtocol.Strategy {
         foreach (var each in neighbours) found.Add(new Hit { Id = each.Row, Value = each.Distance });
     }
 
-    static void Main() { Serve<Adapter>("dims=2,3 layers"); }
+    static void Main() { Serve<Adapter>("dims=2,3 layers wrap"); }
 }

@@ -5,14 +5,16 @@ import { serve } from "./cbench_protocol.mjs";
 const layerOrAny = (layer) => (layer < 0 ? undefined : layer);
 
 class Adapter {
-  constructor({ collides }) {
+  constructor({ collides, wraps }) {
     this.collides = collides;
+    this.wraps = wraps;
   }
 
-  // A game makes its broadphase and names its layers before its loop, so this is not timed.
-  prepare({ dims, layerCount }) {
+  // A game makes its broadphase and names its layers and its world before its loop, so this is not timed.
+  prepare({ dims, layerCount, world }) {
     this.dims = dims;
     this.broadphase ??= new Broadphase(dims);
+    this.broadphase.setWorld(this.corners(world), [0, 1, 2].slice(0, dims).map(this.wraps));
     for (let a = 0; a < layerCount; a++) {
       for (let b = 0; b <= a; b++) this.broadphase.setColliding(a, b, this.collides(a, b));
     }
@@ -26,9 +28,16 @@ class Adapter {
     return this.broadphase.pairs();
   }
 
-  query({ minX, minY, minZ, maxX, maxY, maxZ, layer }) {
-    const box = this.dims === 2 ? [minX, minY, maxX, maxY] : [minX, minY, minZ, maxX, maxY, maxZ];
-    return this.broadphase.query(box, layerOrAny(layer));
+  circlePairs() {
+    return this.broadphase.circlePairs();
+  }
+
+  corners({ minX, minY, minZ, maxX, maxY, maxZ }) {
+    return this.dims === 2 ? [minX, minY, maxX, maxY] : [minX, minY, minZ, maxX, maxY, maxZ];
+  }
+
+  query(box) {
+    return this.broadphase.query(this.corners(box), layerOrAny(box.layer));
   }
 
   within(point, radius, layer) {
@@ -45,4 +54,4 @@ class Adapter {
   }
 }
 
-serve(Adapter, "dims=2,3 layers");
+serve(Adapter, "dims=2,3 layers wrap");

@@ -36,6 +36,9 @@ function Adapter:update(frame)
   for a = 1, frame.layerCount do
     for b = 1, a do self.broadphase:setColliding(a, b, protocol.collides(a - 1, b - 1)) end
   end
+  local world = {corners(frame.dims, frame.world)}
+  for axis = 1, frame.dims do world[2 * frame.dims + axis] = protocol.wraps(axis) end
+  self.broadphase:setWorld(unpack(world))
   local rows = {}
   for row = 1, #frame.boxes do rows[row] = row end
   self.broadphase:update(rows)
@@ -44,6 +47,12 @@ end
 function Adapter:pairs()
   local found = {}
   for a, b in self.broadphase:pairs() do found[#found + 1] = {a, b} end
+  return found
+end
+
+function Adapter:circlePairs()
+  local found = {}
+  for a, b in self.broadphase:circlePairs() do found[#found + 1] = {a, b} end
   return found
 end
 
@@ -63,4 +72,4 @@ function Adapter:nearest(point, k, layer)
   return self.broadphase:nearest(spread(point, k, layerOrAny(layer)))
 end
 
-protocol.serve(Adapter, "dims=2,3 layers")
+protocol.serve(Adapter, "dims=2,3 layers wrap")
