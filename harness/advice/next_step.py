@@ -24,6 +24,9 @@ def python_lines(
         collide = [(layer_names[a], layer_names[b]) for a, b in couples]
         if not frame.collides.all():
             arguments.insert(0, f"collide={collide!r}")
+    if frame.world is not None and any(frame.wrap):
+        arguments.append(f"world={tuple(frame.world.tolist())}")
+        arguments.append(f"wrap={all(frame.wrap) or frame.wrap}")
     if any(part.sweeps for part in workload.parts):
         arguments.append("swept=True")
     making = [f"space = Space({layers}, {', '.join(arguments)})  # once"]

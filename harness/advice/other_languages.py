@@ -12,11 +12,15 @@ _MOST_COUPLES = 6  # More than these are left to a comment.
 
 @dataclass(frozen=True)
 class _Language:
-    """{dims}, {real}, {point} and {corners} in a line are filled in, and {a} and {b} in `apart`."""
+    """{dims}, {real}, {point} and {corners} in a line are filled in, and {a} and {b} in `apart`.
+
+    `world` gets its {low} and {high} corners, and {wrap}, which is a truth for each axis.
+    """
 
     comment: str
     opening: list[str]
     apart: str
+    world: str
     update: str
     questions: dict[str, str]  # by workload
     first_layer: int = 0
@@ -28,8 +32,10 @@ _LANGUAGES = {
         "//",
         ['#include "libs/cbench/cbench.h"', "cb::Broadphase<{dims}, {real}> broadphase;"],
         "broadphase.set_colliding({a}, {b}, false);",
+        "broadphase.set_world({{{low}}}, {{{high}}}, {{{wrap}}});",
         "broadphase.update(boxes, ids, layers);",
         {
+            "circles": "for (cb::Pair pair : broadphase.circle_pairs()) collide(pair.a, pair.b);",
             "pairs": "for (cb::Pair pair : broadphase.pairs()) collide(pair.a, pair.b);",
             "query": "auto touched = broadphase.query(low, high);",
             "raycast": "cb::RayHit hit = broadphase.raycast(start, end);",
@@ -42,8 +48,10 @@ _LANGUAGES = {
         "//",
         ["var broadphase = new Cbench.Broadphase({dims});"],
         "broadphase.SetColliding({a}, {b}, false);",
+        "broadphase.SetWorld(new Cbench.Point({low}), new Cbench.Point({high}), {wrap});",
         "broadphase.Update(boxes, count, ids, layers);",
         {
+            "circles": "broadphase.CirclePairs(pairs);  // a List<Cbench.Pair> of yours",
             "pairs": "broadphase.Pairs(pairs);  // a List<Cbench.Pair> of yours",
             "query": "broadphase.Query(low, high, touched);",
             "raycast": "bool isHit = broadphase.Raycast(start, end, out Cbench.RayHit hit);",
@@ -59,8 +67,10 @@ _LANGUAGES = {
             "const broadphase = new Broadphase({dims});",
         ],
         "broadphase.setColliding({a}, {b}, false);",
+        "broadphase.setWorld([{low}, {high}], [{wrap}]);",
         "broadphase.update(boxes, {{ ids, layers }});",
         {
+            "circles": "const touching = broadphase.circlePairs();  // two rows for each",
             "pairs": "const pairs = broadphase.pairs();  // two rows for each",
             "query": "const touched = broadphase.query(box);",
             "raycast": "const hit = broadphase.raycast(start, end);",
@@ -73,8 +83,10 @@ _LANGUAGES = {
         "--",
         ['local broadphase = require("libs.cbench.cbench").new()'],
         "broadphase:setColliding({a}, {b}, false)",
+        "broadphase:setWorld({low}, {high}, {wrap})",
         "broadphase:update(objects)",
         {
+            "circles": "for a, b in broadphase:circlePairs() do collide(a, b) end",
             "pairs": "for a, b in broadphase:pairs() do collide(a, b) end",
             "query": "local touched = broadphase:query({corners})",
             "raycast": "local hit, time = broadphase:raycast({corners})",
@@ -114,8 +126,17 @@ def _lines(
     return [
         *(line.format(**words) for line in opening),
         *_layer_lines(language, frame, layer_names),
+        *_world_lines(language, frame),
         *(line.format(**words) for line in each_frame),
     ]
+
+
+def _world_lines(language: _Language, frame: Frame) -> list[str]:
+    if frame.world is None or not any(frame.wrap):
+        return []
+    low, high = (", ".join(map(str, corner.tolist())) for corner in np.split(frame.world, 2))
+    wrap = ", ".join(str(each).lower() for each in frame.wrap)
+    return [language.world.format(low=low, high=high, wrap=wrap)]
 
 
 def _layer_lines(language: _Language, frame: Frame, names: tuple[str, ...]) -> list[str]:

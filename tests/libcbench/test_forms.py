@@ -12,6 +12,7 @@ from helpers import NODE_MODULES, ROOT, frames, needs
 
 from cbench.cli.commands.new import LIBRARIES
 from cbench.cli.main import main
+from cbench.core.frame import with_parts
 from cbench.harness.advice.other_languages import library_lines
 from cbench.harness.check import search
 from cbench.harness.workloads import choose_workload
@@ -139,7 +140,8 @@ AROUND_PASTED_LINES = {
     "js": (
         "const [boxes, ids, layers] = [new Float32Array(12), [4, 5, 6], [0, 0, 1]];\n"
         "const box = [0, 0, 0, 0], point = [0, 0], k = 1, radius = 1, start = point, end = point;\n"
-        "{first}\n{rest}\nprocess.stdout.write(pairs.reduce((text, row, k) => "
+        "{first}\n{rest}\nconst rows = typeof pairs === 'object' ? pairs : touching;\n"
+        "process.stdout.write(rows.reduce((text, row, k) => "
         'text + (k % 2 ? " " : "") + row, ""));',
         "game.mjs",
         ["node game.mjs"],
@@ -156,11 +158,14 @@ AROUND_PASTED_LINES = {
 
 
 @only(*LIBRARIES)
-def test_the_lines_that_recommend_gives_can_be_pasted(lang, folder):
+@pytest.mark.parametrize("asked", ["pairs+query+raycast+nearest+within+events", "circles"])
+def test_the_lines_that_recommend_gives_can_be_pasted(lang, folder, asked):
     (frame,) = frames("two-armies", 10)
     assert frame.collides.tolist() == [[False, True], [True, False]]
-    workload = choose_workload("pairs+query+raycast+nearest+within+events")
-    first, *rest = library_lines(workload, frame, ("red\n{x}", "blue"))[lang]
+    if asked == "circles":
+        frame = with_parts(frame, wrap=(True, False))
+    first, *rest = library_lines(choose_workload(asked), frame, ("red\n{x}", "blue"))[lang]
+    assert ("world" in "".join(rest).lower()) == any(frame.wrap)
     around, name, commands = AROUND_PASTED_LINES[lang]
     game = folder.parent.parent
     (game / name).write_text(around.format(first=first, rest="\n".join(rest)))
