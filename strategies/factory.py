@@ -4,7 +4,6 @@ from functools import partial
 
 from ..core import Strategy
 from ..core.strategy import Make
-from .native import Native
 from .registry import BUILTIN, adapter_class, builtin_class, check_name
 from .spec import EXEC, parse_spec, read_settings
 from .wrapping import with_wrapping
@@ -12,8 +11,7 @@ from .wrapping import with_wrapping
 
 def create(spec: str) -> Strategy:
     """A new strategy from a spec such as "grid" or "quadtree:max_objects=3,max_depth=5"."""
-    strategy = factory(spec)()
-    return strategy if isinstance(strategy, Native) else with_wrapping(strategy)
+    return with_wrapping(factory(spec)())
 
 
 def factory(text: str) -> Make:
