@@ -14,7 +14,7 @@ from cbench.harness.verify.compare import to_keys, to_pairs
 from cbench.harness.verify.reference import true_hits, true_pairs
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import builtin_names, open_scene
-from cbench.strategies import create
+from cbench.strategies import create, grid, grid_multi
 from cbench.strategies.native import Native
 from cbench.strategies.registry import BUILTIN, PEERS
 
@@ -102,18 +102,42 @@ def checked(found):
     return sorted(found.tolist())
 
 
+@cache
+def solved_sequences(dims, dtype, tame):
+    """Drawing and solving them takes longer than playing them, so all strategies share one set."""
+    drawn = []
+
+    @settings(max_examples=15 if tame else 50)
+    @given(sequences(dims, dtype, tame))
+    def solve(steps):
+        drawn.append(
+            [
+                (frame, naive_pairs(frame), probes, asking, naive_hits(probes, frame, asking))
+                for frame, probes, asking in steps
+            ]
+        )
+
+    solve()
+    return drawn
+
+
+@pytest.fixture
+def few_cells(monkeypatch):
+    """Vast scenes meet the limit on cells just the same, and no time goes on clearing millions."""
+    for module in (grid, grid_multi):
+        monkeypatch.setattr(module, "MAX_CELLS", 1 << 16)
+
+
 @on_each_instruction_set(SPECS)
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("dims", [2, 3])
+@pytest.mark.usefixtures("few_cells")
 def test_any_sequence_of_frames(spec, simd, dims, dtype):
     if obstacle := create(spec).capabilities.obstacle(dims, dtype):
         pytest.skip(obstacle)
-
-    @settings(max_examples=50 if spec in OWN and "cell=" not in spec else 15)
-    @given(sequences(dims, dtype, tame=spec not in OWN))
-    def play(steps):
+    for steps in solved_sequences(dims, dtype, tame=spec not in OWN):
         strategy = create(spec)
-        for frame, probes, asking in steps:
+        for frame, pairs, probes, asking, hits in steps:
             lent = disposable(frame)
             strategy.update(lent)
             for part in (lent.boxes, lent.ids, lent.layers, lent.collides, lent.world):
@@ -122,14 +146,12 @@ def test_any_sequence_of_frames(spec, simd, dims, dtype):
             strategy.validate(frame)
             first = strategy.pairs()
             if strategy.capabilities.query:
-                assert checked(strategy.query(probes, asking)) == naive_hits(probes, frame, asking)
-            assert checked(first) == naive_pairs(frame)
+                assert checked(strategy.query(probes, asking)) == hits
+            assert checked(first) == pairs
             if isinstance(strategy, Native):  # It builds nothing until it is asked.
                 strategy.validate(frame)
             first[...] = -1
-            assert checked(strategy.pairs()) == naive_pairs(frame)
-
-    play()
+            assert checked(strategy.pairs()) == pairs
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
