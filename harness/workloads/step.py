@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.frame import Array, Frame, parts_of, unchecked_frame
+from ...core.frame import Array, Frame, unchecked_frame
 
 Arrays = dict[str, Array]
 
@@ -21,8 +21,10 @@ class Step(NamedTuple):
 
 
 def arrays_of(step: Step) -> Arrays:
-    wrap = np.array(step.frame.wrap) if any(step.frame.wrap) else None
-    parts = parts_of(step.frame) | {"wrap": wrap} | step.inputs
+    """A scene's digest depends on their order, so that must stay as it is."""
+    frame = step.frame
+    parts = {name: getattr(frame, name) for name in ("boxes", "ids", "layers", "collides", "world")}
+    parts |= {"wrap": np.array(frame.wrap) if any(frame.wrap) else None} | step.inputs
     return {name: array for name, array in parts.items() if array is not None}
 
 

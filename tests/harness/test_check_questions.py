@@ -128,16 +128,21 @@ def test_a_saved_counterexample_of_each_version_is_played(planted):
     replay("auto", path)
     with pytest.raises(AssertionError, match="in frame 1"):
         replay(planted(*FLAT), path)
+    path = ROOT / "tests/formats/counterexample-2.json"
+    replay("auto", path)
+    with pytest.raises(AssertionError, match="missed the pair"):
+        replay(f"{ROOT / 'examples/pitfalls/forgotten_corner.py'}::Broken", path)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "Upgrade cbench"),
+        ({"version": 3}, "Upgrade cbench"),
         ({"workloads": ["rays"]}, "there is no 'rays'"),
         ({"workloads": ["pairs"]}, "none of its workloads takes"),
         ({"dims": 3}, "frames.0: each of its boxes must have 6 numbers"),
         ({"frames": [{"boxes": [[2, 0, 1, 1]], "ids": [0]}]}, "xmin 2.0 above"),
+        ({"frames": [{"boxes": [], "ids": [], "wrap": [True, True]}]}, "wrap needs a world"),
         ({"frames": [{"boxes": []}]}, "frames.0.ids: field required"),
         ({"frames": [{"boxes": [], "ids": [], "questions": {"ray_ends": [[0, 0]]}}]}, "one row"),
     ],
@@ -153,7 +158,7 @@ def test_the_verdict_says_what_was_tried_and_what_was_not(cbench, planted):
     planted("batches", "starts: Any, ends: Any", "a: Any, b: Any")
     verdict = cbench("check tree.py --json").json
     asked = {name: each["asked"] > 0 for name, each in verdict["questions"].items()}
-    assert asked == dict.fromkeys(asked, True) | {"raycast": False}
+    assert asked == dict.fromkeys(asked, True) | {"raycast": False, "circles": False}
     assert verdict["questions"]["raycast"]["derived_from"] == "query"
     assert verdict["questions"]["nearest"]["largest_k"] >= 71
     assert "Its own raycast() was not checked" in verdict["notes"][0]

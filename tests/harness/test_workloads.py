@@ -168,6 +168,14 @@ def test_the_lines_to_paste_keep_the_layers_and_the_questions():
     assert (len(game["space"].impacts()), game["hit"].thing) == (1, rocks[1])
 
 
+def test_the_lines_to_paste_keep_the_world_that_wraps():
+    frame = Frame([[0, 0, 1, 1]], world=[0, 0, 9, 7.5], wrap=(True, False))
+    things = [SimpleNamespace(centre=at, radius=1) for at in ((0, 0), (8, 0), (0, 7), (7.5, 1.9))]
+    lines = python_lines("auto", choose_workload("circles"), frame, ("rocks",))
+    exec("\n".join(lines), game := {"things": things})
+    assert len(game["space"].pairs()) == 2
+
+
 def test_recorded_questions_are_asked_again(cbench):
     with Recorder("game.npz") as recorder:
         recorder.add([[0, 0, 2, 2], [5, 0, 6, 2]], rays=[[(3, 1), (9, 1)], [(3, 9), (9, 9)]])
