@@ -8,7 +8,7 @@ namespace {
 class Fluid {
   public:
     explicit Fluid(uint64_t seed) : random_(seed) {
-        const double neighbours = random_.one_of({1.0, 12.0, 50.0, 400.0});
+        const double neighbours = random_.one_of({1.0, 12.0, 50.0, 50.0, 400.0});
         const double side = unit_ * std::pow(n_ * (dims_ + 1) / neighbours, 1.0 / dims_);
         const double origin = unit_ * random_.one_of({0.0, -20.0, 1e6});
         world_.assign(size_t{2} * dims_, origin);

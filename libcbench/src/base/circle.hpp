@@ -10,7 +10,7 @@ struct Circle {
     double radius;
 };
 
-// Vectors do the same arithmetic, but this is right at any magnitude.
+// This has the last word on a pair, and is right at any magnitude.
 CB_NOINLINE inline bool touch(const World &world, const Circle &a, const Circle &b) {
     const double scale = scale_for_squaring(a.radius + b.radius);
     const double reach = a.radius * scale + b.radius * scale;

@@ -110,9 +110,7 @@ class Images {
             }
             const double laps = world.laps_of(low, axis);
             image_.laps[axis] = laps;
-            if (world.moved(high, laps, axis) >= world.high[axis] - spare) {
-                counts_[axis]++;
-            }
+            counts_[axis] += int(world.moved(high, laps, axis) >= world.high[axis] - spare);
             if (!for_pairs && world.moved(low, laps, axis) <= world.low[axis] + spare) {
                 image_.laps[axis]--;
                 counts_[axis]++;

@@ -52,6 +52,9 @@ struct World {
 
     // An offset between two places, taken the shortest way round.
     [[nodiscard]] CB_INLINE double shortest(double offset, int axis) const {
+        if (!wraps(axis) || fabs(offset) <= length[axis] / 2) {
+            return offset;
+        }
         return moved(offset, nearest_laps(offset, axis), axis);
     }
 

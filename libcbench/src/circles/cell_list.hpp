@@ -47,7 +47,8 @@ struct Crowd {
 
     // Whether a cell list suits n circles like these, whose centres may be `reach` apart.
     [[nodiscard]] bool suits_cells(const World &world, int32_t n, double reach) const {
-        constexpr double LEAST_IN_A_CELL = 1;
+        // With fewer circles in a cell, it is quicker to test the pairs of their boxes.
+        const double least_in_a_cell = world.dims == 2 ? 7 : 1.5;
         if (!(reach > SHORTEST_SQUARED && reach < LONGEST_SQUARED) ||
             4 * least_radius < greatest_radius || 1.5 * sum_of_radii < greatest_radius * count) {
             return false;
@@ -63,7 +64,7 @@ struct Crowd {
             }
             cells *= along + 1;
         }
-        return n >= LEAST_IN_A_CELL * cells;
+        return n >= least_in_a_cell * cells;
     }
 };
 

@@ -10,6 +10,7 @@
 
 #include "circles.hpp"
 #include "questions.hpp"
+#include "seams.hpp"
 #include "swept.hpp"
 
 namespace cbench::CB_TARGET {
@@ -75,11 +76,9 @@ template <class Real, int D> class Index final : public Engine {
         }
         const int32_t *place_of = knows_places_ ? place_of_.data() : nullptr;
         was_asked_pairs_ = true;
-        if (!circles_.find_crowded_pairs(place_of, found)) {
-            find_pairs();
-            if (!found.failed()) {
-                circles_.keep_touching(place_of, found);
-            }
+        if (!circles_.find_crowded_pairs({shared_, snapshot_, place_of}, found)) {
+            find_pairs(); // This may move the snapshot, to make room for copies.
+            circles_.keep_touching({shared_, snapshot_, place_of}, found);
         }
     }
 

@@ -8,41 +8,10 @@
 // twice.
 #pragma once
 
+#include "../simd/pairs.hpp"
 #include "pairs.hpp"
 
 namespace cbench::CB_TARGET {
-
-// The rows of the first and of the second in a vector's worth of pairs. The last pair is repeated
-// to fill it.
-struct PairRows {
-    int32_t first[LANES];
-    int32_t second[LANES];
-
-    CB_INLINE PairRows(const int32_t *pairs, int64_t left) {
-        int32_t spare[2 * LANES];
-        if (left < LANES) {
-            for (int k = 0; k < 2 * LANES; k++) {
-                spare[k] = pairs[lesser<int64_t>(k, 2 * (left - 1) + k % 2)];
-            }
-            pairs = spare;
-        }
-        for (ptrdiff_t lane = 0; lane < LANES; lane++) {
-            first[lane] = pairs[2 * lane];
-            second[lane] = pairs[2 * lane + 1];
-        }
-    }
-
-    // Write the chosen pairs, and count them. Up to a vector's worth beyond them is overwritten.
-    CB_INLINE int write(int32_t *pairs, Bits chosen) const {
-        store_interleaved(pairs, compress(chosen, load(first)), compress(chosen, load(second)));
-        return count_bits(chosen);
-    }
-};
-
-// The multiples of the world's length that are nearest to some offsets.
-CB_INLINE Doubles nearest_shifts(const World &world, Doubles offsets, int axis) {
-    return floored(offsets * splat(world.inverse[axis]) + splat(0.5)) * splat(world.length[axis]);
-}
 
 template <class Real, int D> class SeamFinder {
   public:
@@ -81,16 +50,7 @@ template <class Real, int D> class SeamFinder {
 
     // Keep the pairs of images that count, and whose boxes meet but not as they are given.
     int64_t keep(int32_t *pairs, int64_t count) const {
-        count = keep_counted(pairs, count);
-        const Box<Real, D> *boxes = snapshot_.scene().boxes;
-        int64_t kept = 0;
-        for (int64_t at = 0; at < count; at += LANES) {
-            const PairRows own(pairs + 2 * at, count - at);
-            const Boxes<Real, D> a = gather(boxes, own.first);
-            const Boxes<Real, D> b = gather(boxes, own.second);
-            const Bits lanes = first_lanes(int32_t(count - at));
-            kept += own.write(pairs + 2 * kept, lanes & meeting(a, b) & ~overlapping(a, b));
-        }
+        const int64_t kept = keep_passing(pairs, keep_counted(pairs, count), *this);
         int64_t named = 0;
         for (int64_t k = 0; k < kept; k++) {
             const int32_t a = snapshot_.row_at(pairs[2 * k]);
@@ -100,6 +60,12 @@ template <class Real, int D> class SeamFinder {
             named += int64_t(lesser(a, b) != NO_ROW);
         }
         return named;
+    }
+
+    [[nodiscard]] CB_INLINE Bits passing(EverySecond first, EverySecond second) const {
+        const Boxes<Real, D> a = gather(snapshot_.scene().boxes, first);
+        const Boxes<Real, D> b = gather(snapshot_.scene().boxes, second);
+        return meeting(a, b) & ~overlapping(a, b);
     }
 
     void add_counters(cb_counters &counters) const {
@@ -176,7 +142,9 @@ template <class Real, int D> class SeamFinder {
         }
         double box[6] = {};
         write_doubles(snapshot_.scene().boxes[place], box);
-        Images images = Images::for_pairs(world_, box, EPSILON);
+        World world = world_;
+        world.dims = D; // With that known, the loops over the axes are unrolled.
+        Images images = Images::for_pairs(world, box, EPSILON);
         tags_[place] = NO_IMAGE;
         do {
             if (images.image().is_as_given()) {
@@ -222,7 +190,8 @@ template <class Real, int D> class SeamFinder {
                 const Doubles from = widened(a.low[axis]) - widened(b.high[axis]);
                 const Doubles to = widened(a.high[axis]) - widened(b.low[axis]);
                 const Doubles middle = from * splat(0.5) + to * splat(0.5);
-                const Doubles shift = nearest_shifts(world_, middle, axis);
+                const Doubles laps = floored(middle * splat(world_.inverse[axis]) + splat(0.5));
+                const Doubles shift = laps * splat(world_.length[axis]);
                 own |= bits_of((from <= shift) & (shift <= to));
                 own |= bits_of(splat(world_.length[axis]) <= to - from);
             }

@@ -173,9 +173,9 @@ template <class Real, int D> CB_INLINE Box<Real, D> bounds_of(const Boxes<Real, 
 }
 
 // The numbers from `offset` on in the box of each lane, from lane `first` on.
-template <class Real, int D> struct NumbersAt {
+template <class Real, int D, class List> struct NumbersAt {
     const Box<Real, D> *boxes;
-    const int32_t *rows;
+    List rows;
     int offset;
 
     CB_INLINE const Real *operator()(int lane) const {
@@ -184,28 +184,28 @@ template <class Real, int D> struct NumbersAt {
 };
 
 // The boxes in a vector's worth of rows.
-CB_INLINE Boxes<float, 2> gather(const Box<float, 2> *boxes, const int32_t *rows) {
+template <class List> CB_INLINE Boxes<float, 2> gather(const Box<float, 2> *boxes, List rows) {
     Floats sides[4];
-    transpose(NumbersAt<float, 2>{boxes, rows, 0}, sides);
+    transpose(NumbersAt<float, 2, List>{boxes, rows, 0}, sides);
     return {{sides[0], sides[1]}, {sides[2], sides[3]}};
 }
 
-CB_INLINE Boxes<float, 3> gather(const Box<float, 3> *boxes, const int32_t *rows) {
+template <class List> CB_INLINE Boxes<float, 3> gather(const Box<float, 3> *boxes, List rows) {
     Floats first[4];
     Floats last[4];
-    transpose(NumbersAt<float, 3>{boxes, rows, 0}, first);
-    transpose(NumbersAt<float, 3>{boxes, rows, 2}, last);
+    transpose(NumbersAt<float, 3, List>{boxes, rows, 0}, first);
+    transpose(NumbersAt<float, 3, List>{boxes, rows, 2}, last);
     return {{first[0], first[1], first[2]}, {last[1], last[2], last[3]}};
 }
 
-template <int D>
-CB_INLINE Boxes<double, D> gather(const Box<double, D> *boxes, const int32_t *rows) {
+template <int D, class List>
+CB_INLINE Boxes<double, D> gather(const Box<double, D> *boxes, List rows) {
     Doubles sides[2 * D];
     for (int side = 0; side < 2 * D; side += 2) {
         Half low[2];
         Half high[2];
-        transpose(NumbersAt<double, D>{boxes, rows, side}, low);
-        transpose(NumbersAt<double, D>{boxes, rows + HALF, side}, high);
+        transpose(NumbersAt<double, D, List>{boxes, rows, side}, low);
+        transpose(NumbersAt<double, D, List>{boxes, rows + HALF, side}, high);
         sides[side] = {low[0], high[0]};
         sides[side + 1] = {low[1], high[1]};
     }

@@ -30,8 +30,8 @@ class WrappedAnswerer {
             return;
         }
         for (int32_t number = 0; number < questions.n && !found_.failed(); number++) {
-            double box[6];
-            write_extent(questions, number, box);
+            double box[6] = {};
+            write_extent_of_answer(questions, number, box);
             if (copies_.is_clear(box)) {
                 continue;
             }
@@ -100,29 +100,41 @@ class WrappedAnswerer {
         return source == FRAME || own == NO_ROW ? own : copies_.list.rows[own];
     }
 
-    // The box around all that can matter to a question. A ray or a point must have been answered.
+    void write_around(const Questions &questions, int32_t number, double radius,
+                      double *box) const {
+        const int dims = world_.dims;
+        for (int axis = 0; axis < dims; axis++) {
+            const double place = questions.places[int64_t{dims} * number + axis];
+            const double reach = radius + 4 * DBL_EPSILON * (radius + fabs(place));
+            box[axis] = greater(place - reach, -DBL_MAX);
+            box[dims + axis] = lesser(place + reach, DBL_MAX);
+        }
+    }
+
+    // The box around a probe, or around a point and its radius.
     void write_extent(const Questions &questions, int32_t number, double *box) const {
         const int dims = world_.dims;
-        if (questions.are_probes()) {
+        if (questions.asked == Asked::WITHIN) {
+            write_around(questions, number, questions.more[number], box);
+        } else {
             memcpy(box, questions.places + int64_t{2} * dims * number, sizeof(double) * 2 * dims);
+        }
+    }
+
+    // The box around all that could better the answer which a ray or a point has been given.
+    void write_extent_of_answer(const Questions &questions, int32_t number, double *box) const {
+        const int dims = world_.dims;
+        const double last_key = questions.keys[int64_t{questions.k} * (number + 1) - 1];
+        if (questions.asked != Asked::RAYCAST) {
+            write_around(questions, number, last_key, box);
             return;
         }
         for (int axis = 0; axis < dims; axis++) {
             const int64_t at = int64_t{dims} * number + axis;
-            const double place = questions.places[at];
-            if (questions.asked == Asked::RAYCAST) {
-                const double time = lesser(questions.keys[number], 1.0);
-                const double end = place + time * (questions.more[at] - place);
-                box[axis] = lesser(place, end);
-                box[dims + axis] = greater(place, end);
-            } else {
-                const double radius = questions.asked == Asked::WITHIN
-                                          ? questions.more[number]
-                                          : questions.keys[int64_t{questions.k} * (number + 1) - 1];
-                const double reach = radius + 4 * DBL_EPSILON * (radius + fabs(place));
-                box[axis] = greater(place - reach, -DBL_MAX);
-                box[dims + axis] = lesser(place + reach, DBL_MAX);
-            }
+            const double start = questions.places[at];
+            const double end = start + lesser(last_key, 1.0) * (questions.more[at] - start);
+            box[axis] = lesser(start, end);
+            box[dims + axis] = greater(start, end);
         }
     }
 
@@ -147,7 +159,7 @@ class WrappedAnswerer {
             found_.fail(CB_NO_MEMORY);
             return;
         }
-        double box[6];
+        double box[6] = {};
         for (int32_t number = 0; number < questions.n; number++) {
             write_extent(questions, number, box);
             is_clear_[number] = uint8_t(copies_.is_clear(box));
