@@ -110,6 +110,17 @@ def store_outward(boxes: Array, row: int, axis: int, low: float, high: float) ->
         boxes[row, top] = np.nextafter(boxes[row, top], limits.max)
 
 
+@inline
+def _moved_back(low: float, high: float, shift: float) -> tuple[float, float]:
+    """Two sides, rounded outward. Otherwise two boxes that barely overlap might only touch."""
+    new_low, new_high = low - shift, high - shift
+    if new_low + shift > low:
+        new_low = np.nextafter(new_low, -np.inf)
+    if new_high + shift < high:
+        new_high = np.nextafter(new_high, np.inf)
+    return new_low, new_high
+
+
 @kernel
 def _mark(
     given: Array, world: Array, periods: Array, with_copies: bool, marks: Array, overhang: Array
@@ -175,10 +186,11 @@ def _place(
                         low = start - _OVERHANG_OF_WHOLE * period
                         high = end + _OVERHANG_OF_WHOLE * period
                     else:
-                        # The limits matter only for a box so far off that rounding loses its place.
                         shift = (last if copy >> axis & 1 else first) * period
-                        low = min(max(low - shift, start - period), end)
-                        high = min(max(high - shift, start), end + period)
+                        low, high = _moved_back(low, high, shift)
+                        # The limits matter only for a box so far off that rounding loses its place.
+                        low = min(max(low, start - period), end)
+                        high = min(max(high, start), end + period)
                 if are_points:
                     boxes[place, axis] = boxes[place, dims + axis] = high
                 else:

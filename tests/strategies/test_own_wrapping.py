@@ -162,6 +162,14 @@ def test_a_pair_that_is_reported_twice_is_not_hidden_by_the_copies(write):
     assert rows(strategy.pairs()) == [[0, 1], [0, 1]]
 
 
+def test_the_least_overlap_survives_the_move_for_one_that_ignores_touching(write):
+    text = ALL_PAIRS.replace("<=", "<") + "find_pairs = overlapping\n"
+    strategy = create(write("mine.py", text + "capabilities = {'touching': False}"))
+    boxes = [[-3, 1, np.nextafter(-2, 0), 2], [-2, 1, -1, 2]]
+    strategy.update(Frame(boxes, world=[0, 0, 1000, 9], wrap=True))
+    assert rows(strategy.pairs()) == [[0, 1]]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
