@@ -73,16 +73,16 @@ def by_cbench(strategy: str, side: float, offsets: bool = False) -> Way:
     return search
 
 
-def by_scipy(side: float) -> Way:
+def by_scipy(side: float, leaf: int) -> Way:
     def search(places: Array) -> Array:
-        tree = cKDTree(places, boxsize=side, balanced_tree=False, compact_nodes=False)
+        tree = cKDTree(places, leaf, boxsize=side, balanced_tree=False, compact_nodes=False)
         return tree.query_pairs(CUTOFF, output_type="ndarray")
 
     return search
 
 
 def by_vesin(side: float, wanted: str = "P", skin: float = 0) -> Way:
-    neighbours = NeighborList(CUTOFF, full_list=False, n_threads=1, skin=skin)
+    neighbours = NeighborList(cutoff=CUTOFF, full_list=False, n_threads=1, skin=skin)
     box = side * np.eye(3)
     return lambda places: neighbours.compute(places, box, True, wanted, copy=False)[0]
 
@@ -101,7 +101,8 @@ def particles() -> None:
     for n, count in ((20_000, 6), (200_000, 2)):
         side = side_for(n)
         frames = list(random.uniform(0, side, (count, n, 3)))
-        ways = [by_cbench("auto", side), by_scipy(side), by_vesin(side)]
+        trees = [by_scipy(side, leaf) for leaf in (8, 16, 32)]
+        ways = [by_cbench("auto", side), fastest(trees, frames), by_vesin(side)]
         check_equal(ways, frames)
         rows.append([f"{n:,}", "pairs", *cells(race(ways, frames))])
         own, vesin = cells(race([by_cbench("auto", side, True), by_vesin(side, "PdD")], frames))
@@ -136,29 +137,29 @@ def fastest(ways: Sequence[Way], frames: Sequence[Any]) -> Way:
     return min(ways, key=seconds)
 
 
-def by_auto(call: str, wraps: bool) -> Way:
+def by_auto(call: str, unwrapped: bool = False) -> Way:
     auto = create("auto")
     ask = getattr(auto, call)
 
     def search(both: tuple[Frame, Frame]) -> Array:
-        auto.update(both[wraps])
+        auto.update(both[unwrapped])
         return ask()
 
     return search
 
 
-def frames_of(scene: str, n: int) -> list[tuple[Frame, Frame]]:
-    """Each frame of a scene that wraps, after the same boxes in a world that does not."""
-    options = Options(n=n, frames=max(6, 200_000 // n), sets=("world.wrap=true",))
-    return [(with_parts(own, wrap=None), own) for own in open_scene(scene, options).frames()]
+def frames_of(scene: str, n: int, *sets: str) -> list[tuple[Frame, Frame]]:
+    """Each frame of a scene, with the same boxes in a world that does not wrap."""
+    options = Options(n=n, frames=max(6, 200_000 // n), sets=sets)
+    return [(own, with_parts(own, wrap=None)) for own in open_scene(scene, options).frames()]
 
 
 def wrapping() -> None:
     rows = []
     scenes = ("asteroids", "flock", "uniform", "uniform-3d", "fluid")
     for scene, n in itertools.product(scenes, (5000, 100_000)):
-        frames = frames_of(scene, n)
-        ways = [by_auto("pairs", wraps) for wraps in (False, True)]
+        frames = frames_of(scene, n, "world.wrap=true")
+        ways = [by_auto("pairs", unwrapped=True), by_auto("pairs")]
         plain, wrapped = (len(way(frames[0])) for way in ways)
         rows.append([scene, f"{n:,}", *cells(race(ways, frames)), f"{wrapped / plain:.2f}×"])
     headings = ["scene", "objects", "unwrapped, ms", "wrapped, over that", "its pairs, over those"]
@@ -167,9 +168,11 @@ def wrapping() -> None:
 
 def circles() -> None:
     rows = []
-    for scene, n in itertools.product(("asteroids", "flock", "uniform"), (5000, 100_000)):
+    scenes = ("asteroids", "flock", "uniform", "mixed-sizes", "clustered")
+    # A large pile takes many minutes to settle.
+    for scene, n in [*itertools.product(scenes, (5000, 100_000)), ("pile", 5000)]:
         frames = frames_of(scene, n)
-        ways = [by_auto(call, True) for call in ("pairs", "circle_pairs")]
+        ways = [by_auto("pairs"), by_auto("circle_pairs")]
         rows.append([scene, f"{n:,}", *cells(race(ways, frames))])
     publish(PAGE, "circles", ["scene", "objects", "box pairs, ms", "circles, over that"], rows)
 
