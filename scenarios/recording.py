@@ -285,7 +285,7 @@ def read_recording(path: Path) -> Scene:
         n=int(counts.max()),
         rows=int(offsets[-1]),
         dims=dims,
-        wrap=() if wraps is None else tuple(wraps.any(axis=0).tolist()),
+        wrap=() if wraps is None else tuple(bool(axis.any()) for axis in wraps.T),
         dtype=Frame(np.empty((0, 4), boxes.dtype)).boxes.dtype.name,
         frame_numbers=numbers.tolist(),
         frames=frames,

@@ -15,8 +15,8 @@ from .scene import Scene
 # All axes or none; a truth for each axis; or the letters of those that wrap, as "xz".
 Wrap = bool | tuple[bool, ...] | str
 
-_TRUTHS = dict.fromkeys(("true", "yes", "on", "all", "1"), True)
-_TRUTHS |= dict.fromkeys(("false", "no", "off", "none", "0"), False)
+_TRUE = ("true", "yes", "on", "all", "1")
+_FALSE = ("false", "no", "off", "none", "0")
 
 
 def parse_wrap(value: Any) -> Wrap | None:
@@ -24,9 +24,10 @@ def parse_wrap(value: Any) -> Wrap | None:
     is_list = isinstance(value, list | tuple)
     items = value if is_list else re.split(r"[,\s]+", str(value).strip())
     words = [str(item).strip().lower() for item in items]
-    if words and all(word in _TRUTHS for word in words):
-        truths = tuple(_TRUTHS[word] for word in words)
-        return truths if is_list or len(truths) > 1 else truths[0]
+    if words and all(word in _TRUE + _FALSE for word in words):
+        if is_list or len(words) > 1:
+            return tuple(word in _TRUE for word in words)
+        return words[0] in _TRUE
     if all(re.fullmatch("[xyz]+", word) for word in words):
         return "".join(words) or False
     return None

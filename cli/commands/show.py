@@ -65,6 +65,7 @@ def show(
     from ...harness.commands import show as showing
     from ...harness.run.plan import TIMEOUTS, make_source, workload_for
     from ...harness.run.wrong_answers import check_command
+    from ...harness.workloads import flags_for
     from ...results.export.page import page
     from ...results.export.terminal import say
     from ...results.figures.snapshot import picture
@@ -105,6 +106,6 @@ def show(
     for spec in dict.fromkeys(
         s for snapshot in snapshots for s, view in snapshot.views.items() if view.wrong
     ):
-        why = check_command(spec, source, asked.flags())
+        why = check_command(spec, source, flags_for(asked))
         say(f"{spec} gave a wrong answer. To see why: {why}", "bad", sys.stderr)
     sys.exit(any(view.wrong for snapshot in snapshots for view in snapshot.views.values()))

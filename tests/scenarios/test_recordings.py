@@ -47,7 +47,7 @@ def test_boxes_and_offsets_are_enough(boxes):
     [
         ({"offsets": [0, 2]}, "'offsets' does not fit"),
         ({"offsets": [0, 4, 3]}, "'offsets' does not fit"),
-        ({"version": 2}, "Upgrade"),
+        ({"version": 3}, "Upgrade"),
         ({"ids": [1, 2]}, "'ids' does not fit"),
         ({"ids": [1, 2, 2]}, "frame 0: ids: 2 appears twice"),
         ({"ids": np.array([{}, 1, 2])}, "pickled"),

@@ -88,6 +88,14 @@ def with_questions(played):
     return steps
 
 
+def test_questions_about_the_largest_boxes_are_finite():
+    most = np.finfo(np.float64).max
+    frame = Frame(np.array([[-most, -most, most, most], [most, -most, most, 0], [0, 0, 1, 1]]))
+    asker = Asker(frame, frame.boxes.reshape(-1, 2), 5000, None, np.random.default_rng(0))
+    inputs = asker.inputs(choose_workload("query+raycast+nearest+within").parts)
+    assert [name for name, array in inputs.items() if not np.isfinite(array).all()] == []
+
+
 @on_each_instruction_set(SPECS)
 @pytest.mark.parametrize("dims", [2, 3])
 def test_any_questions_about_any_frames(spec, simd, dims):

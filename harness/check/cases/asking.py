@@ -36,6 +36,11 @@ def inside(points: Array, world: Array | None, dtype: np.dtype | str) -> Array:
     return points.clip(low, high).astype(dtype)
 
 
+def _finite(values: Array) -> Array:
+    """Sums of the largest numbers overflow, and further arithmetic on infinity would give NaN."""
+    return inside(values, None, np.float64)
+
+
 @dataclass
 class Asker:
     """It makes `count` questions of each kind, from some `places` and the frame's boxes."""
@@ -98,12 +103,12 @@ class Asker:
         corner = np.where(self.rng.random(free.shape) < 0.6, low, high)
         in_line = np.where(self.rng.random(free.shape) < 0.5, free, on_box)
         just_off = on_box + (free / 2 - on_box / 2) * self._slightly()
-        return self._either(free, free, free, in_line, in_line, on_box, corner, just_off)
+        return _finite(self._either(free, free, free, in_line, in_line, on_box, corner, just_off))
 
     def _probes(self) -> tuple[Array]:
         """Points, segments, small and large boxes, and copies of the frame's own."""
         first, (low, high) = self._points(), np.hsplit(self._any_boxes(), 2)
-        small = first + (high - low) * self.rng.choice([-1, 0, 1], first.shape)
+        small = first + _finite(high - low) * self.rng.choice([-1, 0, 1], first.shape)
         second = self._either(self._points(), self._points(), small, small, first)
         probes = np.hstack([np.minimum(first, second), np.maximum(first, second)])
         everything = np.concatenate([self.places.min(axis=0), self.places.max(axis=0)])
@@ -133,7 +138,7 @@ class Asker:
         """Their edges lie on a box, just before or behind one, or anywhere."""
         centres = self._stored(self._points())
         exact = geometry.distances(centres, self._any_boxes())[:, None]
-        free = np.abs(self._any_places() - centres)[:, :1]
+        free = _finite(np.abs(self._any_places() - centres)[:, :1])
         slightly_off = exact * (1 + self._slightly())
         radii = self._either(exact, np.round(exact), slightly_off, free, free / 4, 0 * free)
         return centres, inside(radii, None, centres.dtype)[:, 0]

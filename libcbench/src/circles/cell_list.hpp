@@ -151,7 +151,7 @@ template <int D> class CellList {
     // A ghost's number has a digit in base 3 for each axis: not moved, a lap up, or a lap down.
     static constexpr int32_t NO_GHOST = 0;
     static constexpr int32_t FAR_AWAY = 27;
-    static constexpr int32_t DIGITS[] = {1, 3, 9};
+    static constexpr int32_t digit(int axis) { return axis == 2 ? 9 : 1 + 2 * axis; }
 
     struct NumbersOf {
         const SmallCircle *circles;
@@ -195,7 +195,7 @@ template <int D> class CellList {
         for (int32_t ghost = 0; ghost < FAR_AWAY; ghost++) {
             for (int axis = 0; axis < D; axis++) {
                 const int laps[] = {0, 1, -1};
-                const double shift = laps[ghost / DIGITS[axis] % 3] * world_.length[axis];
+                const double shift = laps[ghost / digit(axis) % 3] * world_.length[axis];
                 shifts_[ghost].numbers[axis] = float(shift * scale);
             }
         }
@@ -241,7 +241,7 @@ template <int D> class CellList {
                 const int32_t step = (goes_up ? 1 : -1) * cells_[axis] * strides_[axis];
                 for (int32_t k = 0; k < count; k++) {
                     entries[count + k] = {entries[k].bucket + step, entries[k].row,
-                                          entries[k].ghost + (goes_up ? 1 : 2) * DIGITS[axis]};
+                                          entries[k].ghost + (goes_up ? 1 : 2) * digit(axis)};
                 }
                 count *= 2;
             }

@@ -11,6 +11,9 @@
 
 namespace cbench {
 
+enum Source : uint8_t { FRAME, COPIES };
+constexpr Source SOURCES[] = {FRAME, COPIES};
+
 class WrappedAnswerer {
   public:
     explicit WrappedAnswerer(Shared &shared)
@@ -61,8 +64,6 @@ class WrappedAnswerer {
     }
 
   private:
-    enum Source : uint8_t { FRAME, COPIES };
-
     bool prepare(Engine &engine) {
         frame_ = &engine;
         found_.fail(copies_.make(engine));
@@ -366,8 +367,6 @@ class WrappedAnswerer {
             }
         }
     }
-
-    static constexpr Source SOURCES[] = {FRAME, COPIES};
 
     Copies copies_;
     Shared &shared_;
