@@ -2,6 +2,7 @@ import functools
 import gc
 import json
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -33,6 +34,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Skip the slow tests, apart from the cases whose ids match their mark's `but`."""
+    if os.environ.get("CBENCH_TEST_SLOW"):
+        return
+    for item in items:
+        if mark := item.get_closest_marker("slow"):
+            kept = mark.kwargs.get("but")
+            if not (kept and re.search(kept, item.callspec.id)):
+                item.add_marker(pytest.mark.skip("It is slow. CBENCH_TEST_SLOW=1 runs it."))
 
 
 def pytest_collection_finish():

@@ -87,6 +87,7 @@ def boxes_and_pairs(cbench, command):
     return sorted(zip(boxes, layers, strict=True)), pairs
 
 
+@pytest.mark.slow(but="6000")
 @pytest.mark.parametrize("version", UNITY_VERSIONS)
 def test_unity_records_colliders_by_the_layer_matrix(cbench, version):
     build_unity_game(cbench, version)

@@ -137,5 +137,6 @@ assert not loads.buffer
 """
 
 
+@pytest.mark.slow
 def test_a_classic_that_was_warmed_loads_nothing_more():
     subprocess.run([sys.executable, "-P", "-c", WARMED], check=True)

@@ -36,6 +36,7 @@ def mine(write, body, head=""):
     return write("mine.py", f"{ALL_PAIRS}\n{head}\ndef find_pairs(boxes):\n    {body}\n")
 
 
+@pytest.mark.slow(but="one_path|stale_entries")
 @pytest.mark.parametrize("name", PITFALLS)
 def test_each_pitfall_shrinks_to_a_handful_of_round_boxes(cbench, name):
     kind, most, trait = PITFALLS[name]
@@ -59,6 +60,7 @@ SEAM_PITFALLS = {
 }
 
 
+@pytest.mark.slow(but="forgotten_corner")
 @pytest.mark.usefixtures("briefly")
 @pytest.mark.parametrize("name", SEAM_PITFALLS)
 def test_each_pitfall_of_a_world_that_wraps_is_explained(cbench, monkeypatch, name):
@@ -84,6 +86,7 @@ def in_float64(describe):
     return narrowed
 
 
+@pytest.mark.slow(but="auto|one_path")
 @pytest.mark.usefixtures("briefly")
 @pytest.mark.parametrize("spec", [*BUILTIN, *(pitfall(name, "Fixed") for name in PITFALLS)])
 def test_what_is_right_passes(spec, monkeypatch):
@@ -96,6 +99,7 @@ def test_what_is_right_passes(spec, monkeypatch):
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("briefly")
 def test_world_confines_the_boxes():
     assert check(Request(pitfall("outside_root", "Broken"), world=(0, 0, 800, 600)), None).ok
@@ -106,6 +110,7 @@ def test_world_confines_the_boxes():
 STRICT = "m = (boxes[:, None, :2] < boxes[:, 2:]).all(2); return np.argwhere(np.triu(m & m.T, 1))"
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("briefly")
 def test_missing_only_what_touches_names_the_declaration(write):
     verdict = check(Request(mine(write, STRICT)), None)
@@ -116,6 +121,7 @@ def test_missing_only_what_touches_names_the_declaration(write):
     assert not worse.counterexample.only_touching
 
 
+@pytest.mark.slow(but="crash|invalid")
 @pytest.mark.usefixtures("briefly")
 @pytest.mark.parametrize(
     ("body", "kind", "boxes", "words"),
@@ -154,6 +160,7 @@ def test_a_wrong_query_is_caught(write):
 KEYED = "return list({i * 4096 + j: (i, j) for i, j in overlapping(boxes).tolist()}.values())"
 
 
+@pytest.mark.slow(but="uint8")
 @pytest.mark.usefixtures("briefly")
 @pytest.mark.parametrize(
     ("body", "count", "words"),
@@ -175,12 +182,14 @@ def test_faults_that_need_large_scenes_are_traced_to_their_threshold(
     assert words in " ".join(verdict.counterexample.traits)
 
 
+@pytest.mark.slow
 def test_the_verdict_says_how_far_it_got(cbench, monkeypatch):
     monkeypatch.setattr(made_up, "MOST_CASES", 20)
     said = " ".join(cbench("check auto").out.split())
     assert "up to 70,000 objects and 134,550 pairs in a frame, and for up to 4,200 frames" in said
 
 
+@pytest.mark.slow(but="^0")
 @pytest.mark.usefixtures("briefly")
 @pytest.mark.parametrize(("side", "change"), [(0, -1e-9), (1, -1e-12), (2, 1e-6), (3, 1e-9)])
 def test_a_tolerance_on_one_side_is_found(write, side, change):
@@ -202,6 +211,7 @@ class Mine:
 """
 
 
+@pytest.mark.slow(but="passes with the ids")
 @pytest.mark.usefixtures("briefly")
 @pytest.mark.parametrize(
     ("hidden", "words"),
@@ -216,6 +226,7 @@ def test_large_ids_and_long_runs(write, monkeypatch, hidden, words):
     assert words in " ".join(verdict.counterexample.traits)
 
 
+@pytest.mark.slow
 def test_a_slow_strategy_is_not_called_wrong(write, monkeypatch):
     for name in ("LONGEST_SEARCH_SECONDS", "PHASE_SECONDS", "LARGE_SECONDS"):
         monkeypatch.setattr(made_up, name, 0)
@@ -233,6 +244,7 @@ def test_no_cause_is_claimed_that_no_experiment_bears_out(write):
     assert (len(example.frames[0]), example.traits) == (4, [])
 
 
+@pytest.mark.slow(but="fork")
 @pytest.mark.parametrize("mode", ["fork", "reuse"])
 def test_the_command_of_a_wrong_row_shrinks_that_scene(cbench, monkeypatch, mode):
     monkeypatch.setenv("CBENCH_WORKERS", mode)

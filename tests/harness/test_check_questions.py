@@ -76,6 +76,7 @@ def planted(write):
     return plant
 
 
+@pytest.mark.slow(but="graze|rounding")
 @pytest.mark.parametrize(
     ("fault", "world", "kind", "causes"),
     [
@@ -102,12 +103,14 @@ def test_a_fault_is_found_with_only_its_true_causes(
     assert all(map(re.search, causes, example.traits)), example.traits
 
 
+@pytest.mark.slow
 def test_a_stamp_that_goes_round_is_found(planted, monkeypatch):
     monkeypatch.setattr(search, "SHRINK_SECONDS", 0)
     example = check(Request(planted(*SHORT_STAMP)), None).counterexample
     assert (example.workload, example.kind) == ("query", "missed")
 
 
+@pytest.mark.slow
 def test_a_counterexample_is_replayed_by_its_command_and_becomes_a_test(cbench, planted):
     example = cbench("check --json --out c", planted(*FLAT), code=1).json["counterexample"]
     command = shlex.split(example["replay"])[1:]
@@ -154,6 +157,7 @@ def test_a_damaged_counterexample_is_refused(cbench, write, change, message):
     assert message in " ".join(error.split())
 
 
+@pytest.mark.slow
 def test_the_verdict_says_what_was_tried_and_what_was_not(cbench, planted):
     planted("batches", "starts: Any, ends: Any", "a: Any, b: Any")
     verdict = cbench("check tree.py --json").json
@@ -184,6 +188,7 @@ class Tree:
 """
 
 
+@pytest.mark.slow
 def test_a_tree_of_points_is_checked_and_raced_on_points(cbench, write, few_passes):
     verdict = check(Request(write("kd.py", K_D_TREE)), None)
     assert (verdict.ok, verdict.points) == (True, True), verdict.message

@@ -57,6 +57,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_killed_worker_loses_no_sample_and_doubles_none(cluster, write, tmp_path):
     address, workers = cluster
     write("home/beside.py", ALL_PAIRS)

@@ -40,6 +40,7 @@ def running_here():
     return [p for p in here if p.pid != os.getpid() and p.info["status"] != psutil.STATUS_ZOMBIE]
 
 
+@pytest.mark.slow(but="fork")
 @pytest.mark.parametrize("mode", ["fork", "reuse"])
 def test_each_fault_costs_only_its_own_row(cbench, write, monkeypatch, mode):
     monkeypatch.setenv("CBENCH_WORKERS", mode)
@@ -74,6 +75,7 @@ def test_each_fault_costs_only_its_own_row(cbench, write, monkeypatch, mode):
     assert running_here() == []
 
 
+@pytest.mark.slow
 def test_without_posix_calls_one_worker_serves_each_strategy_and_round(write, monkeypatch):
     write(
         "site/sitecustomize.py",
@@ -99,6 +101,7 @@ def test_past_its_budget_a_strategy_is_skipped_for_larger_n(cbench, write):
     assert [row["ms_per_frame"] for row in rows[1:]] == [None, None]
 
 
+@pytest.mark.slow(but="SIGKILL")
 @posix
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_run_opens_and_resumes(cbench, write, how):

@@ -40,6 +40,7 @@ class Mine:
 """
 
 
+@pytest.mark.slow(but="fork")
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize("mode", ["fork", "reuse"])
 def test_contestants_alternate_and_only_one_runs_at_a_time(cbench, write, monkeypatch, mode):
@@ -89,6 +90,7 @@ def find_pairs(boxes):
     write("game/pause.py", "S = 0.03")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("slower_than_main")
 def test_a_file_races_against_itself_at_a_revision(cbench):
     line = "compare --scenario uniform --n 20 --frames 4 --repeats 6 --json --strategy"

@@ -86,6 +86,7 @@ def test_the_example_runs_and_has_the_licence_beside_it(lang, folder, built):
     assert (folder / "LICENSE-cbench.txt").read_bytes() == (ROOT / "LICENSE").read_bytes()
 
 
+@pytest.mark.slow(but="js")
 @only(*LIBRARIES)
 def test_it_passes_check(lang, folder, briefly, monkeypatch):
     *builds, check = LIBRARIES[lang].check

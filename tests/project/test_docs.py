@@ -74,6 +74,7 @@ def users_files(write, monkeypatch, briefly, few_passes):
     write("suite.yaml", blocks(PAGES["results.md"], "yaml")[0])
 
 
+@pytest.mark.slow(but="README|guide|wrapping")
 @pytest.mark.usefixtures("users_files")
 @pytest.mark.parametrize("page", SCRIPTS)
 def test_commands(page, write):

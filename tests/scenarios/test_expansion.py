@@ -160,6 +160,7 @@ def arrays_and_meshes():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory needs Linux")
 def test_each_is_refused_or_read_under_a_cap():
     for library in ("openpyxl", "pyarrow", "trimesh"):

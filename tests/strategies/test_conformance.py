@@ -128,6 +128,7 @@ def few_cells(monkeypatch):
         monkeypatch.setattr(module, "MAX_CELLS", 1 << 16)
 
 
+@pytest.mark.slow(but="^2|float32|auto|strips|sleeping")
 @on_each_instruction_set(SPECS)
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("dims", [2, 3])

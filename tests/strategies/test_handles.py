@@ -56,6 +56,7 @@ LAYERED = (
 )
 
 
+@pytest.mark.slow(but="all")
 @pytest.mark.parametrize(
     "text", [INDEX, INDEX + MOVE + PAIRS, LAYERED], ids=["few", "all", "layers"]
 )

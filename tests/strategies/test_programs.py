@@ -100,6 +100,7 @@ def test_a_time_longer_than_the_round_trip_is_doubted(write):
         assert "longer than the round trip" in strategy.remarks()["doubts"][0]
 
 
+@pytest.mark.slow(but="python|js")
 @pytest.mark.parametrize(
     ("lang", "tool"),
     [
@@ -129,6 +130,7 @@ def test_the_starter_scenario_runs(cbench):
     assert cbench("pairs scenario.yaml --frames 1").out.count("\n") > 10
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.environ.get("CBENCH_TEST_EVERYTHING"), reason="needs C++ libraries")
 @pytest.mark.parametrize("name", ["cgal", "box2d", "box2d3", "bullet"])
 def test_the_native_contestants_are_right(name, monkeypatch):
@@ -246,6 +248,7 @@ def test_a_malformed_binary_reply_costs_only_its_own_row(cbench, write):
     assert "outside the timed region" in " ".join(rows[0]["notes"])
 
 
+@pytest.mark.slow
 def test_tune_uses_its_processes_again(cbench, write, monkeypatch):
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(tuning, "FINAL_SECONDS", 0)
@@ -257,6 +260,7 @@ def test_tune_uses_its_processes_again(cbench, write, monkeypatch):
     assert Path("starts.txt").read_text().count("start") <= 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lang", "example", "build", "spec"),
     [
@@ -276,6 +280,7 @@ def test_published_indexes_are_adapted_in_a_few_lines(cbench, briefly, lang, exa
     assert search.check(search.Request(spec), None).ok
 
 
+@pytest.mark.slow
 def test_the_recipe_for_ci_fails_a_slower_build_and_passes_a_faster_one(cbench, briefly):
     needs("g++", "git")
     page = (ROOT / "docs/your-strategy.md").read_text("utf-8")

@@ -96,6 +96,7 @@ def test_questions_about_the_largest_boxes_are_finite():
     assert [name for name, array in inputs.items() if not np.isfinite(array).all()] == []
 
 
+@pytest.mark.slow(but="^2|auto|strips|sleeping")
 @on_each_instruction_set(SPECS)
 @pytest.mark.parametrize("dims", [2, 3])
 def test_any_questions_about_any_frames(spec, simd, dims):
