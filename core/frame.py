@@ -61,6 +61,12 @@ class Frame:
         self.world = None
         if world is not None:
             box = _as_array(corners_of(world), "world").reshape(1, -1)
+            if box.dtype != object and box.size != 2 * self.dims:
+                example = [0] * self.dims + [800, 600, 400][: self.dims]
+                raise InputError(
+                    f"world has shape {box[0].shape}, and the scene is {self.dims}D. "
+                    f"Give its min corner and then its max corner, as {example}."
+                )
             self.world = as_boxes(box, "world", self.dims)[0].astype(np.float64)
         self.wrap = _NO_WRAP[self.boxes.shape[1]]
         if wrap is not False:

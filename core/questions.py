@@ -80,7 +80,12 @@ def as_segments(starts: ArrayLike, ends: ArrayLike, dims: int) -> Array:
 
 def as_radii(values: ArrayLike, count: int, name: str = "radius") -> Array:
     radii = _as_floats(values, name)
-    if radii.shape not in ((), (count,)) or np.count_nonzero(radii < 0):
+    if radii.shape not in ((), (count,)):
+        raise InputError(
+            f"{name} has shape {radii.shape}, where the points number {count:,}. "
+            "Give one number, or one for each point."
+        )
+    if np.count_nonzero(radii < 0):
         raise InputError(
             f"{name} is {quote(values)}. Give one number from 0 up, or one for each point."
         )

@@ -82,7 +82,7 @@ class Circles:
     def _near_pairs(
         self, centres: Array, radii: Array, layers: Array | None, rules: Frame
     ) -> Array:
-        """Those that a strategy finds among the boxes around the circles."""
+        """Those that a strategy finds among the circles, or else among the boxes around them."""
         capabilities = self._index.capabilities
         boxes = np.hstack([centres - radii[:, None], centres + radii[:, None]])
         if "float64" not in capabilities.dtypes:
@@ -90,4 +90,6 @@ class Circles:
         if obstacle := capabilities.obstacle(rules.dims, boxes.dtype.name):
             raise InputError(f"the strategy cannot take these circles: {obstacle}. Use another.")
         self._index.update(Frame(boxes, None, layers, rules.collides, rules.world, rules.wrap))
+        if capabilities.circles:
+            return np.asarray(self._index.circle_pairs(), np.int32)
         return np.asarray(self._index.pairs(), np.int32)

@@ -3,8 +3,9 @@
 More: copies side by side. Fewer, and for the last part of a copy: what lies in a window. To drop
 objects at random instead would thin the crowd, and with it the pairs.
 
-On an axis that wraps, copies lie exactly one world apart, so that they meet as its sides did. A
-window becomes the world, and its own sides join.
+On an axis that wraps, copies lie exactly one world apart, so that they meet as its sides did. They
+must fill the world, so a count in between is a window of more copies. A window becomes the world,
+and its own sides join.
 """
 
 import itertools
@@ -144,6 +145,10 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
     while shape.prod() < copies:  # keep the proportions, so that a corridor stays a corridor
         axis = 0 if span.max() > 8 * np.sort(span)[-2] else None
         shape[np.argmax(span) if axis == 0 else np.argmin(np.where(span > 0, shape, 1 << 60))] += 1
+    world_in_words = f"recorded, scaled from {scene.n:,} objects"
+    if wraps and whole and n < (filled := int(shape.prod()) * scene.n):
+        part_of_more = scaled(scaled(scene, filled, source), n, source)
+        return replace(part_of_more, world=world_in_words, scaled_from=scene.n)
     fullest = next(frame for frame in scene.frames() if len(frame) == scene.n)
     with np.errstate(over="ignore"):
         grain = _grain(np.abs(bounds).max() + (span * (shape - 1)).max(), scene.dtype)
@@ -194,7 +199,7 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
         n=n,
         rows=round(scene.rows * n / scene.n),
         frames=frames,
-        world=f"recorded, scaled from {scene.n:,} objects",
+        world=world_in_words,
         scaled_from=scene.n,
         notes=(*scene.notes, *notes),
         id_names=scene.id_names if copies <= 1 else None,

@@ -12,15 +12,26 @@ from .. import options
 Examples:
   cbench pairs my-boxes.csv
   cbench pairs bullet-hell --n 500 --frames 3 --strategy grid
+  cbench pairs dump.melt --box-size 2.5 --workload circles
 """
 )
 @options.source_argument
 @options.strategy("the reference")
 @options.size()
 @options.scene
+@click.option(
+    "--workload",
+    metavar="SPEC",
+    help="pairs, for boxes; or circles, for the circles or spheres in them. Default: pairs.",
+)
 @options.timeout("120s")
 def pairs(
-    source: str, strategy: str | None, n: int | None, timeout: float | None, **shape: Any
+    source: str,
+    strategy: str | None,
+    n: int | None,
+    workload: str | None,
+    timeout: float | None,
+    **shape: Any,
 ) -> None:
     """Print a scene's overlapping pairs as CSV: frame,a,b.
 
@@ -28,6 +39,7 @@ def pairs(
     """
     from ...harness.commands.pairs import write_pairs
     from ...harness.run.plan import TIMEOUTS, make_source
+    from ...harness.workloads import choose_workload
     from ...results.export.terminal import say
     from ..display import progress
 
@@ -35,7 +47,8 @@ def pairs(
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     with progress():
         scene = make_source("pairs", source, n, **shape)
-        fault = write_pairs(scene, strategy, timeout or TIMEOUTS["run"], sys.stdout)
+        asked = choose_workload(workload)
+        fault = write_pairs(scene, strategy, asked, timeout or TIMEOUTS["run"], sys.stdout)
     sys.stdout.flush()
     if fault:
         say(fault, "bad", sys.stderr)

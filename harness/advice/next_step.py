@@ -5,6 +5,7 @@ import keyword
 import numpy as np
 
 from ...core import Frame
+from ..workloads.kinds.circles import asks_circles
 from ..workloads.workload import Workload
 
 _MOST_LAYERS = 8  # more would not fit in a line to paste
@@ -32,13 +33,18 @@ def python_lines(
     making = [f"space = Space({layers}, {', '.join(arguments)})  # once"]
     if len(making[0]) > _WIDTH:
         making = ["space = Space(  # once", *(f"    {each}," for each in (layers, *arguments)), ")"]
-    return [
+    lines = [
         "from cbench.game import Space",
         *making,
         "space.update()  # in each frame, after things have moved",
         *(part.wording.in_a_game for part in workload.parts if part.wording.in_a_game),
-        "# For pygame, this is enough: from cbench.game import groupcollide, spritecollide",
     ]
+    # The stand-ins for pygame's functions know only boxes, in a world that does not wrap.
+    if not any(frame.wrap) and not asks_circles(workload):
+        lines.append(
+            "# For pygame, this is enough: from cbench.game import groupcollide, spritecollide"
+        )
+    return lines
 
 
 def _variable(name: str, number: int) -> str:

@@ -19,6 +19,7 @@ from ..workloads.step import Step, replaced, with_rows
 
 _ROOMY = 1000  # A world of this length has several cells in nearly any grid.
 _ROUND = 9600  # Nearly all the sizes that people give their cells divide this.
+_ODD = (13, 37, 71)  # Hardly any cell divides a length plus each of these.
 
 
 class Suspicion(NamedTuple):
@@ -147,17 +148,27 @@ class SeamOddities:
 
     def _of_length(self) -> Iterator[Suspicion]:
         sizes = " by ".join(f"{length:g}" for length in self._periods[self._wrap])
-        roomy = np.ceil(np.maximum(3 * self._periods, _ROOMY))
+        # Until the last experiment, a side that is longer than another stays so.
+        _, ranks = np.unique(self._periods, return_inverse=True)
+        roomy = np.ceil(np.maximum(3 * self._periods, _ROOMY)) + ranks * _ROOMY
         yield Suspicion(
             f"the world is only {sizes} long, and it passes when that is much longer: with one or "
             "two cells along an axis, is a cell its own neighbour, or the same one on both sides?",
-            [self._lengthened(roomy + odd) for odd in (13, 37, 71)],
+            [self._lengthened(roomy + odd) for odd in _ODD],
         )
+        rounds = np.ceil(self._periods / _ROUND) + ranks
         yield Suspicion(
             f"the world is {sizes} long, and it passes when that is a multiple of {_ROUND:,}: "
             "does the size of a cell fail to divide the world, so that the last one is too narrow?",
-            [self._lengthened(np.ceil(self._periods / _ROUND + k) * _ROUND) for k in (0, 1)],
+            [self._lengthened((rounds + more) * _ROUND) for more in (0, 1)],
         )
+        if np.ptp(self._periods[self._wrap]):
+            longest = np.full(len(self._periods), self._periods.max())
+            yield Suspicion(
+                f"the world is {sizes} long, and it passes when its sides are equal: "
+                "is one length, or one number of cells, used for every axis?",
+                [self._lengthened(longest + odd) for odd in (0, *_ODD)],
+            )
 
     def _of_seam(self) -> Iterator[Suspicion]:
         if not (crossed := self._crossed()).any():

@@ -22,18 +22,25 @@ from ..workers.jobs import StoreAnswers, WarmUp
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
 from ..workloads.frame_store import FrameStore
+from ..workloads.kinds.circles import Circles
 from ..workloads.kinds.pairs import Pairs
+from ..workloads.workload import Workload
 
 _ROWS_PER_WRITE = 100_000
 
 
-def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -> str | None:
+def write_pairs(
+    source: Source, spec: str | None, workload: Workload, timeout: float, out: TextIO
+) -> str | None:
     """Returns how the strategy is wrong, if it is. What it found is still written."""
+    if not isinstance(workload, Pairs | Circles):
+        raise InputError(f"--workload {workload.spec} cannot be listed. Give pairs or circles.")
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
-        scene, workload, wrong = open_source(source), Pairs(), None
+        scene, wrong = open_source(source), None
         try:
             if spec:
-                scene = _fitted(scene, spec, workers.describe(spec, timeout).capabilities)
+                capabilities = workers.describe(spec, timeout).capabilities
+                scene = _fitted(scene, spec, workload, capabilities)
             folder = prepare([(source, scene)], workload, Path(scratch), workers)[0].folder
             if spec:
                 workers.compile(WarmUp(spec, folder, workload))
@@ -44,7 +51,9 @@ def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -
         store = FrameStore(folder)
         out.write("frame,a,b\n")
         answers = store.answers("strategy" if spec else "reference")
-        for number, step, (found,) in zip(scene.frame_numbers, store.steps(), answers, strict=True):
+        for number, step, (found, *_) in zip(
+            scene.frame_numbers, store.steps(), answers, strict=True
+        ):
             ids = step.frame.ids[found if spec else to_pairs(found)]
             _write_frame(number, ids, scene.id_names, out)
         return (
@@ -52,16 +61,16 @@ def write_pairs(source: Source, spec: str | None, timeout: float, out: TextIO) -
         )
 
 
-def _fitted(scene: Scene, spec: str, capabilities: Capabilities) -> Scene:
+def _fitted(scene: Scene, spec: str, workload: Workload, capabilities: Capabilities) -> Scene:
     """The scene in a precision that the strategy takes, if that rounds nothing."""
-    if not capabilities.pairs:
+    if not capabilities.pairs and not (capabilities.circles and isinstance(workload, Circles)):
         raise InputError(f"{spec} has neither pairs() nor query(). Give it one of them.")
-    if not (obstacle := capabilities.obstacle(scene.dims, scene.dtype)):
+    if not (obstacle := workload.obstacle(capabilities, scene.dims, scene.dtype)):
         return scene
     dtype = capabilities.dtypes[0]
     with np.errstate(over="ignore"):
         lossless = all((f.boxes.astype(dtype) == f.boxes).all() for f in scene.frames())
-    if capabilities.obstacle(scene.dims, dtype) or not lossless:
+    if workload.obstacle(capabilities, scene.dims, dtype) or not lossless:
         raise InputError(f"{spec} cannot take this scene: {obstacle}.")
 
     def converted(f: Frame) -> Frame:

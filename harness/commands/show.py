@@ -22,6 +22,7 @@ from ..workers.call import JobFailed
 from ..workers.jobs import Observe
 from ..workers.pool import Workers
 from ..workloads.frame_store import FrameStore, store_steps
+from ..workloads.kinds.circles import asks_circles
 from ..workloads.outlines import outlines
 from ..workloads.step import copied
 from ..workloads.workload import Workload
@@ -150,7 +151,7 @@ def snapshots(
                 outlines=outlines(step.inputs),
                 before=_boxes_before(folder, index, step.frame) if sweeps else None,
                 id_names=scene.id_names,
-                circles=workload.name == "circles",
+                circles=asks_circles(workload),
             )
             for place, (index, step) in enumerate(zip(shown, steps, strict=True))
         ]

@@ -16,6 +16,7 @@ from ..workers.call import JobFailed
 from ..workers.jobs import TakeSample, WarmUp
 from ..workers.pool import Workers
 from ..workloads import caption_of, choose_workload
+from ..workloads.kinds.circles import asks_circles
 from .machine import default_max_memory, this_machine
 from .plan import MOST_ROUNDS
 from .prepare import open_scenes, prepare
@@ -107,7 +108,7 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
                 "Restore the scenario file, or start a new run."
             )
         run.scenes, run.files = records, contestants.files
-        run.glimpses = thumbnails(prepared, workload.name == "circles")
+        run.glimpses = thumbnails(prepared, asks_circles(workload))
         run.about = contestants.about
         folder.write(run)
         state = RunState(run, folder, prepared, contestants)

@@ -26,20 +26,20 @@ class JobFailed(Exception):
     details: str = ""  # a traceback, or the last that it printed
     exhausted: bool = False  # of time or memory, so a larger scene would fail too
     errno: int | None = None
+    flag: str = ""  # This raises the limit that it passed. Only the commands that time have it.
 
     def blamed_on(self, spec: str) -> StrategyFault:
         return StrategyFault(f"{spec}: {self.status}: {self.reason}\n{self.details}".strip())
 
     def as_replay(self) -> Replay:
         details = self.details or None
-        return Replay(
-            status=self.status, reason=self.reason, details=details, exhausted=self.exhausted
-        )
+        reason = f"{self.reason} ({self.flag})" if self.flag else self.reason
+        return Replay(status=self.status, reason=reason, details=details, exhausted=self.exhausted)
 
 
 def over_memory(limit: int) -> JobFailed:
-    reason = f"it took more than {format_bytes(limit)} of memory (--max-memory)"
-    return JobFailed("crashed", reason, exhausted=True)
+    reason = f"it took more than {format_bytes(limit)} of memory"
+    return JobFailed("crashed", reason, exhausted=True, flag="--max-memory")
 
 
 class Call(Generic[Result]):

@@ -35,6 +35,8 @@ def counterexample_figure(example: Counterexample, message: str) -> Figure:
         axes.set(xlabel="x", ylabel="y")
         axes.margins(0.12)
         axes.autoscale_view()
+        if example.workload.startswith("circles"):
+            axes.set_aspect("equal")
     width = int(figure.get_figwidth() * 11)
     figure.suptitle(textwrap.fill(one_line(message), width, max_lines=3), fontsize=11)
     if axes_that_wrap := " and ".join(example.wrapped_axes):

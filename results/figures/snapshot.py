@@ -30,6 +30,7 @@ _COLOURS = {
 _CELLS, _QUESTIONS = "#555555", "#7A3E9D"
 _SEAM: Any = {"color": "#000000", "linewidth": 0.9, "linestyle": (0, (5, 3))}
 _PANEL_INCHES = 5.6
+_LEGEND_ENTRY_INCHES = 1.6
 _SPECK = 1 / 500  # A box smaller than this share of the view is drawn as a dot.
 _MANY = 4000  # More shapes than this are stored in an SVG as pixels.
 _GIF_MS = 50
@@ -231,7 +232,9 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
         handles.append(Line2D([], [], color=_CELLS, linewidth=0.7, label="cells or nodes"))
     if shapes.seams:
         handles.append(Line2D([], [], label="sides that join", **_SEAM))
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), fontsize=9)
+    rows = math.ceil(len(handles) * _LEGEND_ENTRY_INCHES / figure.get_figwidth())
+    columns = math.ceil(len(handles) / rows)
+    figure.legend(handles=handles, loc="outside lower center", ncols=columns, fontsize=9)
     remark = ", seen along z" if snapshot.frame.dims == 3 else ""
     if shapes.crowded:
         remark += ", only centres drawn"

@@ -16,7 +16,7 @@ def scene_table(source: str, found: dict[str, Any]) -> Table:
         ("clustering", figure(found["clustering"]), "1 is even; 5 is five times as crowded"),
         ("share that moves", percent(found["moving_share"]), "in a frame"),
         ("churn", percent(found["churn"]), "replaced in a frame"),
-        ("pairs per object", figure(found["pairs_per_object"]), ""),
+        ("pairs per object", figure(found["pairs_per_object"]), "of boxes"),
     ]
     if len(found["layers"]) > 1:
         lines += [

@@ -13,6 +13,10 @@ from .against_brute import against_brute
 from .reasons import settings_in_units
 from .table import Section, describe_ratio, figure
 
+_AT_THE_SEAM = (
+    "The world wraps, so also search from each object's copy on the far side of a seam. If you "
+    "wrap the numbers of cells instead, widen the cells until a whole number of them fits."
+)
 _LANGUAGES = {"cpp": "C++", "csharp": "C#", "js": "JavaScript", "lua": "Lua"}
 
 
@@ -150,6 +154,8 @@ def _recommendation(
         if simple is not winner and (against := ratio(simple, winner)):
             lines = [f"{time_of(simple)}. Against the winner: {describe_ratio(against)}."]
         lines.insert(0, f"Settings: {settings_in_units(simple)}.")
+        if any(simple.wrap):
+            lines.insert(1, _AT_THE_SEAM)
         sections.append((f"To write in your own engine: {advice.simple}", lines))
     reasons = advice.reasons
     if brief:
@@ -180,6 +186,8 @@ def _next_steps(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
             "docs/algorithms.md, in cbench's checkout, has pseudocode and the usual mistakes.",
             "Then `cbench new strategy --lang LANGUAGE` shows how to have yours checked.",
         ]
+        if any(rows[advice.simple].wrap):
+            how.insert(1, _AT_THE_SEAM)
         sections.append(("Or write your own", how))
     return sections
 

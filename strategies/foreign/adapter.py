@@ -108,6 +108,11 @@ class Adapter(Lapping):
     def pairs(self) -> Array:
         if self._shape[0] < 0:
             raise not_updated()
+        if not self.capabilities.pairs:
+            raise InputError(
+                "this strategy cannot find pairs of boxes. Give it pairs() or query(), or for "
+                "functions, find_pairs(boxes)."
+            )
         layers = self._filter[0] if self._filter else None
         if "pairs" in self.derived:
             found = self._pairs_by_query(layers if self.capabilities.layers else None)

@@ -81,6 +81,8 @@ class _Function(Adapter):
         return self._call(self._module["circle_pairs"], centres, radii)
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Any:
+        if not self.capabilities.query:
+            return super().foreign_query(probes, layers)
         return self._call(self._module["query"], self._own_boxes(), probes)
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:

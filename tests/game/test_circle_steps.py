@@ -2,6 +2,7 @@ import copy
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from helpers import ROOT
 
 from cbench.core import Frame
 from cbench.core.errors import InputError, LimitError
-from cbench.game import Circles
+from cbench.game import Circles, Space
 from cbench.strategies import create
 
 
@@ -72,6 +73,8 @@ def test_no_circles_have_no_pairs():
         (([(0, 0)], [1, 2]), "one for each"),
         (([(0, 0)], 1, None, True), "wrap needs a world"),
         (([(0, 0, 0)], 1, [0, 0, 5, 5], True), "world has shape"),
+        (([(0, 0)], 1, (100, 100), True), r"max corner, as \[0, 0, 800, 600\]"),
+        (([(0, 0)] * 3, [1, 2]), r"shape \(2,\), where the points number 3"),
         (([(0, 0)], 1, None, False, [0, 1]), "layers has shape"),
         (([(1e308, 0)], 1e308), "circle 0"),
     ],
@@ -79,6 +82,24 @@ def test_no_circles_have_no_pairs():
 def test_bad_input_is_named(arguments, words):
     with pytest.raises(InputError, match=words):
         Circles().step(*arguments)
+
+
+ONLY_CIRCLES = """
+import numpy as np
+
+def circle_pairs(centres, radii):
+    touch = np.linalg.norm(centres[:, None] - centres, axis=2) <= radii[:, None] + radii
+    return np.argwhere(np.triu(touch, 1))
+"""
+
+
+def test_a_strategy_that_has_only_circle_pairs_serves_circles_and_no_space(write):
+    mine = write("mine.py", ONLY_CIRCLES)
+    step = Circles(mine).step([(1, 50), (97, 53), (5, 54)], 2.5, [0, 0, 100, 100], True)
+    assert (step.pairs.tolist(), step.distances.tolist()) == ([[0, 1]], [5])
+    things = [SimpleNamespace(centre=(x, 0), radius=1) for x in (0, 1)]
+    with pytest.raises(InputError, match="cannot find pairs of boxes"):
+        Space(things, strategy=mine).update()
 
 
 def count_tests(strategy, speed):

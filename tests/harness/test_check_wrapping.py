@@ -101,11 +101,16 @@ def test_with_a_world_every_centre_lies_inside_it():
     [
         (WRAPS.replace("laps * self", "laps.clip(-1, 1) * self"), "x", "outside the|negative"),
         (WRAPS + RAYS.replace("range(-9, 10)", "range(-2, 3)"), True, "goes round the world"),
+        (
+            WRAPS.replace("* self.periods", "* self.periods.max()"),
+            True,
+            "sides are equal",
+        ),
         (ALWAYS, False, "add --wrap"),
         (CIRCLES.replace("<= radii", "< radii"), False, "circles only touch"),
         (CIRCLES.replace("radii[:, None] + radii", "2 * radii"), False, "one radius"),
     ],
-    ids=["one-lap", "short-rays", "always-wraps", "strict-circles", "one-radius"],
+    ids=["one-lap", "short-rays", "one-length", "always-wraps", "strict-circles", "one-radius"],
 )
 def test_other_mistakes_are_explained(write, source, wrap, words):
     example = check(Request(write("mine.py", source), wrap=wrap), None).counterexample

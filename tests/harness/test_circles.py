@@ -3,6 +3,7 @@
 import itertools
 import re
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -99,6 +100,21 @@ class Mine:
     def pairs(self):
         return self.found
 """
+
+
+@pytest.mark.parametrize("strategy", ["", "--strategy auto", "--strategy own.py"])
+def test_the_pairs_of_circles_can_be_listed(cbench, write, strategy):
+    write("own.py", OWN_CIRCLES)
+    write("points.csv", "x,y\n0,0\n3,4\n7,8\n98,0\n")
+    line = f"pairs points.csv --box-size 5 --world 100x100 --wrap {strategy} --workload"
+    assert cbench(f"{line} circles").out.split() == ["frame,a,b", "0,0,1", "0,0,3"]
+    assert cbench(f"{line} circles:radius=1").out.split() == ["frame,a,b", "0,0,3"]
+    assert "Give pairs or circles" in cbench(f"{line} raycast", code=2).err
+
+
+def test_circles_are_drawn_as_such_in_a_mix(cbench):
+    cbench("show --strategy brute --n 9 --frames 1 --workload pairs+circles -o mix.html")
+    assert re.search(r'"circles": ?true', Path("mix.html").read_text())
 
 
 def test_one_radius_is_given_to_points(cbench, write):

@@ -176,6 +176,18 @@ def test_the_lines_to_paste_keep_the_world_that_wraps():
     assert len(game["space"].pairs()) == 2
 
 
+@pytest.mark.parametrize(
+    ("workload", "wrap", "suits"),
+    [("pairs", False, True), ("pairs", True, False), ("raycast+circles", False, False)],
+)
+def test_the_pygame_functions_are_offered_only_where_they_give_the_same_pairs(
+    workload, wrap, suits
+):
+    frame = Frame([[0, 0, 1, 1]], world=[0, 0, 9, 9], wrap=wrap)
+    lines = python_lines("auto", choose_workload(workload), frame, ("rocks",))
+    assert any("groupcollide" in line for line in lines) == suits
+
+
 def test_recorded_questions_are_asked_again(cbench):
     with Recorder("game.npz") as recorder:
         recorder.add([[0, 0, 2, 2], [5, 0, 6, 2]], rays=[[(3, 1), (9, 1)], [(3, 9), (9, 9)]])

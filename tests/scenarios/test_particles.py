@@ -128,6 +128,7 @@ def test_a_lattice_alone_wraps_and_flags_overrule_it(opened):
         (xyz("Atoms. Timestep: 0"), "gives no cell"),
         (xyz(rows="1 1 0 0 0"), "ignored its other cells"),
         (dump(sides=""), "names no periodic axes"),
+        (dump("1 1 2 3 0\n2 1 4 5 0"), "every z is 0. To read it as 2D"),
         (dump(step=5) * 2, "frames are numbered from 0"),
         (dump("0 0 0 1", "x y z shapex"), "shapes and orientations are not applied"),
         (dump("\n".join(f"{k} {k} 0 0 0" for k in range(70))), "70 types are one layer"),
@@ -143,6 +144,21 @@ def test_a_file_that_is_still_being_written_gives_its_whole_frames(opened, make)
     for length in range(len(whole) - 2):
         scene = opened(whole + whole[:length])
         assert parts(scene) == [(BOXES, WORLD, (True, True, False))]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_doubtful"),
+    [
+        (dump() + dump("7 1 0 0 5.75", step=1)[:-2], True),
+        (xyz(rows="A 0 0 5.75")[:-2], True),
+        (dump("7 1 0 0 5.7"), False),
+        (dump("7 1 0 0 5 5.75", "id type x y z vx")[:-2], False),
+    ],
+)
+def test_a_last_number_that_may_be_cut_short_is_warned_of(cbench, write, text, is_doubtful):
+    name = write("a.dump" if "ITEM" in text else "a.xyz", text)
+    said = " ".join(cbench(f"pairs {name} --box-size 1").err.split())
+    assert ("its last cell, '5.7', may be cut short" in said) == is_doubtful
 
 
 def test_a_last_frame_that_is_cut_short_is_warned_of(cbench, write):

@@ -218,12 +218,13 @@ def test_copies_meet_as_the_sides_did_and_objects_pass_between_them(recorded):
     assert np.linalg.norm(steps(tiled), axis=1) == pytest.approx(np.full(59 * 1200, 3), abs=1e-3)
 
 
-@pytest.mark.parametrize("n", [0, 1, 100, 700])
+@pytest.mark.parametrize("n", [0, 1, 100, 310, 700, 900])
 def test_other_sizes_wrap_at_the_same_density(recorded, n):
     played = frames(recorded, n=n)
     assert {(len(frame), frame.wrap) for frame in played} == {(n, (True, True))}
-    if n == 100:
-        assert periods_of(played[0]).prod() == pytest.approx(6000 / 3, rel=0.25)
+    if n >= 100:
+        assert periods_of(played[0]).prod() == pytest.approx(20 * n, rel=0.25)
+        assert neighbours(played[-1], 8) == pytest.approx(64 * np.pi / 20, rel=0.25)
 
 
 def test_a_scenario_takes_the_world_of_a_file_that_wraps(write, recorded):

@@ -38,7 +38,7 @@ def inside(points: Array, world: Array | None, dtype: np.dtype | str) -> Array:
 
 def _finite(values: Array) -> Array:
     """Sums of the largest numbers overflow, and further arithmetic on infinity would give NaN."""
-    return inside(values, None, np.float64)
+    return inside(values, None, "float64")
 
 
 @dataclass

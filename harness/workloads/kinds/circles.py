@@ -131,3 +131,8 @@ class Circles(Workload):
             circles = circles_of(frame.boxes[list(wrong.pair)])
             values = tuple(each.item() for each in measure(circles, np.array([[0, 1]]), periods))
         return Difference(wrong.kind, wrong.pair, None, wrong.count, wrong.only_touching, values)
+
+
+def asks_circles(workload: Workload) -> bool:
+    """Alone, or as a part of a mix."""
+    return any(isinstance(part, Circles) for part in workload.parts)

@@ -30,6 +30,8 @@ class Lines:
         self.path = path
         self.number = 0  # This is the line that was read last.
         self.ignored_cells = False  # This says whether a table began with more cells than names.
+        # This is a cell that was used, and after which the file ends without a line end.
+        self.unfinished_cell: str | None = None
         self._advance, self._rows = advance, 0
         self._unfinished: int | None = None  # This is a last line that has no line end.
         self._all = self._numbered(file)
@@ -126,6 +128,10 @@ class Lines:
                 raise self._ended()
             if len(_cells(texts[0])) > len(names):
                 self.ignored_cells = True
+            if numbers[-1] == self._unfinished:
+                cells = _cells(texts[-1])
+                if len(cells) == len(names) and names[-1] in kinds:
+                    self.unfinished_cell = cells[-1]
             places.append(np.array(numbers))
             self._advance(sum(map(len, texts)))
         return np.concatenate(tables), np.concatenate(places)

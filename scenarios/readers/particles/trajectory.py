@@ -104,6 +104,11 @@ def read_trajectory(
     return gathered.scene(path)
 
 
+def _is_flat(boxes: Array) -> bool:
+    """Whether they are 3D, with every centre at z = 0. A 2D simulation writes them so."""
+    return boxes.shape[1] == 6 and np.array_equal(boxes[:, 2], -boxes[:, 5])
+
+
 class _Gatherer:
     def __init__(self, options: Options) -> None:
         self.frames: list[_Particles] = []
@@ -129,6 +134,12 @@ class _Gatherer:
         if lines.ignored_cells and self._options.columns is None:
             note = f"read each row as {quote(' '.join(names))}, and ignored its other cells."
             self._notes[f"{note} To read it otherwise, give --columns."] = None
+        if lines.unfinished_cell is not None:
+            watcher().warn(
+                f"{lines.path}, line {lines.number} has no line end, so its last cell, "
+                f"{quote(lines.unfinished_cell)}, may be cut short. It is read as it stands. "
+                "If the simulation was still writing, copy the file again."
+            )
 
         centres = np.column_stack([table[name] for name in positions])
         for axis, name in enumerate(positions):
@@ -210,6 +221,8 @@ class _Gatherer:
         wrap = tuple(np.any([each.wrap for each in frames], axis=0).tolist())
         if any(wrap):
             notes.insert(0, f"its cell is periodic, so the world {in_words(wrap)}.")
+        if sum(counts) > 1 and all(_is_flat(each.boxes) for each in frames):
+            notes.append("every z is 0. To read it as 2D, give --columns with _ in place of z.")
         layers = None
         if len(self._types) > MAX_LAYERS:
             notes.append(f"its {len(self._types):,} types are one layer, as they are too many.")
