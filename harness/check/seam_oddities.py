@@ -151,10 +151,11 @@ class SeamOddities:
         # Until the last experiment, a side that is longer than another stays so.
         _, ranks = np.unique(self._periods, return_inverse=True)
         roomy = np.ceil(np.maximum(3 * self._periods, _ROOMY)) + ranks * _ROOMY
+        same_remainders = self._lengthened(self._periods + _ROUND)
         yield Suspicion(
             f"the world is only {sizes} long, and it passes when that is much longer: with one or "
             "two cells along an axis, is a cell its own neighbour, or the same one on both sides?",
-            [self._lengthened(roomy + odd) for odd in _ODD],
+            [same_remainders, *(self._lengthened(roomy + odd) for odd in _ODD)],
         )
         rounds = np.ceil(self._periods / _ROUND) + ranks
         yield Suspicion(

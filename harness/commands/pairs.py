@@ -51,10 +51,8 @@ def write_pairs(
         store = FrameStore(folder)
         out.write("frame,a,b\n")
         answers = store.answers("strategy" if spec else "reference")
-        for number, step, (found, *_) in zip(
-            scene.frame_numbers, store.steps(), answers, strict=True
-        ):
-            ids = step.frame.ids[found if spec else to_pairs(found)]
+        for number, step, answer in zip(scene.frame_numbers, store.steps(), answers, strict=True):
+            ids = step.frame.ids[answer[0] if spec else to_pairs(answer[0])]
             _write_frame(number, ids, scene.id_names, out)
         return (
             wrong and f"{spec} is wrong: {explain_wrong(str(spec), wrong, workload, scene, folder)}"

@@ -53,6 +53,14 @@ RAYS = """
         t = np.where(enter <= leave, enter, np.inf)
         return np.where(np.isinf(t.min(1)), -1, t.argmin(1) % len(self.low)), t.min(1)
 """
+NARROW_LAST_CELL = WRAPS.replace(
+    "        return np.argwhere(",
+    """        cell = 32 * np.ceil((self.high - self.low).max(initial=0) / 31 + 0.1)
+        counts = np.ceil(self.periods / cell)
+        cells = (self.low + self.high) / 2 % self.periods // cell
+        meet &= (cells[:, None] - cells + 1) % counts <= 2
+        return np.argwhere(""",
+)
 CIRCLES = f"""{ALL_PAIRS}
 find_pairs, capabilities = overlapping, {{"circles": True}}
 
@@ -106,11 +114,20 @@ def test_with_a_world_every_centre_lies_inside_it():
             True,
             "sides are equal",
         ),
+        (NARROW_LAST_CELL, True, "fail to divide the world"),
         (ALWAYS, False, "add --wrap"),
         (CIRCLES.replace("<= radii", "< radii"), False, "circles only touch"),
         (CIRCLES.replace("radii[:, None] + radii", "2 * radii"), False, "one radius"),
     ],
-    ids=["one-lap", "short-rays", "one-length", "always-wraps", "strict-circles", "one-radius"],
+    ids=[
+        "one-lap",
+        "short-rays",
+        "one-length",
+        "narrow-cell",
+        "always-wraps",
+        "strict-circles",
+        "one-radius",
+    ],
 )
 def test_other_mistakes_are_explained(write, source, wrap, words):
     example = check(Request(write("mine.py", source), wrap=wrap), None).counterexample
