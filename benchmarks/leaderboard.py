@@ -26,8 +26,12 @@ def cell(row: Row) -> str:
 
 
 def table(columns: list[list[Row]]) -> list[list[str]]:
-    lines = zip(*columns, strict=True)
-    return [[name(line[0]), *map(cell, line)] for line in lines if any(row.ranked for row in line)]
+    """Only a strategy that can take none of the scenes is left out. One that fails is shown."""
+    return [
+        [name(line[0]), *map(cell, line)]
+        for line in zip(*columns, strict=True)
+        if any(row.status != "skipped" for row in line)
+    ]
 
 
 def main() -> None:
