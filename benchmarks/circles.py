@@ -19,8 +19,11 @@ from scipy.spatial import cKDTree
 from vesin import NeighborList
 
 from cbench.core import Frame
-from cbench.core.frame import Array, with_parts
+from cbench.core.frame import Array, periods_of, with_parts
 from cbench.game import Circles
+from cbench.harness.workloads import choose_workload
+from cbench.harness.workloads.step import Step
+from cbench.harness.workloads.workload import Workload
 from cbench.results.analysis.stats import ratio_interval
 from cbench.results.analysis.summary import races
 from cbench.results.tables.table import figure
@@ -166,6 +169,45 @@ def wrapping() -> None:
     publish(PAGE, "wrapping", headings, rows)
 
 
+def in_turn(workload: Workload, may_wrap: bool) -> Way:
+    player = workload.player(create("auto"), may_wrap)
+
+    def play(both: tuple[Step, Step]) -> Any:
+        step = both[0] if may_wrap else both[1]
+        player.update(step.frame)
+        return workload.ask(player, step)
+
+    return play
+
+
+def wrapped_questions() -> None:
+    """The frames are played forward and then back, so that no swept object jumps."""
+    specs = ("query:probes=500", "raycast:rays=500", "nearest:points=500,k=8", "within:points=500")
+    scenes, rows = ("asteroids", "flock", "uniform-3d"), []
+    options = Options(n=5000, frames=20, sets=("world.wrap=true",))
+    for workload in map(choose_workload, (*specs, "swept", "events")):
+        ratios = []
+        for scene in scenes:
+            wrapped = list(workload.inputs(open_scene(scene, options)))
+            steps = list(zip(wrapped, without_seams(wrapped), strict=True))
+            ways = [in_turn(workload, False), in_turn(workload, True)]
+            ratios.append(cells(race(ways, steps + steps[-2:0:-1]))[1])
+        rows.append([f"`{workload.name}`", *ratios])
+    publish(PAGE, "wrapped-questions", ["wrapped over unwrapped", *scenes], rows)
+
+
+def without_seams(steps: list[Step]) -> list[Step]:
+    """An object that crosses a seam goes straight on here, and does not jump across the world."""
+    periods = periods_of(steps[0].frame)
+    lows = np.array([step.frame.boxes[:, : len(periods)] for step in steps], np.float64)
+    laps = np.rint(np.diff(lows, axis=0, prepend=lows[:1]) / periods).cumsum(axis=0)
+    plain = []
+    for (frame, inputs), shifts in zip(steps, laps * periods, strict=True):
+        boxes = (frame.boxes - np.tile(shifts, 2)).astype(frame.boxes.dtype)
+        plain.append(Step(with_parts(frame, boxes=boxes, wrap=None), inputs))
+    return plain
+
+
 def circles() -> None:
     rows = []
     scenes = ("asteroids", "flock", "uniform", "mixed-sizes", "clustered")
@@ -186,6 +228,6 @@ def leaderboard() -> None:
 
 
 if __name__ == "__main__":
-    for part in (particles, skin, wrapping, circles, leaderboard):
+    for part in (particles, skin, wrapping, wrapped_questions, circles, leaderboard):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()
