@@ -153,7 +153,7 @@ def ray_times_in(frame: Frame, starts: Array, ends: Array, boxes: Array) -> tupl
             laps_between(far_sides, starts, periods) - np.sign(ways),
         )
         moved = are_round_the_seam(frame, centres(boxes), starts, allowance)
-        moved |= leave_world(frame, boxes)
+        moved |= leave_world(frame, boxes) | leave_world(frame, np.tile(starts, 2))
         blur = np.where(moved & ~exact[:, None], allowance[:, None] / 2, 0)
         most_laps = np.abs(laps_between(starts, ends, periods)).sum(axis=1).max(initial=0)
         rows = np.arange(len(boxes))

@@ -153,6 +153,14 @@ def test_boxes_that_fill_the_world_between_them_graze_on_the_far_side_too():
         assert fault("swept", frame, (*found, np.zeros(len(found[0]))), previous=frame) is None
 
 
+@pytest.mark.parametrize(("x", "if_reported"), [(-2e-16, None), (-1e-12, "extra")])
+def test_a_ray_that_starts_just_outside_may_be_rounded_onto_a_face(x, if_reported):
+    frame = Frame(np.array([[0.0, 2, 1, 3]]), world=[0, 0, 6, 9], wrap=True)
+    rays = {"ray_starts": np.array([[x, 0]]), "ray_ends": np.array([[x, 4]])}
+    assert fault("raycast", frame, (np.array([0]), np.array([0.5])), rays) == if_reported
+    assert fault("raycast", frame, (np.array([-1]), np.array([np.inf])), rays) is None
+
+
 def test_nothing_else_is_forgiven_beside_a_graze():
     frame = at_the_seam(20.1)
     assert fault("pairs", frame, pairs((0, 1))) == "missed"  # These two touch as they are given.

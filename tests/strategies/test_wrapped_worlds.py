@@ -269,6 +269,14 @@ def test_boxes_that_touch_as_given_stay_a_pair_though_moving_them_rounds(spec, d
         assert rows(strategy.pairs()) == []
 
 
+@pytest.mark.parametrize("spec", ["auto", "brute"])
+def test_two_endless_walls_that_meet_are_a_swept_pair(spec):
+    top, strategy = np.finfo(np.float64).max, with_paths(create(spec))
+    for _ in range(2):
+        strategy.update(Frame([[0, 0, 1, top], [1, -top, 1, 0]], world=[0, 0, 1e6, 1e6], wrap=True))
+    assert [each.tolist() for each in strategy.swept_pairs()] == [[[0, 1]], [0]]
+
+
 @pytest.mark.parametrize("spec", ["brute", "grid"])
 def test_the_ends_of_the_number_line(spec):
     top = np.finfo(np.float64).max

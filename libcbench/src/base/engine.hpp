@@ -89,6 +89,7 @@ struct Questions {
     int32_t k;
     int32_t *rows; // A ray's answer, or a point's k nearest, go here and in `keys`.
     double *keys;
+    double farthest = ENDLESS; // A search for neighbours may leave out all that is further.
 
     [[nodiscard]] bool are_probes() const {
         return asked == Asked::QUERY || asked == Asked::CANDIDATES || asked == Asked::BOXCAST;

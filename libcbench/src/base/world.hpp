@@ -32,7 +32,7 @@ struct World {
 
     // How many laps to take from a coordinate, so that it lies within the world.
     [[nodiscard]] CB_INLINE double laps_of(double place, int axis) const {
-        if (!wraps(axis)) {
+        if (!wraps(axis) || (low[axis] <= place && place < high[axis])) {
             return 0;
         }
         const double laps = floor((place - low[axis]) / length[axis]);

@@ -178,7 +178,7 @@ template <class Real, int D> class Answerer {
         const int64_t at = int64_t{questions.k} * number;
         Neighbours<Real, D, CAREFUL> neighbours(questions.places + int64_t{D} * number,
                                                 questions.keys + at, questions.rows + at,
-                                                questions.k);
+                                                questions.k, questions.farthest);
         for (int k = 0; k < count; k++) {
             walks[k].find_closest(neighbours);
         }

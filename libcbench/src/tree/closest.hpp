@@ -59,8 +59,10 @@ template <class Real, int D, bool CAREFUL> class Neighbours {
   public:
     using Key = double;
 
-    CB_INLINE Neighbours(const double *place, double *distances, int32_t *rows, int32_t k)
-        : point_(place), list_(distances, rows, k), distances_(distances), rows_(rows), k_(k) {}
+    CB_INLINE Neighbours(const double *place, double *distances, int32_t *rows, int32_t k,
+                         double farthest)
+        : point_(place), list_(distances, rows, k), distances_(distances), rows_(rows), k_(k),
+          farthest_(CAREFUL ? farthest : farthest * farthest) {}
 
     CB_INLINE Doubles keys(const Node<Real, D> &node, Bits & /*lanes*/) const {
         if constexpr (CAREFUL) {
@@ -74,7 +76,7 @@ template <class Real, int D, bool CAREFUL> class Neighbours {
         }
     }
 
-    [[nodiscard]] CB_INLINE Key bound() const { return list_.worst_key(); }
+    [[nodiscard]] CB_INLINE Key bound() const { return lesser(list_.worst_key(), farthest_); }
     [[nodiscard]] CB_INLINE bool may_tie(Key key) const { return key == list_.worst_key(); }
 
     [[nodiscard]] bool could_improve(const Box<Real, D> & /*box*/, Key key,
@@ -108,6 +110,7 @@ template <class Real, int D, bool CAREFUL> class Neighbours {
     double *distances_;
     int32_t *rows_;
     int32_t k_;
+    Key farthest_;
     bool may_vanish_ = point_.is_near_zero();
     bool has_vanished_ = false;
 };

@@ -25,7 +25,11 @@ class ImageList {
         return has_room ? CB_OK : CB_NO_MEMORY;
     }
 
-    // This returns where to write its box.
+    [[nodiscard]] double *next_box(int dims) const {
+        return boxes.data() + int64_t{2} * dims * count;
+    }
+
+    // This returns where its box is, or is to be written.
     double *add(int32_t row, uint8_t layer, int dims) {
         rows[count] = row;
         layers[count] = layer;
@@ -53,10 +57,12 @@ class InnerEngine {
         if (engine == nullptr) {
             engine = outer.make_for_doubles(shared);
         }
-        Frame frame{images.boxes.data(), images.count, ids_, images.layers.data(), 1, true};
+        Layers layers_used = 1;
         for (int32_t k = 0; k < images.count; k++) {
-            frame.layers_used |= Layers{1} << images.layers[k];
+            layers_used |= Layers{1} << images.layers[k];
         }
+        Frame frame{images.boxes.data(),  images.count, ids_,
+                    images.layers.data(), layers_used,  true};
         bool has_ids = ids_->equals(ids, images.count);
         if (!has_ids) {
             // The engine still needs the ids of the frame before.

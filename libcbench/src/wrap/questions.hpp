@@ -1,8 +1,9 @@
 // Queries, rays and neighbours in a world that wraps.
 //
 // The engine first answers as if it did not, which is right for each question that stays clear of
-// the seams. The others are asked again, one at a time: the question is moved into the world, once
-// for each lap that it reaches into, and put both to the frame and to the copies of its boxes.
+// the seams. What the others lack is then found one at a time: the question is moved into the
+// world, once for each lap that it reaches into, and put both to the frame and to the copies of its
+// boxes.
 #pragma once
 
 #include "best_hits.hpp"
@@ -29,7 +30,7 @@ class WrappedAnswerer {
             return;
         }
         if (questions.k == 0) {
-            list_again(questions);
+            complete_lists(questions);
             return;
         }
         for (int32_t number = 0; number < questions.n && !found_.failed(); number++) {
@@ -139,82 +140,82 @@ class WrappedAnswerer {
         }
     }
 
-    // The distance from a probe or a point to the nearest copy of a row's box.
-    [[nodiscard]] double distance(const Questions &questions, int32_t number, int32_t row) const {
-        const int dims = world_.dims;
-        double box[6];
-        frame_->write_box(row, box);
-        if (questions.are_probes()) {
-            return world_.distance(questions.places + int64_t{2} * dims * number, box);
-        }
-        double point[6] = {};
-        for (int axis = 0; axis < dims; axis++) {
-            point[axis] = point[dims + axis] = questions.places[int64_t{dims} * number + axis];
-        }
-        return world_.distance(point, box);
-    }
-
-    // Replace the listed hits of each question that is not clear of the seams.
-    void list_again(const Questions &questions) {
-        if (!is_clear_.reserve(shared_.options.allocator, questions.n)) {
+    // Add to the listed hits of each question that is not clear of the seams.
+    void complete_lists(const Questions &questions) {
+        if (!first_hits_.reserve(shared_.options.allocator, questions.n)) {
             found_.fail(CB_NO_MEMORY);
             return;
         }
-        double box[6] = {};
-        for (int32_t number = 0; number < questions.n; number++) {
-            write_extent(questions, number, box);
-            is_clear_[number] = uint8_t(copies_.is_clear(box));
+        // The engine lists all the hits of one question together.
+        const auto listed = int32_t(found_.count());
+        first_hits_.fill(questions.n, listed);
+        for (int32_t k = listed - 1; k >= 0; k--) {
+            first_hits_[found_.rows()[2 * int64_t{k}]] = k;
         }
-        int32_t *hits = found_.rows();
-        int64_t kept = 0;
-        for (int64_t k = 0; k < found_.count(); k++) {
-            const int32_t number = hits[2 * k];
-            hits[2 * kept + 1] = hits[2 * k + 1];
-            hits[2 * kept] = number;
-            kept += is_clear_[number];
-        }
-        found_.cut_to(kept);
         for (int32_t number = 0; number < questions.n && !found_.failed(); number++) {
-            if (is_clear_[number] == 0) {
-                list_hits(questions, number);
+            double box[6] = {};
+            write_extent(questions, number, box);
+            if (copies_.is_clear(box)) {
+                continue;
             }
+            best_.clear();
+            const int32_t *hits = found_.rows();
+            for (int64_t k = first_hits_[number]; k < listed && hits[2 * k] == number; k++) {
+                best_.offer({number, hits[2 * k + 1], 0, {}, 0});
+            }
+            const int32_t known = best_.count();
+            if (questions.asked == Asked::WITHIN) {
+                offer_within(questions, number);
+            } else {
+                offer_overlaps(questions, number, box);
+            }
+            list_best_from(known);
         }
     }
 
-    void list_hits(const Questions &questions, int32_t number) {
-        double box[6] = {};
-        double probe[6] = {};
-        write_extent(questions, number, box);
-        Questions question = like(questions, number, probe, nullptr);
-        question.asked = questions.asked == Asked::WITHIN ? Asked::QUERY : questions.asked;
-        Images images = Images::for_questions(world_, box);
-        best_.clear();
+    void list_best_from(int32_t first) {
+        const int32_t count = best_.count() - first;
+        if (int32_t *hits = found_.room_for(count); hits != nullptr) {
+            for (int64_t k = 0; k < count; k++) {
+                hits[2 * k] = best_.hits()[first + k].question;
+                hits[2 * k + 1] = best_.hits()[first + k].row;
+            }
+            found_.add(count);
+        }
+    }
+
+    // A probe's images are a little too large, so what they overlap is tested again.
+    void offer_overlaps(const Questions &questions, int32_t number, const double *probe) {
+        double moved[6] = {};
+        const Questions question = like(questions, number, moved, nullptr);
+        Images images = Images::for_questions(world_, probe);
         do {
-            images.write(box, true, probe);
+            images.write(probe, true, moved);
             for (const Source source : SOURCES) {
-                if (ask(source, question)) {
-                    for (int64_t k = 0; k < listed_.count(); k++) {
-                        best_.offer({number, row_of(source, listed_.rows()[2 * k + 1]), 0, {}, 0});
+                if ((source == FRAME && images.image().is_as_given()) || !ask(source, question)) {
+                    continue;
+                }
+                for (int64_t k = 0; k < listed_.count(); k++) {
+                    const int32_t row = row_of(source, listed_.rows()[2 * k + 1]);
+                    double box[6];
+                    frame_->write_box(row, box);
+                    if (questions.asked == Asked::CANDIDATES || world_.distance(probe, box) == 0) {
+                        best_.offer({number, row, 0, {}, 0});
                     }
                 }
             }
         } while (images.next());
-        int32_t *hits = found_.room_for(best_.count());
-        if (hits == nullptr) {
-            return;
-        }
-        const double radius = questions.asked == Asked::WITHIN ? questions.more[number] : 0;
-        int64_t written = 0;
-        for (int32_t k = 0; k < best_.count(); k++) {
-            const int32_t row = best_.hits()[k].row;
-            if (questions.asked == Asked::CANDIDATES ||
-                distance(questions, number, row) <= radius) {
-                hits[2 * written] = number;
-                hits[2 * written + 1] = row;
-                written++;
+    }
+
+    void offer_within(const Questions &questions, int32_t number) {
+        const double *radius = questions.more + number;
+        visit_images(questions, number, *radius, [&](Source source, const double *point) {
+            if (ask(source, like(questions, number, point, radius))) {
+                for (int64_t k = 0; k < listed_.count(); k++) {
+                    best_.offer({number, row_of(source, listed_.rows()[2 * k + 1]), 0, {}, 0});
+                }
             }
-        }
-        found_.add(written);
+        });
     }
 
     // The whole ray is moved, so times in different laps can be compared.
@@ -257,38 +258,65 @@ class WrappedAnswerer {
         return finite;
     }
 
-    // Along each axis, the shortest way leads either through the world or over the nearer seam.
-    void find_neighbours(const Questions &questions, int32_t number) {
+    // Call visit(source, point) for each image of a point that is within reach of the world, apart
+    // from what the engine has answered. A visit may lessen the reach. Along each axis, the
+    // shortest way leads either through the world or over the nearer seam.
+    template <class Visit>
+    void visit_images(const Questions &questions, int32_t number, const double &reach,
+                      const Visit &visit) const {
         const int dims = world_.dims;
-        int32_t *rows = questions.rows + int64_t{questions.k} * number;
-        double *distances = questions.keys + int64_t{questions.k} * number;
-        double bound = distances[questions.k - 1];
-        best_.clear();
-        for (int32_t k = 0; k < questions.k && rows[k] != NO_ROW; k++) {
-            best_.offer({number, rows[k], distance(questions, number, rows[k]), {}, 0});
+        const double *given = questions.places + int64_t{dims} * number;
+        double places[3][2] = {};
+        double to_seam[3] = {};
+        for (int axis = 0; axis < dims; axis++) {
+            const double laps = world_.laps_of(given[axis], axis);
+            places[axis][0] = world_.moved(given[axis], laps, axis);
+            const double to_low = places[axis][0] - world_.low[axis];
+            const double to_high = world_.high[axis] - places[axis][0];
+            places[axis][1] = world_.moved(given[axis], laps + (to_low < to_high ? -1 : 1), axis);
+            const double spare = Images::margin(world_, axis, DBL_EPSILON);
+            to_seam[axis] =
+                world_.wraps(axis) ? greater(lesser(to_low, to_high) - spare, 0.0) : ENDLESS;
         }
         for (int over = 0; over < 1 << dims; over++) {
             double point[3] = {};
             double to_world[3] = {};
+            bool is_as_given = true;
+            bool may_reach = true;
             for (int axis = 0; axis < dims; axis++) {
-                const double given = questions.places[int64_t{dims} * number + axis];
-                const double own = world_.moved(given, world_.laps_of(given, axis), axis);
-                point[axis] = own;
-                if ((over >> axis & 1) != 0) {
-                    const double to_low = own - world_.low[axis];
-                    const double to_high = world_.high[axis] - own;
-                    const double spare = Images::margin(world_, axis, DBL_EPSILON);
-                    point[axis] = world_.moved(own, to_low < to_high ? -1 : 1, axis);
-                    to_world[axis] = world_.wraps(axis)
-                                         ? greater(lesser(to_low, to_high) - spare, 0.0)
-                                         : ENDLESS;
-                }
+                const int is_over = over >> axis & 1;
+                point[axis] = places[axis][is_over];
+                to_world[axis] = is_over != 0 ? to_seam[axis] : 0;
+                is_as_given = is_as_given && point[axis] == given[axis];
+                may_reach = may_reach && to_world[axis] <= lesser(reach, DBL_MAX);
             }
-            if (length_of(to_world) <= lesser(bound, DBL_MAX) && are_finite(point)) {
-                for (const Source source : SOURCES) {
-                    bound = lesser(offer_neighbours(questions, number, source, point), bound);
-                }
+            if (!may_reach || length_of(to_world) > reach || !are_finite(point)) {
+                continue;
             }
+            if (!is_as_given) {
+                visit(FRAME, point);
+            }
+            visit(COPIES, point);
+        }
+    }
+
+    void find_neighbours(const Questions &questions, int32_t number) {
+        int32_t *rows = questions.rows + int64_t{questions.k} * number;
+        double *distances = questions.keys + int64_t{questions.k} * number;
+        best_.clear();
+        for (int32_t k = 0; k < questions.k && rows[k] != NO_ROW; k++) {
+            best_.offer({0, rows[k], distances[k], {}, 0});
+        }
+        double reach = distances[questions.k - 1];
+        bool has_more = false;
+        visit_images(questions, number, reach, [&](Source source, const double *point) {
+            const Questions question = like(questions, number, point, nullptr);
+            if (offer_neighbours(question, questions.k, source, reach)) {
+                has_more = true;
+            }
+        });
+        if (!has_more) {
+            return;
         }
         sort_hits(best_.hits(), best_.count(), true);
         for (int32_t k = 0; k < lesser(questions.k, best_.count()); k++) {
@@ -297,28 +325,30 @@ class WrappedAnswerer {
         }
     }
 
-    // This returns a distance within which there are k rows, or infinity.
-    double offer_neighbours(const Questions &questions, int32_t number, Source source,
-                            const double *point) {
+    // This says whether any was within reach. It lessens that, if `wanted` rows are nearer.
+    bool offer_neighbours(Questions question, int32_t wanted, Source source, double &reach) {
         const int64_t each = source == FRAME ? 1 : copies_.most_of_a_row;
         const int32_t held = source == FRAME ? frame_->rows() : copies_.list.count;
-        Questions question = like(questions, number, point, nullptr);
-        question.k = int32_t(lesser<int64_t>(each * questions.k, held));
+        question.k = int32_t(lesser<int64_t>(each * wanted, held));
         if (!rows_.reserve(shared_.options.allocator, question.k) ||
             !distances_.reserve(shared_.options.allocator, question.k)) {
             found_.fail(CB_NO_MEMORY);
-            return ENDLESS;
+            return false;
         }
         question.rows = rows_.data();
         question.keys = distances_.data();
+        // The engine compares squares, which must not round a tie away, nor vanish.
+        question.farthest = greater(reach * (1 + 8 * DBL_EPSILON), SHORTEST_SQUARED);
         if (question.k == 0 || !ask(source, question)) {
-            return ENDLESS;
+            return false;
         }
         for (int32_t k = 0; k < question.k && rows_[k] != NO_ROW; k++) {
-            const int32_t row = row_of(source, rows_[k]);
-            best_.offer({number, row, distance(questions, number, row), {}, 0});
+            best_.offer({0, row_of(source, rows_[k]), distances_[k], {}, 0});
         }
-        return question.k == each * questions.k ? distances_[question.k - 1] : ENDLESS;
+        if (question.k == each * wanted) {
+            reach = lesser(distances_[question.k - 1], reach);
+        }
+        return rows_[0] != NO_ROW;
     }
 
     // The mover's low corner is in this lap. A box may also reach into the next along each axis.
@@ -375,7 +405,7 @@ class WrappedAnswerer {
     Engine *frame_ = nullptr;
     PairList listed_;
     BestHits best_;
-    Buffer<uint8_t> is_clear_;
+    Buffer<int32_t> first_hits_; // For each question, this is where its listed hits begin.
     Buffer<int32_t> rows_;
     Buffer<double> distances_;
 };

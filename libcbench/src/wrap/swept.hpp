@@ -16,9 +16,7 @@ class WrappedSweptFinder {
         const cb_allocator &allocator = shared_.options.allocator;
         PairList &found = shared_.found;
         starts_.count = ends_.count = 0;
-        for (int32_t row = 0, n = outer.rows(); row < n && !found.failed(); row++) {
-            found.fail(add_images_of(outer, row));
-        }
+        found.fail(world_.dims == 2 ? list_images<2>(outer) : list_images<3>(outer));
         if (found.failed()) {
             return;
         }
@@ -79,9 +77,57 @@ class WrappedSweptFinder {
         return 0.5 * box[axis] + 0.5 * box[dims + axis];
     }
 
-    // This returns an error or 0.
-    int add_images_of(const Engine &outer, int32_t row) {
+    // Most paths are their own only images, and go straight into the lists. This returns an error
+    // or 0.
+    template <int D> int list_images(const Engine &outer) {
+        const int32_t n = outer.rows();
+        double inside[2 * D];
+        double widest[D];
+        for (int axis = 0; axis < D; axis++) {
+            const double spare = Images::margin(world_, axis, DBL_EPSILON);
+            const bool wraps = world_.wraps(axis);
+            inside[axis] = wraps ? world_.low[axis] + spare : -ENDLESS;
+            inside[D + axis] = wraps ? world_.high[axis] - spare : ENDLESS;
+            widest[axis] = wraps ? world_.length[axis] / 2 - 2 * spare : ENDLESS;
+        }
+        int status = reserve(n);
+        for (int32_t row = 0; row < n && status == CB_OK; row++) {
+            double *start = starts_.next_box(D);
+            double *end = ends_.next_box(D);
+            const uint8_t layer = outer.write_box(row, end);
+            bool is_plain = outer.write_box_before(row, start);
+            for (int axis = 0; axis < D; axis++) {
+                const double low = lesser(start[axis], end[axis]);
+                const double high = greater(start[D + axis], end[D + axis]);
+                is_plain = is_plain && inside[axis] <= low && high <= inside[D + axis] &&
+                           high - low <= widest[axis];
+            }
+            if (is_plain) {
+                start_ids_[starts_.count] = ends_.count;
+                tags_[ends_.count] = AS_GIVEN;
+                starts_.add(row, layer, D);
+                ends_.add(row, layer, D);
+            } else {
+                status = add_images_of(outer, row);
+            }
+        }
+        return status;
+    }
+
+    // Make room for some more images. This returns an error or 0.
+    int reserve(int32_t more) {
         const cb_allocator &allocator = shared_.options.allocator;
+        if (const int status = ends_.reserve(allocator, more, world_.dims); status != CB_OK) {
+            return status;
+        }
+        const bool has_room = starts_.reserve(allocator, more, world_.dims) == CB_OK &&
+                              tags_.reserve(allocator, ends_.count + more, ends_.count) &&
+                              start_ids_.reserve(allocator, starts_.count + more, starts_.count);
+        return has_room ? CB_OK : CB_NO_MEMORY;
+    }
+
+    // This also leaves room for one image of each later row. It returns an error or 0.
+    int add_images_of(const Engine &outer, int32_t row) {
         const int dims = world_.dims;
         const Path path(outer, world_, row);
         double hull[6] = {};
@@ -91,13 +137,8 @@ class WrappedSweptFinder {
         }
         Images images = Images::for_pairs(world_, hull, DBL_EPSILON);
         const int more = images.count();
-        if (const int status = ends_.reserve(allocator, more, dims); status != CB_OK) {
+        if (const int status = reserve(more + outer.rows() - 1 - row); status != CB_OK) {
             return status;
-        }
-        if (starts_.reserve(allocator, more, dims) != CB_OK ||
-            !tags_.reserve(allocator, ends_.count + more, ends_.count) ||
-            !start_ids_.reserve(allocator, starts_.count + more, starts_.count)) {
-            return CB_NO_MEMORY;
         }
         const bool is_as_given = path.is_as_given && more == 1 && images.image().is_as_given();
         do {
@@ -142,6 +183,9 @@ class WrappedSweptFinder {
         }
         Span spans[3][3];
         for (int axis = 0; axis < dims; axis++) {
+            if (span_world(a.start, b.start, axis) && span_world(a.end, b.end, axis)) {
+                continue; // They always meet along it, and the laps between them might overflow.
+            }
             const double apart = middle(a.start, axis, dims) - middle(b.start, axis, dims);
             for (int k = 0; k < 3; k++) {
                 const double shift =
@@ -162,6 +206,13 @@ class WrappedSweptFinder {
             }
         }
         return first_of_all;
+    }
+
+    // Whether two boxes together are as wide as the world, along an axis that wraps.
+    [[nodiscard]] bool span_world(const double *a, const double *b, int axis) const {
+        const int high = world_.dims + axis;
+        return world_.wraps(axis) &&
+               (a[high] - a[axis]) + (b[high] - b[axis]) >= world_.length[axis];
     }
 
     // Keep the times at which a, less the shift, reaches past the low side of b. A quarter of each
