@@ -24,6 +24,9 @@ _TICK = 1e-30  # Chipmunk ignores a step of no time, so take one too short to mo
 _FRAMES_A_SECOND = 60
 # Chipmunk numbers cells in an int, so none may be further than this from the origin.
 _MOST_CELLS = 1e9
+# A ray that goes exactly through a vertex can miss both its edges. So the axes grow by different
+# shares, which moves each vertex off the diagonals that rays in whole numbers follow.
+_GROWTH = np.array([1, np.sqrt(2)])
 
 
 def _make(half: list[float]) -> pymunk.Poly:
@@ -72,7 +75,7 @@ class Pymunk(Adapter):
         with self.untimed():
             centres, halves = centres_and_halves(frame.boxes)
             # Its narrow phase is not exact for boxes that barely meet, or are very thin.
-            halves += 1e-6 * halves.max(axis=1, keepdims=True, initial=0)
+            halves += _GROWTH * (1e-6 * halves.max(axis=1, keepdims=True, initial=0) + 1e-9)
             if not self._cell / 2 <= (cell := self._cell_for(centres, halves)) <= self._cell * 2:
                 self._start(cell, len(frame))
             shapes, added, gone = self._bodies.follow(frame, halves)

@@ -44,6 +44,12 @@ def finite(value):
     return None if value == np.inf else value
 
 
+@pytest.mark.parametrize("spec", [name for name in SPECS if name in PEERS])
+def test_a_library_finds_a_ray_that_enters_by_a_corner(spec):
+    assert holding(spec, [[-6, -6, 0, 0]]).raycast([[3, 3]], [[-3, -3]])[0].tolist() == [0]
+    assert holding(spec, [[0, 0, 0, 0]]).raycast([[80, -80]], [[-80, 80]])[0].tolist() == [0]
+
+
 @on_each_instruction_set(SPECS)
 def test_the_questions_that_libraries_get_wrong(spec, simd):
     for case in CASES["raycast"]:
