@@ -12,7 +12,7 @@ from .. import options
 Examples:
   cbench pairs my-boxes.csv
   cbench pairs bullet-hell --n 500 --frames 3 --strategy grid
-  cbench pairs dump.melt --box-size 2.5 --workload circles
+  cbench pairs asteroids --n 100 --frames 3 --workload circles
 """
 )
 @options.source_argument
