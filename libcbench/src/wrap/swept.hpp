@@ -174,30 +174,22 @@ class WrappedSweptFinder {
         return written;
     }
 
-    // If any copy of one box meets the other, the copy with the nearest centre does. No path is
-    // longer than half the world, so that is one of three copies along each axis.
     [[nodiscard]] double first_touch(const Path &a, const Path &b) const {
-        const int dims = world_.dims;
         if (a.is_new || b.is_new) {
             return world_.distance(a.end, b.end) == 0 ? 1 : ENDLESS;
         }
         Span spans[3][3];
-        for (int axis = 0; axis < dims; axis++) {
-            if (span_world(a.start, b.start, axis) && span_world(a.end, b.end, axis)) {
-                continue; // They always meet along it, and the laps between them might overflow.
-            }
-            const double apart = middle(a.start, axis, dims) - middle(b.start, axis, dims);
-            for (int k = 0; k < 3; k++) {
-                const double shift =
-                    (world_.nearest_laps(apart, axis) + k - 1) * world_.length[axis];
-                narrow(spans[axis][k], a, b, axis, shift);
-                narrow(spans[axis][k], b, a, axis, -shift);
-            }
+        int counts[3] = {1, 1, 1};
+        for (int axis = 0; axis < world_.dims; axis++) {
+            counts[axis] = write_spans(a, b, axis, spans[axis]);
         }
         double first_of_all = ENDLESS;
-        for (const Span &x : spans[0]) {
-            for (const Span &y : spans[1]) {
-                for (const Span &z : spans[2]) {
+        for (int i = 0; i < counts[0]; i++) {
+            for (int j = 0; j < counts[1]; j++) {
+                for (int k = 0; k < counts[2]; k++) {
+                    const Span &x = spans[0][i];
+                    const Span &y = spans[1][j];
+                    const Span &z = spans[2][k];
                     const double first = greater(greater(x.first, y.first), z.first);
                     if (first <= lesser(lesser(x.last, y.last), z.last)) {
                         first_of_all = lesser(first, first_of_all);
@@ -206,6 +198,34 @@ class WrappedSweptFinder {
             }
         }
         return first_of_all;
+    }
+
+    // If any copy of one box meets the other, the copy with the nearest centre does. No path is
+    // longer than half the world, so that is one of three copies along each axis. This returns how
+    // many spans it has written.
+    int write_spans(const Path &a, const Path &b, int axis, Span *spans) const {
+        if (span_world(a.start, b.start, axis) && span_world(a.end, b.end, axis)) {
+            spans[0] = {}; // They always meet along it, and the laps between them might overflow.
+            return 1;
+        }
+        const int dims = world_.dims;
+        const double apart = middle(a.start, axis, dims) - middle(b.start, axis, dims);
+        const double laps = world_.nearest_laps(apart, axis);
+        const double further_laps[] = {0, -1, 1};
+        int count = 0;
+        for (const double further : further_laps) {
+            const double shift = (laps + further) * world_.length[axis];
+            Span span;
+            narrow(span, a, b, axis, shift);
+            narrow(span, b, a, axis, -shift);
+            if (span.first <= span.last) {
+                spans[count++] = span;
+            }
+            if (span.first == 0 && span.last == 1) {
+                break; // No other copy can add to the whole of the time.
+            }
+        }
+        return count;
     }
 
     // Whether two boxes together are as wide as the world, along an axis that wraps.
