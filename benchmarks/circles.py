@@ -21,6 +21,7 @@ from vesin import NeighborList
 from cbench.core import Frame
 from cbench.core.frame import Array, periods_of, with_parts
 from cbench.game import Circles
+from cbench.harness.verify.geometry import laps_between, shifted
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Workload
@@ -169,11 +170,11 @@ def wrapping() -> None:
     publish(PAGE, "wrapping", headings, rows)
 
 
-def in_turn(workload: Workload, may_wrap: bool) -> Way:
-    player = workload.player(create("auto"), may_wrap)
+def by_workload(workload: Workload, unwrapped: bool = False) -> Way:
+    player = workload.player(create("auto"), may_wrap=not unwrapped)
 
     def play(both: tuple[Step, Step]) -> Any:
-        step = both[0] if may_wrap else both[1]
+        step = both[unwrapped]
         player.update(step.frame)
         return workload.ask(player, step)
 
@@ -190,7 +191,7 @@ def wrapped_questions() -> None:
         for scene in scenes:
             wrapped = list(workload.inputs(open_scene(scene, options)))
             steps = list(zip(wrapped, without_seams(wrapped), strict=True))
-            ways = [in_turn(workload, False), in_turn(workload, True)]
+            ways = [by_workload(workload, unwrapped=True), by_workload(workload)]
             ratios.append(cells(race(ways, steps + steps[-2:0:-1]))[1])
         rows.append([f"`{workload.name}`", *ratios])
     publish(PAGE, "wrapped-questions", ["wrapped over unwrapped", *scenes], rows)
@@ -200,10 +201,10 @@ def without_seams(steps: list[Step]) -> list[Step]:
     """An object that crosses a seam goes straight on here, and does not jump across the world."""
     periods = periods_of(steps[0].frame)
     lows = np.array([step.frame.boxes[:, : len(periods)] for step in steps], np.float64)
-    laps = np.rint(np.diff(lows, axis=0, prepend=lows[:1]) / periods).cumsum(axis=0)
+    laps = laps_between(lows, np.concatenate([lows[:1], lows[:-1]]), periods).cumsum(axis=0)
     plain = []
-    for (frame, inputs), shifts in zip(steps, laps * periods, strict=True):
-        boxes = (frame.boxes - np.tile(shifts, 2)).astype(frame.boxes.dtype)
+    for (frame, inputs), own in zip(steps, laps, strict=True):
+        boxes = shifted(frame.boxes, own, periods).astype(frame.boxes.dtype)
         plain.append(Step(with_parts(frame, boxes=boxes, wrap=None), inputs))
     return plain
 

@@ -134,9 +134,9 @@ def _window_as_world(frame: Frame, focus: Array, count: int) -> Array | None:
 def scaled(scene: Scene, n: int, source: str) -> Scene:
     if not scene.n:
         raise InputError(f"{source} holds no objects, so there is nothing to scale. Leave --n out.")
-    wraps, own_frames = any(scene.wrap), scene.frames
+    wraps, given = any(scene.wrap), scene
     if wraps:
-        scene = replace(scene, frames=lambda: map(_brought_home, own_frames()))
+        scene = replace(scene, frames=lambda: map(_brought_home, given.frames()))
     dims, (bounds, all_ids) = scene.dims, survey(scene)
     whole, rest = divmod(n, scene.n)
     copies = whole + 1 if rest else whole
@@ -147,7 +147,7 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
         shape[np.argmax(span) if axis == 0 else np.argmin(np.where(span > 0, shape, 1 << 60))] += 1
     world_in_words = f"recorded, scaled from {scene.n:,} objects"
     if wraps and whole and n < (filled := int(shape.prod()) * scene.n):
-        part_of_more = scaled(scaled(scene, filled, source), n, source)
+        part_of_more = scaled(scaled(given, filled, source), n, source)
         return replace(part_of_more, world=world_in_words, scaled_from=scene.n)
     fullest = next(frame for frame in scene.frames() if len(frame) == scene.n)
     with np.errstate(over="ignore"):

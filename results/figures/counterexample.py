@@ -35,8 +35,6 @@ def counterexample_figure(example: Counterexample, message: str) -> Figure:
         axes.set(xlabel="x", ylabel="y")
         axes.margins(0.12)
         axes.autoscale_view()
-        if example.workload.startswith("circles"):
-            axes.set_aspect("equal")
     width = int(figure.get_figwidth() * 11)
     figure.suptitle(textwrap.fill(one_line(message), width, max_lines=3), fontsize=11)
     if axes_that_wrap := " and ".join(example.wrapped_axes):
@@ -62,7 +60,9 @@ def _shown(example: Counterexample, number: int) -> list[tuple[int, list[float]]
 
 def _draw(axes: Axes, example: Counterexample, number: int) -> None:
     seams, guilty = Seams(example.world, example.wrap or ()), example.guilty_ids
-    shown = _shown(example, number)
+    shown, circles = _shown(example, number), example.workload.startswith("circles")
+    if circles:
+        axes.set_aspect("equal")
     given = np.reshape([box for _, box in shown], (-1, 2 * example.dims))
     flats, squares = flattened(given), flat_objects(given, as_circles=True)
     named: dict[tuple[float, ...], list[str]] = {}  # boxes that coincide share one label
@@ -79,7 +79,7 @@ def _draw(axes: Axes, example: Counterexample, number: int) -> None:
         row, label = rows[flat], ", ".join(names) if len(names) < 6 else f"{len(names)} boxes"
         _, shifts = seams.copies(flats[row][None], seams.world)
         for shift in [np.zeros(4), *shifts[shifts.any(axis=1)]]:
-            square = squares[row] + shift if example.workload.startswith("circles") else None
+            square = squares[row] + shift if circles else None
             text = label if len(named) <= _MOST_LABELS else ""
             _object(axes, flats[row] + shift, square, text, colours[flat], bool(shift.any()))
     if example.world:

@@ -13,10 +13,6 @@ from .against_brute import against_brute
 from .reasons import settings_in_units
 from .table import Section, describe_ratio, figure
 
-_AT_THE_SEAM = (
-    "The world wraps, so also search from each object's copy on the far side of a seam. If you "
-    "wrap the numbers of cells instead, widen the cells until a whole number of them fits."
-)
 _LANGUAGES = {"cpp": "C++", "csharp": "C#", "js": "JavaScript", "lua": "Lua"}
 
 
@@ -140,6 +136,15 @@ def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
     )
 
 
+def _at_the_seam(row: Row) -> list[str]:
+    if not any(row.wrap):
+        return []
+    return [
+        "The world wraps, so also search from each object's copy on the far side of a seam. If you "
+        "wrap the numbers of cells instead, widen the cells until a whole number of them fits."
+    ]
+
+
 def _recommendation(
     advice: Recommendation, rows: dict[str, Row], settings: Settings, brief: bool
 ) -> list[Section]:
@@ -150,12 +155,10 @@ def _recommendation(
     if others := [spec for spec in advice.own if spec not in (advice.winner, *advice.wrong)]:
         sections.append(("Yours", [_own(spec, advice, rows) for spec in others]))
     if advice.simple:
-        simple, lines = rows[advice.simple], []
+        simple = rows[advice.simple]
+        lines = [f"Settings: {settings_in_units(simple)}.", *_at_the_seam(simple)]
         if simple is not winner and (against := ratio(simple, winner)):
-            lines = [f"{time_of(simple)}. Against the winner: {describe_ratio(against)}."]
-        lines.insert(0, f"Settings: {settings_in_units(simple)}.")
-        if any(simple.wrap):
-            lines.insert(1, _AT_THE_SEAM)
+            lines.append(f"{time_of(simple)}. Against the winner: {describe_ratio(against)}.")
         sections.append((f"To write in your own engine: {advice.simple}", lines))
     reasons = advice.reasons
     if brief:
@@ -183,11 +186,10 @@ def _next_steps(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
         name, settings = advice.simple.partition(":")[0], settings_in_units(rows[advice.simple])
         how = [
             f"Write the algorithm `{name}`. Settings: {settings}.",
+            *_at_the_seam(rows[advice.simple]),
             "docs/algorithms.md, in cbench's checkout, has pseudocode and the usual mistakes.",
             "Then `cbench new strategy --lang LANGUAGE` shows how to have yours checked.",
         ]
-        if any(rows[advice.simple].wrap):
-            how.insert(1, _AT_THE_SEAM)
         sections.append(("Or write your own", how))
     return sections
 

@@ -48,10 +48,25 @@ class Images {
         return {world, box, DBL_EPSILON, false};
     }
 
-    // A box that stays this far within the world, and is narrower than half of it by twice as much,
-    // is its own only image.
+    // A length that outweighs the rounding of a move round the world.
     static double margin(const World &world, int axis, double epsilon) {
         return 64 * epsilon * world.magnitude(axis);
+    }
+
+    // A box that keeps to these along every axis is its own only image.
+    struct PlainBounds {
+        double low = -ENDLESS;
+        double high = ENDLESS;
+        double widest = ENDLESS;
+    };
+
+    static PlainBounds plain_bounds(const World &world, int axis, double epsilon) {
+        if (!world.wraps(axis)) {
+            return {};
+        }
+        const double spare = margin(world, axis, epsilon);
+        return {world.low[axis] + spare, world.high[axis] - spare,
+                world.length[axis] / 2 - 2 * spare};
     }
 
     [[nodiscard]] CB_INLINE int count() const { return counts_[0] * counts_[1] * counts_[2]; }

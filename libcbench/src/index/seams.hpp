@@ -86,11 +86,10 @@ template <class Real, int D> class SeamFinder {
         Box<Real, D> inside;
         Reals<Real> widest[D];
         for (int axis = 0; axis < D; axis++) {
-            const double spare = Images::margin(world_, axis, EPSILON);
-            const bool wraps = world_.wraps(axis);
-            inside.low[axis] = Real(wraps ? world_.low[axis] + spare : -ENDLESS);
-            inside.high[axis] = Real(wraps ? world_.high[axis] - spare : ENDLESS);
-            widest[axis] = splat(Real(wraps ? world_.length[axis] / 2 - 2 * spare : ENDLESS));
+            const Images::PlainBounds plain = Images::plain_bounds(world_, axis, EPSILON);
+            inside.low[axis] = Real(plain.low);
+            inside.high[axis] = Real(plain.high);
+            widest[axis] = splat(Real(plain.widest));
         }
         const Boxes<Real, D> bounds = splat(inside);
         const Box<Real, D> *boxes = snapshot_.scene().boxes;

@@ -31,9 +31,10 @@ class ImageList {
 
     // This returns where its box is, or is to be written.
     double *add(int32_t row, uint8_t layer, int dims) {
+        double *box = next_box(dims);
         rows[count] = row;
-        layers[count] = layer;
-        return boxes.data() + int64_t{2} * dims * count++;
+        layers[count++] = layer;
+        return box;
     }
 };
 

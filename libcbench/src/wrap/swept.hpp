@@ -81,14 +81,9 @@ class WrappedSweptFinder {
     // or 0.
     template <int D> int list_images(const Engine &outer) {
         const int32_t n = outer.rows();
-        double inside[2 * D];
-        double widest[D];
+        Images::PlainBounds plain[D];
         for (int axis = 0; axis < D; axis++) {
-            const double spare = Images::margin(world_, axis, DBL_EPSILON);
-            const bool wraps = world_.wraps(axis);
-            inside[axis] = wraps ? world_.low[axis] + spare : -ENDLESS;
-            inside[D + axis] = wraps ? world_.high[axis] - spare : ENDLESS;
-            widest[axis] = wraps ? world_.length[axis] / 2 - 2 * spare : ENDLESS;
+            plain[axis] = Images::plain_bounds(world_, axis, DBL_EPSILON);
         }
         int status = reserve(n);
         for (int32_t row = 0; row < n && status == CB_OK; row++) {
@@ -99,8 +94,8 @@ class WrappedSweptFinder {
             for (int axis = 0; axis < D; axis++) {
                 const double low = lesser(start[axis], end[axis]);
                 const double high = greater(start[D + axis], end[D + axis]);
-                is_plain = is_plain && inside[axis] <= low && high <= inside[D + axis] &&
-                           high - low <= widest[axis];
+                is_plain = is_plain && plain[axis].low <= low && high <= plain[axis].high &&
+                           high - low <= plain[axis].widest;
             }
             if (is_plain) {
                 start_ids_[starts_.count] = ends_.count;
