@@ -139,10 +139,13 @@ def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
 def _at_the_seam(row: Row) -> list[str]:
     if not any(row.wrap):
         return []
-    return [
-        "The world wraps, so also search from each object's copy on the far side of a seam. If you "
-        "wrap the numbers of cells instead, widen the cells until a whole number of them fits."
-    ]
+    advice = "The world wraps, so also search from each object's copy on the far side of a seam."
+    if "cell_size" in row.counters:
+        advice += (
+            " If you wrap the numbers of cells instead, widen the cells until a whole number of "
+            "them fits."
+        )
+    return [advice]
 
 
 def _recommendation(

@@ -11,6 +11,7 @@ from cbench.results.analysis.outcome import Outcome
 from cbench.results.analysis.stats import holm, mean_interval, ratio_interval, slower_p_value
 from cbench.results.analysis.summary import ratio, summarise
 from cbench.results.figures.plots import plots_of
+from cbench.results.store.advice import Recommendation
 from cbench.results.store.folder import RunFolder
 from cbench.results.tables.run import tables_of
 from cbench.results.tables.table import describe_ratio
@@ -77,6 +78,19 @@ def test_the_verdict_sets_the_tree_against_brute_force():
             "and about 3,200 objects with brute force.",
         ],
     )
+
+
+@pytest.mark.parametrize(("simple", "counters"), [("brute", {}), ("grid", {"cell_size": 8})])
+def test_advice_on_seams_speaks_of_cells_only_for_a_grid(simple, counters):
+    outcome = stored_run("r", {(simple, 9): [1, 1]})
+    outcome.rows[0].wrap, outcome.rows[0].counters = (True, True), counters
+    nothing = {key: [] for key in ("reasons", "capacity", "own", "wrong", "failures")}
+    outcome.run.recommendation = Recommendation(
+        winner=simple, simple=simple, held_out="", first_round={}, **nothing
+    )
+    advice = " ".join(dict(verdict_of(outcome))["Or write your own"])
+    assert "the far side of a seam" in advice
+    assert ("widen the cells" in advice) == (simple == "grid")
 
 
 def test_a_curve_under_another_is_drawn_wider():
