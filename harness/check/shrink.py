@@ -28,6 +28,7 @@ from ..workers.case import (
     wraps,
 )
 from ..workloads.step import Arrays, Step, arrays_of, replaced, with_rows
+from .threshold import fewest
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
 FEW = 100  # Up to this many boxes or frames are taken away or rounded one by one.
@@ -218,6 +219,10 @@ class Shrinker:
         blamed = self.failure.difference and self.failure.difference.question
         if len(rows()) > 1 and isinstance(blamed, int) and 0 <= blamed < len(rows()):
             self._try(keeping(np.array([blamed])))
+            if len(rows()) > max(FEW, blamed + 1):
+                self._try(keeping(np.arange(blamed + 1)))
+        if len(rows()) > FEW:
+            fewest(len(rows()), lambda count: self._try(keeping(rows()[-count:])))
         self._drop_runs(rows, keeping)
         self._lower_k()
 

@@ -1,4 +1,4 @@
-"""For a fault that needs many objects: the count at which it begins."""
+"""For a fault that needs many objects or questions: the count at which it begins."""
 
 from collections.abc import Callable
 
@@ -8,23 +8,36 @@ from .cases.large import ROUND_NUMBERS
 _LIKELY = sorted({m + more for m in ROUND_NUMBERS for more in (-1, 0, 1, 2, 3)})
 
 
-def fewest_rows(
-    case: Case, failure: Failure, play: Callable[[Case], Played]
-) -> tuple[Case, Failure]:
-    """Bisects for a count of first rows that fails, where one fewer does not.
-
-    Any kind of fault counts, since a row that wraps round may give a false pair or a repeated one.
-    """
-    passing, failing = 0, most_objects(case)
+def fewest(failing: int, fails: Callable[[int], bool]) -> int:
+    """Bisects for a count that fails, where one fewer does not."""
+    passing = 0
     while failing - passing > 1:
         likely = [count for count in _LIKELY if passing < count < failing]
         count = likely[len(likely) // 2] if likely else (passing + failing) // 2
-        found = play(first_rows(case, count)).failure
-        if found and found.exhausted == failure.exhausted:
-            failing, failure = count, found
+        if fails(count):
+            failing = count
         else:
             passing = count
-    return first_rows(case, failing), failure
+    return failing
+
+
+def fewest_rows(
+    case: Case, failure: Failure, play: Callable[[Case], Played]
+) -> tuple[Case, Failure]:
+    """The fewest first rows that fail, and how they do.
+
+    Any kind of fault counts, since a row that wraps round may give a false pair or a repeated one.
+    """
+    failures = {most_objects(case): failure}
+
+    def fails(count: int) -> bool:
+        found = play(first_rows(case, count)).failure
+        if found and found.exhausted == failure.exhausted:
+            failures[count] = found
+        return count in failures
+
+    count = fewest(most_objects(case), fails)
+    return first_rows(case, count), failures[count]
 
 
 def round_number_between(low: int, high: int) -> str:

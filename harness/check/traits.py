@@ -23,6 +23,7 @@ from ..workers.case import (
     holds_only_points,
     mapped,
     most_objects,
+    own_inputs,
     with_objects,
     within,
     wraps,
@@ -94,6 +95,8 @@ class Experiments:
         if len(self._frame) < 2 and not self._failure.difference and not self._asked:
             return list(self._of_emptiness())
         found = [*self._of_count(), *self._of_history(), *self._of_labels()]
+        if of_batch := list(self._of_batch()):
+            return found + of_batch
         if len(all_boxes(self._case)) > FEW:
             return [*found, *self._of_question(only_k=True)]
         if unasked := list(self._of_unasked_wrapping()):
@@ -225,6 +228,20 @@ class Experiments:
                 f"that takes the {found} from {before:,} to {pairs:,}: is "
                 f"{limit} the size of a buffer?"
             )
+
+    def _of_batch(self) -> Iterator[str]:
+        *earlier, last = self._case
+        own = own_inputs(self._asked, last.inputs) if self._asked else {}
+        if (count := max(map(len, own.values()), default=0)) <= FEW // 4:
+            return
+        for kept in (slice(1, None), slice(None, -1)):
+            fewer = {name: array[kept] for name, array in own.items()}
+            if self._play([*earlier, Step(last.frame, last.inputs | fewer)]).failure:
+                return
+        trait = f"it takes {count:,} questions, and passes without the first or the last of them"
+        if limit := round_number_between(count - 2, count):
+            trait += f": is {limit} the limit of a counter or a buffer?"
+        yield trait
 
     def _of_history(self) -> Iterator[str]:
         *earlier, last = self._case

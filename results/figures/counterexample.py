@@ -29,6 +29,8 @@ def counterexample_figure(example: Counterexample, message: str) -> Figure:
         title = f"frame {number}"
         if count > _MOST_BOXES:
             title += f", {_MOST_LABELS} of its {count:,} boxes"
+        if number == shown[-1] and len(example.outlines) > _MOST_LABELS:
+            title += f", 1 of its {len(example.outlines):,} questions"
         if example.dims == 3:
             title += ", seen along z"
         axes.set_title(title, loc="left")
@@ -88,7 +90,10 @@ def _draw(axes: Axes, example: Counterexample, number: int) -> None:
 
 
 def _questions(axes: Axes, example: Counterexample, seams: Seams) -> None:
-    for line in example.outlines:
+    outlines = example.outlines
+    if len(outlines) > _MOST_LABELS:  # Of very many, only the one at fault is drawn.
+        outlines = [outlines[example.guilty_question]]
+    for line in outlines:
         axes.plot(*zip(*line, strict=True), color="#009E73", marker="o", markevery=[0])
         axes.annotate(
             example.workload,
@@ -98,7 +103,7 @@ def _questions(axes: Axes, example: Counterexample, seams: Seams) -> None:
             color="#009E73",
         )
     if seams.wraps.any():
-        for piece in seams.lines(example.outlines, seams.world):
+        for piece in seams.lines(outlines, seams.world):
             marker = "." if len(piece) == 1 else ""
             axes.plot(*piece.T, color="#009E73", linestyle=":", linewidth=1, marker=marker)
 

@@ -43,6 +43,13 @@ class Counterexample:
             rows = rows[1:]  # The first number is that of the question.
         return {self.ids[-1][row] for row in rows if 0 <= row < len(self.ids[-1])}
 
+    @property
+    def guilty_question(self) -> int:
+        """The last one stands in where the fault names none, as a crash does."""
+        if self.rows and 0 <= self.rows[0] < len(self.outlines):
+            return self.rows[0]
+        return len(self.outlines) - 1
+
     def flags(self) -> list[str]:
         """What the CSV cannot say."""
         flags = ["--dtype", self.dtype] if self.dtype != "float64" else []

@@ -11,9 +11,10 @@ from helpers import ROOT
 
 from cbench.core import Frame, InputError
 from cbench.harness import replay
-from cbench.harness.check import search, shrink, tester
+from cbench.harness.check import shrink, tester
 from cbench.harness.check.cases import large
 from cbench.harness.check.search import Request, check
+from cbench.results.figures.counterexample import counterexample_figure
 from cbench.strategies import create
 
 pytestmark = pytest.mark.usefixtures("briefly")
@@ -103,11 +104,16 @@ def test_a_fault_is_found_with_only_its_true_causes(
     assert all(map(re.search, causes, example.traits)), example.traits
 
 
-@pytest.mark.slow
-def test_a_stamp_that_goes_round_is_found(planted, monkeypatch):
-    monkeypatch.setattr(search, "SHRINK_SECONDS", 0)
+def test_a_stamp_that_goes_round_is_found_with_its_limit(planted):
     example = check(Request(planted(*SHORT_STAMP)), None).counterexample
     assert (example.workload, example.kind) == ("query", "missed")
+    (trait,) = example.traits
+    assert "it takes 257 questions" in trait
+    assert "is 256 = 2^8 the limit" in trait
+    (axes,) = counterexample_figure(example, "").axes
+    assert "1 of its 257 questions" in axes.get_title(loc="left")
+    (drawn,) = (line for line in axes.lines if len(line.get_xydata()) > 1)
+    assert drawn.get_xydata().tolist() == example.outlines[256]
 
 
 @pytest.mark.slow
