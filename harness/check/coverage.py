@@ -2,7 +2,7 @@
 
 from ...results.store.counterexample import Coverage, Verdict
 from ...strategies.foreign.declarations import how_to_declare
-from ..workers.case import Case, can_ask, most_objects
+from ..workers.case import Case, can_ask, most_objects, question_count
 from ..workers.jobs import Declared
 from ..workloads import WORKLOADS
 from ..workloads.derivations import derivations
@@ -57,7 +57,7 @@ def count_scene(verdict: Verdict, workload: Workload, scene: FrameStore) -> None
 
 
 def _count_step(tried: Coverage, workload: Workload, step: Step, found: int) -> None:
-    count = len(step.inputs[workload.input_names[0]]) if workload.input_names else 1
+    count = question_count(workload, step) if workload.input_names else 1
     tried.asked += count
     tried.most_at_once = max(tried.most_at_once, count)
     tried.most_objects = max(tried.most_objects, len(step.frame))

@@ -23,8 +23,10 @@ from ..workers.case import (
     mapped,
     moved_each,
     own_inputs,
+    question_count,
     stays_within,
     with_objects,
+    with_questions,
     wraps,
 )
 from ..workloads.step import Arrays, Step, arrays_of, replaced, with_rows
@@ -209,12 +211,10 @@ class Shrinker:
             self._try(self._asking(own))
 
         def rows() -> Array:
-            return np.arange(len(self.case[-1].inputs.get(workload.input_names[0], ())))
+            return np.arange(question_count(workload, self.case[-1]))
 
         def keeping(kept: Array) -> Case:
-            inputs = self.case[-1].inputs
-            fewer = {name: array[kept] for name, array in own_inputs(workload, inputs).items()}
-            return self._asking(inputs | fewer) if len(kept) else []
+            return with_questions(self.case, workload, kept) if len(kept) else []
 
         blamed = self.failure.difference and self.failure.difference.question
         if len(rows()) > 1 and isinstance(blamed, int) and 0 <= blamed < len(rows()):

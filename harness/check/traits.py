@@ -23,8 +23,9 @@ from ..workers.case import (
     holds_only_points,
     mapped,
     most_objects,
-    own_inputs,
+    question_count,
     with_objects,
+    with_questions,
     within,
     wraps,
 )
@@ -230,13 +231,10 @@ class Experiments:
             )
 
     def _of_batch(self) -> Iterator[str]:
-        *earlier, last = self._case
-        own = own_inputs(self._asked, last.inputs) if self._asked else {}
-        if (count := max(map(len, own.values()), default=0)) <= FEW // 4:
+        if not self._asked or (count := question_count(self._asked, self._case[-1])) <= FEW // 4:
             return
         for kept in (slice(1, None), slice(None, -1)):
-            fewer = {name: array[kept] for name, array in own.items()}
-            if self._play([*earlier, Step(last.frame, last.inputs | fewer)]).failure:
+            if self._play(with_questions(self._case, self._asked, kept)).failure:
                 return
         trait = f"it takes {count:,} questions, and passes without the first or the last of them"
         if limit := round_number_between(count - 2, count):
@@ -289,7 +287,7 @@ class Experiments:
 
     def _of_question(self, only_k: bool = False) -> Iterator[str]:
         *earlier, last = self._case
-        if not self._asked or len(last.inputs[self._asked.input_names[0]]) != 1:
+        if not self._asked or question_count(self._asked, last) != 1:
             return
 
         def asking(changes: Arrays) -> Case:

@@ -15,6 +15,7 @@ from ...core.units import format_bytes
 from ...results.store.records import SceneRecord, Settings, Source
 from ...scenarios.scene import Options, Scene
 from ...scenarios.source import open_scene
+from ..workers.case import question_count
 from ..workers.pool import Workers
 from ..workloads.frame_store import store_steps
 from ..workloads.questions import Asking
@@ -115,7 +116,7 @@ def _weight(scene: Scene) -> int:
 
 def _brute_force_tests(part: Workload, step: Step) -> float:
     n = len(step.frame)
-    return n * len(step.inputs[part.input_names[0]]) if part.input_names else n * (n - 1) / 2
+    return n * question_count(part, step) if part.input_names else n * (n - 1) / 2
 
 
 def _prepare_scene(

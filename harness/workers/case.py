@@ -59,6 +59,18 @@ def own_inputs(workload: Workload, inputs: Arrays) -> Arrays:
     return {name: inputs[name] for name in workload.input_names if name in inputs}
 
 
+def question_count(workload: Workload, step: Step) -> int:
+    """Only for a workload that has `input_names`."""
+    return len(step.inputs.get(workload.input_names[0], ()))
+
+
+def with_questions(case: Case, workload: Workload, kept: Array | slice) -> Case:
+    """With only these of the workload's questions in the last step."""
+    *earlier, (frame, inputs) = case
+    fewer = {name: array[kept] for name, array in own_inputs(workload, inputs).items()}
+    return [*earlier, Step(frame, inputs | fewer)]
+
+
 def wraps(case: Case) -> bool:
     return any(any(step.frame.wrap) for step in case)
 

@@ -20,7 +20,7 @@ _MOST_PANELS, _MOST_LABELS, _MOST_BOXES = 4, 40, 250
 
 
 def counterexample_figure(example: Counterexample, message: str) -> Figure:
-    shown = range(len(example.frames))[-_MOST_PANELS:]
+    shown, asked = range(len(example.frames))[-_MOST_PANELS:], len(example.outlines)
     figure = new_figure(max(4.5 * len(shown), 7), 5.2)
     panels = figure.subplots(1, len(shown), sharex=True, sharey=True, squeeze=False)[0]
     for axes, number in zip(panels, shown, strict=True):
@@ -29,8 +29,8 @@ def counterexample_figure(example: Counterexample, message: str) -> Figure:
         title = f"frame {number}"
         if count > _MOST_BOXES:
             title += f", {_MOST_LABELS} of its {count:,} boxes"
-        if number == shown[-1] and len(example.outlines) > _MOST_LABELS:
-            title += f", 1 of its {len(example.outlines):,} questions"
+        if number == shown[-1] and (drawn := len(_shown_questions(example))) < asked:
+            title += f", {drawn} of its {asked:,} questions"
         if example.dims == 3:
             title += ", seen along z"
         axes.set_title(title, loc="left")
@@ -58,6 +58,13 @@ def _shown(example: Counterexample, number: int) -> list[tuple[int, list[float]]
         )
         return objects[:_MOST_LABELS]
     return objects
+
+
+def _shown_questions(example: Counterexample) -> list[list[list[float]]]:
+    """The outlines of all the questions; or of very many, that of the one at fault."""
+    if len(example.outlines) > _MOST_LABELS:
+        return [example.outlines[example.guilty_question]]
+    return example.outlines
 
 
 def _draw(axes: Axes, example: Counterexample, number: int) -> None:
@@ -90,9 +97,7 @@ def _draw(axes: Axes, example: Counterexample, number: int) -> None:
 
 
 def _questions(axes: Axes, example: Counterexample, seams: Seams) -> None:
-    outlines = example.outlines
-    if len(outlines) > _MOST_LABELS:  # Of very many, only the one at fault is drawn.
-        outlines = [outlines[example.guilty_question]]
+    outlines = _shown_questions(example)
     for line in outlines:
         axes.plot(*zip(*line, strict=True), color="#009E73", marker="o", markevery=[0])
         axes.annotate(
