@@ -15,7 +15,7 @@ from ..workers.case import (
     mapped,
     moved_each,
 )
-from ..workloads.step import Step, replaced, with_rows
+from ..workloads.step import replaced, with_rows
 
 _ROOMY = 1000  # A world of this length has several cells in nearly any grid.
 _ROUND = 9600  # Nearly all the sizes that people give their cells divide this.
@@ -95,7 +95,7 @@ class SeamOddities:
         yield Suspicion(
             f"the ray goes round the world {laps * time:.2g} times before it hits, and passes when "
             "it starts in its last lap: is it followed across the seam only once?",
-            [moved_each([*earlier, Step(last.frame, last.inputs | shorter)], laps_to_world)],
+            [moved_each([*earlier, replaced(last, **shorter)], laps_to_world)],
         )
 
     def _of_copies(self) -> Iterator[Suspicion]:

@@ -29,7 +29,7 @@ from ..workers.case import (
     with_questions,
     wraps,
 )
-from ..workloads.step import Arrays, Step, arrays_of, replaced, with_rows
+from ..workloads.step import Step, arrays_of, replaced, with_rows
 from .threshold import fewest
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
@@ -208,7 +208,7 @@ class Shrinker:
         if not workload or not workload.input_names or not can_ask(workload, self.case[-1]):
             return
         if len(own := own_inputs(workload, last.inputs)) < len(last.inputs):
-            self._try(self._asking(own))
+            self._try([*self.case[:-1], Step(self.case[-1].frame, own)])
 
         def rows() -> Array:
             return np.arange(question_count(workload, self.case[-1]))
@@ -226,14 +226,11 @@ class Shrinker:
         self._drop_runs(rows, keeping)
         self._lower_k()
 
-    def _asking(self, inputs: Arrays) -> Case:
-        return [*self.case[:-1], Step(self.case[-1].frame, inputs)]
-
     def _lower_k(self) -> None:
         passing = 0
         while (k := self.case[-1].inputs.get("nearest_k")) is not None and k[0] > passing + 1:
             lower = (passing + k[0]) // 2 if passing else 1
-            if not self._try(self._asking(self.case[-1].inputs | {"nearest_k": 0 * k + lower})):
+            if not self._try([*self.case[:-1], replaced(self.case[-1], nearest_k=0 * k + lower)]):
                 passing = lower
 
     def _thicken(self) -> None:

@@ -291,7 +291,7 @@ class Experiments:
             return
 
         def asking(changes: Arrays) -> Case:
-            return [*earlier, Step(last.frame, last.inputs | changes)]
+            return [*earlier, replaced(last, **changes)]
 
         oddities = ODDITIES.get(self._asked.name)
         for words, changes, keeps_answer, alike in oddities(last) if oddities else ():

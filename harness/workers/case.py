@@ -66,9 +66,9 @@ def question_count(workload: Workload, step: Step) -> int:
 
 def with_questions(case: Case, workload: Workload, kept: Array | slice) -> Case:
     """With only these of the workload's questions in the last step."""
-    *earlier, (frame, inputs) = case
-    fewer = {name: array[kept] for name, array in own_inputs(workload, inputs).items()}
-    return [*earlier, Step(frame, inputs | fewer)]
+    *earlier, last = case
+    fewer = {name: array[kept] for name, array in own_inputs(workload, last.inputs).items()}
+    return [*earlier, replaced(last, **fewer)]
 
 
 def wraps(case: Case) -> bool:
