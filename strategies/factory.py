@@ -4,7 +4,7 @@ from functools import partial
 
 from ..core import Strategy
 from ..core.strategy import Make
-from .registry import BUILTIN, adapter_class, builtin_class, check_name
+from .registry import BUILTIN, adapter_class, builtin_class, check_name, name_of
 from .spec import EXEC, parse_spec, read_settings
 from .wrapping import with_wrapping
 
@@ -23,6 +23,10 @@ def factory(text: str) -> Make:
     if name in BUILTIN:
         kind = builtin_class(name)
         settings = read_settings(parse_spec(text), kind.parameters)
+        if name == "layers" and name_of(settings.get("inner", "brute")) == "brute":
+            from .layer_lists import LayerLists  # This loads Numba.
+
+            return LayerLists
         inner = [p.name for p in kind.parameters if p.type is Strategy and p.name in settings]
         return partial(kind, **settings | {key: factory(settings[key]) for key in inner})
     from .foreign import program, python  # they load Numba

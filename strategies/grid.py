@@ -57,6 +57,21 @@ def cell_of_centre(cells: Cells, box: Box, per_cell: float) -> int:
 
 
 @kernel
+def build(boxes: Array, cells: Cells, asked: float, slots: Slots) -> tuple[float, int, float]:
+    """Returns the size of a cell, the number of cells, and the longest side of a box.
+
+    If `cells` has no room for so many, nothing is sorted. Python then makes room, and calls again.
+    """
+    half_longest = measure(boxes, slots, cells.bounds)
+    most = MAX_CELLS if asked else CELLS_PER_BOX * len(boxes) + 1
+    size = lay_out(cells, half_longest, asked, most)
+    count = cells.shape[0] * cells.shape[1] * cells.shape[2]
+    if count < len(cells.start):
+        sort_into_cells(boxes, cells, count, size, slots)
+    return size, count, 2 * half_longest
+
+
+@inline
 def sort_into_cells(boxes: Array, cells: Cells, count: int, size: float, slots: Slots) -> None:
     start = cells.start
     for cell in range(count + 1):
@@ -203,16 +218,19 @@ class Grid(Lapping, Gridded):
 
     def build(self, frame: Frame) -> None:
         boxes, self.folded = frame.boxes, None
-        if world := wrapped_world(frame):
+        if True in frame.wrap and (world := wrapped_world(frame)):
             self.folded = fold(boxes.copy(), world)
             boxes = self.folded.boxes
-        slots = self.reserve(self.n, boxes)
-        cells = self.cells_for(frame, len(slots.rows))
-        half_longest = measure(boxes, slots, cells.bounds)
-        most = MAX_CELLS if self.asked_size else CELLS_PER_BOX * self.n + 1
-        self.size = lay_out(cells, half_longest, float(self.asked_size or 0), most)
-        sort_into_cells(boxes, self.with_room(cells), self.count, self.size, slots)
-        self.warn_if_raised(2 * half_longest)
+        slots, asked = self.reserve(self.n, boxes), self.asked_size or 0.0
+        self.size, self.count, longest = build(boxes, self.grid, asked, slots)
+        if self.count >= len(self.grid.start):
+            build(boxes, self.with_room(self.grid), asked, slots)
+        if asked:
+            self.warn_if_raised(longest)
+
+    def make_room(self, capacity: int, like: Array) -> None:
+        super().make_room(capacity, like)
+        self.grid = self.cells_for(like, capacity)
 
     def find_pairs(self, sink: Sink) -> None:
         find_pairs(self.slots, self.n, self.grid, sink)

@@ -107,10 +107,10 @@ class MultiGrid(Gridded):
 
     def build(self, frame: Frame) -> None:
         boxes = frame.boxes
-        slots, cells = self.reserve(self.n, boxes), self.cells_for(frame, rows=0)
+        slots, cells = self.reserve(self.n, boxes), self.cells_for(boxes, rows=0)
         measure(boxes, slots, cells.bounds)
         if self.asked_size:
-            self.size = lay_out(cells, 0.0, float(self.asked_size), MAX_CELLS)
+            self.size = lay_out(cells, 0.0, self.asked_size, MAX_CELLS)
             self.warn_if_raised(0)
         else:
             survey(boxes, self._survey, self._scratch)

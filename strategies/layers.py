@@ -1,14 +1,12 @@
-"""One list for each layer.
+"""One index for each layer.
 
-The idea: games know that bullets never hit bullets. Keep each layer apart, and visit only the
-pairs of layers that collide. Within a layer an inner strategy finds the pairs; between two, the
-boxes of the smaller are looked up in the inner strategy of the larger.
+The idea: that of `layer_lists.py`, with any strategy in place of a list. Within a layer the inner
+strategy finds the pairs. Between two, the boxes of the smaller are looked up in the inner strategy
+of the larger.
 
-The cost: with brute force inside, the sum of |A|·|B| over colliding layers. One player against
-10,000 bullets is 10,000 tests, and no index can be built in less.
+The cost: that of the inner strategy, for each layer that is asked.
 
-What defeats it: a large layer that collides with itself or with another large one. Then it is only
-as good as the strategy inside: try `layers:inner=grid`.
+What defeats it: whatever defeats the strategy inside.
 """
 
 from collections.abc import Callable, Iterator
@@ -22,7 +20,6 @@ from ..core import Frame, Parameter, Strategy
 from ..core.frame import Array, layers_matter, unchecked_frame
 from ..core.questions import as_points, as_radii, not_updated
 from ..core.strategy import Make
-from .brute import Brute
 from .kernel.answering import Answering
 from .kernel.answers import JoinedPairs, to_frame_rows
 from .kernel.closest import Closest
@@ -54,7 +51,7 @@ class Layers(Answering):
 
     parameters = (Parameter("inner", Strategy, "brute", "the strategy inside each layer"),)
 
-    def __init__(self, inner: Make = Brute) -> None:
+    def __init__(self, inner: Make) -> None:
         self._make = inner
         first = inner()
         self._inner: dict[_Key, Strategy] = {0: first}

@@ -17,6 +17,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 LIBRARY = Path("libcbench")
+WITH_LIBRARY = ("cbench.core.native", "cbench.libcbench.shared")
 OBJECTS = Path("build", "objects")
 # Fusing a product with a sum would make distances differ in their last bit between processors.
 GNU_FLAGS = ["-O2", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
@@ -72,8 +73,11 @@ class BuildExtension(build_ext):
 
         check_python_headers()
         self.headers = [str(LIBRARY / "include"), numpy.get_include(), *self.include_dirs]
-        # The targets take longest, so they start first.
-        sources = [*sorted(LIBRARY.glob("src/targets/*.cpp")), *sorted(LIBRARY.glob("src/*.cpp"))]
+        sources = []
+        if extension.name in WITH_LIBRARY:
+            # The targets take longest, so they start first.
+            sources += sorted(LIBRARY.glob("src/targets/*.cpp"))
+            sources += sorted(LIBRARY.glob("src/*.cpp"))
         if extension.sources:
             (generated,) = cythonize([extension], build_dir="build/cython", quiet=True)
             sources.append(Path(generated.sources[0]))

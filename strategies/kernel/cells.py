@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core import Frame, StrategyWarning
+from ...core import StrategyWarning
 from .closest import Closest, begin, crossing, distance, enclose, scan_closest, worst
 from .compiled import Walking
 from .jit import Array, inline, kernel
@@ -132,16 +132,16 @@ class Gridded(Walking):
 
     def __init__(self, cell: float | None) -> None:
         super().__init__()
-        self.asked_size, self._warned = cell, False
+        self.asked_size, self._warned = cell and float(cell), False
         nothing = np.empty(0, np.int32)
         self.grid = Cells(np.empty(0), np.ones(3, np.int64), nothing, nothing, nothing)
         self.size, self.count = 0.0, 0
 
-    def cells_for(self, frame: Frame, rows: int) -> Cells:
+    def cells_for(self, like: Array, rows: int) -> Cells:
         cells = self.grid
-        if len(cells.of_row) != rows or len(cells.bounds) != frame.boxes.shape[1]:
+        if len(cells.of_row) != rows or len(cells.bounds) != like.shape[1]:
             of_row, of_slot = np.empty((2, rows), np.int32)
-            bounds, shape = np.empty(frame.boxes.shape[1]), np.ones(3, np.int64)
+            bounds, shape = np.empty(like.shape[1]), np.ones(3, np.int64)
             return Cells(bounds, shape, cells.start, of_row, of_slot)
         return cells
 

@@ -1,23 +1,30 @@
 """What the compiled strategies share around their kernels: layers, probes and the output buffer."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 
 from ...core import Frame
-from ...core.frame import Array, layers_matter
-from ...core.limits import MAX_PAIRS, too_many_pairs
+from ...core.frame import Array
+from ...core.limits import MAX_LAYERS
 from ...core.questions import not_updated
 from ...core.strategy import EXACT
 from .answering import NO_LAYERS, NO_MASKS, Answering
-from .box_test import LANES
 from .closest import Closest, scatter_boxes
-from .pair_buffers import PairBuffers
-from .slots import FOUND, MET_ONCE, PROBING, TESTS, VISITS, Sink, Slots, slots_for
+from .pair_buffers import PairBuffers, clear
+from .slots import MET_ONCE, PROBING, TESTS, VISITS, Sink, Slots, make_slots
 
-FEW_PAIRS = 256
-_BITS = np.int64(1) << np.arange(64, dtype=np.int64)
+_BITS = np.int64(1) << np.arange(MAX_LAYERS, dtype=np.int64)
+
+
+@lru_cache(maxsize=16)
+def masks_of(collides: bytes) -> Array:
+    """From the bytes of a frame's table. Bit b of masks[a] says that layers a and b collide."""
+    count = math.isqrt(len(collides))
+    return np.frombuffer(collides, bool).reshape(count, count) @ _BITS[:count]
 
 
 class Compiled(Answering):
@@ -26,12 +33,11 @@ class Compiled(Answering):
     capabilities = EXACT
     mode = MET_ONCE
     slots: Slots
+    _room, _like = -1, None  # The slots hold so many boxes, of this type and width.
 
     def __init__(self) -> None:
         self.n = -1
         self.layers, self.masks = NO_LAYERS, NO_MASKS
-        self._most_found = 0
-        self._few_found = np.empty((FEW_PAIRS, 2), np.int32)
         self._buffers = PairBuffers()
         self._tally = np.zeros(3, np.int64)
 
@@ -46,10 +52,10 @@ class Compiled(Answering):
 
     def update(self, frame: Frame) -> None:
         self.n, sides = frame.boxes.shape
-        self._tally[TESTS] = self._tally[VISITS] = 0
-        if layers_matter(frame):
-            self.layers = frame.layers.copy()
-            self.masks = frame.collides @ _BITS[: len(frame.collides)]
+        clear(self._tally)
+        collides = frame.collides.tobytes()
+        if 0 in collides:
+            self.layers, self.masks = frame.layers.copy(), masks_of(collides)
         else:
             self.layers, self.masks = NO_LAYERS, NO_MASKS
         self.forget_boxes(sides // 2, len(self.masks))
@@ -58,13 +64,18 @@ class Compiled(Answering):
     def pairs(self) -> Array:
         if self.n < 0:
             raise not_updated()
-        return self._collect(self.find_pairs, self.mode, self.layers)
+        return self._buffers.collect(
+            self.find_pairs, self.n, self._tally, self.mode, self.layers, self.layers, self.masks
+        )
 
     def hits(self, probes: Array, layers: Array | None) -> Array:
         if probes.itemsize < self.slots.columns[0].itemsize:
             probes = probes.astype(np.float64)
         asking = layers if layers is not None and len(self.masks) else NO_LAYERS
-        return self._collect(lambda sink: self.find_hits(probes, sink), PROBING, asking)
+        search = partial(self.find_hits, probes)
+        return self._buffers.collect(
+            search, self.n, self._tally, PROBING, asking, self.layers, self.masks
+        )
 
     def runs_in_use(self) -> list[tuple[int, int]]:
         """Of slots, which between them hold every box."""
@@ -128,30 +139,16 @@ class Compiled(Answering):
         return watch
 
     def reserve(self, capacity: int, like: Array) -> Slots:
-        self.slots = slots_for(getattr(self, "slots", None), capacity, like)
+        """Slots for boxes such as `like`: the present ones if they serve, or else roomier ones."""
+        kind = like.itemsize, self._dims
+        if capacity > self._room or kind != self._like:
+            self._room, self._like = capacity + capacity // 8, kind
+            self.make_room(self._room, like)
         return self.slots
 
-    def _collect(self, search: Callable[[Sink], None], mode: int, asking: Array) -> Array:
-        """Run a search, and once more with a larger buffer if its pairs did not fit.
-
-        A large buffer is the caller's to keep. Its pages that are never written cost nothing.
-        """
-        tally = self._tally
-        tests, visits = tally.item(TESTS), tally.item(VISITS)
-        while True:
-            found, most = self._few_found, self._most_found
-            few = 2 * most + 4 * self.n + LANES <= FEW_PAIRS
-            if not few:
-                generous = min(2 * most + 4 * self.n, MAX_PAIRS) + FEW_PAIRS
-                found = self._buffers.take(min(most + most // 4 + FEW_PAIRS, generous), generous)
-            tally[FOUND] = 0
-            search(Sink(found, tally, mode, asking, self.layers, self.masks, None))
-            if (count := tally.item(FOUND)) > MAX_PAIRS:
-                raise too_many_pairs()
-            self._most_found = count if count >= most else most - most // 16
-            if count + LANES <= len(found):  # a vector is written whole
-                return found[:count].copy() if few or 16 * count <= len(found) else found[:count]
-            tally[TESTS], tally[VISITS] = tests, visits
+    def make_room(self, capacity: int, like: Array) -> None:
+        """Make new slots, and whatever else must grow with them."""
+        self.slots = make_slots(capacity, like)
 
 
 class Walking(Compiled):

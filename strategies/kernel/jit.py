@@ -17,6 +17,8 @@ import numpy as np
 from numba.core import config
 from numba.extending import register_jitable
 
+from .dispatch import Kernel
+
 F = TypeVar("F", bound=Callable[..., Any])
 Array = Any  # a NumPy array. NumPy's own type would make an array of each element that is read
 # Casts for kernels. An unsigned index spares Numba's test for a negative one.
@@ -59,9 +61,10 @@ def kernel(function: F) -> F:
     # Numba names the cache file after this.
     function.__qualname__ += f"_{_stamp(Path(function.__code__.co_filename))}"
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # no folder is writable, so compile in every process
-        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
+        dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    except RuntimeError:  # No folder is writable, so compile in every process.
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    return cast(F, Kernel(dispatcher))
 
 
 def inline(function: F) -> F:

@@ -46,18 +46,6 @@ def make_slots(capacity: int, like: Array) -> Slots:
     return Slots(tuple(columns), np.empty(capacity, np.int32), np.zeros(capacity, np.uint8))
 
 
-def slots_for(slots: Slots | None, capacity: int, like: Array) -> Slots:
-    """`slots` if they still serve, or else new ones with room to grow."""
-    if (
-        slots is not None
-        and len(slots.rows) >= capacity
-        and len(slots.columns) == like.shape[1]
-        and slots.columns[0].dtype == like.dtype
-    ):
-        return slots
-    return make_slots(capacity + capacity // 8, like)
-
-
 def assert_holds(slots: Slots, slot_of: Array, boxes: Array) -> None:
     """For validators: row k of `boxes` is in the slot `slot_of[k]`."""
     assert np.array_equal(slots.rows[slot_of], np.arange(len(boxes)))

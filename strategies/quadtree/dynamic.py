@@ -35,7 +35,7 @@ from .pool import (
 )
 from .textbook import FULL, LEAF, STAYS, Nodes, Quadtree, quadrant_of
 
-DONE, NO_ROOM_FOR_OBJECTS = 0, -2
+NO_ROOM_FOR_OBJECTS = -2
 # The root doubles at most this often. An object that is still outside is kept in the root.
 MAX_GROWTH = 40
 
@@ -94,7 +94,7 @@ def renumber(nodes: Nodes, slots: Slots, old: Pool, new: Pool, previous: Array) 
                 new.boxes[row, side] = old.boxes[was, side]
 
 
-@kernel
+@inline
 def refresh(boxes: Array, nodes: Nodes, slots: Slots, pool: Pool) -> int:
     """Note where each object now is. Returns how many had to leave their node."""
     left = 0
@@ -120,7 +120,7 @@ def refresh(boxes: Array, nodes: Nodes, slots: Slots, pool: Pool) -> int:
     return left
 
 
-@kernel
+@inline
 def merge(nodes: Nodes, slots: Slots, pool: Pool, max_objects: int) -> None:
     """Merge leaves that are empty, or half fill their parent: at full, it would split again."""
     for index in range(pool.state[THINNED]):
@@ -178,7 +178,7 @@ def sink_objects(nodes: Nodes, slots: Slots, pool: Pool, node: int) -> None:
 
 @kernel
 def insert_waiting(nodes: Nodes, slots: Slots, pool: Pool, max_objects: int, max_depth: int) -> int:
-    """Returns DONE, or what it ran out of. Called again, it goes on where it stopped."""
+    """Returns the number of nodes used, or what it ran out of. Called again, it goes on."""
     dims = len(slots.columns) // 2
     while pool.state[WAITING]:
         if pool.state[NODES_USED] + (1 << dims) > len(nodes.held):
@@ -198,7 +198,18 @@ def insert_waiting(nodes: Nodes, slots: Slots, pool: Pool, max_objects: int, max
         if crowded and nodes.first_child[node] == LEAF:
             add_children(nodes, pool, node, dims)
             sink_objects(nodes, slots, pool, node)
-    return DONE
+    return pool.state[NODES_USED]
+
+
+@kernel
+def advance(
+    boxes: Array, nodes: Nodes, slots: Slots, pool: Pool, max_objects: int, max_depth: int
+) -> tuple[int, int, int]:
+    """Returns how many left their node, how many are inserted, and what `insert_waiting` does."""
+    left = refresh(boxes, nodes, slots, pool)
+    inserted = pool.state[WAITING]
+    merge(nodes, slots, pool, max_objects)
+    return left, inserted, insert_waiting(nodes, slots, pool, max_objects, max_depth)
 
 
 class DynamicQuadtree(Quadtree):
@@ -214,30 +225,32 @@ class DynamicQuadtree(Quadtree):
             self._start_empty(frame)
         if not same_ids(self._ids, frame.ids):
             self._renumber(frame)
-        self._reinsertions = refresh(frame.boxes, self.nodes, self.slots, self._pool)
-        self._inserted = self._pool.state.item(WAITING)
-        merge(self.nodes, self.slots, self._pool, self.max_objects)
-        limits = self.max_objects, self.depth_limit(frame.dims)
-        while (lack := insert_waiting(self.nodes, self.slots, self._pool, *limits)) != DONE:
-            if lack == FULL:
+        limit, depth = self.max_objects, self.depth_limit()
+        self._reinsertions, self._inserted, used = advance(
+            frame.boxes, self.nodes, self.slots, self._pool, limit, depth
+        )
+        while used < 0:
+            if used == FULL:
                 self.nodes, self._pool = with_more_nodes(self.nodes, self._pool)
             else:
                 self._repack()
-        self.used = int(self._pool.state[NODES_USED])
-        if fresh and self.used > 1:
+            used = insert_waiting(self.nodes, self.slots, self._pool, limit, depth)
+        self.used = used
+        if fresh and used > 1:
             self._repack()
 
     def _can_keep(self, boxes: Array) -> bool:
-        if not self.used:
+        if (boxes.itemsize, self._dims) != self._like:
             return False
-        kept = self._pool.boxes
         # A root that was fitted to a few boxes may be of no use to the crowd that follows them.
-        outgrown = self.nodes.first_child[0] == LEAF and self.n > max(len(kept), self.max_objects)
-        return kept.dtype == boxes.dtype and kept.shape[1] == boxes.shape[1] and not outgrown
+        has_grown = self.n > self.max_objects and self.n > len(self._ids)
+        return not (has_grown and self.nodes.first_child[0] == LEAF)
 
     def _start_empty(self, frame: Frame) -> None:
+        self.reserve(self.n, frame.boxes)
         self.slots = make_slots(4 * self.n + 64, frame.boxes)
-        nodes, dims = self.set_root(frame), frame.dims
+        nodes, dims = self.nodes, frame.dims
+        nodes.bounds[0] = self.measured(frame) if frame.world is None else frame.world
         low, high = nodes.bounds[0, :dims], nodes.bounds[0, dims:]
         with np.errstate(over="ignore"):
             # A node excludes its high edge, and a flat root could never grow by doubling.

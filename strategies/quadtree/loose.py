@@ -51,13 +51,19 @@ def loose_quadrant(nodes: Nodes, node: int, box: Box, looseness: float) -> int:
 
 @kernel
 def build(
-    boxes: Array, nodes: Nodes, slots: Slots, scratch: Array, limits: tuple, looseness: float
+    boxes: Array,
+    root: Array,
+    nodes: Nodes,
+    slots: Slots,
+    scratch: Array,
+    limits: tuple,
+    looseness: float,
 ) -> int:
     """That of `textbook.py`, but for the choice of quadrant."""
     dims, (max_objects, max_depth) = len(slots.columns) // 2, limits
     for row in range(len(boxes)):
         slots.rows[row] = row
-    used = waiting = start_at_root(nodes, len(boxes), dims)
+    used = waiting = start_at_root(nodes, root, len(boxes), dims)
     while waiting:
         waiting -= 1
         node = nodes.stack[waiting, 0]
@@ -173,9 +179,9 @@ class LooseQuadtree(Quadtree):
         super().__init__(max_objects, max_depth)
         self._looseness = float(looseness)
 
-    def build_nodes(self, boxes: Array, max_objects: int, max_depth: int) -> int:
-        limits = max_objects, max_depth
-        return build(boxes, self.nodes, self.slots, self.scratch, limits, self._looseness)
+    def build_nodes(self, boxes: Array, root: Array, max_depth: int) -> int:
+        limits = self.max_objects, max_depth
+        return build(boxes, root, self.nodes, self.slots, self.scratch, limits, self._looseness)
 
     def build(self, frame: Frame) -> None:
         super().build(frame)

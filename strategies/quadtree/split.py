@@ -24,6 +24,7 @@ from .textbook import (
     LEAF,
     Nodes,
     Quadtree,
+    make_nodes,
     push_children,
     sides_touched,
     split,
@@ -37,6 +38,7 @@ ROW, MARKS, CUTS, OWNER = range(4)  # a piece's columns. CUTS: the axes it was c
 @kernel
 def build(
     boxes: Array,
+    root: Array,
     nodes: Nodes,
     slots: Slots,
     pieces: Array,
@@ -53,7 +55,7 @@ def build(
     for row in range(len(boxes)):
         pieces[row, ROW] = row
         pieces[row, MARKS] = pieces[row, CUTS] = 0
-    used = waiting = start_at_root(nodes, len(boxes), dims)
+    used = waiting = start_at_root(nodes, root, len(boxes), dims)
     filled = 0
     while waiting:
         waiting -= 1
@@ -164,22 +166,25 @@ def find_hits(nodes: Nodes, slots: Slots, probes: Array, sink: Sink) -> None:
 class SplitQuadtree(Quadtree):
     """Rebuilt every frame; boxes on a split line are cut into pieces."""
 
-    _pieces = _scratch = np.empty((0, 4), np.int32)
-
     def build(self, frame: Frame) -> None:
         slots = self.reserve(2 * self.n + 8, frame.boxes)
-        nodes, limits = self.set_root(frame), (self.max_objects, self.depth_limit(frame.dims))
+        root = self.measured(frame) if frame.world is None else frame.world
+        limit, depth = self.max_objects, self.depth_limit()
         while True:
-            if len(self._pieces) < len(slots.rows):
-                self._pieces = np.empty((len(slots.rows), 3), np.int32)
-                self._scratch = np.empty((len(slots.rows), 4), np.int32)
-            self.used = build(frame.boxes, nodes, slots, self._pieces, self._scratch, *limits)
+            self.used = build(
+                frame.boxes, root, self.nodes, slots, self._pieces, self.scratch, limit, depth
+            )
             if self.used == FULL:
-                nodes = self.set_root(frame, at_least=2 * len(nodes.held))
+                self.nodes = make_nodes(2 * len(self.nodes.held), self.dims)
             elif self.used == NO_ROOM_FOR_PIECES:
                 slots = self.reserve(2 * len(slots.rows), frame.boxes)
             else:
                 return
+
+    def make_room(self, capacity: int, like: Array) -> None:
+        super().make_room(capacity, like)
+        self._pieces = np.empty((capacity, 3), np.int32)
+        self.scratch = np.empty((capacity, 4), np.int32)
 
     def find_pairs(self, sink: Sink) -> None:
         find_pairs(self.nodes, self.used, self.slots, sink)

@@ -18,7 +18,6 @@ high side of axis k. Only split lines steer a search, so the outer nodes reach t
 box outside the root needs no special case.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +54,13 @@ def make_nodes(capacity: int, dims: int) -> Nodes:
 
 @kernel
 def build(
-    boxes: Array, nodes: Nodes, slots: Slots, scratch: Array, max_objects: int, max_depth: int
+    boxes: Array,
+    root: Array,
+    nodes: Nodes,
+    slots: Slots,
+    scratch: Array,
+    max_objects: int,
+    max_depth: int,
 ) -> int:
     """Put all boxes in the root, then split each crowded node. Returns the number of nodes used.
 
@@ -64,7 +69,7 @@ def build(
     dims = len(slots.columns) // 2
     for row in range(len(boxes)):
         slots.rows[row] = row
-    used = waiting = start_at_root(nodes, len(boxes), dims)
+    used = waiting = start_at_root(nodes, root, len(boxes), dims)
     while waiting:
         waiting -= 1
         node = nodes.stack[waiting, 0]
@@ -108,8 +113,10 @@ def find_centre(nodes: Nodes, node: int, dims: int) -> None:
 
 
 @inline
-def start_at_root(nodes: Nodes, count: int, dims: int) -> int:
-    """Make the root, whose bounds are set, a leaf of `count` slots, and the one waiting node."""
+def start_at_root(nodes: Nodes, bounds: Array, count: int, dims: int) -> int:
+    """Make the root a leaf of `count` slots, and the one waiting node."""
+    for side in range(2 * dims):
+        nodes.bounds[0, side] = bounds[side]
     nodes.first_child[0] = LEAF
     nodes.start[0] = nodes.depth[0] = 0
     nodes.held[0] = count
@@ -254,32 +261,33 @@ class Quadtree(Walking):
         self.used, self.scratch = 0, np.empty((0, 2), np.int32)
 
     def build(self, frame: Frame) -> None:
-        slots = self.reserve(self.n, frame.boxes)
-        if len(self.scratch) < self.n:
-            self.scratch = np.empty((len(slots.rows), 2), np.int32)
-        nodes, limits = self.set_root(frame), (self.max_objects, self.depth_limit(frame.dims))
-        while (used := self.build_nodes(frame.boxes, *limits)) == FULL:
-            nodes = self.set_root(frame, at_least=2 * len(nodes.held))
+        self.reserve(self.n, frame.boxes)
+        root = self.measured(frame) if frame.world is None else frame.world
+        while (used := self.build_nodes(frame.boxes, root, self.depth_limit())) == FULL:
+            self.nodes = make_nodes(2 * len(self.nodes.held), self.dims)
         self.used = used
 
-    def build_nodes(self, boxes: Array, max_objects: int, max_depth: int) -> int:
-        return build(boxes, self.nodes, self.slots, self.scratch, max_objects, max_depth)
+    def make_room(self, capacity: int, like: Array) -> None:
+        super().make_room(capacity, like)
+        self.scratch = np.empty((capacity, 2), np.int32)
+        if self.nodes.centre.shape[1] != self.dims:
+            guess = 64 + (2 << self.dims) * self.n // (self.max_objects + 1)
+            self.nodes = make_nodes(guess, self.dims)
 
-    def depth_limit(self, dims: int) -> int:
+    def build_nodes(self, boxes: Array, root: Array, max_depth: int) -> int:
+        return build(boxes, root, self.nodes, self.slots, self.scratch, self.max_objects, max_depth)
+
+    def depth_limit(self) -> int:
         if self._max_depth is not None:
             return self._max_depth
-        return math.ceil(self.n.bit_length() / dims) + SPARE_DEPTH
+        even_depth = (self.n.bit_length() + self._dims - 1) // self._dims
+        return even_depth + SPARE_DEPTH
 
-    def set_root(self, frame: Frame, at_least: int = 0) -> Nodes:
-        """Nodes for this frame, with the root's bounds set to its world, or else its boxes."""
-        if self.nodes.centre.shape[1] != frame.dims or len(self.nodes.held) < at_least:
-            guess = 64 + (2 << frame.dims) * self.n // (self.max_objects + 1)
-            self.nodes = make_nodes(max(guess, at_least), frame.dims)
-        if frame.world is None:
-            measure(frame.boxes, self.slots, self.nodes.bounds[0])
-        else:
-            self.nodes.bounds[0] = frame.world
-        return self.nodes
+    def measured(self, frame: Frame) -> Array:
+        """The box around a frame's boxes, which is the root if the frame has no world."""
+        bounds = np.empty(2 * self._dims)
+        measure(frame.boxes, self.slots, bounds)
+        return bounds
 
     def find_pairs(self, sink: Sink) -> None:
         find_pairs(self.nodes, self.used, self.slots, sink)

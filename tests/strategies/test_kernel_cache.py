@@ -14,7 +14,7 @@ def test_editing_a_callee_in_another_folder_recompiles_the_kernel(write):
         "lib/far/callee.py",
         f"{head}from . import sizes\n@inline\ndef step(x): return x + sizes.STEP",
     )
-    code = "from lib.near.caller import run; print(run(1), len(run.stats.cache_hits))"
+    code = "from lib.near.caller import run; print(run(1), len(run.dispatcher.stats.cache_hits))"
     printed = []
     for step in (1, 1, 20):
         write("lib/far/sizes.py", f"STEP = {step}")
