@@ -21,13 +21,13 @@ from .kernel.slots import Sink, Slots, box_in_slot, box_of_row, scan, store
 
 
 @kernel
-def sort_into_lists(boxes: Array, layers: Array, start: Array, slots: Slots) -> None:
+def sort_into_lists(boxes: Array, layers: Array, count: int, start: Array, slots: Slots) -> None:
     """A counting sort: layer k gets the slots from start[k] up to start[k + 1]."""
-    for layer in range(len(start)):
+    for layer in range(count + 1):
         start[layer] = 0
     for layer in layers:
         start[layer] += 1
-    for layer in range(1, len(start)):
+    for layer in range(1, count + 1):
         start[layer] += start[layer - 1]
     for row in range(len(boxes) - 1, -1, -1):
         start[layers[row]] -= 1
@@ -81,8 +81,9 @@ class LayerLists(Walking):
         self._start = np.zeros(MAX_LAYERS + 1, np.int64)
 
     def build(self, frame: Frame) -> None:
-        self._partners = masks_of(frame.collides.tobytes())
-        sort_into_lists(frame.boxes, frame.layers, self._start, self.reserve(self.n, frame.boxes))
+        self._partners = self.masks if len(self.masks) else masks_of(frame.collides.tobytes())
+        slots = self.reserve(self.n, frame.boxes)
+        sort_into_lists(frame.boxes, frame.layers, len(self._partners), self._start, slots)
 
     def find_pairs(self, sink: Sink) -> None:
         find_pairs(self.slots, self._start, self._partners, sink)
@@ -101,6 +102,6 @@ class LayerLists(Walking):
         return self.n
 
     def counters(self) -> dict[str, float]:
-        used = np.flatnonzero(np.diff(self._start))
+        used = np.flatnonzero(np.diff(self._start[: len(self._partners) + 1]))
         collides = self._partners[used, None] >> used & 1
         return super().counters() | {"layer_pairs": int(np.triu(collides).sum())}

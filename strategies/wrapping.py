@@ -18,7 +18,8 @@ class Wrapping(Strategy):
     """Passes a frame that does not wrap straight on, and one that does through `Copying`."""
 
     def __init__(self, inner: Strategy) -> None:
-        self.inner = self._serving = inner
+        self.inner = inner
+        self._serve_with(inner)
         self._copying: Strategy | None = None
         self.capabilities = replace(inner.capabilities, wrap=True)
         self.parameters, self.threads = inner.parameters, inner.threads
@@ -39,14 +40,20 @@ class Wrapping(Strategy):
         return self.inner.untimed_ns
 
     def update(self, frame: Frame) -> None:
-        self._serving = self.inner
+        serving = self.inner
         if True in frame.wrap:
             if self._copying is None:
                 from .derived.copies import Copying  # This loads Numba.
 
                 self._copying = Copying(self.inner)
-            self._serving = self._copying
-        self._serving.update(frame)
+            serving = self._copying
+        if serving is not self._serving:
+            self._serve_with(serving)
+        serving.update(frame)
+
+    def _serve_with(self, serving: Strategy) -> None:
+        # In a small scene, one more call on the way to pairs() would be a twentieth of the time.
+        self._serving, self.pairs = serving, serving.pairs
 
     def pairs(self) -> Array:
         return self._serving.pairs()

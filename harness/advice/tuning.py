@@ -63,8 +63,7 @@ def tune(spec: str, stages: Stages) -> Tuning:
         for point in space.grid()
     }
     stages.usual_seconds = _USUAL_SECONDS
-    with stages.workers.keeping_programs():
-        rows, leaders = _trials(spec, list(points), stages)
+    rows, leaders = _trials(spec, list(points), stages)
     final = stages.final([spec, *leaders], FINAL_SECONDS)
     if not in_order(final):
         raise stages.none_ran(final)

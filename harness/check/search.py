@@ -159,7 +159,7 @@ def _in_scenario(
     tester.workload = workload
     tester.memory, tester.patience = default_max_memory(), request.timeout or 60
     with watcher().task("Playing the scene", None):
-        job = TakeSample(request.spec, prepared.folder, workload, tester.patience)
+        job = TakeSample(request.spec, prepared.folder, workload, tester.patience, counts=False)
         (sample,) = tester.workers.heat([job], 0, tester.memory)
     verdict.cases, verdict.frames = 1, len(scene.frame_numbers)
     if isinstance(sample, Wrong):

@@ -111,11 +111,17 @@ class _Dispatcher:
             running.future.cancel()
             del self._running[address]
             if results is None:
+                self._forget(address)
                 self._lost(heat, cause)
                 continue
             host = self._hosts[address].host
             for strategy, result in zip(heat.strategies, results, strict=True):
                 self._state.store(strategy, heat.scene, heat.round, host, result, address)
+
+    def _forget(self, address: str) -> None:
+        """A worker that restarts at this address has none of the run's files."""
+        self._hosts.pop(address, None)
+        self._sent = {sent for sent in self._sent if sent[0] != address}
 
     def _lost(self, heat: Heat, cause: str) -> None:
         self._losses[heat.scene, heat.round] += 1
@@ -136,8 +142,9 @@ class _Dispatcher:
             heat = self._state.still_needed(self._waiting[0], host)
             if heat.strategies:
                 self._send_scene(address, heat.scene)
-        except (OSError, KeyError) as error:  # it has just died, or its disk is full
+        except (OSError, KeyError) as error:  # It has died or restarted, or its disk is full.
             self._last_trouble = f" The last trouble was on {address}: {error}"
+            self._forget(address)
             return
         self._waiting.popleft()
         if heat.strategies:
@@ -145,12 +152,12 @@ class _Dispatcher:
                 cluster_node.run_heat,
                 self._token,
                 [relocated(spec, self._remote_name) for spec in heat.strategies],
+                self._state.lacks_counts(heat),
                 heat.scene,
                 self._state.workload,
                 heat.round,
                 settings.timeout,
                 settings.max_memory,
-                self._state.most_alive,
                 workers=[address],
                 pure=False,
             )

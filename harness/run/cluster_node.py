@@ -40,6 +40,7 @@ _runs: dict[tuple[str, str], _RemoteRun] = {}
 
 
 def greet(token: str, strategies: list[str], dask_worker: Any) -> Machine:
+    clean_up(token, dask_worker)  # After a failure, a worker that lives on is greeted again.
     # Dask clears a worker's own folder, even after the worker was killed.
     _runs[token, dask_worker.address] = _RemoteRun(dask_worker.local_directory)
     renew(token, dask_worker)
@@ -66,19 +67,22 @@ def receive(token: str, name: str, offset: int, data: bytes, mode: int, dask_wor
 def run_heat(
     token: str,
     specs: list[str],
+    counts: list[bool],
     scene: int,
     workload: Workload,
     round_number: int,
     timeout: float,
     max_memory: int | None,
-    most_alive: int,
 ) -> list[Replay | Wrong]:
     from distributed import get_worker
 
     run = _runs[token, get_worker().address]
     memory = max_memory or default_max_memory()
-    jobs = [TakeSample(spec, run.folder / str(scene), workload, timeout) for spec in specs]
-    return list(run.workers.heat(jobs, round_number, memory, most_alive))
+    jobs = [
+        TakeSample(spec, run.folder / str(scene), workload, timeout, is_counted)
+        for spec, is_counted in zip(specs, counts, strict=True)
+    ]
+    return run.workers.heat(jobs, round_number, memory)
 
 
 def clean_up(token: str, dask_worker: Any) -> None:

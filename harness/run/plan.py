@@ -9,7 +9,7 @@ from ...core import InputError
 from ...results.store.records import FAIL_ABOVE, Settings, Source
 from ...scenarios.generator.overrides import key_of
 from ...scenarios.source import builtin_names, is_generated, read_scenario, stated_questions
-from ...strategies.registry import is_estimable, name_of
+from ...strategies.registry import innermost, is_builtin, is_estimable, name_of
 from ...strategies.spec import EXEC, parse_spec
 from ..workloads import choose_workload
 from ..workloads.workload import Workload
@@ -17,13 +17,17 @@ from ..workloads.workload import Workload
 CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
 COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling", "bullet-hell", "mostly-static")
 COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
-# The default race has five scenes, so it takes fewer rounds and sizes. Below its least size a frame
-# is nothing but the cost of a call, and at its greatest brute force is past a 60 Hz frame.
-DEFAULT_RACE_ROUNDS, DEFAULT_RACE_SIZES = 3, (100, 400, 1500, 5000, 15_000)
+# The default race has five scenes, so it saves time on its large sizes, which play only every third
+# round. The small ones are quick, and the crossovers depend on them.
+DEFAULT_RACE_SIZES = (30, 100, 300, 1000, 3000, 10_000)
+DEFAULT_RACE_ROUNDS, DEFAULT_RACE_LARGE_FROM = 7, 1000
 # Where a box test is dear, an index pays for itself among a few dozen objects.
 ESTIMATE_SIZES = (6, 20, 60, 200, 600, 2000, 6000)
-COMPARE_FRAMES = 10  # of a built-in scenario
-TIMEOUTS = {"run": 120.0, "compare": 10.0}
+# In `compare`, a large built-in scene plays fewer frames, which hold at most so many objects.
+MOST_ROWS = 12_000_000
+MOST_ROWS_IF_SLOW = 600_000  # Any strategy but a built-in index may take seconds for a frame.
+MOST_ROWS_IN_A_SWEEP = 100_000  # This is for the sizes that cbench chooses.
+TIMEOUTS = {"run": 120.0, "compare": 20.0}
 GATE_ROUNDS = 3
 FILL_SECONDS, MOST_ROUNDS = 11, 200  # a quick race gets more rounds, and so tighter intervals
 MAX_SAMPLES = 1_000_000
@@ -52,7 +56,7 @@ def make_source(
     if not sizes and "n" not in keys and not counted:
         changes["sizes"] = list(sweep)
     if source.frames is None and "frames" not in keys and scenario.lower() in builtin_names():
-        changes["frames"] = COMPARE_FRAMES
+        changes["most_rows"] = MOST_ROWS_IN_A_SWEEP if "sizes" in changes else MOST_ROWS
     return source.model_copy(update=changes)
 
 
@@ -73,7 +77,7 @@ def compare_settings(
     ]
     settings = make_settings("compare", strategies or CLASSICS, sources, **timing)
     if not scenarios and settings.fill_seconds:
-        settings.repeats = DEFAULT_RACE_ROUNDS
+        settings.repeats, settings.large_from = DEFAULT_RACE_ROUNDS, DEFAULT_RACE_LARGE_FROM
     return settings
 
 
@@ -119,6 +123,8 @@ def make_settings(
             )
     if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(given):
         given.setdefault("fill_seconds", FILL_SECONDS)
+    if not all(map(_is_builtin_index, strategies)):
+        sources = [_shortened(source) for source in sources]
     settings = Settings(
         command=command,
         strategies=list(dict.fromkeys(strategies)),
@@ -135,6 +141,16 @@ def make_settings(
             "Ask for fewer strategies, sizes, --seeds or --repeats."
         )
     return settings
+
+
+def _is_builtin_index(spec: str) -> bool:
+    return is_builtin(spec) and name_of(innermost(spec)) not in ("brute", "layers")
+
+
+def _shortened(source: Source) -> Source:
+    if source.most_rows is None:
+        return source
+    return source.model_copy(update={"most_rows": min(source.most_rows, MOST_ROWS_IF_SLOW)})
 
 
 def _baseline(strategies: Sequence[str], named: str | None) -> str:

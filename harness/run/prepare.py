@@ -22,6 +22,7 @@ from ..workloads.questions import Asking
 from ..workloads.step import Step
 from ..workloads.workload import Workload
 
+_LEAST_FRAMES = 10
 _SPARE_DISK = 20_000_000  # bytes, for the results
 
 
@@ -34,7 +35,9 @@ class Prepared:
 
 
 def options_of(source: Source, n: int | None = None) -> Options:
-    fields = source.model_dump(exclude={"scenario", "label", "sizes", "sets", "points"})
+    fields = source.model_dump(
+        exclude={"scenario", "label", "sizes", "sets", "points", "most_rows"}
+    )
     return Options(n=n, sets=tuple(source.sets), **fields)
 
 
@@ -45,6 +48,10 @@ def open_source(source: Source) -> Scene:
 
 def _opened(source: Source, options: Options) -> Scene:
     scene = open_scene(source.scenario, options)
+    if source.most_rows and source.frames is None:
+        frames = max(source.most_rows // max(scene.n, 1), _LEAST_FRAMES)
+        if frames < len(scene.frame_numbers):
+            scene = open_scene(source.scenario, replace(options, frames=frames))
     return as_points(scene) if source.points else scene
 
 

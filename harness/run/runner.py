@@ -10,11 +10,12 @@ from ...core import InputError
 from ...core.progress import watcher
 from ...core.shell import command_line
 from ...results.store.folder import RunFolder
-from ...results.store.records import Machine, Run, Settings, WorkloadRecord
+from ...results.store.records import METHOD, Machine, Run, Settings, WorkloadRecord
 from ...strategies.registry import check_name, innermost, libraries_of
 from ..workers.call import JobFailed
 from ..workers.jobs import TakeSample, WarmUp
 from ..workers.pool import Workers
+from ..workers.turns import MOST_ALIVE
 from ..workloads import caption_of, choose_workload
 from ..workloads.kinds.circles import asks_circles
 from .machine import default_max_memory, this_machine
@@ -24,9 +25,7 @@ from .schedule import Heat
 from .state import Contestants, RunState
 from .thumbnails import thumbnails
 
-# The objects of a heat are counted over all the passes of all its contestants.
-_HEAT_OBJECTS, _MOST_PASSES = 6_000_000, 12
-_SAMPLE_SECONDS = 0.08  # This is mostly the start of a process.
+_SAMPLE_SECONDS = 0.03  # This is a guess, for the time left before any sample is taken.
 
 
 def start(settings: Settings, out: Path | None, workers: Workers | None = None) -> RunFolder:
@@ -57,6 +56,11 @@ def resume(path: Path, **changes: Any) -> RunFolder:
     with folder.locked():
         run = folder.read()
         if not run.complete:
+            if run.samples and run.method != METHOD:
+                watcher().warn(
+                    f"{folder.shown} was begun by an earlier cbench, which timed in another way. "
+                    "Its times will be a mixture of the two, so prefer a new run."
+                )
             run.settings = run.settings.model_copy(update=changes)
             if not Path(run.settings.directory).is_dir():
                 run.settings = run.settings.model_copy(update={"directory": str(Path.cwd())})
@@ -182,7 +186,7 @@ def _run_rounds(state: RunState, workers: Workers, host: str) -> None:
         settings.fill_seconds = None
     with watcher().task("Timing", 1) as advance:
         while rounds < settings.repeats:
-            heats = list(state.schedule.heats(rounds, state.most_alive))
+            heats = list(state.schedule.heats(rounds, MOST_ALIVE))
             for number, heat in enumerate(heats, 1):
                 _run_heat(state, workers, host, state.still_needed(heat, host))
                 done = (rounds + number / len(heats)) / settings.repeats
@@ -210,15 +214,12 @@ def _run_heat(state: RunState, workers: Workers, host: str, heat: Heat) -> None:
     if not heat.strategies:
         return
     settings, prepared = state.run.settings, state.scenes[heat.scene]
-    # A race on one short scene would otherwise spend nearly all its time starting processes.
-    affordable = _HEAT_OBJECTS // max(prepared.scene.rows * len(heat.strategies), 1)
-    passes = min(affordable, _MOST_PASSES) if len(state.scenes) == 1 else 1
     watcher().tick(f"round {heat.round + 1}, {prepared.record.scenario}, n = {prepared.scene.n:,}")
     jobs = [
-        TakeSample(s, prepared.folder, state.workload, settings.timeout, passes)
-        for s in heat.strategies
+        TakeSample(spec, prepared.folder, state.workload, settings.timeout, counts)
+        for spec, counts in zip(heat.strategies, state.lacks_counts(heat), strict=True)
     ]
     max_memory = settings.max_memory or default_max_memory()
-    results = workers.heat(jobs, heat.round, max_memory, state.most_alive)
+    results = workers.heat(jobs, heat.round, max_memory)
     for strategy, result in zip(heat.strategies, results, strict=True):
         state.store(strategy, heat.scene, heat.round, host, result)

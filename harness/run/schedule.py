@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from ...results.store.records import Run, Sample
 
+_LARGE_SCENES_EVERY = 3  # rounds
+
 
 @dataclass(frozen=True)
 class Heat:
@@ -58,5 +60,7 @@ class Schedule:
         order = draw.sample(self._run.settings.strategies, len(self._run.settings.strategies))
         groups = math.ceil(len(order) / (most or len(order)))
         for group in (order[first::groups] for first in range(groups)):
-            for scene in range(len(self._run.scenes)):
-                yield Heat(scene, round_number, tuple(draw.sample(group, len(group))))
+            for scene, record in enumerate(self._run.scenes):
+                is_large = record.n >= (self._run.settings.large_from or math.inf)
+                if not is_large or round_number % _LARGE_SCENES_EVERY == 0:
+                    yield Heat(scene, round_number, tuple(draw.sample(group, len(group))))

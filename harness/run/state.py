@@ -12,7 +12,6 @@ from ...strategies.foreign.declarations import how_to_declare
 from ..workers.call import JobFailed
 from ..workers.jobs import Wrong
 from ..workers.pool import Workers
-from ..workers.turns import MOST_ALIVE
 from ..workloads import choose_workload, flags_for
 from .prepare import Prepared
 from .schedule import Heat, Schedule
@@ -28,8 +27,7 @@ class RunState:
         self.run, self.scenes, self.contestants = run, scenes, contestants
         self.workload, self.schedule = choose_workload(run.settings.workload), Schedule(run)
         self._folder = folder
-        # A resumed run keeps the method that it began with.
-        self.most_alive = MOST_ALIVE if run.method == "turns" else 1
+        self._counted = {(s.strategy, s.scene): s for s in run.samples if s.status == "ok"}
 
     def save(self) -> None:
         self._folder.write(self.run)
@@ -53,6 +51,10 @@ class RunState:
                 else:
                     needed.append(strategy)
         return replace(heat, strategies=tuple(needed))
+
+    def lacks_counts(self, heat: Heat) -> list[bool]:
+        """For each strategy. Counts do not vary, so only the first sample of a scene takes them."""
+        return [(strategy, heat.scene) not in self._counted for strategy in heat.strategies]
 
     def store(
         self,
@@ -78,6 +80,9 @@ class RunState:
             worker=worker,
             **dict(result),
         )
+        if sample.status == "ok":
+            counted = self._counted.setdefault((strategy, scene), sample)
+            sample.tests, sample.counters = counted.tests, counted.counters
         self._folder.append(sample)
         self.run.samples.append(sample)
         self.schedule.note(sample)

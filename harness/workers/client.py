@@ -30,6 +30,7 @@ class Connection(ABC):
         self.pid, self._process = pid, psutil.Process(pid)
         self._requests, self._log, self._printed = requests, log, b""
         self._exit_code: int | None = None
+        self._suspended: list[psutil.Process] = []
         self._replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=[replies], daemon=True).start()
 
@@ -55,15 +56,26 @@ class Connection(ABC):
 
     def suspend(self) -> None:
         """With all that it started, so that no collector or idle thread takes another's time."""
-        with suppress(OSError, AttributeError, psutil.Error):
+        if not hasattr(os, "killpg"):  # Windows has no process groups.
+            for member in watchdog.family_of(self._process):
+                with suppress(psutil.NoSuchProcess):
+                    member.suspend()
+                    self._suspended.append(member)
+            return
+        # For a group in which all have exited, macOS raises PermissionError.
+        with suppress(ProcessLookupError, PermissionError, psutil.NoSuchProcess):
             os.killpg(self.pid, signal.SIGSTOP)
             deadline = time.monotonic() + _STOP_SECONDS
             while self._process.status() not in _AT_REST and time.monotonic() < deadline:
                 time.sleep(0)
 
     def resume(self) -> None:
-        with suppress(OSError, AttributeError):
-            os.killpg(self.pid, signal.SIGCONT)
+        while self._suspended:
+            with suppress(psutil.NoSuchProcess):
+                self._suspended.pop().resume()
+        if hasattr(os, "killpg"):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGCONT)
 
     def printed(self) -> str:
         """The end of what it printed. The log is emptied, so that a flood cannot fill the disk."""

@@ -58,7 +58,6 @@ class Describe(Job[Declared]):
     """Load a strategy, which checks its spec, and say what it is."""
 
     spec: str
-    keeps_program: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,17 +89,25 @@ class OnScene(Job[Result]):
     workload: Workload
 
 
+@dataclass(frozen=True)
 class WarmUp(OnScene[None]):
     """Load the kernels that a replay will call."""
 
+    whole_scene: bool = False
+
+
+class CompiledLate:
+    """A kernel was compiled or loaded in a timed frame, so the sample is of no use."""
+
 
 @dataclass(frozen=True)
-class TakeSample(OnScene[Replay | Wrong]):
+class TakeSample(OnScene[Replay | Wrong | CompiledLate]):
     timeout: float
-    passes: int = 1  # It plays at most this many passes, and only one unless it takes turns.
+    counts: bool = True  # Whether to count the strategy's work too, which takes another replay.
+    round_number: int = 0
     takes_turns: bool = False
-    # The spec is a program, whose process serves the next such job too.
-    keeps_program: bool = False
+    # If so, it warms up on the whole scene, and what it still compiles after that is timed.
+    compiles_late: bool = False
 
 
 class StoreAnswers(OnScene[Wrong | None]):

@@ -1,11 +1,16 @@
-"""Where samples are taken: each in a fresh fork, or in one process per strategy and round."""
+"""Where samples are taken: always in a process that has not seen the scene.
+
+Any code may keep a cache, so each sample of users' code and of libraries gets a new process. The
+built-ins keep none beyond their instances, so one process serves all the scenes of a round.
+"""
 
 import errno
 import multiprocessing
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,12 +22,12 @@ from ...core import InputError
 from ...core.progress import watcher
 from ...results.store.records import Replay
 from ...strategies.registry import PEERS, is_builtin, name_of
-from ...strategies.spec import EXEC
 from ..workloads.frame_store import FrameStore
 from ..workloads.workload import Workload
 from .call import Call, JobFailed
 from .client import Connection, Fork, Interpreter
 from .jobs import (
+    CompiledLate,
     Declared,
     Describe,
     Job,
@@ -34,7 +39,7 @@ from .jobs import (
     WarmUp,
     Wrong,
 )
-from .turns import LOADING_SECONDS, MOST_ALIVE, Contestant, play_in_turns
+from .turns import LOADING_SECONDS, Contestant, play_in_turns
 
 _SPARE_SHARE = 1 / 8  # Contestants that wait for their turn may hold this share of the free memory.
 
@@ -60,9 +65,10 @@ class Workers:
         self._directory = str(Path(directory or ".").absolute())
         self._main = Interpreter(directory)  # it loads Numba while the caller goes on
         self._owned: dict[object, Connection] = {}
-        self._warm: set[tuple[Connection, str, Path]] = set()
+        self._warm: set[tuple[Connection, str, Path, bool]] = set()
         self._heard_from: set[str] = set()
-        self._seats: list[object] = []  # These own the programs that outlive a heat.
+        self._openings: dict[object, set[bytes]] = defaultdict(set)  # of each owner's scenes
+        self._compile_late: set[tuple[str, Path]] = set()  # These are specs, with their scenes.
 
     def __enter__(self) -> Self:
         return self
@@ -99,6 +105,7 @@ class Workers:
 
     def release(self, *owners: object) -> None:
         for owner in owners:
+            self._openings.pop(owner, None)
             if process := self._owned.pop(owner, None):
                 with suppress(JobFailed):  # a fork whose parent has gone has no exit code
                     process.close()
@@ -126,10 +133,7 @@ class Workers:
         if is_builtin(spec) or name_of(spec) in PEERS:
             # The main worker imports these once, so that no sample has to.
             return self.trusted(Describe(spec))
-        patience = timeout + LOADING_SECONDS
-        if self._seats and name_of(spec) == EXEC:
-            return self.in_process_of(Describe, Describe(spec, True), patience=patience)
-        return self.isolated(Describe(spec), patience=patience)
+        return self.isolated(Describe(spec), patience=timeout + LOADING_SECONDS)
 
     def solve(self, folder: Path, workload: Workload, on_frame: Callable[[int], None]) -> Solved:
         try:
@@ -143,58 +147,54 @@ class Workers:
     def compile(self, job: WarmUp, process: Connection | None = None) -> None:
         """Built-ins are trusted to compile in the worker that forks, and without a time limit."""
         process = process or self._main_worker()
-        if is_builtin(job.spec) and (key := (process, job.spec, job.folder)) not in self._warm:
+        key = process, job.spec, job.folder, job.whole_scene
+        if is_builtin(job.spec) and key not in self._warm:
             Call(process, job).finish()
             self._warm.add(key)
 
-    def _ready_for(self, job: TakeSample, owner: object) -> Connection:
-        kernels = WarmUp(job.spec, job.folder, job.workload)
+    def _ready_for(self, job: TakeSample, owner: object, opening: bytes) -> Connection:
+        if opening in self._openings[owner]:
+            self.release(owner)
+        kernels = WarmUp(job.spec, job.folder, job.workload, job.compiles_late)
         self.compile(kernels, None if self.mode == "fork" else self._process_of(owner))
-        return self._process_of(owner)
-
-    @contextmanager
-    def keeping_programs(self) -> Iterator[None]:
-        """For trials of one program's settings, which would otherwise mostly start and warm up.
-
-        The samples of one process are not independent, so no reported race may be run like this.
-        """
-        self._seats = [object() for _ in range(MOST_ALIVE)]
-        try:
-            yield
-        finally:
-            self.release(Describe, *self._seats)
-            self._seats = []
+        process = self._process_of(owner)
+        self._openings[owner].add(opening)
+        return process
 
     def heat(
-        self,
-        jobs: Sequence[TakeSample],
-        round_number: int,
-        max_memory: int,
-        most_alive: int = MOST_ALIVE,
-    ) -> Iterator[Replay | Wrong]:
-        """A sample for each job, in the same order."""
-        together = min(len(jobs), most_alive) > 1
-        programs = [job.spec for job in jobs if name_of(job.spec) == EXEC]
-        seated = dict(zip(programs, self._seats, strict=False))
-        owners = {job.spec: seated.get(job.spec, (job.spec, round_number)) for job in jobs}
-        wanted = [*owners.values(), *self._seats]
-        self.release(*(owner for owner in self._owned if owner not in wanted))
-        contestants = [
-            Contestant(
-                replace(job, takes_turns=together, keeps_program=job.spec in seated),
-                partial(self._ready_for, job, owners[job.spec]),
-                max_memory,
+        self, jobs: Sequence[TakeSample], round_number: int, max_memory: int
+    ) -> list[Replay | Wrong]:
+        """A sample for each job, in the same order. All are on one scene."""
+        while True:
+            results = list(self._play(jobs, round_number, max_memory))
+            samples = [each for each in results if not isinstance(each, CompiledLate)]
+            if len(samples) == len(jobs):
+                return samples
+            # All play again, in new processes, since ratios need samples that took turns.
+            for job, result in zip(jobs, results, strict=True):
+                if isinstance(result, CompiledLate):
+                    self._compile_late.add((job.spec, job.folder))
+
+    def _play(
+        self, jobs: Sequence[TakeSample], round_number: int, max_memory: int
+    ) -> Iterator[Replay | Wrong | CompiledLate]:
+        owners = {job.spec: (job.spec, round_number) for job in jobs}
+        self.release(*(owner for owner in self._owned if owner not in owners.values()))
+        contestants, opening = [], FrameStore(jobs[0].folder).opening()
+        for job in jobs:
+            is_late = (job.spec, job.folder) in self._compile_late
+            job = replace(
+                job, round_number=round_number, takes_turns=len(jobs) > 1, compiles_late=is_late
             )
-            for job in jobs
-        ]
+            connect = partial(self._ready_for, job, owners[job.spec], opening)
+            contestants.append(Contestant(job, connect, max_memory))
         spare = int(_SPARE_SHARE * psutil.virtual_memory().available)
-        for group in play_in_turns(contestants, spare, most_alive):
+        for group in play_in_turns(contestants, spare):
             for each in group:
                 spec, result = each.job.spec, each.result
                 assert result is not None
                 sound = isinstance(result, Replay) and result.status == "ok"
-                is_kept = self.mode == "reuse" or spec in seated
-                if not is_kept or not sound or len(group) < len(jobs):
+                if not is_builtin(spec) or not sound or len(group) < len(jobs):
                     self.release(owners[spec])
                 if each.printed and spec not in self._heard_from:
                     self._heard_from.add(spec)

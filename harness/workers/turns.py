@@ -13,7 +13,7 @@ from ...core import InputError
 from ...results.store.records import Replay
 from .call import Call, JobFailed, over_memory
 from .client import Connection
-from .jobs import TakeSample, Wrong
+from .jobs import CompiledLate, TakeSample, Wrong
 
 MOST_ALIVE = 8
 LOADING_SECONDS = 5  # Users' code gets this long to load and warm up, on top of the time budget.
@@ -24,7 +24,7 @@ class Contestant:
 
     def __init__(self, job: TakeSample, connect: Callable[[], Connection], max_memory: int) -> None:
         self.job, self._connect, self._max_memory = job, connect, max_memory
-        self.result: Replay | Wrong | None = None
+        self.result: Replay | Wrong | CompiledLate | None = None
         self.printed = ""
 
     def start(self) -> int:
@@ -65,13 +65,13 @@ class Contestant:
 
 
 def play_in_turns(
-    contestants: Iterable[Contestant], spare_bytes: int, most_alive: int = MOST_ALIVE
+    contestants: Iterable[Contestant], spare_bytes: int
 ) -> Iterator[list[Contestant]]:
     """Yields groups that have played together. A group is full once it holds `spare_bytes`."""
     waiting, draw = deque(contestants), random.Random()
     while waiting:
         group, held, processor = [], 0, None
-        while waiting and len(group) < most_alive and held <= spare_bytes:
+        while waiting and len(group) < MOST_ALIVE and held <= spare_bytes:
             group.append(waiting.popleft())
             held += group[-1].start()
         while playing := [each for each in group if each.result is None]:

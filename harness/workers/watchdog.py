@@ -12,11 +12,15 @@ from contextlib import suppress
 import psutil
 
 
-def kill_tree(process: psutil.Process) -> None:
+def family_of(process: psutil.Process) -> list[psutil.Process]:
     family = [process]
     with suppress(psutil.Error):
         family += process.children(recursive=True)
-    for member in family:
+    return family
+
+
+def kill_tree(process: psutil.Process) -> None:
+    for member in family_of(process):
         with suppress(OSError, AttributeError):
             # Where the system has process groups, this reaches orphans too.
             os.killpg(member.pid, signal.SIGKILL)

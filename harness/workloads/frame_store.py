@@ -14,9 +14,10 @@ import numpy as np
 
 from ...core.frame import Array
 from .step import Arrays, Step, arrays_of, copied, step_of, with_rows
+from .unseen import mirrored
 from .workload import Answer
 
-_SAMPLE_ROWS, _SAMPLE_FRAMES, _TINY_FRAMES = 256, 3, 16
+_SAMPLE_ROWS, _SAMPLE_FRAMES, _TINY_FRAMES = 256, 3, 48
 _ABSENT = -1
 
 
@@ -47,25 +48,41 @@ def _same(new: Array, old: Array) -> bool:
 
 
 class ArrayReader:
-    """Reads into buffers of its own, so a replay's memory is the same for any number of frames."""
+    """Reads into buffers of its own, so a replay's memory is the same for any number of frames.
+
+    A record is overwritten by the one that is read `depth` records later.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.count, dtypes, self._index = pickle.loads(path.with_suffix(".index").read_bytes())
-        self.buffers: Arrays = {
-            name: np.ones((places[:, 1] * np.maximum(places[:, 2], 1)).max(), dtypes[name])
-            for name, places in self._index.items()
+        self.count, self._dtypes, index = pickle.loads(path.with_suffix(".index").read_bytes())
+        self._index = index
+        self.longest = {
+            name: int((places[:, 1] * np.maximum(places[:, 2], 1)).max())
+            for name, places in index.items()
+        }
+        self.most_bytes = sum(self.longest[name] * self._dtypes[name].itemsize for name in index)
+
+    def buffers(self, depth: int = 1) -> Arrays:
+        """They are filled, so that the memory is already in use."""
+        return {
+            name: np.ones((depth, longest), self._dtypes[name])
+            for name, longest in self.longest.items()
         }
 
-    def records(self, first: int = 0) -> Iterator[Arrays]:
-        """Each overwrites the one before, as a game loop's frames do."""
+    def records(self, first: int = 0, depth: int = 1) -> Iterator[Arrays]:
+        """The buffers are made now, and not when the first record is read."""
+        return self._read_into(self.buffers(depth), first)
+
+    def _read_into(self, buffers: Arrays, first: int) -> Iterator[Arrays]:
         with self._path.open("rb") as file:
             for number in range(first, self.count):
                 record = {}
                 for name, places in self._index.items():
                     offset, rows, width = places[number].tolist()
                     if offset != _ABSENT:
-                        values: Any = self.buffers[name][: rows * max(width, 1)]
+                        ring = buffers[name]
+                        values: Any = ring[number % len(ring), : rows * max(width, 1)]
                         file.seek(offset)
                         if file.readinto(values) != values.nbytes:
                             raise OSError(f"{file.name} is shorter than when it was written")
@@ -77,6 +94,7 @@ def store_steps(steps: Iterable[Step], folder: Path) -> str:
     """Returns the steps' digest.
 
     Beside them go a small `sample` for warming up, and a `tiny` scene for the call overhead.
+    Neither has a frame of the scene's own, nor the same frame twice.
     """
     sample: list[Step] = []
     frames = 0
@@ -94,9 +112,9 @@ def store_steps(steps: Iterable[Step], folder: Path) -> str:
         return write_arrays(map(arrays_of, some), to / "frames")
 
     digest = write(sampling(), folder)
-    write(sample, folder / "sample")
-    tiny_frames = _TINY_FRAMES if frames > 1 else 1
-    write([_thinned(sample[-1], 2)] * tiny_frames, folder / "tiny")
+    write(map(mirrored, sample), folder / "sample")
+    two_boxes, tiny_frames = _thinned(sample[-1], 2), _TINY_FRAMES if frames > 1 else 1
+    write((mirrored(two_boxes, 2 + k) for k in range(tiny_frames)), folder / "tiny")
     return digest
 
 
@@ -116,27 +134,39 @@ class FrameStore:
 
     @property
     def most_rows(self) -> int:
-        return len(self._frames.buffers["ids"])
+        return self._frames.longest["ids"]
 
     @property
     def wraps(self) -> bool:
         """Whether the world of any frame does."""
-        return "wrap" in self._frames.buffers
+        return "wrap" in self._frames.longest
 
     def step(self, index: int) -> Step:
         return next(self.steps(index))
 
-    def steps(self, first: int = 0) -> Iterator[Step]:
-        return map(step_of, self._frames.records(first))
+    def steps(self, first: int = 0, depth: int = 1) -> Iterator[Step]:
+        """The latest `depth` steps are valid at a time."""
+        return map(step_of, self._frames.records(first, depth))
+
+    @property
+    def step_bytes(self) -> int:
+        return self._frames.most_bytes
+
+    @property
+    def answer_bytes(self) -> int:
+        return ArrayReader(self.folder / "reference").most_bytes
+
+    def opening(self) -> bytes:
+        """Scenes that begin with the same frame give the same bytes."""
+        return FrameStore(self.folder / "sample").step(0).frame.boxes.tobytes()
 
     def write_answers(self, answers: Iterable[Answer], whose: str = "reference") -> None:
         records = ({str(k): part for k, part in enumerate(answer)} for answer in answers)
         write_arrays(records, self.folder / whose)
 
     def answers(self, whose: str = "reference") -> Iterator[Answer]:
-        """Its buffers are made now, and not when the first answer is read."""
         return (tuple(each.values()) for each in ArrayReader(self.folder / whose).records())
 
     def scratch(self) -> Answer:
         """Flat arrays that could hold any of the reference's answers."""
-        return tuple(ArrayReader(self.folder / "reference").buffers.values())
+        return tuple(ring[0] for ring in ArrayReader(self.folder / "reference").buffers().values())

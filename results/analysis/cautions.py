@@ -2,8 +2,9 @@
 
 import statistics
 
+from ...core.text import plural
 from ..store.records import Run
-from .summary import Row, in_order, largest_races, replay_ms
+from .summary import NOISY_INTERVAL, Row, in_order, largest_races, replay_ms
 
 NOISY_SPREAD = 0.10  # standard deviation over mean, between replays of one scene
 STARVED_SHARE = 0.85  # of a core
@@ -16,7 +17,12 @@ def cautions(run: Run, rows: list[Row]) -> list[str]:
     solid = [row for row in rows if row.ranked and not (row.overhead_dominates or row.estimated)]
     spreads = [spread for row in solid if (spread := _spread(row)) is not None]
     settled = all(row.conclusion not in (None, "undecided") for row in solid)
-    if spreads and not settled and (typical := statistics.median(spreads)) > NOISY_SPREAD:
+    if noisy := sum(row.noisy for row in rows):
+        found.append(
+            f"{plural(noisy, 'time')} cannot be trusted (* in a table), with an interval that "
+            f"spans over {NOISY_INTERVAL}×. Close other programs, or raise --repeats."
+        )
+    elif spreads and not settled and (typical := statistics.median(spreads)) > NOISY_SPREAD:
         found.append(
             f"The machine is noisy: replays differ by {typical:.0%}. "
             "Close other programs, or raise --repeats."
@@ -50,4 +56,4 @@ def _is_upset(order: list[Row]) -> bool:
 def _spread(row: Row) -> float | None:
     first = row.samples[0]
     times = [replay_ms(s) for s in row.samples if (s.scene, s.host) == (first.scene, first.host)]
-    return statistics.stdev(times) / statistics.fmean(times) if len(times) > 2 else None
+    return statistics.stdev(times) / statistics.fmean(times) if len(times) > 1 else None

@@ -2,10 +2,12 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..store.records import METHOD
 from .summary import Row, ratio
 
 BASELINE = "brute"
@@ -25,6 +27,9 @@ class Scaling:
     fits_budget: int | None = None  # the objects at which its time reaches the frame budget
     fits_budget_is: str | None = None  # "interpolated" between two sizes, or "extrapolated"
     net_exponent: float | None = None  # This is `exponent` for the time less the fixed cost.
+    # This is the interval of `overtakes_brute_at`. An end that lies past the sizes is None.
+    overtakes_brute_low: int | None = None
+    overtakes_brute_high: int | None = None
 
 
 def curves(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
@@ -81,23 +86,48 @@ def _reach_budget(scaling: Scaling, curve: list[Row], budget_ms: float) -> None:
     scaling.fits_budget_is = how
 
 
+def last_crossing(sizes: Sequence[int], ratios: Sequence[float]) -> float | None:
+    """The n past which a ratio stays below 1, if straight lines join its points on log axes."""
+    behind = [place for place, value in enumerate(ratios) if value >= 1]
+    if not behind or behind[-1] == len(ratios) - 1:
+        return None
+    before, after = behind[-1], behind[-1] + 1
+    share = math.log(ratios[before]) / math.log(ratios[before] / ratios[after])
+    return sizes[before] * (sizes[after] / sizes[before]) ** share
+
+
+def _rounded(n: float | None) -> int | None:
+    return None if n is None else round(float(f"{n:.2g}"))
+
+
+def _comparisons(row: Row) -> int | None:
+    """A crossover is one question, and no pick among many. Stored runs keep their own rule."""
+    return 1 if row.method == METHOD else None
+
+
 def _cross(scaling: Scaling, curve: list[Row], brute: list[Row]) -> None:
     """The last crossing, after which it stays ahead. A lead within the noise at the end is none."""
-    points = [
-        (row.n, against)
+    points = {
+        row.n: against
         for row, other in zip(curve, brute, strict=True)
-        if row.n and row.ranked and other.ranked and (against := ratio(row, other))
-    ]
+        if row.n
+        and row.ranked
+        and other.ranked
+        and (against := ratio(row, other, _comparisons(row)))
+    }
     if not points:
         return
-    if points[-1][1].value >= 1 or points[-1][1].conclusion in ("tie", "undecided"):
+    sizes, ratios = list(points), list(points.values())
+    if ratios[-1].value >= 1 or ratios[-1].conclusion in ("tie", "undecided"):
         scaling.overtakes_brute = "never"
         return
-    behind = [index for index, (_, against) in enumerate(points) if against.value >= 1]
-    if not behind:
-        scaling.overtakes_brute, scaling.overtakes_brute_at = "before", points[0][0]
+    crossing = last_crossing(sizes, [each.value for each in ratios])
+    if crossing is None:
+        scaling.overtakes_brute, scaling.overtakes_brute_at = "before", sizes[0]
         return
-    (n0, before), (n1, after) = points[behind[-1]], points[behind[-1] + 1]
-    share = math.log(before.value) / math.log(before.value / after.value)
-    scaling.overtakes_brute = "at"
-    scaling.overtakes_brute_at = round(float(f"{n0 * (n1 / n0) ** share:.2g}"))
+    scaling.overtakes_brute, scaling.overtakes_brute_at = "at", _rounded(crossing)
+    if all(each.low and each.high for each in ratios):
+        # The interval ends where the ends of the ratio's own interval cross 1.
+        lows, highs = [each.low or 1 for each in ratios], [each.high or 1 for each in ratios]
+        scaling.overtakes_brute_low = _rounded(last_crossing(sizes, lows))
+        scaling.overtakes_brute_high = _rounded(last_crossing(sizes, highs))

@@ -5,20 +5,22 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from ...core.frame import Array
-from ..store.records import Run, Sample, SceneRecord
+from ..store.records import METHOD, Run, Sample, SceneRecord
 from .estimate import counts_its_work, estimated
+from .stalls import without_stalls
 from .stats import Estimate, Ratio, mean_interval, ratio_interval
 
 OVERHEAD_SHARE = 0.5  # past this, a row measures a fixed cost and not the algorithm
 # A row over this many times slower than the best is not picked as the fastest by luck.
 CONTENDING = 1.5
+NOISY_INTERVAL = 2  # A time cannot be trusted if its interval spans more than this factor.
 _WORST_FIRST = ("wrong", "crashed", "timeout", "skipped", "ok")
 
 
@@ -50,6 +52,7 @@ class Row:
     measured_ms: float | None = None
     ms_low: float | None = None
     ms_high: float | None = None
+    noisy: bool = False
     ms_p95: float | None = None
     ms_worst: float | None = None
     update_ms: float | None = None
@@ -72,7 +75,7 @@ class Row:
     conclusion: str | None = None
     samples_to_settle: int | None = None
     comparisons: int = 1
-    method: str = "turns"
+    method: str = METHOD
     counters: dict[str, float] = field(default_factory=dict)
     derived: list[str] = field(default_factory=list)
     hosts: list[str] = field(default_factory=list)
@@ -134,7 +137,9 @@ def ratio(row: Row, other: Row, comparisons: int | None = None) -> Ratio | None:
                 logs.append((sample.scene, statistics.median(passes)))
     if not logs:
         return None
-    return ratio_interval(independent(logs), comparisons or row.comparisons, row.method == "turns")
+    return ratio_interval(
+        independent(logs), comparisons or row.comparisons, row.method != "replays"
+    )
 
 
 def summarise(run: Run) -> list[Row]:
@@ -198,8 +203,10 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
         row.hosts = sorted({sample.host for sample in samples})
         row.threads, row.self_timed = worst.threads, worst.self_timed
     if row.status == "ok":
+        if run.method == METHOD:
+            samples = without_stalls(samples)
         row.samples = samples
-        row.measured_ms = statistics.fmean(independent((s.scene, replay_ms(s)) for s in samples))
+        row.measured_ms = _time_per_frame(row).value
         if (cost := run.settings.test_cost_ns) and all(map(counts_its_work, samples)):
             row.estimated, row.samples = True, [estimated(sample, cost) for sample in samples]
         _add_times(row, run.settings.budget_ms)
@@ -212,22 +219,37 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
     return row
 
 
+def _time_per_frame(row: Row) -> Estimate:
+    """Noise multiplies times, so the mean and its interval are taken of their logarithms."""
+    times = [(sample.scene, replay_ms(sample)) for sample in row.samples]
+    if row.method != METHOD:  # A stored run keeps the figures that it gave.
+        found = mean_interval(independent(times))
+        return replace(found, low=found.low and max(found.low, 0))
+    if min(ms for _, ms in times) <= 0:  # A program reported no time, or nothing was counted.
+        return Estimate(statistics.fmean(ms for _, ms in times))
+    return ratio_interval(independent((scene, math.log(ms)) for scene, ms in times))
+
+
 def _add_times(row: Row, budget_ms: float) -> None:
     samples, mean = row.samples, statistics.fmean
 
-    def over_replays(values: Iterable[float]) -> Estimate:
-        return mean_interval(independent(zip((s.scene for s in samples), values, strict=True)))
+    def over_replays(values: Iterable[float]) -> float:
+        return mean(independent(zip((s.scene for s in samples), values, strict=True)))
 
-    time = over_replays(map(replay_ms, samples))
+    time = _time_per_frame(row)
     frames = np.concatenate([frame_ms(sample) for sample in samples])
     row.replays = len(samples)
     if row.estimated:
-        time = Estimate(time.value)
-    row.ms_per_frame, row.ms_high = time.value, time.high
-    row.ms_low = None if time.low is None else max(time.low, 0)
+        time = Estimate(over_replays(map(replay_ms, samples)))
+    row.ms_per_frame, row.ms_low, row.ms_high = time.value, time.low, time.high
+    if time.low is not None and time.high is not None:
+        row.noisy = time.high > NOISY_INTERVAL * time.low
     row.ms_p95, row.ms_worst = float(np.percentile(frames, 95)), float(frames.max())
-    row.update_ms = over_replays(float(timed(s.update_ns).mean()) for s in samples).value
-    row.search_ms = over_replays(float(timed(s.search_ns).mean()) for s in samples).value
+    update = over_replays(float(timed(s.update_ns).mean()) for s in samples)
+    search = over_replays(float(timed(s.search_ns).mean()) for s in samples)
+    # The two parts are scaled to add up to the time, which is another kind of mean.
+    scale = time.value / (update + search) if update + search else 1
+    row.update_ms, row.search_ms = update * scale, search * scale
     row.first_build_ms = mean(s.update_ns[0] + s.search_ns[0] for s in samples) / 1e6
     row.budget_share = time.value / budget_ms
     if aside := [s.untimed_ns for s in samples if s.untimed_ns is not None]:
@@ -279,7 +301,7 @@ def in_order(rows: Iterable[Row]) -> list[Row]:
 def _by_paired_time(rivals: list[Row]) -> list[Row]:
     """The fastest first. Notes in each row among how many couples its interval must hold."""
     order = sorted((row for row in rivals if row.ranked), key=lambda row: row.ms_per_frame or 0)
-    if len(order) < 2 or order[0].method != "turns":
+    if len(order) < 2 or order[0].method == "replays":
         return order
     paired = {id(r): found.value if (found := ratio(r, order[0])) else math.inf for r in order}
     contenders = sum(value <= CONTENDING * min(paired.values()) for value in paired.values())

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..analysis.outcome import Outcome
-from ..analysis.scaling import BASELINE, Scaling, curves
+from ..analysis.scaling import BASELINE, Scaling, curves, last_crossing
 from ..analysis.summary import Row
 from ..tables.against_brute import is_tree
-from ..tables.run import label
+from ..tables.run import crossover_interval, label
 from ..tables.table import figure as number
 from .panels import add_caption, add_title, budget_name, estimate_note, mark_budget, panels
 from .style import GUIDE, log_axis, looks, shorten
@@ -52,7 +52,7 @@ def scaling_plot(outcome: Outcome, scenes: list[list[Row]], field: str) -> Figur
         log_axis(axes.yaxis)
     what = "Counted, not timed: these hold on any machine and in any language."
     if field == TIME:
-        what = estimate_note(outcome) or "Mean over replays; bands are 95% intervals."
+        what = estimate_note(outcome) or "Mean over replays. Bands and brackets are 95% intervals."
     keys = list(dict.fromkeys(keys))
     if len(scenes) > 1 and len(scenes) % 2:
         _add_key(figure, places[-1], keys)
@@ -107,10 +107,10 @@ def _panel(axes: Axes, outcome: Outcome, rows: list[Row], field: str, gap: float
     _name_lines(axes, ends, field, styles, gap)
     if field == TIME:
         yield from _floor(axes, rows)
-    fits = [each for each in outcome.scaling if each.scenario == rows[0].scenario]
-    # With dear tests the crossovers lie just under the budget's line, so their words go below.
-    below = field == TIME and bool(outcome.run.settings.test_cost_ns)
-    yield from _crossovers(axes, rows, field, fits, styles, (60, -28) if below else (0, 30))
+        fits = [each for each in outcome.scaling if each.scenario == rows[0].scenario]
+        # With dear tests the crossovers lie just under the budget's line, so their words go below.
+        offset = (60, -28) if outcome.run.settings.test_cost_ns else (-12, 30)
+        yield from _crossovers(axes, rows, fits, styles, offset)
 
 
 def _coincide(curve: list[Row], other: list[Row], field: str) -> bool:
@@ -194,29 +194,38 @@ def _floor(axes: Axes, rows: list[Row]) -> Iterator[str]:
         yield "Dotted: brute force's tests without that cost."
 
 
+def _meeting_point(rows: list[Row], name: str) -> tuple[float, float] | None:
+    """Where a strategy's drawn line last crosses that of brute force."""
+    own, brute = (
+        {row.n: row.ms_per_frame or 0 for row in _plotted(rows, TIME) if row.strategy == each}
+        for each in (name, BASELINE)
+    )
+    sizes = sorted(own.keys() & brute.keys())
+    if (n := last_crossing(sizes, [own[size] / brute[size] for size in sizes])) is None:
+        return None
+    log_times = np.log([brute[size] for size in sizes])
+    return n, math.exp(np.interp(math.log(n), np.log(sizes), log_times))
+
+
 def _crossovers(
     axes: Axes,
     rows: list[Row],
-    field: str,
     fits: list[Scaling],
     styles: dict[str, Any],
     offset: tuple[int, int],
 ) -> Iterator[str]:
-    """Rings on brute force's line. Words name the first tree, or else the first of any kind."""
-    brute = [row for row in _plotted(rows, field) if row.strategy == BASELINE]
-    crossing = {
-        each.strategy: each.overtakes_brute_at or 0 for each in fits if each.overtakes_brute == "at"
-    }
-    if not brute or not crossing:
+    """Rings where lines cross. Words name the first tree, or else the first of any kind."""
+    crossing = {each.strategy: each for each in fits if each.overtakes_brute == "at"}
+    places = {name: place for name in crossing if (place := _meeting_point(rows, name))}
+    if not places:
         return
-    logs = np.log([[row.n, getattr(row, field)] for row in brute]).T
-    places = {name: (n, math.exp(np.interp(math.log(n), *logs))) for name, n in crossing.items()}
     for name, place in places.items():
         colour = styles[name]["color"]
         axes.plot(*place, "o", color=colour, markersize=9, fillstyle="none", markeredgewidth=1.5)
-    named = min(crossing, key=lambda name: (not is_tree(name), crossing[name]))
+    named = min(places, key=lambda name: (not is_tree(name), places[name]))
+    words = f"wins from {crossing[named].overtakes_brute_at:,}{crossover_interval(crossing[named])}"
     axes.annotate(
-        f"{shorten(named, 18)}\nwins from {crossing[named]:,}",
+        f"{shorten(named, 18)}\n{words}",
         places[named],
         offset,
         textcoords="offset points",

@@ -12,6 +12,8 @@ def migrated(run: Any) -> Any:
     with suppress(KeyError, TypeError, AttributeError, ValueError):
         if run.get("version", 1) == 1:
             _from_version_1(run)
+        if run["version"] == 2:
+            run |= {"version": 3, "method": run.get("method", "turns")}
     return run
 
 

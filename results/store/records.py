@@ -7,12 +7,17 @@ from pydantic import Field
 
 from .advice import Recommendation, Record, Tuning
 
-VERSION = 2
+VERSION = 3
 FRAME_BUDGET_MS = 1000 / 60
 FAIL_ABOVE = 0.1  # the slowdown that counts as a regression, unless another is given
 Status = Literal["ok", "wrong", "timeout", "crashed", "skipped"]
-Method = Literal["turns", "replays"]
-METHODS = {"turns": "turns of a few frames", "replays": "one whole replay after another"}
+Method = Literal["single-pass", "turns", "replays"]
+METHOD: Method = "single-pass"  # Runs of versions 2 and 1 have the other two.
+METHODS = {
+    "single-pass": "one pass in turns, without stalls",
+    "turns": "turns of a few frames",
+    "replays": "one whole replay after another",
+}
 
 
 class Source(Record):
@@ -22,6 +27,7 @@ class Source(Record):
     label: str | None = None
     sizes: list[int] = Field(default_factory=list)
     frames: int | None = None
+    most_rows: int | None = None  # Frames are left off the end, to keep the scene this small.
     seed: int | None = None
     sets: list[str] = Field(default_factory=list)
     collide: str | None = None
@@ -42,6 +48,7 @@ class Settings(Record):
     sources: list[Source]
     repeats: int = 5
     fill_seconds: float | None = None  # raise `repeats` until the rounds last this long
+    large_from: int | None = None  # Scenes of so many objects play only every third round.
     seeds: int = 1
     workload: str = "pairs"  # its spec
     probes: int | None = None  # the workload's setting of that name, if it has one
@@ -65,7 +72,7 @@ class Machine(Record):
     system: str
     python: str
     libraries: dict[str, str]
-    workers: str  # "fork": a fresh process for each sample. "reuse": one per strategy and round
+    workers: str  # A new worker is a "fork" of another, or with "reuse" a new interpreter.
     on_battery: bool = False
     simd: str | None = None  # libcbench's instruction set, which older runs do not have
     environment: dict[str, str] = Field(default_factory=dict)  # the variables that bear on time
@@ -107,7 +114,7 @@ class Replay(Record):
     search_ns: list[int] = Field(default_factory=list)
     pairs: list[int] = Field(default_factory=list)
     tests: list[int] | None = None
-    pass_ms: list[float] = Field(default_factory=list)  # ms per frame of each pass, in order
+    pass_ms: list[float] = Field(default_factory=list)  # In version 2: ms per frame of each pass.
     counters: dict[str, float] = Field(default_factory=dict)  # means over the timed frames
     overhead_ns: float | None = None
     untimed_ns: int | None = None  # all that an adapter set aside, such as converting types
@@ -156,7 +163,7 @@ class Run(Record):
     version: int = VERSION
     started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat())
     complete: bool = False
-    method: Method = "turns"
+    method: Method = METHOD
     settings: Settings
     workload: WorkloadRecord = Field(default_factory=WorkloadRecord)
     machines: dict[str, Machine] = Field(default_factory=dict)  # by host

@@ -4,6 +4,7 @@ from ..analysis.outcome import Outcome
 from ..analysis.scaling import BASELINE, Scaling
 from ..analysis.summary import Row, in_order, races, ratio
 from ..store.records import FRAME_BUDGET_MS
+from .run import crossover_interval
 from .table import Section, describe_ratio
 
 _TREES = ("quadtree", "octree", "bvh")
@@ -41,14 +42,15 @@ def _growth(own: Scaling, brute: Scaling, budget_ms: float, unsure: bool) -> lis
             f"Its time grows as n^{own.exponent:.2f}, and brute force's as n^{brute.exponent:.2f}."
         )
     overtakes = {
-        "at": "It overtakes brute force at about {:,} objects.",
+        "at": "It overtakes brute force at about {:,} objects{}.",
         "before": "It is ahead from the smallest size, {:,} objects.",
         "never": "It does not overtake brute force at these sizes.",
     }
     if unsure:
         lines.append("This run cannot tell whether it overtakes brute force. Raise --repeats.")
     elif own.overtakes_brute:
-        lines.append(overtakes[own.overtakes_brute].format(own.overtakes_brute_at))
+        words = overtakes[own.overtakes_brute]
+        lines.append(words.format(own.overtakes_brute_at, crossover_interval(own)))
     if own.fits_budget and brute.fits_budget:
         frame = "60 Hz" if budget_ms == FRAME_BUDGET_MS else f"{budget_ms:.3g} ms"
         lines.append(

@@ -7,6 +7,7 @@ from ..analysis.outcome import Outcome
 from ..analysis.scaling import BASELINE, Scaling
 from ..analysis.summary import Row, in_order, largest_races, ratio
 from .against_brute import is_tree
+from .run import crossover_interval
 from .table import count, figure, percent
 
 Race = dict[str, Row]  # These are the ranked rows of one scene at its largest size, by strategy.
@@ -58,6 +59,7 @@ def _overtaking(subject: str, scalings: list[Scaling]) -> str:
         text = f"{subject} beats testing all pairs even at {most:,} objects"
     elif least == most:
         text = f"{subject} beats testing all pairs from about {most:,} objects"
+        text += crossover_interval(first[0]) if len(first) == 1 else ""
     else:
         text = f"{subject} beats testing all pairs past {least:,} to {most:,} objects, by scene"
     if never := sorted({each.scenario for each in scalings} - {each.scenario for each in first}):

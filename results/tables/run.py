@@ -97,7 +97,9 @@ def _memory(row: Row) -> Cell:
 def time_cell(row: Row, digits: int = 3) -> Cell:
     if row.status != "ok":
         return _status(row)
-    mark = "?" if row.doubts else "~" if row.overhead_dominates else ""
+    mark = "~" if row.overhead_dominates else ""
+    if row.doubts or row.noisy:
+        mark = "?" if row.doubts else "*"
     tone = "good" if row.verdict == "fastest" or row.conclusion == "tie" else ""
     return Cell(mark + figure(row.ms_per_frame, digits), tone, row.ms_per_frame)
 
@@ -203,9 +205,20 @@ def ranking(race: list[Row], run: Run, swept: bool = False) -> Table:
     return Table(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, spare=spare)
 
 
+def crossover_interval(scaling: Scaling) -> str:
+    """With a space before it, or nothing if the run gives none."""
+    low, high = scaling.overtakes_brute_low, scaling.overtakes_brute_high
+    if low and high:
+        return f" ({low:,} to {high:,})"
+    if low or high:
+        return f" (over {low:,})" if low else f" (up to {high:,})"
+    return ""
+
+
 def overtaking_size(scaling: Scaling) -> str:
     words = {"at": "n ≈ {:,}", "before": "n < {:,}", "never": "not here"}
-    return words.get(scaling.overtakes_brute or "", NOTHING).format(scaling.overtakes_brute_at)
+    text = words.get(scaling.overtakes_brute or "", NOTHING).format(scaling.overtakes_brute_at)
+    return text + crossover_interval(scaling)
 
 
 def _scaling(scalings: list[Scaling]) -> Table:
@@ -257,7 +270,7 @@ def remarks(rows: list[Row]) -> list[tuple[str, str]]:
 
 
 def machine_lines(run: Run) -> list[str]:
-    modes = {"fork": "a fresh process per replay", "reuse": "one process per strategy and round"}
+    modes = {"fork": "forked workers", "reuse": "a new interpreter for each worker"}
     method = f"; {METHODS[run.method]}" if len(run.settings.strategies) > 1 else ""
     return [
         f"{machine.identity()}; {modes.get(machine.workers, machine.workers)}{method}"

@@ -57,6 +57,8 @@ def time_of(row: Row) -> str:
     interval = " (estimated)" if row.estimated else ""
     if row.ms_high:
         interval = f" (95% interval {figure(row.ms_low)} to {figure(row.ms_high)})"
+    if row.noisy:
+        interval += ", which is too noisy to trust"
     each = "frame" if row.timing == "steady" else row.timing
     return f"{figure(row.ms_per_frame)} ms per {each}{interval}"
 

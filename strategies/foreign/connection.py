@@ -7,6 +7,7 @@ import threading
 import time
 import weakref
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ...core import Capabilities, InputError
@@ -63,8 +64,6 @@ class Connection:
         self.broken = False
         self.parameters: list[Parameter] = []
         self._greet()
-        self._values = {parameter.name: parameter.default for parameter in self.parameters}
-        self._has_played = False
         self.meter = PeakMeter(self._process.pid)
 
     def _greet(self) -> None:
@@ -109,21 +108,20 @@ class Connection:
             "`setting NAME DEFAULT LEAST MOST` or `setting NAME DEFAULT WORD WORD...`"
         )
 
-    def can_reset_to(self, given: dict[str, Any]) -> bool:
-        """Before version 3, settings come only before the first `reset`."""
-        return self.version >= 3 or not self._has_played or not self._differing(given)
+    def configure(self, given: dict[str, Any]) -> None:
+        """Send the settings that differ from their defaults."""
+        for each in self.parameters:
+            if given.get(each.name, each.default) != each.default:
+                self.send(f"set {each.name} {given[each.name]}\n")
 
-    def reset(self, given: dict[str, Any]) -> None:
-        """Have it forget all frames. The settings that are not given take their defaults."""
-        for name, value in self._differing(given).items():
-            self.send(f"set {name} {value}\n")
-            self._values[name] = value
-        self.send("reset\n")
-        self._has_played = True
-
-    def _differing(self, given: dict[str, Any]) -> dict[str, Any]:
-        wanted = {each.name: given.get(each.name, each.default) for each in self.parameters}
-        return {name: value for name, value in wanted.items() if value != self._values[name]}
+    def scheduled_ns(self) -> tuple[int, int]:
+        """How long its threads have run, and have waited for a processor. Only Linux says."""
+        running = waiting = 0
+        with suppress(OSError):
+            for path in Path(f"/proc/{self._process.pid}/task").glob("*/schedstat"):
+                own_running, own_waiting, _ = map(int, path.read_text().split())
+                running, waiting = running + own_running, waiting + own_waiting
+        return running, waiting
 
     def fault(self, what: str) -> StrategyFault:
         self.broken = True

@@ -23,17 +23,17 @@ from .encodings import Binary, Text
 from .files import command_of
 
 _FOUND = "found", "K", "NANOSECONDS", "[TESTS]"
-_SECONDS_TO_STAY_WARM = 0.1  # A JIT compiler gets this long to follow a change of settings.
 
 
 def _connect(text: str, idle: list[Connection]) -> Connection:
-    """An idle process if there is one that can take the spec's settings, or else a new one."""
-    while True:
-        connection = idle.pop() if idle else Connection(command_of(text))
-        given = read_settings(parse_program(text), connection.parameters)
-        if connection.can_reset_to(given):
-            connection.reset(given)
-            return connection
+    """The idle process if there is one, or else a new one, with no frames."""
+    if idle:
+        connection = idle.pop()
+    else:
+        connection = Connection(command_of(text))
+        connection.configure(read_settings(parse_program(text), connection.parameters))
+    connection.send("reset\n")
+    return connection
 
 
 class Program(Adapter):
@@ -53,6 +53,7 @@ class Program(Adapter):
         self._seams: tuple[object, ...] = ()
         self._tests: int | None = None
         self._frame_times: list[int] = []
+        self._scheduled_before = connection.scheduled_ns()
         self._reported_ns = self._tick = self._too_long = 0
 
     def update(self, frame: Frame) -> None:
@@ -165,11 +166,12 @@ class Program(Adapter):
             doubts.append(f"its clock is too coarse, with steps of {self._tick / 1e6:g} ms")
         if self._too_long:
             doubts.append("it reported times longer than the round trip: give nanoseconds")
+        running, waiting = np.subtract(self._connection.scheduled_ns(), self._scheduled_before)
         return super().remarks() | {
             "self_timed": True,
             "doubts": doubts,
             "peak_bytes": self._connection.meter.rise(),
-            "cpu_share": None,
+            "cpu_share": float(running / (running + waiting)) if min(running, waiting) > 0 else None,
             "untimed_ns": None,
         }
 
@@ -182,16 +184,3 @@ class Program(Adapter):
 def launcher(text: str) -> Make:
     command_of(text)  # This refuses a bad one now.
     return partial(Program, text, [])
-
-
-class KeptPrograms:
-    """Launchers that share their processes, as long as they differ only in their settings."""
-
-    def __init__(self) -> None:
-        self._idle: dict[tuple[str, ...], list[Connection]] = {}
-
-    def launcher(self, text: str) -> Make:
-        idle = self._idle.setdefault(tuple(command_of(text)), [])
-        for connection in idle:
-            connection.warm_up_seconds = min(connection.warm_up_seconds, _SECONDS_TO_STAY_WARM)
-        return partial(Program, text, idle)

@@ -12,17 +12,17 @@ from typing import Any
 
 import psutil
 
-from ....core.strategy import Capabilities, Make, Strategy
+from ....core.strategy import Capabilities, Strategy
 from ....results.store.records import Replay
 from ....strategies.factory import factory
 from ....strategies.foreign.adapter import Adapter
 from ....strategies.foreign.files import source_files
-from ....strategies.foreign.program import KeptPrograms
 from ....strategies.registry import PEERS, name_of
 from ...workloads.frame_store import FrameStore
 from ...workloads.kinds.circles import Circles
 from ...workloads.workload import Answer, Wanted, by_part
 from ..jobs import (
+    CompiledLate,
     Declared,
     Describe,
     Job,
@@ -46,7 +46,6 @@ from .trial import judge, play_case
 from .warm_up import COMPILE_SECONDS, warm_up, watching_compiles
 
 _REPORT_SECONDS = 0.25
-_KEPT_PROGRAMS = KeptPrograms()
 
 
 def running() -> Running:
@@ -66,10 +65,6 @@ def _reporter(tell: Tell) -> Callable[[int], None]:
     return report
 
 
-def _maker(job: Describe | TakeSample) -> Make:
-    return _KEPT_PROGRAMS.launcher(job.spec) if job.keeps_program else factory(job.spec)
-
-
 @singledispatch
 def handle(job: Job[Any], tell: Tell) -> Any:
     raise TypeError(f"nothing handles {type(job).__name__}")
@@ -87,7 +82,7 @@ def _reap(job: Reap, tell: Tell) -> int:
 
 @handle.register
 def _describe(job: Describe, tell: Tell) -> Declared:
-    with closing(_maker(job)()) as strategy:
+    with closing(factory(job.spec)()) as strategy:
         # Only this process can import a user's own types.
         plain = (int, float, bool, str, Real)
         parameters = [
@@ -129,28 +124,28 @@ def _solve(job: Solve, tell: Tell) -> Solved:
                 circle_pairs, box_pairs = circle_pairs + len(own[0]), box_pairs + own[1].item()
         return answer
 
-    tiny, scene = FrameStore(job.folder / "tiny"), FrameStore(job.folder)
-    tiny.write_answers(job.workload.references(tiny.steps()))
+    scene = FrameStore(job.folder)
     scene.write_answers(map(counted, job.workload.references(scene.steps())))
     return Solved(counts, circle_pairs / box_pairs if box_pairs else None)
 
 
 @handle.register
 def _warm_up(job: WarmUp, tell: Tell) -> None:
-    warm_up(factory(job.spec), job.workload, job.folder)
+    warm_up(factory(job.spec), job.workload, job.folder, whole_scene=job.whole_scene)
     gc.freeze()  # so that no collection in a timed frame has to walk Numba's own objects
 
 
 @handle.register
-def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong:
-    make = _maker(job)
-    report, compiling = _reporter(tell), True
+def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong | CompiledLate:
+    make = factory(job.spec)
+    report, compiling = _reporter(tell), False
 
     def on_compile() -> None:
         """Compiling is no hang, and counts against no budget."""
         nonlocal compiling
-        compiling = True
-        tell(Patience(COMPILE_SECONDS))
+        if not compiling:
+            compiling = True
+            tell(Patience(COMPILE_SECONDS))
 
     def on_frame(frame: int) -> None:
         nonlocal compiling
@@ -160,14 +155,28 @@ def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong:
         report(frame)
 
     with watching_compiles(on_compile):
-        warm_up(make, job.workload, job.folder, report)
-    scene = FrameStore(job.folder)
+        warm_up(make, job.workload, job.folder, report, job.compiles_late)
     gc.freeze()
-    tell(running())
-    replayer = Replayer(make, job.workload, scene, job.timeout, on_frame)
+
+    def on_start() -> None:
+        """What the warm-up compiled and allocated does not count against the replay."""
+        watch.forget()
+        tell(running())
+        tell(Patience(job.timeout + 1))
+
+    scene = FrameStore(job.folder)
+    replayer = Replayer(
+        make, job.workload, scene, job.timeout, job.round_number, on_frame, on_start
+    )
     if job.takes_turns:
         replayer.wait_for_turn = lambda: tell(Waiting(current_processor()))
-    return replayer.sample(on_compile, job.passes if job.takes_turns else 1)
+    with watching_compiles(on_compile) as watch:
+        result = replayer.sample()
+        if watch.seen and not job.compiles_late and not isinstance(result, Wrong):
+            return CompiledLate()
+        if job.counts and isinstance(result, Replay) and result.status == "ok":
+            replayer.add_counts(result)
+    return result
 
 
 @handle.register

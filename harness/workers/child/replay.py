@@ -1,16 +1,13 @@
-"""One sample: a fresh strategy plays a scene from start to end, and every answer is checked.
-
-Only `update()` and the workload's `ask()` are timed.
-"""
+"""One sample: a fresh strategy plays a scene once, and every answer is checked."""
 
 import gc
 import time
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -22,78 +19,62 @@ from ....results.store.records import Replay
 from ....strategies.native import Native
 from ...workloads.derivations import derivations
 from ...workloads.frame_store import FrameStore
-from ...workloads.player import Player
 from ...workloads.step import Step
 from ...workloads.workload import Answer, Wanted, Workload
 from ..jobs import Wrong
-from .warm_up import CompileWatch, watching_compiles
+from .counting import count_work
+from .stopwatch import AnswerArena, Clock, Stopwatch, Usage, process_usage
 
-Clock = Callable[[], int]  # nanoseconds
-_MOST_RESTARTS = 5
 _UNTIMED_BUDGETS = 5
-_PASSES_NS = 300_000_000  # after this much timed work, a sample needs no further pass
-# A turn begins with caches that another contestant has filled. A turn lasts until its frames have
-# held this many objects, so refilling the caches takes a small and equal share of everyone's time.
-TURN_OBJECTS = 100_000
+_OVERHEAD_SECONDS = 0.1  # The cost of a call is measured for no longer than this.
+# A turn begins with caches that another contestant has filled, and its first few frames are slow.
+# So it has at least so many frames, and lasts until they have held so many objects.
+LEAST_TURN_FRAMES, MOST_TURN_FRAMES, TURN_OBJECTS = 16, 256, 100_000
+_BATCH_BYTES = 1 << 26  # The frames and answers that are held at once take no more than this.
+_GOLDEN_RATIO = 0.618  # Its multiples spread evenly between 0 and 1.
 
 
-def play(
-    strategy: Strategy, player: Player, workload: Workload, step: Step, clock: Clock
-) -> tuple[Answer, int, int]:
-    """The answer to one step, and the nanoseconds taken to update and to search."""
-    frame, update, ask = step.frame, player.update, workload.ask
-    aside = strategy.untimed_ns
-    start = clock()
-    update(frame)
-    middle = clock()
-    aside_then = strategy.untimed_ns
-    resumed = clock()
-    answer = ask(player, step)
-    end = clock()
-    return (
-        answer,
-        middle - start - (aside_then - aside),
-        end - resumed - (strategy.untimed_ns - aside_then),
-    )
+class _Batches:
+    """A scene's steps with their right answers. All its memory is taken when it is made."""
 
-
-class _Figures:
-    """What is noted of each frame."""
-
-    def __init__(self) -> None:
-        self.spent_ns = 0
-        self._frames: list[tuple[int, int, int, int | None]] = []
-        self._counters: dict[str, list[float]] = defaultdict(lambda: [0, 0])  # sum and frames
-        self._wall, self._cpu = time.perf_counter(), time.process_time()
-
-    def leave_out(self, wait: Callable[[], None]) -> None:
-        started = time.perf_counter()
-        wait()
-        self._wall += time.perf_counter() - started
-
-    def add(self, update: int, search: int, found: int, counters: dict[str, float]) -> None:
-        tests = round(counters["tests"]) if "tests" in counters else None
-        if len(self._frames) == 1:  # the first build counts only if there is nothing else
-            self._counters.clear()
-        self._frames.append((update, search, found, tests))
-        self.spent_ns += update + search
-        for name, value in counters.items():
-            if name != "tests":
-                self._counters[name][0] += value
-                self._counters[name][1] += 1
-
-    def as_replay(self) -> Replay:
-        wall, cpu = time.perf_counter() - self._wall, time.process_time() - self._cpu
-        update, search, found, tests = map(list, zip(*self._frames, strict=True))
-        return Replay(
-            status="ok",
-            update_ns=update,
-            search_ns=search,
-            pairs=found,
-            tests=None if None in tests else tests,
-            counters={name: total / count for name, (total, count) in self._counters.items()},
-            cpu_share=cpu / wall if wall > 0.1 else None,  # some systems count CPU time in ticks
+    def __init__(self, scene: FrameStore) -> None:
+        self._scene = scene
+        frames = TURN_OBJECTS // max(scene.most_rows, 1)
+        self.turn_frames = min(max(frames, LEAST_TURN_FRAMES), MOST_TURN_FRAMES, len(scene))
+        answer_bytes = scene.answer_bytes
+        self._depth = max(
+            min(_BATCH_BYTES // (scene.step_bytes + answer_bytes), self.turn_frames), 1
         )
+        self._steps, self._truths = scene.steps(depth=self._depth), scene.answers()
+        self._scratch = scene.scratch()
+        self.arena = AnswerArena(self._depth * (answer_bytes + 64) if self._depth > 1 else 0)
+        self.found: list[int] = []  # This has a count for each answer that was right.
+
+    def turns(self, round_number: int) -> Iterator[int]:
+        """The number of frames in each.
+
+        In each round they begin at other frames. The slow start of a turn is then told from the
+        strategy's own slow frames, as a stall is.
+        """
+        count, starts = len(self._scene), [0]
+        if count > self.turn_frames:
+            shift = int(round_number * _GOLDEN_RATIO % 1 * self.turn_frames)
+            starts += range(self.turn_frames - shift, count, self.turn_frames)
+        return (stop - start for start, stop in pairwise([*starts, count]))
+
+    def read(self, frames: int) -> Iterator[list[Step]]:
+        for first in range(0, frames, self._depth):
+            self.arena.clear()
+            yield list(islice(self._steps, min(self._depth, frames - first)))
+
+    def check(self, answers: list[Answer], workload: Workload, touching: bool) -> Wrong | None:
+        for answer, truth in zip(answers, self._truths, strict=False):
+            index = len(self.found)
+            wanted = Wanted(truth, partial(self._scene.step, index), touching, self._scratch)
+            if difference := workload.compare(answer, wanted):
+                return Wrong(index, difference)
+            self.found.append(workload.count(answer))
+        return None
 
 
 @dataclass
@@ -102,119 +83,117 @@ class Replayer:
     workload: Workload
     scene: FrameStore
     timeout: float
-    on_frame: Callable[[int], None] = lambda frame: None  # told of each before it is played
+    round_number: int = 0
+    on_frame: Callable[[int], None] = lambda frame: None  # It is called now and then.
+    on_start: Callable[[], None] = lambda: None  # It is called before the strategy is made.
     clock: Clock = time.perf_counter_ns
+    usage: Callable[[], Usage | None] = process_usage
     wait_for_turn: Callable[[], None] = lambda: None
+    _waited: float = field(default=0, init=False)  # seconds
+    _has_counters: bool = field(default=False, init=False)
 
-    @cached_property
-    def _turn_starts(self) -> range:
-        """A short scene is one turn. In a longer one, turns begin after the first build."""
-        length = max(TURN_OBJECTS // max(self.scene.most_rows, 1), 1)
-        return range(1, len(self.scene), length) if len(self.scene) > length else range(0)
-
-    def sample(
-        self, on_compile: Callable[[], None] = lambda: None, passes: int = 1
-    ) -> Replay | Wrong:
-        """Of several `passes`, each by a new instance, the median one is kept frame by frame."""
-        played: list[Replay] = []
-        spent = 0
-        while not played or (len(played) < passes and spent < _PASSES_NS):
-            if not self._turn_starts:
-                self.wait_for_turn()
-            overhead = played[0].overhead_ns if played else self._call_overhead()
-            result = self._one_pass(on_compile, overhead)
-            if not isinstance(result, Replay) or result.status != "ok":
-                return result
-            played.append(result)
-            spent += sum(result.update_ns) + sum(result.search_ns)
-        first = 1 if len(self.scene) > 1 else 0  # The first build counts only if it is alone.
-        means = [np.add(each.update_ns, each.search_ns)[first:].mean() / 1e6 for each in played]
-        kept = played[np.argsort(means)[len(means) // 2]]
-        kept.pass_ms, kept.peak_bytes = list(map(float, means)), played[0].peak_bytes
-        return kept
-
-    def _one_pass(self, on_compile: Callable[[], None], overhead: float | None) -> Replay | Wrong:
-        with watching_compiles(on_compile) as watch:
-            for _ in range(_MOST_RESTARTS):
-                if result := self._attempt(watch, overhead):
-                    return result
-                # Otherwise the abandoned instance would count in the next one's baseline.
-                gc.collect()
-        # It compiles in every attempt, so compiling is timed with the rest.
-        result = self._attempt(CompileWatch(), overhead)
-        assert result is not None
-        return result
-
-    def _attempt(self, watch: CompileWatch, overhead: float | None) -> Replay | Wrong | None:
-        truths, scratch = self.scene.answers(), self.scene.scratch()
-        meter = PeakMeter()  # The meter starts after those two, whose memory is not the strategy's.
+    def sample(self) -> Replay | Wrong:
+        batches, overhead = _Batches(self.scene), self._call_overhead()
+        gc.collect()  # Collections then fall in the same frames of every replay.
+        self.on_start()
+        meter = PeakMeter()  # It starts after the batches, whose memory is not the strategy's.
         with closing(self.make()) as strategy, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("once", StrategyWarning)
-            result = self._play_all(strategy, truths, scratch, watch)
-            if not isinstance(result, Replay):
-                return result
-            result.peak_bytes, result.threads, result.overhead_ns = (
-                meter.rise(),
-                strategy.threads,
-                overhead,
+            stopwatch = self._stopwatch(strategy, self.scene)
+            self.on_frame(0)
+            wall, cpu = time.perf_counter(), time.process_time()
+            if fault := self._play_all(strategy, stopwatch, batches):
+                return fault
+            wall, cpu = time.perf_counter() - wall - self._waited, time.process_time() - cpu
+            remarks = strategy.remarks()
+            if not remarks.get("self_timed"):  # The work of a program is in another process.
+                stopwatch.leave_out_stalls()
+            result = Replay(
+                status="ok",
+                update_ns=stopwatch.update_ns,
+                search_ns=stopwatch.search_ns,
+                pairs=batches.found,
+                overhead_ns=overhead,
+                peak_bytes=meter.rise(),
+                cpu_share=cpu / wall if wall > 0.1 else None,  # Some systems count it in ticks.
+                threads=strategy.threads,
+                warnings=[str(warning.message) for warning in caught[:5]],
             )
             if not isinstance(strategy, Native):  # libcbench answers every workload itself.
                 result.derived = derivations(
                     self.workload, strategy.capabilities, strategy.derived, self.scene.wraps
                 )
-            result.warnings = [str(warning.message) for warning in caught[:5]]
-            return result.model_copy(update=strategy.remarks())
+            self._has_counters = bool(strategy.counters())
+            return result.model_copy(update=remarks)
+
+    def add_counts(self, result: Replay) -> None:
+        """This plays the scene again, so the process can never be timed on it afterwards."""
+        if self._has_counters:
+            self.wait_for_turn()  # The rivals get their last timed turns first.
+            result.tests, result.counters = count_work(
+                self.make, self.workload, self.scene, self.on_frame
+            )
+
+    def _stopwatch(self, strategy: Strategy, scene: FrameStore) -> Stopwatch:
+        player = self.workload.player(strategy, scene.wraps)
+        return Stopwatch(strategy, player, self.workload, self.clock, self.usage)
 
     def _play_all(
-        self, strategy: Strategy, truths: Iterator[Answer], scratch: Answer, watch: CompileWatch
+        self, strategy: Strategy, stopwatch: Stopwatch, batches: _Batches
     ) -> Replay | Wrong | None:
-        """None if compiling got into the timed region, so that the replay must start again."""
-        figures, touching = _Figures(), strategy.capabilities.touching
-        steps, player = self.scene.steps(), self.workload.player(strategy, self.scene.wraps)
-        for index in range(len(self.scene)):
-            if index in self._turn_starts:
-                figures.leave_out(self.wait_for_turn)
-            # Reading after the wait leaves the step in the processor's caches.
-            step, truth = next(steps), next(truths)
-            self.on_frame(index)
-            watch.seen = False
-            try:
-                answer, update, search = play(strategy, player, self.workload, step, self.clock)
-            except BadAnswer as error:
-                return Wrong(index, str(error))
-            if watch.seen:
-                return None
-            wanted = Wanted(truth, partial(self.scene.step, index), touching, scratch)
-            if difference := self.workload.compare(answer, wanted):
-                return Wrong(index, difference)
-            figures.add(update, search, self.workload.count(answer), strategy.counters())
-            del answer
-            if took := self._past_budget(figures.spent_ns, strategy.untimed_ns):
-                reason = (
-                    f"{index + 1:,} of {plural(len(self.scene), 'frame')} took {took / 1e9:.3g} s, "
-                    f"past its time budget of {self.timeout:g} s (--timeout)"
-                )
-                return Replay(status="timeout", reason=reason, exhausted=True)
-        return figures.as_replay()
+        """Returns what went wrong, if anything did."""
 
-    def _past_budget(self, spent_ns: int, untimed_ns: int) -> int | None:
+        def must_stop() -> bool:
+            self.on_frame(len(stopwatch.update_ns))
+            return self._past_budget(stopwatch, strategy) is not None
+
+        for frames in batches.turns(self.round_number):
+            started = time.perf_counter()
+            self.wait_for_turn()
+            self._waited += time.perf_counter() - started
+            for steps in batches.read(frames):
+                answers: list[Answer] = []
+                check = partial(
+                    batches.check, answers, self.workload, strategy.capabilities.touching
+                )
+                try:
+                    stopwatch.play(steps, batches.arena, answers, must_stop)
+                except BadAnswer as error:
+                    return check() or Wrong(len(batches.found), str(error))
+                except Exception:
+                    if wrong := check():  # The earlier fault is the one to report.
+                        return wrong
+                    raise
+                if fault := check() or self._past_budget(stopwatch, strategy):
+                    return fault
+        return None
+
+    def _past_budget(self, stopwatch: Stopwatch, strategy: Strategy) -> Replay | None:
         """Time set aside is bounded too, or a program that under-reports could run for ever."""
-        if spent_ns > self.timeout * 1e9:
-            return spent_ns
-        return spent_ns + untimed_ns if untimed_ns > _UNTIMED_BUDGETS * self.timeout * 1e9 else None
+        took, budget = stopwatch.spent_ns, self.timeout * 1e9
+        if took <= budget:
+            if strategy.untimed_ns <= _UNTIMED_BUDGETS * budget:
+                return None
+            took += strategy.untimed_ns
+        reason = (
+            f"{len(stopwatch.update_ns):,} of {plural(len(self.scene), 'frame')} took "
+            f"{took / 1e9:.3g} s, past its time budget of {self.timeout:g} s (--timeout)"
+        )
+        return Replay(status="timeout", reason=reason, exhausted=True)
 
     def _call_overhead(self) -> float | None:
         """What a frame costs with next to nothing in it, measured as any other frame is."""
         tiny = FrameStore(self.scene.folder / "tiny")
-        player = Replayer(self.make, self.workload, tiny, self.timeout / 10, clock=self.clock)
+        steps, deadline = list(tiny.steps(depth=len(tiny))), time.monotonic() + _OVERHEAD_SECONDS
+        # The real scene, or `cbench check`, will report any fault that occurs here.
         with (
             suppress(Exception),
             closing(self.make()) as strategy,
             warnings.catch_warnings(action="ignore"),
         ):
-            result = player._play_all(strategy, tiny.answers(), tiny.scratch(), CompileWatch())
-            if isinstance(result, Replay) and result.status == "ok":
-                times = np.add(result.update_ns, result.search_ns)
-                # The first half of the frames only warms this loop up.
-                return float(np.median(times[len(times) // 2 :]))
-        return None  # The real scene, or `cbench check`, will report any fault that occurred here.
+            stopwatch = self._stopwatch(strategy, tiny)
+            stopwatch.play(steps, AnswerArena(1024), [], lambda: time.monotonic() > deadline)
+            times = np.add(stopwatch.update_ns, stopwatch.search_ns)
+            # The first half of the frames only warms this loop up.
+            return float(np.median(times[len(times) // 2 :]))
+        return None

@@ -1,18 +1,22 @@
-"""Getting compilation, and all else that happens only once, out of the way of a replay."""
+"""Getting compilation, and all else that happens only once, out of the way of a replay.
+
+Only mirrored frames are played here, so the replay meets its own for the first time.
+"""
 
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from numba.core import event
 
-from ....core.errors import BadAnswer
 from ....core.strategy import Make
 from ...workloads.frame_store import FrameStore
 from ...workloads.step import Step
+from ...workloads.unseen import mirrored
 from ...workloads.workload import Workload
 
 _PASSES = 4
@@ -26,9 +30,11 @@ class CompileWatch(event.Listener):
         self.seen, self._on_compile = False, on_compile
 
     def on_start(self, event: Any) -> None:
-        if not self.seen:
-            self._on_compile()
+        self._on_compile()
         self.seen = True
+
+    def forget(self) -> None:
+        self.seen = False
 
     def on_end(self, event: Any) -> None:
         pass
@@ -45,35 +51,48 @@ def warm_up(
     workload: Workload,
     folder: Path,
     on_frame: Callable[[int], None] = lambda frame: None,
+    whole_scene: bool = False,
 ) -> None:
-    """Compile and load what the replay will call, on instances that are then thrown away."""
-    sample, wanted = FrameStore(folder / "sample"), 0.0
-    wraps = FrameStore(folder).wraps
-    for _ in range(_PASSES):  # CPython, too, takes some calls to specialise its code
+    """Compile and load what the replay will call, on instances that are then thrown away.
+
+    With `whole_scene`, that includes what only some later frame calls for.
+    """
+    scene, sample, wanted = FrameStore(folder), FrameStore(folder / "sample"), 0.0
+    play = partial(_play_untimed, make, workload, scene.wraps, on_frame)
+    for _ in range(_PASSES):  # CPython, too, takes some calls to specialise its code.
         started = time.monotonic()
-        wanted = _play_untimed(make, workload, sample.steps(), wraps)
+        wanted = play(sample.steps())
         if time.monotonic() - started > 0.01:
             break
+    if whole_scene:
+        play(map(mirrored, scene.steps()))
 
     def until_warm(deadline: float) -> Iterator[Step]:
-        for step in FrameStore(folder).steps():
-            on_frame(0)
-            yield step
+        for step in scene.steps():
+            yield mirrored(step)
             if time.monotonic() > deadline:
                 return
 
     deadline = time.monotonic() + wanted
     while time.monotonic() < deadline:
-        _play_untimed(make, workload, until_warm(deadline), wraps)
+        play(until_warm(deadline))
 
 
-def _play_untimed(make: Make, workload: Workload, steps: Iterator[Step], wraps: bool) -> float:
-    """Returns how long the strategy asks to warm up on the real scene."""
+def _play_untimed(
+    make: Make,
+    workload: Workload,
+    wraps: bool,
+    on_frame: Callable[[int], None],
+    steps: Iterator[Step],
+) -> float:
+    """Returns how long the strategy asks to warm up on frames of the real size."""
     with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
         player = workload.player(strategy, wraps)
-        for step in steps:
-            with suppress(BadAnswer):  # the replay will say in which frame
+        # These frames are not the user's, so a fault counts only if the replay meets it too.
+        with suppress(Exception):
+            for step in steps:
+                on_frame(0)
                 player.update(step.frame)
                 workload.ask(player, step)
-            strategy.counters()
+                strategy.counters()
         return strategy.warm_up_seconds

@@ -1,0 +1,108 @@
+"""Holds the ratios of `cbench compare` against a plain loop, and against pyperf. Needs fork().
+
+Arguments name scenes in place of the usual ones. The tables are then only printed, without pyperf.
+"""
+
+import json
+import multiprocessing
+import pickle
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pyperf
+from commands import CBENCH
+from common import HERE, publish, table_of
+from plain_loop import seconds_per_frame
+
+from cbench.results.tables.table import figure
+from cbench.scenarios.scene import Options
+from cbench.scenarios.source import open_scene
+from cbench.strategies import create
+
+SCENES = ("uniform", "mostly-static", "bullet-hell")
+SIZES = (100, 400, 1500, 5000, 20_000, 100_000)
+BASELINE, OTHERS = "grid", ("brute", "quadtree", "quadtree-dynamic", "auto")
+MOST_FOR_BRUTE = 5000
+ROUNDS, PYPERF_PROCESSES = 7, 5
+Times = dict[str, float]  # These are milliseconds per frame, by strategy.
+
+
+def by_cbench(specs: list[str], scene: str, n: int, folder: str) -> Times:
+    line = f"compare --strategy {','.join(specs)} --scenario {scene} --n {n} --json"
+    printed = subprocess.run([*CBENCH, *line.split()], cwd=folder, capture_output=True, check=True)
+    return {row["strategy"]: row["ms_per_frame"] for row in json.loads(printed.stdout)["rows"]}
+
+
+def store_frames(scene: str, n: int, folder: str) -> list[str]:
+    """The files of the scene's 120 frames, and of some with another seed to warm up on."""
+    paths = [Path(folder, "scene"), Path(folder, "other")]
+    other = Options(n, min(max(200_000 // n, 10), 120), seed=99)
+    for path, options in zip(paths, (Options(n, 120), other), strict=True):
+        path.write_bytes(pickle.dumps(list(open_scene(scene, options).frames())))
+    return list(map(str, paths))
+
+
+def load_kernels(scene: str) -> None:
+    """On another seed and size, so that no fork has to load one while it is timed."""
+    frames = list(open_scene(scene, Options(3000, 60, seed=98)).frames())
+    for strategy in map(create, (BASELINE, *OTHERS)):
+        for frame in frames:
+            strategy.update(frame)
+            strategy.pairs()
+
+
+def by_plain_loop(specs: list[str], files: list[str]) -> Times:
+    """Each pass is in a new process, which has never seen the frames."""
+    jobs = [(spec, *files) for _ in range(ROUNDS) for spec in specs]
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
+        times = pool.starmap(seconds_per_frame, jobs, chunksize=1)
+    return {spec: 1000 * statistics.median(times[k :: len(specs)]) for k, spec in enumerate(specs)}
+
+
+def by_pyperf(specs: list[str], files: list[str], folder: str) -> Times:
+    flags = f"--processes {PYPERF_PROCESSES} --values 1 --warmups 0 --loops 1 --copy-env --quiet"
+    times = {}
+    for spec in specs:
+        out = Path(folder, "pyperf.json")
+        command = [sys.executable, HERE / "plain_loop.py", spec, *files, *flags.split(), "-o", out]
+        subprocess.run(command, capture_output=True, check=True)
+        times[spec] = 1000 * pyperf.Benchmark.load(str(out)).median()
+        out.unlink()
+    return times
+
+
+def main(scenes: list[str]) -> None:
+    rows = []
+    for scene in scenes or SCENES:
+        load_kernels(scene)
+        for n in SIZES:
+            specs = [BASELINE, *(s for s in OTHERS if s != "brute" or n <= MOST_FOR_BRUTE)]
+            with tempfile.TemporaryDirectory(dir=".") as folder:
+                files = store_frames(scene, n, folder)
+                timers = [by_cbench(specs, scene, n, folder), by_plain_loop(specs, files)]
+                if not scenes and scene == SCENES[0]:
+                    timers.append(by_pyperf(specs, files, folder))
+            cells = [" / ".join(figure(times[BASELINE]) for times in timers)]
+            for spec in OTHERS:
+                ratios = [times[spec] / times[BASELINE] for times in timers if spec in times]
+                cells.append(" / ".join(map(figure, ratios)) or "–")
+            own, *witnesses = timers
+            errors = [
+                own[spec] / own[BASELINE] / (times[spec] / times[BASELINE])
+                for times in witnesses
+                for spec in specs
+            ]
+            rows.append([scene, f"{n:,}", *cells, f"{max(abs(e - 1) for e in errors):.0%}"])
+            print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    headings = ["scene", "objects", f"`{BASELINE}`, ms", *(f"`{s}` over it" for s in OTHERS)]
+    if scenes:
+        print(table_of([*headings, "worst gap"], rows))
+    else:
+        publish("docs/performance.md", "witness", [*headings, "worst gap"], rows)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,42 @@
+"""What a strategy counts, from a replay of its own that is not timed.
+
+Reading counters between frames would leave a timed replay with cold caches.
+"""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from statistics import fmean
+from typing import NamedTuple
+
+from ....core.strategy import Make
+from ...workloads.frame_store import FrameStore
+from ...workloads.workload import Workload
+
+
+class Counts(NamedTuple):
+    tests: list[int] | None  # There is one for each frame, or none at all.
+    counters: dict[str, float]  # These are means over the frames that a time covers.
+
+
+def count_work(
+    make: Make, workload: Workload, scene: FrameStore, on_frame: Callable[[int], None]
+) -> Counts:
+    tests: list[int] = []
+    values: dict[str, list[float]] = defaultdict(list)
+    with closing(make()) as strategy, warnings.catch_warnings(action="ignore"):
+        player = workload.player(strategy, scene.wraps)
+        for index, step in enumerate(scene.steps()):
+            on_frame(index)
+            player.update(step.frame)
+            workload.ask(player, step)
+            if index == 1:  # The first build counts only if there is nothing else.
+                values.clear()
+            for name, value in strategy.counters().items():
+                if name == "tests":
+                    tests.append(round(value))
+                else:
+                    values[name].append(value)
+    means = {name: fmean(own) for name, own in values.items()}
+    return Counts(tests if len(tests) == len(scene) else None, means)
