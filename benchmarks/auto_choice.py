@@ -1,17 +1,12 @@
-"""How near `auto` comes to the best built-in: on every built-in scene, with each order of rows."""
+"""How near `auto` comes to the best built-in: on every built-in scene, with two orders of rows."""
 
-import statistics
-import time
+from common import Track, publish, times
 
-from common import publish
+from cbench.results.analysis.summary import in_order
+from cbench.scenarios.source import builtin_names
 
-from cbench.core import Frame
-from cbench.scenarios.scene import Options
-from cbench.scenarios.source import builtin_names, open_scene
-from cbench.strategies import create
-
-N, FRAMES = 10_000, 14
-ORDERS = ("stable", "append", "swap-with-last", "shuffled")
+N, FRAMES = 10_000, 20
+ORDERS = ("stable", "shuffled")
 RIVALS = (
     "strips",
     "sleeping",
@@ -27,37 +22,21 @@ RIVALS = (
 )
 
 
-def seconds(spec: str, frames: list[Frame], limit: float) -> float:
-    """Without the first frame. It gives up once it is past the limit."""
-    strategy, spent = create(spec), 0.0
-    for number, frame in enumerate(frames):
-        started = time.perf_counter()
-        strategy.update(frame)
-        strategy.pairs()
-        spent += (time.perf_counter() - started) * (number > 0)
-        if spent > limit:
-            break
-    return spent
-
-
-def behind_the_best(frames: list[Frame]) -> tuple[float, str]:
-    limit = 2 * min(seconds("auto", frames, 99) for _ in range(2))
-    best = sorted(RIVALS, key=lambda spec: seconds(spec, frames, limit))[:2]
-    rounds = [[seconds(spec, frames, 99) for spec in ("auto", *best)] for _ in range(5)]
-    return max(
-        (statistics.median(r[0] / r[k] for r in rounds), spec) for k, spec in enumerate(best, 1)
-    )
+def behind_the_best(track: Track, scene: str, order: str) -> tuple[float, str]:
+    sets = [f"rows={order}"]
+    outcome = track.race(["auto", *RIVALS], [scene], [N], FRAMES, sets=sets, repeats=3, timeout=0.1)
+    auto, *rivals = outcome.rows
+    best = in_order(rivals)[0]
+    return times(auto, best).value, best.strategy
 
 
 def main() -> None:
     rows = []
-    for scene in builtin_names():
-        cells = []
-        for order in ORDERS:
-            options = Options(n=N, frames=FRAMES, sets=(f"rows={order}",))
-            ratio, best = behind_the_best(list(open_scene(scene, options).frames()))
-            cells.append(f"{ratio:.2f}× `{best}`" if ratio > 1.15 else f"{ratio:.2f}×")
-        rows.append([scene, *cells])
+    with Track() as track:
+        for scene in builtin_names():
+            found = [behind_the_best(track, scene, order) for order in ORDERS]
+            cells = [f"{x:.2f}× `{best}`" if x > 1.15 else f"{x:.2f}×" for x, best in found]
+            rows.append([scene, *cells])
     publish("docs/performance.md", "auto", ["scene", *ORDERS], rows)
 
 

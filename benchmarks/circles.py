@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from common import Track, interval, publish
+from common import Track, in_new_process, interval, publish
 from leaderboard import PACKAGES, table
 from scipy.spatial import cKDTree
 from vesin import NeighborList
@@ -34,21 +34,32 @@ from cbench.strategies import create
 from cbench.strategies.registry import BUILTIN, PEERS
 
 PAGE = "docs/performance.md"
-CUTOFF, NEIGHBOURS, ROUNDS = 2.5, 50, 10
+CUTOFF, NEIGHBOURS, ROUNDS, WARM_UP = 2.5, 50, 5, 2
 STEP = 0.006  # A Lennard-Jones liquid's particles move about so far along each axis in a step.
 Way = Callable[[Any], Any]
+
+
+def milliseconds(way: Way, frames: Sequence[Any]) -> float:
+    """For a frame, in a process that meets each once. The first few only warm it up."""
+
+    def play() -> float:
+        for frame in frames[:WARM_UP]:
+            way(frame)
+        began = time.perf_counter()
+        for frame in frames[WARM_UP:]:
+            way(frame)
+        return 1000 * (time.perf_counter() - began) / (len(frames) - WARM_UP)
+
+    return in_new_process(play)
 
 
 def race(ways: Sequence[Way], frames: Sequence[Any]) -> list[list[float]]:
     """For each way, its milliseconds for a frame in each round. They take turns to go first."""
     rounds = [[] for _ in ways]
-    for number in range(ROUNDS + 1):
+    for number in range(ROUNDS):
         for way, own in list(zip(ways, rounds, strict=True))[:: -1 if number % 2 else 1]:
-            began = time.perf_counter()
-            for frame in frames:
-                way(frame)
-            own.append(1000 * (time.perf_counter() - began) / len(frames))
-    return [own[1:] for own in rounds]
+            own.append(milliseconds(way, frames))
+    return rounds
 
 
 def cells(rounds: list[list[float]]) -> list[str]:
@@ -92,7 +103,7 @@ def by_vesin(side: float, wanted: str = "P", skin: float = 0) -> Way:
 
 
 def check_equal(ways: Sequence[Way], frames: Sequence[Array]) -> None:
-    for places in frames[:4]:
+    for places in frames[:WARM_UP]:
         found = [np.sort(way(places), axis=1).astype(np.int64) for way in ways]
         first, *others = (np.sort(own[:, 0] * len(places) + own[:, 1]) for own in found)
         if not all(np.array_equal(first, other) for other in others):
@@ -102,7 +113,7 @@ def check_equal(ways: Sequence[Way], frames: Sequence[Array]) -> None:
 def particles() -> None:
     """No frame is like the one before, so nothing can be kept."""
     random, rows = np.random.default_rng(0), []
-    for n, count in ((20_000, 6), (200_000, 2)):
+    for n, count in ((20_000, 8), (200_000, 4)):
         side = side_for(n)
         frames = list(random.uniform(0, side, (count, n, 3)))
         trees = [by_scipy(side, leaf) for leaf in (8, 16, 32)]
@@ -116,12 +127,12 @@ def particles() -> None:
 
 
 def skin() -> None:
-    """The particles fly straight on and then back, so the frames can be played again and again."""
+    """The particles fly straight on."""
     random, rows = np.random.default_rng(0), []
     for n, step in itertools.product((20_000, 200_000), (STEP, STEP / 10)):
         side = side_for(n)
         places, velocities = random.uniform(0, side, (n, 3)), random.normal(0, step, (n, 3))
-        frames = [places + number * velocities for number in (*range(12), *range(12, 0, -1))]
+        frames = [places + number * velocities for number in range(20)]
         skins = [by_vesin(side, skin=own) for own in (0, 0.1, 0.3, 0.6)]
         ways = [by_cbench("auto", side), by_cbench("strips", side), fastest(skins, frames)]
         check_equal(ways, frames)
@@ -131,14 +142,7 @@ def skin() -> None:
 
 
 def fastest(ways: Sequence[Way], frames: Sequence[Any]) -> Way:
-    def seconds(way: Way) -> float:
-        way(frames[-1])
-        began = time.perf_counter()
-        for frame in frames:
-            way(frame)
-        return time.perf_counter() - began
-
-    return min(ways, key=seconds)
+    return min(ways, key=lambda way: milliseconds(way, frames))
 
 
 def by_auto(call: str, unwrapped: bool = False) -> Way:
@@ -154,7 +158,7 @@ def by_auto(call: str, unwrapped: bool = False) -> Way:
 
 def frames_of(scene: str, n: int, *sets: str) -> list[tuple[Frame, Frame]]:
     """Each frame of a scene, with the same boxes in a world that does not wrap."""
-    options = Options(n=n, frames=max(6, 200_000 // n), sets=sets)
+    options = Options(n=n, frames=max(10, 300_000 // n), sets=sets)
     return [(own, with_parts(own, wrap=None)) for own in open_scene(scene, options).frames()]
 
 
@@ -165,8 +169,8 @@ def wrapping() -> None:
         frames = frames_of(scene, n, "world.wrap=true")
         ways = [by_auto("pairs", unwrapped=True), by_auto("pairs")]
         plain, wrapped = (len(way(frames[0])) for way in ways)
-        rows.append([scene, f"{n:,}", *cells(race(ways, frames)), f"{wrapped / plain:.2f}×"])
-    headings = ["scene", "objects", "unwrapped, ms", "wrapped, over that", "its pairs, over those"]
+        rows.append([scene, f"{n:,}", cells(race(ways, frames))[1], f"{wrapped / plain:.2f}×"])
+    headings = ["scene", "objects", "wrapped over unwrapped", "its pairs, over those"]
     publish(PAGE, "wrapping", headings, rows)
 
 
@@ -182,17 +186,16 @@ def by_workload(workload: Workload, unwrapped: bool = False) -> Way:
 
 
 def wrapped_questions() -> None:
-    """The frames are played forward and then back, so that no swept object jumps."""
     specs = ("query:probes=500", "raycast:rays=500", "nearest:points=500,k=8", "within:points=500")
     scenes, rows = ("asteroids", "flock", "uniform-3d"), []
-    options = Options(n=5000, frames=20, sets=("world.wrap=true",))
+    options = Options(n=5000, frames=40, sets=("world.wrap=true",))
     for workload in map(choose_workload, (*specs, "swept", "events")):
         ratios = []
         for scene in scenes:
             wrapped = list(workload.inputs(open_scene(scene, options)))
             steps = list(zip(wrapped, without_seams(wrapped), strict=True))
             ways = [by_workload(workload, unwrapped=True), by_workload(workload)]
-            ratios.append(cells(race(ways, steps + steps[-2:0:-1]))[1])
+            ratios.append(cells(race(ways, steps))[1])
         rows.append([f"`{workload.name}`", *ratios])
     publish(PAGE, "wrapped-questions", ["wrapped over unwrapped", *scenes], rows)
 
@@ -216,15 +219,15 @@ def circles() -> None:
     for scene, n in [*itertools.product(scenes, (5000, 100_000)), ("pile", 5000)]:
         frames = frames_of(scene, n)
         ways = [by_auto("pairs"), by_auto("circle_pairs")]
-        rows.append([scene, f"{n:,}", *cells(race(ways, frames))])
-    publish(PAGE, "circles", ["scene", "objects", "box pairs, ms", "circles, over that"], rows)
+        rows.append([scene, f"{n:,}", cells(race(ways, frames))[1]])
+    publish(PAGE, "circles", ["scene", "objects", "circles over boxes"], rows)
 
 
 def leaderboard() -> None:
     scenes = ["asteroids", "flock", "fluid"]
     with Track() as track:
-        race_all = partial(track.race, [*BUILTIN, *PEERS], scenes, [5000], 8)
-        outcome = race_all(workload="circles", repeats=2, timeout=2)
+        race_all = partial(track.race, [*BUILTIN, *PEERS], scenes, [5000], 20)
+        outcome = race_all(workload="circles", repeats=3, timeout=1)
     publish("docs/leaderboard.md", "circles", ["", *scenes], table(races(outcome.rows)), PACKAGES)
 
 

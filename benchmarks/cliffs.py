@@ -11,11 +11,11 @@ import statistics
 import sys
 import time
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from common import ROOT, publish
+from common import ROOT, in_new_process, publish
 from uneven import SCENE, mutated, question_shifts, random_settings, twisted
 
 from cbench.core import Frame, LimitError
@@ -85,6 +85,14 @@ def play(
     return np.array(seconds), np.array(counts)
 
 
+def answers_of(workload: Workload, steps: list[Step]) -> np.ndarray | None:
+    """The number in each frame, or None if there are too many."""
+    try:
+        return play(workload, steps, MOST_ANSWERS * N)[1]
+    except LimitError:
+        return None
+
+
 def check(workload: Workload, steps: list[Step]) -> None:
     player = workload.player(create("auto"))
     for step in steps:
@@ -103,7 +111,8 @@ def uniform(name: str, dims: int, n: int, answers: float) -> list[Step]:
         sets = (f"dims={dims}", f"world.coverage={coverage}")
         scene = open_scene("uniform", Options(n, FRAMES, sets=sets))
         steps = steps_of(workload, scene, list(scene.frames()), "near")
-        coverage = min(coverage * (answers + 100) / (play(workload, steps[:2])[1][1] + 100), 50)
+        found = in_new_process(partial(play, workload, steps[:2]))[1][1]
+        coverage = min(coverage * (answers + 100) / (found + 100), 50)
     return steps
 
 
@@ -121,19 +130,21 @@ def measure(trial: Trial, names: list[str], repeats: int, checks: bool = False) 
     for name in names:
         workload = WORKLOADS[name]
         steps = steps_of(workload, scene, frames, trial.asked)
-        try:
-            answers = play(workload, steps, MOST_ANSWERS * N)[1]
-        except LimitError:
+        answers = in_new_process(partial(answers_of, workload, steps))
+        if answers is None:
             if name == "pairs":
                 break
             continue
         wanted = 0 if name in ("raycast", "nearest") else rounded(answers[1:].mean())
         even = uniform(name, scene.dims, int(round(boxes[1:].mean(), -3)), wanted)
-        turns = [(play(workload, steps)[0], play(workload, even)[0]) for _ in range(repeats)]
+        turns = [
+            [in_new_process(partial(play, workload, own))[0] for own in (steps, even)]
+            for _ in range(repeats)
+        ]
         trial.over_uniform[name] = statistics.median(a[1:].sum() / b[1:].sum() for a, b in turns)
         trial.over_neighbours[name] = worst_frame(np.min(turns, axis=0)[0], boxes + answers)
         if checks:
-            check(workload, steps[:2])
+            in_new_process(partial(check, workload, steps[:2]))
     return trial
 
 

@@ -2,16 +2,17 @@
 
 import itertools
 import math
+import multiprocessing
 import os
 import re
 import shlex
 import subprocess
 import sysconfig
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from unittest.mock import patch
 
 from cbench.core.native import instruction_set
@@ -24,10 +25,12 @@ from cbench.results.analysis.stats import Estimate, Ratio
 from cbench.results.analysis.summary import Row, ratio
 from cbench.results.tables.table import figure
 
+Result = TypeVar("Result")
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 # The package pyb2d3 installs Box2D 3's headers and library beside Python's modules.
 _MODULES = sysconfig.get_path("platlib")
+_PROTOCOL = ROOT / "cli/starters"
 _BULLET = ["-I/usr/include/bullet", "-lBulletCollision", "-lLinearMath"]
 NATIVE = {
     "cgal": [],
@@ -49,10 +52,11 @@ def _embree_flags() -> list[str]:
 
 def program_of(name: str) -> Path:
     """A C++ contestant, which is built if need be."""
-    program, sources = ROOT / "build" / name, list((HERE / "native").iterdir())
+    program = ROOT / "build" / name
+    sources = [*(HERE / "native").iterdir(), _PROTOCOL / "cbench_protocol.hpp"]
     if not program.exists() or program.stat().st_mtime < max(s.stat().st_mtime for s in sources):
         program.parent.mkdir(exist_ok=True)
-        flags = ["-std=c++20", "-O3", "-march=native", "-DNDEBUG"]
+        flags = ["-std=c++20", "-O3", "-march=native", "-DNDEBUG", f"-I{_PROTOCOL}"]
         libraries = _embree_flags() if name == "embree" else NATIVE[name]
         source = HERE / "native" / f"{name}.cpp"
         subprocess.run(["g++", *flags, source, "-o", program, *libraries], check=True)
@@ -98,6 +102,18 @@ def duel(rows: Sequence[Row]) -> tuple[Row, list[Ratio], list[str]]:
         ratios,
         [figure(rival.ms_per_frame), figure(own[0].ms_per_frame), *map(interval, ratios)],
     )
+
+
+def in_new_process(work: Callable[[], Result]) -> Result:
+    """For timing without the harness. What `work` plays stays unseen in this process."""
+    context = multiprocessing.get_context("fork")
+    results = context.SimpleQueue()
+    process = context.Process(target=lambda: results.put(work()))
+    process.start()
+    process.join()
+    if process.exitcode:
+        raise SystemExit("A timed process failed.")
+    return results.get()
 
 
 class Track:

@@ -6,7 +6,7 @@ from cbench.results.analysis.summary import Row, races
 from cbench.results.tables.table import figure
 from cbench.strategies.registry import BUILTIN, PEERS
 
-N, FRAMES, REPEATS = 5000, 10, 3
+N, FRAMES, REPEATS = 5000, 40, 3
 TABLES = {
     "sparse": ("uniform", "clustered", "mixed-sizes", "needles", "mostly-static", "uniform-3d"),
     "games": ("pile", "drum", "side-scroller", "two-armies", "bullet-storm", "pooled"),
@@ -40,7 +40,7 @@ def main() -> None:
         [s for own in TABLES.values() for s in own],
     )
     with Track() as track:
-        outcome = track.race(specs, scenes, [N], FRAMES, repeats=REPEATS, timeout=0.5)
+        outcome = track.race(specs, scenes, [N], FRAMES, repeats=REPEATS, timeout=1)
     by_scene = {race[0].scenario: race for race in races(outcome.rows)}
     for marker, own in TABLES.items():
         publish(

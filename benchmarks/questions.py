@@ -11,7 +11,6 @@ from common import HERE, Track, autos, duel, duel_headings, name, native, publis
 from leaderboard import PACKAGES, table
 
 from cbench.results.analysis.summary import races, replay_ms
-from cbench.results.tables.table import figure
 from cbench.strategies.registry import BUILTIN, PEERS
 
 POINTS = ["groups.0.size=0", "world.size=[20000,20000]"]
@@ -31,7 +30,7 @@ def rays(track: Track) -> None:
     for count, across in itertools.product((10_000, 100_000), (False, True)):
         workload = f"raycast:rays={count},across={across}"
         outcome = track.race(
-            specs, ["uniform", "uniform-3d"], [100_000], 3, workload=workload, repeats=3
+            specs, ["uniform", "uniform-3d"], [100_000], 5, workload=workload, repeats=3
         )
         for race in races(outcome.rows):
             rival, _, cells = duel(race)
@@ -69,16 +68,14 @@ def over_pairs(track: Track) -> None:
     for scene, n in (("uniform", 100_000), ("pile", 5000)):
         ms = {workload: [] for workload in ("pairs", "swept", "events")}
         for _, workload in itertools.product(range(3), ms):
-            (row,) = track.race(["auto"], [scene], [n], 10, workload=workload, repeats=3).rows
+            (row,) = track.race(["auto"], [scene], [n], 20, workload=workload, repeats=3).rows
             ms[workload] += map(replay_ms, row.samples)
         pairs, *others = map(statistics.median, ms.values())
-        rows.append(
-            [f"{scene}, {n:,}", figure(pairs), *(f"{each / pairs:.2f}×" for each in others)]
-        )
+        rows.append([f"{scene}, {n:,}", *(f"{each / pairs:.2f}×" for each in others)])
     publish(
         "docs/performance.md",
         "contacts",
-        ["`auto`", "`pairs`, ms", "`swept` over that", "`events` over that"],
+        ["`auto`", "`swept` over `pairs`", "`events` over `pairs`"],
         rows,
     )
 
@@ -89,7 +86,7 @@ def leaderboards(track: Track) -> None:
         ["uniform", "side-scroller"],
     )
     for marker, workload in WORKLOADS.items():
-        outcome = track.race(specs, scenes, [5000], 8, workload=workload, repeats=2, timeout=0.5)
+        outcome = track.race(specs, scenes, [5000], 20, workload=workload, repeats=3, timeout=0.5)
         publish(
             "docs/leaderboard.md",
             marker,

@@ -3,7 +3,6 @@
 Recordings that are named on the command line get a table of their own.
 """
 
-import itertools
 import statistics
 import sys
 import timeit
@@ -13,11 +12,11 @@ from pathlib import Path
 from common import Track, autos, duel, duel_headings, interval, native, publish, times
 
 from cbench.core import Frame
+from cbench.harness.run.plan import CLASSICS
 from cbench.results.analysis.summary import races
 from cbench.results.tables.table import figure
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
-from cbench.strategies import create
 
 FLAT = ("uniform", "clustered", "line-straddling", "mixed-sizes")
 SOLID = ("uniform-3d", "clustered-3d", "free-fall-3d")
@@ -35,35 +34,37 @@ def against_cgal(track: Track, scenes: list[str], sizes: list[int], frames: int)
     return [*rows, ["geometric mean", "", "", "", *means]]
 
 
-def small_scenes() -> list[list[str]]:
-    def microseconds(work: object) -> str:
-        timer = timeit.Timer(work)
-        return figure(
-            1e6 * statistics.median(timer.repeat(15, calls := 20_000 // (n + 100) + 1)) / calls
-        )
+def fixed_costs(track: Track) -> list[list[str]]:
+    """What the harness measures for two boxes, in each sample."""
+    auto, *classics = track.race(["auto", *CLASSICS], ["uniform"], [100], repeats=15).rows
+    return [
+        [
+            f"`{row.strategy}`",
+            figure(1000 * row.overhead_ms),
+            f"{row.overhead_ms / auto.overhead_ms:.1f}×",
+        ]
+        for row in (auto, *classics)
+    ]
 
-    def whole(auto: object, boxes: object) -> None:
-        auto.update(Frame(boxes))
-        auto.pairs()
 
+def making_frames() -> list[list[str]]:
     rows = []
-    for n in (2, 20, 200, 1000, 5000, 100_000):
+    for n in (2, 200, 5000, 100_000):
         boxes = next(open_scene("uniform", Options(n=n)).frames()).boxes
-        auto, turns = create("auto"), itertools.cycle([boxes, boxes + 1])
-        each = partial(Frame, boxes), lambda auto=auto, turns=turns: whole(auto, next(turns))
-        each[1]()
-        rows.append([f"{n:,}", *map(microseconds, each)])
+        calls = 200_000 // (n + 100) + 1
+        seconds = statistics.median(timeit.repeat(partial(Frame, boxes), repeat=15, number=calls))
+        rows.append([f"{n:,}", figure(1e6 * seconds / calls)])
     return rows
 
 
 def main() -> None:
     with Track() as track:
-        rows = against_cgal(track, FLAT, [100_000], 5) + against_cgal(track, FLAT, [5000], 30)
+        rows = against_cgal(track, FLAT, [100_000], 20) + against_cgal(track, FLAT, [5000], 120)
         publish(
             "docs/performance.md",
             "speed",
             HEADINGS,
-            rows + against_cgal(track, SOLID, [100_000], 5),
+            rows + against_cgal(track, SOLID, [100_000], 20),
             ["cgal"],
         )
         if sys.argv[1:]:
@@ -71,12 +72,14 @@ def main() -> None:
                 "docs/performance.md",
                 "recordings",
                 HEADINGS,
-                against_cgal(track, sys.argv[1:], [], 10),
+                against_cgal(track, sys.argv[1:], [], 60),
                 ["cgal"],
             )
+        headings = ["strategy", "µs for two boxes", "over `auto`"]
+        publish("docs/performance.md", "fixed", headings, fixed_costs(track))
         small, large = races(
             track.race(
-                ["auto", "auto:threads=2"], ["uniform"], [100_000, 1_000_000], 8, repeats=4
+                ["auto", "auto:threads=2"], ["uniform"], [100_000, 1_000_000], 12, repeats=4
             ).rows
         )
     assert large[0].peak_bytes is not None
@@ -90,8 +93,7 @@ def main() -> None:
         ],
     ]
     publish("docs/performance.md", "large", ["`auto` on `uniform`", ""], rows)
-    headings = ["objects", "`Frame()`, µs", "`Frame()`, `update()` and `pairs()`, µs"]
-    publish("docs/performance.md", "small", headings, small_scenes())
+    publish("docs/performance.md", "small", ["objects", "`Frame()`, µs"], making_frames())
 
 
 if __name__ == "__main__":

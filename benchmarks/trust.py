@@ -1,66 +1,93 @@
-"""Does `cbench compare`, as it comes, tell 5% from nothing? The argument is the races in a cell."""
+"""Does `cbench compare`, as it comes, give the right answer, and the same answer twice?"""
 
 import json
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from commands import CBENCH
 from common import HERE, publish
 
+SLOWER_RACES, EQUAL_RACES, REPEATED_RUNS, BUSY_PROCESSES = 10, 20, 4, 6
+BUSY_RACE = "--strategy brute,grid,quadtree,quadtree-dynamic,auto --scenario uniform --n 5000"
 
-def race(settings: list[str], n: int, seed: int) -> tuple[list[str], float]:
-    """Each row's conclusion, and the seconds that the whole command took."""
-    specs = ",".join(f"{HERE / 'slowed.py'}:{each}" for each in settings)
-    line = f"compare --scenario uniform --n {n} --seed {seed} --json --strategy"
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.monotonic()
-        printed = subprocess.run(
-            [*CBENCH, *line.split(), specs], cwd=folder, capture_output=True, check=True
+
+def compare(*words: str) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        command = [*CBENCH, "compare", "--json", *words]
+        return json.loads(
+            subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
         )
-    return [
-        row["conclusion"] for row in json.loads(printed.stdout)["rows"]
-    ], time.monotonic() - started
 
 
-def cells(n: int, races: int) -> list[str]:
-    planted = [race(["by=0.05", "by=0"], n, seed) for seed in range(races)]
-    found = [
-        f"{sum(rows[0] == 'slower' for rows, _ in planted)} of {races}",
-        f"{max(took for _, took in planted):.0f} s",
-    ]
-    for count, tries in ((2, races // 2), (8, races // 4)):
-        equal = [race([f"name={k}" for k in range(count)], n, seed)[0] for seed in range(tries)]
-        found.append(f"{sum('slower' in rows for rows in equal)} of {tries}")
-    return found
+def conclusions(settings: list[str], seed: int) -> list[str]:
+    specs = ",".join(f"{HERE / 'slowed.py'}:{each}" for each in settings)
+    found = compare(
+        "--strategy", specs, "--scenario", "uniform", "--n", "5000", "--seed", str(seed)
+    )
+    return [row["conclusion"] for row in found["rows"]]
 
 
-def main(races: int = 20) -> None:
-    rows = []
-    for busy in (False, True):
-        with ExitStack() as stack:
-            if busy:
-                stack.callback(
-                    stack.enter_context(
-                        subprocess.Popen([sys.executable, "-c", "while 1: pass"])
-                    ).kill
+def verdicts() -> Iterator[list[str]]:
+    planted = [conclusions(["by=0.03", "by=0"], seed)[0] for seed in range(SLOWER_RACES)]
+    yield ["A grid that is 3% slower is called so", f"{planted.count('slower')} of {SLOWER_RACES}"]
+    alarms = sum("slower" in conclusions(["name=1", "name=2"], seed) for seed in range(EQUAL_RACES))
+    yield ["One of two equal grids is called slower", f"{alarms} of {EQUAL_RACES}"]
+
+
+def crossovers() -> Iterator[list[str]]:
+    found, seconds = defaultdict(list), []
+    for _ in range(REPEATED_RUNS):
+        started = time.monotonic()
+        for fit in compare()["scaling"]:
+            if fit["overtakes_brute"] == "at":
+                found[f"`{fit['strategy']}` on `{fit['scenario']}`"].append(
+                    fit["overtakes_brute_at"]
                 )
-            rows += [
-                [f"{n:,}", "beside a busy process" if busy else "alone", *cells(n, races)]
-                for n in (5000, 100_000)
-            ]
-    headings = [
-        "objects",
-        "",
-        "5% slower is caught",
-        "longest command",
-        "two equals are told apart",
-        "one of eight equals is",
+        seconds.append(time.monotonic() - started)
+    spreads = {name: max(own) / min(own) for name, own in found.items()}
+    close = sum(spreads[name] <= 1.2 and len(own) == REPEATED_RUNS for name, own in found.items())
+    worst = max(spreads, key=spreads.__getitem__)
+    yield [
+        f"Crossovers on which {REPEATED_RUNS} default runs agree within 1.2×",
+        f"{close} of {len(found)}",
     ]
-    publish("docs/method.md", "trust", headings, rows)
+    yield ["The one that differs most", f"{spreads[worst]:.2f}×, {worst}"]
+    yield ["A default run takes", f"{min(seconds):.0f} to {max(seconds):.0f} s"]
+
+
+@contextmanager
+def busy_processes() -> Iterator[None]:
+    with ExitStack() as stack:
+        for _ in range(BUSY_PROCESSES):
+            command = [sys.executable, "-c", "while 1: pass"]
+            # Linux shares the processors between sessions first, so each gets its own.
+            stack.callback(
+                stack.enter_context(subprocess.Popen(command, start_new_session=True)).kill
+            )
+        yield
+
+
+def under_load() -> Iterator[list[str]]:
+    def ratios() -> list[float]:
+        return [row["ratio_to_best"] for row in compare(*BUSY_RACE.split())["rows"]]
+
+    runs = [ratios()]
+    with busy_processes():
+        runs += [ratios() for _ in range(REPEATED_RUNS - 1)]
+    gap = max(max(own) / min(own) for own in zip(*runs, strict=True)) - 1
+    yield [f"The most that a ratio moves beside {BUSY_PROCESSES} busy processes", f"{gap:.0%}"]
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    publish(
+        "docs/performance.md",
+        "trust",
+        ["", "measured"],
+        [*verdicts(), *crossovers(), *under_load()],
+    )

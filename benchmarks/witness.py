@@ -4,17 +4,17 @@ Arguments name scenes in place of the usual ones. The tables are then only print
 """
 
 import json
-import multiprocessing
 import pickle
 import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pyperf
 from commands import CBENCH
-from common import HERE, publish, table_of
+from common import HERE, in_new_process, publish, table_of
 from plain_loop import seconds_per_frame
 
 from cbench.results.tables.table import figure
@@ -23,10 +23,10 @@ from cbench.scenarios.source import open_scene
 from cbench.strategies import create
 
 SCENES = ("uniform", "mostly-static", "bullet-hell")
-SIZES = (100, 400, 1500, 5000, 20_000, 100_000)
+SIZES = (100, 400, 5000, 20_000, 100_000)
 BASELINE, OTHERS = "grid", ("brute", "quadtree", "quadtree-dynamic", "auto")
 MOST_FOR_BRUTE = 5000
-ROUNDS, PYPERF_PROCESSES = 7, 5
+ROUNDS, PYPERF_PROCESSES = 5, 5
 Times = dict[str, float]  # These are milliseconds per frame, by strategy.
 
 
@@ -56,10 +56,11 @@ def load_kernels(scene: str) -> None:
 
 def by_plain_loop(specs: list[str], files: list[str]) -> Times:
     """Each pass is in a new process, which has never seen the frames."""
-    jobs = [(spec, *files) for _ in range(ROUNDS) for spec in specs]
-    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-        times = pool.starmap(seconds_per_frame, jobs, chunksize=1)
-    return {spec: 1000 * statistics.median(times[k :: len(specs)]) for k, spec in enumerate(specs)}
+    rounds = [
+        {spec: in_new_process(partial(seconds_per_frame, spec, *files)) for spec in specs}
+        for _ in range(ROUNDS)
+    ]
+    return {spec: 1000 * statistics.median(each[spec] for each in rounds) for spec in specs}
 
 
 def by_pyperf(specs: list[str], files: list[str], folder: str) -> Times:

@@ -16,7 +16,6 @@ from hypothesis import HealthCheck, settings
 from cbench.cli.main import main
 from cbench.harness.check import made_up
 from cbench.harness.check.cases import large
-from cbench.harness.run import runner
 from cbench.harness.workers import pool
 from cbench.harness.workers.call import Call
 from cbench.harness.workers.client import Fork, Interpreter
@@ -171,9 +170,3 @@ def briefly(monkeypatch):
     monkeypatch.setattr(large, "LENGTHS", (30,))
     monkeypatch.setattr(large, "CROWDS", (70,))
     monkeypatch.setattr(large, "BATCHES", (300,))
-
-
-@pytest.fixture
-def few_passes(monkeypatch):
-    """Shortens races, for tests that need no tight intervals."""
-    monkeypatch.setattr(runner, "_MOST_PASSES", 3)

@@ -1,85 +1,85 @@
 // Box2D 2.4's dynamic tree, used as Box2D uses it: only proxies that left their fat box are looked
-// up, and the pairs of fat boxes are kept. Its margin is in metres, so 32 units make one.
+// up, and the pairs of fat boxes are kept. This tree knows no categories, so the engine filters
+// each pair before it keeps it. Its margin is in metres, so 32 units make one.
 #include <box2d/b2_dynamic_tree.h>
 
-#include <algorithm>
+#include "fat_pairs.hpp"
 
-#include "handles.hpp"
+namespace {
 
-constexpr float METRES = 1.0f / 32;
+constexpr float METRES = 1.0F / 32;
 
-struct Box2d : Handles<int32> {
-    b2DynamicTree tree;
-    std::vector<std::pair<int32, int32>> near;
-    std::vector<char> stale; // by proxy: it has moved or gone in this frame
-    std::vector<int32> moved;
-    int32 asking = 0;
+b2Vec2 in_metres(const std::array<float, 3> &point) { return METRES * b2Vec2(point[0], point[1]); }
 
-    void mark(int32 proxy) {
-        if (proxy >= int32(stale.size())) {
-            stale.resize(2 * proxy + 2);
-        }
-        stale[proxy] = true;
+class Box2d : public Contestant {
+  public:
+    void insert(int id, const Box &box) {
+        const Object now(box);
+        const int proxy = tree_.CreateProxy({in_metres(now.low), in_metres(now.high)}, nullptr);
+        put(proxies_, id, proxy);
+        put(ids_, proxy, id);
+        put(objects_, proxy, now);
+        near_.note_moved(proxy);
     }
+
+    void remove(int id, const Box & /*box*/) {
+        tree_.DestroyProxy(proxies_[id]);
+        near_.note_removed(proxies_[id]);
+    }
+
+    void move(int id, const Box & /*old*/, const Box &box) {
+        const int proxy = proxies_[id];
+        const Object now(box);
+        const b2Vec2 step = in_metres(now.low) - in_metres(objects_[proxy].low);
+        objects_[proxy] = now;
+        if (tree_.MoveProxy(proxy, {in_metres(now.low), in_metres(now.high)}, step)) {
+            near_.note_moved(proxy);
+        }
+    }
+
+    void pairs(Ids &found) {
+        const auto look_up = [&](int proxy) {
+            asking_ = proxy;
+            tree_.Query(this, tree_.GetFatAABB(proxy));
+        };
+        for (auto [a, b] : near_.refreshed(look_up)) {
+            if (objects_[a].overlaps(objects_[b])) {
+                add_pair(found, ids_[a], ids_[b]);
+            }
+        }
+    }
+
+    Hit raycast(const Point &start, const Point &end, int layer) {
+        Ray ray(start, end, layer);
+        casting_ = &ray;
+        tree_.RayCast(this, {in_metres(ray.start), in_metres(ray.end), 1});
+        return ray.hit;
+    }
+
     bool QueryCallback(int32 other) {
-        if (other != asking && (!stale[other] || other > asking)) {
-            near.emplace_back(asking, other);
+        if (collides(objects_[asking_].layer, objects_[other].layer)) {
+            near_.add(asking_, other);
         }
         return true;
     }
-    void update(const Objects &objects) {
-        std::fill(stale.begin(), stale.end(), false);
-        moved.clear();
-        for (int32 proxy : gone) {
-            tree.DestroyProxy(proxy), mark(proxy);
-        }
-        for (Entry *entry : by_row) {
-            const Object &now = objects[entry->row], &was = entry->before;
-            if (entry->known && now.low == was.low && now.high == was.high) {
-                continue;
-            }
-            b2AABB box{METRES * b2Vec2(now.low[0], now.low[1]),
-                       METRES * b2Vec2(now.high[0], now.high[1])};
-            b2Vec2 step = METRES * b2Vec2(now.low[0] - was.low[0], now.low[1] - was.low[1]);
-            if (!entry->known) {
-                entry->handle = tree.CreateProxy(box, entry);
-            }
-            if (!entry->known || tree.MoveProxy(entry->handle, box, step)) {
-                moved.push_back(entry->handle), mark(entry->handle);
-            }
-            entry->known = true;
-            entry->before = now;
-        }
-    }
-    const Objects *current = nullptr;
-    Ray *casting = nullptr;
 
-    // What it returns clips the ray, and 0 ends the cast.
+    // What this returns clips the ray, and 0 ends the cast.
     float RayCastCallback(const b2RayCastInput &input, int32 proxy) {
-        int row = static_cast<Entry *>(tree.GetUserData(proxy))->row;
-        casting->offer((*current)[row], row);
-        return std::min(input.maxFraction, float(casting->t));
+        casting_->offer(objects_[proxy], ids_[proxy]);
+        return std::min(input.maxFraction, float(casting_->hit.value));
     }
-    void cast(const Objects &objects, Ray &ray) {
-        current = &objects;
-        casting = &ray;
-        tree.RayCast(this, {METRES * b2Vec2(ray.start[0], ray.start[1]),
-                            METRES * b2Vec2(ray.end[0], ray.end[1]), 1});
-    }
-    void pairs(const Objects &objects, Pairs &found) {
-        std::erase_if(near, [&](auto pair) { return stale[pair.first] || stale[pair.second]; });
-        for (int32 proxy : moved) {
-            tree.Query(this, tree.GetFatAABB(asking = proxy));
-        }
-        for (auto [a, b] : near) {
-            int i = static_cast<Entry *>(tree.GetUserData(a))->row;
-            int j = static_cast<Entry *>(tree.GetUserData(b))->row;
-            if (objects[i].overlaps(objects[j])) {
-                found.emplace_back(i, j);
-            }
-        }
-    }
+
+  private:
+    b2DynamicTree tree_;
+    FatPairs near_;
+    std::vector<int> proxies_; // This list is by id, and the next two are by proxy.
+    std::vector<int> ids_;
+    std::vector<Object> objects_;
+    int asking_ = 0;
+    Ray *casting_ = nullptr;
 };
+
+} // namespace
 
 int main(int argc, char **argv) {
     return serve<Box2d>(argc, argv, "2",

@@ -1,73 +1,111 @@
-// Bullet's bare btDbvt: leaves fattened by a margin and by their motion, and the tree walked
-// against itself. The margin is Bullet's own 5 cm, with 32 units to the metre.
+// Bullet's bare btDbvt: leaves fattened by a margin and by their motion, and trees walked against
+// each other. It has no masks, so each layer gets a tree, and only those that collide are walked.
+// The margin is Bullet's own 5 cm, with 32 units to the metre.
 #include <BulletCollision/BroadphaseCollision/btDbvt.h>
 
-#include "handles.hpp"
+#include "contestant.hpp"
 
-struct Bullet : Handles<btDbvtNode *>, btDbvt::ICollide {
-    btDbvt tree;
-    const Objects *current = nullptr;
-    Pairs *output = nullptr;
+namespace {
 
-    static btVector3 vector(const std::array<float, 3> &v) { return {v[0], v[1], v[2]}; }
+btVector3 as_vector(const std::array<float, 3> &point) { return {point[0], point[1], point[2]}; }
 
-    void update(const Objects &objects) {
-        bool fresh = tree.empty();
-        for (btDbvtNode *leaf : gone) {
-            tree.remove(leaf);
-        }
-        for (Entry *entry : by_row) {
-            const Object &now = objects[entry->row];
-            btDbvtVolume box = btDbvtVolume::FromMM(vector(now.low), vector(now.high));
-            btVector3 step = vector(now.low) - vector(entry->before.low);
-            if (entry->known) {
-                tree.update(entry->handle, box, 4 * step, 1.6f);
-            } else {
-                entry->handle = tree.insert(box, entry);
+btDbvtVolume volume_of(const Contestant::Object &object) {
+    return btDbvtVolume::FromMM(as_vector(object.low), as_vector(object.high));
+}
+
+class Bullet : public Contestant, btDbvt::ICollide {
+  public:
+    void insert(int id, const Box &box) {
+        put(objects_, id, Object(box));
+        put(leaves_, id, trees_[box.layer].insert(volume_of(objects_[id]), nullptr));
+        leaves_[id]->dataAsInt = id;
+        layer_count_ = std::max(layer_count_, box.layer + 1);
+        has_changed_ = true;
+    }
+
+    void remove(int id, const Box &box) { trees_[box.layer].remove(leaves_[id]); }
+
+    void move(int id, const Box & /*old*/, const Box &box) {
+        const Object now(box);
+        btDbvtVolume volume = volume_of(now);
+        const btVector3 step = as_vector(now.low) - as_vector(objects_[id].low);
+        trees_[box.layer].update(leaves_[id], volume, 4 * step, 1.6F);
+        objects_[id] = now;
+        has_changed_ = true;
+    }
+
+    void pairs(Ids &found) {
+        optimize();
+        found_ = &found;
+        for (int a = 0; a < layer_count_; a++) {
+            for (int b = a; b < layer_count_; b++) {
+                if (collides(a, b)) {
+                    trees_[a].collideTTpersistentStack(trees_[a].m_root, trees_[b].m_root, *this);
+                }
             }
-            entry->known = true;
-            entry->before = now;
-        }
-        if (fresh) {
-            tree.optimizeTopDown(4);
-        } else {
-            tree.optimizeIncremental(1);
         }
     }
-    void Process(const btDbvtNode *a, const btDbvtNode *b) override {
-        int i = static_cast<Entry *>(a->data)->row, j = static_cast<Entry *>(b->data)->row;
-        if (i != j && (*current)[i].overlaps((*current)[j])) {
-            output->emplace_back(i, j);
-        }
-    }
-    Ray *casting = nullptr;
-    btAlignedObjectArray<const btDbvtNode *> stack;
 
-    void Process(const btDbvtNode *leaf) override {
-        int row = static_cast<Entry *>(leaf->data)->row;
-        casting->offer((*current)[row], row);
-    }
     // As btDbvtBroadphase casts one, with a stack that is kept. Bullet's tree cannot clip a ray.
-    void cast(const Objects &objects, Ray &ray) {
-        current = &objects;
-        casting = &ray;
-        btVector3 start = vector(ray.start), end = vector(ray.end), inverse;
-        btVector3 depth(0, 0, end[2] == start[2]); // in 2D, it would miss boxes that have none
+    Hit raycast(const Point &from, const Point &to, int layer) {
+        optimize();
+        Ray ray(from, to, layer);
+        casting_ = &ray;
+        const btVector3 start = as_vector(ray.start), end = as_vector(ray.end);
+        // In 2D, it would miss boxes that have no depth.
+        const btVector3 depth(0, 0, end[2] == start[2] ? 1 : 0);
+        btVector3 inverse;
         unsigned signs[3];
         for (int axis = 0; axis < 3; axis++) {
             inverse[axis] =
                 end[axis] == start[axis] ? BT_LARGE_FLOAT : 1 / (end[axis] - start[axis]);
-            signs[axis] = inverse[axis] < 0;
+            signs[axis] = inverse[axis] < 0 ? 1 : 0;
         }
-        tree.rayTestInternal(tree.m_root, start, end, inverse, signs, 1, -depth, depth, stack,
-                             *this);
+        for (int other = 0; other < layer_count_; other++) {
+            if (collides(layer, other)) {
+                trees_[other].rayTestInternal(trees_[other].m_root, start, end, inverse, signs, 1,
+                                              -depth, depth, stack_, *this);
+            }
+        }
+        return ray.hit;
     }
-    void pairs(const Objects &objects, Pairs &found) {
-        current = &objects;
-        output = &found;
-        tree.collideTTpersistentStack(tree.m_root, tree.m_root, *this);
+
+    void Process(const btDbvtNode *a, const btDbvtNode *b) override {
+        if (a != b && objects_[a->dataAsInt].overlaps(objects_[b->dataAsInt])) {
+            add_pair(*found_, a->dataAsInt, b->dataAsInt);
+        }
     }
+
+    void Process(const btDbvtNode *leaf) override {
+        casting_->offer(objects_[leaf->dataAsInt], leaf->dataAsInt);
+    }
+
+  private:
+    void optimize() {
+        if (!std::exchange(has_changed_, false)) {
+            return;
+        }
+        for (int layer = 0; layer < layer_count_; layer++) {
+            if (is_first_) {
+                trees_[layer].optimizeTopDown(4);
+            } else {
+                trees_[layer].optimizeIncremental(1);
+            }
+        }
+        is_first_ = false;
+    }
+
+    std::array<btDbvt, 64> trees_;
+    std::vector<btDbvtNode *> leaves_;
+    std::vector<Object> objects_;
+    int layer_count_ = 0;
+    bool has_changed_ = false, is_first_ = true;
+    Ids *found_ = nullptr;
+    Ray *casting_ = nullptr;
+    btAlignedObjectArray<const btDbvtNode *> stack_;
 };
+
+} // namespace
 
 int main(int argc, char **argv) {
     return serve<Bullet>(argc, argv, "2,3",

@@ -1,61 +1,80 @@
 // Bullet's btDbvtBroadphase, as its engine uses it: a tree for what moves and one for what rests,
-// and a cache of the pairs of fat boxes. Its margin is in metres, so 32 units make one.
+// and a cache of the pairs of fat boxes whose groups and masks match. Its margin is in metres, so
+// 32 units make one.
 #include <BulletCollision/BroadphaseCollision/btDbvtBroadphase.h>
 
-#include "handles.hpp"
+#include <deque>
 
-constexpr float METRES = 1.0f / 32;
+#include "contestant.hpp"
 
-struct Bullet : Handles<btBroadphaseProxy *> {
-    btDbvtBroadphase broadphase;
+namespace {
 
-    static btVector3 vector(const std::array<float, 3> &v) {
-        return METRES * btVector3(v[0], v[1], v[2]);
-    }
+constexpr float METRES = 1.0F / 32;
 
-    Bullet() { broadphase.setVelocityPrediction(1); } // up to twice as fast as its default of 0
+btVector3 in_metres(const std::array<float, 3> &point) {
+    return METRES * btVector3(point[0], point[1], point[2]);
+}
 
-    void update(const Objects &objects) {
-        bool fresh = frame == 1;
-        for (btBroadphaseProxy *proxy : gone) {
-            broadphase.destroyProxy(proxy, nullptr);
-        }
-        for (Entry *entry : by_row) {
-            const Object &now = objects[entry->row], &was = entry->before;
-            if (entry->known && now.low == was.low && now.high == was.high) {
-                continue;
-            }
-            btVector3 low = vector(now.low), high = vector(now.high);
-            if (entry->known) {
-                broadphase.setAabb(entry->handle, low, high, nullptr);
-            } else {
-                entry->handle = broadphase.createProxy(low, high, 0, entry, 1, 1, nullptr);
-            }
-            entry->known = true;
-            entry->before = now;
-        }
-        if (fresh) {
-            broadphase.optimize();
-        }
-    }
-    void pairs(const Objects &objects, Pairs &found) {
-        broadphase.calculateOverlappingPairs(nullptr);
-        btBroadphasePairArray &near =
-            broadphase.getOverlappingPairCache()->getOverlappingPairArray();
-        for (int k = 0; k < near.size(); k++) {
-            int i = static_cast<Entry *>(near[k].m_pProxy0->m_clientObject)->row;
-            int j = static_cast<Entry *>(near[k].m_pProxy1->m_clientObject)->row;
-            if (objects[i].overlaps(objects[j])) {
-                found.emplace_back(i, j);
-            }
-        }
-    }
+// Bullet has 32 groups, so each stands for two of the 64 layers.
+int as_groups(uint64_t layers) { return int(uint32_t(layers | layers >> 32U)); }
+
+class Bullet : public Contestant {
+  public:
+    // This is up to twice as fast as its default of 0.
+    Bullet() { broadphase_.setVelocityPrediction(1); }
+    Bullet(const Bullet &) = delete;
+    Bullet &operator=(const Bullet &) = delete;
     ~Bullet() {
-        for (Entry *entry : by_row) {
-            btAlignedFree(entry->handle);
+        for (const Body &body : bodies_) {
+            btAlignedFree(body.proxy);
         }
     }
+
+    void insert(int id, const Box &box) {
+        bodies_.resize(std::max(bodies_.size(), size_t(id) + 1));
+        Body &body = bodies_[id] = {Object(box), id, nullptr};
+        body.proxy = broadphase_.createProxy(
+            in_metres(body.object.low), in_metres(body.object.high), 0, &body,
+            as_groups(uint64_t{1} << box.layer), as_groups(mask_of(box.layer)), nullptr);
+    }
+
+    void remove(int id, const Box & /*box*/) {
+        broadphase_.destroyProxy(std::exchange(bodies_[id].proxy, nullptr), nullptr);
+    }
+
+    void move(int id, const Box & /*old*/, const Box &box) {
+        const Object &now = bodies_[id].object = Object(box);
+        broadphase_.setAabb(bodies_[id].proxy, in_metres(now.low), in_metres(now.high), nullptr);
+    }
+
+    void pairs(Ids &found) {
+        if (std::exchange(is_first_, false)) {
+            broadphase_.optimize();
+        }
+        broadphase_.calculateOverlappingPairs(nullptr);
+        const auto &near = broadphase_.getOverlappingPairCache()->getOverlappingPairArray();
+        for (int k = 0; k < near.size(); k++) {
+            const Body &a = *static_cast<Body *>(near[k].m_pProxy0->m_clientObject);
+            const Body &b = *static_cast<Body *>(near[k].m_pProxy1->m_clientObject);
+            if (a.object.overlaps(b.object) && collides(a.object.layer, b.object.layer)) {
+                add_pair(found, a.id, b.id);
+            }
+        }
+    }
+
+  private:
+    struct Body {
+        Object object;
+        int id = 0;
+        btBroadphaseProxy *proxy = nullptr;
+    };
+
+    btDbvtBroadphase broadphase_;
+    std::deque<Body> bodies_; // Proxies point into it, so its items must stay where they are.
+    bool is_first_ = true;
 };
+
+} // namespace
 
 int main(int argc, char **argv) {
     return serve<Bullet>(argc, argv, "2,3",

@@ -1,39 +1,65 @@
 // CGAL's streamed segment tree. A cutoff of 1,000 is about twice as fast as its default of 10.
+// Two layers that collide are searched against each other, by its call for two sequences.
 #define CGAL_NDEBUG
 #include <CGAL/box_intersection_d.h>
 
-#include "protocol.hpp"
+#include "contestant.hpp"
 
-template <int D> struct Boxes {
-    using Box = CGAL::Box_intersection_d::Box_with_info_d<float, D, int>;
-    std::vector<Box> boxes;
+namespace {
 
-    void receive(const Objects &objects, bool wanted) {
-        boxes.clear();
-        for (int row = 0; wanted && row < int(objects.size()); row++) {
-            Object object = objects[row];
-            boxes.emplace_back(object.low.data(), object.high.data(), row);
+constexpr std::ptrdiff_t CUTOFF = 1000;
+
+template <int D> class Layers {
+  public:
+    void prepare(const Contestant::Frame &frame) {
+        lists_.resize(frame.dims == D ? frame.layer_count : 0);
+        for (auto &list : lists_) {
+            list.clear();
+        }
+        for (int row = 0; frame.dims == D && row < int(frame.boxes.size()); row++) {
+            Contestant::Object object(frame.boxes[row]);
+            lists_[object.layer].emplace_back(object.low.data(), object.high.data(), row);
         }
     }
-    void pairs(Pairs &found) {
-        auto keep = [&](const Box &a, const Box &b) { found.emplace_back(a.info(), b.info()); };
-        CGAL::box_self_intersection_d(boxes.begin(), boxes.end(), keep, std::ptrdiff_t(1000));
+
+    void pairs(Contestant::Ids &found) {
+        const auto keep = [&](const Box &a, const Box &b) {
+            Contestant::add_pair(found, a.info(), b.info());
+        };
+        for (int a = 0; a < int(lists_.size()); a++) {
+            auto &own = lists_[a];
+            if (Contestant::collides(a, a)) {
+                CGAL::box_self_intersection_d(own.begin(), own.end(), keep, CUTOFF);
+            }
+            for (int b = a + 1; b < int(lists_.size()); b++) {
+                if (Contestant::collides(a, b)) {
+                    CGAL::box_intersection_d(own.begin(), own.end(), lists_[b].begin(),
+                                             lists_[b].end(), keep, CUTOFF);
+                }
+            }
+        }
     }
+
+  private:
+    using Box = CGAL::Box_intersection_d::Box_with_info_d<float, D, int>;
+    std::vector<std::vector<Box>> lists_;
 };
 
-struct Cgal {
-    Boxes<2> flat;
-    Boxes<3> solid;
+struct Cgal : Contestant {
+    Layers<2> flat;
+    Layers<3> solid;
 
-    void receive(const Objects &objects, int dims) {
-        flat.receive(objects, dims == 2);
-        solid.receive(objects, dims == 3);
+    void prepare(const Frame &frame) {
+        flat.prepare(frame);
+        solid.prepare(frame);
     }
-    void update(const Objects &) {}
-    void pairs(const Objects &, Pairs &found) {
+    void update(const Frame & /*frame*/) {}
+    void pairs(Ids &found) {
         flat.pairs(found);
         solid.pairs(found);
     }
 };
+
+} // namespace
 
 int main(int argc, char **argv) { return serve<Cgal>(argc, argv, "2,3", "CGAL " CGAL_VERSION_STR); }

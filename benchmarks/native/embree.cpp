@@ -7,13 +7,13 @@
 #include <embree3/rtcore.h>
 #endif
 
-#include "protocol.hpp"
+#include "contestant.hpp"
 
 namespace {
 
 bool refits = false;
 
-class Embree {
+class Embree : public Contestant {
   public:
     Embree()
         : device_(rtcNewDevice("threads=1")), scene_(rtcNewScene(device_)),
@@ -36,28 +36,27 @@ class Embree {
     }
 
     // A 2D box gets a little depth, or a ray in its plane could miss it.
-    void receive(const Objects &objects, int dims) {
-        objects_ = &objects;
+    void prepare(const Frame &frame) {
+        objects_ = std::vector<Object>(frame.boxes.begin(), frame.boxes.end());
         bounds_.clear();
-        const float depth = dims == 2 ? 1 : 0;
-        for (const Object &object : objects) {
+        const float depth = frame.dims == 2 ? 1 : 0;
+        for (const Object &object : objects_) {
             bounds_.push_back({object.low[0], object.low[1], object.low[2] - depth, 0,
                                object.high[0], object.high[1], object.high[2] + depth, 0});
         }
     }
 
-    void update(const Objects &objects) {
-        if (objects.size() != count_) {
-            count_ = objects.size();
+    void update(const Frame & /*frame*/) {
+        if (objects_.size() != count_) {
+            count_ = objects_.size();
             rtcSetGeometryUserPrimitiveCount(geometry_, unsigned(count_));
         }
         rtcCommitGeometry(geometry_);
         rtcCommitScene(scene_);
     }
 
-    void pairs(const Objects & /*objects*/, Pairs & /*found*/) {}
-
-    void cast(const Objects & /*objects*/, Ray &ray) {
+    Hit raycast(const Point &start, const Point &end, int layer) {
+        Ray ray(start, end, layer);
         casting_ = &ray;
         RTCRayHit own;
         own.ray = {ray.start[0],
@@ -80,6 +79,7 @@ class Embree {
         rtcInitIntersectContext(&context);
         rtcIntersect1(scene_, &context, &own);
 #endif
+        return ray.hit;
     }
 
   private:
@@ -90,16 +90,16 @@ class Embree {
 
     static void intersect(const RTCIntersectFunctionNArguments *arguments) {
         const Embree &self = *static_cast<Embree *>(arguments->geometryUserPtr);
-        self.casting_->offer((*self.objects_)[arguments->primID], int(arguments->primID));
+        self.casting_->offer(self.objects_[arguments->primID], int(arguments->primID));
         reinterpret_cast<RTCRayHit *>(arguments->rayhit)->ray.tfar =
-            std::min(1.0F, float(self.casting_->t));
+            std::min(1.0F, float(self.casting_->hit.value));
     }
 
     RTCDevice device_;
     RTCScene scene_;
     RTCGeometry geometry_;
     std::vector<RTCBounds> bounds_;
-    const Objects *objects_ = nullptr;
+    std::vector<Object> objects_;
     Ray *casting_ = nullptr;
     size_t count_ = 0;
 };

@@ -31,14 +31,14 @@ Examples:
 @options.fail_above
 @options.scene
 @options.test_cost
-@options.timing("10s")
+@options.timing("20s")
 def compare(
     strategy: list[str], scenario: list[str], n: list[int], suite: Path | None, **flags: Any
 ) -> None:
     """Race strategies over scenes and sizes, and plot how they scale.
 
-    Generated scenes are run at sizes up to 20,000 objects at most, and built-in ones for 10 frames,
-    unless --n and --frames say otherwise.
+    Generated scenes are run at sizes up to 20,000 objects at most, and large built-in ones for as
+    few as 10 frames, unless --n and --frames say otherwise.
     """
     shape = options.take_scene_flags(flags)
     if suite and (strategy or scenario):

@@ -65,6 +65,8 @@ struct Strategy {
     void move(int id, const Box &old, const Box &box); // It is optional.
     // Or else take whole frames. In your answers, an object's id is then its place in the frame.
     void update(const Frame &frame);
+    // This comes before update(), and is not timed. Make here what your game would already hold.
+    void prepare(const Frame &frame);
 
     // Give at least one of these two. Without pairs(), each box is queried for its own.
     void query(const Box &box, Ids &found); // Append the ids that overlap the box.
@@ -221,6 +223,9 @@ template <class Mine> class Server {
         }
         read(frame_.ids, count);
         read_boxes(frame_.boxes, count);
+        if constexpr (CBENCH_HAS(prepare)) {
+            mine_->prepare(frame_);
+        }
         if constexpr (CBENCH_HAS(update)) {
             fprintf(output_, "updated %lld\n", nanoseconds([&] { mine_->update(frame_); }));
         } else {

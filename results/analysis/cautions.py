@@ -19,7 +19,7 @@ def cautions(run: Run, rows: list[Row]) -> list[str]:
     settled = all(row.conclusion not in (None, "undecided") for row in solid)
     if noisy := sum(row.noisy for row in rows):
         found.append(
-            f"{plural(noisy, 'time')} cannot be trusted (* in a table), with an interval that "
+            f"Too noisy to trust: {plural(noisy, 'time')} (* in a table), with an interval that "
             f"spans over {NOISY_INTERVAL}×. Close other programs, or raise --repeats."
         )
     elif spreads and not settled and (typical := statistics.median(spreads)) > NOISY_SPREAD:

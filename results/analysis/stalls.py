@@ -13,7 +13,6 @@ from ...core.frame import Array
 from ..store.records import Sample
 
 STALL = 1.2  # A frame was stalled if it took this many times as long as was to be expected.
-SLOWEST_PACE = 1.5  # A whole replay is expected to take at most this many times the usual.
 _BUSY_SHARE = 0.8  # A program that ran for less of the time that it wanted to was often stalled.
 
 
@@ -41,9 +40,9 @@ def _delays(parts: Array) -> Array:
     middle = np.argsort(times, axis=0)[(len(times) - 1) // 2][None]
     usual_parts = np.take_along_axis(parts, middle, axis=0)
     usual = np.maximum(usual_parts.sum(axis=1, keepdims=True), 1)
-    # A replay that is a little slow throughout met a slower machine, as its rivals did. That stays
-    # in, and shows in the interval.
-    paces = np.clip(np.median(times / usual, axis=2, keepdims=True), 1, SLOWEST_PACE)
+    # A replay that is slow throughout met a slower machine, as its rivals did. That stays in, and
+    # shows in the interval.
+    paces = np.maximum(np.median(times / usual, axis=2, keepdims=True), 1)
     return np.where(times > STALL * paces * usual, parts - paces * usual_parts, 0)
 
 

@@ -4,18 +4,27 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from scipy import special  # scipy.stats would add a second to every start
 
+from ..store.records import METHOD
+
 LEVEL = 0.95
-TIE_MARGIN = 0.03  # two times are equal if the whole interval of their ratio lies within this
 LEAST_GAP = 0.005  # two processes of the same code can differ by this much, round after round
-# With TRIMMED_FROM rounds or more, this share of them is left out at each end.
-TRIMMED_SHARE, TRIMMED_FROM = 0.2, 10
+TRIMMED_SHARE = 0.2  # Of many rounds, this share is left out at each end.
 # Ask for more rounds than just suffice, which would decide a question only half the time.
 _CAUTION = 1.4
 Conclusion = Literal["faster", "slower", "tie", "undecided"]
+
+
+class Rules(NamedTuple):
+    tie_margin: float  # Two times are equal if the whole interval of their ratio lies within this.
+    trimmed_from: float  # From so many rounds up, the most extreme are left out.
+
+
+# These are by timing method, so that a stored run keeps the figures and verdicts that it gave.
+RULES = {METHOD: Rules(0.02, 7), "turns": Rules(0.03, 10), "replays": Rules(0.03, math.inf)}
 
 
 @dataclass(frozen=True)
@@ -31,12 +40,13 @@ class Ratio(Estimate):
 
     samples: int = 1
     level: float = LEVEL
+    tie_margin: float = RULES[METHOD].tie_margin
 
     @property
     def conclusion(self) -> Conclusion | None:
         if self.low is None or self.high is None:
             return None
-        if self.low >= 1 / (1 + TIE_MARGIN) and self.high <= 1 + TIE_MARGIN:
+        if self.low >= 1 / (1 + self.tie_margin) and self.high <= 1 + self.tie_margin:
             return "tie"
         if self.low > 1 + LEAST_GAP:
             return "slower"
@@ -47,7 +57,7 @@ class Ratio(Estimate):
         if self.conclusion != "undecided" or self.high is None:
             return None
         gap = abs(math.log(self.value))
-        needed = max(gap - math.log1p(LEAST_GAP), math.log1p(TIE_MARGIN) - gap)
+        needed = max(gap - math.log1p(LEAST_GAP), math.log1p(self.tie_margin) - gap)
         spread = math.log(self.high / self.value) / _reach(self.samples, self.level)
         samples = self.samples + 1
         while spread * _reach(samples, self.level) > needed / _CAUTION:
@@ -75,19 +85,21 @@ def mean_interval(values: Sequence[float], level: float = LEVEL, trimmed: int = 
     return Estimate(mean, mean - reach, mean + reach)
 
 
-def ratio_interval(log_ratios: Sequence[float], comparisons: int = 1, robust: bool = True) -> Ratio:
+def ratio_interval(
+    log_ratios: Sequence[float], comparisons: int = 1, method: str = METHOD
+) -> Ratio:
     """From paired rounds. Noise multiplies times, so it adds to their logarithms.
 
-    The intervals of so many `comparisons` hold all together, by Bonferroni's rule. A `robust` one
-    leaves out the most extreme rounds, in which the machine stalled only one of the two.
+    The intervals of so many `comparisons` hold all together, by Bonferroni's rule. The most extreme
+    of many rounds are left out, since in those the machine slowed only one of the two.
     """
-    count, level = len(log_ratios), 1 - (1 - LEVEL) / comparisons
-    trimmed = int(TRIMMED_SHARE * count) if robust and count >= TRIMMED_FROM else 0
+    count, level, rules = len(log_ratios), 1 - (1 - LEVEL) / comparisons, RULES[method]
+    trimmed = int(TRIMMED_SHARE * count) if count >= rules.trimmed_from else 0
     logs = mean_interval(log_ratios, level, trimmed)
     if logs.low is None or logs.high is None:
         return Ratio(math.exp(logs.value))
     low, high = math.exp(max(logs.low, -99)), math.exp(min(logs.high, 99))
-    return Ratio(math.exp(logs.value), low, high, count, level)
+    return Ratio(math.exp(logs.value), low, high, count, level, rules.tie_margin)
 
 
 def slower_p_value(old: Sequence[float], new: Sequence[float]) -> float | None:

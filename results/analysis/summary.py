@@ -137,9 +137,7 @@ def ratio(row: Row, other: Row, comparisons: int | None = None) -> Ratio | None:
                 logs.append((sample.scene, statistics.median(passes)))
     if not logs:
         return None
-    return ratio_interval(
-        independent(logs), comparisons or row.comparisons, row.method != "replays"
-    )
+    return ratio_interval(independent(logs), comparisons or row.comparisons, row.method)
 
 
 def summarise(run: Run) -> list[Row]:
@@ -251,6 +249,8 @@ def _add_times(row: Row, budget_ms: float) -> None:
     scale = time.value / (update + search) if update + search else 1
     row.update_ms, row.search_ms = update * scale, search * scale
     row.first_build_ms = mean(s.update_ns[0] + s.search_ns[0] for s in samples) / 1e6
+    if row.frames == 1:
+        row.first_build_ms = time.value
     row.budget_share = time.value / budget_ms
     if aside := [s.untimed_ns for s in samples if s.untimed_ns is not None]:
         row.untimed_ms = mean(aside) / row.frames / 1e6

@@ -7,7 +7,7 @@ from ...core.text import plural
 from ...core.units import format_bytes
 from ..analysis.outcome import Outcome
 from ..analysis.scaling import Scaling, curves
-from ..analysis.stats import TIE_MARGIN
+from ..analysis.stats import RULES
 from ..analysis.summary import Row, in_order, races, ratio
 from ..store.records import METHODS, Run
 from .table import NOTHING, Cell, Table, count, describe_ratio, figure, percent, short
@@ -174,7 +174,8 @@ def _counts(rows: list[Row], run: Run) -> Table:
 
 def against_best(row: Row, best: Row) -> Cell:
     if row is best and row.verdict:
-        words = {"undecided": "ahead, not surely", "tie": f"tie, within {TIE_MARGIN:.0%}"}
+        margin = RULES[row.method].tie_margin
+        words = {"undecided": "ahead, not surely", "tie": f"tie, within {margin:.0%}"}
         return Cell(words.get(row.conclusion or "", "fastest"), "good", 1)
     if row is best or row.rank is None or not (against := ratio(row, best)):
         return Cell(NOTHING)
@@ -206,13 +207,13 @@ def ranking(race: list[Row], run: Run, swept: bool = False) -> Table:
 
 
 def crossover_interval(scaling: Scaling) -> str:
-    """With a space before it, or nothing if the run gives none."""
+    """With a space before it, or nothing if the run gives none or it has no width."""
     low, high = scaling.overtakes_brute_low, scaling.overtakes_brute_high
+    if low == high:
+        return ""
     if low and high:
         return f" ({low:,} to {high:,})"
-    if low or high:
-        return f" (over {low:,})" if low else f" (up to {high:,})"
-    return ""
+    return f" (over {low:,})" if low else f" (up to {high:,})"
 
 
 def overtaking_size(scaling: Scaling) -> str:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from ..analysis.stats import TIE_MARGIN, Ratio
+from ..analysis.stats import Ratio
 
 NOTHING = "–"
 Section = tuple[str, list[str]]  # a heading, and the lines under it
@@ -64,7 +64,7 @@ def percent(share: float | None) -> str:
 def describe_ratio(ratio: Ratio) -> str:
     """A ratio of times, as "3.1× faster, 2.9 to 3.3"."""
     if ratio.conclusion == "tie":
-        return f"tie, within {TIE_MARGIN:.0%}"
+        return f"tie, within {ratio.tie_margin:.0%}"
     if ratio.conclusion == "undecided":
         return f"cannot tell, {figure(ratio.low)} to {figure(ratio.high)}×"
     word, shown = ("faster", ratio.inverse()) if ratio.value < 1 else ("slower", ratio)

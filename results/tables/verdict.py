@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ...core.text import plural
 from ..analysis.gate import Gated
 from ..analysis.outcome import Outcome
-from ..analysis.stats import TIE_MARGIN, Ratio
+from ..analysis.stats import Ratio
 from ..analysis.summary import Row, in_order, largest_races, ratio
 from ..store.advice import Capacity, Recommendation, Tuning
 from ..store.records import Settings
@@ -70,7 +70,8 @@ def _standing(best: Row, rivals: list[Row], settings: Settings) -> list[str]:
     unsure = {name: lead for name, lead in leads.items() if lead.conclusion == "undecided"}
     lines = [f"{time_of(best)}."]
     if ties:
-        lines.append(f"A tie with {', '.join(ties)}: the times are within {TIE_MARGIN:.0%}.")
+        margin = leads[ties[0]].tie_margin
+        lines.append(f"A tie with {', '.join(ties)}: the times are within {margin:.0%}.")
     if unsure:
         lines.append(
             f"This run cannot tell it from {', '.join(unsure)}. "

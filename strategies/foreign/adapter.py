@@ -7,9 +7,9 @@ Converting an answer into an array serves only cbench, so it is not.
 import time
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -28,6 +28,22 @@ from ..kernel.probing import offer_hits
 
 _FORM = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
 _FILTERED = "cbench filters its candidates, inside the timed region"
+
+
+class _Untimed:
+    """Entering and leaving are timed in part, so they must be quick. `contextmanager` is not."""
+
+    total_ns = _depth = _start = 0
+
+    def __enter__(self) -> None:
+        if self._depth == 0:
+            self._start = time.perf_counter_ns()
+        self._depth += 1
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self.total_ns += time.perf_counter_ns() - self._start
 
 
 class Adapter(Lapping):
@@ -78,20 +94,28 @@ class Adapter(Lapping):
         """raycast(), nearest() or within(), if its capabilities have that. Or NotImplemented."""
         return NotImplemented
 
-    @contextmanager
-    def untimed(self) -> Iterator[None]:
-        before, start = self.untimed_ns, time.perf_counter_ns()
-        try:
-            yield
-        finally:
-            self.untimed_ns = before + time.perf_counter_ns() - start
+    @cached_property
+    def _untimed(self) -> _Untimed:
+        return _Untimed()
+
+    @property
+    def untimed_ns(self) -> int:
+        return self._untimed.total_ns
+
+    @untimed_ns.setter
+    def untimed_ns(self, total: int) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
+        self._untimed.total_ns = total
+
+    def untimed(self) -> _Untimed:
+        """A `with` block of it adds its time to `untimed_ns`."""
+        return self._untimed
 
     def update(self, frame: Frame) -> None:
         with self.untimed():
-            if obstacle := self.capabilities.obstacle(frame.dims, frame.boxes.dtype.name):
+            dtype = f"float{8 * frame.boxes.itemsize}"
+            if obstacle := self.capabilities.obstacle(frame.dims, dtype):
                 raise InputError(f"this strategy cannot take the frame: {obstacle}.")
-            low, high = frame.boxes[:, : frame.dims], frame.boxes[:, frame.dims :]
-            if self.capabilities.points and not np.array_equal(low, high):
+            if self.capabilities.points and not np.array_equal(*np.hsplit(frame.boxes, 2)):
                 raise InputError(
                     "this strategy holds only points. Give it boxes whose min is their max."
                 )
@@ -214,14 +238,17 @@ class Adapter(Lapping):
 
     def _rows(self, answer: Any, probes: int | None) -> Array:
         """An answer as an int32 array, the lesser row first unless one of the two is a probe."""
-        if isinstance(answer, Iterable) and not isinstance(answer, Collection):
-            answer = list(answer)  # a generator does its work now, so this is timed
+        is_known = type(answer) in (np.ndarray, list, set)  # This is quicker than the next test.
+        if not is_known and isinstance(answer, Iterable) and not isinstance(answer, Collection):
+            answer = list(answer)  # A generator does its work now, so this is timed.
         with self.untimed():
             found, n = _as_array(answer), self._shape[0]
-            outside = (found < 0) | (found >= (n if probes is None else probes, n))
-            if outside.any():
-                pair = tuple(found[outside.any(axis=1)][0].tolist())
-                raise BadAnswer(f"it returned {pair}, but there are only {n:,} boxes. {_FORM}")
+            askers = n if probes is None else probes
+            if found.size and not 0 <= found.min() <= found.max() < min(n, askers):
+                outside = (found < 0) | (found >= (askers, n))
+                if outside.any():
+                    pair = tuple(found[outside.any(axis=1)][0].tolist())
+                    raise BadAnswer(f"it returned {pair}, but there are only {n:,} boxes. {_FORM}")
             found = found.astype(np.int32, order="C")
             if probes is None:
                 first, second = found.T

@@ -171,7 +171,9 @@ class Program(Adapter):
             "self_timed": True,
             "doubts": doubts,
             "peak_bytes": self._connection.meter.rise(),
-            "cpu_share": float(running / (running + waiting)) if min(running, waiting) > 0 else None,
+            "cpu_share": float(running / (running + waiting))
+            if min(running, waiting) > 0
+            else None,
             "untimed_ns": None,
         }
 

@@ -36,7 +36,7 @@ class Compiled(Answering):
     _room, _like = -1, None  # The slots hold so many boxes, of this type and width.
 
     def __init__(self) -> None:
-        self.n = -1
+        self.n, self.sides = -1, 0  # This is the shape of the latest frame's boxes.
         self.layers, self.masks = NO_LAYERS, NO_MASKS
         self._buffers = PairBuffers()
         self._tally = np.zeros(3, np.int64)
@@ -51,14 +51,14 @@ class Compiled(Answering):
     def find_hits(self, probes: Array, sink: Sink) -> None: ...
 
     def update(self, frame: Frame) -> None:
-        self.n, sides = frame.boxes.shape
+        self.n, self.sides = frame.boxes.shape
         clear(self._tally)
         collides = frame.collides.tobytes()
         if 0 in collides:
             self.layers, self.masks = frame.layers.copy(), masks_of(collides)
         else:
             self.layers, self.masks = NO_LAYERS, NO_MASKS
-        self.forget_boxes(sides // 2, len(self.masks))
+        self.forget_boxes(self.sides // 2, len(self.masks))
         self.build(frame)
 
     def pairs(self) -> Array:
@@ -140,7 +140,7 @@ class Compiled(Answering):
 
     def reserve(self, capacity: int, like: Array) -> Slots:
         """Slots for boxes such as `like`: the present ones if they serve, or else roomier ones."""
-        kind = like.itemsize, self._dims
+        kind = like.itemsize, self.sides
         if capacity > self._room or kind != self._like:
             self._room, self._like = capacity + capacity // 8, kind
             self.make_room(self._room, like)

@@ -217,17 +217,22 @@ class DynamicQuadtree(Quadtree):
 
     _pool: Pool
     _ids = np.empty(0, np.int64)
+    _kind = (0, 0)  # The tree holds boxes with so many bytes in a side, and so many sides.
     _reinsertions = _inserted = 0
 
     def build(self, frame: Frame) -> None:
-        fresh = not self._can_keep(frame.boxes)
+        boxes = frame.boxes
+        fresh = (boxes.itemsize, self.sides) != self._kind
+        if self.n > self.max_objects and self.n > len(self._ids) and not fresh:
+            # A root that was fitted to a few boxes may be of no use to the crowd that follows them.
+            fresh = self.nodes.first_child[0] == LEAF
         if fresh:
             self._start_empty(frame)
         if not same_ids(self._ids, frame.ids):
             self._renumber(frame)
         limit, depth = self.max_objects, self.depth_limit()
         self._reinsertions, self._inserted, used = advance(
-            frame.boxes, self.nodes, self.slots, self._pool, limit, depth
+            boxes, self.nodes, self.slots, self._pool, limit, depth
         )
         while used < 0:
             if used == FULL:
@@ -239,15 +244,9 @@ class DynamicQuadtree(Quadtree):
         if fresh and used > 1:
             self._repack()
 
-    def _can_keep(self, boxes: Array) -> bool:
-        if (boxes.itemsize, self._dims) != self._like:
-            return False
-        # A root that was fitted to a few boxes may be of no use to the crowd that follows them.
-        has_grown = self.n > self.max_objects and self.n > len(self._ids)
-        return not (has_grown and self.nodes.first_child[0] == LEAF)
-
     def _start_empty(self, frame: Frame) -> None:
-        self.reserve(self.n, frame.boxes)
+        self._kind = frame.boxes.itemsize, self.sides
+        self.make_room(0, frame.boxes)
         self.slots = make_slots(4 * self.n + 64, frame.boxes)
         nodes, dims = self.nodes, frame.dims
         nodes.bounds[0] = self.measured(frame) if frame.world is None else frame.world

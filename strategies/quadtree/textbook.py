@@ -280,12 +280,12 @@ class Quadtree(Walking):
     def depth_limit(self) -> int:
         if self._max_depth is not None:
             return self._max_depth
-        even_depth = (self.n.bit_length() + self._dims - 1) // self._dims
+        even_depth = (2 * self.n.bit_length() + self.sides - 1) // self.sides
         return even_depth + SPARE_DEPTH
 
     def measured(self, frame: Frame) -> Array:
         """The box around a frame's boxes, which is the root if the frame has no world."""
-        bounds = np.empty(2 * self._dims)
+        bounds = np.empty(self.sides)
         measure(frame.boxes, self.slots, bounds)
         return bounds
 

@@ -35,7 +35,6 @@ def find_pairs(boxes):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("few_passes")
 @pytest.mark.plots
 def test_tune_finds_the_valley_of_a_users_strategy(cbench, write, monkeypatch):
     from cbench.harness.advice import answering, tuning
@@ -75,7 +74,6 @@ def test_the_command_for_a_wrong_row_covers_the_same_frames():
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("few_passes")
 def test_recommend_confirms_on_frames_it_did_not_tune_on(cbench, write):
     cbench("record mixed-sizes --n 3k --frames 8 -o game.npz")
     wrong = write("wrong.py", "def find_pairs(boxes): return []")

@@ -195,7 +195,7 @@ class Tree:
 
 
 @pytest.mark.slow
-def test_a_tree_of_points_is_checked_and_raced_on_points(cbench, write, few_passes):
+def test_a_tree_of_points_is_checked_and_raced_on_points(cbench, write):
     verdict = check(Request(write("kd.py", K_D_TREE)), None)
     assert (verdict.ok, verdict.points) == (True, True), verdict.message
     assert "neither pairs() nor query()" in verdict.questions["pairs"].obstacle

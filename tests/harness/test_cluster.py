@@ -1,6 +1,7 @@
 """A real Dask scheduler and two workers on loopback, which share no folder with the run."""
 
 import json
+import socket
 import subprocess
 import sys
 from collections import defaultdict
@@ -88,6 +89,25 @@ def test_a_killed_worker_loses_no_sample_and_doubles_none(cluster, write, tmp_pa
     calls = sorted(line.decode().split() for line in lines_of("calls.log"))
     assert all(float(a[1]) <= float(b[0]) for a, b in pairwise(calls)), "two timings overlapped"
     assert not any(Path(call[2]).is_relative_to(tmp_path / "home") for call in calls)
+
+
+@pytest.mark.slow
+def test_a_worker_that_restarts_at_its_address_gets_its_files_again(write):
+    write("beside.py", ALL_PAIRS)
+    write("mine.py", LOGGED.format(log=str(Path("calls.log").resolve())))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": "worker"}
+    with distributed.LocalCluster(n_workers=1, worker_port=port, **options) as cluster:
+        line = "compare --strategy grid,mine.py --scenario uniform --n 50 --frames 3 --repeats 8"
+        command = [*CBENCH, *line.split(), "--scheduler", cluster.scheduler_address]
+        process = subprocess.Popen([*command, "--out", "r", "--json"], stdout=subprocess.PIPE)
+        wait_until(lambda: lines_of("r/samples.jsonl"))
+        psutil.Process(cluster.workers[0].pid).kill()  # Its nanny starts it again.
+        rows = json.loads(process.communicate(timeout=300)[0])["rows"]
+    assert [(row["status"], row["replays"]) for row in rows] == [("ok", 8)] * 2
+    workers = {json.loads(line)["worker"] for line in lines_of("r/samples.jsonl")}
+    assert workers == {f"tcp://127.0.0.1:{port}"}
 
 
 def test_a_worker_clears_up_after_a_run_that_fell_silent(tmp_path, monkeypatch):

@@ -13,9 +13,12 @@ from cbench.harness.run.schedule import Schedule
 from cbench.harness.verify.compare import find_mismatch, to_keys
 from cbench.harness.workers.child.handlers import handle
 from cbench.harness.workers.child.replay import Replayer
+from cbench.harness.workers.child.stopwatch import Usage
 from cbench.harness.workers.jobs import Solve
 from cbench.harness.workloads.frame_store import FrameStore, store_steps
 from cbench.harness.workloads.kinds.pairs import Pairs
+from cbench.results.analysis.summary import summarise
+from cbench.results.store.records import Sample
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
@@ -43,15 +46,30 @@ class Clocked(Strategy):
         return {"tests": 5, "depth": 2}
 
 
-@pytest.fixture
-def scene():
-    store_steps(Pairs().inputs(open_scene("clustered", Options(n=60, frames=4))), Path("scene"))
+def stored(frames):
+    store_steps(
+        Pairs().inputs(open_scene("clustered", Options(n=60, frames=frames))), Path("scene")
+    )
     handle(Solve(Path("scene"), Pairs()), lambda reply: None)
     return FrameStore(Path("scene"))
 
 
+@pytest.fixture
+def scene():
+    return stored(4)
+
+
 def replay(make, scene, timeout):
-    return Replayer(make, Pairs(), scene, timeout, clock=lambda: Clocked.now).sample()
+    return timed(make, scene, timeout, counts=True)
+
+
+def timed(make, scene, timeout=1e6, counts=False, usage=lambda: None, round_number=0):
+    clock = {"clock": lambda: Clocked.now, "usage": usage}
+    replayer = Replayer(make, Pairs(), scene, timeout, round_number, **clock)
+    result = replayer.sample()
+    if counts and getattr(result, "status", None) == "ok":
+        replayer.add_counts(result)
+    return result
 
 
 def test_only_update_and_search_are_timed(scene):
@@ -60,6 +78,69 @@ def test_only_update_and_search_are_timed(scene):
     assert sample.search_ns == [3 * MS] * 4
     assert (sample.tests, sample.counters) == ([5] * 4, {"depth": 2})
     assert sample.overhead_ns == 5 * MS
+
+
+def row_of(samples):
+    """The row that some replays of one scene make."""
+    run = stored_run("r", {("mine", 60): [1]}).run
+    place = {"strategy": "mine", "scene": 0, "host": "h"}
+    run.samples = [Sample(**place, round=k, **dict(each)) for k, each in enumerate(samples)]
+    run.scenes[0].pairs = samples[0].pairs
+    return summarise(run)[0]
+
+
+def delayed(frames, by_ms):
+    """A strategy whose update takes longer in some frames."""
+
+    class Delayed(Clocked):
+        number = -1
+
+        def update(self, frame):
+            self.number += 1
+            Clocked.now += by_ms * MS * (len(frame) > 2 and self.number in frames)
+            super().update(frame)
+
+    return Delayed
+
+
+@pytest.mark.parametrize("rounds", [2, 3, 5])
+def test_a_stall_is_not_charged_but_a_rebuild_in_every_tenth_frame_is(rounds):
+    scene, rebuilds = stored(41), range(10, 41, 10)
+
+    def stalling(number):
+        class Stalling(delayed(rebuilds, 30)):
+            def pairs(self):
+                Clocked.now += 200 * MS * (self.number in (3 + number, 20 + 10 * number))
+                return super().pairs()
+
+        return Stalling
+
+    row = row_of([timed(stalling(k), scene, round_number=k) for k in range(rounds)])
+    assert (row.ms_per_frame, row.ms_worst) == pytest.approx((5 + 30 / 10, 35))
+    assert not row.noisy
+
+
+@pytest.mark.parametrize(("share", "ms"), [(0.95, 5 + 3), (None, 5 + 3), (0.4, 5)])
+def test_a_programs_collector_is_charged_in_whichever_frames_it_runs(share, ms):
+    scene, remarks = stored(41), {"self_timed": True, "cpu_share": share}
+    samples = [timed(delayed(range(1 + k, 41, 10), 30), scene) for k in range(5)]
+    row = row_of([sample.model_copy(update=remarks) for sample in samples])
+    assert row.ms_per_frame == pytest.approx(ms)
+
+
+@pytest.mark.parametrize(("sleeps", "ms"), [(False, 5), (True, 45)])
+def test_time_without_a_processor_is_left_out_unless_it_chose_to_wait(scene, sleeps, ms):
+    idle = {"ns": 0, "waits": 0}
+
+    class Preempted(Clocked):
+        def pairs(self):
+            Clocked.now += 40 * MS
+            idle["ns"] += 40 * MS
+            idle["waits"] += sleeps
+            return super().pairs()
+
+    sample = timed(Preempted, scene, usage=lambda: Usage(Clocked.now - idle["ns"], idle["waits"]))
+    assert np.add(sample.update_ns, sample.search_ns)[1:].tolist() == [ms * MS] * 3
 
 
 def test_a_replay_stops_at_its_time_budget(scene):

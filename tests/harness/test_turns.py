@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from helpers import ALL_PAIRS, lines_of
 
-from cbench.harness.run import runner
 from cbench.harness.workers.turns import play_in_turns
 
 LOGGING = """
@@ -32,7 +31,7 @@ class Mine:
     def update(self, frame):
         if len(frame) > 1000:
             log("begin")
-            time.sleep(0.01)
+            time.sleep(0.003)
             log("end")
         self.grid.update(frame)
     def pairs(self):
@@ -43,15 +42,19 @@ class Mine:
 @pytest.mark.slow(but="fork")
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize("mode", ["fork", "reuse"])
-def test_contestants_alternate_and_only_one_runs_at_a_time(cbench, write, monkeypatch, mode):
+@pytest.mark.parametrize("has_groups", [True, False])
+def test_contestants_alternate_and_only_one_runs_at_a_time(
+    cbench, write, monkeypatch, mode, has_groups
+):
     monkeypatch.setenv("CBENCH_WORKERS", mode)
-    monkeypatch.setattr(runner, "_MOST_PASSES", 1)  # a next pass builds within the last turn
+    if not has_groups:  # Windows has no process groups.
+        monkeypatch.delattr(os, "killpg")
     write("mine.py", LOGGING)
-    line = "--strategy mine.py:name=1,mine.py:name=2 --scenario uniform --n 60k --frames 6"
-    assert cbench(f"compare {line} --repeats 1 --json").json["method"] == "turns"
+    line = "--strategy mine.py:name=1,mine.py:name=2 --scenario uniform --n 7k --frames 48"
+    assert cbench(f"compare {line} --repeats 1 --json").json["method"] == "single-pass"
     log = [line.split() for line in lines_of("log")]
     order = [pid for pid, word in log if word == b"begin"]
-    assert [len(set(order[k : k + 2])) for k in range(0, 12, 2)] == [2] * 6
+    assert [len(set(order[k : k + 32])) for k in range(0, 96, 32)] == [2] * 3
     for at in (at for at, (_, word) in enumerate(log) if word == b"begin"):
         during = itertools.takewhile(lambda entry: entry[1] != b"end", log[at:])
         assert {pid for pid, _ in during} == {log[at][0]}

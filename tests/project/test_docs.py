@@ -54,7 +54,7 @@ SCRIPTS["--help"] = [line for text in help_texts(main) for line in commands_in(t
 
 
 @pytest.fixture
-def users_files(write, monkeypatch, briefly, few_passes):
+def users_files(write, monkeypatch, briefly):
     """What the docs take for granted; and shorter searches, as only commands are on trial."""
     whole_grid = space.Space.grid
     monkeypatch.setattr(made_up, "MOST_CASES", 20)

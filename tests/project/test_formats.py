@@ -101,3 +101,25 @@ def test_a_run_of_the_second_version_gives_its_figures(cbench):
     wanted = pd.read_csv("run.summary.csv")
     cbench("report run")
     pd.testing.assert_frame_equal(pd.read_csv("run/summary.csv")[wanted.columns], wanted)
+
+
+@pytest.fixture
+def third_release():
+    shutil.copytree(ROOT / "tests/formats/3", ".", dirs_exist_ok=True)
+
+
+@pytest.mark.usefixtures("third_release")
+@pytest.mark.parametrize("workload", ["pairs", "circles"])
+@pytest.mark.parametrize(
+    "source", ["recording.npz", "killed.npz.part", "scenario.yaml --n 120 --frames 6"]
+)
+def test_scenes_that_wrap_give_what_they_gave(cbench, source, workload):
+    printed = cbench(f"pairs {source} --workload {workload}").out
+    assert printed == Path(f"recording.{workload}.csv").read_text()
+
+
+@pytest.mark.usefixtures("third_release")
+def test_a_run_of_circles_gives_its_figures(cbench):
+    wanted = pd.read_csv("run.summary.csv")
+    cbench("report run")
+    pd.testing.assert_frame_equal(pd.read_csv("run/summary.csv")[wanted.columns], wanted)

@@ -56,7 +56,7 @@ def test_eight_equal_contestants_seldom_have_a_loser():
 
 
 def test_a_tie_is_said_only_within_the_margin():
-    close = stored_run("close", {("a", 9): [1, 1, 1], ("b", 9): [1.01, 1, 1.005]})
+    close = stored_run("close", {("a", 9): [1, 1, 1], ("b", 9): [1.005, 1, 1.002]})
     assert [(row.verdict, row.conclusion) for row in close.rows] == [("tie", "tie")] * 2
     assert "A tie with b" in verdict_of(close)[0][1][1]
     vague = stored_run("vague", {("a", 9): [1, 1], ("b", 9): [20, 68]})
@@ -99,10 +99,11 @@ def test_a_curve_under_another_is_drawn_wider():
     assert lines[0].get_linewidth() > lines[1].get_linewidth() + 2 > lines[2].get_linewidth() + 4
 
 
-def test_a_row_leaves_out_the_first_build_and_keeps_spikes():
-    (row,) = stored_run("r", {("grid", 10): [1, 1, 1, 9]}).rows
-    assert (row.ms_per_frame, row.ms_worst, row.first_build_ms, row.replays) == (3, 9, 1000, 4)
-    assert row.ms_high == pytest.approx(3 + 3.182 * 2, abs=0.01)
+def test_a_row_leaves_out_the_first_build_and_takes_its_mean_of_logarithms():
+    (row,) = stored_run("r", {("grid", 10): [1, 1, 1, 16]}).rows
+    assert row.ms_per_frame == pytest.approx(2)
+    assert (row.ms_worst, row.first_build_ms, row.replays) == (16, 1000, 4)
+    assert (row.ms_low, row.ms_high) == pytest.approx((2 / 2**3.182, 2 * 2**3.182), rel=0.001)
     assert row.tests_saved == 1 - 10 / 45
 
 
@@ -148,6 +149,26 @@ def test_exponents_and_the_crossing_with_brute_force():
     brute, grid, slow = stored_run("r", times).scaling
     assert (brute.exponent, grid.exponent) == pytest.approx((2, 1))
     assert (grid.overtakes_brute_at, slow.overtakes_brute) == (500, "never")
+
+
+def test_a_crossover_has_an_interval_and_its_ring_is_where_the_lines_cross():
+    noise, sizes = np.array([0.97, 1, 1.03, 1, 1]), (100, 1000, 10_000)
+    times = {("brute", n): [n * n / 1e5] * 5 for n in sizes}
+    outcome = stored_run("r", times | {("grid", n): noise * n / 137 for n in sizes})
+    grid = outcome.scaling[1]
+    found = grid.overtakes_brute_low, grid.overtakes_brute_at, grid.overtakes_brute_high
+    assert found == (710, 730, 750)
+    lines = dict(plots_of(outcome))["time"].axes[0].lines
+    (ring,) = [line for line in lines if line.get_fillstyle() == "none"]
+    assert ring.get_xydata()[0] == pytest.approx((1e5 / 137, 1e5 / 137**2), rel=0.001)
+
+
+def test_a_time_from_two_unlike_replays_says_that_it_is_noisy(cbench):
+    (row,) = stored_run("r", {("grid", 9): [1, 1.4]}).rows
+    assert row.noisy
+    assert row.ms_low > 0
+    assert "Too noisy to trust" in cbench("report r").err
+    assert "Too noisy to trust" in Path("r/report.html").read_text("utf-8")
 
 
 def test_noise_is_warned_of_with_a_remedy():

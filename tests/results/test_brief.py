@@ -76,7 +76,8 @@ def test_the_plots_name_their_lines_and_mark_the_budget_and_the_crossover():
     plots = dict(plots_of(race(quadtree=lambda n: n / 200)))
     for name in ("time", "tests"):
         words = [text.get_text() for text in plots[name].axes[0].texts]
-        assert {"brute", "quadtree", "quadtree\nwins from 500"} <= set(words)
+        assert {"brute", "quadtree"} <= set(words)
+        assert ("quadtree\nwins from 500" in words) == (name == "time")
         assert any(word.startswith("60 Hz frame") for word in words)
 
 

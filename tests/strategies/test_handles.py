@@ -88,7 +88,7 @@ def test_check_finds_a_move_that_is_forgotten(write, briefly):
     assert not search.check(search.Request("mine.py"), None).ok
 
 
-def test_tune_searches_its_settings(cbench, write, monkeypatch, few_passes):
+def test_tune_searches_its_settings(cbench, write, monkeypatch):
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(tuning, "FINAL_SECONDS", 0)
     monkeypatch.setattr(tuning, "SEMIFINALISTS", 1)

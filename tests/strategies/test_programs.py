@@ -132,13 +132,15 @@ def test_the_starter_scenario_runs(cbench):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not os.environ.get("CBENCH_TEST_EVERYTHING"), reason="needs C++ libraries")
-@pytest.mark.parametrize("name", ["cgal", "box2d", "box2d3", "bullet"])
-def test_the_native_contestants_are_right(name, monkeypatch):
+@pytest.mark.parametrize("name", ["cgal", "box2d", "box2d3", "bullet", "bullet-tree"])
+@pytest.mark.parametrize("collide", ["all", None])
+def test_the_native_contestants_are_right(name, collide, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     monkeypatch.setenv("CBENCH_SIMD", "")  # Otherwise the benchmarks would set it for good.
     with closing(create(importlib.import_module("common").native(name))) as strategy:
+        assert strategy.capabilities.layers
         for frame in open_scene(
-            "bullet-hell", Options(n=300, frames=40, sets=CROWD, collide="all")
+            "bullet-hell", Options(n=300, frames=95, sets=CROWD, collide=collide)
         ).frames():
             strategy.update(frame)
             assert sorted(strategy.pairs().tolist()) == naive_pairs(frame)
