@@ -24,7 +24,7 @@ RIVALS = (
 
 def behind_the_best(track: Track, scene: str, order: str) -> tuple[float, str]:
     sets = [f"rows={order}"]
-    outcome = track.race(["auto", *RIVALS], [scene], [N], FRAMES, sets=sets, repeats=3, timeout=0.1)
+    outcome = track.race(["auto", *RIVALS], [scene], [N], FRAMES, sets=sets, repeats=3, timeout=1)
     auto, *rivals = outcome.rows
     best = in_order(rivals)[0]
     return times(auto, best).value, best.strategy

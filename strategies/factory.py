@@ -4,7 +4,7 @@ from functools import partial
 
 from ..core import Strategy
 from ..core.strategy import Make
-from .registry import BUILTIN, adapter_class, builtin_class, check_name, name_of
+from .registry import BUILTIN, adapter_class, builtin_class, check_name, is_layer_lists
 from .spec import EXEC, parse_spec, read_settings
 from .wrapping import with_wrapping
 
@@ -23,7 +23,7 @@ def factory(text: str) -> Make:
     if name in BUILTIN:
         kind = builtin_class(name)
         settings = read_settings(parse_spec(text), kind.parameters)
-        if name == "layers" and name_of(settings.get("inner", "brute")) == "brute":
+        if is_layer_lists(text):
             from .layer_lists import LayerLists  # This loads Numba.
 
             return LayerLists

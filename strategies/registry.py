@@ -120,6 +120,13 @@ def innermost(text: str) -> str:
     return text
 
 
+def is_layer_lists(text: str) -> bool:
+    """Whether it is `layers` with brute force inside, which has kernels of its own."""
+    if name_of(text) != "layers":
+        return False
+    return name_of(parse_spec(text).settings.get("inner", "brute")) == "brute"
+
+
 def is_builtin(text: str) -> bool:
     """Whether it runs nothing but cbench's own code."""
     return name_of(innermost(text)) in BUILTIN
@@ -140,4 +147,6 @@ def libraries_of(specs: Iterable[str]) -> tuple[str, ...]:
 
 def source_file(text: str) -> str:
     """Where a built-in strategy is, in cbench's source."""
+    if is_layer_lists(text):
+        return "strategies/layer_lists.py"
     return f"strategies/{BUILTIN[name_of(text)].partition(':')[0].replace('.', '/')}.py"

@@ -50,8 +50,8 @@ class Answering(Strategy):
 
     def forget_boxes(self, dims: int, layer_count: int) -> None:
         """`layer_count` is 0 if all layers collide."""
-        self._dims, self._layer_count, self._layout = dims, layer_count or MAX_LAYERS, None
-        self._caster = None
+        self._dims, self._layer_count = dims, layer_count or MAX_LAYERS
+        self._layout = self._caster = None
 
     @property
     def dims(self) -> int:

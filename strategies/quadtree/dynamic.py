@@ -19,6 +19,8 @@ from ..kernel.ids import NEW, previous_rows, same_ids
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import Box, Slots, assert_holds, box_in_slot, box_of_row, make_slots, store
 from .pool import (
+    INSERTED,
+    LEFT,
     NODES_USED,
     OUT,
     THINNED,
@@ -35,7 +37,7 @@ from .pool import (
 )
 from .textbook import FULL, LEAF, STAYS, Nodes, Quadtree, quadrant_of
 
-NO_ROOM_FOR_OBJECTS = -2
+NO_ROOM_FOR_OBJECTS, OTHER_ROWS = -2, -3
 # The root doubles at most this often. An object that is still outside is kept in the root.
 MAX_GROWTH = 40
 
@@ -203,13 +205,22 @@ def insert_waiting(nodes: Nodes, slots: Slots, pool: Pool, max_objects: int, max
 
 @kernel
 def advance(
-    boxes: Array, nodes: Nodes, slots: Slots, pool: Pool, max_objects: int, max_depth: int
-) -> tuple[int, int, int]:
-    """Returns how many left their node, how many are inserted, and what `insert_waiting` does."""
-    left = refresh(boxes, nodes, slots, pool)
-    inserted = pool.state[WAITING]
+    boxes: Array,
+    ids: Array,
+    known_ids: Array,
+    nodes: Nodes,
+    slots: Slots,
+    pool: Pool,
+    max_objects: int,
+    max_depth: int,
+) -> int:
+    """Bring the tree up to date, and return what `insert_waiting` does; or else OTHER_ROWS."""
+    if not same_ids(known_ids, ids):
+        return OTHER_ROWS
+    pool.state[LEFT] = refresh(boxes, nodes, slots, pool)
+    pool.state[INSERTED] = pool.state[WAITING]
     merge(nodes, slots, pool, max_objects)
-    return left, inserted, insert_waiting(nodes, slots, pool, max_objects, max_depth)
+    return insert_waiting(nodes, slots, pool, max_objects, max_depth)
 
 
 class DynamicQuadtree(Quadtree):
@@ -218,7 +229,6 @@ class DynamicQuadtree(Quadtree):
     _pool: Pool
     _ids = np.empty(0, np.int64)
     _kind = (0, 0)  # The tree holds boxes with so many bytes in a side, and so many sides.
-    _reinsertions = _inserted = 0
 
     def build(self, frame: Frame) -> None:
         boxes = frame.boxes
@@ -228,12 +238,15 @@ class DynamicQuadtree(Quadtree):
             fresh = self.nodes.first_child[0] == LEAF
         if fresh:
             self._start_empty(frame)
-        if not same_ids(self._ids, frame.ids):
-            self._renumber(frame)
         limit, depth = self.max_objects, self.depth_limit()
-        self._reinsertions, self._inserted, used = advance(
-            boxes, self.nodes, self.slots, self._pool, limit, depth
+        used = advance(
+            boxes, frame.ids, self._ids, self.nodes, self.slots, self._pool, limit, depth
         )
+        if used == OTHER_ROWS:
+            self._renumber(frame)
+            used = advance(
+                boxes, frame.ids, self._ids, self.nodes, self.slots, self._pool, limit, depth
+            )
         while used < 0:
             if used == FULL:
                 self.nodes, self._pool = with_more_nodes(self.nodes, self._pool)
@@ -282,13 +295,13 @@ class DynamicQuadtree(Quadtree):
 
     def insertions(self) -> int:
         """Only the objects that are new, or have left their node, go down the tree."""
-        return super().insertions() * self._inserted // max(self.n, 1)
+        return super().insertions() * self._pool.state.item(INSERTED) // max(self.n, 1)
 
     def visits_in_building(self) -> int:
         return self.n
 
     def counters(self) -> dict[str, float]:
-        return super().counters() | {"reinsertions": self._reinsertions}
+        return super().counters() | {"reinsertions": self._pool.state.item(LEFT)}
 
     def validate(self, frame: Frame) -> None:
         """Each object is in one slot of one node, lies inside it, and could sink no further."""

@@ -14,6 +14,7 @@ from .textbook import LEAF, Nodes, push_children, split
 
 OUT = -1  # as a node: not in the tree. As a parent: the node is unused
 NODES_USED, SLOTS_USED, FREE_NODES, WAITING, THINNED = range(5)
+LEFT, INSERTED = 5, 6  # These count the objects that left a node or entered one, in a frame.
 
 
 class Pool(NamedTuple):
@@ -24,7 +25,7 @@ class Pool(NamedTuple):
     slot_of: Array  # by row
     waiting: Array  # a stack of the rows that are to be inserted
     thinned: Array  # the nodes that have lost an object in this frame
-    state: Array  # the five counts named above. FREE_NODES heads a list linked through `room`
+    state: Array  # the counts named above. FREE_NODES heads a list linked through `room`
 
 
 @inline
@@ -119,7 +120,7 @@ def empty_pool(node_capacity: int, like: Array) -> Pool:
     parent, room = np.zeros((2, node_capacity), np.int32)
     parent[0] = OUT
     none = np.empty(0, np.int32)
-    state = np.array([1, 0, LEAF, 0, 0], np.int64)
+    state = np.array([1, 0, LEAF, 0, 0, 0, 0], np.int64)
     return Pool(parent, room, like[:0].copy(), none, none, none, none, state)
 
 
