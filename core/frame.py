@@ -30,10 +30,11 @@ class Frame:
               axis a box stands for all its copies a whole world apart
     """
 
-    __slots__ = ("boxes", "collides", "ids", "layers", "world", "wrap")
+    __slots__ = ("boxes", "collides", "has_ids", "ids", "layers", "world", "wrap")
 
     boxes: Array  # float32 or float64, C order
     ids: Array  # int64
+    has_ids: bool  # This is false if the ids are only the numbers of the rows.
     layers: Array  # uint8
     collides: Array  # bool
     world: Array | None  # float64
@@ -51,6 +52,7 @@ class Frame:
         self.boxes = as_boxes(boxes, "boxes")
         n = len(self.boxes)
         self.ids, self.layers, self.collides = default_parts(n)
+        self.has_ids = ids is not None
         if ids is not None:
             self.ids = _as_ids(ids, n)
         if layers is not None:
@@ -77,7 +79,7 @@ class Frame:
         return self.boxes.shape[1] // 2
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        """A frame may have been pickled by a release that had no `wrap`."""
+        """A frame may have been pickled by a release that had no `wrap`, or no `has_ids`."""
         for name, value in parts_of(unchecked_frame(**state[1])).items():
             setattr(self, name, value)
 
@@ -95,11 +97,12 @@ def unchecked_frame(
     collides: Array,
     world: Array | None,
     wrap: tuple[bool, ...] | None = None,
+    has_ids: bool = True,
 ) -> Frame:
     """A frame from arrays that are known to be valid, such as parts of another frame."""
     frame = Frame.__new__(Frame)
     frame.boxes, frame.ids, frame.layers = boxes, ids, layers
-    frame.collides, frame.world = collides, world
+    frame.collides, frame.world, frame.has_ids = collides, world, has_ids
     frame.wrap = wrap or _NO_WRAP[boxes.shape[1]]
     return frame
 

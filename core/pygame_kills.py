@@ -1,10 +1,14 @@
-"""When the installed pygame kills the sprites that it finds, which differs between its versions."""
+"""When the installed pygame kills the sprites that it finds, and what a kill may change."""
 
+import ast
+import inspect
+import textwrap
 from functools import cache
 from importlib.util import find_spec, module_from_spec
 from typing import Any, NamedTuple
 
 _PLAIN_MODULES = ("pygame.sprite", "cbench.game.indexed_group")
+_SHAPE_NAMES = ("rect", "image", "mask", "radius")
 
 
 class KillOrder(NamedTuple):
@@ -35,11 +39,54 @@ def kill_order() -> KillOrder:
 
 
 def dies_plainly(sprite: Any) -> bool:
-    """Whether its `kill`, and what that calls in its groups, run none of a game's own code."""
+    """Whether its `kill`, and what that calls in its groups, are sure to move no sprite."""
     from pygame.sprite import Sprite
 
-    if not isinstance(sprite, Sprite) or getattr(sprite.kill, "__func__", None) is not Sprite.kill:
+    if not isinstance(sprite, Sprite) or not hasattr(sprite.kill, "__func__"):
         return False
+    if sprite.kill.__func__ is not Sprite.kill:
+        kinds = type(sprite).__mro__[: type(sprite).__mro__.index(Sprite)]
+        overrides = [vars(kind)["kill"] for kind in kinds if "kill" in vars(kind)]
+        if sprite.kill.__func__ not in overrides or not all(map(_only_keeps_count, overrides)):
+            return False
     # Many games keep an attribute called `groups`, which hides the method.
     hooks = (group.remove_internal for group in Sprite.groups(sprite))
     return all(getattr(hook, "__module__", None) in _PLAIN_MODULES for hook in hooks)
+
+
+@cache
+def _only_keeps_count(kill: Any) -> bool:
+    """Whether a game's `kill` does no more than call the usual one, and note what has died.
+
+    It may add to a number, set a constant and append to a list. Any other code might move a sprite.
+    """
+    try:
+        (function,) = ast.parse(textwrap.dedent(inspect.getsource(kill))).body
+    except (OSError, TypeError, SyntaxError, ValueError):
+        return False
+    if not isinstance(function, ast.FunctionDef) or function.decorator_list:
+        return False
+    return all(map(_is_harmless, function.body))
+
+
+def _is_harmless(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Constant()) | ast.Global() | ast.Nonlocal() | ast.Pass():
+            return True
+        case ast.Expr(ast.Call(ast.Attribute(owner, "kill"))):
+            return ast.unparse(owner).startswith("super(") or ast.unparse(owner).endswith("Sprite")
+        case ast.Expr(ast.Call(ast.Attribute(_, "append") as method, [argument])):
+            return _is_plain_name(method) and _is_plain_name(argument)
+        case ast.AugAssign(target, _, ast.Constant()) | ast.Assign([target], ast.Constant()):
+            return _is_plain_name(target)
+    return False
+
+
+def _is_plain_name(node: ast.expr) -> bool:
+    """Such as `self.game.score`, in which no word is a part of a sprite's shape or of a rect."""
+    from pygame import Rect
+
+    if isinstance(node, ast.Attribute):
+        is_shape = node.attr in _SHAPE_NAMES or hasattr(Rect, node.attr)
+        return not is_shape and _is_plain_name(node.value)
+    return isinstance(node, ast.Name)

@@ -42,6 +42,19 @@ class CircleStep:
         return f"<CircleStep of {len(self.pairs)} pairs>"
 
 
+def _check_cutoff(radii: Array, periods: Array) -> None:
+    shortest = periods[periods > 0].min()
+    if 4 * radii.max() <= shortest:
+        return
+    cutoff = np.sort(radii)[-2:].sum() if len(radii) > 1 else 2 * radii[0]
+    if 2 * cutoff > shortest:
+        raise InputError(
+            f"the cutoff, {cutoff:g}, is over half of the world's length, {shortest:g}. A circle "
+            "then touches several copies of a neighbour, and only the nearest can be given. Use a "
+            "larger world or smaller radii, or give nearest_copy=True if that one will do."
+        )
+
+
 class Circles:
     """Keep one for a whole run, since `auto` makes use of how little changes between steps."""
 
@@ -56,11 +69,14 @@ class Circles:
         wrap: bool | Sequence[bool] = False,
         layers: ArrayLike | None = None,
         collides: ArrayLike | None = None,
+        *,
+        nearest_copy: bool = False,
     ) -> CircleStep:
         """Two circles are a pair if their centres are at most the sum of their radii apart.
 
         `centres` is (n, 2) or (n, 3), and `radii` is one number or one for each. The other
-        arguments are those of a `Frame`.
+        arguments are those of a `Frame`. In a world that wraps, a cutoff of over half its length
+        reaches several copies of a neighbour. That is refused, unless the `nearest_copy` will do.
         """
         centres = as_centres(centres)
         radii = as_radii(radii, len(centres), "radii")
@@ -72,6 +88,8 @@ class Circles:
         top_layer = None if layers is None else [layers.max()]
         rules = Frame(np.zeros((1, 2 * centres.shape[1])), None, top_layer, collides, world, wrap)
         periods = periods_of(rules)
+        if not nearest_copy and any(rules.wrap):
+            _check_cutoff(radii, periods)
         if isinstance(self._index, Native):
             self._index.update_circles(centres, radii, layers, rules)
             return CircleStep(self._index.circle_pairs(), centres, periods)

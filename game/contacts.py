@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import Frame, Strategy
+from ..core import Frame, InputError, Strategy
 from ..core.frame import Array, with_parts
 from ..core.native import ContactLog
 from ..strategies import create
 from ..strategies.native import with_paths
 from ..strategies.wrapping import with_wrapping
+from .pickles import PICKLE_VERSION, migrated_contacts
 
 
 class ContactStep(NamedTuple):
@@ -33,18 +34,26 @@ class Contacts:
         self._swept = swept
         self._log = ContactLog()
         self._like: tuple[int, Any] | None = None  # This is the width and the type of a box.
+        self._rows = 0  # The latest frame had so many.
 
     @property
     def index(self) -> Strategy:
         """To ask about the latest frame."""
         return self._index
 
-    @property
-    def ready(self) -> bool:
-        """Always true, since nothing is loaded in the background."""
-        return True
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"version": PICKLE_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(migrated_contacts(state))
 
     def step(self, frame: Frame) -> ContactStep:
+        if not frame.has_ids and 0 < len(frame) < self._rows:
+            raise InputError(
+                f"this frame has {len(frame):,} rows and no ids, and the one before had "
+                f"{self._rows:,}. Without ids a row stands for an object, so there is no telling "
+                "which have gone. Give each object an id of its own: Frame(boxes, ids=ids)."
+            )
         if len(frame):
             self._like = frame.boxes.shape[1], frame.boxes.dtype
         elif self._like:  # An empty list says nothing of the dimensions or the precision.
@@ -58,4 +67,5 @@ class Contacts:
             rows, times = self._index.swept_pairs()
         else:
             rows, times = self._index.pairs(), None
+        self._rows = len(frame)
         return ContactStep(*self._log.advance(np.asarray(rows, np.int32), frame.ids), times)

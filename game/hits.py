@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 Point = tuple[float, ...]
+Box = tuple[float, ...]  # This is a min corner and a max corner.
 
 
 class _Hit(NamedTuple):

@@ -1,23 +1,30 @@
-"""A pygame group that answers `spritecollide` from an index. Importing this imports pygame."""
+"""A pygame group that answers `spritecollide` quickly. Importing this imports pygame."""
 
+import copy
 import os
 from typing import Any
 
+import pygame
 from pygame.sprite import Group
 
+from ..core import InputError
+from ..core.errors import quote
 from ..core.native import SpriteIndex
 
 
 class IndexedGroup(Group):
-    """pygame tells no one when a rect moves, so the game makes this group a promise.
+    """As it comes, it gives pygame's answers whatever the game does, by reading every sprite.
 
-    The promise is that each sprite stays within `margin` of where the group last read it. The group
-    reads a sprite at the first question after it joins, when it asks a question of this group,
-    after its own `update()` within this group's, and after `moved()` or `refresh()`.
+    With `static` or a `margin`, the game promises that each sprite stays where the group last read
+    it. A question then reads only those nearby, and two more to test the promise. The group reads a
+    sprite at the first question after it joins, when it asks a question of this group, after its
+    own `update()` within this group's, and after `moved()` or `refresh()`.
 
-    margin  how far a sprite may stray, in pixels
-    reach   for a `collided` callback of your own: how far apart the rects of a hit can be
-    check   test the promise at each question, which is slow. Default: CBENCH_CHECK_GROUPS is 1
+    static  a promise that the sprites do not move
+    margin  a promise that none strays further than this, in pixels
+    rect    the attribute that `query()` and `reach` go by, such as "hitbox"
+    reach   a promise for a `collided` callback of your own: how far apart the rects of a hit can be
+    check   test the promises on all sprites at each question. Default: CBENCH_CHECK_GROUPS is 1
     """
 
     # A subclass that lists its sprites in another order has none, and is read whole.
@@ -26,16 +33,21 @@ class IndexedGroup(Group):
     def __init__(
         self,
         *sprites: Any,
+        static: bool = False,
         margin: float = 0,
+        rect: str = "rect",
         reach: float | None = None,
         check: bool | None = None,
     ) -> None:
         if check is None:
             check = os.environ.get("CBENCH_CHECK_GROUPS") == "1"
-        self._sprite_index = SpriteIndex(margin, reach, check)
-        if type(self).sprites is Group.sprites and type(self).__iter__ is Group.__iter__:
-            self.sprite_index = self._sprite_index
+        self._use(SpriteIndex(margin, reach, check, static, rect))
         super().__init__(*sprites)
+
+    def _use(self, index: SpriteIndex) -> None:
+        self._sprite_index = index
+        if type(self).sprites is Group.sprites and type(self).__iter__ is Group.__iter__:
+            self.sprite_index = index
 
     def add_internal(self, sprite: Any, layer: Any = None) -> None:
         if not self.has_internal(sprite):
@@ -46,6 +58,15 @@ class IndexedGroup(Group):
         self._sprite_index.removed(sprite)
         super().remove_internal(sprite)
 
+    def query(self, rect: Any) -> list[Any]:
+        """The sprites whose rect, or the one that the group names, `rect.colliderect` accepts."""
+        if not hasattr(rect, "colliderect"):
+            try:
+                rect = getattr(pygame, "FRect", pygame.Rect)(rect)
+            except TypeError:
+                raise InputError(f"{quote(rect)} is no rect. Give a pygame.Rect.") from None
+        return self._sprite_index.query(rect, self)
+
     def moved(self, sprite: Any) -> None:
         """Read one sprite's rect again, which costs the same in a group of any size."""
         self._sprite_index.moved(sprite)
@@ -55,6 +76,9 @@ class IndexedGroup(Group):
         self._sprite_index.forget()
 
     def update(self, *args: Any, **kwargs: Any) -> None:
+        if not self._sprite_index.is_promised:
+            super().update(*args, **kwargs)
+            return
         moved = self._sprite_index.moved
         for sprite in self.sprites():
             sprite.update(*args, **kwargs)
@@ -63,8 +87,5 @@ class IndexedGroup(Group):
 
     def copy(self) -> Any:
         own = super().copy()
-        index = self._sprite_index
-        own._sprite_index = SpriteIndex(index.margin, index.reach, index.check)
-        if own.sprite_index is not None:
-            own.sprite_index = own._sprite_index
+        own._use(copy.copy(self._sprite_index))
         return own

@@ -6,12 +6,14 @@ Addresses serve only to follow an object from one frame to the next, and are nev
 The strategy finds the pairs of boxes. Where a box is the bounds of a circle, they are tested again.
 """
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import InputError, Strategy
+from ..core import InputError, LimitError, Strategy
 from ..core.frame import Array, unchecked_frame
 from ..core.native import (
     KEY_ROW_BITS,
@@ -26,10 +28,13 @@ from ..core.native import (
 from ..strategies import create
 from ..strategies.native import with_paths
 from ..strategies.wrapping import with_wrapping
+from .pickles import PICKLE_VERSION, migrated_finder
 from .world import World
 
 Pair = tuple[Any, Any]
 _SHAPE_WIDTH = 7
+# Once paths cover a static layer this often, to take all of it costs less than to search it.
+_MOST_COVERED = 4
 
 
 def twice_in_the_space() -> InputError:
@@ -45,19 +50,24 @@ def check_distinct(ids: Array) -> None:
 class Pairs:
     """Those of one frame."""
 
-    def __init__(self, things: list[Pair], keys: Array, times: Array | None) -> None:
-        self.things, self._keys, self.times = things, keys, times
+    def __init__(
+        self, things: list[Pair], keys: Array, times: Array | None, renewed: Sequence[Any] = ()
+    ) -> None:
+        """`renewed` are the objects that were removed since the frame before. They count as new."""
+        self.things, self._keys, self.times, self.renewed = things, keys, times, renewed
 
     def __reduce__(self) -> Any:
         """A copy of an object has another address."""
-        return Pairs, (self.things, self._keys, self.times)
+        return Pairs, (self.things, self._keys, self.times, self.renewed)
 
     @cached_property
     def _identities(self) -> list[tuple[int, int]]:
         return [(id(a), id(b)) if id(a) < id(b) else (id(b), id(a)) for a, b in self.things]
 
-    def places_not_in(self, other: "Pairs") -> list[int]:
+    def places_not_in(self, other: "Pairs", renewed: Sequence[Any]) -> list[int]:
         theirs = set(other._identities)
+        if new := set(map(id, renewed)):
+            theirs = {pair for pair in theirs if new.isdisjoint(pair)}
         return [place for place, own in enumerate(self._identities) if own not in theirs]
 
     def select(
@@ -86,6 +96,15 @@ class Movers(NamedTuple):
     shapes: Array | None = None  # A swept space keeps these while it has circles.
 
 
+class Start(NamedTuple):
+    """Where an object's path begins, if that is not where the latest update found it."""
+
+    thing: Any
+    layer: int = 0
+    box: Array | None = None  # This is None if it has no path.
+    shape: Array | None = None
+
+
 def _no_movers(width: int) -> Movers:
     return Movers([], np.empty((0, width)), np.empty(0, np.uint8), np.empty(0, np.int32), [])
 
@@ -98,8 +117,6 @@ def _shapes_of(movers: Movers) -> Array:
 
 
 class PairFinder:
-    _world = World()  # It may have been pickled by a release that had no world.
-
     def __init__(
         self,
         layers: list[Layer],
@@ -126,11 +143,41 @@ class PairFinder:
                 self._partners.append((StaticOverlaps(layers[number], number), partners))
         self._before = _no_movers(4 if world.corners is None else len(world.corners))
         self._ids: Array | None = None  # These are the ids that the index was last given.
+        self._starts: list[Start] = []  # Of several for one object, the last counts.
+        self._renewed: list[Any] = []
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_ids": None}
+        return self.__dict__ | {"_ids": None, "version": PICKLE_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(migrated_finder(state))
+
+    def start_path(self, thing: Any, layer: int) -> None:
+        """From where its layer now has it."""
+        if self._swept and layer not in self._static:
+            self._starts.append(Start(thing, layer, *self._layers[layer].shape_of(thing)))
+
+    def drop_path(self, thing: Any) -> None:
+        if self._swept:
+            self._starts.append(Start(thing))
+
+    def forget(self, thing: Any) -> None:
+        """If it comes back, it is a new object."""
+        if self._swept:
+            self.drop_path(thing)
+            self._renewed.append(thing)
 
     def find(self) -> Pairs:
+        """If it raises, the next call goes on from the latest that did not."""
+        try:
+            pairs = self._find()
+        except BaseException:
+            self._ids = None  # The index may hold the frame that failed.
+            raise
+        self._starts, self._renewed = [], []
+        return pairs
+
+    def _find(self) -> Pairs:
         movers = self._gather()
         ids = addresses(movers.things)
         if self._ids is None or ids.tobytes() != self._ids.tobytes():
@@ -144,8 +191,7 @@ class PairFinder:
             self._update(movers.boxes, ids, movers.layers)
             found = movers.keys.take(self._index.pairs())
             if self._partners:
-                found = np.concatenate([found, *self._with_static(movers, movers.boxes)])
-        self._before, self._ids = movers, ids
+                found = np.concatenate([found, *self._with_static(movers)])
         keys = pair_keys(found)
         if times is None:
             if self._has_circles():
@@ -154,7 +200,9 @@ class PairFinder:
         else:
             order = keys.argsort()
             keys, times = keys[order], times[order]
-        return Pairs(things_in_pairs(self._layers, keys), keys, times)
+        pairs = Pairs(things_in_pairs(self._layers, keys), keys, times, self._renewed)
+        self._before, self._ids = movers, ids
+        return pairs
 
     def _has_circles(self) -> bool:
         return any(layer.has_circles for layer in self._layers)
@@ -185,15 +233,15 @@ class PairFinder:
         shapes = self._shapes_at(keys) if self._swept and self._has_circles() else None
         return Movers(things, joined, layers, keys, counts, shapes)
 
-    def _with_static(self, movers: Movers, boxes: Array) -> list[Array]:
+    def _with_static(self, movers: Movers) -> list[Array]:
         """For each static layer, the keys of a mover and of an object that its box overlaps."""
         found = []
         for overlaps, partners in self._partners:
             if partners is None:
-                found.append(overlaps.find(boxes, movers.keys))
+                found.append(overlaps.find(movers.boxes, movers.keys))
             else:
                 asking = partners[movers.layers]
-                found.append(overlaps.find(boxes[asking], movers.keys[asking]))
+                found.append(overlaps.find(movers.boxes[asking], movers.keys[asking]))
         return found
 
     def _swept_pairs(self, movers: Movers, ids: Array) -> tuple[Array, Array]:
@@ -201,11 +249,12 @@ class PairFinder:
         before = self._before
         if before.boxes.shape[1] != movers.boxes.shape[1]:
             before = _no_movers(movers.boxes.shape[1])
+        if self._starts:
+            before = self._with_starts(before)
         near, old_ids = np.empty(0, np.int32), addresses(before.things)
         if self._partners:
-            paths = self._paths(before.boxes, old_ids, movers.boxes, ids)
-            near = np.unique(np.concatenate(self._with_static(movers, paths))[:, 1])
-        if len(near) or self._ids is None:
+            near = self._static_near(movers, self._paths(before.boxes, old_ids, movers.boxes, ids))
+        if len(near) or self._starts or self._ids is None:
             self._update_with(before, old_ids, near)
         self._update_with(movers, ids, near)
         rows, times = self._index.swept_pairs()
@@ -217,6 +266,35 @@ class PairFinder:
             times = swept_times(starts, ends, rows, times, periods)
             rows, times = rows[times <= 1], times[times <= 1]
         return np.concatenate([movers.keys, near]).take(rows), times
+
+    def _with_starts(self, before: Movers) -> Movers:
+        """The frame before, with each object at the start of its path, if it has one."""
+        starts = {id(start.thing): start for start in self._starts}
+        kept = np.flatnonzero(~np.isin(addresses(before.things), list(starts)))
+        width = before.boxes.shape[1]
+        new = [each for each in starts.values() if each.box is not None and len(each.box) == width]
+        shapes = np.vstack([_shapes_of(before)[kept], *(np.asarray(each.shape) for each in new)])
+        return before._replace(
+            things=[*(before.things[row] for row in kept.tolist()), *(each.thing for each in new)],
+            boxes=np.vstack([before.boxes[kept], *(np.asarray(each.box) for each in new)]),
+            layers=np.append(before.layers[kept], np.array([each.layer for each in new], np.uint8)),
+            shapes=shapes if shapes[:, -1].any() else None,
+        )
+
+    def _static_near(self, movers: Movers, paths: Array) -> Array:
+        """The keys of all the static objects that a path may touch, in order.
+
+        The box around a long path holds far more objects than the path meets.
+        """
+        found = []
+        for overlaps, partners in self._partners:
+            asking = slice(None) if partners is None else partners[movers.layers]
+            keys = None
+            if overlaps.times_covered(paths[asking]) <= _MOST_COVERED:
+                with suppress(LimitError):  # The paths may all cross one crowded spot.
+                    keys = overlaps.find(paths[asking], movers.keys[asking])[:, 1]
+            found.append(overlaps.all_keys() if keys is None else keys)
+        return np.unique(np.concatenate(found))
 
     def _paths(self, before: Array, old_ids: Array, boxes: Array, ids: Array) -> Array:
         """The box around where each object was and where it is."""

@@ -4,11 +4,10 @@ import heapq
 import math
 from typing import Any, NamedTuple
 
-from .casting import Box, Caster, Obstacle
-from .hits import Hit, Point, hit_on
+from .casting import Caster, Obstacle
+from .hits import Box, Hit, Point, hit_on
 from .surfaces import Limit, against, dot, moved_by, nearest_allowed, normal_of
 
-_SINGLE_PRECISION = 2.0**-22  # An FRect's far side may be off by this share of a coordinate.
 _CLEARANCE = 2.0**-44  # A slanted push clears a flat side by this share of a coordinate.
 _MOST_PLACES = 200  # Once so many have been tried, a way out keeps to one axis.
 _MOST_LIMITS = 8  # A way out along curves goes past no more obstacles than this.
@@ -20,8 +19,8 @@ class _WayOut(NamedTuple):
     pushes: list[tuple[Any, Point]]  # Each is an object, and the normal along which it pushed.
 
 
-def pushed_out(box: Box, cast: Caster, t: float, hits: list[Hit]) -> Box | None:
-    """It adds to `hits` what pushed it, unless that only mends rounding.
+def pushed_out(box: Box, move: Point, cast: Caster, t: float, hits: list[Hit]) -> Box | None:
+    """It adds to `hits` what pushed it.
 
     It gives None if there is no free place, as may be so in a world that wraps.
     """
@@ -30,27 +29,34 @@ def pushed_out(box: Box, cast: Caster, t: float, hits: list[Hit]) -> Box | None:
     way = None
     if any(any(each.way_out) for each in inside):
         way = _along_curves(box, inside, cast)
-    way = _along_axes(box, inside, cast, way.distance if way else math.inf) or way
+    way = _along_axes(box, move, inside, cast, way.distance if way else math.inf) or way
     if way is None:
         return None
     hits += [hit_on(thing, t, way.place[:dims], normal) for thing, normal in way.pushes]
     return way.place
 
 
-def without_rounding(box: Box, cast: Caster) -> Box:
-    """If only rounding has put the box inside anything, the place where it touches that instead."""
-    hits: list[Hit] = []
-    place = pushed_out(box, cast, 0, hits)
-    return box if hits or place is None else place
+def _sides_behind(box: Box, move: Point, inside: list[Obstacle]) -> set[int]:
+    """The sides that it is backing away from, having its front out in the open already."""
+    dims, behind = len(move), set()
+    for axis, step in enumerate(move):
+        if step < 0 and all(box[axis] < each.box[axis] for each in inside):
+            behind.add(dims + axis)
+        elif step > 0 and all(box[dims + axis] > each.box[dims + axis] for each in inside):
+            behind.add(axis)
+    return behind
 
 
-def _along_axes(box: Box, inside: list[Obstacle], cast: Caster, farthest: float) -> _WayOut | None:
+def _along_axes(
+    box: Box, move: Point, inside: list[Obstacle], cast: Caster, farthest: float
+) -> _WayOut | None:
     """A free place is on one side of each obstacle.
 
     So from the nearest place so far, this tries each side of one obstacle that is in the way there.
-    It never turns back along an axis, and never goes right round the world.
+    It never turns back along an axis, never goes right round the world, and never goes through what
+    the mover is backing out of.
     """
-    dims, tried = len(box) // 2, {box}
+    dims, tried, behind = len(box) // 2, {box}, _sides_behind(box, move, inside)
     # A place has its distance, and for each side that it has gone past, the last such obstacle.
     waiting: list[tuple[float, Box, dict[int, Any]]] = []
     distance, place, cleared = 0.0, box, {}
@@ -58,7 +64,7 @@ def _along_axes(box: Box, inside: list[Obstacle], cast: Caster, farthest: float)
         for side in range(2 * dims):
             turns_back = (side + dims) % (2 * dims) in cleared
             is_new_axis = cleared and side not in cleared
-            if turns_back or (is_new_axis and len(tried) > _MOST_PLACES):
+            if turns_back or side in behind or (is_new_axis and len(tried) > _MOST_PLACES):
                 continue
             further, axis = against(place, inside[0].box, side), side % dims
             goes_round = cast.periods and 0 < cast.periods[axis] < abs(further[axis] - box[axis])
@@ -70,12 +76,7 @@ def _along_axes(box: Box, inside: list[Obstacle], cast: Caster, farthest: float)
             return None
         distance, place, cleared = heapq.heappop(waiting)
         inside = cast(place, (0.0,) * dims)
-    pushes = []
-    for side, thing in cleared.items():
-        low, high = box[side % dims :: dims]
-        rounding = min(_SINGLE_PRECISION * max(abs(low), abs(high), high - low), (high - low) / 64)
-        if abs(place[side % dims] - low) > rounding:
-            pushes.append((thing, normal_of(side, dims)))
+    pushes = [(thing, normal_of(side, dims)) for side, thing in cleared.items()]
     return _WayOut(distance, place, pushes)
 
 

@@ -10,8 +10,8 @@ Here a circle's box is its centre twice over, and its radius is added to each ob
 
 from typing import NamedTuple
 
-from .casting import Box, Caster
-from .hits import Hit, Point, hit_on
+from .casting import Caster
+from .hits import Box, Hit, Point, hit_on
 from .pushing_out import pushed_out
 from .surfaces import against, moved_by, nearest_allowed, side_of
 
@@ -30,7 +30,7 @@ def slide(box: Box, move: Point, cast: Caster) -> Slide:
         return Slide(tuple(box[axis] + move[axis] for axis in range(dims)), [])
     hits: list[Hit] = []
     if obstacles[0].holds_mover:
-        free = pushed_out(box, cast, 0, hits)
+        free = pushed_out(box, move, cast, 0, hits)
         if free is None:
             return Slide(box[:dims], [hit_on(obstacles[0].thing, 0, box[:dims], (0.0,) * dims)])
         box, obstacles = free, cast(free, move)
@@ -42,7 +42,7 @@ def slide(box: Box, move: Point, cast: Caster) -> Slide:
             return Slide(tuple(goal[:dims]), hits)
         first = obstacles[0]
         if first.holds_mover:  # Rounding has left it a hair inside a corner that it passed.
-            box = pushed_out(box, cast, t, hits) or box
+            box = pushed_out(box, move, cast, t, hits) or box
         else:
             box = tuple(a + first.t * (b - a) for a, b in zip(box, goal, strict=True))
             t += first.t * (1 - t)
@@ -58,7 +58,7 @@ def slide(box: Box, move: Point, cast: Caster) -> Slide:
                 allowed = nearest_allowed(rest, [(normal, 0.0) for normal in normals])
                 goal = list(moved_by(box, allowed) if allowed else box)
             for each in obstacles:
-                if (each.t, each.normal) == (first.t, first.normal):
+                if each.normal == first.normal and each.t == first.t:
                     hits.append(hit_on(each.thing, t, box[:dims], each.normal))
         obstacles = cast(box, tuple(goal[axis] - box[axis] for axis in range(dims)))
     return Slide(box[:dims], hits)

@@ -12,15 +12,16 @@ from ..core import InputError
 from ..core.errors import quote, suggest
 from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
-from ..core.native import Layer, ThingReader, addresses, list_of
+from ..core.native import Layer, ThingReader, addresses, list_of, lists_same
 from ..core.questions import as_radii, check_k
-from ..core.rects import rect_of
-from .casting import Box, Caster, ray_hits
-from .hits import Hit, Point, hit_on
+from ..core.rects import is_rect, rect_of
+from .casting import Caster, ray_hits
+from .excluding import excluded_by
+from .hits import Box, Hit, Point, hit_on
 from .pairing import Pair, PairFinder, Pairs, check_distinct, twice_in_the_space
-from .pushing_out import without_rounding
+from .pickles import PICKLE_VERSION, migrated_space
 from .sliding import Slide, slide
-from .world import World, world_of
+from .world import world_of
 
 Layers = str | Iterable[str] | None
 
@@ -29,11 +30,12 @@ class Space:
     """Call `update()` once in each frame, after things have moved, and then ask.
 
     layers   names, each with the collection that holds its objects: a list, a set, a sprite group.
-             Each update reads them afresh, so go on adding to and removing from them
+             Each update reads them afresh, so go on adding to and removing from them. A lone
+             object may stand for a collection of itself
     collide  the pairs of layers that collide. Default: all
     box      gives an object's corners or rect. Default: its `rect`, `bb` or `box`
     swept    a pair counts if it touches at any time since the last update
-    static   the layers that only the first update reads. Their objects never pair with each other
+    static   the layers whose objects do not move. They never pair with each other
     circle   gives an object's centre and radius, or None for a box. Default: an object that has no
              box is a circle, with a `radius` and a `center`, a `position`, a `pos` or `x` and `y`
     world    a rect, or a box of corners
@@ -41,10 +43,6 @@ class Space:
 
     Every question takes `layers` to search in, and an object or several to `exclude`.
     """
-
-    # A space may have been pickled by a release that had neither of these.
-    _world = World()
-    _has_circle_reader = False
 
     def __init__(
         self,
@@ -63,7 +61,9 @@ class Space:
             dict(layers) if isinstance(layers, Mapping) else {"default": layers}
         )
         for name, things in self.layers.items():
-            if isinstance(things, Iterator) or not isinstance(things, Iterable):
+            if _is_lone_object(things):
+                self.layers[name] = [things]
+            elif isinstance(things, Iterator) or not isinstance(things, Iterable):
                 raise InputError(
                     f"the layer {quote(name)} is a {type(things).__name__}. "
                     "Give a list, a set or a group, which can be read in every frame."
@@ -93,7 +93,7 @@ class Space:
         self._has_own_reader = box is not None or circle is not None
         self._has_circle_reader = circle is not None
         self._static = [] if static is None else self._named(static)
-        self._unread = set(self._static)
+        self._listed: dict[int, list[Any]] = {}  # What each static layer's collection last held.
         self._finder = PairFinder(
             self._held, self._static, table | table.T, strategy, swept, self._world
         )
@@ -102,10 +102,11 @@ class Space:
         self._lock = RLock()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "_lock"}
+        state = {name: value for name, value in self.__dict__.items() if name != "_lock"}
+        return state | {"version": PICKLE_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        self.__dict__.update(migrated_space(state))
         self._lock = RLock()
 
     def _number(self, name: str) -> int:
@@ -127,40 +128,93 @@ class Space:
     # Changes.
 
     def update(self) -> None:
+        """If it raises, the space is left as it was."""
         with self._lock:
-            for name, number in self._numbers.items():
-                if number not in self._static:
-                    self._held[number].read(list_of(self.layers[name]))
-            for name, number in self._numbers.items():
-                if number in self._unread:
-                    self.reread(name)
-            pairs = self._finder.find()
+            saved, listed = {}, self._listed.copy()
+            try:
+                changed = []
+                for name, number in self._numbers.items():
+                    held, collection = self._held[number], self.layers[name]
+                    if number not in self._static:
+                        saved[number] = held.saved(False)
+                        held.read(list_of(collection))
+                    elif number not in listed or not lists_same(collection, listed[number]):
+                        saved[number] = held.saved(True)
+                        changed.append(name)
+                if changed:
+                    self._follow_static(changed)
+                pairs = self._finder.find()
+            except BaseException:
+                for number, own in saved.items():
+                    self._held[number].restore(own)
+                self._listed = listed
+                raise
             self._before, self._pairs = self._pairs or self._before, pairs
+
+    def _follow_static(self, names: list[Any]) -> None:
+        """Read only the objects that have joined these layers' collections, and drop the rest."""
+        joined = {}
+        for name in names:
+            number = self._numbers[name]
+            before, now = self._listed.get(number), list_of(self.layers[name])
+            gone, joined[number] = ([], now) if before is None else _differences(before, now)
+            self._listed[number] = now
+            if before is None or len(joined[number]) > len(now) // 2:
+                self._held[number].read(now.copy())
+                self._held[number].settle()
+                check_distinct(addresses(now))
+                joined[number] = now
+                continue
+            for thing in gone:
+                self._held[number].remove(thing)
+            for thing in joined[number]:
+                if not self._held[number].move(thing):
+                    self._held[number].add(thing)
+        for number, things in joined.items():
+            others = (held for held in self._held if held is not self._held[number])
+            if any(held.holds_any(things) for held in others):
+                raise twice_in_the_space()
 
     def reread(self, layer: str) -> None:
         """Read one layer's collection and boxes again now, static or not."""
         with self._lock:
             number, things = self._number(layer), list_of(self.layers[layer])
             check_distinct(addresses(things))
-            for name, other in self._numbers.items():
-                if other != number and self._held[other].holds_any(things):
-                    # An object may have left that layer's collection since it was read.
-                    self._held[other].read(list_of(self.layers[name]))
-                    if self._held[other].holds_any(things):
-                        raise twice_in_the_space()
-            self._held[number].read(things)
-            if number in self._static:
-                self._held[number].settle()
-                self._unread.discard(number)
+            # An object may have left another layer's collection since that was read.
+            stale = [
+                name
+                for name, other in self._numbers.items()
+                if other != number and self._held[other].holds_any(things)
+            ]
+            lists = {self._numbers[name]: list_of(self.layers[name]) for name in stale}
+            if set(map(id, things)) & {id(thing) for own in lists.values() for thing in own}:
+                raise twice_in_the_space()
+            lists[number] = things
+            saved = {other: self._held[other].saved(False) for other in lists}
+            try:
+                for other, own in lists.items():
+                    self._held[other].read(own.copy())
+            except BaseException:
+                for other, state in saved.items():
+                    self._held[other].restore(state)
+                raise
+            for other in lists.keys() & self._static:
+                self._held[other].settle()
+                self._listed[other] = lists[other]
 
     def added(self, thing: Any, layer: str = "default") -> None:
-        """Tell the space of an object that you have put in a layer's collection."""
+        """Tell the space of an object that you have put in a layer's collection.
+
+        In a swept space, its path begins where it is now.
+        """
         with self._lock:
-            own = self._held[self._number(layer)]
+            number = self._number(layer)
+            own = self._held[number]
             if any(thing in held for held in self._held if held is not own):
                 raise twice_in_the_space()
             if not own.move(thing):
                 own.add(thing)
+                self._finder.start_path(thing, number)
 
     def moved(self, thing: Any) -> None:
         """Tell the space that an object's box or circle has changed."""
@@ -169,15 +223,21 @@ class Space:
                 if held.move(thing):
                     return
             if self._pairs is not None:
-                raise InputError(
-                    f"this {type(thing).__name__} is not in the space. Call added() for a new one."
-                )
+                raise InputError(f"{quote(thing)} is not in the space. Call added() for a new one.")
+
+    def teleported(self, thing: Any) -> None:
+        """Tell the space that an object has jumped. In a swept space, it has no path this frame."""
+        with self._lock:
+            if not any(held.move(thing) for held in self._held):
+                self._read_own_box(thing)  # One that is yet to be read is new, and has no path.
+            self._finder.drop_path(thing)
 
     def removed(self, thing: Any) -> None:
         """Tell the space of an object that you have taken out. Telling it twice does no harm."""
         with self._lock:
             for held in self._held:
-                held.remove(thing)
+                if held.remove(thing):
+                    self._finder.forget(thing)
 
     # Pairs, as they were at the latest update.
 
@@ -202,13 +262,17 @@ class Space:
     def began(self, first: str | None = None, second: str | None = None) -> list[Pair]:
         with self._lock:
             now, before = self._latest(), self._before
-        return list(self._select(now, now.places_not_in(before), first, second).values())
+        return list(
+            self._select(now, now.places_not_in(before, now.renewed), first, second).values()
+        )
 
     def ended(self, first: str | None = None, second: str | None = None) -> list[Pair]:
         """Those that have parted, and those of which one has left the space."""
         with self._lock:
             now, before = self._latest(), self._before
-        return list(self._select(before, before.places_not_in(now), first, second).values())
+        return list(
+            self._select(before, before.places_not_in(now, now.renewed), first, second).values()
+        )
 
     def impacts(
         self, first: str | None = None, second: str | None = None
@@ -233,7 +297,7 @@ class Space:
             core, radius = self._shape_of(box) if self._has_circle_reader else self._read_box(box)
             for number in self._asked(layers):
                 found += self._held[number].query(core, radius)
-        return found if exclude is None else _without(found, exclude)
+        return found if exclude is None else self._without(found, exclude)
 
     def within(
         self, point: Sequence[float], radius: float, layers: Layers = None, *, exclude: Any = None
@@ -244,7 +308,7 @@ class Space:
         with self._lock:
             for number in self._asked(layers):
                 found += self._held[number].within(place, radius)
-        return found if exclude is None else _without(found, exclude)
+        return found if exclude is None else self._without(found, exclude)
 
     def nearest(
         self,
@@ -259,12 +323,20 @@ class Space:
         check_k(k, 1)
         if not max_distance >= 0:
             raise InputError(f"max_distance is {quote(max_distance)}. Give a number from 0 up.")
-        found, place, excluded = [], _as_point(point, "point"), _addresses_of(exclude)
+        found, place, excluded = [], _as_point(point, "point"), self._excluded(exclude)
         with self._lock:
             for number in self._asked(layers):
                 found += self._held[number].nearest(place, k + len(excluded), number)
         near = [thing for distance, _, thing in sorted(found) if distance <= max_distance]
         return [thing for thing in near if id(thing) not in excluded][:k]
+
+    def _excluded(self, exclude: Any) -> set[int]:
+        with self._lock:
+            return excluded_by(exclude, self._held, self._read_own_box)
+
+    def _without(self, things: list[Any], exclude: Any) -> list[Any]:
+        excluded = self._excluded(exclude)
+        return [thing for thing in things if id(thing) not in excluded]
 
     def _layers_asked(self, layers: Layers) -> dict[int, Layer]:
         return {number: self._held[number] for number in self._asked(layers)}
@@ -272,14 +344,11 @@ class Space:
     def _ray_hits(self, start: Any, end: Any, layers: Layers, exclude: Any) -> Iterator[Hit]:
         start, end = _as_point(start, "start"), _as_point(end, "end")
         with self._lock:
-            found, excluded = (
-                ray_hits(self._layers_asked(layers), start, end),
-                _addresses_of(exclude),
-            )
+            asked, excluded = self._layers_asked(layers), self._excluded(exclude)
+            found = ray_hits(asked, self._world.periods, start, end, excluded)
         for t, _, _, thing, normal in found:
-            if id(thing) not in excluded:
-                point = tuple(a + t * (b - a) for a, b in zip(start, end, strict=True))
-                yield hit_on(thing, t, self._world.inside(point), normal)
+            point = tuple(a + t * (b - a) for a, b in zip(start, end, strict=True))
+            yield hit_on(thing, t, self._world.inside(point), normal)
 
     def raycast(
         self,
@@ -310,9 +379,6 @@ class Space:
         with self._lock:
             core, way, cast = self._mover(box, move, layers, exclude)
             found = cast(core, way)
-            if found and found[0].holds_mover:
-                core = without_rounding(core, cast)
-                found = cast(core, way)
         if not found:
             return None
         first = found[0]
@@ -348,7 +414,7 @@ class Space:
                 f"the box {quote(core)} is flat, and would slip between two tiles. "
                 "Give it a size on each axis, or a radius, or use raycast()."
             )
-        asked, excluded = self._layers_asked(layers), _addresses_of(exclude)
+        asked, excluded = self._layers_asked(layers), self._excluded(exclude)
         return core, way, Caster(asked, self._world.periods, given, radius, excluded)
 
 
@@ -362,15 +428,18 @@ def _as_point(given: Any, name: str) -> Point:
     return point
 
 
-def _addresses_of(exclude: Any) -> set[int]:
-    """A rect or a box of corners is one object, but to list its numbers too does no harm."""
-    if exclude is None:
-        return set()
-    if isinstance(exclude, Iterable) and rect_of(exclude) is exclude:
-        return {id(exclude), *map(id, exclude)}
-    return {id(exclude)}
+def _is_lone_object(given: Any) -> bool:
+    if rect_of(given) is not given or is_rect(given):
+        return not hasattr(given, "sprites") and not isinstance(given, list | set | dict)
+    return hasattr(given, "radius") and not isinstance(given, Iterable)
 
 
-def _without(things: list[Any], exclude: Any) -> list[Any]:
-    excluded = _addresses_of(exclude)
-    return [thing for thing in things if id(thing) not in excluded]
+def _differences(before: list[Any], now: list[Any]) -> tuple[list[Any], list[Any]]:
+    """What to take from a list, and then to append to it, to make it the other."""
+    gone, kept = [], 0
+    for thing in before:
+        if kept < len(now) and now[kept] is thing:
+            kept += 1
+        else:
+            gone.append(thing)
+    return gone, now[kept:]

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Frame, InputError
+from ..core.errors import quote
 from ..core.frame import as_boxes
 from ..core.questions import as_points
 from ..core.rects import corners_of, is_rect, rect_of
@@ -31,6 +32,7 @@ class Recorder:
 
     `collide` lists the pairs of layers that collide; by default all do. `world` is the level's box.
     `wrap` says that its opposite sides join: one truth, or one for each axis.
+    `rect` names the attribute to record, such as "hitbox", for the objects that have it.
     An earlier file of the same name is kept, as level-1.npz.
     """
 
@@ -40,11 +42,14 @@ class Recorder:
         collide: Iterable[Sequence[str | int]] | None = None,
         world: ArrayLike | None = None,
         wrap: bool | Sequence[bool] = False,
+        *,
+        rect: str = "rect",
     ) -> None:
         self.path = Path(path).absolute()
         if self.path.suffix.lower() != ".npz":
             raise InputError(f"{path}: a recording's name ends in .npz. Add that.")
         self.frames = 0
+        self._rect, self._has_seen_rect = rect, rect == "rect"
         self._layers = RecordedLayers(collide)
         self._world, self._wrap = world, _checked_wrap(wrap, world)
         self._dims = len(self._wrap)
@@ -138,6 +143,11 @@ class Recorder:
             self._keep_earlier(self.path, "")
             write_recording(scene, self.path)
         self._part.unlink()
+        if self.frames and not self._has_seen_rect:
+            warnings.warn(
+                f"no object had a `{self._rect}`, so their rects were recorded. Mend rect=.",
+                stacklevel=2,
+            )
         if (unseen := self._layers.unseen()) and self.frames:
             warnings.warn(
                 f"collide= names {', '.join(unseen)}, but the layers that were recorded "
@@ -164,7 +174,7 @@ class Recorder:
         rows, bodies = [], defaultdict(list)
         for name, item in found:
             # Among sprites, a bare box is identified by its row.
-            rect, number = rect_of(item), -len(rows) - 1
+            rect, number = self._rect_of(item), -len(rows) - 1
             if hasattr(item, "bb") and own_layers:
                 name = self._layers.of_filter(item.filter) if name is None else name
                 bodies[item.body].append(len(rows))
@@ -181,6 +191,16 @@ class Recorder:
                 self._keep_apart(body, [rows[row] for row in own], own_ids)
         boxes, ids, layers = ([row[k] for row in rows if row] for k in range(3))
         return boxes, ids if homes else None, layers if set(layers) != {"default"} else None
+
+    def _rect_of(self, thing: Any) -> Any:
+        if self._rect == "rect" or (own := getattr(thing, self._rect, None)) is None:
+            return rect_of(thing)
+        if not is_rect(own):
+            raise InputError(
+                f"the {self._rect} of a {type(thing).__name__} is {quote(own)}. Make it a rect."
+            )
+        self._has_seen_rect = True
+        return own
 
     def _keep_apart(self, body: Any, shapes: list[list[Any]], may_merge: bool) -> None:
         """Pymunk never pairs two shapes of one body.

@@ -45,14 +45,19 @@ def write_recording(scene: Scene, path: Path) -> None:
             for name, spool in spools.items():
                 spool.write(getattr(frame, name).tobytes())
             offsets.append(offsets[-1] + len(frame))
-            table = np.ones((len(scene.layer_names),) * 2, bool)
-            table[: len(frame.collides), : len(frame.collides)] = frame.collides
+            table = frame.collides.copy()
             if not tables or not np.array_equal(table, tables[-1]):
                 tables.append(table)
                 table_starts.append(index)
             world = world if frame.world is None else frame.world
             worlds.append(frame.world)
             wraps.append(frame.wrap)
+        stated = tables.copy()
+        for place, table in enumerate(stated):
+            # A layer that was yet to appear gets the rules that it has in the end.
+            tables[place] = np.ones((len(scene.layer_names),) * 2, bool)
+            for known in (stated[-1], table):
+                tables[place][: len(known), : len(known)] = known
         small = {
             "version": 1,
             "name": scene.name,

@@ -16,9 +16,15 @@ Examples:
 @options.scenario("uniform")
 @options.size()
 @options.strategy("none", many=True, lead="Yours, to race beside the built-ins: ")
+@click.option(
+    "--lang",
+    type=click.Choice(["python", "cpp", "csharp", "js", "lua"], case_sensitive=False),
+    default="python",
+    help="The language of the lines to paste. Default: python.",
+)
 @options.scene
 @options.advice
-def recommend(strategy: list[str], **flags: Any) -> None:
+def recommend(strategy: list[str], lang: str, **flags: Any) -> None:
     """Find the best strategy and settings for a scene, and say why.
 
     Races every strategy, tunes the leaders, and confirms the winner on frames that it was not tuned
@@ -26,4 +32,4 @@ def recommend(strategy: list[str], **flags: Any) -> None:
     """
     from ...harness.advice import recommending
 
-    advise("recommend", lambda stages: recommending.recommend(strategy, stages), flags)
+    advise("recommend", lambda stages: recommending.recommend(strategy, lang, stages), flags)

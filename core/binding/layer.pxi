@@ -219,20 +219,72 @@ cdef class Layer:
             check_objects(count, "the layer")
         memset(&shape, 0, sizeof(Shape))
         if count > 0:
-            dims = self.reader.read_shape(things[0], &shape)
+            dims = self.read_item(things, 0, &shape)
             self.check_world(dims)
         cdef cnp.ndarray array = new_array(cnp.NPY_DOUBLE, count, 2 * dims)
         cdef double *boxes = <double *>data_of(array)
         cdef cnp.ndarray shapes = None
         for row in range(count):
-            if row > 0 and self.reader.read_shape(things[row], &shape) != dims:
-                raise InputError("some boxes are 2D, and some are 3D. Give all the same axes.")
+            if row > 0 and self.read_item(things, row, &shape) != dims:
+                raise InputError(
+                    f"{quote(things[0])} and {quote(things[row])} differ: some boxes are 2D, and "
+                    "some are 3D. Give all the same axes."
+                )
             write_bounds(&shape, dims, boxes + 2 * dims * row)
             if shape.radius > 0 and shapes is None:
                 shapes = shapes_of_boxes(boxes, row, dims, count)
             if shapes is not None:
                 (<Shape *>data_of(shapes))[row] = shape
         return self.replace(things, array, shapes)
+
+    cdef inline int read_item(self, list things, Py_ssize_t place, Shape *shape) except -1:
+        try:
+            return self.reader.read_shape(things[place], shape)
+        except InputError as error:
+            raise type(error)(f"{error} It is item {place:,} of its collection.") from None
+
+    cdef int read_changes(self, list things) except -1:
+        """As `read`, for when little has changed. The index is kept."""
+        cdef Shape shape
+        cdef list gone = []
+        cdef list moved = []
+        cdef Py_ssize_t row
+        cdef Py_ssize_t place = 0
+        memset(&shape, 0, sizeof(Shape))
+        for row in range(len(self.things)):
+            thing = self.things[row]
+            if place < len(things) and things[place] is thing:
+                place += 1
+                self.reader.read_shape(thing, &shape)
+                if memcmp(shape.core, self.box_at(row), 2 * self.dims * sizeof(double)) != 0:
+                    moved.append(thing)
+            elif not isnan(self.box_at(row)[0]):
+                gone.append(thing)
+        for thing in gone:
+            self.remove(thing)
+        for thing in moved:
+            self.move(thing)
+        for thing in things[place:]:
+            self.add(thing)
+        return 0
+
+    def saved(self, bint copy):
+        """What `restore` takes. Without a `copy` it outlasts `read`, and no other change."""
+        self.close_gaps()
+        if self.box_array is None:
+            return [], np.empty((0, 0)), None
+        if not copy:
+            return self.things, self.box_array, self.shape_array
+        shapes = None if self.shape_array is None else self.shape_array.copy()
+        return self.things.copy(), self.box_array.copy(), shapes
+
+    def restore(self, saved):
+        self.replace(saved[0], saved[1], saved[2])
+
+    def shape_of(self, thing):
+        """Its box, and its row of `shapes_at`, as they were last read."""
+        key = np.array([self.find(thing)])
+        return self.boxes_at(key)[0], self.shapes_at(key)[0]
 
     cdef int replace(self, list things, cnp.ndarray boxes, cnp.ndarray shapes) except -1:
         before = self.things  # Its objects may run code as they go, so they last until the end.

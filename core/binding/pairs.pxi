@@ -33,6 +33,8 @@ cdef class StaticOverlaps:
     cdef Py_ssize_t known_count
     cdef int64_t settlings  # The neighbourhoods are of the layer as it was after so many.
     cdef Rows strays  # These movers have left their neighbourhoods.
+    cdef object extent  # This is the size of the box around the layer, or None if it is unknown.
+    cdef int64_t extent_settlings
     cdef Rows found  # This gets a mover's key and an object's, in turn.
 
     def __init__(self, Layer layer not None, int number):
@@ -46,6 +48,24 @@ cdef class StaticOverlaps:
 
     def __reduce__(self):
         return StaticOverlaps, (self.layer, self.number)
+
+    def times_covered(self, boxes):
+        """About how often the boxes, between them, cover the area that the layer spans."""
+        cdef Layer layer = self.layer
+        cdef int dims = layer.dims
+        if len(layer) == 0 or len(boxes) == 0:
+            return 0
+        layer.check_dims(boxes.shape[1] // 2)
+        with np.errstate(all="ignore"):
+            if self.extent is None or self.extent_settlings != layer.settlings:
+                own = layer.box_array[: len(layer.things)]
+                self.extent = np.nanmax(own[:, dims:], axis=0) - np.nanmin(own[:, :dims], axis=0)
+                self.extent_settlings = layer.settlings
+            return np.fmin((boxes[:, dims:] - boxes[:, :dims]) / self.extent, 1).prod(axis=1).sum()
+
+    def all_keys(self):
+        self.layer.close_gaps()
+        return self.number << ROW_BITS | np.arange(len(self.layer.things), dtype=np.int32)
 
     def find(self, boxes, keys):
         cdef Layer layer = self.layer

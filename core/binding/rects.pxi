@@ -6,8 +6,11 @@
 
 import sys
 
+from cpython.dict cimport PyDict_Next
 from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
 from cpython.ref cimport Py_DECREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
+from libc.string cimport memcmp
 
 from .rects import corners_of, is_rect, rect_of
 
@@ -19,6 +22,7 @@ cdef extern from "Python.h":
 cdef extern from *:
     """
     #define has_plain_attributes(thing) (Py_TYPE(thing)->tp_getattro == PyObject_GenericGetAttr)
+    #define version_of_type(thing) (Py_TYPE(thing)->tp_version_tag)
     #if PY_VERSION_HEX < 0x030D0000
     #define find_attribute _PyObject_LookupAttr
     #else
@@ -26,6 +30,7 @@ cdef extern from *:
     #endif
     """
     bint has_plain_attributes(thing)
+    unsigned int version_of_type(thing)
     int find_attribute(thing, name, PyObject **found) except -1
 
 # These are set once, when pygame is first seen, and never change.
@@ -110,10 +115,23 @@ cdef inline void order_corners(double *box) noexcept:
         box[1], box[3] = box[3], box[1]
 
 
+# Python gives a class a new version whenever it changes, and never gives one twice. 0 is none.
+cdef unsigned int latest_version = 0
+cdef bint latest_has_rect_property = False
+
+
 cdef inline bint has_rect_property(thing) noexcept:
-    if rect_property is None or not has_plain_attributes(thing):
+    """Most sprites are of the same class as the one before, so that one's answer is kept."""
+    global latest_version, latest_has_rect_property
+    if rect_property is None:
         return False
-    return _PyType_Lookup(Py_TYPE(thing), "rect") == <PyObject *>rect_property
+    if latest_version == 0 or version_of_type(thing) != latest_version:
+        latest_has_rect_property = (
+            _PyType_Lookup(Py_TYPE(thing), "rect") == <PyObject *>rect_property
+            and has_plain_attributes(thing)
+        )
+        latest_version = version_of_type(thing)
+    return latest_has_rect_property
 
 
 cdef inline rect_of_sprite(sprite):
@@ -124,16 +142,46 @@ cdef inline rect_or_none(thing):
     return attribute_or_none(thing, "_Sprite__rect" if has_rect_property(thing) else "rect")
 
 
-cpdef list list_of(collection):
-    """A pygame group that lists its sprites as usual is spared three calls of Python methods."""
+cdef inline bint is_usual_group(collection) noexcept:
+    """Whether it is a pygame group that lists the keys of its dictionary."""
     cdef PyTypeObject *kind = Py_TYPE(collection)
-    if (
+    return (
         _PyType_Lookup(kind, "__iter__") == <PyObject *>group_iter
         and _PyType_Lookup(kind, "sprites") == <PyObject *>group_sprites
         and group_iter is not None
-    ):
+    )
+
+
+cpdef list list_of(collection):
+    """A usual pygame group is spared three calls of Python methods."""
+    if is_usual_group(collection):
         return list(collection.spritedict)
     return list(collection if is_sequence(collection) else iter(collection))
+
+
+cpdef bint lists_same(collection, list things) except -1:
+    """Whether a collection lists just these objects, in this order. It touches none of them."""
+    cdef Py_ssize_t place = 0
+    cdef Py_ssize_t count
+    cdef PyObject **wanted
+    cdef PyObject *key
+    recognise_pygame()
+    if is_usual_group(collection) and type(collection.spritedict) is dict:
+        sprites = collection.spritedict
+        wanted = PySequence_Fast_ITEMS(things)
+        if len(sprites) != len(things):
+            return False
+        while PyDict_Next(sprites, &place, &key, NULL):
+            if key != wanted[0]:
+                return False
+            wanted += 1
+        return True
+    if not is_sequence(collection):
+        collection = list_of(collection)
+    if len(collection) != len(things):
+        return False
+    wanted, count = PySequence_Fast_ITEMS(things), len(things)
+    return count == 0 or memcmp(PySequence_Fast_ITEMS(collection), wanted, count * sizeof(key)) == 0
 
 
 cdef inline bint is_sound(const double *box, int dims) noexcept:
@@ -173,7 +221,7 @@ cdef class BoxReader:
 
 
 cdef class ThingReader(BoxReader):
-    cdef object box_of
+    cdef readonly object box_of
     cdef object as_boxes
     cdef str name
     cdef object circle_of
@@ -210,10 +258,18 @@ cdef class ThingReader(BoxReader):
                     f"{self.name}: cannot find the box of a {type(given).__name__}. Give it a "
                     "`rect`, a `bb`, a `box` of corners, or a `radius` and a `position`."
                 )
+            if isinstance(corners, np.ndarray) and corners.dtype.kind == "f":
+                corners = corners.tolist()
             dims = read_corners(corners, box)
-        if dims == 0 or not is_sound(box, dims):
+        if dims == 0:
             # This either converts what is unusual, or says what is wrong with it.
-            dims = read_corners(self.as_boxes([given], self.name)[0].tolist(), box)
+            name = f"{self.name}, of {quote(thing)}"
+            dims = read_corners(self.as_boxes([given], name)[0].tolist(), box)
+        if not is_sound(box, dims):
+            raise InputError(
+                f"{self.name}: {quote(thing)} has the corners {tuple_of(box, 2 * dims)}. Give "
+                "finite numbers, with no NaN: the min corner, and then the max corner (not a size)."
+            )
         shape.radius = 0
         return dims
 
@@ -263,7 +319,7 @@ cdef int read_circle(thing, circle, Shape *shape) except -1:
         is_circle = False
     if not is_circle:
         raise InputError(
-            f"the centre and the radius of a {type(thing).__name__} are {quote(circle)}. "
+            f"the centre and the radius of {quote(thing)} are {quote(circle)}. "
             f"Give 2 or 3 numbers, and a number from 0 up, all within {FARTHEST_CIRCLE:g} of 0."
         )
     for axis in range(dims):

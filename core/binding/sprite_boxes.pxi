@@ -42,9 +42,15 @@ cdef inline void scale_about_centre(double *box, double half_width, double half_
 cdef class SpriteReader(BoxReader):
     cdef Rule rule
     cdef double ratio  # This is never below 1, so that all the lesser ratios can share an index.
+    cdef object attribute  # This names the rect that is read, or is None for `rect` itself.
+
+    cdef inline rect_of(self, sprite):
+        if self.attribute is None:
+            return rect_or_none(sprite)
+        return attribute_or_none(sprite, self.attribute)
 
     cdef int read(self, sprite, double *box) except -1:
-        return self.read_with(sprite, rect_or_none(sprite), box)
+        return self.read_with(sprite, self.rect_of(sprite), box)
 
     cdef inline int read_with(self, sprite, rect, double *box) except -1:
         cdef RectKind kind = read_rect(rect, box)

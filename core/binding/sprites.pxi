@@ -1,12 +1,14 @@
 # pygame's three calls that collide sprites, and the index behind an IndexedGroup.
+#
+# pygame tells no one when a rect moves. So a question reads every sprite, unless the game has
+# promised that they stay where they are. A promise is tested a little at each question.
 
 from .pygame_kills import dies_plainly, kill_order
 
 cdef enum:
     MOST_RULES = 4  # An IndexedGroup keeps a layer for so many rules at once.
-    # Up to these sizes, to read a group again costs less than to keep a layer of it.
-    FEW_ASKERS = 2
-    FEW_SPRITES = 48
+    FEW_ASKERS = 2  # For so few, to read a group again costs less than to keep a layer of it.
+    SPOT_CHECKS = 2  # Each question tests a promise on so many sprites.
 
 
 @cython.final
@@ -17,18 +19,29 @@ cdef class Asker:
     cdef object collided
     cdef SpriteReader reader  # This is None if a hit may be anywhere.
     cdef double reach
+    cdef bint trusts_reach  # Whether only the game's promise says how far its callback reaches.
+    cdef bint checks_all
     cdef object sprite
     cdef object rect
     cdef double[4] box
 
-    cdef int become(self, sprite) except -1:
+    cdef int become(self, sprite, group) except -1:
         self.sprite = sprite
-        if self.reader is not None:
-            self.rect = rect_of_sprite(sprite) if self.collided is None else rect_or_none(sprite)
-            self.read_box()
-        return 0
+        if self.reader is None:
+            return 0
+        if self.reader.rule == BY_CIRCLE and not hasattr(sprite, "radius") and has_sprites(group):
+            self.collided(sprite, sprite)  # pygame gives it a radius in its first test.
+        if self.collided is None:
+            self.rect = rect_of_sprite(sprite)
+        return self.read_box()
+
+    cdef int become_rect(self, rect) except -1:
+        self.rect = rect
+        return self.read_box()
 
     cdef inline int read_box(self) except -1:
+        if self.collided is not None:
+            self.rect = self.reader.rect_of(self.sprite)
         if self.reader.rule == BY_RECT and has_own_rule(self.rect):
             make_boundless(self.box)
         else:
@@ -38,22 +51,35 @@ cdef class Asker:
 
     cdef inline bint may_hit(self, other) except -1:
         cdef double[6] box
-        if self.reader is None:
-            return True
-        self.reader.read_with(other, rect_or_none(other), box)
+        rect = self.reader.rect_of(other)
+        cdef const int *sides = <int *>fields_of(rect)
+        cdef bint is_usual = self.reader.rule == BY_RECT and self.reader.ratio == 1
+        if is_usual and type(rect) is IntRect and (sides[2] | sides[3]) >= 0:
+            return (
+                (sides[0] <= self.box[2])
+                & (sides[1] <= self.box[3])
+                & (<int64_t>sides[0] + sides[2] >= self.box[0])
+                & (<int64_t>sides[1] + sides[3] >= self.box[1])
+            )
+        self.reader.read_with(other, rect, box)
         return overlap(self.box, box, 2)
 
     cdef inline bint hits(self, other) except -1:
-        if self.collided is None:
+        if self.collided is not None:
+            return self.collided(self.sprite, other)
+        if self.reader.attribute is None:
             return self.rect.colliderect(rect_of_sprite(other))
-        return self.collided(self.sprite, other)
+        return self.rect.colliderect(getattr(other, self.reader.attribute))
 
     cdef list hits_among(self, list others, bint are_near, bint dokill, bint only_first):
         """Unless they `are_near` already, each is first tried by its box."""
         cdef list hits = []
         cdef bint kills_at_once = dokill and kill_order().kills_each_hit_at_once
+        cdef bint tries_boxes = not are_near and self.reader is not None
+        if tries_boxes and self.trusts_reach:
+            self.check_reach(others)
         for other in others:
-            if (are_near or self.may_hit(other)) and self.hits(other):
+            if (not tries_boxes or self.may_hit(other)) and self.hits(other):
                 hits.append(other)
                 if only_first:
                     break
@@ -66,10 +92,54 @@ cdef class Asker:
                 other.kill()
         return hits
 
-    cdef list near_in(self, Layer layer, double margin):
+    cdef list hits_in(self, Layer layer, double margin, group, bint dokill, bint only_first):
+        """`layer` holds the group, with each sprite within `margin` of where it was read."""
         cdef double[4] box = self.box
         widen(box, margin)
-        return layer.overlapping(box)
+        if self.trusts_reach:
+            self.check_reach(layer.things)
+        cdef list near = layer.overlapping(box)
+        if not near:
+            return near
+        cdef list hits
+        if dokill and kill_order().kills_each_hit_at_once and not all(map(dies_plainly, near)):
+            # The game's own code then runs between two tests, and may move any sprite.
+            hits = self.hits_among(list_of(group), False, True, False)
+        else:
+            hits = self.hits_among(near, True, dokill, only_first)
+        if self.reader.rule == BY_CIRCLE:
+            for sprite in near:  # Testing one may have given it a radius.
+                layer.move(sprite)
+        return hits
+
+    cdef int check_reach(self, list others) except -1:
+        """Have the callback try some of those that it is promised not to hit, in turn."""
+        global reach_checks
+        cdef uint64_t count = len(others)
+        if count == 0:
+            return 0
+        # Steps of the golden ratio keep in step with no game's order of questions.
+        reach_checks += <uint64_t>0x9E3779B97F4A7C15
+        chosen = others.copy() if self.checks_all else [others[(reach_checks >> 32) * count >> 32]]
+        for other in chosen:
+            if other is not None and not self.may_hit(other) and self.hits(other):
+                name = self.reader.attribute or "rect"
+                raise RuntimeError(
+                    f"the callback says that a {type(self.sprite).__name__} hits a "
+                    f"{type(other).__name__}, but their `{name}`s, {self.rect} and "
+                    f"{self.reader.rect_of(other)}, are further apart than reach={self.reach:g}. "
+                    "Raise the reach, or leave it out. If the callback tests a hitbox, use "
+                    'IndexedGroup(rect="hitbox", reach=0).'
+                )
+        return 0
+
+
+cdef uint64_t reach_checks = 0
+
+
+cdef bint has_sprites(group) except -1:
+    """This is false for an iterator, which cannot be asked without being used up."""
+    return hasattr(group, "__len__") and len(group) > 0
 
 
 cdef Asker new_asker(collided, reach, SpriteIndex index):
@@ -82,7 +152,9 @@ cdef Asker new_asker(collided, reach, SpriteIndex index):
     if reach is not None and collided is not None:
         asker.reach = max(reach, 0)
         if asker.reader is None:
-            asker.reader = RECT_READER
+            asker.reader = RECT_READER if index is None else index.reader
+            asker.trusts_reach = True
+            asker.checks_all = index is not None and index.check
     return asker
 
 
@@ -92,34 +164,38 @@ cdef double checked_length(length, str name) except -1:
     return length
 
 
-cdef int place_again(Layer layer, list sprites) except -1:
-    """Read those whose reach was unknown. Testing them may have given them a radius."""
-    if (<SpriteReader>layer.reader).rule == BY_CIRCLE:
-        for sprite in sprites:
-            layer.move(sprite)
-    return 0
-
-
 @cython.final
 cdef class SpriteIndex:
     cdef readonly double margin
     cdef readonly object reach
     cdef public bint check
+    cdef readonly bint is_promised  # Whether the game has said that the sprites stay put.
+    cdef SpriteReader reader  # It reads the rect that the game has named.
+    cdef list members  # These are the group's sprites, or None if they have to be listed again.
     cdef list layers  # There is one for each rule that has been asked about.
     cdef list unread  # These layers are to be read again, at their next question.
     cdef dict newcomers  # They are by address, in the order in which they came.
     cdef bint is_reading
+    cdef size_t checked  # This counts the sprites on which the promise has been tested.
 
-    def __init__(self, margin, reach, bint check):
+    def __init__(self, margin, reach, bint check, bint static=False, rect="rect"):
+        if not isinstance(rect, str):
+            raise InputError(f'rect is {quote(rect)}. Give the name of an attribute, as "hitbox".')
         self.margin = checked_length(margin, "margin")
         self.reach = None if reach is None else checked_length(reach, "reach")
         self.check = check
+        self.is_promised = static or self.margin > 0
+        self.reader = RECT_READER
+        if rect != "rect":
+            self.reader = new_reader(BY_RECT, 1)
+            self.reader.attribute = sys.intern(rect)
         self.layers = []
         self.unread = []
         self.newcomers = {}
 
     def __reduce__(self):
-        return SpriteIndex, (self.margin, self.reach, self.check)
+        rect = self.reader.attribute or "rect"
+        return SpriteIndex, (self.margin, self.reach, self.check, self.is_promised, rect)
 
     cdef inline int check_idle(self) except -1:
         if self.is_reading:
@@ -128,11 +204,13 @@ cdef class SpriteIndex:
 
     def added(self, sprite):
         self.check_idle()
+        self.members = None
         if self.layers:
             self.newcomers[address_of(sprite)] = sprite
 
     def removed(self, sprite):
         self.check_idle()
+        self.members = None
         if self.newcomers.pop(address_of(sprite), None) is None:
             for layer in self.layers:
                 (<Layer>layer).remove(sprite)
@@ -147,6 +225,18 @@ cdef class SpriteIndex:
         self.unread = (self.layers + self.unread)[:MOST_RULES]
         self.layers = []
         self.newcomers = {}
+
+    def query(self, rect, group):
+        recognise_pygame()
+        cdef Asker asker = Asker.__new__(Asker)
+        asker.reader = self.reader
+        asker.become_rect(rect)
+        return collide(asker, group, index_of_group(group), False, False)
+
+    cdef inline list members_of(self, group):
+        if self.members is None:
+            self.members = list_of(group)
+        return self.members
 
     cdef Layer layer_for(self, SpriteReader reader, group):
         self.check_idle()
@@ -175,30 +265,31 @@ cdef class SpriteIndex:
             self.is_reading = False
         return layer
 
-    cdef list hits_of(self, Asker asker, group, bint dokill, bint only_first):
-        cdef Layer layer = self.layer_for(asker.reader, group)
-        if self.check:
-            self.check_promise(layer)
-        cdef list near = asker.near_in(layer, self.margin)
-        if not near:
-            return near
-        cdef list hits = asker.hits_among(near, True, dokill, only_first)
-        place_again(layer, near)
-        return hits
-
     cdef int check_promise(self, Layer layer) except -1:
+        """Read the next few sprites again, or with `check` all of them."""
         cdef double[6] now
-        cdef int axis
-        sprites, boxes = layer.contents()
-        for sprite, was in zip(sprites, boxes.tolist()):
-            layer.reader.read(sprite, now)
-            for axis in range(2):
-                if max(was[axis] - now[axis], now[2 + axis] - was[2 + axis]) > self.margin:
-                    raise RuntimeError(
-                        f"a {type(sprite).__name__} is now at {sprite.rect}, past the margin of "
-                        f"{self.margin:g} around where its IndexedGroup last read it. Call the "
-                        "group's moved(sprite) or refresh(), or use a plain Group."
-                    )
+        cdef const double *was
+        cdef Py_ssize_t row, turn
+        cdef Py_ssize_t count = len(layer.things)
+        cdef SpriteReader reader = <SpriteReader>layer.reader
+        for turn in range(count if self.check else min(count, SPOT_CHECKS)):
+            self.checked += 1
+            row = self.checked % count
+            sprite = layer.things[row]
+            if sprite is None:
+                continue
+            reader.read(sprite, now)
+            if len(layer.things) != count:
+                return 0  # Reading it ran code of the game's, which has changed the group.
+            was = layer.box_at(row)
+            if max(was[0] - now[0], was[1] - now[1], now[2] - was[2], now[3] - was[3]) > self.margin:
+                self.forget()
+                raise RuntimeError(
+                    f"a {type(sprite).__name__} is now at {reader.rect_of(sprite)}. It has moved "
+                    f"or grown past the margin of {self.margin:g} around where its IndexedGroup "
+                    "last read it. Leave out static= and margin=, or call the group's "
+                    "moved(sprite) or refresh() after such a change."
+                )
         return 0
 
 
@@ -207,20 +298,25 @@ cdef inline Layer find_layer(list layers, SpriteReader reader):
     for layer in layers:
         own = <SpriteReader>(<Layer>layer).reader
         if own.rule == reader.rule and own.ratio == reader.ratio:
-            return layer
+            if own.attribute is reader.attribute:
+                return layer
     return None
 
 
 cdef inline SpriteIndex index_of_group(group):
-    return getattr(group, "sprite_index", None)
+    return attribute_or_none(group, "sprite_index")
 
 
 cdef list collide(Asker asker, group, SpriteIndex index, bint dokill, bint only_first):
-    if index is not None:
+    if index is None:
+        return asker.hits_among(list_of(group), False, dokill, only_first)
+    if index.is_promised:
         index.moved(asker.sprite)
-        if asker.reader is not None:
-            return index.hits_of(asker, group, dokill, only_first)
-    return asker.hits_among(list_of(group), False, dokill, only_first)
+    if not index.is_promised or asker.reader is None:
+        return asker.hits_among(index.members_of(group), False, dokill, only_first)
+    cdef Layer layer = index.layer_for(asker.reader, group)
+    index.check_promise(layer)
+    return asker.hits_in(layer, index.margin, group, dokill, only_first)
 
 
 def spritecollide(sprite, group, dokill, collided=None, *, reach=None):
@@ -231,7 +327,7 @@ def spritecollide(sprite, group, dokill, collided=None, *, reach=None):
     """
     cdef SpriteIndex index = index_of_group(group)
     cdef Asker asker = new_asker(collided, reach, index)
-    asker.become(sprite)
+    asker.become(sprite, group)
     return collide(asker, group, index, dokill, False)
 
 
@@ -239,7 +335,7 @@ def spritecollideany(sprite, group, collided=None, *, reach=None):
     """The first sprite that `spritecollide` would give, or None."""
     cdef SpriteIndex index = index_of_group(group)
     cdef Asker asker = new_asker(collided, reach, index)
-    asker.become(sprite)
+    asker.become(sprite, group)
     cdef list hits = collide(asker, group, index, False, True)
     return hits[0] if hits else None
 
@@ -254,44 +350,52 @@ def groupcollide(groupa, groupb, dokilla, dokillb, collided=None, *, reach=None)
     cdef SpriteIndex index = index_of_group(groupb)
     cdef Asker asker = new_asker(collided, reach, index)
     cdef bint kills_at_once = dokilla and kill_order().kills_each_asker_at_once
-    cdef bint needs_layer = index is None and asker.reader is not None and len(askers) > FEW_ASKERS
-    cdef Layer layer = Layer(asker.reader) if needs_layer else None
-    cdef bint is_current = False
-    cdef list hits, near
+    cdef Layer layer = None
+    if len(askers) > FEW_ASKERS and asker.reader is not None:
+        if index is None or not index.is_promised:
+            layer = Layer(asker.reader)
+            layer.asked = len(askers)
+            layer.read(list_of(groupb))
+    cdef list hits
     for sprite in askers:
-        asker.become(sprite)
+        asker.become(sprite, groupb)
         if layer is None:
             hits = collide(asker, groupb, index, dokillb, False)
         else:
-            if not is_current:
-                layer.asked = len(askers)
-                layer.read(list_of(groupb))
-            near = asker.near_in(layer, 0)
-            is_current = True
-            if not near:
-                continue
-            if dokillb or kills_at_once:
-                is_large = len(layer.things) > FEW_SPRITES
-                is_current = is_large and can_follow_kills(groupb, sprite, near)
-            hits = asker.hits_among(near, True, dokillb, False)
-            place_again(layer, near)
-            if not hits:
-                is_current = True
-            elif is_current:
-                for killed in (hits if dokillb else []) + ([sprite] if kills_at_once else []):
-                    layer.remove(killed)
-        if hits:
-            found[sprite] = hits
-            if kills_at_once:
-                sprite.kill()
+            hits = asker.hits_in(layer, 0, groupb, False, False)
+        if not hits:
+            continue
+        if layer is not None and (dokillb or kills_at_once):
+            hits = kill_and_follow(asker, hits, layer, groupb, dokillb, kills_at_once)
+        elif kills_at_once:
+            sprite.kill()
+        found[sprite] = hits
     if dokilla and not kills_at_once:
         for sprite in found:
             sprite.kill()
     return found
 
 
-cdef bint can_follow_kills(group, sprite, list others) except -1:
-    """Whether to kill them only takes them out of the group. A game's own code may spawn others."""
-    if pygame_sprite is None or not isinstance(group, pygame_sprite.AbstractGroup):
-        return False
-    return dies_plainly(sprite) and all(map(dies_plainly, others))
+cdef list kill_and_follow(
+    Asker asker, list hits, Layer layer, group, bint kills_hits, bint kills_asker
+):
+    """Kill as pygame does, and bring the layer of the group up to date. Returns the hits."""
+    cdef list killed = (hits if kills_hits else []) + ([asker.sprite] if kills_asker else [])
+    cdef bint is_group = pygame_sprite is not None and isinstance(group, pygame_sprite.AbstractGroup)
+    cdef bint is_plain = is_group and all(map(dies_plainly, killed))
+    cdef Py_ssize_t count = len(group) if is_plain else 0
+    if kills_hits and not is_plain and kill_order().kills_each_hit_at_once:
+        # The game's own code then runs between two tests, and may move any sprite.
+        hits = asker.hits_among(list_of(group), False, True, False)
+    elif kills_hits:
+        for sprite in hits:
+            sprite.kill()
+    if kills_asker:
+        asker.sprite.kill()
+    if is_plain:
+        for sprite in killed:
+            if not group.has_internal(sprite):
+                count -= layer.remove(sprite)
+    if not is_plain or len(group) != count:
+        layer.read_changes(list_of(group))
+    return hits

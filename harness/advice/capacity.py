@@ -11,6 +11,7 @@ from .stages import Stages
 MOST_OBJECTS = 2_000_000
 MOST_STEP = 12  # A try has at most this many times the objects of the one before.
 CLOSE = 1.2  # Noise hides any difference between two sizes that are within this ratio.
+ROUGH, MOST_TRIES = 1.5, 10
 _FAULTS = {"timeout": "took too long", "crashed": "crashed it", "wrong": "gave wrong pairs"}
 
 
@@ -19,10 +20,12 @@ def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capa
     measured = {row.n: row.ms_per_frame or 0.0}
     faults: dict[int, str] = {}
     deadline = time.monotonic() + seconds
-    for attempt in range(8):
+    for _ in range(MOST_TRIES):
         fits, over = _bracket(measured, budget_ms)
         narrow = fits is not None and over is not None and over <= CLOSE * fits + 1
-        late = time.monotonic() > deadline and (fits is not None and attempt > 0)
+        # Time runs out only once the answer is known roughly, since a wide range says nothing.
+        is_rough = fits is not None and over is not None and over <= ROUGH * fits
+        late = is_rough and time.monotonic() > deadline
         if (
             narrow
             or late

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core import Frame
+from ...core.frame import Array
 from ..workloads.workload import Workload
-
-_MOST_COUPLES = 6  # More than these are left to a comment.
 
 
 @dataclass(frozen=True)
@@ -101,15 +100,16 @@ _LANGUAGES = {
 
 
 def library_lines(
-    workload: Workload, frame: Frame, layer_names: tuple[str, ...]
+    workload: Workload, frame: Frame, layer_names: tuple[str, ...], collides: Array
 ) -> dict[str, list[str]]:
-    """By the name that `cbench new library --lang` takes."""
-    return {name: _lines(each, workload, frame, layer_names) for name, each in _LANGUAGES.items()}
+    """By the name that `cbench new library --lang` takes. `frame` is any frame of the scene."""
+    return {
+        name: _lines(each, workload, frame, _layer_lines(each, collides, layer_names))
+        for name, each in _LANGUAGES.items()
+    }
 
 
-def _lines(
-    language: _Language, workload: Workload, frame: Frame, layer_names: tuple[str, ...]
-) -> list[str]:
+def _lines(language: _Language, workload: Workload, frame: Frame, layers: list[str]) -> list[str]:
     axes, comment = "xyz"[: frame.dims], language.comment
     words = {
         "dims": frame.dims,
@@ -125,7 +125,7 @@ def _lines(
     each_frame += [language.questions.get(part.name, missing) for part in workload.parts]
     return [
         *(line.format(**words) for line in opening),
-        *_layer_lines(language, frame, layer_names),
+        *layers,
         *_world_lines(language, frame),
         *(line.format(**words) for line in each_frame),
     ]
@@ -139,13 +139,9 @@ def _world_lines(language: _Language, frame: Frame) -> list[str]:
     return [language.world.format(low=low, high=high, wrap=wrap)]
 
 
-def _layer_lines(language: _Language, frame: Frame, names: tuple[str, ...]) -> list[str]:
-    apart = np.argwhere(np.triu(~frame.collides[: len(names), : len(names)])).tolist()
-    if len(apart) > _MOST_COUPLES:
-        call = language.apart.format(a="a", b="b")
-        return [f"{call}  {language.comment} for each two layers that do not collide"]
+def _layer_lines(language: _Language, collides: Array, names: tuple[str, ...]) -> list[str]:
     lines = []
-    for a, b in apart:
+    for a, b in np.argwhere(np.triu(~collides)).tolist():
         call = language.apart.format(a=a + language.first_layer, b=b + language.first_layer)
         lines.append(f"{call}  {language.comment} {names[a]!r} and {names[b]!r}")
     return lines

@@ -9,6 +9,7 @@ from ...results.tables.reasons import reasons
 from ...strategies.registry import BUILTIN, PEERS, is_estimable, name_of, source_file
 from ..workloads import choose_workload
 from .capacity import capacity
+from .layer_rules import layer_rules
 from .next_step import python_lines
 from .other_languages import library_lines
 from .space import space_of
@@ -105,7 +106,7 @@ def _baseline(spec: str, winner: Row, stages: Stages) -> Baseline | None:
     return None
 
 
-def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
+def recommend(own: Sequence[str], language: str, stages: Stages) -> Recommendation:
     """`own` are the user's strategies, which race beside the built-ins and the installed peers."""
     peers = [name for name, peer in PEERS.items() if peer.available]
     others = list(filter(is_estimable, BUILTIN)) if stages.estimating else [*BUILTIN, *peers]
@@ -120,14 +121,14 @@ def recommend(own: Sequence[str], stages: Stages) -> Recommendation:
     baselines = {spec: _baseline(spec, winner, stages) for spec in slow if spec not in timed}
     run, frame = stages.folder.read(), stages.typical_frame()
     workload = choose_workload(run.settings.workload)
-    # An estimate is for code that the reader writes. Of cbench's own, `auto` is the one to call.
-    to_call = "auto" if winner.estimated else winner.strategy
+    rules, names = layer_rules(stages.scene), stages.scene.layer_names
     return Recommendation(
         winner=winner.strategy,
         simple=simple.strategy if simple else None,
         simple_file=source_file(simple.strategy) if simple else None,
-        python=python_lines(to_call, workload, frame, stages.scene.layer_names),
-        libraries=library_lines(workload, frame, stages.scene.layer_names),
+        python=python_lines(winner.strategy, workload, frame, names, rules),
+        libraries=library_lines(workload, frame, names, rules.collides),
+        language=language,
         held_out=stages.held_out,
         reasons=reasons(winner, simple, first, run.workload.found),
         capacity=capacities,

@@ -51,6 +51,7 @@ class Recommendation(Record):
     simple_file: str | None = None  # in cbench's source: where to read how that one works
     python: list[str] = Field(default_factory=list)  # the lines that put the winner in a game
     libraries: dict[str, list[str]] = Field(default_factory=dict)  # the same, by language
+    language: str = "python"  # The lines of this one are printed.
     held_out: str
     reasons: list[str]
     capacity: list[Capacity]

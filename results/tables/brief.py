@@ -28,8 +28,12 @@ _INDENT = 2  # of the lines under a heading
 def brief_of(outcome: Outcome) -> list[Section | Table]:
     rows, run = outcome.rows, outcome.run
     if run.recommendation or run.tuning:
-        code = run.recommendation.python if run.recommendation else None
-        return [each if each[1] is code else _wrapped(each) for each in verdict_of(outcome, True)]
+        advice = run.recommendation
+        code = [advice.python, *advice.libraries.values()] if advice else []
+        return [
+            each if each[1] and each[1] in code else _wrapped(each)
+            for each in verdict_of(outcome, True)
+        ]
     if len(rows) == 1:
         return [_wrapped(_single(rows[0], run))]
     if not outcome.scaling:

@@ -14,6 +14,7 @@ from .reasons import settings_in_units
 from .table import Section, describe_ratio, figure
 
 _LANGUAGES = {"cpp": "C++", "csharp": "C#", "js": "JavaScript", "lua": "Lua"}
+_CLOSE_SIZES = 1.25  # If what fits and what does not are further apart, both are given.
 
 
 def verdict_of(outcome: Outcome, brief: bool = False) -> list[Section]:
@@ -118,8 +119,12 @@ def _fits(found: Capacity, estimated: bool) -> str:
         return f"{found.strategy}: none of the sizes tried ({over})."
     how = "estimated" if estimated else "measured"
     measured = "; ".join(filter(None, [f"{how} at {figure(found.fits_ms)} ms", over]))
-    least = "at least " if found.over is None else ""
-    return f"{found.strategy}: {least}{found.fits:,} objects ({measured})."
+    count = f"{found.fits:,}"
+    if found.over is None:
+        count = f"at least {count}"
+    elif found.over > _CLOSE_SIZES * found.fits:
+        count = f"between {count} and {found.over:,}"
+    return f"{found.strategy}: {count} objects ({measured})."
 
 
 def _own(spec: str, advice: Recommendation, rows: dict[str, Row]) -> str:
@@ -181,13 +186,31 @@ def _recommendation(
     return sections + _next_steps(advice, rows)
 
 
+def _library_is_auto(advice: Recommendation) -> str:
+    text = f"Those lines run auto, since that language's library has no {advice.winner}."
+    own, winner = (
+        advice.first_round.get(spec) for spec in ("auto", advice.winner.partition(":")[0])
+    )
+    if isinstance(own, float) and isinstance(winner, float):
+        text += f" In the first round, auto took {figure(own / winner, 2)} times as long as that."
+    return text
+
+
 def _next_steps(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
     sections: list[Section] = []
-    if advice.python:
+    if advice.language in advice.libraries:
+        command = f"cbench new library libs/cbench --lang {advice.language}"
+        lines = advice.libraries[advice.language]
+        sections.append((f"Next, in {_LANGUAGES[advice.language]}, after `{command}`", lines))
+        if advice.winner != "auto":
+            sections.append((_library_is_auto(advice), []))
+    elif advice.python:
         sections.append(("Next, in Python", advice.python))
-    for language, lines in advice.libraries.items():
-        command = f"cbench new library libs/cbench --lang {language}"
-        sections.append((f"In {_LANGUAGES.get(language, language)}: {command}", lines))
+    if advice.libraries:
+        others = [name for name in ("python", *advice.libraries) if name != advice.language]
+        sections.append(
+            (f"For another language, give --lang with one of: {', '.join(others)}.", [])
+        )
     if advice.simple:
         name, settings = advice.simple.partition(":")[0], settings_in_units(rows[advice.simple])
         how = [

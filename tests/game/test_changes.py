@@ -47,12 +47,20 @@ def check_questions(space, things, rng, dims, span):
     boxes = [own.box for own in others]
     on_the_ray = [(others[row], *rest) for row, *rest in exact_hits(point, move, boxes)]
     hits = space.raycast_all(point, end, exclude=exclude)
-    assert [(hit.thing, hit.t, hit.normal) for hit in hits] == on_the_ray
+    assert [hit.t for hit in hits] == [t for _, t, _ in on_the_ray]
+    assert {hit.thing: hit.t for hit in hits} == {own: t for own, t, _ in on_the_ray}
+    # Among the first hits, another box may cover a side. test_sliding.py has those.
+    later = [(hit.thing, hit.t, hit.normal) for hit in hits if hit.t > hits[0].t]
+    assert later == [each for each in on_the_ray if each[1] > hits[0].t]
     assert space.raycast(point, end, exclude=exclude) == next(iter(hits), None)
     box = (*point, *(side + 1 for side in box[dims:]))
-    first = [(others[row], *rest) for row, *rest in exact_hits(box, move, boxes)[:1]]
+    struck = [(others[row], *rest) for row, *rest in exact_hits(box, move, boxes)]
+    first = [each for each in struck if each[1] == struck[0][1]]
     hit = space.boxcast(box, move, exclude=exclude)
-    assert ([(hit.thing, hit.t, hit.normal)] if hit else []) == first
+    if len(first) > 1:
+        assert (hit.thing, hit.t) in [each[:2] for each in first]
+    else:
+        assert ([(hit.thing, hit.t, hit.normal)] if hit else []) == first
 
 
 @pytest.mark.parametrize(("dims", "count", "span"), [(2, 4, 8), (2, 150, 60), (3, 150, 20)])

@@ -259,7 +259,7 @@ def test_a_sprite_with_a_rect_is_a_box_unless_the_space_is_told():
         (ball(0, 0, -1), {}, "a number from 0 up"),
         (ball(0, math.nan, 1), {}, "2 or 3 numbers"),
         (ball(0, 1e200, 1), {}, "within 1e"),
-        (ball(0, 0, "3"), {}, "the radius of a SimpleNamespace"),
+        (ball(0, 0, "3"), {}, "the radius of namespace"),
         (SimpleNamespace(center="12", radius=1), {}, "2 or 3 numbers"),
         (SimpleNamespace(radius=1), {}, "no centre"),
         (SimpleNamespace(position=(0, 0)), {}, "or a `radius`"),

@@ -1,7 +1,7 @@
 """Move and slide does not tunnel, does not catch on seams, and gets out of walls."""
 
 import random
-from itertools import pairwise
+from itertools import pairwise, product
 from types import SimpleNamespace
 
 import pygame
@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from cbench.game import Space
 
 HAIR = 1e-9
-TILES = st.sampled_from([1, 16, 0.1, 1 / 3])
+ROUNDING = 1e-5  # An overlap of this share of a tile counts as a touch in these small maps.
+TILES = st.sampled_from([1, 16, 0.1, 1 / 3, 12.8])
 SHARES = st.integers(-40, 40).map(lambda k: k / 8) | st.floats(-5, 5)
 SIZES = st.sampled_from([1, 0.5, 2]) | st.floats(0.1, 2.5)
 
@@ -50,12 +51,11 @@ def test_from_any_start_it_ends_in_the_open_and_passes_through_nothing(dims):
         start, size, move = ([tile * own for own in each] for each in (start, size, move))
         position, hits = space.slide(box_at(start, size), move)
         way = [start, *(hit.point for hit in hits), position]
-        if exact_hits(box_at(start, size), [0] * dims, walls):
-            way[0] = space.slide(box_at(start, size), [0] * dims).position
-            start = way[0]
+        if exact_hits(box_at(start, size, ROUNDING * tile), [0] * dims, walls):
+            way[0] = start = hits[0].point
         for here, there in pairwise([*way, position]):
             step = [b - a for a, b in zip(here, there, strict=True)]
-            assert not exact_hits(box_at(here, size, HAIR), step, walls)
+            assert not exact_hits(box_at(here, size, ROUNDING * tile), step, walls)
         for axis in range(dims):
             if not any(hit.normal[axis] for hit in hits):
                 assert position[axis] == pytest.approx(start[axis] + move[axis], abs=HAIR)
@@ -130,3 +130,76 @@ def test_an_frect_that_rounds_its_place_stays_in_the_room_and_touches_nothing_fa
 def test_far_inside_solid_ground_it_still_gets_out():
     space, _ = space_of([(x, y) for x in range(-60, 60) for y in range(-40, 60)], 1)
     assert space.slide((0.25, 0.25, 0.75, 0.75), (0, 0)).position == (0.25, -40.5)
+
+
+SIDES = (12.8, 0.1, 1 / 3, 7.3, 16, 33.33)
+PRECISIONS = pytest.mark.parametrize(
+    "make", [pygame.FRect, lambda x, y, w, h: (x, y, x + w, y + h)]
+)
+
+
+def tile_map(places, side, make):
+    space = Space([make(x * side, y * side, side, side) for x, y in places])
+    space.update()
+    return space
+
+
+@PRECISIONS
+@pytest.mark.parametrize("side", SIDES)
+def test_a_mover_as_wide_as_a_shaft_stands_in_it_and_falls_through_it(side, make):
+    for column in range(-25, 25):
+        places = [(x, y) for x in (column - 1, column + 1) for y in range(2, 12)]
+        space, x = tile_map(places, side, make), column * side
+        standing = space.slide(make(x, 5 * side, side, side), (0, 0))
+        assert standing == (pytest.approx((x, 5 * side), rel=1e-6), [])
+        for start, sideways in ((0, 0), (3, side / 3), (3, -side / 3)):
+            position, hits = space.slide(make(x, start * side, side, side), (sideways, 8 * side))
+            assert position == pytest.approx((x, (start + 8) * side), abs=1e-4 * side)
+            assert all(hit.normal[1] == 0 for hit in hits)
+
+
+@PRECISIONS
+@pytest.mark.parametrize("side", SIDES)
+def test_a_mover_walks_a_corridor_of_its_own_height_under_gravity(side, make):
+    for row in range(-6, 30, 5):
+        space = tile_map([(x, y) for x in range(40) for y in (row - 1, row + 1)], side, make)
+        position = side, row * side
+        for frame in range(1, 40):
+            position, hits = space.slide(make(*position, side, side), (0.75 * side, side / 9))
+            assert position == pytest.approx(
+                ((1 + 0.75 * frame) * side, row * side), abs=side / 999
+            )
+            assert {hit.normal for hit in hits} == {(0, -1)}
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+@pytest.mark.parametrize("out", [0.5, 3.5, 7.5])
+@pytest.mark.parametrize("speed", [0.1, 5, 50])
+def test_it_is_never_pushed_through_a_wall_that_it_backs_out_of(sign, out, speed):
+    space = Space([(-1, -99, 1, 99)])
+    space.update()
+    low = 1 + out - 10 if sign > 0 else -1 - out
+    assert sign * (space.slide((low, 0, low + 10, 10), (sign * speed, 0)).position[0] + 5) > 6
+
+
+def test_gravity_does_not_take_a_sunken_mover_down_through_the_floor():
+    space, _ = space_of([(x, y) for x in range(-9, 9) for y in range(3)], 16)
+    assert space.slide((0, -12, 20, 20), (0, 9)).position == (0, -32)
+
+
+@PRECISIONS
+@pytest.mark.parametrize("side", SIDES)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_hit_at_a_joint_has_the_normal_of_the_open_side(side, make, axis):
+    def turned(across, along):
+        return (along, across) if axis else (across, along)
+
+    space = tile_map([turned(2, k) for k in range(-2, 30)], side, make)
+    for joint, slope, sign in product(range(1, 25, 3), (-1, 1), (-1, 1)):
+        face = (2.5 - sign / 2) * side
+        start = turned(face - sign * side, (joint - slope) * side)
+        end = turned(face + sign * side, (joint + slope) * side)
+        assert space.raycast(start, end).normal == turned(-sign, 0)
+        corner = turned(face - sign * side - (sign > 0) * side, (joint - slope) * side)
+        move = turned(2 * sign * side, 2 * slope * side)
+        assert space.boxcast(make(*corner, side, side), move).normal == turned(-sign, 0)

@@ -75,7 +75,7 @@ def test_an_empty_space_answers_nothing():
         ([SimpleNamespace(rect=(1, 1, 5, 5))], "corners or a corner and a size"),
         ([SimpleNamespace()], "cannot find the box"),
         ({"a": iter([])}, "read in every frame"),
-        ({"a": thing(0, 0)}, "Give a list"),
+        ({"a": 7}, "Give a list"),
     ],
 )
 def test_what_would_be_misread_is_refused(layers, words):
@@ -101,7 +101,7 @@ from cbench.game import Contacts, Space, warm
 
 shares = []
 warm(shares.append)
-assert shares == [1] and Contacts().ready
+assert shares == [1] and Contacts().index
 for swept in (False, True):
     things = [Thing(box=(x, 0, x + 1, 1)) for x in range(3000)]
     space = Space(things, swept=swept)

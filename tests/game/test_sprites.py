@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pygame
 import pytest
@@ -26,7 +27,10 @@ CALLBACKS = {
     "wide circle": sprite.collide_circle_ratio(1.7),
     "own": lambda a, b: abs(a.rect.x - b.rect.x) < 3,
 }
-SHAPES = ("apart", "same", "shared", "layered", "splitting", "indexed")
+SHAPES = ("apart", "same", "shared", "layered", "splitting", "indexed", "static")
+
+
+Static = partial(IndexedGroup, static=True)
 
 
 class Thing(sprite.Sprite):
@@ -53,7 +57,7 @@ def names(things):
 
 def outcome(calls, seed, shape, callback):
     rng, first = random.Random(seed), sprite.Group()
-    kinds = {"layered": sprite.LayeredUpdates, "indexed": IndexedGroup}
+    kinds = {"layered": sprite.LayeredUpdates, "indexed": IndexedGroup, "static": Static}
     second = first if shape == "same" else kinds.get(shape, sprite.Group)()
     counts = rng.choices([0, 1, 5, 70], [1, 2, 2, 5], k=2)
     for name in range(sum(counts)):
@@ -98,7 +102,7 @@ def game(calls, group, seed, count):
 
 
 @pytest.mark.parametrize("count", [3, 40, 400])
-@pytest.mark.parametrize("kind", [sprite.Group, IndexedGroup])
+@pytest.mark.parametrize("kind", [sprite.Group, IndexedGroup, Static])
 def test_a_game_that_asks_for_each_sprite_goes_as_in_pygame(kind, count):
     for seed in range(4):
         assert game(ours, kind(), seed, count) == game(sprite, sprite.Group(), seed, count), seed
@@ -130,7 +134,7 @@ def test_what_a_callback_does_not_need_may_be_missing():
 
 @pytest.mark.parametrize("callback", [sprite.collide_circle, CALLBACKS["own"]])
 def test_a_sprite_that_asks_by_any_rule_is_read_for_every_rule(callback):
-    group, visitor = IndexedGroup(), placed("visitor", -100)
+    group, visitor = Static(), placed("visitor", -100)
     mover = row_of_sprites(group)[0]
     assert spritecollide(visitor, group, False) == []
     mover.rect.topleft = visitor.rect.topleft
@@ -232,7 +236,7 @@ def test_sprites_that_move_themselves_in_the_groups_update_need_no_refresh():
             group.update(calls, rng, told)
         return told
 
-    assert played(ours, IndexedGroup(check=True)) == played(sprite, sprite.Group())
+    assert played(ours, Static(check=True)) == played(sprite, sprite.Group())
 
 
 def test_a_subclass_with_its_own_order_keeps_it():
@@ -246,7 +250,7 @@ def test_a_subclass_with_its_own_order_keeps_it():
 
 @pytest.mark.parametrize("copied", [copy.deepcopy, lambda own: pickle.loads(pickle.dumps(own))])
 def test_a_copied_group_answers_with_its_own_sprites(copied):
-    group = IndexedGroup()
+    group = Static()
     assert spritecollide(row_of_sprites(group)[5], group, False)
     twin = copied(group)
     assert spritecollide(placed("visitor", 100), twin, True)[0] not in group
@@ -273,7 +277,7 @@ def test_a_group_that_is_asked_while_it_reads_raises():
             with ThreadPoolExecutor(1) as other_thread:
                 return other_thread.submit(spritecollide, placed(0, 0), group, False).result()
 
-    group = IndexedGroup(Interrupted())
+    group = Static(Interrupted())
     with pytest.raises(RuntimeError, match="two threads"):
         spritecollide(placed(0, 0), group, False)
 

@@ -11,6 +11,7 @@ import pytest
 from helpers import ALL_PAIRS
 
 from cbench.core import Frame
+from cbench.harness.advice.layer_rules import LayerRules
 from cbench.harness.advice.next_step import python_lines
 from cbench.harness.check.search import Request, check
 from cbench.harness.workloads import choose_workload
@@ -161,7 +162,13 @@ def test_recorded_questions_meet_every_layer(cbench):
 
 def test_the_lines_to_paste_keep_the_layers_and_the_questions():
     frame = Frame([[0, 0, 1, 1]] * 2, layers=[0, 1], collides=[[0, 1], [1, 0]])
-    lines = python_lines("brute", choose_workload("swept+raycast"), frame, ("ship", 'a "b"'))
+    lines = python_lines(
+        "brute",
+        choose_workload("swept+raycast"),
+        frame,
+        ("ship", 'a "b"'),
+        LayerRules(frame.collides),
+    )
     rocks = [SimpleNamespace(box=(k, 0, k + 1, 1)) for k in (1, 2)]
     game = {"ship": [SimpleNamespace(box=(0, 0, 1, 1))], "layer_1": rocks}
     exec("\n".join(lines), game := game | {"start": (9, 0), "end": (0, 0)})
@@ -171,21 +178,11 @@ def test_the_lines_to_paste_keep_the_layers_and_the_questions():
 def test_the_lines_to_paste_keep_the_world_that_wraps():
     frame = Frame([[0, 0, 1, 1]], world=[0, 0, 9, 7.5], wrap=(True, False))
     things = [SimpleNamespace(centre=at, radius=1) for at in ((0, 0), (8, 0), (0, 7), (7.5, 1.9))]
-    lines = python_lines("auto", choose_workload("circles"), frame, ("rocks",))
+    lines = python_lines(
+        "auto", choose_workload("circles"), frame, ("rocks",), LayerRules(frame.collides)
+    )
     exec("\n".join(lines), game := {"things": things})
     assert len(game["space"].pairs()) == 2
-
-
-@pytest.mark.parametrize(
-    ("workload", "wrap", "suits"),
-    [("pairs", False, True), ("pairs", True, False), ("raycast+circles", False, False)],
-)
-def test_the_pygame_functions_are_offered_only_where_they_give_the_same_pairs(
-    workload, wrap, suits
-):
-    frame = Frame([[0, 0, 1, 1]], world=[0, 0, 9, 9], wrap=wrap)
-    lines = python_lines("auto", choose_workload(workload), frame, ("rocks",))
-    assert any("groupcollide" in line for line in lines) == suits
 
 
 def test_recorded_questions_are_asked_again(cbench):

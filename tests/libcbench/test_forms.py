@@ -165,7 +165,9 @@ def test_the_lines_that_recommend_gives_can_be_pasted(lang, folder, asked):
     assert frame.collides.tolist() == [[False, True], [True, False]]
     if asked == "circles":
         frame = with_parts(frame, wrap=(True, False))
-    first, *rest = library_lines(choose_workload(asked), frame, ("red\n{x}", "blue"))[lang]
+    first, *rest = library_lines(
+        choose_workload(asked), frame, ("red\n{x}", "blue"), frame.collides
+    )[lang]
     assert ("world" in "".join(rest).lower()) == any(frame.wrap)
     around, name, commands = AROUND_PASTED_LINES[lang]
     game = folder.parent.parent

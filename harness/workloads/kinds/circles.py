@@ -71,7 +71,7 @@ class Circles(Workload):
     )
     wording = Wording(
         "pairs",
-        in_a_game="for a, b in space.pairs(): ...  # of things with a centre and a radius",
+        in_a_game="for a, b in space.pairs(): ...  # of things with a centre, a radius, no rect",
         describe=_describe,
     )
 
