@@ -24,8 +24,10 @@ ROUNDS, ROUND_SECONDS = 21, 0.004
 PAGE = "docs/performance.md"
 
 
-def sprites(count: int, side: int, world: Sequence[float] = SCREEN) -> list[Any]:
-    made = [pygame.sprite.Sprite() for _ in range(count)]
+def sprites(
+    count: int, side: int, world: Sequence[float] = SCREEN, kind: type = pygame.sprite.Sprite
+) -> list[Any]:
+    made = [kind() for _ in range(count)]
     for sprite in made:
         sprite.rect = pygame.Rect(*(random.randrange(int(length)) for length in world), side, side)
     return made
@@ -75,11 +77,54 @@ def groups() -> None:
     publish(PAGE, "game", headings, rows, ["pygame-ce"])
 
 
+class Scoring(pygame.sprite.Sprite):
+    deaths = 0
+
+    def kill(self) -> None:
+        Scoring.deaths += 1
+        super().kill()
+
+
+class Exploding(pygame.sprite.Sprite):
+    def kill(self) -> None:
+        self.wreck = self.rect.copy()
+        super().kill()
+
+
+def kills() -> None:
+    """The world grows with the sprites, so ten times the sprites make ten times the hits."""
+
+    def seconds(kind: type, rule: Any, count: int) -> float:
+        world = [side * math.sqrt(count / 1000) for side in SCREEN]
+        two = [pygame.sprite.Group(sprites(count, side, world, kind)) for side in (8, 24)]
+        started = time.perf_counter()
+        groupcollide(*two, True, True, rule)
+        return time.perf_counter() - started
+
+    rows = []
+    for name, kind, rule in (
+        ("pygame's own `kill()`", pygame.sprite.Sprite, None),
+        (
+            "`collide_circle`, and no `radius` yet",
+            pygame.sprite.Sprite,
+            pygame.sprite.collide_circle,
+        ),
+        ("a `kill()` that only keeps count", Scoring, None),
+        ("any other `kill()`", Exploding, None),
+    ):
+        few, many = (
+            statistics.median(seconds(kind, rule, count) for _ in range(7)) for count in (300, 3000)
+        )
+        rows.append([name, figure(1e3 * few, 2), figure(1e3 * many, 2), f"{many / few:.0f}×"])
+    publish(PAGE, "kills", ["sprites with", "300, ms", "3,000, ms", "growth"], rows, ["pygame-ce"])
+
+
 def one_question_among(count: int) -> list[list[str]]:
     """Each way asks for many sprites in turn, in a world as dense as 1,000 on a screen."""
     world = [side * math.sqrt(count / 1000) for side in SCREEN]
     things, askers = sprites(count, 24, world), sprites(200, 24, world)
     plain, indexed, space = pygame.sprite.Group(things), IndexedGroup(things), Space(things)
+    static = IndexedGroup(things, static=True)
     rects = [thing.rect for thing in things]
     asking = [asker.rect for asker in askers]
     few = len(askers) if count <= 1000 else 2  # The others take milliseconds for each.
@@ -89,8 +134,11 @@ def one_question_among(count: int) -> list[list[str]]:
         lambda: [rect.collidelistall(rects) for rect in asking[:few]],
     )
     ways = {
-        "`spritecollide`, `IndexedGroup`": lambda: [
-            spritecollide(own, indexed, False) for own in askers
+        "`spritecollide`, `IndexedGroup(static=True)`": lambda: [
+            spritecollide(own, static, False) for own in askers
+        ],
+        "`spritecollide`, `IndexedGroup()`": lambda: [
+            spritecollide(own, indexed, False) for own in askers[:few]
         ],
         "`spritecollide`, plain `Group`": lambda: [
             spritecollide(own, plain, False) for own in askers[:few]
@@ -150,11 +198,11 @@ def static_layers() -> None:
     publish(PAGE, "static", ["`update()` and `pairs()`", "pairs", "µs", "over the first"], rows)
 
 
-def shooter_with(calls: Any, group: type, scale: int) -> Any:
+def shooter_with(calls: Any, group: Any, static: Any, scale: int) -> Any:
     spec: Any = importlib.util.spec_from_file_location("shooter", ROOT / "examples/shooter.py")
     shooter: Any = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(shooter)
-    shooter.Group = group
+    shooter.Group, shooter.StaticGroup = group, static
     for name in ("groupcollide", "spritecollide", "spritecollideany"):
         setattr(shooter, name, getattr(calls, name))
     return shooter.Game(scale)
@@ -164,9 +212,15 @@ def whole_frames() -> None:
     rows = []
     for scale in (1, 3):
         games = (
-            shooter_with(cbench.game, IndexedGroup, scale),
-            shooter_with(dictionary_grid, dictionary_grid.Group, scale),
-            shooter_with(pygame.sprite, pygame.sprite.Group, scale),
+            shooter_with(
+                cbench.game,
+                partial(IndexedGroup, margin=4),
+                partial(IndexedGroup, static=True),
+                scale,
+            ),
+            shooter_with(cbench.game, IndexedGroup, partial(IndexedGroup, static=True), scale),
+            shooter_with(dictionary_grid, dictionary_grid.Group, dictionary_grid.Group, scale),
+            shooter_with(pygame.sprite, pygame.sprite.Group, pygame.sprite.Group, scale),
         )
         rounds = []
         for _ in range(120 // scale):
@@ -175,11 +229,17 @@ def whole_frames() -> None:
                 started = time.perf_counter()
                 game.step()
                 rounds[-1].append(time.perf_counter() - started)
-        assert games[0].score == games[2].score
-        ratios = [statistics.median(own[k] / own[0] for own in rounds) for k in (1, 2)]
+        assert games[0].score == games[1].score == games[3].score
+        ratios = [statistics.median(own[k] / own[0] for own in rounds) for k in (1, 2, 3)]
         size = f"{300 * scale**2:,} zombies, {len(games[0].walls):,} walls"
         rows.append([size, *cells(statistics.median(own[0] for own in rounds), ratios, 1e3)])
-    headings = ["game", "cbench, ms", "a dictionary grid over that", "pygame's over that"]
+    headings = [
+        "game",
+        "cbench, ms",
+        "without the margin, over that",
+        "a dictionary grid over that",
+        "pygame's over that",
+    ]
     publish(PAGE, "frames", headings, rows, ["pygame-ce"])
 
 
@@ -227,7 +287,7 @@ def first_frames() -> None:
 
 def main(wanted: list[str]) -> None:
     """Arguments name the tables to measure. By default it does all."""
-    for table in (first_frames, questions, groups, static_layers, whole_frames):
+    for table in (first_frames, questions, groups, kills, static_layers, whole_frames):
         if not wanted or table.__name__ in wanted:
             random.seed(1)
             table()

@@ -8,6 +8,7 @@ python examples/shooter.py --fast                with cbench's
 """
 
 import argparse
+import functools
 import random
 import statistics
 import sys
@@ -18,8 +19,12 @@ import pygame
 if "--fast" in sys.argv:
     from cbench.game import IndexedGroup as Group
     from cbench.game import groupcollide, spritecollide, spritecollideany
+
+    StaticGroup = functools.partial(Group, static=True)
 else:
     from pygame.sprite import Group, groupcollide, spritecollide, spritecollideany
+
+    StaticGroup = Group
 
 TILE = 32
 COLUMNS, ROWS = 60, 34
@@ -76,7 +81,7 @@ class Game:
     def __init__(self, scale=1):
         """`scale` multiplies the sides of the map. The actors grow in number with its area."""
         self.random, self.area, self.score = random.Random(1), scale * scale, 0
-        self.walls, self.zombies, self.bullets = Group(), Group(), Group()
+        self.walls, self.zombies, self.bullets = StaticGroup(), Group(), Group()
         self.floor = []
         columns, rows = scale * COLUMNS, scale * ROWS
         for column in range(columns):

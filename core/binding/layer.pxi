@@ -117,6 +117,7 @@ cdef class Layer:
     cdef Py_ssize_t settled_rows  # Every row from this one on is loose.
     cdef uint8_t *is_changed  # This is for each of the settled rows.
     cdef Rows changed
+    cdef Py_ssize_t dropped  # So many more settled rows were removed. No question tests those.
     cdef int64_t spent  # This is what the loose rows have cost since it last settled.
     cdef int64_t asked  # These are the questions since it was last read.
     cdef cb_index *loose  # It answers what is harder than an overlap.
@@ -310,7 +311,7 @@ cdef class Layer:
         return 0
 
     cdef void unsettle(self) noexcept:
-        self.settled_rows = self.changed.count = 0
+        self.settled_rows = self.changed.count = self.dropped = 0
         self.loose_is_current = False
 
     cdef Py_ssize_t find(self, thing) except -2:
@@ -378,6 +379,9 @@ cdef class Layer:
         cdef Py_ssize_t row = self.find(thing)
         if row < 0:
             return False
+        if row < self.settled_rows and not self.is_changed[row]:
+            self.is_changed[row] = True
+            self.dropped += 1
         self.put(row, &nowhere)
         self.things[row] = None
         del self.row_of[address_of(thing)]
@@ -658,13 +662,14 @@ cdef class Layer:
             return fields
         cdef int parts = self.prepare_parts()
         for part in range(parts):
-            # Each changed row may take up one place among the settled, in vain.
-            count = min(wanted + (0 if part else self.changed.count), len(self.things))
+            # Ask for extra results, because stale rows are dropped.
+            stale = 0 if part else self.changed.count + self.dropped
+            count = min(wanted + stale, len(self.things))
             rows = new_array(cnp.NPY_INT32, count, FLAT)
             distances = new_array(cnp.NPY_DOUBLE, count, FLAT)
             places = <int32_t *>data_of(rows)
             lengths = <double *>data_of(distances)
-            self.spent += 0 if part else SETTLING_COST_PER_ROW * self.changed.count
+            self.spent += SETTLING_COST_PER_ROW * stale
             index = self.index_of(part)
             self.check(index, cb_nearest(index, place.core, 1, count, NULL, places, lengths))
             for k in range(count):

@@ -11,6 +11,12 @@ cdef enum:
     SPOT_CHECKS = 2  # Each question tests a promise on so many sprites.
 
 
+cdef inline bint is_clear_of(double start, double size, double low, double high) noexcept:
+    """Whether a float rect's span lies outside another, even as pygame rounds or truncates it."""
+    cdef double room = TRUNCATION + ROUNDING * (fabs(start) + size)
+    return (start - room > high) | (start + size + room < low)
+
+
 @cython.final
 @cython.freelist(4)
 cdef class Asker:
@@ -29,7 +35,7 @@ cdef class Asker:
         self.sprite = sprite
         if self.reader is None:
             return 0
-        if self.reader.rule == BY_CIRCLE and not hasattr(sprite, "radius") and has_sprites(group):
+        if self.reader.rule == BY_CIRCLE and not hasattr(sprite, "radius") and size_of(group) > 0:
             self.collided(sprite, sprite)  # pygame gives it a radius in its first test.
         if self.collided is None:
             self.rect = rect_of_sprite(sprite)
@@ -51,18 +57,43 @@ cdef class Asker:
 
     cdef inline bint may_hit(self, other) except -1:
         cdef double[6] box
-        rect = self.reader.rect_of(other)
-        cdef const int *sides = <int *>fields_of(rect)
-        cdef bint is_usual = self.reader.rule == BY_RECT and self.reader.ratio == 1
-        if is_usual and type(rect) is IntRect and (sides[2] | sides[3]) >= 0:
-            return (
-                (sides[0] <= self.box[2])
-                & (sides[1] <= self.box[3])
-                & (<int64_t>sides[0] + sides[2] >= self.box[0])
-                & (<int64_t>sides[1] + sides[3] >= self.box[1])
-            )
-        self.reader.read_with(other, rect, box)
+        self.reader.read_with(other, self.reader.rect_of(other), box)
         return overlap(self.box, box, 2)
+
+    @cython.boundscheck(False)
+    @cython.wraparound(False)
+    cdef Py_ssize_t next_near(self, list others, Py_ssize_t start) except -1:
+        """The place of the next that it may hit, or else the end. Most of the time goes here.
+
+        No code of the game's can reach `others`, so the list does not change meanwhile.
+        """
+        cdef Py_ssize_t place
+        cdef double[6] box
+        cdef const int *ints
+        cdef const float *floats
+        cdef bint is_usual = self.reader.rule == BY_RECT and self.reader.ratio == 1
+        cdef double left = self.box[0], top = self.box[1], right = self.box[2], bottom = self.box[3]
+        for place in range(start, len(others)):
+            rect = self.reader.rect_of(others[place])
+            ints, floats = <int *>fields_of(rect), <float *>fields_of(rect)
+            # Most rects have a positive size, and are clearly to one side. Those need no more work.
+            if is_usual and type(rect) is IntRect and (ints[2] | ints[3]) >= 0:
+                if (
+                    (ints[0] > right)
+                    | (ints[1] > bottom)
+                    | (<double>ints[0] + ints[2] < left)
+                    | (<double>ints[1] + ints[3] < top)
+                ):
+                    continue
+            elif is_usual and type(rect) is FloatRect and floats[2] >= 0 and floats[3] >= 0:
+                if is_clear_of(floats[0], floats[2], left, right) | is_clear_of(
+                    floats[1], floats[3], top, bottom
+                ):
+                    continue
+            self.reader.read_with(others[place], rect, box)
+            if overlap(self.box, box, 2):
+                return place
+        return len(others)
 
     cdef inline bint hits(self, other) except -1:
         if self.collided is not None:
@@ -78,8 +109,13 @@ cdef class Asker:
         cdef bint tries_boxes = not are_near and self.reader is not None
         if tries_boxes and self.trusts_reach:
             self.check_reach(others)
-        for other in others:
-            if (not tries_boxes or self.may_hit(other)) and self.hits(other):
+        cdef Py_ssize_t place = -1
+        while True:
+            place = self.next_near(others, place + 1) if tries_boxes else place + 1
+            if place == len(others):
+                break
+            other = others[place]
+            if self.hits(other):
                 hits.append(other)
                 if only_first:
                     break
@@ -137,9 +173,11 @@ cdef class Asker:
 cdef uint64_t reach_checks = 0
 
 
-cdef bint has_sprites(group) except -1:
-    """This is false for an iterator, which cannot be asked without being used up."""
-    return hasattr(group, "__len__") and len(group) > 0
+cdef Py_ssize_t size_of(group) except -1:
+    """pygame's own len() lists the sprites. An iterator cannot be asked, and counts as empty."""
+    if is_usual_group(group):
+        return len(group.spritedict)
+    return len(group) if hasattr(group, "__len__") else 0
 
 
 cdef Asker new_asker(collided, reach, SpriteIndex index):
@@ -383,7 +421,7 @@ cdef list kill_and_follow(
     cdef list killed = (hits if kills_hits else []) + ([asker.sprite] if kills_asker else [])
     cdef bint is_group = pygame_sprite is not None and isinstance(group, pygame_sprite.AbstractGroup)
     cdef bint is_plain = is_group and all(map(dies_plainly, killed))
-    cdef Py_ssize_t count = len(group) if is_plain else 0
+    cdef Py_ssize_t count = size_of(group) if is_plain else 0
     if kills_hits and not is_plain and kill_order().kills_each_hit_at_once:
         # The game's own code then runs between two tests, and may move any sprite.
         hits = asker.hits_among(list_of(group), False, True, False)
@@ -396,6 +434,6 @@ cdef list kill_and_follow(
         for sprite in killed:
             if not group.has_internal(sprite):
                 count -= layer.remove(sprite)
-    if not is_plain or len(group) != count:
+    if not is_plain or size_of(group) != count:
         layer.read_changes(list_of(group))
     return hits
