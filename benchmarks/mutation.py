@@ -1,8 +1,12 @@
-"""How many mechanical faults `cbench check` catches. Needs the package cosmic-ray."""
+"""How many mechanical faults `cbench check` catches. Needs the package cosmic-ray.
+
+An argument, `mutants` or `stateful-mutants`, names the one table to measure.
+"""
 
 import itertools
 import re
 import shutil
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -25,6 +29,8 @@ from cbench.results.store.counterexample import Verdict
 SOURCES = HERE / "mutants"
 # Each file that is mutated, and the strategy that is then checked.
 SUBJECTS = {"grid": "grid", "tree": "tree", "sweep": "sweep", "shapes": "tree"}
+STATEFUL = {name: name for name in ("skin", "fattened", "sleeping")}
+TABLES = {"mutants": SUBJECTS, "stateful-mutants": STATEFUL}
 TIMEOUT = 1  # second
 COLUMNS = ["set aside", "wrong", "crash", "hang", "not caught"]
 # These change one token, and are slips that a person could make. Most others crash at once.
@@ -59,7 +65,7 @@ def fault_in(subject: str, mutant: Mutant, workers: Workers) -> str | None:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(SOURCES, folder, dirs_exist_ok=True, ignore=lambda *_: ["__pycache__"])
         Path(folder, f"{subject}.py").write_text(mutant.text, "utf-8")
-        spec = str(Path(folder, f"{SUBJECTS[subject]}.py"))
+        spec = str(Path(folder, f"{(SUBJECTS | STATEFUL)[subject]}.py"))
         try:
             declared = workers.describe(spec, TIMEOUT)
         except JobFailed:
@@ -89,8 +95,8 @@ def row_of(name: str, counts: Counter[str]) -> list[str]:
     return [name, *map(str, figures), f"{1 - counts['not caught'] / rest:.1%}"]
 
 
-def main() -> None:
-    for strategy in sorted(set(SUBJECTS.values())):
+def measure(table: str) -> None:
+    for strategy in sorted(set(TABLES[table].values())):
         verdict = check(Request(str(SOURCES / f"{strategy}.py"), timeout=TIMEOUT), None)
         if not verdict.ok:
             raise SystemExit(f"The sound {strategy} is accused: {verdict.message}")
@@ -98,11 +104,12 @@ def main() -> None:
     set_aside = {name for names in reasons.values() for name in names}
     with Workers() as workers:
         load_reference(workers)
-        scores = {subject: score(subject, set_aside, workers) for subject in SUBJECTS}
+        scores = {subject: score(subject, set_aside, workers) for subject in TABLES[table]}
     scores["all"] = sum(scores.values(), Counter())
     rows = list(itertools.starmap(row_of, scores.items()))
-    publish("docs/performance.md", "mutants", ["", "mutants", *COLUMNS, "caught"], rows)
+    publish("docs/performance.md", table, ["", "mutants", *COLUMNS, "caught"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or TABLES:
+        measure(name)

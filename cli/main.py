@@ -1,9 +1,11 @@
 """The `cbench` command."""
 
 import io
+import os
 import signal
 import sys
 import threading
+from pathlib import Path
 from typing import Any
 
 import click
@@ -45,6 +47,13 @@ class Cbench(click.Group):
             with formatter.indentation():
                 rows = [(f"{c.name:{width}}", c.get_short_help_str(66)) for c in commands]
                 formatter.write_dl(rows)
+
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        """Python gives None for a standard stream that was closed before it started."""
+        for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+            if getattr(sys, name) is None:
+                setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+        return super().main(*arguments, **keywords)
 
     def invoke(self, ctx: click.Context) -> Any:
         """Turn what the user can mend into one line and an exit code, with no traceback."""

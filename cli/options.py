@@ -1,5 +1,6 @@
 """The flags, each defined once, so that it means the same in every command."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -326,3 +327,5 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
         raise click.UsageError(f"{path} already exists. Name a new file, or add --force.")
     if not path.parent.is_dir():
         raise click.UsageError(f"there is no folder {path.parent}. Make it first.")
+    if not os.access(path.parent, os.W_OK):
+        raise click.UsageError(f"{path}: its folder is read-only. Name a file in another.")

@@ -82,6 +82,8 @@ class Capabilities:
     pairs: bool = True  # False: it answers only rays or neighbours.
     wrap: bool = False  # It joins the world's sides itself. If not, cbench gives it copies.
     circles: bool = False  # It has circle_pairs(). If not, cbench tests the pairs of boxes.
+    positive: bool = False  # Every box and probe must have a size along every axis.
+    rounding: bool = False  # What is grazed to within rounding may be reported or not.
 
     def obstacle(self, dims: int, dtype: str, query: bool = False) -> str | None:
         """Why such a scene cannot be run, or None if it can."""
@@ -101,7 +103,6 @@ class Strategy(ABC):
     threads: int = 1
     # A runtime with a JIT compiler plays real frames for this long before it is timed.
     warm_up_seconds: float = 0
-    # Whether the kernels that it calls depend on the scene, so that a sample cannot warm it up.
     derived: tuple[str, ...] = ()  # the calls that it answers by way of query()
     # An adapter adds up here the time within calls that is not the strategy's own.
     untimed_ns: int = 0

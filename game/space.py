@@ -15,12 +15,12 @@ from ..core.limits import MAX_LAYERS
 from ..core.native import Layer, ThingReader, addresses, list_of, lists_same
 from ..core.questions import as_radii, check_k
 from ..core.rects import is_rect, rect_of
-from .casting import Caster, ray_hits
 from .excluding import excluded_by
 from .hits import Box, Hit, Point, hit_on
+from .movement.casting import Caster, ray_hits
+from .movement.sliding import Slide, slide
 from .pairing import Pair, PairFinder, Pairs, check_distinct, twice_in_the_space
 from .pickles import PICKLE_VERSION, migrated_space
-from .sliding import Slide, slide
 from .world import world_of
 
 Layers = str | Iterable[str] | None

@@ -37,7 +37,10 @@ def write_recording(scene: Scene, path: Path) -> None:
     offsets, tables, table_starts, world = [0], [], [], None
     worlds, wraps = [], []
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=path.parent)))
+        try:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=path.parent)))
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
         spools = {name: stack.enter_context((folder / name).open("w+b")) for name in _PER_ROW}
         advance = stack.enter_context(watcher().task(f"Writing {path}", len(scene.frame_numbers)))
         for index, frame in enumerate(scene.frames()):

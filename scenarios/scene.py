@@ -57,10 +57,19 @@ class Scene:
     seed: int | None = None  # None for a recording
     scaled_from: int | None = None  # a recording's own n, if it was tiled or thinned
     id_names: Array | None = None  # for ids that are text: id k is called id_names[k]
+    has_identities: bool = True  # False: one id may mean another object in the next frame
     y_down: bool | None = None  # as on a screen. None if the source does not say
     # What the game asked, by kind. Each call gives an array for one frame after another.
     questions: Mapping[str, Callable[[], Iterator[Array]]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what the user should know of how the source was read
+
+
+def require_identities(scene: Scene, workload: str) -> None:
+    if not scene.has_identities:
+        raise InputError(
+            f"{scene.name} has no ids, so `{workload}` cannot follow an object from frame to "
+            "frame. Write the file with ids, or choose another workload."
+        )
 
 
 def layer_number(name: str, layer_names: Sequence[str]) -> int:

@@ -19,7 +19,7 @@ from ..core.limits import MAX_LAYERS, check_frames, check_objects
 from ..core.progress import watcher
 from ..core.text import plural
 from .generator.document import Document, Fault
-from .generator.generate import generate
+from .generator.generate import generate, rescaled_shares
 from .generator.mixing import layers_of, mix
 from .generator.overrides import apply_setting
 from .generator.schema import Scenario
@@ -158,6 +158,8 @@ def _generated(source: str, options: Options) -> Scene:
                 check_objects(sum(scene.n for scene in files.values()), "with the files above")
             except InputError as error:
                 raise document.error(("groups", index, "from"), str(error)) from None
+    for note in [*document.notes, *rescaled_shares(scenario)]:
+        watcher().note(f"{source}: {note}")
     if not files:
         return generate(scenario, path.stem)
     dims = {scene.dims for scene in files.values()}
@@ -177,10 +179,8 @@ def _generated(source: str, options: Options) -> Scene:
 @lru_cache(maxsize=2)
 def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
     """A large table is read once, however many sizes are made of it."""
-    if options.encoding is not None:
-        check_encoding(options.encoding)
     try:
-        return format_of(path).read(path, options)
+        return format_of(path, options.encoding).read(path, options)
     except MemoryError:
         raise LimitError(
             f"{path}: memory ran out while reading it. Free some, or use a smaller file."
@@ -193,7 +193,9 @@ def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
 
 
 def _recorded(path: Path, options: Options) -> Scene:
-    taken, stat = format_of(path).options, path.stat()
+    if options.encoding is not None:
+        check_encoding(options.encoding)
+    taken, stat = format_of(path, options.encoding).options, path.stat()
     _refuse_others(path, options, taken)
     if not stat.st_size:
         raise InputError(f"{path} is empty. Save or export it again.")

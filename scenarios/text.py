@@ -21,6 +21,10 @@ _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it is tried f
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+HOLDS_A_NUL = (
+    "this holds a NUL, so it is damaged, or is not a text file in this encoding. Save it as UTF-8. "
+    "For a table or a map in UTF-16 without a byte-order mark, give --encoding utf-16-le."
+)
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
@@ -55,6 +59,7 @@ def count_packed_lines(path: Path) -> int:
     """The lines of a gzip file that are not empty. It is held to the limits on bytes and rows."""
     filled = feeds = returns = 0
     for piece in unpacked_pieces(path, MAX_UNPACKED_BYTES):
+        # Without its zero bytes, a line end of UTF-16 looks like any other.
         letters = np.frombuffer(piece.replace(b"\0", b""), np.uint8)
         is_feed, is_return = letters == ord("\n"), letters == ord("\r")
         is_end = is_feed | is_return
@@ -65,9 +70,14 @@ def count_packed_lines(path: Path) -> int:
     return int(filled)
 
 
-def without_nuls(text: str) -> str:
-    """They are never part of a box, and UTF-16 without its mark has one beside each letter."""
-    return text.replace("\0", "")
+def refuse_nuls(text: str, path: Path, first_line: int = 1) -> None:
+    if (at := text.find("\0")) >= 0:
+        line = first_line + text.count("\n", 0, at)
+        raise InputError(f"{path}, line {line}: {HOLDS_A_NUL}")
+
+
+def has_undecoded(text: str) -> bool:
+    return _UNDECODED.search(text) is not None
 
 
 def escaped(text: str) -> str:
@@ -97,4 +107,6 @@ def read_text(path: Path, most_bytes: int, encoding: str | None = None) -> str:
         for _ in unpacked_pieces(path, most_bytes):
             pass
     with open_text(path, encoding) as file:
-        return without_nuls(file.read())
+        text = file.read()
+    refuse_nuls(text, path)
+    return text

@@ -78,3 +78,43 @@ The two values cannot be equal there, or an earlier test has dealt with that:
 
 The cell with the corner of an overlap is the least that both boxes are in:
   - "grid.pairs: if overlap(a, b) and self.cell_of(max(a[0], b[0]), max(a[1], b[1])) >= cell:"
+
+It changes only how wide the skin or the margin is, or how soon a body sleeps:
+  - "skin.top: SKIN = 3.0"
+  - "skin.top: SKIN = 1.0"
+  - "skin.update: self.near = overlapping(widened(self.boxes, SKIN / 1))"
+  - "skin.update: self.near = overlapping(widened(self.boxes, SKIN * 2))"
+  - "fattened.top: MARGIN = 4.0"
+  - "fattened.top: MARGIN = 2.0"
+  - "sleeping.top: FRAMES_TO_SLEEP = 31"
+  - "sleeping.top: FRAMES_TO_SLEEP = 29"
+  - "sleeping.update: self.rested = np.where(moved, 1, self.rested + 1)"
+  - "sleeping.update: self.rested = np.where(moved, -1, self.rested + 1)"
+  - "sleeping.update: self.rested = np.where(moved, 0, self.rested + 2)"
+  - "sleeping.update: asleep = self.rested > FRAMES_TO_SLEEP"
+
+It only searches again sooner than it needs to, or always:
+  - "skin.has_moved: return bool((falls >= SKIN / 3).any() or (rises >= SKIN / 2).any())"
+  - "skin.has_moved: return bool((falls >= SKIN / 2).any() or (rises >= SKIN / 3).any())"
+  - "fattened.update: left |= (boxes[:, 2:] >= self.fat[:, 2:]).any(axis=1)"
+  - "fattened.update: left = (boxes[:, :2] <= self.fat[:, :2]).any(axis=1)"
+  - "sleeping.update: moved = np.abs(self.boxes - before).max(axis=1) > -1"
+  - "sleeping.update: moved = np.abs(self.boxes - before).max(axis=1) >= 0"
+  - "sleeping.update: self.rested = np.where(moved, 0, self.rested + 0)"
+  - "sleeping.update: self.rested = np.where(moved, 0, self.rested - 1)"
+
+A box that has moved by just half the skin is still within its widened box:
+  - "skin.has_moved: return bool((falls > SKIN / 2).any() or (rises >= SKIN / 2).any())"
+  - "skin.has_moved: return bool((falls >= SKIN / 2).any() or (rises > SKIN / 2).any())"
+
+No frame has the shape of the first array, whichever it is:
+  - "skin.top: searched = np.empty((1, 0))"
+  - "skin.top: searched = np.empty((0, 1))"
+  - "fattened.top: fat = np.empty((1, 0))"
+  - "fattened.top: fat = np.empty((0, 1))"
+  - "sleeping.top: boxes = np.empty((1, 0))"
+  - "sleeping.top: boxes = np.empty((0, 1))"
+
+Of a pair, no fewer than none and no more than two can be counted:
+  - "fattened.update: kept = self.near[left[self.near].sum(axis=1) <= 0]"
+  - "sleeping.update: kept = self.found[asleep[self.found].sum(axis=1) >= 2]"

@@ -30,6 +30,12 @@ Examples:
 @click.argument("strategy", shell_complete=options.complete_strategy)
 @click.option("--points", is_flag=True, help="Try it only on boxes of no size.")
 @click.option(
+    "--declare",
+    multiple=True,
+    metavar="LIMITS",
+    help="Limits that are no faults: touching=false, positive, rounding, candidates.",
+)
+@click.option(
     "--replay",
     multiple=True,
     type=options.PATH,
@@ -59,6 +65,7 @@ def check(
     """
     from ...core.text import plural
     from ...harness.check import search
+    from ...harness.check.limits import as_flag
     from ...harness.run.plan import make_source, workload_for
     from ...results.export.terminal import say, show
     from ...results.tables.counterexample import counterexample_table, coverage_table
@@ -107,6 +114,10 @@ def check(
             say(f"In {verdict.wrapped_frames:,} of the frames the world wrapped.")
         say("")
         show(coverage_table(verdict.questions), spaced=False)
+    elif verdict.passes_if:
+        say(f"{strategy} passes if you declare {as_flag(verdict.passes_if)[1]}.", "warning")
+        say(f"Without that it fails. {verdict.message}")
+        say(f"{verdict.details}\n" if verdict.details else "")
     else:
         say(f"{strategy} is wrong. {verdict.message}", "bad")
         say(f"{verdict.details}\n" if verdict.details else "")

@@ -19,7 +19,7 @@ def what_happened(spec: str, case: Case, failure: Failure) -> str:
         words = wording.describe(failure.difference, case[failure.frame or 0], None)
         text = f"{who} {words.full}{where}."
         if failure.only_touching:
-            text += f" It {touching_only(spec)}"
+            text += f" It {touching_only(spec)}."
         return text
     verb = {"crash": "crashed", "hang": "hung", "invalid": "gave no valid answer"}[failure.kind]
     slow = ". If it is only slow, raise --timeout." if failure.kind == "hang" else ""

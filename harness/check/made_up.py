@@ -11,18 +11,20 @@ from ...core.frame import Array
 from ...core.progress import watcher
 from ...results.store.counterexample import Verdict
 from ...strategies.foreign.declarations import how_to_declare
-from ...strategies.registry import name_of
+from ...strategies.registry import is_builtin, name_of
 from ...strategies.spec import EXEC
-from ..workers.case import Case, Failure, Played, all_boxes, as_points, wraps
+from ..workers.case import Case, Failure, Played, all_boxes, wraps
 from ..workloads.kinds.events import Events
 from ..workloads.kinds.swept import Swept
 from ..workloads.mix import Mix
 from .cases import large, near_misses
 from .cases.adversary import Adversary
+from .cases.gradual import Gradual
 from .cases.lattices import Lattices
 from .cases.seams import Seams, Wraps, in_wrapped_world
 from .cases.touching_circles import touching_circles
 from .coverage import count_passed
+from .limits import possible_excuses, subsets
 from .tester import Tester
 
 MOST_CASES, FEWEST_CASES = 3000, 60
@@ -34,8 +36,10 @@ LARGE_SECONDS = 15  # A large case is played only if it is expected to take less
 
 
 class Found(Exception):
-    def __init__(self, case: Case, failure: Failure) -> None:
-        self.case, self.failure = case, failure
+    def __init__(self, case: Case, failure: Failure, tester: Tester) -> None:
+        """It notes what the tester handed over, asked, and took as declared."""
+        self.case, self.failure = tester.conformed(case), failure
+        self.workload, self.limits = tester.workload, tester.limits
 
 
 class MadeUpSearch:
@@ -58,14 +62,18 @@ class MadeUpSearch:
         self._seams = Seams(tester.capabilities, self._adversary.dims, world, wrap, seed)
         defaults = [each.default for each in tester.declared.parameters]
         self._cell_sizes = [each for each in defaults if type(each) in (int, float)]
-        self._mild: Found | None = None
+        self._excused: Found | None = None
 
     def run(self) -> Found | None:
-        """A miss of boxes that only touch is reported only if nothing worse turns up."""
+        """A failure that a declaration excuses is returned only if no other turns up.
+
+        The tester is then left with all the limits under which the strategy passed.
+        """
         try:
             if self._wrap:
                 self._across_seams()
             self._small_cases()
+            self._gradual_changes()
             self._small_questions()
             if not self._wrap:
                 if self._tester.capabilities.wrap:
@@ -80,29 +88,54 @@ class MadeUpSearch:
         except Found as found:
             return found
         self._note_limits()
-        self._tester.touching = self._tester.capabilities.touching
-        return self._mild
+        return self._excused
 
     def _suited(self, case: Case) -> Case:
         if self._wrap and not wraps(case):
             case = in_wrapped_world(case, self._wrap[case[0].frame.dims], self._world)
-        return as_points(case) if self._tester.capabilities.points else case
+        return case
 
     def _play(self, case: Case, seconds: float | None = None) -> Played:
         """Raises Found at a fault. With `seconds`, to run out of time or memory is none."""
         tester, verdict = self._tester, self._verdict
         case = self._suited(case)
         played = tester.play(case, seconds) if seconds else tester.play_patiently(case)
-        if played.failure and played.failure.only_touching:
-            self._mild, tester.touching = Found(case, played.failure), False
-            return self._play(case, seconds)
+        if played.failure and not played.failure.exhausted:
+            played = self._with_excuses(case, played.failure, seconds)
         if played.failure and seconds and played.failure.exhausted:
             return played
         verdict.cases, verdict.frames = verdict.cases + 1, verdict.frames + len(case)
         if played.failure:
-            raise Found(case, played.failure)
+            raise Found(case, played.failure, tester)
         count_passed(verdict, tester.workload, case, played.most_found)
         return played
+
+    def _with_excuses(self, case: Case, failure: Failure, seconds: float | None) -> Played:
+        """Plays it again with the fewest further limits under which it passes, or else with all."""
+        tester, before = self._tester, self._tester.limits
+        found = Found(case, failure, tester)
+        excuses = possible_excuses(tester.capabilities, failure)
+        if not excuses or is_builtin(tester.spec) or isinstance(tester.workload, Events):
+            return Played(failure)
+        tester.limits = before | excuses
+        played = tester.play(case, seconds)
+        if played.failure and played.failure.exhausted:
+            tester.limits = before
+            return Played(failure)
+        if played.failure:
+            return played
+        for some in subsets(excuses):
+            tester.limits = before | some
+            if not tester.play(case, seconds).failure:
+                break
+        self._excused = self._excused or found
+        return played
+
+    def _gradual_changes(self) -> None:
+        capabilities, dims = self._tester.capabilities, self._adversary.dims
+        with watcher().task("Changing scenes slowly", None):
+            cases = Gradual(capabilities, dims, self._world, self._wrap, self._seed).cases()
+            self._for_a_while("slow changes", itertools.islice(cases, MOST_CASES // 10))
 
     def _near_misses(self, scales: list[tuple[float, float]]) -> Iterator[Case]:
         for dtype, dims in itertools.product(
@@ -162,10 +195,9 @@ class MadeUpSearch:
     def _between_frames(self, cases: Callable[[], Iterable[Case]]) -> None:
         """Bodies that cross between frames, and contacts that end as objects move or vanish."""
         tester, usual = self._tester, self._tester.workload
-        capabilities, dims = tester.capabilities, self._adversary.dims[0]
         for workload in (Swept(), Events()):
-            is_able = not workload.obstacle(capabilities, dims, capabilities.dtypes[0])
-            if is_able and tester.touching == capabilities.touching:
+            capabilities, dims = tester.capabilities, self._adversary.dims[0]
+            if not workload.obstacle(capabilities, dims, capabilities.dtypes[0]):
                 tester.workload, moving = workload, (case for case in cases() if len(case) > 1)
                 self._for_a_while(None, itertools.islice(moving, MOST_CASES // 50))
         tester.workload = usual

@@ -25,6 +25,7 @@ _ODD = (13, 37, 71)  # Hardly any cell divides a length plus each of these.
 class Suspicion(NamedTuple):
     words: str
     controls: list[Case]
+    alike: Case | None = None  # This has the oddity in another form, so it must fail too.
 
 
 def _axes(chosen: Array) -> str:
@@ -103,6 +104,16 @@ class SeamOddities:
         home, everything = moved_each(self._case, laps_to_world), all_boxes(self._case)
         lowest = everything[:, : self._frame.dims].min(axis=0)
         short = np.where(self._wrap, np.maximum(self._low, 0) - lowest, 0).clip(0)
+        with np.errstate(all="ignore"):
+            places = np.vstack([geometry.centres(everything), *np.hsplit(everything, 2)])
+            round_up = (np.mod(places - self._low, self._periods) == self._periods).any(axis=0)
+        if (round_up := round_up & self._wrap).any():
+            yield Suspicion(
+                f"a centre or a side lies a hair below the world's min along {_axes(round_up)}, "
+                "and it passes when all is moved up by a world: does its remainder round to the "
+                "world's whole length, which is past the last cell?",
+                [moved_each(self._case, lambda *_: round_up * 1.0)],
+            )
         if short.any():
             laps = np.ceil(short / np.where(self._wrap, self._periods, 1))
             yield Suspicion(
@@ -110,6 +121,7 @@ class SeamOddities:
                 "passes when all is moved up by whole worlds: is the remainder of a negative "
                 "number negative, as with % in C, C#, Java and JavaScript?",
                 [moved_each(self._case, lambda *_, k=k: laps + k * (laps > 0)) for k in (0, 2)],
+                moved_each(self._case, lambda *_: -1.0 * (laps > 0)),
             )
         if not np.array_equal(all_boxes(home), everything):
             yield Suspicion(

@@ -4,7 +4,6 @@ import itertools
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,37 +11,33 @@ import numpy as np
 from ...core import Capabilities, Frame, InputError
 from ...core.frame import Array, as_wrap
 from ...core.progress import watcher
-from ...core.questions import CALLS
 from ...core.shell import command_line
 from ...results.export.counterexample import write_counterexample
 from ...results.store.counterexample import Verdict
 from ...results.store.folder import new_folder, remove_if_empty
 from ...results.store.records import Replay, Source
 from ...scenarios.wrapping import Wrap, for_each_axis
-from ...strategies.foreign.declarations import how_to_declare
+from ...strategies.foreign.declarations import how_to_declare, how_to_declare_all
 from ..run.machine import default_max_memory
 from ..run.prepare import open_source, prepare
 from ..workers.call import JobFailed
-from ..workers.case import Case, has_one_world, holds_only_points, most_objects
+from ..workers.case import Case, has_one_world, holds_only_points
 from ..workers.jobs import LoadReference, TakeSample, Wrong
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
 from ..workloads.frame_store import FrameStore
 from ..workloads.kinds.pairs import Pairs
-from ..workloads.questions import Asking
 from ..workloads.step import Step, copied
 from ..workloads.workload import Workload
 from .cases.seams import Wraps
+from .conviction import report
 from .coverage import count_passed, count_scene, untried, unused_calls
-from .explain import exported, what_happened
-from .made_up import LARGE_SECONDS, Found, MadeUpSearch
+from .explain import what_happened
+from .limits import as_flag, read_limits
+from .made_up import Found, MadeUpSearch
 from .saved import NAME, read_case, write_case
-from .shrink import FEW, Shrinker
 from .tester import PATIENCE_SECONDS, Tester
-from .threshold import fewest_rows
-from .traits import Experiments
 
-SHRINK_SECONDS = 90
 _MOST_ROWS = 20_000_000  # At most this many of a scenario's rows are held in memory to be shrunk.
 
 
@@ -57,6 +52,7 @@ class Request:
     timeout: float | None = None
     points: bool = False  # Try it on points alone, even if it does not declare them.
     wrap: Wrap = False  # The axes that wrap in every made-up case.
+    declare: Sequence[str] = ()  # These are limits that it has, besides those that it declares.
     replay: Sequence[Path] = ()  # These saved cases are played in place of any search.
 
 
@@ -68,8 +64,9 @@ def load_reference(workers: Workers) -> None:
 
 def _examine(
     request: Request, workers: Workers, scratch: Path, verdict: Verdict
-) -> tuple[Case, Workload] | None:
-    """Fills in the verdict, and returns the counterexample with all that was asked in it."""
+) -> tuple[Case, Tester] | None:
+    """Fills in the verdict, and returns the counterexample with the tester that it fails in."""
+    limits = read_limits(request.declare)
     spec, patience = request.spec, request.timeout or PATIENCE_SECONDS
     saved = {path: read_case(path) for path in request.replay}
     try:
@@ -80,7 +77,10 @@ def _examine(
         return None
     if request.points:
         declared = replace(declared, capabilities=replace(declared.capabilities, points=True))
+    declared = replace(declared, capabilities=replace(declared.capabilities, **limits))
     capabilities = declared.capabilities
+    if capabilities.points and capabilities.positive:
+        raise InputError("a point has no size, so `points` and `positive` clash. Leave one out.")
     verdict.questions, verdict.points = untried(declared), capabilities.points
     verdict.notes += unused_calls(spec, declared)
     world = None if request.world is None else np.array(request.world)
@@ -97,7 +97,8 @@ def _examine(
                 f"sides itself, {how_to_declare(spec, 'wrap', True)}."
             )
     load_reference(workers)
-    tester = Tester(spec, declared, workers, patience)
+    tester = Tester(spec, declared, workers, patience, world)
+    tester.limits = limits
     if not tester.workload.parts:
         raise InputError(f"{spec} has no call that cbench can ask. {' '.join(verdict.notes)}")
     if saved:
@@ -110,7 +111,7 @@ def _examine(
     if not found:
         return None
     with watcher().task("Shrinking", None):
-        return _report(found, tester, world, bool(wrap), verdict), tester.workload
+        return report(found, tester, limits, world, bool(wrap), verdict), tester
 
 
 def _wraps(wrap: Wrap, capabilities: Capabilities, world: Array | None) -> Wraps | None:
@@ -135,6 +136,8 @@ def _replay(saved: dict[Path, tuple[Case, Workload]], tester: Tester, verdict: V
         obstacle = workload.obstacle(capabilities, frame.dims, frame.boxes.dtype.name)
         if capabilities.points and not holds_only_points(case):
             obstacle = "it holds only points"
+        elif not tester.allows(case):
+            obstacle = "its sizes must be positive, and a box or a probe there has none"
         if obstacle:
             raise InputError(f"{path}: {tester.spec} cannot take this scene: {obstacle}.")
         tester.workload = workload
@@ -151,6 +154,11 @@ def _replay(saved: dict[Path, tuple[Case, Workload]], tester: Tester, verdict: V
 def _in_scenario(
     request: Request, source: Source, tester: Tester, scratch: Path, verdict: Verdict
 ) -> Found | None:
+    if request.declare:
+        raise InputError(
+            "--declare is for made-up scenes. With --scenario, "
+            f"{how_to_declare_all(request.spec, tester.limits)}."
+        )
     source = source.model_copy(update={"points": tester.capabilities.points})
     scene, workload = open_source(source), request.workload
     if obstacle := workload.obstacle(tester.capabilities, scene.dims, scene.dtype):
@@ -182,7 +190,7 @@ def _in_scenario(
         steps = itertools.islice(FrameStore(prepared.folder).steps(first), end - first)
         case = [copied(step) for step in steps]
         if failure := tester.play(case).failure:
-            return Found(case, failure)
+            return Found(case, failure, tester)
         if first == 0:
             break
         length *= 4
@@ -192,48 +200,6 @@ def _in_scenario(
         "repeated in a case small enough to shrink. Try a lower --n."
     )
     return None
-
-
-def _report(
-    found: Found, tester: Tester, world: Array | None, keeps_wrap: bool, verdict: Verdict
-) -> Case:
-    failure = found.failure
-    case = found.case if failure.frame is None else found.case[: failure.frame + 1]
-    tester.touching = failure.only_touching
-    # Every try of a hang waits until the limit, so keep that just above a slow frame's time.
-    seconds = max(tester.patience, LARGE_SECONDS)
-    if failure.exhausted:
-        seconds = 1 if tester.slowest is None else max(5 * tester.slowest, 0.15)
-    play = partial(tester.play, seconds=seconds)
-    smaller = fewest_rows(case, failure, play) if most_objects(case) > FEW else (case, failure)
-    shrinker = Shrinker(
-        *smaller, lambda other: play(other).failure, world, tester.capabilities, keeps_wrap
-    )
-    shrinker.run(SHRINK_SECONDS)
-    tester.restart()  # Confirm the fault in a fresh process, with the full time limit.
-    confirmed = tester.play(shrinker.case, max(seconds, tester.patience)).failure
-    if confirmed and shrinker.failure.resembles(confirmed):
-        case, failure = shrinker.case, confirmed
-        if not shrinker.minimal:
-            verdict.notes.append("Shrinking ran out of time: there may be a smaller case.")
-        experiments = Experiments(tester, case, failure, play, world)
-        traits, verdict.threshold = experiments.traits(), experiments.threshold
-    else:
-        traits = []
-        verdict.notes.append(
-            "A smaller case did not fail again in a fresh process, so this one is shown whole."
-        )
-    verdict.ok, verdict.message = False, what_happened(tester.spec, case, failure)
-    verdict.details, verdict.counterexample = failure.details, exported(case, failure, traits)
-    asked = failure.workload
-    if isinstance(asked, Asking) and (failure.kind in ("crash", "invalid") or asked.name in CALLS):
-        remedy = how_to_declare(tester.spec, asked.name, False)
-        verdict.notes.append(f"If its {asked.wording.subject} is not meant for cbench, {remedy}.")
-    if failure.kind == "repeated":
-        verdict.notes.append(
-            f"If repeats are meant, {how_to_declare(tester.spec, 'candidates', True)}."
-        )
-    return case
 
 
 def check(request: Request, out: Path | None) -> Verdict:
@@ -249,14 +215,16 @@ def check(request: Request, out: Path | None) -> Verdict:
             if verdict.counterexample is None:
                 remove_if_empty(made)
     if found and (example := verdict.counterexample):
+        case, tester = found
         write_counterexample(example, folder, verdict.message)
-        write_case(folder / NAME, *found, verdict.message)
+        write_case(folder / NAME, case, tester.workload, verdict.message)
         example.saved = str(folder / NAME)
         words = ["cbench", "check", request.spec, "--replay", example.saved]
+        words += as_flag(tester.limits)
         if request.timeout:
             words += ["--timeout", f"{request.timeout:g}"]
-        is_all_in_csv = example.layers is None and not any(step.inputs for step in found[0])
-        if example.wrap and not has_one_world(found[0]):
+        is_all_in_csv = example.layers is None and not any(step.inputs for step in case)
+        if tester.limits or (example.wrap and not has_one_world(case)):
             is_all_in_csv = False
         if example.workload == Pairs.name and is_all_in_csv:
             words = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]

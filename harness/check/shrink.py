@@ -29,13 +29,14 @@ from ..workers.case import (
     with_questions,
     wraps,
 )
+from ..workloads import WORKLOADS
 from ..workloads.step import Step, arrays_of, replaced, with_rows
-from .threshold import fewest
+from .threshold import LIKELY_COUNTS, fewest
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
 FEW = 100  # Up to this many boxes or frames are taken away or rounded one by one.
 _COARSEST = 8  # More than FEW are cut into about this many parts at most.
-_ROUNDING_SECONDS = 6
+_ROUNDING_SECONDS, _HISTORY_SECONDS = 6, 5
 
 
 class _OutOfTime(Exception):
@@ -52,6 +53,7 @@ class Shrinker:
         capabilities: Capabilities,
         keeps_wrap: bool = False,
     ) -> None:
+        """`attempt` gives None for a case that passes, or that the strategy may not be handed."""
         self._keeps_wrap = keeps_wrap  # The strategy may know only worlds that wrap as these do.
         self.case, self.failure = case, failure
         self.minimal = False  # whether it ran out of changes, rather than of time
@@ -68,6 +70,7 @@ class Shrinker:
             self._until_stable(
                 self._drop_frames, self._drop_questions, self._drop_objects, self._drop_extras
             )
+            self._drop_oldest_frames()
             self.minimal, self._deadline = True, time.monotonic() + _ROUNDING_SECONDS
             if len(all_boxes(self.case)) <= FEW:
                 self._thicken()
@@ -112,6 +115,16 @@ class Shrinker:
         self._drop_runs(
             lambda: np.arange(len(self.case)), lambda kept: [self.case[k] for k in kept]
         )
+
+    def _drop_oldest_frames(self) -> None:
+        """A fault that recurs every so many frames survives only the loss of whole periods."""
+        if len(self.case) <= FEW:
+            return
+        last = time.monotonic() + _HISTORY_SECONDS
+        for count in range(2, len(self.case)):
+            is_worth_a_try = time.monotonic() < last or count in LIKELY_COUNTS
+            if is_worth_a_try and self._try(self.case[-count:]):
+                return
 
     def _drop_objects(self) -> None:
         fault = self.failure.difference
@@ -204,10 +217,14 @@ class Shrinker:
         *earlier, last = self.case
         if any(step.inputs for step in earlier):
             self._try([*(Step(step.frame, {}) for step in earlier), last])
+        if not self.failure.workload:  # Its process died, and so did not say what it was asked.
+            for kind in WORKLOADS.values():
+                if own := own_inputs(kind(), self.case[-1].inputs):
+                    self._try([*self.case[:-1], Step(self.case[-1].frame, own)])
         workload = self.failure.workload
         if not workload or not workload.input_names or not can_ask(workload, self.case[-1]):
             return
-        if len(own := own_inputs(workload, last.inputs)) < len(last.inputs):
+        if len(own := own_inputs(workload, self.case[-1].inputs)) < len(self.case[-1].inputs):
             self._try([*self.case[:-1], Step(self.case[-1].frame, own)])
 
         def rows() -> Array:

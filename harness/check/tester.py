@@ -1,8 +1,13 @@
 """Playing cases against one strategy in a process of its own, and telling slow from hung."""
 
+from dataclasses import replace
+from typing import Any
+
+from ...core import Capabilities
+from ...core.frame import Array
 from ..run.machine import default_max_memory
 from ..workers.call import JobFailed
-from ..workers.case import Case, Failure, Played
+from ..workers.case import Case, Failure, Played, can_ask
 from ..workers.jobs import Declared, PlayCase
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
@@ -11,6 +16,7 @@ from ..workloads.kinds.pairs import Pairs
 from ..workloads.mix import Mix
 from ..workloads.workload import Workload
 from .cases.asking import own_questions
+from .conforming import are_equal, conformed
 
 PATIENCE_SECONDS = 3.0  # for one frame of a made-up case
 # A case that runs out of time gets this many times as long before it is called a hang.
@@ -19,11 +25,20 @@ MAX_MEMORY = 2_000_000_000
 
 
 class Tester:
-    def __init__(self, spec: str, declared: Declared, workers: Workers, patience: float) -> None:
-        self.spec, self.declared, self.workers = spec, declared, workers
-        self.capabilities = capabilities = declared.capabilities
+    """Every case reaches the strategy through `play`, which first fits it to what was declared."""
+
+    def __init__(
+        self,
+        spec: str,
+        declared: Declared,
+        workers: Workers,
+        patience: float,
+        world: Array | None = None,
+    ) -> None:
+        self.spec, self.declared, self.workers, self._world = spec, declared, workers, world
         self.patience, self.memory = patience, min(MAX_MEMORY, default_max_memory())
-        self.touching = capabilities.touching  # whether boxes that only touch must be reported
+        self.limits: dict[str, Any] = {}  # These are taken as declared, besides its own.
+        capabilities = declared.capabilities
         self.questions = own_questions(capabilities)
         parts: list[Workload] = [Pairs()] if capabilities.pairs else []
         parts += self.questions
@@ -33,10 +48,20 @@ class Tester:
         # This is the longest time, in seconds, of any frame that it got right.
         self.slowest: float | None = None
 
+    @property
+    def capabilities(self) -> Capabilities:
+        return replace(self.declared.capabilities, **self.limits)
+
+    def conformed(self, case: Case) -> Case:
+        return conformed(case, self.capabilities, self._world)
+
+    def allows(self, case: Case) -> bool:
+        """Whether it would be played just as it is."""
+        return are_equal(case, self.conformed(case))
+
     def play(self, case: Case, seconds: float | None = None, overwrite: bool = False) -> Played:
-        job = PlayCase(
-            self.spec, case, self.workload, seconds or self.patience, self.touching, overwrite
-        )
+        case, seconds = self.conformed(case), seconds or self.patience
+        job = PlayCase(self.spec, case, self.workload, seconds, self.limits, overwrite)
         patience = max(job.seconds, self.patience) + LOADING_SECONDS
         try:
             played = self.workers.in_process_of(
@@ -44,11 +69,19 @@ class Tester:
             )
         except JobFailed as died:
             kind = "hang" if died.status == "timeout" else "crash"
+            # A process that died cannot say what it was asked, so only one kind can be blamed.
+            asked = [part for part in self.questions if can_ask(part, case[-1])]
             failure = Failure(
-                kind, reason=died.reason, details=died.details, exhausted=died.exhausted
+                kind,
+                workload=asked[0] if len(asked) == 1 else None,
+                reason=died.reason,
+                details=died.details,
+                exhausted=died.exhausted,
             )
             return Played(failure)
-        if played.failure and played.failure.exhausted:
+        if (failure := played.failure) and failure.kind == "crash" and not failure.details:
+            played = Played(replace(failure, details=self.workers.printed_by(self)))
+        if failure and failure.exhausted:
             self.restart()  # it was interrupted in the middle of something
         return played
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from ..workers.case import Case, Failure, Played, first_rows, most_objects
 from .cases.large import ROUND_NUMBERS
 
-_LIKELY = sorted({m + more for m in ROUND_NUMBERS for more in (-1, 0, 1, 2, 3)})
+LIKELY_COUNTS = sorted({m + more for m in ROUND_NUMBERS for more in (-1, 0, 1, 2, 3)})
 
 
 def fewest(failing: int, fails: Callable[[int], bool]) -> int:
     """Bisects for a count that fails, where one fewer does not."""
     passing = 0
     while failing - passing > 1:
-        likely = [count for count in _LIKELY if passing < count < failing]
+        likely = [count for count in LIKELY_COUNTS if passing < count < failing]
         count = likely[len(likely) // 2] if likely else (passing + failing) // 2
         if fails(count):
             failing = count

@@ -20,7 +20,6 @@ from ..workers.case import (
     all_boxes,
     all_ids,
     first_rows,
-    holds_only_points,
     mapped,
     most_objects,
     question_count,
@@ -123,7 +122,7 @@ class Experiments:
     def _could_fail(self, control: Case) -> bool:
         if first_bad_box(all_boxes(control)):
             return False
-        if self._tester.capabilities.points and not holds_only_points(control):
+        if not self._tester.allows(control):
             return False
         frame = control[-1].frame
         if self._asked and np.array_equal(frame.ids, self._frame.ids):
@@ -155,8 +154,9 @@ class Experiments:
     def _of_seams(self) -> Iterator[str]:
         """The other experiments change a scene in ways that take no account of the seam."""
         if self._rows and any(self._frame.wrap):
-            for words, controls in SeamOddities(self._case, self._failure, self._rows).suspicions():
-                if self._passes(*controls):
+            oddities = SeamOddities(self._case, self._failure, self._rows)
+            for words, controls, alike in oddities.suspicions():
+                if self._passes(*controls) and (alike is None or self._play(alike).failure):
                     yield words
                     break
         if self._is_pair:
@@ -198,7 +198,7 @@ class Experiments:
         if self._tester.capabilities.points:
             corners = np.tile(corners[:, : frame.dims], 2)
         two = Step(Frame(corners.astype(frame.boxes.dtype)), self._case[-1].inputs)
-        if self._passes([*self._case[:-1], two]):
+        if self._passes(self._tester.conformed([*self._case[:-1], two])):
             yield "there is only one box" if len(frame) else "the frame is empty"
 
     def _of_count(self) -> Iterator[str]:
@@ -252,7 +252,9 @@ class Experiments:
         if len(earlier) > FEW // 4:
             if self._passes(self._case[1:]):
                 limit = round_number_between(len(earlier) - 1, len(self._case))
-                trait = f"it takes {len(self._case):,} frames in a row"
+                trait = (
+                    f"it fails after {len(self._case):,} frames in a row, and passes with one fewer"
+                )
                 if limit:
                     trait += f": is {limit} the limit of a counter or a pool?"
                 yield trait

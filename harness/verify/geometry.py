@@ -100,6 +100,12 @@ def graze_across_seam(frame: Frame, a: Array, b: Array) -> Array:
     return np.asarray((gap <= slack).all(axis=1) & (gap > -slack).any(axis=1))
 
 
+def graze(frame: Frame, a: Array, b: Array) -> Array:
+    """Which two boxes meet or not by rounding alone, in any numbers and anywhere."""
+    gap = gaps(a, nearest_copies(b, centres(a), periods_of(frame))).max(axis=1)
+    return np.abs(gap) <= tolerance_in(frame, a, b)
+
+
 def widened(frame: Frame, boxes: Array) -> Array:
     """Along the axes that wrap, so that two boxes which graze across the seam will overlap."""
     margin = 2 * slack_in(frame, boxes)[:, None] * frame.wrap
@@ -136,12 +142,17 @@ def ray_times(starts: Array, ends: Array, boxes: Array) -> tuple[Array, Array]:
     return _ray_times(starts, ends, boxes, allowance, are_small_integers(starts, ends, boxes))
 
 
-def ray_times_in(frame: Frame, starts: Array, ends: Array, boxes: Array) -> tuple[Array, Array]:
-    """As `ray_times`, in the frame's world. Each ray is followed from one lap to the next."""
+def ray_times_in(
+    frame: Frame, starts: Array, ends: Array, boxes: Array, rounding: bool = False
+) -> tuple[Array, Array]:
+    """As `ray_times`, in the frame's world. Each ray is followed from one lap to the next.
+
+    With `rounding`, every side may be off by the allowance, even in small whole numbers.
+    """
+    allowance, periods = tolerance_in(frame, starts, ends, boxes), periods_of(frame)
+    exact = is_exact_in(frame, starts, ends, boxes) & (not rounding)
     if not any(frame.wrap):
-        return ray_times(starts, ends, boxes)
-    allowance = tolerance_in(frame, starts, ends, boxes)
-    exact, periods = is_exact_in(frame, starts, ends, boxes), periods_of(frame)
+        return _ray_times(starts, ends, boxes, allowance, exact, rounding * allowance[:, None] / 2)
     earliest, latest = np.full((2, len(boxes)), np.inf)
     with np.errstate(all="ignore"):
         ways = np.where(frame.wrap, ends - starts.astype(np.float64), 0)
@@ -154,7 +165,7 @@ def ray_times_in(frame: Frame, starts: Array, ends: Array, boxes: Array) -> tupl
         )
         moved = are_round_the_seam(frame, centres(boxes), starts, allowance)
         moved |= leave_world(frame, boxes) | leave_world(frame, np.tile(starts, 2))
-        blur = np.where(moved & ~exact[:, None], allowance[:, None] / 2, 0)
+        blur = np.where((moved | rounding) & ~exact[:, None], allowance[:, None] / 2, 0)
         most_laps = np.abs(laps_between(starts, ends, periods)).sum(axis=1).max(initial=0)
         rows = np.arange(len(boxes))
         for _ in range(int(most_laps) + 4 * frame.dims):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ...core import Capabilities, Parameter
 from ...results.store.records import Replay
@@ -131,8 +131,16 @@ class PlayCase(Job[Played]):
     case: Case
     workload: Workload  # each of its parts is asked wherever a step has its inputs
     seconds: float  # for each frame
-    touching: bool
+    declared: dict[str, Any]  # These capabilities take the place of the strategy's own.
     overwrite: bool  # Whether to overwrite the boxes as soon as update() returns.
+
+
+@dataclass(frozen=True)
+class SweptFrames(Job[Case]):
+    """For `cbench check`: the frames that a strategy is sent when this case is swept."""
+
+    case: Case
+    capabilities: Capabilities
 
 
 @dataclass(frozen=True)

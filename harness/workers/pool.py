@@ -122,6 +122,10 @@ class Workers:
             self.release(owner)
             raise
 
+    def printed_by(self, owner: object) -> str:
+        """The end of what its process printed during its last job."""
+        return self._owned[owner].printed()
+
     def isolated(self, job: Job[Result], **limits: Any) -> Result:
         """Run a job where it can affect no other."""
         try:

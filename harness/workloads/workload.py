@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from ...core import Parameter
 from ...core.frame import Array, Frame
@@ -25,6 +25,17 @@ class Wanted(NamedTuple):
     step: Callable[[], Step]  # reads it afresh, since the strategy may have changed its own
     touching: bool = True  # False: boxes that only touch may be reported or not
     scratch: Answer | None = None  # flat arrays as long as the reference's, to be overwritten
+    rounding: bool = False  # True: so may whatever is grazed, even in small whole numbers
+
+    @classmethod
+    def of(
+        cls,
+        capabilities: Capabilities,
+        answer: Answer,
+        step: Callable[[], Step],
+        scratch: Answer | None = None,
+    ) -> Self:
+        return cls(answer, step, capabilities.touching, scratch, capabilities.rounding)
 
 
 class Workload(ABC):

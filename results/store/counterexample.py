@@ -110,3 +110,5 @@ class Verdict:
     counterexample: Counterexample | None = None
     questions: dict[str, Coverage] = field(default_factory=dict)  # by workload
     points: bool = False  # All its boxes were points.
+    # With these capabilities declared, the whole search found no fault.
+    passes_if: dict[str, bool] = field(default_factory=dict)

@@ -33,6 +33,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
         data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
         partial.write_bytes(data)
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
 

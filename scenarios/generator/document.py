@@ -61,6 +61,8 @@ class Document:
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         self.places: dict[Key, str] = {(): name}
+        self.settings: dict[Key, str] = {}  # These are the keys that `--set` has changed.
+        self.notes: list[str] = []
         self.data = self._plain(_parse(text, name), ())
 
     @classmethod
@@ -69,7 +71,7 @@ class Document:
             text = read_text(path, MAX_YAML_BYTES)
         except UnicodeError:
             raise InputError(f"{path}: its text is cut short or damaged. Save it again.") from None
-        return cls(escaped(re.sub("[\u00a0\udca0]", " ", text)), str(path))  # as from web pages
+        return cls(escaped(text.replace("\u00a0", " ")), str(path))  # as from web pages
 
     def validate(self, model: type[M]) -> M:
         try:

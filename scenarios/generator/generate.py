@@ -1,5 +1,6 @@
 """From a validated scenario to its frames. The same scenario always gives the same frames."""
 
+import math
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -91,6 +92,20 @@ def head_count(scenario: Scenario) -> list[int]:
         left -= counts[index]
     edges = np.rint(np.cumsum([0, *shares]) / sum(shares) * left).astype(int)
     return (np.diff(edges) + counts).tolist()
+
+
+def rescaled_shares(scenario: Scenario) -> list[str]:
+    """A note, if the shares do not add up to one and no group takes what they leave."""
+    groups = scenario.groups
+    total = sum(group.share or 0 for group in groups)
+    has_rest = any(g.count is None and g.share is None and not g.source for g in groups)
+    if has_rest or not total or math.isclose(total, 1):
+        return []
+    shares = (f"groups.{k} has {g.share / total:.1%}" for k, g in enumerate(groups) if g.share)
+    return [
+        f"the shares add up to {total:g}, so they are scaled: {', '.join(shares)}. "
+        "For other shares, set them all."
+    ]
 
 
 def _describe(world: World) -> str:

@@ -47,6 +47,10 @@ def apply_setting(document: Document, setting: str) -> None:
             if isinstance(node, dict):
                 _make_way(node, key, value, document.places)
             node[step] = value
+    for earlier in [known for known in document.settings if known[: len(key)] == key]:
+        if (other := document.settings.pop(earlier)) != place:
+            document.notes.append(f"{place} takes the place of {other}.")
+    document.settings[key] = place
     for below in [known for known in document.places if known[: len(key)] == key]:
         del document.places[below]
     document.places[key] = place

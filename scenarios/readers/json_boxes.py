@@ -13,7 +13,7 @@ from ...core.limits import MAX_JSON_BRACKETS, MAX_JSON_BYTES, check_objects, che
 from ...core.progress import watcher
 from ..reading import listed, reporting_damage
 from ..scene import Options, Scene
-from ..text import count_packed_lines, is_packed, open_text, read_text, without_nuls
+from ..text import count_packed_lines, is_packed, open_text, read_text, refuse_nuls
 from .coco import as_coco
 from .json_layouts import Record, Walker, unknown_layout
 from .rows import scene_from_rows
@@ -62,7 +62,7 @@ def read_json(path: Path, options: Options) -> Scene:
 def read_json_lines(path: Path, options: Options) -> Scene:
     lines = count_packed_lines(path) if is_packed(path) else 0
     with open_text(path, options.encoding) as file:
-        if without_nuls(file.readline(99)).strip() == "[":
+        if file.readline(99).strip() == "[":
             # The file is one JSON document, and not one for each line.
             return _read_document(path, options)
 
@@ -74,7 +74,8 @@ def read_json_lines(path: Path, options: Options) -> Scene:
                         f"{path}, line {number + 1} is past the limit of {MAX_JSON_BYTES:,} bytes. "
                         "Give each frame a line."
                     )
-                if text := without_nuls(line).rstrip():
+                refuse_nuls(line, path, number + 1)
+                if text := line.rstrip():
                     yield from walker.item(parse_json(text, path, number), number + 1)
 
     for _, cells in itertools.islice(records(Walker(path, options, True)), 1):

@@ -28,6 +28,12 @@ _BOX_KEYS = (*CORNER_KEYS, *UNSURE_KEYS)
 _PLACES = ("x", "xmin", "left", "cx", "x0", "x1")  # roles by which an object has a position
 
 
+class IsAMap(InputError):
+    def __init__(self, path: Path, ending: str) -> None:
+        super().__init__(f"{path} is a level editor's map. Rename it to end in {ending}.")
+        self.ending = ending
+
+
 class Walker:
     """Flattens any of the shapes into records. Numbers stay text, to be read as a table's are."""
 
@@ -49,9 +55,9 @@ class Walker:
         if isinstance(data, dict):
             lowered = _lowered(data)
             if lowered.get("type") == "map" and "tilewidth" in lowered:
-                raise InputError(f"{self._path} is a Tiled map. Rename it to end in .tmj.")
+                raise IsAMap(self._path, ".tmj")
             if "jsonversion" in lowered and "defs" in lowered:
-                raise InputError(f"{self._path} is an LDtk project. Rename it to end in .ldtk.")
+                raise IsAMap(self._path, ".ldtk")
             self._refuse_other_lists(lowered, "frames")
             if "frames" in lowered:
                 self._note_left_out(lowered, "frames")

@@ -15,7 +15,7 @@ from ...core.limits import MAX_MESH_BYTES, check_objects
 from ...core.text import plural
 from ..reading import listed, reporting_damage
 from ..scene import Options, Scene
-from ..text import check_size, read_text
+from ..text import check_size, open_text, read_text, refuse_nuls
 from .rows import Rows, scene_from_rows
 
 _STL_HEADER, _STL_TRIANGLE = 84, 50  # bytes of the binary form. The header ends with the count
@@ -67,7 +67,8 @@ def read_stl(path: Path, options: Options) -> Scene:
     if size == expected:
         load, data = trimesh.exchange.stl.load_stl_binary, path.read_bytes()
     else:
-        text = read_text(path, MAX_MESH_BYTES).lower()
+        with open_text(path, None) as file:  # A damaged binary file is read as text too.
+            text = file.read().lower()
         # Names are dropped, since they may hold any letters, and words such as "vertex".
         text = re.sub(r"(?m)^[ \t]*((?:end)?solid).*", r"\1", text)
         if "endfacet" not in text and size > expected and count:
@@ -75,6 +76,8 @@ def read_stl(path: Path, options: Options) -> Scene:
                 f"{path} is longer than the {plural(count, 'triangle')} that its header gives. "
                 "Export it again."
             )
+        if "endfacet" in text:
+            refuse_nuls(text, path)
         load, data = trimesh.exchange.stl.load_stl_ascii, text.encode("ascii", "replace")
         count = text.count("endfacet")
     with (

@@ -19,6 +19,7 @@ from ..wrapping import with_wrapping
 from .folding import fold, store_outward, wrapped_world
 from .laps import Lapping
 
+_ROUNDING_ULPS = 16  # This is twice what a strategy that declares `rounding` may be off by.
 _NONE_NEW = np.empty(0, bool)
 _MOST_LAPS = 2.0**60  # This keeps a shift finite. So far off, rounding has lost a box's place.
 
@@ -155,6 +156,22 @@ def keep_touching_copies(
     return kept
 
 
+def _padded(paths: Array, frame: Frame, rounds: bool) -> Array:
+    """So that paths which only touch overlap. A side that lies in the world stays there."""
+    precision, outward = np.finfo(paths.dtype), np.repeat([-1, 1], frame.dims).astype(paths.dtype)
+    padded = paths
+    if rounds:
+        margins = _ROUNDING_ULPS * precision.eps * np.abs(paths).max(axis=1, keepdims=True)
+        with np.errstate(over="ignore"):
+            padded = paths + outward * margins
+    padded = np.nextafter(padded, outward * precision.max)
+    if frame.world is None:
+        return padded
+    low, high = np.tile(frame.world.reshape(2, -1), 2)
+    is_inside = (low <= paths) & (paths <= high) & ~np.tile(frame.wrap, 2)
+    return np.where(is_inside & ((padded < low) | (padded > high)), paths, padded)
+
+
 class Swept(Lapping):
     """Wraps a strategy. All calls but `swept_pairs` answer for the present frame alone."""
 
@@ -190,9 +207,8 @@ class Swept(Lapping):
         else:
             enclose_paths(boxes.ravel(), before.ravel(), self._like, spare.ravel(), paths.ravel())
         self._now, self._before = spare, before
-        if not self._inner.capabilities.touching:
-            limit = np.finfo(paths.dtype).max
-            paths = np.nextafter(paths, np.repeat(np.array([-limit, limit]), frame.dims))
+        if not self._inner.capabilities.touching or self._inner.capabilities.rounding:
+            paths = _padded(paths, frame, self._inner.capabilities.rounding)
         self.forget_boxes(frame.dims, len(frame.collides) if layers_matter(frame) else 0)
         self._inner.update(
             unchecked_frame(paths, frame.ids, frame.layers, frame.collides, frame.world, frame.wrap)

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 
 from ...core import Capabilities, Frame, InputError, Strategy
 from ...core.errors import BadAnswer, StrategyWarning, quote
-from ...core.frame import Array, layers_matter
+from ...core.frame import Array, layers_matter, with_parts
 from ...core.questions import CALLS, as_points, as_radii, not_updated
 from ..derived.circles import keep_circles
 from ..derived.folding import fold, without_repeats, wrapped_world
@@ -63,6 +63,7 @@ class Adapter(Lapping):
         self._boxes: Array = np.empty((0, 0))
         self._filter: tuple[Array, Array] | None = None  # layers, and which collide
         self._notes: dict[str, None] = {}
+        self._was_thickened = False  # This is true if a flat box of this frame was given a size.
 
     def lacks_pairs(self) -> None:
         """Its pairs then come from query(), if it has that."""
@@ -127,7 +128,21 @@ class Adapter(Lapping):
             world = wrapped_world(frame) if self.capabilities.wrap else None
             self.folded = None if world is None else fold(self._boxes, world)
             self.forget_boxes(frame.dims, len(frame.collides) if self._filter else 0)
+            self._was_thickened = False
+            if self.capabilities.positive:
+                frame = with_parts(frame, boxes=self.as_declared(frame.boxes))
         self.foreign_update(frame)
+
+    def as_declared(self, boxes: Array) -> Array:
+        """A copy for the foreign code. If sizes must be positive, a flat box gets a tiny one."""
+        boxes = boxes.copy()
+        if self.capabilities.positive:
+            low, high = np.hsplit(boxes, 2)
+            if (is_flat := low == high).any():
+                least = np.maximum(np.spacing(np.abs(high)), np.finfo(boxes.dtype).eps)
+                high += is_flat * least
+                self._was_thickened = True
+        return boxes
 
     def pairs(self) -> Array:
         if self._shape[0] < 0:
@@ -164,7 +179,9 @@ class Adapter(Lapping):
 
     def _pairs_by_query(self, layers: Array | None) -> Array:
         """Each box asks what it overlaps, and so each pair is found from both sides."""
-        hits = self._rows(self.foreign_query(self._boxes, layers), len(self._boxes))
+        with self.untimed():
+            probes = self.as_declared(self._boxes)
+        hits = self._rows(self.foreign_query(probes, layers), len(probes))
         with self.untimed():
             return hits.compress(hits[:, 0] < hits[:, 1], axis=0)
 
@@ -182,7 +199,7 @@ class Adapter(Lapping):
 
     def hits(self, probes: Array, layers: Array | None) -> Array:
         with self.untimed():
-            theirs = probes.copy()
+            theirs = self.as_declared(probes)
         found = self.foreign_query(theirs, layers if self.capabilities.layers else None)
         return self._exact(self._rows(found, len(probes)), probes, layers)
 
@@ -260,6 +277,9 @@ class Adapter(Lapping):
             self.note(_FILTERED)
             found = self.overlapping(found, asking, self._boxes)
             found = without_repeats(found) if self.repeats_pairs else found.copy()
+        elif self._was_thickened:
+            with self.untimed():
+                found = self.overlapping(found, asking, self._boxes).copy()
         return self._on_layers(found, layers)
 
     def _on_layers(self, found: Array, layers: Array | None) -> Array:
@@ -273,6 +293,8 @@ class Adapter(Lapping):
         notes = list(self._notes)
         if not self.capabilities.touching:
             notes.append("it treats touching boxes as apart")
+        if self.capabilities.rounding:
+            notes.append("what it only grazes may go either way")
         return {"notes": notes, "untimed_ns": self.untimed_ns}
 
 

@@ -16,14 +16,13 @@ from ...core.frame import Array
 from ...core.memory import PeakMeter
 from ...core.questions import CALLS
 from ...core.strategy import Parameter
-from .declarations import read_capabilities
+from .declarations import read_capabilities, read_words
 
 VERSIONS = ("1", "2", "3")
 MOST_SETTINGS = 100
 WARM_UP_SECONDS = 1.0
 ONLY_REPLIES = "Only replies may go to standard output; print to standard error."
 _LONGEST_LINE = 1000
-_WORDS: dict[str, Any] = {"true": True, "false": False, "2": 2, "3": 3}
 # Once a program has announced an array, it gets this long to send it.
 _ARRAY_SECONDS, _SECONDS_PER_BYTE = 2.0, 1e-7
 _PIPE_BYTES = 1 << 18  # A frame of 5,000 objects is then written without waiting for the reader.
@@ -77,11 +76,7 @@ class Connection:
         if version not in VERSIONS:
             raise self.fault(f"speaks protocol {quote(version)}, and this cbench speaks 1 to 3")
         self.version = int(version)
-        declared: dict[str, Any] = {"query": False}
-        for word in words:
-            key, _, text = word.partition("=")
-            values = [_WORDS.get(item, item) for item in (text or "true").split(",")]
-            declared[key] = values if key in ("dims", "dtypes") else values[0]
+        declared = {"query": False} | read_words(words)
         self.warm_up_seconds = 0 if declared.pop("jit", True) is False else WARM_UP_SECONDS
         self.takes_changes = declared.pop("changes", False) is not False
         self.has_pairs = declared.pop("pairs", True) is not False

@@ -1,7 +1,7 @@
 """Reading what users' code says of itself. It need not import cbench to say it."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
 from numbers import Real
 from typing import Any
@@ -12,6 +12,7 @@ from ..registry import innermost, name_of
 from ..spec import EXEC
 
 _CHOICES = {"dims": (2, 3), "dtypes": ("float32", "float64")}
+_WORDS: dict[str, Any] = {"true": True, "false": False, "2": 2, "3": 3}
 _TYPES = {"int": int, "float": float, "bool": bool, "str": str}
 
 
@@ -32,7 +33,24 @@ def read_capabilities(declared: Any, where: str) -> Capabilities:
         elif not isinstance(value, bool):
             raise InputError(f"{where}: {key} is {quote(value)}. Give true or false.")
         values[key] = value
+    if values.get("points") and values.get("positive"):
+        raise InputError(f"{where}: a point has no size. Declare `points` or `positive`, not both.")
     return Capabilities(**values)
+
+
+def read_words(words: Iterable[str]) -> dict[str, Any]:
+    """Declarations as a `ready` line spells them: `wrap`, `touching=false`, `dims=2,3`."""
+    declared = {}
+    for word in words:
+        key, _, text = word.partition("=")
+        values = [_WORDS.get(item, item) for item in (text or "true").split(",")]
+        declared[key] = values if key in _CHOICES else values[0]
+    return declared
+
+
+def as_word(key: str, value: Any) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value).lower()
+    return key if value is True else f"{key}={text}"
 
 
 def read_parameters(
@@ -81,9 +99,12 @@ def _with_span(parameter: Parameter, span: Any, where: str) -> Parameter:
 
 
 def how_to_declare(spec: str, key: str, value: Any) -> str:
-    """Words that tell a strategy's author to declare a capability, in the way of its language."""
+    return how_to_declare_all(spec, {key: value})
+
+
+def how_to_declare_all(spec: str, declared: Mapping[str, Any]) -> str:
+    """Words that tell a strategy's author to declare capabilities, in the way of its language."""
     if name_of(innermost(spec)) != EXEC:
-        return f"declare capabilities = { ({key: value})!r}".replace("'", '"')
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value).lower()
-    word = key if value is True else f"{key}={text}"
-    return f"add `{word}` to what it declares, in its call of serve or its `ready` line"
+        return f"declare capabilities = {dict(declared)!r}".replace("'", '"')
+    words = " ".join(as_word(key, value) for key, value in declared.items())
+    return f"add `{words}` to what it declares, in its call of serve or its `ready` line"

@@ -70,7 +70,7 @@ class _Function(Adapter):
 
     def _own_boxes(self) -> Array:
         with self.untimed():  # It may sort or scale its boxes in place.
-            return self.boxes_by_row().copy()
+            return self.as_declared(self.boxes_by_row())
 
     def foreign_pairs(self) -> Any:
         return self._call(self._main, self._own_boxes())

@@ -34,6 +34,7 @@ from ..jobs import (
     Solve,
     Solved,
     StoreAnswers,
+    SweptFrames,
     TakeSample,
     WarmUp,
     Wrong,
@@ -42,7 +43,7 @@ from ..messages import AtFrame, Patience, Running, Tell, Waiting
 from .observe import observe
 from .processor import current_processor
 from .replay import Replayer
-from .trial import judge, play_case
+from .trial import judge, play_case, swept_frames
 from .warm_up import COMPILE_SECONDS, warm_up, watching_compiles
 
 _REPORT_SECONDS = 0.25
@@ -73,6 +74,7 @@ def handle(job: Job[Any], tell: Tell) -> Any:
 handle.register(Observe, observe)
 handle.register(PlayCase, play_case)
 handle.register(Judge, judge)
+handle.register(SweptFrames, swept_frames)
 
 
 @handle.register
@@ -189,7 +191,7 @@ def _store_answers(job: StoreAnswers, tell: Tell) -> Wrong | None:
             report(index)
             player.update(step.frame)
             answer = job.workload.ask(player, step)
-            wanted = Wanted(truth, partial(scene.step, index), strategy.capabilities.touching)
+            wanted = Wanted.of(strategy.capabilities, truth, partial(scene.step, index))
             if not faults and (difference := job.workload.compare(answer, wanted)):
                 faults.append(Wrong(index, difference))
             yield answer

@@ -82,9 +82,7 @@ def _view(
             return None
         return _rows(strategy.candidates(row), frame)
 
-    wanted = Wanted(
-        job.workload.reference(step, previous), lambda: step, strategy.capabilities.touching
-    )
+    wanted = Wanted.of(strategy.capabilities, job.workload.reference(step, previous), lambda: step)
     focus = np.flatnonzero(frame.ids == job.focus).tolist()
     view = View(
         pairs=job.workload.count(answer),

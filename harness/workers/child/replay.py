@@ -13,7 +13,7 @@ import numpy as np
 
 from ....core.errors import BadAnswer, StrategyWarning
 from ....core.memory import PeakMeter
-from ....core.strategy import Make, Strategy
+from ....core.strategy import Capabilities, Make, Strategy
 from ....core.text import plural
 from ....results.store.records import Replay
 from ....strategies.native import Native
@@ -67,10 +67,12 @@ class _Batches:
             self.arena.clear()
             yield list(islice(self._steps, min(self._depth, frames - first)))
 
-    def check(self, answers: list[Answer], workload: Workload, touching: bool) -> Wrong | None:
+    def check(
+        self, answers: list[Answer], workload: Workload, declared: Capabilities
+    ) -> Wrong | None:
         for answer, truth in zip(answers, self._truths, strict=False):
             index = len(self.found)
-            wanted = Wanted(truth, partial(self._scene.step, index), touching, self._scratch)
+            wanted = Wanted.of(declared, truth, partial(self._scene.step, index), self._scratch)
             if difference := workload.compare(answer, wanted):
                 return Wrong(index, difference)
             self.found.append(workload.count(answer))
@@ -153,9 +155,7 @@ class Replayer:
             self._waited += time.perf_counter() - started
             for steps in batches.read(frames):
                 answers: list[Answer] = []
-                check = partial(
-                    batches.check, answers, self.workload, strategy.capabilities.touching
-                )
+                check = partial(batches.check, answers, self.workload, strategy.capabilities)
                 try:
                     stopwatch.play(steps, batches.arena, answers, must_stop)
                 except BadAnswer as error:

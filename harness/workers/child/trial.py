@@ -14,18 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from ....core import Frame, Strategy
+from ....core import Capabilities, Frame, Strategy
 from ....core.errors import BadAnswer, StrategyFault
-from ....core.frame import unchecked_frame
+from ....core.frame import Array, unchecked_frame
 from ....strategies.factory import factory
 from ....strategies.registry import innermost, name_of
 from ....strategies.spec import EXEC
 from ...verify.compare import Difference, to_pairs
 from ...workloads.player import Player
-from ...workloads.step import copied
+from ...workloads.step import Step, copied
 from ...workloads.workload import Answer, Wanted, Workload
 from ..case import Case, Failure, Played, can_ask, wraps
-from ..jobs import Judge, PlayCase
+from ..jobs import Judge, PlayCase, SweptFrames
 from ..messages import Patience, Tell
 from .tracebacks import own_traceback, summary_of
 from .warm_up import COMPILE_SECONDS, CompileWatch, watching_compiles
@@ -85,6 +85,8 @@ class _Trial:
         self.most_found: dict[str, int] = {}
 
     def judge(self, strategy: Strategy, watch: CompileWatch) -> Failure | None:
+        if self._job.declared:
+            strategy.capabilities = replace(strategy.capabilities, **self._job.declared)
         told, parts, previous = -math.inf, self._job.workload.parts, None
         player = self._job.workload.player(strategy, wraps(self._job.case))
         for index, step in enumerate(self._job.case):
@@ -98,13 +100,17 @@ class _Trial:
                 told, watch.seen = time.monotonic(), False
             started = time.monotonic()
             with _deadline(self._job.seconds):
-                if failure := self._judge_step(player, index, truths):
+                if failure := self._judge_step(player, strategy.capabilities, index, truths):
                     return failure
             self.slowest = max(self.slowest, 0 if watch.seen else time.monotonic() - started)
         return None
 
     def _judge_step(
-        self, player: Player, index: int, truths: list[tuple[Workload, Answer]]
+        self,
+        player: Player,
+        declared: Capabilities,
+        index: int,
+        truths: list[tuple[Workload, Answer]],
     ) -> Failure | None:
         job, step = self._job, self._job.case[index]
         self.where, lent = Failure("crash", index), self._buffers.lend(step.frame)
@@ -114,7 +120,7 @@ class _Trial:
         for workload, truth in truths:
             self.where = replace(self.where, workload=workload)
             answer = workload.ask(player, copied(step))
-            if difference := workload.compare(answer, Wanted(truth, lambda: step, job.touching)):
+            if difference := workload.compare(answer, Wanted.of(declared, truth, lambda: step)):
                 kept = answer if answer[0].size <= _LONGEST_KEPT_ANSWER else None
                 return replace(self.where, kind=difference.kind, difference=difference, answer=kept)
         return None
@@ -128,6 +134,26 @@ def judge(job: Judge, tell: Tell) -> tuple[list[int], Difference | None]:
     return rows.ravel().tolist(), difference
 
 
+class _Recorder(Strategy):
+    def __init__(self, capabilities: Capabilities) -> None:
+        self.capabilities = capabilities
+        self.case: Case = []
+
+    def update(self, frame: Frame) -> None:
+        self.case.append(copied(Step(frame, {})))
+
+    def pairs(self) -> Array:
+        return np.empty((0, 2), np.int32)
+
+
+def swept_frames(job: SweptFrames, tell: Tell) -> Case:
+    recorder = _Recorder(replace(job.capabilities, wrap=True))
+    player = Player(recorder, sweeps=True, may_wrap=False)
+    for step in job.case:
+        player.update(step.frame)
+    return recorder.case
+
+
 def play_case(job: PlayCase, tell: Tell) -> Played:
     make, trial = _loaded(job.spec), _Trial(job, tell)
     try:
@@ -139,8 +165,8 @@ def play_case(job: PlayCase, tell: Tell) -> Played:
             failure = trial.judge(strategy, watch)
     except BadAnswer as error:
         failure = replace(trial.where, kind="invalid", reason=str(error))
-    except StrategyFault:
-        raise  # the parent adds what the program printed
+    except StrategyFault as error:
+        failure = replace(trial.where, reason=str(error))
     except _Overdue as error:
         in_python = name_of(innermost(job.spec)) != EXEC
         stuck = own_traceback(error).rpartition("\n")[0] if in_python else ""

@@ -38,13 +38,14 @@ def measure(circles: tuple[Array, Array], pairs: Array, periods: Array) -> tuple
         return lengths, radii[first] + radii[second]
 
 
-def graze(frame: Frame, pairs: Array) -> Array:
+def graze(frame: Frame, pairs: Array, rounding: bool = False) -> Array:
     """Which pairs of circles touch or not by rounding alone."""
     first, second = frame.boxes[pairs.T]
     own_rows = np.arange(2 * len(pairs)).reshape(2, -1).T
     lengths, reaches = measure(circles_of(np.vstack([first, second])), own_rows, periods_of(frame))
+    slack = geometry.tolerance_in if rounding else geometry.slack_in
     with np.errstate(invalid="ignore"):
-        close = np.abs(lengths - reaches) < geometry.slack_in(frame, first, second)
+        close = np.abs(lengths - reaches) < slack(frame, first, second)
     return close & (first != second).any(axis=1)
 
 
@@ -119,7 +120,9 @@ class Circles(Workload):
         periods = periods_of(frame)
 
         def grazed(pairs: Array) -> Array:
-            return graze(frame, pairs) & geometry.collide(frame, frame.layers, *pairs.T)
+            return graze(frame, pairs, wanted.rounding) & geometry.collide(
+                frame, frame.layers, *pairs.T
+            )
 
         wrong = find_mismatch(
             found, keys, frame.boxes, None, wanted.touching, scratch, periods, grazed

@@ -1,14 +1,17 @@
 """The contacts that began and that ended in each frame, by id."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ....core import Frame
 from ....core.frame import Array, with_parts
 from ....core.strategy import Capabilities
+from ....scenarios.scene import Scene, require_identities
 from ...verify import geometry
 from ...verify.compare import Difference, to_pairs
 from ..player import Player
-from ..step import Step
+from ..step import Arrays, Step
 from ..wording import Description, Wording
 from ..workload import Answer, Wanted, Workload
 
@@ -59,7 +62,13 @@ class Events(Workload):
             return (
                 "it takes boxes that only touch to be apart, so its contacts begin at other times"
             )
+        if capabilities.rounding:
+            return "what it only grazes may go either way, so its contacts begin at other times"
         return super().obstacle(capabilities, dims, dtype)
+
+    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+        require_identities(scene, self.name)
+        return super().questioner(scene)
 
     def ask(self, player: Player, step: Step) -> Answer:
         return player.log.advance(player.index.pairs(), step.frame.ids)[1:]

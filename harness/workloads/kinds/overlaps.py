@@ -23,10 +23,11 @@ def compare_overlaps(answer: Answer, wanted: Wanted, of_probes: bool) -> Differe
     layers = inputs.get("probe_layers") if of_probes else frame.layers
 
     def grazed(pairs: Array) -> Array:
-        if not any(frame.wrap):
+        if not any(frame.wrap) and not wanted.rounding:
             return np.zeros(len(pairs), bool)
         first, second = pairs.T
-        close = geometry.graze_across_seam(frame, asking[first], frame.boxes[second])
+        graze = geometry.graze if wanted.rounding else geometry.graze_across_seam
+        close = graze(frame, asking[first], frame.boxes[second])
         return close & geometry.collide(frame, layers, first, second)
 
     wrong = find_mismatch(

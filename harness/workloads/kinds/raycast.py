@@ -104,7 +104,7 @@ class Raycast(Asking):
             return Difference("invalid", (), ray, values=(rows[ray].item(), times[ray].item()))
         hit = rays[rows[rays] >= 0]
         earliest, latest = geometry.ray_times_in(
-            frame, starts[hit], ends[hit], frame.boxes[rows[hit]]
+            frame, starts[hit], ends[hit], frame.boxes[rows[hit]], wanted.rounding
         )
         false = np.isinf(earliest) | ~geometry.collide(frame, layers, hit, rows[hit])
         for kind, faults in (
@@ -121,7 +121,9 @@ class Raycast(Asking):
         ].tolist():
             # The ray may only graze the reference's box, and still surely hit another.
             own = np.full(len(frame), ray)
-            sure = geometry.ray_times_in(frame, starts[own], ends[own], frame.boxes)[1]
+            _, sure = geometry.ray_times_in(
+                frame, starts[own], ends[own], frame.boxes, wanted.rounding
+            )
             sure[~geometry.collide(frame, layers, own, everything)] = np.inf
             if sure.min() < times[ray]:
                 return Difference(

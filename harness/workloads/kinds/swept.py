@@ -1,12 +1,15 @@
 """The pairs that touch at any time between two frames, and when: bullets through walls."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ....core import Capabilities, Frame
 from ....core.frame import Array
+from ....scenarios.scene import Scene, require_identities
 from ...verify.compare import Difference, to_pairs
 from ..player import Player
-from ..step import Step
+from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
 from ..workload import Answer, Wanted, Workload
 
@@ -31,6 +34,10 @@ class Swept(Workload):
         if capabilities.pairs and capabilities.points:
             return "it holds only points, and a path is a box"
         return super().obstacle(capabilities, dims, dtype)
+
+    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+        require_identities(scene, self.name)
+        return super().questioner(scene)
 
     def ask(self, player: Player, step: Step) -> Answer:
         return player.index.swept_pairs()

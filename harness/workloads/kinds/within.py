@@ -89,10 +89,12 @@ class Within(Asking):
             shapes = inputs["within_points"][point], frame.boxes[row], inputs["within_radii"][point]
             lengths, radii = geometry.distances(*shapes[:2], periods_of(frame)), shapes[2]
             grazed = np.abs(lengths - radii) <= geometry.tolerance_in(frame, *shapes)
-            grazed &= ~geometry.is_exact_in(frame, *shapes) & (kind != "repeated")
-            # A point in a box takes no arithmetic, unless the box may be moved round the world.
-            outside = geometry.distances(*shapes[:2]) > 0
-            grazed &= outside | geometry.leave_world(frame, shapes[1]).any(axis=1)
+            grazed &= kind != "repeated"
+            if not wanted.rounding:
+                grazed &= ~geometry.is_exact_in(frame, *shapes)
+                # A point in a box takes no arithmetic, unless the box is moved round the world.
+                outside = geometry.distances(*shapes[:2]) > 0
+                grazed &= outside | geometry.leave_world(frame, shapes[1]).any(axis=1)
             grazed &= geometry.collide(frame, inputs.get("within_layers"), point, row)
             if not grazed.all():
                 at = int(grazed.argmin())

@@ -35,7 +35,7 @@ def _header(text: str, lines: Lines) -> Header:
                     "TIMESTEP, NUMBER OF ATOMS and BOX BOUNDS must come before ITEM: ATOMS. "
                     "Dump it with its headers."
                 )
-            return Header(count, words, True, cell, step)
+            return Header(count, words, True, cell, step, may_reorder=True)
         if item == "BOX BOUNDS":
             cell = _cell(words, lines)
         elif item == "TIMESTEP":
@@ -83,9 +83,18 @@ def _cell(words: list[str], lines: Lines) -> Cell:
     rows = []
     for axis, letter in enumerate("xyz"):
         rows.append(lines.numbers(lines.next(), width, f"the cell's line for {letter}"))
-        if width == 3 and rows[axis][2]:
+        # A tilt such as xy leans the edge of its second axis.
+        if width == 3 and rows[axis][2] and (not periodic or periodic["xyz".index(extra[axis][1])]):
             raise skewed(f"its tilt {extra[axis]} is {rows[axis][2]:g}", lines)
     numbers = np.array(rows)
     if width == 4:
         return cell_of(numbers[:, :3], numbers[:, 3], periodic, lines)
-    return Cell(numbers[:, 0], numbers[:, 1], periodic)
+    low, high = numbers[:, 0].copy(), numbers[:, 1].copy()
+    if width == 2 or not numbers[:, 2].any():
+        return Cell(low, high, periodic)
+    # The bounds enclose the skewed cell, and so hold its tilts.
+    xy, xz, yz = (numbers[extra.index(name), 2] for name in _TILTS)
+    tilts = np.array([[0, 0, 0], [xy, 0, 0], [xz, yz, 0]])
+    low -= np.minimum(tilts, 0).sum(axis=0)
+    high -= np.maximum(tilts, 0).sum(axis=0)
+    return cell_of(tilts + np.diag(high - low), low, periodic, lines)

@@ -1,10 +1,11 @@
 """A trajectory's text, line by line, and the tables of particles in it, which NumPy parses."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from ....core.errors import quote
 from ....core.frame import Array
 from ....core.limits import MAX_LINE_LETTERS, check_objects, check_rows
 from ....core.text import plural
-from ...text import without_nuls
+from ...text import HOLDS_A_NUL
 
 _CHUNK = 50_000  # The rows of a table are parsed this many at a time.
+_FORTRAN_NUMBER = re.compile(r"(?<!\S)([-+]?(?:\d+\.?\d*|\.\d+))[dD]([-+]?\d+)(?!\S)")
 _WANTED = {"f8": "a number with a decimal point", "i8": "a whole number"}
 
 
@@ -47,8 +49,10 @@ class Lines:
                     f"{self.path}, line {self.number} is past the limit of "
                     f"{MAX_LINE_LETTERS:,} letters. Save it as text, with a line for each particle."
                 )
+            if "\0" in line:
+                raise self.error(HOLDS_A_NUL)
             # Files that were joined end to end may each have begun with a byte-order mark.
-            yield without_nuls(line).strip("\ufeff\x1a").strip()
+            yield line.strip("\ufeff\x1a").strip()
 
     def error(self, message: str, line: int | None = None) -> InputError:
         line = line or self.number
@@ -77,7 +81,7 @@ class Lines:
     def numbers(self, text: str, count: int, what: str) -> Array:
         """The finite numbers in a part of the last line."""
         try:
-            values = np.array([float(word) for word in text.split()])
+            values = np.array([float(word) for word in _with_plain_exponents(text).split()])
         except ValueError:
             values = np.empty(0)
         if len(values) != count or not np.isfinite(values).all():
@@ -106,7 +110,7 @@ class Lines:
             for place, name in enumerate(names)
         ]
         columns = None if is_whole else range(len(names))
-        parse = partial(np.loadtxt, dtype=fields, usecols=columns, ndmin=1)
+        parse = partial(_parsed, dtype=fields, usecols=columns, ndmin=1)
         tables, places = [np.empty(0, fields)], [np.empty(0, np.int64)]
         for done in range(0, count, _CHUNK):
             wanted = min(count - done, _CHUNK)
@@ -137,6 +141,18 @@ class Lines:
         return np.concatenate(tables), np.concatenate(places)
 
 
+def _with_plain_exponents(text: str) -> str:
+    """Fortran writes 1.5d-3 for a number in double precision."""
+    return _FORTRAN_NUMBER.sub(r"\1e\2", text)
+
+
+def _parsed(texts: list[str], **form: Any) -> Array:
+    try:
+        return np.loadtxt(texts, **form)
+    except ValueError:
+        return np.loadtxt(list(map(_with_plain_exponents, texts)), **form)
+
+
 def _cells(text: str) -> list[str]:
     return text.partition("#")[0].split()
 
@@ -160,7 +176,7 @@ def _fault(cells: list[str], names: Sequence[str], kinds: Mapping[str, str], is_
     for name, cell in zip(names, cells, strict=False):
         if (kind := kinds.get(name)) in _WANTED:
             try:
-                np.loadtxt([cell], kind)
+                _parsed([cell], dtype=kind)
             except ValueError:
                 return f"has {quote(cell)} for its {name}. Write {_WANTED[kind]}."
     return "cannot be read. Separate its cells with spaces."

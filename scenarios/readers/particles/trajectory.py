@@ -33,6 +33,7 @@ class Cell(NamedTuple):
     low: Array
     high: Array
     periodic: tuple[bool, ...] | None  # This is None if the file does not say.
+    is_skewed: bool = False  # If so, `low` and `high` enclose it.
 
 
 class Header(NamedTuple):
@@ -43,6 +44,7 @@ class Header(NamedTuple):
     is_whole: bool  # If so, a row has no cells after those columns.
     cell: Cell | None
     step: int | None = None
+    may_reorder: bool = False  # If so, a particle's row may change from frame to frame.
 
 
 class _Particles(NamedTuple):
@@ -56,14 +58,18 @@ class _Particles(NamedTuple):
 
 
 def cell_of(vectors: Array, origin: Array, periodic: tuple[bool, ...] | None, lines: Lines) -> Cell:
-    """From its three edges, which are the rows of `vectors`."""
+    """From its three edges, which are the rows of `vectors`. One that wraps must not lean."""
     sides = np.diag(vectors)
-    leaning = np.abs(vectors - np.diag(sides)) > _LEAST_SKEW * np.abs(sides)[:, None]
-    if leaning.any():
-        edge = int(np.argmax(leaning.any(axis=1)))
+    leans = (np.abs(vectors - np.diag(sides)) > _LEAST_SKEW * np.abs(sides)[:, None]).any(axis=1)
+    wraps = np.array(periodic or (True,) * 3)
+    if (leans & wraps).any():
+        edge = int(np.argmax(leans & wraps))
         along = " ".join(f"{number:g}" for number in vectors[edge])
         raise skewed(f"its edge {'abc'[edge]}, {along}, is not along {'xyz'[edge]}", lines)
-    return Cell(origin + np.minimum(sides, 0), origin + np.maximum(sides, 0), periodic)
+    is_tilt = leans[:, None] & ~wraps  # Along an axis that wraps, the world is one period long.
+    vectors = np.where(is_tilt, vectors, np.diag(sides))
+    low, high = np.minimum(vectors, 0).sum(axis=0), np.maximum(vectors, 0).sum(axis=0)
+    return Cell(origin + low, origin + high, periodic, bool(leans.any()))
 
 
 def skewed(how: str, lines: Lines) -> InputError:
@@ -114,6 +120,7 @@ class _Gatherer:
         self.frames: list[_Particles] = []
         self._options = options
         self._types: dict[str, int] = {}
+        self._has_identities = True
         self._notes: dict[str, None] = {}  # Each is said once, however many frames give it.
 
     def add(self, header: Header, lines: Lines) -> None:
@@ -128,6 +135,8 @@ class _Gatherer:
             kinds[size] = "f8"
         if "id" in names:
             kinds["id"] = "i8"
+        elif header.may_reorder:
+            self._has_identities = False
         if label := next((name for name in _TYPES if name in names), None):
             kinds[label] = "O"
         table, places = lines.table(header.particles, names, kinds, is_whole)
@@ -144,6 +153,8 @@ class _Gatherer:
         centres = np.column_stack([table[name] for name in positions])
         for axis, name in enumerate(positions):
             if header.cell and "s" in name:
+                if header.cell.is_skewed:
+                    raise lines.error(f"{name} is a share of a skewed cell. Write x, y and z.")
                 low, high = header.cell.low[axis], header.cell.high[axis]
                 centres[:, axis] = low + centres[:, axis] * (high - low)
         if size:
@@ -243,6 +254,12 @@ class _Gatherer:
             y_down=False,
         )
         scene = scene_from_rows(rows, path)
+        if not self._has_identities and len(frames) > 1:
+            scene = replace(scene, has_identities=False)
+            watcher().warn(
+                f"{path} has no ids, and LAMMPS reorders its atoms, so no atom can be followed "
+                "from frame to frame. Each is called by its row. Add id to the dump's columns."
+            )
         cells = [(each.world, each.wrap) for each in frames]
 
         def in_their_cells() -> Iterator[Frame]:

@@ -58,7 +58,7 @@ _UNITS = {
     "cm": "cm|centimet(?:re|er)s?",
     "mm": "mm|millimet(?:re|er)s?",
     "km": "km|kilomet(?:re|er)s?",
-    "µm": "[uµμ\udcb5]m",
+    "µm": "[uµμ]m",
     "px": "px|pixels?",
     "inches": "in|inch(?:es)?",
     "feet": "ft|feet",
@@ -333,6 +333,12 @@ class MissingColumn(InputError):
         self.found = found  # how many of the other columns of that form are there
 
 
+def _begins_with_a_role(heading: str) -> bool:
+    """As x_est does. It is not read as x, since x_error would begin the same way."""
+    first = re.split(r"[\W_]", heading.strip()[:_LONGEST_HEADING])[0]
+    return role_of(heading) is None and role_of(first) not in (None, *LABELS, *FRAME_STAND_INS)
+
+
 def _incomplete(headings: Sequence[str], known: set[str]) -> MissingColumn:
     flat = [roles for form, roles in _forms("xy") if form != "points"]
     nearest = max(flat, key=lambda roles: len(known & set(roles)))
@@ -340,4 +346,7 @@ def _incomplete(headings: Sequence[str], known: set[str]) -> MissingColumn:
     unknown = [heading.strip() for heading in headings[:1000] if role_of(heading) is None]
     near = hint(missing, unknown, "")
     remedy = f"{near} If so, rename it" if near else "Add it"
+    alike = [k for k, name in enumerate(headings[:1000]) if _begins_with_a_role(name)]
+    if alike:
+        remedy = f"If {_listed(headings, alike)} give the box, rename them"
     return MissingColumn(missing, remedy, len(known & set(nearest)))

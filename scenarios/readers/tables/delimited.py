@@ -17,7 +17,7 @@ from ....core.limits import MAX_LINE_LETTERS, check_objects
 from ....core.progress import watcher
 from ....core.text import plural
 from ...scene import Options, Scene
-from ...text import count_packed_lines, is_packed, open_text, without_nuls
+from ...text import count_packed_lines, is_packed, open_text, refuse_nuls
 from ..rows import scene_from_rows
 from .blocks import parse_blocks
 from .columns import Reading
@@ -78,7 +78,7 @@ def read_delimited(
 
 def _blocks(file: IO[str], path: Path) -> Iterator[str]:
     """Whole lines. A small first block settles the header and the decimal mark."""
-    letters = _HEAD_LETTERS
+    letters, line = _HEAD_LETTERS, 1
     while block := file.read(letters):
         rest, letters = file.readline(MAX_LINE_LETTERS), _BLOCK_LETTERS
         if len(rest) == MAX_LINE_LETTERS:
@@ -87,9 +87,8 @@ def _blocks(file: IO[str], path: Path) -> Iterator[str]:
                 "Save a table as text, with a line for each box."
             )
         block += rest
-        if "\0" in block:
-            # In UTF-16, a zero byte stands between a carriage return and its line feed.
-            block = without_nuls(block.replace("\n\0\n", "\n"))
+        refuse_nuls(block, path, line)
+        line += block.count("\n")
         yield block if block.endswith("\n") else block + "\n"
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ....core import InputError
 from ...scene import Options
+from ...text import has_undecoded
 from .columns import ASK_FOR_COLUMNS, Reading, check_units, choose_reading, named_columns, role_of
 
 _SEPARATORS = ";\t|, "  # a space stands for any run of white space
@@ -93,6 +94,11 @@ def find_header(head: str, path: Path, options: Options) -> Header:
         if found:
             known, header = max(found, key=lambda item: item[0])
             if known >= best and not _another_follows(lines[number:], header):
+                if any(has_undecoded(header.headings[at]) for at in header.reading.numbers):
+                    raise InputError(
+                        f"{path}, line {number}: a heading has bytes that are not of its encoding, "
+                        "so its unit cannot be read. Name the encoding, as --encoding cp1252."
+                    )
                 under = _cells(lines[number], header.separator) if number < len(lines) else []
                 units = [
                     at < len(under) and _UNIT.fullmatch(under[at]) for at in header.reading.numbers
@@ -101,7 +107,7 @@ def find_header(head: str, path: Path, options: Options) -> Header:
                     _check_row_of_units(header, under, path)
                     return replace(header, line=number + 1)
                 return replace(header, line=number)
-    if sum(letter < "\t" for letter in head[:1000]) > 3 or head.startswith(("PK\3\4", "\udc89PNG")):
+    if sum(letter < "\t" for letter in head[:1000]) > 3:
         raise InputError(f"{path}: this is not a text file. Save it as plain text (UTF-8).")
     if complaint:
         raise InputError(complaint)

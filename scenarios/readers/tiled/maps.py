@@ -84,7 +84,16 @@ def _rows(path: Path, options: Options) -> Rows:
             f"{', '.join(choices[:30])}, or all."
         )
     numbers = np.concatenate([np.empty(0, np.int64), *ids])
-    numbers[numbers == 0] = numbers.max(initial=0) + 1 + np.arange((numbers == 0).sum())
+    notes = list(_notes(layers, grid, library))
+    is_repeat = numbers != 0
+    is_repeat[np.unique(numbers, return_index=True)[1]] = False
+    repeats, is_new = numbers[is_repeat], is_repeat | (numbers == 0)
+    numbers[is_new] = numbers.max(initial=0) + 1 + np.arange(is_new.sum())
+    if len(repeats):
+        changes = [
+            f"{old} became {new}" for old, new in zip(repeats, numbers[is_repeat], strict=True)
+        ]
+        notes.append(f"an id is used twice, so the later {', '.join(changes[:5])}.")
     return Rows(
         boxes=np.concatenate([np.empty((0, 4)), *parts]),
         places=numbers,
@@ -94,7 +103,7 @@ def _rows(path: Path, options: Options) -> Rows:
         y_down=True,
         tile_layers=frozenset(of_tiles),
         world=None if whole(root, "infinite") else grid.bounds(pair(root, "width", "height")),
-        notes=tuple(_notes(layers, grid, library)),
+        notes=tuple(notes),
     )
 
 

@@ -9,7 +9,7 @@ must go to be outside that side, which is negative if it is outside already.
 
 from collections.abc import Callable
 
-from .hits import Box, Point
+from ..hits import Box, Point
 from .surfaces import normal_of, side_of
 
 # Each of two sides may be off by a few roundings in single precision, as those of an FRect are.

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.native import KEY_ROW_BITS, Layer
-from .hits import Box, Point
+from ...core.native import KEY_ROW_BITS, Layer
+from ..hits import Box, Point
 from .surfaces import moved_by
 from .touching import COVERED, exposed, without_rounding
 

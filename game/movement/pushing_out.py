@@ -4,8 +4,8 @@ import heapq
 import math
 from typing import Any, NamedTuple
 
+from ..hits import Box, Hit, Point, hit_on
 from .casting import Caster, Obstacle
-from .hits import Box, Hit, Point, hit_on
 from .surfaces import Limit, against, dot, moved_by, nearest_allowed, normal_of
 
 _CLEARANCE = 2.0**-44  # A slanted push clears a flat side by this share of a coordinate.

@@ -4,7 +4,7 @@ import math
 import operator
 from itertools import combinations
 
-from .hits import Box, Point
+from ..hits import Box, Point
 
 Limit = tuple[Point, float]  # A move must go at least so far along this normal.
 _ROUNDING = 2.0**-44  # A move may break a limit by this share of its length.

@@ -10,8 +10,8 @@ Here a circle's box is its centre twice over, and its radius is added to each ob
 
 from typing import NamedTuple
 
+from ..hits import Box, Hit, Point, hit_on
 from .casting import Caster
-from .hits import Box, Hit, Point, hit_on
 from .pushing_out import pushed_out
 from .surfaces import against, moved_by, nearest_allowed, side_of
 

@@ -1,0 +1,1 @@
+"""Boxes that move against others: casting, sliding, and pushing out."""
