@@ -53,19 +53,25 @@ def _owners_of(rect: Any, layers: list[Layer], read: ThingReader) -> list[Any]:
     """The objects whose own rect or box this is. An equal one could be anyone's."""
 
     def owns(thing: Any) -> bool:
-        if rect_of(thing) is rect or (read.box_of is not None and read.box_of(thing) is rect):
-            return True
-        return any(value is rect for value in getattr(thing, "__dict__", {}).values())
+        return rect_of(thing) is rect or (read.box_of is not None and read.box_of(thing) is rect)
 
-    with suppress(
-        InputError
-    ):  # Looking where it is now finds its owner, unless that has moved far.
+    # Looking where it is now finds its owner, unless that has moved far.
+    with suppress(InputError):
         corners, _ = _READ_BOX(rect)
         if owners := [thing for layer in layers for thing in layer.query(corners) if owns(thing)]:
             return owners
-    if owners := [thing for layer in layers for thing in layer.contents()[0] if owns(thing)]:
+    everything = [thing for layer in layers for thing in layer.contents()[0]]
+    if owners := list(filter(owns, everything)):
         return owners
+    # An attribute of any other name may only refer to it, as a target does, so one must be alone.
+    holders = [
+        thing
+        for thing in everything
+        if any(value is rect for value in getattr(thing, "__dict__", {}).values())
+    ]
+    if len(holders) == 1:
+        return holders
     raise InputError(
         f"exclude= holds {quote(rect)}, which is not the own rect of any object of the space. "
-        "Give the object itself, and not a copy of its rect."
+        "It may be a copy, or its owner may have left. Give the object itself."
     )

@@ -22,7 +22,7 @@ def migrated_space(state: dict[str, Any]) -> dict[str, Any]:
     if _version_of(state) == 1:
         del state["_unread"]
         # The next update then reads the static layers' collections.
-        return {"_world": World(), "_has_circle_reader": False, "_listed": {}} | state
+        return {"_world": World(), "_has_circle_reader": False, "_listed": {}, "_told": {}} | state
     return state
 
 

@@ -94,6 +94,8 @@ class Space:
         self._has_circle_reader = circle is not None
         self._static = [] if static is None else self._named(static)
         self._listed: dict[int, list[Any]] = {}  # What each static layer's collection last held.
+        # These were added to or removed from each static layer since the latest update.
+        self._told: dict[int, list[Any]] = {}
         self._finder = PairFinder(
             self._held, self._static, table | table.T, strategy, swept, self._world
         )
@@ -138,7 +140,11 @@ class Space:
                     if number not in self._static:
                         saved[number] = held.saved(False)
                         held.read(list_of(collection))
-                    elif number not in listed or not lists_same(collection, listed[number]):
+                    elif (
+                        number not in listed
+                        or number in self._told
+                        or not lists_same(collection, listed[number])
+                    ):
                         saved[number] = held.saved(True)
                         changed.append(name)
                 if changed:
@@ -150,6 +156,7 @@ class Space:
                 self._listed = listed
                 raise
             self._before, self._pairs = self._pairs or self._before, pairs
+            self._told.clear()
 
     def _follow_static(self, names: list[Any]) -> None:
         """Read only the objects that have joined these layers' collections, and drop the rest."""
@@ -165,6 +172,10 @@ class Space:
                 check_distinct(addresses(now))
                 joined[number] = now
                 continue
+            if told := self._told.get(number):
+                members = set(map(id, now))
+                gone += [thing for thing in told if id(thing) not in members]
+                joined[number] += [thing for thing in told if id(thing) in members]
             for thing in gone:
                 self._held[number].remove(thing)
             for thing in joined[number]:
@@ -215,6 +226,12 @@ class Space:
             if not own.move(thing):
                 own.add(thing)
                 self._finder.start_path(thing, number)
+                self._note_told(thing, number)
+
+    def _note_told(self, thing: Any, number: int) -> None:
+        """It may come and go again before the next update, which would then see no change."""
+        if number in self._static:
+            self._told.setdefault(number, []).append(thing)
 
     def moved(self, thing: Any) -> None:
         """Tell the space that an object's box or circle has changed."""
@@ -235,9 +252,10 @@ class Space:
     def removed(self, thing: Any) -> None:
         """Tell the space of an object that you have taken out. Telling it twice does no harm."""
         with self._lock:
-            for held in self._held:
+            for number, held in enumerate(self._held):
                 if held.remove(thing):
                     self._finder.forget(thing)
+                    self._note_told(thing, number)
 
     # Pairs, as they were at the latest update.
 
@@ -415,7 +433,15 @@ class Space:
                 "Give it a size on each axis, or a radius, or use raycast()."
             )
         asked, excluded = self._layers_asked(layers), self._excluded(exclude)
-        return core, way, Caster(asked, self._world.periods, given, radius, excluded)
+        box_of = self._read_own_box.box_of
+
+        def ignores(thing: Any) -> bool:
+            """The mover is no obstacle, whether it is given as an object or as its own box."""
+            if thing is given or id(thing) in excluded or getattr(thing, "rect", None) is given:
+                return True
+            return box_of is not None and not self._has_circle_reader and box_of(thing) is given
+
+        return core, way, Caster(asked, self._world.periods, ignores, radius)
 
 
 def _as_point(given: Any, name: str) -> Point:

@@ -4,14 +4,14 @@ libcbench finds the hits on boxes. For a circle it knows only the bounds, so eac
 worked out again. So is each hit of a shape in a world that wraps, to learn which copy it struck.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 from ...core.native import KEY_ROW_BITS, Layer
 from ..hits import Box, Point
 from .surfaces import moved_by
-from .touching import COVERED, exposed, without_rounding
+from .touching import COVERED, ROUNDING, exposed, glides_past, without_rounding
 
 # Bounds are widened by this share of the coordinates, to lose no hit to rounding.
 _SLACK = 2.0**-40
@@ -52,6 +52,28 @@ def _nearest_copy(box: Box, point: Point, periods: Point) -> Box:
     return moved_by(box, tuple(shift))
 
 
+def _hits_in_cracks(
+    layers: dict[int, Layer], start: Point, end: Point, excluded: set[int]
+) -> Iterator[tuple[float, int, int, Any, Point]]:
+    """Rounding leaves cracks between tiles. A ray along one hits if it would on both its sides."""
+
+    def hits_beside(axis: int, way: int) -> dict[float, tuple[int, Any, Point]]:
+        aside = (start[axis] * (1 + way * ROUNDING),)
+        begin, finish = (point[:axis] + aside + point[axis + 1 :] for point in (start, end))
+        return {
+            t: (key, thing, normal)
+            for number, layer in layers.items()
+            for t, _, key, thing, normal in layer.cast(begin, finish, True, number)
+            if id(thing) not in excluded and not layer.is_circle(key)
+        }
+
+    for axis, (first, last) in enumerate(zip(start, end, strict=True)):
+        if first == last and first % 1 and (below := hits_beside(axis, -1)):
+            for t in below.keys() & hits_beside(axis, 1).keys():
+                excluded = excluded | {id(below[t][1])}
+                yield t, 0, *below[t]
+
+
 def ray_hits(
     layers: dict[int, Layer], periods: Point, start: Point, end: Point, excluded: set[int]
 ) -> list[tuple[float, int, int, Any, Point]]:
@@ -65,6 +87,7 @@ def ray_hits(
                 found.append((t, 0, key, thing, normal))
             elif strike := layer.strike(key, start + start, 0, move, True):
                 found.append((strike[0], 0, key, thing, strike[2]))
+    found += _hits_in_cracks(layers, start, end, excluded | {id(hit[3]) for hit in found})
     found.sort()
     # Only what the ray reaches first can have a side in the open.
     for place, (t, _, key, thing, normal) in enumerate(found):
@@ -86,12 +109,11 @@ class Caster:
         self,
         layers: dict[int, Layer],
         periods: Point,
-        mover: Any,
+        ignores: Callable[[Any], bool],
         radius: float,
-        excluded: set[int],
     ) -> None:
         self.periods = periods
-        self._layers, self._mover, self._radius, self._excluded = layers, mover, radius, excluded
+        self._layers, self._ignores, self._radius = layers, ignores, radius
 
     def __call__(self, core: Box, move: Point) -> list[Obstacle]:
         """All that the mover would go into from there, in order."""
@@ -100,8 +122,11 @@ class Caster:
             for each in self._exact_hits(layer, number, core, move):
                 if self._ignores(each.thing):
                     continue
-                if self._radius or layer.is_circle(each.key):
+                if layer.is_circle(each.key):
                     found.append(each)
+                elif self._radius:
+                    if not glides_past(core, move, each.box, each.normal):
+                        found.append(each)
                 elif normal := without_rounding(core, move, each.box, each.normal):
                     found.append(each._replace(normal=normal))
         found.sort(key=_order)
@@ -140,8 +165,3 @@ class Caster:
         dims = len(move)
         room = self._radius + _SLACK * max(map(abs, (self._radius, *core, *move, *self.periods)))
         return (*(low - room for low in core[:dims]), *(high + room for high in core[dims:]))
-
-    def _ignores(self, thing: Any) -> bool:
-        """The mover is no obstacle, whether it is given as an object or as that object's rect."""
-        is_mover = thing is self._mover or getattr(thing, "rect", None) is self._mover
-        return is_mover or id(thing) in self._excluded

@@ -13,7 +13,7 @@ from ..hits import Box, Point
 from .surfaces import normal_of, side_of
 
 # Each of two sides may be off by a few roundings in single precision, as those of an FRect are.
-_ROUNDING = 2.0**-21
+ROUNDING = 2.0**-21
 _MOST_SHARE = 1 / 64  # Rounding is never taken to be more than this share of a size.
 COVERED = 9  # As a count of sides, this puts a hit after all others of the same time.
 
@@ -24,7 +24,7 @@ def rounding_at(mover: Box, obstacle: Box) -> Point:
     for axis in range(dims):
         low, high = obstacle[axis], obstacle[dims + axis]
         size = mover[dims + axis] - mover[axis] or high - low
-        found.append(min(_ROUNDING * max(abs(low), abs(high), size), _MOST_SHARE * size))
+        found.append(min(ROUNDING * max(abs(low), abs(high), size), _MOST_SHARE * size))
     return (*found, *found)
 
 
@@ -55,6 +55,20 @@ def without_rounding(mover: Box, move: Point, obstacle: Box, normal: Point) -> P
     return normal
 
 
+def glides_past(centre: Box, move: Point, obstacle: Box, normal: Point) -> bool:
+    """Whether a circle stays within rounding of a side's outside for all of its move.
+
+    The obstacle has been widened by the circle's radius.
+    """
+    ends = zip(
+        _depths(centre, obstacle), _deepening(move), rounding_at(centre, obstacle), strict=True
+    )
+    return any(
+        side != side_of(normal) and max(depth, depth + deepening) <= rounding
+        for side, (depth, deepening, rounding) in enumerate(ends)
+    )
+
+
 def exposed(
     mover: Box, move: Point, obstacle: Box, normal: Point, is_solid: Callable[[Point], bool]
 ) -> tuple[int, Point]:
@@ -70,6 +84,15 @@ def exposed(
         for side in range(2 * dims)
         if side == struck or (depths[side] <= rounding[side] and deepening[side] > 0)
     ]
+    if struck is not None and mover[:dims] == mover[dims:]:
+        # A ray at a slight angle may have come in by another side, and run down a crack.
+        met += [
+            side
+            for side in range(2 * dims)
+            if side % dims != struck % dims
+            and side not in met
+            and 0 < depths[side] * deepening[struck] <= rounding[struck] * deepening[side]
+        ]
     if len(met) < 2:
         return 1, normal
     middle = [

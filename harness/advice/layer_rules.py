@@ -35,7 +35,7 @@ def layer_rules(scene: Scene) -> LayerRules:
             moves[_moved_layers(before, frame, moves)] = True
         before = with_parts(frame, boxes=frame.boxes.copy(), layers=frame.layers.copy())
     collides |= ~were_together & last
-    still = np.flatnonzero(~moves & (sizes > 0)) if len(scene.frame_numbers) > 1 else []
+    still = np.flatnonzero(~moves & (sizes > 0)).tolist() if len(scene.frame_numbers) > 1 else []
     return LayerRules(collides, _without_pairs(scene, sorted(still, key=lambda k: -sizes[k])))
 
 

@@ -100,7 +100,7 @@ class MadeUpSearch:
         tester, verdict = self._tester, self._verdict
         case = self._suited(case)
         played = tester.play(case, seconds) if seconds else tester.play_patiently(case)
-        if played.failure and not played.failure.exhausted:
+        if played.failure and not (seconds and played.failure.exhausted):
             played = self._with_excuses(case, played.failure, seconds)
         if played.failure and seconds and played.failure.exhausted:
             return played
@@ -209,7 +209,9 @@ class MadeUpSearch:
                 if what:
                     self._verdict.notes.append(f"It is too slow for all the {what} to be tried.")
                 return
-            spent += self._play(case).slowest * len(case)
+            started = time.monotonic()
+            at_most = self._play(case).slowest * len(case)  # This leaves out any compiling.
+            spent += min(at_most, time.monotonic() - started)
 
     def _extremes(self) -> None:
         """To be slow with absurd coordinates is a limit worth knowing, but not a wrong answer."""

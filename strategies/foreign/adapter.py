@@ -116,7 +116,7 @@ class Adapter(Lapping):
             dtype = f"float{8 * frame.boxes.itemsize}"
             if obstacle := self.capabilities.obstacle(frame.dims, dtype):
                 raise InputError(f"this strategy cannot take the frame: {obstacle}.")
-            if self.capabilities.points and not np.array_equal(*np.hsplit(frame.boxes, 2)):
+            if self.capabilities.points and np.not_equal(*np.hsplit(frame.boxes, 2)).any():
                 raise InputError(
                     "this strategy holds only points. Give it boxes whose min is their max."
                 )

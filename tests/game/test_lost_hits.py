@@ -4,6 +4,7 @@ import math
 import pickle
 import random
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -193,3 +194,53 @@ def test_a_pickle_of_a_later_release_is_refused():
     state = updated([Thing(0)]).__getstate__() | {"version": 99}
     with pytest.raises(InputError, match="Upgrade cbench"):
         Space.__new__(Space).__setstate__(state)
+
+
+def tile(*corners, **more):
+    return SimpleNamespace(box=np.float32(corners).tolist(), **more)
+
+
+def tile_at(column, row, size):
+    """As an FRect has it: the corner and the size are each rounded, and then added."""
+    left, top, side = np.float32([column * size, row * size, size])
+    return tile(left, top, left + side, top + side)
+
+
+def test_a_static_object_that_comes_and_goes_between_updates():
+    coins = [tile(20 * k, 0, 20 * k + 9, 9) for k in range(5)]
+    space = Space({"coins": coins}, static="coins")
+    space.update()
+    space.added(drop := tile(200, 0, 209, 9), "coins")
+    space.removed(coins[-1])
+    coins[-1].box = [500, 0, 509, 9]
+    space.update()
+    assert space.query(drop.box) == []
+    assert space.query((500, 0, 501, 1)) == [coins[-1]]
+
+
+@pytest.mark.parametrize("size", [12.8, 0.1, 1 / 3])
+def test_a_circle_slides_down_a_shaft_of_its_own_width(size):
+    for column in range(40):
+        space = Space([tile_at(column + side, row, size) for side in (0, 2) for row in range(20)])
+        space.update()
+        ball = SimpleNamespace(position=((column + 1.5) * size, 10.5 * size), radius=size / 2)
+        assert space.slide(ball, (0, size)).position[1] == pytest.approx(11.5 * size)
+
+
+@pytest.mark.parametrize("size", [12.8, 0.1, 1 / 3])
+@pytest.mark.parametrize("tilt", [0, 0.01])
+def test_no_ray_slips_between_rounded_tiles(size, tilt):
+    space = Space([tile_at(column, 5, size) for column in range(100)])
+    space.update()
+    for seam in range(1, 100):
+        hit = space.raycast(((seam - tilt) * size, 0), ((seam + tilt) * size, 10 * size))
+        assert (hit.t, hit.normal) == (pytest.approx(0.5, abs=0.01), (0, -1))
+
+
+def test_an_object_that_only_refers_to_a_box_is_not_its_owner():
+    player = SimpleNamespace(hitbox=[1, 1, 8, 8])
+    chaser = SimpleNamespace(hitbox=[7, 20, 9, 29], target=player.hitbox)
+    space = Space([player, chaser], box=lambda thing: thing.hitbox)
+    space.update()
+    assert space.query((0, 0, 30, 30), exclude=player.hitbox) == [chaser]
+    assert space.slide(player.hitbox, (1, 0)) == ((2, 1), [])

@@ -22,7 +22,7 @@ MAY_IMPORT = {
 # A folder may import only those of its neighbours that are listed before it.
 SUB_FOLDERS = {
     "cli": "commands",
-    "game": "freezing",
+    "game": "movement freezing",
     "harness": "verify workloads workers run check advice commands",
     "harness.check": "cases",
     "harness.workers": "child",

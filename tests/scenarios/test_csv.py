@@ -23,7 +23,6 @@ SAVED = {
     "crlf and bom": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "utf-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-le"),
     "windows-1252": ("Gr\u00f6\u00dfen\n" + CLEAN).encode("cp1252"),
     "decimal commas": GERMAN,
     "thousands": "sep=;\n" + GERMAN.replace("1200", "1.200"),

@@ -46,6 +46,9 @@ FILES = ROOT / "tests/cases/files"
         ("coco-with-width.json", "7,1,900100000007", "image_id as frame"),
         ("coco-packed.json.gz", "7,1,900100000007", "image_id as frame"),
         ("unlabelled-ids.txt --columns frame,id,_,xmin,ymin,xmax,ymax", "0,-1,7", "without an id"),
+        ("twin-ids.tmx", "0,1,2", "the later 2 became 3"),
+        ("tiled-map.json", "0,1,2", ""),
+        ("utf16-without-mark.csv --encoding utf-16-le", "0,1,2", "layer as layer"),
     ],
 )
 def test_each_gives_its_one_pair(line, pairs, said):
@@ -112,6 +115,9 @@ class Listening(Watcher):
     [
         ("mixed-units.csv", r"'x \(m\)' and 'width \(cm\)' are in different units"),
         ("negative-width.csv", "line 3, column 'w': the width is negative"),
+        ("suffixed-points.csv", "x_est,y_est.*--columns"),
+        ("nul-in-a-cell.csv", "line 2: this holds a NUL"),
+        ("utf16-without-mark.csv", "--encoding utf-16-le"),
         ("ogmo-level.json", "no layout that cbench knows(?!.*column)"),
     ],
 )

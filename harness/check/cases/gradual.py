@@ -54,6 +54,8 @@ _Motion = Callable[[_Couples, int], Array]
 _MOTIONS: dict[str, _Motion] = {
     "both approach": lambda couples, t: couples.moved(t, -t),
     "both grow": lambda couples, t: couples.changed((0, t), (-t, 0)),
+    "the first is quicker": lambda couples, t: couples.moved(t, -t / 2),
+    "the second is quicker": lambda couples, t: couples.moved(t / 2, -t),
     "the first approaches": lambda couples, t: couples.moved(t, 0),
     "the second approaches": lambda couples, t: couples.moved(0, -t),
     "the first grows": lambda couples, t: couples.changed((0, t), (0, 0)),
@@ -92,7 +94,9 @@ class Gradual:
                 yield self._shrinking_world(dims, size, share * size)
             if share == _STEPS[0]:
                 moves = [couples.moved(t, 0) for t in range(_FRAMES)]
-                yield self._case(moves[:1] * _REST + moves + moves[-1:] * _REST + moves[::-1])
+                wakes = np.arange(len(moves[0]))[:, None] % 2 == 1  # The others sleep in contact.
+                back = [np.where(wakes, boxes, moves[-1]) for boxes in moves[::-1]]
+                yield self._case(moves[:1] * _REST + moves + moves[-1:] * _REST + back)
                 yield from self._other_changes(self._case(moves[-1:] * _FRAMES))
 
     def _fits(self, size: float, step: float) -> bool:
@@ -105,6 +109,8 @@ class Gradual:
         apart = np.ones(dims) if axis == dims else np.eye(dims)[axis]
         corners = np.zeros((len(_GAPS), dims))
         corners[:, :2] = np.column_stack(np.divmod(np.arange(len(_GAPS)), 3))
+        if self._world is None:
+            corners += 4 * self._rng.integers(-1, 2, dims)
         corners *= 2 * size + _ROOM * step
         if self._world is not None:
             corners += self._world[:dims]

@@ -66,7 +66,8 @@ def cell_of(vectors: Array, origin: Array, periodic: tuple[bool, ...] | None, li
         edge = int(np.argmax(leans & wraps))
         along = " ".join(f"{number:g}" for number in vectors[edge])
         raise skewed(f"its edge {'abc'[edge]}, {along}, is not along {'xyz'[edge]}", lines)
-    is_tilt = leans[:, None] & ~wraps  # Along an axis that wraps, the world is one period long.
+    # Along an axis that wraps, the world is one period long.
+    is_tilt = np.outer(leans, ~wraps)
     vectors = np.where(is_tilt, vectors, np.diag(sides))
     low, high = np.minimum(vectors, 0).sum(axis=0), np.maximum(vectors, 0).sum(axis=0)
     return Cell(origin + low, origin + high, periodic, bool(leans.any()))
