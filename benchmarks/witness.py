@@ -3,9 +3,9 @@
 Arguments name scenes in place of the usual ones. The tables are then only printed, without pyperf.
 """
 
+import itertools
 import json
 import pickle
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -26,7 +26,10 @@ SCENES = ("uniform", "mostly-static", "bullet-hell")
 SIZES = (100, 400, 5000, 20_000, 100_000)
 BASELINE, OTHERS = "grid", ("brute", "quadtree", "quadtree-dynamic", "auto")
 MOST_FOR_BRUTE = 5000
-ROUNDS, PYPERF_PROCESSES = 5, 5
+BUSY_TREE = "quadtree-dynamic:max_objects=2"
+# A small scene is over in a millisecond, so it needs more passes for one to be undisturbed.
+PASSES = {100: 15, 400: 15, 5000: 7, 20_000: 3, 100_000: 2}
+PYPERF_PROCESSES = 3
 Times = dict[str, float]  # These are milliseconds per frame, by strategy.
 
 
@@ -46,21 +49,24 @@ def store_frames(scene: str, n: int, folder: str) -> list[str]:
 
 
 def load_kernels(scene: str) -> None:
-    """On another seed and size, so that no fork has to load one while it is timed."""
-    frames = list(open_scene(scene, Options(3000, 60, seed=98)).frames())
-    for strategy in map(create, (BASELINE, *OTHERS)):
-        for frame in frames:
+    """On another seed, so that no fork has to load one while it is timed.
+
+    Some kernels are first needed late, or only by a small scene or a tree that often splits.
+    """
+    for n, spec in itertools.product((100, 400, 3000), (BASELINE, *OTHERS, BUSY_TREE)):
+        strategy = create(spec)
+        for frame in open_scene(scene, Options(n, 120, seed=98)).frames():
             strategy.update(frame)
             strategy.pairs()
 
 
-def by_plain_loop(specs: list[str], files: list[str]) -> Times:
+def by_plain_loop(specs: list[str], files: list[str], passes: int) -> Times:
     """Each pass is in a new process, which has never seen the frames."""
     rounds = [
         {spec: in_new_process(partial(seconds_per_frame, spec, *files)) for spec in specs}
-        for _ in range(ROUNDS)
+        for _ in range(passes)
     ]
-    return {spec: 1000 * statistics.median(each[spec] for each in rounds) for spec in specs}
+    return {spec: 1000 * min(each[spec] for each in rounds) for spec in specs}
 
 
 def by_pyperf(specs: list[str], files: list[str], folder: str) -> Times:
@@ -70,7 +76,7 @@ def by_pyperf(specs: list[str], files: list[str], folder: str) -> Times:
         out = Path(folder, "pyperf.json")
         command = [sys.executable, HERE / "plain_loop.py", spec, *files, *flags.split(), "-o", out]
         subprocess.run(command, capture_output=True, check=True)
-        times[spec] = 1000 * pyperf.Benchmark.load(str(out)).median()
+        times[spec] = 1000 * min(pyperf.Benchmark.load(str(out)).get_values())
         out.unlink()
     return times
 
@@ -83,7 +89,10 @@ def main(scenes: list[str]) -> None:
             specs = [BASELINE, *(s for s in OTHERS if s != "brute" or n <= MOST_FOR_BRUTE)]
             with tempfile.TemporaryDirectory(dir=".") as folder:
                 files = store_frames(scene, n, folder)
-                timers = [by_cbench(specs, scene, n, folder), by_plain_loop(specs, files)]
+                timers = [
+                    by_cbench(specs, scene, n, folder),
+                    by_plain_loop(specs, files, PASSES[n]),
+                ]
                 if not scenes and scene == SCENES[0]:
                     timers.append(by_pyperf(specs, files, folder))
             cells = [" / ".join(figure(times[BASELINE]) for times in timers)]
