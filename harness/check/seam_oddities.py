@@ -25,7 +25,6 @@ _ODD = (13, 37, 71)  # Hardly any cell divides a length plus each of these.
 class Suspicion(NamedTuple):
     words: str
     controls: list[Case]
-    alike: Case | None = None  # This has the oddity in another form, so it must fail too.
 
 
 def _axes(chosen: Array) -> str:
@@ -114,14 +113,14 @@ class SeamOddities:
                 "world's whole length, which is past the last cell?",
                 [moved_each(self._case, lambda *_: round_up * 1.0)],
             )
-        if short.any():
+        elif short.any():
             laps = np.ceil(short / np.where(self._wrap, self._periods, 1))
             yield Suspicion(
                 f"a coordinate lies below zero or the world's min along {_axes(short > 0)}, and it "
-                "passes when all is moved up by whole worlds: is the remainder of a negative "
-                "number negative, as with % in C, C#, Java and JavaScript?",
+                "passes when all is moved up by whole worlds: is it rounded toward zero, or is the "
+                "remainder of a negative number negative, as with fmod, or with % in C, C#, Java "
+                "and JavaScript?",
                 [moved_each(self._case, lambda *_, k=k: laps + k * (laps > 0)) for k in (0, 2)],
-                moved_each(self._case, lambda *_: -1.0 * (laps > 0)),
             )
         if not np.array_equal(all_boxes(home), everything):
             yield Suspicion(

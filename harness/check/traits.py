@@ -154,9 +154,8 @@ class Experiments:
     def _of_seams(self) -> Iterator[str]:
         """The other experiments change a scene in ways that take no account of the seam."""
         if self._rows and any(self._frame.wrap):
-            oddities = SeamOddities(self._case, self._failure, self._rows)
-            for words, controls, alike in oddities.suspicions():
-                if self._passes(*controls) and (alike is None or self._play(alike).failure):
+            for words, controls in SeamOddities(self._case, self._failure, self._rows).suspicions():
+                if self._passes(*controls):
                     yield words
                     break
         if self._is_pair:

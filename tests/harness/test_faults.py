@@ -76,7 +76,7 @@ def test_each_fault_costs_only_its_own_row(cbench, write, monkeypatch, mode):
 
 
 @pytest.mark.slow
-def test_without_posix_calls_one_worker_serves_each_strategy_and_round(write, monkeypatch):
+def test_without_posix_calls_each_sample_gets_an_interpreter(write, monkeypatch):
     write(
         "site/sitecustomize.py",
         "import os\nfor n in 'fork killpg setpgid'.split(): vars(os).pop(n, 0)",
@@ -88,7 +88,7 @@ def test_without_posix_calls_one_worker_serves_each_strategy_and_round(write, mo
     line = f"compare --strategy {mine} --scenario uniform --n 20,40 --repeats 2 --json"
     printed = json.loads(subprocess.check_output([*CBENCH, *line.split()]))
     assert [machine["workers"] for machine in printed["machines"].values()] == ["reuse"]
-    assert len(list(Path().glob("pid-*"))) == 2
+    assert len(list(Path().glob("pid-*"))) == 4
 
 
 def test_past_its_budget_a_strategy_is_skipped_for_larger_n(cbench, write):

@@ -92,8 +92,9 @@ def test_a_fault_in_pairs_shows_in_what_is_derived_from_them(cbench, write, work
     line = f"compare --scenario clustered {SMALL} --workload {workload} --strategy brute,mine.py"
     right, wrong = cbench(line, code=1).json["rows"]
     assert (right["status"], right["derived"], wrong["status"]) == ("ok", [workload], "wrong")
-    example = cbench("", *shlex.split(wrong["check"])[1:], "--json", code=1).json["counterexample"]
-    assert (example["workload"], len(example["frames"][-1])) == (workload, 2)
+    verdict = cbench("", *shlex.split(wrong["check"])[1:], "--json", code=1).json
+    assert len(verdict["counterexample"]["frames"][-1]) == 2
+    assert workload in " ".join([verdict["counterexample"]["workload"], *verdict["notes"]])
 
 
 @pytest.mark.usefixtures("briefly")

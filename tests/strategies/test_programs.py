@@ -251,15 +251,15 @@ def test_a_malformed_binary_reply_costs_only_its_own_row(cbench, write):
 
 
 @pytest.mark.slow
-def test_tune_uses_its_processes_again(cbench, write, monkeypatch):
+def test_tune_starts_a_program_afresh_for_each_replay(cbench, write, monkeypatch):
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(tuning, "FINAL_SECONDS", 0)
     monkeypatch.setattr(tuning, "FINALISTS", 1)
     spec = third(write, "honest")
     tuned = cbench("tune --n 20 --frames 2 --repeats 2 --json --strategy", spec).json
     assert tuned["best_settings"] == {"cost": 1}
-    # The trials alone are 30 replays. Those of a round take turns, so they need five processes.
-    assert Path("starts.txt").read_text().count("start") <= 20
+    # The trials alone are 30 replays. A process that had seen the frames could cache them.
+    assert Path("starts.txt").read_text().count("start") >= 30
 
 
 @pytest.mark.slow
