@@ -223,7 +223,8 @@ def _crossovers(
         colour = styles[name]["color"]
         axes.plot(*place, "o", color=colour, markersize=9, fillstyle="none", markeredgewidth=1.5)
     named = min(places, key=lambda name: (not is_tree(name), places[name]))
-    words = f"wins from {crossing[named].overtakes_brute_at:,}{crossover_interval(crossing[named])}"
+    interval = crossover_interval(crossing[named]).strip()
+    words = f"wins from {crossing[named].overtakes_brute_at:,}\n{interval}".strip()
     axes.annotate(
         f"{shorten(named, 18)}\n{words}",
         places[named],
