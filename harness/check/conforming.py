@@ -16,7 +16,7 @@ def conformed(case: Case, capabilities: Capabilities, world: Array | None) -> Ca
     if capabilities.points:
         case = as_points(case)
     if world is not None:
-        case = [Step(with_parts(s.frame, world=world, wrap=s.frame.wrap), s.inputs) for s in case]
+        case = [Step(with_parts(s.frame, world=world), s.inputs) for s in case]
     if bounds is not None:
         case = [_clipped(step, bounds) for step in case]
     if capabilities.positive:

@@ -133,20 +133,12 @@ def collide(frame: Frame, layers: Array | None, questions: Array, rows: Array) -
     return frame.collides[layers[questions], frame.layers[rows]]
 
 
-def ray_times(starts: Array, ends: Array, boxes: Array) -> tuple[Array, Array]:
-    """For each ray and its box: the earliest time at which it may hit, and when it surely has.
-
-    Either is infinity if there is no such time.
-    """
-    allowance = tolerance(boxes.dtype, starts, ends, boxes)
-    return _ray_times(starts, ends, boxes, allowance, are_small_integers(starts, ends, boxes))
-
-
 def ray_times_in(
     frame: Frame, starts: Array, ends: Array, boxes: Array, rounding: bool = False
 ) -> tuple[Array, Array]:
-    """As `ray_times`, in the frame's world. Each ray is followed from one lap to the next.
+    """For each ray and its box: the earliest time at which it may hit, and when it surely has.
 
+    Either is infinity if there is no such time. Where the world wraps, it follows each lap.
     With `rounding`, every side may be off by the allowance, even in small whole numbers.
     """
     allowance, periods = tolerance_in(frame, starts, ends, boxes), periods_of(frame)

@@ -5,7 +5,7 @@ import pytest
 from helpers import exact_hits, on_each_instruction_set
 
 from cbench.core import Frame, InputError
-from cbench.harness.verify.geometry import ray_times
+from cbench.harness.verify.geometry import ray_times_in
 from cbench.strategies import create
 
 COLLIDES = np.array([[1, 0, 1], [0, 0, 1], [1, 1, 0]], bool)
@@ -67,7 +67,7 @@ def test_many_rays_agree_with_the_reference_at_any_scale(simd, scale):
     strategy.update(Frame(boxes))
     hits, times, _ = strategy.raycast_all(starts, ends)
     rays, rows = np.divmod(np.arange(600 * 600), 600)
-    earliest, latest = ray_times(starts[rays], ends[rays], boxes[rows])
+    earliest, latest = ray_times_in(Frame(boxes), starts[rays], ends[rays], boxes[rows])
     found = hits @ [600, 1]
     assert set(np.flatnonzero(latest <= 1)) <= set(found)
     assert ((earliest[found] <= times) & (times <= latest[found])).all()
