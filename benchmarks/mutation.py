@@ -18,10 +18,10 @@ from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 from ruamel.yaml import YAML
 
-from cbench.harness.check.coverage import untried
-from cbench.harness.check.made_up import MadeUpSearch
-from cbench.harness.check.search import Request, check, load_reference
-from cbench.harness.check.tester import Tester
+from cbench.check.coverage import untried
+from cbench.check.generated import MadeUpSearch
+from cbench.check.search import Request, check, load_reference
+from cbench.check.trials.tester import Tester
 from cbench.harness.workers.call import JobFailed
 from cbench.harness.workers.pool import Workers
 from cbench.results.store.counterexample import Verdict

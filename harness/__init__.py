@@ -8,8 +8,8 @@ __all__ = ["replay"]
 
 def replay(strategy: str, *counterexamples: str | PathLike[str]) -> None:
     """Play files that `cbench check` saved, and raise AssertionError if the strategy fails one."""
+    from ..check.search import Request, check
     from ..core import InputError
-    from .check.search import Request, check
 
     if not counterexamples:
         raise InputError("there is nothing to replay. Name a counterexample.json.")

@@ -13,9 +13,9 @@ from click.testing import CliRunner
 from helpers import INSTRUCTION_SETS
 from hypothesis import HealthCheck, settings
 
+from cbench.check import generated
+from cbench.check.cases import large
 from cbench.cli.main import main
-from cbench.harness.check import made_up
-from cbench.harness.check.cases import large
 from cbench.harness.workers import pool
 from cbench.harness.workers.call import Call
 from cbench.harness.workers.client import Fork, Interpreter
@@ -165,7 +165,7 @@ def browser():
 @pytest.fixture
 def briefly(monkeypatch):
     """Shortens `cbench check`."""
-    monkeypatch.setattr(made_up, "MOST_CASES", 120)
+    monkeypatch.setattr(generated, "MOST_CASES", 120)
     monkeypatch.setattr(large, "COUNTS", (300,))
     monkeypatch.setattr(large, "LENGTHS", (30,))
     monkeypatch.setattr(large, "CROWDS", (70,))

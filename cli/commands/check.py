@@ -63,9 +63,9 @@ def check(
     Without --scenario, --world keeps every made-up box inside those bounds, and --wrap makes
     every world wrap. A strategy that declares `wrap` is otherwise tried in both kinds of world.
     """
+    from ...check import search
+    from ...check.limits import as_flag
     from ...core.text import plural
-    from ...harness.check import search
-    from ...harness.check.limits import as_flag
     from ...harness.run.plan import make_source, workload_for
     from ...results.export.terminal import say, show
     from ...results.tables.counterexample import counterexample_table, coverage_table

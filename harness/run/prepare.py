@@ -15,12 +15,11 @@ from ...core.units import format_bytes
 from ...results.store.records import SceneRecord, Settings, Source
 from ...scenarios.scene import Options, Scene
 from ...scenarios.source import open_scene
-from ..workers.case import question_count
 from ..workers.pool import Workers
 from ..workloads.frame_store import store_steps
 from ..workloads.questions import Asking
 from ..workloads.step import Step
-from ..workloads.workload import Workload
+from ..workloads.workload import Workload, question_count
 
 _LEAST_FRAMES = 10
 _SPARE_DISK = 20_000_000  # bytes, for the results

@@ -2,21 +2,23 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from ...core import Capabilities, Parameter
 from ...results.store.records import Replay
 from ...results.store.snapshots import View
 from ..verify.compare import Difference
 from ..workloads.step import Step
-from ..workloads.workload import Answer, Workload
-from .case import Case, Played
+from ..workloads.workload import Workload
 
 Result = TypeVar("Result")
 
 
 class Job(Generic[Result]):
-    """`child/` has the function that does each."""
+    """`child/` has the function that does each of those below."""
+
+    # A job that is defined elsewhere names its own, as "module:function".
+    handler: ClassVar[str]
 
 
 @dataclass(frozen=True)
@@ -121,32 +123,3 @@ class Observe(OnScene[list[View]]):
     shown: range
     focus: int | None  # an id
     every_object: bool  # Note each one's search, and not only that of the focus.
-
-
-@dataclass(frozen=True)
-class PlayCase(Job[Played]):
-    """For `cbench check`."""
-
-    spec: str
-    case: Case
-    workload: Workload  # each of its parts is asked wherever a step has its inputs
-    seconds: float  # for each frame
-    declared: dict[str, Any]  # These capabilities take the place of the strategy's own.
-    overwrite: bool  # Whether to overwrite the boxes as soon as update() returns.
-
-
-@dataclass(frozen=True)
-class SweptFrames(Job[Case]):
-    """For `cbench check`: the frames that a strategy is sent when this case is swept."""
-
-    case: Case
-    capabilities: Capabilities
-
-
-@dataclass(frozen=True)
-class Judge(Job[tuple[list[int], Difference | None]]):
-    """For `cbench check`: the rows of a step's right answer, and the fault in a given answer."""
-
-    workload: Workload
-    step: Step
-    answer: Answer | None

@@ -118,3 +118,8 @@ def by_part(workload: Workload, answer: Answer) -> list[tuple[Workload, Answer]]
         (part, tuple(islice(arrays, length)))
         for part, length in zip(workload.parts, lengths, strict=True)
     ]
+
+
+def question_count(workload: Workload, step: Step) -> int:
+    """Only for a workload that has `input_names`."""
+    return len(step.inputs.get(workload.input_names[0], ()))

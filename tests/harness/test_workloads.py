@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from helpers import ALL_PAIRS
 
+from cbench.check.search import Request, check
 from cbench.core import Frame
 from cbench.harness.advice.layer_rules import LayerRules
 from cbench.harness.advice.next_step import python_lines
-from cbench.harness.check.search import Request, check
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Wanted

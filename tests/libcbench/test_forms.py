@@ -10,11 +10,11 @@ import pytest
 from click.testing import CliRunner
 from helpers import NODE_MODULES, ROOT, frames, needs
 
+from cbench.check import search
 from cbench.cli.commands.new import LIBRARIES
 from cbench.cli.main import main
 from cbench.core.frame import with_parts
 from cbench.harness.advice.other_languages import library_lines
-from cbench.harness.check import search
 from cbench.harness.workloads import choose_workload
 from cbench.libcbench.forms import webassembly
 

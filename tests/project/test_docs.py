@@ -14,9 +14,9 @@ import pytest
 from click.testing import CliRunner
 from helpers import ROOT, stored_run
 
+from cbench.check import generated
 from cbench.cli.main import main
 from cbench.harness.advice import capacity, recommending, space, tuning
-from cbench.harness.check import made_up
 from cbench.harness.run import plan
 from cbench.scenarios.recording import write_recording
 from cbench.scenarios.scene import Options
@@ -57,7 +57,7 @@ SCRIPTS["--help"] = [line for text in help_texts(main) for line in commands_in(t
 def users_files(write, monkeypatch, briefly):
     """What the docs take for granted; and shorter searches, as only commands are on trial."""
     whole_grid = space.Space.grid
-    monkeypatch.setattr(made_up, "MOST_CASES", 20)
+    monkeypatch.setattr(generated, "MOST_CASES", 20)
     monkeypatch.setattr(plan, "COMPARE_SCENARIOS", plan.COMPARE_SCENARIOS[:1])
     monkeypatch.setattr(space.Space, "grid", lambda *given, **more: whole_grid(*given, **more)[:3])
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)

@@ -3,10 +3,10 @@
 import pytest
 from helpers import frames, naive_hits, naive_pairs, squares
 
+from cbench.check import search
 from cbench.core import InputError
 from cbench.core.errors import BadAnswer
 from cbench.harness.advice import tuning
-from cbench.harness.check import search
 from cbench.strategies import create
 
 INDEX = """

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 from helpers import NODE_MODULES, ROOT, naive_hits, naive_pairs, needs
 
+from cbench.check import search
 from cbench.core import Frame
 from cbench.harness.advice import tuning
-from cbench.harness.check import search
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create

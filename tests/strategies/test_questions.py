@@ -9,9 +9,9 @@ from helpers import NATIVE, ROOT, frames, naive_pairs, on_each_instruction_set
 from hypothesis import given, settings
 from test_conformance import sequences
 
+from cbench.check.cases.asking import Asker
 from cbench.core import Frame, InputError
 from cbench.game import Contacts
-from cbench.harness.check.cases.asking import Asker
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Wanted

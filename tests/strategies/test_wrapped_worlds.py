@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 import pytest
 
+from cbench.check.cases.asking import Asker
 from cbench.core import Frame, LimitError
-from cbench.harness.check.cases.asking import Asker
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Wanted

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial, singledispatch
 from numbers import Real
+from pkgutil import resolve_name
 from typing import Any
 
 import psutil
@@ -26,15 +27,12 @@ from ..jobs import (
     Declared,
     Describe,
     Job,
-    Judge,
     LoadReference,
     Observe,
-    PlayCase,
     Reap,
     Solve,
     Solved,
     StoreAnswers,
-    SweptFrames,
     TakeSample,
     WarmUp,
     Wrong,
@@ -43,7 +41,6 @@ from ..messages import AtFrame, Patience, Running, Tell, Waiting
 from .observe import observe
 from .processor import current_processor
 from .replay import Replayer
-from .trial import judge, play_case, swept_frames
 from .warm_up import COMPILE_SECONDS, warm_up, watching_compiles
 
 _REPORT_SECONDS = 0.25
@@ -68,13 +65,10 @@ def _reporter(tell: Tell) -> Callable[[int], None]:
 
 @singledispatch
 def handle(job: Job[Any], tell: Tell) -> Any:
-    raise TypeError(f"nothing handles {type(job).__name__}")
+    return resolve_name(job.handler)(job, tell)
 
 
 handle.register(Observe, observe)
-handle.register(PlayCase, play_case)
-handle.register(Judge, judge)
-handle.register(SweptFrames, swept_frames)
 
 
 @handle.register

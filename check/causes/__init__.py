@@ -1,0 +1,1 @@
+"""Experiments that find what a fault depends on."""

@@ -1,0 +1,106 @@
+"""From a failing case to the verdict: the smallest case, its causes, and what would excuse it."""
+
+from functools import partial
+from typing import Any
+
+from ..core.frame import Array
+from ..core.questions import CALLS
+from ..harness.workloads.kinds.pairs import Pairs
+from ..harness.workloads.questions import Asking
+from ..results.store.counterexample import Verdict
+from ..strategies.foreign.declarations import how_to_declare
+from .cases.case import Case, Failure, most_objects
+from .causes.experiments import Experiments
+from .explain import exported, what_happened
+from .generated import LARGE_SECONDS, Found
+from .limits import as_flag, explained
+from .shrinking.shrink import FEW, Shrinker
+from .shrinking.threshold import fewest_rows
+from .trials.jobs import SweptFrames
+from .trials.tester import Tester
+
+SHRINK_SECONDS = 90
+
+
+def report(
+    found: Found,
+    tester: Tester,
+    declared: dict[str, Any],
+    world: Array | None,
+    keeps_wrap: bool,
+    verdict: Verdict,
+) -> Case:
+    """`declared` has the limits of `--declare`. The tester keeps those that the case needs."""
+    if found.limits != tester.limits:
+        verdict.passes_if = {k: v for k, v in tester.limits.items() if k not in declared}
+        verdict.notes[:0] = explained(tester.spec, verdict.passes_if)
+    tester.workload, tester.limits = found.workload, found.limits
+    case, failure = _as_sent(found, tester, verdict)
+    # Every try of a hang waits until the limit, so keep that just above a slow frame's time.
+    seconds = max(tester.patience, LARGE_SECONDS)
+    if failure.exhausted:
+        seconds = 1 if tester.slowest is None else max(5 * tester.slowest, 0.15)
+    play = partial(tester.play, seconds=seconds)
+
+    def attempt(other: Case) -> Failure | None:
+        return play(other).failure if tester.allows(other) else None
+
+    smaller = fewest_rows(case, failure, play) if most_objects(case) > FEW else (case, failure)
+    shrinker = Shrinker(*smaller, attempt, world, tester.capabilities, keeps_wrap)
+    shrinker.run(SHRINK_SECONDS)
+    tester.restart()  # Confirm the fault in a fresh process, with the full time limit.
+    confirmed = tester.play(shrinker.case, max(seconds, tester.patience)).failure
+    if confirmed and shrinker.failure.resembles(confirmed):
+        case, failure = shrinker.case, confirmed
+        if not shrinker.minimal:
+            verdict.notes.append("Shrinking ran out of time: there may be a smaller case.")
+        if tester.limits != declared:
+            assumed, tester.limits = tester.limits, declared
+            if not failure.resembles(attempt(case)):
+                tester.limits = assumed
+        experiments = Experiments(tester, case, failure, play, world)
+        traits, verdict.threshold = experiments.traits(), experiments.threshold
+    else:
+        traits = []
+        verdict.notes.append(
+            "A smaller case did not fail again in a fresh process, so this one is shown whole."
+        )
+    verdict.ok, verdict.message = False, what_happened(tester.spec, case, failure)
+    verdict.details, verdict.counterexample = failure.details, exported(case, failure, traits)
+    if tester.limits != declared:
+        verdict.notes.append(f"It was played with {' '.join(as_flag(tester.limits))}.")
+    if not verdict.passes_if:
+        verdict.notes += _remedies(tester.spec, failure)
+    return case
+
+
+def _as_sent(found: Found, tester: Tester, verdict: Verdict) -> tuple[Case, Failure]:
+    """In the swept workload a strategy is sent paths, so those are the boxes to show."""
+    failure, workload = found.failure, tester.workload
+    case = found.case if failure.frame is None else found.case[: failure.frame + 1]
+    if not any(part.sweeps for part in workload.parts):
+        return case, failure
+    paths = tester.conformed(tester.workers.trusted(SweptFrames(case, tester.capabilities)))
+    tester.workload = Pairs()
+    if plain := tester.play(paths).failure:
+        verdict.notes.append(
+            "This was found in the workload `swept`, where it is sent the box around each object's "
+            "path. The scene shows those boxes."
+        )
+        return paths if plain.frame is None else paths[: plain.frame + 1], plain
+    tester.workload = workload
+    verdict.notes.append(
+        "It fails only in the workload `swept`, where each box moves from its place in the frame "
+        "before."
+    )
+    return case, failure
+
+
+def _remedies(spec: str, failure: Failure) -> list[str]:
+    notes, asked = [], failure.workload
+    if isinstance(asked, Asking) and (failure.kind in ("crash", "invalid") or asked.name in CALLS):
+        remedy = how_to_declare(spec, asked.name, False)
+        notes.append(f"If its {asked.wording.subject} is not meant for cbench, {remedy}.")
+    if failure.kind == "repeated":
+        notes.append(f"If repeats are meant, {how_to_declare(spec, 'candidates', True)}.")
+    return notes

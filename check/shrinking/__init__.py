@@ -1,0 +1,1 @@
+"""Making a failing case as small as it can be."""

@@ -1,0 +1,49 @@
+"""For a fault that needs many objects or questions: the count at which it begins."""
+
+from collections.abc import Callable
+
+from ..cases.case import Case, Failure, Played, first_rows, most_objects
+from ..cases.large import ROUND_NUMBERS
+
+LIKELY_COUNTS = sorted({m + more for m in ROUND_NUMBERS for more in (-1, 0, 1, 2, 3)})
+
+
+def fewest(failing: int, fails: Callable[[int], bool]) -> int:
+    """Bisects for a count that fails, where one fewer does not."""
+    passing = 0
+    while failing - passing > 1:
+        likely = [count for count in LIKELY_COUNTS if passing < count < failing]
+        count = likely[len(likely) // 2] if likely else (passing + failing) // 2
+        if fails(count):
+            failing = count
+        else:
+            passing = count
+    return failing
+
+
+def fewest_rows(
+    case: Case, failure: Failure, play: Callable[[Case], Played]
+) -> tuple[Case, Failure]:
+    """The fewest first rows that fail, and how they do.
+
+    Any kind of fault counts, since a row that wraps round may give a false pair or a repeated one.
+    """
+    failures = {most_objects(case): failure}
+
+    def fails(count: int) -> bool:
+        found = play(first_rows(case, count)).failure
+        if found and found.exhausted == failure.exhausted:
+            failures[count] = found
+        return count in failures
+
+    count = fewest(most_objects(case), fails)
+    return first_rows(case, count), failures[count]
+
+
+def round_number_between(low: int, high: int) -> str:
+    """Words for the round number that a count has just passed, if there is one."""
+    passed = [m for m in ROUND_NUMBERS if low <= m <= high]
+    if not passed:
+        return ""
+    power = passed[0].bit_length() - 1
+    return f"{passed[0]:,}" + (f" = 2^{power}" if passed[0] == 2**power else "")

@@ -1,0 +1,1 @@
+"""Playing one case against a strategy, in a worker process."""
