@@ -30,7 +30,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 # The package pyb2d3 installs Box2D 3's headers and library beside Python's modules.
 _MODULES = sysconfig.get_path("platlib")
-_PROTOCOL = ROOT / "cli/starters"
+_PROTOCOL = ROOT / "templates/protocol"
 _BULLET = ["-I/usr/include/bullet", "-lBulletCollision", "-lLinearMath"]
 NATIVE = {
     "cgal": [],

@@ -3,9 +3,8 @@ from typing import NamedTuple
 
 import click
 
+from ...templates import PROTOCOL, RECORDERS, STARTERS
 from .. import options
-
-_STARTERS = Path(__file__).parent.parent / "starters"
 
 
 class Starter(NamedTuple):
@@ -94,19 +93,19 @@ def _place_for(starter: str, file: Path | None, force: bool) -> Path:
     return file
 
 
-def _copy(starter: str, file: Path | None, force: bool) -> Path:
-    file = _place_for(starter, file, force)
-    file.write_bytes((_STARTERS / starter).read_bytes())
+def _copy(template: Path, file: Path | None, force: bool) -> Path:
+    file = _place_for(template.name, file, force)
+    file.write_bytes(template.read_bytes())
     return file
 
 
 def _copy_protocol(name: str, beside: Path, force: bool) -> Path:
     """Several strategies in one folder share it."""
-    file, text = beside.with_name(name), (_STARTERS / name).read_bytes()
+    file, text = beside.with_name(name), (PROTOCOL / name).read_bytes()
     if file == beside:
         raise click.UsageError(f"{file} is the name of the protocol's own file. Give another.")
     if not file.is_file() or file.read_bytes() != text:
-        _copy(name, file, force)
+        _copy(PROTOCOL / name, file, force)
     return file
 
 
@@ -141,7 +140,7 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
     if starter.protocol:
         names["protocol"] = str(_copy_protocol(starter.protocol, file, force))
         wrote = f"{file}, which is yours to edit, and {names['protocol']}"
-    _copy(starter.file, file, force)
+    _copy(STARTERS / starter.file, file, force)
     quoted = {key: quote(name) for key, name in names.items()}
     spec = command_line([starter.spec.format(**quoted if starter.protocol else names)])
     steps = [f"cbench check {spec}", f"cbench compare --strategy grid --strategy {spec} --n 1k"]
@@ -164,7 +163,7 @@ def library(folder: Path, lang: str, force: bool) -> None:
     from ...results.export.terminal import say
 
     protocol, form = LANGUAGES[lang].protocol, LIBRARIES[lang]
-    files = files_of(lang) | {f"check/{protocol}": (_STARTERS / str(protocol)).read_bytes}
+    files = files_of(lang) | {f"check/{protocol}": (PROTOCOL / str(protocol)).read_bytes}
     for name in files:
         if (folder / name).exists():
             options.refuse_existing(folder / name, force)
@@ -187,7 +186,7 @@ def scenario(file: Path | None, force: bool) -> None:
     from ...core.shell import command_line
     from ...results.export.terminal import say
 
-    file = _copy("scenario.yaml", file, force)
+    file = _copy(STARTERS / "scenario.yaml", file, force)
     say(f"Wrote {file}. Next:\n  cbench run --scenario {command_line([str(file)])}")
 
 
@@ -200,4 +199,4 @@ def recorder(file: Path | None, engine: str, force: bool) -> None:
     from ...results.export.terminal import say
 
     starter, how = ENGINES[engine]
-    say(f"Wrote {_copy(starter, file, force)}. {how}")
+    say(f"Wrote {_copy(RECORDERS / starter, file, force)}. {how}")

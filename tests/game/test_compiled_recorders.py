@@ -26,7 +26,7 @@ def cpp_game(tmp_path_factory):
     needs("g++")
     program = tmp_path_factory.mktemp("cpp") / "game"
     flags = ["-std=c++11", "-Wall", "-Wextra", "-Werror", "-fno-exceptions"]
-    source = [f"-I{ROOT / 'cli/starters'}", GAMES / "cpp_game.cpp"]
+    source = [f"-I{ROOT / 'templates/recorders'}", GAMES / "cpp_game.cpp"]
     subprocess.run(["g++", *flags, *source, "-o", program], check=True)
     return program
 

@@ -82,7 +82,7 @@ def test_commands(page, write):
     if "node" in " ".join(lines) and not shutil.which("node"):
         pytest.skip("Node.js is not installed")
     if "cbench new strategy mine.py" not in lines:
-        write("mine.py", (ROOT / "cli/starters/mine.py").read_bytes())
+        write("mine.py", (ROOT / "templates/starters/mine.py").read_bytes())
     if page == "--help":
         for folder in ("before", "after", "my-run"):
             stored_run(folder, {("grid", 9): [1, 1.1]})

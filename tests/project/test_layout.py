@@ -11,13 +11,14 @@ from helpers import ROOT
 
 MAY_IMPORT = {
     "check": "harness results scenarios strategies core",
-    "cli": "check harness game results scenarios strategies libcbench core",
+    "cli": "check harness game results scenarios strategies libcbench templates core",
     "harness": "game results scenarios strategies core",
     "results": "core",
     "scenarios": "core",
     "game": "strategies core",
     "strategies": "core",
     "libcbench": "core",
+    "templates": "",
     "core": "",
 }
 # A folder may import only those of its neighbours that are listed before it.

@@ -226,7 +226,7 @@ def test_the_protocol_of_text_carries_both(write):
 def test_each_language_can_declare_wrap_and_circles(file, protocol, build, command):
     needs((build or command).split()[0])
     shutil.copy(ROOT / "tests/strategies/wrapping_programs" / file, ".")
-    shutil.copy(ROOT / "cli/starters" / protocol, ".")
+    shutil.copy(ROOT / "templates/protocol" / protocol, ".")
     if build:
         subprocess.run(build.split(), check=True)
     with closing(create(f"exec:{command}")) as strategy:
