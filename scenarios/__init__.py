@@ -1,5 +1,5 @@
 """Where frames come from: scenario files, and users' own recordings."""
 
-from .recorder import Recorder
+from .recording.recorder import Recorder
 
 __all__ = ["Recorder"]

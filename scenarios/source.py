@@ -23,9 +23,9 @@ from .generator.generate import generate, rescaled_shares
 from .generator.mixing import layers_of, mix
 from .generator.overrides import apply_setting
 from .generator.schema import Scenario
-from .journal import read_journal
 from .readers.formats import BY_ENDING, READING, format_of, trajectory_format
-from .recording import open_archive
+from .recording.archive import open_archive
+from .recording.journal import read_journal
 from .scaling import scaled
 from .scene import QUESTIONS, Options, Scene, collision_table
 from .text import check_encoding

@@ -17,7 +17,7 @@ def record(source: str, output: Path, force: bool, **shape: Any) -> None:
     """Freeze a scene's frames into an .npz file."""
     from ...core.text import plural
     from ...results.export.terminal import say
-    from ...scenarios.recording import write_recording
+    from ...scenarios.recording.archive import write_recording
     from ...scenarios.scene import Options
     from ...scenarios.source import open_scene
     from ..display import progress

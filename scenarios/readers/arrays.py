@@ -11,7 +11,7 @@ from ...core import Frame, InputError
 from ...core.frame import Array
 from ...core.limits import check_frames, check_objects, check_rows
 from ..reading import listed, reporting_damage
-from ..recording import Stream, numbered_layers, open_archive, read_recording
+from ..recording.archive import Stream, numbered_layers, open_archive, read_recording
 from ..scene import Options, Scene
 from .rows import Rows, scene_from_rows, unlabelled_apart
 from .tables.columns import FRAME_STAND_INS, choose_reading, named_columns

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core import InputError
-from ..journal import read_journal
+from ..recording.journal import read_journal
 from ..scene import Options, Scene
 from ..text import is_packed, open_text
 from .arrays import read_arrays

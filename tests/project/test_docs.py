@@ -18,7 +18,7 @@ from cbench.check import generated
 from cbench.cli.main import main
 from cbench.harness.advice import capacity, recommending, space, tuning
 from cbench.harness.run import plan
-from cbench.scenarios.recording import write_recording
+from cbench.scenarios.recording.archive import write_recording
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 

@@ -31,7 +31,7 @@ SUB_FOLDERS = {
     "harness.workloads": "kinds",
     "libcbench": "forms",
     "results": "store analysis tables figures export",
-    "scenarios": "generator readers",
+    "scenarios": "generator recording readers",
     "scenarios.readers": "particles tables tiled",
     "strategies": "kernel derived foreign peers bvh quadtree",
 }

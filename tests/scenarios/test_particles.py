@@ -7,7 +7,7 @@ import pytest
 
 from cbench.core import InputError, LimitError
 from cbench.scenarios.readers.particles import lines
-from cbench.scenarios.recording import write_recording
+from cbench.scenarios.recording.archive import write_recording
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 

@@ -12,7 +12,7 @@ from helpers import read
 from cbench.core import InputError
 from cbench.harness.commands.inspect import inspect
 from cbench.harness.verify.reference import true_pairs
-from cbench.scenarios.recording import write_recording
+from cbench.scenarios.recording.archive import write_recording
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 

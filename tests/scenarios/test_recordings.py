@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cbench.core import InputError
-from cbench.scenarios.recording import write_recording
+from cbench.scenarios.recording.archive import write_recording
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 

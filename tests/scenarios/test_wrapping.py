@@ -11,7 +11,7 @@ from cbench.core import InputError
 from cbench.core.frame import periods_of
 from cbench.harness.run.suite import read_suite
 from cbench.scenarios import Recorder
-from cbench.scenarios.recording import write_recording
+from cbench.scenarios.recording.archive import write_recording
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 

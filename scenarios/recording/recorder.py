@@ -13,14 +13,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import Frame, InputError
-from ..core.errors import quote
-from ..core.frame import as_boxes
-from ..core.questions import as_points
-from ..core.rects import corners_of, is_rect, rect_of
+from ...core import Frame, InputError
+from ...core.errors import quote
+from ...core.frame import as_boxes
+from ...core.questions import as_points
+from ...core.rects import corners_of, is_rect, rect_of
 from . import journal
-from .recorded_layers import RecordedLayers
-from .recording import write_recording
+from .archive import write_recording
+from .layers import RecordedLayers
 
 
 class Recorder:

@@ -14,9 +14,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from ..core import Frame, InputError, LimitError
-from ..core.frame import Array, first_bad_box
-from ..core.limits import (
+from ...core import Frame, InputError, LimitError
+from ...core.frame import Array, first_bad_box
+from ...core.limits import (
     MAX_FRAMES,
     MAX_LAYERS,
     MAX_TABLE_ROWS,
@@ -24,9 +24,9 @@ from ..core.limits import (
     check_frames,
     check_objects,
 )
-from ..core.progress import watcher
-from .reading import reporting_damage
-from .scene import QUESTIONS, Scene
+from ...core.progress import watcher
+from ..reading import reporting_damage
+from ..scene import QUESTIONS, Scene
 
 VERSION = 2  # Only a recording that wraps is written as this. The others are version 1.
 _PER_ROW = ("boxes", "ids", "layers")

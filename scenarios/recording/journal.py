@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Frame, InputError
-from ..core.limits import check_frames, check_objects
-from ..core.progress import watcher
-from .scene import QUESTIONS, Options, Scene
+from ...core import Frame, InputError
+from ...core.limits import check_frames, check_objects
+from ...core.progress import watcher
+from ..scene import QUESTIONS, Options, Scene
 
 _MAGIC = b"cbench frames "
 _FIRST_LINES = {version: b"%s%d\n" % (_MAGIC, version) for version in (1, 2, 3)}

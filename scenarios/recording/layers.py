@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core import InputError
-from ..core.frame import Array
-from ..core.limits import MAX_LAYERS
-from ..core.text import folded
+from ...core import InputError
+from ...core.frame import Array
+from ...core.limits import MAX_LAYERS
+from ...core.text import folded
 
 _Filter = tuple[int, int, int]  # Pymunk's group, categories and mask
 _ANYTHING: _Filter = (0, -1, -1)

@@ -1,0 +1,1 @@
+"""Recording a game, and the two formats that a recording is stored in."""
