@@ -27,7 +27,7 @@ from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Workload
 from cbench.results.analysis.stats import ratio_interval
 from cbench.results.analysis.summary import races
-from cbench.results.tables.table import figure
+from cbench.results.text.numbers import figure
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create

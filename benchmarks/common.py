@@ -23,7 +23,7 @@ from cbench.harness.workers.pool import Workers
 from cbench.results.analysis.outcome import Outcome
 from cbench.results.analysis.stats import Estimate, Ratio
 from cbench.results.analysis.summary import Row, ratio
-from cbench.results.tables.table import figure
+from cbench.results.text.numbers import figure
 
 Result = TypeVar("Result")
 HERE = Path(__file__).resolve().parent

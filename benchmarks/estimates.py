@@ -9,7 +9,7 @@ from itertools import combinations
 from common import ROOT, Track, publish
 
 from cbench.results.analysis.summary import Row, ratio
-from cbench.results.tables.table import figure
+from cbench.results.text.numbers import figure
 
 TUTORIALS = ROOT / "examples" / "tutorials"
 LANGUAGES = {

@@ -17,7 +17,7 @@ from common import ROOT, publish
 
 import cbench.game
 from cbench.game import IndexedGroup, Space, groupcollide, spritecollide
-from cbench.results.tables.table import figure
+from cbench.results.text.numbers import figure
 
 SCREEN = (1920, 1080)
 ROUNDS, ROUND_SECONDS = 21, 0.004

@@ -10,7 +10,7 @@ from common import HERE, ROOT, Track, fill_in, interval, table_of, times
 
 from cbench.harness.run.machine import this_machine
 from cbench.results.analysis.summary import Row, races
-from cbench.results.tables.table import figure
+from cbench.results.text.numbers import figure
 
 FOLDER = ROOT / "build/javascript"
 SCENES = ("uniform", "clustered", "mixed-sizes", "pile")

@@ -3,7 +3,7 @@
 from common import NATIVE, Track, name, native, publish
 
 from cbench.results.analysis.summary import Row, races
-from cbench.results.tables.table import figure
+from cbench.results.text.numbers import figure
 from cbench.strategies.registry import BUILTIN, PEERS
 
 N, FRAMES, REPEATS = 5000, 40, 3

@@ -14,7 +14,7 @@ from common import Track, autos, duel, duel_headings, interval, native, publish,
 from cbench.core import Frame
 from cbench.harness.run.plan import CLASSICS
 from cbench.results.analysis.summary import races
-from cbench.results.tables.table import figure
+from cbench.results.text.numbers import figure
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 

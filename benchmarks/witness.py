@@ -17,7 +17,7 @@ from commands import CBENCH
 from common import HERE, in_new_process, publish, table_of
 from plain_loop import seconds_per_frame
 
-from cbench.results.tables.table import figure
+from cbench.results.text.numbers import figure
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create

@@ -65,7 +65,7 @@ def present(folder: Path, as_json: bool, verbose: bool) -> None:
     from ..results.export.publish import publish
     from ..results.tables.brief import brief_of
     from ..results.tables.run import remarks, tables_of
-    from ..results.tables.verdict import verdict_of
+    from ..results.text.verdict import verdict_of
     from .display import print_json, warn_all
 
     outcome = Outcome(folder)

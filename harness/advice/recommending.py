@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...results.analysis.summary import Row, in_order
 from ...results.store.advice import Baseline, Capacity, Recommendation
 from ...results.store.records import FRAME_BUDGET_MS
-from ...results.tables.reasons import reasons
+from ...results.text.reasons import reasons
 from ...strategies.registry import BUILTIN, PEERS, is_estimable, name_of, source_file
 from ..workloads import choose_workload
 from .capacity import capacity

@@ -7,7 +7,8 @@ from ..analysis.outcome import Outcome
 from ..figures.plots import plots_of
 from ..figures.style import drawing, save
 from ..store.folder import write_whole
-from ..tables.run import machine_lines, remarks, tables_of
+from ..tables.run import remarks, tables_of
+from ..text.captions import machine_lines
 from . import flat
 from .markdown import bullet, escape, to_markdown
 from .report import report

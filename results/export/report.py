@@ -13,9 +13,11 @@ from ...core.text import printable
 from ..analysis.outcome import Outcome
 from ..analysis.summary import Row, largest_races
 from ..store.records import Thumbnail
-from ..tables.run import label, machine_lines, remarks, tables_of
-from ..tables.table import Cell, Table, figure
-from ..tables.verdict import verdict_of
+from ..tables.run import remarks, tables_of
+from ..tables.table import Cell, Table
+from ..text.captions import label, machine_lines
+from ..text.numbers import figure
+from ..text.verdict import verdict_of
 
 _HEAT_SPAN = 16  # A cell is darkest when its time is this many times the best.
 

@@ -13,7 +13,8 @@ from rich.text import Text
 
 from ...core.shell import is_closed_pipe
 from ...core.text import one_line, printable
-from ..tables.table import Section, Table
+from ..tables.table import Table
+from ..text import Section
 
 _STYLES = {
     "good": "bold green",

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..store.advice import Tuning
-from ..tables.table import figure as number
+from ..text.numbers import figure as number
 from .style import ALARM, GUIDE, log_axis, looks, new_figure, shorten
 
 _MARKS: dict[str, Any] = {

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from ..analysis.outcome import Outcome
 from ..analysis.summary import Row
 from ..store.records import FRAME_BUDGET_MS
-from ..tables.run import thread_count
+from ..text.captions import thread_count
 from .style import ALARM, GUIDE, new_figure, shorten
 
 

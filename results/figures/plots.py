@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 
 from ..analysis.outcome import Outcome
 from ..analysis.summary import Row, in_order, largest_races
-from ..tables.run import label
-from ..tables.table import figure as number
+from ..text.captions import label
+from ..text.numbers import figure as number
 from .landscape import landscape
 from .panels import add_caption, add_title, budget_name, estimate_note, mark_budget, panels
 from .scaling import TESTS, TIME, scaling_plot

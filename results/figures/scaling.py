@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from ..analysis.outcome import Outcome
 from ..analysis.scaling import BASELINE, Scaling, curves, last_crossing
 from ..analysis.summary import Row
-from ..tables.against_brute import is_tree
-from ..tables.run import crossover_interval, label
-from ..tables.table import figure as number
+from ..text.against_brute import is_tree
+from ..text.captions import crossover_interval, label
+from ..text.numbers import figure as number
 from .panels import add_caption, add_title, budget_name, estimate_note, mark_budget, panels
 from .style import GUIDE, log_axis, looks, shorten
 

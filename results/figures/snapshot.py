@@ -16,7 +16,7 @@ from ...core.frame import Array, Frame
 from ...core.progress import watcher
 from ...core.text import plural
 from ..store.snapshots import Snapshot
-from ..tables.table import short
+from ..text.numbers import short
 from .seams import centres_of, flattened
 from .shapes import Shapes, seams_of, shapes_of
 from .style import ALARM, GUIDE, drawing, new_figure, render, shorten

@@ -20,7 +20,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ...core.text import one_line
 from ..store.folder import write_whole
-from ..tables.table import short
+from ..text.numbers import short
 
 # The colour-blind safe palettes of Okabe and Ito, and of Paul Tol. No palette keeps twenty colours
 # apart, so each strategy has a marker too.

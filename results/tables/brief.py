@@ -7,19 +7,13 @@ from ..analysis.outcome import Outcome
 from ..analysis.scaling import Scaling, curves
 from ..analysis.summary import Row, races
 from ..store.records import Run
-from . import conclusion
-from .run import (
-    TRUE_SHARE,
-    label,
-    overtaking_size,
-    ranking,
-    scene_caption,
-    size_heading,
-    time_cell,
-    true_shares,
-)
-from .table import NOTHING, Cell, Section, Table, count, figure, percent
-from .verdict import alerts, gate_of, time_of, verdict_of
+from ..text import Section, conclusion
+from ..text.captions import label, overtaking_size, scene_caption, size_heading
+from ..text.numbers import NOTHING, count, figure, percent
+from ..text.standing import time_of
+from ..text.verdict import alerts, gate_of, verdict_of
+from .run import TRUE_SHARE, ranking, time_cell, true_shares
+from .table import Cell, Table
 
 WIDTH = 100
 _INDENT = 2  # of the lines under a heading

@@ -1,7 +1,8 @@
 """What `cbench check` found and what it tried, as tables."""
 
 from ..store.counterexample import Counterexample, Coverage, plain
-from .table import NOTHING, Cell, Table
+from ..text.numbers import NOTHING
+from .table import Cell, Table
 
 _MOST_LISTED = 40  # boxes
 _MOST_QUESTIONS = 4

@@ -2,7 +2,8 @@
 
 from ...core.text import plural
 from ..analysis.diff import Diff
-from .table import NOTHING, Cell, Table, figure
+from ..text.numbers import NOTHING, figure
+from .table import Cell, Table
 
 
 def diff_table(diff: Diff) -> Table:

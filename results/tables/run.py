@@ -9,8 +9,15 @@ from ..analysis.outcome import Outcome
 from ..analysis.scaling import Scaling, curves
 from ..analysis.stats import RULES
 from ..analysis.summary import Row, in_order, races, ratio
-from ..store.records import METHODS, Run
-from .table import NOTHING, Cell, Table, count, describe_ratio, figure, percent, short
+from ..store.records import Run
+from ..text.captions import (
+    label,
+    overtaking_size,
+    scene_caption,
+    size_heading,
+)
+from ..text.numbers import NOTHING, count, describe_ratio, figure, percent, short
+from .table import Cell, Table
 
 COUNTER_NAMES = {
     "in_parents": "objects stuck in parents",
@@ -42,42 +49,11 @@ def tables_of(outcome: Outcome) -> list[Table]:
     return tables
 
 
-def scene_caption(row: Row, run: Run) -> str:
-    parts = [f"{row.dims}D {row.dtype}", plural(row.frames, "frame")]
-    parts.append(row.world if row.world.startswith("recorded") else f"world {row.world}")
-    if run.workload.caption:
-        parts.append(run.workload.caption)
-    if row.true_share is not None:
-        parts.append(f"{percent(row.true_share)} of box pairs true")
-    if run.settings.seeds > 1:
-        parts.append(plural(run.settings.seeds, "seed"))
-    parts.append(thread_count(run))
-    if run.settings.test_cost_ns:
-        parts.append(f"estimated for {run.settings.test_cost_ns:g} ns a test")
-    if row.timing != "steady":
-        parts.append(f"timed as a {row.timing}")
-    return ", ".join(parts)
-
-
 def _notes(rows: list[Row], run: Run) -> list[str]:
     caption = scene_caption(max(rows, key=lambda row: row.scaled_from or 0), run)
     if any(row.overhead_dominates for row in rows):
         return [caption, _OVERHEAD]
     return [caption]
-
-
-def thread_count(run: Run) -> str:
-    counts = sorted({sample.threads for sample in run.samples if sample.status == "ok"}) or [1]
-    return " or ".join([*map(str, counts[:-1]), plural(counts[-1], "thread")])
-
-
-def label(row: Row) -> str:
-    marks = []
-    if row.self_timed:
-        marks.append("self-timed")
-    if row.derived:
-        marks.append("derived")
-    return f"{row.strategy} ({', '.join(marks)})" if marks else row.strategy
 
 
 def _status(row: Row) -> Cell:
@@ -131,10 +107,6 @@ def _details(row: Row, run: Run) -> Table:
         lines += [(name, Cell(text)) for name, text in figures.items()]
     title = f"{label(row)} on {row.scenario}, n = {row.n:,}"
     return Table(title, [], [[Cell(name), cell] for name, cell in lines], _notes([row], run))
-
-
-def size_heading(row: Row) -> str:
-    return short(row.n) if float(f"{row.n:.3g}") == row.n else f"{row.n:,}"
 
 
 def _by_size(rows: list[Row], cell: Callable[[Row], Cell]) -> tuple[list[str], list[list[Cell]]]:
@@ -206,22 +178,6 @@ def ranking(race: list[Row], run: Run, swept: bool = False) -> Table:
     return Table(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, spare=spare)
 
 
-def crossover_interval(scaling: Scaling) -> str:
-    """With a space before it, or nothing if the run gives none or it has no width."""
-    low, high = scaling.overtakes_brute_low, scaling.overtakes_brute_high
-    if low == high:
-        return ""
-    if low and high:
-        return f" ({low:,} to {high:,})"
-    return f" (over {low:,})" if low else f" (up to {high:,})"
-
-
-def overtaking_size(scaling: Scaling) -> str:
-    words = {"at": "n ≈ {:,}", "before": "n < {:,}", "never": "not here"}
-    text = words.get(scaling.overtakes_brute or "", NOTHING).format(scaling.overtakes_brute_at)
-    return text + crossover_interval(scaling)
-
-
 def _scaling(scalings: list[Scaling]) -> Table:
     def power(value: float | None) -> Cell:
         return Cell(NOTHING if value is None else f"{value:.2f}", "", value)
@@ -268,12 +224,3 @@ def remarks(rows: list[Row]) -> list[tuple[str, str]]:
         )
         found[tone, f"{'' if everywhere else place}: {text}{shrink}"].append(strategy)
     return [(tone, ", ".join(names) + text) for (tone, text), names in found.items()]
-
-
-def machine_lines(run: Run) -> list[str]:
-    modes = {"fork": "forked workers", "reuse": "a new interpreter for each worker"}
-    method = f"; {METHODS[run.method]}" if len(run.settings.strategies) > 1 else ""
-    return [
-        f"{machine.identity()}; {modes.get(machine.workers, machine.workers)}{method}"
-        for machine in run.machines.values()
-    ]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from .table import NOTHING, Cell, Table, count, figure, percent
+from ..text.numbers import NOTHING, count, figure, percent
+from .table import Cell, Table
 
 
 def scene_table(source: str, found: dict[str, Any]) -> Table:

@@ -15,7 +15,7 @@ from cbench.harness.verify.compare import to_pairs
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
 from cbench.harness.workloads.workload import Wanted
-from cbench.results.tables.table import percent
+from cbench.results.text.numbers import percent
 
 CIRCLES = choose_workload("circles")
 BOXES_ONLY = f"{ALL_PAIRS}\nfind_pairs = overlapping\n"

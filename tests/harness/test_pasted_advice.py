@@ -12,7 +12,7 @@ from cbench.harness.advice.next_step import python_lines
 from cbench.harness.advice.other_languages import library_lines
 from cbench.harness.workloads import choose_workload
 from cbench.results.store.advice import Capacity, Recommendation
-from cbench.results.tables.verdict import verdict_of
+from cbench.results.text.verdict import verdict_of
 from cbench.scenarios import Recorder
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene

@@ -30,7 +30,7 @@ SUB_FOLDERS = {
     "harness.workers": "child",
     "harness.workloads": "kinds",
     "libcbench": "forms",
-    "results": "store analysis tables figures export",
+    "results": "store analysis text tables figures export",
     "scenarios": "generator recording readers",
     "scenarios.readers": "particles tables tiled",
     "strategies": "kernel derived foreign peers bvh quadtree",

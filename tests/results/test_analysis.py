@@ -14,8 +14,8 @@ from cbench.results.figures.plots import plots_of
 from cbench.results.store.advice import Recommendation
 from cbench.results.store.folder import RunFolder
 from cbench.results.tables.run import tables_of
-from cbench.results.tables.table import describe_ratio
-from cbench.results.tables.verdict import verdict_of
+from cbench.results.text.numbers import describe_ratio
+from cbench.results.text.verdict import verdict_of
 
 
 def test_intervals_and_tests_agree_with_scipy():

@@ -12,7 +12,7 @@ from cbench.harness.run.plan import CLASSICS, COMPARE_SCENARIOS
 from cbench.results.analysis.scaling import fit_scaling
 from cbench.results.figures.plots import plots_of
 from cbench.results.figures.scaling import spread
-from cbench.results.tables import conclusion
+from cbench.results.text import conclusion
 from cbench.strategies import create
 
 SIZES = (100, 1000, 10_000)

@@ -7,8 +7,8 @@ from ..analysis.outcome import Outcome
 from ..analysis.scaling import BASELINE, Scaling
 from ..analysis.summary import Row, in_order, largest_races, ratio
 from .against_brute import is_tree
-from .run import crossover_interval
-from .table import count, figure, percent
+from .captions import crossover_interval
+from .numbers import count, figure, percent
 
 Race = dict[str, Row]  # These are the ranked rows of one scene at its largest size, by strategy.
 _WIDE_LEAD = 1.5

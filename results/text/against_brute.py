@@ -4,8 +4,9 @@ from ..analysis.outcome import Outcome
 from ..analysis.scaling import BASELINE, Scaling
 from ..analysis.summary import Row, in_order, races, ratio
 from ..store.records import FRAME_BUDGET_MS
-from .run import crossover_interval
-from .table import Section, describe_ratio
+from . import Section
+from .captions import crossover_interval
+from .numbers import describe_ratio
 
 _TREES = ("quadtree", "octree", "bvh")
 

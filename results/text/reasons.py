@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..analysis.summary import Row
-from .table import count, figure, percent
+from .numbers import count, figure, percent
 
 _USED = "used_"
 

@@ -1,0 +1,48 @@
+"""The answer of a run in a few sentences, for the terminal and the top of the report."""
+
+from ..analysis.outcome import Outcome
+from ..analysis.summary import in_order, largest_races
+from ..store.records import Settings
+from . import Section
+from .against_brute import against_brute
+from .gate import gate_section
+from .recommendation import recommendation_sections
+from .standing import standing
+from .tuning import tuning_sections
+
+
+def verdict_of(outcome: Outcome, brief: bool = False) -> list[Section]:
+    """If it is `brief`, a recommendation explains only what it recommends."""
+    rows, run = {row.strategy: row for row in outcome.rows}, outcome.run
+    if run.recommendation:
+        return _estimate(run.settings) + recommendation_sections(
+            run.recommendation, rows, run.settings, brief
+        )
+    if run.tuning:
+        return _estimate(run.settings) + tuning_sections(run.tuning, rows, run.settings)
+    sections = alerts(outcome)
+    for race in largest_races(outcome.rows):
+        best = in_order(race)[0]
+        lines = standing(best, race, run.settings)
+        sections.append((f"{best.scenario}, n = {best.n:,}: {best.strategy}", lines))
+        sections += against_brute(outcome, race)
+    return sections + gate_of(outcome) or [("No strategy has a time to report.", [])]
+
+
+def alerts(outcome: Outcome) -> list[Section]:
+    """What a reader must know before any time."""
+    sections = _estimate(outcome.run.settings)
+    if failed := sorted({row.strategy for row in outcome.rows if row.failed}):
+        sections.insert(0, ("Wrong or crashed: " + ", ".join(failed), ["See the notes below."]))
+    return sections
+
+
+def _estimate(settings: Settings) -> list[Section]:
+    if not settings.test_cost_ns:
+        return []
+    cost = f"{settings.test_cost_ns:g} ns"
+    return [(f"This is an estimate, from counted work, for code whose box test costs {cost}.", [])]
+
+
+def gate_of(outcome: Outcome) -> list[Section]:
+    return [gate_section(outcome.gate, outcome.run.settings)] if outcome.gate else []
