@@ -1,26 +1,23 @@
 # cython: language_level=3, auto_pickle=False
 """Python's side of libcbench. native.pyi says what each call does.
 
-This file checks the type and shape of every array, and the library checks the values in it. The
-files that it includes from binding/ do the same for a game's own objects.
+This file checks the type and shape of every array, and the library checks the values in it.
 """
 
-import os
-
-cimport cython
-cimport numpy as cnp
 from cpython.pystate cimport PyThreadState
 from cpython.pythread cimport WAIT_LOCK, PyThread_type_lock
 from libc.math cimport isfinite
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcpy, memset
 
-include "binding/header.pxi"
-
 import numpy as np
 
 from .errors import InputError, LimitError, quote, suggest
 from .limits import check_objects, too_many_laps, too_many_pairs
+
+include "binding/header.pxi"
+include "binding/arrays.pxi"
+include "binding/calls.pxi"
 
 
 # None of these needs the GIL, though Cython's own declarations say that some do.
@@ -33,48 +30,17 @@ cdef extern from "Python.h" nogil:
     void PyThread_release_lock(PyThread_type_lock)
     void PyThread_free_lock(PyThread_type_lock)
 
-cnp.import_array()
-
-# These two are in the order of the library's numbers.
+# These are in the order of the library's numbers.
 cdef tuple METHODS = ("auto", "strips", "sleeping", "brute")
-cdef tuple INSTRUCTION_SETS = ("", "scalar", "wasm", "neon", "avx2", "avx512")
 
 cdef enum:
-    ANY = -1  # An array may have any length here.
-    FLAT = -2  # An array has one dimension.
     # A call about fewer boxes keeps the GIL. It takes microseconds, and to get the GIL back from a
     # busy thread takes milliseconds.
     LEAST_RELEASED = 256
 
 
-cdef int widest_simd() except -1:
-    name = os.environ.get("CBENCH_SIMD", "").strip().lower()
-    if name not in INSTRUCTION_SETS:
-        remedy = suggest(name, ("scalar", "avx2", "avx512", "neon"))
-        raise InputError(f"CBENCH_SIMD is {quote(name)}, which is no instruction set. {remedy}")
-    return INSTRUCTION_SETS.index(name)
-
-
 def instruction_set():
     return INSTRUCTION_SETS[cb_simd(widest_simd())]
-
-
-cdef cnp.ndarray as_array(values, int kind, Py_ssize_t rows, Py_ssize_t columns, str name):
-    """The values as an array of that type and shape, in C order. No value is rounded."""
-    cdef cnp.ndarray array = cnp.PyArray_FROMANY(values, kind, 0, 0, cnp.NPY_ARRAY_IN_ARRAY)
-    if (
-        array.ndim != (1 if columns == FLAT else 2)
-        or (rows != ANY and array.shape[0] != rows)
-        or (columns >= 0 and array.shape[1] != columns)
-    ):
-        raise InputError(f"{name} has shape {np.shape(array)}, which does not suit the call.")
-    return array
-
-
-cdef int32_t count_of(cnp.ndarray array, str name) except -1:
-    if array.shape[0] > CB_MAX_BOXES:
-        check_objects(array.shape[0], name)
-    return array.shape[0]
 
 
 cdef cnp.ndarray as_boxes(values, bint doubles):
@@ -125,22 +91,6 @@ cdef int axes_of(wrap) except -1:
     return axes
 
 
-cdef inline void *data_of(cnp.ndarray array) noexcept:
-    return NULL if array is None else cnp.PyArray_DATA(array)
-
-
-cdef cnp.ndarray new_array(int kind, Py_ssize_t rows, Py_ssize_t columns):
-    cdef cnp.npy_intp[2] shape = [rows, columns]
-    return cnp.PyArray_SimpleNew(1 if columns == FLAT else 2, shape, kind)
-
-
-cdef cnp.ndarray copy_of(const void *values, int kind, Py_ssize_t rows, Py_ssize_t columns):
-    cdef cnp.ndarray array = new_array(kind, rows, columns)
-    if rows > 0:
-        memcpy(data_of(array), values, cnp.PyArray_NBYTES(array))
-    return array
-
-
 cdef tuple arrays_of_hits(const cb_hit *hits, int64_t count, int dims):
     rows = new_array(cnp.NPY_INT32, count, 2)
     times = new_array(cnp.NPY_DOUBLE, count, FLAT)
@@ -157,17 +107,6 @@ cdef tuple arrays_of_hits(const cb_hit *hits, int64_t count, int dims):
         for axis in range(dims):
             normal_data[k * dims + axis] = hits[k].normal[axis]
     return rows, times, normals
-
-
-cdef int raise_for(int status, const char *message) except -1:
-    if status == CB_OK:
-        return 0
-    if status == CB_TOO_MANY:
-        raise too_many_pairs()  # The other limits are checked before the call.
-    if status == CB_TOO_LONG:
-        raise too_many_laps()
-    kinds = {CB_NO_FRAME: RuntimeError, CB_NO_MEMORY: MemoryError, CB_BROKEN: AssertionError}
-    raise kinds.get(status, InputError)(message.decode())
 
 
 def first_bad_row(values):
@@ -609,12 +548,3 @@ cdef class ContactLog(Guarded):
         began = copy_of(step.began, cnp.NPY_INT64, step.began_count, 2)
         ended = copy_of(step.ended, cnp.NPY_INT64, step.ended_count, 2)
         return pairs, began, ended
-
-
-include "binding/shapes.pxi"
-include "binding/circles.pxi"
-include "binding/rects.pxi"
-include "binding/layer.pxi"
-include "binding/pairs.pxi"
-include "binding/sprite_boxes.pxi"
-include "binding/sprites.pxi"

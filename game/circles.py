@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from ..core import Frame, Strategy
 from ..core.errors import InputError
 from ..core.frame import Array, as_layers, periods_of, round_outward
-from ..core.native import offsets_and_distances
 from ..core.questions import as_centres, as_radii
 from ..strategies import create
 from ..strategies.native import Native
 from ..strategies.wrapping import with_wrapping
+from .native import offsets_and_distances
 
 
 class CircleStep:

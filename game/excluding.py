@@ -7,8 +7,8 @@ from typing import Any
 from ..core import InputError
 from ..core.errors import quote
 from ..core.frame import as_boxes
-from ..core.native import Layer, ThingReader
 from ..core.rects import is_rect, rect_of
+from .native import Layer, ThingReader
 
 _READ_BOX = ThingReader(None, as_boxes, "exclude")
 

@@ -9,7 +9,7 @@ from pygame.sprite import Group
 
 from ..core import InputError
 from ..core.errors import quote
-from ..core.native import SpriteIndex
+from .native import SpriteIndex
 
 
 class IndexedGroup(Group):

@@ -15,7 +15,10 @@ import numpy as np
 
 from ..core import InputError, LimitError, Strategy
 from ..core.frame import Array, unchecked_frame
-from ..core.native import (
+from ..strategies import create
+from ..strategies.native import with_paths
+from ..strategies.wrapping import with_wrapping
+from .native import (
     KEY_ROW_BITS,
     Layer,
     StaticOverlaps,
@@ -25,9 +28,6 @@ from ..core.native import (
     things_in_pairs,
     touching_keys,
 )
-from ..strategies import create
-from ..strategies.native import with_paths
-from ..strategies.wrapping import with_wrapping
 from .pickles import PICKLE_VERSION, migrated_finder
 from .world import World
 

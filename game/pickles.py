@@ -3,9 +3,16 @@
 from typing import Any
 
 from ..core import InputError
+from ..core import native as core_native
+from . import native
 from .world import World
 
 PICKLE_VERSION = 2  # A pickle of version 1 does not name its version.
+
+# Python looks a class up under the name that it was stored with, and offers no hook. So the classes
+# that have moved since version 1 are put back where its pickles expect them.
+for _name in ("Layer", "SpriteIndex", "StaticOverlaps", "ThingReader"):
+    setattr(core_native, _name, getattr(native, _name))
 
 
 def _version_of(state: dict[str, Any]) -> int:

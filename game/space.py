@@ -12,13 +12,13 @@ from ..core import InputError
 from ..core.errors import quote, suggest
 from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
-from ..core.native import Layer, ThingReader, addresses, list_of, lists_same
 from ..core.questions import as_radii, check_k
 from ..core.rects import is_rect, rect_of
 from .excluding import excluded_by
 from .hits import Box, Hit, Point, hit_on
 from .movement.casting import Caster, ray_hits
 from .movement.sliding import Slide, slide
+from .native import Layer, ThingReader, addresses, list_of, lists_same
 from .pairing import Pair, PairFinder, Pairs, check_distinct, twice_in_the_space
 from .pickles import PICKLE_VERSION, migrated_space
 from .world import world_of
@@ -168,7 +168,7 @@ class Space:
             self._listed[number] = now
             if before is None or len(joined[number]) > len(now) // 2:
                 self._held[number].read(now.copy())
-                self._held[number].settle()
+                self._held[number].rebuild()
                 check_distinct(addresses(now))
                 joined[number] = now
                 continue
@@ -210,7 +210,7 @@ class Space:
                     self._held[other].restore(state)
                 raise
             for other in lists.keys() & self._static:
-                self._held[other].settle()
+                self._held[other].rebuild()
                 self._listed[other] = lists[other]
 
     def added(self, thing: Any, layer: str = "default") -> None:

@@ -1,6 +1,6 @@
 """Drop-ins for pygame's calls that collide sprites, with the same hits, order and kills."""
 
-from ..core.native import groupcollide, spritecollide, spritecollideany
+from .native import groupcollide, spritecollide, spritecollideany
 
 __all__ = ["groupcollide", "patch_pygame", "spritecollide", "spritecollideany"]
 

@@ -7,9 +7,9 @@ import numpy as np
 from ..core import Frame, InputError
 from ..core.errors import quote
 from ..core.frame import Array, as_wrap, periods_of
-from ..core.native import Layer, ThingReader
 from ..core.rects import corners_of
 from .hits import Point
+from .native import Layer, ThingReader
 
 
 class World(NamedTuple):

@@ -1,4 +1,4 @@
-# The parts of libcbench/include/cbench.h that native.pyx uses.
+# The parts of libcbench/include/cbench.h that the bindings use.
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 
 

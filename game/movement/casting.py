@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from ...core.native import KEY_ROW_BITS, Layer
 from ..hits import Box, Point
+from ..native import KEY_ROW_BITS, Layer
 from .surfaces import moved_by
 from .touching import COVERED, ROUNDING, exposed, glides_past, without_rounding
 

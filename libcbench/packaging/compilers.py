@@ -17,7 +17,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 LIBRARY = Path("libcbench")
-WITH_LIBRARY = ("cbench.core.native", "cbench.libcbench.shared")
+WITH_LIBRARY = ("cbench.core.native", "cbench.game.native", "cbench.libcbench.shared")
 OBJECTS = Path("build", "objects")
 # Fusing a product with a sum would make distances differ in their last bit between processors.
 GNU_FLAGS = ["-O2", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]

@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -72,6 +73,17 @@ def test_imports_run_downward():
         top = name.split(".")[1]
         for other in imported:
             assert other.split(".")[1] in (top, *MAY_IMPORT[top].split()), (name, other)
+
+
+def test_what_cython_includes_and_imports_runs_downward():
+    sources = [path for top in MAY_IMPORT for path in (ROOT / top).rglob("*.p[xy][ix]")]
+    assert len(sources) > 10
+    for path in sources:
+        top, text = path.relative_to(ROOT).parts[0], path.read_text("utf-8")
+        included = [(path.parent / name).resolve() for name in re.findall(r'include "(.*)"', text)]
+        used = {each.relative_to(ROOT).parts[0] for each in included}
+        used |= set(re.findall(r"from \.\.(\w+)", text)) & set(MAY_IMPORT)
+        assert used <= {top, *MAY_IMPORT[top].split()}, path
 
 
 def test_every_sub_folder_has_a_place_in_the_order():

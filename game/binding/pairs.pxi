@@ -31,11 +31,11 @@ cdef class StaticOverlaps:
     cdef int number
     cdef Neighbourhood *known
     cdef Py_ssize_t known_count
-    cdef int64_t settlings  # The neighbourhoods are of the layer as it was after so many.
-    cdef Rows strays  # These movers have left their neighbourhoods.
+    cdef int64_t rebuilds  # The neighbourhoods are of the layer as it was after so many.
+    cdef RowList strays  # These movers have left their neighbourhoods.
     cdef object extent  # This is the size of the box around the layer, or None if it is unknown.
-    cdef int64_t extent_settlings
-    cdef Rows found  # This gets a mover's key and an object's, in turn.
+    cdef int64_t extent_rebuilds
+    cdef RowList found  # This gets a mover's key and an object's, in turn.
 
     def __init__(self, Layer layer not None, int number):
         self.layer = layer
@@ -57,10 +57,10 @@ cdef class StaticOverlaps:
             return 0
         layer.check_dims(boxes.shape[1] // 2)
         with np.errstate(all="ignore"):
-            if self.extent is None or self.extent_settlings != layer.settlings:
+            if self.extent is None or self.extent_rebuilds != layer.rebuilds:
                 own = layer.box_array[: len(layer.things)]
                 self.extent = np.nanmax(own[:, dims:], axis=0) - np.nanmin(own[:, :dims], axis=0)
-                self.extent_settlings = layer.settlings
+                self.extent_rebuilds = layer.rebuilds
             return np.fmin((boxes[:, dims:] - boxes[:, :dims]) / self.extent, 1).prod(axis=1).sum()
 
     def all_keys(self):
@@ -77,12 +77,12 @@ cdef class StaticOverlaps:
         self.found.count = 0
         if n > 0 and len(layer.things) > layer.removed:
             layer.check_dims(own_boxes.shape[1] // 2)
-            layer.settle_if_due(n)
-            if layer.loose_count() > 0:
-                self.find_among_loose(sides, n, key_of)
-            if layer.settled_rows > 0 and layer.wrap:
+            layer.rebuild_if_due(n)
+            if layer.dirty_count() > 0:
+                self.find_among_dirty(sides, n, key_of)
+            if layer.indexed_rows > 0 and layer.wrap:
                 self.find_across_the_seam(sides, n, key_of)
-            elif layer.settled_rows > 0:
+            elif layer.indexed_rows > 0:
                 self.find_among_neighbours(sides, n, key_of)
                 self.find_for_strays(sides, key_of)
         return copy_of(self.found.items, cnp.NPY_INT32, self.found.count // 2, 2)
@@ -96,15 +96,15 @@ cdef class StaticOverlaps:
             self.report(key, row)
         return 0
 
-    cdef int find_among_loose(self, const double *boxes, int32_t n, const int32_t *keys) except -1:
+    cdef int find_among_dirty(self, const double *boxes, int32_t n, const int32_t *keys) except -1:
         cdef Layer layer = self.layer
         cdef const int32_t *hits = NULL
         cdef int64_t count = 0
         cdef int64_t k
-        layer.update_loose()
-        layer.check(layer.loose, cb_query(layer.loose, boxes, n, NULL, &hits, &count))
+        layer.update_dirty_index()
+        layer.check(layer.dirty_index, cb_query(layer.dirty_index, boxes, n, NULL, &hits, &count))
         for k in range(count):
-            self.report(keys[hits[2 * k]], layer.loose_rows.items[hits[2 * k + 1]])
+            self.report(keys[hits[2 * k]], layer.dirty_rows.items[hits[2 * k + 1]])
         return 0
 
     cdef int find_across_the_seam(
@@ -114,7 +114,7 @@ cdef class StaticOverlaps:
         cdef const int32_t *hits = NULL
         cdef int64_t count = 0
         cdef int64_t k
-        layer.check(layer.settled, cb_query(layer.settled, boxes, n, NULL, &hits, &count))
+        layer.check(layer.main_index, cb_query(layer.main_index, boxes, n, NULL, &hits, &count))
         for k in range(count):
             if not layer.is_changed[hits[2 * k + 1]]:
                 self.report(keys[hits[2 * k]], hits[2 * k + 1])
@@ -126,8 +126,8 @@ cdef class StaticOverlaps:
         cdef int dims = self.layer.dims
         cdef Py_ssize_t mover, k
         cdef Neighbourhood *own
-        if self.settlings != self.layer.settlings:
-            self.settlings = self.layer.settlings
+        if self.rebuilds != self.layer.rebuilds:
+            self.rebuilds = self.layer.rebuilds
             self.known_count = 0
         if n > self.known_count:
             self.known = <Neighbourhood *>resized(self.known, n * sizeof(Neighbourhood))
@@ -165,7 +165,7 @@ cdef class StaticOverlaps:
                 own.box[axis] = max(box[axis] - room, -DBL_MAX)
                 own.box[dims + axis] = min(box[dims + axis] + room, DBL_MAX)
             memcpy(probes + 2 * dims * k, own.box, 2 * dims * sizeof(double))
-        layer.check(layer.settled, cb_query(layer.settled, probes, n, NULL, &hits, &count))
+        layer.check(layer.main_index, cb_query(layer.main_index, probes, n, NULL, &hits, &count))
         for k in range(n):
             self.known[self.strays.items[k]].count = 0
         for k in range(count):

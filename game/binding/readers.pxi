@@ -12,7 +12,7 @@ from cpython.ref cimport Py_DECREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.string cimport memcmp
 
-from .rects import corners_of, is_rect, rect_of
+from ..core.rects import corners_of, is_rect, rect_of
 
 
 cdef extern from "Python.h":

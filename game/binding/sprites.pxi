@@ -19,7 +19,7 @@ cdef inline bint is_clear_of(double start, double size, double low, double high)
 
 @cython.final
 @cython.freelist(4)
-cdef class Asker:
+cdef class HitSearch:
     """A rule of collision, and the sprite whose hits are being looked for."""
 
     cdef object collided
@@ -180,9 +180,9 @@ cdef Py_ssize_t size_of(group) except -1:
     return len(group) if hasattr(group, "__len__") else 0
 
 
-cdef Asker new_asker(collided, reach, SpriteIndex index):
+cdef HitSearch new_search(collided, reach, SpriteIndex index):
     recognise_pygame()
-    cdef Asker asker = Asker.__new__(Asker)
+    cdef HitSearch asker = HitSearch.__new__(HitSearch)
     asker.collided = collided
     asker.reader = reader_for(collided)
     if reach is None and asker.reader is None and index is not None:
@@ -266,7 +266,7 @@ cdef class SpriteIndex:
 
     def query(self, rect, group):
         recognise_pygame()
-        cdef Asker asker = Asker.__new__(Asker)
+        cdef HitSearch asker = HitSearch.__new__(HitSearch)
         asker.reader = self.reader
         asker.become_rect(rect)
         return collide(asker, group, index_of_group(group), False, False)
@@ -345,7 +345,7 @@ cdef inline SpriteIndex index_of_group(group):
     return attribute_or_none(group, "sprite_index")
 
 
-cdef list collide(Asker asker, group, SpriteIndex index, bint dokill, bint only_first):
+cdef list collide(HitSearch asker, group, SpriteIndex index, bint dokill, bint only_first):
     if index is None:
         return asker.hits_among(list_of(group), False, dokill, only_first)
     if index.is_promised:
@@ -364,7 +364,7 @@ def spritecollide(sprite, group, dokill, collided=None, *, reach=None):
     every sprite, unless `reach` promises how far apart the rects of a hit can be.
     """
     cdef SpriteIndex index = index_of_group(group)
-    cdef Asker asker = new_asker(collided, reach, index)
+    cdef HitSearch asker = new_search(collided, reach, index)
     asker.become(sprite, group)
     return collide(asker, group, index, dokill, False)
 
@@ -372,7 +372,7 @@ def spritecollide(sprite, group, dokill, collided=None, *, reach=None):
 def spritecollideany(sprite, group, collided=None, *, reach=None):
     """The first sprite that `spritecollide` would give, or None."""
     cdef SpriteIndex index = index_of_group(group)
-    cdef Asker asker = new_asker(collided, reach, index)
+    cdef HitSearch asker = new_search(collided, reach, index)
     asker.become(sprite, group)
     cdef list hits = collide(asker, group, index, False, True)
     return hits[0] if hits else None
@@ -386,7 +386,7 @@ def groupcollide(groupa, groupb, dokilla, dokillb, collided=None, *, reach=None)
     if not askers:
         return found
     cdef SpriteIndex index = index_of_group(groupb)
-    cdef Asker asker = new_asker(collided, reach, index)
+    cdef HitSearch asker = new_search(collided, reach, index)
     cdef bint kills_at_once = dokilla and kill_order().kills_each_asker_at_once
     cdef Layer layer = None
     if len(askers) > FEW_ASKERS and asker.reader is not None:
@@ -415,7 +415,7 @@ def groupcollide(groupa, groupb, dokilla, dokillb, collided=None, *, reach=None)
 
 
 cdef list kill_and_follow(
-    Asker asker, list hits, Layer layer, group, bint kills_hits, bint kills_asker
+    HitSearch asker, list hits, Layer layer, group, bint kills_hits, bint kills_asker
 ):
     """Kill as pygame does, and bring the layer of the group up to date. Returns the hits."""
     cdef list killed = (hits if kills_hits else []) + ([asker.sprite] if kills_asker else [])

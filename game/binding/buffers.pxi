@@ -1,0 +1,46 @@
+# Arrays and lists of rows that grow.
+
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.stdlib cimport qsort
+
+
+cdef void *resized(void *memory, size_t size) except NULL:
+    cdef void *moved = PyMem_Realloc(memory, size + 1)
+    if moved == NULL:
+        raise MemoryError
+    return moved
+
+
+cdef cnp.ndarray enlarged(cnp.ndarray array, Py_ssize_t rows):
+    """An array of doubles that begins with so many rows of this one, and has room for more."""
+    cdef cnp.ndarray larger = new_array(cnp.NPY_DOUBLE, 2 * rows + 8, array.shape[1])
+    memcpy(data_of(larger), data_of(array), rows * array.shape[1] * sizeof(double))
+    return larger
+
+
+cdef int compare_rows(const void *a, const void *b) noexcept nogil:
+    return (<int32_t *>a)[0] - (<int32_t *>b)[0]
+
+
+cdef struct RowList:
+    int32_t *items
+    Py_ssize_t count
+    Py_ssize_t capacity
+
+
+cdef inline int add_row(RowList *rows, int32_t row) except -1:
+    if rows.count == rows.capacity:
+        rows.items = <int32_t *>resized(rows.items, (2 * rows.count + 16) * sizeof(int32_t))
+        rows.capacity = 2 * rows.count + 16
+    rows.items[rows.count] = row
+    rows.count += 1
+    return 0
+
+
+cdef inline void sort_rows(RowList *rows) noexcept:
+    cdef Py_ssize_t k
+    cdef bint is_sorted = True
+    for k in range(1, rows.count):
+        is_sorted &= rows.items[k - 1] < rows.items[k]
+    if not is_sorted:
+        qsort(rows.items, rows.count, sizeof(int32_t), compare_rows)

@@ -1,0 +1,341 @@
+# A game's objects with their shapes, of which one at a time can be added, moved or removed.
+#
+# Rows stay in the order in which the objects came. The table notes which rows are *dirty*, that is,
+# changed since an index was last built of it. A circle's box is its bounds.
+#
+# Python code can run whenever a box is read or a container is made, and may use the table
+# meanwhile. So no method does either while the table is half changed.
+
+from libc.math cimport NAN, isnan
+
+cdef enum:
+    ROW_BITS = 25  # A key is a layer's number above a row.
+    ROW_MASK = (1 << ROW_BITS) - 1
+
+
+cdef inline address_of(thing):
+    return <size_t><PyObject *>thing
+
+
+cdef bint are_same(list first, list second) except -1:
+    cdef Py_ssize_t row
+    if len(first) != len(second):
+        return False
+    for row in range(len(first)):
+        if first[row] is not second[row]:
+            return False
+    return True
+
+
+cdef inline Shape shape_of_box(const double *box, int dims) noexcept:
+    cdef Shape shape
+    memset(&shape, 0, sizeof(Shape))
+    memcpy(shape.core, box, 2 * dims * sizeof(double))
+    return shape
+
+
+cdef cnp.ndarray shapes_of_boxes(const double *boxes, Py_ssize_t count, int dims, Py_ssize_t room):
+    cdef cnp.ndarray array = new_array(cnp.NPY_DOUBLE, room, SHAPE_WIDTH)
+    cdef Py_ssize_t row
+    for row in range(count):
+        (<Shape *>data_of(array))[row] = shape_of_box(boxes + 2 * dims * row, dims)
+    return array
+
+
+cdef class ObjectTable:
+    cdef BoxReader reader
+    cdef readonly int dims  # This is 0 until it has held a box.
+    cdef list things  # The row of an object that was removed holds None, and a box of NaN.
+    cdef cnp.ndarray box_array
+    cdef double *boxes
+    cdef cnp.ndarray shape_array  # It has a row for each box, or is None while none is a circle's.
+    cdef tuple world_box  # This is None, or the corners of the world.
+    cdef int wrap  # Bit k says whether axis k wraps.
+    cdef World world
+    cdef dict row_of  # It is by address, and is None until it is needed.
+    cdef Py_ssize_t removed
+    cdef Py_ssize_t indexed_rows  # Every row from this one on is dirty.
+    cdef uint8_t *is_changed  # This has a flag for each of the indexed rows.
+    cdef RowList changed
+    cdef Py_ssize_t dropped  # This counts the indexed rows that were removed and are not in `changed`.
+    cdef bint dirty_index_is_current
+
+    def __init__(self, BoxReader reader not None, tuple world=None, int wrap=0):
+        cdef int axis
+        self.reader = reader
+        self.things = []
+        if world is None:
+            return
+        if len(world) not in (4, 6):
+            raise InputError(f"world is {quote(world)}. Give the min corner, then the max corner.")
+        self.world_box, self.wrap = world, wrap
+        for axis in range(len(world) // 2):
+            if wrap >> axis & 1:
+                self.world.periods[axis] = world[len(world) // 2 + axis] - world[axis]
+
+    def __dealloc__(self):
+        PyMem_Free(self.is_changed)
+        PyMem_Free(self.changed.items)
+
+    @property
+    def has_circles(self):
+        return self.shape_array is not None
+
+    def __len__(self):
+        return len(self.things) - self.removed
+
+    def __contains__(self, thing):
+        return self.find(thing) >= 0
+
+    def holds_any(self, list things):
+        if len(self.things) > self.removed:
+            for thing in things:
+                if self.find(thing) >= 0:
+                    return True
+        return False
+
+    cdef inline double *box_at(self, Py_ssize_t row) noexcept:
+        return self.boxes + 2 * self.dims * row
+
+    cdef inline Shape *shapes(self) noexcept:
+        return <Shape *>data_of(self.shape_array)
+
+    cdef inline double radius_at(self, Py_ssize_t row) noexcept:
+        return 0 if self.shape_array is None else self.shapes()[row].radius
+
+    cdef inline Shape shape_at(self, Py_ssize_t row) noexcept:
+        if self.shape_array is None:
+            return shape_of_box(self.box_at(row), self.dims)
+        return self.shapes()[row]
+
+    cdef Py_ssize_t row_for(self, int64_t key) except -1:
+        if key & ROW_MASK >= len(self.things):
+            raise IndexError("the layer has changed since that key was made")
+        return key & ROW_MASK
+
+    cdef int check_world(self, int dims) except -1:
+        if self.world_box is not None and len(self.world_box) != 2 * dims:
+            raise InputError(
+                f"an object is {dims}D, in a {len(self.world_box) // 2}D world. "
+                "Give both the same axes."
+            )
+        return 0
+
+    cdef int check_dims(self, int dims) except -1:
+        if dims != self.dims:
+            raise InputError(f"this is {dims}D, among {self.dims}D boxes. Give all the same axes.")
+        return 0
+
+    cpdef int read(self, list things) except -1:
+        recognise_pygame()
+        cdef Py_ssize_t count = len(things)
+        cdef Shape shape
+        cdef int dims = self.dims
+        cdef Py_ssize_t row
+        if count > CB_MAX_BOXES:
+            check_objects(count, "the layer")
+        memset(&shape, 0, sizeof(Shape))
+        if count > 0:
+            dims = self.read_item(things, 0, &shape)
+            self.check_world(dims)
+        cdef cnp.ndarray array = new_array(cnp.NPY_DOUBLE, count, 2 * dims)
+        cdef double *boxes = <double *>data_of(array)
+        cdef cnp.ndarray shapes = None
+        for row in range(count):
+            if row > 0 and self.read_item(things, row, &shape) != dims:
+                raise InputError(
+                    f"{quote(things[0])} and {quote(things[row])} differ: some boxes are 2D, and "
+                    "some are 3D. Give all the same axes."
+                )
+            write_bounds(&shape, dims, boxes + 2 * dims * row)
+            if shape.radius > 0 and shapes is None:
+                shapes = shapes_of_boxes(boxes, row, dims, count)
+            if shapes is not None:
+                (<Shape *>data_of(shapes))[row] = shape
+        return self.replace(things, array, shapes)
+
+    cdef inline int read_item(self, list things, Py_ssize_t place, Shape *shape) except -1:
+        try:
+            return self.reader.read_shape(things[place], shape)
+        except InputError as error:
+            raise type(error)(f"{error} It is item {place:,} of its collection.") from None
+
+    cdef int read_changes(self, list things) except -1:
+        """As `read`, for when little has changed. The index is kept."""
+        cdef Shape shape
+        cdef list gone = []
+        cdef list moved = []
+        cdef Py_ssize_t row
+        cdef Py_ssize_t place = 0
+        memset(&shape, 0, sizeof(Shape))
+        for row in range(len(self.things)):
+            thing = self.things[row]
+            if place < len(things) and things[place] is thing:
+                place += 1
+                self.reader.read_shape(thing, &shape)
+                if memcmp(shape.core, self.box_at(row), 2 * self.dims * sizeof(double)) != 0:
+                    moved.append(thing)
+            elif not isnan(self.box_at(row)[0]):
+                gone.append(thing)
+        for thing in gone:
+            self.remove(thing)
+        for thing in moved:
+            self.move(thing)
+        for thing in things[place:]:
+            self.add(thing)
+        return 0
+
+    def saved(self, bint copy):
+        """What `restore` takes. Without a `copy` it outlasts `read`, and no other change."""
+        self.close_gaps()
+        if self.box_array is None:
+            return [], np.empty((0, 0)), None
+        if not copy:
+            return self.things, self.box_array, self.shape_array
+        shapes = None if self.shape_array is None else self.shape_array.copy()
+        return self.things.copy(), self.box_array.copy(), shapes
+
+    def restore(self, saved):
+        self.replace(saved[0], saved[1], saved[2])
+
+    cdef int replace(self, list things, cnp.ndarray boxes, cnp.ndarray shapes) except -1:
+        before = self.things  # Its objects may run code as they go, so they last until the end.
+        cdef int dims = boxes.shape[1] // 2
+        if self.row_of is not None and not are_same(things, before):
+            self.row_of = None
+        self.dims = self.world.dims = dims
+        self.things = things
+        self.box_array = boxes
+        self.boxes = <double *>data_of(boxes)
+        self.shape_array = shapes
+        self.removed = 0
+        self.mark_all_dirty()
+        return 0
+
+    cdef void mark_all_dirty(self) noexcept:
+        self.indexed_rows = self.changed.count = self.dropped = 0
+        self.dirty_index_is_current = False
+
+    cdef Py_ssize_t find(self, thing) except -2:
+        cdef Py_ssize_t row
+        if self.row_of is None:
+            row_of = {}
+            for row in range(len(self.things)):
+                if not isnan(self.box_at(row)[0]):
+                    row_of[address_of(self.things[row])] = row
+            self.row_of = row_of
+        return self.row_of.get(address_of(thing), -1)
+
+    cdef int put(self, Py_ssize_t row, const Shape *shape) except -1:
+        if shape.radius > 0 and self.shape_array is None:
+            self.shape_array = shapes_of_boxes(
+                self.boxes, len(self.things), self.dims, self.box_array.shape[0]
+            )
+        if row < self.indexed_rows and not self.is_changed[row]:
+            add_row(&self.changed, row)
+            self.is_changed[row] = True
+        write_bounds(shape, self.dims, self.box_at(row))
+        if self.shape_array is not None:
+            self.shapes()[row] = shape[0]
+        self.dirty_index_is_current = False
+        return 0
+
+    cpdef int add(self, thing) except -1:
+        recognise_pygame()
+        cdef Shape shape
+        memset(&shape, 0, sizeof(Shape))
+        cdef int dims = self.reader.read_shape(thing, &shape)
+        self.check_world(dims)
+        if len(self.things) == self.removed and dims != self.dims:
+            self.replace([], new_array(cnp.NPY_DOUBLE, 0, 2 * dims), None)
+        self.check_dims(dims)
+        cdef Py_ssize_t row = len(self.things)
+        if row >= CB_MAX_BOXES:
+            check_objects(row + 1, "the layer")
+        if row == self.box_array.shape[0]:
+            if self.shape_array is not None:
+                self.shape_array = enlarged(self.shape_array, row)
+            self.box_array = enlarged(self.box_array, row)
+            self.boxes = <double *>data_of(self.box_array)
+        self.put(row, &shape)
+        self.things.append(thing)
+        if self.row_of is not None:
+            self.row_of[address_of(thing)] = row
+        return 0
+
+    cpdef bint move(self, thing) except -1:
+        cdef Shape shape, old
+        if self.find(thing) < 0:
+            return False
+        memset(&shape, 0, sizeof(Shape))
+        self.check_dims(self.reader.read_shape(thing, &shape))
+        cdef Py_ssize_t row = self.find(thing)
+        if row >= 0:
+            old = self.shape_at(row)
+            if memcmp(&shape, &old, sizeof(Shape)) != 0:
+                self.put(row, &shape)
+        return True
+
+    cpdef bint remove(self, thing) except -1:
+        cdef Shape nowhere = Shape([NAN, NAN, NAN, NAN, NAN, NAN], 0)
+        cdef Py_ssize_t row = self.find(thing)
+        if row < 0:
+            return False
+        if row < self.indexed_rows and not self.is_changed[row]:
+            self.is_changed[row] = True
+            self.dropped += 1
+        self.put(row, &nowhere)
+        self.things[row] = None
+        del self.row_of[address_of(thing)]
+        self.removed += 1
+        if 2 * self.removed > len(self.things):
+            self.close_gaps()
+        return True
+
+    cdef int close_gaps(self) except -1:
+        cdef Py_ssize_t kept = 0
+        cdef Py_ssize_t row
+        cdef int side
+        if self.removed == 0:
+            return 0
+        for row in range(len(self.things)):
+            if not isnan(self.box_at(row)[0]):
+                self.things[kept] = self.things[row]
+                for side in range(2 * self.dims):
+                    self.box_at(kept)[side] = self.box_at(row)[side]
+                if self.shape_array is not None:
+                    self.shapes()[kept] = self.shapes()[row]
+                kept += 1
+        del self.things[kept:]
+        self.removed = 0
+        self.row_of = None
+        self.mark_all_dirty()
+        return 0
+
+    def contents(self):
+        things = []
+        self.close_gaps()
+        boxes = copy_of(self.boxes, cnp.NPY_DOUBLE, len(self.things), 2 * self.dims)
+        things.extend(self.things)
+        return things, boxes
+
+    def shape_of(self, thing):
+        """Its box, and its row of `shapes_at`, as they were last read."""
+        key = np.array([self.find(thing)])
+        return self.boxes_at(key)[0], self.shapes_at(key)[0]
+
+    def boxes_at(self, keys):
+        return self.box_array[keys & ROW_MASK]
+
+    def shapes_at(self, keys):
+        if self.shape_array is not None:
+            return self.shape_array[keys & ROW_MASK]
+        cdef cnp.ndarray boxes = as_array(self.boxes_at(keys), cnp.NPY_DOUBLE, ANY, ANY, "keys")
+        cdef Py_ssize_t count = boxes.shape[0]
+        return shapes_of_boxes(<double *>data_of(boxes), count, boxes.shape[1] // 2, count)
+
+    def box_of(self, int64_t key):
+        return tuple(self.box_array[key & ROW_MASK].tolist())
+
+    def is_circle(self, int64_t key):
+        return self.radius_at(self.row_for(key)) > 0
