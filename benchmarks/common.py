@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable, Sequence
@@ -26,8 +27,8 @@ from cbench.results.analysis.summary import Row, ratio
 from cbench.results.text.numbers import figure
 
 Result = TypeVar("Result")
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent
+ROOT = Path(__file__).resolve().parent.parent
+CONTESTANTS = ROOT / "benchmarks/contestants"
 # The package pyb2d3 installs Box2D 3's headers and library beside Python's modules.
 _MODULES = sysconfig.get_path("platlib")
 _PROTOCOL = ROOT / "templates/protocol"
@@ -53,12 +54,12 @@ def _embree_flags() -> list[str]:
 def program_of(name: str) -> Path:
     """A C++ contestant, which is built if need be."""
     program = ROOT / "build" / name
-    sources = [*(HERE / "native").iterdir(), _PROTOCOL / "cbench_protocol.hpp"]
+    sources = [*(CONTESTANTS / "native").iterdir(), _PROTOCOL / "cbench_protocol.hpp"]
     if not program.exists() or program.stat().st_mtime < max(s.stat().st_mtime for s in sources):
         program.parent.mkdir(exist_ok=True)
         flags = ["-std=c++20", "-O3", "-march=native", "-DNDEBUG", f"-I{_PROTOCOL}"]
         libraries = _embree_flags() if name == "embree" else NATIVE[name]
-        source = HERE / "native" / f"{name}.cpp"
+        source = CONTESTANTS / "native" / f"{name}.cpp"
         subprocess.run(["g++", *flags, source, "-o", program, *libraries], check=True)
     return program
 
@@ -79,7 +80,7 @@ def autos() -> dict[str, str]:
     """The spec of `auto` for each instruction set: the usual one, and AVX-512 if there is that."""
     specs = {instruction_set(): "auto"}
     with patch.dict(os.environ, CBENCH_SIMD="avx512"):
-        specs.setdefault(instruction_set(), f"{HERE}/widest.py::Widest")
+        specs.setdefault(instruction_set(), f"{CONTESTANTS}/widest.py::Widest")
     return specs
 
 
@@ -199,3 +200,6 @@ def fill_in(page: str, name: str, content: str) -> None:
     if not found:
         raise SystemExit(f"{page} has no place marked <!-- {name} -->")
     path.write_text(new, "utf-8")
+
+
+CBENCH = [sys.executable, "-P", "-c", "from cbench.cli.main import main; main()"]

@@ -9,8 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from commands import CBENCH
-from common import ROOT, fill_in
+from .common import CBENCH, ROOT, fill_in
 
 PICTURES = {
     "all-pairs": "--strategy brute --n 150 --focus 7",

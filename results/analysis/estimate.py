@@ -7,7 +7,7 @@ Tests alone would say that any index wins from two objects up, so the other work
 A price has two parts. One is a number of tests, since a slow language is slow at everything. The
 other is for allocating lists and following references. That takes no longer in Python than in
 JavaScript, so it stops growing at JavaScript's cost of a test. The prices were fitted to the
-programs in `examples/tutorials`, and `benchmarks/estimates.py` checks them.
+programs in `examples/tutorials`, and `benchmarks/accuracy/estimates.py` checks them.
 """
 
 from typing import NamedTuple

@@ -19,7 +19,7 @@ from cbench.results.figures.counterexample import counterexample_figure
 from cbench.strategies import create
 
 pytestmark = pytest.mark.usefixtures("briefly")
-SOUND = ROOT / "benchmarks/mutants"
+SOUND = ROOT / "benchmarks/accuracy/mutants"
 FLAT = (
     "shapes",
     "if step < 0:",

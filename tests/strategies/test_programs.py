@@ -135,9 +135,9 @@ def test_the_starter_scenario_runs(cbench):
 @pytest.mark.parametrize("name", ["cgal", "box2d", "box2d3", "bullet", "bullet-tree"])
 @pytest.mark.parametrize("collide", ["all", None])
 def test_the_native_contestants_are_right(name, collide, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.syspath_prepend(ROOT)
     monkeypatch.setenv("CBENCH_SIMD", "")  # Otherwise the benchmarks would set it for good.
-    with closing(create(importlib.import_module("common").native(name))) as strategy:
+    with closing(create(importlib.import_module("benchmarks.common").native(name))) as strategy:
         assert strategy.capabilities.layers
         for frame in open_scene(
             "bullet-hell", Options(n=300, frames=95, sets=CROWD, collide=collide)

@@ -4,8 +4,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import HERE, Track, interval, table_of, times
-
 from cbench.harness.advice.answering import answer
 from cbench.harness.advice.recommending import recommend
 from cbench.harness.advice.space import space_of
@@ -15,6 +13,8 @@ from cbench.results.analysis.outcome import Outcome
 from cbench.results.analysis.summary import in_order
 from cbench.scenarios.source import open_scene
 from cbench.strategies.registry import BUILTIN
+
+from ..common import Track, interval, table_of, times
 
 
 def every_setting(scene: str) -> list[str]:
@@ -27,7 +27,7 @@ def every_setting(scene: str) -> list[str]:
 
 def main() -> None:
     rows = []
-    for path in sorted((HERE / "unseen").glob("*.yaml")):
+    for path in sorted((Path(__file__).parent / "unseen").glob("*.yaml")):
         scene, started = str(path), time.monotonic()
         with tempfile.TemporaryDirectory(dir=".") as folder:
             source = make_source("recommend", scene, None)

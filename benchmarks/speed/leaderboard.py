@@ -1,10 +1,10 @@
 """Every strategy and peer on scenes of each kind. Performance lists what it needs."""
 
-from common import NATIVE, Track, name, native, publish
-
 from cbench.results.analysis.summary import Row, races
 from cbench.results.text.numbers import figure
 from cbench.strategies.registry import BUILTIN, PEERS
+
+from ..common import NATIVE, Track, name, native, publish
 
 N, FRAMES, REPEATS = 5000, 40, 3
 TABLES = {

@@ -6,10 +6,10 @@ import subprocess
 import sys
 from itertools import combinations
 
-from common import ROOT, Track, publish
-
 from cbench.results.analysis.summary import Row, ratio
 from cbench.results.text.numbers import figure
+
+from ..common import ROOT, Track, publish
 
 TUTORIALS = ROOT / "examples" / "tutorials"
 LANGUAGES = {

@@ -13,8 +13,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from common import Track, in_new_process, interval, publish
-from leaderboard import PACKAGES, table
 from scipy.spatial import cKDTree
 from vesin import NeighborList
 
@@ -32,6 +30,9 @@ from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create
 from cbench.strategies.registry import BUILTIN, PEERS
+
+from ..common import Track, in_new_process, interval, publish
+from .leaderboard import PACKAGES, table
 
 PAGE = "docs/performance.md"
 CUTOFF, NEIGHBOURS, ROUNDS, WARM_UP = 2.5, 50, 5, 2

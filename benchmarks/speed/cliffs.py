@@ -15,8 +15,6 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from common import ROOT, in_new_process, publish
-from uneven import SCENE, mutated, question_shifts, random_settings, twisted
 
 from cbench.core import Frame, LimitError
 from cbench.harness.workloads import choose_workload
@@ -25,6 +23,9 @@ from cbench.harness.workloads.workload import Wanted, Workload
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import builtin_names, open_scene
 from cbench.strategies import create
+
+from ..common import ROOT, in_new_process, publish
+from .uneven import SCENE, mutated, question_shifts, random_settings, twisted
 
 N, QUESTIONS, FRAMES, RANDOM, MUTATED = 20_000, 5000, 7, 30, 20
 MOST_ANSWERS = 30  # for each box. Past this a frame's time goes into writing them down.

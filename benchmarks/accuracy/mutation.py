@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from common import HERE, publish
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 from ruamel.yaml import YAML
@@ -26,7 +25,9 @@ from cbench.harness.workers.call import JobFailed
 from cbench.harness.workers.pool import Workers
 from cbench.results.store.counterexample import Verdict
 
-SOURCES = HERE / "mutants"
+from ..common import publish
+
+SOURCES = Path(__file__).parent / "mutants"
 # Each file that is mutated, and the strategy that is then checked.
 SUBJECTS = {"grid": "grid", "tree": "tree", "sweep": "sweep", "shapes": "tree"}
 STATEFUL = {name: name for name in ("skin", "fattened", "sleeping")}

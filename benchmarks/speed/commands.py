@@ -10,13 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from common import publish
 
 from cbench.scenarios import Recorder
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
-CBENCH = [sys.executable, "-P", "-c", "from cbench.cli.main import main; main()"]
+from ..common import CBENCH, publish
+
 HEADLINE = "run --strategy quadtree --n 5000"
 READERS = ("cbench.scenarios.source", "open_scene"), ("pandas", "read_csv")
 

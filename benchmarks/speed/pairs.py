@@ -9,14 +9,14 @@ import timeit
 from functools import partial
 from pathlib import Path
 
-from common import Track, autos, duel, duel_headings, interval, native, publish, times
-
 from cbench.core import Frame
 from cbench.harness.run.plan import CLASSICS
 from cbench.results.analysis.summary import races
 from cbench.results.text.numbers import figure
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
+
+from ..common import Track, autos, duel, duel_headings, interval, native, publish, times
 
 FLAT = ("uniform", "clustered", "line-straddling", "mixed-sizes")
 SOLID = ("uniform-3d", "clustered-3d", "free-fall-3d")

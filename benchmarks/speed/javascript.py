@@ -5,12 +5,11 @@ import shlex
 import shutil
 import subprocess
 
-from commands import CBENCH
-from common import HERE, ROOT, Track, fill_in, interval, table_of, times
-
 from cbench.harness.run.machine import this_machine
 from cbench.results.analysis.summary import Row, races
 from cbench.results.text.numbers import figure
+
+from ..common import CBENCH, CONTESTANTS, ROOT, Track, fill_in, interval, table_of, times
 
 FOLDER = ROOT / "build/javascript"
 SCENES = ("uniform", "clustered", "mixed-sizes", "pile")
@@ -47,7 +46,7 @@ def version_of(peer: str) -> str:
 
 def main() -> None:
     subprocess.run([*CBENCH, "new", "library", FOLDER, "--lang", "js", "--force"], check=True)
-    shutil.copy(HERE / "node/contestants.mjs", FOLDER)
+    shutil.copy(CONTESTANTS / "node/contestants.mjs", FOLDER)
     with Track() as track:
         rows = [compare(track, scene, 5000, 30) for scene in SCENES]
         rows += [compare(track, scene, 100_000, 5) for scene in SCENES[:-1]]

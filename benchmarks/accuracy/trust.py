@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from commands import CBENCH
-from common import HERE, publish
+from ..common import CBENCH, CONTESTANTS, publish
 
 SLOWER_RACES, EQUAL_RACES, REPEATED_RUNS, BUSY_PROCESSES = 10, 20, 4, 6
 BUSY_RACE = "--strategy brute,grid,quadtree,quadtree-dynamic,auto --scenario uniform --n 5000"
@@ -26,7 +25,7 @@ def compare(*words: str) -> dict[str, Any]:
 
 
 def conclusions(settings: list[str], seed: int) -> list[str]:
-    specs = ",".join(f"{HERE / 'slowed.py'}:{each}" for each in settings)
+    specs = ",".join(f"{CONTESTANTS / 'slowed.py'}:{each}" for each in settings)
     found = compare(
         "--strategy", specs, "--scenario", "uniform", "--n", "5000", "--seed", str(seed)
     )

@@ -13,14 +13,14 @@ from functools import partial
 from pathlib import Path
 
 import pyperf
-from commands import CBENCH
-from common import HERE, in_new_process, publish, table_of
-from plain_loop import seconds_per_frame
 
 from cbench.results.text.numbers import figure
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create
+
+from ..common import CBENCH, in_new_process, publish, table_of
+from .plain_loop import seconds_per_frame
 
 SCENES = ("uniform", "mostly-static", "bullet-hell")
 SIZES = (100, 400, 5000, 20_000, 100_000)
@@ -74,7 +74,15 @@ def by_pyperf(specs: list[str], files: list[str], folder: str) -> Times:
     times = {}
     for spec in specs:
         out = Path(folder, "pyperf.json")
-        command = [sys.executable, HERE / "plain_loop.py", spec, *files, *flags.split(), "-o", out]
+        command = [
+            sys.executable,
+            Path(__file__).parent / "plain_loop.py",
+            spec,
+            *files,
+            *flags.split(),
+            "-o",
+            out,
+        ]
         subprocess.run(command, capture_output=True, check=True)
         times[spec] = 1000 * min(pyperf.Benchmark.load(str(out)).get_values())
         out.unlink()

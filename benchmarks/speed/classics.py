@@ -2,11 +2,11 @@
 
 import math
 
-from common import HERE, Track, interval, publish, times
-
 from cbench.harness.run.plan import CLASSICS
 from cbench.results.analysis.stats import Ratio, ratio_interval
 from cbench.results.analysis.summary import timed
+
+from ..common import CONTESTANTS, Track, interval, publish, times
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
         for s in track.race(fitted, ["uniform"], [2000, 8000, 32_000], repeats=3).scaling:
             rows.append([f"The exponent of `{s.strategy}`, 2,000 to 32,000", f"{s.exponent:.2f}"])
         numpy, brute = track.race(
-            [str(HERE / "numpy_brute.py"), "brute"], ["uniform"], [5000], repeats=5
+            [str(CONTESTANTS / "numpy_brute.py"), "brute"], ["uniform"], [5000], repeats=5
         ).rows
         add("Chunked NumPy over `brute`, 5,000", times(numpy, brute))
         shapely, tree, grid = track.race(

@@ -1,9 +1,9 @@
 """How near `auto` comes to the best built-in: on every built-in scene, with two orders of rows."""
 
-from common import Track, publish, times
-
 from cbench.results.analysis.summary import in_order
 from cbench.scenarios.source import builtin_names
+
+from ..common import Track, publish, times
 
 N, FRAMES = 10_000, 20
 ORDERS = ("stable", "shuffled")

@@ -7,11 +7,11 @@ import itertools
 import statistics
 import sys
 
-from common import HERE, Track, autos, duel, duel_headings, name, native, publish
-from leaderboard import PACKAGES, table
-
 from cbench.results.analysis.summary import races, replay_ms
 from cbench.strategies.registry import BUILTIN, PEERS
+
+from ..common import CONTESTANTS, Track, autos, duel, duel_headings, name, native, publish
+from .leaderboard import PACKAGES, table
 
 POINTS = ["groups.0.size=0", "world.size=[20000,20000]"]
 WORKLOADS = {
@@ -41,7 +41,7 @@ def rays(track: Track) -> None:
 
 
 def duels(track: Track) -> None:
-    point_trees = [f"{HERE}/point_tree.py:leaf={leaf}" for leaf in (16, 32)]
+    point_trees = [f"{CONTESTANTS}/point_tree.py:leaf={leaf}" for leaf in (16, 32)]
     rows = []
     for what, rival, specs, workload, sets in (
         ("the 8 nearest points", "pykdtree", point_trees, "nearest:points=10000,k=8", POINTS),

@@ -11,13 +11,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import dictionary_grid
 import pygame
-from common import ROOT, publish
 
 import cbench.game
 from cbench.game import IndexedGroup, Space, groupcollide, spritecollide
 from cbench.results.text.numbers import figure
+
+from ..common import ROOT, publish
+from ..contestants import dictionary_grid
 
 SCREEN = (1920, 1080)
 ROUNDS, ROUND_SECONDS = 21, 0.004

@@ -1,0 +1,1 @@
+"""The measurements behind the docs. Run one from the checkout: python -m benchmarks.speed.game"""

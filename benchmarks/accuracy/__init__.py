@@ -1,0 +1,1 @@
+"""Whether the timings, estimates, recommendations and verdicts of cbench are right."""

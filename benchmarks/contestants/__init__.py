@@ -1,0 +1,1 @@
+"""The rivals and the probes that the benchmarks race."""

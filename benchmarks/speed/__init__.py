@@ -1,0 +1,1 @@
+"""How fast the strategies, the game calls and the commands are."""
