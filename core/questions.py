@@ -72,12 +72,6 @@ def first_hits(count: int, hits: Array, times: Array, normals: Array) -> tuple[A
     return first_rows, first_times, first_normals
 
 
-def as_segments(starts: ArrayLike, ends: ArrayLike, dims: int) -> Array:
-    """A row for each: its start, then its end."""
-    starts = as_points(starts, "starts", dims)
-    return np.concatenate([starts, as_ends(ends, starts)], axis=1)
-
-
 def as_radii(values: ArrayLike, count: int, name: str = "radius") -> Array:
     radii = _as_floats(values, name)
     if radii.shape not in ((), (count,)):

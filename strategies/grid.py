@@ -23,7 +23,7 @@ import numpy as np
 from ..core import Frame, Parameter
 from ..core.strategy import EXACT
 from .derived.folding import MOVED, Folded, each_pair_once, fold, rounding, wrapped_world
-from .derived.laps import Lapping
+from .derived.wrapped_queries import WrappedQueries
 from .kernel.cells import MAX_CELLS, Cells, Gridded, clamped, lay_out, position
 from .kernel.jit import Array, inline, kernel
 from .kernel.slots import (
@@ -194,7 +194,7 @@ def find_across(
                     look_up(slots, cells, 1 / size, row, box_of_row(moved, 0, slots), sink)
 
 
-class Grid(Lapping, Gridded):
+class Grid(WrappedQueries, Gridded):
     """Uniform cells; each box in the cell of its centre."""
 
     capabilities = replace(EXACT, wrap=True)

@@ -14,16 +14,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..core import Frame, Parameter, Strategy
 from ..core.frame import Array, layers_matter, unchecked_frame
-from ..core.questions import as_points, as_radii, not_updated
+from ..core.questions import not_updated
 from ..core.strategy import Make
-from .kernel.answering import Answering
 from .kernel.answers import JoinedPairs, to_frame_rows
 from .kernel.closest import Closest
 from .kernel.compiled import Compiled
+from .kernel.derived_queries import DerivedQueries
 from .kernel.jit import kernel
 from .native import Native
 
@@ -46,7 +45,7 @@ def sort_by_layer(layers: Array, start: Array, rows: Array) -> None:
         rows[start[layers[row]]] = row
 
 
-class Layers(Answering):
+class Layers(DerivedQueries):
     """One list per layer; layers that do not collide are never visited."""
 
     parameters = (Parameter("inner", Strategy, "brute", "the strategy inside each layer"),)
@@ -141,13 +140,9 @@ class Layers(Answering):
     def hits(self, probes: Array, layers: Array | None) -> Array:
         return self._joined(len(probes), layers, lambda inner, askers: inner.query(probes[askers]))
 
-    def within(
-        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
-    ) -> Array:
-        points = as_points(points, "points", self.dims)
-        radii, asking = as_radii(radius, len(points)), self.asking_layers(layers, len(points))
+    def radius_hits(self, points: Array, radii: Array, layers: Array | None) -> Array:
         return self._joined(
-            len(points), asking, lambda inner, own: inner.within(points[own], radii[own])
+            len(points), layers, lambda inner, own: inner.within(points[own], radii[own])
         )
 
     def find_closest(self, closest: Closest, layers: Array | None) -> None:

@@ -4,27 +4,17 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..core import Frame, Parameter, Strategy
-from ..core.frame import Array, as_boxes
+from ..core.frame import Array
 from ..core.native import Index
-from ..core.questions import (
-    as_ends,
-    as_moves,
-    as_points,
-    as_radii,
-    check_k,
-    first_hits,
-    not_updated,
-    probe_layers,
-)
 from ..core.strategy import EXACT, THREADS
+from ..core.validating import ValidatingStrategy
 
 _CHOICES = ("brute", "sweep", "strips", "layers", "sleeping")  # Stored results have a key for each.
 
 
-class Native(Strategy):
+class Native(ValidatingStrategy):
     capabilities = replace(EXACT, wrap=True, circles=True)
     parameters = (THREADS,)
     method: ClassVar[str]
@@ -60,52 +50,25 @@ class Native(Strategy):
         """Pairs of rows, and for each the time of the first touch, from 0 to 1."""
         return self._index.swept_pairs()
 
-    def _dims(self) -> int:
-        if not self._index.dims:
-            raise not_updated()
-        return self._index.dims
+    def frame_limits(self) -> tuple[int, int]:
+        return self._index.dims, self._index.layer_count
 
-    def _asking(self, layers: ArrayLike | None, questions: Array) -> Array | None:
-        if layers is None:
-            return None
-        return probe_layers(layers, len(questions), self._index.layer_count)
+    def hits(self, probes: Array, layers: Array | None) -> Array:
+        return self._index.query(probes, layers)
 
-    def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
-        boxes = as_boxes(probes, "probes", self._dims())
-        return self._index.query(boxes, self._asking(layers, boxes))
+    def ray_hits(self, starts: Array, ends: Array, layers: Array | None) -> tuple[Array, Array]:
+        return self._index.raycast(starts, ends, layers)
 
-    def raycast(
-        self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
-    ) -> tuple[Array, Array]:
-        starts = as_points(starts, "starts", self._dims())
-        return self._index.raycast(starts, as_ends(ends, starts), self._asking(layers, starts))
-
-    def raycast_all(
-        self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
+    def cast_hits(
+        self, movers: Array, ways: Array, layers: Array | None
     ) -> tuple[Array, Array, Array]:
-        starts = as_points(starts, "starts", self._dims())
-        return self._index.cast(starts, as_ends(ends, starts), self._asking(layers, starts))
+        return self._index.cast(movers, ways, layers)
 
-    def boxcast(
-        self, boxes: ArrayLike, moves: ArrayLike, layers: ArrayLike | None = None
-    ) -> tuple[Array, Array, Array]:
-        boxes = as_boxes(boxes, "boxes", self._dims())
-        found = self._index.cast(boxes, as_moves(moves, boxes), self._asking(layers, boxes))
-        return first_hits(len(boxes), *found)
+    def nearest_hits(self, points: Array, k: int, layers: Array | None) -> tuple[Array, Array]:
+        return self._index.nearest(points, k, layers)
 
-    def nearest(
-        self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None
-    ) -> tuple[Array, Array]:
-        points = as_points(points, "points", self._dims())
-        check_k(k, len(points))
-        return self._index.nearest(points, k, self._asking(layers, points))
-
-    def within(
-        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
-    ) -> Array:
-        points = as_points(points, "points", self._dims())
-        radii = as_radii(radius, len(points))
-        return self._index.within(points, radii, self._asking(layers, points))
+    def radius_hits(self, points: Array, radii: Array, layers: Array | None) -> Array:
+        return self._index.within(points, radii, layers)
 
     def counters(self) -> dict[str, float]:
         counted = self._index.counters()

@@ -23,13 +23,13 @@ from .folding import (
     without_repeats,
     wrapped_world,
 )
-from .laps import Lapping, fold_lines, layers_of, point_images
+from .wrapped_queries import WrappedQueries, fold_lines, layers_of, point_images
 
 _MOST_COPIES = SECOND_COPY + 1
 _LARGEST_ID = np.iinfo(np.int64).max // _MOST_COPIES
 
 
-class Copying(Lapping):
+class Copying(WrappedQueries):
     """Wraps a strategy, for frames that wrap."""
 
     def __init__(self, inner: Strategy) -> None:

@@ -17,7 +17,7 @@ from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
 from ..kernel.slots import Slots, box_of_row, make_slots
 from ..wrapping import with_wrapping
 from .folding import fold, store_outward, wrapped_world
-from .laps import Lapping
+from .wrapped_queries import WrappedQueries
 
 _ROUNDING_ULPS = 16  # This is twice what a strategy that declares `rounding` may be off by.
 _NONE_NEW = np.empty(0, bool)
@@ -172,7 +172,7 @@ def _padded(paths: Array, frame: Frame, rounds: bool) -> Array:
     return np.where(is_inside & ((padded < low) | (padded > high)), paths, padded)
 
 
-class Swept(Lapping):
+class Swept(WrappedQueries):
     """Wraps a strategy. All calls but `swept_pairs` answer for the present frame alone."""
 
     capabilities = Capabilities(wrap=True)

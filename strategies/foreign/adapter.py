@@ -14,15 +14,14 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...core import Capabilities, Frame, InputError, Strategy
 from ...core.errors import BadAnswer, StrategyWarning, quote
 from ...core.frame import Array, layers_matter, with_parts
-from ...core.questions import CALLS, as_points, as_radii, not_updated
+from ...core.questions import CALLS, not_updated
 from ..derived.circles import keep_circles
 from ..derived.folding import fold, without_repeats, wrapped_world
-from ..derived.laps import Lapping
+from ..derived.wrapped_queries import WrappedQueries
 from ..kernel.closest import Closest
 from ..kernel.probing import offer_hits
 
@@ -46,7 +45,7 @@ class _Untimed:
             self.total_ns += time.perf_counter_ns() - self._start
 
 
-class Adapter(Lapping):
+class Adapter(WrappedQueries):
     """Subclasses call the foreign code in `foreign_update`, `foreign_pairs` and `foreign_query`."""
 
     repeats_pairs = True  # whether its candidates may hold a pair twice
@@ -233,14 +232,10 @@ class Adapter(Lapping):
         with self.untimed():
             closest.rows[:], closest.keys[:] = _as_closest(answer, closest.keys.shape, call)
 
-    def within(
-        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
-    ) -> Array:
+    def radius_hits(self, points: Array, radii: Array, layers: Array | None) -> Array:
         if not self.capabilities.within or self.offers_candidates:
-            return super().within(points, radius, layers)
-        points = as_points(points, "points", self.dims)
-        radii, asking = as_radii(radius, len(points)), self.asking_layers(layers, len(points))
-        return self._near(points.copy(), radii.copy(), asking)
+            return super().radius_hits(points, radii, layers)
+        return self._near(points.copy(), radii.copy(), layers)
 
     def near_circles(self, lines: Array, radii: Array, layers: Array | None) -> Array:
         if not self.capabilities.within:

@@ -12,8 +12,8 @@ from ...core.frame import Array
 from ...core.limits import MAX_LAYERS
 from ...core.questions import not_updated
 from ...core.strategy import EXACT
-from .answering import NO_LAYERS, NO_MASKS, Answering
 from .closest import Closest, scatter_boxes
+from .derived_queries import NO_LAYERS, NO_MASKS, DerivedQueries
 from .pair_buffers import PairBuffers, clear
 from .slots import MET_ONCE, PROBING, TESTS, VISITS, Sink, Slots, make_slots
 
@@ -27,7 +27,7 @@ def masks_of(collides: bytes) -> Array:
     return np.frombuffer(collides, bool).reshape(count, count) @ _BITS[:count]
 
 
-class Compiled(Answering):
+class Compiled(DerivedQueries):
     """A strategy made of three kernels: `build`, `find_pairs` and `find_hits`."""
 
     capabilities = EXACT

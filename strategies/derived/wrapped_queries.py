@@ -7,15 +7,13 @@ moved by a lap. Each such copy of a question is an *image*, and the best of thei
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...core.limits import MAX_LAPS, too_many_laps
 from ...core.native import Index
-from ...core.questions import as_points, as_radii
 from ..kernel import probing
-from ..kernel.answering import NO_LAYERS, NO_MASKS, Answering
 from ..kernel.box_test import keep_overlapping
 from ..kernel.closest import Closest, distance, enclose, offer
+from ..kernel.derived_queries import NO_LAYERS, NO_MASKS, DerivedQueries
 from ..kernel.jit import Array, inline, kernel, unsigned32
 from .folding import Folded, keep_meeting, lap_of, store_outward
 
@@ -24,7 +22,7 @@ Search = Callable[[Array, bool, int, Array | None], tuple[Array, Array]]
 _MANY_IMAGES = 1 << 16  # Rounds grow until they have this many, which bounds their memory.
 
 
-class Lapping(Answering):
+class WrappedQueries(DerivedQueries):
     """For a strategy whose `hits` wraps. `update()` must set `folded`, to None if nothing wraps."""
 
     folded: Folded | None = None
@@ -71,14 +69,11 @@ class Lapping(Answering):
         super().find_closest(closest, layers)
         return rows, keys
 
-    def within(
-        self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
-    ) -> Array:
+    def radius_hits(self, points: Array, radii: Array, layers: Array | None) -> Array:
         if self.folded is None:
-            return super().within(points, radius, layers)
-        points = as_points(points, "points", self.dims)
-        lines, radii = np.concatenate([points, points], axis=1), as_radii(radius, len(points))
-        near = self.near_circles(lines, radii, self.asking_layers(layers, len(points)))
+            return super().radius_hits(points, radii, layers)
+        lines = np.concatenate([points, points], axis=1)
+        near = self.near_circles(lines, radii, layers)
         measures = self.folded.given, self.folded.world.periods, np.empty(lines.shape[1])
         return near[: _keep_within(near, lines, radii, *measures)]
 
