@@ -17,6 +17,9 @@ def are_boxes(values: object, dims: int | None) -> bool:
 def default_parts(n: int) -> tuple[_Array, _Array, _Array]:
     """A frame's default ids, layers and collides. NumPy is slower to make them."""
 
+def rows_of_ids(ids: _Array, wanted: _Array, may_repeat: bool = False) -> _Array:
+    """For each wanted id, its row in `ids`, or -1. Say so if the wanted ones may repeat."""
+
 def are_finite(values: _Array) -> bool: ...
 
 class Index:

@@ -154,6 +154,48 @@ def are_finite(values):
     return True
 
 
+cdef inline size_t slot_of(
+    const int32_t *table, int bits, const int64_t *ids, int64_t wanted
+) noexcept:
+    """Where an open-addressed table of 2 ** bits rows holds the row of an id, or would."""
+    cdef size_t slot = <uint64_t>wanted * <uint64_t>0x9E3779B97F4A7C15 >> (64 - bits)
+    while table[slot] >= 0 and ids[table[slot]] != wanted:
+        slot = (slot + 1) & ((<size_t>1 << bits) - 1)
+    return slot
+
+
+def rows_of_ids(ids, wanted, bint may_repeat=False):
+    cdef cnp.ndarray known_array = as_array(ids, cnp.NPY_INT64, ANY, FLAT, "ids")
+    cdef cnp.ndarray asked_array = as_array(wanted, cnp.NPY_INT64, ANY, FLAT, "ids")
+    cdef Py_ssize_t known_count = known_array.shape[0], count = asked_array.shape[0]
+    cdef cnp.ndarray found = new_array(cnp.NPY_INT32, count, FLAT)
+    cdef const int64_t *known = <int64_t *>data_of(known_array)
+    cdef const int64_t *asked = <int64_t *>data_of(asked_array)
+    cdef int32_t *rows = <int32_t *>data_of(found)
+    cdef Py_ssize_t row, kept = 0
+    # Most objects keep their row from frame to frame, so only the others are hashed.
+    for row in range(count):
+        rows[row] = -1
+        if not may_repeat and row < known_count and known[row] == asked[row]:
+            rows[row] = row
+            kept += 1
+    if kept == count:
+        return found
+    cdef int bits = 1
+    while (<Py_ssize_t>1 << bits) <= 2 * (known_count - kept):
+        bits += 1
+    cdef cnp.ndarray table_array = new_array(cnp.NPY_INT32, <Py_ssize_t>1 << bits, FLAT)
+    cdef int32_t *table = <int32_t *>data_of(table_array)
+    memset(table, -1, cnp.PyArray_NBYTES(table_array))
+    for row in range(known_count):
+        if row >= count or rows[row] < 0:
+            table[slot_of(table, bits, known, known[row])] = row
+    for row in range(count):
+        if rows[row] < 0:
+            rows[row] = table[slot_of(table, bits, known, asked[row])]
+    return found
+
+
 cdef struct Task:
     cb_task run
     void *job

@@ -15,6 +15,7 @@ import numpy as np
 
 from ..core import InputError, LimitError, Strategy
 from ..core.frame import Array, unchecked_frame
+from ..core.matching import previous_values
 from ..strategies import create
 from ..strategies.native import with_paths
 from ..strategies.wrapping import with_wrapping
@@ -298,7 +299,7 @@ class PairFinder:
 
     def _paths(self, before: Array, old_ids: Array, boxes: Array, ids: Array) -> Array:
         """The box around where each object was and where it is."""
-        before = _in_present_rows(before, old_ids, ids, boxes)
+        before = previous_values(before, old_ids, ids, boxes)
         if self._world.wrap:
             before = before + self._world.shifts(before, boxes)
         dims = boxes.shape[1] // 2
@@ -307,9 +308,9 @@ class PairFinder:
     def _earlier_shapes(self, before: Movers, old_ids: Array, movers: Movers, ids: Array) -> Array:
         """Each mover's shape in the frame before, at its nearest copy, or NaN if it is new."""
         new = np.full((len(ids), _SHAPE_WIDTH), np.nan)
-        shapes = _in_present_rows(_shapes_of(before), old_ids, ids, new).copy()
+        shapes = previous_values(_shapes_of(before), old_ids, ids, new)
         if self._world.wrap:
-            boxes = _in_present_rows(before.boxes, old_ids, ids, movers.boxes)
+            boxes = previous_values(before.boxes, old_ids, ids, movers.boxes)
             shapes[:, : boxes.shape[1]] += self._world.shifts(boxes, movers.boxes)
         return shapes
 
@@ -328,13 +329,3 @@ class PairFinder:
     def _update(self, boxes: Array, ids: Array, layers: Array) -> None:
         corners, wrap, _ = self._world
         self._index.update(unchecked_frame(boxes, ids, layers, self._table, corners, wrap))
-
-
-def _in_present_rows(before: Array, old_ids: Array, ids: Array, for_new: Array) -> Array:
-    """For each present object, its row of the frame before, or its row of `for_new`."""
-    if old_ids.tobytes() == ids.tobytes():
-        return before
-    _, old, own = np.intersect1d(old_ids, ids, assume_unique=True, return_indices=True)
-    rows = for_new.copy()
-    rows[own] = before[old]
-    return rows

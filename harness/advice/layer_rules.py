@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array, with_parts
+from ...core.matching import matching_rows
 from ...scenarios.scene import Scene
 from ...strategies import create
 
@@ -40,7 +41,7 @@ def layer_rules(scene: Scene) -> LayerRules:
 
 
 def _moved_layers(before: Frame, now: Frame, known: Array) -> list[int]:
-    _, old, own = np.intersect1d(before.ids, now.ids, assume_unique=True, return_indices=True)
+    old, own = matching_rows(before.ids, now.ids)
     differs = (before.boxes[old] != now.boxes[own]).any(axis=1)
     differs &= before.layers[old] == now.layers[own]
     suspects = [layer for layer in np.unique(now.layers[own][differs]).tolist() if not known[layer]]

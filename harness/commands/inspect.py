@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array, periods_of
+from ...core.matching import matching_rows
 from ...core.progress import watcher
 from ...scenarios.scene import Scene
 from ..verify.reference import true_pairs
@@ -46,9 +47,7 @@ def clustering(frame: Frame) -> float | None:
 
 def _changes(before: Frame, now: Frame) -> tuple[int, int, int]:
     """Objects in both frames, those of them that moved, and those that came or went."""
-    if np.array_equal(before.ids, now.ids):
-        return len(now), int((before.boxes != now.boxes).any(axis=1).sum()), 0
-    _, old, new = np.intersect1d(before.ids, now.ids, assume_unique=True, return_indices=True)
+    old, new = matching_rows(before.ids, now.ids)
     moved = (before.boxes[old] != now.boxes[new]).any(axis=1).sum()
     return len(new), int(moved), len(before) + len(now) - 2 * len(new)
 

@@ -11,6 +11,7 @@ import numpy as np
 from ...core import Capabilities, Frame, InputError
 from ...core.errors import hint, quote
 from ...core.frame import Array
+from ...core.matching import previous_values
 from ...core.progress import watcher
 from ...results.store.records import Source
 from ...results.store.snapshots import Snapshot, View
@@ -94,12 +95,8 @@ def frames_to_show(
 
 def _boxes_before(folder: Path, index: int, frame: Frame) -> Array:
     """Where each row was in the frame before. A new object was where it is."""
-    before = frame.boxes.copy()
-    if index:
-        previous = FrameStore(folder).step(index - 1).frame
-        _, old, own = np.intersect1d(previous.ids, frame.ids, return_indices=True)
-        before[own] = previous.boxes[old]
-    return before
+    previous = FrameStore(folder).step(index - 1).frame if index else frame
+    return previous_values(previous.boxes, previous.ids, frame.ids, frame.boxes)
 
 
 def snapshots(

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core import Frame, InputError
 from ...core.frame import Array, as_wrap, unchecked_frame
+from ...core.matching import matching_rows
 from ..scene import collision_table, layer_number
 from .schema import Scenario
 
@@ -71,7 +72,7 @@ class _ChangedLayers:
     def applied_to(self, frame: Frame) -> Array:
         if not len(self._ids):
             return frame.layers
-        _, rows, known = np.intersect1d(frame.ids, self._ids, True, return_indices=True)
+        known, rows = matching_rows(self._ids, frame.ids)
         layers, same = frame.layers.copy(), frame.layers[rows] == self._own[known]
         layers[rows[same]] = self._given[known[same]]
         self.note(frame, layers)

@@ -16,6 +16,7 @@ import pymunk
 from pymunk import batch
 
 from ...core.frame import Array
+from ...core.matching import previous_values
 from .extent import Extent
 from .kinds import AlongLine, Static
 from .motion import MovingGroup
@@ -35,7 +36,7 @@ class Bodies:
             [_shape(mover, size, physics) for size in mover.size.tolist()],
         )
         self.bodies = [vars(shape)["held"] for shape in self.shapes]
-        self.ids = np.array([body.id for body in self.bodies], np.uintp)
+        self.ids = np.array([body.id for body in self.bodies], np.intp)
         self.in_space = np.zeros(len(self.ids), bool)
 
 
@@ -161,11 +162,9 @@ class Simulation:
         batch.get_space_bodies(
             self._space, fields.BODY_ID | fields.ANGLE | fields.POSITION, self._buffer
         )
-        ids = np.frombuffer(self._buffer.int_buf(), np.uintp)
-        _, rows, places = np.intersect1d(group.ids, ids, return_indices=True)
-        states = np.zeros((len(group.ids), 3))
-        states[rows] = np.frombuffer(self._buffer.float_buf()).reshape(-1, 3)[places]
-        return states
+        ids = np.frombuffer(self._buffer.int_buf(), np.intp)
+        states = np.frombuffer(self._buffer.float_buf()).reshape(-1, 3)
+        return previous_values(states, ids, group.ids, np.zeros((len(group.ids), 3)))
 
     def boxes(self, mover: MovingGroup) -> Array:
         """Around each body of a group, as it lies now."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array, with_parts
+from ...core.matching import rows_of_ids
 from .schema import RowOrder
 
 _FREE = np.iinfo(np.int64).min  # in place of an id
@@ -23,8 +24,7 @@ def in_row_order(frames: Iterable[Frame], order: RowOrder, seed: int) -> Iterato
         else:
             new = frame.ids[~np.isin(frame.ids, listed)]
             listed = _KEEPERS[order](listed, np.isin(listed, frame.ids), new)
-        by_id = np.argsort(frame.ids)
-        rows = by_id[np.searchsorted(frame.ids[by_id], listed[listed != _FREE])]
+        rows = rows_of_ids(frame.ids, listed[listed != _FREE])
         yield with_parts(
             frame, boxes=frame.boxes[rows], ids=frame.ids[rows], layers=frame.layers[rows]
         )

@@ -13,9 +13,10 @@ What defeats it: fast or short-lived objects, which are reinserted again and aga
 import numpy as np
 
 from ...core import Frame, Parameter
+from ...core.matching import NEW, rows_of_ids
 from ..kernel.closest import Closest
 from ..kernel.compiled import Walking
-from ..kernel.ids import NEW, previous_rows, same_ids
+from ..kernel.ids import same_ids
 from ..kernel.jit import Array, kernel
 from ..kernel.slots import FOUND, TESTS, Sink, Slots, box_of_row, store
 from .search import Near, find_closest, find_hits, find_pairs, tighten
@@ -161,7 +162,7 @@ class DynamicBvh(Walking):
             renumber(
                 self._tree,
                 before,
-                previous_rows(self._ids, frame.ids),
+                rows_of_ids(self._ids, frame.ids),
                 self._leaves,
                 slots,
                 self._near.stale,

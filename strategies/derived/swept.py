@@ -12,7 +12,8 @@ import numpy as np
 
 from ...core import Capabilities, Frame, Strategy
 from ...core.frame import layers_matter, unchecked_frame
-from ..kernel.ids import NEW, previous_rows, same_ids
+from ...core.matching import NEW, rows_of_ids
+from ..kernel.ids import same_ids
 from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
 from ..kernel.slots import Slots, box_of_row, make_slots
 from ..wrapping import with_wrapping
@@ -189,7 +190,7 @@ class Swept(WrappedQueries):
         if before.dtype != boxes.dtype:  # float64 holds both exactly
             before, boxes = before.astype(np.float64), boxes.astype(np.float64)
         if not same_ids(self._ids, frame.ids):
-            rows, self._ids = previous_rows(self._ids, frame.ids), frame.ids.copy()
+            rows, self._ids = rows_of_ids(self._ids, frame.ids), frame.ids.copy()
             before = before.take(rows, axis=0) if len(before) else np.empty_like(boxes)
             self._new = rows == NEW
             before[self._new] = boxes[self._new]

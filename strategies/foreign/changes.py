@@ -10,7 +10,7 @@ import numpy as np
 from ...core import Frame
 from ...core.errors import BadAnswer
 from ...core.frame import Array, layers_matter, unchecked_frame, with_parts
-from ..kernel.ids import NEW
+from ...core.matching import NEW, rows_of_ids
 
 NOTE = "cbench works out what was added, moved and removed, outside the timed region"
 
@@ -54,35 +54,13 @@ def box_around(boxes: Array) -> Array:
     return np.concatenate([low.min(axis=0), high.max(axis=0)])
 
 
-class _Rows:
-    """Finds the row of an id. It uses no kernel, which each replay's process would have to load."""
-
-    def __init__(self, ids: Array) -> None:
-        self.ids = ids
-        self._order = np.argsort(ids)
-        self._sorted = ids[self._order]
-        self._ids_are_rows = np.array_equal(ids, np.arange(len(ids)))
-
-    def of(self, wanted: Array) -> Array:
-        if self._ids_are_rows:
-            return np.where((wanted >= 0) & (wanted < len(self.ids)), wanted, NEW)
-        if np.array_equal(wanted, self.ids):
-            return np.arange(len(wanted))
-        places = np.minimum(np.searchsorted(self._sorted, wanted), len(self.ids) - 1)
-        return np.where(self._sorted[places] == wanted, self._order[places], NEW)
-
-    def renewed(self, ids: Array) -> "_Rows":
-        return self if np.array_equal(ids, self.ids) else _Rows(ids)
-
-
 class ChangeTracker:
     """With `renumber`, the index gets small ids in place of the scene's, which are used again."""
 
     def __init__(self, renumber: bool) -> None:
         self._renumber = renumber
         self._before = Frame(np.empty((0, 4)))
-        self._in_scene = _Rows(np.empty(0, np.int64))
-        self._in_index = self._in_scene  # This has the ids that the index knows.
+        self._index_ids = np.empty(0, np.int64)  # The index knows each row by this id.
         self._free_ids: list[int] = []
 
     def advance(self, frame: Frame) -> Changes:
@@ -95,14 +73,13 @@ class ChangeTracker:
         has_gone = np.ones(len(before), bool)
         has_gone[rows_before[stays]] = False
         gone, moved, new = map(np.flatnonzero, (has_gone, has_moved, ~stays))
-        gone_ids, ids = self._in_index.ids[gone], frame.ids.copy()
+        gone_ids, ids = self._index_ids[gone], frame.ids.copy()
         if self._renumber:
-            ids[stays] = self._in_index.ids[rows_before[stays]]
+            ids[stays] = self._index_ids[rows_before[stays]]
             ids[new] = self._small_ids(gone_ids, len(new), len(frame) - len(new))
-        self._in_index = self._in_index.renewed(ids)
-        self._in_scene = self._in_scene.renewed(frame.ids.copy())
+        self._index_ids = ids
         self._before = unchecked_frame(
-            boxes, self._in_scene.ids, frame.layers.copy(), frame.collides.copy(), None
+            boxes, frame.ids.copy(), frame.layers.copy(), frame.collides.copy(), None
         )
         present = np.concatenate([moved, new])
         return Changes(
@@ -118,7 +95,7 @@ class ChangeTracker:
         before = self._before
         if before.dims != frame.dims or not np.array_equal(before.collides, frame.collides):
             return np.full(len(frame), NEW, np.int32)
-        rows = self._in_scene.of(frame.ids)
+        rows = rows_of_ids(before.ids, frame.ids)
         if len(before):
             rows[before.layers[rows] != frame.layers] = NEW
         return rows
@@ -132,7 +109,7 @@ class ChangeTracker:
     def rows_of(self, ids: Array) -> Array:
         """The rows of the latest frame that an index means by some ids."""
         wanted = ids.astype(np.int64).ravel()
-        rows = self._in_index.of(wanted)
+        rows = rows_of_ids(self._index_ids, wanted, may_repeat=True)
         if (rows == NEW).any():
             raise BadAnswer(
                 f"it returned the id {wanted[rows == NEW][0]}, which it does not hold. "

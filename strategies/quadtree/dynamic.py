@@ -15,7 +15,8 @@ another costs more than a rebuild; and boxes on split lines, as for `quadtree`.
 import numpy as np
 
 from ...core import Frame
-from ..kernel.ids import NEW, previous_rows, same_ids
+from ...core.matching import NEW, rows_of_ids
+from ..kernel.ids import same_ids
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import Box, Slots, assert_holds, box_in_slot, box_of_row, make_slots, store
 from .pool import (
@@ -283,7 +284,7 @@ class DynamicQuadtree(Quadtree):
             waiting=waiting,
             thinned=np.empty(max(self.n, len(old.boxes)), np.int32),
         )
-        renumber(self.nodes, self.slots, old, self._pool, previous_rows(self._ids, frame.ids))
+        renumber(self.nodes, self.slots, old, self._pool, rows_of_ids(self._ids, frame.ids))
         self._ids = frame.ids.copy()
 
     def _repack(self) -> None:
