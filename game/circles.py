@@ -11,8 +11,8 @@ from ..core.errors import InputError
 from ..core.frame import Array, as_layers, periods_of, round_outward
 from ..core.questions import as_centres, as_radii
 from ..strategies import create
+from ..strategies.derived.wrapping import with_wrapping
 from ..strategies.native import Native
-from ..strategies.wrapping import with_wrapping
 from .native import offsets_and_distances
 
 

@@ -8,8 +8,8 @@ from ..core import Frame, InputError, Strategy
 from ..core.frame import Array, with_parts
 from ..core.native import ContactLog
 from ..strategies import create
+from ..strategies.derived.wrapping import with_wrapping
 from ..strategies.native import with_paths
-from ..strategies.wrapping import with_wrapping
 from .pickles import PICKLE_VERSION, migrated_contacts
 
 

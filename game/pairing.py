@@ -17,8 +17,8 @@ from ..core import InputError, LimitError, Strategy
 from ..core.frame import Array, unchecked_frame
 from ..core.matching import previous_values
 from ..strategies import create
+from ..strategies.derived.wrapping import with_wrapping
 from ..strategies.native import with_paths
-from ..strategies.wrapping import with_wrapping
 from .native import (
     KEY_ROW_BITS,
     Layer,

@@ -1,18 +1,49 @@
 """A pickled `Space` or `Contacts` is a saved game, so each later release must load it."""
 
+import sys
+from types import ModuleType
 from typing import Any
 
 from ..core import InputError
 from ..core import native as core_native
+from ..strategies.derived.wrapping import with_wrapping
 from . import native
 from .world import World
 
 PICKLE_VERSION = 2  # A pickle of version 1 does not name its version.
 
-# Python looks a class up under the name that it was stored with, and offers no hook. So the classes
-# that have moved since version 1 are put back where its pickles expect them.
-for _name in ("Layer", "SpriteIndex", "StaticOverlaps", "ThingReader"):
-    setattr(core_native, _name, getattr(native, _name))
+
+class _StoredCopies:
+    """In version 1, this held a strategy's ghost copies."""
+
+    pairs = None  # The wrapper that holds it has stored this method.
+
+
+class _StoredWrapper:
+    """In version 1, this wrapped a strategy. It turns into today's wrapper as it is loaded."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        wrapper = with_wrapping(state["inner"])
+        if isinstance(copies := state["_serving"], _StoredCopies):
+            kept = {name: value for name, value in vars(wrapper).items() if not callable(value)}
+            wrapper.__dict__ = kept | vars(copies)
+        self.__dict__ = vars(wrapper)
+        self.__class__ = type(wrapper)  # pyright: ignore[reportAttributeAccessIssue]
+
+
+def _restore_stored_names() -> None:
+    """Python looks a class up by the name that it was stored with, and offers no hook for that."""
+    for name in ("Layer", "SpriteIndex", "StaticOverlaps", "ThingReader"):
+        setattr(core_native, name, getattr(native, name))
+    for path, classes in {
+        "cbench.strategies.wrapping": {"Wrapping": _StoredWrapper},
+        "cbench.strategies.derived.copies": {"Copying": _StoredCopies},
+    }.items():
+        sys.modules[path] = ModuleType(path)
+        vars(sys.modules[path]).update(classes)
+
+
+_restore_stored_names()
 
 
 def _version_of(state: dict[str, Any]) -> int:

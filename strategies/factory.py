@@ -4,9 +4,9 @@ from functools import partial
 
 from ..core import Strategy
 from ..core.strategy import Make
+from .derived.wrapping import with_wrapping
 from .registry import BUILTIN, adapter_class, builtin_class, check_name, is_layer_lists
 from .spec import EXEC, parse_spec, read_settings
-from .wrapping import with_wrapping
 
 
 def create(spec: str) -> Strategy:

@@ -7,8 +7,8 @@ from typing import Any
 from ...core.frame import Array, Frame, with_parts
 from ...core.native import ContactLog
 from ...core.strategy import Strategy
+from ...strategies.derived.wrapping import with_wrapping
 from ...strategies.native import with_paths
-from ...strategies.wrapping import with_wrapping
 
 
 class Player:

@@ -16,9 +16,9 @@ from ...core.matching import NEW, rows_of_ids
 from ..kernel.ids import same_ids
 from ..kernel.jit import Array, inline, kernel, unsigned, unsigned32
 from ..kernel.slots import Slots, box_of_row, make_slots
-from ..wrapping import with_wrapping
 from .folding import fold, store_outward, wrapped_world
 from .wrapped_queries import WrappedQueries
+from .wrapping import with_wrapping
 
 _ROUNDING_ULPS = 16  # This is twice what a strategy that declares `rounding` may be off by.
 _NONE_NEW = np.empty(0, bool)

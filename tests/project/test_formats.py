@@ -1,6 +1,8 @@
 """Files that released versions stored. Add a folder for each new version, and never change one."""
 
+import pickle
 import shutil
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +10,7 @@ import pytest
 from helpers import ROOT
 
 from cbench import results
+from cbench.core import Frame
 from cbench.harness.run.suite import read_suite
 from cbench.scenarios.source import open_scene
 
@@ -123,3 +126,28 @@ def test_a_run_of_circles_gives_its_figures(cbench):
     wanted = pd.read_csv("run.summary.csv")
     cbench("report run")
     pd.testing.assert_frame_equal(pd.read_csv("run/summary.csv")[wanted.columns], wanted)
+
+
+SAVED_GAMES = zipfile.ZipFile(ROOT / "tests/formats/3/saved-games.zip")
+
+
+@pytest.mark.slow(but="auto|quadtree-wrap")
+@pytest.mark.parametrize("name", SAVED_GAMES.namelist())
+def test_a_game_that_was_saved_with_any_strategy_goes_on(name):
+    """Each has four boxes, 4 wide and 3 apart, in a `Space` and in `Contacts`."""
+    things, space, contacts = pickle.loads(SAVED_GAMES.read(name))
+    things, space, contacts = pickle.loads(pickle.dumps((things, space, contacts)))
+    world = {"world": (0, 0, 12, 12), "wrap": True} if "wrap" in name else {}
+    across = [[0, 3]] if world else []
+    assert sorted(contacts.index.pairs().tolist()) == sorted([[0, 1], [1, 2], [2, 3], *across])
+    things[1].box = (3.0, 5.0, 7.0, 9.0)
+    for frame in range(2):  # A swept pair ends one frame later.
+        space.update()
+        step = contacts.step(Frame([thing.box for thing in things], **world))
+        if ended := sorted(step.ended.tolist()):
+            assert ended == [[0, 1], [1, 2]]
+            assert space.ended() == [(things[0], things[1]), (things[1], things[2])]
+            assert frame == (1 if "swept" in name else 0)
+            break
+    assert sorted(step.pairs.tolist()) == sorted([[2, 3], *across])
+    assert len(space.pairs()) == len(step.pairs)

@@ -14,7 +14,7 @@ from test_wrapped_worlds import check_overlaps, check_questions, rows, scenes, t
 from cbench.core import Frame, InputError
 from cbench.core.errors import BadAnswer
 from cbench.strategies import create
-from cbench.strategies.wrapping import Wrapping
+from cbench.strategies.derived.ghost_copies import GhostCopies
 
 pytestmark = pytest.mark.xdist_group("float32")
 
@@ -112,7 +112,7 @@ def play(strategy, asks=False):
 @pytest.mark.parametrize("text", [FUNCTIONS, CANDIDATES, HANDLES], ids=["def", "class", "handles"])
 def test_python_that_declares_wrap_gets_no_copies(write, text):
     strategy = create(write("mine.py", SHORTEST + text))
-    assert not isinstance(strategy, Wrapping)
+    assert not isinstance(strategy, GhostCopies)
     assert strategy.capabilities.circles
     assert {each.name for each in strategy.parameters} <= {"cell"}
     play(strategy, asks=text is FUNCTIONS)
@@ -121,7 +121,7 @@ def test_python_that_declares_wrap_gets_no_copies(write, text):
 @pytest.mark.parametrize("text", [PLAIN_HANDLES, ONLY_CIRCLES], ids=["handles", "circles"])
 def test_python_that_does_not_is_given_copies(write, text):
     strategy = create(write("mine.py", SHORTEST + text))
-    assert isinstance(strategy, Wrapping)
+    assert isinstance(strategy, GhostCopies)
     play(strategy)
 
 
@@ -230,5 +230,5 @@ def test_each_language_can_declare_wrap_and_circles(file, protocol, build, comma
     if build:
         subprocess.run(build.split(), check=True)
     with closing(create(f"exec:{command}")) as strategy:
-        assert not isinstance(strategy, Wrapping)
+        assert not isinstance(strategy, GhostCopies)
         play(strategy)

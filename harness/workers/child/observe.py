@@ -9,9 +9,9 @@ import numpy as np
 from ....core import Strategy
 from ....core.frame import Array, Frame, as_boxes
 from ....results.store.snapshots import Searches, View, packed
+from ....strategies.derived.wrapping import with_wrapping
 from ....strategies.factory import factory
 from ....strategies.native import Native
-from ....strategies.wrapping import with_wrapping
 from ...verify.compare import to_pairs
 from ...workloads.frame_store import FrameStore
 from ...workloads.kinds.circles import Circles

@@ -1,9 +1,12 @@
-"""A world that wraps, for a strategy that knows nothing of it: copies at the edges.
+"""Ghost copies at the edges of a world that wraps, for a strategy that knows nothing of wrapping.
 
 A box that crosses a side of the world is given to the strategy twice, once on each side, and at a
 corner four times, or eight in 3D. The pairs of copies that it finds are turned back into pairs of
 rows. Two boxes that both cross one side meet on both sides, and only the first of those counts.
 """
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -29,13 +32,60 @@ _MOST_COPIES = SECOND_COPY + 1
 _LARGEST_ID = np.iinfo(np.int64).max // _MOST_COPIES
 
 
-class Copying(WrappedQueries):
-    """Wraps a strategy, for frames that wrap."""
+# While the world does not wrap, these calls go straight to the inner strategy.
+_FORWARDED = (
+    *("pairs", "circle_pairs", "query", "raycast", "raycast_all", "boxcast", "nearest", "within"),
+    *("counters", "validate", "cells", "stuck", "candidates", "visited"),
+)
+
+
+class GhostCopies(WrappedQueries):
+    """Wraps a strategy, so that it can take frames of a world that wraps."""
 
     def __init__(self, inner: Strategy) -> None:
         self._inner = inner
+        self.capabilities = replace(inner.capabilities, wrap=True)
+        self.parameters, self.threads = inner.parameters, inner.threads
+        self.warm_up_seconds = inner.warm_up_seconds
+        self._forward_calls()
+
+    def _forward_calls(self) -> None:
+        """The inner strategy's methods hide this class's, so a call costs nothing extra."""
+        self.folded = None
+        vars(self).update({name: getattr(self._inner, name) for name in _FORWARDED})
+
+    def __getattr__(self, name: str) -> Any:
+        """What else the strategy has, such as its settings, can be read as if it were bare."""
+        if name.startswith("_"):  # Copying and unpickling ask for these before `_inner` is set.
+            raise AttributeError(name)
+        return getattr(self._inner, name)
+
+    @property
+    def derived(self) -> tuple[str, ...]:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return self._inner.derived
+
+    @property
+    def untimed_ns(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return self._inner.untimed_ns
+
+    def about(self) -> str:
+        return self._inner.about()
+
+    def remarks(self) -> dict[str, Any]:
+        return self._inner.remarks()
+
+    def close(self) -> None:
+        self._inner.close()
 
     def update(self, frame: Frame) -> None:
+        if True not in frame.wrap:
+            if self.folded is not None:
+                self._forward_calls()
+            self._inner.update(frame)
+            return
+        if self.folded is None:
+            for name in _FORWARDED:
+                vars(self).pop(name, None)
         world = wrapped_world(frame)
         assert world is not None
         copies = fold_with_copies(frame.boxes.copy(), world, self._inner.capabilities.points)
