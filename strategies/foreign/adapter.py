@@ -7,7 +7,7 @@ Converting an answer into an array serves only cbench, so it is not.
 import time
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Capabilities, Frame, InputError, Strategy
+from ...core import Capabilities, Frame, InputError
 from ...core.errors import BadAnswer, StrategyWarning, quote
 from ...core.frame import Array, layers_matter, with_parts
 from ...core.questions import CALLS, not_updated
@@ -68,14 +68,6 @@ class Adapter(WrappedQueries):
         """Its pairs then come from query(), if it has that."""
         self.derived = (*self.derived, "pairs")
         self.capabilities = replace(self.capabilities, pairs=self.capabilities.query)
-
-    def note_unused(self, find: Callable[[str], Any]) -> None:
-        """`find` gives the foreign code's member of some name, or None."""
-        for call in ("query", *CALLS):
-            function = find(call)
-            is_inherited = getattr(function, "__func__", None) is getattr(Strategy, call)
-            if callable(function) and not is_inherited and not getattr(self.capabilities, call):
-                self.unused += (call,)
 
     @abstractmethod
     def foreign_update(self, frame: Frame) -> None: ...

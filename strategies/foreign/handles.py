@@ -12,7 +12,9 @@ from ...core.errors import BadAnswer, quote
 from ...core.frame import Array
 from ...core.questions import CALLS
 from .changes import NOTE, ChangeTracker, as_seen, emptied, seams_of
-from .instance import Instance, accepts
+from .classes import ClassStrategy
+from .definition import Definition, FixedArguments
+from .signatures import accepts
 
 Call = tuple[Callable[..., Any], tuple[Any, ...]]
 # Each method's arguments, and the one that it takes after those if the index declares `layers`.
@@ -35,7 +37,7 @@ def has_handles(kind: Any) -> bool:
     return isinstance(kind, type) and _has(kind, "insert") and _has(kind, "remove") and answers
 
 
-def check_methods(kind: type, capabilities: Capabilities, where: str) -> None:
+def _check_methods(kind: type, capabilities: Capabilities, where: str) -> None:
     if capabilities.wrap and not (
         _has(kind, "set_world") and accepts(kind.set_world, "self", "box", "wrap")
     ):
@@ -54,13 +56,22 @@ def check_methods(kind: type, capabilities: Capabilities, where: str) -> None:
             )
 
 
-class HandleIndex(Instance):
-    def __init__(self, instance: Any, capabilities: Capabilities) -> None:
+class HandleStrategy(ClassStrategy):
+    @staticmethod
+    def check(definition: Definition) -> FixedArguments:
+        _check_methods(definition.target, definition.capabilities, definition.name)
+        return FixedArguments()
+
+    def attach(self, definition: Definition, settings: dict[str, Any]) -> Capabilities:
+        declared = definition.capabilities
         own: Any = dict.fromkeys(CALLS, False)
-        own["query"] = capabilities.query and _has(instance, "query")
-        table = [None] if capabilities.layers else []
-        own["circles"] = accepts(getattr(instance, "circle_pairs", None), *table)
-        super().__init__(instance, replace(capabilities, **own))
+        own["query"] = declared.query and _has(self.instance, "query")
+        table = [None] if declared.layers else []
+        own["circles"] = accepts(self.member("circle_pairs"), *table)
+        return replace(declared, **own)
+
+    def __init__(self, definition: Definition, settings: dict[str, Any]) -> None:
+        super().__init__(definition, settings)
         self.note(NOTE)
         self._tracker = ChangeTracker(renumber=False)
         self._held: dict[int, tuple[float, ...]] = {}  # the box that each id was last given

@@ -1,23 +1,11 @@
-"""An instance of a user's Python class, and the calls that it may have of any kind of strategy."""
+"""What the two forms of a user's Python class share: counters, cells and closing."""
 
-import inspect
 import math
 from collections.abc import Mapping
 from typing import Any
 
-from ...core import Capabilities
 from ...core.frame import Array
-from .adapter import Adapter
-
-
-def accepts(function: Any, *arguments: Any, **settings: Any) -> bool:
-    try:
-        inspect.signature(function).bind(*arguments, **settings)
-    except TypeError:
-        return False
-    except ValueError:  # Compiled code may not say what it takes.
-        pass
-    return True
+from .definition import Definition, PythonStrategy
 
 
 def _is_number(value: Any) -> bool:
@@ -27,14 +15,14 @@ def _is_number(value: Any) -> bool:
         return False
 
 
-class Instance(Adapter):
-    def __init__(self, instance: Any, capabilities: Capabilities) -> None:
-        super().__init__(capabilities)
-        self.instance = instance
-        self.note_unused(lambda name: getattr(instance, name, None))
-        if not callable(getattr(instance, "pairs", None)):
-            self.lacks_pairs()
-        self.threads = int(getattr(instance, "threads", 1))
+class ClassStrategy(PythonStrategy):
+    def __init__(self, definition: Definition, settings: dict[str, Any]) -> None:
+        self.instance = definition.target(**settings)
+        super().__init__(definition, settings)
+        self.threads = int(getattr(self.instance, "threads", 1))
+
+    def member(self, name: str) -> Any:
+        return getattr(self.instance, name, None)
 
     def counters(self) -> dict[str, float]:
         counters = getattr(self.instance, "counters", {})
@@ -52,5 +40,5 @@ class Instance(Adapter):
         self.optional("close")
 
     def optional(self, name: str, *arguments: Any) -> Any:
-        method = getattr(self.instance, name, None)
+        method = self.member(name)
         return method(*arguments) if callable(method) else None
