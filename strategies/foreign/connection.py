@@ -18,7 +18,8 @@ from ...core.questions import CALLS
 from ...core.strategy import Parameter
 from .declarations import read_capabilities, read_words
 
-VERSIONS = ("1", "2", "3")
+# The number in a `ready` line chooses the encoding.
+_IS_BINARY = {"1": False, "2": False, "3": True}
 MOST_SETTINGS = 100
 WARM_UP_SECONDS = 1.0
 ONLY_REPLIES = "Only replies may go to standard output; print to standard error."
@@ -66,24 +67,21 @@ class Connection:
         self.meter = PeakMeter(self._process.pid)
 
     def _greet(self) -> None:
-        """The greeting names the oldest version, so that a program written for it still starts."""
-        self.send(f"cbench {VERSIONS[0]}\n")
+        self.send("cbench 1\n")
         line = self.line("ready 1")
         while line[0] == "setting" and len(self.parameters) < MOST_SETTINGS:
             self.parameters.append(self._setting(line[1:]))
-            line = self.line("ready 2")
-        version, *words = self._expect(line, "ready", "ready 1")
-        if version not in VERSIONS:
-            raise self.fault(f"speaks protocol {quote(version)}, and this cbench speaks 1 to 3")
-        self.version = int(version)
+            line = self.line("ready 1")
+        encoding, *words = self._expect(line, "ready", "ready 1")
+        if encoding not in _IS_BINARY:
+            raise self.fault(
+                f"speaks protocol {quote(encoding)}. Say `ready 1` for text, or `ready 3` for binary"
+            )
+        self.is_binary = _IS_BINARY[encoding]
         declared = {"query": False} | read_words(words)
         self.warm_up_seconds = 0 if declared.pop("jit", True) is False else WARM_UP_SECONDS
         self.takes_changes = declared.pop("changes", False) is not False
         self.has_pairs = declared.pop("pairs", True) is not False
-        if self.version < 2 and (self.parameters or declared.get("layers")):
-            raise self.fault("declares settings or layers, which need protocol 2. Say `ready 2`")
-        if self.version < 3 and (self.takes_changes or not self.has_pairs):
-            raise self.fault("declares `changes` or `pairs=false`, which need protocol 3")
         self.capabilities: Capabilities = read_capabilities(declared, "its `ready` line")
         if not (self.has_pairs or any(map(declared.get, ("query", "circles", *CALLS)))):
             raise self.fault("has neither pairs nor any other question. Give it one")

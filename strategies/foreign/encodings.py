@@ -1,4 +1,4 @@
-"""How frames, questions and answers travel: as text in protocols 1 and 2, and as arrays in 3."""
+"""How frames, questions and answers travel: as text, or as binary arrays."""
 
 from itertools import islice
 
@@ -16,22 +16,33 @@ _ROWS_PER_WRITE = 50_000
 class Text:
     def __init__(self, connection: Connection) -> None:
         self._connection, self._layered = connection, connection.capabilities.layers
+        self._filters_by_layer = False
 
     def send_frame(self, frame: Frame) -> None:
-        boxes = frame.boxes
-        layers = f" {len(frame.collides)}" if self._layered else ""
-        self._connection.send(f"update {len(boxes)} {frame.dims} {boxes.dtype.name}{layers}\n")
-        self._send_rows((box_around(boxes) if frame.world is None else frame.world)[None])
+        self._send_objects("update", frame, frame, "")
+
+    def send_changes(self, frame: Frame, changes: Changes) -> None:
+        self._send_objects("change", frame, changes, f" {changes.gone} {changes.moved}")
+
+    def _send_objects(self, word: str, frame: Frame, objects: Frame | Changes, more: str) -> None:
+        self._filters_by_layer = not frame.collides.all()
+        shape = f"{len(objects.ids)} {frame.dims} {frame.boxes.dtype.name}"
+        if self._layered:
+            shape += f" {len(frame.collides)}"
+        self._connection.send(f"{word} {shape}{more}\n")
+        self._send_rows((box_around(frame.boxes) if frame.world is None else frame.world)[None])
         if self._layered:
             self._send_rows(frame.collides.astype(int))
-            self._send_rows(frame.ids, boxes, frame.layers)
+            self._send_rows(objects.ids, objects.boxes, objects.layers)
         else:
-            self._send_rows(frame.ids, boxes)
+            self._send_rows(objects.ids, objects.boxes)
 
     def send_questions(self, line: str, tables: list[Array], layers: Array | None) -> None:
         self._connection.send(f"{line}\n")
+        if layers is None or not self._filters_by_layer:
+            layers = np.full(len(tables[0]), -1)
         if self._layered:
-            tables = [*tables, np.full(len(tables[0]), -1) if layers is None else layers]
+            tables = [*tables, layers]
         self._send_rows(*tables)
 
     def _send_rows(self, *tables: Array) -> None:

@@ -43,7 +43,7 @@ class Program(Adapter):
         super().__init__(connection.capabilities)
         self.warm_up_seconds = connection.warm_up_seconds
         self.parameters = tuple(connection.parameters)
-        self._encoding = Text(connection) if connection.version < 3 else Binary(connection)
+        self._encoding = Binary(connection) if connection.is_binary else Text(connection)
         self._tracker = None
         if connection.takes_changes:
             self._tracker = ChangeTracker(renumber=True)
@@ -85,7 +85,7 @@ class Program(Adapter):
 
     def _send_frame(self, frame: Frame) -> None:
         start = time.perf_counter_ns()
-        if self._tracker and isinstance(self._encoding, Binary):
+        if self._tracker:
             frame = as_seen(frame, self.capabilities.layers)
             self._encoding.send_changes(frame, self._tracker.advance(frame))
         else:

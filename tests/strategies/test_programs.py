@@ -146,7 +146,7 @@ def test_the_native_contestants_are_right(name, collide, monkeypatch):
             assert sorted(strategy.pairs().tolist()) == naive_pairs(frame)
 
 
-SECOND_VERSION = """
+TEXT_PROGRAM = """
 import sys, time
 rows = lambda count: [sys.stdin.readline().split() for _ in range(int(count))]
 while words := sys.stdin.readline().split():
@@ -173,8 +173,46 @@ while words := sys.stdin.readline().split():
 """
 
 
-def test_a_program_of_protocol_2_gets_its_settings_and_layers(cbench, write, monkeypatch):
-    command = shlex.join([sys.executable, "-S", write("second.py", SECOND_VERSION)])
+TEXT_CHANGES = """
+import sys
+rows = lambda count: [list(map(float, sys.stdin.readline().split())) for _ in range(int(count))]
+while words := sys.stdin.readline().split():
+    if words[0] == "cbench":
+        print("ready 1 changes pairs=false query layers jit=false dims=2")
+    elif words[0] == "reset":
+        held = {}
+    elif words[0] == "change":
+        _, table, objects, gone = rows(1), rows(words[4]), rows(words[1]), int(words[5])
+        for each in objects[:gone]:
+            del held[each[0]]
+        held.update((each[0], each) for each in objects[gone:])
+        print("updated 5")
+    elif words[0] == "query":
+        found = [
+            f"{row} {b[0]:.0f}"
+            for row, a in enumerate(rows(words[1]))
+            for b in held.values()
+            if max(a[0], b[1]) <= min(a[2], b[3]) and max(a[1], b[2]) <= min(a[3], b[4])
+            if a[4] < 0 or table[int(a[4])][int(b[5])]
+        ]
+        print(f"found {len(found)} 7", *found, sep="\\n")
+    sys.stdout.flush()
+"""
+
+
+@pytest.mark.parametrize("collide", ["all", "player:bullets,bullets:bullets"])
+def test_every_declaration_works_in_text(cbench, write, collide):
+    spec = f"exec:{shlex.join([sys.executable, '-S', write('changes.py', TEXT_CHANGES)])}"
+    line = f"run --scenario bullet-hell --n 60 --frames 30 --collide {collide} --repeats 1 --json"
+    (row,) = cbench(line, "--strategy", spec).json["rows"]
+    assert row["status"] == "ok"
+    assert row["pairs_per_frame"] > 0
+
+
+@pytest.mark.parametrize("ready", ["ready 1", "ready 2"])
+def test_a_program_gets_its_settings_and_layers_as_text(cbench, write, monkeypatch, ready):
+    script = write("text.py", TEXT_PROGRAM.replace("ready 2", ready))
+    command = shlex.join([sys.executable, "-S", script])
     line = "run --scenario two-armies --n 60 --frames 3 --repeats 1 --json --strategy"
     (row,) = cbench(line, f"exec:wait=2 {command}").json["rows"]
     assert (row["status"], row["notes"]) == ("ok", [])
@@ -188,10 +226,10 @@ def test_a_program_of_protocol_2_gets_its_settings_and_layers(cbench, write, mon
 
 def test_advice_to_a_program_is_in_its_own_terms(cbench, write):
     assert "add `dims=2,3` to what it declares" in how_to_declare("exec:node a.js", "dims", [2, 3])
-    assert "`ready 2`" in cbench("tune --n 20 --strategy", program(write, "honest"), code=2).err
+    assert "`setting" in cbench("tune --n 20 --strategy", program(write, "honest"), code=2).err
 
 
-THIRD_VERSION = """
+BINARY_PROGRAM = """
 import struct, sys, time
 mode, out, source = sys.argv[1], sys.stdout.buffer, sys.stdin.buffer
 with open("starts.txt", "a") as log:
@@ -228,8 +266,8 @@ while words := source.readline().split():
 """
 
 
-def third(write, mode):
-    return f"exec:{shlex.join([sys.executable, '-S', write('third.py', THIRD_VERSION), mode])}"
+def binary(write, mode):
+    return f"exec:{shlex.join([sys.executable, '-S', write('binary.py', BINARY_PROGRAM), mode])}"
 
 
 def test_a_malformed_binary_reply_costs_only_its_own_row(cbench, write):
@@ -241,7 +279,7 @@ def test_a_malformed_binary_reply_costs_only_its_own_row(cbench, write):
         "negative": ("crashed", "in place of `found K"),
         "stranger": ("wrong", "1073741824"),
     }
-    flags = [part for mode in expected for part in ("--strategy", third(write, mode))]
+    flags = [part for mode in expected for part in ("--strategy", binary(write, mode))]
     line = "compare --scenario bullet-hell --n 60 --frames 30 --repeats 1 --json"
     rows = cbench(line, *flags, code=1).json["rows"]
     for row, (status, words) in zip(rows, expected.values(), strict=True):
@@ -255,7 +293,7 @@ def test_tune_starts_a_program_afresh_for_each_replay(cbench, write, monkeypatch
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(tuning, "FINAL_SECONDS", 0)
     monkeypatch.setattr(tuning, "FINALISTS", 1)
-    spec = third(write, "honest")
+    spec = binary(write, "honest")
     tuned = cbench("tune --n 20 --frames 2 --repeats 2 --json --strategy", spec).json
     assert tuned["best_settings"] == {"cost": 1}
     # The trials alone are 30 replays. A process that had seen the frames could cache them.
