@@ -50,7 +50,6 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
         traits=in_common,
         world=listed(last.frame.world),
         wrap=list(last.frame.wrap) if any(last.frame.wrap) else None,
-        probes=listed(questions.get("probes")),
         workload=workload.name,
         questions={name: array.tolist() for name, array in questions.items()},
         outlines=[line.tolist() for line in outlines(questions)],

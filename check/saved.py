@@ -17,10 +17,10 @@ from ..harness.workloads.step import Arrays, Step
 from ..harness.workloads.workload import Workload
 from ..results.store.folder import write_whole
 from ..scenarios.text import read_text
-from .cases.case import Case, can_ask, wraps
+from .cases.case import Case, can_ask
 
 NAME = "counterexample.json"
-VERSION = 2  # It added `wrap` and circles. A case with neither is still written as version 1.
+VERSION = 2  # Version 1 had no `wrap` and no circles.
 _MOST_BYTES = 200_000_000
 _REMEDY = "Give a counterexample.json that `cbench check` wrote."
 _Layer = Annotated[int, Field(ge=0, lt=MAX_LAYERS)]
@@ -52,8 +52,7 @@ class _Saved(_Strict):
 def write_case(path: Path, case: Case, workload: Workload, fault: str) -> None:
     asked = [part.name for part in workload.parts if any(can_ask(part, step) for step in case)]
     frame = case[-1].frame
-    version = VERSION if wraps(case) or "circles" in asked else 1
-    head = {"version": version, "fault": fault, "workloads": asked or ["pairs"]}
+    head = {"version": VERSION, "fault": fault, "workloads": asked or ["pairs"]}
     head |= {"dims": frame.dims, "dtype": frame.boxes.dtype.name}
     frames = ",\n".join(json.dumps(_listed(step)) for step in case)
     write_whole(path, f'{json.dumps(head)[:-1]}, "frames": [\n{frames}\n]}}\n')

@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TextIO
 
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
+from ..core.notices import Notice
 from ..core.progress import Watcher, watching
 from ..core.text import one_line
 from ..results.export.terminal import console_for, say, write_plain
@@ -135,9 +136,13 @@ def progress() -> AbstractContextManager[None]:
     return watching(_Display())
 
 
-def warn_all(messages: list[str]) -> None:
-    for message in messages:
-        say(f"Warning: {message}", "warning", sys.stderr)
+def show_notices(notices: list[Notice], stream: TextIO | None = None) -> None:
+    """Warnings go to standard error, and the rest to `stream` or else to standard output."""
+    for level, text in notices:
+        if level == "warning":
+            say(f"Warning: {text}", "warning", sys.stderr)
+        else:
+            say(text, "faint" if level == "note" else "bad", stream)
 
 
 def print_json(data: Any) -> None:

@@ -64,9 +64,10 @@ def present(folder: Path, as_json: bool, verbose: bool) -> None:
     from ..results.export import terminal
     from ..results.export.publish import publish
     from ..results.tables.brief import brief_of
-    from ..results.tables.run import remarks, tables_of
+    from ..results.tables.run import tables_of
+    from ..results.text.notices import notices_of
     from ..results.text.verdict import verdict_of
-    from .display import print_json, warn_all
+    from .display import print_json, show_notices
 
     outcome = Outcome(folder)
     if as_json:
@@ -76,9 +77,7 @@ def present(folder: Path, as_json: bool, verbose: bool) -> None:
         terminal.show_all([*tables_of(outcome), *verdict])
     else:
         terminal.show_all(brief_of(outcome))
-    for tone, text in remarks(outcome.rows):
-        terminal.say(text, tone, sys.stderr if as_json else sys.stdout)
-    warn_all(outcome.strategy_warnings + outcome.cautions)
+    show_notices(notices_of(outcome), sys.stderr if as_json else None)
     names = [path.name for path in publish(outcome) if path.suffix != ".svg"]
     if as_json or verbose:
         terminal.say(f"Results: {folder} ({', '.join(['report.html', *names])})", "", sys.stderr)

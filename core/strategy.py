@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .errors import InputError, quote, suggest
 from .frame import Array, Frame
+from .notices import Notice
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -161,9 +162,13 @@ class Strategy(ABC):
         """What it is. Reports show the first line."""
         return type(self).__doc__ or ""
 
-    def remarks(self) -> dict[str, Any]:
-        """For adapters: fields that they add to a stored sample, such as its `notes`."""
+    def sample_fields(self) -> dict[str, Any]:
+        """For adapters: fields that they add to a stored sample, such as `self_timed`."""
         return {}
+
+    def notices(self) -> list[Notice]:
+        """For adapters: what a reader should know of how it was run."""
+        return []
 
     def validate(self, frame: Frame) -> None:  # noqa: B027
         """For tests: assert what must hold of all that is kept, after `update(frame)`."""

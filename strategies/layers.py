@@ -17,6 +17,7 @@ import numpy as np
 
 from ..core import Frame, Parameter, Strategy
 from ..core.frame import Array, layers_matter, unchecked_frame
+from ..core.notices import Notice
 from ..core.questions import not_updated
 from ..core.strategy import Make
 from .kernel.answers import JoinedPairs, to_frame_rows
@@ -190,8 +191,11 @@ class Layers(DerivedQueries):
     def untimed_ns(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
         return sum([inner.untimed_ns for inner in self._inner.values()])
 
-    def remarks(self) -> dict[str, Any]:
-        return self._inner[next(iter(self._built), 0)].remarks()
+    def sample_fields(self) -> dict[str, Any]:
+        return self._inner[next(iter(self._built), 0)].sample_fields()
+
+    def notices(self) -> list[Notice]:
+        return self._inner[next(iter(self._built), 0)].notices()
 
     def validate(self, frame: Frame) -> None:
         for key in self._built:

@@ -11,7 +11,7 @@ from ..core.native import Index
 from ..core.strategy import EXACT, THREADS
 from ..core.validating import ValidatingStrategy
 
-_CHOICES = ("brute", "sweep", "strips", "layers", "sleeping")  # Stored results have a key for each.
+_CHOICES = ("brute", "strips", "sleeping")
 
 
 class Native(ValidatingStrategy):

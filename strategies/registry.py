@@ -57,9 +57,7 @@ PEERS = {
     "vesin": Peer("neighbour_list:Vesin", "vesin", "vesin", (2, 3), "Cell lists of the centres."),
     "fcl": Peer("flexible:Fcl", "fcl", "python-fcl", (2, 3), "FCL's dynamic AABB tree."),
 }
-ALIASES = {"octree": "quadtree", "strtree": "shapely"} | {
-    peer.package: name for name, peer in PEERS.items() if peer.package != name
-}
+ALIASES = {"octree": "quadtree"}
 
 
 def check_name(text: str) -> str:

@@ -38,7 +38,7 @@ def diff(
     from ...results.export.markdown import bullet, to_markdown
     from ...results.store.records import FAIL_ABOVE
     from ...results.tables.diff import diff_table
-    from ..display import print_json, warn_all
+    from ..display import print_json, show_notices
 
     if markdown and as_json:
         raise click.UsageError("give --markdown or --json, not both.")
@@ -48,9 +48,9 @@ def diff(
     if as_json:
         print_json(changes.export())
     elif markdown:
-        parts = [to_markdown(diff_table(changes)), *map(bullet, changes.warnings)]
+        parts = [to_markdown(diff_table(changes)), *(bullet(each.text) for each in changes.notices)]
         terminal.write_plain("\n".join(parts).strip())
     else:
         terminal.show(diff_table(changes))
-    warn_all(changes.warnings)
+    show_notices(changes.notices)
     sys.exit(0 if changes.ok else 1)

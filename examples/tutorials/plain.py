@@ -144,7 +144,7 @@ def main():
             print("setting cell 32.0 1 4096")
             print("setting max_objects 8 1 512")
             print("setting max_depth 12 0 24")
-            print("ready 2 dims=2 jit=false", flush=True)
+            print("ready 1 dims=2 jit=false", flush=True)
         elif command == "set":
             settings[words[0]] = words[1]
         elif command == "update":

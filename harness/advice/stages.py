@@ -12,7 +12,7 @@ from ...results.analysis.outcome import Outcome
 from ...results.analysis.summary import Row
 from ...results.store.folder import RunFolder
 from ...results.store.records import Source
-from ...results.tables.run import remarks
+from ...results.text.notices import row_notices
 from ...scenarios.source import is_generated
 from ...strategies.registry import is_estimable
 from ..run import runner
@@ -124,12 +124,12 @@ class Stages:
         return [spec for spec, row in self._failures.items() if row.status == "wrong"]
 
     def failures_in_words(self) -> list[str]:
-        return [text for _, text in remarks(list(self._failures.values()))]
+        return [each.text for each in row_notices(list(self._failures.values()))]
 
     def none_ran(self, rows: Sequence[Row]) -> Exception:
         if failed := [row for row in rows if row.failed]:
             kept = f"The races so far are in {self.folder.shown}."
-            return StrategyFault(f"No strategy finished. {remarks(failed[:1])[0][1]}\n{kept}")
+            return StrategyFault(f"No strategy finished. {row_notices(failed[:1])[0].text}\n{kept}")
         why = "; ".join(f"{row.strategy}: {row.status}, {row.reason}" for row in rows[:3])
         return InputError(f"no strategy finished this scene ({why}).")
 

@@ -26,7 +26,7 @@ _IN_PYTHON = (
 _IN_A_PROGRAM = (
     'Take a number from setting("cell", 32, 8, 256), which names its default, least and most, as '
     "`cbench new strategy --lang js` shows. A program that speaks the protocol itself says "
-    "`setting cell 32 8 256` before `ready 2`."
+    "`setting cell 32 8 256` before its `ready` line."
 )
 
 

@@ -130,7 +130,6 @@ def make_settings(
         strategies=list(dict.fromkeys(strategies)),
         sources=[source for k, source in enumerate(sources) if source not in sources[:k]],
         workload=chosen.spec,
-        probes=chosen.settings.get("probes"),
         directory=str((directory or Path()).resolve()),
         **given,
     )

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...core import InputError
+from ...core.notices import Notice, texts_of
 from ...core.text import plural
 from ..store.records import METHODS, Run
 from .outcome import Outcome
@@ -40,15 +41,13 @@ class Diff:
         shared = [key for key in after if key in before]
         _check_comparable(old, new, [(before[key], after[key]) for key in shared])
         self.changes = [_compare(before.get(key), after.get(key), key) for key in before | after]
-        self.warnings = (
-            _machine_warnings(old, new)
-            + _method_warnings(old, new)
-            + [
-                f"{side.folder} was interrupted, so it lacks samples. Finish it with --resume."
-                for side in (old, new)
-                if not side.run.complete
-            ]
-        )
+        self.notices: list[Notice] = []
+        self._warn(*_machine_warnings(old, new), *_method_warnings(old, new))
+        for side in (old, new):
+            if not side.run.complete:
+                self._warn(
+                    f"{side.folder} was interrupted, so it lacks samples. Finish it with --resume."
+                )
         both_ok = [change for change in self.changes if change.verdict == "same"]
         if metric == "time":
             self._judge_times([(c, before[_key(c)], after[_key(c)]) for c in both_ok])
@@ -57,7 +56,10 @@ class Diff:
         for change in self.changes:
             change.regression = change.verdict in _FAILING
         if removed := sum(change.verdict == "removed" for change in self.changes):
-            self.warnings.append(f"{plural(removed, 'row')} of {old.folder} not in {new.folder}.")
+            self._warn(f"{plural(removed, 'row')} of {old.folder} not in {new.folder}.")
+
+    def _warn(self, *texts: str) -> None:
+        self.notices += [Notice("warning", text) for text in texts]
 
     @property
     def ok(self) -> bool:
@@ -79,7 +81,7 @@ class Diff:
             elif moved < -self.threshold:
                 change.verdict = "faster" if p_faster < 1 - LEVEL else "within noise"
         if untested := len(rows) - len(tested):
-            self.warnings.append(
+            self._warn(
                 f"{plural(untested, 'row')} cannot fail on time, for want of two sound replays. "
                 "Raise --repeats, or use --metric tests."
             )
@@ -93,7 +95,7 @@ class Diff:
             elif new.tests_per_frame < old.tests_per_frame * (1 - self.threshold):
                 change.verdict = "fewer tests"
         if untested := sum(change.verdict == "untested" for change, _, _ in rows):
-            self.warnings.append(
+            self._warn(
                 f"{plural(untested, 'row')} cannot fail on tests, since none were counted. "
                 "Report them from counters() in Python, or in a program's `found` line."
             )
@@ -104,7 +106,7 @@ class Diff:
             "metric": self.metric,
             "fail_above": self.threshold,
             "rows": [asdict(change) for change in self.changes],
-            "warnings": self.warnings,
+            "warnings": texts_of(self.notices, "warning"),
         }
 
 

@@ -4,9 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ...core.notices import texts_of
 from ..store.folder import RunFolder
-from .cautions import cautions
 from .gate import gate
+from .reliability import reliability_warnings
 from .scaling import fit_scaling
 from .summary import summarise
 
@@ -18,20 +19,13 @@ class Outcome:
         self.rows = summarise(self.run)
         self.scaling = fit_scaling(self.rows, self.run.settings.budget_ms)
         self.gate = gate(self.run.settings, self.rows)
-        self.cautions = cautions(self.run, self.rows)
+        self.notices = reliability_warnings(self.run, self.rows)
 
     @property
     def failed(self) -> bool:
         advice = self.run.recommendation or self.run.tuning
         slower = any(row.regression for row in self.gate)
         return slower or any(row.failed for row in self.rows) or bool(advice and advice.failures)
-
-    @property
-    def strategy_warnings(self) -> list[str]:
-        """The first that each strategy gave. Each row has its own."""
-        warned = [row for row in self.rows if row.warnings]
-        first = {row.strategy: row.warnings[0] for row in reversed(warned)}
-        return [f"{name}: {text}" for name, text in first.items()]
 
     def export(self) -> dict[str, Any]:
         """What `--json` prints, and results.json holds."""
@@ -47,6 +41,6 @@ class Outcome:
                 "rows": [row.export() for row in self.rows],
                 "scaling": [asdict(scaling) for scaling in self.scaling],
                 "gate": [asdict(row) for row in self.gate],
-                "warnings": self.cautions,
+                "warnings": texts_of(self.notices, "warning"),
             }
         )

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...core.frame import Array
+from ...core.notices import Level, Notice, texts_of
 from ..store.records import METHOD, Run, Sample, SceneRecord
 from .estimate import counts_its_work, estimated
 from .stalls import without_stalls
@@ -21,6 +22,7 @@ OVERHEAD_SHARE = 0.5  # past this, a row measures a fixed cost and not the algor
 # A row over this many times slower than the best is not picked as the fastest by luck.
 CONTENDING = 1.5
 NOISY_INTERVAL = 2  # A time cannot be trusted if its interval spans more than this factor.
+_MOST_NOTICES: dict[Level, int | None] = {"doubt": 3, "note": None, "warning": 5}
 _WORST_FIRST = ("wrong", "crashed", "timeout", "skipped", "ok")
 
 
@@ -71,7 +73,6 @@ class Row:
     ratio_to_best: float | None = None
     ratio_low: float | None = None
     ratio_high: float | None = None
-    verdict: str | None = None
     conclusion: str | None = None
     samples_to_settle: int | None = None
     comparisons: int = 1
@@ -79,9 +80,7 @@ class Row:
     counters: dict[str, float] = field(default_factory=dict)
     derived: list[str] = field(default_factory=list)
     hosts: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list, repr=False)  # the `ok` ones; not exported
 
     @property
@@ -89,15 +88,20 @@ class Row:
         return self.strategy, self.scenario, self.n
 
     @property
+    def doubted(self) -> bool:
+        return bool(texts_of(self.notices, "doubt"))
+
+    @property
     def ranked(self) -> bool:
-        return self.status == "ok" and bool(self.ms_per_frame) and not self.doubts
+        return self.status == "ok" and bool(self.ms_per_frame) and not self.doubted
 
     @property
     def failed(self) -> bool:
         return self.status in ("wrong", "crashed")
 
     def export(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
+        exported = {each.name: getattr(self, each.name) for each in fields(self)[:-2]}
+        return exported | {f"{level}s": texts_of(self.notices, level) for level in _MOST_NOTICES}
 
 
 def timed(values: list[int]) -> Array:
@@ -156,7 +160,7 @@ def summarise(run: Run) -> list[Row]:
     wrong_at = {(row.strategy, row.scenario): row.n for row in rows if row.status == "wrong"}
     for row in rows:
         if row.status == "ok" and (n := wrong_at.get((row.strategy, row.scenario))) is not None:
-            row.doubts.append(f"it is wrong on this scenario at n = {n:,}")
+            row.notices.append(Notice("doubt", f"it is wrong on this scenario at n = {n:,}"))
     for race in races(rows):
         _rank(race)
     return rows
@@ -209,11 +213,10 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
             row.estimated, row.samples = True, [estimated(sample, cost) for sample in samples]
         _add_times(row, run.settings.budget_ms)
         _add_counts(row, run)
-        _add_remarks(row)
+        _add_notices(row)
         if run.settings.test_cost_ns and not row.estimated:
-            row.notes.append(
-                "its time is measured and not estimated, since it counts no insertions"
-            )
+            text = "its time is measured and not estimated, since it counts no insertions"
+            row.notices.append(Notice("note", text))
     return row
 
 
@@ -273,23 +276,22 @@ def _add_counts(row: Row, run: Run) -> None:
         row.counters[name] = mean(s.counters[name] for s in samples if name in s.counters)
 
 
-def _add_remarks(row: Row) -> None:
-    def distinct(texts: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(texts))
-
-    row.doubts = distinct(doubt for sample in row.samples for doubt in sample.doubts)[:3]
-    row.notes = distinct(note for sample in row.samples for note in sample.notes)
-    row.warnings = distinct(text for sample in row.samples for text in sample.warnings)[:5]
+def _add_notices(row: Row) -> None:
+    distinct = dict.fromkeys(notice for sample in row.samples for notice in sample.notices)
+    for level, most in _MOST_NOTICES.items():
+        row.notices += [notice for notice in distinct if notice.level == level][:most]
+    notes = []
     derived = {call: base for sample in row.samples for call, base in sample.derived.items()}
     row.derived = list(derived)
     for call, base in derived.items():
         if call == "wrap":
-            row.notes.append("cbench adds the copies at the world's edges, inside the timed region")
+            notes.append("cbench adds the copies at the world's edges, inside the timed region")
         else:
-            row.notes.append(f"cbench derives {call} from its {base}()")
+            notes.append(f"cbench derives {call} from its {base}()")
     shares = [sample.cpu_share for sample in row.samples if sample.cpu_share is not None]
     if shares and statistics.median(shares) > 1.25 * (row.threads or 1):
-        row.notes.append(f"it kept {statistics.median(shares):.1f} cores busy, not {row.threads}")
+        notes.append(f"it kept {statistics.median(shares):.1f} cores busy, not {row.threads}")
+    row.notices += [Notice("note", text) for text in notes]
 
 
 def in_order(rows: Iterable[Row]) -> list[Row]:
@@ -327,12 +329,9 @@ def _rank(rivals: list[Row]) -> None:
             row.conclusion = "undecided" if against.conclusion == "faster" else against.conclusion
             row.samples_to_settle = against.samples_to_settle()
             if row.conclusion in ("tie", "undecided"):
-                row.rank, row.verdict = 1, "tie"
-            else:
-                row.verdict = row.conclusion
+                row.rank = 1
     if others:
         open_ones = [
             each for each in ("undecided", "tie") if any(r.conclusion == each for r in others)
         ]
-        best.verdict = "tie" if open_ones else "fastest"
         best.conclusion = next(iter(open_ones), "fastest" if best.replays > 1 else None)

@@ -7,8 +7,9 @@ from ..analysis.outcome import Outcome
 from ..figures.plots import plots_of
 from ..figures.style import drawing, save
 from ..store.folder import write_whole
-from ..tables.run import remarks, tables_of
+from ..tables.run import tables_of
 from ..text.captions import machine_lines
+from ..text.notices import notices_of
 from . import flat
 from .markdown import bullet, escape, to_markdown
 from .report import report
@@ -31,8 +32,7 @@ def publish(outcome: Outcome) -> list[Path]:
 
 
 def _summary(outcome: Outcome) -> str:
-    notes = [text for _, text in remarks(outcome.rows)] + outcome.cautions
-    notes += outcome.strategy_warnings
+    notes = [notice.text for notice in notices_of(outcome)]
     parts = [to_markdown(table) for table in tables_of(outcome)]
     if notes:
         parts.append("\n".join(map(bullet, notes)) + "\n")

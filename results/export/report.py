@@ -13,9 +13,10 @@ from ...core.text import printable
 from ..analysis.outcome import Outcome
 from ..analysis.summary import Row, largest_races
 from ..store.records import Thumbnail
-from ..tables.run import remarks, tables_of
+from ..tables.run import tables_of
 from ..tables.table import Cell, Table
 from ..text.captions import label, machine_lines
+from ..text.notices import notices_of
 from ..text.numbers import figure
 from ..text.verdict import verdict_of
 
@@ -49,7 +50,7 @@ def report(outcome: Outcome, pictures: list[Path]) -> str:
             has_panels=len({row.scenario for row in outcome.rows}) > 1,
             heat_map=_heat_map(outcome),
             tables=tables_of(outcome),
-            notes=[text for _, text in remarks(outcome.rows)] + outcome.strategy_warnings,
+            notices=notices_of(outcome),
             machine=[*machine_lines(run), f"Started {run.started[:19]} UTC"],
             command=command_line(_without_out(run.settings.command_line)),
         )

@@ -16,7 +16,6 @@ class Counterexample:
     only_touching: bool
     traits: list[str]
     world: list[float] | None
-    probes: list[list[float]] | None
     layers: list[list[int]] | None
     collide: list[list[int]] | None
     workload: str = "pairs"

@@ -19,7 +19,7 @@ import psutil
 from pydantic import ValidationError
 
 from ...core import InputError
-from .migrate import migrated
+from .migrate import migrated, migrated_sample
 from .records import VERSION, Run, Sample
 
 DEFAULT_PARENT = Path("cbench-results")
@@ -158,7 +158,8 @@ class RunFolder:
             for number, line in enumerate(lines, 1):
                 place = f"{self.shown / _SAMPLES}, line {number}"
                 if line.strip() and number < len(lines):
-                    run.samples.append(_checked(Sample.model_validate(json.loads(line)), run))
+                    sample = Sample.model_validate(migrated_sample(json.loads(line)))
+                    run.samples.append(_checked(sample, run))
         except InputError:
             raise
         except ValueError as error:

@@ -1,4 +1,4 @@
-"""Bringing a run.json of an earlier version up to date. samples.jsonl is alike in all versions."""
+"""Bringing the files of a run folder of an earlier version up to date."""
 
 from contextlib import suppress
 from statistics import fmean
@@ -15,6 +15,15 @@ def migrated(run: Any) -> Any:
         if run["version"] == 2:
             run |= {"version": 3, "method": run.get("method", "turns")}
     return run
+
+
+def migrated_sample(sample: Any) -> Any:
+    """Versions 1 and 2 have a list of texts for each level of notice."""
+    with suppress(TypeError, AttributeError):
+        for level in ("doubt", "note", "warning"):
+            for text in sample.pop(f"{level}s", ()):
+                sample.setdefault("notices", []).append((level, text))
+    return sample
 
 
 def _from_version_1(run: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from ...core.notices import Notice
 from .advice import Recommendation, Record, Tuning
 
 VERSION = 3
@@ -51,7 +52,6 @@ class Settings(Record):
     large_from: int | None = None  # Scenes of so many objects play only every third round.
     seeds: int = 1
     workload: str = "pairs"  # its spec
-    probes: int | None = None  # the workload's setting of that name, if it has one
     timeout: float  # seconds for one replay
     max_memory: int | None = None  # bytes; None: most of what is free
     budget_ms: float = FRAME_BUDGET_MS
@@ -123,9 +123,7 @@ class Replay(Record):
     threads: int = 1
     self_timed: bool = False
     derived: dict[str, str] = Field(default_factory=dict)  # calls, and the call each came from
-    doubts: list[str] = Field(default_factory=list)  # reasons not to believe its times
-    notes: list[str] = Field(default_factory=list)
-    warnings: list[str] = Field(default_factory=list)
+    notices: list[Notice] = Field(default_factory=list)
 
 
 class Sample(Replay):

@@ -1,6 +1,5 @@
 """Which tables a run gets, and what stands in them."""
 
-from collections import defaultdict
 from collections.abc import Callable
 
 from ...core.text import plural
@@ -74,9 +73,9 @@ def time_cell(row: Row, digits: int = 3) -> Cell:
     if row.status != "ok":
         return _status(row)
     mark = "~" if row.overhead_dominates else ""
-    if row.doubts or row.noisy:
-        mark = "?" if row.doubts else "*"
-    tone = "good" if row.verdict == "fastest" or row.conclusion == "tie" else ""
+    if row.doubted or row.noisy:
+        mark = "?" if row.doubted else "*"
+    tone = "good" if row.conclusion in ("fastest", "tie") else ""
     return Cell(mark + figure(row.ms_per_frame, digits), tone, row.ms_per_frame)
 
 
@@ -144,8 +143,9 @@ def _counts(rows: list[Row], run: Run) -> Table:
     )
 
 
-def against_best(row: Row, best: Row) -> Cell:
-    if row is best and row.verdict:
+def against_best(row: Row, order: list[Row]) -> Cell:
+    best, has_rivals = order[0], sum(each.ranked for each in order) > 1
+    if row is best and has_rivals:
         margin = RULES[row.method].tie_margin
         words = {"undecided": "ahead, not surely", "tie": f"tie, within {margin:.0%}"}
         return Cell(words.get(row.conclusion or "", "fastest"), "good", 1)
@@ -165,7 +165,7 @@ def ranking(race: list[Row], run: Run, swept: bool = False) -> Table:
             Cell(figure(row.ms_p95), "", row.ms_p95),
             Cell(figure(row.ms_worst), "", row.ms_worst),
             _memory(row),
-            against_best(row, order[0]),
+            against_best(row, order),
         ]
         for row in order
     ]
@@ -197,30 +197,3 @@ def _scaling(scalings: list[Scaling]) -> Table:
     headings = ["scenario", "strategy", "time", "net", "tests", "fitted over", "overtakes brute"]
     notes = ["An exponent of 1 is O(n), and 2 is O(n²). Net time is without the fixed cost."]
     return Table("Fitted exponents", headings, lines, notes, labels=2, spare=("fitted over",))
-
-
-def remarks(rows: list[Row]) -> list[tuple[str, str]]:
-    """What there is to say of single rows, each thing once: its tone, and its text."""
-    places: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
-    for row in rows:
-        if row.status != "ok":
-            text = f"{row.status}: {row.reason}"
-            if row.details:
-                text += f"\n{row.details}"
-            places[_status(row).tone, row.strategy, text].append(row)
-        for doubt in row.doubts:
-            places["bad", row.strategy, f"not ranked (?): {doubt}"].append(row)
-        for note in row.notes:
-            places["faint", row.strategy, note].append(row)
-    found: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for (tone, strategy, text), where in places.items():
-        first = where[0]
-        place = f" on {first.scenario}, n = {first.n:,}"
-        if len(where) > 1:
-            place += f" and {len(where) - 1} more"
-        everywhere = len(where) == sum(row.strategy == strategy for row in rows)
-        shrink = (
-            f"\nTo shrink it to a few boxes: {first.check}" if first.check and tone == "bad" else ""
-        )
-        found[tone, f"{'' if everywhere else place}: {text}{shrink}"].append(strategy)
-    return [(tone, ", ".join(names) + text) for (tone, text), names in found.items()]

@@ -28,7 +28,7 @@ from ...core.progress import watcher
 from ..reading import reporting_damage
 from ..scene import QUESTIONS, Scene
 
-VERSION = 2  # Only a recording that wraps is written as this. The others are version 1.
+VERSION = 2  # Version 1 had no `wrap`.
 _PER_ROW = ("boxes", "ids", "layers")
 
 
@@ -62,7 +62,7 @@ def write_recording(scene: Scene, path: Path) -> None:
             for known in (stated[-1], table):
                 tables[place][: len(known), : len(known)] = known
         small = {
-            "version": 1,
+            "version": VERSION,
             "name": scene.name,
             "offsets": np.array(offsets, np.int64),
             "frame_numbers": np.array(scene.frame_numbers, np.int64),
@@ -75,7 +75,7 @@ def write_recording(scene: Scene, path: Path) -> None:
         }
         if any(map(any, wraps)):
             worlds = [world if own is None else own for own in worlds]
-            small |= {"version": VERSION, "world": _once(worlds), "wrap": _once(wraps)}
+            small |= {"world": _once(worlds), "wrap": _once(wraps)}
         for kind, each in scene.questions.items():
             asked = list(each())
             small |= {

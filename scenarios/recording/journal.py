@@ -2,7 +2,7 @@
 
 After the first line, each frame is two checksums, a header, JSON for what changed beside the boxes,
 and its arrays. A frame that was cut short is ignored, so the file opens whenever its game was
-killed. Version 1 has no checksums. Version 3 is for a world that wraps, and is otherwise version 2.
+killed. Version 1 has no checksums. Version 2 has no `wrap`, and is otherwise version 3.
 """
 
 import json
@@ -21,18 +21,17 @@ from ..scene import QUESTIONS, Options, Scene
 
 _MAGIC = b"cbench frames "
 _FIRST_LINES = {version: b"%s%d\n" % (_MAGIC, version) for version in (1, 2, 3)}
+FIRST_LINE = _FIRST_LINES[3]
 _CHECKSUMS = struct.Struct("<II")  # CRC-32 of the header, and of all that follows it
 _HEADER = struct.Struct("<IIBB")  # bytes of JSON, objects, sides of a box, bytes of a coordinate
 
 
-def first_line(wraps: bool) -> bytes:
-    """Releases that know nothing of wrapping refuse version 3, and so do not misread it."""
-    return _FIRST_LINES[3 if wraps else 2]
+def encode(frame: Frame, metadata: dict[str, Any]) -> bytes:
+    """`metadata` may hold this frame's questions, and keys that hold until they are given again.
 
-
-def encode(frame: Frame, news: dict[str, Any]) -> bytes:
-    """`news` may hold questions; and layer_names, collides, world, wrap and y_down, which last."""
-    text, boxes = json.dumps(news).encode() if news else b"", frame.boxes
+    Those keys are layer_names, collides, world, wrap and y_down.
+    """
+    text, boxes = json.dumps(metadata).encode() if metadata else b"", frame.boxes
     header = _HEADER.pack(len(text), len(boxes), boxes.shape[1], boxes.itemsize)
     arrays = boxes.astype(f"<f{boxes.itemsize}", copy=False), frame.ids.astype("<i8", copy=False)
     body = b"".join([text, *(array.tobytes() for array in (*arrays, frame.layers))])
@@ -44,7 +43,7 @@ class _Damaged(Exception):
 
 
 def _records(path: Path) -> Iterator[tuple[int, int, int, int, dict[str, Any]]]:
-    """Of each whole frame: where its arrays begin, its objects, sides, item size, and news."""
+    """Of each whole frame: where its arrays begin, its objects, sides, item size, and metadata."""
     with path.open("rb") as file:
         if (first := file.readline(40)) not in _FIRST_LINES.values():
             remedy = "Upgrade cbench" if first.startswith(_MAGIC) else "Record it again"
@@ -69,27 +68,27 @@ def _records(path: Path) -> Iterator[tuple[int, int, int, int, dict[str, Any]]]:
             yield offset, n, sides, itemsize, _checked(dict(json.loads(body[:length] or "{}")))
 
 
-def _checked(news: dict[str, Any]) -> dict[str, Any]:
+def _checked(metadata: dict[str, Any]) -> dict[str, Any]:
     """With its questions as arrays. Version 1 has no checksum that would show damage to these."""
-    names = news.get("layer_names", ["default"])
+    names = metadata.get("layer_names", ["default"])
     if not isinstance(names, list) or not all(isinstance(x, str) for x in names):
         raise _Damaged
-    if not isinstance(news.get("wrap", []), list):
+    if not isinstance(metadata.get("wrap", []), list):
         raise _Damaged
-    for kind in QUESTIONS.keys() & news.keys():
-        asked = news[kind] = np.array(news[kind], float)
+    for kind in QUESTIONS.keys() & metadata.keys():
+        asked = metadata[kind] = np.array(metadata[kind], float)
         if not np.isfinite(asked).all() or asked.ndim != 2:
             raise _Damaged
-    return news
+    return metadata
 
 
 def read_journal(path: Path, options: Options | None = None) -> Scene:
     entries, questions = [], []
     state: dict[str, Any] = {"layer_names": ["default"]}
     try:
-        for *layout, news in _records(path):
-            questions.append({kind: news.pop(kind) for kind in QUESTIONS if kind in news})
-            state = state | news if news else state
+        for *layout, metadata in _records(path):
+            questions.append({kind: metadata.pop(kind) for kind in QUESTIONS if kind in metadata})
+            state = state | metadata if metadata else state
             entries.append((*layout, state))
             check_frames(len(entries), str(path))
     except InputError:

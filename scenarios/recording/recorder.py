@@ -60,7 +60,7 @@ class Recorder:
         self._part = self.path.with_name(f"{self.path.name}.part")
         self._keep_earlier(self._part, ".part")
         self._file = self._part.open("xb")
-        self._file.write(journal.first_line(any(self._wrap)))
+        self._file.write(journal.FIRST_LINE)
 
     def __enter__(self) -> Self:
         return self
@@ -110,12 +110,12 @@ class Recorder:
         state["y_down"] = self._y_down
         if self._wrap:
             state["wrap"] = self._wrap
-        news = {key: v for key, v in state.items() if _differs(v, self._written.get(key))}
-        news |= self._questions(probes, rays, points)
+        metadata = {key: v for key, v in state.items() if _differs(v, self._written.get(key))}
+        metadata |= self._questions(probes, rays, points)
         self._written = state
-        if "collides" in news:
-            news["collides"] = frame.collides.tolist()
-        self._file.write(journal.encode(frame, news))
+        if "collides" in metadata:
+            metadata["collides"] = frame.collides.tolist()
+        self._file.write(journal.encode(frame, metadata))
         self._file.flush()
         self.frames += 1
 

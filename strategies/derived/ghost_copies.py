@@ -13,6 +13,7 @@ import numpy as np
 from ...core import Frame, Strategy
 from ...core.errors import BadAnswer
 from ...core.frame import layers_matter, unchecked_frame
+from ...core.notices import Notice
 from ..kernel.jit import Array, kernel, unsigned32
 from .circles import keep_circles
 from .folding import (
@@ -71,8 +72,11 @@ class GhostCopies(WrappedQueries):
     def about(self) -> str:
         return self._inner.about()
 
-    def remarks(self) -> dict[str, Any]:
-        return self._inner.remarks()
+    def sample_fields(self) -> dict[str, Any]:
+        return self._inner.sample_fields()
+
+    def notices(self) -> list[Notice]:
+        return self._inner.notices()
 
     def close(self) -> None:
         self._inner.close()

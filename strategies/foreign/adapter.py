@@ -18,6 +18,7 @@ import numpy as np
 from ...core import Capabilities, Frame, InputError
 from ...core.errors import BadAnswer, StrategyWarning, quote
 from ...core.frame import Array, layers_matter, with_parts
+from ...core.notices import Notice
 from ...core.questions import CALLS, not_updated
 from ..derived.circles import keep_circles
 from ..derived.folding import fold, without_repeats, wrapped_world
@@ -276,13 +277,16 @@ class Adapter(WrappedQueries):
             found = found[collides[layers[found[:, 0]], own[found[:, 1]]]]
         return found
 
-    def remarks(self) -> dict[str, Any]:
+    def sample_fields(self) -> dict[str, Any]:
+        return {"untimed_ns": self.untimed_ns}
+
+    def notices(self) -> list[Notice]:
         notes = list(self._notes)
         if not self.capabilities.touching:
             notes.append("it treats touching boxes as apart")
         if self.capabilities.rounding:
             notes.append("what it only grazes may go either way")
-        return {"notes": notes, "untimed_ns": self.untimed_ns}
+        return [Notice("note", text) for text in notes]
 
 
 def _as_array(answer: Any) -> Array:

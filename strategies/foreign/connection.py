@@ -75,7 +75,7 @@ class Connection:
         encoding, *words = self._expect(line, "ready", "ready 1")
         if encoding not in _IS_BINARY:
             raise self.fault(
-                f"speaks protocol {quote(encoding)}. Say `ready 1` for text, or `ready 3` for binary"
+                f"speaks protocol {quote(encoding)}. Say `ready 1` for text or `ready 3` for binary"
             )
         self.is_binary = _IS_BINARY[encoding]
         declared = {"query": False} | read_words(words)

@@ -14,6 +14,7 @@ import numpy as np
 from ...core import Frame
 from ...core.frame import Array
 from ...core.limits import MAX_PAIRS
+from ...core.notices import Notice
 from ...core.strategy import Make
 from ..spec import parse_program, read_settings
 from .adapter import Adapter
@@ -158,7 +159,7 @@ class Program(Adapter):
     def counters(self) -> dict[str, float]:
         return {} if self._tests is None else {"tests": self._tests}
 
-    def remarks(self) -> dict[str, Any]:
+    def notices(self) -> list[Notice]:
         times, doubts = self._frame_times, []
         if times.count(0) > len(times) / 10:
             doubts.append("it reported times of zero: use a nanosecond clock")
@@ -166,10 +167,12 @@ class Program(Adapter):
             doubts.append(f"its clock is too coarse, with steps of {self._tick / 1e6:g} ms")
         if self._too_long:
             doubts.append("it reported times longer than the round trip: give nanoseconds")
+        return super().notices() + [Notice("doubt", text) for text in doubts]
+
+    def sample_fields(self) -> dict[str, Any]:
         running, waiting = np.subtract(self._connection.scheduled_ns(), self._scheduled_before)
-        return super().remarks() | {
+        return super().sample_fields() | {
             "self_timed": True,
-            "doubts": doubts,
             "peak_bytes": self._connection.meter.rise(),
             "cpu_share": float(running / (running + waiting))
             if min(running, waiting) > 0

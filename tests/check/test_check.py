@@ -49,7 +49,7 @@ def test_each_pitfall_shrinks_to_a_handful_of_round_boxes(cbench, name):
     assert all(side == round(side) for frame in example["frames"] for box in frame for side in box)
     assert any(word in " ".join(example["traits"]) for word in trait.split("|"))
     assert Path(example["png"]).read_bytes().startswith(b"\x89PNG")
-    assert json.loads(Path(example["saved"]).read_text())["version"] == 1
+    assert json.loads(Path(example["saved"]).read_text())["version"] == 2
     cbench("", *shlex.split(example["replay"])[1:], code=1)
     assert cbench("pairs", example["csv"], "--strategy", pitfall(name, "Fixed")).out.count("\n") > 1
 
@@ -156,7 +156,10 @@ def test_a_wrong_query_is_caught(write):
     spec = mine(write, "return overlapping(boxes)", "def query(boxes, probes):\n    return []")
     verdict = check(Request(spec), None)
     assert verdict.message.startswith("query() missed")
-    assert (len(verdict.counterexample.probes), len(verdict.counterexample.frames[0])) == (1, 1)
+    assert (
+        len(verdict.counterexample.questions["probes"]),
+        len(verdict.counterexample.frames[0]),
+    ) == (1, 1)
 
 
 KEYED = "return list({i * 4096 + j: (i, j) for i, j in overlapping(boxes).tolist()}.values())"

@@ -110,7 +110,7 @@ def test_a_program_that_crashes_on_a_probe_gets_the_whole_report(cbench, write):
     cbench("new strategy --lang lua")
     write("flat.lua", (FAULTS / "no_flat_probes.lua").read_text())
     verdict = cbench("check --json", "exec:luajit flat.lua", code=1).json
-    ((left, top, right, bottom),) = verdict["counterexample"]["probes"]
+    ((left, top, right, bottom),) = verdict["counterexample"]["questions"]["probes"]
     assert left == right or top == bottom
     assert verdict["passes_if"] == {"positive": True}
     assert "size must be positive" in verdict["details"]
@@ -119,7 +119,7 @@ def test_a_program_that_crashes_on_a_probe_gets_the_whole_report(cbench, write):
 def test_a_process_that_dies_on_a_probe_gets_it_shown(write):
     head = "import os\ndef query(boxes, probes):\n    os.abort()"
     example = check(Request(mine(write, "return overlapping(boxes)", head)), None).counterexample
-    assert len(example.probes) == 1
+    assert len(example.questions["probes"]) == 1
 
 
 def test_a_skin_that_two_boxes_can_close_is_found(monkeypatch):

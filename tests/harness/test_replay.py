@@ -122,9 +122,9 @@ def test_a_stall_is_not_charged_but_a_rebuild_in_every_tenth_frame_is(rounds):
 
 @pytest.mark.parametrize(("share", "ms"), [(0.95, 5 + 3), (None, 5 + 3), (0.4, 5)])
 def test_a_programs_collector_is_charged_in_whichever_frames_it_runs(share, ms):
-    scene, remarks = stored(41), {"self_timed": True, "cpu_share": share}
+    scene, sample_fields = stored(41), {"self_timed": True, "cpu_share": share}
     samples = [timed(delayed(range(1 + k, 41, 10), 30), scene) for k in range(5)]
-    row = row_of([sample.model_copy(update=remarks) for sample in samples])
+    row = row_of([sample.model_copy(update=sample_fields) for sample in samples])
     assert row.ms_per_frame == pytest.approx(ms)
 
 

@@ -7,6 +7,7 @@ import pytest
 from helpers import stored_run
 from scipy import stats
 
+from cbench.core.notices import Notice
 from cbench.results.analysis.outcome import Outcome
 from cbench.results.analysis.stats import holm, mean_interval, ratio_interval, slower_p_value
 from cbench.results.analysis.summary import ratio, summarise
@@ -51,16 +52,16 @@ def test_eight_equal_contestants_seldom_have_a_loser():
     for _ in range(100):
         for sample in run.samples:
             sample.update_ns = [0, *[round(1e6 * rng.lognormal(0, 0.2))] * 2]
-        alarms += any(row.verdict == "slower" for row in summarise(run))
+        alarms += any(row.conclusion == "slower" for row in summarise(run))
     assert alarms <= 5
 
 
 def test_a_tie_is_said_only_within_the_margin():
     close = stored_run("close", {("a", 9): [1, 1, 1], ("b", 9): [1.005, 1, 1.002]})
-    assert [(row.verdict, row.conclusion) for row in close.rows] == [("tie", "tie")] * 2
+    assert [(row.rank, row.conclusion) for row in close.rows] == [(1, "tie")] * 2
     assert "A tie with b" in verdict_of(close)[0][1][1]
     vague = stored_run("vague", {("a", 9): [1, 1], ("b", 9): [20, 68]})
-    assert [(row.verdict, row.conclusion) for row in vague.rows] == [("tie", "undecided")] * 2
+    assert [(row.rank, row.conclusion) for row in vague.rows] == [(1, "undecided")] * 2
     assert "cannot tell it from b. About --repeats 3 would" in verdict_of(vague)[0][1][1]
     assert "tie" not in str([verdict_of(vague), tables_of(vague)])
 
@@ -109,7 +110,7 @@ def test_a_row_leaves_out_the_first_build_and_takes_its_mean_of_logarithms():
 
 def test_one_replay_gets_no_interval_and_no_verdict():
     slow = stored_run("r", {("a", 10): [1], ("b", 10): [2]}).rows[1]
-    assert (slow.ms_low, slow.ms_high, slow.verdict, slow.ratio_to_best) == (None, None, None, 2)
+    assert (slow.ms_low, slow.ms_high, slow.conclusion, slow.ratio_to_best) == (None, None, None, 2)
 
 
 def test_pairing_sees_through_drift_that_all_share():
@@ -121,7 +122,7 @@ def test_pairing_sees_through_drift_that_all_share():
     }
     a, b, c = stored_run("r", times | {("d", 9): "wrong"}).rows[:3]
     assert describe_ratio(ratio(a, b)) == "3.1× faster, 3.0 to 3.2"
-    assert [(row.rank, row.verdict) for row in (a, b, c)] == [(1, "tie"), (3, "slower"), (1, "tie")]
+    assert [row.rank for row in (a, b, c)] == [1, 3, 1]
 
 
 def test_a_wrong_row_has_no_figures_and_no_rank():
@@ -139,7 +140,9 @@ def test_a_strategy_that_is_wrong_at_one_size_wins_at_none():
 def test_no_plot_of_tests_if_only_unranked_rows_count_them():
     outcome = stored_run("r", {(name, n): [1, 1] for name in "ab" for n in (9, 99)})
     for row in outcome.rows:
-        row.doubts, row.tests_per_frame = (["no"], 5) if row.strategy == "a" else ([], None)
+        row.notices, row.tests_per_frame = (
+            ([Notice("doubt", "no")], 5) if row.strategy == "a" else ([], None)
+        )
     assert [name for name, _ in plots_of(outcome)] == ["time", "ranking", "frames"]
 
 
@@ -172,8 +175,8 @@ def test_a_time_from_two_unlike_replays_says_that_it_is_noisy(cbench):
 
 
 def test_noise_is_warned_of_with_a_remedy():
-    assert not stored_run("calm", {("a", 9): [1, 1.01, 0.99]}).cautions
-    (warning,) = stored_run("noisy", {("a", 9): [1, 1.5, 0.8]}).cautions
+    assert not stored_run("calm", {("a", 9): [1, 1.01, 0.99]}).notices
+    (warning,) = stored_run("noisy", {("a", 9): [1, 1.5, 0.8]}).notices
     assert "noisy" in warning
     assert "--repeats" in warning
 

@@ -51,13 +51,13 @@ def test_other_frames_are_refused_and_other_machines_warned_of():
     with pytest.raises(InputError, match="no row"):
         Diff(old, stored_run("c", {("t", 9): STEADY}), 0.1, "time")
     elsewhere = stored_run("d", {("s", 9): STEADY}, cpu="Other")
-    assert "Different machines" in Diff(old, elsewhere, 0.1, "time").warnings[0]
+    assert "Different machines" in Diff(old, elsewhere, 0.1, "time").notices[0].text
 
 
 def test_an_interrupted_baseline_is_warned_of():
     old, new = (stored_run(name, {("s", 9): STEADY}) for name in "ab")
     old.run.complete = False
-    assert Diff(old, new, 0.1, "time").warnings[0].startswith("a was interrupted")
+    assert Diff(old, new, 0.1, "time").notices[0].text.startswith("a was interrupted")
 
 
 def test_the_command_exits_1_and_prints_markdown(cbench):

@@ -91,11 +91,15 @@ def recording(name):
 
 def journal(name, rng=None):
     """Version 1 has no checksums, so damage reaches the parser."""
-    news = (
+    metadata = (
         b'{"layer_names": ["a"], "collides": [[true]], "world": [0, 0, 9, 9], "points": [[1, 1]]}'
     )
-    news = damaged(news, rng) if rng else news
-    frame = struct.pack("<IIBB", len(news), 1, 4, 4) + news + struct.pack("<4fqB", 0, 0, 1, 1, 7, 0)
+    metadata = damaged(metadata, rng) if rng else metadata
+    frame = (
+        struct.pack("<IIBB", len(metadata), 1, 4, 4)
+        + metadata
+        + struct.pack("<4fqB", 0, 0, 1, 1, 7, 0)
+    )
     return b"cbench frames 1\n" + frame * 2
 
 

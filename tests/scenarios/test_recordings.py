@@ -24,7 +24,7 @@ def test_a_recording_gives_back_every_part_of_every_frame():
     with np.load("r.npz", allow_pickle=False) as plain:
         assert plain["boxes"].shape == (8000, 4)
         assert plain["offsets"].tolist() == list(range(0, 8001, 80))
-        assert plain["version"] == 1
+        assert plain["version"] == 2
 
 
 def test_text_ids_and_frame_numbers_survive(write):

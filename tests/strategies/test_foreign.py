@@ -52,7 +52,7 @@ def test_a_function_may_answer_in_any_form_and_ignore_layers(write, answer):
     body = f"def find_pairs(boxes):\n    found = overlapping(boxes)\n    return {answer}"
     strategy = played(write("mine.py", ALL_PAIRS + body))
     assert sorted(strategy.pairs().tolist()) == naive_pairs(FRAME) != []
-    assert "by layer, inside the timed region" in strategy.remarks()["notes"][0]
+    assert "by layer, inside the timed region" in strategy.notices()[0].text
 
 
 def test_candidates_are_filtered(write):

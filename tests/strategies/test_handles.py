@@ -67,7 +67,7 @@ def test_it_is_right_while_objects_come_and_go(write, briefly, text):
         assert sorted(strategy.pairs().tolist()) == naive_pairs(frame)
         probes, layers = frame.boxes[:5], frame.layers[:5]
         assert sorted(strategy.query(probes, layers).tolist()) == naive_hits(probes, frame, layers)
-    assert "outside the timed region" in " ".join(strategy.remarks()["notes"])
+    assert "outside the timed region" in strategy.notices()[0].text
     assert search.check(search.Request("mine.py"), None).ok
 
 

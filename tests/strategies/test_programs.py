@@ -97,7 +97,7 @@ def test_each_fault_of_a_program_gives_a_clear_row(cbench, write):
 def test_a_time_longer_than_the_round_trip_is_doubted(write):
     with closing(played(program(write, "long"), Frame([[0, 0, 1, 1]]))) as strategy:
         strategy.pairs()
-        assert "longer than the round trip" in strategy.remarks()["doubts"][0]
+        assert "longer than the round trip" in strategy.notices()[-1].text
 
 
 @pytest.mark.slow(but="python|js")

@@ -13,6 +13,7 @@ import numpy as np
 
 from ....core.errors import BadAnswer, StrategyWarning
 from ....core.memory import PeakMeter
+from ....core.notices import Notice
 from ....core.strategy import Capabilities, Make, Strategy
 from ....core.text import plural
 from ....results.store.records import Replay
@@ -107,8 +108,8 @@ class Replayer:
             if fault := self._play_all(strategy, stopwatch, batches):
                 return fault
             wall, cpu = time.perf_counter() - wall - self._waited, time.process_time() - cpu
-            remarks = strategy.remarks()
-            if not remarks.get("self_timed"):  # The work of a program is in another process.
+            sample_fields = strategy.sample_fields()
+            if not sample_fields.get("self_timed"):  # The work of a program is in another process.
                 stopwatch.leave_out_stalls()
             result = Replay(
                 status="ok",
@@ -119,14 +120,17 @@ class Replayer:
                 peak_bytes=meter.rise(),
                 cpu_share=cpu / wall if wall > 0.1 else None,  # Some systems count it in ticks.
                 threads=strategy.threads,
-                warnings=[str(warning.message) for warning in caught[:5]],
+                notices=[
+                    *strategy.notices(),
+                    *(Notice("warning", str(each.message)) for each in caught[:5]),
+                ],
             )
             if not isinstance(strategy, Native):  # libcbench answers every workload itself.
                 result.derived = derivations(
                     self.workload, strategy.capabilities, strategy.derived, self.scene.wraps
                 )
             self._has_counters = bool(strategy.counters())
-            return result.model_copy(update=remarks)
+            return result.model_copy(update=sample_fields)
 
     def add_counts(self, result: Replay) -> None:
         """This plays the scene again, so the process can never be timed on it afterwards."""

@@ -2,6 +2,7 @@
 
 import statistics
 
+from ...core.notices import Notice
 from ...core.text import plural
 from ..store.records import Run
 from .summary import NOISY_INTERVAL, Row, in_order, largest_races, replay_ms
@@ -10,7 +11,7 @@ NOISY_SPREAD = 0.10  # standard deviation over mean, between replays of one scen
 STARVED_SHARE = 0.85  # of a core
 
 
-def cautions(run: Run, rows: list[Row]) -> list[str]:
+def reliability_warnings(run: Run, rows: list[Row]) -> list[Notice]:
     found = []
     if not run.complete:
         found.append("The run was interrupted. Finish it with --resume and this folder.")
@@ -46,7 +47,7 @@ def cautions(run: Run, rows: list[Row]) -> list[str]:
         )
     if run.settings.repeats == 1 and run.settings.seeds == 1 and solid:
         found.append("One replay gives no interval, and cannot show a tie. Raise --repeats.")
-    return found
+    return [Notice("warning", text) for text in found]
 
 
 def _is_upset(order: list[Row]) -> bool:

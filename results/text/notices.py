@@ -1,0 +1,50 @@
+"""All that there is to say beside a run's figures, each thing once."""
+
+from collections import defaultdict
+
+from ...core.notices import Notice, texts_of
+from ..analysis.outcome import Outcome
+from ..analysis.summary import Row
+
+
+def notices_of(outcome: Outcome) -> list[Notice]:
+    return [*row_notices(outcome.rows), *_strategy_warnings(outcome.rows), *outcome.notices]
+
+
+def row_notices(rows: list[Row]) -> list[Notice]:
+    """Rows and strategies of which the same is said share one notice."""
+    places: dict[tuple[str, Notice], list[Row]] = defaultdict(list)
+    for row in rows:
+        for notice in _notices_of_row(row):
+            places[row.strategy, notice].append(row)
+    strategies: dict[Notice, list[str]] = defaultdict(list)
+    for (strategy, (level, text)), where in places.items():
+        first, place = where[0], ""
+        if len(where) < sum(row.strategy == strategy for row in rows):
+            place = f" on {first.scenario}, n = {first.n:,}"
+            if len(where) > 1:
+                place += f" and {len(where) - 1} more"
+        if first.check and level == "error":
+            text += f"\nTo shrink it to a few boxes: {first.check}"
+        strategies[Notice(level, f"{place}: {text}")].append(strategy)
+    return [Notice(level, ", ".join(names) + text) for (level, text), names in strategies.items()]
+
+
+def _notices_of_row(row: Row) -> list[Notice]:
+    found = []
+    if row.status != "ok":
+        text = f"{row.status}: {row.reason}"
+        if row.details:
+            text += f"\n{row.details}"
+        found.append(Notice("error" if row.failed else "note", text))
+    found += [Notice("doubt", f"not ranked (?): {text}") for text in texts_of(row.notices, "doubt")]
+    return found + [notice for notice in row.notices if notice.level == "note"]
+
+
+def _strategy_warnings(rows: list[Row]) -> list[Notice]:
+    """The first that each strategy gave."""
+    first: dict[str, str] = {}
+    for row in rows:
+        for text in texts_of(row.notices, "warning"):
+            first.setdefault(row.strategy, text)
+    return [Notice("warning", f"{name}: {text}") for name, text in first.items()]
