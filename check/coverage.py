@@ -4,8 +4,8 @@ from ..harness.workers.jobs import Declared
 from ..harness.workloads import WORKLOADS
 from ..harness.workloads.derivations import derivations
 from ..harness.workloads.frame_store import FrameStore
-from ..harness.workloads.kinds.circles import Circles
-from ..harness.workloads.kinds.pairs import Pairs
+from ..harness.workloads.kinds.circles import CirclesWorkload
+from ..harness.workloads.kinds.pairs import PairsWorkload
 from ..harness.workloads.step import Step
 from ..harness.workloads.workload import Workload, by_part, question_count
 from ..results.store.counterexample import Coverage, Verdict
@@ -39,7 +39,7 @@ def unused_calls(spec: str, declared: Declared) -> list[str]:
 def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[str, int]) -> None:
     """`found` has the most that each part of the workload found in a frame."""
     verdict.most_objects = max(verdict.most_objects, most_objects(case))
-    pairs = found.get(Pairs.name, found.get(Circles.name, 0))
+    pairs = found.get(PairsWorkload.name, found.get(CirclesWorkload.name, 0))
     verdict.most_pairs = max(verdict.most_pairs, pairs)
     verdict.longest_run = max(verdict.longest_run, len(case))
     verdict.wrapped_frames += sum(any(step.frame.wrap) for step in case)

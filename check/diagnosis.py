@@ -5,12 +5,13 @@ from typing import Any
 
 from ..core.frame import Array
 from ..core.questions import CALLS
-from ..harness.workloads.kinds.pairs import Pairs
-from ..harness.workloads.questions import Asking
+from ..harness.workloads.kinds.pairs import PairsWorkload
+from ..harness.workloads.questions import QuestionWorkload
 from ..results.store.counterexample import Verdict
 from ..strategies.foreign.declarations import how_to_declare
-from .cases.case import Case, Failure, most_objects
-from .causes.experiments import Experiments
+from .cases.case import Case, Failure, most_objects, up_to_failure
+from .causes.experiments import find_causes
+from .causes.hypothesis import FailingCase
 from .explain import exported, what_happened
 from .generated import LARGE_SECONDS, Found
 from .limits import as_flag, explained
@@ -58,8 +59,7 @@ def report(
             assumed, tester.limits = tester.limits, declared
             if not failure.resembles(attempt(case)):
                 tester.limits = assumed
-        experiments = Experiments(tester, case, failure, play, world)
-        traits, verdict.threshold = experiments.traits(), experiments.threshold
+        traits, verdict.threshold = find_causes(FailingCase(tester, case, failure, play), world)
     else:
         traits = []
         verdict.notes.append(
@@ -77,17 +77,17 @@ def report(
 def _as_sent(found: Found, tester: Tester, verdict: Verdict) -> tuple[Case, Failure]:
     """In the swept workload a strategy is sent paths, so those are the boxes to show."""
     failure, workload = found.failure, tester.workload
-    case = found.case if failure.frame is None else found.case[: failure.frame + 1]
+    case = up_to_failure(found.case, failure)
     if not any(part.sweeps for part in workload.parts):
         return case, failure
     paths = tester.conformed(tester.workers.trusted(SweptFrames(case, tester.capabilities)))
-    tester.workload = Pairs()
+    tester.workload = PairsWorkload()
     if plain := tester.play(paths).failure:
         verdict.notes.append(
             "This was found in the workload `swept`, where it is sent the box around each object's "
             "path. The scene shows those boxes."
         )
-        return paths if plain.frame is None else paths[: plain.frame + 1], plain
+        return up_to_failure(paths, plain), plain
     tester.workload = workload
     verdict.notes.append(
         "It fails only in the workload `swept`, where each box moves from its place in the frame "
@@ -98,7 +98,9 @@ def _as_sent(found: Found, tester: Tester, verdict: Verdict) -> tuple[Case, Fail
 
 def _remedies(spec: str, failure: Failure) -> list[str]:
     notes, asked = [], failure.workload
-    if isinstance(asked, Asking) and (failure.kind in ("crash", "invalid") or asked.name in CALLS):
+    if isinstance(asked, QuestionWorkload) and (
+        failure.kind in ("crash", "invalid") or asked.name in CALLS
+    ):
         remedy = how_to_declare(spec, asked.name, False)
         notes.append(f"If its {asked.wording.subject} is not meant for cbench, {remedy}.")
     if failure.kind == "repeated":

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.frame import Array
 from ..harness.run.wrong_answers import touching_only
-from ..harness.workloads.kinds.pairs import Pairs
+from ..harness.workloads.kinds.pairs import PairsWorkload
 from ..harness.workloads.outlines import outlines
 from ..harness.workloads.workload import Workload
 from ..results.store.counterexample import Counterexample
@@ -30,7 +30,12 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
     def listed(array: Array | None) -> list | None:
         return None if array is None else array.tolist()
 
-    last, fault, rows, workload = case[-1], failure.difference, None, failure.workload or Pairs()
+    last, fault, rows, workload = (
+        case[-1],
+        failure.difference,
+        None,
+        failure.workload or PairsWorkload(),
+    )
     if fault:
         rows = list(fault.rows) if fault.question is None else [fault.question, *fault.rows]
     layered = any(not step.frame.collides.all() for step in case)

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..core.frame import Array
 from ..core.progress import watcher
-from ..harness.workloads.kinds.events import Events
-from ..harness.workloads.kinds.swept import Swept
-from ..harness.workloads.mix import Mix
+from ..harness.workloads.kinds.events import EventsWorkload
+from ..harness.workloads.kinds.swept import SweptWorkload
+from ..harness.workloads.mix import MixedWorkload
 from ..results.store.counterexample import Verdict
 from ..strategies.foreign.declarations import how_to_declare
 from ..strategies.registry import is_builtin, name_of
@@ -21,7 +21,7 @@ from .cases.adversary import Adversary
 from .cases.case import Case, Failure, Played, all_boxes, wraps
 from .cases.gradual import Gradual
 from .cases.lattices import Lattices
-from .cases.seams import Seams, Wraps, in_wrapped_world
+from .cases.seams import SeamCases, Wraps, in_wrapped_world
 from .cases.touching_circles import touching_circles
 from .coverage import count_passed
 from .limits import possible_excuses, subsets
@@ -59,7 +59,7 @@ class MadeUpSearch:
         self._large = self._larges[0]
         self._lattices = Lattices(tester.capabilities, self._adversary.dims, world, seed)
         self._wrap = wrap
-        self._seams = Seams(tester.capabilities, self._adversary.dims, world, wrap, seed)
+        self._seams = SeamCases(tester.capabilities, self._adversary.dims, world, wrap, seed)
         defaults = [each.default for each in tester.declared.parameters]
         self._cell_sizes = [each for each in defaults if type(each) in (int, float)]
         self._excused: Found | None = None
@@ -115,7 +115,7 @@ class MadeUpSearch:
         tester, before = self._tester, self._tester.limits
         found = Found(case, failure, tester)
         excuses = possible_excuses(tester.capabilities, failure)
-        if not excuses or is_builtin(tester.spec) or isinstance(tester.workload, Events):
+        if not excuses or is_builtin(tester.spec) or isinstance(tester.workload, EventsWorkload):
             return Played(failure)
         tester.limits = before | excuses
         played = tester.play(case, seconds)
@@ -195,7 +195,7 @@ class MadeUpSearch:
     def _between_frames(self, cases: Callable[[], Iterable[Case]]) -> None:
         """Bodies that cross between frames, and contacts that end as objects move or vanish."""
         tester, usual = self._tester, self._tester.workload
-        for workload in (Swept(), Events()):
+        for workload in (SweptWorkload(), EventsWorkload()):
             capabilities, dims = tester.capabilities, self._adversary.dims[0]
             if not workload.obstacle(capabilities, dims, capabilities.dtypes[0]):
                 tester.workload, moving = workload, (case for case in cases() if len(case) > 1)
@@ -287,7 +287,7 @@ class MadeUpSearch:
         tester, usual = self._tester, self._tester.workload
         if not tester.questions:
             return
-        tester.workload, allowed = Mix(tester.questions), tester.patience
+        tester.workload, allowed = MixedWorkload(tester.questions), tester.patience
         reached, took = 0, 0.0
         for count in counts:
             is_too_slow = reached > 0 and took * count / reached > allowed

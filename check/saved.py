@@ -12,7 +12,7 @@ from ..core.errors import quote
 from ..core.frame import Array, first_bad_box
 from ..core.limits import MAX_LAYERS
 from ..harness.workloads import WORKLOADS
-from ..harness.workloads.mix import Mix
+from ..harness.workloads.mix import MixedWorkload
 from ..harness.workloads.step import Arrays, Step
 from ..harness.workloads.workload import Workload
 from ..results.store.folder import write_whole
@@ -30,7 +30,7 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class _Step(_Strict):
+class _SavedStep(_Strict):
     boxes: list[list[float]]
     ids: list[int]
     layers: list[_Layer] | None = None
@@ -46,7 +46,7 @@ class _Saved(_Strict):
     workloads: list[str] = Field(min_length=1)
     dims: Literal[2, 3]
     dtype: Literal["float32", "float64"]
-    frames: list[_Step] = Field(min_length=1)
+    frames: list[_SavedStep] = Field(min_length=1)
 
 
 def write_case(path: Path, case: Case, workload: Workload, fault: str) -> None:
@@ -80,7 +80,7 @@ def read_case(path: Path) -> tuple[Case, Workload]:
     saved = _validated(path)
     if unknown := set(saved.workloads) - set(WORKLOADS):
         raise InputError(f"{path}: workloads: there is no {quote(min(unknown))}. {_REMEDY}")
-    workload, case = Mix([WORKLOADS[name]() for name in saved.workloads]), []
+    workload, case = MixedWorkload([WORKLOADS[name]() for name in saved.workloads]), []
     for number, step in enumerate(saved.frames):
         try:
             case.append(Step(_frame(step, saved), _inputs(step, saved, workload)))
@@ -120,7 +120,7 @@ def _table(rows: list[Any], width: int, dtype: str, name: str) -> Array:
     return table
 
 
-def _frame(step: _Step, saved: _Saved) -> Frame:
+def _frame(step: _SavedStep, saved: _Saved) -> Frame:
     collides = None
     if step.collide is not None:
         collides = np.zeros((MAX_LAYERS, MAX_LAYERS), bool)
@@ -131,7 +131,7 @@ def _frame(step: _Step, saved: _Saved) -> Frame:
     return Frame(boxes, ids, step.layers, collides, step.world, step.wrap or False)
 
 
-def _inputs(step: _Step, saved: _Saved, workload: Workload) -> Arrays:
+def _inputs(step: _SavedStep, saved: _Saved, workload: Workload) -> Arrays:
     inputs: Arrays = {}
     for part in workload.parts:
         given = {name: step.questions[name] for name in part.input_names if name in step.questions}

@@ -19,7 +19,7 @@ from ..harness.workers.jobs import LoadReference, TakeSample, Wrong
 from ..harness.workers.pool import Workers
 from ..harness.workers.turns import LOADING_SECONDS
 from ..harness.workloads.frame_store import FrameStore
-from ..harness.workloads.kinds.pairs import Pairs
+from ..harness.workloads.kinds.pairs import PairsWorkload
 from ..harness.workloads.step import Step, copied
 from ..harness.workloads.workload import Workload
 from ..results.export.counterexample import write_counterexample
@@ -48,7 +48,7 @@ class Request:
     world: tuple[float, ...] | None = None
     source: Source | None = None
     # This is asked of the source. Made-up cases ask every kind of question.
-    workload: Workload = field(default_factory=Pairs)
+    workload: Workload = field(default_factory=PairsWorkload)
     timeout: float | None = None
     points: bool = False  # Try it on points alone, even if it does not declare them.
     wrap: Wrap = False  # The axes that wrap in every made-up case.
@@ -59,7 +59,7 @@ class Request:
 def load_reference(workers: Workers) -> None:
     """Into the worker that the others are forks of, so that no restart has to load it again."""
     with watcher().task("Compiling the reference (cached for next time)", None):
-        workers.trusted(LoadReference(Pairs(), Step(Frame(np.zeros((99, 4))), {})))
+        workers.trusted(LoadReference(PairsWorkload(), Step(Frame(np.zeros((99, 4))), {})))
 
 
 def _examine(
@@ -226,7 +226,7 @@ def check(request: Request, out: Path | None) -> Verdict:
         is_all_in_csv = example.layers is None and not any(step.inputs for step in case)
         if tester.limits or (example.wrap and not has_one_world(case)):
             is_all_in_csv = False
-        if example.workload == Pairs.name and is_all_in_csv:
+        if example.workload == PairsWorkload.name and is_all_in_csv:
             words = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]
             words += example.flags()
         example.replay = command_line(words)

@@ -6,13 +6,13 @@ Point = tuple[float, ...]
 Box = tuple[float, ...]  # This is a min corner and a max corner.
 
 
-class _Hit(NamedTuple):
+class _HitFields(NamedTuple):
     thing: Any
     t: float  # from 0 at the start to 1 at the end
     point: Point  # where the ray is then, or the box's min corner, or the circle's centre
 
 
-class Hit(_Hit):
+class Hit(_HitFields):
     """It unpacks as `thing, t, point`. Its `normal` points out of the surface that was struck."""
 
     normal: Point = ()  # This is all zeros if what was cast began inside the thing.

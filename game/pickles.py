@@ -23,7 +23,7 @@ class _StoredWrapper:
     """In version 1, this wrapped a strategy. It turns into today's wrapper as it is loaded."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        wrapper = with_wrapping(state["inner"])
+        wrapper: Any = with_wrapping(state["inner"])
         if isinstance(copies := state["_serving"], _StoredCopies):
             kept = {name: value for name, value in vars(wrapper).items() if not callable(value)}
             wrapper.__dict__ = kept | vars(copies)

@@ -21,7 +21,7 @@ def keys_of(span: tuple[int, int, int, int]) -> list[int]:
     return [x << 16 | y for x in range(left, right + 1) for y in range(top, bottom + 1)]
 
 
-class Group(pygame.sprite.Group):
+class GridGroup(pygame.sprite.Group):
     def __init__(self) -> None:
         super().__init__()
         self.cells: dict[int, dict[Any, pygame.Rect]] = {}
@@ -61,7 +61,7 @@ class Group(pygame.sprite.Group):
                 self._list(sprite, span)
 
 
-def spritecollide(sprite: Any, group: Group, dokill: bool) -> list[Any]:
+def spritecollide(sprite: Any, group: GridGroup, dokill: bool) -> list[Any]:
     if group.newcomers:
         group.list_newcomers()
     rect, cells, hits = sprite.rect, group.cells, []
@@ -83,12 +83,12 @@ def spritecollide(sprite: Any, group: Group, dokill: bool) -> list[Any]:
     return hits
 
 
-def spritecollideany(sprite: Any, group: Group) -> Any:
+def spritecollideany(sprite: Any, group: GridGroup) -> Any:
     hits = spritecollide(sprite, group, False)
     return hits[0] if hits else None
 
 
-def groupcollide(first: Group, second: Group, kill_first: bool, kill_second: bool) -> dict:
+def groupcollide(first: GridGroup, second: GridGroup, kill_first: bool, kill_second: bool) -> dict:
     found = {}
     for sprite in first.sprites():
         if hits := spritecollide(sprite, second, kill_second):

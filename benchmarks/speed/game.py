@@ -220,7 +220,9 @@ def whole_frames() -> None:
                 scale,
             ),
             shooter_with(cbench.game, IndexedGroup, partial(IndexedGroup, static=True), scale),
-            shooter_with(dictionary_grid, dictionary_grid.Group, dictionary_grid.Group, scale),
+            shooter_with(
+                dictionary_grid, dictionary_grid.GridGroup, dictionary_grid.GridGroup, scale
+            ),
             shooter_with(pygame.sprite, pygame.sprite.Group, pygame.sprite.Group, scale),
         )
         rounds = []

@@ -15,7 +15,7 @@ from numpy.random import Generator
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ...harness.workloads.step import Arrays, Step, replaced
-from .asking import Asker, inside, own_questions
+from .asking import QuestionGenerator, inside, own_questions
 from .case import Case
 from .worlds import is_vast, span_of, window_in
 
@@ -218,7 +218,7 @@ class Adversary:
             return {}
         places = self._boxes(stage, stage.corners(8), stage.sizes(8)).reshape(16, -1)
         layers = np.array([0, 1, 63]) if layered else None
-        return Asker(frame, places, 4, self._world, rng).inputs(asked, layers)
+        return QuestionGenerator(frame, places, 4, self._world, rng).inputs(asked, layers)
 
     def _play(self, stage: _Stage, low: Array, size: Array, frames: int) -> Case:
         """Objects creep, jump, drift away together, grow, vanish, return and change rows."""

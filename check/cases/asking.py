@@ -10,16 +10,16 @@ from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ...harness.verify import geometry
 from ...harness.workloads import WORKLOADS
-from ...harness.workloads.questions import Asking
+from ...harness.workloads.questions import QuestionWorkload
 from ...harness.workloads.step import Arrays
 
 # A question is off its mark by one of these shares, to be just too far or just near enough.
 _SLIGHTLY = (1 / 8, 1e-2, 1e-3, 1e-5, 1e-7, 1e-10)
 
 
-def own_questions(capabilities: Capabilities) -> list[Asking]:
+def own_questions(capabilities: Capabilities) -> list[QuestionWorkload]:
     """A fault in a call that cbench derives would not be the strategy's, so none is asked."""
-    kinds = (kind for kind in WORKLOADS.values() if issubclass(kind, Asking))
+    kinds = (kind for kind in WORKLOADS.values() if issubclass(kind, QuestionWorkload))
     return [kind() for kind in kinds if getattr(capabilities, kind.name)]
 
 
@@ -42,7 +42,7 @@ def _finite(values: Array) -> Array:
 
 
 @dataclass
-class Asker:
+class QuestionGenerator:
     """It makes `count` questions of each kind, from some `places` and the frame's boxes."""
 
     frame: Frame
@@ -51,7 +51,7 @@ class Asker:
     world: Array | None
     rng: Generator
 
-    def inputs(self, workloads: Iterable[Asking], layers: Array | None = None) -> Arrays:
+    def inputs(self, workloads: Iterable[QuestionWorkload], layers: Array | None = None) -> Arrays:
         """Each question is on one of the `layers`, if there are any."""
         makers = {
             "query": self._probes,

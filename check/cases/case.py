@@ -164,3 +164,7 @@ def stays_within(case: Case, world: Array) -> bool:
     if not wraps(case):
         return within(all_boxes(case), world)
     return all(within(np.tile(geometry.centres(step.frame.boxes), 2), world) for step in case)
+
+
+def up_to_failure(case: Case, failure: Failure) -> Case:
+    return case if failure.frame is None else case[: failure.frame + 1]

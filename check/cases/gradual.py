@@ -14,7 +14,7 @@ from numpy.random import Generator
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ...harness.workloads.step import Step, replaced, with_rows
-from .asking import Asker, own_questions
+from .asking import QuestionGenerator, own_questions
 from .case import Case
 from .seams import Wraps
 from .worlds import WIDEST_SCREEN, span_of
@@ -126,7 +126,9 @@ class Gradual:
         rows = self._rng.permutation(len(frames[0]))
         case = [Step(Frame(boxes[rows].astype(dtype), world=self._world), {}) for boxes in frames]
         last = case[-1].frame
-        asker = Asker(last, last.boxes.reshape(-1, last.dims), 4, self._world, self._rng)
+        asker = QuestionGenerator(
+            last, last.boxes.reshape(-1, last.dims), 4, self._world, self._rng
+        )
         return [*case[:-1], Step(last, asker.inputs(own_questions(self._capabilities)))]
 
     def _other_changes(self, still: Case) -> Iterator[Case]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array
-from ...harness.workloads.questions import Asking
+from ...harness.workloads.questions import QuestionWorkload
 from ...harness.workloads.step import Arrays, Step
-from .asking import Asker, inside
+from .asking import QuestionGenerator, inside
 from .case import Case
 
 COUNTS = (300, 1100, 4200, 10_100, 17_000, 33_000, 70_000)  # each is just past a likely limit
@@ -26,7 +26,7 @@ _EXTENT = 12 * (_ACROSS + 2)  # Every coordinate lies between 0 and this.
 _ONCE_ROUND = (255, 256, 65_535, 65_536)
 
 
-def _inputs(workloads: list[Asking], arrays: dict[str, list[Array]]) -> Arrays:
+def _inputs(workloads: list[QuestionWorkload], arrays: dict[str, list[Array]]) -> Arrays:
     inputs: Arrays = {}
     for workload in workloads:
         inputs |= workload.named_inputs(*arrays[workload.name], None)
@@ -52,19 +52,19 @@ class Large:
         span = np.minimum(high - low, _EXTENT)
         return np.zeros_like(low).clip(low, high - span) + values / _EXTENT * span
 
-    def asked(self, case: Case, workloads: list[Asking], count: int) -> Case:
+    def asked(self, case: Case, workloads: list[QuestionWorkload], count: int) -> Case:
         """The case with so many questions of each kind in its last frame."""
         frame = case[-1].frame
         # The places are neighbours, as a ray across a large scene would take a slow walk long.
         near = frame.boxes[-_ACROSS // 8 :].reshape(-1, self._dims)
         far = frame.boxes[self._rng.integers(len(frame), size=4), : self._dims]
-        asker = Asker(frame, np.vstack([near, far]), count, self._world, self._rng)
+        asker = QuestionGenerator(frame, np.vstack([near, far]), count, self._world, self._rng)
         return [*case[:-1], Step(frame, asker.inputs(workloads))]
 
-    def many_questions(self, workloads: list[Asking], count: int) -> Case:
+    def many_questions(self, workloads: list[QuestionWorkload], count: int) -> Case:
         return self.asked([self._step(self._rng.integers(60, size=(8, 2)))], workloads, count)
 
-    def seldom_met(self, workloads: list[Asking], count: int) -> Case:
+    def seldom_met(self, workloads: list[QuestionWorkload], count: int) -> Case:
         """Boxes that two questions meet, so far apart that a small counter has gone round."""
         gaps = [gap for gap in _ONCE_ROUND if gap + len(_ONCE_ROUND) < count]
         frame, rows = (
@@ -83,13 +83,13 @@ class Large:
         }
         return [Step(frame, _inputs(workloads, arrays))]
 
-    def cloud(self, workloads: list[Asking], count: int) -> Case:
+    def cloud(self, workloads: list[QuestionWorkload], count: int) -> Case:
         """Scattered boxes, which fill the queue of a search from within them."""
         low = 130 + self._rng.integers(1, 4096, (count, self._dims)) / 16
         ends = 130 + np.outer([0, 260], np.ones(self._dims))
         return self._meeting_all(np.hstack([low, low + 2]), ends, workloads)
 
-    def rows(self, workloads: list[Asking], count: int) -> Iterator[Case]:
+    def rows(self, workloads: list[QuestionWorkload], count: int) -> Iterator[Case]:
         """Boxes in a row, which one question meets all of. Their order is its own, or is random.
 
         The row is long, or so short that it lies within one cell.
@@ -105,13 +105,13 @@ class Large:
             ends = 130 + np.outer([0, 1], way) * length
             yield self._meeting_all(boxes, ends, workloads)
 
-    def pile(self, workloads: list[Asking], count: int) -> Case:
+    def pile(self, workloads: list[QuestionWorkload], count: int) -> Case:
         """Boxes that all overlap, in no order."""
         low = 130 + self._rng.integers(1, 4096, (count, self._dims)) / 512
         ends = 130 + np.outer([0, 24], np.ones(self._dims))
         return self._meeting_all(np.hstack([low, low + 12]), ends, workloads)
 
-    def _meeting_all(self, boxes: Array, ends: Array, workloads: list[Asking]) -> Case:
+    def _meeting_all(self, boxes: Array, ends: Array, workloads: list[QuestionWorkload]) -> Case:
         """Questions from both `ends` of a crowd, and from its middle."""
         count, length = len(boxes), np.linalg.norm(np.ptp(self._fitted(ends), axis=0))
         around = np.concatenate([ends[0], boxes[:, self._dims :].max(axis=0)])[None]

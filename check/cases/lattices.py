@@ -15,7 +15,7 @@ from numpy.random import Generator
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ...harness.workloads.step import Step
-from .asking import Asker, inside, own_questions
+from .asking import QuestionGenerator, inside, own_questions
 from .case import Case
 from .worlds import span_of, window_in
 
@@ -60,7 +60,9 @@ class Lattices:
             for way in [*itertools.product((-1, 1), repeat=dims), (0,) * dims]:
                 box = np.sort([centre, centre + 6 * np.array(way)], axis=0).reshape(1, -1)
                 frame = Frame(inside(box, self._world, dtype), world=self._world)
-                inputs = Asker(frame, out, QUESTIONS, self._world, rng).inputs(workloads)
+                inputs = QuestionGenerator(frame, out, QUESTIONS, self._world, rng).inputs(
+                    workloads
+                )
                 if "ray_starts" in inputs:
                     inputs |= {"ray_starts": starts, "ray_ends": ends}
                 yield [Step(frame, inputs)]
@@ -101,7 +103,7 @@ class Lattices:
             boxes = inside(at(indices), self._world, dtype)
             frame = Frame(boxes, None, layers, collides, self._world)
             places = at(rng.integers(-margin, steps + margin + 1, (4 * QUESTIONS, dims)))
-            asker = Asker(frame, places, QUESTIONS, self._world, rng)
+            asker = QuestionGenerator(frame, places, QUESTIONS, self._world, rng)
             case.append(Step(frame, asker.inputs(own_questions(self._capabilities), layers)))
             indices = indices + np.tile(rng.integers(-2, 3, (n, dims)), 2)
         return case

@@ -14,7 +14,7 @@ from ...core import Capabilities, Frame
 from ...core.frame import Array, periods_of, with_parts
 from ...harness.verify import geometry
 from ...harness.workloads.step import Arrays, Step
-from .asking import Asker, own_questions
+from .asking import QuestionGenerator, own_questions
 from .case import Case, all_boxes, laps_to_world, moved_each
 from .worlds import span_of
 
@@ -31,7 +31,7 @@ _CASES_OF_EACH = 8
 
 
 @dataclass
-class _World:
+class _TestWorld:
     """Where one case plays."""
 
     rng: Generator
@@ -52,7 +52,7 @@ class _World:
         return self.rng.integers(-most, most + 1, (count, len(self.wrap))) * self.wrap
 
 
-class Seams:
+class SeamCases:
     """With a `world`, every case is in that one, and the centre of each box lies inside it."""
 
     def __init__(
@@ -78,7 +78,9 @@ class Seams:
                 hardships.discard("outside")
             yield self._play(self._world(rng, hardships, cell_sizes))
 
-    def _world(self, rng: Generator, hardships: set[str], cell_sizes: Sequence[float]) -> _World:
+    def _world(
+        self, rng: Generator, hardships: set[str], cell_sizes: Sequence[float]
+    ) -> _TestWorld:
         dims, dtype = int(rng.choice(self._dims)), str(rng.choice(self._capabilities.dtypes))
         wrap = np.ones(dims, bool)
         if self._wraps:
@@ -101,9 +103,9 @@ class Seams:
             unit *= scale
             if self._given is None:
                 low, span = low * scale, span * scale
-        return _World(rng, hardships, low, span * 1.0, tuple(wrap.tolist()), unit, dtype)
+        return _TestWorld(rng, hardships, low, span * 1.0, tuple(wrap.tolist()), unit, dtype)
 
-    def _objects(self, world: _World) -> tuple[Array, Array]:
+    def _objects(self, world: _TestWorld) -> tuple[Array, Array]:
         """Centres and sizes. On each axis, most objects are close to the seam."""
         rng, dims = world.rng, len(world.wrap)
         shape = int(rng.choice([4, 8, 16, 16, 40, 100])), dims
@@ -125,7 +127,7 @@ class Seams:
         centres = np.where(at_seam, rng.normal(0, typical, shape), rng.random(shape) * world.span)
         return centres, sizes
 
-    def _play(self, world: _World) -> Case:
+    def _play(self, world: _TestWorld) -> Case:
         """Objects move across the seam, vanish and change rows. The world may change its size."""
         rng, (centres, sizes), case = world.rng, self._objects(world), []
         n, speed = len(centres), max(np.median(sizes), world.unit) * rng.choice([0.2, 1, 3])
@@ -150,14 +152,14 @@ class Seams:
                 world.span = world.span + np.round(world.span / 16 / world.unit) * world.unit
         return case
 
-    def _questions(self, world: _World, frame: Frame) -> Arrays:
+    def _questions(self, world: _TestWorld, frame: Frame) -> Arrays:
         """They are aimed at the boxes' copies, so a ray may go round the world several times."""
         most = _MOST_LAPS if world.rng.random() < 0.5 else 1
         copies = geometry.shifted(frame.boxes, world.laps(len(frame), most), periods_of(frame))
         aims = with_parts(frame, boxes=copies.astype(frame.boxes.dtype))
         places = np.vstack([aims.boxes, frame.boxes]).reshape(-1, frame.dims)
         layers = None if frame.collides.all() else np.unique(frame.layers)
-        asker = Asker(aims, places, _QUESTIONS, None, world.rng)
+        asker = QuestionGenerator(aims, places, _QUESTIONS, None, world.rng)
         return asker.inputs(own_questions(self._capabilities), layers)
 
 

@@ -1,47 +1,97 @@
-"""What is odd about a lone question, each with versions of the question that lack that oddity."""
+"""Hypotheses about the one question that is left in a failing case."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from ...core.frame import Array
 from ...harness.verify import geometry
-from ...harness.workloads.step import Arrays, Step
+from ...harness.workloads.step import replaced
+from ...harness.workloads.workload import question_count
+from ..cases.case import (
+    Case,
+    all_boxes,
+    mapped,
+)
 from ..shrinking.threshold import round_number_between
+from .hypothesis import FailingCase, Hypothesis
+
+_NUDGES = 16
 
 
-class Oddity(NamedTuple):
-    words: str
-    controls: list[Arrays]  # Each holds the inputs that differ.
-    # Whether the controls must have the same right answer. Another k cannot have.
-    keeps_answer: bool = True
-    # This changes what the controls change besides, but keeps the oddity. It must still fail.
-    alike: Arrays | None = None
+def of(fault: FailingCase) -> Iterator[Hypothesis]:
+    """From the most particular to the least."""
+    asked = fault.asked
+    if asked and asked.name in _BY_WORKLOAD and question_count(asked, fault.case[-1]) == 1:
+        yield from _BY_WORKLOAD[asked.name](fault.case)
 
 
-def _of_ray(step: Step) -> Iterator[Oddity]:
+def grazing(fault: FailingCase) -> Iterator[Hypothesis]:
+    sides = np.subtract(*np.hsplit(fault.boxes, 2)[::-1])
+    if not fault.asked or fault.asked.name == "nearest":
+        return
+    if fault.failure.kind != "missed" or not sides.all():
+        return
+    outward = np.hstack([-sides, sides])
+    smaller = fault.with_boxes(fault.boxes - outward / 1024)[-1]
+    if fault.judged(smaller)[0] != fault.judged(fault.case[-1])[0]:
+        yield Hypothesis(
+            "the box is only grazed, and passes when it is larger: is there a < for a <=, or "
+            "a step that rounds, such as multiplying by 1 / d in place of dividing?",
+            [fault.with_boxes(fault.boxes + outward / 8)],
+        )
+
+
+def measure_rounding(fault: FailingCase) -> list[str]:
+    """Moving a number by a few units in the last place changes nothing but the rounding."""
+    values = np.unique(all_boxes(fault.case))
+    is_inexact = values * 64 % 1 != 0  # The others may lie on the lines of a grid, and stay.
+    if not fault.asked or not is_inexact.any():
+        return []
+    most = 64 * float(np.finfo(fault.frame.boxes.dtype).eps * np.abs(values).max())
+    shifts = np.random.default_rng(0).uniform(-most, most, (_NUDGES, len(values)))
+    controls = []
+    for moved in np.where(is_inexact, values + shifts, values):
+        control = mapped(fault.case, lambda b, moved=moved: moved[np.searchsorted(values, b)])
+        if fault.could_fail(control):
+            controls.append(control)
+    passed = sum(not fault.play(control).failure for control in controls)
+    if not passed:
+        return []
+    return [
+        f"it passes {passed} of {len(controls)} times when the decimals change by less "
+        f"than {most:.0e}: is one value computed in two ways that round differently?"
+    ]
+
+
+def _asking(case: Case, **inputs: Array) -> Case:
+    """The case with another question in its last step."""
+    return [*case[:-1], replaced(case[-1], **inputs)]
+
+
+def _of_ray(case: Case) -> Iterator[Hypothesis]:
+    step = case[-1]
     starts, ends, boxes = step.inputs["ray_starts"], step.inputs["ray_ends"], step.frame.boxes
     way, (low, high) = ends - starts, np.hsplit(boxes, 2)
     still, reach = way == 0, np.abs(way).max() or np.ptp(boxes, axis=0).max(initial=0) or 1
 
-    def ray(start: Array, end: Array) -> Arrays:
-        return {"ray_starts": start.astype(starts.dtype), "ray_ends": end.astype(ends.dtype)}
+    def ray(start: Array, end: Array) -> Case:
+        return _asking(case, ray_starts=start.astype(starts.dtype), ray_ends=end.astype(ends.dtype))
 
     if (np.signbit([starts, ends]) & (np.array([starts, ends]) == 0)).any():
-        words = "a zero in the ray is negative, and it passes with a positive one"
-        yield Oddity(words, [ray(starts + 0.0, ends + 0.0)])
+        cause = "a zero in the ray is negative, and it passes with a positive one"
+        yield Hypothesis(cause, [ray(starts + 0.0, ends + 0.0)])
     on_face = still & ((starts == low) | (starts == high)) & (low < high)
     for row in np.flatnonzero(on_face.any(axis=1))[:1]:
         middle = np.where(on_face[row], low[row] / 2 + high[row] / 2, starts)
-        yield Oddity(
+        yield Hypothesis(
             "the ray runs along a face, and passes when it runs through the box: does 0 "
             "times infinity give NaN?",
             [ray(middle, middle + way)],
         )
     if still.all():
         controls = [ray(starts, ends + sign * reach / 64) for sign in (1, -1)]
-        yield Oddity("the ray has no length, and passes when it has some", controls)
+        yield Hypothesis("the ray has no length, and passes when it has some", controls)
         return
     if still.any():
         # The ray turns about the point nearest to a box, so that it still hits what it hit.
@@ -49,56 +99,61 @@ def _of_ray(step: Step) -> Iterator[Oddity]:
         pivot = (((centre - starts) * way).sum() / (way * way).sum()).clip(0, 1)
         leans = [sign * np.where(still, reach / 64, 0) for sign in (1, -1)]
         controls = [ray(starts - pivot * lean, ends + (1 - pivot) * lean) for lean in leans]
-        yield Oddity("the ray is parallel to an axis, and passes when it leans", controls)
+        yield Hypothesis("the ray is parallel to an axis, and passes when it leans", controls)
     beyond = way * 2 * max(np.ptp(boxes) if len(boxes) else 0, reach) / reach
     earlier, further = ray(starts - beyond, ends), ray(starts, ends + beyond)
     starts_in, ends_in = ((geometry.distances(each, boxes) == 0).any() for each in (starts, ends))
     if starts_in:
-        words = "the ray starts in or on a box, and passes when it starts outside"
-        yield Oddity(words, [earlier], alike=further)
+        cause = "the ray starts in or on a box, and passes when it starts outside"
+        yield Hypothesis(cause, [earlier], still_failing=[further])
     if ends_in:
-        words = "the ray ends in or on a box, and passes when it goes on beyond"
-        yield Oddity(words, [further], alike=earlier)
+        cause = "the ray ends in or on a box, and passes when it goes on beyond"
+        yield Hypothesis(cause, [further], still_failing=[earlier])
     else:
         place = ", ".join(f"{value:g}" for value in ends[0])
-        yield Oddity(
+        yield Hypothesis(
             f"it passes when the ray ends a little before or after ({place}): is that on the "
             "edge or the corner of a cell?",
             [ray(starts, ends + way * share) for share in (-1 / 61, -1 / 127, 1 / 131, 1 / 67)],
         )
 
 
-def _of_neighbours(step: Step) -> Iterator[Oddity]:
+def _of_neighbours(case: Case) -> Iterator[Hypothesis]:
+    step = case[-1]
     k, count = step.inputs["nearest_k"], len(step.frame)
     if 0 < count < k[0]:
-        words = "k is above the number of boxes, and it passes when it is not"
-        yield Oddity(words, [{"nearest_k": 0 * k + count}], keeps_answer=False)
+        cause = "k is above the number of boxes, and it passes when it is not"
+        yield Hypothesis(cause, [_asking(case, nearest_k=0 * k + count)], keeps_answer=False)
     elif limit := round_number_between(k[0] - 1, k[0]):
-        words = f"it fails with k = {k[0]:,}, and passes with one less: is {limit} a limit?"
-        yield Oddity(words, [{"nearest_k": k - 1}], keeps_answer=False)
+        cause = f"it fails with k = {k[0]:,}, and passes with one less: is {limit} a limit?"
+        yield Hypothesis(cause, [_asking(case, nearest_k=k - 1)], keeps_answer=False)
 
 
-def _of_circle(step: Step) -> Iterator[Oddity]:
+def _of_circle(case: Case) -> Iterator[Hypothesis]:
+    step = case[-1]
     radii = step.inputs["within_radii"]
     if (geometry.distances(step.inputs["within_points"], step.frame.boxes) == radii).any():
-        words = "a box lies exactly at the radius, and it passes when that is a little longer"
-        yield Oddity(
-            words, [{"within_radii": np.where(radii, radii * 1.01, 0.01).astype(radii.dtype)}]
+        cause = "a box lies exactly at the radius, and it passes when that is a little longer"
+        yield Hypothesis(
+            cause,
+            [_asking(case, within_radii=np.where(radii, radii * 1.01, 0.01).astype(radii.dtype))],
         )
 
 
-def _of_probe(step: Step) -> Iterator[Oddity]:
+def _of_probe(case: Case) -> Iterator[Hypothesis]:
+    step = case[-1]
     probes = step.inputs["probes"]
     flat = np.tile(np.equal(*np.hsplit(probes, 2)), 2)
     if flat.any():
         size = np.ptp(np.vstack([probes, step.frame.boxes]), axis=0).max() / 64 or 1
         ways = [np.repeat(way, step.frame.dims) for way in ((-size, 0), (0, size))]
-        controls = [{"probes": (probes + flat * way).astype(probes.dtype)} for way in ways]
-        yield Oddity("the probe has zero width, and passes when it has some", controls)
+        controls = [
+            _asking(case, probes=(probes + flat * way).astype(probes.dtype)) for way in ways
+        ]
+        yield Hypothesis("the probe has zero width, and passes when it has some", controls)
 
 
-# By workload.
-ODDITIES: dict[str, Callable[[Step], Iterator[Oddity]]] = {
+_BY_WORKLOAD: dict[str, Callable[[Case], Iterator[Hypothesis]]] = {
     "query": _of_probe,
     "raycast": _of_ray,
     "nearest": _of_neighbours,

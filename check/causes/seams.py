@@ -1,42 +1,56 @@
-"""What is odd about a case in a world that wraps, each with versions that lack that oddity."""
+"""Hypotheses about a fault in a world that wraps."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.frame import Array, Frame, periods_of
+from ...core.frame import Array, Frame, periods_of, with_parts
 from ...harness.verify import geometry
-from ...harness.workloads.step import replaced, with_rows
-from ..cases.case import Case, Failure, all_boxes, laps_to_world, mapped, moved_each
+from ...harness.workloads.step import Step, replaced, with_rows
+from ..cases.case import Case, all_boxes, laps_to_world, mapped, moved_each
+from .hypothesis import FailingCase, Hypothesis
 
 _ROOMY = 1000  # A world of this length has several cells in nearly any grid.
 _ROUND = 9600  # Nearly all the sizes that people give their cells divide this.
 _ODD = (13, 37, 71)  # Hardly any cell divides a length plus each of these.
 
 
-class Suspicion(NamedTuple):
-    words: str
-    controls: list[Case]
+def unasked_wrapping(fault: FailingCase) -> Iterator[Hypothesis]:
+    frame = fault.frame
+    if not fault.tester.capabilities.wrap or all(frame.wrap) or frame.world is None:
+        return
+    if fault.failure.kind != "extra" or not np.less(*np.split(frame.world, 2)).all():
+        return
+    everywhere = (True,) * frame.dims
+    joined = [
+        Step(with_parts(step.frame, world=frame.world, wrap=everywhere), step.inputs)
+        for step in fault.case
+    ]
+    yield Hypothesis(
+        "its answer is right for a world that wraps on every axis: does it read which axes do? "
+        "If yours always do, add --wrap",
+        [joined],
+        keeps_answer=False,
+    )
 
 
 def _axes(chosen: Array) -> str:
     return " and ".join("xyz"[axis] for axis in np.flatnonzero(chosen))
 
 
-class SeamOddities:
-    """`rows` are those of the boxes at fault, in the last frame. There must be at least one."""
+class SeamHypotheses:
+    """The last frame must wrap, and have at least one box at fault."""
 
-    def __init__(self, case: Case, failure: Failure, rows: Sequence[int]) -> None:
-        self._case, self._failure, self._rows = case, failure, list(rows)
-        self._frame = frame = case[-1].frame
+    def __init__(self, fault: FailingCase) -> None:
+        self._case, self._failure, self._rows = fault.case, fault.failure, fault.rows
+        self._frame = frame = fault.frame
         assert frame.world is not None
         self._wrap, self._periods = np.array(frame.wrap), periods_of(frame)
         self._low, self._high = np.split(frame.world, 2)
         centre = geometry.centres(frame.boxes[self._rows[:1]])
         self._anchor = (centre + laps_to_world(frame, centre) * self._periods)[0]
 
-    def suspicions(self) -> Iterator[Suspicion]:
+    def all(self) -> Iterator[Hypothesis]:
         """From the most particular to the least."""
         yield from self._of_laps()
         yield from self._of_copies()
@@ -72,7 +86,7 @@ class SeamOddities:
         )
         return moved_each([replaced(step, world=world) for step in gathered], laps_to_world)
 
-    def _of_laps(self) -> Iterator[Suspicion]:
+    def _of_laps(self) -> Iterator[Hypothesis]:
         *earlier, last = self._case
         fault = self._failure.difference
         if not fault or fault.kind != "missed" or len(last.inputs.get("ray_starts", ())) != 1:
@@ -85,13 +99,13 @@ class SeamOddities:
         ends = (start + way * (time + share / laps) for share in (-0.75, 0.125))
         names = "ray_starts", "ray_ends"
         shorter = {name: each.astype(start.dtype) for name, each in zip(names, ends, strict=True)}
-        yield Suspicion(
+        yield Hypothesis(
             f"the ray goes round the world {laps * time:.2g} times before it hits, and passes when "
             "it starts in its last lap: is it followed across the seam only once?",
             [moved_each([*earlier, replaced(last, **shorter)], laps_to_world)],
         )
 
-    def _of_copies(self) -> Iterator[Suspicion]:
+    def _of_copies(self) -> Iterator[Hypothesis]:
         """Boxes and questions may be given at any of their copies."""
         home, everything = moved_each(self._case, laps_to_world), all_boxes(self._case)
         lowest = everything[:, : self._frame.dims].min(axis=0)
@@ -100,7 +114,7 @@ class SeamOddities:
             places = np.vstack([geometry.centres(everything), *np.hsplit(everything, 2)])
             round_up = (np.mod(places - self._low, self._periods) == self._periods).any(axis=0)
         if (round_up := round_up & self._wrap).any():
-            yield Suspicion(
+            yield Hypothesis(
                 f"a centre or a side lies a hair below the world's min along {_axes(round_up)}, "
                 "and it passes when all is moved up by a world: does its remainder round to the "
                 "world's whole length, which is past the last cell?",
@@ -108,7 +122,7 @@ class SeamOddities:
             )
         elif short.any():
             laps = np.ceil(short / np.where(self._wrap, self._periods, 1))
-            yield Suspicion(
+            yield Hypothesis(
                 f"a coordinate lies below zero or the world's min along {_axes(short > 0)}, and it "
                 "passes when all is moved up by whole worlds: is it rounded toward zero, or is the "
                 "remainder of a negative number negative, as with fmod, or with % in C, C#, Java "
@@ -116,69 +130,69 @@ class SeamOddities:
                 [moved_each(self._case, lambda *_, k=k: laps + k * (laps > 0)) for k in (0, 2)],
             )
         if not np.array_equal(all_boxes(home), everything):
-            yield Suspicion(
+            yield Hypothesis(
                 "something is given at a copy outside the world, and it passes when that is "
                 "brought inside: is each coordinate reduced by the world's length?",
                 [home],
             )
 
-    def _of_corner(self) -> Iterator[Suspicion]:
+    def _of_corner(self) -> Iterator[Hypothesis]:
         crossed = self._crossed()
         if crossed.sum() > 1 and self._failure.kind == "missed":
-            yield Suspicion(
+            yield Hypothesis(
                 "they meet across a corner of the world, and pass when they meet across only one "
                 "of its sides: is the diagonal copy or neighbour left out?",
                 [self._centred(axis) for axis in np.eye(len(crossed), dtype=bool)[crossed]],
             )
 
-    def _of_widths(self) -> Iterator[Suspicion]:
+    def _of_widths(self) -> Iterator[Hypothesis]:
         low, high = np.hsplit(self._frame.boxes[self._rows].astype(np.float64), 2)
         together, widest = (high - low).sum(axis=0), (high - low).max(axis=0)
         if self._failure.kind == "repeated":
             wide, enough = self._wrap & (together >= self._periods), together
-            words = (
+            cause = (
                 f"together they are as wide as the world along {_axes(wide)}, and pass when it is "
                 "a little longer: is a pair reported once for each way round?"
             )
         else:
             wide, enough = self._wrap & (2 * widest >= self._periods), 2 * widest
-            words = (
+            cause = (
                 f"a box spans half the world or more along {_axes(wide)}, and passes when the "
                 "world is longer: is every box taken to be narrow?"
             )
         if wide.any():
             lengths = np.where(wide, np.ceil(1.0625 * enough), self._periods)
-            yield Suspicion(words, [self._lengthened(lengths)])
+            yield Hypothesis(cause, [self._lengthened(lengths)])
 
-    def _of_length(self) -> Iterator[Suspicion]:
+    def _of_length(self) -> Iterator[Hypothesis]:
         sizes = " by ".join(f"{length:g}" for length in self._periods[self._wrap])
         # Until the last experiment, a side that is longer than another stays so.
         _, ranks = np.unique(self._periods, return_inverse=True)
         roomy = np.ceil(np.maximum(3 * self._periods, _ROOMY)) + ranks * _ROOMY
         same_remainders = self._lengthened(self._periods + _ROUND)
-        yield Suspicion(
+        yield Hypothesis(
             f"the world is only {sizes} long, and it passes when that is much longer: with one or "
             "two cells along an axis, is a cell its own neighbour, or the same one on both sides?",
             [same_remainders, *(self._lengthened(roomy + odd) for odd in _ODD)],
         )
         rounds = np.ceil(self._periods / _ROUND) + ranks
-        yield Suspicion(
+        yield Hypothesis(
             f"the world is {sizes} long, and it passes when that is a multiple of {_ROUND:,}: "
             "does the size of a cell fail to divide the world, so that the last one is too narrow?",
             [self._lengthened((rounds + more) * _ROUND) for more in (0, 1)],
         )
         if np.ptp(self._periods[self._wrap]):
             longest = np.full(len(self._periods), self._periods.max())
-            yield Suspicion(
+            yield Hypothesis(
                 f"the world is {sizes} long, and it passes when its sides are equal: "
                 "is one length, or one number of cells, used for every axis?",
                 [self._lengthened(longest + odd) for odd in (0, *_ODD)],
             )
 
-    def _of_seam(self) -> Iterator[Suspicion]:
+    def _of_seam(self) -> Iterator[Hypothesis]:
         if not (crossed := self._crossed()).any():
             return
-        words = f"they lie at the seam along {_axes(crossed)}, and pass when moved away from it"
+        cause = f"they lie at the seam along {_axes(crossed)}, and pass when moved away from it"
         if self._failure.kind == "repeated":
-            words += ": is the pair found once on each side, through its copies?"
-        yield Suspicion(words, [self._centred(crossed)])
+            cause += ": is the pair found once on each side, through its copies?"
+        yield Hypothesis(cause, [self._centred(crossed)])

@@ -27,6 +27,7 @@ from ..cases.case import (
     moved_each,
     own_inputs,
     stays_within,
+    up_to_failure,
     with_objects,
     with_questions,
     wraps,
@@ -96,7 +97,7 @@ class Shrinker:
         failure = self._attempt(case)
         if failure is None or not self.failure.resembles(failure):
             return False
-        self.case = case if failure.frame is None else case[: failure.frame + 1]
+        self.case = up_to_failure(case, failure)
         self.failure, self._changes = failure, self._changes + 1
         watcher().tick(f"{plural(len(self.case), 'frame')}, {len(all_boxes(self.case)):,} boxes")
         return True

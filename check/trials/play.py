@@ -77,7 +77,7 @@ class _Buffers:
         return unchecked_frame(boxes, ids, layers, frame.collides.copy(), world, frame.wrap)
 
 
-class _Trial:
+class _CasePlayer:
     def __init__(self, job: PlayCase, tell: Tell) -> None:
         self._job, self._tell, self._buffers = job, tell, _Buffers(job.case)
         self.where = Failure("crash", 0)
@@ -134,7 +134,7 @@ def judge(job: Judge, tell: Tell) -> tuple[list[int], Difference | None]:
     return rows.ravel().tolist(), difference
 
 
-class _Recorder(Strategy):
+class _FrameCollector(Strategy):
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
         self.case: Case = []
@@ -147,7 +147,7 @@ class _Recorder(Strategy):
 
 
 def swept_frames(job: SweptFrames, tell: Tell) -> Case:
-    recorder = _Recorder(replace(job.capabilities, wrap=True))
+    recorder = _FrameCollector(replace(job.capabilities, wrap=True))
     player = Player(recorder, sweeps=True, may_wrap=False)
     for step in job.case:
         player.update(step.frame)
@@ -155,7 +155,7 @@ def swept_frames(job: SweptFrames, tell: Tell) -> Case:
 
 
 def play_case(job: PlayCase, tell: Tell) -> Played:
-    make, trial = _loaded(job.spec), _Trial(job, tell)
+    make, trial = _loaded(job.spec), _CasePlayer(job, tell)
     try:
         with (
             watching_compiles(lambda: tell(Patience(COMPILE_SECONDS))) as watch,

@@ -10,9 +10,9 @@ from ...harness.workers.call import JobFailed
 from ...harness.workers.jobs import Declared
 from ...harness.workers.pool import Workers
 from ...harness.workers.turns import LOADING_SECONDS
-from ...harness.workloads.kinds.circles import Circles
-from ...harness.workloads.kinds.pairs import Pairs
-from ...harness.workloads.mix import Mix
+from ...harness.workloads.kinds.circles import CirclesWorkload
+from ...harness.workloads.kinds.pairs import PairsWorkload
+from ...harness.workloads.mix import MixedWorkload
 from ...harness.workloads.workload import Workload
 from ..cases.asking import own_questions
 from ..cases.case import Case, Failure, Played, can_ask
@@ -41,11 +41,11 @@ class Tester:
         self.limits: dict[str, Any] = {}  # These are taken as declared, besides its own.
         capabilities = declared.capabilities
         self.questions = own_questions(capabilities)
-        parts: list[Workload] = [Pairs()] if capabilities.pairs else []
+        parts: list[Workload] = [PairsWorkload()] if capabilities.pairs else []
         parts += self.questions
         if capabilities.circles:
-            parts.append(Circles())
-        self.workload: Workload = Mix(parts)
+            parts.append(CirclesWorkload())
+        self.workload: Workload = MixedWorkload(parts)
         # This is the longest time, in seconds, of any frame that it got right.
         self.slowest: float | None = None
 

@@ -9,7 +9,7 @@ def listing(as_json: bool) -> None:
     """List the strategies, their settings, and the built-in scenarios."""
     from ...harness.commands.listing import catalogue
     from ...results.export.terminal import show
-    from ...results.tables.table import Cell, Table
+    from ...results.tables.table import Cell, TextTable
     from ..display import print_json
 
     known = catalogue()
@@ -30,6 +30,6 @@ def listing(as_json: bool) -> None:
                     [Cell(f"  {p['name']}="), Cell(f"{p['help']} (default: {default})", "faint")]
                 )
         if rows:
-            show(Table(title, [], rows, labels=2))
+            show(TextTable(title, [], rows, labels=2))
     rows = [[Cell(each["name"], "good"), Cell(each["description"])] for each in known["scenarios"]]
-    show(Table("Scenarios", [], rows, labels=2))
+    show(TextTable("Scenarios", [], rows, labels=2))

@@ -32,7 +32,7 @@ LANGUAGES = {
 }
 
 
-class Library(NamedTuple):
+class LibraryForm(NamedTuple):
     """The commands are run in the library's folder."""
 
     needed: str  # These are the files that a game needs.
@@ -41,12 +41,12 @@ class Library(NamedTuple):
 
 
 LIBRARIES = {
-    "cpp": Library(
+    "cpp": LibraryForm(
         "cbench.h and cbench.cpp",
         ["c++ -O2 -c cbench.cpp", "c++ -o example example.cpp cbench.o", "./example"],
         ["c++ -std=c++17 -O2 -o adapter check/adapter.cpp cbench.o", "cbench check exec:./adapter"],
     ),
-    "csharp": Library(
+    "csharp": LibraryForm(
         "Cbench.cs and {shared}",
         ["mcs Example.cs Cbench.cs", "mono Example.exe"],
         [
@@ -54,12 +54,12 @@ LIBRARIES = {
             'cbench check "exec:mono Adapter.exe"',
         ],
     ),
-    "js": Library(
+    "js": LibraryForm(
         "cbench.mjs, cbench.wasm.mjs and, for types, cbench.d.mts",
         ["node example.mjs"],
         ['cbench check "exec:node check/adapter.mjs"'],
     ),
-    "lua": Library(
+    "lua": LibraryForm(
         "cbench.lua and {shared}", ["love ."], ['cbench check "exec:luajit check/adapter.lua"']
     ),
 }

@@ -18,7 +18,7 @@ MOST_CONFIGURATIONS = 64
 
 
 @dataclass
-class Space:
+class SearchSpace:
     spec: str
     axes: dict[str, list[Any]]
     defaults: dict[str, Any]  # None where the strategy chooses from the scene
@@ -50,7 +50,7 @@ def _thinned(values: list[Any]) -> list[Any]:
     return values if len(values) < 5 else values[1::2]
 
 
-def space_of(spec: str, frame: Frame, workers: Workers) -> Space:
+def space_of(spec: str, frame: Frame, workers: Workers) -> SearchSpace:
     """What the spec sets stays as it is."""
     try:
         declared = workers.describe(spec, 10).parameters
@@ -59,7 +59,7 @@ def space_of(spec: str, frame: Frame, workers: Workers) -> Space:
     fixed = settings_of(spec)
     axes = {p.name: _values(p, frame) for p in declared if p.name not in fixed}
     axes = {name: values for name, values in axes.items() if len(values) > 1}
-    return Space(spec, axes, {p.name: p.default for p in declared if p.name in axes})
+    return SearchSpace(spec, axes, {p.name: p.default for p in declared if p.name in axes})
 
 
 def _values(parameter: Parameter, frame: Frame) -> list[Any]:

@@ -22,8 +22,8 @@ from ..workers.jobs import StoreAnswers, WarmUp
 from ..workers.pool import Workers
 from ..workers.turns import LOADING_SECONDS
 from ..workloads.frame_store import FrameStore
-from ..workloads.kinds.circles import Circles
-from ..workloads.kinds.pairs import Pairs
+from ..workloads.kinds.circles import CirclesWorkload
+from ..workloads.kinds.pairs import PairsWorkload
 from ..workloads.workload import Workload
 
 _ROWS_PER_WRITE = 100_000
@@ -33,7 +33,7 @@ def write_pairs(
     source: Source, spec: str | None, workload: Workload, timeout: float, out: TextIO
 ) -> str | None:
     """Returns how the strategy is wrong, if it is. What it found is still written."""
-    if not isinstance(workload, Pairs | Circles):
+    if not isinstance(workload, PairsWorkload | CirclesWorkload):
         raise InputError(f"--workload {workload.spec} cannot be listed. Give pairs or circles.")
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
         scene, wrong = open_source(source), None
@@ -61,7 +61,9 @@ def write_pairs(
 
 def _fitted(scene: Scene, spec: str, workload: Workload, capabilities: Capabilities) -> Scene:
     """The scene in a precision that the strategy takes, if that rounds nothing."""
-    if not capabilities.pairs and not (capabilities.circles and isinstance(workload, Circles)):
+    if not capabilities.pairs and not (
+        capabilities.circles and isinstance(workload, CirclesWorkload)
+    ):
         raise InputError(f"{spec} has neither pairs() nor query(). Give it one of them.")
     if not (obstacle := workload.obstacle(capabilities, scene.dims, scene.dtype)):
         return scene

@@ -55,7 +55,7 @@ def connect(address: str) -> Any:
 
 
 @dataclass
-class _Running:
+class _RunningTask:
     heat: Heat
     future: Any
 
@@ -66,7 +66,7 @@ class _Dispatcher:
         self._token = uuid.uuid4().hex
         self._hosts: dict[str, Machine] = {}  # by worker address
         self._sent: set[tuple[str, Path]] = set()
-        self._running: dict[str, _Running] = {}
+        self._running: dict[str, _RunningTask] = {}
         self._losses: Counter[tuple[int, int]] = Counter()
         self._waiting = deque(
             heat for k in range(state.run.settings.repeats) for heat in state.schedule.heats(k)
@@ -161,7 +161,7 @@ class _Dispatcher:
                 workers=[address],
                 pure=False,
             )
-            self._running[address] = _Running(heat, future)
+            self._running[address] = _RunningTask(heat, future)
 
     def _on(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
         return self._client.run(function, self._token, *arguments, workers=[address])[address]

@@ -17,7 +17,7 @@ from ...scenarios.scene import Options, Scene
 from ...scenarios.source import open_scene
 from ..workers.pool import Workers
 from ..workloads.frame_store import store_steps
-from ..workloads.questions import Asking
+from ..workloads.questions import QuestionWorkload
 from ..workloads.step import Step
 from ..workloads.workload import Workload, question_count
 
@@ -85,7 +85,9 @@ def open_scenes(settings: Settings) -> list[tuple[Source, Scene]]:
 
 def check_disk(scenes: list[Scene], workload: Workload, scratch: Path) -> None:
     """Boxes, and about one result for each. Scenes with far more can still fill the disk."""
-    questions = sum(part.questions() for part in workload.parts if isinstance(part, Asking))
+    questions = sum(
+        part.questions() for part in workload.parts if isinstance(part, QuestionWorkload)
+    )
     needed = _SPARE_DISK + sum(
         (scene.rows + questions * len(scene.frame_numbers))
         * (scene.dims * (8 if scene.dtype == "float32" else 16) + 8)

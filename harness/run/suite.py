@@ -42,7 +42,7 @@ def _unit(parse: Callable[[str], float]) -> BeforeValidator:
     return BeforeValidator(lambda value: parse(str(value)))
 
 
-class _Strategy(Model):
+class _StrategyEntry(Model):
     strategy: str
     parameters: dict[str, Annotated[list[Any], _LISTED, Field(min_length=1)]] = Field(
         default_factory=dict
@@ -70,7 +70,7 @@ class _Shaping(Model):
     wrap: Listed | None = None
 
 
-class _Scenario(_Shaping):
+class _ScenarioEntry(_Shaping):
     scenario: str
     label: str | None = None
     columns: str | None = None
@@ -83,10 +83,10 @@ class _Scenario(_Shaping):
 class _Suite(_Shaping):
     version: Annotated[Count, Field(ge=1)] = VERSION
     strategies: Annotated[
-        list[Annotated[_Strategy, _bare("strategy")]], _LISTED, Field(min_length=1)
+        list[Annotated[_StrategyEntry, _bare("strategy")]], _LISTED, Field(min_length=1)
     ]
     scenarios: Annotated[
-        list[Annotated[_Scenario, _bare("scenario")]], _LISTED, Field(min_length=1)
+        list[Annotated[_ScenarioEntry, _bare("scenario")]], _LISTED, Field(min_length=1)
     ]
     repeats: Annotated[Count, Field(ge=1)] | None = None
     seeds: Annotated[Count, Field(ge=1)] | None = None
@@ -144,7 +144,7 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value not in (None, (), [])}
 
 
-def _source(suite: _Suite, scenario: _Scenario, flags: dict[str, Any]) -> Source:
+def _source(suite: _Suite, scenario: _ScenarioEntry, flags: dict[str, Any]) -> Source:
     shared = suite.model_dump(include=set(_Shaping.model_fields))
     if not is_generated(scenario.scenario):
         # Leave out the sizes and keys that are meant for generated scenes.

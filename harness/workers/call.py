@@ -12,7 +12,7 @@ from ...core.memory import resident
 from ...core.progress import watcher
 from ...core.units import format_bytes
 from ...results.store.records import Replay
-from .client import Connection
+from .client import WorkerProcess
 from .jobs import Job, Result
 from .messages import AtFrame, Patience, Raised, Refused, Returned, Running, Waiting, YourTurn
 
@@ -49,7 +49,7 @@ class Call(Generic[Result]):
 
     def __init__(
         self,
-        connection: Connection,
+        connection: WorkerProcess,
         job: Job[Result],
         patience: float | None = None,
         max_memory: int | None = None,

@@ -25,7 +25,7 @@ _LOG_BYTES = 2000  # of what a strategy prints, this much is kept
 _STOP_SECONDS, _AT_REST = 0.1, (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
 
 
-class Connection(ABC):
+class WorkerProcess(ABC):
     def __init__(self, pid: int, requests: IO[bytes], replies: IO[bytes], log: IO[bytes]) -> None:
         self.pid, self._process = pid, psutil.Process(pid)
         self._requests, self._log, self._printed = requests, log, b""
@@ -105,7 +105,7 @@ class Connection(ABC):
     def _wait(self) -> int: ...
 
 
-class Interpreter(Connection):
+class Interpreter(WorkerProcess):
     def __init__(self, directory: str | None = None) -> None:
         log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._worker = worker = subprocess.Popen(
@@ -133,7 +133,7 @@ class Interpreter(Connection):
         return self._worker.wait()
 
 
-class Fork(Connection):
+class Fork(WorkerProcess):
     def __init__(self, in_parent: Callable[[Job[int]], int], directory: str) -> None:
         self._in_parent = in_parent
         with tempfile.TemporaryDirectory(prefix="cbench-") as folder:

@@ -25,7 +25,7 @@ from ...strategies.registry import PEERS, is_builtin, name_of
 from ..workloads.frame_store import FrameStore
 from ..workloads.workload import Workload
 from .call import Call, JobFailed
-from .client import Connection, Fork, Interpreter
+from .client import Fork, Interpreter, WorkerProcess
 from .jobs import (
     CompiledLate,
     Declared,
@@ -64,8 +64,8 @@ class Workers:
         self.mode = worker_mode()
         self._directory = str(Path(directory or ".").absolute())
         self._main = Interpreter(directory)  # it loads Numba while the caller goes on
-        self._owned: dict[object, Connection] = {}
-        self._warm: set[tuple[Connection, str, Path, bool]] = set()
+        self._owned: dict[object, WorkerProcess] = {}
+        self._warm: set[tuple[WorkerProcess, str, Path, bool]] = set()
         self._heard_from: set[str] = set()
         self._openings: dict[object, set[bytes]] = defaultdict(set)  # of each owner's scenes
         self._compile_late: set[tuple[str, Path]] = set()  # These are specs, with their scenes.
@@ -89,7 +89,7 @@ class Workers:
             self._main = Interpreter(self._directory)
         return self._main
 
-    def _process_of(self, owner: object) -> Connection:
+    def _process_of(self, owner: object) -> WorkerProcess:
         if owner in self._owned and not self._owned[owner].alive:
             self.release(owner)
         if owner not in self._owned:
@@ -148,7 +148,7 @@ class Workers:
             cause = f"the reference failed: {failure.reason}"
             raise OSError(failure.errno or errno.EIO, cause) from None
 
-    def compile(self, job: WarmUp, process: Connection | None = None) -> None:
+    def compile(self, job: WarmUp, process: WorkerProcess | None = None) -> None:
         """Built-ins are trusted to compile in the worker that forks, and without a time limit."""
         process = process or self._main_worker()
         key = process, job.spec, job.folder, job.whole_scene
@@ -156,7 +156,7 @@ class Workers:
             Call(process, job).finish()
             self._warm.add(key)
 
-    def _ready_for(self, job: TakeSample, owner: object, opening: bytes) -> Connection:
+    def _ready_for(self, job: TakeSample, owner: object, opening: bytes) -> WorkerProcess:
         if opening in self._openings[owner]:
             self.release(owner)
         kernels = WarmUp(job.spec, job.folder, job.workload, job.compiles_late)

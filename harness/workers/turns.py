@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from ...core import InputError
 from ...results.store.records import Replay
 from .call import Call, JobFailed, over_memory
-from .client import Connection
+from .client import WorkerProcess
 from .jobs import CompiledLate, TakeSample, Wrong
 
 MOST_ALIVE = 8
@@ -22,7 +22,9 @@ LOADING_SECONDS = 5  # Users' code gets this long to load and warm up, on top of
 class Contestant:
     """One sample in the making. A fault of the strategy's becomes its result."""
 
-    def __init__(self, job: TakeSample, connect: Callable[[], Connection], max_memory: int) -> None:
+    def __init__(
+        self, job: TakeSample, connect: Callable[[], WorkerProcess], max_memory: int
+    ) -> None:
         self.job, self._connect, self._max_memory = job, connect, max_memory
         self.result: Replay | Wrong | CompiledLate | None = None
         self.printed = ""

@@ -8,20 +8,30 @@ from ...core.errors import quote, suggest
 from ...core.limits import check_objects
 from ...core.text import plural
 from ...strategies.spec import Spec, parse_spec, read_settings
-from .kinds.circles import Circles
-from .kinds.events import Events
-from .kinds.nearest import Nearest
-from .kinds.pairs import Pairs
-from .kinds.query import Query
-from .kinds.raycast import Raycast
-from .kinds.swept import Swept
-from .kinds.within import Within
-from .mix import Mix
-from .questions import Asking
+from .kinds.circles import CirclesWorkload
+from .kinds.events import EventsWorkload
+from .kinds.nearest import NearestWorkload
+from .kinds.pairs import PairsWorkload
+from .kinds.query import QueryWorkload
+from .kinds.raycast import RaycastWorkload
+from .kinds.swept import SweptWorkload
+from .kinds.within import WithinWorkload
+from .mix import MixedWorkload
+from .questions import QuestionWorkload
 from .workload import Workload
 
 WORKLOADS: dict[str, type[Workload]] = {
-    kind.name: kind for kind in (Pairs, Query, Raycast, Nearest, Within, Swept, Events, Circles)
+    kind.name: kind
+    for kind in (
+        PairsWorkload,
+        QueryWorkload,
+        RaycastWorkload,
+        NearestWorkload,
+        WithinWorkload,
+        SweptWorkload,
+        EventsWorkload,
+        CirclesWorkload,
+    )
 }
 
 
@@ -34,21 +44,25 @@ def choose_workload(
     """
     if not text:
         if probes is None:
-            kinds = [kind for kind in (Query, Raycast, Nearest) if kind.recorded_as in recorded]
-            text = "+".join(kind.name for kind in (Pairs, *kinds))
+            kinds = [
+                kind
+                for kind in (QueryWorkload, RaycastWorkload, NearestWorkload)
+                if kind.recorded_as in recorded
+            ]
+            text = "+".join(kind.name for kind in (PairsWorkload, *kinds))
         else:
-            text = Query.name
+            text = QueryWorkload.name
     specs = [parse_spec(item, "workload") for item in re.split(r"\+(?=\s*[A-Za-z])", text)]
     if probes is not None:
         check_objects(probes, "--probes")
-        if not (queries := [spec for spec in specs if spec.name.lower() == Query.name]):
+        if not (queries := [spec for spec in specs if spec.name.lower() == QueryWorkload.name]):
             raise InputError("--probes belongs to --workload query. Leave one of the two out.")
         if queries[0].settings.setdefault("probes", str(probes)) != str(probes):
             raise InputError(f"--probes {probes} contradicts {quote(text)}. Leave one out.")
     parts = [_made(spec, recorded) for spec in specs]
     if len({part.name for part in parts}) < len(parts):
         raise InputError(f"the workload {quote(text)} names one kind twice. Keep one.")
-    return parts[0] if len(parts) == 1 else Mix(parts)
+    return parts[0] if len(parts) == 1 else MixedWorkload(parts)
 
 
 def _made(spec: Spec, recorded: Collection[str]) -> Workload:
@@ -57,7 +71,7 @@ def _made(spec: Spec, recorded: Collection[str]) -> Workload:
     if (kind := WORKLOADS.get(spec.name.lower())) is None:
         raise InputError(f"unknown workload {quote(spec.name)}. {suggest(spec.name, WORKLOADS)}")
     settings = read_settings(spec, kind.parameters)
-    if not issubclass(kind, Asking):
+    if not issubclass(kind, QuestionWorkload):
         return kind(**settings)
     making_up = [name for name in kind.making_up if name in settings]
     if kind.recorded_as in recorded and not making_up:
@@ -70,14 +84,14 @@ def _made(spec: Spec, recorded: Collection[str]) -> Workload:
 def _plain_probes(workload: Workload) -> int | None:
     """The count of probes, if `--probes` says all that there is to say of the workload."""
     settings = workload.settings
-    if isinstance(workload, Query) and not (settings["recorded"] or settings["layer"]):
+    if isinstance(workload, QueryWorkload) and not (settings["recorded"] or settings["layer"]):
         return workload.questions()
     return None
 
 
 def flags_for(workload: Workload) -> list[str]:
     """How to ask for it on the command line."""
-    if isinstance(workload, Pairs):
+    if isinstance(workload, PairsWorkload):
         return []
     if probes := _plain_probes(workload):
         return ["--probes", str(probes)]
@@ -86,7 +100,7 @@ def flags_for(workload: Workload) -> list[str]:
 
 def caption_of(workload: Workload) -> str:
     """What a table or a plot must say of it, if anything."""
-    if isinstance(workload, Pairs):
+    if isinstance(workload, PairsWorkload):
         return ""
     if probes := _plain_probes(workload):
         return f"query with {plural(probes, 'probe')}"

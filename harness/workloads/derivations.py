@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from ...core import Capabilities
 from ...core.questions import CALLS
-from .kinds.circles import Circles
-from .kinds.pairs import Pairs
+from .kinds.circles import CirclesWorkload
+from .kinds.pairs import PairsWorkload
 from .workload import Workload
 
 
@@ -16,10 +16,12 @@ def derivations(
 
     In a world that `wraps`, the key "wrap" says that cbench adds copies at the edges.
     """
-    own = {Pairs.name, Circles.name} if capabilities.circles else {Pairs.name}
+    own = (
+        {PairsWorkload.name, CirclesWorkload.name} if capabilities.circles else {PairsWorkload.name}
+    )
     if len(workload.parts) > 1 and any(part.sweeps for part in workload.parts):
         # The index holds paths, so its own calls would not see the boxes.
-        derived, own = CALLS, {Pairs.name}
+        derived, own = CALLS, {PairsWorkload.name}
     found = {}
     for part in workload.parts:
         if part.name in derived:

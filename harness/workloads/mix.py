@@ -13,7 +13,7 @@ from .step import Arrays, Step
 from .workload import Answer, Wanted, Workload, by_part
 
 
-class Mix(Workload):
+class MixedWorkload(Workload):
     name = "mix"
 
     def __init__(self, parts: Sequence[Workload]) -> None:

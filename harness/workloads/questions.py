@@ -18,7 +18,7 @@ SOURCE = (
 )
 
 
-class Asking(Workload):
+class QuestionWorkload(Workload):
     """A workload that has questions. Its name is that of the call, and of the capability.
 
     Its first parameter says how many there are in a frame. Its last input is their layers.

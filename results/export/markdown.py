@@ -3,7 +3,7 @@
 import re
 
 from ...core.text import one_line, printable
-from ..tables.table import Cell, Table
+from ..tables.table import Cell, TextTable
 
 
 def escape(text: str) -> str:
@@ -15,7 +15,7 @@ def _cell(cell: Cell) -> str:
     return f"**{escape(cell.text)}**" if cell.tone in ("good", "bad") else escape(cell.text)
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: TextTable) -> str:
     headings = table.headings or [""] * len(table.rows[0])
     rule = ["---" if index < table.labels else "--:" for index in range(len(headings))]
     lines = [list(map(escape, headings)), rule, *(list(map(_cell, row)) for row in table.rows)]

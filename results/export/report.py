@@ -14,7 +14,7 @@ from ..analysis.outcome import Outcome
 from ..analysis.summary import Row, largest_races
 from ..store.records import Thumbnail
 from ..tables.run import tables_of
-from ..tables.table import Cell, Table
+from ..tables.table import Cell, TextTable
 from ..text.captions import label, machine_lines
 from ..text.notices import notices_of
 from ..text.numbers import figure
@@ -57,7 +57,7 @@ def report(outcome: Outcome, pictures: list[Path]) -> str:
     )
 
 
-def _heat_map(outcome: Outcome) -> Table | None:
+def _heat_map(outcome: Outcome) -> TextTable | None:
     def cell(row: Row) -> Cell:
         if row.ranked and row.ratio_to_best is not None:
             return Cell(f"{figure(row.ratio_to_best, 2)}×", "", row.ratio_to_best)
@@ -68,7 +68,7 @@ def _heat_map(outcome: Outcome) -> Table | None:
         return None
     cells = [[Cell(label(line[0])), *map(cell, line)] for line in zip(*largest, strict=True)]
     headings = ["strategy", *(f"{race[0].scenario}, n = {race[0].n:,}" for race in largest)]
-    return Table("Time over that of the fastest. Darker is slower", headings, cells)
+    return TextTable("Time over that of the fastest. Darker is slower", headings, cells)
 
 
 def _lightness(ratio: float) -> int:

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from ...core.shell import is_closed_pipe
 from ...core.text import one_line, printable
-from ..tables.table import Table
+from ..tables.table import TextTable
 from ..text import Section
 
 _STYLES = {
@@ -67,7 +67,7 @@ def say(text: str, tone: str = "", stream: TextIO | None = None) -> None:
     console_for(stream or sys.stdout).print(styled, soft_wrap=True)
 
 
-def _drawn(table: Table, console: Console) -> RichTable:
+def _drawn(table: TextTable, console: Console) -> RichTable:
     lines = box.SIMPLE_HEAD if console.is_terminal else None
     drawn = RichTable(box=lines, show_header=bool(table.headings), show_edge=False, pad_edge=False)
     drawn.collapse_padding = console.is_terminal
@@ -80,7 +80,7 @@ def _drawn(table: Table, console: Console) -> RichTable:
     return drawn
 
 
-def show(table: Table, spaced: bool = True) -> None:
+def show(table: TextTable, spaced: bool = True) -> None:
     console = console_for(sys.stdout)
     unlimited = console.options.update_width(_PIPE_WIDTH)
     for heading in table.spare:
@@ -95,13 +95,13 @@ def show(table: Table, spaced: bool = True) -> None:
         console.print()
 
 
-def show_all(blocks: Sequence[Section | Table]) -> None:
+def show_all(blocks: Sequence[Section | TextTable]) -> None:
     """With an empty line between two, unless the first is only a heading."""
     parted = True
     for block in blocks:
         if not parted:
             say("")
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             show(block, spaced=False)
             parted = False
             continue

@@ -13,13 +13,13 @@ from ..text.numbers import NOTHING, count, figure, percent
 from ..text.standing import time_of
 from ..text.verdict import alerts, gate_of, verdict_of
 from .run import TRUE_SHARE, ranking, time_cell, true_shares
-from .table import Cell, Table
+from .table import Cell, TextTable
 
 WIDTH = 100
 _INDENT = 2  # of the lines under a heading
 
 
-def brief_of(outcome: Outcome) -> list[Section | Table]:
+def brief_of(outcome: Outcome) -> list[Section | TextTable]:
     rows, run = outcome.rows, outcome.run
     if run.recommendation or run.tuning:
         advice = run.recommendation
@@ -69,14 +69,14 @@ def _single(row: Row, run: Run) -> Section:
     return f"{title}: {time_of(row)}", sentences
 
 
-def _times(outcome: Outcome) -> list[Table]:
+def _times(outcome: Outcome) -> list[TextTable]:
     """Scenes that have the same sizes share a table, so that their columns line up."""
     fits = {(each.scenario, each.strategy): each for each in outcome.scaling}
     scenes = [list(rows) for _, rows in groupby(outcome.rows, lambda row: row.scenario)]
     tables = []
     for _, alike in groupby(scenes, lambda rows: sorted({row.n for row in rows})):
         lines = [line for rows in alike for line in _scene_lines(rows, fits)]
-        tables.append(Table("", [], lines))
+        tables.append(TextTable("", [], lines))
     key = "Time grows as n^exponent."
     if not outcome.run.settings.test_cost_ns:
         key = (

@@ -2,13 +2,13 @@
 
 from ..store.counterexample import Counterexample, Coverage, plain
 from ..text.numbers import NOTHING
-from .table import Cell, Table
+from .table import Cell, TextTable
 
 _MOST_LISTED = 40  # boxes
 _MOST_QUESTIONS = 4
 
 
-def counterexample_table(example: Counterexample) -> Table:
+def counterexample_table(example: Counterexample) -> TextTable:
     everything, guilty = example.records(), example.guilty_ids
     records = everything
     if len(records) > _MOST_LISTED:
@@ -25,17 +25,17 @@ def counterexample_table(example: Counterexample) -> Table:
             note += f", which wraps along {' and '.join(example.wrapped_axes)}"
         notes.append(note)
     cells = [[Cell(str(value)) for value in record] for record in records]
-    return Table("The smallest scene found", example.headings(), cells, notes, labels=0)
+    return TextTable("The smallest scene found", example.headings(), cells, notes, labels=0)
 
 
-def coverage_table(questions: dict[str, Coverage]) -> Table:
+def coverage_table(questions: dict[str, Coverage]) -> TextTable:
     rows = []
     for name, tried in questions.items():
         figures = tried.asked, tried.most_at_once, tried.most_objects, tried.most_found
         texts = [f"{figure:,}" if tried.asked else NOTHING for figure in figures]
         rows.append([Cell(text) for text in (name, _answered_by(tried), *texts)])
     headings = ["question", "answered by", "times", "at once", "objects", "found"]
-    return Table("", headings, rows, ["The last three are the most in one frame."], labels=2)
+    return TextTable("", headings, rows, ["The last three are the most in one frame."], labels=2)
 
 
 def _answered_by(tried: Coverage) -> str:

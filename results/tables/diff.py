@@ -3,10 +3,10 @@
 from ...core.text import plural
 from ..analysis.diff import Diff
 from ..text.numbers import NOTHING, figure
-from .table import Cell, Table
+from .table import Cell, TextTable
 
 
-def diff_table(diff: Diff) -> Table:
+def diff_table(diff: Diff) -> TextTable:
     def signed(share: float | None) -> Cell:
         return Cell(NOTHING if share is None else f"{share:+.1%}" if share else "0%")
 
@@ -36,4 +36,4 @@ def diff_table(diff: Diff) -> Table:
             "or race both versions in one run with --baseline."
         )
     title = plural(failures, "regression") if failures else title
-    return Table(title, headings, lines, notes, labels=2, spare=("pairs", "old ms"))
+    return TextTable(title, headings, lines, notes, labels=2, spare=("pairs", "old ms"))

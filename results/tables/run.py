@@ -16,7 +16,7 @@ from ..text.captions import (
     size_heading,
 )
 from ..text.numbers import NOTHING, count, describe_ratio, figure, percent, short
-from .table import Cell, Table
+from .table import Cell, TextTable
 
 COUNTER_NAMES = {
     "in_parents": "objects stuck in parents",
@@ -31,7 +31,7 @@ TRUE_SHARE = "box pairs true"
 _OVERHEAD = "~ Over half of this is the strategy's fixed cost: what it takes even for two boxes."
 
 
-def tables_of(outcome: Outcome) -> list[Table]:
+def tables_of(outcome: Outcome) -> list[TextTable]:
     rows, run = outcome.rows, outcome.run
     if len(rows) == 1:
         return [_details(rows[0], run)]
@@ -79,7 +79,7 @@ def time_cell(row: Row, digits: int = 3) -> Cell:
     return Cell(mark + figure(row.ms_per_frame, digits), tone, row.ms_per_frame)
 
 
-def _details(row: Row, run: Run) -> Table:
+def _details(row: Row, run: Run) -> TextTable:
     lines = [("status", Cell("ok, every frame verified", "good") if row.samples else _status(row))]
     if row.samples:
         mean = "ms per frame, mean" if row.timing == "steady" else "ms per fresh build, mean"
@@ -105,7 +105,7 @@ def _details(row: Row, run: Run) -> Table:
             figures[COUNTER_NAMES.get(name, name.replace("_", " "))] = count(value)
         lines += [(name, Cell(text)) for name, text in figures.items()]
     title = f"{label(row)} on {row.scenario}, n = {row.n:,}"
-    return Table(title, [], [[Cell(name), cell] for name, cell in lines], _notes([row], run))
+    return TextTable(title, [], [[Cell(name), cell] for name, cell in lines], _notes([row], run))
 
 
 def _by_size(rows: list[Row], cell: Callable[[Row], Cell]) -> tuple[list[str], list[list[Cell]]]:
@@ -114,9 +114,9 @@ def _by_size(rows: list[Row], cell: Callable[[Row], Cell]) -> tuple[list[str], l
     return ["n", *sizes], [[Cell(label(line[0])), *map(cell, line)] for line in lines]
 
 
-def _times(rows: list[Row], run: Run) -> Table:
+def _times(rows: list[Row], run: Run) -> TextTable:
     notes = _notes(rows, run)
-    return Table(f"{rows[0].scenario}: ms per frame", *_by_size(rows, time_cell), notes)
+    return TextTable(f"{rows[0].scenario}: ms per frame", *_by_size(rows, time_cell), notes)
 
 
 def true_shares(rows: list[Row]) -> list[Cell]:
@@ -127,7 +127,7 @@ def true_shares(rows: list[Row]) -> list[Cell]:
     return [Cell(percent(share), "faint", share) for share in shares]
 
 
-def _counts(rows: list[Row], run: Run) -> Table:
+def _counts(rows: list[Row], run: Run) -> TextTable:
     headings, lines = _by_size(
         rows, lambda r: Cell(short(r.tests_per_frame), "", r.tests_per_frame)
     )
@@ -138,7 +138,7 @@ def _counts(rows: list[Row], run: Run) -> Table:
     lines.insert(0, [Cell(f"{run.workload.found} found"), *pairs])
     if shares := true_shares(rows):
         lines.insert(1, [Cell(TRUE_SHARE), *shares])
-    return Table(
+    return TextTable(
         f"{rows[0].scenario}: {run.workload.found}, and box tests, per frame", headings, lines
     )
 
@@ -154,7 +154,7 @@ def against_best(row: Row, order: list[Row]) -> Cell:
     return Cell(describe_ratio(against), "good" if row.conclusion == "tie" else "", against.value)
 
 
-def ranking(race: list[Row], run: Run, swept: bool = False) -> Table:
+def ranking(race: list[Row], run: Run, swept: bool = False) -> TextTable:
     order = in_order(race) + [row for row in race if not row.ranked]
     headings = ["strategy", "ms", "95% interval", "p95", "worst", "memory", "against the fastest"]
     lines = [
@@ -175,10 +175,10 @@ def ranking(race: list[Row], run: Run, swept: bool = False) -> Table:
         for line, row in zip(lines, order, strict=True):
             line[6:6] = [Cell(short(v), "", v) for v in (row.pairs_per_frame, row.tests_per_frame)]
         notes = _notes(race, run)
-    return Table(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, spare=spare)
+    return TextTable(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, spare=spare)
 
 
-def _scaling(scalings: list[Scaling]) -> Table:
+def _scaling(scalings: list[Scaling]) -> TextTable:
     def power(value: float | None) -> Cell:
         return Cell(NOTHING if value is None else f"{value:.2f}", "", value)
 
@@ -196,4 +196,4 @@ def _scaling(scalings: list[Scaling]) -> Table:
     ]
     headings = ["scenario", "strategy", "time", "net", "tests", "fitted over", "overtakes brute"]
     notes = ["An exponent of 1 is O(n), and 2 is O(n²). Net time is without the fixed cost."]
-    return Table("Fitted exponents", headings, lines, notes, labels=2, spare=("fitted over",))
+    return TextTable("Fitted exponents", headings, lines, notes, labels=2, spare=("fitted over",))

@@ -3,10 +3,10 @@
 from typing import Any
 
 from ..text.numbers import NOTHING, count, figure, percent
-from .table import Cell, Table
+from .table import Cell, TextTable
 
 
-def scene_table(source: str, found: dict[str, Any]) -> Table:
+def scene_table(source: str, found: dict[str, Any]) -> TextTable:
     size, fewest, most = found["size"], found["fewest_objects"], found["objects"]
     sizes = " / ".join(count(value) for value in size.values()) if size else NOTHING
     lines = [
@@ -26,4 +26,4 @@ def scene_table(source: str, found: dict[str, Any]) -> Table:
     rows = [
         [Cell(name), Cell(value, "good"), Cell(meaning, "faint")] for name, value, meaning in lines
     ]
-    return Table(source, [], rows, [f"world: {found['world']}"], labels=3)
+    return TextTable(source, [], rows, [f"world: {found['world']}"], labels=3)

@@ -11,7 +11,7 @@ class Cell:
 
 
 @dataclass
-class Table:
+class TextTable:
     title: str
     headings: list[str]
     rows: list[list[Cell]]
@@ -19,7 +19,7 @@ class Table:
     labels: int = 1  # this many columns are names; the rest are figures
     spare: tuple[str, ...] = ()  # columns that a narrow terminal drops, the least needed first
 
-    def without(self, heading: str) -> "Table":
+    def without(self, heading: str) -> "TextTable":
         kept = [k for k, name in enumerate(self.headings) if name != heading]
         rows = [[row[k] for k in kept] for row in self.rows]
         return replace(self, headings=[self.headings[k] for k in kept], rows=rows)

@@ -16,7 +16,7 @@ from .events import with_events
 from .extent import Extent
 from .motion import MovingGroup
 from .row_order import in_row_order
-from .schema import Scenario, World
+from .schema import Scenario, WorldSettings
 from .sizes import draw_sizes
 
 if TYPE_CHECKING:
@@ -108,13 +108,13 @@ def rescaled_shares(scenario: Scenario) -> list[str]:
     ]
 
 
-def _describe(world: World) -> str:
+def _describe(world: WorldSettings) -> str:
     if world.size:
         return "fixed " + "x".join(f"{side:g}" for side in world.size)
     return f"grows with n, {100 * world.coverage:g}% coverage"
 
 
-def _world_size(world: World, sizes: list[Array], dims: int) -> Array:
+def _world_size(world: WorldSettings, sizes: list[Array], dims: int) -> Array:
     if world.size:
         return np.array(world.size)
     # Points have no area, so each counts as a unit box if that is all there is.

@@ -14,7 +14,7 @@ from ..scene import Scene, drawn_y_down, layer_number
 from ..wrapping import Wrap
 from .document import Fault
 from .generate import DEFAULT_N, finished, generate, parked_apart
-from .schema import Group, Scenario, World
+from .schema import Group, Scenario, WorldSettings
 
 
 def layers_of(scenario: Scenario, files: dict[int, Scene]) -> tuple[str, ...]:
@@ -112,16 +112,16 @@ def _giver_of_world(scenario: Scenario, files: list[Scene]) -> int | None:
     return None
 
 
-def _world(scenario: Scenario, bounds: Array, wrap: Wrap) -> tuple[Array, World]:
+def _world(scenario: Scenario, bounds: Array, wrap: Wrap) -> tuple[Array, WorldSettings]:
     """Its origin and its size. Unless the scenario gives one, it is the box around the files."""
     lows, highs = np.hsplit(bounds, 2)
     if _sizes_its_world(scenario):
         return np.zeros(lows.shape[1]), scenario.world
     size = np.clip(highs.max(axis=0) - lows.min(axis=0), 1e-6, 1e30)
-    return lows.min(axis=0), World.model_construct(size=size.tolist(), wrap=wrap)
+    return lows.min(axis=0), WorldSettings.model_construct(size=size.tolist(), wrap=wrap)
 
 
-def _generated_part(scenario: Scenario, files: dict[int, Scene], world: World) -> Scenario:
+def _generated_part(scenario: Scenario, files: dict[int, Scene], world: WorldSettings) -> Scenario:
     others = [group for index, group in enumerate(scenario.groups) if index not in files]
     lengths = [len(scene.frame_numbers) for scene in files.values()]
     n, taken = scenario.n, sum(scene.n for scene in files.values())

@@ -27,7 +27,7 @@ _DRUM_PITCH = 1.5  # Drums are this many sides apart, since a drum's corners swe
 _PUSH = 0.2  # the share of its missing speed that a walker gains in a frame
 
 
-class Bodies:
+class BodyGroup:
     """The bodies of one group."""
 
     def __init__(self, mover: MovingGroup, physics: Physics) -> None:
@@ -64,7 +64,7 @@ class Simulation:
         self._space.sleep_time_threshold = 30  # frames
         self._space.idle_speed_threshold = 0.02
         self._space.collision_bias = 0.8  # This share of an overlap is left after a frame.
-        self._groups = {mover: Bodies(mover, physics) for mover in movers}
+        self._groups = {mover: BodyGroup(mover, physics) for mover in movers}
         count = max(round(world[0] / world[1]), 1) if physics.spin else 1
         self._room = world / (count, 1)
         pitch = _DRUM_PITCH * self._room.max() + 6 * _WALL if physics.spin else 0
@@ -104,7 +104,7 @@ class Simulation:
             for group in self._groups.values():
                 self._bring_back(group)
 
-    def _bring_back(self, group: Bodies) -> None:
+    def _bring_back(self, group: BodyGroup) -> None:
         centres = self._states(group)[:, 1:]
         inside = self._extent.wrapped(centres, np.zeros(2))
         for row in np.flatnonzero((inside != centres).any(axis=1)).tolist():
@@ -127,7 +127,7 @@ class Simulation:
         for copy in old.values():
             self._space.remove(vars(copy)["held"], copy)
 
-    def _near_seams(self) -> Iterator[tuple[Bodies, int, tuple[float, ...]]]:
+    def _near_seams(self) -> Iterator[tuple[BodyGroup, int, tuple[float, ...]]]:
         """Each body that needs a copy, and how far from it the copy lies."""
         sides, wrap = self._extent
         laps = [(-1, 0, 1) if wraps else (0,) for wraps in wrap]
@@ -139,7 +139,7 @@ class Simulation:
                 for row in np.flatnonzero(near.all(axis=1) & group.in_space).tolist():
                     yield group, row, tuple(shift.tolist())
 
-    def _follow(self, group: Bodies) -> None:
+    def _follow(self, group: BodyGroup) -> None:
         """Take out the bodies that died, and put in those that were born or teleported."""
         mover = group.mover
         for row in np.flatnonzero(group.in_space & (mover.placed | ~mover.live)).tolist():
@@ -155,7 +155,7 @@ class Simulation:
             self._space.add(body, group.shapes[row])
         group.in_space[:], mover.placed[:] = mover.live, False
 
-    def _states(self, group: Bodies) -> Array:
+    def _states(self, group: BodyGroup) -> Array:
         """The angle and the centre of each body."""
         self._buffer.clear()
         fields = batch.BodyFields
@@ -178,7 +178,7 @@ class Simulation:
         return np.hstack([centre - half, centre + half])
 
 
-def _walk(group: Bodies) -> None:
+def _walk(group: BodyGroup) -> None:
     """Each body is pushed towards its own speed along x, and turns round when it is stopped."""
     wanted = group.mover.velocity[:, 0]
     for row in np.flatnonzero(group.in_space).tolist():

@@ -74,7 +74,7 @@ def _workload_part(item: Any) -> str:
     return f"{next(iter(item))}:{','.join(f'{key}={value}' for key, value in settings.items())}"
 
 
-class Pool(Model):
+class ObjectPool(Model):
     parked: Fraction = 0.5
     layer: str = "parked"
     at: tuple[Coordinate, ...] | None = None
@@ -97,7 +97,7 @@ class Group(Model):
     place: AnyPlace = Uniform()
     motion: AnyMotion = Static()
     lifetime: Lifetime | None = None
-    pool: Pool | None = None
+    pool: ObjectPool | None = None
     burst: Repeating | None = None
     teleport: Fraction = 0
     solid: Annotated[Literal["box", "upright", "circle"], _NAME] | None = None
@@ -155,7 +155,7 @@ def _wrap(value: Any) -> Wrap:
     return wrap
 
 
-class World(Model):
+class WorldSettings(Model):
     size: Annotated[list[Positive], Field(min_length=2, max_length=3)] | None = None
     coverage: Annotated[Number, Field(ge=1e-12, le=1000)] = 0.06
     thickness: Positive | None = None
@@ -164,7 +164,7 @@ class World(Model):
     @model_validator(mode="before")
     @classmethod
     def _a_mapping(cls, data: Any) -> Any:
-        if not isinstance(data, dict | World):
+        if not isinstance(data, dict | WorldSettings):
             raise ValueError("write {size: [800, 600]}, or {coverage: 0.06}.")
         return data
 
@@ -214,7 +214,7 @@ class Scenario(Model):
     start: Annotated[Count, within(10_000)] = 0
     seed: Count = 1
     dims: Annotated[Count, Field(ge=2, le=3)] | None = None
-    world: World = World()
+    world: WorldSettings = WorldSettings()
     groups: Annotated[list[Group], Field(min_length=1)]
     collide: Collide | None = None
     events: list[Event] = Field(default_factory=list)

@@ -41,7 +41,7 @@ def _rows(path: Path, options: Options) -> Rows:
     read = [x for x in layers if x["__type"] == "Entities" or x["__identifier"] in grids]
     check_objects(sum(map(_count, read)), str(path))
     why_moved = _why_moved(worlds, levels)
-    parts, ids, names, row = [np.empty((0, 4))], [], [], _Row()
+    parts, ids, names, row = [np.empty((0, 4))], [], [], _LevelBox()
     for level in levels:
         own = [np.empty((0, 4))]
         for layer in level["layerInstances"]:
@@ -122,7 +122,7 @@ def _why_moved(worlds: list[_Node], levels: list[_Node]) -> str | None:
     return None
 
 
-class _Row:
+class _LevelBox:
     """Stands levels side by side, so that no box of one meets a box of another."""
 
     def __init__(self) -> None:

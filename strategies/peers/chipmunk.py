@@ -20,7 +20,7 @@ from pymunk import batch
 from ...core import Capabilities, Frame, Parameter
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from .shared import Bodies, centres_and_halves, flatten
+from .shared import BodyCache, centres_and_halves, flatten
 
 _TICK = 1e-30  # Chipmunk ignores a step of no time, so take one too short to move anything.
 _FRAMES_A_SECOND = 60
@@ -75,7 +75,7 @@ class Pymunk(Adapter):
 
     def _start(self, cell: float, count: int) -> None:
         """A new space. A `cell` of 0 means the tree."""
-        self._space, self._bodies, self._cell = pymunk.Space(), Bodies(_make, _resize), cell
+        self._space, self._bodies, self._cell = pymunk.Space(), BodyCache(_make, _resize), cell
         self._space.collision_persistence = 1
         if cell:
             self._space.use_spatial_hash(cell, 10 * count)

@@ -14,7 +14,7 @@ import numpy as np
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ..foreign.adapter import Adapter
-from .shared import Bodies, centres_and_halves
+from .shared import BodyCache, centres_and_halves
 
 
 def _make(half: list[float]) -> Any:
@@ -39,7 +39,7 @@ def _place(body: Any) -> tuple[float, ...]:
 class Fcl(Adapter):
     def __init__(self) -> None:
         super().__init__(Capabilities(dims=(2, 3), candidates=True))
-        self._manager, self._bodies = fcl.DynamicAABBTreeCollisionManager(), Bodies(_make)
+        self._manager, self._bodies = fcl.DynamicAABBTreeCollisionManager(), BodyCache(_make)
 
     def foreign_update(self, frame: Frame) -> None:
         with self.untimed():

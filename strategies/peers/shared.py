@@ -47,7 +47,7 @@ def margin_for(frame: Frame) -> float:
     return 1e-14 * furthest + 1e-150
 
 
-class Bodies:
+class BodyCache:
     """One library object for each id.
 
     The box around a body changes size as the body turns. A simulation would keep the body, so it is

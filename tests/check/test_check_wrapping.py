@@ -9,7 +9,7 @@ from helpers import ALL_PAIRS
 
 from cbench.check import generated
 from cbench.check.cases.case import stays_within
-from cbench.check.cases.seams import Seams
+from cbench.check.cases.seams import SeamCases
 from cbench.check.search import Request, check
 from cbench.core import Capabilities
 from cbench.core.frame import periods_of
@@ -74,7 +74,7 @@ ALWAYS = WRAPS.replace("if any(frame.wrap)", "if frame.world is not None").repla
 
 
 def test_the_cases_hold_every_kind_of_hardship():
-    seams = Seams(Capabilities(raycast=True), (2, 3), None, None, 1)
+    seams = SeamCases(Capabilities(raycast=True), (2, 3), None, None, 1)
     cases, seen = list(itertools.islice(seams.cases(), 60)), set()
     for case in cases:
         for before, (frame, inputs) in zip([case[0], *case], case, strict=False):
@@ -99,7 +99,7 @@ def test_the_cases_hold_every_kind_of_hardship():
 
 def test_with_a_world_every_centre_lies_inside_it():
     world = np.array([-3.0, 5, 2, 900])
-    for case in itertools.islice(Seams(Capabilities(), (2,), world, None, 1).cases(), 56):
+    for case in itertools.islice(SeamCases(Capabilities(), (2,), world, None, 1).cases(), 56):
         assert stays_within(case, world)
         assert all(np.array_equal(step.frame.world, world) for step in case)
 

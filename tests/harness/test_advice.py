@@ -12,7 +12,7 @@ from cbench.harness.advice.capacity import capacity
 from cbench.harness.commands import show as showing
 from cbench.harness.run.plan import make_source
 from cbench.harness.run.wrong_answers import check_command
-from cbench.harness.workloads.kinds.pairs import Pairs
+from cbench.harness.workloads.kinds.pairs import PairsWorkload
 from cbench.results import load
 from cbench.results.analysis.outcome import Outcome
 from cbench.results.store.records import Source
@@ -129,7 +129,7 @@ def test_capacity_does_not_call_a_crash_slowness(tmp_path):
 def test_focus_is_what_the_strategy_really_tests():
     source = make_source("show", "clustered", 300)
     (snapshot,), _ = showing.snapshots(
-        source, ["brute", "grid", "quadtree"], Pairs(), 2, "png", "7", 120
+        source, ["brute", "grid", "quadtree"], PairsWorkload(), 2, "png", "7", 120
     )
     brute, grid, tree = snapshot.views.values()
     assert (snapshot.number, len(brute.candidates), brute.cells) == (2, 299, None)
@@ -156,7 +156,7 @@ def test_show_picks_the_busiest_frame_and_follows_the_sources_y(write):
     write("a.csv", "frame,left,top,w,h\n0,0,0,1,1\n1,0,0,2,2\n1,1,1,2,2\n2,9,9,1,1")
     source = make_source("show", "a.csv", None)
     (own,), (flagged,) = (
-        showing.snapshots(source, ["brute"], Pairs(), None, "png", None, 60, y)[0]
+        showing.snapshots(source, ["brute"], PairsWorkload(), None, "png", None, 60, y)[0]
         for y in (None, False)
     )
     assert (own.number, own.y_down, flagged.y_down) == (1, True, False)

@@ -16,7 +16,7 @@ from cbench.harness.workers.child.replay import Replayer
 from cbench.harness.workers.child.stopwatch import Usage
 from cbench.harness.workers.jobs import Solve
 from cbench.harness.workloads.frame_store import FrameStore, store_steps
-from cbench.harness.workloads.kinds.pairs import Pairs
+from cbench.harness.workloads.kinds.pairs import PairsWorkload
 from cbench.results.analysis.summary import summarise
 from cbench.results.store.records import Sample
 from cbench.scenarios.scene import Options
@@ -48,9 +48,9 @@ class Clocked(Strategy):
 
 def stored(frames):
     store_steps(
-        Pairs().inputs(open_scene("clustered", Options(n=60, frames=frames))), Path("scene")
+        PairsWorkload().inputs(open_scene("clustered", Options(n=60, frames=frames))), Path("scene")
     )
-    handle(Solve(Path("scene"), Pairs()), lambda reply: None)
+    handle(Solve(Path("scene"), PairsWorkload()), lambda reply: None)
     return FrameStore(Path("scene"))
 
 
@@ -65,7 +65,7 @@ def replay(make, scene, timeout):
 
 def timed(make, scene, timeout=1e6, counts=False, usage=lambda: None, round_number=0):
     clock = {"clock": lambda: Clocked.now, "usage": usage}
-    replayer = Replayer(make, Pairs(), scene, timeout, round_number, **clock)
+    replayer = Replayer(make, PairsWorkload(), scene, timeout, round_number, **clock)
     result = replayer.sample()
     if counts and getattr(result, "status", None) == "ok":
         replayer.add_counts(result)

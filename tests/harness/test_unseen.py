@@ -79,8 +79,10 @@ def test_the_first_frame_of_a_symmetric_tile_map_is_new(cbench, write):
 @pytest.mark.slow
 @pytest.mark.usefixtures("remembering")
 def test_a_program_meets_each_frame_once_in_the_trials_of_tune(cbench, monkeypatch):
-    whole_grid = space.Space.grid
-    monkeypatch.setattr(space.Space, "grid", lambda *given, **more: whole_grid(*given, **more)[:2])
+    whole_grid = space.SearchSpace.grid
+    monkeypatch.setattr(
+        space.SearchSpace, "grid", lambda *given, **more: whole_grid(*given, **more)[:2]
+    )
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     line = "tune --scenario uniform --n 40 --frames 3 --repeats 1 --strategy"
     cbench(line, f"exec:{sys.executable} program.py")

@@ -56,10 +56,12 @@ SCRIPTS["--help"] = [line for text in help_texts(main) for line in commands_in(t
 @pytest.fixture
 def users_files(write, monkeypatch, briefly):
     """What the docs take for granted; and shorter searches, as only commands are on trial."""
-    whole_grid = space.Space.grid
+    whole_grid = space.SearchSpace.grid
     monkeypatch.setattr(generated, "MOST_CASES", 20)
     monkeypatch.setattr(plan, "COMPARE_SCENARIOS", plan.COMPARE_SCENARIOS[:1])
-    monkeypatch.setattr(space.Space, "grid", lambda *given, **more: whole_grid(*given, **more)[:3])
+    monkeypatch.setattr(
+        space.SearchSpace, "grid", lambda *given, **more: whole_grid(*given, **more)[:3]
+    )
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(recommending, "SURVIVORS", 1)
     monkeypatch.setattr(recommending, "PEERS", {})

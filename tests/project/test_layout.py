@@ -5,6 +5,7 @@ import graphlib
 import re
 import subprocess
 import sys
+from collections import Counter
 from importlib.util import resolve_name
 
 import pytest
@@ -141,3 +142,13 @@ def test_no_private_member_is_shared_between_modules():
 @pytest.mark.parametrize("folder", sorted({str(p.parent.relative_to(ROOT)) for p in PATHS}))
 def test_a_folder_can_be_taken_in_at_a_glance(folder):
     assert len(list((ROOT / folder).glob("[!_]*.py"))) <= 14 + (folder == "cli/commands")
+
+
+def test_no_two_classes_share_a_name():
+    folders = [*MAY_IMPORT, "benchmarks/speed", "benchmarks/contestants"]
+    files = [
+        p for top in folders for p in (ROOT / top).rglob("*") if p.suffix in (".py", ".pyx", ".pxi")
+    ]
+    pattern = re.compile(r"^(?:cdef )?class _?(\w+)", re.MULTILINE)
+    names = Counter(name for path in files for name in pattern.findall(path.read_text("utf-8")))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -251,17 +251,15 @@ def test_a_recording_keeps_a_world_that_changes(scenario):
     assert frames("r.npz", wrap="none")[1].wrap == (False, False)
 
 
-@pytest.mark.parametrize(
-    ("wrap", "journal", "version"), [((False, False, True), 3, 2), ((False,) * 3, 2, 1)]
-)
-def test_only_a_recording_that_wraps_has_a_new_version(wrap, journal, version):
+@pytest.mark.parametrize("wrap", [(False, False, True), (False,) * 3])
+def test_a_recording_is_written_in_the_latest_version(wrap):
     with Recorder("r.npz", world=[0, 0, 0, 9, 9, 9], wrap=wrap) as recorder:
         recorder.add([])
         recorder.add([[0, 0, 0, 1, 1, 1]])
-        assert Path("r.npz.part").read_bytes().startswith(b"cbench frames %d\n" % journal)
+        assert Path("r.npz.part").read_bytes().startswith(b"cbench frames 3\n")
         assert [frame.wrap for frame in frames("r.npz.part")] == [wrap, wrap]
     assert [frame.wrap for frame in frames("r.npz")] == [wrap, wrap]
-    assert np.load("r.npz")["version"] == version
+    assert np.load("r.npz")["version"] == 2
 
 
 def test_the_recorder_refuses_wrap_without_a_world_before_it_writes():

@@ -9,7 +9,7 @@ from helpers import NATIVE, ROOT, frames, naive_pairs, on_each_instruction_set
 from hypothesis import given, settings
 from test_conformance import sequences
 
-from cbench.check.cases.asking import Asker
+from cbench.check.cases.asking import QuestionGenerator
 from cbench.core import Frame, InputError
 from cbench.game import Contacts
 from cbench.harness.workloads import choose_workload
@@ -89,7 +89,7 @@ def with_questions(played):
         with np.errstate(over="ignore"):
             boxes = probes.astype(frame.boxes.dtype).clip(-1e37, 1e37)
         places = np.vstack([boxes.reshape(-1, frame.dims), np.zeros(frame.dims)])
-        asker = Asker(frame, places, len(boxes), None, rng)
+        asker = QuestionGenerator(frame, places, len(boxes), None, rng)
         steps.append(Step(frame, asker.inputs(QUESTIONS.parts, layers)))
     return steps
 
@@ -97,7 +97,9 @@ def with_questions(played):
 def test_questions_about_the_largest_boxes_are_finite():
     most = np.finfo(np.float64).max
     frame = Frame(np.array([[-most, -most, most, most], [most, -most, most, 0], [0, 0, 1, 1]]))
-    asker = Asker(frame, frame.boxes.reshape(-1, 2), 5000, None, np.random.default_rng(0))
+    asker = QuestionGenerator(
+        frame, frame.boxes.reshape(-1, 2), 5000, None, np.random.default_rng(0)
+    )
     inputs = asker.inputs(choose_workload("query+raycast+nearest+within").parts)
     assert [name for name, array in inputs.items() if not np.isfinite(array).all()] == []
 

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from cbench.check.cases.asking import Asker
+from cbench.check.cases.asking import QuestionGenerator
 from cbench.core import Frame, LimitError
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
@@ -229,7 +229,7 @@ def decimal_steps(seed, workload):
         boxes = np.float32(np.hstack([low, low + shares(30, 0, size)]))
         ids, layers = rng.permutation(33)[:30], rng.integers(3, size=30)
         frame = Frame(boxes, ids, layers, COLLIDES, [*start, *start + lengths], wrap)
-        asker = Asker(frame, start + shares(12, -2, 3), 6, None, rng)
+        asker = QuestionGenerator(frame, start + shares(12, -2, 3), 6, None, rng)
         steps.append(Step(frame, asker.inputs(part for part in workload.parts if part.input_names)))
     return steps
 

@@ -20,7 +20,7 @@ from ....strategies.foreign.adapter import Adapter
 from ....strategies.foreign.files import source_files
 from ....strategies.registry import PEERS, name_of
 from ...workloads.frame_store import FrameStore
-from ...workloads.kinds.circles import Circles
+from ...workloads.kinds.circles import CirclesWorkload
 from ...workloads.workload import Answer, Wanted, by_part
 from ..jobs import (
     CompiledLate,
@@ -116,7 +116,7 @@ def _solve(job: Solve, tell: Tell) -> Solved:
         report(len(counts))
         counts.append(job.workload.count(answer))
         for part, own in by_part(job.workload, answer):
-            if isinstance(part, Circles):
+            if isinstance(part, CirclesWorkload):
                 circle_pairs, box_pairs = circle_pairs + len(own[0]), box_pairs + own[1].item()
         return answer
 

@@ -14,12 +14,12 @@ from ....strategies.factory import factory
 from ....strategies.native import Native
 from ...verify.compare import to_pairs
 from ...workloads.frame_store import FrameStore
-from ...workloads.kinds.circles import Circles
-from ...workloads.kinds.events import Events
-from ...workloads.kinds.pairs import Pairs
-from ...workloads.kinds.query import Query
-from ...workloads.kinds.swept import Swept
-from ...workloads.kinds.within import Within
+from ...workloads.kinds.circles import CirclesWorkload
+from ...workloads.kinds.events import EventsWorkload
+from ...workloads.kinds.pairs import PairsWorkload
+from ...workloads.kinds.query import QueryWorkload
+from ...workloads.kinds.swept import SweptWorkload
+from ...workloads.kinds.within import WithinWorkload
 from ...workloads.step import Step, copied
 from ...workloads.workload import Answer, Wanted, Workload, by_part
 from ..jobs import Observe
@@ -56,9 +56,9 @@ def _rows_found(workload: Workload, answer: Answer, frame: Frame) -> Array:
     """The boxes that a picture marks. Most answers begin with an array of rows."""
     found = []
     for part, own in by_part(workload, answer):
-        if isinstance(part, Events):
+        if isinstance(part, EventsWorkload):
             found.append(np.flatnonzero(np.isin(frame.ids, np.concatenate(own))))
-        elif isinstance(part, Query | Within):
+        elif isinstance(part, QueryWorkload | WithinWorkload):
             found.append(own[0][:, 1])
         else:
             found.append(own[0].ravel())
@@ -94,8 +94,8 @@ def _view(
         candidates=candidates(focus[0]) if focus else None,
     )
     if job.every_object:
-        pairing = Swept() if sweeps else Pairs()
-        if isinstance(job.workload, Circles):
+        pairing = SweptWorkload() if sweeps else PairsWorkload()
+        if isinstance(job.workload, CirclesWorkload):
             pairing = job.workload
         keys = pairing.reference(step, previous)[0]
         view.searches = _searches(strategy, frame, candidates, to_pairs(keys))

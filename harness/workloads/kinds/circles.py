@@ -65,7 +65,7 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
     return Description(words, words)
 
 
-class Circles(Workload):
+class CirclesWorkload(Workload):
     name, reference_extras = "circles", 1
     parameters = (
         Parameter("radius", float, None, "of all. Default: each box's own", low=0, high=1e30),
@@ -138,4 +138,4 @@ class Circles(Workload):
 
 def asks_circles(workload: Workload) -> bool:
     """Alone, or as a part of a mix."""
-    return any(isinstance(part, Circles) for part in workload.parts)
+    return any(isinstance(part, CirclesWorkload) for part in workload.parts)

@@ -51,7 +51,7 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
     return Description(words, words)
 
 
-class Events(Workload):
+class EventsWorkload(Workload):
     name, answer_arrays, reference_extras = "events", 2, 1
     wording = Wording(
         "events", in_a_game="began, ended = space.began(), space.ended()", describe=_describe

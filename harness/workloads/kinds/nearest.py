@@ -11,7 +11,7 @@ from ....scenarios.scene import Scene
 from ...verify import geometry
 from ...verify.compare import Difference
 from ..player import Player
-from ..questions import SOURCE, Asking, Places, counting, layers_for, recorded
+from ..questions import SOURCE, Places, QuestionWorkload, counting, layers_for, recorded
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
 from ..workload import Answer, Wanted
@@ -35,7 +35,7 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
     return Description(words, words)
 
 
-class Nearest(Asking):
+class NearestWorkload(QuestionWorkload):
     name = "nearest"
     wording = Wording("neighbours", "nearest()", "neighbours = space.nearest(point, k)", _describe)
     making_up = ("points",)

@@ -9,7 +9,7 @@ from ..workload import Answer, Wanted, Workload
 from .overlaps import compare_overlaps, describe_overlaps
 
 
-class Pairs(Workload):
+class PairsWorkload(Workload):
     name = "pairs"
     wording = Wording(
         "pairs", in_a_game="for a, b in space.pairs(): ...", describe=describe_overlaps

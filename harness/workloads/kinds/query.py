@@ -9,14 +9,14 @@ from ....core.frame import Frame, round_outward
 from ....scenarios.scene import Scene
 from ...verify.compare import Difference
 from ..player import Player
-from ..questions import SOURCE, Asking, counting, layers_for, recorded, typical_size
+from ..questions import SOURCE, QuestionWorkload, counting, layers_for, recorded, typical_size
 from ..step import Arrays, Step
 from ..wording import Wording
 from ..workload import Answer, Wanted
 from .overlaps import compare_overlaps, describe_overlaps
 
 
-class Query(Asking):
+class QueryWorkload(QuestionWorkload):
     name = "query"
     wording = Wording("hits", "query()", "touched = space.query(box)", describe_overlaps)
     making_up = ("probes",)

@@ -25,7 +25,7 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
     return Description(words, words)
 
 
-class Swept(Workload):
+class SweptWorkload(Workload):
     name = "swept"
     wording = Wording("pairs", in_a_game="for a, b, t in space.impacts(): ...", describe=_describe)
     sweeps, answer_arrays = True, 2

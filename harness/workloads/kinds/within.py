@@ -10,7 +10,7 @@ from ....scenarios.scene import Scene
 from ...verify import geometry
 from ...verify.compare import Difference, is_exact, to_keys, to_pairs
 from ..player import Player
-from ..questions import SOURCE, Asking, Places, counting, layers_for, recorded
+from ..questions import SOURCE, Places, QuestionWorkload, counting, layers_for, recorded
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
 from ..workload import Answer, Wanted
@@ -26,7 +26,7 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
     return Description(words, words)
 
 
-class Within(Asking):
+class WithinWorkload(QuestionWorkload):
     name = "within"
     wording = Wording("hits", "within()", "near = space.within(point, radius)", _describe)
     making_up = ("points",)

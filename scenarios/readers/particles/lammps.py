@@ -11,7 +11,7 @@ import numpy as np
 from ....core.errors import quote
 from ...scene import Options, Scene
 from .lines import Lines
-from .trajectory import Cell, Header, cell_of, read_trajectory, skewed
+from .trajectory import SnapshotHeader, UnitCell, cell_of, read_trajectory, skewed
 
 _ITEM = re.compile(r"ITEM:\s*(TIMESTEP|NUMBER OF ATOMS|BOX BOUNDS|ATOMS|UNITS|TIME)\b(.*)", re.I)
 _TILTS = ("xy", "xz", "yz")
@@ -25,7 +25,7 @@ def read_lammps(path: Path, options: Options) -> Scene:
     return read_trajectory(path, options, _header)
 
 
-def _header(text: str, lines: Lines) -> Header:
+def _header(text: str, lines: Lines) -> SnapshotHeader:
     step = count = cell = None
     while True:
         item, words = _item(text, lines)
@@ -35,7 +35,7 @@ def _header(text: str, lines: Lines) -> Header:
                     "TIMESTEP, NUMBER OF ATOMS and BOX BOUNDS must come before ITEM: ATOMS. "
                     "Dump it with its headers."
                 )
-            return Header(count, words, True, cell, step, may_reorder=True)
+            return SnapshotHeader(count, words, True, cell, step, may_reorder=True)
         if item == "BOX BOUNDS":
             cell = _cell(words, lines)
         elif item == "TIMESTEP":
@@ -66,7 +66,7 @@ def _whole_number(what: str, lines: Lines) -> int:
     return int(text)
 
 
-def _cell(words: list[str], lines: Lines) -> Cell:
+def _cell(words: list[str], lines: Lines) -> UnitCell:
     """The words name any numbers that follow the bounds, and then each axis's two boundaries."""
     extra, width = [], 2
     if words[:2] == ["abc", "origin"]:
@@ -91,7 +91,7 @@ def _cell(words: list[str], lines: Lines) -> Cell:
         return cell_of(numbers[:, :3], numbers[:, 3], periodic, lines)
     low, high = numbers[:, 0].copy(), numbers[:, 1].copy()
     if width == 2 or not numbers[:, 2].any():
-        return Cell(low, high, periodic)
+        return UnitCell(low, high, periodic)
     # The bounds enclose the skewed cell, and so hold its tilts.
     xy, xz, yz = (numbers[extra.index(name), 2] for name in _TILTS)
     tilts = np.array([[0, 0, 0], [xy, 0, 0], [xz, yz, 0]])

@@ -29,20 +29,20 @@ _SHAPES = ("shapex", "quatw", "aspherical_shape", "orientation")
 _LEAST_SKEW = 1e-12
 
 
-class Cell(NamedTuple):
+class UnitCell(NamedTuple):
     low: Array
     high: Array
     periodic: tuple[bool, ...] | None  # This is None if the file does not say.
     is_skewed: bool = False  # If so, `low` and `high` enclose it.
 
 
-class Header(NamedTuple):
+class SnapshotHeader(NamedTuple):
     """What stands before one frame's table."""
 
     particles: int
     columns: Sequence[str]  # These are in lower case.
     is_whole: bool  # If so, a row has no cells after those columns.
-    cell: Cell | None
+    cell: UnitCell | None
     step: int | None = None
     may_reorder: bool = False  # If so, a particle's row may change from frame to frame.
 
@@ -57,7 +57,9 @@ class _Particles(NamedTuple):
     step: int | None
 
 
-def cell_of(vectors: Array, origin: Array, periodic: tuple[bool, ...] | None, lines: Lines) -> Cell:
+def cell_of(
+    vectors: Array, origin: Array, periodic: tuple[bool, ...] | None, lines: Lines
+) -> UnitCell:
     """From its three edges, which are the rows of `vectors`. One that wraps must not lean."""
     sides = np.diag(vectors)
     leans = (np.abs(vectors - np.diag(sides)) > _LEAST_SKEW * np.abs(sides)[:, None]).any(axis=1)
@@ -70,7 +72,7 @@ def cell_of(vectors: Array, origin: Array, periodic: tuple[bool, ...] | None, li
     is_tilt = np.outer(leans, ~wraps)
     vectors = np.where(is_tilt, vectors, np.diag(sides))
     low, high = np.minimum(vectors, 0).sum(axis=0), np.maximum(vectors, 0).sum(axis=0)
-    return Cell(origin + low, origin + high, periodic, bool(leans.any()))
+    return UnitCell(origin + low, origin + high, periodic, bool(leans.any()))
 
 
 def skewed(how: str, lines: Lines) -> InputError:
@@ -81,13 +83,13 @@ def skewed(how: str, lines: Lines) -> InputError:
 
 
 def read_trajectory(
-    path: Path, options: Options, read_header: Callable[[str, Lines], Header]
+    path: Path, options: Options, read_header: Callable[[str, Lines], SnapshotHeader]
 ) -> Scene:
     """`read_header` is given a frame's first line, and reads up to its table."""
     if is_packed(path):
         count_packed_lines(path)  # This refuses a file that is damaged, or past the limits.
     size = None if is_packed(path) else path.stat().st_size
-    gathered = _Gatherer(options)
+    gathered = _TrajectoryBuilder(options)
     with (
         open_text(path, options.encoding) as file,
         watcher().task(f"Reading {path}", size) as advance,
@@ -116,7 +118,7 @@ def _is_flat(boxes: Array) -> bool:
     return boxes.shape[1] == 6 and np.array_equal(boxes[:, 2], -boxes[:, 5])
 
 
-class _Gatherer:
+class _TrajectoryBuilder:
     def __init__(self, options: Options) -> None:
         self.frames: list[_Particles] = []
         self._options = options
@@ -124,7 +126,7 @@ class _Gatherer:
         self._has_identities = True
         self._notes: dict[str, None] = {}  # Each is said once, however many frames give it.
 
-    def add(self, header: Header, lines: Lines) -> None:
+    def add(self, header: SnapshotHeader, lines: Lines) -> None:
         names, is_whole = header.columns, header.is_whole
         if self._options.columns is not None:
             names, is_whole = self._options.columns.lower().replace(",", " ").split(), False
@@ -178,7 +180,7 @@ class _Gatherer:
         )
         self.frames.append(particles)
 
-    def _positions(self, names: Sequence[str], cell: Cell | None, lines: Lines) -> list[str]:
+    def _positions(self, names: Sequence[str], cell: UnitCell | None, lines: Lines) -> list[str]:
         """A column for each axis. Without one for z, the scene is 2D."""
         found = []
         for axis in "xyz":
@@ -211,7 +213,7 @@ class _Gatherer:
         return None
 
     def _world(
-        self, cell: Cell | None, dims: int, lines: Lines
+        self, cell: UnitCell | None, dims: int, lines: Lines
     ) -> tuple[Array | None, tuple[bool, ...]]:
         if cell is None:
             self._notes["it gives no cell, so it wraps only with --world and --wrap."] = None

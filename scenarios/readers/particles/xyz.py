@@ -11,7 +11,7 @@ import numpy as np
 from ....core.errors import quote
 from ...scene import Options, Scene
 from .lines import Lines
-from .trajectory import Cell, Header, cell_of, read_trajectory
+from .trajectory import SnapshotHeader, UnitCell, cell_of, read_trajectory
 
 # A value is in quotes or in brackets, or is one word. Text in quotes holds no keys of its own.
 _VALUE = r""" "(?:\\.|[^"\\])*+" | '[^']*+' | \{[^{}]*+\} | \[[^=]*\] | \S*+ """
@@ -29,7 +29,7 @@ def read_xyz(path: Path, options: Options) -> Scene:
     return read_trajectory(path, options, _header)
 
 
-def _header(text: str, lines: Lines) -> Header:
+def _header(text: str, lines: Lines) -> SnapshotHeader:
     if not re.fullmatch(r"[0-9]{1,18}", text):
         raise lines.error(
             f"found {quote(text)} where a frame's number of particles should be. Correct the "
@@ -41,11 +41,11 @@ def _header(text: str, lines: Lines) -> Header:
     }
     cell = _cell(entries, lines)
     if "properties" not in entries:
-        return Header(int(text), _PLAIN_COLUMNS, False, cell)
-    return Header(int(text), _columns(entries["properties"], lines), True, cell)
+        return SnapshotHeader(int(text), _PLAIN_COLUMNS, False, cell)
+    return SnapshotHeader(int(text), _columns(entries["properties"], lines), True, cell)
 
 
-def _cell(entries: dict[str, str], lines: Lines) -> Cell | None:
+def _cell(entries: dict[str, str], lines: Lines) -> UnitCell | None:
     if "lattice" not in entries:
         return None
     vectors = lines.numbers(entries["lattice"], 9, "the Lattice").reshape(3, 3)

@@ -55,7 +55,7 @@ def read_parquet(path: Path, options: Options) -> Scene:
             f"{path}: Parquet needs the extra `tables`. Run: pip install pyarrow"
         ) from None
     with reporting_damage(path, "Parquet file", "Save it again."):
-        table = _Table(path)
+        table = _ParquetTable(path)
         columns = table.columns(options.columns)
         reading = _reading(columns, path, options)
         _check_frames(table, columns, reading, path)
@@ -82,7 +82,9 @@ def _reading(columns: list[_Column], path: Path, options: Options) -> Reading:
         raise InputError(f"{path}: {error}{hint}") from None
 
 
-def _check_frames(table: "_Table", columns: list[_Column], reading: Reading, path: Path) -> None:
+def _check_frames(
+    table: "_ParquetTable", columns: list[_Column], reading: Reading, path: Path
+) -> None:
     """In a long table, count the rows of each frame before any box is read."""
     if table.length <= MAX_OBJECTS:
         return
@@ -114,7 +116,7 @@ def _gather(gathered: Gatherer, start: int, values: dict[int, Any]) -> None:
         gathered.add(places[part].tolist(), list(map(list, zip(*texts, strict=True))))
 
 
-class _Table:
+class _ParquetTable:
     def __init__(self, path: Path) -> None:
         from pyarrow import parquet
 

@@ -22,7 +22,7 @@ def isometric_to_screen(width: float, height: float) -> Array:
     return np.array([[width / height / 2, 0.5], [-width / height / 2, 0.5]])
 
 
-class Grid:
+class TileGrid:
     def __init__(self, root: Node, path: Path) -> None:
         self.orientation = root.get("orientation", "orthogonal")
         if self.orientation not in _ORIENTATIONS:

@@ -14,7 +14,7 @@ _SHAPES = ("polygon", "polyline", "ellipse", "capsule", "point", "text")
 _INHERITED = ("width", "height", "rotation", "gid", "tileset", "outline", *_SHAPES)
 
 
-class Library:
+class TilesetCache:
     def __init__(self, root: Node, path: Path) -> None:
         self.corners = Allowance(
             MAX_PLACED_CORNERS, "corners of shapes", str(path), "Use fewer or simpler shapes."

@@ -15,15 +15,15 @@ from ...reading import listed, reporting_damage
 from ...scene import Options, Scene
 from ..rows import Rows, scene_from_rows
 from .document import Node, load, number, pair, whole
-from .grid import Grid
-from .library import Library
+from .grid import TileGrid
+from .library import TilesetCache
 from .placing import Placer
 from .tile_data import cells_of, parts_of, tiles_of
 
 _KINDS = ("objectgroup", "tilelayer", "imagelayer", "group")
 
 
-class _Layer(NamedTuple):
+class _MapLayer(NamedTuple):
     """With what it takes from the groups that hold it."""
 
     node: Node
@@ -49,11 +49,11 @@ def _rows(path: Path, options: Options) -> Rows:
     if not isinstance(root, dict) or root.get("type", "map") != "map":
         raise InputError(f"{path} is not a map. Name the .tmx or .tmj file.")
     chosen = set(map(folded, options.tile_layer_names))
-    top = _Layer(root, "group", "", np.zeros(2), "all" in chosen, False, False)
-    layers, grid = list(_below(top, chosen, path)), Grid(root, path)
+    top = _MapLayer(root, "group", "", np.zeros(2), "all" in chosen, False, False)
+    layers, grid = list(_below(top, chosen, path)), TileGrid(root, path)
     choices = [layer.name for layer in layers if layer.kind in ("tilelayer", "group")]
     options.check_tile_layers(choices, path)
-    library = Library(root, path)
+    library = TilesetCache(root, path)
     placer = Placer(grid, library, path)
     read = [layer for layer in layers if layer.is_read]
     _check_size(read, root, placer, path)
@@ -107,16 +107,16 @@ def _rows(path: Path, options: Options) -> Rows:
     )
 
 
-def _where(layer: _Layer, path: Path) -> str:
+def _where(layer: _MapLayer, path: Path) -> str:
     return f"{path}, layer {quote(layer.name)}"
 
 
-def _below(group: _Layer, chosen: set[str], path: Path) -> Iterator[_Layer]:
+def _below(group: _MapLayer, chosen: set[str], path: Path) -> Iterator[_MapLayer]:
     """Every layer and group in it, at any depth."""
     for node in group.node.get("layers") or ():
         name = str(node.get("name") or "")
         has_parallax = number(node, "parallaxx", 1) != 1 or number(node, "parallaxy", 1) != 1
-        layer = _Layer(
+        layer = _MapLayer(
             node=node,
             kind=node["type"],
             name=name,
@@ -134,7 +134,7 @@ def _below(group: _Layer, chosen: set[str], path: Path) -> Iterator[_Layer]:
             yield from _below(layer, chosen, path)
 
 
-def _check_size(layers: list[_Layer], root: Node, placer: Placer, path: Path) -> None:
+def _check_size(layers: list[_MapLayer], root: Node, placer: Placer, path: Path) -> None:
     """Count the cells before any is unpacked, and then the boxes before any is made."""
     of_tiles = [layer for layer in layers if layer.kind == "tilelayer"]
     unpacked = Allowance(MAX_UNPACKED_BYTES, "bytes", str(path), "Choose fewer --tile-layers.")
@@ -148,7 +148,7 @@ def _check_size(layers: list[_Layer], root: Node, placer: Placer, path: Path) ->
             check_objects(count, str(path))
 
 
-def _notes(layers: list[_Layer], grid: Grid, library: Library) -> Iterator[str]:
+def _notes(layers: list[_MapLayer], grid: TileGrid, library: TilesetCache) -> Iterator[str]:
     read = [layer for layer in layers if layer.is_read]
     if grid.orientation in ("isometric", "oblique"):
         yield f"read this {grid.orientation} map in its own coordinates, and not the screen's."

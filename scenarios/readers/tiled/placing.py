@@ -7,14 +7,14 @@ import numpy as np
 from ....core import InputError
 from ....core.frame import Array
 from .document import Node, number, pair
-from .grid import Grid
-from .library import Library
-from .shapes import SAME, Shapes, rectangle, shape_of, turn
+from .grid import TileGrid
+from .library import TilesetCache
+from .shapes import SAME, TileShapes, rectangle, shape_of, turn
 from .tileset import TILE, Tileset
 
 
 class Placer:
-    def __init__(self, grid: Grid, library: Library, path: Path) -> None:
+    def __init__(self, grid: TileGrid, library: TilesetCache, path: Path) -> None:
         self._grid, self._library, self._path = grid, library, path
         self._hexagonal = grid.orientation == "hexagonal"
         self._shaped = np.array(library.shaped_gids(), np.int64)
@@ -35,7 +35,7 @@ class Placer:
             self._library.corners.spend(len(shapes.points))
         return shapes.mapped(matrix, pair(thing, "x", "y")).box()
 
-    def _tile_object(self, thing: Node) -> Shapes:
+    def _tile_object(self, thing: Node) -> TileShapes:
         """Its position is its bottom left, unless its tileset names another anchor."""
         tileset: Tileset | None = thing["tileset"]
         if tileset is None:

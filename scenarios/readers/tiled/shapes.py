@@ -17,7 +17,7 @@ _QUARTER_TURNS: dict[float, tuple[int, int]] = {0: (1, 0), 90: (0, 1), 180: (-1,
 SAME = np.eye(2)
 
 
-class Shapes(NamedTuple):
+class TileShapes(NamedTuple):
     """Each shape is some points, with an ellipse around every one of them.
 
     A polygon's ellipse has no size, an ellipse has one point, and a capsule has two.
@@ -27,8 +27,8 @@ class Shapes(NamedTuple):
     starts: Array  # (n,): where each shape's points begin
     radii: Array  # (n, 2, 2): the half axes of each shape's ellipse, a row for each
 
-    def mapped(self, matrix: Array, shift: Array | tuple[float, float] = (0, 0)) -> "Shapes":
-        return Shapes(self.points @ matrix + shift, self.starts, self.radii @ matrix)
+    def mapped(self, matrix: Array, shift: Array | tuple[float, float] = (0, 0)) -> "TileShapes":
+        return TileShapes(self.points @ matrix + shift, self.starts, self.radii @ matrix)
 
     def boxes(self) -> Array:
         reach = np.hypot(self.radii[:, 0], self.radii[:, 1])
@@ -41,15 +41,15 @@ class Shapes(NamedTuple):
         return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
-def _one(points: object, radii: tuple[float, float] = (0, 0)) -> Shapes:
-    return Shapes(np.array(points, float), np.zeros(1, int), np.diag(radii)[None])
+def _one(points: object, radii: tuple[float, float] = (0, 0)) -> TileShapes:
+    return TileShapes(np.array(points, float), np.zeros(1, int), np.diag(radii)[None])
 
 
-def rectangle(width: float, height: float) -> Shapes:
+def rectangle(width: float, height: float) -> TileShapes:
     return _one([(0, 0), (width, 0), (0, height), (width, height)])
 
 
-def outline(thing: Node) -> Shapes | None:
+def outline(thing: Node) -> TileShapes | None:
     """That of a polygon or a polyline, which does not depend on the object's size."""
     for key in ("polygon", "polyline"):
         if thing.get(key) is not None:
@@ -57,7 +57,7 @@ def outline(thing: Node) -> Shapes | None:
     return None
 
 
-def shape_of(thing: Node) -> Shapes:
+def shape_of(thing: Node) -> TileShapes:
     """Of an object as `Library.resolved` gives it, unturned, with its position at the origin."""
     width, height = number(thing, "width"), number(thing, "height")
     if thing["outline"] is not None:
@@ -73,11 +73,11 @@ def shape_of(thing: Node) -> Shapes:
     return rectangle(width, height)
 
 
-def joined(parts: Sequence[Shapes]) -> Shapes:
+def joined(parts: Sequence[TileShapes]) -> TileShapes:
     """Each part is one shape."""
     starts = np.cumsum([0, *(len(part.points) for part in parts[:-1])])
     points = np.concatenate([part.points for part in parts])
-    return Shapes(points, starts, np.concatenate([part.radii for part in parts]))
+    return TileShapes(points, starts, np.concatenate([part.radii for part in parts]))
 
 
 def turn(degrees: float) -> Array:

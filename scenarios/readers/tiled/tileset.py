@@ -10,7 +10,7 @@ from ....core.limits import Allowance
 from ...reading import beside
 from .document import Node, number, pair, whole
 from .grid import isometric_to_screen
-from .shapes import SAME, Shapes, joined, shape_of, turn
+from .shapes import SAME, TileShapes, joined, shape_of, turn
 
 TILE = 0x0FFFFFFF  # the bits of a gid that name its tile. The others flip or turn it
 _HORIZONTAL, _VERTICAL, _DIAGONAL, _THIRD_TURN = 1 << 31, 1 << 30, 1 << 29, 1 << 28
@@ -28,7 +28,7 @@ class Tileset:
         if isinstance(tiles, dict):  # as Tiled wrote them before version 1.2
             tiles = [{"id": key} | tile for key, tile in tiles.items()]
         self._tiles = {whole(tile, "id"): tile for tile in tiles}
-        self._shapes: dict[int, Shapes] = {}
+        self._shapes: dict[int, TileShapes] = {}
         self._sizes: dict[int, Array] = {}
         self.shaped = {
             key
@@ -60,7 +60,7 @@ class Tileset:
             size = pair(self._node, "tilewidth", "tileheight")
         return np.where(part, part, size)
 
-    def drawn_shapes(self, gid: int, size: Array, hexagonal: bool) -> Shapes:
+    def drawn_shapes(self, gid: int, size: Array, hexagonal: bool) -> TileShapes:
         """Of a tile in `shaped`, when it is drawn into a rectangle of `size` at the origin.
 
         Tiled scales, flips and turns a tile about its centre.
@@ -80,14 +80,14 @@ class Tileset:
             )
         return self.shapes(gid).mapped(matrix, centre - natural / 2 @ matrix)
 
-    def shapes(self, gid: int) -> Shapes:
+    def shapes(self, gid: int) -> TileShapes:
         """Of a tile in `shaped`, in the pixels of its image."""
         if (key := gid & TILE) not in self._shapes:
             things = self._tiles[key]["objectgroup"]["objects"]
             self._shapes[key] = joined([self._in_image(thing, key) for thing in things])
         return self._shapes[key]
 
-    def _in_image(self, thing: Node, tile: int) -> Shapes:
+    def _in_image(self, thing: Node, tile: int) -> TileShapes:
         thing, grid = self._resolved(thing, self._path), self._node.get("grid") or {}
         shape, position = shape_of(thing), pair(thing, "x", "y")
         self._corners.spend(len(shape.points))
