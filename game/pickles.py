@@ -1,6 +1,7 @@
 """A pickled `Space` or `Contacts` is a saved game, so each later release must load it."""
 
 import sys
+from abc import ABC
 from types import ModuleType
 from typing import Any
 
@@ -19,8 +20,11 @@ class _StoredCopies:
     pairs = None  # The wrapper that holds it has stored this method.
 
 
-class _StoredWrapper:
-    """In version 1, this wrapped a strategy. It turns into today's wrapper as it is loaded."""
+class _StoredWrapper(ABC):  # noqa: B024
+    """In version 1, this wrapped a strategy. It turns into today's wrapper as it is loaded.
+
+    For that it must have the same base class as `Strategy`.
+    """
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         wrapper: Any = with_wrapping(state["inner"])

@@ -29,11 +29,12 @@ def factory(text: str) -> Make:
             return LayerLists
         inner = [p.name for p in kind.parameters if p.type is Strategy and p.name in settings]
         return partial(kind, **settings | {key: factory(settings[key]) for key in inner})
-    from .foreign import program, python  # they load Numba
+    from .foreign import program  # they load Numba
+    from .foreign.python import loading  # they load Numba
 
     if name == EXEC:
         return program.launcher(text.strip())
     if (spec := parse_spec(text)).is_file:
-        target, namespace = python.load_file(spec)
-        return python.adapt(target, spec, namespace)
-    return python.adapt(adapter_class(name), spec)
+        target, namespace = loading.load_file(spec)
+        return loading.adapt(target, spec, namespace)
+    return loading.adapt(adapter_class(name), spec)

@@ -35,6 +35,7 @@ SUB_FOLDERS = {
     "results": "store analysis text tables figures export",
     "scenarios": "generator recording readers",
     "scenarios.readers": "particles tables tiled",
+    "strategies.foreign": "python",
     "strategies": "kernel derived foreign peers bvh quadtree",
 }
 PATHS = [

@@ -177,7 +177,7 @@ def test_a_time_from_two_unlike_replays_says_that_it_is_noisy(cbench):
 def test_noise_is_warned_of_with_a_remedy():
     assert not stored_run("calm", {("a", 9): [1, 1.01, 0.99]}).notices
     (warning,) = stored_run("noisy", {("a", 9): [1, 1.5, 0.8]}).notices
-    assert "noisy" in warning
+    assert "noisy" in warning.text
     assert "--repeats" in warning
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ...core.frame import Array
+from ....core.frame import Array
 from .definition import Definition, PythonStrategy
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Capabilities, Frame, InputError
-from ...core.errors import BadAnswer, quote
-from ...core.frame import Array
-from ...core.questions import CALLS
-from .changes import NOTE, ChangeTracker, as_seen, emptied, seams_of
+from ....core import Capabilities, Frame, InputError
+from ....core.errors import BadAnswer, quote
+from ....core.frame import Array
+from ....core.questions import CALLS
+from ..changes import NOTE, ChangeTracker, as_seen, emptied, seams_of
 from .classes import ClassStrategy
 from .definition import Definition, FixedArguments
 from .signatures import accepts

@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
-from ...core import Capabilities, InputError, Strategy
-from ...core.questions import CALLS
-from .adapter import Adapter
+from ....core import Capabilities, InputError, Strategy
+from ....core.questions import CALLS
+from ..adapter import Adapter
 
 
 class Definition(NamedTuple):

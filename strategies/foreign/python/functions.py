@@ -4,9 +4,9 @@ import inspect
 from dataclasses import replace
 from typing import Any
 
-from ...core import Capabilities, Frame, InputError
-from ...core.frame import Array
-from ..derived.circles import centres_and_radii
+from ....core import Capabilities, Frame, InputError
+from ....core.frame import Array
+from ...derived.circles import centres_and_radii
 from .definition import Definition, FixedArguments, PythonStrategy
 from .signatures import accepts, own_calls
 

@@ -4,10 +4,10 @@ import inspect
 import types
 from typing import Any
 
-from ...core import InputError
-from ...core.errors import quote, suggest
-from ...core.questions import CALLS
-from ..spec import Spec
+from ....core import InputError
+from ....core.errors import quote, suggest
+from ....core.questions import CALLS
+from ...spec import Spec
 from .definition import PythonStrategy
 from .frames import FrameStrategy
 from .functions import FunctionStrategy

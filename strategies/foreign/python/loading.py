@@ -6,13 +6,13 @@ import types
 from pathlib import Path
 from typing import Any
 
-from ...core import InputError, Strategy
-from ...core.strategy import Make
-from ..native import Native
-from ..revisions import file_of
-from ..spec import Spec, read_settings
-from .adapter import Adapter
-from .declarations import read_capabilities, read_parameters
+from ....core import InputError, Strategy
+from ....core.strategy import Make
+from ...native import Native
+from ...revisions import file_of
+from ...spec import Spec, read_settings
+from ..adapter import Adapter
+from ..declarations import read_capabilities, read_parameters
 from .definition import Definition
 from .forms import (
     form_of,

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ...core import Capabilities, Strategy
-from ...core.questions import CALLS
+from ....core import Capabilities, Strategy
+from ....core.questions import CALLS
 
 
 def accepts(function: Any, *arguments: Any, **settings: Any) -> bool:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from ...core import Capabilities, Frame, Strategy
-from ...core.frame import Array
+from ....core import Capabilities, Frame, Strategy
+from ....core.frame import Array
 from .classes import ClassStrategy
 from .definition import Definition
 from .signatures import accepts, own_calls

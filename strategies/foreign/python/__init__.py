@@ -1,0 +1,1 @@
+"""Users' Python code as a strategy, in each form that it may be written in."""
