@@ -4,6 +4,23 @@ import signal
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_WINDOWS_ERRORS = 0x8000_0000  # From here up, an exit code is the NTSTATUS of a crash.
+_WINDOWS_CRASHES = {
+    0x8000_0003: "a breakpoint",
+    0xC000_0005: "an access violation",
+    0xC000_0017: "a lack of memory",
+    0xC000_001D: "an illegal instruction",
+    0xC000_0094: "a division by zero",
+    0xC000_00FD: "a stack overflow",
+    0xC000_0135: "a missing DLL",
+    0xC000_0139: "a function that its DLL lacks",
+    0xC000_013A: "Ctrl-C",
+    0xC000_0374: "a corrupt heap",
+    0xC000_0409: "abort(), or a buffer overrun",
+    0xE043_4352: "an unhandled .NET exception",
+    0xE06D_7363: "an unhandled C++ exception",
+}
+
 
 class InputError(ValueError):
     """Bad input. The command line prints it without a traceback and exits 2."""
@@ -42,6 +59,8 @@ def hint(word: object, known: Iterable[str], otherwise: str) -> str:
 
 
 def describe_exit(code: int) -> str:
+    if code >= _WINDOWS_ERRORS:
+        return f"crashed with {_WINDOWS_CRASHES.get(code, 'the status')} (0x{code:08X})"
     if code >= 0:
         return f"exited with code {code}"
     try:

@@ -5,63 +5,47 @@ import click
 
 from ...templates import PROTOCOL, RECORDERS, STARTERS
 from .. import options
+from ..toolchains import build_and_run, compile_object, preparations, spec_of
 
 
 class Starter(NamedTuple):
-    """In `build` and `spec`, {file}, {protocol}, {folder}, {stem} and {program} are filled in."""
-
     file: str
-    protocol: str | None  # This file speaks the protocol, and is never edited.
-    build: str | None
-    spec: str
+    protocol: str | None = None  # This file speaks the protocol, and is never edited.
 
 
 LANGUAGES = {
-    "python": Starter("mine.py", None, None, "{file}"),
-    "js": Starter("mine.js", "cbench_protocol.mjs", None, "exec:node {file}"),
-    "lua": Starter("mine.lua", "cbench_protocol.lua", None, "exec:luajit {file}"),
-    "java": Starter(
-        "Mine.java", "CbenchProtocol.java", "javac {file} {protocol}", "exec:java -cp {folder} Mine"
-    ),
-    "csharp": Starter(
-        "Mine.cs", "CbenchProtocol.cs", "mcs -optimize {file} {protocol}", "exec:mono {stem}.exe"
-    ),
-    "cpp": Starter(
-        "mine.cpp", "cbench_protocol.hpp", "g++ -std=c++17 -O3 -o {stem} {file}", "exec:{program}"
-    ),
+    "python": Starter("mine.py"),
+    "js": Starter("mine.js", "cbench_protocol.mjs"),
+    "lua": Starter("mine.lua", "cbench_protocol.lua"),
+    "java": Starter("Mine.java", "CbenchProtocol.java"),
+    "csharp": Starter("Mine.cs", "CbenchProtocol.cs"),
+    "cpp": Starter("mine.cpp", "cbench_protocol.hpp"),
 }
 
 
 class LibraryForm(NamedTuple):
-    """The commands are run in the library's folder."""
-
     needed: str  # These are the files that a game needs.
-    example: list[str]
-    check: list[str]
+    example: list[str]  # These two list the sources of a program, the main one first.
+    adapter: list[str]
 
 
 LIBRARIES = {
     "cpp": LibraryForm(
         "cbench.h and cbench.cpp",
-        ["c++ -O2 -c cbench.cpp", "c++ -o example example.cpp cbench.o", "./example"],
-        ["c++ -std=c++17 -O2 -o adapter check/adapter.cpp cbench.o", "cbench check exec:./adapter"],
+        ["example.cpp"],
+        ["check/adapter.cpp"],
     ),
     "csharp": LibraryForm(
         "Cbench.cs and {shared}",
-        ["mcs Example.cs Cbench.cs", "mono Example.exe"],
-        [
-            "mcs -optimize -out:Adapter.exe check/Adapter.cs check/CbenchProtocol.cs Cbench.cs",
-            'cbench check "exec:mono Adapter.exe"',
-        ],
+        ["Example.cs", "Cbench.cs"],
+        ["check/Adapter.cs", "check/CbenchProtocol.cs", "Cbench.cs"],
     ),
     "js": LibraryForm(
         "cbench.mjs, cbench.wasm.mjs and, for types, cbench.d.mts",
-        ["node example.mjs"],
-        ['cbench check "exec:node check/adapter.mjs"'],
+        ["example.mjs"],
+        ["check/adapter.mjs"],
     ),
-    "lua": LibraryForm(
-        "cbench.lua and {shared}", ["love ."], ['cbench check "exec:luajit check/adapter.lua"']
-    ),
+    "lua": LibraryForm("cbench.lua and {shared}", ["main.lua"], ["check/adapter.lua"]),
 }
 _THREE_CALLS = "Its first lines show the three calls to add to your game."
 ENGINES = {
@@ -123,30 +107,21 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
 
     Outside Python, a second file speaks the protocol for it, and is never edited.
     """
-    from shlex import quote
-
     from ...core.shell import command_line
     from ...results.export.terminal import say
 
-    starter = LANGUAGES[lang or _language_of(file)]
+    language = lang or _language_of(file)
+    starter = LANGUAGES[language]
     file = _place_for(starter.file, file, force)
-    stem, wrote = file.with_suffix(""), str(file)
-    names = {
-        "file": str(file),
-        "folder": str(file.parent),
-        "stem": str(stem),
-        "program": f"./{stem}" if not stem.root else str(stem),
-    }
+    steps, spec, wrote = [], str(file), str(file)
     if starter.protocol:
-        names["protocol"] = str(_copy_protocol(starter.protocol, file, force))
-        wrote = f"{file}, which is yours to edit, and {names['protocol']}"
+        protocol = _copy_protocol(starter.protocol, file, force)
+        steps, run = build_and_run(language, file.with_suffix(""), file, protocol)
+        spec, wrote = spec_of(run), f"{file}, which is yours to edit, and {protocol}"
     _copy(STARTERS / starter.file, file, force)
-    quoted = {key: quote(name) for key, name in names.items()}
-    spec = command_line([starter.spec.format(**quoted if starter.protocol else names)])
-    steps = [f"cbench check {spec}", f"cbench compare --strategy grid --strategy {spec} --n 1k"]
-    if starter.build:
-        steps.insert(0, command_line(word.format(**names) for word in starter.build.split()))
-    say("\n  ".join([f"Wrote {wrote}. Next:", *steps]))
+    steps = [*preparations(language), *steps, ["cbench", "check", spec]]
+    steps.append(["cbench", "compare", "--strategy", "grid", "--strategy", spec, "--n", "1k"])
+    say("\n  ".join([f"Wrote {wrote}. Next:", *map(command_line, steps)]))
 
 
 @new.command(epilog="\b\nExample:\n  cbench new library libs/cbench --lang cpp\n")
@@ -174,8 +149,16 @@ def library(folder: Path, lang: str, force: bool) -> None:
         path.unlink(missing_ok=True)
         path.write_bytes(content)
     say(f"Wrote {folder}. Your game needs {form.needed.format(shared=SHARED_LIBRARY)}.")
-    say("\n  ".join(["To run the example:", command_line(["cd", str(folder)]), *form.example]))
-    say("\n  ".join(["To check this copy:", *form.check]))
+    first, objects = [["cd", str(folder)], *preparations(lang)], []
+    if lang == "cpp":  # The library takes a while to compile, so both programs share its object.
+        command, made = compile_object("cbench.cpp")
+        first, objects = [*first, command], [made]
+    steps, run = build_and_run(lang, Path(Path(form.example[0]).stem), *form.example, *objects)
+    steps = [*first, *steps, ["love", "."] if lang == "lua" else run]
+    say("\n  ".join(["To run the example:", *map(command_line, steps)]))
+    steps, run = build_and_run(lang, Path(Path(form.adapter[0]).stem), *form.adapter, *objects)
+    steps.append(["cbench", "check", spec_of(run)])
+    say("\n  ".join(["To check this copy:", *map(command_line, steps)]))
 
 
 @new.command(epilog="\b\nExample:\n  cbench new scenario\n")

@@ -3,6 +3,8 @@
 import os
 import platform
 import re
+import subprocess
+import sys
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -14,13 +16,26 @@ from ...results.store.records import Machine
 from ..workers.environment import bearing_on_time
 
 _LIBRARIES = ("collision-bench", "numpy", "numba", "llvmlite")
+_FIRST_PROCESSOR = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
+
+
+def processor_name() -> str:
+    with suppress(OSError, subprocess.CalledProcessError):
+        if sys.platform == "win32":
+            import winreg
+
+            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, _FIRST_PROCESSOR) as key:
+                return winreg.QueryValueEx(key, "ProcessorNameString")[0].strip()
+        if sys.platform == "darwin":
+            command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+            return subprocess.check_output(command, text=True).strip()
+        if match := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
+            return match[1]
+    return platform.processor() or platform.machine()
 
 
 def this_machine(workers: str, libraries: tuple[str, ...] = ()) -> Machine:
-    cpu, versions, on_battery = None, {}, False
-    with suppress(OSError):
-        if match := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
-            cpu = match[1]
+    versions, on_battery = {}, False
     for library in (*_LIBRARIES, *libraries):
         with suppress(PackageNotFoundError):
             versions[library] = version(library)
@@ -29,7 +44,7 @@ def this_machine(workers: str, libraries: tuple[str, ...] = ()) -> Machine:
         on_battery = battery is not None and battery.power_plugged is False
     return Machine(
         host=platform.node(),
-        cpu=cpu or platform.processor() or platform.machine(),
+        cpu=processor_name(),
         cores=os.cpu_count() or 1,
         memory_bytes=psutil.virtual_memory().total,
         system=f"{platform.system()} {platform.machine()}",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core import Capabilities
-from ...core.shell import command_line
+from ...core.shell import in_folder
 from ...results.store.folder import RunFolder
 from ...results.store.records import Replay, Run, Sample, Settings
 from ...strategies.foreign.declarations import how_to_declare
@@ -94,7 +94,7 @@ class RunState:
         command = check_command(strategy, source, flags_for(self.workload))
         if Path(settings.directory).resolve() != self._folder.opened_from:
             # The run works in another folder than the user's, as a suite does.
-            command = f"{command_line(['cd', settings.directory])} && {command}"
+            command = in_folder(settings.directory, command)
         reason = explain_wrong(strategy, wrong, self.workload, scene, prepared.folder)
         return Replay(status="wrong", reason=reason, check=command)
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
+from platforms import Platform, target_platform
 from setuptools import Distribution, Extension
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CCompilerError, ExecError, PlatformError
@@ -43,6 +45,13 @@ def machine_compiler() -> build_ext:
 
 
 @cache
+def uses_zig() -> bool:
+    wanted = os.environ.get("CBENCH_COMPILER", "").strip().lower()
+    if wanted not in ("", "zig"):
+        raise PlatformError(f"CBENCH_COMPILER is {wanted!r}. Set it to zig, or unset it.")
+    return wanted == "zig" or not machine_has_compiler()
+
+
 def machine_has_compiler() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "probe.cpp")
@@ -56,8 +65,8 @@ def machine_has_compiler() -> bool:
     return True
 
 
-def check_python_headers() -> None:
-    if not Path(sysconfig.get_path("include"), "Python.h").is_file():
+def check_python_headers(platform: Platform) -> None:
+    if not Path(platform.includes[0], "Python.h").is_file():
         raise PlatformError(
             "this Python was installed without its header files, which cbench needs. "
             "Install them: python3-dev on Debian and Ubuntu, or python3-devel on Fedora."
@@ -68,11 +77,20 @@ class BuildExtension(build_ext):
     """Compiles the sources side by side, and keeps their objects for the next install."""
 
     def build_extension(self, extension: Extension) -> None:
-        import numpy
+        try:
+            self.compile_and_link(extension)
+        except (CCompilerError, ExecError) as error:
+            raise PlatformError(
+                f"{error}\nYour compiler could not build cbench. To have Zig fetched and used in "
+                "its place, set the environment variable CBENCH_COMPILER to zig, and install again."
+            ) from None
+
+    def compile_and_link(self, extension: Extension) -> None:
         from Cython.Build import cythonize
 
-        check_python_headers()
-        self.headers = [str(LIBRARY / "include"), numpy.get_include(), *self.include_dirs]
+        self.target = target_platform()
+        check_python_headers(self.target)
+        self.headers = [str(LIBRARY / "include"), *self.target.includes]
         sources = []
         if extension.name in WITH_LIBRARY:
             # The targets take longest, so they start first.
@@ -95,18 +113,21 @@ class BuildExtension(build_ext):
         return re.findall(r"^\w[\w *]*\b(cb_\w+)\(", header, re.MULTILINE)
 
     def flags_for(self, source: Path) -> list[str]:
-        is_msvc = machine_has_compiler() and self.compiler.compiler_type == "msvc"
+        is_msvc = not uses_zig() and self.compiler.compiler_type == "msvc"
         flags = list(MSVC_FLAGS if is_msvc else GNU_FLAGS)
         if source.suffix == ".cpp":
             flags += MSVC_CPP_FLAGS if is_msvc else GNU_CPP_FLAGS
+        if uses_zig() and self.target.system == "win32":
+            # Zig targets MinGW, and the headers of Python 3.11 define this only for MSVC.
+            flags.append("-DMS_WIN64")
         return flags + shlex.split(os.environ.get("CFLAGS", ""))
 
     def object_of(self, source: Path) -> str:
         flags = self.flags_for(source)
-        compiler = machine_has_compiler(), os.environ.get("CC"), os.environ.get("CXX")
-        digest = hashlib.sha256(
-            repr((flags, compiler, sys.version, sysconfig.get_platform())).encode()
-        )
+        compiler = uses_zig(), os.environ.get("CC"), os.environ.get("CXX"), self.target.zig_target
+        # Only the bindings depend on the version of Python.
+        python = None if source.suffix == ".cpp" else (sys.version, self.target.import_library)
+        digest = hashlib.sha256(repr((flags, compiler, python, sysconfig.get_platform())).encode())
         headers = [*LIBRARY.glob("include/*"), *LIBRARY.glob("src/*/*.hpp")]
         for path in [source, *sorted(headers)]:
             digest.update(path.read_bytes())
@@ -118,18 +139,20 @@ class BuildExtension(build_ext):
         return str(kept)
 
     def compile(self, source: Path, folder: Path, flags: list[str]) -> Path:
-        if machine_has_compiler():
+        if not uses_zig():
             (made,) = self.compiler.compile(
                 [str(source)], str(folder), include_dirs=self.headers, extra_postargs=flags
             )
             return Path(made)
         made = folder / "object.o"
         includes = [f"-I{path}" for path in self.headers]
-        run_zig("-c", "-fPIC", "-DNDEBUG", *flags, *includes, str(source), "-o", str(made))
+        run_zig(
+            self.target, "-c", "-fPIC", "-DNDEBUG", *flags, *includes, str(source), "-o", str(made)
+        )
         return made
 
     def link(self, objects: list[str], output: Path, extension: Extension) -> None:
-        if machine_has_compiler():
+        if not uses_zig():
             self.compiler.link_shared_object(
                 objects,
                 str(output),
@@ -141,16 +164,21 @@ class BuildExtension(build_ext):
             )
             return
         python = []
-        if sys.platform == "win32":
-            name = f"python{sys.version_info.major}{sys.version_info.minor}.lib"
-            python = [str(Path(sys.base_prefix, "libs", name))]
-        elif sys.platform == "darwin":
+        if extension.sources and self.target.system == "win32":
+            python = [self.target.import_library]
+        elif extension.sources and self.target.system == "darwin":
             python = ["-undefined", "dynamic_lookup"]
-        run_zig("-shared", "-O2", "-s", *objects, *python, "-lm", "-o", str(output))
+        with tempfile.TemporaryDirectory() as folder:  # For Windows, Zig writes other files too.
+            linked = Path(folder, output.name)
+            run_zig(
+                self.target, "-shared", "-O2", "-s", *objects, *python, "-lm", "-o", str(linked)
+            )
+            shutil.copy(linked, output)
 
 
-def run_zig(*arguments: str) -> None:
+def run_zig(platform: Platform, *arguments: str) -> None:
     """By default Zig would tune for this processor, and a wheel would then crash on older ones."""
-    subprocess.run(
-        [sys.executable, "-m", "ziglang", "cc", "-mcpu=baseline", *arguments], check=True
-    )
+    command = [sys.executable, "-m", "ziglang", "cc", "-mcpu=baseline"]
+    if platform.zig_target:
+        command += ["-target", platform.zig_target]
+    subprocess.run([*command, *arguments], check=True)

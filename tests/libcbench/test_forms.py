@@ -1,5 +1,6 @@
 """What `cbench new library` writes, built and run as its own instructions say."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -56,7 +57,7 @@ def only(*languages):
 def run(folder, *commands):
     """The last command's output. Optimising would take minutes, so it is left out."""
     for command in commands:
-        words = shlex.split(command.replace("c++ -O2", f"c++ {STRICT}").replace(" -O2", ""))
+        words = shlex.split(command.replace("-O3", STRICT))
         done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
         assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
     return done.stdout
@@ -64,7 +65,7 @@ def run(folder, *commands):
 
 @pytest.fixture(scope="module")
 def built():
-    """By language, the form's folder and what its example printed."""
+    """By language, the form's folder, what its example printed, and the steps that check it."""
     return {}
 
 
@@ -76,7 +77,10 @@ def folder(lang, built, tmp_path_factory):
         done = CliRunner().invoke(main, ["new", "library", str(place), "--lang", lang])
         assert done.exit_code == 0, done.output
         shutil.copytree(ROOT / "tests/libcbench/forms", place, dirs_exist_ok=True)
-        built[lang] = place, run(place, *LIBRARIES[lang].example)
+        example, check = (
+            re.findall(r"(?m)^  (?!cd )(.*)", part) for part in done.output.split("To check")
+        )
+        built[lang] = place, run(place, *example), check
     return built[lang][0]
 
 
@@ -88,8 +92,8 @@ def test_the_example_runs_and_has_the_licence_beside_it(lang, folder, built):
 
 @pytest.mark.slow(but="js")
 @only(*LIBRARIES)
-def test_it_passes_check(lang, folder, briefly, monkeypatch):
-    *builds, check = LIBRARIES[lang].check
+def test_it_passes_check(lang, folder, built, briefly, monkeypatch):
+    *builds, check = built[lang][2]
     for build in builds:
         run(folder, build)
     monkeypatch.chdir(folder)

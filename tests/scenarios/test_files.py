@@ -14,6 +14,7 @@ from helpers import ROOT, naive_pairs, read
 
 from cbench.cli.main import main
 from cbench.core import InputError, shell
+from cbench.core.errors import describe_exit
 from cbench.core.progress import Watcher, watching
 from cbench.scenarios import Recorder, text
 from cbench.scenarios.readers.tables import blocks, delimited
@@ -269,6 +270,12 @@ def test_windows_gets_its_own_quotes_and_its_closed_pipe(monkeypatch):
     monkeypatch.setattr(shell, "sys", SimpleNamespace(platform="win32"))
     words = ["cbench", "C:\\a.py", "exec:node a.js", "a&b", "x y\\"]
     assert shell.command_line(words) == 'cbench C:\\a.py "exec:node a.js" "a&b" "x y\\\\"'
+    assert (
+        shell.command_line(["C:\\My Python\\py", "it's $x"])
+        == """& "C:\\My Python\\py" 'it''s $x'"""
+    )
+    assert shell.in_folder("a b", "cbench list") == 'cd "a b"; cbench list'
+    assert describe_exit(3221225477) == "crashed with an access violation (0xC0000005)"
     assert shell.is_closed_pipe(OSError(22, "Invalid argument"))
     assert not shell.is_closed_pipe(OSError(22, "Invalid argument", "a?.csv"))
 
