@@ -13,8 +13,8 @@ from ...core.limits import check_frames, check_objects, check_rows
 from ..reading import listed, reporting_damage
 from ..recording.archive import Stream, numbered_layers, open_archive, read_recording
 from ..scene import Options, Scene
-from .rows import Rows, scene_from_rows, unlabelled_apart
-from .tables.columns import FRAME_STAND_INS, choose_reading, named_columns
+from .rows import Rows, renumber_unlabelled, scene_from_rows
+from .tables.columns import FRAME_FALLBACKS, choose_mapping, parse_column_names
 
 
 @contextmanager
@@ -49,12 +49,12 @@ def read_arrays(path: Path, options: Options) -> Scene:
                 f"{path}: the array is {dtype} of shape {shape}. Save numbers of shape (n, 4), "
                 "(n, 6), or either with frames before it."
             )
-        count, n = (1, shape[0]) if len(shape) == 2 else shape[:2]
+        frame_count, n = (1, shape[0]) if len(shape) == 2 else shape[:2]
         check_objects(n, str(path))
-        check_frames(count, str(path))
-        labels = [name for name in ("ids", "layers") if name in streams]
-        for name in labels:
-            if streams[name].shape not in ((n,), (count, n)):
+        check_frames(frame_count, str(path))
+        label_names = [name for name in ("ids", "layers") if name in streams]
+        for name in label_names:
+            if streams[name].shape not in ((n,), (frame_count, n)):
                 raise InputError(f"{path}: '{name}' has shape {streams[name].shape}. Give ({n},).")
             if streams[name].dtype.kind not in "fiub":
                 raise InputError(f"{path}: '{name}' is {streams[name].dtype}. Save integers.")
@@ -63,47 +63,55 @@ def read_arrays(path: Path, options: Options) -> Scene:
             notes = (f"{path}: left out the arrays {listed(unread)}.",)
         if options.columns is not None or options.box_size is not None or shape[-1] not in (4, 6):
             column_names(shape[-1], path, options)
-            check_rows(count * n, str(path))
-            values = streams[key].read_all().reshape(count * n, shape[-1])
-            beside = {
-                name[:-1]: np.broadcast_to(streams[name].read_all(), (count, n)).ravel()
-                for name in labels
+            check_rows(frame_count * n, str(path))
+            values = streams[key].read_all().reshape(frame_count * n, shape[-1])
+            row_labels = {
+                name[:-1]: np.broadcast_to(streams[name].read_all(), (frame_count, n)).ravel()
+                for name in label_names
             }
-            beside |= {"frame": np.repeat(np.arange(count), n)} if len(shape) == 3 else {}
-            scene = _scene_from_numbers(values, beside, path, options)
+            row_labels |= {"frame": np.repeat(np.arange(frame_count), n)} if len(shape) == 3 else {}
+            scene = _scene_from_numbers(values, row_labels, path, options)
             return replace(scene, notes=(*scene.notes, *notes))
-        fixed = {name: streams[name].read_all() for name in labels if streams[name].shape == (n,)}
+        shared_labels = {
+            name: streams[name].read_all() for name in label_names if streams[name].shape == (n,)
+        }
 
     def each_frame() -> Iterator[Frame]:
         with _open(path) as streams:
-            for number in range(count):
+            for number in range(frame_count):
                 boxes = streams[key].read(1)[0] if len(shape) == 3 else streams[key].read(n)
-                own = {name: streams[name].read(1)[0] for name in labels if name not in fixed}
-                own |= fixed
-                if "ids" in own and own["ids"].dtype.kind == "i":
-                    own["ids"] = unlabelled_apart(own["ids"], int(own["ids"].min(initial=0)))
+                frame_labels = {
+                    name: streams[name].read(1)[0]
+                    for name in label_names
+                    if name not in shared_labels
+                }
+                frame_labels |= shared_labels
+                if "ids" in frame_labels and frame_labels["ids"].dtype.kind == "i":
+                    frame_labels["ids"] = renumber_unlabelled(
+                        frame_labels["ids"], int(frame_labels["ids"].min(initial=0))
+                    )
                 try:
-                    yield Frame(boxes, **own)
+                    yield Frame(boxes, **frame_labels)
                 except InputError as error:
                     raise InputError(f"{path}, frame {number}: {error}") from None
 
     return Scene(
         name=path.stem,
         n=n,
-        rows=n * count,
+        rows=n * frame_count,
         dims=shape[-1] // 2,
         dtype=Frame(np.empty((0, 4), dtype)).boxes.dtype.name,
-        frame_numbers=range(count),
+        frame_numbers=range(frame_count),
         frames=each_frame,
-        layer_names=numbered_layers(path) if "layers" in labels else ("default",),
+        layer_names=numbered_layers(path) if "layers" in label_names else ("default",),
         notes=notes,
     )
 
 
 def column_names(width: int, path: Path, options: Options) -> list[str]:
-    """What the numbers of an array's row are: corners, unless the flags say otherwise."""
+    """Name the columns of an array: by --columns, or else as a point or two corners."""
     if options.columns is not None:
-        if len(names := named_columns(options.columns)) > width:
+        if len(names := parse_column_names(options.columns)) > width:
             raise InputError(
                 f"{path}: --columns names {len(names)}, but a row has {width} numbers."
             )
@@ -116,30 +124,34 @@ def column_names(width: int, path: Path, options: Options) -> list[str]:
 
 
 def _scene_from_numbers(
-    values: Array, beside: dict[str, Array], path: Path, options: Options
+    values: Array, row_labels: dict[str, Array], path: Path, options: Options
 ) -> Scene:
-    """`beside` has each row's frame, id or layer, for those that no column gives."""
+    """`row_labels` gives each row's frame, id or layer, unless a column of `values` does."""
     try:
-        reading = choose_reading(column_names(values.shape[1], path, options), options.box_size)
+        mapping = choose_mapping(column_names(values.shape[1], path, options), options.box_size)
     except InputError as error:
         raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
-    labels, numbers = {}, values[:, reading.numbers].astype(np.float64, order="C")
-    if negative := reading.first_negative(numbers):
+    labels, numbers = {}, values[:, mapping.box_columns].astype(np.float64, order="C")
+    if negative := mapping.first_negative(numbers):
         raise InputError(f"{path}, row {negative[0]}: a size is negative. Give 0 or more.")
-    for role, column in (beside | {k: values[:, at] for k, at in reading.labels.items()}).items():
-        if role in FRAME_STAND_INS:
+    for role, column in (
+        row_labels | {name: values[:, index] for name, index in mapping.labels.items()}
+    ).items():
+        if role in FRAME_FALLBACKS:
             role, column = "frame", np.unique(column, return_inverse=True)[1]
-        whole = (column == np.rint(column)) & (np.abs(column) < 2.0**63)
-        if not whole.all():
-            raise InputError(f"{path}, row {np.argmin(whole)}: its {role} is not a whole number.")
+        is_integer = (column == np.rint(column)) & (np.abs(column) < 2.0**63)
+        if not is_integer.all():
+            raise InputError(
+                f"{path}, row {np.argmin(is_integer)}: its {role} is not a whole number."
+            )
         labels[role] = column.astype(np.int64)
     rows = Rows(
-        boxes=reading.boxes(numbers),
-        places=np.arange(len(values)),
+        boxes=mapping.boxes(numbers),
+        locations=np.arange(len(values)),
         frames=labels.get("frame"),
         ids=(labels["id"], None) if "id" in labels else None,
         layers=(labels["layer"], None) if "layer" in labels and len(values) else None,
         unit="row",
-        notes=(f"{reading.summary}.",),
+        notes=(f"{mapping.summary}.",),
     )
     return scene_from_rows(rows, path)

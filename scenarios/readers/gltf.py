@@ -1,4 +1,4 @@
-"""glTF: a box for each object of a scene; or of a lone object, for each triangle.
+"""glTF: a box for each object of a scene, or for each triangle if there is only one object.
 
 An object is a node that has a mesh, or one instance of such a node.
 """
@@ -22,19 +22,19 @@ from .gltf_nodes import Hierarchy, extension, instance_count, instance_transform
 from .mesh import scene_of_triangles
 from .rows import Rows, scene_from_rows
 
-_BATCH = 1 << 16  # instances or vertices that are transformed at a time
+_BATCH_SIZE = 1 << 16  # This many instances or vertices are transformed at a time.
 
 
-class _Use(NamedTuple):
+class _MeshNode(NamedTuple):
     """A node that draws triangles."""
 
     node: int
     pose: Pose
-    instances: int | None
+    instance_count: int | None
 
     @property
-    def objects(self) -> int:
-        return 1 if self.instances is None else self.instances
+    def object_count(self) -> int:
+        return 1 if self.instance_count is None else self.instance_count
 
 
 def read_gltf(path: Path, options: Options) -> Scene:
@@ -49,62 +49,63 @@ class _Reader:
         self._notes: list[str] = []
 
     def scene(self) -> Scene:
-        path, uses = self._file.path, self._uses(self._shown_nodes())
-        self._note_what_is_not_applied(uses)
-        count = sum(use.objects for use in uses)
+        path, mesh_nodes = self._file.path, self._mesh_nodes(self._visible_nodes())
+        self._note_ignored_features(mesh_nodes)
+        count = sum(mesh_node.object_count for mesh_node in mesh_nodes)
         check_objects(count, str(path))
         if count == 0:
-            why = "".join(f" cbench {note}" for note in self._notes)
-            raise InputError(f"{path} shows no triangles.{why} Export a scene that has a mesh.")
+            reasons = "".join(f" cbench {note}" for note in self._notes)
+            raise InputError(f"{path} shows no triangles.{reasons} Export a scene that has a mesh.")
         if count == 1:
-            return self._lone(uses[0])
+            return self._single_object_scene(mesh_nodes[0])
         notes = (f"read a box for each of its {count:,} objects.", *self._notes)
-        rows = Rows(self._boxes(uses, count), np.arange(count), unit="object", notes=notes)
+        rows = Rows(self._boxes(mesh_nodes, count), np.arange(count), unit="object", notes=notes)
         return scene_from_rows(rows, path)
 
-    def _shown_nodes(self) -> list[int]:
-        """Those of the default scene that have a mesh and are not hidden."""
+    def _visible_nodes(self) -> list[int]:
+        """Return the nodes of the default scene that have a mesh and are not hidden."""
         file, hierarchy = self._file, self._hierarchy
-        nodes, tops, which = file.root.get("nodes", []), hierarchy.roots, file.root.get("scene", 0)
+        nodes, roots = file.root.get("nodes", []), hierarchy.roots
+        scene_index = file.root.get("scene", 0)
         if scenes := file.root.get("scenes"):
-            tops = file.item("scenes", which).get("nodes", [])
+            roots = file.item("scenes", scene_index).get("nodes", [])
             if len(scenes) > 1:
                 self._notes.append(
-                    f"read scene {which}, and no other of its {len(scenes):,} scenes."
+                    f"read scene {scene_index}, and no other of its {len(scenes):,} scenes."
                 )
-        for index in tops:
+        for index in roots:
             file.item("nodes", index)
-        in_scene = sorted(index for index in hierarchy.below(tops) if "mesh" in nodes[index])
-        shown = [index for index in in_scene if index not in hierarchy.hidden]
+        in_scene = sorted(index for index in hierarchy.subtrees(roots) if "mesh" in nodes[index])
+        visible = [index for index in in_scene if index not in hierarchy.hidden]
         if outside := sum("mesh" in node for node in nodes) - len(in_scene):
             self._notes.append(f"left out {plural(outside, 'mesh node')} outside the scene.")
-        if hidden := len(in_scene) - len(shown):
+        if hidden := len(in_scene) - len(visible):
             self._notes.append(f"left out {plural(hidden, 'node')} hidden by KHR_node_visibility.")
-        return shown
+        return visible
 
-    def _uses(self, shown: list[int]) -> list[_Use]:
-        uses, with_joints = [], {}
-        for index in shown:
+    def _mesh_nodes(self, visible: list[int]) -> list[_MeshNode]:
+        mesh_nodes, with_joints = [], {}
+        for index in visible:
             node = self._file.item("nodes", index)
-            number, skin, weights = node["mesh"], node.get("skin"), node.get("weights")
-            if number not in self._meshes:
-                self._meshes[number] = Mesh(self._file, number)
-            if skin is not None and number not in with_joints:
-                with_joints[number] = self._meshes[number].has_joints()
-            if not with_joints.get(number):
+            mesh_index, skin, weights = node["mesh"], node.get("skin"), node.get("weights")
+            if mesh_index not in self._meshes:
+                self._meshes[mesh_index] = Mesh(self._file, mesh_index)
+            if skin is not None and mesh_index not in with_joints:
+                with_joints[mesh_index] = self._meshes[mesh_index].has_joints()
+            if not with_joints.get(mesh_index):
                 skin = None
-            pose = Pose(number, None if weights is None else tuple(weights), skin)
-            use = _Use(index, pose, instance_count(self._file, index))
-            if skin is not None and use.instances is not None:
+            pose = Pose(mesh_index, None if weights is None else tuple(weights), skin)
+            mesh_node = _MeshNode(index, pose, instance_count(self._file, index))
+            if skin is not None and mesh_node.instance_count is not None:
                 raise InputError(
                     f"{self._file.path}, node {index}: instances of a skinned mesh are not "
                     "supported. Export each as a node."
                 )
-            if use.objects and self._meshes[number].triangle_count:
-                uses.append(use)
-        return uses
+            if mesh_node.object_count and self._meshes[mesh_index].triangle_count:
+                mesh_nodes.append(mesh_node)
+        return mesh_nodes
 
-    def _note_what_is_not_applied(self, uses: list[_Use]) -> None:
+    def _note_ignored_features(self, mesh_nodes: list[_MeshNode]) -> None:
         root, notes = self._file.root, self._notes
         if count := sum(mesh.left_out for mesh in self._meshes.values()):
             notes.append(
@@ -114,62 +115,66 @@ class _Reader:
             notes.append(f"read only what glTF 2.0 defines, of version {self._file.version[:9]}.")
         if count := len(root.get("animations", ())):
             notes.append(f"read the pose that is stored, and not its {plural(count, 'animation')}.")
-        if any(extension(root["nodes"][use.node], "MSFT_lod") for use in uses):
+        if any(extension(root["nodes"][mesh_node.node], "MSFT_lod") for mesh_node in mesh_nodes):
             notes.append("read only the highest level of detail of MSFT_lod.")
         if unknown := [x for x in root.get("extensionsUsed", ()) if x not in KNOWN_EXTENSIONS]:
             notes.append(f"did not apply these optional extensions: {listed(unknown)}.")
 
-    def _transforms(self, use: _Use) -> Iterator[Array]:
-        """Of its objects, a batch at a time."""
-        node = self._hierarchy.transforms[use.node]
-        if use.pose.skin is not None:
+    def _transforms(self, mesh_node: _MeshNode) -> Iterator[Array]:
+        """Yield the world transforms of a node's objects, a batch at a time."""
+        transform = self._hierarchy.transforms[mesh_node.node]
+        if mesh_node.pose.skin is not None:
             yield np.eye(4)[None]  # Only its joints move a skinned mesh.
-        elif use.instances is None:
-            yield node[None]
+        elif mesh_node.instance_count is None:
+            yield transform[None]
         else:
-            for start in range(0, use.instances, _BATCH):
-                rows = np.arange(start, min(start + _BATCH, use.instances))
-                yield node @ instance_transforms(self._file, use.node, rows)
+            for start in range(0, mesh_node.instance_count, _BATCH_SIZE):
+                rows = np.arange(start, min(start + _BATCH_SIZE, mesh_node.instance_count))
+                yield transform @ instance_transforms(self._file, mesh_node.node, rows)
 
-    def _lone(self, use: _Use) -> Scene:
-        mesh, path = self._meshes[use.pose.mesh], self._file.path
+    def _single_object_scene(self, mesh_node: _MeshNode) -> Scene:
+        mesh, path = self._meshes[mesh_node.pose.mesh], self._file.path
         check_objects(mesh.triangle_count, str(path))
-        vertices, faces = mesh.triangles(use.pose, self._hierarchy.transforms)
-        (transform,) = next(self._transforms(use))
+        vertices, faces = mesh.triangles(mesh_node.pose, self._hierarchy.transforms)
+        (transform,) = next(self._transforms(mesh_node))
         vertices = vertices @ transform[:3, :3].T + transform[:3, 3]
         note = f"read a box for each of its one object's {plural(len(faces), 'triangle')}."
         return scene_of_triangles(vertices, faces, path, (note, *self._notes))
 
-    def _boxes(self, uses: list[_Use], count: int) -> Array:
-        """In the order of the nodes, and then of their instances."""
+    def _boxes(self, mesh_nodes: list[_MeshNode], count: int) -> Array:
+        """Return a box for each object, ordered by node and then by instance."""
         allowance = Allowance(
             MAX_PLACED_VERTICES, "vertices", str(self._file.path), "Export fewer or simpler meshes."
         )
-        by_pose: dict[Pose, list[tuple[int, _Use]]] = defaultdict(list)
+        by_pose: dict[Pose, list[tuple[int, _MeshNode]]] = defaultdict(list)
         row = 0
-        for use in uses:
-            by_pose[use.pose].append((row, use))
-            row += use.objects
+        for mesh_node in mesh_nodes:
+            by_pose[mesh_node.pose].append((row, mesh_node))
+            row += mesh_node.object_count
         boxes = np.empty((count, 6))
         for pose, group in by_pose.items():
             vertices = self._meshes[pose.mesh].vertices(pose, self._hierarchy.transforms)
-            allowance.spend(len(vertices) * sum(use.objects for _, use in group))
-            for row, use in group:
-                for transforms in self._transforms(use):
+            allowance.spend(len(vertices) * sum(mesh_node.object_count for _, mesh_node in group))
+            for row, mesh_node in group:
+                for transforms in self._transforms(mesh_node):
                     boxes[row : row + len(transforms)] = _boxes_around(vertices, transforms)
                     row += len(transforms)
         return boxes
 
 
 def _boxes_around(vertices: Array, transforms: Array) -> Array:
-    """The tightest box around the vertices, as each transform places them."""
-    boxes, step = np.empty((len(transforms), 6)), max(_BATCH // len(vertices), 1)
+    """Return the tightest box around the vertices under each transform."""
+    boxes, step = np.empty((len(transforms), 6)), max(_BATCH_SIZE // len(vertices), 1)
     for start in range(0, len(transforms), step):
-        some, own = transforms[start : start + step, :3], boxes[start : start + step]
-        own[:, :3], own[:, 3:] = np.inf, -np.inf
-        for first in range(0, len(vertices), _BATCH):
-            turned = some[:, :, :3].reshape(-1, 3) @ vertices[first : first + _BATCH].T
-            np.minimum(own[:, :3], turned.min(axis=1).reshape(-1, 3), out=own[:, :3])
-            np.maximum(own[:, 3:], turned.max(axis=1).reshape(-1, 3), out=own[:, 3:])
-        own += np.tile(some[:, :, 3], 2)
+        batch, batch_boxes = transforms[start : start + step, :3], boxes[start : start + step]
+        batch_boxes[:, :3], batch_boxes[:, 3:] = np.inf, -np.inf
+        for first in range(0, len(vertices), _BATCH_SIZE):
+            transformed = batch[:, :, :3].reshape(-1, 3) @ vertices[first : first + _BATCH_SIZE].T
+            np.minimum(
+                batch_boxes[:, :3], transformed.min(axis=1).reshape(-1, 3), out=batch_boxes[:, :3]
+            )
+            np.maximum(
+                batch_boxes[:, 3:], transformed.max(axis=1).reshape(-1, 3), out=batch_boxes[:, 3:]
+            )
+        batch_boxes += np.tile(batch[:, :, 3], 2)
     return boxes

@@ -8,19 +8,20 @@ from ...core.frame import Array
 from ...core.progress import watcher
 from .gltf_file import GltfFile
 
-_LIST, _STRIP, _FAN = 4, 5, 6  # the modes that draw triangles. Those below draw points and lines
+# These primitive modes draw triangles. Lower modes draw points and lines.
+_TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = 4, 5, 6
 
 
 class Pose(NamedTuple):
-    """Nodes that agree in this have the same vertices."""
+    """What determines a mesh's vertices. Nodes with equal poses have the same vertices."""
 
     mesh: int
-    weights: tuple[float, ...] | None  # None for the mesh's own
+    weights: tuple[float, ...] | None  # None selects the mesh's default morph weights.
     skin: int | None
 
 
 class Mesh:
-    """Making one reads no buffer, so its size can be checked first."""
+    """A glTF mesh. The constructor reads no buffer, so `triangle_count` can be checked first."""
 
     def __init__(self, file: GltfFile, index: int) -> None:
         self._file, self._where = file, f"mesh {index}"
@@ -36,43 +37,46 @@ class Mesh:
                 self.left_out += 1
 
     def _count_triangles(self, primitive: dict[str, Any]) -> int:
-        mode, positions = primitive.get("mode", _LIST), primitive["attributes"].get("POSITION")
-        if mode not in range(_FAN + 1):
-            raise self._file.fault(self._where, "a primitive's mode is not one of glTF 2.0")
-        if positions is None or mode < _LIST:
+        mode, positions = primitive.get("mode", _TRIANGLES), primitive["attributes"].get("POSITION")
+        if mode not in range(_TRIANGLE_FAN + 1):
+            raise self._file.error(self._where, "a primitive's mode is not one of glTF 2.0")
+        if positions is None or mode < _TRIANGLES:
             return 0
         if "bufferView" not in self._file.item("accessors", positions):
             self._file.refuse_compression(primitive.get("extensions", {}))
         corners = self._file.count(primitive.get("indices", positions))
-        if mode != _LIST:
+        if mode != _TRIANGLES:
             return max(corners - 2, 0)
         if corners % 3:
-            raise self._file.fault(self._where, f"{corners:,} corners do not make whole triangles")
+            raise self._file.error(self._where, f"{corners:,} corners do not make whole triangles")
         return corners // 3
 
-    def vertices(self, pose: Pose, nodes: Array) -> Array:
-        """(n, 3): those that some triangle uses. `nodes` has each node's transform in the world."""
+    def vertices(self, pose: Pose, node_transforms: Array) -> Array:
+        """Return the (n, 3) vertices that some triangle uses.
+
+        `node_transforms` holds each node's world transform.
+        """
         parts = []
         for primitive in self._primitives:
             rows = self._indices(primitive)
             if rows is not None:
                 rows.sort()
                 rows = rows[np.append(True, rows[1:] != rows[:-1])]
-            parts.append(self._posed(primitive, rows, pose, nodes))
+            parts.append(self._posed(primitive, rows, pose, node_transforms))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def triangles(self, pose: Pose, nodes: Array) -> tuple[Array, Array]:
-        """Vertices, and (n, 3) rows of them, in the order of the file."""
+    def triangles(self, pose: Pose, node_transforms: Array) -> tuple[Array, Array]:
+        """Return the vertices, and (n, 3) indices into them, in the order of the file."""
         vertices, faces, total = [], [], 0
         for primitive in self._primitives:
             rows = self._indices(primitive)
             if rows is None:
-                vertices.append(self._posed(primitive, None, pose, nodes))
+                vertices.append(self._posed(primitive, None, pose, node_transforms))
                 corners = np.arange(len(vertices[-1]))
             else:
                 used, corners = np.unique(rows, return_inverse=True)
-                vertices.append(self._posed(primitive, used, pose, nodes))
-            faces.append(_faces(corners + total, primitive.get("mode", _LIST)))
+                vertices.append(self._posed(primitive, used, pose, node_transforms))
+            faces.append(_faces(corners + total, primitive.get("mode", _TRIANGLES)))
             total += len(vertices[-1])
         return np.concatenate(vertices), np.concatenate(faces)
 
@@ -82,7 +86,7 @@ class Mesh:
         return self._file.integers(primitive["indices"], "SCALAR")[:, 0]
 
     def _posed(
-        self, primitive: dict[str, Any], rows: Array | None, pose: Pose, nodes: Array
+        self, primitive: dict[str, Any], rows: Array | None, pose: Pose, node_transforms: Array
     ) -> Array:
         file = self._file
         positions = file.floats(primitive["attributes"]["POSITION"], "VEC3", rows)
@@ -92,13 +96,13 @@ class Mesh:
                 positions += weight * file.floats(target["POSITION"], "VEC3", rows)
         if pose.skin is None:
             return positions
-        return self._skinned(positions, primitive["attributes"], rows, pose.skin, nodes)
+        return self._skinned(positions, primitive["attributes"], rows, pose.skin, node_transforms)
 
     def has_joints(self) -> bool:
-        """Some exporters give a skin to a node whose mesh cannot use one."""
+        """Whether the mesh can use a skin. Some exporters give a skin to a mesh that cannot."""
         with_joints = ["JOINTS_0" in primitive["attributes"] for primitive in self._primitives]
         if any(with_joints) and not all(with_joints):
-            raise self._file.fault(self._where, "it has a skin, but a primitive lacks JOINTS_0")
+            raise self._file.error(self._where, "it has a skin, but a primitive lacks JOINTS_0")
         return any(with_joints)
 
     def _skinned(
@@ -107,13 +111,13 @@ class Mesh:
         attributes: dict[str, int],
         rows: Array | None,
         index: int,
-        nodes: Array,
+        node_transforms: Array,
     ) -> Array:
-        """In the world. Each vertex is the weighted mean of where its joints put it."""
+        """Return world positions. Each is the weighted mean of where the vertex's joints put it."""
         file, skin = self._file, self._file.item("skins", index)
         for joint in skin["joints"]:
             file.item("nodes", joint)
-        matrices = nodes[skin["joints"]]
+        matrices = node_transforms[skin["joints"]]
         if "inverseBindMatrices" in skin:
             binds = file.floats(skin["inverseBindMatrices"], "MAT4", np.arange(len(matrices)))
             matrices = matrices @ binds.reshape(-1, 4, 4).transpose(0, 2, 1)
@@ -125,7 +129,7 @@ class Mesh:
             weights = file.floats(attributes[name.replace("JOINTS", "WEIGHTS")], "VEC4", rows)
             joints[weights == 0] = 0
             if joints.min() < 0 or joints.max() >= len(matrices):
-                raise file.fault(self._where, f"it names a joint that skin {index} lacks")
+                raise file.error(self._where, f"it names a joint that skin {index} lacks")
             for joint, weight in zip(joints.T, weights.T, strict=True):
                 for axis in range(3):
                     row = matrices[joint, axis]
@@ -140,7 +144,7 @@ class Mesh:
 
 
 def _faces(corners: Array, mode: int) -> Array:
-    if mode == _LIST:
+    if mode == _TRIANGLES:
         return corners.reshape(-1, 3)
-    firsts = corners[:-2] if mode == _STRIP else np.full(len(corners) - 2, corners[0])
+    firsts = corners[:-2] if mode == _TRIANGLE_STRIP else np.full(len(corners) - 2, corners[0])
     return np.stack([firsts, corners[1:-1], corners[2:]], axis=1)

@@ -1,4 +1,4 @@
-"""Where the nodes of a glTF file are, and the instances that a node draws.
+"""The transforms of a glTF file's nodes, and of the instances that a node draws.
 
 A transform is a 4 by 4 matrix, which multiplies a column vector from the left.
 """
@@ -10,11 +10,11 @@ import numpy as np
 from ...core.frame import Array
 from .gltf_file import GltfFile
 
-_UNMOVED = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+_IDENTITY_TRS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
 class Hierarchy:
-    """Of every node: its transform in the world, its root, and whether it is hidden."""
+    """The node tree: its roots, each node's world transform, and which nodes are hidden."""
 
     def __init__(self, file: GltfFile) -> None:
         nodes = file.root.get("nodes", [])
@@ -23,17 +23,17 @@ class Hierarchy:
             for child in node.get("children", ()):
                 file.item("nodes", child)
                 if child in self.parents:
-                    raise file.fault(f"node {child}", "it is a child twice, which glTF forbids")
+                    raise file.error(f"node {child}", "it is a child twice, which glTF forbids")
                 self.parents[child] = index
         self.roots = [index for index in range(len(nodes)) if index not in self.parents]
         self.transforms = _local_transforms(nodes)
         self.hidden: set[int] = set()
         self._nodes = nodes
-        downward = self.below(self.roots)
-        if len(downward) < len(nodes):
-            first = min(set(range(len(nodes))) - set(downward))
-            raise file.fault(f"node {first}", "its ancestors form a circle")
-        for index in downward:
+        top_down = self.subtrees(self.roots)
+        if len(top_down) < len(nodes):
+            first = min(set(range(len(nodes))) - set(top_down))
+            raise file.error(f"node {first}", "its ancestors form a circle")
+        for index in top_down:
             parent = self.parents.get(index)
             if parent is not None:
                 self.transforms[index] = self.transforms[parent] @ self.transforms[index]
@@ -41,9 +41,9 @@ class Hierarchy:
             if parent in self.hidden or not visible:
                 self.hidden.add(index)
 
-    def below(self, tops: list[int]) -> list[int]:
-        """These nodes and their descendants, each once. A child comes after its parent."""
-        found, seen = list(dict.fromkeys(tops)), set(tops)
+    def subtrees(self, roots: list[int]) -> list[int]:
+        """Return `roots` and their descendants, each once. A child comes after its parent."""
+        found, seen = list(dict.fromkeys(roots)), set(roots)
         for index in found:
             found += [
                 child for child in self._nodes[index].get("children", ()) if child not in seen
@@ -51,8 +51,8 @@ class Hierarchy:
         return found
 
 
-def extension(holder: dict[str, Any], name: str) -> dict[str, Any]:
-    return holder.get("extensions", {}).get(name, {})
+def extension(entry: dict[str, Any], name: str) -> dict[str, Any]:
+    return entry.get("extensions", {}).get(name, {})
 
 
 def _local_transforms(nodes: list[dict[str, Any]]) -> Array:
@@ -60,52 +60,52 @@ def _local_transforms(nodes: list[dict[str, Any]]) -> Array:
         np.array([node.get(key, default) for node in nodes], float).reshape(
             len(nodes), len(default)
         )
-        for key, default in _UNMOVED.items()
+        for key, default in _IDENTITY_TRS.items()
     ]
-    transforms = _composed(*parts)
+    transforms = _compose(*parts)
     for index, node in enumerate(nodes):
         if "matrix" in node:
             transforms[index] = np.array(node["matrix"], float).reshape(4, 4).T
     return transforms
 
 
-def _composed(translation: Array, rotation: Array, scale: Array) -> Array:
-    """Transforms that scale, then rotate by a quaternion (x, y, z, w), and then translate."""
+def _compose(translation: Array, rotation: Array, scale: Array) -> Array:
+    """Build transforms that scale, then rotate by a quaternion (x, y, z, w), then translate."""
     x, y, z, w = rotation.T
     xx, yy, zz, ww = x * x, y * y, z * z, w * w
-    turn = [
+    entries = [
         [ww + xx - yy - zz, 2 * (x * y - z * w), 2 * (x * z + y * w)],
         [2 * (x * y + z * w), ww - xx + yy - zz, 2 * (y * z - x * w)],
         [2 * (x * z - y * w), 2 * (y * z + x * w), ww - xx - yy + zz],
     ]
-    # Dividing by the squared length makes a quarter turn exact, though its quaternion was rounded.
-    squared = xx + yy + zz + ww
-    turns = np.moveaxis(np.array(turn) / squared, 2, 0)
-    turns[squared == 0] = np.eye(3)
+    # Dividing by the squared length makes a 90° rotation exact, even from a rounded quaternion.
+    squared_length = xx + yy + zz + ww
+    rotations = np.moveaxis(np.array(entries) / squared_length, 2, 0)
+    rotations[squared_length == 0] = np.eye(3)
     transforms = np.zeros((len(x), 4, 4))
-    transforms[:, :3, :3] = turns * scale[:, None, :]
+    transforms[:, :3, :3] = rotations * scale[:, None, :]
     transforms[:, :3, 3] = translation
     transforms[:, 3, 3] = 1
     return transforms
 
 
 def instance_count(file: GltfFile, index: int) -> int | None:
-    """None for a node that draws its mesh once, in the ordinary way."""
+    """Return a node's number of GPU instances, or None if it does not use instancing."""
     counts = set(map(file.count, _instance_accessors(file, index).values()))
     if len(counts) > 1:
-        raise file.fault(f"node {index}", "the attributes of its instances differ in length")
+        raise file.error(f"node {index}", "the attributes of its instances differ in length")
     return counts.pop() if counts else None
 
 
 def instance_transforms(file: GltfFile, index: int, rows: Array) -> Array:
-    """Of some of a node's instances, within that node."""
+    """Return the transforms of the instances `rows` of a node, relative to that node."""
     accessors, parts = _instance_accessors(file, index), []
-    for key, default in _UNMOVED.items():
+    for key, default in _IDENTITY_TRS.items():
         if key.upper() in accessors:
             parts.append(file.floats(accessors[key.upper()], f"VEC{len(default)}", rows))
         else:
             parts.append(np.tile(np.array(default, float), (len(rows), 1)))
-    return _composed(*parts)
+    return _compose(*parts)
 
 
 def _instance_accessors(file: GltfFile, index: int) -> dict[str, int]:

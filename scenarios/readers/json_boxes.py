@@ -15,13 +15,14 @@ from ..reading import listed, reporting_damage
 from ..scene import Options, Scene
 from ..text import count_packed_lines, is_packed, open_text, read_text, refuse_nuls
 from .coco import as_coco
-from .json_layouts import Record, Walker, unknown_layout
+from .json_layouts import JsonFlattener, Record, unknown_layout
 from .rows import scene_from_rows
-from .tables.columns import FRAME_STAND_INS, MissingColumn, Reading, choose_reading, role_of
-from .tables.gatherer import CHUNK, Gatherer
+from .tables.columns import FRAME_FALLBACKS, ColumnMapping, MissingColumn, choose_mapping, role_of
+from .tables.gatherer import CHUNK_ROWS, RowsBuilder
 
-_MOST_KEYS = 500  # of those that could bear on a box
-# Numbers stay text. One that repeats, as in a file that packs well, is kept only once.
+_MAX_KEYS = 500  # Only the keys that could affect a box count towards this limit.
+# Numbers are kept as text. The cache stores a repeated number only once, which saves memory on a
+# file that compresses well.
 _as_text = lru_cache(maxsize=4096)(str)
 
 
@@ -47,7 +48,7 @@ def _read_document(path: Path, options: Options) -> Scene:
     with reporting_damage(path, "COCO file", "Save it again."):
         if coco := as_coco(data, path, options.columns is not None):
             data, notes = coco
-    return _gather(lambda walker: walker.document(data), path, options, False, notes)
+    return _build_scene(lambda flattener: flattener.document(data), path, options, False, notes)
 
 
 def read_json(path: Path, options: Options) -> Scene:
@@ -60,13 +61,13 @@ def read_json(path: Path, options: Options) -> Scene:
 
 
 def read_json_lines(path: Path, options: Options) -> Scene:
-    lines = count_packed_lines(path) if is_packed(path) else 0
+    line_count = count_packed_lines(path) if is_packed(path) else 0
     with open_text(path, options.encoding) as file:
         if file.readline(99).strip() == "[":
             # The file is one JSON document, and not one for each line.
             return _read_document(path, options)
 
-    def records(walker: Walker) -> Iterator[Record]:
+    def records(flattener: JsonFlattener) -> Iterator[Record]:
         with open_text(path, options.encoding) as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_JSON_BYTES + 1), "")):
                 if len(line) > MAX_JSON_BYTES:
@@ -76,63 +77,65 @@ def read_json_lines(path: Path, options: Options) -> Scene:
                     )
                 refuse_nuls(line, path, number + 1)
                 if text := line.rstrip():
-                    yield from walker.item(parse_json(text, path, number), number + 1)
+                    yield from flattener.item(parse_json(text, path, number), number + 1)
 
-    for _, cells in itertools.islice(records(Walker(path, options, True)), 1):
-        if not any(role_of(key) in ("frame", *FRAME_STAND_INS) for key in cells):
-            check_objects(lines, str(path))
-    return _gather(records, path, options, True, [])
+    for _, cells in itertools.islice(records(JsonFlattener(path, options, True)), 1):
+        if not any(role_of(key) in ("frame", *FRAME_FALLBACKS) for key in cells):
+            check_objects(line_count, str(path))
+    return _build_scene(records, path, options, True, [])
 
 
-def _gather(
-    records: Callable[[Walker], Iterator[Record]],
+def _build_scene(
+    records: Callable[[JsonFlattener], Iterator[Record]],
     path: Path,
     options: Options,
     by_line: bool,
     notes: list[str],
 ) -> Scene:
-    """Two passes: the first finds every key, since any object may be the first to have one."""
+    """Build the scene in two passes. The first finds all keys, as any object may add one."""
     keys: dict[str, str] = {}
-    total = empty = 0
-    walker = Walker(path, options, by_line)
+    total = empty_frames = 0
+    flattener = JsonFlattener(path, options, by_line)
     with watcher().task(f"Reading {path}", None) as advance:
-        for total, (_, cells) in enumerate(records(walker), 1):
+        for total, (_, cells) in enumerate(records(flattener), 1):
             keys |= cells
             if list(cells) == ["frame"]:
-                empty += 1
-            if len(keys) > _MOST_KEYS:
-                raise unknown_layout(path, f"its objects have over {_MOST_KEYS} different keys")
-            if total % CHUNK == 0:
+                empty_frames += 1
+            if len(keys) > _MAX_KEYS:
+                raise unknown_layout(path, f"its objects have over {_MAX_KEYS} different keys")
+            if total % CHUNK_ROWS == 0:
                 check_rows(total, str(path))
                 advance(1)
-    if empty and walker.found_a_box and total == empty:
+    if empty_frames and flattener.found_a_box and total == empty_frames:
         raise unknown_layout(path, "no key gives a position or a size")
     headings = list(keys)
-    if total == empty:
+    if total == empty_frames:
         headings += ["xmin", "ymin", "xmax", "ymax"]
-    reading = _reading(headings, walker, path, options)
-    gathered = Gatherer(reading, headings, path, ",", "line" if by_line else "box no.")
-    stream = records(Walker(path, options, by_line))
+    mapping = _mapping(headings, flattener, path, options)
+    builder = RowsBuilder(mapping, headings, path, ",", "line" if by_line else "box no.")
+    stream = records(JsonFlattener(path, options, by_line))
     with watcher().task(f"Reading {path}", total) as advance:
-        while chunk := list(itertools.islice(stream, CHUNK)):
+        while chunk := list(itertools.islice(stream, CHUNK_ROWS)):
             rows = [[cells.get(key, "") for key in headings] for _, cells in chunk]
-            gathered.add([place for place, _ in chunk], rows)
+            builder.add([location for location, _ in chunk], rows)
             advance(len(chunk))
-    rows = gathered.finish()
-    said = rows.notes[0].replace(", frame as frame", "")
+    rows = builder.finish()
+    summary = rows.notes[0].replace(", frame as frame", "")
     if {"xmin", "ymax"} <= set(headings) and options.columns is None:
-        said += " For arrays that hold sizes, give --columns x,y,w,h."
-    if walker.left_out:
-        notes = [*notes, f"left out the boxes under {listed(walker.left_out)}."]
-    return scene_from_rows(replace(rows, notes=(said, *notes)), path)
+        summary += " For arrays that hold sizes, give --columns x,y,w,h."
+    if flattener.left_out:
+        notes = [*notes, f"left out the boxes under {listed(flattener.left_out)}."]
+    return scene_from_rows(replace(rows, notes=(summary, *notes)), path)
 
 
-def _reading(headings: list[str], walker: Walker, path: Path, options: Options) -> Reading:
+def _mapping(
+    headings: list[str], flattener: JsonFlattener, path: Path, options: Options
+) -> ColumnMapping:
     try:
-        return choose_reading(headings, options.box_size)
+        return choose_mapping(headings, options.box_size)
     except InputError as error:
-        if walker.left_out:
-            cause = f"the boxes under {listed(walker.left_out)} would not be read"
+        if flattener.left_out:
+            cause = f"the boxes under {listed(flattener.left_out)} would not be read"
             raise unknown_layout(path, cause) from None
         if not isinstance(error, MissingColumn):
             raise InputError(f"{path}: {error}") from None

@@ -1,7 +1,7 @@
 """LDtk projects and levels: a box for each entity, and for each IntGrid cell that has a value.
 
-All levels are one frame. They keep their places in the world, unless they have none or would lie on
-each other: then they stand in a row, with a gap between them.
+All levels form one frame. They keep their positions in the world, unless they have none or would
+overlap. In that case they are laid out in a row, with gaps between them.
 """
 
 from collections import Counter
@@ -22,7 +22,7 @@ from ..text import read_text
 from .rows import Rows, scene_from_rows
 
 _Node = dict[str, Any]
-_OF_PICTURES = ("Tiles", "AutoLayer")
+_VISUAL_LAYER_TYPES = ("Tiles", "AutoLayer")
 
 
 def read_ldtk(path: Path, options: Options) -> Scene:
@@ -38,41 +38,41 @@ def _rows(path: Path, options: Options) -> Rows:
     levels = _levels(worlds, path, options.encoding)
     layers = [layer for level in levels for layer in level["layerInstances"]]
     grids = _chosen_grids(layers, options, path)
-    read = [x for x in layers if x["__type"] == "Entities" or x["__identifier"] in grids]
-    check_objects(sum(map(_count, read)), str(path))
-    why_moved = _why_moved(worlds, levels)
-    parts, ids, names, row = [np.empty((0, 4))], [], [], _LevelBox()
+    read_layers = [x for x in layers if x["__type"] == "Entities" or x["__identifier"] in grids]
+    check_objects(sum(map(_count_boxes, read_layers)), str(path))
+    move_reason = _reason_to_move_levels(worlds, levels)
+    parts, ids, names, layout = [np.empty((0, 4))], [], [], _LevelRowLayout()
     for level in levels:
-        own = [np.empty((0, 4))]
+        level_parts = [np.empty((0, 4))]
         for layer in level["layerInstances"]:
             if layer["__type"] == "Entities" or layer["__identifier"] in grids:
-                boxes, own_ids = _boxes(layer, level["identifier"])
-                own.append(boxes)
-                ids += own_ids
+                boxes, layer_ids = _boxes(layer, level["identifier"])
+                level_parts.append(boxes)
+                ids += layer_ids
                 names += [layer["__identifier"]] * len(boxes)
-        boxes = np.concatenate(own)
-        corner = row.place(level, boxes) if why_moved else (level["worldX"], level["worldY"])
+        boxes = np.concatenate(level_parts)
+        corner = layout.place(level, boxes) if move_reason else (level["worldX"], level["worldY"])
         parts.append(boxes + np.tile(corner, 2))
     layer_names, codes = np.unique(np.array(names, object), return_inverse=True)
-    first = f"read {plural(len(levels), 'level')} as one frame."
-    if why_moved and len(levels) > 1:
-        first += f" They were moved into a row, with gaps between them, because {why_moved}."
-    elif why_moved:
-        first += " It is in its own coordinates, and not the world's."
+    summary = f"read {plural(len(levels), 'level')} as one frame."
+    if move_reason and len(levels) > 1:
+        summary += f" They were moved into a row, with gaps between them, because {move_reason}."
+    elif move_reason:
+        summary += " It is in its own coordinates, and not the world's."
     return Rows(
         boxes=np.concatenate(parts),
-        places=np.arange(1, len(ids) + 1),
+        locations=np.arange(1, len(ids) + 1),
         ids=(np.arange(len(ids)), ids) if ids else None,
         layers=(codes, layer_names.tolist()) if ids else None,
         unit="object",
-        notes=(first, *_notes(project, layers, read)),
+        notes=(summary, *_notes(project, layers, read_layers)),
         y_down=True,
         tile_layers=frozenset(map(folded, grids)),
     )
 
 
 def _levels(worlds: list[_Node], path: Path, encoding: str | None) -> list[_Node]:
-    """With those that are in files of their own loaded, and with identifiers that differ."""
+    """Return all levels, loading those stored in separate files, with unique identifiers."""
     levels, files = [], set()
     allowance = Allowance(MAX_UNPACKED_BYTES, "bytes", str(path), "Name one .ldtkl file.")
     for world in worlds:
@@ -87,21 +87,21 @@ def _levels(worlds: list[_Node], path: Path, encoding: str | None) -> list[_Node
                 allowance.spend(file.stat().st_size)
                 level = with_whole_numbers(read_text(file, MAX_MAP_BYTES, encoding))
             levels.append(level | {"world": world.get("identifier")})
-    uses = Counter(level["identifier"] for level in levels)
+    name_counts = Counter(level["identifier"] for level in levels)
     for level in levels:
-        if uses[level["identifier"]] > 1:
+        if name_counts[level["identifier"]] > 1:
             level["identifier"] = f"{level['world']} {level['identifier']}"
     return levels
 
 
 def _chosen_grids(layers: list[_Node], options: Options, path: Path) -> list[str]:
-    """The names of the IntGrid layers to read. Any layer that cannot be read is refused."""
+    """Return the names of the IntGrid layers to read. Raise if any layer is unsupported."""
     chosen = set(map(folded, options.tile_layer_names or ["all"]))
     for layer in layers:
         kind, where = layer["__type"], f"{path}, layer {quote(layer['__identifier'])}"
-        if kind not in ("Entities", "IntGrid", *_OF_PICTURES):
+        if kind not in ("Entities", "IntGrid", *_VISUAL_LAYER_TYPES):
             raise InputError(f"{where}: the type {quote(kind)} is not supported. Remove it.")
-        if kind in _OF_PICTURES and folded(layer["__identifier"]) in chosen - {"all"}:
+        if kind in _VISUAL_LAYER_TYPES and folded(layer["__identifier"]) in chosen - {"all"}:
             raise InputError(
                 f"{where}: the type {kind} holds only pictures. Name an IntGrid layer."
             )
@@ -112,7 +112,7 @@ def _chosen_grids(layers: list[_Node], options: Options, path: Path) -> list[str
     return [name for name in grids if {"all", folded(name)} & chosen]
 
 
-def _why_moved(worlds: list[_Node], levels: list[_Node]) -> str | None:
+def _reason_to_move_levels(worlds: list[_Node], levels: list[_Node]) -> str | None:
     if len(worlds) > 1:
         return f"they are in {len(worlds):,} worlds"
     if worlds[0].get("worldLayout") not in ("Free", "GridVania"):
@@ -122,37 +122,37 @@ def _why_moved(worlds: list[_Node], levels: list[_Node]) -> str | None:
     return None
 
 
-class _LevelBox:
-    """Stands levels side by side, so that no box of one meets a box of another."""
+class _LevelRowLayout:
+    """Places levels side by side, so that boxes of different levels never overlap."""
 
     def __init__(self) -> None:
-        self._left, self._reach = 0.0, -np.inf
+        self._next_left, self._max_x = 0.0, -np.inf
 
     def place(self, level: _Node, boxes: Array) -> tuple[float, float]:
-        left = self._left
+        left = self._next_left
         if len(boxes):
             # An entity may reach far outside its level.
-            left = max(left, np.ceil(self._reach - boxes[:, 0].min()) + 1)
-            self._reach = left + boxes[:, 2].max()
-        self._left = left + 2 * level["pxWid"]
+            left = max(left, np.ceil(self._max_x - boxes[:, 0].min()) + 1)
+            self._max_x = left + boxes[:, 2].max()
+        self._next_left = left + 2 * level["pxWid"]
         return left, 0
 
 
-def _count(layer: _Node) -> int:
+def _count_boxes(layer: _Node) -> int:
     if layer["__type"] == "Entities":
         return len(layer.get("entityInstances") or ())
     return len(layer["intGridCsv"]) - layer["intGridCsv"].count(0)
 
 
 def _boxes(layer: _Node, level: str) -> tuple[Array, list[str]]:
-    """In the level's coordinates, with their ids."""
+    """Return a layer's boxes, in its level's coordinates, and their ids."""
     prefix = f"{level} {layer['__identifier']}"
     boxes, ids = (_entities if layer["__type"] == "Entities" else _cells)(layer, prefix)
     return boxes + np.tile([layer["__pxTotalOffsetX"], layer["__pxTotalOffsetY"]], 2), ids
 
 
 def _entities(layer: _Node, prefix: str) -> tuple[Array, list[str]]:
-    """An entity's position is that of its pivot, which is given as shares of its size."""
+    """An entity's position is that of its pivot, which is given as fractions of its size."""
     entities = layer.get("entityInstances") or []
     values = np.array([[*e["px"], *e["__pivot"], e["width"], e["height"]] for e in entities], float)
     position, pivot, size = np.hsplit(values.reshape(len(entities), 6), 3)
@@ -165,23 +165,23 @@ def _entities(layer: _Node, prefix: str) -> tuple[Array, list[str]]:
 def _cells(layer: _Node, prefix: str) -> tuple[Array, list[str]]:
     shape = layer.get("__cHei", -1), layer["__cWid"]
     values = np.array(layer["intGridCsv"], np.int64)
-    places = np.argwhere(values.reshape(shape) if len(values) else np.empty((0, 0)))[:, ::-1]
-    ids = [f"{prefix} {x} {y}" for x, y in places.tolist()]
-    return np.hstack([places, places + 1]) * float(layer["__gridSize"]), ids
+    coords = np.argwhere(values.reshape(shape) if len(values) else np.empty((0, 0)))[:, ::-1]
+    ids = [f"{prefix} {x} {y}" for x, y in coords.tolist()]
+    return np.hstack([coords, coords + 1]) * float(layer["__gridSize"]), ids
 
 
-def _notes(project: _Node, layers: list[_Node], read: list[_Node]) -> Iterator[str]:
-    names_read = dict.fromkeys(layer["__identifier"] for layer in read)
-    if names := [x["__identifier"] for x in layers if x["__type"] in _OF_PICTURES]:
+def _notes(project: _Node, layers: list[_Node], read_layers: list[_Node]) -> Iterator[str]:
+    names_read = dict.fromkeys(layer["__identifier"] for layer in read_layers)
+    if names := [x["__identifier"] for x in layers if x["__type"] in _VISUAL_LAYER_TYPES]:
         yield f"left out the layers that hold only tiles' pictures: {listed(names)}."
     grids = [x["__identifier"] for x in layers if x["__type"] == "IntGrid"]
     if names := [name for name in grids if name not in names_read]:
         yield f"left out the IntGrid layers {listed(names)}, which --tile-layers does not name."
-    if names := [x["__identifier"] for x in read if x.get("visible") is False]:
+    if names := [x["__identifier"] for x in read_layers if x.get("visible") is False]:
         yield f"read the hidden layers too: {listed(names)}."
     definitions = project.get("defs", {}).get("layers", ())
-    moving = [
+    with_parallax = [
         x["identifier"] for x in definitions if x.get("parallaxFactorX") or x.get("parallaxFactorY")
     ]
-    if names := [name for name in moving if name in names_read]:
+    if names := [name for name in with_parallax if name in names_read]:
         yield f"did not apply the parallax of {listed(names)}."

@@ -18,13 +18,14 @@ from ..scene import Options, Scene
 from ..text import check_size, open_text, read_text, refuse_nuls
 from .rows import Rows, scene_from_rows
 
-_STL_HEADER, _STL_TRIANGLE = 84, 50  # bytes of the binary form. The header ends with the count
+# These are the sizes in bytes in a binary STL file. Its header ends with the triangle count.
+_STL_HEADER_BYTES, _STL_TRIANGLE_BYTES = 84, 50
 
 
 def scene_of_triangles(
     vertices: Array, faces: Array, path: Path, notes: tuple[str, ...] = ()
 ) -> Scene:
-    """`faces` has three rows of `vertices` for each triangle."""
+    """Make a box for each triangle. Each row of `faces` holds three indices into `vertices`."""
     if not len(faces):
         raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")
     if faces.min() < 0 or faces.max() >= len(vertices):
@@ -47,7 +48,7 @@ def split_note(faces: int, triangles: int) -> tuple[str, ...]:
 
 
 def _load_trimesh(path: Path) -> Any:
-    """The library, for a file that is within the limit."""
+    """Import and return trimesh, and check that the file is within the size limit."""
     try:
         import trimesh
     except ImportError:
@@ -62,14 +63,15 @@ def _load_trimesh(path: Path) -> Any:
 def read_stl(path: Path, options: Options) -> Scene:
     trimesh = _load_trimesh(path)
     with path.open("rb") as file:
-        count = int.from_bytes(file.read(_STL_HEADER)[-4:], "little")
-    size, expected = path.stat().st_size, _STL_HEADER + count * _STL_TRIANGLE
+        count = int.from_bytes(file.read(_STL_HEADER_BYTES)[-4:], "little")
+    size, expected = path.stat().st_size, _STL_HEADER_BYTES + count * _STL_TRIANGLE_BYTES
     if size == expected:
         load, data = trimesh.exchange.stl.load_stl_binary, path.read_bytes()
     else:
         with open_text(path, None) as file:  # A damaged binary file is read as text too.
             text = file.read().lower()
-        # Names are dropped, since they may hold any letters, and words such as "vertex".
+        # The names of solids are dropped, since they may contain any characters, and keywords such
+        # as "vertex".
         text = re.sub(r"(?m)^[ \t]*((?:end)?solid).*", r"\1", text)
         if "endfacet" not in text and size > expected and count:
             raise InputError(
@@ -96,7 +98,7 @@ def read_stl(path: Path, options: Options) -> Scene:
 
 def read_ply(path: Path, options: Options) -> Scene:
     trimesh = _load_trimesh(path)
-    data, counts, is_binary = _prepared_ply(path)
+    data, counts, is_binary = _preprocess_ply(path)
     remedy = "Export it again."
     if is_binary:
         remedy = "Binary faces of mixed sizes are not supported: export triangles, or ASCII."
@@ -121,8 +123,8 @@ def read_ply(path: Path, options: Options) -> Scene:
     return scene_of_triangles(vertices, faces, path, notes)
 
 
-def _prepared_ply(path: Path) -> tuple[bytes, dict[str, int], bool]:
-    """The file without comments and blank lines, its elements' counts, and whether it is binary."""
+def _preprocess_ply(path: Path) -> tuple[bytes, dict[str, int], bool]:
+    """Return (data without comments and blank lines, count of each element, is_binary)."""
     data = path.read_bytes()
     is_binary = bool(re.search(rb"[\r\n]format\s+binary", data[:10_000]))
     if not is_binary:
@@ -131,34 +133,34 @@ def _prepared_ply(path: Path) -> tuple[bytes, dict[str, int], bool]:
         raise InputError(f"{path} has no whole PLY header. Export it again.")
     lines = [line.split() for line in data[: end.end()].splitlines()]
     lines = [words for words in lines if words and words[0] not in (b"comment", b"obj_info")]
-    head, body = b"".join(b" ".join(words) + b"\n" for words in lines), data[end.end() :]
-    elements = re.findall(rb"(?m)^element (\S+) (\d{1,30})$", head)
+    header, body = b"".join(b" ".join(words) + b"\n" for words in lines), data[end.end() :]
+    elements = re.findall(rb"(?m)^element (\S+) (\d{1,30})$", header)
     counts = {name.decode(errors="replace"): int(count) for name, count in elements}
     if counts.get("tristrips"):
         raise InputError(f"{path}: the element 'tristrips' is not supported. Export plain faces.")
     if not counts.get("face"):
         raise InputError(f"{path} holds no faces. Export a mesh, or save points as a table.")
     check_objects(counts["face"], str(path))
-    held = len(body)
+    body_size = len(body)
     if not is_binary:
         body = re.sub(rb"\n\s+", b"\n", body.strip(b" \t\n\x1a")) + b"\n"
-        held = body.count(b"\n")
-    if held < sum(counts.values()):
+        body_size = body.count(b"\n")
+    if body_size < sum(counts.values()):
         raise InputError(
             f"{path} is cut short: it is smaller than its header says. Export it again."
         )
-    if not is_binary and held > sum(counts.values()):
+    if not is_binary and body_size > sum(counts.values()):
         raise InputError(f"{path} has more lines than its header says. Export it again.")
-    return head + body, counts, is_binary
+    return header + body, counts, is_binary
 
 
 def _face_sizes(faces: Any) -> Array:
-    """The corners of each face, from the columns that trimesh has parsed."""
+    """Return the number of corners of each face, from the columns that trimesh has parsed."""
     names = list(faces) if isinstance(faces, dict) else faces.dtype.names
     name = next((name for name in names if name.startswith("vertex_ind")), names[0])
     if isinstance(faces, dict):
         return np.array([np.size(face) for face in faces[name]])
-    # In a binary file, trimesh takes every list to be as long as it is in the first face.
+    # In a binary file, trimesh assumes that every list is as long as in the first face.
     for each in names:
         if faces.dtype[each].names and len(np.unique(faces[each]["f0"])) > 1:
             raise ValueError("its faces differ in size")

@@ -1,4 +1,4 @@
-"""A trajectory's text, line by line, and the tables of particles in it, which NumPy parses."""
+"""Reading a trajectory line by line. NumPy parses its tables of particles."""
 
 import itertools
 import re
@@ -18,32 +18,34 @@ from ...text import HOLDS_A_NUL
 
 _CHUNK = 50_000  # The rows of a table are parsed this many at a time.
 _FORTRAN_NUMBER = re.compile(r"(?<!\S)([-+]?(?:\d+\.?\d*|\.\d+))[dD]([-+]?\d+)(?!\S)")
-_WANTED = {"f8": "a number with a decimal point", "i8": "a whole number"}
+_DTYPE_DESCRIPTIONS = {"f8": "a number with a decimal point", "i8": "a whole number"}
 
 
-class CutShort(InputError):
+class TruncatedFrame(InputError):
     """The file ends within a frame, as it does while its simulation is running."""
 
 
 class Lines:
-    """Blank lines and lines of `#` comments are skipped, except by `verbatim`."""
+    """A line reader. All but `next_raw` skip blank lines and `#` comments."""
 
     def __init__(self, file: IO[str], path: Path, advance: Callable[[int], object]) -> None:
         self.path = path
-        self.number = 0  # This is the line that was read last.
-        self.ignored_cells = False  # This says whether a table began with more cells than names.
-        # This is a cell that was used, and after which the file ends without a line end.
-        self.unfinished_cell: str | None = None
-        self._advance, self._rows = advance, 0
-        self._unfinished: int | None = None  # This is a last line that has no line end.
-        self._all = self._numbered(file)
-        self._filled = (text for text in self._all if text and text[0] != "#")
+        self.number = 0  # This is the number of the line that was read last.
+        # This is set if the first row of a chunk had more cells than there are column names.
+        self.has_extra_cells = False
+        # If the file ends with no newline, in a cell that is read, this is that cell's text.
+        self.unterminated_cell: str | None = None
+        self._advance, self._row_count = advance, 0
+        # This is the number of the last line, if that line has no newline.
+        self._unterminated_line: int | None = None
+        self._raw_lines = self._read_lines(file)
+        self._data_lines = (text for text in self._raw_lines if text and text[0] != "#")
 
-    def _numbered(self, file: IO[str]) -> Iterator[str]:
+    def _read_lines(self, file: IO[str]) -> Iterator[str]:
         for line in iter(partial(file.readline, MAX_LINE_LETTERS), ""):
             self.number += 1
             if not line.endswith("\n"):
-                self._unfinished = self.number
+                self._unterminated_line = self.number
             if len(line) == MAX_LINE_LETTERS:
                 raise LimitError(
                     f"{self.path}, line {self.number} is past the limit of "
@@ -51,35 +53,35 @@ class Lines:
                 )
             if "\0" in line:
                 raise self.error(HOLDS_A_NUL)
-            # Files that were joined end to end may each have begun with a byte-order mark.
+            # Concatenated files may each begin with a byte-order mark.
             yield line.strip("\ufeff\x1a").strip()
 
     def error(self, message: str, line: int | None = None) -> InputError:
         line = line or self.number
-        kind = CutShort if line == self._unfinished else InputError
-        return kind(f"{self.path}, line {line}: {message}")
+        error_type = TruncatedFrame if line == self._unterminated_line else InputError
+        return error_type(f"{self.path}, line {line}: {message}")
 
-    def _ended(self) -> CutShort:
-        return CutShort(
+    def _truncation_error(self) -> TruncatedFrame:
+        return TruncatedFrame(
             f"{self.path}, line {self.number}: the file ends within a frame. "
             "Copy it again, or correct the number of particles."
         )
 
     def next_or_none(self) -> str | None:
-        return next(self._filled, None)
+        return next(self._data_lines, None)
 
     def next(self) -> str:
         if (text := self.next_or_none()) is None:
-            raise self._ended()
+            raise self._truncation_error()
         return text
 
-    def verbatim(self) -> str:
-        if (text := next(self._all, None)) is None:
-            raise self._ended()
+    def next_raw(self) -> str:
+        if (text := next(self._raw_lines, None)) is None:
+            raise self._truncation_error()
         return text
 
     def numbers(self, text: str, count: int, what: str) -> Array:
-        """The finite numbers in a part of the last line."""
+        """Parse exactly `count` finite numbers from `text`, a part of the line just read."""
         try:
             values = np.array([float(word) for word in _with_plain_exponents(text).split()])
         except ValueError:
@@ -92,53 +94,53 @@ class Lines:
         return values
 
     def table(
-        self, count: int, names: Sequence[str], kinds: Mapping[str, str], is_whole: bool
+        self, count: int, names: Sequence[str], dtypes: Mapping[str, str], exact_columns: bool
     ) -> tuple[Array, Array]:
-        """The next rows as a structured array, and the line of each.
+        """Return the next `count` rows as a structured array, and the line number of each.
 
-        `kinds` has the dtype of each column that is wanted. Unless `names` is the whole of a row,
-        any cells after those are ignored.
+        `dtypes` has the dtype of each column to read. Unless `exact_columns` is set, any cells
+        beyond `names` are ignored.
         """
         check_objects(count, f"{self.path}, line {self.number}")
-        self._rows += count
-        check_rows(self._rows, str(self.path))
-        for name in kinds:
+        self._row_count += count
+        check_rows(self._row_count, str(self.path))
+        for name in dtypes:
             if names.count(name) > 1:
                 raise self.error(f"two columns are called {quote(name)}. Remove one.")
         fields = [
-            (name, kinds[name]) if name in kinds else (f"unused {place}", "U1")
-            for place, name in enumerate(names)
+            (name, dtypes[name]) if name in dtypes else (f"unused {index}", "U1")
+            for index, name in enumerate(names)
         ]
-        columns = None if is_whole else range(len(names))
-        parse = partial(_parsed, dtype=fields, usecols=columns, ndmin=1)
-        tables, places = [np.empty(0, fields)], [np.empty(0, np.int64)]
-        for done in range(0, count, _CHUNK):
-            wanted = min(count - done, _CHUNK)
-            texts, numbers = [], []
-            for text in itertools.islice(self._filled, wanted):
+        columns = None if exact_columns else range(len(names))
+        parse = partial(_parse_rows, dtype=fields, usecols=columns, ndmin=1)
+        tables, locations = [np.empty(0, fields)], [np.empty(0, np.int64)]
+        for start in range(0, count, _CHUNK):
+            chunk_rows = min(count - start, _CHUNK)
+            texts, line_numbers = [], []
+            for text in itertools.islice(self._data_lines, chunk_rows):
                 texts.append(text)
-                numbers.append(self.number)
+                line_numbers.append(self.number)
             if not texts:
-                raise self._ended()
+                raise self._truncation_error()
             try:
                 tables.append(parse(texts))
             except ValueError:
-                row = _first_refused(texts, parse)
-                fault = _fault(_cells(texts[row]), names, kinds, is_whole)
+                row = _first_bad_row(texts, parse)
+                problem = _describe_bad_row(_cells(texts[row]), names, dtypes, exact_columns)
                 raise self.error(
-                    f"particle {done + row + 1:,} of {count:,} {fault}", numbers[row]
+                    f"particle {start + row + 1:,} of {count:,} {problem}", line_numbers[row]
                 ) from None
-            if len(texts) < wanted:
-                raise self._ended()
+            if len(texts) < chunk_rows:
+                raise self._truncation_error()
             if len(_cells(texts[0])) > len(names):
-                self.ignored_cells = True
-            if numbers[-1] == self._unfinished:
+                self.has_extra_cells = True
+            if line_numbers[-1] == self._unterminated_line:
                 cells = _cells(texts[-1])
-                if len(cells) == len(names) and names[-1] in kinds:
-                    self.unfinished_cell = cells[-1]
-            places.append(np.array(numbers))
+                if len(cells) == len(names) and names[-1] in dtypes:
+                    self.unterminated_cell = cells[-1]
+            locations.append(np.array(line_numbers))
             self._advance(sum(map(len, texts)))
-        return np.concatenate(tables), np.concatenate(places)
+        return np.concatenate(tables), np.concatenate(locations)
 
 
 def _with_plain_exponents(text: str) -> str:
@@ -146,18 +148,18 @@ def _with_plain_exponents(text: str) -> str:
     return _FORTRAN_NUMBER.sub(r"\1e\2", text)
 
 
-def _parsed(texts: list[str], **form: Any) -> Array:
+def _parse_rows(texts: list[str], **keywords: Any) -> Array:
     try:
-        return np.loadtxt(texts, **form)
+        return np.loadtxt(texts, **keywords)
     except ValueError:
-        return np.loadtxt(list(map(_with_plain_exponents, texts)), **form)
+        return np.loadtxt(list(map(_with_plain_exponents, texts)), **keywords)
 
 
 def _cells(text: str) -> list[str]:
     return text.partition("#")[0].split()
 
 
-def _first_refused(texts: list[str], parse: Callable[[list[str]], Array]) -> int:
+def _first_bad_row(texts: list[str], parse: Callable[[list[str]], Array]) -> int:
     for row, text in enumerate(texts):
         try:
             parse([text])
@@ -166,17 +168,19 @@ def _first_refused(texts: list[str], parse: Callable[[list[str]], Array]) -> int
     return 0
 
 
-def _fault(cells: list[str], names: Sequence[str], kinds: Mapping[str, str], is_whole: bool) -> str:
-    if len(cells) < len(names) or (is_whole and len(cells) > len(names)):
+def _describe_bad_row(
+    cells: list[str], names: Sequence[str], dtypes: Mapping[str, str], exact_columns: bool
+) -> str:
+    if len(cells) < len(names) or (exact_columns and len(cells) > len(names)):
         return (
             f"has {plural(len(cells), 'cell')}, {quote(' '.join(cells))}, for the columns "
             f"{quote(' '.join(names))}. Correct the row or the number of particles, "
             "or name the columns with --columns."
         )
     for name, cell in zip(names, cells, strict=False):
-        if (kind := kinds.get(name)) in _WANTED:
+        if (dtype := dtypes.get(name)) in _DTYPE_DESCRIPTIONS:
             try:
-                _parsed([cell], dtype=kind)
+                _parse_rows([cell], dtype=dtype)
             except ValueError:
-                return f"has {quote(cell)} for its {name}. Write {_WANTED[kind]}."
+                return f"has {quote(cell)} for its {name}. Write {_DTYPE_DESCRIPTIONS[dtype]}."
     return "cannot be read. Separate its cells with spaces."

@@ -1,4 +1,4 @@
-"""From frames of particles, each in its cell, to a scene of squares or cubes around them."""
+"""Turning frames of particles into a scene, with a square or a cube around each particle."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -18,66 +18,72 @@ from ...scene import Options, Scene
 from ...text import count_packed_lines, is_packed, open_text
 from ...wrapping import in_words
 from ..rows import Rows, scene_from_rows
-from .lines import CutShort, Lines
+from .lines import Lines, TruncatedFrame
 
-# The endings are LAMMPS's: u for a position that was not wrapped, and s for a share of the cell.
-_POSITION_ENDINGS = ("", "u", "s", "su")
-_SIZES = {"radius": 1, "radii": 1, "diameter": 0.5}  # Each has the factor that gives a radius.
-_TYPES = ("layer", "type", "typelabel", "element", "species", "number")
-_SHAPES = ("shapex", "quatw", "aspherical_shape", "orientation")
-# A cell that was computed from angles of 90° leans by about 1e-16 of its length.
-_LEAST_SKEW = 1e-12
+# These are LAMMPS's suffixes: u for an unwrapped position, and s for a fraction of the cell.
+_POSITION_SUFFIXES = ("", "u", "s", "su")
+# Each size column is multiplied by its factor to give a radius.
+_RADIUS_FACTORS = {"radius": 1, "radii": 1, "diameter": 0.5}
+_TYPE_COLUMNS = ("layer", "type", "typelabel", "element", "species", "number")
+_SHAPE_PREFIXES = ("shapex", "quatw", "aspherical_shape", "orientation")
+# A cell that was computed from angles of 90° is skewed by about 1e-16 of its length.
+_SKEW_TOLERANCE = 1e-12
 
 
 class UnitCell(NamedTuple):
     low: Array
     high: Array
     periodic: tuple[bool, ...] | None  # This is None if the file does not say.
-    is_skewed: bool = False  # If so, `low` and `high` enclose it.
+    is_skewed: bool = False  # `low` and `high` enclose a skewed cell.
 
 
 class SnapshotHeader(NamedTuple):
-    """What stands before one frame's table."""
+    """The metadata that precedes one frame's table of particles."""
 
     particles: int
-    columns: Sequence[str]  # These are in lower case.
-    is_whole: bool  # If so, a row has no cells after those columns.
+    columns: Sequence[str]  # The names are in lower case.
+    exact_columns: bool  # If this is set, a row has no cells beyond `columns`.
     cell: UnitCell | None
     step: int | None = None
-    may_reorder: bool = False  # If so, a particle's row may change from frame to frame.
+    may_reorder: bool = False  # If this is set, a particle's row may change between frames.
 
 
 class _Particles(NamedTuple):
     boxes: Array
     lines: Array
     ids: Array
-    types: Array  # These are codes.
+    types: Array  # These are the codes in `_TrajectoryBuilder._type_codes`.
     world: Array | None
     wrap: tuple[bool, ...]
     step: int | None
 
 
-def cell_of(
+def cell_from_edges(
     vectors: Array, origin: Array, periodic: tuple[bool, ...] | None, lines: Lines
 ) -> UnitCell:
-    """From its three edges, which are the rows of `vectors`. One that wraps must not lean."""
+    """Build a cell whose three edges are the rows of `vectors`.
+
+    An edge along a periodic axis must not be skewed.
+    """
     sides = np.diag(vectors)
-    leans = (np.abs(vectors - np.diag(sides)) > _LEAST_SKEW * np.abs(sides)[:, None]).any(axis=1)
+    is_skewed = (np.abs(vectors - np.diag(sides)) > _SKEW_TOLERANCE * np.abs(sides)[:, None]).any(
+        axis=1
+    )
     wraps = np.array(periodic or (True,) * 3)
-    if (leans & wraps).any():
-        edge = int(np.argmax(leans & wraps))
-        along = " ".join(f"{number:g}" for number in vectors[edge])
-        raise skewed(f"its edge {'abc'[edge]}, {along}, is not along {'xyz'[edge]}", lines)
+    if (is_skewed & wraps).any():
+        edge = int(np.argmax(is_skewed & wraps))
+        components = " ".join(f"{number:g}" for number in vectors[edge])
+        raise skew_error(f"its edge {'abc'[edge]}, {components}, is not along {'xyz'[edge]}", lines)
     # Along an axis that wraps, the world is one period long.
-    is_tilt = np.outer(leans, ~wraps)
+    is_tilt = np.outer(is_skewed, ~wraps)
     vectors = np.where(is_tilt, vectors, np.diag(sides))
     low, high = np.minimum(vectors, 0).sum(axis=0), np.maximum(vectors, 0).sum(axis=0)
-    return UnitCell(origin + low, origin + high, periodic, bool(leans.any()))
+    return UnitCell(origin + low, origin + high, periodic, bool(is_skewed.any()))
 
 
-def skewed(how: str, lines: Lines) -> InputError:
+def skew_error(detail: str, lines: Lines) -> InputError:
     return lines.error(
-        f"the cell is skewed (triclinic): {how}. A world's sides lie along the axes, "
+        f"the cell is skewed (triclinic): {detail}. A world's sides lie along the axes, "
         "so use an orthogonal cell."
     )
 
@@ -85,11 +91,11 @@ def skewed(how: str, lines: Lines) -> InputError:
 def read_trajectory(
     path: Path, options: Options, read_header: Callable[[str, Lines], SnapshotHeader]
 ) -> Scene:
-    """`read_header` is given a frame's first line, and reads up to its table."""
+    """`read_header` takes a frame's first line, and reads the rest of that frame's header."""
     if is_packed(path):
         count_packed_lines(path)  # This refuses a file that is damaged, or past the limits.
     size = None if is_packed(path) else path.stat().st_size
-    gathered = _TrajectoryBuilder(options)
+    builder = _TrajectoryBuilder(options)
     with (
         open_text(path, options.encoding) as file,
         watcher().task(f"Reading {path}", size) as advance,
@@ -97,24 +103,24 @@ def read_trajectory(
     ):
         lines = Lines(file, path, advance)
         while (first := lines.next_or_none()) is not None:
-            check_frames(len(gathered.frames) + 1, str(path))
+            check_frames(len(builder.frames) + 1, str(path))
             start = lines.number
             try:
-                gathered.add(read_header(first, lines), lines)
-            except CutShort:
-                if not gathered.frames:
+                builder.add(read_header(first, lines), lines)
+            except TruncatedFrame:
+                if not builder.frames:
                     raise
                 watcher().warn(
                     f"{path} ends within the frame that begins at line {start}. "
-                    f"Only the {plural(len(gathered.frames), 'frame')} before it can be read."
+                    f"Only the {plural(len(builder.frames), 'frame')} before it can be read."
                 )
-    if not gathered.frames:
+    if not builder.frames:
         raise InputError(f"{path} holds no frame. Save or export it again.")
-    return gathered.scene(path)
+    return builder.scene(path)
 
 
 def _is_flat(boxes: Array) -> bool:
-    """Whether they are 3D, with every centre at z = 0. A 2D simulation writes them so."""
+    """Whether the boxes are 3D with every centre at z = 0, as a 2D simulation writes them."""
     return boxes.shape[1] == 6 and np.array_equal(boxes[:, 2], -boxes[:, 5])
 
 
@@ -122,34 +128,35 @@ class _TrajectoryBuilder:
     def __init__(self, options: Options) -> None:
         self.frames: list[_Particles] = []
         self._options = options
-        self._types: dict[str, int] = {}
+        self._type_codes: dict[str, int] = {}
         self._has_identities = True
-        self._notes: dict[str, None] = {}  # Each is said once, however many frames give it.
+        # This is an ordered set, so that a note appears once however many frames cause it.
+        self._notes: dict[str, None] = {}
 
     def add(self, header: SnapshotHeader, lines: Lines) -> None:
-        names, is_whole = header.columns, header.is_whole
+        names, exact_columns = header.columns, header.exact_columns
         if self._options.columns is not None:
-            names, is_whole = self._options.columns.lower().replace(",", " ").split(), False
-        positions = self._positions(names, header.cell, lines)
+            names, exact_columns = self._options.columns.lower().replace(",", " ").split(), False
+        positions = self._position_columns(names, header.cell, lines)
         world, wrap = self._world(header.cell, len(positions), lines)
-        size = self._size(names, lines)
-        kinds = dict.fromkeys(positions, "f8")
-        if size:
-            kinds[size] = "f8"
+        size_column = self._size_column(names, lines)
+        dtypes = dict.fromkeys(positions, "f8")
+        if size_column:
+            dtypes[size_column] = "f8"
         if "id" in names:
-            kinds["id"] = "i8"
+            dtypes["id"] = "i8"
         elif header.may_reorder:
             self._has_identities = False
-        if label := next((name for name in _TYPES if name in names), None):
-            kinds[label] = "O"
-        table, places = lines.table(header.particles, names, kinds, is_whole)
-        if lines.ignored_cells and self._options.columns is None:
+        if type_column := next((name for name in _TYPE_COLUMNS if name in names), None):
+            dtypes[type_column] = "O"
+        table, locations = lines.table(header.particles, names, dtypes, exact_columns)
+        if lines.has_extra_cells and self._options.columns is None:
             note = f"read each row as {quote(' '.join(names))}, and ignored its other cells."
             self._notes[f"{note} To read it otherwise, give --columns."] = None
-        if lines.unfinished_cell is not None:
+        if lines.unterminated_cell is not None:
             watcher().warn(
                 f"{lines.path}, line {lines.number} has no line end, so its last cell, "
-                f"{quote(lines.unfinished_cell)}, may be cut short. It is read as it stands. "
+                f"{quote(lines.unterminated_cell)}, may be cut short. It is read as it stands. "
                 "If the simulation was still writing, copy the file again."
             )
 
@@ -157,22 +164,24 @@ class _TrajectoryBuilder:
         for axis, name in enumerate(positions):
             if header.cell and "s" in name:
                 if header.cell.is_skewed:
-                    raise lines.error(f"{name} is a share of a skewed cell. Write x, y and z.")
+                    raise lines.error(f"{name} is a fraction of a skewed cell. Write x, y and z.")
                 low, high = header.cell.low[axis], header.cell.high[axis]
                 centres[:, axis] = low + centres[:, axis] * (high - low)
-        if size:
-            radii = table[size][:, None] * _SIZES[size]
+        if size_column:
+            radii = table[size_column][:, None] * _RADIUS_FACTORS[size_column]
             if (radii < 0).any():
                 row = np.argmax(radii < 0)
-                raise lines.error(f"the {size} is negative. Give 0 or more.", int(places[row]))
+                raise lines.error(
+                    f"the {size_column} is negative. Give 0 or more.", int(locations[row])
+                )
         else:
             radii = (self._options.box_size or 0) / 2
-        types = table[label].tolist() if label else ["default"] * len(table)
-        codes = [self._types.setdefault(name, len(self._types)) for name in types]
+        types = table[type_column].tolist() if type_column else ["default"] * len(table)
+        codes = [self._type_codes.setdefault(name, len(self._type_codes)) for name in types]
         particles = _Particles(
             boxes=np.hstack([centres - radii, centres + radii]),
-            lines=places,
-            ids=table["id"].copy() if "id" in kinds else np.arange(len(table)),
+            lines=locations,
+            ids=table["id"].copy() if "id" in dtypes else np.arange(len(table)),
             types=np.array(codes, np.int32),
             world=world,
             wrap=wrap,
@@ -180,12 +189,14 @@ class _TrajectoryBuilder:
         )
         self.frames.append(particles)
 
-    def _positions(self, names: Sequence[str], cell: UnitCell | None, lines: Lines) -> list[str]:
-        """A column for each axis. Without one for z, the scene is 2D."""
+    def _position_columns(
+        self, names: Sequence[str], cell: UnitCell | None, lines: Lines
+    ) -> list[str]:
+        """Return the name of the position column of each axis. Without z, the scene is 2D."""
         found = []
         for axis in "xyz":
-            endings = _POSITION_ENDINGS if cell else _POSITION_ENDINGS[:2]
-            if name := next((axis + end for end in endings if axis + end in names), None):
+            suffixes = _POSITION_SUFFIXES if cell else _POSITION_SUFFIXES[:2]
+            if name := next((axis + suffix for suffix in suffixes if axis + suffix in names), None):
                 found.append(name)
             elif axis != "z":
                 raise lines.error(
@@ -196,11 +207,11 @@ class _TrajectoryBuilder:
             raise lines.error(f"this frame is {len(found)}D, unlike the first. Split the file.")
         return found
 
-    def _size(self, names: Sequence[str], lines: Lines) -> str | None:
-        """The column that gives each particle's size, unless `--box-size` does."""
-        if any(name.startswith(_SHAPES) for name in names):
+    def _size_column(self, names: Sequence[str], lines: Lines) -> str | None:
+        """Return the column that gives each particle's size, or None if `--box-size` gives it."""
+        if any(name.startswith(_SHAPE_PREFIXES) for name in names):
             self._notes["shapes and orientations are not applied: each particle is round."] = None
-        size = next((name for name in _SIZES if name in names), None)
+        size = next((name for name in _RADIUS_FACTORS if name in names), None)
         if self._options.box_size is None:
             if size is None:
                 raise lines.error(
@@ -238,17 +249,19 @@ class _TrajectoryBuilder:
         if sum(counts) > 1 and all(_is_flat(each.boxes) for each in frames):
             notes.append("every z is 0. To read it as 2D, give --columns with _ in place of z.")
         layers = None
-        if len(self._types) > MAX_LAYERS:
-            notes.append(f"its {len(self._types):,} types are one layer, as they are too many.")
-        elif self._types:
-            layers = np.concatenate([each.types for each in frames]), list(self._types)
+        if len(self._type_codes) > MAX_LAYERS:
+            notes.append(
+                f"its {len(self._type_codes):,} types are one layer, as they are too many."
+            )
+        elif self._type_codes:
+            layers = np.concatenate([each.types for each in frames]), list(self._type_codes)
         numbers = [each.step for each in frames if each.step is not None]
         if any(later <= step for step, later in pairwise(numbers)):
             notes.append("its timesteps repeat or go back, so frames are numbered from 0.")
             numbers = []
         rows = Rows(
             boxes=np.concatenate([each.boxes for each in frames]),
-            places=np.concatenate([each.lines for each in frames]),
+            locations=np.concatenate([each.lines for each in frames]),
             frames=np.repeat(np.arange(len(frames)), counts),
             ids=(np.concatenate([each.ids for each in frames]), None),
             layers=layers,
@@ -265,10 +278,10 @@ class _TrajectoryBuilder:
             )
         cells = [(each.world, each.wrap) for each in frames]
 
-        def in_their_cells() -> Iterator[Frame]:
+        def frames_with_cells() -> Iterator[Frame]:
             for frame, (world, axes) in zip(scene.frames(), cells, strict=True):
                 yield with_parts(frame, world=world, wrap=axes)
 
         return replace(
-            scene, frames=in_their_cells, wrap=wrap, frame_numbers=numbers or scene.frame_numbers
+            scene, frames=frames_with_cells, wrap=wrap, frame_numbers=numbers or scene.frame_numbers
         )

@@ -1,4 +1,4 @@
-"""Parsing a block of plain rows at once, with pandas, to the very numbers that Python gives."""
+"""Parsing a block of regular rows at once with pandas, to the same numbers that `float` gives."""
 
 import csv
 import io
@@ -13,53 +13,55 @@ from ....core.frame import Array
 from .header import Header
 
 _THREADS = 2
-_MOST_COLUMNS = 1000
+_MAX_COLUMNS = 1000
 
 
 class Block(NamedTuple):
     text: str
-    lines: int
-    columns: dict[int, Array] | None  # None if it must be read row by row
+    line_count: int
+    columns: dict[int, Array] | None  # This is None if the block must be read row by row.
 
 
 def parse_blocks(
     texts: Iterator[str], header: Header, known_mark: Callable[[], str | None]
 ) -> Iterator[Block]:
-    """In order, with a few parsed ahead in threads. The first is left to be read row by row."""
+    """Yield the blocks in order, parsing a few ahead in threads. The first is left unparsed."""
 
     def parse(text: str, mark: str | None) -> Block:
-        lines = text.count("\n")
-        return Block(text, lines, parse_block(text, lines, header, mark))
+        line_count = text.count("\n")
+        return Block(text, line_count, parse_block(text, line_count, header, mark))
 
     first = next(texts)
     yield Block(first, first.count("\n"), None)
-    ahead: deque[Future[Block]] = deque()
+    pending: deque[Future[Block]] = deque()
     with ThreadPoolExecutor(_THREADS) as threads:
         for text in texts:
-            ahead.append(threads.submit(parse, text, known_mark()))
-            if len(ahead) > _THREADS:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+            pending.append(threads.submit(parse, text, known_mark()))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def parse_block(
-    block: str, lines: int, header: Header, mark: str | None
+    block: str, line_count: int, header: Header, mark: str | None
 ) -> dict[int, Array] | None:
-    """Its columns by position; or None if it has comments, blank lines or uneven rows."""
+    """Return the columns by index, or None if the block has comments, blank or uneven lines."""
     import pandas as pd
 
     data = block.encode(errors="surrogateescape")
     separator, width = header.separator, len(header.headings)
-    if data.isspace() or lines * width > len(data):
+    if data.isspace() or line_count * width > len(data):
         return None  # pandas would fill every short row out to the whole width.
-    if data.count(separator.encode()) > lines * _MOST_COLUMNS:
+    if data.count(separator.encode()) > line_count * _MAX_COLUMNS:
         return None  # pandas is slow to make each column, even one that is not read.
     if b"#" in data or (b'"' in data and data.count(b'"') % 2) or mark == separator:
         return None
     rounds_correctly = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-    exact: Any = {} if rounds_correctly else {"float_precision": "round_trip"}
-    labels = [at for role, at in header.reading.labels.items() if role not in ("frame", "time")]
+    precision_options: Any = {} if rounds_correctly else {"float_precision": "round_trip"}
+    labels = [
+        index for role, index in header.mapping.labels.items() if role not in ("frame", "time")
+    ]
     try:
         table = pd.read_csv(
             io.BytesIO(data),
@@ -67,35 +69,35 @@ def parse_block(
             header=None,
             decimal=mark or ".",
             dtype=dict.fromkeys(labels, object) if labels and _has_leading_zero(data) else None,
-            skipinitialspace=b" " in data,  # asking for it slows pandas by half
+            skipinitialspace=b" " in data,  # This option slows pandas by half.
             skip_blank_lines=False,
             na_filter=False,
             low_memory=False,
             encoding_errors="surrogateescape",
-            **exact,
+            **precision_options,
         )
     except (ValueError, OverflowError, csv.Error):
         return None
     if (
-        len(table) != lines
+        len(table) != line_count
         or table.shape[1] < width
-        or (table.shape[1] > width and not header.named)
+        or (table.shape[1] > width and not header.named_by_flag)
     ):
         return None
-    columns = {at: table[at].to_numpy() for at in range(width)}
+    columns = {index: table[index].to_numpy() for index in range(width)}
     if (
         separator == " "
         and columns[width - 1].dtype.kind == "O"
         and (columns[width - 1] == "").any()
     ):
         return None
-    fractions = any(columns[at].dtype.kind == "f" for at in header.reading.numbers)
-    return None if fractions and mark is None else columns
+    has_floats = any(columns[index].dtype.kind == "f" for index in header.mapping.box_columns)
+    return None if has_floats and mark is None else columns
 
 
 def _has_leading_zero(data: bytes) -> bool:
-    """007 is a name, and may differ from 7."""
-    letters = np.frombuffer(b"\n" + data, np.uint8)
-    digits = (letters >= ord("0")) & (letters <= ord("9"))
-    starts = ~digits[:-2] & (letters[:-2] != ord("."))
-    return bool((starts & (letters[1:-1] == ord("0")) & digits[2:]).any())
+    """Whether a cell has a leading zero. 007 is a name, and may differ from 7."""
+    chars = np.frombuffer(b"\n" + data, np.uint8)
+    digits = (chars >= ord("0")) & (chars <= ord("9"))
+    starts = ~digits[:-2] & (chars[:-2] != ord("."))
+    return bool((starts & (chars[1:-1] == ord("0")) & digits[2:]).any())

@@ -1,4 +1,4 @@
-"""The cells of a table as numbers and names, a column of many rows at a time."""
+"""Converting a table's cells to numbers and labels, a column of many rows at a time."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,15 +9,18 @@ import numpy as np
 from ....core.errors import quote
 from ....core.frame import Array
 
-# Spaces and apostrophes that group digits. The last two are bytes of Windows' Western encoding.
-_TIDY = {0x2212: "-"} | dict.fromkeys([0xA0, 0x202F, 0x2019, ord("'"), 0xDCA0, 0xDC92], " ")
+# This maps the Unicode minus to "-", and the spaces and apostrophes that group digits to " ". The
+# last two codes are undecoded bytes of Windows-1252.
+_NORMALIZE_CHARS = {0x2212: "-"} | dict.fromkeys(
+    [0xA0, 0x202F, 0x2019, ord("'"), 0xDCA0, 0xDC92], " "
+)
 # A cell such as 1,234 may be over a thousand, or a little over one.
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ]\d{3})+(,\d*)?"),
 }
-_WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d{0,18}))(?:[.,]0+)?")
+_INTEGER = re.compile(r"\+?(-?(?:0|[1-9]\d{0,18}))(?:[.,]0+)?")
 _CLOCK_OR_DATE = re.compile(r"\d[-:/]\w|\d\.\d+\.\d|\d\s*m?s$")
 _SCIENTIFIC = re.compile(r"-?\d\.\d+[eE][+-]\d\d")
 
@@ -28,42 +31,42 @@ class BadCell(ValueError):
         self.index = index
 
 
-def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
-    """The mark that some cell proves to be the decimal one, or None if 1,234 could be either."""
-    doubtful, plain = set(), False
+def detect_decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """Infer the decimal mark from the cells. Return None if a cell like 1,234 stays ambiguous."""
+    ambiguous_marks, has_unmarked_cell = set(), False
     for cell in cells:
         marks = re.findall(r"[.,]", cell)
-        if _AMBIGUOUS.fullmatch(cell.strip().translate(_TIDY)):
-            doubtful.add(marks[0])
+        if _AMBIGUOUS.fullmatch(cell.strip().translate(_NORMALIZE_CHARS)):
+            ambiguous_marks.add(marks[0])
         elif marks and marks.count(marks[-1]) == 1:
             return marks[-1]
-        elif marks:  # a mark that repeats groups thousands
+        elif marks:  # A mark that repeats is a thousands separator.
             return "." if marks[-1] == "," else ","
         else:
-            plain = True
-    if doubtful == {","} and separator == ";":
+            has_unmarked_cell = True
+    if ambiguous_marks == {","} and separator == ";":
         return ","
-    if doubtful == {"."} and separator == ";" and plain:
+    if ambiguous_marks == {"."} and separator == ";" and has_unmarked_cell:
         return None
-    return None if "," in doubtful else "."
+    return None if "," in ambiguous_marks else "."
 
 
 def to_numbers(cells: Sequence[str], mark: str | None) -> Array:
     if mark is not None:
-        together = "\0".join(cells)
+        joined = "\0".join(cells)
         try:
-            if mark == "." and "_" not in together:
+            if mark == "." and "_" not in joined:
                 return np.fromiter(map(float, cells), np.float64, len(cells))
-            if mark == "," and "." not in together and "_" not in together:
-                pointed = together.replace(",", ".").split("\0")
-                return np.fromiter(map(float, pointed), np.float64, len(cells))
+            if mark == "," and "." not in joined and "_" not in joined:
+                with_points = joined.replace(",", ".").split("\0")
+                return np.fromiter(map(float, with_points), np.float64, len(cells))
         except ValueError:
             pass
     return np.array([_to_number(index, cell, mark) for index, cell in enumerate(cells)])
 
 
 def _to_number(index: int, cell: str, mark: str | None) -> float:
-    text = normalize("NFKC", cell).translate(_TIDY).strip()
+    text = normalize("NFKC", cell).translate(_NORMALIZE_CHARS).strip()
     if not text:
         raise BadCell(index, "the cell is empty. Fill it in, or remove the row.")
     if mark is None and _AMBIGUOUS.fullmatch(text):
@@ -72,13 +75,13 @@ def _to_number(index: int, cell: str, mark: str | None) -> float:
             f"{quote(cell)} could be a fraction or thousands. "
             "Save the file with commas between columns, and no thousands separators.",
         )
-    other = "." if mark == "," else ","
+    other_mark = "." if mark == "," else ","
     if _GROUPED[mark or "."].fullmatch(text):
-        text = text.replace(other, "").replace(" ", "")
-    elif other in text and re.fullmatch(r"[+-]?\d*[.,]\d+", text):
+        text = text.replace(other_mark, "").replace(" ", "")
+    elif other_mark in text and re.fullmatch(r"[+-]?\d*[.,]\d+", text):
         raise BadCell(
             index,
-            f"{quote(cell)} has a decimal '{other}' where the rows above have "
+            f"{quote(cell)} has a decimal '{other_mark}' where the rows above have "
             f"'{mark or '.'}'. Use one throughout.",
         )
     try:
@@ -89,11 +92,11 @@ def _to_number(index: int, cell: str, mark: str | None) -> float:
     raise BadCell(index, f"{quote(cell)} is not a number. Correct it, or remove the row.")
 
 
-def to_whole_numbers(cells: Sequence[str], mark: str | None) -> Array:
+def to_integers(cells: Sequence[str], mark: str | None) -> Array:
     numbers = to_numbers(cells, mark)
-    whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
-    if not whole.all():
-        index = int(np.argmin(whole))
+    is_integer = (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
+    if not is_integer.all():
+        index = int(np.argmin(is_integer))
         raise BadCell(
             index,
             f"{quote(cells[index])} is not a whole number of up to 15 digits. Number them 0, 1, 2.",
@@ -101,11 +104,11 @@ def to_whole_numbers(cells: Sequence[str], mark: str | None) -> Array:
     return numbers.astype(np.int64)
 
 
-class Names:
+class LabelColumn:
     """A column of ids or layers: integers while every cell is one, and text otherwise."""
 
     def __init__(self, blank: str | None = None) -> None:
-        self._blank = blank  # what an empty cell stands for; None refuses it
+        self._blank = blank  # An empty cell stands for this text. With None, it is an error.
         self._chunks: list[Array] = []
         self._codes: dict[str, int] | None = None
 
@@ -124,21 +127,21 @@ class Names:
         self._chunks.append(self._encode(texts))
 
     def add_values(self, values: Array) -> None:
-        """Integers or texts that another parser has read, in which no spelling has been lost."""
+        """Add integers or texts from another parser, which must have kept spellings such as 007."""
         if values.dtype.kind == "i" and self._codes is None:
             self._chunks.append(values.astype(np.int64))
             return
         import pandas as pd
 
-        places, distinct = pd.factorize(values)
+        codes, distinct = pd.factorize(values)
         try:
             self.add(list(map(str, distinct.tolist())))
         except BadCell as error:
-            raise BadCell(int(np.argmax(places == error.index)), str(error)) from None
-        self._chunks[-1] = self._chunks[-1][places]
+            raise BadCell(int(np.argmax(codes == error.index)), str(error)) from None
+        self._chunks[-1] = self._chunks[-1][codes]
 
     def finish(self) -> tuple[Array, list[str] | None]:
-        """The integers; or for text, codes and the names that they stand for."""
+        """Return (integers, None), or for text, (codes, the names that they stand for)."""
         values = np.concatenate(self._chunks)
         return values, None if self._codes is None else list(self._codes)
 
@@ -150,18 +153,21 @@ class Names:
 
 
 def _as_integers(texts: list[str]) -> Array | None:
-    """7 and 7.0 are the integer 7. 007 is a name, and may differ from 7."""
+    """Return the texts as integers, or None if any is not one.
+
+    7 and 7.0 are the integer 7, but 007 is a name, and may differ from 7.
+    """
     try:
         numbers = list(map(int, texts))
         if list(map(str, numbers)) == texts:
             return np.array(numbers, np.int64)
     except (ValueError, OverflowError):
         pass
-    if all(map(_SCIENTIFIC.fullmatch, texts)):  # as NumPy's savetxt writes them
+    if all(map(_SCIENTIFIC.fullmatch, texts)):  # NumPy's savetxt writes integers in this form.
         values = np.array(texts, float)
-        whole = (values == np.rint(values)) & (np.abs(values) < 2**53)
-        return values.astype(np.int64) if whole.all() else None
-    matches = [match[1] for match in map(_WHOLE.fullmatch, texts) if match]
+        is_integer = (values == np.rint(values)) & (np.abs(values) < 2**53)
+        return values.astype(np.int64) if is_integer.all() else None
+    matches = [match[1] for match in map(_INTEGER.fullmatch, texts) if match]
     try:
         return np.array(list(map(int, matches)), np.int64) if len(matches) == len(texts) else None
     except OverflowError:
@@ -171,13 +177,19 @@ def _as_integers(texts: list[str]) -> Array | None:
 def frame_numbers(
     values: Array, texts: list[str] | None, are_times: bool, mark: str | None
 ) -> Array:
-    """Whole numbers stay. Other times are numbered in order, and names as they first appear."""
+    """Derive frame numbers from a column of times or image names.
+
+    Integers are kept, other numeric times are numbered in ascending order, and names are numbered
+    in order of first appearance.
+    """
     if texts is None or not are_times or all(map(_CLOCK_OR_DATE.search, texts)):
         return values
     try:
         times = to_numbers(texts, mark or ",")
-        if len(endless := np.flatnonzero(~np.isfinite(times))):
-            raise BadCell(endless[0], f"{quote(texts[endless[0]])} is not a time. Correct it.")
+        if len(non_finite := np.flatnonzero(~np.isfinite(times))):
+            raise BadCell(
+                non_finite[0], f"{quote(texts[non_finite[0]])} is not a time. Correct it."
+            )
     except BadCell as error:
         raise BadCell(int(np.argmax(values == error.index)), str(error)) from None
     return np.unique(times, return_inverse=True)[1][values]

@@ -1,4 +1,4 @@
-"""Which column of a table is which, and how its numbers make boxes."""
+"""Mapping a table's headings to roles, such as xmin or id, and its numbers to boxes."""
 
 import re
 from collections import defaultdict
@@ -13,18 +13,18 @@ from ....core.errors import hint, quote, suggest
 from ....core.frame import Array
 from ....core.text import folded
 
-LABELS = ("frame", "id", "layer")
+LABEL_ROLES = ("frame", "id", "layer")
 # A table with no frame column uses the first of these that it has.
-FRAME_STAND_INS = ("image", "time")
+FRAME_FALLBACKS = ("image", "time")
 ASK_FOR_COLUMNS = "Say which: --columns xmin,ymin,xmax,ymax or --columns x,y,w,h."
-# Keys that hold a whole box. The numbers under the second kind may be corners or sizes.
-CORNER_KEYS, UNSURE_KEYS = ("box", "aabb", "bounds"), ("bbox", "rect")
-_LONGEST_HEADING = 200  # letters that are looked at
+# These keys hold a whole box. The numbers under an ambiguous key may be corners or sizes.
+CORNER_KEYS, AMBIGUOUS_KEYS = ("box", "aabb", "bounds"), ("bbox", "rect")
+_MAX_HEADING_CHARS = 200  # The rest of a longer heading is ignored.
 _EXTENTS = {"x": "width", "y": "height", "z": "depth"}
 
 
 def _vocabulary() -> dict[str, str]:
-    """Each heading, in lower case and without punctuation, and its role. Earlier ones win."""
+    """Map each heading, in lower case and without punctuation, to its role. Earlier ones win."""
     words = {
         "frame": "frame frameid framenumber frameno framenum frameindex frameidx tick step",
         "id": "id objectid objid trackid entityid agentid particleid persid personid "
@@ -66,14 +66,13 @@ _UNITS = {
     "percent": "%|percent",
 }
 _ANY_UNIT = "|".join(_UNITS.values())
-_SUFFIX = re.compile(
-    rf"(?<=[a-z\d])(?:\s*/\s*|_| in | )({_ANY_UNIT}|m?s|sec)$"
-)  # x/m, x_cm, t in s
-_LOOKS_LIKE = {
+# This matches the unit in headings such as "x/m", "x_cm" and "t in s".
+_UNIT_SUFFIX = re.compile(rf"(?<=[a-z\d])(?:\s*/\s*|_| in | )({_ANY_UNIT}|m?s|sec)$")
+_LIKELY_ROLE_PATTERNS = {
     "frame": re.compile(r"frame|image|img|picture|photo|file|time|step|tick|date|^scene"),
     "id": re.compile(r"(?<!gr)(?<!sol)(?<!val)id$|^name$|^uuid$"),
 }
-_TURNING = frozenset(
+_TRANSFORM_WORDS = frozenset(
     f"{word}{axis}"
     for word in ("rotation", "rot", "angle", "yaw", "heading", "scale", "origin", "pivot", "anchor")
     for axis in ("", "x", "y", "z")
@@ -82,10 +81,12 @@ _RANKS = {word: rank for rank, word in enumerate(_ROLES)}
 
 
 @lru_cache(maxsize=4096)
-def _word(heading: str) -> tuple[str, int]:
-    """The bare word of a heading, and its rank: `bbox_width` says more than `width`."""
+def _normalize_heading(heading: str) -> tuple[str, int]:
+    """Return a heading's bare word and its rank. Lower ranks win: `bbox_width` beats `width`."""
     bare = re.sub(
-        r"\(.*\)|\[.*\]|[\W_]", "", _SUFFIX.sub("", folded(heading.strip()[:_LONGEST_HEADING]))
+        r"\(.*\)|\[.*\]|[\W_]",
+        "",
+        _UNIT_SUFFIX.sub("", folded(heading.strip()[:_MAX_HEADING_CHARS])),
     )
     short = re.sub(r"^(bbox|bb|box|rect|aabb)", "", bare)
     rank = _RANKS.get(short, 0)
@@ -95,68 +96,72 @@ def _word(heading: str) -> tuple[str, int]:
 
 
 def role_of(heading: str) -> str | None:
-    """What a heading means, whatever its case, spacing, punctuation and unit."""
-    return _ROLES.get(_word(heading)[0])
+    """Return a heading's role, whatever its case, spacing, punctuation and unit."""
+    return _ROLES.get(_normalize_heading(heading)[0])
 
 
-def looks_like(heading: str) -> str | None:
-    """A frame or an id, by a heading that is not sure enough to be read as one."""
-    return next(
-        (role for role, words in _LOOKS_LIKE.items() if words.search(_word(heading)[0])), None
-    )
+def likely_role(heading: str) -> str | None:
+    """Return "frame" or "id" if a heading suggests that role. This is too uncertain to act on."""
+    word = _normalize_heading(heading)[0]
+    return next((role for role, words in _LIKELY_ROLE_PATTERNS.items() if words.search(word)), None)
 
 
-def turns_a_box(heading: str) -> bool:
-    """Whether it would turn, scale or shift a box in the program that wrote it."""
-    return _word(heading)[0] in _TURNING
+def is_transform_heading(heading: str) -> bool:
+    """Whether the column would rotate, scale or shift a box in the program that wrote it."""
+    return _normalize_heading(heading)[0] in _TRANSFORM_WORDS
 
 
 def unit_of(heading: str) -> str | None:
-    text = folded(heading.strip()[:_LONGEST_HEADING])
-    match = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]", text) or _SUFFIX.search(text)
+    text = folded(heading.strip()[:_MAX_HEADING_CHARS])
+    match = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]", text) or _UNIT_SUFFIX.search(text)
     return next(
         (unit for unit, words in _UNITS.items() if match and re.fullmatch(words, match[1])), None
     )
 
 
-def check_units(headings: Sequence[str], positions: list[int]) -> None:
-    first_of = {unit: at for at in reversed(positions) if (unit := unit_of(headings[at]))}
-    if len(first_of) > 1:
-        named = " and ".join(quote(headings[at].strip()) for at in sorted(first_of.values()))
-        raise InputError(f"the columns {named} are in different units. Convert them to one.")
+def check_units(headings: Sequence[str], indices: list[int]) -> None:
+    first_by_unit = {
+        unit: index for index in reversed(indices) if (unit := unit_of(headings[index]))
+    }
+    if len(first_by_unit) > 1:
+        quoted = " and ".join(
+            quote(headings[index].strip()) for index in sorted(first_by_unit.values())
+        )
+        raise InputError(f"the columns {quoted} are in different units. Convert them to one.")
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One way to read a table. Positions count columns from 0."""
+class ColumnMapping:
+    """Which columns of a table make up its boxes and labels. Columns are indexed from 0."""
 
-    form: str  # corners, min (corner and size), centre (and size), radius, or points
-    numbers: list[int]  # one for each axis, then those of the second corner or the size
+    form: str  # This is corners, min (corner and size), centre (and size), radius, or points.
+    # These are a column for each axis, and then the columns of the second corner or the size.
+    box_columns: list[int]
     dims: int
     labels: Mapping[str, int]
-    world: list[int]
+    world_columns: list[int]
     box_size: float | None
     summary: str
-    y_may_rise: bool  # `top` is the lesser y on a screen, and the greater on a map
-    y_down: bool | None  # what the heading of the lesser y says
+    y_may_point_up: bool  # `top` is the min y on a screen, but the max y on a map.
+    y_down: bool | None  # This is True if the min y is headed `top`, and False if `bottom`.
 
     @property
-    def used(self) -> set[int]:
-        return {*self.numbers, *self.labels.values(), *self.world}
+    def used_columns(self) -> set[int]:
+        return {*self.box_columns, *self.labels.values(), *self.world_columns}
 
     @property
     def has_frames(self) -> bool:
-        return any(role in self.labels for role in ("frame", *FRAME_STAND_INS))
+        return any(role in self.labels for role in ("frame", *FRAME_FALLBACKS))
 
     def first_negative(self, values: Array) -> tuple[int, int] | None:
-        """The row and the column's position of a size that is below 0."""
+        """Return the row and the table column of the first negative size, if there is one."""
         if self.form == "corners" or not (negative := values[:, self.dims :] < 0).any():
             return None
         row, column = np.argwhere(negative)[0].tolist()
-        return row, self.numbers[self.dims + column]
+        return row, self.box_columns[self.dims + column]
 
     def boxes(self, values: Array) -> Array:
-        """From the columns of `numbers`, side by side."""
+        """Convert `values`, which holds the `box_columns`, to min and max corners."""
         first, second = values[:, : self.dims], values[:, self.dims :]
         with np.errstate(over="ignore", invalid="ignore"):
             if self.form == "min":
@@ -170,7 +175,7 @@ class Reading:
 
 
 def _forms(axes: str) -> list[tuple[str, list[str]]]:
-    """The ways to give a box, the most telling first: corners win over sizes."""
+    """List the forms of a box with their roles, in order of preference: corners beat sizes."""
 
     def each(pattern: str) -> list[str]:
         return [pattern.format(axis) for axis in axes]
@@ -207,7 +212,7 @@ def _forms(axes: str) -> list[tuple[str, list[str]]]:
 
 
 _FORMS = _forms("xyz") + _forms("xy")
-_SAID = {
+_FORM_DESCRIPTIONS = {
     "corners": "corners",
     "min": "min corner and size",
     "centre": "centre and size",
@@ -216,137 +221,151 @@ _SAID = {
 }
 
 
-def named_columns(text: str) -> list[str]:
-    """The names of `--columns`, checked."""
+def parse_column_names(text: str) -> list[str]:
+    """Split the value of `--columns` into names, and reject any unknown name."""
     names = [name.strip() for name in text.split(",")]
     for name in names:
         if name != "_" and role_of(name) is None:
-            known = [*LABELS, *"xyzwhd", "cx", "cy", "xmin", "ymin", "xmax", "ymax", "radius", "_"]
+            corners = ["xmin", "ymin", "xmax", "ymax"]
+            known = [*LABEL_ROLES, *"xyzwhd", "cx", "cy", *corners, "radius", "_"]
             remedy = hint(name, _ROLES, suggest("", known))
             raise InputError(f"--columns: unknown column {quote(name)}. {remedy}")
     return names
 
 
-def choose_reading(headings: Sequence[str], box_size: float | None = None) -> Reading:
-    claims = _claims(headings)
-    form, roles, dims = _choose_form(headings, set(claims), box_size)
+def choose_mapping(headings: Sequence[str], box_size: float | None = None) -> ColumnMapping:
+    candidates = _candidates(headings)
+    form, roles, dims = _choose_form(headings, set(candidates), box_size)
 
-    def position(role: str) -> int:
-        best, *others = sorted(claims[role])
+    def column_of(role: str) -> int:
+        best, *others = sorted(candidates[role])
         if others and (
-            others[0][0] == best[0] or (role not in (*LABELS, *FRAME_STAND_INS) and best[0] >= 0)
+            others[0][0] == best[0]
+            or (role not in (*LABEL_ROLES, *FRAME_FALLBACKS) and best[0] >= 0)
         ):
-            both = _listed(headings, [best[1], others[0][1]])
+            both = _join_headings(headings, [best[1], others[0][1]])
             raise InputError(f"two columns mean '{role}': {both}. Keep one.")
         return best[1]
 
-    numbers, labels = list(map(position, roles)), {n: position(n) for n in LABELS if n in claims}
-    check_units(headings, numbers)
+    box_columns = list(map(column_of, roles))
+    labels = {role: column_of(role) for role in LABEL_ROLES if role in candidates}
+    check_units(headings, box_columns)
     if "frame" not in labels:
-        labels |= {role: position(role) for role in [r for r in FRAME_STAND_INS if r in claims][:1]}
-    world = [f"world{axis}{end}" for end in ("min", "max") for axis in "xyz"[:dims]]
-    world_at = list(map(position, world)) if set(world) <= set(claims) else []
-    y_may_rise = roles[-2 if dims == 3 else -1] == "bottom"
-    reading = Reading(
+        labels |= {
+            role: column_of(role) for role in [r for r in FRAME_FALLBACKS if r in candidates][:1]
+        }
+    world_roles = [f"world{axis}{end}" for end in ("min", "max") for axis in "xyz"[:dims]]
+    world_columns = list(map(column_of, world_roles)) if set(world_roles) <= set(candidates) else []
+    y_may_point_up = roles[-2 if dims == 3 else -1] == "bottom"
+    mapping = ColumnMapping(
         form,
-        numbers,
+        box_columns,
         dims,
         labels,
-        world_at,
+        world_columns,
         box_size,
         "",
-        y_may_rise,
+        y_may_point_up,
         {"top": True, "bottom": False}.get(roles[1]),
     )
-    return replace(reading, summary=_summary(reading, headings))
+    return replace(mapping, summary=_summary(mapping, headings))
 
 
-def _claims(headings: Sequence[str]) -> dict[str, list[tuple[int, int]]]:
-    """For each role, the rank and the position of every heading that could mean it."""
-    claims, words = defaultdict(list), list(map(_word, headings))
-    colours = {"r", "g", "b"} <= {word for word, _ in words}
+def _candidates(headings: Sequence[str]) -> dict[str, list[tuple[int, int]]]:
+    """Map each role to the rank and the index of every heading that could have that role."""
+    candidates, words = defaultdict(list), list(map(_normalize_heading, headings))
+    has_rgb = {"r", "g", "b"} <= {word for word, _ in words}
     for index, (word, rank) in enumerate(words):
-        if word in _ROLES and not (colours and word == "r"):
-            claims[_ROLES[word]].append((rank, index))
-    return claims
+        if word in _ROLES and not (has_rgb and word == "r"):
+            candidates[_ROLES[word]].append((rank, index))
+    return candidates
 
 
 def _choose_form(
     headings: Sequence[str], known: set[str], box_size: float | None
 ) -> tuple[str, list[str], int]:
-    """The most telling form that the `known` roles allow, its roles, and its dimensions."""
+    """Return the best form that the `known` roles allow, its roles, and its dimensions."""
     possible = [(form, roles) for form, roles in _FORMS if set(roles) <= known]
     boxes = [choice for choice in possible if choice[0] != "points"]
     if not possible or (not boxes and box_size is None and {"width", "height"} & known):
-        raise _incomplete(headings, known)
+        raise _missing_column_error(headings, known)
     if boxes and box_size is not None:
         raise InputError("its boxes have sizes of their own. Leave --box-size out.")
     if not boxes and box_size is None:
         raise InputError("it holds points, with no size. Give them one with --box-size.")
     form, roles = chosen = (boxes or possible)[0]
     dims = 3 if chosen in _forms("xyz") else 2
-    if dims == 2 and (lone := {"zmin", "zmax"} & known):
-        missing = ({"zmin", "zmax"} - lone or {"z"}).pop()
+    if dims == 2 and (z_bounds := {"zmin", "zmax"} & known):
+        missing = ({"zmin", "zmax"} - z_bounds or {"z"}).pop()
         raise InputError(f"there is no column '{missing}'. Add it.")
     if form == "corners" and {"x0": "x2", "x1": "x3"}.get(roles[0]) in known:
         raise InputError(f"it numbers more than two corners. {ASK_FOR_COLUMNS}")
     return form, roles, dims
 
 
-def _summary(reading: Reading, headings: Sequence[str]) -> str:
-    used = reading.used
-    ignored = [k for k, heading in enumerate(headings) if k not in used and heading.strip("_ ")]
-    summary = f"read {_listed(headings, reading.numbers)} as {reading.dims}D {_SAID[reading.form]}"
-    if reading.box_size is not None:
-        summary += f" of side {reading.box_size:g}"
+def _summary(mapping: ColumnMapping, headings: Sequence[str]) -> str:
+    used_columns = mapping.used_columns
+    ignored = [
+        k for k, heading in enumerate(headings) if k not in used_columns and heading.strip("_ ")
+    ]
+    box_headings = _join_headings(headings, mapping.box_columns)
+    summary = f"read {box_headings} as {mapping.dims}D {_FORM_DESCRIPTIONS[mapping.form]}"
+    if mapping.box_size is not None:
+        summary += f" of side {mapping.box_size:g}"
     summary += "".join(
-        f", {headings[at].strip()} as {name if name in LABELS else 'frame'}"
-        for name, at in reading.labels.items()
+        f", {headings[index].strip()} as {name if name in LABEL_ROLES else 'frame'}"
+        for name, index in mapping.labels.items()
     )
     if ignored:
-        summary += f"; ignored {_listed(headings, ignored)}"
-    left = {_word(headings[at])[0] for at in ignored}
-    known = {role if role in LABELS else "frame" for role in reading.labels}
+        summary += f"; ignored {_join_headings(headings, ignored)}"
+    ignored_words = {_normalize_heading(headings[index])[0] for index in ignored}
+    known = {role if role in LABEL_ROLES else "frame" for role in mapping.labels}
     for role in sorted({"frame", "id"} - known):
-        if alike := [at for at in ignored if looks_like(headings[at]) == role]:
-            summary += f". If {_listed(headings, alike[:1])} is the {role}, rename it to `{role}`"
-    if reading.form == "min" and "pos" in headings[reading.numbers[0]].lower():
+        if similar := [index for index in ignored if likely_role(headings[index]) == role]:
+            heading = _join_headings(headings, similar[:1])
+            summary += f". If {heading} is the {role}, rename it to `{role}`"
+    if mapping.form == "min" and "pos" in headings[mapping.box_columns[0]].lower():
         summary += ". If the position is the centre, rename it to `center`"
-    if turning := [at for at in ignored if turns_a_box(headings[at])]:
-        summary += f". No box is turned, scaled or shifted by {_listed(headings, turning)}"
-    if reading.dims == 2 and left & {"z", "cz"}:
+    if transforms := [index for index in ignored if is_transform_heading(headings[index])]:
+        summary += (
+            f". No box is turned, scaled or shifted by {_join_headings(headings, transforms)}"
+        )
+    if mapping.dims == 2 and ignored_words & {"z", "cz"}:
         summary += ". For 3D, add a column `depth`"
     return summary
 
 
-def _listed(headings: Sequence[str], positions: list[int]) -> str:
-    listed = ",".join(headings[at].strip()[:30] for at in positions[:12])
-    return f"{listed}..." if len(positions) > 12 else listed
+def _join_headings(headings: Sequence[str], indices: list[int]) -> str:
+    text = ",".join(headings[index].strip()[:30] for index in indices[:12])
+    return f"{text}..." if len(indices) > 12 else text
 
 
 class MissingColumn(InputError):
-    """With its parts, so that a reader of something other than columns can word it."""
+    """An error that keeps its parts, so that the JSON reader can reword it in terms of keys."""
 
     def __init__(self, missing: str, remedy: str, found: int) -> None:
         super().__init__(f"there is no column '{missing}'. {remedy}, or name all with --columns.")
         self.missing, self.remedy = missing, remedy
-        self.found = found  # how many of the other columns of that form are there
+        self.found = found  # This counts the columns of the closest form that are present.
 
 
 def _begins_with_a_role(heading: str) -> bool:
-    """As x_est does. It is not read as x, since x_error would begin the same way."""
-    first = re.split(r"[\W_]", heading.strip()[:_LONGEST_HEADING])[0]
-    return role_of(heading) is None and role_of(first) not in (None, *LABELS, *FRAME_STAND_INS)
+    """Whether an unknown heading starts with a coordinate or a size, as x_est does.
+
+    Such a heading is not read as x, since x_error starts the same way.
+    """
+    first = re.split(r"[\W_]", heading.strip()[:_MAX_HEADING_CHARS])[0]
+    return role_of(heading) is None and role_of(first) not in (None, *LABEL_ROLES, *FRAME_FALLBACKS)
 
 
-def _incomplete(headings: Sequence[str], known: set[str]) -> MissingColumn:
-    flat = [roles for form, roles in _forms("xy") if form != "points"]
-    nearest = max(flat, key=lambda roles: len(known & set(roles)))
+def _missing_column_error(headings: Sequence[str], known: set[str]) -> MissingColumn:
+    forms_2d = [roles for form, roles in _forms("xy") if form != "points"]
+    nearest = max(forms_2d, key=lambda roles: len(known & set(roles)))
     missing = next(role for role in nearest if role not in known)
     unknown = [heading.strip() for heading in headings[:1000] if role_of(heading) is None]
-    near = hint(missing, unknown, "")
-    remedy = f"{near} If so, rename it" if near else "Add it"
-    alike = [k for k, name in enumerate(headings[:1000]) if _begins_with_a_role(name)]
-    if alike:
-        remedy = f"If {_listed(headings, alike)} give the box, rename them"
+    suggestion = hint(missing, unknown, "")
+    remedy = f"{suggestion} If so, rename it" if suggestion else "Add it"
+    similar = [k for k, name in enumerate(headings[:1000]) if _begins_with_a_role(name)]
+    if similar:
+        remedy = f"If {_join_headings(headings, similar)} give the box, rename them"
     return MissingColumn(missing, remedy, len(known & set(nearest)))

@@ -10,11 +10,18 @@ from typing import Any
 from ....core import InputError
 from ...scene import Options
 from ...text import has_undecoded
-from .columns import ASK_FOR_COLUMNS, Reading, check_units, choose_reading, named_columns, role_of
+from .columns import (
+    ASK_FOR_COLUMNS,
+    ColumnMapping,
+    check_units,
+    choose_mapping,
+    parse_column_names,
+    role_of,
+)
 
-_SEPARATORS = ";\t|, "  # a space stands for any run of white space
-HEAD_LINES = 100  # the table may follow this many lines of titles and comments
-HEAD_LETTERS = 1 << 17  # in which the header is looked for
+_SEPARATORS = ";\t|, "  # A space stands for any run of white space.
+HEAD_LINES = 100  # The table may follow this many lines of titles and comments.
+HEAD_CHARS = 1 << 17  # The header is looked for in this many characters.
 _NUMBER = re.compile(r"\s*[-+\u2212]?([.,]?\d[\d.,'\u00a0\u202f]*(e[-+]?\d+)?|nan|inf)\s*", re.I)
 _VECTOR = re.compile(r'"?(?:Vector[23]i?)?\(\s*([-+.\deE]+(?:,\s*[-+.\deE]+)+)\s*\)"?')
 _UNIT = re.compile(r"\s*[(\[]?(-|px|pixels?|[mck]?m|met(re|er)s?|units?)[)\]]?\s*", re.I)
@@ -22,25 +29,26 @@ _UNIT = re.compile(r"\s*[(\[]?(-|px|pixels?|[mck]?m|met(re|er)s?|units?)[)\]]?\s
 
 @dataclass(frozen=True)
 class Header:
-    line: int  # the last line before the data; 0 if there is none
+    line: int  # This is the last line before the data, or 0 if there is none.
     separator: str
     headings: list[str]
-    reading: Reading
-    # Whether --columns named the columns, in which case a row may have further cells.
-    named: bool = False
-    vectors: bool = False  # some cells hold one, and `headings` has a heading for each component
+    mapping: ColumnMapping
+    # This is set if --columns named the columns, in which case a row may have extra cells.
+    named_by_flag: bool = False
+    # This is set if cells hold vectors, such as (1, 2). `headings` then names each component.
+    has_vectors: bool = False
 
-    def expanded(self, text: str) -> str:
-        def cells(vector: re.Match[str]) -> str:
+    def expand_vectors(self, text: str) -> str:
+        def to_cells(vector: re.Match[str]) -> str:
             return self.separator.join(
                 f'"{part}"' if "," in part else part for part in _components(vector)
             )
 
-        return _VECTOR.sub(cells, text) if self.vectors else text
+        return _VECTOR.sub(to_cells, text) if self.has_vectors else text
 
 
 def _components(vector: re.Match[str]) -> list[str]:
-    """With decimal commas, Unity prints (1,5, 2,0)."""
+    """Split a vector into its numbers. With decimal commas, Unity prints (1,5, 2,0)."""
     return [part.strip() for part in vector[1].split(", " if ", " in vector[1] else ",")]
 
 
@@ -56,8 +64,8 @@ def _with_components(headings: list[str], row: str, separator: str) -> list[str]
     ]
 
 
-def split(lines: Iterable[str], separator: str) -> Any:
-    """A csv reader."""
+def csv_reader(lines: Iterable[str], separator: str) -> Any:
+    """Return a csv reader over `lines`."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -65,7 +73,7 @@ def split(lines: Iterable[str], separator: str) -> Any:
 
 def _cells(line: str, separator: str) -> list[str]:
     try:
-        return next(split([line], separator), [])
+        return next(csv_reader([line], separator), [])
     except csv.Error:
         return []
 
@@ -73,44 +81,49 @@ def _cells(line: str, separator: str) -> list[str]:
 def find_header(head: str, path: Path, options: Options) -> Header:
     lines = head.split("\n")[:HEAD_LINES]
     if options.columns is not None:
-        return _first_data(lines, named_columns(options.columns), path, options.box_size)
-    best, complaint = 1, None
+        return _header_from_names(
+            lines, parse_column_names(options.columns), path, options.box_size
+        )
+    best_score, best_error = 1, None
     for number, line in enumerate(lines, 1):
-        found = []
+        candidates = []
         for separator in _SEPARATORS:
-            plain = _cells(line.lstrip("\ufeff#% "), separator)
+            raw_headings = _cells(line.lstrip("\ufeff#% "), separator)
             headings = _with_components(
-                plain, next(filter(str.strip, lines[number:]), ""), separator
+                raw_headings, next(filter(str.strip, lines[number:]), ""), separator
             )
-            known = sum(role_of(heading) is not None for heading in headings)
+            score = sum(role_of(heading) is not None for heading in headings)
             try:
-                reading = choose_reading(headings, options.box_size)
-                found.append(
-                    (known, Header(number, separator, headings, reading, vectors=headings != plain))
-                )
+                mapping = choose_mapping(headings, options.box_size)
+                has_vectors = headings != raw_headings
+                header = Header(number, separator, headings, mapping, has_vectors=has_vectors)
+                candidates.append((score, header))
             except InputError as error:
-                if known > best:
-                    best, complaint = known, f"{path}, line {number}: {error}"
-        if found:
-            known, header = max(found, key=lambda item: item[0])
-            if known >= best and not _another_follows(lines[number:], header):
-                if any(has_undecoded(header.headings[at]) for at in header.reading.numbers):
+                if score > best_score:
+                    best_score, best_error = score, f"{path}, line {number}: {error}"
+        if candidates:
+            score, header = max(candidates, key=lambda item: item[0])
+            if score >= best_score and not _another_header_follows(lines[number:], header):
+                if any(
+                    has_undecoded(header.headings[index]) for index in header.mapping.box_columns
+                ):
                     raise InputError(
                         f"{path}, line {number}: a heading has bytes that are not of its encoding, "
                         "so its unit cannot be read. Name the encoding, as --encoding cp1252."
                     )
-                under = _cells(lines[number], header.separator) if number < len(lines) else []
+                next_row = _cells(lines[number], header.separator) if number < len(lines) else []
                 units = [
-                    at < len(under) and _UNIT.fullmatch(under[at]) for at in header.reading.numbers
+                    index < len(next_row) and _UNIT.fullmatch(next_row[index])
+                    for index in header.mapping.box_columns
                 ]
                 if all(units):
-                    _check_row_of_units(header, under, path)
+                    _check_row_of_units(header, next_row, path)
                     return replace(header, line=number + 1)
                 return replace(header, line=number)
-    if sum(letter < "\t" for letter in head[:1000]) > 3:
+    if sum(char < "\t" for char in head[:1000]) > 3:
         raise InputError(f"{path}: this is not a text file. Save it as plain text (UTF-8).")
-    if complaint:
-        raise InputError(complaint)
+    if best_error:
+        raise InputError(best_error)
     raise InputError(
         f"{path}: no line names the columns, and bare numbers could be corners or sizes. "
         + ASK_FOR_COLUMNS
@@ -118,42 +131,52 @@ def find_header(head: str, path: Path, options: Options) -> Header:
 
 
 def _check_row_of_units(header: Header, units: list[str], path: Path) -> None:
-    joined = [
+    with_units = [
         f"{name} ({unit.strip(' ()[]')})"
         for name, unit in zip(header.headings, units, strict=False)
     ]
     try:
-        check_units(joined, header.reading.numbers)
+        check_units(with_units, header.mapping.box_columns)
     except InputError as error:
         raise InputError(f"{path}, line {header.line + 1}: {error}") from None
 
 
-def _another_follows(lines: list[str], header: Header) -> bool:
-    """A title such as "x y width height of each box" only looks like a header."""
+def _another_header_follows(lines: list[str], header: Header) -> bool:
+    """Whether the next line is another header, which makes `header` only a title.
+
+    A title such as "x y width height of each box" can look like a header.
+    """
     following = next((line for line in lines if line.strip(_SEPARATORS)), "")
     if _cells(following.lstrip("#% "), header.separator) == header.headings:
         return False
-    known = (sum(map(bool, map(role_of, _cells(following, s)))) for s in _SEPARATORS)
-    return max(known) >= len(header.reading.numbers)
+    scores = (sum(map(bool, map(role_of, _cells(following, s)))) for s in _SEPARATORS)
+    return max(scores) >= len(header.mapping.box_columns)
 
 
-def _first_data(lines: list[str], names: list[str], path: Path, box_size: float | None) -> Header:
-    """The first line with a number in each column that should have one."""
+def _header_from_names(
+    lines: list[str], names: list[str], path: Path, box_size: float | None
+) -> Header:
+    """Find where the data starts, from the first line with a number in every box column."""
     try:
-        reading = choose_reading(names, box_size)
+        mapping = choose_mapping(names, box_size)
     except InputError as error:
         raise InputError(f"--columns: {error}") from None
 
-    def numbers(line: str, separator: str) -> int:
+    def count_numbers(line: str, separator: str) -> int:
         cells = [] if line.startswith("#") else _cells(line, separator)
-        return sum(at < len(cells) and bool(_NUMBER.fullmatch(cells[at])) for at in reading.numbers)
+        return sum(
+            index < len(cells) and bool(_NUMBER.fullmatch(cells[index]))
+            for index in mapping.box_columns
+        )
 
     for line in lines:
         for separator in _SEPARATORS:
-            if numbers(line, separator) == len(reading.numbers):
+            if count_numbers(line, separator) == len(mapping.box_columns):
                 # Report an earlier line with some numbers as a bad row. It is not a title.
-                start = next(k for k, early in enumerate(lines) if numbers(early, separator) > 1)
-                return Header(start, separator, names, reading, named=True)
+                start = next(
+                    k for k, earlier in enumerate(lines) if count_numbers(earlier, separator) > 1
+                )
+                return Header(start, separator, names, mapping, named_by_flag=True)
     raise InputError(
         f"{path}: none of its first lines has numbers where --columns {','.join(names)} puts them. "
         "Name the columns in their order, with _ for one to skip."

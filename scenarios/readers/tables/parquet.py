@@ -22,29 +22,30 @@ from ...reading import reporting_damage
 from ...scene import Options, Scene
 from ..rows import scene_from_rows
 from .columns import (
+    AMBIGUOUS_KEYS,
     ASK_FOR_COLUMNS,
     CORNER_KEYS,
-    FRAME_STAND_INS,
-    UNSURE_KEYS,
-    Reading,
-    choose_reading,
-    named_columns,
+    FRAME_FALLBACKS,
+    ColumnMapping,
+    choose_mapping,
+    parse_column_names,
     role_of,
 )
-from .gatherer import CHUNK, Gatherer
+from .gatherer import CHUNK_ROWS, RowsBuilder
 
-_BATCH = 20 * CHUNK
-_LONGEST_LIST = 6  # the corners of a 3D box
+_BATCH_ROWS = 20 * CHUNK_ROWS
+_MAX_LIST_LENGTH = 6  # The corners of a 3D box make the longest list that is read.
 
 
 class _Column(NamedTuple):
-    """A column of the table. One of the file makes several if it holds structs or lists."""
+    """A column of the flattened table. A stored column of structs or lists makes several."""
 
     heading: str
-    path: tuple[str, ...] = ()  # the file's column, and the fields within it
+    path: tuple[str, ...] = ()  # This is the stored column's name, then its nested fields.
     is_list: bool = False
-    component: tuple[int, int] | None = None  # which number of a list it is, and of how many
-    numbered: range | None = None  # an index of pandas that is stored only as a range
+    # For one number of a list, this is its index and the list's length.
+    component: tuple[int, int] | None = None
+    range_index: range | None = None  # This is set for a pandas index stored only as a range.
 
 
 def read_parquet(path: Path, options: Options) -> Scene:
@@ -57,21 +58,23 @@ def read_parquet(path: Path, options: Options) -> Scene:
     with reporting_damage(path, "Parquet file", "Save it again."):
         table = _ParquetTable(path)
         columns = table.columns(options.columns)
-        reading = _reading(columns, path, options)
-        _check_frames(table, columns, reading, path)
-        gathered = Gatherer(reading, [column.heading for column in columns], path, ",", "row")
-        for start, values in table.batches({at: columns[at] for at in reading.used}):
-            _gather(gathered, start, values)
-        return scene_from_rows(gathered.finish(), path)
+        mapping = _mapping(columns, path, options)
+        _check_frames(table, columns, mapping, path)
+        builder = RowsBuilder(mapping, [column.heading for column in columns], path, ",", "row")
+        for start, values in table.batches(
+            {index: columns[index] for index in mapping.used_columns}
+        ):
+            _add_batch(builder, start, values)
+        return scene_from_rows(builder.finish(), path)
 
 
-def _reading(columns: list[_Column], path: Path, options: Options) -> Reading:
+def _mapping(columns: list[_Column], path: Path, options: Options) -> ColumnMapping:
     try:
-        return choose_reading([column.heading for column in columns], options.box_size)
+        return choose_mapping([column.heading for column in columns], options.box_size)
     except InputError as error:
         lists = [x.heading for x in columns if x.is_list and x.component is None]
         for name in lists if options.columns is None else ():
-            if name.lower() in UNSURE_KEYS:
+            if name.lower() in AMBIGUOUS_KEYS:
                 raise InputError(
                     f"{path}: {quote(name)} could be corners or sizes. {ASK_FOR_COLUMNS} "
                     "Put a _ first for each column before it."
@@ -83,72 +86,75 @@ def _reading(columns: list[_Column], path: Path, options: Options) -> Reading:
 
 
 def _check_frames(
-    table: "_ParquetTable", columns: list[_Column], reading: Reading, path: Path
+    table: "_ParquetTable", columns: list[_Column], mapping: ColumnMapping, path: Path
 ) -> None:
     """In a long table, count the rows of each frame before any box is read."""
     if table.length <= MAX_OBJECTS:
         return
-    if not reading.has_frames:
+    if not mapping.has_frames:
         check_objects(table.length, str(path))
-    at = next(at for role, at in reading.labels.items() if role in ("frame", *FRAME_STAND_INS))
+    index = next(
+        index for role, index in mapping.labels.items() if role in ("frame", *FRAME_FALLBACKS)
+    )
     counts: Counter[object] = Counter()
-    for _, values in table.batches({at: columns[at]}):
-        counts.update(values[at].value_counts().to_dict())
+    for _, values in table.batches({index: columns[index]}):
+        counts.update(values[index].value_counts().to_dict())
         check_frames(len(counts), str(path))
     check_objects(max(counts.values(), default=0), str(path))
 
 
-def _gather(gathered: Gatherer, start: int, values: dict[int, Any]) -> None:
+def _add_batch(builder: RowsBuilder, start: int, values: dict[int, Any]) -> None:
     import pandas as pd
 
     table = pd.DataFrame(values)
-    places, empty = np.arange(start + 1, start + len(table) + 1), table.isna()
-    arrays = {at: table[at].to_numpy() for at in values}
-    if not empty.to_numpy().any() and gathered.add_parsed(places, arrays):
+    locations, empty = np.arange(start + 1, start + len(table) + 1), table.isna()
+    arrays = {index: table[index].to_numpy() for index in values}
+    if not empty.to_numpy().any() and builder.add_parsed(locations, arrays):
         return
-    for first in range(0, len(table), CHUNK):
-        part = slice(first, first + CHUNK)
+    for first in range(0, len(table), CHUNK_ROWS):
+        part = slice(first, first + CHUNK_ROWS)
         cells = table.iloc[part].astype(object).mask(empty.iloc[part], "")
         texts = [
-            list(map(str, cells[at])) if at in values else [""] * len(cells)
-            for at in range(max(values) + 1)
+            list(map(str, cells[index])) if index in values else [""] * len(cells)
+            for index in range(max(values) + 1)
         ]
-        gathered.add(places[part].tolist(), list(map(list, zip(*texts, strict=True))))
+        builder.add(locations[part].tolist(), list(map(list, zip(*texts, strict=True))))
 
 
 class _ParquetTable:
     def __init__(self, path: Path) -> None:
         from pyarrow import parquet
 
-        self._path, about = path, parquet.read_metadata(path)
-        groups = [about.row_group(k) for k in range(about.num_row_groups)]
+        self._path, metadata = path, parquet.read_metadata(path)
+        groups = [metadata.row_group(k) for k in range(metadata.num_row_groups)]
         self.length = sum(group.num_rows for group in groups)
         check_rows(self.length, str(path))
         self._chunks = [group.column(k) for group in groups for k in range(group.num_columns)]
-        # Text that repeats is kept once, as it is in the file. PyArrow cannot do so for deltas.
+        # Repeated text stays dictionary-encoded, as it is in the file. PyArrow cannot do that for
+        # delta-encoded columns.
         deltas = {x.path_in_schema for x in self._chunks if "DELTA" in " ".join(x.encodings)}
         texts = {x.path_in_schema for x in self._chunks if x.physical_type == "BYTE_ARRAY"}
         self._file = parquet.ParquetFile(path, read_dictionary=sorted(texts - deltas))
 
     def columns(self, names: str | None) -> list[_Column]:
         """With `--columns`, a list takes a name for each of its numbers, or one `_` for all."""
-        stored = list(self._stored())
+        stored = list(self._stored_columns())
         if names is None:
-            return [column for each in stored for column in self._by_heading(each)]
-        wanted, columns = named_columns(names), []
+            return [column for each in stored for column in self._expand_list(each)]
+        headings, columns = parse_column_names(names), []
         for each in stored:
-            if len(columns) < len(wanted):
-                spread = each.is_list and wanted[len(columns)] != "_"
-                length = self._list_length(each) if spread else 0
+            if len(columns) < len(headings):
+                should_expand = each.is_list and headings[len(columns)] != "_"
+                length = self._list_length(each) if should_expand else 0
                 columns += [each._replace(component=(k, length)) for k in range(length)] or [each]
-        if len(wanted) > len(columns):
+        if len(headings) > len(columns):
             raise InputError(
-                f"{self._path}: --columns names {len(wanted)}, but it has {len(columns)}."
+                f"{self._path}: --columns names {len(headings)}, but it has {len(columns)}."
             )
-        return [x._replace(heading=name) for x, name in zip(columns, wanted, strict=False)]
+        return [x._replace(heading=name) for x, name in zip(columns, headings, strict=False)]
 
-    def _stored(self) -> Iterator[_Column]:
-        """A named index of pandas comes first, and one without a name is no column."""
+    def _stored_columns(self) -> Iterator[_Column]:
+        """Yield the stored columns. A named pandas index comes first; an unnamed one is skipped."""
         schema = self._file.schema_arrow
         indexes = (schema.pandas_metadata or {}).get("index_columns", [])
         for index in indexes:
@@ -158,25 +164,28 @@ class _ParquetTable:
             elif index["name"] is not None and index["name"] not in schema.names:
                 numbers = range(index["start"], index["stop"], index["step"])
                 if len(numbers) == self.length:
-                    yield _Column(str(index["name"]), numbered=numbers)
+                    yield _Column(str(index["name"]), range_index=numbers)
         for field in schema:
             if field.name not in indexes:
                 yield from _leaves(field, ())
 
-    def _by_heading(self, column: _Column) -> list[_Column]:
-        """A `position` of two numbers is position_x and position_y, and a `box` is its corners."""
+    def _expand_list(self, column: _Column) -> list[_Column]:
+        """Expand a list column by its heading.
+
+        A `position` of two numbers becomes position_x and position_y, and a `box` its corners.
+        """
         name, is_box = column.heading, column.heading.lower() in CORNER_KEYS
         if not column.is_list or not (is_box or role_of(f"{name}_x")):
             return [column]
         length = self._list_length(column)
         if length not in ((4, 6) if is_box else (2, 3)):
             return [column]
-        ends = "xyz"[:length]
+        suffixes = "xyz"[:length]
         if is_box:
-            ends = [axis + end for end in ("min", "max") for axis in "xyz"[: length // 2]]
+            suffixes = [axis + end for end in ("min", "max") for axis in "xyz"[: length // 2]]
         return [
             column._replace(heading=f"{name}_{end}", component=(k, length))
-            for k, end in enumerate(ends)
+            for k, end in enumerate(suffixes)
         ]
 
     def _chunks_of(self, column: _Column) -> list[Any]:
@@ -186,10 +195,13 @@ class _ParquetTable:
         return [x for x in self._chunks if x.path_in_schema == name]
 
     def _list_length(self, column: _Column) -> int:
-        """That of its first list which is not empty; or 0 if its lists are not short and flat."""
+        """Return the length of the first non-empty list, or 0 if lists are long or nested."""
         from pyarrow import types
 
-        if sum(chunk.num_values for chunk in self._chunks_of(column)) > _LONGEST_LIST * self.length:
+        if (
+            sum(chunk.num_values for chunk in self._chunks_of(column))
+            > _MAX_LIST_LENGTH * self.length
+        ):
             return 0
         for batch in self._read([column]):
             lists = _field(batch, column)
@@ -204,13 +216,13 @@ class _ParquetTable:
         allowance = Allowance(MAX_UNPACKED_BYTES, "bytes", str(self._path), "Save fewer rows.")
         for column in stored.values():
             for chunk in self._chunks_of(column):
-                # The stated size counts runs and repeats as packed, so it may be too small.
+                # The stated size is that of the encoded runs and repeats, so it may be too small.
                 allowance.spend(max(chunk.total_uncompressed_size, 8 * chunk.num_values))
         names = [".".join(path) for path in stored]
-        return self._file.iter_batches(_BATCH, columns=names, use_threads=False)
+        return self._file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
 
     def batches(self, columns: dict[int, _Column]) -> Iterator[tuple[int, dict[int, Any]]]:
-        """The first row of each, counted from 0, and the values of its columns."""
+        """Yield each batch's first row number, from 0, and its values by column index."""
         for column in columns.values():
             if column.is_list and column.component is None:
                 raise InputError(
@@ -219,24 +231,24 @@ class _ParquetTable:
                 )
         start = 0
         for batch in self._read(list(columns.values())):
-            yield start, {at: self._values(batch, x, start) for at, x in columns.items()}
+            yield start, {index: self._values(batch, x, start) for index, x in columns.items()}
             start += len(batch)
 
     def _values(self, batch: Any, column: _Column, start: int) -> Any:
         import pyarrow as pa
 
-        if column.numbered is not None:
-            return pa.array(column.numbered[start : start + len(batch)], pa.int64()).to_pandas()
+        if column.range_index is not None:
+            return pa.array(column.range_index[start : start + len(batch)], pa.int64()).to_pandas()
         values, name = _field(batch, column), quote(".".join(column.path))
         if column.component is not None:
-            place, length = column.component
+            offset, length = column.component
             lengths = _lengths(values)
-            if len(odd := np.flatnonzero((lengths != length) & (lengths != 0))):
+            if len(bad := np.flatnonzero((lengths != length) & (lengths != 0))):
                 raise InputError(
-                    f"{self._path}, row {start + odd[0] + 1}, column {name}: the list has "
-                    f"{lengths[odd[0]]} numbers, where the first has {length}. Make them alike."
+                    f"{self._path}, row {start + bad[0] + 1}, column {name}: the list has "
+                    f"{lengths[bad[0]]} numbers, where the first has {length}. Make them alike."
                 )
-            rows = pa.array(lengths.cumsum() - length + place, mask=lengths == 0)
+            rows = pa.array(lengths.cumsum() - length + offset, mask=lengths == 0)
             values = values.flatten().take(rows)
         if pa.types.is_dictionary(values.type):
             texts = values.dictionary.take(values.indices.unique().drop_null()).to_pylist()
@@ -248,10 +260,10 @@ class _ParquetTable:
         return values.to_pandas(integer_object_nulls=True)
 
 
-def _leaves(field: Any, above: tuple[str, ...]) -> Iterator[_Column]:
+def _leaves(field: Any, parent_path: tuple[str, ...]) -> Iterator[_Column]:
     from pyarrow import types
 
-    path = (*above, field.name)
+    path = (*parent_path, field.name)
     if types.is_struct(field.type):
         for inner in field.type:
             yield from _leaves(inner, path)

@@ -20,7 +20,7 @@ from ....core.text import plural
 from ...reading import listed, reporting_damage
 from ...scene import Options, Scene
 from .delimited import read_delimited
-from .header import HEAD_LETTERS, HEAD_LINES, Header, find_header
+from .header import HEAD_CHARS, HEAD_LINES, Header, find_header
 from .sheets import Sheet, open_sheets
 
 
@@ -31,7 +31,7 @@ def read_workbook(path: Path, options: Options) -> Scene:
             reporting_damage(path, "workbook", "Save it again as .xlsx."),
             warnings.catch_warnings(action="ignore"),
         ):
-            _check_unpacked(path)
+            _check_unpacked_size(path)
             sheets = stack.enter_context(open_sheets(path))
             (sheet, header), *others = _tables(sheets, path, options)
             size = _write_table(sheet, header, file, path)
@@ -62,7 +62,7 @@ def _in_sheet(error: InputError, sheet: Sheet) -> InputError:
     return type(error)(str(error).replace(", line ", f", sheet {quote(sheet.name)}, row ", 1))
 
 
-def _check_unpacked(path: Path) -> None:
+def _check_unpacked_size(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
     if size > MAX_WORKBOOK_BYTES:
@@ -73,63 +73,65 @@ def _check_unpacked(path: Path) -> None:
 
 
 def _tables(sheets: list[Sheet], path: Path, options: Options) -> list[tuple[Sheet, Header]]:
-    """The sheets that hold boxes. If none does, the first sheet's fault is raised."""
-    found, faults = [], []
+    """Return the sheets that hold boxes. If none does, raise the first sheet's error."""
+    found, errors = [], []
     for sheet in sheets:
         head = io.StringIO()
         writer = csv.writer(head, lineterminator="\n")
         for cells in itertools.islice(sheet.rows(set()), HEAD_LINES):
-            if head.tell() < HEAD_LETTERS:
+            if head.tell() < HEAD_CHARS:
                 writer.writerow(cell[:200] for cell in cells)
         try:
-            found.append((sheet, find_header(head.getvalue()[:HEAD_LETTERS], path, options)))
+            found.append((sheet, find_header(head.getvalue()[:HEAD_CHARS], path, options)))
         except InputError as error:
-            faults.append(_in_sheet(error, sheet))
+            errors.append(_in_sheet(error, sheet))
     if found:
         return found
     if not sheets:
         raise InputError(f"{path} has no sheet of cells. Add one with a table of boxes.")
     for sheet in sheets:
-        # The table may be made of formulas that have no values, and that is the fault to name.
+        # If the table is made of formulas with no stored values, this raises that error instead.
         list(itertools.islice(sheet.rows(None), HEAD_LINES))
-    raise faults[0]
+    raise errors[0]
 
 
 def _write_table(sheet: Sheet, header: Header, file: IO[str], path: Path) -> int:
-    """As CSV, with a line for each row. Returns the number of letters."""
+    """Write the table as CSV, with a line for each row. Return the number of characters."""
     allowance = Allowance(MAX_WORKBOOK_BYTES, "bytes", str(path), "Save it as CSV.")
     writer = csv.writer(file, lineterminator="\n")
-    size = blank = 0  # Blank rows wait to be written, since those at the end need not be.
-    for cells in _within_table(sheet, header):
+    size = blank_rows = 0  # Blank rows are written late, so that trailing ones are dropped.
+    for cells in _table_rows(sheet, header):
         if any(cells):
-            file.write("\n" * blank)
-            letters = blank + writer.writerow(cells)
-            allowance.spend(letters)
-            size, blank = size + letters, 0
+            file.write("\n" * blank_rows)
+            chars = blank_rows + writer.writerow(cells)
+            allowance.spend(chars)
+            size, blank_rows = size + chars, 0
         else:
-            blank += 1
+            blank_rows += 1
     return size
 
 
-def _within_table(sheet: Sheet, header: Header) -> Iterator[list[str]]:
-    """Each row, as far as the table's last heading."""
+def _table_rows(sheet: Sheet, header: Header) -> Iterator[list[str]]:
+    """Yield each row, cut off after the table's last heading."""
     if header.separator != ",":
         # Delimited text was pasted in, so the sheet's columns are not those of the table.
         yield from sheet.rows(None, header.line)
         return
-    used, width, warned = header.reading.used, len(header.headings), False
-    if header.vectors:
+    used_columns, width, warned = header.mapping.used_columns, len(header.headings), False
+    if header.has_vectors:
         # One cell of the sheet makes several columns of the table.
-        used, width = None, max(map(len, itertools.islice(sheet.rows(set()), header.line)))
-    for number, cells in enumerate(sheet.rows(used, header.line), 1):
+        used_columns, width = None, max(map(len, itertools.islice(sheet.rows(set()), header.line)))
+    for number, cells in enumerate(sheet.rows(used_columns, header.line), 1):
         if len(cells) > width and number >= header.line:
-            if not warned and not header.named:
+            if not warned and not header.named_by_flag:
                 warned = True
                 watcher().warn(
-                    f"{sheet.place(number, len(cells) - 1)}: this is outside the table, and is "
+                    f"{sheet.location(number, len(cells) - 1)}: this is outside the table, and is "
                     "left out, as is any other such cell."
                 )
             cells = cells[:width]
         if number > header.line and any(cells):
-            cells += [""] * ((width if used is None else max(used) + 1) - len(cells))
+            cells += [""] * (
+                (width if used_columns is None else max(used_columns) + 1) - len(cells)
+            )
         yield cells

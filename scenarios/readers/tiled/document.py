@@ -1,6 +1,6 @@
-"""Loading a map, a tileset or a template. One in XML is given the shape that it has in JSON.
+"""Loading a map, a tileset or a template. XML is converted to the structure of Tiled's JSON.
 
-Its numbers stay text, so `number` and `whole` are the way to read them.
+Numbers from XML stay text, so read them with `number` and `integer`.
 """
 
 import json
@@ -16,11 +16,16 @@ from ....core.limits import MAX_MAP_BYTES
 from ...text import escaped, read_text
 
 Node = dict[str, Any]
-_LAYERS = {"layer": "tilelayer"} | {kind: kind for kind in ("objectgroup", "imagelayer", "group")}
+_LAYER_TYPE_BY_TAG = {"layer": "tilelayer"} | {
+    kind: kind for kind in ("objectgroup", "imagelayer", "group")
+}
 
 
 def load(path: Path, encoding: str | None = None) -> Node:
-    """An editor may have changed the encoding that XML declares, so that is not heeded."""
+    """Load an XML or JSON file.
+
+    The encoding that XML declares is ignored, since a text editor may have changed the real one.
+    """
     text = read_text(path, MAX_MAP_BYTES, encoding).lstrip()
     if "<!ENTITY" in text:
         raise InputError(f"{path}: XML entities are not supported. Save it again from Tiled.")
@@ -28,25 +33,27 @@ def load(path: Path, encoding: str | None = None) -> Node:
         if not text.startswith("<"):
             return json.loads(text)
         root = xml.fromstring(escaped(text))
-        return _converted(root) | {"type": root.tag}
+        return _from_xml(root) | {"type": root.tag}
     except (xml.ParseError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: not a whole Tiled file ({error}). Save it again.") from None
 
 
-def _converted(element: xml.Element) -> Node:
+def _from_xml(element: xml.Element) -> Node:
     node: Node = dict(element.attrib)
     for child in element:
         tag = child.tag
-        if tag in _LAYERS and element.tag in ("map", "group"):
-            node.setdefault("layers", []).append(_converted(child) | {"type": _LAYERS[tag]})
+        if tag in _LAYER_TYPE_BY_TAG and element.tag in ("map", "group"):
+            node.setdefault("layers", []).append(
+                _from_xml(child) | {"type": _LAYER_TYPE_BY_TAG[tag]}
+            )
         elif (element.tag, tag) in (
             ("map", "tileset"),
             ("tileset", "tile"),
             ("objectgroup", "object"),
         ):
-            node.setdefault(f"{tag}s", []).append(_converted(child))
+            node.setdefault(f"{tag}s", []).append(_from_xml(child))
         elif tag in ("tileset", "object", "objectgroup", "tileoffset", "grid"):
-            node[tag] = _converted(child)
+            node[tag] = _from_xml(child)
         elif tag in ("ellipse", "capsule", "point", "text"):
             node[tag] = True
         elif tag in ("polygon", "polyline"):
@@ -61,7 +68,7 @@ def _converted(element: xml.Element) -> Node:
             node |= {key: child.get(key) for key in ("encoding", "compression")}
             node["data"] = _data(child)
             node["chunks"] = [
-                part.attrib | {"data": _data(part)} for part in child.findall("chunk")
+                chunk.attrib | {"data": _data(chunk)} for chunk in child.findall("chunk")
             ]
     return node
 
@@ -77,7 +84,7 @@ def number(node: Node, key: str, default: float = 0) -> float:
     return default if value in (None, "") else float(value)
 
 
-def whole(node: Node, key: str, default: int = 0) -> int:
+def integer(node: Node, key: str, default: int = 0) -> int:
     value = number(node, key, default)
     if value % 1:
         raise ValueError(f"{key} is {value}, which is not a whole number")

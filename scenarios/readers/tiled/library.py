@@ -6,83 +6,87 @@ from pathlib import Path
 
 from ....core.limits import MAX_PLACED_CORNERS, Allowance
 from ...reading import beside
-from .document import Node, load, whole
+from .document import Node, integer, load
 from .shapes import outline
-from .tileset import TILE, Tileset
+from .tileset import TILE_ID_MASK, Tileset
 
-_SHAPES = ("polygon", "polyline", "ellipse", "capsule", "point", "text")
-_INHERITED = ("width", "height", "rotation", "gid", "tileset", "outline", *_SHAPES)
+_SHAPE_KEYS = ("polygon", "polyline", "ellipse", "capsule", "point", "text")
+_INHERITED_KEYS = ("width", "height", "rotation", "gid", "tileset", "outline", *_SHAPE_KEYS)
 
 
 class TilesetCache:
     def __init__(self, root: Node, path: Path) -> None:
-        self.corners = Allowance(
+        self.corner_allowance = Allowance(
             MAX_PLACED_CORNERS, "corners of shapes", str(path), "Use fewer or simpler shapes."
         )
-        self._files: dict[Path, Tileset] = {}
+        self._tilesets_by_path: dict[Path, Tileset] = {}
         self._templates: dict[Path, Node] = {}
-        self._found: dict[tuple[Path, str], Path] = {}
+        self._template_paths: dict[tuple[Path, str], Path] = {}
         self._tilesets = {
-            whole(node, "firstgid", 1): self._tileset(node, path)
+            integer(node, "firstgid", 1): self._tileset(node, path)
             for node in root.get("tilesets", ())
         }
-        self._firsts = sorted(self._tilesets)
+        self._first_gids = sorted(self._tilesets)
 
-    def _tileset(self, node: Node, owner: Path) -> Tileset:
+    def _tileset(self, node: Node, referrer: Path) -> Tileset:
         if not node.get("source"):
-            return Tileset(node, owner, self.resolved, self.corners)
-        path = beside(owner, node["source"])
-        if path not in self._files:
-            self._files[path] = Tileset(load(path), path, self.resolved, self.corners)
-        return self._files[path]
+            return Tileset(node, referrer, self.resolve, self.corner_allowance)
+        path = beside(referrer, node["source"])
+        if path not in self._tilesets_by_path:
+            self._tilesets_by_path[path] = Tileset(
+                load(path), path, self.resolve, self.corner_allowance
+            )
+        return self._tilesets_by_path[path]
 
     def tile(self, gid: int) -> tuple[Tileset | None, int]:
-        """The tileset of a gid of the map, and the gid as counted from that one's first tile."""
-        place = bisect_right(self._firsts, gid & TILE)
-        if place == 0:
+        """Return the tileset of a map's gid, and the gid relative to that tileset's first tile."""
+        index = bisect_right(self._first_gids, gid & TILE_ID_MASK)
+        if index == 0:
             return None, gid
-        first = self._firsts[place - 1]
+        first = self._first_gids[index - 1]
         return self._tilesets[first], gid - first
 
     def animates_shapes(self) -> bool:
         """Whether a frame of some tile's animation has collision shapes."""
         return any(tileset.animates_shapes for tileset in self._tilesets.values())
 
-    def shaped_gids(self) -> list[int]:
-        """Those of the map whose tiles have collision shapes."""
+    def gids_with_shapes(self) -> list[int]:
+        """Return the map's gids whose tiles have collision shapes."""
         gids = []
-        for first, stop in pairwise([*self._firsts, TILE + 1]):
-            shaped = self._tilesets[first].shaped
-            self.corners.spend(len(shaped))
-            gids += [first + own for own in shaped if first <= first + own < stop]
+        for first, stop in pairwise([*self._first_gids, TILE_ID_MASK + 1]):
+            ids_with_shapes = self._tilesets[first].ids_with_shapes
+            self.corner_allowance.spend(len(ids_with_shapes))
+            gids += [
+                first + tile_id for tile_id in ids_with_shapes if first <= first + tile_id < stop
+            ]
         return gids
 
-    def resolved(self, thing: Node, owner: Path) -> Node:
-        """An object with what it takes from its template, and with its `outline`.
+    def resolve(self, obj: Node, referrer: Path) -> Node:
+        """Return an object with its template applied and its `outline` added.
 
-        If it is a tile, its `gid` counts from the first tile of its `tileset`.
+        For a tile object, the `gid` is made relative to the first tile of its `tileset`.
         """
-        own = thing | {"outline": outline(thing)}
-        if whole(thing, "gid") & TILE:
-            own["tileset"], own["gid"] = self.tile(whole(thing, "gid"))
-        if not thing.get("template"):
-            return own
-        if (name := (owner, thing["template"])) not in self._found:
-            self._found[name] = beside(*name)
-        base = self._template(self._found[name])
-        if any(thing.get(key) for key in _SHAPES):
-            return {key: value for key, value in base.items() if key not in _SHAPES} | own
-        return base | own | {"outline": base["outline"]}
+        result = obj | {"outline": outline(obj)}
+        if integer(obj, "gid") & TILE_ID_MASK:
+            result["tileset"], result["gid"] = self.tile(integer(obj, "gid"))
+        if not obj.get("template"):
+            return result
+        if (cache_key := (referrer, obj["template"])) not in self._template_paths:
+            self._template_paths[cache_key] = beside(*cache_key)
+        base = self._template(self._template_paths[cache_key])
+        if any(obj.get(key) for key in _SHAPE_KEYS):
+            return {key: value for key, value in base.items() if key not in _SHAPE_KEYS} | result
+        return base | result | {"outline": base["outline"]}
 
     def _template(self, path: Path) -> Node:
         if path not in self._templates:
             root = load(path)
             base = root["object"] | {"outline": outline(root["object"])}
-            if gid := whole(base, "gid"):
+            if gid := integer(base, "gid"):
                 if tileset := root.get("tileset"):
                     base["tileset"] = self._tileset(tileset, path)
-                    base["gid"] = gid - whole(tileset, "firstgid", 1)
+                    base["gid"] = gid - integer(tileset, "firstgid", 1)
                 else:
                     base["tileset"], base["gid"] = self.tile(gid)
-            self._templates[path] = {key: base[key] for key in _INHERITED if key in base}
+            self._templates[path] = {key: base[key] for key in _INHERITED_KEYS if key in base}
         return self._templates[path]

@@ -1,4 +1,4 @@
-"""Of a tileset, only what bears on boxes: sizes, the anchor, and each tile's collision shapes."""
+"""The parts of a tileset that affect boxes: sizes, the anchor, and tiles' collision shapes."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,49 +8,56 @@ import numpy as np
 from ....core.frame import Array
 from ....core.limits import Allowance
 from ...reading import beside
-from .document import Node, number, pair, whole
+from .document import Node, integer, number, pair
 from .grid import isometric_to_screen
-from .shapes import SAME, TileShapes, joined, shape_of, turn
+from .shapes import IDENTITY, TileShapes, concatenate_shapes, rotation_matrix, shape_of
 
-TILE = 0x0FFFFFFF  # the bits of a gid that name its tile. The others flip or turn it
-_HORIZONTAL, _VERTICAL, _DIAGONAL, _THIRD_TURN = 1 << 31, 1 << 30, 1 << 29, 1 << 28
+TILE_ID_MASK = 0x0FFFFFFF  # These bits of a gid identify its tile. The others flip or rotate it.
+_FLIP_HORIZONTAL, _FLIP_VERTICAL, _FLIP_DIAGONAL, _ROTATE_120 = 1 << 31, 1 << 30, 1 << 29, 1 << 28
 
 
 class Tileset:
-    """A gid here counts from this tileset's first tile, and may have the bits that flip it."""
+    """One tileset. Its methods take gids relative to its first tile, which may have flip bits."""
 
     def __init__(
-        self, node: Node, path: Path, resolved: Callable[[Node, Path], Node], corners: Allowance
+        self,
+        node: Node,
+        path: Path,
+        resolve: Callable[[Node, Path], Node],
+        corner_allowance: Allowance,
     ) -> None:
-        """A file that it names is found beside `path`. `resolved` applies an object's template."""
-        self._node, self._path, self._resolved, self._corners = node, path, resolved, corners
+        """File names are relative to `path`. `resolve` applies an object's template."""
+        self._node, self._path = node, path
+        self._resolve, self._corner_allowance = resolve, corner_allowance
         tiles = node.get("tiles") or []
-        if isinstance(tiles, dict):  # as Tiled wrote them before version 1.2
+        if isinstance(tiles, dict):  # Tiled wrote a dict before version 1.2.
             tiles = [{"id": key} | tile for key, tile in tiles.items()]
-        self._tiles = {whole(tile, "id"): tile for tile in tiles}
+        self._tiles = {integer(tile, "id"): tile for tile in tiles}
         self._shapes: dict[int, TileShapes] = {}
         self._sizes: dict[int, Array] = {}
-        self.shaped = {
+        self.ids_with_shapes = {
             key
             for key, tile in self._tiles.items()
             if (tile.get("objectgroup") or {}).get("objects")
         }
         frames = (frame for tile in tiles for frame in tile.get("animation") or ())
-        self.animates_shapes = any(whole(frame, "tileid") in self.shaped for frame in frames)
+        self.animates_shapes = any(
+            integer(frame, "tileid") in self.ids_with_shapes for frame in frames
+        )
         self.anchor = (node.get("objectalignment") or "").replace("unspecified", "")
         self.offset = pair(node.get("tileoffset") or {}, "x", "y")
         self.fills_cell = node.get("tilerendersize") == "grid"
 
     def size(self, gid: int) -> Array:
-        """Of the tile's image, unscaled."""
-        if (key := gid & TILE) not in self._sizes:
+        """Return the unscaled size of a tile's image."""
+        if (key := gid & TILE_ID_MASK) not in self._sizes:
             self._sizes[key] = self._measure(self._tiles.get(key, {}))
         return self._sizes[key]
 
     def _measure(self, tile: Node) -> Array:
-        size, part = pair(tile, "imagewidth", "imageheight"), pair(tile, "width", "height")
-        if part.all():
-            return part
+        size, sub_rect_size = pair(tile, "imagewidth", "imageheight"), pair(tile, "width", "height")
+        if sub_rect_size.all():
+            return sub_rect_size
         if not size.all() and tile.get("image"):
             from PIL import Image
 
@@ -58,43 +65,45 @@ class Tileset:
                 size = np.array(image.size, float)
         if not size.all():
             size = pair(self._node, "tilewidth", "tileheight")
-        return np.where(part, part, size)
+        return np.where(sub_rect_size, sub_rect_size, size)
 
     def drawn_shapes(self, gid: int, size: Array, hexagonal: bool) -> TileShapes:
-        """Of a tile in `shaped`, when it is drawn into a rectangle of `size` at the origin.
+        """Return a tile's collision shapes when it is drawn into a `size` rectangle at the origin.
 
-        Tiled scales, flips and turns a tile about its centre.
+        The tile must be in `ids_with_shapes`. Tiled scales, flips and rotates it about its centre.
         """
-        natural = self.size(gid)
-        scale = size / natural
+        image_size = self.size(gid)
+        scale = size / image_size
         if self._node.get("fillmode") == "preserve-aspect-fit":
             scale = np.full(2, scale.min())
         centre, matrix = size / 2 + self.offset * scale, np.diag(scale)
-        if gid & _DIAGONAL and not hexagonal:
-            # Its axes swap, and its bottom left corner stays where it was.
-            matrix, centre = matrix @ SAME[::-1], centre + (size[1] - size[0]) / 2
-        matrix = matrix * (-1 if gid & _HORIZONTAL else 1, -1 if gid & _VERTICAL else 1)
+        if gid & _FLIP_DIAGONAL and not hexagonal:
+            # The tile's axes swap, and its bottom left corner stays where it was.
+            matrix, centre = matrix @ IDENTITY[::-1], centre + (size[1] - size[0]) / 2
+        matrix = matrix * (-1 if gid & _FLIP_HORIZONTAL else 1, -1 if gid & _FLIP_VERTICAL else 1)
         if hexagonal:
-            matrix = matrix @ turn(
-                (60 if gid & _DIAGONAL else 0) + (120 if gid & _THIRD_TURN else 0)
+            matrix = matrix @ rotation_matrix(
+                (60 if gid & _FLIP_DIAGONAL else 0) + (120 if gid & _ROTATE_120 else 0)
             )
-        return self.shapes(gid).mapped(matrix, centre - natural / 2 @ matrix)
+        return self.shapes(gid).transformed(matrix, centre - image_size / 2 @ matrix)
 
     def shapes(self, gid: int) -> TileShapes:
-        """Of a tile in `shaped`, in the pixels of its image."""
-        if (key := gid & TILE) not in self._shapes:
-            things = self._tiles[key]["objectgroup"]["objects"]
-            self._shapes[key] = joined([self._in_image(thing, key) for thing in things])
+        """Return the collision shapes of a tile in `ids_with_shapes`, in its image's pixels."""
+        if (key := gid & TILE_ID_MASK) not in self._shapes:
+            objects = self._tiles[key]["objectgroup"]["objects"]
+            self._shapes[key] = concatenate_shapes(
+                [self._shape_in_image(obj, key) for obj in objects]
+            )
         return self._shapes[key]
 
-    def _in_image(self, thing: Node, tile: int) -> TileShapes:
-        thing, grid = self._resolved(thing, self._path), self._node.get("grid") or {}
-        shape, position = shape_of(thing), pair(thing, "x", "y")
-        self._corners.spend(len(shape.points))
+    def _shape_in_image(self, obj: Node, tile: int) -> TileShapes:
+        obj, grid = self._resolve(obj, self._path), self._node.get("grid") or {}
+        shape, position = shape_of(obj), pair(obj, "x", "y")
+        self._corner_allowance.spend(len(shape.points))
         if grid.get("orientation") == "isometric":
-            # The shapes lie on one isometric cell, at the foot of the image.
+            # The shapes lie on one isometric cell, at the bottom of the image.
             width, height = pair(grid, "width", "height")
             to_screen = isometric_to_screen(width, height)
-            shape = shape.mapped(to_screen)
+            shape = shape.transformed(to_screen)
             position = position @ to_screen + (width // 2, self.size(tile)[1] - height)
-        return shape.mapped(turn(number(thing, "rotation")), position)
+        return shape.transformed(rotation_matrix(number(obj, "rotation")), position)
