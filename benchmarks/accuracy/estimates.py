@@ -24,18 +24,18 @@ SIZES = {
 }
 CELLS = {"mixed-sizes": 1024}  # A cell must hold the largest box.
 FRAMES, ROUNDS = 20, 3
-CLEAR_GAP = 1.5
-Times = dict[str, dict[int, float]]  # These are milliseconds, by method and by n.
+MIN_CLEAR_RATIO = 1.5
+Times = dict[str, dict[int, float]]  # milliseconds, by method and then by n
 
 
 def methods(scene: str) -> dict[str, str]:
-    """The settings of each, which the tutorials and the built-ins take alike."""
-    trees = {f"quadtree {most}": f"max_objects={most},max_depth=12" for most in (3, 8, 48)}
+    """The settings of each method, which the tutorials and the built-ins both accept."""
+    trees = {f"quadtree {limit}": f"max_objects={limit},max_depth=12" for limit in (3, 8, 48)}
     return {"brute": "", "grid": f"cell={CELLS.get(scene, 32)}"} | trees
 
 
 def times_of(rows: list[Row], specs: dict[str, str]) -> Times:
-    """Each is brute force's time, scaled by a ratio that was measured in paired turns."""
+    """Each time is brute force's, scaled by a ratio that was measured in paired turns."""
     names = {spec: name for name, spec in specs.items()}
     brute = {row.n: row for row in rows if names[row.strategy] == "brute"}
     times: Times = {name: {} for name in specs}
@@ -48,8 +48,8 @@ def times_of(rows: list[Row], specs: dict[str, str]) -> Times:
 def measured(track: Track, language: str, scene: str) -> Times:
     command, specs = shlex.join(LANGUAGES[language][0]), {}
     for name, settings in methods(scene).items():
-        given = ",".join(filter(None, [f"method={name.split()[0]}", settings]))
-        specs[name] = f"exec:{given} {command}"
+        all_settings = ",".join(filter(None, [f"method={name.split()[0]}", settings]))
+        specs[name] = f"exec:{all_settings} {command}"
     outcome = track.race(list(specs.values()), [scene], SIZES[language], FRAMES, repeats=ROUNDS)
     return times_of(outcome.rows, specs)
 
@@ -64,29 +64,29 @@ def estimated(track: Track, language: str, scene: str, cost: float) -> Times:
 
 
 def cost_of_a_test(times: Times) -> float:
-    """In nanoseconds: brute force's time at its largest size, over the tests that it made."""
+    """Nanoseconds per test, from brute force at its largest size."""
     n, ms = max(times["brute"].items())
     return float(f"{ms * 1e6 / math.comb(n, 2):.2g}")
 
 
 def crossover(times: Times, name: str) -> float | None:
-    """The size from which it stays ahead of brute force, if that is among those tried."""
+    """The size from which a method stays ahead of brute force, if within the sizes tried."""
     points = [(n, math.log(ms / times["brute"][n])) for n, ms in sorted(times[name].items())]
-    behind = [place for place, (_, lag) in enumerate(points) if lag >= 0]
+    behind = [index for index, (_, log_ratio) in enumerate(points) if log_ratio >= 0]
     if not behind or behind[-1] == len(points) - 1:
         return None
-    (n, before), (more, after) = points[behind[-1] : behind[-1] + 2]
-    return n * (more / n) ** (before / (before - after))
+    (n, before), (next_n, after) = points[behind[-1] : behind[-1] + 2]
+    return n * (next_n / n) ** (before / (before - after))
 
 
-def orders(real: Times, guessed: Times) -> tuple[int, int]:
-    """How many couples are in the right order, and how many clearly differ."""
+def count_right_orders(real: Times, estimates: Times) -> tuple[int, int]:
+    """Count the comparisons that the estimates get right, and all that have a clear winner."""
     right = clear = 0
     for a, b in combinations(real, 2):
         for n in real[a].keys() & real[b].keys():
-            if abs(math.log(real[a][n] / real[b][n])) > math.log(CLEAR_GAP):
+            if abs(math.log(real[a][n] / real[b][n])) > math.log(MIN_CLEAR_RATIO):
                 clear += 1
-                right += (real[a][n] < real[b][n]) == (guessed[a][n] < guessed[b][n])
+                right += (real[a][n] < real[b][n]) == (estimates[a][n] < estimates[b][n])
     return right, clear
 
 
@@ -97,23 +97,30 @@ def size(n: float | None) -> str:
 def main() -> None:
     rows, costs = [], []
     with Track() as track:
-        for language, (_, ask_version) in LANGUAGES.items():
+        for language, (_, version_command) in LANGUAGES.items():
             real = {scene: measured(track, language, scene) for scene in SCENES}
             cost = cost_of_a_test(real[SCENES[0]])
-            version = subprocess.check_output(ask_version, text=True).strip()
+            version = subprocess.check_output(version_command, text=True).strip()
             costs.append([language, version.replace("v", "Node "), f"{figure(cost, 2)}ns"])
             for scene in SCENES:
-                guessed = estimated(track, language, scene, cost)
+                estimates = estimated(track, language, scene, cost)
                 crossings = [
-                    f"{size(crossover(real[scene], name))} / {size(crossover(guessed, name))}"
+                    f"{size(crossover(real[scene], name))} / {size(crossover(estimates, name))}"
                     for name in ("grid", "quadtree 3", "quadtree 8")
                 ]
-                right, clear = orders(real[scene], guessed)
+                right, clear = count_right_orders(real[scene], estimates)
                 rows.append([language, scene, *crossings, f"{right} of {clear}"])
     publish(
         "docs/performance.md", "test-costs", ["language", "measured in", "`--test-cost`"], costs
     )
-    headings = ["", "scene", "grid", "quadtree of 3", "quadtree of 8", "couples in the right order"]
+    headings = [
+        "language",
+        "scene",
+        "grid",
+        "quadtree, 3 per node",
+        "quadtree, 8 per node",
+        "comparisons predicted correctly",
+    ]
     publish("docs/performance.md", "estimates", headings, rows)
 
 

@@ -32,9 +32,9 @@ SOURCES = Path(__file__).parent / "mutants"
 SUBJECTS = {"grid": "grid", "tree": "tree", "sweep": "sweep", "shapes": "tree"}
 STATEFUL = {name: name for name in ("skin", "fattened", "sleeping")}
 TABLES = {"mutants": SUBJECTS, "stateful-mutants": STATEFUL}
-TIMEOUT = 1  # second
+TIMEOUT = 1  # in seconds
 COLUMNS = ["set aside", "wrong", "crash", "hang", "not caught"]
-# These change one token, and are slips that a person could make. Most others crash at once.
+# These operators change one token, as a person's slip could. Most others crash at once.
 OPERATORS = re.compile(
     r"Binary\w+_(Add_Sub|Sub_Add|Mul_Div|Div_Mul)$|Delete_(USub|Not)|AddNot|NumberReplacer"
     r"|Comparison\w+_(Lt_(LtE|Gt)|LtE_(Lt|GtE)|Gt_(GtE|Lt)|GtE_(Gt|LtE)|Eq_(NotEq|LtE|GtE))$"
@@ -100,7 +100,7 @@ def measure(table: str) -> None:
     for strategy in sorted(set(TABLES[table].values())):
         verdict = check(Request(str(SOURCES / f"{strategy}.py"), timeout=TIMEOUT), None)
         if not verdict.ok:
-            raise SystemExit(f"The sound {strategy} is accused: {verdict.message}")
+            raise SystemExit(f"The unmutated {strategy} fails the check: {verdict.message}")
     reasons = YAML(typ="safe").load(SOURCES / "set_aside.yaml")
     set_aside = {name for names in reasons.values() for name in names}
     with Workers() as workers:
@@ -108,7 +108,7 @@ def measure(table: str) -> None:
         scores = {subject: score(subject, set_aside, workers) for subject in TABLES[table]}
     scores["all"] = sum(scores.values(), Counter())
     rows = list(itertools.starmap(row_of, scores.items()))
-    publish("docs/performance.md", table, ["", "mutants", *COLUMNS, "caught"], rows)
+    publish("docs/performance.md", table, ["subject", "mutants", *COLUMNS, "caught"], rows)
 
 
 if __name__ == "__main__":

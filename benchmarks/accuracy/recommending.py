@@ -32,22 +32,22 @@ def main() -> None:
         with tempfile.TemporaryDirectory(dir=".") as folder:
             source = make_source("recommend", scene, None)
             stored = answer("recommend", lambda s: recommend([], s), source, Path(folder), {})
-            advice, took = Outcome(stored).run.recommendation, time.monotonic() - started
+            advice, seconds = Outcome(stored).run.recommendation, time.monotonic() - started
         assert advice is not None
-        field, n = every_setting(scene), [open_scene(scene).n]
-        tried = len(field)
+        candidates, n = every_setting(scene), [open_scene(scene).n]
+        tried = len(candidates)
         with Track() as track:
-            # Each stage is longer and has fewer in it, and the last gives the figure.
+            # Each stage has more rounds and fewer candidates, and the last gives the figure.
             for repeats, kept in ((1, 12), (3, 2)):
-                found = track.race(field, [scene], n, repeats=repeats, timeout=0.2).rows
-                field = [row.strategy for row in in_order(found)[:kept]]
-            pick, *others = track.race([advice.winner, *field], [scene], n, repeats=10).rows
+                timed = track.race(candidates, [scene], n, repeats=repeats, timeout=0.2).rows
+                candidates = [row.strategy for row in in_order(timed)[:kept]]
+            pick, *others = track.race([advice.winner, *candidates], [scene], n, repeats=10).rows
         best = in_order([pick, *others])[0]
-        behind = times(pick, best)
-        shown = "the same" if best is pick else interval(behind)
-        cells = [f"`{pick.strategy}`, in {took:.0f} s", f"`{best.strategy}`, of {tried}", shown]
+        slowdown = times(pick, best)
+        shown = "the same" if best is pick else interval(slowdown)
+        cells = [f"`{pick.strategy}`, in {seconds:.0f} s", f"`{best.strategy}`, of {tried}", shown]
         rows.append([path.stem, *cells])
-    headings = ["scene", "pick", "best", "pick over best"]
+    headings = ["scene", "recommended", "best found", "time relative to the best"]
     print(table_of(headings, rows))
 
 

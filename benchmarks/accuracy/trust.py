@@ -1,4 +1,4 @@
-"""Does `cbench compare`, as it comes, give the right answer, and the same answer twice?"""
+"""Does `cbench compare`, with its defaults, give the right answer, and the same answer twice?"""
 
 import json
 import subprocess
@@ -26,38 +26,43 @@ def compare(*words: str) -> dict[str, Any]:
 
 def conclusions(settings: list[str], seed: int) -> list[str]:
     specs = ",".join(f"{CONTESTANTS / 'slowed.py'}:{each}" for each in settings)
-    found = compare(
+    result = compare(
         "--strategy", specs, "--scenario", "uniform", "--n", "5000", "--seed", str(seed)
     )
-    return [row["conclusion"] for row in found["rows"]]
+    return [row["conclusion"] for row in result["rows"]]
 
 
 def verdicts() -> Iterator[list[str]]:
     planted = [conclusions(["by=0.03", "by=0"], seed)[0] for seed in range(SLOWER_RACES)]
-    yield ["A grid that is 3% slower is called so", f"{planted.count('slower')} of {SLOWER_RACES}"]
+    yield [
+        "Races that detect a grid made 3% slower",
+        f"{planted.count('slower')} of {SLOWER_RACES}",
+    ]
     alarms = sum("slower" in conclusions(["name=1", "name=2"], seed) for seed in range(EQUAL_RACES))
-    yield ["One of two equal grids is called slower", f"{alarms} of {EQUAL_RACES}"]
+    yield ["Races that wrongly call one of two equal grids slower", f"{alarms} of {EQUAL_RACES}"]
 
 
 def crossovers() -> Iterator[list[str]]:
-    found, seconds = defaultdict(list), []
+    sizes, seconds = defaultdict(list), []
     for _ in range(REPEATED_RUNS):
         started = time.monotonic()
         for fit in compare()["scaling"]:
             if fit["overtakes_brute"] == "at":
-                found[f"`{fit['strategy']}` on `{fit['scenario']}`"].append(
+                sizes[f"`{fit['strategy']}` on `{fit['scenario']}`"].append(
                     fit["overtakes_brute_at"]
                 )
         seconds.append(time.monotonic() - started)
-    spreads = {name: max(own) / min(own) for name, own in found.items()}
-    close = sum(spreads[name] <= 1.2 and len(own) == REPEATED_RUNS for name, own in found.items())
+    spreads = {name: max(values) / min(values) for name, values in sizes.items()}
+    close = sum(
+        spreads[name] <= 1.2 and len(values) == REPEATED_RUNS for name, values in sizes.items()
+    )
     worst = max(spreads, key=spreads.__getitem__)
     yield [
         f"Crossovers on which {REPEATED_RUNS} default runs agree within 1.2×",
-        f"{close} of {len(found)}",
+        f"{close} of {len(sizes)}",
     ]
-    yield ["The one that differs most", f"{spreads[worst]:.2f}×, {worst}"]
-    yield ["A default run takes", f"{min(seconds):.0f} to {max(seconds):.0f} s"]
+    yield ["The crossover that differs most between runs", f"{spreads[worst]:.2f}×, {worst}"]
+    yield ["The time of a default run", f"{min(seconds):.0f} to {max(seconds):.0f} s"]
 
 
 @contextmanager
@@ -79,8 +84,11 @@ def under_load() -> Iterator[list[str]]:
     runs = [ratios()]
     with busy_processes():
         runs += [ratios() for _ in range(REPEATED_RUNS - 1)]
-    gap = max(max(own) / min(own) for own in zip(*runs, strict=True)) - 1
-    yield [f"The most that a ratio moves beside {BUSY_PROCESSES} busy processes", f"{gap:.0%}"]
+    gap = max(max(values) / min(values) for values in zip(*runs, strict=True)) - 1
+    yield [
+        f"The largest change in a ratio, with {BUSY_PROCESSES} busy processes running",
+        f"{gap:.0%}",
+    ]
 
 
 if __name__ == "__main__":

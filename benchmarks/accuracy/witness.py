@@ -1,4 +1,4 @@
-"""Holds the ratios of `cbench compare` against a plain loop, and against pyperf. Needs fork().
+"""Checks the ratios of `cbench compare` against a plain loop, and against pyperf. Needs fork().
 
 Arguments name scenes in place of the usual ones. The tables are then only printed, without pyperf.
 """
@@ -25,12 +25,12 @@ from .plain_loop import seconds_per_frame
 SCENES = ("uniform", "mostly-static", "bullet-hell")
 SIZES = (100, 400, 5000, 20_000, 100_000)
 BASELINE, OTHERS = "grid", ("brute", "quadtree", "quadtree-dynamic", "auto")
-MOST_FOR_BRUTE = 5000
-BUSY_TREE = "quadtree-dynamic:max_objects=2"
+MAX_N_FOR_BRUTE = 5000
+OFTEN_SPLITTING_TREE = "quadtree-dynamic:max_objects=2"
 # A small scene is over in a millisecond, so it needs more passes for one to be undisturbed.
 PASSES = {100: 15, 400: 15, 5000: 7, 20_000: 3, 100_000: 2}
 PYPERF_PROCESSES = 3
-Times = dict[str, float]  # These are milliseconds per frame, by strategy.
+Times = dict[str, float]  # milliseconds per frame, by strategy
 
 
 def by_cbench(specs: list[str], scene: str, n: int, folder: str) -> Times:
@@ -49,11 +49,11 @@ def store_frames(scene: str, n: int, folder: str) -> list[str]:
 
 
 def load_kernels(scene: str) -> None:
-    """On another seed, so that no fork has to load one while it is timed.
+    """Load the kernels by playing another seed, so that no fork loads one while it is timed.
 
     Some kernels are first needed late, or only by a small scene or a tree that often splits.
     """
-    for n, spec in itertools.product((100, 400, 3000), (BASELINE, *OTHERS, BUSY_TREE)):
+    for n, spec in itertools.product((100, 400, 3000), (BASELINE, *OTHERS, OFTEN_SPLITTING_TREE)):
         strategy = create(spec)
         for frame in open_scene(scene, Options(n, 120, seed=98)).frames():
             strategy.update(frame)
@@ -61,7 +61,7 @@ def load_kernels(scene: str) -> None:
 
 
 def by_plain_loop(specs: list[str], files: list[str], passes: int) -> Times:
-    """Each pass is in a new process, which has never seen the frames."""
+    """Each spec's fastest pass. Every pass is in a new process, which has not seen the frames."""
     rounds = [
         {spec: in_new_process(partial(seconds_per_frame, spec, *files)) for spec in specs}
         for _ in range(passes)
@@ -94,7 +94,7 @@ def main(scenes: list[str]) -> None:
     for scene in scenes or SCENES:
         load_kernels(scene)
         for n in SIZES:
-            specs = [BASELINE, *(s for s in OTHERS if s != "brute" or n <= MOST_FOR_BRUTE)]
+            specs = [BASELINE, *(s for s in OTHERS if s != "brute" or n <= MAX_N_FOR_BRUTE)]
             with tempfile.TemporaryDirectory(dir=".") as folder:
                 files = store_frames(scene, n, folder)
                 timers = [
@@ -107,19 +107,19 @@ def main(scenes: list[str]) -> None:
             for spec in OTHERS:
                 ratios = [times[spec] / times[BASELINE] for times in timers if spec in times]
                 cells.append(" / ".join(map(figure, ratios)) or "–")
-            own, *witnesses = timers
+            cbench_times, *witnesses = timers
             errors = [
-                own[spec] / own[BASELINE] / (times[spec] / times[BASELINE])
+                cbench_times[spec] / cbench_times[BASELINE] / (times[spec] / times[BASELINE])
                 for times in witnesses
                 for spec in specs
             ]
             rows.append([scene, f"{n:,}", *cells, f"{max(abs(e - 1) for e in errors):.0%}"])
             print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
-    headings = ["scene", "objects", f"`{BASELINE}`, ms", *(f"`{s}` over it" for s in OTHERS)]
+    headings = ["scene", "objects", f"`{BASELINE}`, ms", *(f"`{s}` ÷ `{BASELINE}`" for s in OTHERS)]
     if scenes:
-        print(table_of([*headings, "worst gap"], rows))
+        print(table_of([*headings, "largest disagreement"], rows))
     else:
-        publish("docs/performance.md", "witness", [*headings, "worst gap"], rows)
+        publish("docs/performance.md", "witness", [*headings, "largest disagreement"], rows)
 
 
 if __name__ == "__main__":

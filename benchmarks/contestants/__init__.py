@@ -1,1 +1,1 @@
-"""The rivals and the probes that the benchmarks race."""
+"""The rivals that the benchmarks race, and strategies that test the harness itself."""

@@ -8,12 +8,17 @@ from typing import Any
 
 import pygame
 
-SHIFT = 6  # A cell is 64 pixels wide. 128 is as quick, and 32 is a tenth slower.
+CELL_SHIFT = 6  # A cell is 64 pixels wide. 128 is as quick, and 32 is a tenth slower.
 
 
 def span_of(rect: pygame.Rect) -> tuple[int, int, int, int]:
     x, y, width, height = rect
-    return x >> SHIFT, y >> SHIFT, (x + width - 1) >> SHIFT, (y + height - 1) >> SHIFT
+    return (
+        x >> CELL_SHIFT,
+        y >> CELL_SHIFT,
+        (x + width - 1) >> CELL_SHIFT,
+        (y + height - 1) >> CELL_SHIFT,
+    )
 
 
 def keys_of(span: tuple[int, int, int, int]) -> list[int]:
@@ -26,48 +31,48 @@ class GridGroup(pygame.sprite.Group):
         super().__init__()
         self.cells: dict[int, dict[Any, pygame.Rect]] = {}
         self.spans: dict[Any, tuple[int, int, int, int]] = {}
-        self.newcomers: dict[Any, None] = {}
+        self.pending: dict[Any, None] = {}
 
     def add_internal(self, sprite: Any, layer: Any = None) -> None:
         super().add_internal(sprite)
-        self.newcomers[sprite] = None
+        self.pending[sprite] = None
 
     def remove_internal(self, sprite: Any) -> None:
         super().remove_internal(sprite)
-        self.newcomers.pop(sprite, None)
-        self._unlist(sprite)
+        self.pending.pop(sprite, None)
+        self._remove_from_cells(sprite)
 
-    def _unlist(self, sprite: Any) -> None:
+    def _remove_from_cells(self, sprite: Any) -> None:
         if span := self.spans.pop(sprite, None):
             for key in keys_of(span):
                 del self.cells[key][sprite]
 
-    def _list(self, sprite: Any, span: tuple[int, int, int, int]) -> None:
+    def _add_to_cells(self, sprite: Any, span: tuple[int, int, int, int]) -> None:
         self.spans[sprite] = span
         for key in keys_of(span):
             self.cells.setdefault(key, {})[sprite] = sprite.rect
 
-    def list_newcomers(self) -> None:
-        for sprite in self.newcomers:
-            self._list(sprite, span_of(sprite.rect))
-        self.newcomers.clear()
+    def insert_pending(self) -> None:
+        for sprite in self.pending:
+            self._add_to_cells(sprite, span_of(sprite.rect))
+        self.pending.clear()
 
     def update(self, *arguments: Any) -> None:
         spans = self.spans
         for sprite in self.sprites():
             sprite.update(*arguments)
-            if (was := spans.get(sprite)) and was != (span := span_of(sprite.rect)):
-                self._unlist(sprite)
-                self._list(sprite, span)
+            if (old_span := spans.get(sprite)) and old_span != (span := span_of(sprite.rect)):
+                self._remove_from_cells(sprite)
+                self._add_to_cells(sprite, span)
 
 
 def spritecollide(sprite: Any, group: GridGroup, dokill: bool) -> list[Any]:
-    if group.newcomers:
-        group.list_newcomers()
+    if group.pending:
+        group.insert_pending()
     rect, cells, hits = sprite.rect, group.cells, []
     x, y, width, height = rect
-    column, right = x >> SHIFT, (x + width - 1) >> SHIFT
-    top, bottom = y >> SHIFT, (y + height - 1) >> SHIFT
+    column, right = x >> CELL_SHIFT, (x + width - 1) >> CELL_SHIFT
+    top, bottom = y >> CELL_SHIFT, (y + height - 1) >> CELL_SHIFT
     while column <= right:
         row = top
         while row <= bottom:

@@ -12,7 +12,7 @@ class Slowed:
     def __init__(self, by: float = 0.0, name: int = 0) -> None:
         self._grid, self._by = create("grid"), by
 
-    def _stretched(self, call: Callable[[], Any]) -> Any:
+    def _call_slowly(self, call: Callable[[], Any]) -> Any:
         start = time.perf_counter()
         result = call()
         until = start + (time.perf_counter() - start) * (1 + self._by)
@@ -21,7 +21,7 @@ class Slowed:
         return result
 
     def update(self, frame: Frame) -> None:
-        self._stretched(lambda: self._grid.update(frame))
+        self._call_slowly(lambda: self._grid.update(frame))
 
     def pairs(self) -> Any:
-        return self._stretched(self._grid.pairs)
+        return self._call_slowly(self._grid.pairs)

@@ -22,7 +22,7 @@ RIVALS = (
 )
 
 
-def behind_the_best(track: Track, scene: str, order: str) -> tuple[float, str]:
+def ratio_to_best_rival(track: Track, scene: str, order: str) -> tuple[float, str]:
     sets = [f"rows={order}"]
     outcome = track.race(["auto", *RIVALS], [scene], [N], FRAMES, sets=sets, repeats=3, timeout=1)
     auto, *rivals = outcome.rows
@@ -34,10 +34,10 @@ def main() -> None:
     rows = []
     with Track() as track:
         for scene in builtin_names():
-            found = [behind_the_best(track, scene, order) for order in ORDERS]
+            found = [ratio_to_best_rival(track, scene, order) for order in ORDERS]
             cells = [f"{x:.2f}× `{best}`" if x > 1.15 else f"{x:.2f}×" for x, best in found]
             rows.append([scene, *cells])
-    publish("docs/performance.md", "auto", ["scene", *ORDERS], rows)
+    publish("docs/performance.md", "auto", ["scene", *(f"{order} rows" for order in ORDERS)], rows)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import math
 
 from cbench.harness.run.plan import CLASSICS
 from cbench.results.analysis.stats import Ratio, ratio_interval
-from cbench.results.analysis.summary import timed
+from cbench.results.analysis.summary import steady_ms
 
 from ..common import CONTESTANTS, Track, interval, publish, times
 
@@ -12,28 +12,31 @@ from ..common import CONTESTANTS, Track, interval, publish, times
 def main() -> None:
     rows = []
 
-    def add(what: str, found: Ratio) -> None:
-        rows.append([what, interval(found)])
+    def add(label: str, ratio: Ratio) -> None:
+        rows.append([label, interval(ratio)])
 
     with Track() as track:
         fitted = [name for name in CLASSICS if name != "layers"]
         for s in track.race(fitted, ["uniform"], [2000, 8000, 32_000], repeats=3).scaling:
-            rows.append([f"The exponent of `{s.strategy}`, 2,000 to 32,000", f"{s.exponent:.2f}"])
+            rows.append(
+                [f"Exponent of `{s.strategy}`, 2,000 to 32,000 objects", f"{s.exponent:.2f}"]
+            )
         numpy, brute = track.race(
             [str(CONTESTANTS / "numpy_brute.py"), "brute"], ["uniform"], [5000], repeats=5
         ).rows
-        add("Chunked NumPy over `brute`, 5,000", times(numpy, brute))
+        add("Speed-up of `brute` over chunked NumPy, 5,000 objects", times(numpy, brute))
         shapely, tree, grid = track.race(
             ["shapely", "quadtree", "grid"], ["uniform"], [100_000], 6, repeats=5
         ).rows
-        add("Shapely's STRtree over `quadtree`, 100,000", times(shapely, tree))
-        add("Shapely's STRtree over `grid`, 100,000", times(shapely, grid))
+        add("Speed-up of `quadtree` over Shapely's STRtree, 100,000 objects", times(shapely, tree))
+        add("Speed-up of `grid` over Shapely's STRtree, 100,000 objects", times(shapely, grid))
         trees = track.race(
             ["quadtree", "quadtree-dynamic"], ["mostly-static"], [100_000], 30, repeats=5
         ).rows
-        updates = [[timed(sample.update_ns).mean() for sample in row.samples] for row in trees]
+        updates = [[steady_ms(sample.update_ns).mean() for sample in row.samples] for row in trees]
         gain = ratio_interval([math.log(a / b) for a, b in zip(*updates, strict=True)])
-        add("A rebuild over `quadtree-dynamic`'s update, mostly-static, 100,000", gain)
+        label = "Speed-up of `quadtree-dynamic`'s update over a rebuild"
+        add(f"{label}, mostly-static, 100,000 objects", gain)
     publish("docs/performance.md", "classics", ["", "measured"], rows, ["shapely"])
 
 

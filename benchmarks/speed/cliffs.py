@@ -25,10 +25,10 @@ from cbench.scenarios.source import builtin_names, open_scene
 from cbench.strategies import create
 
 from ..common import ROOT, in_new_process, publish
-from .uneven import SCENE, mutated, question_shifts, random_settings, twisted
+from .uneven import SCENE_CHOICES, mutated, question_shifts, random_settings, twisted
 
-N, QUESTIONS, FRAMES, RANDOM, MUTATED = 20_000, 5000, 7, 30, 20
-MOST_ANSWERS = 30  # for each box. Past this a frame's time goes into writing them down.
+N, QUESTIONS, FRAMES, RANDOM_TRIALS, MUTATED_TRIALS = 20_000, 5000, 7, 30, 20
+MAX_ANSWERS_PER_BOX = 30  # Past this, a frame's time goes mostly into writing out the answers.
 FOLDER = ROOT / "build" / "cliffs"
 WORKLOADS = {
     "pairs": choose_workload("pairs"),
@@ -39,28 +39,28 @@ WORKLOADS = {
     "swept": choose_workload("swept"),
     "events": choose_workload("events"),
 }
-PLACED = ("probes", "ray_starts", "nearest_points", "within_points")
+POSITION_INPUTS = ("probes", "ray_starts", "nearest_points", "within_points")
 
 
 @dataclass
 class Trial:
     source: str
     twist: str = "none"
-    asked: str = "near"
+    placement: str = "near"
     settings: dict[str, Any] = field(default_factory=dict)
-    over_uniform: dict[str, float] = field(default_factory=dict)
-    over_neighbours: dict[str, float] = field(default_factory=dict)
+    ratio_to_uniform: dict[str, float] = field(default_factory=dict)
+    spike_ratio: dict[str, float] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        return f"{self.source} with the twist {self.twist}, asked {self.asked}"
+        return f"{self.source} with the twist {self.twist}, asked {self.placement}"
 
 
-def steps_of(workload: Workload, scene: Any, frames: list[Frame], asked: str) -> list[Step]:
+def steps_of(workload: Workload, scene: Any, frames: list[Frame], placement: str) -> list[Step]:
     ask, rng, steps = workload.questioner(scene), np.random.default_rng(0), []
     for frame in frames:
         inputs = ask(frame)
-        for name in set(PLACED) & set(inputs):
-            shifts = question_shifts(inputs[name][:, : frame.dims], frame, asked, rng)
+        for name in set(POSITION_INPUTS) & set(inputs):
+            shifts = question_shifts(inputs[name][:, : frame.dims], frame, placement, rng)
             moved = inputs[name] + np.tile(shifts, inputs[name].shape[1] // frame.dims)
             inputs[name] = moved.astype(frame.boxes.dtype)
         steps.append(Step(frame, inputs))
@@ -68,7 +68,7 @@ def steps_of(workload: Workload, scene: Any, frames: list[Frame], asked: str) ->
 
 
 def play(
-    workload: Workload, steps: list[Step], most: float = np.inf
+    workload: Workload, steps: list[Step], max_answers: float = np.inf
 ) -> tuple[np.ndarray, np.ndarray]:
     """The seconds and the number of answers of each frame."""
     player, seconds, counts = workload.player(create("auto")), [], []
@@ -77,19 +77,19 @@ def play(
         player.update(step.frame)
         answer = workload.ask(player, step)
         seconds.append(time.perf_counter() - started)
-        # Events cost by the contacts that there are, and not by those that change.
+        # The cost of events follows the number of contacts, and not the number that change.
         counts.append(
             len(player.index.pairs()) if workload.name == "events" else workload.count(answer)
         )
-        if counts[-1] > most:
+        if counts[-1] > max_answers:
             raise LimitError("too many answers to tell anything")
     return np.array(seconds), np.array(counts)
 
 
 def answers_of(workload: Workload, steps: list[Step]) -> np.ndarray | None:
-    """The number in each frame, or None if there are too many."""
+    """The number of answers in each frame, or None if there are too many."""
     try:
-        return play(workload, steps, MOST_ANSWERS * N)[1]
+        return play(workload, steps, MAX_ANSWERS_PER_BOX * N)[1]
     except LimitError:
         return None
 
@@ -105,8 +105,11 @@ def check(workload: Workload, steps: list[Step]) -> None:
 
 
 @cache
-def uniform(name: str, dims: int, n: int, answers: float) -> list[Step]:
-    """Its density gives so many answers in a frame, where their number depends on that."""
+def uniform_steps(name: str, dims: int, n: int, answers: float) -> list[Step]:
+    """A uniform scene, with its density adjusted to give about this many answers per frame.
+
+    Rays and nearest neighbours have a fixed number of answers, so their density is left alone.
+    """
     workload, coverage = WORKLOADS[name], 0.06
     for _ in range(1 if name in ("raycast", "nearest") else 3):
         sets = (f"dims={dims}", f"world.coverage={coverage}")
@@ -118,7 +121,7 @@ def uniform(name: str, dims: int, n: int, answers: float) -> list[Step]:
 
 
 def rounded(count: float) -> float:
-    """To within a tenth, so that few uniform scenes serve all trials."""
+    """Round to within a tenth, so that a few cached uniform scenes serve all trials."""
     return 1.2 ** round(np.log(max(count, 100)) / np.log(1.2))
 
 
@@ -130,38 +133,43 @@ def measure(trial: Trial, names: list[str], repeats: int, checks: bool = False) 
         return trial
     for name in names:
         workload = WORKLOADS[name]
-        steps = steps_of(workload, scene, frames, trial.asked)
+        steps = steps_of(workload, scene, frames, trial.placement)
         answers = in_new_process(partial(answers_of, workload, steps))
         if answers is None:
             if name == "pairs":
                 break
             continue
-        wanted = 0 if name in ("raycast", "nearest") else rounded(answers[1:].mean())
-        even = uniform(name, scene.dims, int(round(boxes[1:].mean(), -3)), wanted)
+        target_answers = 0 if name in ("raycast", "nearest") else rounded(answers[1:].mean())
+        baseline = uniform_steps(name, scene.dims, int(round(boxes[1:].mean(), -3)), target_answers)
         turns = [
-            [in_new_process(partial(play, workload, own))[0] for own in (steps, even)]
+            [in_new_process(partial(play, workload, each))[0] for each in (steps, baseline)]
             for _ in range(repeats)
         ]
-        trial.over_uniform[name] = statistics.median(a[1:].sum() / b[1:].sum() for a, b in turns)
-        trial.over_neighbours[name] = worst_frame(np.min(turns, axis=0)[0], boxes + answers)
+        trial.ratio_to_uniform[name] = statistics.median(
+            a[1:].sum() / b[1:].sum() for a, b in turns
+        )
+        trial.spike_ratio[name] = worst_spike(np.min(turns, axis=0)[0], boxes + answers)
         if checks:
             in_new_process(partial(check, workload, steps[:2]))
     return trial
 
 
-def worst_frame(seconds: np.ndarray, work: np.ndarray) -> float:
-    """Over the slower of its neighbours. One that holds more may take that much longer."""
+def worst_spike(seconds: np.ndarray, work: np.ndarray) -> float:
+    """The largest ratio of a frame's time to that of the slower frame beside it.
+
+    A frame with more work than its neighbour is allowed proportionally more time.
+    """
     ratios = []
-    for at in range(2, len(seconds) - 1):
-        allowed = max(seconds[k] * max(work[at] / work[k], 1) for k in (at - 1, at + 1))
-        ratios.append(seconds[at] / allowed)
+    for frame in range(2, len(seconds) - 1):
+        allowed = max(seconds[k] * max(work[frame] / work[k], 1) for k in (frame - 1, frame + 1))
+        ratios.append(seconds[frame] / allowed)
     return max(ratios)
 
 
 def built_in_trials() -> list[Trial]:
     trials = [Trial(name) for name in builtin_names()]
     for name in ("uniform", "clustered", "uniform-3d"):
-        trials += [Trial(name, twist) for twist in SCENE["twist"] if twist != "none"]
+        trials += [Trial(name, twist) for twist in SCENE_CHOICES["twist"] if twist != "none"]
         trials += [Trial(name, "islands", "anywhere"), Trial(name, "none", "outside")]
     return trials
 
@@ -169,8 +177,8 @@ def built_in_trials() -> list[Trial]:
 def search(seed: int) -> list[Trial]:
     rng, trials = random.Random(seed), []
     FOLDER.mkdir(parents=True, exist_ok=True)
-    while len(trials) < RANDOM + MUTATED:
-        if len(trials) < RANDOM:
+    while len(trials) < RANDOM_TRIALS + MUTATED_TRIALS:
+        if len(trials) < RANDOM_TRIALS:
             settings, names = random_settings(rng), list(WORKLOADS)
         else:
             name = rng.choice(list(WORKLOADS))
@@ -179,44 +187,47 @@ def search(seed: int) -> list[Trial]:
         path = FOLDER / f"{seed}-{len(trials)}.yaml"
         path.write_text(json.dumps(scenario | {"n": N, "frames": FRAMES}))
         trial = measure(Trial(str(path), settings["twist"], settings["asked"], settings), names, 1)
-        if trial.over_uniform:
+        if trial.ratio_to_uniform:
             trials.append(trial)
     return trials
 
 
 def ranked(trials: list[Trial], name: str) -> list[Trial]:
-    timed = [trial for trial in trials if name in trial.over_uniform]
-    return sorted(timed, key=lambda trial: trial.over_uniform[name])
+    timed = [trial for trial in trials if name in trial.ratio_to_uniform]
+    return sorted(timed, key=lambda trial: trial.ratio_to_uniform[name])
 
 
 def summary(trials: list[Trial], name: str) -> list[str]:
-    """The worst may be noise, so they are measured again, and their answers are checked."""
+    """The table cells of a workload. The worst trials may be noise, so they are timed again.
+
+    Their answers are checked too.
+    """
     for trial in ranked(trials, name)[-4:]:
         measure(trial, [name], 5, checks=True)
     order = ranked(trials, name)
     for trial in order[-4:]:
-        print(f"{name}: {trial.over_uniform[name]:.1f}× on {trial}", flush=True)
-    ratios = [trial.over_uniform[name] for trial in order]
+        print(f"{name}: {trial.ratio_to_uniform[name]:.1f}× on {trial}", flush=True)
+    ratios = [trial.ratio_to_uniform[name] for trial in order]
     past = f"{sum(ratio > 4 for ratio in ratios)} of {len(ratios)}"
     return [f"{statistics.median(ratios):.1f}×", f"{ratios[-1]:.1f}×", past]
 
 
 def main(seed: int = 1) -> None:
-    own = [measure(trial, list(WORKLOADS), 2) for trial in built_in_trials()]
+    built_in = [measure(trial, list(WORKLOADS), 2) for trial in built_in_trials()]
     searched, rows = search(seed), []
     for name in WORKLOADS:
-        cells = summary(own, name) + summary(searched, name)
-        spike = max(trial.over_neighbours.get(name, 0) for trial in own)
+        cells = summary(built_in, name) + summary(searched, name)
+        spike = max(trial.spike_ratio.get(name, 0) for trial in built_in)
         rows.append([f"`{name}`", *cells, f"{spike:.1f}×"])
     headings = [
         f"{kind}: {what}"
         for kind in ("built in", "searched")
-        for what in ("median", "worst", "past 4×")
+        for what in ("median", "worst", "scenes above 4×")
     ]
     publish(
         "docs/performance.md",
         "cliffs",
-        ["", *headings, "built in: a frame over its neighbours"],
+        ["workload", *headings, "built in: worst one-frame spike"],
         rows,
     )
 

@@ -22,7 +22,7 @@ READERS = ("cbench.scenarios.source", "open_scene"), ("pandas", "read_csv")
 
 
 def start(line: str, folder: str) -> psutil.Popen:
-    """With a kernel cache of its own, so that the first run really compiles."""
+    """Start cbench with its own kernel cache, so that the first run really compiles."""
     quiet, env = subprocess.DEVNULL, os.environ | {"NUMBA_CACHE_DIR": folder}
     return psutil.Popen([*CBENCH, *line.split()], cwd=folder, env=env, stdout=quiet, stderr=quiet)
 
@@ -57,8 +57,8 @@ def recorder_ms(folder: Path) -> float:
     return 1000 * statistics.fmean(times)
 
 
-def table_seconds(rows: int, folder: Path) -> tuple[float, float]:
-    """For cbench and for pandas to read a CSV file of frames of 10,000 boxes."""
+def csv_read_seconds(rows: int, folder: Path) -> tuple[float, float]:
+    """The seconds that cbench and pandas take to read a CSV file of frames of 10,000 boxes."""
     boxes = next(open_scene("uniform", Options(n=10_000)).frames()).boxes
     lines = "".join(f"#,{k},{','.join(f'{v:.2f}' for v in box)}\n" for k, box in enumerate(boxes))
     with (folder / "big.csv").open("w") as file:
@@ -72,7 +72,7 @@ def table_seconds(rows: int, folder: Path) -> tuple[float, float]:
 
 
 def first_read_seconds(module: str, function: str, path: Path) -> float:
-    """In a new process, as a command reads it. The imports are not timed."""
+    """Time one read in a new process, as a command would make it. The imports are not timed."""
     call = f"timeit.timeit(lambda: {module}.{function}(sys.argv[1]), number=1)"
     script = f"import sys, timeit, pandas, {module}; print({call})"
     return float(subprocess.check_output([sys.executable, "-P", "-c", script, path]))
@@ -88,11 +88,11 @@ def main() -> None:
 
         rows.append(["`cbench --help`", f"{median('--help'):.2f} s"])
         rows.append([f"`cbench {HEADLINE}`, the first time", f"{seconds(HEADLINE, folder):.0f} s"])
-        rows.append(["The same, after that", f"{median(HEADLINE):.1f} s"])
+        rows.append(["The same command, once its kernels are cached", f"{median(HEADLINE):.1f} s"])
         line = "run --n 1m --repeats 1 --frames 5"
         rows.append([f"Memory of `cbench {line}`", f"{peak_gigabytes(line, folder):.1f} GB"])
         rows.append(["`Recorder.add` of 5,000 boxes", f"{recorder_ms(Path(folder)):.2f} ms"])
-        ours, theirs = table_seconds(10**7, Path(folder))
+        ours, theirs = csv_read_seconds(10**7, Path(folder))
         rows.append(
             [
                 "Reading a CSV file of ten million rows",

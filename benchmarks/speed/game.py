@@ -34,19 +34,23 @@ def sprites(
     return made
 
 
-def race(*ways: Callable[[], object]) -> tuple[float, list[float]]:
-    """The seconds of the first, and the others' over that: medians of rounds taken in turn."""
+def race(*methods: Callable[[], object]) -> tuple[float, list[float]]:
+    """The first method's seconds, and each other's time divided by it, as medians over rounds."""
 
-    def seconds(way: Callable[[], object], calls: int) -> float:
+    def seconds(method: Callable[[], object], calls: int) -> float:
         started = time.perf_counter()
         for _ in range(calls):
-            way()
+            method()
         return (time.perf_counter() - started) / calls
 
-    calls = [math.ceil(ROUND_SECONDS / min(seconds(way, 1), seconds(way, 2))) for way in ways]
-    rounds = [list(map(seconds, ways, calls)) for _ in range(ROUNDS)]
-    ratios = [statistics.median(own[k] / own[0] for own in rounds) for k in range(1, len(ways))]
-    return statistics.median(own[0] for own in rounds), ratios
+    calls = [
+        math.ceil(ROUND_SECONDS / min(seconds(method, 1), seconds(method, 2))) for method in methods
+    ]
+    rounds = [list(map(seconds, methods, calls)) for _ in range(ROUNDS)]
+    ratios = [
+        statistics.median(times[k] / times[0] for times in rounds) for k in range(1, len(methods))
+    ]
+    return statistics.median(times[0] for times in rounds), ratios
 
 
 def cells(seconds: float, ratios: list[float], unit: float = 1e6) -> list[str]:
@@ -66,15 +70,20 @@ def groups() -> None:
     rows = []
     sizes = [(0, 5), (1, 1), (3, 3), (1, 300), (300, 1), (10, 10), (30, 30)]
     for a, b in (*sizes, (100, 100), (300, 300), (1000, 1000), (3000, 3000)):
-        two = pygame.sprite.Group(sprites(a, 8)), pygame.sprite.Group(sprites(b, 24))
-        assert groupcollide(*two, False, False) == by_lists(*two)
+        both_groups = pygame.sprite.Group(sprites(a, 8)), pygame.sprite.Group(sprites(b, 24))
+        assert groupcollide(*both_groups, False, False) == by_lists(*both_groups)
         timed = race(
-            partial(groupcollide, *two, False, False),
-            partial(pygame.sprite.groupcollide, *two, False, False),
-            partial(by_lists, *two),
+            partial(groupcollide, *both_groups, False, False),
+            partial(pygame.sprite.groupcollide, *both_groups, False, False),
+            partial(by_lists, *both_groups),
         )
         rows.append([f"{a:,} against {b:,}", *cells(*timed)])
-    headings = ["sprites", "cbench, µs", "pygame's over that", "a `collidelistall` loop over that"]
+    headings = [
+        "sprites",
+        "cbench, µs",
+        "speed-up over pygame",
+        "speed-up over a `collidelistall` loop",
+    ]
     publish(PAGE, "game", headings, rows, ["pygame-ce"])
 
 
@@ -95,15 +104,15 @@ class Exploding(pygame.sprite.Sprite):
 def kills() -> None:
     """The world grows with the sprites, so ten times the sprites make ten times the hits."""
 
-    def seconds(kind: type, rule: Any, count: int) -> float:
+    def seconds(kind: type, collided: Any, count: int) -> float:
         world = [side * math.sqrt(count / 1000) for side in SCREEN]
-        two = [pygame.sprite.Group(sprites(count, side, world, kind)) for side in (8, 24)]
+        both_groups = [pygame.sprite.Group(sprites(count, side, world, kind)) for side in (8, 24)]
         started = time.perf_counter()
-        groupcollide(*two, True, True, rule)
+        groupcollide(*both_groups, True, True, collided)
         return time.perf_counter() - started
 
     rows = []
-    for name, kind, rule in (
+    for name, kind, collided in (
         ("pygame's own `kill()`", pygame.sprite.Sprite, None),
         (
             "`collide_circle`, and no `radius` yet",
@@ -114,51 +123,65 @@ def kills() -> None:
         ("any other `kill()`", Exploding, None),
     ):
         few, many = (
-            statistics.median(seconds(kind, rule, count) for _ in range(7)) for count in (300, 3000)
+            statistics.median(seconds(kind, collided, count) for _ in range(7))
+            for count in (300, 3000)
         )
         rows.append([name, figure(1e3 * few, 2), figure(1e3 * many, 2), f"{many / few:.0f}×"])
-    publish(PAGE, "kills", ["sprites with", "300, ms", "3,000, ms", "growth"], rows, ["pygame-ce"])
+    publish(
+        PAGE,
+        "kills",
+        ["sprites with", "300 per group, ms", "3,000 per group, ms", "growth in time"],
+        rows,
+        ["pygame-ce"],
+    )
 
 
 def one_question_among(count: int) -> list[list[str]]:
-    """Each way asks for many sprites in turn, in a world as dense as 1,000 on a screen."""
+    """Time one query among `count` sprites, in a world as dense as 1,000 on a screen."""
     world = [side * math.sqrt(count / 1000) for side in SCREEN]
     things, askers = sprites(count, 24, world), sprites(200, 24, world)
     plain, indexed, space = pygame.sprite.Group(things), IndexedGroup(things), Space(things)
     static = IndexedGroup(things, static=True)
     rects = [thing.rect for thing in things]
-    asking = [asker.rect for asker in askers]
-    few = len(askers) if count <= 1000 else 2  # The others take milliseconds for each.
+    asker_rects = [asker.rect for asker in askers]
+    # The slow methods take milliseconds for each call in a large group.
+    slow_count = len(askers) if count <= 1000 else 2
     space.update()
     rivals = (
-        lambda: [pygame.sprite.spritecollide(own, plain, False) for own in askers[:few]],
-        lambda: [rect.collidelistall(rects) for rect in asking[:few]],
+        lambda: [
+            pygame.sprite.spritecollide(sprite, plain, False) for sprite in askers[:slow_count]
+        ],
+        lambda: [rect.collidelistall(rects) for rect in asker_rects[:slow_count]],
     )
-    ways = {
+    methods = {
         "`spritecollide`, `IndexedGroup(static=True)`": lambda: [
-            spritecollide(own, static, False) for own in askers
+            spritecollide(sprite, static, False) for sprite in askers
         ],
         "`spritecollide`, `IndexedGroup()`": lambda: [
-            spritecollide(own, indexed, False) for own in askers[:few]
+            spritecollide(sprite, indexed, False) for sprite in askers[:slow_count]
         ],
         "`spritecollide`, plain `Group`": lambda: [
-            spritecollide(own, plain, False) for own in askers[:few]
+            spritecollide(sprite, plain, False) for sprite in askers[:slow_count]
         ],
-        "`Space.query`": lambda: [space.query(rect) for rect in asking],
+        "`Space.query`": lambda: [space.query(rect) for rect in asker_rects],
     }
     rows = []
-    for name, way in ways.items():
-        asked = len(way())
-        seconds, ratios = race(way, *rivals)
+    for name, method in methods.items():
+        call_count = len(method())
+        seconds, ratios = race(method, *rivals)
         rows.append(
-            [name, f"{count:,}", *cells(seconds / asked, [r * asked / few for r in ratios])]
+            [
+                name,
+                f"{count:,}",
+                *cells(seconds / call_count, [r * call_count / slow_count for r in ratios]),
+            ]
         )
     return rows
 
 
 def questions() -> None:
     rows = [row for count in (100, 1000, 100_000) for row in one_question_among(count)]
-    headings = ["call", "sprites", "µs", "pygame's over that", "`collidelistall` over that"]
+    headings = ["call", "sprites", "µs", "speed-up over pygame", "speed-up over `collidelistall`"]
     publish(PAGE, "spritecollide", headings, sorted(rows, key=lambda row: row[0]), ["pygame-ce"])
 
 
@@ -187,16 +210,21 @@ def static_layers() -> None:
     )
     spaces = {
         "200 movers alone": Space(movers),
-        "and 20,000 static tiles": Space(layers, collide, static="tiles"),
-        "and 20,000 tiles that are not static": Space(layers, collide),
+        "200 movers and 20,000 static tiles": Space(layers, collide, static="tiles"),
+        "200 movers and 20,000 tiles that are not static": Space(layers, collide),
     }
     rounds = [list(map(seconds_of, spaces.values())) for _ in range(ROUNDS)]
     rows = []
     for k, (name, space) in enumerate(spaces.items()):
-        seconds = statistics.median(own[k] for own in rounds)
-        ratio = statistics.median(own[k] / own[0] for own in rounds)
+        seconds = statistics.median(times[k] for times in rounds)
+        ratio = statistics.median(times[k] / times[0] for times in rounds)
         rows.append([name, f"{len(space.pairs()):,}", *cells(seconds, [ratio])])
-    publish(PAGE, "static", ["`update()` and `pairs()`", "pairs", "µs", "over the first"], rows)
+    publish(
+        PAGE,
+        "static",
+        ["`update()` and `pairs()`", "pairs", "µs", "time relative to movers alone"],
+        rows,
+    )
 
 
 def shooter_with(calls: Any, group: Any, static: Any, scale: int) -> Any:
@@ -233,15 +261,15 @@ def whole_frames() -> None:
                 game.step()
                 rounds[-1].append(time.perf_counter() - started)
         assert games[0].score == games[1].score == games[3].score
-        ratios = [statistics.median(own[k] / own[0] for own in rounds) for k in (1, 2, 3)]
+        ratios = [statistics.median(times[k] / times[0] for times in rounds) for k in (1, 2, 3)]
         size = f"{300 * scale**2:,} zombies, {len(games[0].walls):,} walls"
-        rows.append([size, *cells(statistics.median(own[0] for own in rounds), ratios, 1e3)])
+        rows.append([size, *cells(statistics.median(times[0] for times in rounds), ratios, 1e3)])
     headings = [
         "game",
         "cbench, ms",
-        "without the margin, over that",
-        "a dictionary grid over that",
-        "pygame's over that",
+        "speed-up from the margin",
+        "speed-up over a dictionary grid",
+        "speed-up over pygame",
     ]
     publish(PAGE, "frames", headings, rows, ["pygame-ce"])
 
@@ -274,12 +302,12 @@ def first_frames() -> None:
     for _ in range(7):
         started = time.time()
         printed = subprocess.check_output([sys.executable, "-P", "-c", FIRST_FRAMES], text=True)
-        answered, *frames, query = map(float, printed.split())
+        startup, *frames, query = map(float, printed.split())
         early, late = statistics.mean(frames[1:21]), statistics.mean(frames[-100:])
-        runs.append((answered - started, frames[0], early, late, query))
-    answered, first, early, late, query = map(statistics.median, zip(*runs, strict=True))
+        runs.append((startup - started, frames[0], early, late, query))
+    startup, first, early, late, query = map(statistics.median, zip(*runs, strict=True))
     rows = [
-        ["From starting Python to the first answer", f"{answered:.2f} s"],
+        ["From starting Python to the first answer", f"{startup:.2f} s"],
         ["The first frame", f"{1e3 * first:.2f} ms"],
         ["The mean of the next 20 frames", f"{1e3 * early:.2f} ms"],
         ["The mean of frames 401 to 500", f"{1e3 * late:.2f} ms"],
@@ -288,10 +316,10 @@ def first_frames() -> None:
     publish(PAGE, "first", ["a `Space` of 1,000 objects", ""], rows)
 
 
-def main(wanted: list[str]) -> None:
+def main(names: list[str]) -> None:
     """Arguments name the tables to measure. By default it does all."""
     for table in (first_frames, questions, groups, kills, static_layers, whole_frames):
-        if not wanted or table.__name__ in wanted:
+        if not names or table.__name__ in names:
             random.seed(1)
             table()
 

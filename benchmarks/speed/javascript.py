@@ -51,7 +51,7 @@ def main() -> None:
         rows = [compare(track, scene, 5000, 30) for scene in SCENES]
         rows += [compare(track, scene, 100_000, 5) for scene in SCENES[:-1]]
     headings = ["scene", "objects", *(f"{peer}, ms" for peer in PEERS), "libcbench, ms"]
-    print(table := table_of([*headings, "the best of them over libcbench"], rows))
+    print(table := table_of([*headings, "speed-up over the fastest rival"], rows))
     node = subprocess.check_output(["node", "--version"], text=True).strip()
     where = f"Measured on {this_machine('').identity()}. libcbench has WebAssembly's 128-bit SIMD."
     against = f"Against {', '.join(map(version_of, PEERS))}, in Node.js {node}."

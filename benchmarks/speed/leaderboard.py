@@ -1,4 +1,4 @@
-"""Every strategy and peer on scenes of each kind. Performance lists what it needs."""
+"""Every strategy and peer on scenes of each kind. docs/performance.md lists the requirements."""
 
 from cbench.results.analysis.summary import Row, races
 from cbench.results.text.numbers import figure
@@ -37,21 +37,21 @@ def table(columns: list[list[Row]]) -> list[list[str]]:
 def main() -> None:
     specs, scenes = (
         [*BUILTIN, *PEERS, *map(native, NATIVE)],
-        [s for own in TABLES.values() for s in own],
+        [s for table_scenes in TABLES.values() for s in table_scenes],
     )
     with Track() as track:
         outcome = track.race(specs, scenes, [N], FRAMES, repeats=REPEATS, timeout=1)
     by_scene = {race[0].scenario: race for race in races(outcome.rows)}
-    for marker, own in TABLES.items():
+    for marker, table_scenes in TABLES.items():
         publish(
             "docs/leaderboard.md",
             marker,
-            ["", *own],
-            table([by_scene[s] for s in own]),
+            ["", *table_scenes],
+            table([by_scene[s] for s in table_scenes]),
             [*PACKAGES, *NATIVE],
         )
-    found = {(name(row), row.scenario): cell(row).strip("*") for row in outcome.rows}
-    rows = [[scene, *(found[each, scene] for each in HEADLINE)] for scene in HEADLINE_SCENES]
+    cells = {(name(row), row.scenario): cell(row).strip("*") for row in outcome.rows}
+    rows = [[scene, *(cells[each, scene] for each in HEADLINE)] for scene in HEADLINE_SCENES]
     publish("README.md", "headline", [f"ms per frame, n = {N:,}", *HEADLINE], rows, HEADLINE[-4:])
 
 

@@ -18,24 +18,26 @@ from cbench.scenarios.source import open_scene
 
 from ..common import Track, autos, duel, duel_headings, interval, native, publish, times
 
-FLAT = ("uniform", "clustered", "line-straddling", "mixed-sizes")
-SOLID = ("uniform-3d", "clustered-3d", "free-fall-3d")
+SCENES_2D = ("uniform", "clustered", "line-straddling", "mixed-sizes")
+SCENES_3D = ("uniform-3d", "clustered-3d", "free-fall-3d")
 HEADINGS = ["scene", "objects", "CGAL, ms", *duel_headings()[1:]]
 
 
 def against_cgal(track: Track, scenes: list[str], sizes: list[int], frames: int) -> list[list[str]]:
     outcome = track.race([native("cgal"), *autos().values()], scenes, sizes, frames, repeats=4)
-    rows, gains = [], []
+    rows, speedups = [], []
     for race in races(outcome.rows):
         cgal, ratios, cells = duel(race)
         rows.append([Path(cgal.scenario).stem, f"{cgal.n:,}", *cells])
-        gains.append([ratio.value for ratio in ratios])
-    means = [f"**{statistics.geometric_mean(own):.1f}×**" for own in zip(*gains, strict=True)]
+        speedups.append([ratio.value for ratio in ratios])
+    means = [
+        f"**{statistics.geometric_mean(column):.1f}×**" for column in zip(*speedups, strict=True)
+    ]
     return [*rows, ["geometric mean", "", "", "", *means]]
 
 
 def fixed_costs(track: Track) -> list[list[str]]:
-    """What the harness measures for two boxes, in each sample."""
+    """Table rows of each strategy's fixed cost, which the harness measures with two boxes."""
     auto, *classics = track.race(["auto", *CLASSICS], ["uniform"], [100], repeats=15).rows
     return [
         [
@@ -47,7 +49,7 @@ def fixed_costs(track: Track) -> list[list[str]]:
     ]
 
 
-def making_frames() -> list[list[str]]:
+def frame_construction_times() -> list[list[str]]:
     rows = []
     for n in (2, 200, 5000, 100_000):
         boxes = next(open_scene("uniform", Options(n=n)).frames()).boxes
@@ -59,12 +61,13 @@ def making_frames() -> list[list[str]]:
 
 def main() -> None:
     with Track() as track:
-        rows = against_cgal(track, FLAT, [100_000], 20) + against_cgal(track, FLAT, [5000], 120)
+        rows = against_cgal(track, SCENES_2D, [100_000], 20)
+        rows += against_cgal(track, SCENES_2D, [5000], 120)
         publish(
             "docs/performance.md",
             "speed",
             HEADINGS,
-            rows + against_cgal(track, SOLID, [100_000], 20),
+            rows + against_cgal(track, SCENES_3D, [100_000], 20),
             ["cgal"],
         )
         if sys.argv[1:]:
@@ -75,7 +78,7 @@ def main() -> None:
                 against_cgal(track, sys.argv[1:], [], 60),
                 ["cgal"],
             )
-        headings = ["strategy", "µs for two boxes", "over `auto`"]
+        headings = ["strategy", "µs for two boxes", "time relative to `auto`"]
         publish("docs/performance.md", "fixed", headings, fixed_costs(track))
         small, large = races(
             track.race(
@@ -85,15 +88,17 @@ def main() -> None:
     assert large[0].peak_bytes is not None
     rows = [
         ["A frame of a million boxes", f"{figure(large[0].ms_per_frame)} ms"],
-        ["That over a frame of 100,000", interval(times(large[0], small[0]))],
-        ["One thread over two, at a million", interval(times(*large))],
+        ["Time at a million ÷ time at 100,000", interval(times(large[0], small[0]))],
+        ["Speed-up from a second thread, at a million", interval(times(*large))],
         [
             "Peak memory at a million, pairs included",
             f"{large[0].peak_bytes / large[0].n:.0f} bytes a box",
         ],
     ]
     publish("docs/performance.md", "large", ["`auto` on `uniform`", ""], rows)
-    publish("docs/performance.md", "small", ["objects", "`Frame()`, µs"], making_frames())
+    publish(
+        "docs/performance.md", "small", ["objects", "`Frame()`, µs"], frame_construction_times()
+    )
 
 
 if __name__ == "__main__":

@@ -34,16 +34,16 @@ def rays(track: Track) -> None:
         )
         for race in races(outcome.rows):
             rival, _, cells = duel(race)
-            what = f"{count:,} {'long' if across else 'short'} rays"
-            rows.append([what, rival.scenario, name(rival), *cells])
-    headings = ["", "scene", "rival", *duel_headings()]
+            label = f"{count:,} {'long' if across else 'short'} rays"
+            rows.append([label, rival.scenario, name(rival), *cells])
+    headings = ["rays", "scene", "rival", *duel_headings()]
     publish("docs/performance.md", "rays", headings, rows, ["embree"])
 
 
 def duels(track: Track) -> None:
     point_trees = [f"{CONTESTANTS}/point_tree.py:leaf={leaf}" for leaf in (16, 32)]
     rows = []
-    for what, rival, specs, workload, sets in (
+    for label, rival, specs, workload, sets in (
         ("the 8 nearest points", "pykdtree", point_trees, "nearest:points=10000,k=8", POINTS),
         ("the points within a radius", "SciPy", ["scipy"], "within:points=10000", POINTS),
         ("short rays", "Box2D 3", [native("box2d3")], "raycast:rays=10000", []),
@@ -57,13 +57,13 @@ def duels(track: Track) -> None:
             workload=workload,
             repeats=4,
         )
-        rows.append([what, rival, *duel(outcome.rows)[2]])
+        rows.append([label, rival, *duel(outcome.rows)[2]])
     headings = ["10,000 questions", "rival", *duel_headings()]
     publish("docs/performance.md", "questions", headings, rows, ["pykdtree", "scipy", "box2d3"])
 
 
 def over_pairs(track: Track) -> None:
-    """Different workloads cannot share a run, so these take turns by whole runs."""
+    """Time `swept` and `events` against `pairs`, in alternate runs, as a run has one workload."""
     rows = []
     for scene, n in (("uniform", 100_000), ("pile", 5000)):
         ms = {workload: [] for workload in ("pairs", "swept", "events")}
@@ -75,7 +75,7 @@ def over_pairs(track: Track) -> None:
     publish(
         "docs/performance.md",
         "contacts",
-        ["`auto`", "`swept` over `pairs`", "`events` over `pairs`"],
+        ["`auto` on", "time, `swept` ÷ `pairs`", "time, `events` ÷ `pairs`"],
         rows,
     )
 

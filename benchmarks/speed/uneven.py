@@ -1,4 +1,4 @@
-"""Uneven scenes for `cliffs.py`: random scenario settings, and what no scenario can say."""
+"""Uneven scenes for `cliffs.py`: random scenario settings, and twists that scenarios lack."""
 
 import copy
 import random
@@ -10,7 +10,7 @@ from cbench.core import Frame
 from cbench.core.frame import Array
 
 LAYERS = "abcd"
-GROUP: dict[str, list[Any]] = {
+GROUP_CHOICES: dict[str, list[Any]] = {
     "layer": list(LAYERS),
     "share": [0.002, 0.03, 0.3, 1, 1],
     "size": [
@@ -39,7 +39,7 @@ GROUP: dict[str, list[Any]] = {
     "pool": [None, None, None, {"parked": 0.2}, {"parked": 0.9}],
     "burst": [None, None, None, None, {"frame": 4}],
 }
-SCENE: dict[str, list[Any]] = {
+SCENE_CHOICES: dict[str, list[Any]] = {
     "dims": [2, 2, 3],
     "rows": ["grouped", "stable", "append", "swap-with-last", "shuffled"],
     "world": [
@@ -55,63 +55,65 @@ SCENE: dict[str, list[Any]] = {
 }
 
 
-def drawn(table: dict[str, list[Any]], rng: random.Random) -> dict[str, Any]:
+def random_choices(table: dict[str, list[Any]], rng: random.Random) -> dict[str, Any]:
     return {key: rng.choice(values) for key, values in table.items()}
 
 
 def with_layer_rules(settings: dict[str, Any], rng: random.Random) -> dict[str, Any]:
     used = sorted({group["layer"] for group in settings["groups"]})
-    couples = [[a, b] for a in used for b in used if a <= b]
+    layer_pairs = [[a, b] for a in used for b in used if a <= b]
     change = {"frame": 4, "change_layer": {"from": rng.choice(used), "to": rng.choice(used)}}
     events = [event for event in settings["events"] if "change_layer" not in event]
     events += [change] if rng.random() < 0.3 else []
     return settings | {
-        "collide": rng.sample(couples, rng.randint(1, len(couples))),
+        "collide": rng.sample(layer_pairs, rng.randint(1, len(layer_pairs))),
         "events": events,
     }
 
 
 def random_settings(rng: random.Random) -> dict[str, Any]:
-    groups = [drawn(GROUP, rng) for _ in range(rng.randint(1, 4))]
-    return with_layer_rules(drawn(SCENE, rng) | {"groups": groups}, rng)
+    groups = [random_choices(GROUP_CHOICES, rng) for _ in range(rng.randint(1, 4))]
+    return with_layer_rules(random_choices(SCENE_CHOICES, rng) | {"groups": groups}, rng)
 
 
 def mutated(settings: dict[str, Any], rng: random.Random) -> dict[str, Any]:
     settings = copy.deepcopy(settings)
     if rng.random() < 0.25:
-        target, table = settings, SCENE
+        target, table = settings, SCENE_CHOICES
     else:
-        target, table = rng.choice(settings["groups"]), GROUP
+        target, table = rng.choice(settings["groups"]), GROUP_CHOICES
     key = rng.choice(list(table))
     target[key] = rng.choice(table[key])
     return with_layer_rules(settings, rng) if key == "layer" else settings
 
 
 def twisted(frame: Frame, number: int, twist: str) -> Frame:
-    """The frame of that number, with each object moved by a rule on its id."""
-    way = np.array([1.0, 0.6, 0.3])[: frame.dims]
+    """Move each object of frame `number` by a rule that depends on its id."""
+    direction = np.array([1.0, 0.6, 0.3])[: frame.dims]
     shifts = np.zeros((len(frame), frame.dims))
     if twist == "parked":  # One in a hundred lies very far off.
-        shifts[frame.ids % 100 == 0] = 1e9 * way
+        shifts[frame.ids % 100 == 0] = 1e9 * direction
     elif twist == "islands":  # There are five copies of the world, with emptiness between them.
-        shifts = np.outer(frame.ids % 5, 2e5 * way)
+        shifts = np.outer(frame.ids % 5, 2e5 * direction)
     elif twist == "scrolling":  # Everything shares a high speed.
-        shifts += 500 * number * way
+        shifts += 500 * number * direction
     elif twist == "convoys":  # Three crowds, far apart, each have a speed of their own.
         crowds = frame.ids % 3
-        shifts = np.outer(crowds * 1e5 + (crowds - 1) * 500 * number, way)
+        shifts = np.outer(crowds * 1e5 + (crowds - 1) * 500 * number, direction)
     boxes = (frame.boxes + np.tile(shifts, 2)).astype(frame.boxes.dtype)
     return Frame(boxes, frame.ids, frame.layers, frame.collides)
 
 
-def question_shifts(places: Array, frame: Frame, asked: str, rng: np.random.Generator) -> Array:
-    """What moves questions from beside the objects to where they are asked."""
+def question_shifts(
+    positions: Array, frame: Frame, placement: str, rng: np.random.Generator
+) -> Array:
+    """The offsets that move questions from near the objects to where `placement` puts them."""
     low = frame.boxes[:, : frame.dims].min(axis=0).astype(float)
     high = frame.boxes[:, frame.dims :].max(axis=0).astype(float)
-    if asked == "anywhere":
-        return rng.uniform(low, high, places.shape) - places
-    if asked == "outside":
-        ways = rng.normal(size=places.shape)
-        ways /= np.linalg.norm(ways, axis=1, keepdims=True)
-        return ways * (high - low).max() * 10.0 ** rng.uniform(0, 2, (len(places), 1))
-    return np.zeros(places.shape)
+    if placement == "anywhere":
+        return rng.uniform(low, high, positions.shape) - positions
+    if placement == "outside":
+        directions = rng.normal(size=positions.shape)
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        return directions * (high - low).max() * 10.0 ** rng.uniform(0, 2, (len(positions), 1))
+    return np.zeros(positions.shape)

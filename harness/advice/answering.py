@@ -1,4 +1,4 @@
-"""Running a question's races into one folder."""
+"""Running the races of `tune` or `recommend`, and storing them with the result in one folder."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +15,7 @@ from .stages import Stages, discard
 
 def answer(
     command: str,
-    question: Callable[[Stages], Recommendation | Tuning],
+    advise: Callable[[Stages], Recommendation | Tuning],
     source: Source,
     out: Path | None,
     timing: dict[str, Any],
@@ -23,7 +23,7 @@ def answer(
     with Workers() as workers:
         folder = RunFolder.create(out, command)
         try:
-            found = question(Stages(source, folder, workers, timing))
+            advice = advise(Stages(source, folder, workers, timing))
         except InputError:
             discard(folder)
             raise
@@ -35,9 +35,9 @@ def answer(
                 f"Interrupted. The races so far are in {folder.shown}."
             ) from None
     run = folder.read()
-    if isinstance(found, Tuning):
-        run.tuning = found
+    if isinstance(advice, Tuning):
+        run.tuning = advice
     else:
-        run.recommendation = found
+        run.recommendation = advice
     folder.write(run)
     return folder.shown

@@ -9,10 +9,10 @@ from ...results.store.advice import Capacity
 from .stages import Stages
 
 MOST_OBJECTS = 2_000_000
-MOST_STEP = 12  # A try has at most this many times the objects of the one before.
-CLOSE = 1.2  # Noise hides any difference between two sizes that are within this ratio.
-ROUGH, MOST_TRIES = 1.5, 10
-_FAULTS = {"timeout": "took too long", "crashed": "crashed it", "wrong": "gave wrong pairs"}
+MAX_GROWTH = 12  # A trial has at most this many times the objects of the one before.
+NARROW_RATIO = 1.2  # Noise hides any difference between two sizes that are within this ratio.
+ROUGH_RATIO, MAX_TRIALS = 1.5, 10
+_FAULT_TEXTS = {"timeout": "took too long", "crashed": "crashed it", "wrong": "gave wrong pairs"}
 
 
 def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capacity:
@@ -20,35 +20,35 @@ def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capa
     measured = {row.n: row.ms_per_frame or 0.0}
     faults: dict[int, str] = {}
     deadline = time.monotonic() + seconds
-    for _ in range(MOST_TRIES):
+    for _ in range(MAX_TRIALS):
         fits, over = _bracket(measured, budget_ms)
-        narrow = fits is not None and over is not None and over <= CLOSE * fits + 1
-        # Time runs out only once the answer is known roughly, since a wide range says nothing.
-        is_rough = fits is not None and over is not None and over <= ROUGH * fits
-        late = is_rough and time.monotonic() > deadline
+        narrow = fits is not None and over is not None and over <= NARROW_RATIO * fits + 1
+        # The deadline applies only once the answer is roughly known, since a wide range is useless.
+        is_rough = fits is not None and over is not None and over <= ROUGH_RATIO * fits
+        out_of_time = is_rough and time.monotonic() > deadline
         if (
             narrow
-            or late
+            or out_of_time
             or fits == MOST_OBJECTS
             or over == 1
-            or (n := _next(measured, budget_ms)) in measured
+            or (n := _next_size(measured, budget_ms)) in measured
         ):
             break
         frames = min(max(600_000 // n, 4), stages.final_source.frames or 4)
         source = stages.final_source.model_copy(update={"sizes": [n], "frames": frames})
         name = stages.unused_name("capacity")
         try:
-            patience = max(2.0, 20 * frames * budget_ms / 1000)
-            (tried,) = stages.trial(
-                name, [row.strategy], 5 if n < 200_000 else 3, source, timeout=patience
+            timeout = max(2.0, 20 * frames * budget_ms / 1000)
+            (trial,) = stages.trial(
+                name, [row.strategy], 5 if n < 200_000 else 3, source, timeout=timeout
             )
         except InputError:  # The scene is past a limit, such as that on pairs.
             measured[n], faults[n] = math.inf, "is past cbench's limits"
             continue
-        n = max(tried.n, n)
-        measured[n] = tried.ms_per_frame or math.inf
-        if not tried.ms_per_frame:
-            faults[n] = _FAULTS.get(tried.status, "could not be timed")
+        n = max(trial.n, n)
+        measured[n] = trial.ms_per_frame or math.inf
+        if not trial.ms_per_frame:
+            faults[n] = _FAULT_TEXTS.get(trial.status, "could not be timed")
     fits, over = _bracket(measured, budget_ms)
     return Capacity(
         strategy=row.strategy,
@@ -62,13 +62,16 @@ def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capa
 
 
 def _bracket(measured: dict[int, float], budget_ms: float) -> tuple[int | None, int | None]:
-    """The least n that was over the budget, and the greatest below it that fitted."""
+    """Return the largest n that fits the budget and the smallest that does not.
+
+    A size that fits is ignored if a smaller one does not.
+    """
     over = min((n for n, ms in measured.items() if ms > budget_ms), default=None)
     fitting = [n for n, ms in measured.items() if ms <= budget_ms and (over is None or n < over)]
     return max(fitting, default=None), over
 
 
-def _next(measured: dict[int, float], budget_ms: float) -> int:
+def _next_size(measured: dict[int, float], budget_ms: float) -> int:
     fits, over = _bracket(measured, budget_ms)
     known = [(max(n, 1), ms) for n, ms in measured.items() if math.isfinite(ms)]
     (n, ms), *others = sorted(known, key=lambda point: abs(math.log(point[1] / budget_ms)))
@@ -77,7 +80,7 @@ def _next(measured: dict[int, float], budget_ms: float) -> int:
         slope = min(max(math.log(far[0][1] / ms) / math.log(far[0][0] / n), 0.8), 2.2)
     # Aim a little past the budget, on the side that has not been measured yet.
     aim = 1.07 if ms <= budget_ms else 0.93
-    guess = min(n * (aim * budget_ms / ms) ** (1 / slope), MOST_STEP * max(n, 100), MOST_OBJECTS)
+    guess = min(n * (aim * budget_ms / ms) ** (1 / slope), MAX_GROWTH * max(n, 100), MOST_OBJECTS)
     if fits is not None and over is not None and not 1.03 * fits < guess < 0.97 * over:
         guess = math.sqrt(max(fits, 1) * over)
     return max(round(float(f"{guess:.2g}")), 1)

@@ -11,14 +11,17 @@ from ..workloads.workload import Workload
 
 @dataclass(frozen=True)
 class _Language:
-    """{dims}, {real}, {point} and {corners} in a line are filled in, and {a} and {b} in `apart`.
+    """The templates of one language's lines.
 
-    `world` gets its {low} and {high} corners, and {wrap}, which is a truth for each axis.
+    `opening`, `update` and `questions` may use {dims}, {real}, {point} and {corners}.
+    `disable_collision` takes the layers {a} and {b}.
+
+    `world` takes the corners {low} and {high}, and {wrap}, which is a boolean for each axis.
     """
 
     comment: str
     opening: list[str]
-    apart: str
+    disable_collision: str
     world: str
     update: str
     questions: dict[str, str]  # by workload
@@ -102,7 +105,10 @@ _LANGUAGES = {
 def library_lines(
     workload: Workload, frame: Frame, layer_names: tuple[str, ...], collides: Array
 ) -> dict[str, list[str]]:
-    """By the name that `cbench new library --lang` takes. `frame` is any frame of the scene."""
+    """The lines for each language, keyed by its name in `cbench new library --lang`.
+
+    `frame` is any frame of the scene.
+    """
     return {
         name: _lines(each, workload, frame, _layer_lines(each, collides, layer_names))
         for name, each in _LANGUAGES.items()
@@ -111,7 +117,7 @@ def library_lines(
 
 def _lines(language: _Language, workload: Workload, frame: Frame, layers: list[str]) -> list[str]:
     axes, comment = "xyz"[: frame.dims], language.comment
-    words = {
+    fields = {
         "dims": frame.dims,
         "real": "float" if frame.boxes.dtype == np.float32 else "double",
         "point": ", ".join(axes),
@@ -120,14 +126,14 @@ def _lines(language: _Language, workload: Workload, frame: Frame, layers: list[s
     opening = language.opening
     if frame.dims == 3 and language.opening_3d:
         opening = language.opening_3d
-    missing = f"{comment} Only the C interface has swept pairs. See cb_swept_pairs()."
+    unsupported = f"{comment} Only the C interface has swept pairs. See cb_swept_pairs()."
     each_frame = [f"{language.update}  {comment} in each frame"]
-    each_frame += [language.questions.get(part.name, missing) for part in workload.parts]
+    each_frame += [language.questions.get(part.name, unsupported) for part in workload.parts]
     return [
-        *(line.format(**words) for line in opening),
+        *(line.format(**fields) for line in opening),
         *layers,
         *_world_lines(language, frame),
-        *(line.format(**words) for line in each_frame),
+        *(line.format(**fields) for line in each_frame),
     ]
 
 
@@ -142,6 +148,8 @@ def _world_lines(language: _Language, frame: Frame) -> list[str]:
 def _layer_lines(language: _Language, collides: Array, names: tuple[str, ...]) -> list[str]:
     lines = []
     for a, b in np.argwhere(np.triu(~collides)).tolist():
-        call = language.apart.format(a=a + language.first_layer, b=b + language.first_layer)
+        call = language.disable_collision.format(
+            a=a + language.first_layer, b=b + language.first_layer
+        )
         lines.append(f"{call}  {language.comment} {names[a]!r} and {names[b]!r}")
     return lines

@@ -1,4 +1,4 @@
-"""The races behind one answer. The last is stored in its folder, and the others below it."""
+"""The races of `tune` or `recommend`. The final is in the run's folder, the rest in stages/."""
 
 import shutil
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from ..run.plan import make_settings
 from ..run.prepare import open_source
 from ..workers.pool import Workers
 
-TRIAL_OBJECTS = 200_000  # in all the frames of one trial replay
+TRIAL_OBJECTS = 200_000  # the total over all the frames of one trial replay
 FINAL_OBJECTS = 3_000_000
 FINAL_TIMEOUT = 60  # seconds
 
@@ -32,7 +32,7 @@ class Stages:
         self.source, self.folder, self.workers = source, folder, workers
         self.scene = scene = open_source(source)
         self.timing = {key: value for key, value in timing.items() if value is not None}
-        self.usual_seconds: dict[str, int] = {}  # of each stage in order, for the time left
+        self.expected_seconds: dict[str, int] = {}  # by stage, in order, for the progress bar
         self._failures: dict[str, Row] = {}  # strategies that were wrong or crashed
         count, n = len(scene.frame_numbers), max(scene.n, 1)
         self.generated = is_generated(source.scenario)
@@ -54,7 +54,7 @@ class Stages:
             )
         self.trial_source = source.model_copy(update=trial)
         self.final_source = source.model_copy(update=final)
-        # This is over fifty times what a good strategy takes, so any slower one is no contender.
+        # This is over fifty times what a good strategy takes, so a slower one cannot win.
         self._trial_timeout = max(1.0, 1e-6 * n * trial["frames"])
 
     def trial(
@@ -66,10 +66,12 @@ class Stages:
         **changes: Any,
     ) -> list[Row]:
         """A short race on the frames that are for tuning."""
-        if self._only_counts(specs):
+        if self._is_estimated(specs):
             repeats = 1
-        given: Any = {"timeout": self._trial_timeout} | self.timing | {"repeats": repeats} | changes
-        settings = make_settings("compare", specs, [source or self.trial_source], **given)
+        options: Any = (
+            {"timeout": self._trial_timeout} | self.timing | {"repeats": repeats} | changes
+        )
+        settings = make_settings("compare", specs, [source or self.trial_source], **options)
         with self._stage(name.rstrip("-0123456789")):
             folder = runner.start(settings, self.folder.path / "stages" / name, self.workers)
         outcome = Outcome(folder.path)
@@ -84,37 +86,37 @@ class Stages:
     def estimating(self) -> bool:
         return "test_cost_ns" in self.timing
 
-    def _only_counts(self, specs: Sequence[str]) -> bool:
-        """Then one replay says all."""
+    def _is_estimated(self, specs: Sequence[str]) -> bool:
+        """Whether all times come from counts. Counts do not vary, so one replay is enough."""
         return self.estimating and all(map(is_estimable, specs))
 
     def _stage(self, name: str) -> AbstractContextManager[object]:
-        names = list(self.usual_seconds)
+        names = list(self.expected_seconds)
         later = names[names.index(name) + 1 :] if name in names else []
-        seconds = sum(self.usual_seconds[each] for each in later)
+        seconds = sum(self.expected_seconds[each] for each in later)
         return watcher().task(name.capitalize().replace("-", " "), None, then=seconds)
 
     def unused_name(self, stem: str) -> str:
         return f"{stem}-{len(list(self.folder.path.glob(f'stages/{stem}-*'))) + 1}"
 
     def final(self, specs: Sequence[str], seconds: float) -> list[Row]:
-        """The race that is reported: on frames that no choice was based on."""
-        given: Any = {"timeout": FINAL_TIMEOUT}
-        if "repeats" not in self.timing and not self._only_counts(specs):
-            given["fill_seconds"] = seconds
-        settings = make_settings("compare", specs, [self.final_source], **given | self.timing)
+        """Run the race that is reported, on held-out frames that no choice was based on."""
+        options: Any = {"timeout": FINAL_TIMEOUT}
+        if "repeats" not in self.timing and not self._is_estimated(specs):
+            options["fill_seconds"] = seconds
+        settings = make_settings("compare", specs, [self.final_source], **options | self.timing)
         with self._stage("confirming"):
             runner.run_into(self.folder, settings, self.workers)
         return Outcome(self.folder.path).rows
 
     def typical_frame(self) -> Frame:
-        """For the sizes of its boxes. A game's first frames may be nearly empty."""
+        """The first frame with at least half the objects. A game may start nearly empty."""
         return next(frame for frame in self.scene.frames() if 2 * len(frame) >= self.scene.n)
 
-    def make_time_for(self, spec: str) -> Row:
-        """Let trials last as long as this strategy needs, even if it is plain Python."""
-        patience = self.timing.get("timeout", FINAL_TIMEOUT)
-        (row,) = self.trial("default", [spec], 1, timeout=patience)
+    def calibrate_timeout(self, spec: str) -> Row:
+        """Time the spec once, and raise the trial timeout to suit it. It may be plain Python."""
+        timeout = self.timing.get("timeout", FINAL_TIMEOUT)
+        (row,) = self.trial("default", [spec], 1, timeout=timeout)
         seconds = (row.frames * (row.ms_per_frame or 0) + (row.first_build_ms or 0)) / 1000
         self._trial_timeout = max(self._trial_timeout, 3 * seconds)
         return row
@@ -126,7 +128,7 @@ class Stages:
     def failures_in_words(self) -> list[str]:
         return [each.text for each in row_notices(list(self._failures.values()))]
 
-    def none_ran(self, rows: Sequence[Row]) -> Exception:
+    def none_finished_error(self, rows: Sequence[Row]) -> Exception:
         if failed := [row for row in rows if row.failed]:
             kept = f"The races so far are in {self.folder.shown}."
             return StrategyFault(f"No strategy finished. {row_notices(failed[:1])[0].text}\n{kept}")
@@ -135,7 +137,7 @@ class Stages:
 
 
 def discard(folder: RunFolder) -> None:
-    """After bad input, leave nothing."""
+    """Remove what the races wrote, so that bad input leaves no folder behind."""
     if not folder.resumable:
         shutil.rmtree(folder.path / "stages", ignore_errors=True)
     folder.discard_if_unused()

@@ -1,1 +1,1 @@
-"""The jobs that time nothing."""
+"""The commands that time nothing: `inspect`, `list`, `pairs` and `show`."""

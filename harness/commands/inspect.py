@@ -12,7 +12,7 @@ from ...core.progress import watcher
 from ...scenarios.scene import Scene
 from ..verify.reference import true_pairs
 
-MEASURED_FRAMES = 24  # sizes, clustering and pairs come from this many, evenly spread
+MEASURED_FRAMES = 24  # Sizes, clustering and pairs are measured on this many evenly spaced frames.
 _BOXES_PER_CELL = 8
 
 
@@ -21,9 +21,10 @@ def clustering(frame: Frame) -> float | None:
     n, dims = len(frame), frame.dims
     if n < 2 * _BOXES_PER_CELL:
         return None
+    # All coordinates are halved, so that their differences cannot overflow.
     centres = frame.boxes[:, :dims].astype(np.float64) / 4 + frame.boxes[:, dims:] / 4
     if frame.world is not None:
-        periods = periods_of(frame) / 2  # The centres are halved too.
+        periods = periods_of(frame) / 2
         for axis in np.flatnonzero(periods):
             start = frame.world[axis] / 2
             centres[:, axis] = start + (centres[:, axis] - start) % periods[axis]
@@ -33,20 +34,21 @@ def clustering(frame: Frame) -> float | None:
             np.minimum(low, frame.world[:dims] / 2),
             np.maximum(high, frame.world[dims:] / 2),
         )
-    spread = high > low
-    if not spread.any():
+    has_extent = high > low
+    if not has_extent.any():
         return None
-    across = max(round((n / _BOXES_PER_CELL) ** (1 / spread.sum())), 2)
-    shares = (centres - low)[:, spread] / (high - low)[spread]
-    cells = np.minimum(shares * across, across - 1).astype(np.int64) @ across ** np.arange(
-        spread.sum()
+    cells_per_axis = max(round((n / _BOXES_PER_CELL) ** (1 / has_extent.sum())), 2)
+    shares = (centres - low)[:, has_extent] / (high - low)[has_extent]
+    coordinates = np.minimum(shares * cells_per_axis, cells_per_axis - 1).astype(np.int64)
+    cells = coordinates @ cells_per_axis ** np.arange(has_extent.sum())
+    occupancy = np.bincount(cells).astype(float)
+    return float(
+        cells_per_axis ** has_extent.sum() * (occupancy * (occupancy - 1)).sum() / (n * (n - 1))
     )
-    held = np.bincount(cells).astype(float)
-    return float(across ** spread.sum() * (held * (held - 1)).sum() / (n * (n - 1)))
 
 
 def _changes(before: Frame, now: Frame) -> tuple[int, int, int]:
-    """Objects in both frames, those of them that moved, and those that came or went."""
+    """Count the objects in both frames, those of them that moved, and those that came or went."""
     old, new = matching_rows(before.ids, now.ids)
     moved = (before.boxes[old] != now.boxes[new]).any(axis=1).sum()
     return len(new), int(moved), len(before) + len(now) - 2 * len(new)
@@ -57,7 +59,7 @@ def inspect(scene: Scene) -> dict[str, Any]:
     measured = set(np.linspace(0, count - 1, MEASURED_FRAMES).round().astype(int).tolist())
     objects, changes, before = [], np.zeros(3), None
     sides: list[Array] = [np.empty(0)]
-    clusterings, pairs, of_objects, extremes = [], 0, 0, []
+    clusterings, pairs, measured_objects, extremes = [], 0, 0, []
     by_layer = np.zeros(len(scene.layer_names))
     with watcher().task("Inspecting", count) as advance:
         for index, frame in enumerate(scene.frames()):
@@ -73,7 +75,8 @@ def inspect(scene: Scene) -> dict[str, Any]:
                 extremes += [float(longest.min()), float(longest.max())]
                 if (value := clustering(frame)) is not None:
                     clusterings.append(value)
-                pairs, of_objects = pairs + len(true_pairs(frame)), of_objects + len(frame)
+                pairs += len(true_pairs(frame))
+                measured_objects += len(frame)
             advance(1)
     size = None
     if extremes:
@@ -90,9 +93,9 @@ def inspect(scene: Scene) -> dict[str, Any]:
         "objects": max(objects),
         "fewest_objects": min(objects),
         "layers": {
-            name: held
-            for name, held in zip(scene.layer_names, by_layer.tolist(), strict=True)
-            if held
+            name: mean_objects
+            for name, mean_objects in zip(scene.layer_names, by_layer.tolist(), strict=True)
+            if mean_objects
         },
         "size": size,
         "size_spread": min(size["max"] / size["median"], 1e300)
@@ -101,5 +104,5 @@ def inspect(scene: Scene) -> dict[str, Any]:
         "clustering": statistics.fmean(clusterings) if clusterings else None,
         "moving_share": moved / stayed if stayed else None,
         "churn": came_or_went / (2 * stayed + came_or_went) if stayed + came_or_went else None,
-        "pairs_per_object": pairs / of_objects if of_objects else None,
+        "pairs_per_object": pairs / measured_objects if measured_objects else None,
     }

@@ -9,12 +9,14 @@ from ...strategies.registry import ALIASES, BUILTIN, PEERS, builtin_class, plugi
 def catalogue() -> dict[str, list[dict[str, Any]]]:
     strategies: list[dict[str, Any]] = []
     for name in BUILTIN:
-        kind = builtin_class(name)
+        strategy_class = builtin_class(name)
         parameters = [
             {"name": p.name, "default": p.default, "values": p.describe(), "help": p.help}
-            for p in kind.parameters
+            for p in strategy_class.parameters
         ]
-        entry = _entry(name, "builtin", (2, 3), True, (kind.__doc__ or "").splitlines()[0])
+        entry = _entry(
+            name, "builtin", (2, 3), True, (strategy_class.__doc__ or "").splitlines()[0]
+        )
         aliases = [alias for alias, target in ALIASES.items() if target == name]
         strategies.append(entry | {"parameters": parameters, "aliases": aliases})
     for name, peer in PEERS.items():

@@ -32,7 +32,7 @@ _ROWS_PER_WRITE = 100_000
 def write_pairs(
     source: Source, spec: str | None, workload: Workload, timeout: float, out: TextIO
 ) -> str | None:
-    """Returns how the strategy is wrong, if it is. What it found is still written."""
+    """Write the pairs, even wrong ones. Return a description of the fault, if there is one."""
     if not isinstance(workload, PairsWorkload | CirclesWorkload):
         raise InputError(f"--workload {workload.spec} cannot be listed. Give pairs or circles.")
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
@@ -40,7 +40,7 @@ def write_pairs(
         try:
             if spec:
                 capabilities = workers.describe(spec, timeout).capabilities
-                scene = _fitted(scene, spec, workload, capabilities)
+                scene = _in_supported_dtype(scene, spec, workload, capabilities)
             folder = prepare([(source, scene)], workload, Path(scratch), workers)[0].folder
             if spec:
                 workers.compile(WarmUp(spec, folder, workload))
@@ -59,8 +59,10 @@ def write_pairs(
         )
 
 
-def _fitted(scene: Scene, spec: str, workload: Workload, capabilities: Capabilities) -> Scene:
-    """The scene in a precision that the strategy takes, if that rounds nothing."""
+def _in_supported_dtype(
+    scene: Scene, spec: str, workload: Workload, capabilities: Capabilities
+) -> Scene:
+    """Convert the scene to a precision that the strategy takes, provided nothing is rounded."""
     if not capabilities.pairs and not (
         capabilities.circles and isinstance(workload, CirclesWorkload)
     ):

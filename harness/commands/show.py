@@ -28,10 +28,10 @@ from ..workloads.outlines import outlines
 from ..workloads.step import copied
 from ..workloads.workload import Workload
 
-MOST_ANIMATED_FRAMES = 300
-MOST_PAGE_OBJECTS = 2000
-_MOST_PAGE_SEARCHES = 60_000  # A page notes one for each object, frame and strategy.
-_MOST_ROWS_PLAYED, _FRAMES_TRIED, _ALIKE = 2_000_000, 30, 0.9
+MAX_ANIMATED_FRAMES = 300
+MAX_PAGE_OBJECTS = 2000
+_MOST_PAGE_SEARCHES = 60_000  # A page records a search for each object, frame and strategy.
+_MAX_ROWS_PLAYED, _CANDIDATE_FRAMES, _TIE_SHARE = 2_000_000, 30, 0.9
 
 
 def _focus_id(name: str, scene: Scene) -> int:
@@ -50,26 +50,26 @@ def _focus_id(name: str, scene: Scene) -> int:
         ) from None
 
 
-def _busiest(scene: Scene, focus: int | None) -> int:
-    """The most crowded of some frames that hold the focus; or of several alike, the last.
+def _busiest_frame(scene: Scene, focus: int | None) -> int:
+    """The index of the most crowded sampled frame that has the focus. The last wins a near tie.
 
     Each frame before it must be played too, so a large scene is searched only near its start.
     """
-    stop = min(len(scene.frame_numbers), max(_MOST_ROWS_PLAYED // max(scene.n, 1), 2))
-    step = 1 if focus is not None else math.ceil(stop / _FRAMES_TRIED)
+    stop = min(len(scene.frame_numbers), max(_MAX_ROWS_PLAYED // max(scene.n, 1), 2))
+    step = 1 if focus is not None else math.ceil(stop / _CANDIDATE_FRAMES)
     scores = {
         index: len(frame) * (1 + crowding(frame.boxes))
         for index, frame in islice(enumerate(scene.frames()), (stop - 1) % step, stop, step)
         if len(frame) and (focus is None or focus in frame.ids)
     }
-    alike = _ALIKE * max(scores.values(), default=0)
-    return max((index for index, score in scores.items() if score >= alike), default=0)
+    threshold = _TIE_SHARE * max(scores.values(), default=0)
+    return max((index for index, score in scores.items() if score >= threshold), default=0)
 
 
 def frames_to_show(
     scene: Scene, kind: str, at: int | None, focus: int | None, panels: int
 ) -> range:
-    """By their places in the scene: the frame numbered `at`, and later ones if it is to move."""
+    """The indexes of the frames to draw: the one numbered `at`, and later ones for an animation."""
     numbers = scene.frame_numbers
     if at is not None and at not in numbers:
         raise InputError(
@@ -77,24 +77,24 @@ def frames_to_show(
         )
     first = 0 if at is None else numbers.index(at)
     if kind == "html":
-        if scene.n > MOST_PAGE_OBJECTS:
+        if scene.n > MAX_PAGE_OBJECTS:
             raise InputError(
-                f"{scene.n:,} objects is past a page's limit of {MOST_PAGE_OBJECTS:,}. "
+                f"{scene.n:,} objects is past a page's limit of {MAX_PAGE_OBJECTS:,}. "
                 "Lower --n, or draw a .png."
             )
-        fitting = min(_MOST_PAGE_SEARCHES // max(scene.n * panels, 1), MOST_ANIMATED_FRAMES)
-        return range(first, len(numbers), math.ceil((len(numbers) - first) / max(fitting, 1)))
+        max_frames = min(_MOST_PAGE_SEARCHES // max(scene.n * panels, 1), MAX_ANIMATED_FRAMES)
+        return range(first, len(numbers), math.ceil((len(numbers) - first) / max(max_frames, 1)))
     if kind == "gif":
-        if first + MOST_ANIMATED_FRAMES < len(numbers):
-            watcher().warn(f"The animation stops after {MOST_ANIMATED_FRAMES} frames.")
-        return range(first, min(len(numbers), first + MOST_ANIMATED_FRAMES))
+        if first + MAX_ANIMATED_FRAMES < len(numbers):
+            watcher().warn(f"The animation stops after {MAX_ANIMATED_FRAMES} frames.")
+        return range(first, min(len(numbers), first + MAX_ANIMATED_FRAMES))
     if at is None:
-        first = _busiest(scene, focus)
+        first = _busiest_frame(scene, focus)
     return range(first, first + 1)
 
 
 def _boxes_before(folder: Path, index: int, frame: Frame) -> Array:
-    """Where each row was in the frame before. A new object was where it is."""
+    """Each row's box in the previous frame. A new object gets its current box."""
     previous = FrameStore(folder).step(index - 1).frame if index else frame
     return previous_values(previous.boxes, previous.ids, frame.ids, frame.boxes)
 
@@ -109,7 +109,7 @@ def snapshots(
     timeout: float,
     y_down: bool | None = None,
 ) -> tuple[list[Snapshot], int]:
-    """For a file of that `kind`; and how many of the scene's frames each stands for."""
+    """The snapshots for a file of this `kind`, and the stride between their frames."""
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
         scene, folder = open_source(source), Path(scratch)
         declared = {spec: _capabilities(spec, workers, timeout) for spec in specs}
@@ -118,20 +118,22 @@ def snapshots(
                 raise InputError(f"{spec} cannot take this scene: {obstacle}.")
         if any(capabilities.points for capabilities in declared.values()):
             scene = as_points(scene)
-        chosen = None if focus is None else _focus_id(focus, scene)
-        shown = frames_to_show(scene, kind, at, chosen, len(specs))
+        focus_id = None if focus is None else _focus_id(focus, scene)
+        shown = frames_to_show(scene, kind, at, focus_id, len(specs))
         store_steps(islice(workload.inputs(scene), shown[-1] + 1), folder)
         store = FrameStore(folder)
         steps = [copied(store.step(index)) for index in shown]
-        if chosen is not None and chosen not in steps[0].frame.ids.tolist():
-            some = ", ".join(map(str, steps[0].frame.ids[:3].tolist())) or "none"
+        if focus_id is not None and focus_id not in steps[0].frame.ids.tolist():
+            example_ids = ", ".join(map(str, steps[0].frame.ids[:3].tolist())) or "none"
             number = scene.frame_numbers[shown[0]]
-            raise InputError(f"--focus: frame {number} has no id {focus}. It has {some}, ...")
+            raise InputError(
+                f"--focus: frame {number} has no id {focus}. It has {example_ids}, ..."
+            )
         views = {}
         label = "Playing the scene (and compiling, the first time)"
         with watcher().task(label, len(specs)) as advance:
             for spec in specs:
-                job = Observe(spec, folder, workload, shown, chosen, kind == "html")
+                job = Observe(spec, folder, workload, shown, focus_id, kind == "html")
                 views[spec] = _observed(job, workers, timeout)
                 advance(1)
         sweeps = any(part.sweeps for part in workload.parts)
@@ -140,17 +142,17 @@ def snapshots(
                 scenario=source.scenario,
                 number=scene.frame_numbers[index],
                 frame=step.frame,
-                focus=chosen,
+                focus=focus_id,
                 focus_name=focus,
                 y_down=drawn_y_down(scene) if y_down is None else y_down,
-                views={spec: own[place] for spec, own in views.items()},
+                views={spec: frame_views[position] for spec, frame_views in views.items()},
                 found=workload.wording.found,
                 outlines=outlines(step.inputs),
                 before=_boxes_before(folder, index, step.frame) if sweeps else None,
                 id_names=scene.id_names,
                 circles=asks_circles(workload),
             )
-            for place, (index, step) in enumerate(zip(shown, steps, strict=True))
+            for position, (index, step) in enumerate(zip(shown, steps, strict=True))
         ]
     return taken, shown.step
 

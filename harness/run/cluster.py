@@ -1,8 +1,8 @@
 """Taking samples on a Dask cluster.
 
 The unit of work is a heat: all strategies on one scene in one round, on one worker. This process
-hands heats out itself, so that it can hold each host to one timing at a time, and it alone stores
-samples: a heat whose worker dies is handed out again, and none is lost or doubled.
+assigns heats itself, so that it can limit each host to one timing at a time. Only this process
+stores samples, so a heat whose worker dies can be assigned again with no sample lost or repeated.
 
 No shared file system is assumed. Stored frames and users' strategy files are sent to each worker.
 """
@@ -26,8 +26,8 @@ from .schedule import Heat
 from .state import RunState
 
 _CHUNK_BYTES = 1 << 25
-_WAIT_FOR_WORKERS = 60  # seconds
-_MOST_LOSSES = 3  # One heat may lose its worker this many times.
+_IDLE_TIMEOUT = 60  # seconds
+_MAX_RETRIES = 3  # A heat whose worker is lost is run again at most this many times.
 
 
 def connect(address: str) -> Any:
@@ -44,7 +44,7 @@ def connect(address: str) -> Any:
             f"--scheduler {address}: cannot connect ({error}). "
             "Give the address that `dask scheduler` printed."
         ) from None
-    # A lambda travels as its code, so it can run where cbench is missing.
+    # A lambda is pickled by value, so it can run where cbench is missing.
     if not client.run_on_scheduler(lambda: find_spec("cbench") is not None):
         client.close()
         raise InputError(
@@ -64,38 +64,38 @@ class _Dispatcher:
     def __init__(self, client: Any, state: RunState) -> None:
         self._client, self._state = client, state
         self._token = uuid.uuid4().hex
-        self._hosts: dict[str, Machine] = {}  # by worker address
+        self._machines: dict[str, Machine] = {}  # by worker address
         self._sent: set[tuple[str, Path]] = set()
         self._running: dict[str, _RunningTask] = {}
-        self._losses: Counter[tuple[int, int]] = Counter()
-        self._waiting = deque(
+        self._retries: Counter[tuple[int, int]] = Counter()
+        self._pending = deque(
             heat for k in range(state.run.settings.repeats) for heat in state.schedule.heats(k)
         )
-        self._last_trouble, self._renewed = "", time.monotonic()
+        self._last_error, self._renewed_at = "", time.monotonic()
 
     def run(self) -> None:
-        last_seen = time.monotonic()
-        with watcher().task("Timing on the cluster", len(self._waiting)) as advance:
-            while self._waiting or self._running:
+        last_busy = time.monotonic()
+        with watcher().task("Timing on the cluster", len(self._pending)) as advance:
+            while self._pending or self._running:
                 alive = list(self._client.nthreads())
-                left = len(self._waiting) + len(self._running)
-                self._renew()
+                remaining = len(self._pending) + len(self._running)
+                self._renew_leases()
                 self._collect(alive)
                 for address in alive:
-                    self._offer(address)
-                advance(left - len(self._waiting) - len(self._running))
+                    self._assign_heat(address)
+                advance(remaining - len(self._pending) - len(self._running))
                 if self._running:
-                    last_seen = time.monotonic()
-                elif time.monotonic() - last_seen > _WAIT_FOR_WORKERS:
-                    idle = f"no worker of the cluster has taken work for {_WAIT_FOR_WORKERS} s."
-                    raise OSError(f"{idle}{self._last_trouble}".rstrip("."))
+                    last_busy = time.monotonic()
+                elif time.monotonic() - last_busy > _IDLE_TIMEOUT:
+                    idle = f"no worker of the cluster has taken work for {_IDLE_TIMEOUT} s."
+                    raise OSError(f"{idle}{self._last_error}".rstrip("."))
                 watcher().tick(f"{len(self._running)} of {len(alive)} workers busy")
                 time.sleep(0.05)
 
-    def _renew(self) -> None:
-        if time.monotonic() - self._renewed > cluster_node.LEASE_SECONDS / 10:
-            self._renewed = time.monotonic()
-            self._on_all(cluster_node.renew)
+    def _renew_leases(self) -> None:
+        if time.monotonic() - self._renewed_at > cluster_node.LEASE_SECONDS / 10:
+            self._renewed_at = time.monotonic()
+            self._call_on_all(cluster_node.renew)
 
     def _collect(self, alive: list[str]) -> None:
         for address, running in list(self._running.items()):
@@ -112,41 +112,45 @@ class _Dispatcher:
             del self._running[address]
             if results is None:
                 self._forget(address)
-                self._lost(heat, cause)
+                self._retry(heat, cause)
                 continue
-            host = self._hosts[address].host
+            host = self._machines[address].host
             for strategy, result in zip(heat.strategies, results, strict=True):
                 self._state.store(strategy, heat.scene, heat.round, host, result, address)
 
     def _forget(self, address: str) -> None:
-        """A worker that restarts at this address has none of the run's files."""
-        self._hosts.pop(address, None)
+        """Drop what is known of a worker. If it restarts, it will have none of the run's files."""
+        self._machines.pop(address, None)
         self._sent = {sent for sent in self._sent if sent[0] != address}
 
-    def _lost(self, heat: Heat, cause: str) -> None:
-        self._losses[heat.scene, heat.round] += 1
-        if self._losses[heat.scene, heat.round] > _MOST_LOSSES:
-            raise OSError(f"one round failed {_MOST_LOSSES + 1} times on the cluster ({cause})")
+    def _retry(self, heat: Heat, cause: str) -> None:
+        self._retries[heat.scene, heat.round] += 1
+        if self._retries[heat.scene, heat.round] > _MAX_RETRIES:
+            raise OSError(f"one round failed {_MAX_RETRIES + 1} times on the cluster ({cause})")
         watcher().warn(f"A round is run again: {cause}.")
-        self._waiting.appendleft(heat)
+        self._pending.appendleft(heat)
 
-    def _offer(self, address: str) -> None:
+    def _assign_heat(self, address: str) -> None:
         """Give a worker the next heat, if it is free and so is its host."""
-        if address in self._running or not self._waiting:
+        if address in self._running or not self._pending:
             return
         settings = self._state.run.settings
         try:
-            host = self._greet(address).host
-            if sum(self._hosts[busy].host == host for busy in self._running) >= settings.per_host:
+            host = self._set_up_worker(address).host
+            if (
+                sum(self._machines[busy].host == host for busy in self._running)
+                >= settings.per_host
+            ):
                 return
-            heat = self._state.still_needed(self._waiting[0], host)
+            heat = self._state.still_needed(self._pending[0], host)
             if heat.strategies:
                 self._send_scene(address, heat.scene)
-        except (OSError, KeyError) as error:  # It has died or restarted, or its disk is full.
-            self._last_trouble = f" The last trouble was on {address}: {error}"
+        # The worker has died or restarted, or its disk is full.
+        except (OSError, KeyError) as error:
+            self._last_error = f" The last trouble was on {address}: {error}"
             self._forget(address)
             return
-        self._waiting.popleft()
+        self._pending.popleft()
         if heat.strategies:
             future = self._client.submit(
                 cluster_node.run_heat,
@@ -163,22 +167,24 @@ class _Dispatcher:
             )
             self._running[address] = _RunningTask(heat, future)
 
-    def _on(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    def _call_on(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
         return self._client.run(function, self._token, *arguments, workers=[address])[address]
 
-    def _greet(self, address: str) -> Machine:
-        if address not in self._hosts:
-            if not self._on(address, lambda _: find_spec("cbench") is not None):
+    def _set_up_worker(self, address: str) -> Machine:
+        if address not in self._machines:
+            if not self._call_on(address, lambda _: find_spec("cbench") is not None):
                 raise InputError(
                     f"the Dask worker {address} cannot import cbench. Install it there."
                 )
-            machine = self._on(address, cluster_node.greet, self._state.run.settings.strategies)
+            machine = self._call_on(
+                address, cluster_node.greet, self._state.run.settings.strategies
+            )
             for name in self._state.contestants.files:
                 self._send(address, Path(name), self._remote_name(name))
-            self._hosts[address] = machine
+            self._machines[address] = machine
             self._state.run.machines.setdefault(machine.host, machine)
             self._state.save()
-        return self._hosts[address]
+        return self._machines[address]
 
     def _remote_name(self, name: str) -> str:
         """Users' files keep their places relative to each other, below one folder."""
@@ -194,15 +200,15 @@ class _Dispatcher:
 
     def _send(self, address: str, path: Path, name: str) -> None:
         for offset, chunk in _chunks(path):
-            self._renew()
-            self._on(address, cluster_node.receive, name, offset, chunk, path.stat().st_mode)
+            self._renew_leases()
+            self._call_on(address, cluster_node.receive, name, offset, chunk, path.stat().st_mode)
 
-    def _on_all(self, function: Callable[..., Any]) -> None:
+    def _call_on_all(self, function: Callable[..., Any]) -> None:
         with suppress(Exception):
             self._client.run(function, self._token, on_error="ignore")
 
     def clean_up(self) -> None:
-        self._on_all(cluster_node.clean_up)
+        self._call_on_all(cluster_node.clean_up)
 
 
 def _chunks(path: Path) -> Iterator[tuple[int, bytes]]:

@@ -14,14 +14,14 @@ from ..workers.pool import Workers, worker_mode
 from ..workloads.workload import Workload
 from .machine import default_max_memory, this_machine
 
-LEASE_SECONDS = 600  # a run that has not been heard from for so long was killed
+LEASE_SECONDS = 600  # A run that does not renew its lease in this time is taken to be dead.
 
 
 class _RemoteRun:
     """What one run keeps on this worker."""
 
-    def __init__(self, below: str | None) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="cbench-", dir=below))
+    def __init__(self, parent: str | None) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="cbench-", dir=parent))
         self.cleanup = ExitStack()
         self.cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
         self._workers: Workers | None = None
@@ -29,18 +29,18 @@ class _RemoteRun:
 
     @property
     def workers(self) -> Workers:
-        """Started with the first heat: not before, when another worker of this host is timing."""
+        """Start the workers lazily, since an earlier start could disturb a timing on this host."""
         if self._workers is None:
             self._workers = self.cleanup.enter_context(Workers(str(self.folder)))
         return self._workers
 
 
-# The key is the run and the Dask worker, since workers may be threads of one process.
+# The key is the run's token and the Dask worker's address, since workers may share a process.
 _runs: dict[tuple[str, str], _RemoteRun] = {}
 
 
 def greet(token: str, strategies: list[str], dask_worker: Any) -> Machine:
-    clean_up(token, dask_worker)  # After a failure, a worker that lives on is greeted again.
+    clean_up(token, dask_worker)  # After a failure, a surviving worker is set up again.
     # Dask clears a worker's own folder, even after the worker was killed.
     _runs[token, dask_worker.address] = _RemoteRun(dask_worker.local_directory)
     renew(token, dask_worker)
@@ -67,7 +67,7 @@ def receive(token: str, name: str, offset: int, data: bytes, mode: int, dask_wor
 def run_heat(
     token: str,
     specs: list[str],
-    counts: list[bool],
+    needs_counts: list[bool],
     scene: int,
     workload: Workload,
     round_number: int,
@@ -79,8 +79,8 @@ def run_heat(
     run = _runs[token, get_worker().address]
     memory = max_memory or default_max_memory()
     jobs = [
-        TakeSample(spec, run.folder / str(scene), workload, timeout, is_counted)
-        for spec, is_counted in zip(specs, counts, strict=True)
+        TakeSample(spec, run.folder / str(scene), workload, timeout, counts)
+        for spec, counts in zip(specs, needs_counts, strict=True)
     ]
     return run.workers.heat(jobs, round_number, memory)
 

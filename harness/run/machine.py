@@ -16,7 +16,7 @@ from ...results.store.records import Machine
 from ..workers.environment import bearing_on_time
 
 _LIBRARIES = ("collision-bench", "numpy", "numba", "llvmlite")
-_FIRST_PROCESSOR = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
+_CPU_REGISTRY_KEY = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
 
 
 def processor_name() -> str:
@@ -24,7 +24,7 @@ def processor_name() -> str:
         if sys.platform == "win32":
             import winreg
 
-            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, _FIRST_PROCESSOR) as key:
+            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, _CPU_REGISTRY_KEY) as key:
                 return winreg.QueryValueEx(key, "ProcessorNameString")[0].strip()
         if sys.platform == "darwin":
             command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
@@ -58,5 +58,5 @@ def this_machine(workers: str, libraries: tuple[str, ...] = ()) -> Machine:
 
 
 def default_max_memory() -> int:
-    """Most of what is free, so that a runaway strategy is stopped before the machine is."""
+    """Most of the free memory, so that a runaway strategy is stopped before the machine hangs."""
     return int(0.8 * psutil.virtual_memory().available)

@@ -1,4 +1,4 @@
-"""From what was asked for to the settings of a run, with every default filled in."""
+"""Turning the user's options into the settings of a run, with every default filled in."""
 
 from collections.abc import Sequence
 from contextlib import chdir
@@ -21,15 +21,15 @@ COMPARE_SIZES = (20, 60, 200, 600, 2000, 6000, 20_000)
 # round. The small ones are quick, and the crossovers depend on them.
 DEFAULT_RACE_SIZES = (30, 100, 300, 1000, 3000, 10_000)
 DEFAULT_RACE_ROUNDS, DEFAULT_RACE_LARGE_FROM = 7, 1000
-# Where a box test is dear, an index pays for itself among a few dozen objects.
+# These are for --test-cost. With costly box tests, an index pays off at a few dozen objects.
 ESTIMATE_SIZES = (6, 20, 60, 200, 600, 2000, 6000)
-# In `compare`, a large built-in scene plays fewer frames, which hold at most so many objects.
-MOST_ROWS = 12_000_000
-MOST_ROWS_IF_SLOW = 600_000  # Any strategy but a built-in index may take seconds for a frame.
-MOST_ROWS_IN_A_SWEEP = 100_000  # This is for the sizes that cbench chooses.
+# In `compare`, a large built-in scene plays fewer frames, with at most this many rows in total.
+MAX_ROWS = 12_000_000
+MAX_ROWS_IF_SLOW = 600_000  # Any strategy but a built-in index may take seconds for a frame.
+MAX_ROWS_IN_A_SWEEP = 100_000  # This limit applies when cbench chooses the sizes.
 TIMEOUTS = {"run": 120.0, "compare": 20.0}
-GATE_ROUNDS = 3
-FILL_SECONDS, MOST_ROUNDS = 11, 200  # a quick race gets more rounds, and so tighter intervals
+MIN_GATE_ROUNDS = 3
+FILL_SECONDS, MAX_ROUNDS = 11, 200  # A quick race gets more rounds, and so tighter intervals.
 MAX_SAMPLES = 1_000_000
 
 
@@ -50,13 +50,13 @@ def make_source(
     if command != "compare" or not is_generated(scenario):
         return source
     keys, changes = {key_of(setting) for setting in source.sets}, {}
-    counted = all(
+    has_fixed_counts = all(
         g.count is not None or g.source for g in read_scenario(scenario, tuple(source.sets)).groups
     )
-    if not sizes and "n" not in keys and not counted:
+    if not sizes and "n" not in keys and not has_fixed_counts:
         changes["sizes"] = list(sweep)
     if source.frames is None and "frames" not in keys and scenario.lower() in builtin_names():
-        changes["most_rows"] = MOST_ROWS_IN_A_SWEEP if "sizes" in changes else MOST_ROWS
+        changes["most_rows"] = MAX_ROWS_IN_A_SWEEP if "sizes" in changes else MAX_ROWS
     return source.model_copy(update=changes)
 
 
@@ -64,15 +64,15 @@ def compare_settings(
     strategies: Sequence[str],
     scenarios: Sequence[str],
     sizes: Sequence[int],
-    shape: dict[str, Any],
+    scene_options: dict[str, Any],
     timing: dict[str, Any],
 ) -> Settings:
-    """With no strategies it races the classics, and with no scenarios it takes the default ones."""
+    """The settings of `compare`, which defaults to the classics and to COMPARE_SCENARIOS."""
     sweep = COMPARE_SIZES if scenarios else DEFAULT_RACE_SIZES
     if timing.get("test_cost_ns"):
         sweep = ESTIMATE_SIZES
     sources = [
-        make_source("compare", scenario, sizes, sweep, **shape)
+        make_source("compare", scenario, sizes, sweep, **scene_options)
         for scenario in scenarios or COMPARE_SCENARIOS
     ]
     settings = make_settings("compare", strategies or CLASSICS, sources, **timing)
@@ -84,9 +84,9 @@ def compare_settings(
 def workload_for(
     sources: Sequence[Source], text: str | None, probes: int | None = None
 ) -> Workload:
-    """The flags' workload; or else what the scenarios state, or their recorded questions."""
+    """The workload from the flags, or else from the scenarios or their recorded questions."""
     stated = {stated_questions(source.scenario, tuple(source.sets)) for source in sources}
-    texts = {own for own, _ in stated}
+    texts = {stated_text for stated_text, _ in stated}
     if text is None and probes is None and len(texts) > 1:
         raise InputError("the scenarios state different workloads. Choose one with --workload.")
     recorded = frozenset.intersection(*(kinds for _, kinds in stated)) if stated else ()
@@ -105,33 +105,35 @@ def make_settings(
     **options: Any,
 ) -> Settings:
     with chdir(directory or Path()):
-        chosen = workload_for(sources, workload, probes)
-    given = {key: value for key, value in options.items() if value is not None}
-    given.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
-    if "test_cost_ns" in given and all(map(is_estimable, strategies)):
-        given.setdefault("repeats", 1)  # Every replay gives the same counts.
-    if "baseline" in given or "fail_above" in given:
-        if "test_cost_ns" in given:
-            raise InputError("a gate holds measured times, not estimates. Leave out --test-cost.")
-        given["baseline"] = _baseline(strategies, given.get("baseline"))
-        strategies = [*strategies, given["baseline"]]
-        given.setdefault("fail_above", FAIL_ABOVE)
-        if max(given.get("repeats", GATE_ROUNDS), given.get("seeds", 1)) < GATE_ROUNDS:
+        chosen_workload = workload_for(sources, workload, probes)
+    fields = {key: value for key, value in options.items() if value is not None}
+    fields.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
+    if "test_cost_ns" in fields and all(map(is_estimable, strategies)):
+        fields.setdefault("repeats", 1)  # Every replay gives the same counts.
+    if "baseline" in fields or "fail_above" in fields:
+        if "test_cost_ns" in fields:
+            raise InputError(
+                "a gate compares measured times, not estimates. Leave out --test-cost."
+            )
+        fields["baseline"] = _baseline(strategies, fields.get("baseline"))
+        strategies = [*strategies, fields["baseline"]]
+        fields.setdefault("fail_above", FAIL_ABOVE)
+        if max(fields.get("repeats", MIN_GATE_ROUNDS), fields.get("seeds", 1)) < MIN_GATE_ROUNDS:
             raise InputError(
                 "a gate cannot be sure of anything in so few rounds. Give --repeats "
-                f"{GATE_ROUNDS} or more."
+                f"{MIN_GATE_ROUNDS} or more."
             )
-    if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(given):
-        given.setdefault("fill_seconds", FILL_SECONDS)
+    if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(fields):
+        fields.setdefault("fill_seconds", FILL_SECONDS)
     if not all(map(_is_builtin_index, strategies)):
-        sources = [_shortened(source) for source in sources]
+        sources = [_with_slow_row_limit(source) for source in sources]
     settings = Settings(
         command=command,
         strategies=list(dict.fromkeys(strategies)),
         sources=[source for k, source in enumerate(sources) if source not in sources[:k]],
-        workload=chosen.spec,
+        workload=chosen_workload.spec,
         directory=str((directory or Path()).resolve()),
-        **given,
+        **fields,
     )
     scenes = sum(len(source.sizes) or 1 for source in settings.sources) * settings.seeds
     if (samples := scenes * len(settings.strategies) * settings.repeats) > MAX_SAMPLES:
@@ -146,17 +148,19 @@ def _is_builtin_index(spec: str) -> bool:
     return is_builtin(spec) and name_of(innermost(spec)) not in ("brute", "layers")
 
 
-def _shortened(source: Source) -> Source:
+def _with_slow_row_limit(source: Source) -> Source:
     if source.most_rows is None:
         return source
-    return source.model_copy(update={"most_rows": min(source.most_rows, MOST_ROWS_IF_SLOW)})
+    return source.model_copy(update={"most_rows": min(source.most_rows, MAX_ROWS_IF_SLOW)})
 
 
-def _baseline(strategies: Sequence[str], named: str | None) -> str:
-    old = [spec for spec in strategies if name_of(spec) != EXEC and parse_spec(spec).revision]
-    if named is None and len(old) != 1:
-        raise InputError("--fail-above needs something to hold to. Add --baseline mine.py@main.")
-    baseline = named or old[0]
+def _baseline(strategies: Sequence[str], requested: str | None) -> str:
+    at_revision = [
+        spec for spec in strategies if name_of(spec) != EXEC and parse_spec(spec).revision
+    ]
+    if requested is None and len(at_revision) != 1:
+        raise InputError("--fail-above needs a baseline. Add --baseline mine.py@main.")
+    baseline = requested or at_revision[0]
     if set(strategies) <= {baseline}:
         raise InputError(f"nothing races against {baseline}. Name yours with --strategy.")
     return baseline

@@ -21,8 +21,8 @@ from ..workloads.questions import QuestionWorkload
 from ..workloads.step import Step
 from ..workloads.workload import Workload, question_count
 
-_LEAST_FRAMES = 10
-_SPARE_DISK = 20_000_000  # bytes, for the results
+_MIN_FRAMES = 10
+_RESERVED_DISK_BYTES = 20_000_000  # for the results
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,21 @@ def options_of(source: Source, n: int | None = None) -> Options:
 
 
 def open_source(source: Source) -> Scene:
-    """For a command that takes one size at most."""
-    return _opened(source, options_of(source, *source.sizes))
+    """Open the scene of a source that has at most one size."""
+    return _open_with_options(source, options_of(source, *source.sizes))
 
 
-def _opened(source: Source, options: Options) -> Scene:
+def _open_with_options(source: Source, options: Options) -> Scene:
     scene = open_scene(source.scenario, options)
     if source.most_rows and source.frames is None:
-        frames = max(source.most_rows // max(scene.n, 1), _LEAST_FRAMES)
+        frames = max(source.most_rows // max(scene.n, 1), _MIN_FRAMES)
         if frames < len(scene.frame_numbers):
             scene = open_scene(source.scenario, replace(options, frames=frames))
     return as_points(scene) if source.points else scene
 
 
 def as_points(scene: Scene) -> Scene:
-    """With each box reduced to its centre."""
+    """The scene with each box reduced to its centre."""
 
     def centres(frame: Frame) -> Frame:
         low, high = np.hsplit(frame.boxes, 2)
@@ -72,23 +72,28 @@ def open_scenes(settings: Settings) -> list[tuple[Source, Scene]]:
     for source in settings.sources:
         for n in source.sizes or [None]:
             options = options_of(source, n)
-            first = _opened(source, options)
+            first = _open_with_options(source, options)
             if scenes and scenes[-1][0] is source and scenes[-1][1].n == first.n:
-                continue  # both sizes are below what its files hold
+                # Both sizes are below the count in the scenario's files, so they give the same
+                # scene.
+                continue
             scenes.append((source, first))
             if first.seed is None and settings.seeds > 1:
                 raise InputError(f"{source.scenario} is a recording, with no seed. Omit --seeds.")
             for seed in range((first.seed or 0) + 1, (first.seed or 0) + settings.seeds):
-                scenes.append((source, _opened(source, replace(options, seed=seed))))
+                scenes.append((source, _open_with_options(source, replace(options, seed=seed))))
     return scenes
 
 
 def check_disk(scenes: list[Scene], workload: Workload, scratch: Path) -> None:
-    """Boxes, and about one result for each. Scenes with far more can still fill the disk."""
+    """Check that the disk has room for the boxes, and for about one result per box.
+
+    A scene with far more results can still fill the disk.
+    """
     questions = sum(
         part.questions() for part in workload.parts if isinstance(part, QuestionWorkload)
     )
-    needed = _SPARE_DISK + sum(
+    needed = _RESERVED_DISK_BYTES + sum(
         (scene.rows + questions * len(scene.frame_numbers))
         * (scene.dims * (8 if scene.dtype == "float32" else 16) + 8)
         for scene in scenes
@@ -105,20 +110,22 @@ def prepare(
     workload: Workload,
     scratch: Path,
     workers: Workers,
-    then: float = 0,
+    timing_seconds: float = 0,
 ) -> list[Prepared]:
-    """`then` is a guess of the seconds that the timing will take."""
+    """Store each scene's frames and answers. `timing_seconds` estimates the timing that follows."""
     check_disk([scene for _, scene in scenes], workload, scratch)
-    work = sum(2 * _weight(scene) * len(scene.frame_numbers) for _, scene in scenes)
-    with watcher().task("Preparing frames and their right answers", work, then) as advance:
+    work = sum(2 * _progress_per_frame(scene) * len(scene.frame_numbers) for _, scene in scenes)
+    with watcher().task(
+        "Preparing frames and their right answers", work, timing_seconds
+    ) as advance:
         return [
             _prepare_scene(source, scene, workload, scratch / str(number), workers, advance)
             for number, (source, scene) in enumerate(scenes)
         ]
 
 
-def _weight(scene: Scene) -> int:
-    """A frame's part of the progress bar."""
+def _progress_per_frame(scene: Scene) -> int:
+    """How far one frame advances the progress bar."""
     return scene.n + 100
 
 
@@ -142,20 +149,20 @@ def _prepare_scene(
         for step in workload.inputs(scene):
             objects.append(len(step.frame))
             tests.append(sum(_brute_force_tests(part, step) for part in workload.parts))
-            advance(_weight(scene))
+            advance(_progress_per_frame(scene))
             yield step
 
     def on_frame(number: int) -> None:
         nonlocal solved
-        advance((number - solved) * _weight(scene))
+        advance((number - solved) * _progress_per_frame(scene))
         solved = number
 
     digest = store_steps(steps(), folder)
     try:
-        found = workers.solve(folder, workload, on_frame)
+        solution = workers.solve(folder, workload, on_frame)
     except InputError as error:
         raise InputError(f"{label} at n = {scene.n:,}: {error}") from None
-    on_frame(len(found.counts))
+    on_frame(len(solution.counts))
     copied_fields = ("name", "n", "seed", "dims", "dtype", "world", "scaled_from")
     record = SceneRecord(
         **{name: getattr(scene, name) for name in copied_fields},
@@ -164,8 +171,8 @@ def _prepare_scene(
         digest=digest,
         frame_numbers=list(scene.frame_numbers),
         objects=objects,
-        pairs=found.counts,
-        true_share=found.true_share,
+        pairs=solution.counts,
+        true_share=solution.true_share,
         brute_force_tests=statistics.fmean(tests),
     )
     return Prepared(record, scene, source, folder)

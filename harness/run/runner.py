@@ -19,13 +19,13 @@ from ..workers.turns import MOST_ALIVE
 from ..workloads import caption_of, choose_workload
 from ..workloads.kinds.circles import asks_circles
 from .machine import default_max_memory, this_machine
-from .plan import MOST_ROUNDS
+from .plan import MAX_ROUNDS
 from .prepare import open_scenes, prepare
 from .schedule import Heat
 from .state import Contestants, RunState
 from .thumbnails import thumbnails
 
-_SAMPLE_SECONDS = 0.03  # This is a guess, for the time left before any sample is taken.
+_SAMPLE_SECONDS = 0.03  # A sample is assumed to take this long, until one has been timed.
 
 
 def start(settings: Settings, out: Path | None, workers: Workers | None = None) -> RunFolder:
@@ -44,14 +44,14 @@ def start(settings: Settings, out: Path | None, workers: Workers | None = None) 
 
 def run_into(folder: RunFolder, settings: Settings, workers: Workers | None) -> None:
     workload = choose_workload(settings.workload)
-    about = WorkloadRecord(
+    record = WorkloadRecord(
         name=workload.name, found=workload.wording.found, caption=caption_of(workload)
     )
-    _run(Run(settings=settings, workload=about), folder, workers)
+    _run(Run(settings=settings, workload=record), folder, workers)
 
 
 def resume(path: Path, **changes: Any) -> RunFolder:
-    """Take the samples that an interrupted run lacks. `changes` say where to take them."""
+    """Take the samples that an interrupted run lacks. `changes` override its cluster settings."""
     folder = RunFolder(path)
     with folder.locked():
         run = folder.read()
@@ -69,24 +69,28 @@ def resume(path: Path, **changes: Any) -> RunFolder:
 
 
 @contextmanager
-def _at_work(settings: Settings, folder: RunFolder, running: Workers | None) -> Iterator[Workers]:
+def _run_context(
+    settings: Settings, folder: RunFolder, shared_workers: Workers | None
+) -> Iterator[Workers]:
     try:
         with folder.writing(), chdir(settings.directory), ExitStack() as stack:
-            yield running or stack.enter_context(Workers())
+            yield shared_workers or stack.enter_context(Workers())
     except (KeyboardInterrupt, OSError) as cause:
         words = ["cbench", settings.command, "--resume", str(folder.shown)]
         if settings.scheduler:
             words += ["--scheduler", settings.scheduler, "--per-host", str(settings.per_host)]
-        again = command_line(words)
-        kept = f" What was measured is kept. To finish: {again}" if folder.resumable else ""
+        resume_command = command_line(words)
+        hint = (
+            f" What was measured is kept. To finish: {resume_command}" if folder.resumable else ""
+        )
         if isinstance(cause, KeyboardInterrupt):
-            raise KeyboardInterrupt(f"Interrupted.{kept}") from None
-        raise OSError(f"{folder.shown}: {cause.strerror or cause}.{kept}") from None
+            raise KeyboardInterrupt(f"Interrupted.{hint}") from None
+        raise OSError(f"{folder.shown}: {cause.strerror or cause}.{hint}") from None
 
 
-def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
+def _run(run: Run, folder: RunFolder, shared_workers: Workers | None) -> None:
     settings = run.settings
-    with _at_work(settings, folder, running) as workers:
+    with _run_context(settings, folder, shared_workers) as workers:
         folder.write(run)
         scenes = open_scenes(settings)
         with watcher().task("Loading strategies", None):
@@ -103,8 +107,9 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
 
             # A bad address should fail now, and not after the scenes are prepared.
             connect(settings.scheduler).close()
-        workload, timing = choose_workload(settings.workload), _usual_seconds(settings, len(scenes))
-        prepared = prepare(scenes, workload, folder.scratch(), workers, timing)
+        workload = choose_workload(settings.workload)
+        timing_seconds = _estimated_seconds(settings, len(scenes))
+        prepared = prepare(scenes, workload, folder.scratch(), workers, timing_seconds)
         records = [item.record for item in prepared]
         if run.samples and [r.digest for r in records] != [r.digest for r in run.scenes]:
             raise InputError(
@@ -127,12 +132,14 @@ def _run(run: Run, folder: RunFolder, running: Workers | None) -> None:
 
 
 def _reduce_to_points(settings: Settings, contestants: Contestants) -> bool:
-    """If one strategy holds only points then all get points, since a race has one scene."""
-    holders = [spec for spec, own in contestants.capabilities.items() if own.points]
-    if not holders or all(source.points for source in settings.sources):
+    """If any strategy takes only points, give points to all, since a race shares one scene."""
+    points_only = [
+        spec for spec, capabilities in contestants.capabilities.items() if capabilities.points
+    ]
+    if not points_only or all(source.points for source in settings.sources):
         return False
     settings.sources = [each.model_copy(update={"points": True}) for each in settings.sources]
-    watcher().warn(f"{holders[0]} holds only points, so each box is reduced to its centre.")
+    watcher().warn(f"{points_only[0]} holds only points, so each box is reduced to its centre.")
     return True
 
 
@@ -145,11 +152,11 @@ def _check_unchanged(run: Run, contestants: Contestants, folder: RunFolder) -> N
             )
 
 
-def _check_same_machine(run: Run, own: Machine, folder: RunFolder) -> None:
+def _check_same_machine(run: Run, current: Machine, folder: RunFolder) -> None:
     known = [machine.identity() for machine in run.machines.values()]
     if not any(machine.simd for machine in run.machines.values()):
-        own = own.model_copy(update={"simd": None})
-    identity = own.identity()
+        current = current.model_copy(update={"simd": None})
+    identity = current.identity()
     if run.samples and identity not in known:
         raise InputError(
             f"{folder.shown} was measured on {known[0]}, and this is {identity}. "
@@ -157,31 +164,30 @@ def _check_same_machine(run: Run, own: Machine, folder: RunFolder) -> None:
         )
 
 
-def _usual_seconds(settings: Settings, scenes: int) -> float:
-    """What the timing is likely to take, for as long as there is no pace to go by."""
+def _estimated_seconds(settings: Settings, scenes: int) -> float:
+    """Estimate how long the timing will take, for the progress bar, before any is measured."""
     samples = scenes * len(settings.strategies) * settings.repeats
     return max(samples * _SAMPLE_SECONDS, settings.fill_seconds or 0)
 
 
 def _take_samples(state: RunState, workers: Workers, host: str) -> None:
     settings = state.run.settings
-    label, timing = (
-        "Compiling kernels (cached for next time)",
-        _usual_seconds(settings, len(state.scenes)),
-    )
-    with watcher().task(label, len(settings.strategies), timing) as step:
+    label = "Compiling kernels (cached for next time)"
+    timing_seconds = _estimated_seconds(settings, len(state.scenes))
+    with watcher().task(label, len(settings.strategies), timing_seconds) as advance:
         for strategy in settings.strategies:
             watcher().tick(strategy)
-            if workers.mode == "fork" and not state.verdict_in_advance(strategy, 0):
-                with suppress(JobFailed, InputError):  # its first sample will say what is wrong
+            if workers.mode == "fork" and not state.known_result(strategy, 0):
+                # The strategy's first sample will report the error.
+                with suppress(JobFailed, InputError):
                     workers.compile(WarmUp(strategy, state.scenes[0].folder, state.workload))
-            step(1)
+            advance(1)
     _run_rounds(state, workers, host)
 
 
 def _run_rounds(state: RunState, workers: Workers, host: str) -> None:
-    """Round by round, so that the machine's drift is spread over all rows alike."""
-    settings, started, rounds, shown = state.run.settings, time.monotonic(), 0, 0.0
+    """Run round by round, so that the machine's drift is spread evenly over all rows."""
+    settings, started, rounds, reported = state.run.settings, time.monotonic(), 0, 0.0
     if state.run.samples:  # The run was resumed, so the clock does not cover its earlier rounds.
         settings.fill_seconds = None
     with watcher().task("Timing", 1) as advance:
@@ -192,21 +198,24 @@ def _run_rounds(state: RunState, workers: Workers, host: str) -> None:
                 done = (rounds + number / len(heats)) / settings.repeats
                 if settings.fill_seconds:
                     done = min(done, (time.monotonic() - started) / settings.fill_seconds)
-                advance(max(done - shown, 0))
-                shown = max(done, shown)
+                advance(max(done - reported, 0))
+                reported = max(done, reported)
             rounds += 1
             if settings.fill_seconds:
-                _fill(state, rounds, time.monotonic() - started)
+                _extend_rounds(state, rounds, time.monotonic() - started)
     settings.fill_seconds = None
 
 
-def _fill(state: RunState, rounds: int, seconds: float) -> None:
-    """The count follows from the clock alone. To stop once a result shows would bias it."""
+def _extend_rounds(state: RunState, rounds: int, seconds: float) -> None:
+    """Add rounds to fill `fill_seconds`.
+
+    The count depends only on the clock, since stopping as soon as a result shows would bias it.
+    """
     settings = state.run.settings
-    fitting = int(rounds * (settings.fill_seconds or 0) / max(seconds, 1e-3))
-    if rounds == settings.repeats < min(fitting, MOST_ROUNDS):
+    affordable = int(rounds * (settings.fill_seconds or 0) / max(seconds, 1e-3))
+    if rounds == settings.repeats < min(affordable, MAX_ROUNDS):
         # Go half way to the estimate, and then estimate again.
-        settings.repeats = (rounds + min(fitting, MOST_ROUNDS) + 1) // 2
+        settings.repeats = (rounds + min(affordable, MAX_ROUNDS) + 1) // 2
         state.save()
 
 

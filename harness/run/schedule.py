@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...results.store.records import Run, Sample
 
-_LARGE_SCENES_EVERY = 3  # rounds
+_LARGE_SCENE_PERIOD = 3  # A large scene plays one round in this many.
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Schedule:
         self._run = run
         self._taken: set[tuple[str, int, int]] = set()
         self._failed: set[tuple[str, str, int]] = set()
-        self._started: set[tuple[str, str, int]] = set()
-        self._too_large: dict[tuple[str, str], int] = {}
+        self._succeeded: set[tuple[str, str, int]] = set()
+        self._exhausted_at: dict[tuple[str, str], int] = {}
         for sample in run.samples:
             self.note(sample)
 
@@ -35,32 +35,32 @@ class Schedule:
     def note(self, sample: Sample) -> None:
         strategy, scenario, n = row = self._row(sample.strategy, sample.scene)
         self._taken.add((strategy, sample.scene, sample.round))
-        (self._started if sample.status == "ok" else self._failed).add(row)
+        (self._succeeded if sample.status == "ok" else self._failed).add(row)
         if sample.exhausted:
-            self._too_large[strategy, scenario] = min(self._too_large.get(row[:2], n), n)
+            self._exhausted_at[strategy, scenario] = min(self._exhausted_at.get(row[:2], n), n)
 
-    def wanted(self, strategy: str, scene: int, round_number: int) -> bool:
-        """A row that has failed once is not tried again."""
+    def is_needed(self, strategy: str, scene: int, round_number: int) -> bool:
+        """Whether a sample is still to be taken. A row that has failed once is not tried again."""
         taken = (strategy, scene, round_number) in self._taken
         return not taken and self._row(strategy, scene) not in self._failed
 
-    def hopeless(self, strategy: str, scene: int) -> str | None:
+    def skip_reason(self, strategy: str, scene: int) -> str | None:
         row = self._row(strategy, scene)
-        limit = self._too_large.get(row[:2])
-        if limit is None or row[2] <= limit or row in self._started:
+        limit = self._exhausted_at.get(row[:2])
+        if limit is None or row[2] <= limit or row in self._succeeded:
             return None
         return f"it was already past its time or memory budget at n = {limit:,}"
 
-    def heats(self, round_number: int, most: int | None = None) -> Iterator[Heat]:
-        """The strategies are dealt into groups of at `most` so many, anew for each round.
+    def heats(self, round_number: int, max_group: int | None = None) -> Iterator[Heat]:
+        """The heats of a round, with the strategies shuffled into groups of up to `max_group`.
 
         A group plays every scene before the next begins, so that its processes can be used again.
         """
-        draw = random.Random(f"{self._run.started} {round_number}")
-        order = draw.sample(self._run.settings.strategies, len(self._run.settings.strategies))
-        groups = math.ceil(len(order) / (most or len(order)))
+        rng = random.Random(f"{self._run.started} {round_number}")
+        order = rng.sample(self._run.settings.strategies, len(self._run.settings.strategies))
+        groups = math.ceil(len(order) / (max_group or len(order)))
         for group in (order[first::groups] for first in range(groups)):
             for scene, record in enumerate(self._run.scenes):
                 is_large = record.n >= (self._run.settings.large_from or math.inf)
-                if not is_large or round_number % _LARGE_SCENES_EVERY == 0:
-                    yield Heat(scene, round_number, tuple(draw.sample(group, len(group))))
+                if not is_large or round_number % _LARGE_SCENE_PERIOD == 0:
+                    yield Heat(scene, round_number, tuple(rng.sample(group, len(group))))

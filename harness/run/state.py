@@ -1,4 +1,4 @@
-"""The state of a run: its strategies, and its samples so far, whoever takes them."""
+"""The state of a run: its strategies, and its samples so far."""
 
 import hashlib
 from dataclasses import replace
@@ -19,7 +19,7 @@ from .wrong_answers import check_command, explain_wrong
 
 
 class RunState:
-    """The samples of one run, whoever takes them."""
+    """Collects the samples of one run, whether they are taken locally or on a cluster."""
 
     def __init__(
         self, run: Run, folder: RunFolder, scenes: list[Prepared], contestants: "Contestants"
@@ -32,28 +32,28 @@ class RunState:
     def save(self) -> None:
         self._folder.write(self.run)
 
-    def verdict_in_advance(self, strategy: str, scene: int) -> Replay | None:
-        """A replay that need not be played to be known."""
+    def known_result(self, strategy: str, scene: int) -> Replay | None:
+        """The result of a replay that need not be played, because it must fail or be skipped."""
         if strategy in self.contestants.failures:
             return self.contestants.failures[strategy].as_replay()
         record, capabilities = self.run.scenes[scene], self.contestants.capabilities[strategy]
         obstacle = self.workload.obstacle(capabilities, record.dims, record.dtype)
-        reason = obstacle or self.schedule.hopeless(strategy, scene)
+        reason = obstacle or self.schedule.skip_reason(strategy, scene)
         return Replay(status="skipped", reason=reason) if reason else None
 
     def still_needed(self, heat: Heat, host: str) -> Heat:
-        """Without the strategies whose samples are already taken, or known in advance."""
+        """Drop the strategies that need no replay from a heat, and store any known results."""
         needed = []
         for strategy in heat.strategies:
-            if self.schedule.wanted(strategy, heat.scene, heat.round):
-                if known := self.verdict_in_advance(strategy, heat.scene):
+            if self.schedule.is_needed(strategy, heat.scene, heat.round):
+                if known := self.known_result(strategy, heat.scene):
                     self.store(strategy, heat.scene, heat.round, host, known)
                 else:
                     needed.append(strategy)
         return replace(heat, strategies=tuple(needed))
 
     def lacks_counts(self, heat: Heat) -> list[bool]:
-        """For each strategy. Counts do not vary, so only the first sample of a scene takes them."""
+        """Whether each strategy's counts are still needed. They do not vary, so once is enough."""
         return [(strategy, heat.scene) not in self._counted for strategy in heat.strategies]
 
     def store(
@@ -68,8 +68,8 @@ class RunState:
         if isinstance(result, Wrong):
             result = self._explain(strategy, self.scenes[scene], result)
         declared = self.contestants.capabilities.get(strategy)
-        unsure = declared and not declared.dims and self.run.scenes[scene].dims == 3
-        if unsure and result.status in ("wrong", "crashed"):
+        may_be_2d_only = declared and not declared.dims and self.run.scenes[scene].dims == 3
+        if may_be_2d_only and result.status in ("wrong", "crashed"):
             remedy = how_to_declare(strategy, "dims", [2])
             result.reason = f"{result.reason}. If it is 2D only, {remedy}"
         sample = Sample(
@@ -100,7 +100,7 @@ class RunState:
 
 
 class Contestants:
-    """The strategies of a run, each loaded once in a worker to see what it is."""
+    """The strategies of a run, each loaded once in a worker to read its capabilities and files."""
 
     def __init__(self, settings: Settings, workers: Workers) -> None:
         self.capabilities: dict[str, Capabilities] = {}
@@ -109,10 +109,10 @@ class Contestants:
         self.files: dict[str, str] = {}  # users' files, and a digest of each
         for spec in settings.strategies:
             try:
-                found = workers.describe(spec, settings.timeout)
+                description = workers.describe(spec, settings.timeout)
             except JobFailed as failure:
                 self.failures[spec] = failure
                 continue
-            self.capabilities[spec], self.about[spec] = found.capabilities, found.about
-            for name in found.files:
+            self.capabilities[spec], self.about[spec] = description.capabilities, description.about
+            for name in description.files:
                 self.files[name] = hashlib.sha256(Path(name).read_bytes()).hexdigest()[:32]

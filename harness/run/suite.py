@@ -29,48 +29,49 @@ from ..workloads import choose_workload
 from .plan import make_settings, make_source
 
 VERSION = 1
-_MOST_COMBINATIONS = 10_000
+_MAX_COMBINATIONS = 10_000
 
-_LISTED = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
 
-def _bare(key: str) -> BeforeValidator:
+def _string_as(key: str) -> BeforeValidator:
+    """Accept a bare string in place of a mapping that has only `key`."""
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
-def _unit(parse: Callable[[str], float]) -> BeforeValidator:
+def _with_unit(parse: Callable[[str], float]) -> BeforeValidator:
     return BeforeValidator(lambda value: parse(str(value)))
 
 
 class _StrategyEntry(Model):
     strategy: str
-    parameters: dict[str, Annotated[list[Any], _LISTED, Field(min_length=1)]] = Field(
+    parameters: dict[str, Annotated[list[Any], _AS_LIST, Field(min_length=1)]] = Field(
         default_factory=dict
     )
 
     def specs(self) -> list[str]:
         """One spec for each point of the parameter grid."""
-        if math.prod(map(len, self.parameters.values())) > _MOST_COMBINATIONS:
-            raise InputError(f"the grid is past the limit of {_MOST_COMBINATIONS:,}. Thin it.")
+        if math.prod(map(len, self.parameters.values())) > _MAX_COMBINATIONS:
+            raise InputError(f"the grid is past the limit of {_MAX_COMBINATIONS:,}. Thin it.")
         return [
             with_settings(self.strategy, dict(zip(self.parameters, point, strict=True)))
             for point in itertools.product(*self.parameters.values())
         ]
 
 
-class _Shaping(Model):
-    """What the suite says for all scenarios, and a scenario may say for itself."""
+class _SceneOptions(Model):
+    """The options that a suite sets for all its scenarios, and that each scenario may override."""
 
-    n: Annotated[list[Objects], _LISTED] | None = None
+    n: Annotated[list[Objects], _AS_LIST] | None = None
     frames: Frames | None = None
     seed: Count | None = None
-    set: Annotated[list[str], _LISTED] | None = None
+    set: Annotated[list[str], _AS_LIST] | None = None
     collide: str | None = None
     dtype: Literal["float32", "float64"] | None = None
     wrap: Listed | None = None
 
 
-class _ScenarioEntry(_Shaping):
+class _ScenarioEntry(_SceneOptions):
     scenario: str
     label: str | None = None
     columns: str | None = None
@@ -80,21 +81,21 @@ class _ScenarioEntry(_Shaping):
     world: Listed | None = None
 
 
-class _Suite(_Shaping):
+class _Suite(_SceneOptions):
     version: Annotated[Count, Field(ge=1)] = VERSION
     strategies: Annotated[
-        list[Annotated[_StrategyEntry, _bare("strategy")]], _LISTED, Field(min_length=1)
+        list[Annotated[_StrategyEntry, _string_as("strategy")]], _AS_LIST, Field(min_length=1)
     ]
     scenarios: Annotated[
-        list[Annotated[_ScenarioEntry, _bare("scenario")]], _LISTED, Field(min_length=1)
+        list[Annotated[_ScenarioEntry, _string_as("scenario")]], _AS_LIST, Field(min_length=1)
     ]
     repeats: Annotated[Count, Field(ge=1)] | None = None
     seeds: Annotated[Count, Field(ge=1)] | None = None
     workload: WorkloadText | None = None
     probes: Annotated[Objects, Field(ge=1)] | None = None
-    timeout: Annotated[Positive, _unit(parse_seconds)] | None = None
-    max_memory: Annotated[int, _unit(parse_bytes), Field(gt=0)] | None = None
-    budget: Annotated[Positive, _unit(parse_milliseconds)] | None = None
+    timeout: Annotated[Positive, _with_unit(parse_seconds)] | None = None
+    max_memory: Annotated[int, _with_unit(parse_bytes), Field(gt=0)] | None = None
+    budget: Annotated[Positive, _with_unit(parse_milliseconds)] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -129,30 +130,31 @@ def read_suite(path: Path, scene_flags: dict[str, Any], run_flags: dict[str, Any
             raise document.error(key, str(error)) from None
     from_file = suite.model_dump(include={"repeats", "seeds", "timeout"})
     from_file |= {"max_memory": suite.max_memory, "budget_ms": suite.budget}
-    options = from_file | _given(run_flags)
-    stated = suite.workload or suite.probes
+    options = from_file | _without_unset(run_flags)
+    file_has_workload = suite.workload or suite.probes
     if (
-        stated
+        file_has_workload
         and "probes" not in options
         and options.get("workload", workload.name) == workload.name
     ):
-        options["workload"] = workload.spec  # the flags leave the file's settings of it alone
+        # Keep the file's settings for the workload, since the flags do not choose another.
+        options["workload"] = workload.spec
     return make_settings("compare", specs, sources, directory=path.parent, **options)
 
 
-def _given(values: dict[str, Any]) -> dict[str, Any]:
+def _without_unset(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value not in (None, (), [])}
 
 
 def _source(suite: _Suite, scenario: _ScenarioEntry, flags: dict[str, Any]) -> Source:
-    shared = suite.model_dump(include=set(_Shaping.model_fields))
+    shared = suite.model_dump(include=set(_SceneOptions.model_fields))
     if not is_generated(scenario.scenario):
         # Leave out the sizes and keys that are meant for generated scenes.
         shared |= {"n": None, "set": None}
-    options = _given(shared) | _given(scenario.model_dump(exclude={"scenario"}))
+    options = _without_unset(shared) | _without_unset(scenario.model_dump(exclude={"scenario"}))
     options["sets"] = [*(shared["set"] or []), *(scenario.set or []), *flags.get("sets", ())]
     options.pop("set", None)
-    options |= _given(flags | {"sets": None})
+    options |= _without_unset(flags | {"sets": None})
     if is_generated(scenario.scenario):
         read_scenario(scenario.scenario, tuple(options["sets"]))
     return make_source("compare", scenario.scenario, options.pop("n", ()), **options)

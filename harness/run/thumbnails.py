@@ -9,16 +9,16 @@ from ...scenarios.wrapping import in_words
 from ..workloads.frame_store import FrameStore
 from .prepare import Prepared
 
-MOST_BOXES = 3000
-_UNITS = 1000  # along the longer side
+MAX_BOXES = 3000
+_UNITS = 1000  # the length of a thumbnail's longer side
 
 
 def thumbnails(prepared: list[Prepared], circles: bool) -> dict[str, Thumbnail]:
     """For each scenario, the largest size that can be drawn whole, or else the smallest."""
     chosen: dict[str, Prepared] = {}
     for item in prepared:
-        known = chosen.setdefault(item.record.scenario, item)
-        if known.scene.n < item.scene.n <= MOST_BOXES:
+        current = chosen.setdefault(item.record.scenario, item)
+        if current.scene.n < item.scene.n <= MAX_BOXES:
             chosen[item.record.scenario] = item
     return {name: _thumbnail(item, circles) for name, item in chosen.items() if item.scene.n}
 
@@ -26,21 +26,21 @@ def thumbnails(prepared: list[Prepared], circles: bool) -> dict[str, Thumbnail]:
 def _thumbnail(item: Prepared, circles: bool) -> Thumbnail:
     index = int(np.argmax(item.record.objects))
     frame = FrameStore(item.folder).step(index).frame
-    dims, rows = frame.dims, slice(None, None, -(-len(frame) // MOST_BOXES))
+    dims, rows = frame.dims, slice(None, None, -(-len(frame) // MAX_BOXES))
     seams, objects = seams_of(frame), flat_objects(frame.boxes[rows], circles)
     copied, shifts = seams.copies(objects, seams.world)
     boxes = objects[copied] + shifts
-    around = boxes if frame.world is None else np.vstack([seams.cut(boxes), seams.world])
-    low = around[:, :2].min(axis=0)
-    span = np.maximum(around[:, 2:].max(axis=0) - low, 1e-300)
-    drawn = np.maximum(span, span.max() / 8)  # a corridor is drawn wider than it is
-    scale = np.tile(drawn / drawn.max(), 2) * _UNITS
-    places = np.hstack([boxes[:, :2] - low, boxes[:, 2:] - boxes[:, :2]]) / np.tile(span, 2) * scale
-    places = places.clip(-1e9, 1e9)  # A box may be vastly wider than a world that wraps.
+    extent = boxes if frame.world is None else np.vstack([seams.cut(boxes), seams.world])
+    low = extent[:, :2].min(axis=0)
+    span = np.maximum(extent[:, 2:].max(axis=0) - low, 1e-300)
+    drawn_span = np.maximum(span, span.max() / 8)  # A very narrow scene is drawn wider than it is.
+    scale = np.tile(drawn_span / drawn_span.max(), 2) * _UNITS
+    rects = np.hstack([boxes[:, :2] - low, boxes[:, 2:] - boxes[:, :2]]) / np.tile(span, 2) * scale
+    rects = rects.clip(-1e9, 1e9)  # A box may be vastly wider than a world that wraps.
     if not drawn_y_down(item.scene):
-        places[:, 1] = scale[1] - places[:, 1] - places[:, 3]
+        rects[:, 1] = scale[1] - rects[:, 1] - rects[:, 3]
     remark = ", seen along z" if dims == 3 else ""
-    if (drawn != span).any():
+    if (drawn_span != span).any():
         remark += ", stretched"
     if any(frame.wrap):
         remark += f", in a world that {in_words(frame.wrap)}"
@@ -48,7 +48,7 @@ def _thumbnail(item: Prepared, circles: bool) -> Thumbnail:
         n=len(frame),
         frame=item.record.frame_numbers[index],
         size=scale[:2].round(1).tolist(),
-        boxes=places.round(1).tolist(),
+        boxes=rects.round(1).tolist(),
         layers=frame.layers[rows][copied].tolist(),
         remark=remark,
         copies=len(boxes) - len(objects),

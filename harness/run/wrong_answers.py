@@ -18,7 +18,7 @@ def touching_only(spec: str) -> str:
 
 
 def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, folder: Path) -> str:
-    """In the source's own frame numbers and ids."""
+    """Describe a wrong answer, using the source's own frame numbers and ids."""
     where, fault = f"in frame {scene.frame_numbers[wrong.frame]}", wrong.fault
     if isinstance(fault, str):
         return f"{where} {fault}"
@@ -31,12 +31,12 @@ def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, fol
 
 
 def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ()) -> str:
-    given = source.model_dump(exclude={"label", "sizes", "sets", "skip", "points"})
-    given["n"] = next(iter(source.sizes), None)
+    options = source.model_dump(exclude={"label", "sizes", "sets", "skip", "points"})
+    options["n"] = next(iter(source.sizes), None)
     if source.skip and source.frames:
         # No flag skips frames, so the command plays the skipped ones too.
-        given["frames"] += source.skip
-    flags = [(key.replace("_", "-"), value) for key, value in given.items() if value is not None]
+        options["frames"] += source.skip
+    flags = [(key.replace("_", "-"), value) for key, value in options.items() if value is not None]
     flags += [("set", setting) for setting in source.sets]
     words = [part for key, value in flags for part in (f"--{key}", str(value))]
     if source.points:

@@ -13,7 +13,7 @@ from .outcome import Outcome
 from .stats import LEVEL, holm, slower_p_value
 from .summary import Row, replay_ms
 
-_FAILING = ("slower", "more tests", "broken")
+_FAILING_VERDICTS = ("slower", "more tests", "broken")
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Change:
     time_change: float | None = None  # 0.1 is 10% more
     tests_change: float | None = None
     pairs_change: float | None = None
-    # This tests whether it is slower, and is adjusted for the number of rows.
+    # The p-value is for "the new run is slower", and is adjusted for the number of rows.
     p_value: float | None = None
     regression: bool = False
 
@@ -54,7 +54,7 @@ class Diff:
         else:
             self._judge_tests([(c, before[_key(c)], after[_key(c)]) for c in both_ok])
         for change in self.changes:
-            change.regression = change.verdict in _FAILING
+            change.regression = change.verdict in _FAILING_VERDICTS
         if removed := sum(change.verdict == "removed" for change in self.changes):
             self._warn(f"{plural(removed, 'row')} of {old.folder} not in {new.folder}.")
 
@@ -68,17 +68,21 @@ class Diff:
     def _judge_times(self, rows: list[tuple[Change, Row, Row]]) -> None:
         tested = []
         for change, old, new in rows:
-            p = slower_p_value(_rounds(old), _rounds(new)) if old.ranked and new.ranked else None
+            p = (
+                slower_p_value(_round_means(old), _round_means(new))
+                if old.ranked and new.ranked
+                else None
+            )
             if p is None:
                 change.verdict = "untested"
             else:
                 tested.append((change, p))
         slower, faster = holm([p for _, p in tested]), holm([1 - p for _, p in tested])
         for (change, _), p_slower, p_faster in zip(tested, slower, faster, strict=True):
-            change.p_value, moved = p_slower, change.time_change or 0
-            if moved > self.threshold:
+            change.p_value, time_change = p_slower, change.time_change or 0
+            if time_change > self.threshold:
                 change.verdict = "slower" if p_slower < 1 - LEVEL else "within noise"
-            elif moved < -self.threshold:
+            elif time_change < -self.threshold:
                 change.verdict = "faster" if p_faster < 1 - LEVEL else "within noise"
         if untested := len(rows) - len(tested):
             self._warn(
@@ -114,7 +118,7 @@ def _key(change: Change) -> tuple[str, str, int]:
     return change.strategy, change.scenario, change.n
 
 
-def _rounds(row: Row) -> list[float]:
+def _round_means(row: Row) -> list[float]:
     """The mean of each round over all seeds. Both runs share the seeds, so those add no noise."""
     by_round = defaultdict(list)
     for sample in row.samples:
@@ -136,13 +140,13 @@ def _compare(old: Row | None, new: Row | None, key: tuple[str, str, int]) -> Cha
     elif old.status != "ok":
         change.verdict = "mended"
     else:
-        change.time_change = _growth(old.ms_per_frame, new.ms_per_frame)
-        change.tests_change = _growth(old.tests_per_frame, new.tests_per_frame)
-        change.pairs_change = _growth(old.pairs_per_frame, new.pairs_per_frame)
+        change.time_change = _relative_change(old.ms_per_frame, new.ms_per_frame)
+        change.tests_change = _relative_change(old.tests_per_frame, new.tests_per_frame)
+        change.pairs_change = _relative_change(old.pairs_per_frame, new.pairs_per_frame)
     return change
 
 
-def _growth(old: float | None, new: float | None) -> float | None:
+def _relative_change(old: float | None, new: float | None) -> float | None:
     if old is None or new is None:
         return None
     return new / old - 1 if old else None if new else 0.0

@@ -2,19 +2,20 @@
 
 cbench's kernels test eight boxes at once, in well under a nanosecond each. A test between two
 objects of a script costs ten or a hundred, which moves every crossover and every best setting.
-Tests alone would say that any index wins from two objects up, so the other work is priced too.
+By tests alone, any index would win from two objects up, so the other work is priced too.
 
-A price has two parts. One is a number of tests, since a slow language is slow at everything. The
-other is for allocating lists and following references. That takes no longer in Python than in
-JavaScript, so it stops growing at JavaScript's cost of a test. The prices were fitted to the
-programs in `examples/tutorials`, and `benchmarks/accuracy/estimates.py` checks them.
+A price has two parts, both in units of one box test, since a slow language is slow at everything.
+`computing` grows with the cost of a test without limit. `memory` is for allocating lists and
+following references. That takes no longer in Python than in JavaScript, so its unit is capped at
+JavaScript's cost of a test. The prices were fitted to the programs in `examples/tutorials`, and
+`benchmarks/accuracy/estimates.py` checks them.
 """
 
 from typing import NamedTuple
 
 from ..store.records import Sample
 
-_MEMORY_LEVELS_OFF_NS = 8
+_MAX_MEMORY_UNIT_NS = 8
 
 
 class Price(NamedTuple):
@@ -22,13 +23,13 @@ class Price(NamedTuple):
     memory: float
 
     def at(self, test_ns: float) -> float:
-        return self.computing * test_ns + self.memory * min(test_ns, _MEMORY_LEVELS_OFF_NS)
+        return self.computing * test_ns + self.memory * min(test_ns, _MAX_MEMORY_UNIT_NS)
 
 
 INSERTION = Price(computing=7, memory=8)
 VISIT = Price(computing=2, memory=3)
-# Brute force and a grid test down the lists that they have. A tree is asked for a new list of
-# candidates for each object, so each pair is gathered twice before it is tested once.
+# Brute force and a grid loop over lists that already exist. A tree builds a new list of candidates
+# for each object, so each pair is gathered twice before it is tested once.
 TEST_IN_A_TREE = Price(computing=1, memory=8)
 
 
@@ -39,14 +40,14 @@ def counts_its_work(sample: Sample) -> bool:
 def estimated(sample: Sample, test_ns: float) -> Sample:
     """The sample, with estimates in place of its times."""
     counters = sample.counters
-    each_test = TEST_IN_A_TREE.at(test_ns) if "nodes" in counters else test_ns
-    building = counters["insertions"] * INSERTION.at(test_ns)
-    visiting = counters.get("visits", 0) * VISIT.at(test_ns)
-    searching = [round(visiting + tests * each_test) for tests in sample.tests or ()]
+    ns_per_test = TEST_IN_A_TREE.at(test_ns) if "nodes" in counters else test_ns
+    build_ns = counters["insertions"] * INSERTION.at(test_ns)
+    visit_ns = counters.get("visits", 0) * VISIT.at(test_ns)
+    search_ns = [round(visit_ns + tests * ns_per_test) for tests in sample.tests or ()]
     return sample.model_copy(
         update={
-            "update_ns": [round(building)] * len(searching),
-            "search_ns": searching,
+            "update_ns": [round(build_ns)] * len(search_ns),
+            "search_ns": search_ns,
             "pass_ms": [],
             "overhead_ns": None,
         }

@@ -12,8 +12,8 @@ class Gated:
     strategy: str
     scenario: str
     n: int
-    ratio: Ratio | None  # its time over the baseline's
-    status: str  # passed, slower, broken, or undecided: it may be past the threshold
+    ratio: Ratio | None  # the strategy's time divided by the baseline's
+    status: str  # passed, slower, broken, or undecided (possibly past the threshold)
 
     @property
     def regression(self) -> bool:
@@ -21,8 +21,8 @@ class Gated:
 
 
 def gate(settings: Settings, rows: list[Row]) -> list[Gated]:
-    """A row fails if it is surely slower than the baseline, and measured past the threshold."""
-    couples = [
+    """A row fails if it is significantly slower than the baseline, by more than the threshold."""
+    comparisons = [
         (row, base)
         for race in races(rows)
         for base in race
@@ -30,14 +30,16 @@ def gate(settings: Settings, rows: list[Row]) -> list[Gated]:
         for row in race
         if row is not base
     ]
-    limit, found = 1 + (settings.fail_above or 0), []
-    for row, base in couples:
-        against = ratio(row, base, len(couples)) if row.ranked and base.ranked else None
-        if against is None:
+    limit, results = 1 + (settings.fail_above or 0), []
+    for row, base in comparisons:
+        slowdown = ratio(row, base, len(comparisons)) if row.ranked and base.ranked else None
+        if slowdown is None:
             status = "broken" if base.ranked else "undecided"
-        elif against.conclusion == "slower" and against.value > limit:
+        elif slowdown.conclusion == "slower" and slowdown.value > limit:
             status = "slower"
         else:
-            status = "passed" if against.high is not None and against.high <= limit else "undecided"
-        found.append(Gated(*row.key, against, status))
-    return found
+            status = (
+                "passed" if slowdown.high is not None and slowdown.high <= limit else "undecided"
+            )
+        results.append(Gated(*row.key, slowdown, status))
+    return results

@@ -1,4 +1,4 @@
-"""A stored run, with all that is worked out from it."""
+"""A stored run, with everything that is computed from it."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -30,9 +30,9 @@ class Outcome:
     def export(self) -> dict[str, Any]:
         """What `--json` prints, and results.json holds."""
         per_frame = {"frame_numbers", "objects", "pairs"}
-        hidden: Any = {"scenes": {"__all__": per_frame}, "glimpses": True}
+        excluded: Any = {"scenes": {"__all__": per_frame}, "glimpses": True}
         advice = self.run.recommendation or self.run.tuning
-        stored = self.run.model_dump(exclude=hidden | {"recommendation": True, "tuning": True})
+        stored = self.run.model_dump(exclude=excluded | {"recommendation": True, "tuning": True})
         return (
             stored
             | (advice.model_dump() if advice else {})

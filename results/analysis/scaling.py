@@ -11,7 +11,7 @@ from ..store.records import METHOD
 from .summary import Row, ratio
 
 BASELINE = "brute"
-FIT_SPAN = 32  # the fit covers the largest n and those down to this many times smaller
+FIT_SPAN = 32  # The fit covers the sizes from the largest n down to n / FIT_SPAN.
 
 
 @dataclass
@@ -26,8 +26,8 @@ class Scaling:
     overtakes_brute: str | None = None  # "at" that n, "before" it (the smallest), or "never"
     fits_budget: int | None = None  # the objects at which its time reaches the frame budget
     fits_budget_is: str | None = None  # "interpolated" between two sizes, or "extrapolated"
-    net_exponent: float | None = None  # This is `exponent` for the time less the fixed cost.
-    # This is the interval of `overtakes_brute_at`. An end that lies past the sizes is None.
+    net_exponent: float | None = None  # the exponent once the fixed cost is subtracted
+    # The next two are the interval of `overtakes_brute_at`. An end outside the sizes run is None.
     overtakes_brute_low: int | None = None
     overtakes_brute_high: int | None = None
 
@@ -41,21 +41,23 @@ def curves(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
 
 
 def fit_scaling(rows: list[Row], budget_ms: float) -> list[Scaling]:
-    found, all_curves = [], curves(rows)
+    scalings, all_curves = [], curves(rows)
     for (scenario, strategy), curve in all_curves.items():
         if len(curve) < 2:
             continue
-        found.append(scaling := Scaling(strategy, scenario))
+        scalings.append(scaling := Scaling(strategy, scenario))
         if any(row.status == "wrong" for row in curve):
             continue
-        _fit(scaling, [row for row in curve if row.ranked and row.n and not row.overhead_dominates])
-        _reach_budget(scaling, [row for row in curve if row.ranked and row.n], budget_ms)
+        _fit_exponents(
+            scaling, [row for row in curve if row.ranked and row.n and not row.overhead_dominates]
+        )
+        _fit_budget(scaling, [row for row in curve if row.ranked and row.n], budget_ms)
         if strategy != BASELINE and (scenario, BASELINE) in all_curves:
-            _cross(scaling, curve, all_curves[scenario, BASELINE])
-    return found
+            _find_crossover(scaling, curve, all_curves[scenario, BASELINE])
+    return scalings
 
 
-def _fit(scaling: Scaling, usable: list[Row]) -> None:
+def _fit_exponents(scaling: Scaling, usable: list[Row]) -> None:
     if len(usable) < 2:
         return
     top = [row for row in usable if row.n * FIT_SPAN >= usable[-1].n]
@@ -72,13 +74,13 @@ def _fit(scaling: Scaling, usable: list[Row]) -> None:
     scaling.fitted_from, scaling.fitted_to = top[0].n, top[-1].n
 
 
-def _reach_budget(scaling: Scaling, curve: list[Row], budget_ms: float) -> None:
+def _fit_budget(scaling: Scaling, curve: list[Row], budget_ms: float) -> None:
     points = [(row.n, row.ms_per_frame or 0) for row in curve]
-    over = next((k for k, (_, ms) in enumerate(points) if ms > budget_ms), None)
-    if over:
-        (n, ms), (more, longer) = points[over - 1 : over + 1]
-        exponent, how = math.log(longer / ms) / math.log(more / n), "interpolated"
-    elif over is None and scaling.exponent:  # no strategy does better than O(n) for long
+    first_over = next((k for k, (_, ms) in enumerate(points) if ms > budget_ms), None)
+    if first_over:
+        (n, ms), (next_n, next_ms) = points[first_over - 1 : first_over + 1]
+        exponent, how = math.log(next_ms / ms) / math.log(next_n / n), "interpolated"
+    elif first_over is None and scaling.exponent:  # No strategy does better than O(n) for long.
         (n, ms), exponent, how = points[-1], max(scaling.exponent, 1), "extrapolated"
     else:
         return
@@ -88,7 +90,7 @@ def _reach_budget(scaling: Scaling, curve: list[Row], budget_ms: float) -> None:
 
 def last_crossing(sizes: Sequence[int], ratios: Sequence[float]) -> float | None:
     """The n past which a ratio stays below 1, if straight lines join its points on log axes."""
-    behind = [place for place, value in enumerate(ratios) if value >= 1]
+    behind = [index for index, value in enumerate(ratios) if value >= 1]
     if not behind or behind[-1] == len(ratios) - 1:
         return None
     before, after = behind[-1], behind[-1] + 1
@@ -96,24 +98,24 @@ def last_crossing(sizes: Sequence[int], ratios: Sequence[float]) -> float | None
     return sizes[before] * (sizes[after] / sizes[before]) ** share
 
 
-def _rounded(n: float | None) -> int | None:
+def _two_digits(n: float | None) -> int | None:
     return None if n is None else round(float(f"{n:.2g}"))
 
 
 def _comparisons(row: Row) -> int | None:
-    """A crossover is one question, and no pick among many. Stored runs keep their own rule."""
+    """A crossover is one comparison, so it needs no correction. Older runs keep their old rule."""
     return 1 if row.method == METHOD else None
 
 
-def _cross(scaling: Scaling, curve: list[Row], brute: list[Row]) -> None:
-    """The last crossing, after which it stays ahead. A lead within the noise at the end is none."""
+def _find_crossover(scaling: Scaling, curve: list[Row], brute: list[Row]) -> None:
+    """Find the n from which the strategy stays ahead. A last lead within noise does not count."""
     points = {
-        row.n: against
+        row.n: time_ratio
         for row, other in zip(curve, brute, strict=True)
         if row.n
         and row.ranked
         and other.ranked
-        and (against := ratio(row, other, _comparisons(row)))
+        and (time_ratio := ratio(row, other, _comparisons(row)))
     }
     if not points:
         return
@@ -125,9 +127,9 @@ def _cross(scaling: Scaling, curve: list[Row], brute: list[Row]) -> None:
     if crossing is None:
         scaling.overtakes_brute, scaling.overtakes_brute_at = "before", sizes[0]
         return
-    scaling.overtakes_brute, scaling.overtakes_brute_at = "at", _rounded(crossing)
+    scaling.overtakes_brute, scaling.overtakes_brute_at = "at", _two_digits(crossing)
     if all(each.low and each.high for each in ratios):
         # The interval ends where the ends of the ratio's own interval cross 1.
         lows, highs = [each.low or 1 for each in ratios], [each.high or 1 for each in ratios]
-        scaling.overtakes_brute_low = _rounded(last_crossing(sizes, lows))
-        scaling.overtakes_brute_high = _rounded(last_crossing(sizes, highs))
+        scaling.overtakes_brute_low = _two_digits(last_crossing(sizes, lows))
+        scaling.overtakes_brute_high = _two_digits(last_crossing(sizes, highs))

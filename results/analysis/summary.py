@@ -18,11 +18,12 @@ from .estimate import counts_its_work, estimated
 from .stalls import without_stalls
 from .stats import Estimate, Ratio, mean_interval, ratio_interval
 
-OVERHEAD_SHARE = 0.5  # past this, a row measures a fixed cost and not the algorithm
-# A row over this many times slower than the best is not picked as the fastest by luck.
-CONTENDING = 1.5
+MAX_OVERHEAD_SHARE = 0.5  # Past this, a row measures a fixed cost and not the algorithm.
+# A row that is over this many times slower than the best could not come first by luck, so it is not
+# counted in the correction for multiple comparisons.
+MAX_CONTENDER_RATIO = 1.5
 NOISY_INTERVAL = 2  # A time cannot be trusted if its interval spans more than this factor.
-_MOST_NOTICES: dict[Level, int | None] = {"doubt": 3, "note": None, "warning": 5}
+_MAX_NOTICES: dict[Level, int | None] = {"doubt": 3, "note": None, "warning": 5}
 _WORST_FIRST = ("wrong", "crashed", "timeout", "skipped", "ok")
 
 
@@ -101,24 +102,24 @@ class Row:
 
     def export(self) -> dict[str, Any]:
         exported = {each.name: getattr(self, each.name) for each in fields(self)[:-2]}
-        return exported | {f"{level}s": texts_of(self.notices, level) for level in _MOST_NOTICES}
+        return exported | {f"{level}s": texts_of(self.notices, level) for level in _MAX_NOTICES}
 
 
-def timed(values: list[int]) -> Array:
-    """Milliseconds, without the first build unless there is nothing else."""
+def steady_ms(values: list[int]) -> Array:
+    """Convert frame times from ns to ms, dropping the first build unless it is the only frame."""
     return np.array(values[1:] or values) / 1e6
 
 
 def frame_ms(sample: Sample) -> Array:
-    return timed(sample.update_ns) + timed(sample.search_ns)
+    return steady_ms(sample.update_ns) + steady_ms(sample.search_ns)
 
 
 def replay_ms(sample: Sample) -> float:
     return float(frame_ms(sample).mean())
 
 
-def independent(values: Iterable[tuple[int, float]]) -> list[float]:
-    """Replays of one scene; or, where there are several seeds, the mean for each."""
+def independent_values(values: Iterable[tuple[int, float]]) -> list[float]:
+    """From (scene, value): each replay's value or, with several seeds, the mean of each seed."""
     by_scene = defaultdict(list)
     for scene, value in values:
         by_scene[scene].append(value)
@@ -127,25 +128,27 @@ def independent(values: Iterable[tuple[int, float]]) -> list[float]:
 
 
 def ratio(row: Row, other: Row, comparisons: int | None = None) -> Ratio | None:
-    """The time of `row` over that of `other`, from rounds that both ran on the same host."""
+    """The time of `row` divided by that of `other`, from rounds that both ran on the same host."""
     if row.estimated and other.estimated:  # Counts do not vary, so they have no interval.
         both_have_work = row.ms_per_frame and other.ms_per_frame
         return (
             Ratio((row.ms_per_frame or 0) / (other.ms_per_frame or 1)) if both_have_work else None
         )
-    theirs, logs = {(s.scene, s.round, s.host): s for s in other.samples}, []
+    other_samples, logs = {(s.scene, s.round, s.host): s for s in other.samples}, []
     for sample in row.samples:
-        if partner := theirs.get((sample.scene, sample.round, sample.host)):
-            couples = zip(*(s.pass_ms or [replay_ms(s)] for s in (sample, partner)), strict=False)
-            if passes := [math.log(own / their) for own, their in couples if min(own, their) > 0]:
+        if partner := other_samples.get((sample.scene, sample.round, sample.host)):
+            paired_ms = zip(*(s.pass_ms or [replay_ms(s)] for s in (sample, partner)), strict=False)
+            if passes := [
+                math.log(ms / other_ms) for ms, other_ms in paired_ms if min(ms, other_ms) > 0
+            ]:
                 logs.append((sample.scene, statistics.median(passes)))
     if not logs:
         return None
-    return ratio_interval(independent(logs), comparisons or row.comparisons, row.method)
+    return ratio_interval(independent_values(logs), comparisons or row.comparisons, row.method)
 
 
 def summarise(run: Run) -> list[Row]:
-    """In the order asked for: by scenario, then n, then strategy."""
+    """Make the rows, ordered by scenario, then n, then strategy, each as the user listed them."""
     seeds, samples = defaultdict(list), defaultdict(list)
     for scene in run.scenes:
         seeds[scene.scenario, scene.n].append(scene)
@@ -167,7 +170,7 @@ def summarise(run: Run) -> list[Row]:
 
 
 def races(rows: list[Row]) -> list[list[Row]]:
-    """The rows that share a scenario and an n."""
+    """Group the rows into races. A race is the rows that share a scenario and an n."""
     return [list(group) for _, group in groupby(rows, lambda row: (row.scenario, row.n))]
 
 
@@ -223,19 +226,19 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
 def _time_per_frame(row: Row) -> Estimate:
     """Noise multiplies times, so the mean and its interval are taken of their logarithms."""
     times = [(sample.scene, replay_ms(sample)) for sample in row.samples]
-    if row.method != METHOD:  # A stored run keeps the figures that it gave.
-        found = mean_interval(independent(times))
-        return replace(found, low=found.low and max(found.low, 0))
+    if row.method != METHOD:  # A run of an older method keeps the figures that it first gave.
+        estimate = mean_interval(independent_values(times))
+        return replace(estimate, low=estimate.low and max(estimate.low, 0))
     if min(ms for _, ms in times) <= 0:  # A program reported no time, or nothing was counted.
         return Estimate(statistics.fmean(ms for _, ms in times))
-    return ratio_interval(independent((scene, math.log(ms)) for scene, ms in times))
+    return ratio_interval(independent_values((scene, math.log(ms)) for scene, ms in times))
 
 
 def _add_times(row: Row, budget_ms: float) -> None:
     samples, mean = row.samples, statistics.fmean
 
     def over_replays(values: Iterable[float]) -> float:
-        return mean(independent(zip((s.scene for s in samples), values, strict=True)))
+        return mean(independent_values(zip((s.scene for s in samples), values, strict=True)))
 
     time = _time_per_frame(row)
     frames = np.concatenate([frame_ms(sample) for sample in samples])
@@ -246,40 +249,40 @@ def _add_times(row: Row, budget_ms: float) -> None:
     if time.low is not None and time.high is not None:
         row.noisy = time.high > NOISY_INTERVAL * time.low
     row.ms_p95, row.ms_worst = float(np.percentile(frames, 95)), float(frames.max())
-    update = over_replays(float(timed(s.update_ns).mean()) for s in samples)
-    search = over_replays(float(timed(s.search_ns).mean()) for s in samples)
-    # The two parts are scaled to add up to the time, which is another kind of mean.
+    update = over_replays(float(steady_ms(s.update_ns).mean()) for s in samples)
+    search = over_replays(float(steady_ms(s.search_ns).mean()) for s in samples)
+    # The total is a geometric mean and its parts are not, so scale the parts to add up to it.
     scale = time.value / (update + search) if update + search else 1
     row.update_ms, row.search_ms = update * scale, search * scale
     row.first_build_ms = mean(s.update_ns[0] + s.search_ns[0] for s in samples) / 1e6
     if row.frames == 1:
         row.first_build_ms = time.value
     row.budget_share = time.value / budget_ms
-    if aside := [s.untimed_ns for s in samples if s.untimed_ns is not None]:
-        row.untimed_ms = mean(aside) / row.frames / 1e6
+    if untimed := [s.untimed_ns for s in samples if s.untimed_ns is not None]:
+        row.untimed_ms = mean(untimed) / row.frames / 1e6
     if overheads := [s.overhead_ns for s in samples if s.overhead_ns is not None]:
         row.overhead_ms = statistics.median(overheads) / 1e6
-        row.overhead_dominates = row.n <= 2 or row.overhead_ms > OVERHEAD_SHARE * time.value
+        row.overhead_dominates = row.n <= 2 or row.overhead_ms > MAX_OVERHEAD_SHARE * time.value
     row.peak_bytes = max((s.peak_bytes for s in samples if s.peak_bytes is not None), default=None)
 
 
 def _add_counts(row: Row, run: Run) -> None:
-    """Counts do not vary between replays, so each seed gives one."""
+    """Counts do not vary between replays, so one sample of each seed is enough."""
     samples = list({sample.scene: sample for sample in row.samples}.values())
     mean = statistics.fmean
     row.pairs_per_frame = mean(mean(sample.pairs) for sample in samples)
     if all(sample.tests is not None for sample in samples):
         row.tests_per_frame = mean(mean(sample.tests or ()) for sample in samples)
-        every = mean(run.scenes[sample.scene].brute_force_tests for sample in samples)
-        row.tests_saved = 1 - row.tests_per_frame / every if every else None
+        brute_tests = mean(run.scenes[sample.scene].brute_force_tests for sample in samples)
+        row.tests_saved = 1 - row.tests_per_frame / brute_tests if brute_tests else None
     for name in samples[0].counters:
         row.counters[name] = mean(s.counters[name] for s in samples if name in s.counters)
 
 
 def _add_notices(row: Row) -> None:
     distinct = dict.fromkeys(notice for sample in row.samples for notice in sample.notices)
-    for level, most in _MOST_NOTICES.items():
-        row.notices += [notice for notice in distinct if notice.level == level][:most]
+    for level, limit in _MAX_NOTICES.items():
+        row.notices += [notice for notice in distinct if notice.level == level][:limit]
     notes = []
     derived = {call: base for sample in row.samples for call, base in sample.derived.items()}
     row.derived = list(derived)
@@ -295,18 +298,22 @@ def _add_notices(row: Row) -> None:
 
 
 def in_order(rows: Iterable[Row]) -> list[Row]:
-    """Those of one race that have a rank, the fastest first."""
+    """The ranked rows of one race, fastest first."""
     ranked = [row for row in rows if row.ranked]
     return sorted(ranked, key=lambda row: (row.ratio_to_best or math.inf, row.ms_per_frame))
 
 
 def _by_paired_time(rivals: list[Row]) -> list[Row]:
-    """The fastest first. Notes in each row among how many couples its interval must hold."""
+    """Sort fastest first, and set each row's number of `comparisons` among the contenders."""
     order = sorted((row for row in rivals if row.ranked), key=lambda row: row.ms_per_frame or 0)
     if len(order) < 2 or order[0].method == "replays":
         return order
-    paired = {id(r): found.value if (found := ratio(r, order[0])) else math.inf for r in order}
-    contenders = sum(value <= CONTENDING * min(paired.values()) for value in paired.values())
+    paired = {
+        id(r): to_first.value if (to_first := ratio(r, order[0])) else math.inf for r in order
+    }
+    contenders = sum(
+        value <= MAX_CONTENDER_RATIO * min(paired.values()) for value in paired.values()
+    )
     for row in order:
         row.comparisons = max(math.comb(contenders, 2), 1)
     return sorted(order, key=lambda row: paired[id(row)])
@@ -320,18 +327,18 @@ def _rank(rivals: list[Row]) -> None:
     best.rank, best.ratio_to_best = 1, 1.0
     for place, row in enumerate(others, 2):
         row.rank = place
-        if against := ratio(row, best):
+        if to_best := ratio(row, best):
             row.ratio_to_best, row.ratio_low, row.ratio_high = (
-                against.value,
-                against.low,
-                against.high,
+                to_best.value,
+                to_best.low,
+                to_best.high,
             )
-            row.conclusion = "undecided" if against.conclusion == "faster" else against.conclusion
-            row.samples_to_settle = against.samples_to_settle()
+            row.conclusion = "undecided" if to_best.conclusion == "faster" else to_best.conclusion
+            row.samples_to_settle = to_best.samples_to_settle()
             if row.conclusion in ("tie", "undecided"):
                 row.rank = 1
     if others:
-        open_ones = [
+        inconclusive = [
             each for each in ("undecided", "tie") if any(r.conclusion == each for r in others)
         ]
-        best.conclusion = next(iter(open_ones), "fastest" if best.replays > 1 else None)
+        best.conclusion = next(iter(inconclusive), "fastest" if best.replays > 1 else None)

@@ -8,7 +8,7 @@ from .flat import to_csv
 
 
 def write_counterexample(example: Counterexample, folder: Path, message: str) -> None:
-    from ..figures.counterexample import counterexample_figure  # Matplotlib is slow to load
+    from ..figures.counterexample import counterexample_figure  # Matplotlib is slow to load.
     from ..figures.style import drawing, render
 
     world = list(map(plain, example.world or ()))

@@ -48,15 +48,17 @@ def flat_frames(run: Run) -> Iterator[tuple[Any, ...]]:
 
 
 def to_csv(columns: Iterable[str], records: Iterable[Iterable[Any]]) -> str:
-    buffer, safe = io.StringIO(), {}
+    buffer, safe_cache = io.StringIO(), {}
     writer = csv.writer(buffer, lineterminator="\n")
     for record in (columns, *records):
         writer.writerow(
-            safe.get(v) or safe.setdefault(v, spreadsheet_safe(v)) if isinstance(v, str) else v
+            safe_cache.get(v) or safe_cache.setdefault(v, spreadsheet_safe(v))
+            if isinstance(v, str)
+            else v
             for v in record
         )
     text = buffer.getvalue()
-    return text if text.isascii() else f"\ufeff{text}"  # Excel needs the mark to read UTF-8
+    return text if text.isascii() else f"\ufeff{text}"  # Excel needs a BOM to read UTF-8.
 
 
 def records_to_csv(records: list[Flat]) -> str:

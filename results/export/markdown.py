@@ -7,7 +7,7 @@ from ..tables.table import Cell, TextTable
 
 
 def escape(text: str) -> str:
-    """Also `$`, `@` and `#`, which GitHub would take for maths, a mention and a link."""
+    """Escape Markdown, and `$`, `@` and `#`, which GitHub takes for maths, mentions and links."""
     return re.sub(r"[\\`*\[\]<>|~$&@#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 

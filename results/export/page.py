@@ -1,6 +1,6 @@
-"""The page of `cbench show`: one file that plays frames, and answers the pointer.
+"""The page of `cbench show`: one HTML file that plays frames and responds to the pointer.
 
-The page only draws. Every node, candidate and hit in it was noted from the strategy's own run.
+The page only draws. Every node, candidate and hit in it was recorded from the strategy's own run.
 """
 
 import json
@@ -19,8 +19,10 @@ from ..store.snapshots import Snapshot, View
 from .report import templates
 
 MOST_BYTES = 20_000_000
-_UNITS = 10_000  # The page is given whole numbers, of which this many span the window.
-_REACH = 100  # In windows. A large circle must keep its shape, and a long ray its direction.
+_UNITS = 10_000  # The page gets integer coordinates, and the window is this many units across.
+# Points are clipped to this many window sizes. The limit is generous, since a large circle must
+# keep its shape, and a long ray its direction.
+_MAX_OFFSET = 100
 
 
 def page(snapshots: list[Snapshot], stride: int) -> str:
@@ -41,7 +43,9 @@ def page(snapshots: list[Snapshot], stride: int) -> str:
     if aspect_of(window) != span[1] / span[0]:
         notes.append("The picture is not to scale.")
     if any(frame["crowded"] for frame in frames):
-        notes.append("Objects lie so deep that only their centres are drawn, until one is chosen.")
+        notes.append(
+            "Objects overlap so much that only their centres are drawn, until one is chosen."
+        )
     data = {
         "units": _UNITS,
         "aspect": aspect_of(window),
@@ -66,9 +70,9 @@ def page(snapshots: list[Snapshot], stride: int) -> str:
 
 
 def _scaled(points: Array, window: Array) -> list[int]:
-    """Flat x and y. What lies far outside the window is drawn nearer, but still outside it."""
+    """Page coordinates as a flat list of x, y. Distant points are clipped, but stay off screen."""
     shares = (points.reshape(-1, 2) - window[:2]) / (window[2:] - window[:2])
-    return np.rint(shares.clip(-_REACH, _REACH) * _UNITS).astype(int).ravel().tolist()
+    return np.rint(shares.clip(-_MAX_OFFSET, _MAX_OFFSET) * _UNITS).astype(int).ravel().tolist()
 
 
 def _boxes(boxes: Array | None, window: Array) -> list[int] | None:

@@ -16,7 +16,7 @@ from .report import report
 
 
 def publish(outcome: Outcome) -> list[Path]:
-    """Returns the pictures."""
+    """Write all the files, and return the paths of the pictures."""
     folder = outcome.folder
     write_whole(folder / "results.json", json.dumps(outcome.export(), indent=1) + "\n")
     write_whole(folder / "summary.csv", flat.records_to_csv(flat.flat_rows(outcome.rows)))

@@ -20,7 +20,7 @@ from ..text.notices import notices_of
 from ..text.numbers import figure
 from ..text.verdict import verdict_of
 
-_HEAT_SPAN = 16  # A cell is darkest when its time is this many times the best.
+_DARKEST_RATIO = 16  # A cell is darkest when its time is this many times the best.
 
 
 def templates() -> Environment:
@@ -39,14 +39,14 @@ def templates() -> Environment:
 
 def report(outcome: Outcome, pictures: list[Path]) -> str:
     run = outcome.run
-    drawn = [path for path in pictures if path.suffix == ".svg"]
+    svgs = [path for path in pictures if path.suffix == ".svg"]
     return (
         templates()
         .get_template("report.html")
         .render(
             outcome=outcome,
             verdict=verdict_of(outcome),
-            plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in drawn},
+            plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in svgs},
             has_panels=len({row.scenario for row in outcome.rows}) > 1,
             heat_map=_heat_map(outcome),
             tables=tables_of(outcome),
@@ -68,19 +68,20 @@ def _heat_map(outcome: Outcome) -> TextTable | None:
         return None
     cells = [[Cell(label(line[0])), *map(cell, line)] for line in zip(*largest, strict=True)]
     headings = ["strategy", *(f"{race[0].scenario}, n = {race[0].n:,}" for race in largest)]
-    return TextTable("Time over that of the fastest. Darker is slower", headings, cells)
+    return TextTable("Time relative to the fastest. Darker is slower", headings, cells)
 
 
 def _lightness(ratio: float) -> int:
-    """In percent, for a cell of the heat map."""
-    return round(96 - 62 * min(math.log(max(ratio, 1), _HEAT_SPAN), 1))
+    """The lightness of a cell of the heat map, in percent."""
+    return round(96 - 62 * min(math.log(max(ratio, 1), _DARKEST_RATIO), 1))
 
 
 def _outlines(scene: Thumbnail) -> list[tuple[int, str]]:
     """For each layer, the SVG path of its boxes or circles."""
-    least, paths = max(scene.size) / 400, defaultdict(str)  # so that a speck still shows
+    # A minimum size keeps tiny boxes visible.
+    min_size, paths = max(scene.size) / 400, defaultdict(str)
     for (x, y, w, h), layer in zip(scene.boxes, scene.layers, strict=True):
-        w, h = max(w, least), max(h, least)
+        w, h = max(w, min_size), max(h, min_size)
         if scene.circles:
             half = f"a{w / 2:g} {h / 2:g} 0 0 1"
             paths[layer] += f"M{x:g} {y + h / 2:g}{half} {w:g} 0{half} -{w:g} 0z"
@@ -90,7 +91,7 @@ def _outlines(scene: Thumbnail) -> list[tuple[int, str]]:
 
 
 def _without_out(words: list[str]) -> list[str]:
-    """That folder is taken now, so the command would be refused."""
+    """Drop --out from a command line. Its folder now exists, so a rerun would be refused."""
     return [
         word
         for before, word in pairwise(["", *words])

@@ -23,11 +23,11 @@ _STYLES = {
     "warning": "yellow",
     "heading": "bold",
 }
-_PIPE_WIDTH = 1000  # nothing is wrapped or cut in a pipe
+_PIPE_WIDTH = 1000  # This is so wide that nothing is wrapped or cut in a pipe.
 
 
 def mute(stream: IO[str]) -> None:
-    """For when its reader has gone, as `head` does."""
+    """Discard further output to a stream whose reader has closed it, as `head` does."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
@@ -48,7 +48,7 @@ class _Console(Console):
             super().print(*objects, **options)
 
     def on_broken_pipe(self) -> None:
-        """The command goes on: it has files to write, and an exit code to give."""
+        """Do not exit, since the command still has files to write and an exit code to return."""
         mute(self.file)
 
 
@@ -67,28 +67,32 @@ def say(text: str, tone: str = "", stream: TextIO | None = None) -> None:
     console_for(stream or sys.stdout).print(styled, soft_wrap=True)
 
 
-def _drawn(table: TextTable, console: Console) -> RichTable:
-    lines = box.SIMPLE_HEAD if console.is_terminal else None
-    drawn = RichTable(box=lines, show_header=bool(table.headings), show_edge=False, pad_edge=False)
-    drawn.collapse_padding = console.is_terminal
+def _rich_table(table: TextTable, console: Console) -> RichTable:
+    borders = box.SIMPLE_HEAD if console.is_terminal else None
+    rich_table = RichTable(
+        box=borders, show_header=bool(table.headings), show_edge=False, pad_edge=False
+    )
+    rich_table.collapse_padding = console.is_terminal
     for index in range(len(table.headings or table.rows[0])):
         heading = Text(one_line(table.headings[index])) if table.headings else ""
         side = "left" if index < table.labels else "right"
-        drawn.add_column(heading, justify=side, overflow="fold")
+        rich_table.add_column(heading, justify=side, overflow="fold")
     for row in table.rows:
-        drawn.add_row(*(Text(printable(cell.text), _STYLES.get(cell.tone, "")) for cell in row))
-    return drawn
+        rich_table.add_row(
+            *(Text(printable(cell.text), _STYLES.get(cell.tone, "")) for cell in row)
+        )
+    return rich_table
 
 
 def show(table: TextTable, spaced: bool = True) -> None:
     console = console_for(sys.stdout)
     unlimited = console.options.update_width(_PIPE_WIDTH)
-    for heading in table.spare:
-        if console.measure(_drawn(table, console), options=unlimited).maximum > console.width:
+    for heading in table.droppable:
+        if console.measure(_rich_table(table, console), options=unlimited).maximum > console.width:
             table = table.without(heading)
     if table.title:
         console.print(Text(one_line(table.title), "bold"), soft_wrap=True)
-    console.print(_drawn(table, console))
+    console.print(_rich_table(table, console))
     for note in table.notes:
         say(note, "faint")
     if spaced:
@@ -96,18 +100,18 @@ def show(table: TextTable, spaced: bool = True) -> None:
 
 
 def show_all(blocks: Sequence[Section | TextTable]) -> None:
-    """With an empty line between two, unless the first is only a heading."""
-    parted = True
+    """Print blocks with an empty line between them, except after one that is only a heading."""
+    separated = True
     for block in blocks:
-        if not parted:
+        if not separated:
             say("")
         if isinstance(block, TextTable):
             show(block, spaced=False)
-            parted = False
+            separated = False
             continue
         heading, lines = block
         if heading:
             say(heading, "good")
         for line in lines:
             say(f"  {line}" if heading else line)
-        parted = not lines
+        separated = not lines

@@ -1,4 +1,4 @@
-"""The landscape of a strategy's settings."""
+"""The plot of `cbench tune`: a strategy's time against its settings."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from ..store.advice import Tuning
 from ..text.numbers import figure as number
-from .style import ALARM, GUIDE, log_axis, looks, new_figure, shorten
+from .style import ALARM, GUIDE, line_styles, log_axis, new_figure, shorten
 
 _MARKS: dict[str, Any] = {
     "default": {"marker": "o", "markersize": 15, "color": "#000000"},
@@ -19,7 +19,7 @@ _MARKS: dict[str, Any] = {
 
 
 def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
-    """A map over the first two numeric settings, or a curve over one. Others are at their best."""
+    """Plot time against the first two numeric settings, or one. The others are at their best."""
     numeric = [
         name for name, values in tuning.axes.items() if not isinstance(values[0], str | bool)
     ]
@@ -27,11 +27,11 @@ def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
     ms = np.full([len(tuning.axes[name]) for name in names], np.nan)
     for point in tuning.points:
         if point.ms and all(name in point.settings for name in names):
-            at = tuple(tuning.axes[name].index(point.settings[name]) for name in names)
-            ms[at] = np.fmin(ms[at], point.ms)
+            cell = tuple(tuning.axes[name].index(point.settings[name]) for name in names)
+            ms[cell] = np.fmin(ms[cell], point.ms)
     figure = new_figure(7.5, 5.4 if len(names) == 2 else 4.4)
     axes = figure.subplots()
-    (_map if len(names) == 2 else _curve)(axes, ms, tuning)
+    (_draw_heat_map if len(names) == 2 else _draw_curve)(axes, ms, tuning)
     for axis, name in zip((axes.xaxis, axes.yaxis), names, strict=False):
         labels = [shorten(str(value), 12) for value in tuning.axes[name]]
         axis.set_ticks(range(len(labels)), labels)
@@ -41,16 +41,20 @@ def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
         ("default", tuning.defaults),
         ("best", tuning.defaults | tuning.best_settings),
     ):
-        place = [_place(tuning.axes[name], settings.get(name)) for name in names]
-        if None not in place:
-            known = np.flatnonzero(np.isfinite(ms)) if len(names) == 1 else None
-            height = place[1] if known is None else np.interp(place[0] or 0, known, ms[known])
-            look = _MARKS[mark] | {"fillstyle": "none", "markeredgewidth": 2, "linestyle": "none"}
-            x, y = place[0] or 0, height or 0
-            if known is None:  # On a map, the mark goes beside the cell's figure and not over it.
+        position = [_axis_position(tuning.axes[name], settings.get(name)) for name in names]
+        if None not in position:
+            measured = np.flatnonzero(np.isfinite(ms)) if len(names) == 1 else None
+            height = (
+                position[1]
+                if measured is None
+                else np.interp(position[0] or 0, measured, ms[measured])
+            )
+            style = _MARKS[mark] | {"fillstyle": "none", "markeredgewidth": 2, "linestyle": "none"}
+            x, y = position[0] or 0, height or 0
+            if measured is None:  # On a heat map, the mark goes beside the cell's figure.
                 x, y = x + 0.3, y + 0.22
-            axes.plot(x, y, clip_on=False, **look | {"markersize": look["markersize"] * 0.7})
-            handles.append(Line2D([], [], label=mark, **look | {"markersize": 11}))
+            axes.plot(x, y, clip_on=False, **style | {"markersize": style["markersize"] * 0.7})
+            handles.append(Line2D([], [], label=mark, **style | {"markersize": 11}))
     if handles:
         figure.legend(handles=handles, loc="outside upper right", ncols=2)
     axes.set_title(
@@ -64,8 +68,8 @@ def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
     return figure
 
 
-def _place(values: list[Any], value: Any) -> float | None:
-    """Where a value lies among an axis's, which are drawn evenly spaced."""
+def _axis_position(values: list[Any], value: Any) -> float | None:
+    """The position of a value on an axis whose `values` are drawn evenly spaced."""
     if value in values:
         return values.index(value)
     if value is None or isinstance(value, str) or isinstance(values[0], str):
@@ -73,14 +77,16 @@ def _place(values: list[Any], value: Any) -> float | None:
     return float(np.interp(value, values, range(len(values))))
 
 
-def _map(axes: Axes, ms: Any, tuning: Tuning) -> None:
-    least = float(np.nanmin(ms)) if np.isfinite(ms).any() else 1.0
-    scale = LogNorm(least, max(min(float(np.nanmax(ms, initial=least)), 8 * least), 1.5 * least))
+def _draw_heat_map(axes: Axes, ms: Any, tuning: Tuning) -> None:
+    min_ms = float(np.nanmin(ms)) if np.isfinite(ms).any() else 1.0
+    scale = LogNorm(
+        min_ms, max(min(float(np.nanmax(ms, initial=min_ms)), 8 * min_ms), 1.5 * min_ms)
+    )
     image = axes.imshow(ms.T, origin="lower", aspect="auto", cmap="YlGnBu", norm=scale, alpha=0.75)
     axes.grid(False)
     for (x, y), value in np.ndenumerate(ms):
         text = "–" if np.isnan(value) else number(float(value))
-        dark = value > least and scale(value) > 0.75
+        dark = value > min_ms and scale(value) > 0.75
         axes.text(
             x, y, text, ha="center", va="center", fontsize=9, color="white" if dark else "black"
         )
@@ -88,8 +94,8 @@ def _map(axes: Axes, ms: Any, tuning: Tuning) -> None:
     log_axis(bar.ax.yaxis)
 
 
-def _curve(axes: Axes, ms: Any, tuning: Tuning) -> None:
-    axes.plot(ms, **looks([tuning.strategy])[tuning.strategy])
+def _draw_curve(axes: Axes, ms: Any, tuning: Tuning) -> None:
+    axes.plot(ms, **line_styles([tuning.strategy])[tuning.strategy])
     axes.set_ylabel("ms per frame")
     if np.isfinite(ms).any() and np.nanmax(ms) > 8 * np.nanmin(ms):
         axes.set_yscale("log")

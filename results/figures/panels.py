@@ -14,14 +14,14 @@ from .style import ALARM, GUIDE, new_figure, shorten
 
 
 def panels(
-    count: int, height: float, width: float = 4.3, across: int = 3, shared: bool = False
+    count: int, height: float, width: float = 4.3, columns: int = 3, share_y: bool = False
 ) -> tuple[Figure, list[Axes]]:
-    across = min(count, 2 if count == 4 else across)
-    down = math.ceil(count / across)
-    figure = new_figure(max(width * across, 7.5), height * down + 1)
-    axes = list(figure.subplots(down, across, sharey=shared, squeeze=False).flat)
-    for spare in axes[count:]:
-        spare.remove()
+    columns = min(count, 2 if count == 4 else columns)
+    rows = math.ceil(count / columns)
+    figure = new_figure(max(width * columns, 7.5), height * rows + 1)
+    axes = list(figure.subplots(rows, columns, sharey=share_y, squeeze=False).flat)
+    for unused in axes[count:]:
+        unused.remove()
     return figure, axes[:count]
 
 
@@ -45,15 +45,15 @@ def estimate_note(outcome: Outcome) -> str | None:
     return f"Estimated from counted work, for a box test of {cost:g} ns." if cost else None
 
 
-def add_caption(figure: Figure, outcome: Outcome, what: str) -> None:
-    """What was measured, and on what."""
+def add_caption(figure: Figure, outcome: Outcome, text: str) -> None:
+    """Add a caption below the figure that says what was measured, and on which machine."""
     run, width = outcome.run, figure.get_figwidth()
     cpus = " and ".join(dict.fromkeys(machine.cpu for machine in run.machines.values()))
     if run.workload.caption:
-        what += f" Workload: {run.workload.caption}."
+        text += f" Workload: {run.workload.caption}."
     if any(row.frames == 1 for row in outcome.rows):
-        what += " Single frames are fresh builds."
-    caption = textwrap.fill(f"{what} {shorten(cpus, 70)}, {thread_count(run)}.", int(width * 15))
+        text += " Single frames are fresh builds."
+    caption = textwrap.fill(f"{text} {shorten(cpus, 70)}, {thread_count(run)}.", int(width * 15))
     figure.supxlabel(caption, fontsize=8.5, color=GUIDE)
 
 

@@ -14,7 +14,7 @@ from ..text.numbers import figure as number
 from .landscape import landscape
 from .panels import add_caption, add_title, budget_name, estimate_note, mark_budget, panels
 from .scaling import TESTS, TIME, scaling_plot
-from .style import GUIDE, log_axis, looks, shorten
+from .style import GUIDE, line_styles, log_axis, shorten
 
 
 def plots_of(outcome: Outcome) -> Iterator[tuple[str, Figure]]:
@@ -34,13 +34,13 @@ def plots_of(outcome: Outcome) -> Iterator[tuple[str, Figure]]:
             yield "tests", scaling_plot(outcome, counted, TESTS)
     traced = [race for race in largest if race[0].frames > 1]
     if largest and (len(largest[0]) > 1 or not traced):
-        yield "ranking", _ranking(outcome, largest)
+        yield "ranking", _ranking_plot(outcome, largest)
     if traced:
-        yield "frames", _traces(outcome, traced)
+        yield "frames", _frame_times_plot(outcome, traced)
 
 
-def _legend(figure: Figure, outcome: Outcome, groups: list[list[Row]]) -> None:
-    styles = looks(outcome.run.settings.strategies)
+def _add_legend(figure: Figure, outcome: Outcome, groups: list[list[Row]]) -> None:
+    styles = line_styles(outcome.run.settings.strategies)
     drawn = {row.strategy: shorten(label(row)) for rows in groups for row in rows if row.ranked}
     names = [drawn[spec] for spec in styles if spec in drawn]
     handles = [Line2D([], [], **style) for spec, style in styles.items() if spec in drawn]
@@ -49,31 +49,29 @@ def _legend(figure: Figure, outcome: Outcome, groups: list[list[Row]]) -> None:
     figure.legend(handles, names, loc="outside upper center", ncols=columns, handlelength=2.6)
 
 
-def _ranking(outcome: Outcome, groups: list[list[Row]]) -> Figure:
-    """Dots, since the length of a bar means nothing on a logarithmic axis."""
+def _ranking_plot(outcome: Outcome, groups: list[list[Row]]) -> Figure:
+    """Draw times as dots, since the length of a bar means nothing on a logarithmic axis."""
     longest = max(len(shorten(label(row), 36)) for row in groups[0])
-    figure, places = panels(len(groups), 0.8 + 0.3 * len(groups[0]), width=3.4 + 0.07 * longest)
-    styles = looks(outcome.run.settings.strategies)
-    for axes, race in zip(places, groups, strict=True):
+    figure, all_axes = panels(len(groups), 0.8 + 0.3 * len(groups[0]), width=3.4 + 0.07 * longest)
+    styles = line_styles(outcome.run.settings.strategies)
+    for axes, race in zip(all_axes, groups, strict=True):
         order = in_order(race) + [row for row in race if not row.ranked]
         times = [row.ms_per_frame or 0 for row in order if row.ranked]
         axes.set(xscale="log", xlim=(min(times) / 2, max(times) * 4), xlabel="ms per frame")
-        for place, row in enumerate(order):
+        for y, row in enumerate(order):
             ms, style = row.ms_per_frame or 0, styles[row.strategy] | {"linestyle": "none"}
             if not row.ranked:
                 word = "not ranked" if row.status == "ok" else row.status
-                axes.text(min(times) / 1.8, place, word, va="center", color=GUIDE)
+                axes.text(min(times) / 1.8, y, word, va="center", color=GUIDE)
                 continue
             high = min(row.ms_high or ms, 2 * max(times))
             axes.plot(
                 [row.ms_low or ms / 2 if row.ms_high else ms, high],
-                [place] * 2,
+                [y] * 2,
                 color=style["color"],
             )
-            axes.plot(ms, place, **style | {"markersize": style["markersize"] + 2})
-            axes.annotate(
-                number(ms), (high, place), (7, 0), textcoords="offset points", va="center"
-            )
+            axes.plot(ms, y, **style | {"markersize": style["markersize"] + 2})
+            axes.annotate(number(ms), (high, y), (7, 0), textcoords="offset points", va="center")
         axes.set_yticks(range(len(order)), [shorten(label(row), 36) for row in order])
         axes.set_ylim(len(order) - 0.4, -0.6)
         log_axis(axes.xaxis)
@@ -84,15 +82,15 @@ def _ranking(outcome: Outcome, groups: list[list[Row]]) -> Figure:
     return figure
 
 
-def _traces(outcome: Outcome, groups: list[list[Row]]) -> Figure:
-    figure, places = panels(len(groups), 3.4)
-    styles, budget = looks(outcome.run.settings.strategies), outcome.run.settings.budget_ms
-    for axes, race in zip(places, groups, strict=True):
+def _frame_times_plot(outcome: Outcome, groups: list[list[Row]]) -> Figure:
+    figure, all_axes = panels(len(groups), 3.4)
+    styles, budget = line_styles(outcome.run.settings.strategies), outcome.run.settings.budget_ms
+    for axes, race in zip(all_axes, groups, strict=True):
         ranked, low, high = [row for row in race if row.ranked], math.inf, 0.0
         for row in ranked:
-            own = [sample for sample in row.samples if sample.scene == row.samples[0].scene]
-            ms = np.array([np.add(s.update_ns, s.search_ns)[1:] for s in own]).clip(1) / 1e6
-            frames = outcome.run.scenes[own[0].scene].frame_numbers[1:]
+            samples = [sample for sample in row.samples if sample.scene == row.samples[0].scene]
+            ms = np.array([np.add(s.update_ns, s.search_ns)[1:] for s in samples]).clip(1) / 1e6
+            frames = outcome.run.scenes[samples[0].scene].frame_numbers[1:]
             style = styles[row.strategy] | {"markevery": max(len(frames) // 10, 1)}
             axes.plot(frames, np.median(ms, axis=0), linewidth=1.3, **style)
             colour = style["color"]
@@ -108,7 +106,9 @@ def _traces(outcome: Outcome, groups: list[list[Row]]) -> Figure:
         axes.set(xlabel="frame", ylabel="ms")
         axes.locator_params(axis="x", integer=True)
         add_title(axes, race[0], with_n=True)
-    what = "Median over replays; bands run from the best to the worst. The first build is left out."
-    add_caption(figure, outcome, estimate_note(outcome) or what)
-    _legend(figure, outcome, groups)
+    caption = (
+        "Median over replays; bands run from the best to the worst. The first build is left out."
+    )
+    add_caption(figure, outcome, estimate_note(outcome) or caption)
+    _add_legend(figure, outcome, groups)
     return figure

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from ...core.frame import Array
 
-_MOST_LAPS = 50  # A line that goes round more often is drawn only this far.
+_MAX_LAPS = 50  # A line that goes round more often is drawn only this far.
 
 
 def flattened(boxes: Array) -> Array:
+    """Project boxes onto x and y, as float64."""
     dims = boxes.shape[-1] // 2
     return boxes[..., [0, 1, dims, dims + 1]].astype(np.float64).clip(-1e300, 1e300)
 
@@ -22,7 +23,7 @@ def centres_of(boxes: Array) -> Array:
 
 
 class Seams:
-    """It takes flattened boxes. Where nothing wraps, each thing has one copy, which is itself."""
+    """Places copies of flattened boxes. If nothing wraps, a box's only copy is itself."""
 
     def __init__(self, world: ArrayLike | None, wrap: Sequence[bool]) -> None:
         self.world = np.zeros(4) if world is None else flattened(np.asarray(world))
@@ -38,7 +39,7 @@ class Seams:
         return self.nearest(boxes, centres_of(self.world))
 
     def cut(self, boxes: Array) -> Array:
-        """Without what lies beyond a seam."""
+        """Clip boxes at the seams."""
         low = np.where(self.wraps, self.world[:2], -np.inf)
         high = np.where(self.wraps, self.world[2:], np.inf)
         return boxes.clip(np.tile(low, 2), np.tile(high, 2))
@@ -48,7 +49,7 @@ class Seams:
 
         The first copies are those nearest to the window's middle, one for each row, in order.
         """
-        # A world that is much smaller than the window, as one that will grow, is not repeated.
+        # Do not tile a world that is much smaller than the window, such as one that will grow.
         too_wide = np.tile(window[2:] - window[:2] > 1.5 * self._periods, 2)
         window = np.where(too_wide, self.world, window)
         nearest = self._shifts_towards(boxes, centres_of(window))
@@ -57,16 +58,16 @@ class Seams:
             if any(laps):
                 moved = nearest + np.tile(self._periods * laps, 2)
                 low, high = np.hsplit(boxes + moved, 2)
-                shows = ((low <= window[2:]) & (high >= window[:2]))[:, self.wraps].all(axis=1)
-                rows.append(np.flatnonzero(shows))
-                shifts.append(moved[shows])
+                visible = ((low <= window[2:]) & (high >= window[:2]))[:, self.wraps].all(axis=1)
+                rows.append(np.flatnonzero(visible))
+                shifts.append(moved[visible])
         return np.concatenate(rows), np.concatenate(shifts)
 
     def lines(self, lines: Iterable[ArrayLike], window: Array) -> list[Array]:
-        """Lines through points, which leave by one side and enter by the other."""
+        """Wrap polylines, so that they leave by one side of the world and enter by the other."""
         pieces = [piece for line in lines for piece in self._pieces(np.asarray(line, float))]
-        around = np.array([[*piece.min(axis=0), *piece.max(axis=0)] for piece in pieces])
-        rows, shifts = self.copies(around.reshape(-1, 4), window)
+        bounds = np.array([[*piece.min(axis=0), *piece.max(axis=0)] for piece in pieces])
+        rows, shifts = self.copies(bounds.reshape(-1, 4), window)
         return [pieces[row] + shift[:2] for row, shift in zip(rows, shifts, strict=True)]
 
     def edges(self, window: Array) -> list[Array]:
@@ -88,12 +89,12 @@ class Seams:
         return np.tile(np.rint(self._in_laps(offsets)) * self._periods, 2)
 
     def _pieces(self, line: Array) -> list[Array]:
-        """No piece is longer than the world, so that three copies of it are enough."""
+        """Split a line into pieces no longer than the world, so three copies of each are enough."""
         if self._in_laps(np.ptp(line, axis=0)).max() <= 1:
             return [line]
         pieces = []
         for start, end in itertools.pairwise(line):
             laps = max(float(self._in_laps(np.abs(end - start)).max()), 1)
-            shares = np.minimum(np.arange(math.ceil(min(laps, _MOST_LAPS)) + 1) / laps, 1)
+            shares = np.minimum(np.arange(math.ceil(min(laps, _MAX_LAPS)) + 1) / laps, 1)
             pieces += map(np.array, itertools.pairwise(start + shares[:, None] * (end - start)))
         return pieces

@@ -9,21 +9,23 @@ from ...core.frame import Array
 from ..store.snapshots import Snapshot
 from .seams import Seams, centres_of, flattened
 
-_LARGEST_RADIUS = 40  # This is in widths of the window.
-_MOST_DEPTH, _FEW = 10, 100  # More than a few objects that lie this deep would be one blot.
+_MAX_RADIUS = 40  # in widths of the window
+# A picture is crowded if it has many objects and they overlap deeply. They would be one blot.
+_MAX_OVERLAP_DEPTH, _MAX_SPARSE_OBJECTS = 10, 100
 
 
 class Shapes(NamedTuple):
-    """In a world that wraps, a thing may have several copies."""
+    """The geometry to draw. In a world that wraps, an object may have several copies."""
 
-    boxes: Array  # The first are one for each row, in order. A circle is given by its square.
-    rows: Array  # This is the row of each box.
+    # There is one box for each row, in order, and then the copies. A circle is given as its square.
+    boxes: Array
+    rows: Array  # the row of each box
     before: Array | None  # This and the next are the two ends of each swept path.
     after: Array | None
     questions: list[Array]
-    starts: Array  # These are the points at which the questions begin.
+    starts: Array  # the point at which each question begins
     seams: list[Array]
-    crowded: bool  # If so, objects are drawn as their centres, except the one in focus.
+    crowded: bool  # whether objects are drawn as their centres, except the one in focus
 
 
 def seams_of(frame: Frame) -> Seams:
@@ -31,7 +33,7 @@ def seams_of(frame: Frame) -> Seams:
 
 
 def flat_objects(boxes: Array, as_circles: bool) -> Array:
-    """Flattened. A box's circle has its centre, and is as wide as its shortest side."""
+    """Flatten boxes, or their circles' squares. A circle is as wide as its box's shortest side."""
     flat = flattened(boxes)
     if not as_circles:
         return flat
@@ -41,8 +43,11 @@ def flat_objects(boxes: Array, as_circles: bool) -> Array:
 
 
 def _drawable_circles(squares: Array, window: Array) -> Array:
-    """A vast circle would take minutes to draw. A smaller one with the same near edge stands in."""
-    largest, middle = _LARGEST_RADIUS * (window[2:] - window[:2]).max(), centres_of(window)
+    """Replace each huge circle by a smaller one with the same near edge.
+
+    A huge circle would take minutes to draw.
+    """
+    largest, middle = _MAX_RADIUS * (window[2:] - window[:2]).max(), centres_of(window)
     radii = squares[:, 2:3] / 2 - squares[:, :1] / 2
     offsets = centres_of(squares) - middle
     distances = np.hypot(offsets[:, :1], offsets[:, 1:])
@@ -52,10 +57,12 @@ def _drawable_circles(squares: Array, window: Array) -> Array:
 
 
 def _is_crowded(boxes: Array, window: Array) -> bool:
-    seen = boxes.clip(np.tile(window[:2], 2), np.tile(window[2:], 2))
-    shares = ((seen[:, 2:] - seen[:, :2]) / (window[2:] - window[:2])).prod(axis=1)
+    visible = boxes.clip(np.tile(window[:2], 2), np.tile(window[2:], 2))
+    shares = ((visible[:, 2:] - visible[:, :2]) / (window[2:] - window[:2])).prod(axis=1)
     shares = shares[shares > 0]
-    return len(shares) > _FEW and bool(np.median(shares) * len(shares) > _MOST_DEPTH)
+    return len(shares) > _MAX_SPARSE_OBJECTS and bool(
+        np.median(shares) * len(shares) > _MAX_OVERLAP_DEPTH
+    )
 
 
 def shapes_of(snapshot: Snapshot, window: Array) -> Shapes:

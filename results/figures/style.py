@@ -24,7 +24,7 @@ from ..text.numbers import short
 
 # The colour-blind safe palettes of Okabe and Ito, and of Paul Tol. No palette keeps twenty colours
 # apart, so each strategy has a marker too.
-_LOOKS = {
+_BUILTIN_STYLES = {
     "brute": ("#000000", "o"),
     "layers": ("#E69F00", "v"),
     "grid": ("#009E73", "s"),
@@ -41,13 +41,22 @@ _LOOKS = {
     "sleeping": ("#DDAA33", "8"),
     "auto": ("#CC3311", "*"),
 }
-_OTHERS = ("#EE7733", "#EE3377", "#666666", "#997700", "#6699CC", "#994455", "#004488", "#BBAA33")
+_OTHER_COLOURS = (
+    "#EE7733",
+    "#EE3377",
+    "#666666",
+    "#997700",
+    "#6699CC",
+    "#994455",
+    "#004488",
+    "#BBAA33",
+)
 _MARKERS = "osD^vPX<"
 _DASHES = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
 GUIDE, ALARM = "#777777", "#BB5566"
 _BASE_FONT = "DejaVu Sans"
-_SETTINGS: Any = {
-    "text.parse_math": False,  # a `$` in a name is a dollar sign
+_RC_PARAMS: Any = {
+    "text.parse_math": False,  # A `$` in a name is a dollar sign, and starts no formula.
     "svg.fonttype": "none",
     "svg.hashsalt": "cbench",
     "font.family": [_BASE_FONT, "sans-serif"],
@@ -62,31 +71,38 @@ _SETTINGS: Any = {
 }
 
 
-def looks(strategies: Iterable[str]) -> dict[str, Any]:
-    """Line styles. Settings of one strategy share its colour, and differ in their dashes."""
-    seen, found = Counter(), {}
+def line_styles(strategies: Iterable[str]) -> dict[str, Any]:
+    """A style for each spec. Variants of one strategy share its colour, and differ in dashes."""
+    seen, styles = Counter(), {}
     for spec in strategies:
         name = spec.partition(":")[0].lower().replace("octree", "quadtree")
-        code = zlib.crc32(spec.encode())
-        colour, marker = _LOOKS.get(name) or (_OTHERS[code % 8], _MARKERS[code // 8 % 8])
-        turn = seen[colour]
+        checksum = zlib.crc32(spec.encode())
+        colour, marker = _BUILTIN_STYLES.get(name) or (
+            _OTHER_COLOURS[checksum % 8],
+            _MARKERS[checksum // 8 % 8],
+        )
+        variant = seen[colour]
         seen[colour] += 1
-        found[spec] = {
+        styles[spec] = {
             "color": colour,
-            "marker": marker if turn < len(_DASHES) else _MARKERS[turn // len(_DASHES) % 8],
-            "linestyle": _DASHES[turn % len(_DASHES)],
+            "marker": marker if variant < len(_DASHES) else _MARKERS[variant // len(_DASHES) % 8],
+            "linestyle": _DASHES[variant % len(_DASHES)],
             "markersize": 8 if marker == "*" else 5,
         }
-    return found
+    return styles
 
 
-def shorten(name: str, most: int = 48) -> str:
+def shorten(name: str, max_chars: int = 48) -> str:
     name = one_line(name)
-    return name if len(name) <= most else f"{name[: most // 3]}…{name[-(2 * most // 3 - 1) :]}"
+    return (
+        name
+        if len(name) <= max_chars
+        else f"{name[: max_chars // 3]}…{name[-(2 * max_chars // 3 - 1) :]}"
+    )
 
 
 def log_axis(axis: Any) -> None:
-    """Plain numbers on a logarithmic axis whose limits are final."""
+    """Label a logarithmic axis with plain numbers. Call this once its limits are final."""
     low, high = axis.get_view_interval()
     steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 4 else range(1, 10)
     axis.set_major_locator(LogLocator(subs=tuple(steps), numticks=12))
@@ -96,12 +112,12 @@ def log_axis(axis: Any) -> None:
 
 @contextmanager
 def drawing() -> Iterator[None]:
-    """Whatever the user's own matplotlibrc says, pictures come out alike."""
+    """Apply cbench's style, so that the user's own matplotlibrc does not change the pictures."""
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     with matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_SETTINGS)
+        matplotlib.rcParams.update(_RC_PARAMS)
         yield
 
 
@@ -112,37 +128,37 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 @cache
-def _letters(path: str) -> frozenset[str]:
+def _font_characters(path: str) -> frozenset[str]:
     with suppress(OSError, RuntimeError):
         return frozenset(map(chr, font_manager.get_font(path).get_charmap()))
     return frozenset()
 
 
 def _choose_fonts(text: Text) -> set[str]:
-    """Give a text the installed fonts that its letters need. Returns those that none has."""
-    missing = set(text.get_text()) - {"\n"} - _letters(font_manager.findfont(_BASE_FONT))
+    """Give a text the installed fonts that it needs. Return the characters that no font has."""
+    missing = set(text.get_text()) - {"\n"} - _font_characters(font_manager.findfont(_BASE_FONT))
     families = [_BASE_FONT]
     for font in font_manager.fontManager.ttflist:
         if not missing:
             break
         usable = font.style == "normal" and "last" not in font.name.lower()
-        if usable and missing & _letters(font.fname):
+        if usable and missing & _font_characters(font.fname):
             families.append(font.name)
-            missing -= _letters(font.fname)
+            missing -= _font_characters(font.fname)
     text.set_fontfamily([*families, "sans-serif"])
     return missing
 
 
 def render(figure: Figure, kind: str, dpi: float = 150) -> bytes:
-    """PNG or SVG. An SVG leaves letters to its viewer; a PNG spells out any that it cannot draw."""
+    """Render a PNG or an SVG. A PNG escapes characters that no font has; an SVG keeps them."""
     originals = {}
     for text in figure.findobj(Text):
         if isinstance(text, Text) and not text.get_text().isascii():
             missing = _choose_fonts(text)
             if missing and kind != "svg":
                 originals[text] = text.get_text()
-                spelled = {ord(letter): ascii(letter)[1:-1] for letter in missing}
-                text.set_text(text.get_text().translate(spelled))
+                escapes = {ord(letter): ascii(letter)[1:-1] for letter in missing}
+                text.set_text(text.get_text().translate(escapes))
     buffer = io.BytesIO()
     extra: Any = {"metadata": {"Date": None}} if kind == "svg" else {}
     figure.savefig(buffer, format=kind, dpi=dpi, **extra)
@@ -155,5 +171,5 @@ def save(figure: Figure, stem: Path) -> list[Path]:
     paths = [stem.with_name(f"{stem.name}.{kind}") for kind in ("png", "svg")]
     for path in paths:
         write_whole(path, render(figure, path.suffix[1:]))
-        figure.set_layout_engine("none")  # laying out is half the cost, and need not be done twice
+        figure.set_layout_engine("none")  # Layout is half the cost, and need not be done twice.
     return paths

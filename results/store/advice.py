@@ -22,7 +22,7 @@ class Tuning(Record):
     defaults: dict[str, Any]
     axes: dict[str, list[Any]]
     points: list[Point]
-    held_out: str
+    held_out: str  # in words: which frames were for tuning, and which for confirming
     failures: list[str]
 
 
@@ -31,32 +31,33 @@ class Capacity(Record):
     budget_ms: float
     fits: int | None  # the most objects that were measured to fit
     fits_ms: float | None
-    over: int | None  # This is the fewest objects that were measured not to fit.
+    over: int | None  # the fewest objects that were measured not to fit
     over_ms: float | None
-    over_fault: str | None  # If it has no time at that size, this says why.
+    over_fault: str | None  # why the size `over` has no time, if it has none
 
 
 class Baseline(Record):
-    """A user's strategy that is too slow for the final, timed beside the winner."""
+    """A user's strategy that is too slow for the final race, timed beside the winner instead."""
 
     frames: int
-    ms: float  # This is the time per frame, or a lower bound on it if it has not `finished`.
+    ms: float  # time per frame, or a lower bound if `finished` is false
     finished: bool
     winner_ms: float
 
 
 class Recommendation(Record):
     winner: str
-    simple: str | None
-    simple_file: str | None = None  # in cbench's source: where to read how that one works
+    simple: str | None  # the fastest strategy that is easy to write by hand
+    simple_file: str | None = None  # the file of cbench's source that implements `simple`
     python: list[str] = Field(default_factory=list)  # the lines that put the winner in a game
-    libraries: dict[str, list[str]] = Field(default_factory=dict)  # the same, by language
-    language: str = "python"  # The lines of this one are printed.
+    # Like `python`, these lines put libcbench in a game. The key is the language.
+    libraries: dict[str, list[str]] = Field(default_factory=dict)
+    language: str = "python"  # the language whose lines are printed
     held_out: str
     reasons: list[str]
     capacity: list[Capacity]
     first_round: dict[str, float | str | None]  # ms per frame, or a status
     own: list[str]  # the user's strategies
     baselines: dict[str, Baseline] = Field(default_factory=dict)
-    wrong: list[str]  # those that gave wrong pairs in any race
+    wrong: list[str]  # the strategies that gave wrong pairs in any race
     failures: list[str]

@@ -12,15 +12,16 @@ class Counterexample:
     ids: list[list[int]]
     dims: int
     dtype: str
-    rows: list[int] | None  # of the pair at fault. With `questions`, the first is a question's
+    # These are the rows of the pair at fault. With `questions`, the first is a question's index.
+    rows: list[int] | None
     only_touching: bool
     traits: list[str]
     world: list[float] | None
     layers: list[list[int]] | None
     collide: list[list[int]] | None
     workload: str = "pairs"
-    questions: dict[str, list] = field(default_factory=dict)  # of the last frame
-    outlines: list[list[list[float]]] = field(default_factory=list)  # the same, to be drawn
+    questions: dict[str, list] = field(default_factory=dict)  # those asked in the last frame
+    outlines: list[list[list[float]]] = field(default_factory=list)  # the questions, as lines
     wrap: list[bool] | None = None  # for each axis, if any wraps
     csv: str | None = None
     png: str | None = None
@@ -39,18 +40,18 @@ class Counterexample:
     def guilty_ids(self) -> set[int]:
         rows = self.rows or []
         if self.questions:
-            rows = rows[1:]  # The first number is that of the question.
+            rows = rows[1:]  # The first number is the question's index, not a row.
         return {self.ids[-1][row] for row in rows if 0 <= row < len(self.ids[-1])}
 
     @property
     def guilty_question(self) -> int:
-        """The last one stands in where the fault names none, as a crash does."""
+        """The index of the question at fault, or of the last if none is named, as in a crash."""
         if self.rows and 0 <= self.rows[0] < len(self.outlines):
             return self.rows[0]
         return len(self.outlines) - 1
 
     def flags(self) -> list[str]:
-        """What the CSV cannot say."""
+        """The flags that a replay needs for the settings that the CSV file cannot hold."""
         flags = ["--dtype", self.dtype] if self.dtype != "float64" else []
         if self.wrap:
             flags += ["--wrap", ",".join(self.wrapped_axes)]
@@ -80,10 +81,10 @@ def plain(value: float) -> float | int:
 
 @dataclass
 class Coverage:
-    """How far one kind of question was tried, and answered rightly."""
+    """How thoroughly one kind of question was tested, counting only right answers."""
 
-    derived_from: str | None = None  # the strategy's call that cbench answers it by
-    obstacle: str | None = None  # why it cannot be asked at all
+    derived_from: str | None = None  # the strategy's call from which cbench derives the answer
+    obstacle: str | None = None  # why the question cannot be asked at all
     asked: int = 0  # Pairs, swept pairs and events count once in a frame.
     most_at_once: int = 0
     most_objects: int = 0
@@ -96,18 +97,18 @@ class Verdict:
     strategy: str
     ok: bool = True
     message: str = ""
-    details: str = ""  # a traceback, or the last that it printed
+    details: str = ""  # a traceback, or the strategy's last output
     cases: int = 0
     frames: int = 0
-    wrapped_frames: int = 0  # those that it got right in a world that wraps
-    # These three describe the largest frames and the longest run that it got right.
+    wrapped_frames: int = 0  # frames answered correctly in a world that wraps
+    # The next three describe the largest frames and the longest run that were answered correctly.
     most_objects: int = 0
     most_pairs: int = 0
     longest_run: int = 0
-    threshold: int | None = None  # the fewest objects that fail, if it takes many
+    threshold: int | None = None  # the fewest objects that fail, if the fault needs many
     notes: list[str] = field(default_factory=list)
     counterexample: Counterexample | None = None
     questions: dict[str, Coverage] = field(default_factory=dict)  # by workload
-    points: bool = False  # All its boxes were points.
+    points: bool = False  # whether every box that was tested was a point
     # With these capabilities declared, the whole search found no fault.
     passes_if: dict[str, bool] = field(default_factory=dict)

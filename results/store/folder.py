@@ -1,7 +1,7 @@
-"""A run's folder. It opens at any moment, however the run ended.
+"""A run's folder, which can be read at any moment, however the run ended.
 
-run.json is only ever replaced whole. samples.jsonl only grows, and a last line that was cut short
-is ignored.
+run.json is only ever replaced atomically. samples.jsonl is only appended to, and a truncated last
+line is ignored.
 """
 
 import itertools
@@ -27,7 +27,7 @@ _RUN, _SAMPLES, _LOCK, _SCRATCH = "run.json", "samples.jsonl", ".lock", ".frames
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
-    """The file keeps its old content until the new is all there."""
+    """Write atomically: the file keeps its old content until the new content is complete."""
     partial = path.with_name(f".{path.name}.part")
     try:
         data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -40,17 +40,17 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def new_folder(out: Path | None, command: str) -> tuple[Path, list[Path]]:
-    """A folder that is new or empty, and the folders that were made for it, deepest first."""
+    """Return a new or empty folder, and the folders that were created for it, deepest first."""
     stamp = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{command}"
     numbered = (DEFAULT_PARENT / (f"{stamp}-{k}" if k > 1 else stamp) for k in itertools.count(1))
     candidates = [out] if out else numbered
     for path in candidates:
         try:
-            made = [folder for folder in (path, *path.parents) if not folder.exists()]
+            created = [folder for folder in (path, *path.parents) if not folder.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):
-                path.mkdir()  # of two runs that race for a name, just one succeeds
-                return path, made
+                path.mkdir()  # If two runs pick the same name, only one succeeds.
+                return path, created
             if out and path.is_dir() and not any(path.iterdir()):
                 tempfile.TemporaryFile(dir=path).close()
                 return path, []
@@ -69,17 +69,18 @@ def remove_if_empty(folders: list[Path]) -> None:
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.shown = path  # as the user would write it
+        self.shown = path  # the path for messages, as the user would write it
         self.path = path.resolve()
-        self.opened_from = Path.cwd()  # where the user is. A run may work in another folder
-        self._made: list[Path] = []
-        self._held = False
+        # This is the user's working directory. A run may change to another.
+        self.opened_from = Path.cwd()
+        self._created: list[Path] = []
+        self._has_lock = False
 
     @classmethod
     def create(cls, out: Path | None, command: str) -> Self:
-        path, made = new_folder(out, command)
+        path, created = new_folder(out, command)
         folder = cls(path)
-        folder._made = [each.resolve() for each in made]
+        folder._created = [each.resolve() for each in created]
         return folder
 
     @property
@@ -89,12 +90,12 @@ class RunFolder:
     def discard_if_unused(self) -> None:
         if not (self.path / _SAMPLES).exists() and not (self.path / _LOCK).exists():
             (self.path / _RUN).unlink(missing_ok=True)
-            remove_if_empty(self._made)
+            remove_if_empty(self._created)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep a second process from adding samples. A dead process's lock is taken over."""
-        if self._held:
+        if self._has_lock:
             yield
             return
         lock = self.path / _LOCK
@@ -108,11 +109,11 @@ class RunFolder:
         except (FileNotFoundError, NotADirectoryError):
             self.read()  # Reading it raises an error that says what is wrong.
             raise
-        self._held = True
+        self._has_lock = True
         try:
             yield
         finally:
-            self._held = False
+            self._has_lock = False
             lock.unlink(missing_ok=True)
 
     @contextmanager
@@ -126,7 +127,7 @@ class RunFolder:
                 shutil.rmtree(self.path / _SCRATCH, ignore_errors=True)
 
     def scratch(self) -> Path:
-        """For frames, while the run lasts. Not the system's temporary folder, which may be RAM."""
+        """An empty folder for the run's frames. The system's temporary folder may be in RAM."""
         shutil.rmtree(self.path / _SCRATCH, ignore_errors=True)
         (self.path / _SCRATCH).mkdir()
         return self.path / _SCRATCH
@@ -143,46 +144,49 @@ class RunFolder:
             inside = sorted(self.shown.glob(f"*/{_RUN}")) if self.path.is_dir() else []
             remedy = f"Did you mean {inside[-1].parent}?" if inside else "Name a run's own folder."
             raise InputError(f"{self.shown} holds no cbench run (no {_RUN}). {remedy}")
-        place = str(self.shown / _RUN)
+        location = str(self.shown / _RUN)
         try:
             data = json.loads((self.path / _RUN).read_bytes())
             version = data.get("version") if isinstance(data, dict) else None
             if isinstance(version, int) and version > VERSION:
                 raise InputError(
-                    f"{place}: this cbench reads results up to version {VERSION}, and these are "
+                    f"{location}: this cbench reads results up to version {VERSION}, and these are "
                     f"version {version}. Upgrade cbench."
                 )
             run = Run.model_validate(migrated(data))
             path = self.path / _SAMPLES
             lines = path.read_bytes().split(b"\n") if path.exists() else [b""]
             for number, line in enumerate(lines, 1):
-                place = f"{self.shown / _SAMPLES}, line {number}"
+                location = f"{self.shown / _SAMPLES}, line {number}"
                 if line.strip() and number < len(lines):
                     sample = Sample.model_validate(migrated_sample(json.loads(line)))
-                    run.samples.append(_checked(sample, run))
+                    run.samples.append(_validated(sample, run))
         except InputError:
             raise
         except ValueError as error:
             fault = error.errors()[0] if isinstance(error, ValidationError) else None
             cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" if fault else error
-            raise InputError(f"{place} is damaged ({cause}). Restore it, or run again.") from None
+            raise InputError(
+                f"{location} is damaged ({cause}). Restore it, or run again."
+            ) from None
         return run
 
 
 def _is_stale(lock: Path) -> bool:
     try:
-        if not (words := lock.read_text().split()):  # its owner may be about to write it
+        # The lock is empty, but its owner may be about to write to it.
+        if not (words := lock.read_text().split()):
             return time.time() - lock.stat().st_mtime > 2
         owner = psutil.Process(int(words[0]))
-        reused = abs(owner.create_time() - float(words[-1])) > 2
-        return reused or owner.status() == psutil.STATUS_ZOMBIE
+        pid_reused = abs(owner.create_time() - float(words[-1])) > 2
+        return pid_reused or owner.status() == psutil.STATUS_ZOMBIE
     except FileNotFoundError:
         return False
     except (ValueError, psutil.Error):
         return True
 
 
-def _checked(sample: Sample, run: Run) -> Sample:
+def _validated(sample: Sample, run: Run) -> Sample:
     if not 0 <= sample.scene < len(run.scenes) or sample.strategy not in run.settings.strategies:
         raise ValueError("it belongs to another run")
     frames = len(run.scenes[sample.scene].pairs)

@@ -8,7 +8,7 @@ from ...core.text import plural
 
 
 def migrated(run: Any) -> Any:
-    """Data that is damaged is left for validation to describe."""
+    """Upgrade the content of run.json. Damaged data is left for validation to report."""
     with suppress(KeyError, TypeError, AttributeError, ValueError):
         if run.get("version", 1) == 1:
             _from_version_1(run)
@@ -27,7 +27,7 @@ def migrated_sample(sample: Any) -> Any:
 
 
 def _from_version_1(run: dict[str, Any]) -> None:
-    """It knew two workloads, and told them apart by `probes`."""
+    """Version 1 had only two workloads, and told them apart by `probes`."""
     probes = run["settings"].get("probes")
     if probes is not None:
         run["settings"]["workload"] = f"query:probes={probes}"

@@ -1,4 +1,4 @@
-"""What a run stores. Everything else in its folder can be made again from these."""
+"""The records that a run stores. All other files in its folder can be rebuilt from these."""
 
 from datetime import UTC, datetime
 from typing import Literal
@@ -13,7 +13,7 @@ FRAME_BUDGET_MS = 1000 / 60
 FAIL_ABOVE = 0.1  # the slowdown that counts as a regression, unless another is given
 Status = Literal["ok", "wrong", "timeout", "crashed", "skipped"]
 Method = Literal["single-pass", "turns", "replays"]
-METHOD: Method = "single-pass"  # Runs of versions 2 and 1 have the other two.
+METHOD: Method = "single-pass"  # Version 2 used "turns", and version 1 "replays".
 METHODS = {
     "single-pass": "one pass in turns, without stalls",
     "turns": "turns of a few frames",
@@ -22,13 +22,14 @@ METHODS = {
 
 
 class Source(Record):
-    """A scenario as it was asked for. None leaves the scenario's own value."""
+    """A scenario with the user's options. An option that is None keeps the scenario's own value."""
 
     scenario: str
     label: str | None = None
     sizes: list[int] = Field(default_factory=list)
     frames: int | None = None
-    most_rows: int | None = None  # Frames are left off the end, to keep the scene this small.
+    # Frames are dropped from the end until all frames together have at most this many rows.
+    most_rows: int | None = None
     seed: int | None = None
     sets: list[str] = Field(default_factory=list)
     collide: str | None = None
@@ -49,13 +50,15 @@ class Settings(Record):
     sources: list[Source]
     repeats: int = 5
     fill_seconds: float | None = None  # raise `repeats` until the rounds last this long
-    large_from: int | None = None  # Scenes of so many objects play only every third round.
+    # Scenes with at least this many objects play only every third round.
+    large_from: int | None = None
     seeds: int = 1
-    workload: str = "pairs"  # its spec
+    workload: str = "pairs"  # the workload's spec
     timeout: float  # seconds for one replay
     max_memory: int | None = None  # bytes; None: most of what is free
     budget_ms: float = FRAME_BUDGET_MS
-    test_cost_ns: float | None = None  # report times that are estimated for this cost of a test
+    # If this is set, times are estimated for a box test that costs this much.
+    test_cost_ns: float | None = None
     baseline: str | None = None  # the strategy that the others must not be slower than...
     fail_above: float | None = None  # ...by more than this share
     scheduler: str | None = None
@@ -72,57 +75,60 @@ class Machine(Record):
     system: str
     python: str
     libraries: dict[str, str]
-    workers: str  # A new worker is a "fork" of another, or with "reuse" a new interpreter.
+    workers: str  # "fork" if workers are forked, or "reuse" if each is a new interpreter
     on_battery: bool = False
-    simd: str | None = None  # libcbench's instruction set, which older runs do not have
-    environment: dict[str, str] = Field(default_factory=dict)  # the variables that bear on time
+    simd: str | None = None  # libcbench's instruction set; None in older runs
+    environment: dict[str, str] = Field(default_factory=dict)  # the variables that affect timing
 
     def identity(self) -> str:
-        """What must be alike for two timings to be comparable."""
+        """The hardware and software that must match for two timings to be comparable."""
         software = ", ".join(f"{name} {self.libraries.get(name)}" for name in ("numba", "numpy"))
         cpu = f"{self.cpu} ({self.simd})" if self.simd else self.cpu
         return f"{cpu}, {self.cores} cores, {self.system}, Python {self.python}, {software}"
 
 
 class SceneRecord(Record):
-    scenario: str  # as given
+    scenario: str  # as the user named it
     name: str
     n: int
     seed: int | None
     dims: int
     dtype: str
     world: str
-    wrap: list[bool] = Field(default_factory=list)  # for each axis. It may be empty if none wraps
+    wrap: list[bool] = Field(default_factory=list)  # for each axis; may be empty if none wraps
     scaled_from: int | None = None
-    digest: str  # of everything that the strategies were given
+    digest: str  # a hash of everything that the strategies were given
     frame_numbers: list[int]
     objects: list[int]  # in each frame
     pairs: list[int]  # what the reference found in each frame
-    true_share: float | None = None  # For circles: the share of the pairs of boxes that touch.
+    # This is the share of the box pairs whose circles touch. It is set only for circles.
+    true_share: float | None = None
     brute_force_tests: float  # in a frame, on average
 
 
 class Replay(Record):
-    """What came of playing one scene with one strategy."""
+    """The result of playing one scene with one strategy."""
 
     status: Status
     reason: str | None = None
-    details: str | None = None  # a traceback, or the last that it printed
+    details: str | None = None  # a traceback, or the strategy's last output
     check: str | None = None  # the command that shrinks a wrong answer
-    exhausted: bool = False  # it ran out of time or memory
-    update_ns: list[int] = Field(default_factory=list)  # these four: one value for each frame
+    exhausted: bool = False  # whether the strategy ran out of time or memory
+    # This and the next three have one value for each frame, and the first frame is the first build.
+    update_ns: list[int] = Field(default_factory=list)
     search_ns: list[int] = Field(default_factory=list)
     pairs: list[int] = Field(default_factory=list)
     tests: list[int] | None = None
-    pass_ms: list[float] = Field(default_factory=list)  # In version 2: ms per frame of each pass.
+    pass_ms: list[float] = Field(default_factory=list)  # version 2 only: ms per frame of each pass
     counters: dict[str, float] = Field(default_factory=dict)  # means over the timed frames
     overhead_ns: float | None = None
-    untimed_ns: int | None = None  # all that an adapter set aside, such as converting types
+    untimed_ns: int | None = None  # the time that an adapter excluded, such as for converting types
     peak_bytes: int | None = None
     cpu_share: float | None = None  # processor time over elapsed time
     threads: int = 1
     self_timed: bool = False
-    derived: dict[str, str] = Field(default_factory=dict)  # calls, and the call each came from
+    # This maps each derived call to the strategy's call that it was derived from.
+    derived: dict[str, str] = Field(default_factory=dict)
     notices: list[Notice] = Field(default_factory=list)
 
 
@@ -130,17 +136,17 @@ class Sample(Replay):
     """A replay, and its place in the run."""
 
     strategy: str
-    scene: int  # its place in the run's scenes
+    scene: int  # an index into the run's scenes
     round: int
     host: str
-    worker: str | None = None  # on a cluster
+    worker: str | None = None  # the address of the Dask worker, on a cluster
 
 
 class WorkloadRecord(Record):
-    """The words that tables and plots need for what was asked."""
+    """The words that tables and plots use for the run's workload."""
 
     name: str = "pairs"
-    found: str = "pairs"  # what an answer holds
+    found: str = "pairs"  # the noun for what an answer holds
     caption: str = ""
 
 
@@ -153,8 +159,8 @@ class Thumbnail(Record):
     boxes: list[tuple[float, float, float, float]]  # x, y, width, height
     layers: list[int]
     remark: str
-    copies: int = 0  # The last boxes are copies of others, which cross a seam.
-    circles: bool = False  # If so, each box stands for its circle.
+    copies: int = 0  # This many boxes, at the end, are copies of those that cross a seam.
+    circles: bool = False  # whether each box is drawn as its circle
 
 
 class Run(Record):

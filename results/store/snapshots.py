@@ -9,7 +9,11 @@ from ...core.frame import Array
 
 
 def packed(rows: Array) -> Array:
-    """Rising rows, in which a run is written as its first row and minus the count of the rest."""
+    """Run-length encode ascending rows.
+
+    A run of consecutive rows becomes its first row, followed by the negated count of the others.
+    For example, 3, 4, 5, 9 becomes 3, -2, 9.
+    """
     starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
     followers = np.diff(starts, append=len(rows)) - 1
     numbers = np.column_stack([rows[starts], -followers]).astype(np.int32)
@@ -18,12 +22,12 @@ def packed(rows: Array) -> Array:
 
 @dataclass
 class Searches:
-    """What was done for each row. An entry is None if the strategy does not say."""
+    """The search for each row's partners. An entry is None if the strategy does not report it."""
 
-    candidates: list[Array | None]  # These are `packed`.
-    visited: list[list[int] | None]  # These are rows of `places`.
-    places: Array  # These are nodes or cells, as boxes.
-    true_pairs: Array  # These are the reference's.
+    candidates: list[Array | None]  # rows, encoded by `packed`
+    visited: list[list[int] | None]  # indexes into `places`
+    places: Array  # nodes or cells, as boxes
+    true_pairs: Array  # the pairs that the reference found
 
 
 @dataclass
@@ -31,7 +35,7 @@ class View:
     pairs: int
     tests: float | None
     wrong: bool
-    colliding: Array  # this and the next two are rows
+    colliding: Array  # This and the next two are arrays of rows.
     stuck: Array | None
     candidates: Array | None
     cells: Array | None
@@ -43,7 +47,7 @@ class Snapshot:
     scenario: str
     number: int
     frame: Frame
-    focus: int | None  # an id
+    focus: int | None  # the id of the object in focus
     focus_name: str | None
     y_down: bool
     views: dict[str, View]  # by strategy
@@ -51,7 +55,7 @@ class Snapshot:
     outlines: list[Array]  # of the questions
     before: Array | None  # If paths are swept, this is where each row's box was a frame earlier.
     id_names: Array | None
-    circles: bool = False  # If so, each box stands for its circle.
+    circles: bool = False  # whether each box is drawn as its circle
 
     @property
     def names(self) -> list[str]:

@@ -1,1 +1,1 @@
-"""Results as rows of text and as sentences, before they are given a format."""
+"""Results as tables of text, before they are given a format."""

@@ -29,17 +29,17 @@ def brief_of(outcome: Outcome) -> list[Section | TextTable]:
             for each in verdict_of(outcome, True)
         ]
     if len(rows) == 1:
-        return [_wrapped(_single(rows[0], run))]
+        return [_wrapped(_single_row_section(rows[0], run))]
     if not outcome.scaling:
         return [*map(_wrapped, verdict_of(outcome)), *(ranking(race, run) for race in races(rows))]
     answer = _wrapped(("\n".join(conclusion.answer(outcome)), []))
-    blocks = [*map(_wrapped, alerts(outcome)), answer, *_times(outcome)]
-    if whys := conclusion.whys(outcome):
-        blocks.append(("", _lines(whys, WIDTH)))
+    blocks = [*map(_wrapped, alerts(outcome)), answer, *_time_tables(outcome)]
+    if explanations := conclusion.whys(outcome):
+        blocks.append(("", _wrap_lines(explanations, WIDTH)))
     return [*blocks, *map(_wrapped, gate_of(outcome))]
 
 
-def _lines(sentences: list[str], width: int) -> list[str]:
+def _wrap_lines(sentences: list[str], width: int) -> list[str]:
     wrapper = textwrap.TextWrapper(
         width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
     )
@@ -49,10 +49,10 @@ def _lines(sentences: list[str], width: int) -> list[str]:
 
 def _wrapped(section: Section) -> Section:
     heading, sentences = section
-    return "\n".join(_lines([heading], WIDTH)), _lines(sentences, WIDTH - _INDENT)
+    return "\n".join(_wrap_lines([heading], WIDTH)), _wrap_lines(sentences, WIDTH - _INDENT)
 
 
-def _single(row: Row, run: Run) -> Section:
+def _single_row_section(row: Row, run: Run) -> Section:
     title = f"{label(row)} on {row.scenario}, n = {row.n:,}"
     if row.status != "ok":
         return f"{title}: {row.status}", []
@@ -69,24 +69,24 @@ def _single(row: Row, run: Run) -> Section:
     return f"{title}: {time_of(row)}", sentences
 
 
-def _times(outcome: Outcome) -> list[TextTable]:
+def _time_tables(outcome: Outcome) -> list[TextTable]:
     """Scenes that have the same sizes share a table, so that their columns line up."""
     fits = {(each.scenario, each.strategy): each for each in outcome.scaling}
     scenes = [list(rows) for _, rows in groupby(outcome.rows, lambda row: row.scenario)]
     tables = []
-    for _, alike in groupby(scenes, lambda rows: sorted({row.n for row in rows})):
-        lines = [line for rows in alike for line in _scene_lines(rows, fits)]
+    for _, same_sizes in groupby(scenes, lambda rows: sorted({row.n for row in rows})):
+        lines = [line for rows in same_sizes for line in _scene_lines(rows, fits)]
         tables.append(TextTable("", [], lines))
-    key = "Time grows as n^exponent."
+    note = "Time grows as n^exponent."
     if not outcome.run.settings.test_cost_ns:
-        key = (
+        note = (
             "Past a fixed cost, time grows as n^exponent. "
             "For a script's slow tests, add --test-cost 20ns."
         )
     tables[0].title = "ms per frame at each number of objects, n."
     if any(row.overhead_dominates for row in outcome.rows):
         tables[0].title += " A time with ~ is mostly the cost of a call."
-    tables[-1].notes.append(key)
+    tables[-1].notes.append(note)
     return tables
 
 

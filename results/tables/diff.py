@@ -36,4 +36,4 @@ def diff_table(diff: Diff) -> TextTable:
             "or race both versions in one run with --baseline."
         )
     title = plural(failures, "regression") if failures else title
-    return TextTable(title, headings, lines, notes, labels=2, spare=("pairs", "old ms"))
+    return TextTable(title, headings, lines, notes, labels=2, droppable=("pairs", "old ms"))

@@ -1,4 +1,4 @@
-"""Which tables a run gets, and what stands in them."""
+"""Which tables a run gets, and what they contain."""
 
 from collections.abc import Callable
 
@@ -28,30 +28,32 @@ COUNTER_NAMES = {
     "layer_pairs": "layer pairs visited",
 }
 TRUE_SHARE = "box pairs true"
-_OVERHEAD = "~ Over half of this is the strategy's fixed cost: what it takes even for two boxes."
+_OVERHEAD_NOTE = (
+    "~ Over half of this is the strategy's fixed cost: what it takes even for two boxes."
+)
 
 
 def tables_of(outcome: Outcome) -> list[TextTable]:
     rows, run = outcome.rows, outcome.run
     if len(rows) == 1:
-        return [_details(rows[0], run)]
+        return [_details_table(rows[0], run)]
     scenarios = list(dict.fromkeys(row.scenario for row in rows))
     by_scenario = [[row for row in rows if row.scenario == name] for name in scenarios]
     tables = []
-    for own in by_scenario:
-        swept = len(races(own)) > 1
+    for scenario_rows in by_scenario:
+        swept = len(races(scenario_rows)) > 1
         if swept:
-            tables += [_times(own, run), _counts(own, run)]
-        tables.append(ranking(races(own)[-1], run, swept))
+            tables += [_times_table(scenario_rows, run), _counts_table(scenario_rows, run)]
+        tables.append(ranking(races(scenario_rows)[-1], run, swept))
     if outcome.scaling:
-        tables.append(_scaling(outcome.scaling))
+        tables.append(_scaling_table(outcome.scaling))
     return tables
 
 
 def _notes(rows: list[Row], run: Run) -> list[str]:
     caption = scene_caption(max(rows, key=lambda row: row.scaled_from or 0), run)
     if any(row.overhead_dominates for row in rows):
-        return [caption, _OVERHEAD]
+        return [caption, _OVERHEAD_NOTE]
     return [caption]
 
 
@@ -79,7 +81,7 @@ def time_cell(row: Row, digits: int = 3) -> Cell:
     return Cell(mark + figure(row.ms_per_frame, digits), tone, row.ms_per_frame)
 
 
-def _details(row: Row, run: Run) -> TextTable:
+def _details_table(row: Row, run: Run) -> TextTable:
     lines = [("status", Cell("ok, every frame verified", "good") if row.samples else _status(row))]
     if row.samples:
         mean = "ms per frame, mean" if row.timing == "steady" else "ms per fresh build, mean"
@@ -114,20 +116,20 @@ def _by_size(rows: list[Row], cell: Callable[[Row], Cell]) -> tuple[list[str], l
     return ["n", *sizes], [[Cell(label(line[0])), *map(cell, line)] for line in lines]
 
 
-def _times(rows: list[Row], run: Run) -> TextTable:
+def _times_table(rows: list[Row], run: Run) -> TextTable:
     notes = _notes(rows, run)
     return TextTable(f"{rows[0].scenario}: ms per frame", *_by_size(rows, time_cell), notes)
 
 
 def true_shares(rows: list[Row]) -> list[Cell]:
-    """A cell for each size of one scenario, or none if circles were not asked for."""
+    """The share of box pairs whose circles touch, by size. Empty unless circles were asked for."""
     shares = [race[0].true_share for race in races(rows)]
     if all(share is None for share in shares):
         return []
     return [Cell(percent(share), "faint", share) for share in shares]
 
 
-def _counts(rows: list[Row], run: Run) -> TextTable:
+def _counts_table(rows: list[Row], run: Run) -> TextTable:
     headings, lines = _by_size(
         rows, lambda r: Cell(short(r.tests_per_frame), "", r.tests_per_frame)
     )
@@ -169,16 +171,18 @@ def ranking(race: list[Row], run: Run, swept: bool = False) -> TextTable:
         ]
         for row in order
     ]
-    notes, spare = [], ("memory", "worst", run.workload.found, "p95", "tests")
+    notes, droppable = [], ("memory", "worst", run.workload.found, "p95", "tests")
     if not swept:
         headings[6:6] = [run.workload.found, "tests"]
         for line, row in zip(lines, order, strict=True):
             line[6:6] = [Cell(short(v), "", v) for v in (row.pairs_per_frame, row.tests_per_frame)]
         notes = _notes(race, run)
-    return TextTable(f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, spare=spare)
+    return TextTable(
+        f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, droppable=droppable
+    )
 
 
-def _scaling(scalings: list[Scaling]) -> TextTable:
+def _scaling_table(scalings: list[Scaling]) -> TextTable:
     def power(value: float | None) -> Cell:
         return Cell(NOTHING if value is None else f"{value:.2f}", "", value)
 
@@ -196,4 +200,6 @@ def _scaling(scalings: list[Scaling]) -> TextTable:
     ]
     headings = ["scenario", "strategy", "time", "net", "tests", "fitted over", "overtakes brute"]
     notes = ["An exponent of 1 is O(n), and 2 is O(n²). Net time is without the fixed cost."]
-    return TextTable("Fitted exponents", headings, lines, notes, labels=2, spare=("fitted over",))
+    return TextTable(
+        "Fitted exponents", headings, lines, notes, labels=2, droppable=("fitted over",)
+    )

@@ -6,24 +6,25 @@ from ..text.numbers import NOTHING, count, figure, percent
 from .table import Cell, TextTable
 
 
-def scene_table(source: str, found: dict[str, Any]) -> TextTable:
-    size, fewest, most = found["size"], found["fewest_objects"], found["objects"]
+def scene_table(source: str, stats: dict[str, Any]) -> TextTable:
+    size, fewest, most = stats["size"], stats["fewest_objects"], stats["objects"]
     sizes = " / ".join(count(value) for value in size.values()) if size else NOTHING
     lines = [
         ("objects", f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}", ""),
-        ("frames", f"{found['frames']:,}", f"{found['dims']}D {found['dtype']}"),
+        ("frames", f"{stats['frames']:,}", f"{stats['dims']}D {stats['dtype']}"),
         ("longest side", sizes, "least / median / p99 / most"),
-        ("size spread", figure(found["size_spread"]), "the largest over the median"),
-        ("clustering", figure(found["clustering"]), "1 is even; 5 is five times as crowded"),
-        ("share that moves", percent(found["moving_share"]), "in a frame"),
-        ("churn", percent(found["churn"]), "replaced in a frame"),
-        ("pairs per object", figure(found["pairs_per_object"]), "of boxes"),
+        ("size spread", figure(stats["size_spread"]), "the largest over the median"),
+        ("clustering", figure(stats["clustering"]), "1 is even; 5 is five times as crowded"),
+        ("share that moves", percent(stats["moving_share"]), "in a frame"),
+        ("churn", percent(stats["churn"]), "replaced in a frame"),
+        ("pairs per object", figure(stats["pairs_per_object"]), "of boxes"),
     ]
-    if len(found["layers"]) > 1:
+    if len(stats["layers"]) > 1:
         lines += [
-            (f"layer {name}", count(round(held, 6)), "") for name, held in found["layers"].items()
+            (f"layer {name}", count(round(objects, 6)), "")
+            for name, objects in stats["layers"].items()
         ]
     rows = [
         [Cell(name), Cell(value, "good"), Cell(meaning, "faint")] for name, value, meaning in lines
     ]
-    return TextTable(source, [], rows, [f"world: {found['world']}"], labels=3)
+    return TextTable(source, [], rows, [f"world: {stats['world']}"], labels=3)

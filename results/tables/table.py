@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 class Cell:
     text: str
     tone: str = ""  # "good", "bad", "faint" or "heading"
-    value: float | None = None  # what it sorts by
+    value: float | None = None  # the sort key
 
 
 @dataclass
@@ -16,8 +16,8 @@ class TextTable:
     headings: list[str]
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
-    labels: int = 1  # this many columns are names; the rest are figures
-    spare: tuple[str, ...] = ()  # columns that a narrow terminal drops, the least needed first
+    labels: int = 1  # The first this many columns are names, and the rest are figures.
+    droppable: tuple[str, ...] = ()  # columns that a narrow terminal drops, the least needed first
 
     def without(self, heading: str) -> "TextTable":
         kept = [k for k, name in enumerate(self.headings) if name != heading]

@@ -1,3 +1,3 @@
 """Results in sentences, and the way that their numbers are written."""
 
-Section = tuple[str, list[str]]  # It has a heading, and the lines under that.
+Section = tuple[str, list[str]]  # a heading, and the lines under it

@@ -1,4 +1,4 @@
-"""What a race says of O(n²) against the rest, in sentences."""
+"""Sentences that compare the other strategies with brute force."""
 
 from ..analysis.outcome import Outcome
 from ..analysis.scaling import BASELINE, Scaling
@@ -16,7 +16,7 @@ def is_tree(spec: str) -> bool:
 
 
 def against_brute(outcome: Outcome, largest: list[Row]) -> list[Section]:
-    """For the fastest tree, and for the fastest of all. Nothing if brute force did not run."""
+    """A section each for the fastest tree and the fastest of all, if brute force ran."""
     scenario, budget = largest[0].scenario, outcome.run.settings.budget_ms
     rivals = [row.strategy for row in in_order(largest) if row.strategy != BASELINE]
     trees = [name for name in rivals if is_tree(name)]
@@ -31,35 +31,39 @@ def against_brute(outcome: Outcome, largest: list[Row]) -> list[Section]:
         if both and (lead := ratio(both[-1][name], both[-1][BASELINE])):
             lines = [f"At n = {both[-1][name].n:,}: {describe_ratio(lead)}."]
             if name in fits:
-                lines += _growth(fits[name], fits[BASELINE], budget, lead.conclusion == "undecided")
+                lines += _growth_lines(
+                    fits[name], fits[BASELINE], budget, lead.conclusion == "undecided"
+                )
             sections.append((f"{scenario}: {name} against brute force", lines))
     return sections
 
 
-def _growth(own: Scaling, brute: Scaling, budget_ms: float, unsure: bool) -> list[str]:
+def _growth_lines(scaling: Scaling, brute: Scaling, budget_ms: float, undecided: bool) -> list[str]:
     lines = []
-    if own.exponent is not None and brute.exponent is not None:
+    if scaling.exponent is not None and brute.exponent is not None:
         lines.append(
-            f"Its time grows as n^{own.exponent:.2f}, and brute force's as n^{brute.exponent:.2f}."
+            f"Its time grows as n^{scaling.exponent:.2f}, "
+            f"and brute force's as n^{brute.exponent:.2f}."
         )
     overtakes = {
         "at": "It overtakes brute force at about {:,} objects{}.",
         "before": "It is ahead from the smallest size, {:,} objects.",
         "never": "It does not overtake brute force at these sizes.",
     }
-    if unsure:
+    if undecided:
         lines.append("This run cannot tell whether it overtakes brute force. Raise --repeats.")
-    elif own.overtakes_brute:
-        words = overtakes[own.overtakes_brute]
-        lines.append(words.format(own.overtakes_brute_at, crossover_interval(own)))
-    if own.fits_budget and brute.fits_budget:
+    elif scaling.overtakes_brute:
+        words = overtakes[scaling.overtakes_brute]
+        lines.append(words.format(scaling.overtakes_brute_at, crossover_interval(scaling)))
+    if scaling.fits_budget and brute.fits_budget:
         frame = "60 Hz" if budget_ms == FRAME_BUDGET_MS else f"{budget_ms:.3g} ms"
         lines.append(
-            f"A {frame} frame fits {_fitting(own)} with it, and {_fitting(brute)} with brute force."
+            f"A {frame} frame fits {_objects_that_fit(scaling)} with it, "
+            f"and {_objects_that_fit(brute)} with brute force."
         )
     return lines
 
 
-def _fitting(scaling: Scaling) -> str:
-    guessed = " (extrapolated)" if scaling.fits_budget_is == "extrapolated" else ""
-    return f"about {scaling.fits_budget:,} objects{guessed}"
+def _objects_that_fit(scaling: Scaling) -> str:
+    suffix = " (extrapolated)" if scaling.fits_budget_is == "extrapolated" else ""
+    return f"about {scaling.fits_budget:,} objects{suffix}"

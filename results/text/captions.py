@@ -43,7 +43,7 @@ def size_heading(row: Row) -> str:
 
 
 def crossover_interval(scaling: Scaling) -> str:
-    """With a space before it, or nothing if the run gives none or it has no width."""
+    """The interval in brackets, after a space. It is empty if there is none or it has no width."""
     low, high = scaling.overtakes_brute_low, scaling.overtakes_brute_high
     if low == high:
         return ""

@@ -20,8 +20,8 @@ def gate_section(rows: list[Gated], settings: Settings) -> Section:
         for row in rows
     ]
     failures = sum(row.regression for row in rows)
-    unsure = any(row.status == "undecided" for row in rows)
-    title = "Cannot rule out a regression" if unsure else "No regression"
+    undecided = any(row.status == "undecided" for row in rows)
+    title = "Cannot rule out a regression" if undecided else "No regression"
     title = plural(failures, "regression") if failures else title
     return (
         f"{title} of over {100 * (settings.fail_above or 0):g}% against {settings.baseline}",

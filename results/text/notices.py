@@ -1,4 +1,4 @@
-"""All that there is to say beside a run's figures, each thing once."""
+"""The errors, warnings and notes that go with a run's figures, without repeats."""
 
 from collections import defaultdict
 
@@ -12,18 +12,18 @@ def notices_of(outcome: Outcome) -> list[Notice]:
 
 
 def row_notices(rows: list[Row]) -> list[Notice]:
-    """Rows and strategies of which the same is said share one notice."""
-    places: dict[tuple[str, Notice], list[Row]] = defaultdict(list)
+    """The notices of the rows. Rows and strategies with the same message share one notice."""
+    rows_by_notice: dict[tuple[str, Notice], list[Row]] = defaultdict(list)
     for row in rows:
         for notice in _notices_of_row(row):
-            places[row.strategy, notice].append(row)
+            rows_by_notice[row.strategy, notice].append(row)
     strategies: dict[Notice, list[str]] = defaultdict(list)
-    for (strategy, (level, text)), where in places.items():
-        first, place = where[0], ""
-        if len(where) < sum(row.strategy == strategy for row in rows):
+    for (strategy, (level, text)), affected in rows_by_notice.items():
+        first, place = affected[0], ""
+        if len(affected) < sum(row.strategy == strategy for row in rows):
             place = f" on {first.scenario}, n = {first.n:,}"
-            if len(where) > 1:
-                place += f" and {len(where) - 1} more"
+            if len(affected) > 1:
+                place += f" and {len(affected) - 1} more"
         if first.check and level == "error":
             text += f"\nTo shrink it to a few boxes: {first.check}"
         strategies[Notice(level, f"{place}: {text}")].append(strategy)
@@ -31,18 +31,20 @@ def row_notices(rows: list[Row]) -> list[Notice]:
 
 
 def _notices_of_row(row: Row) -> list[Notice]:
-    found = []
+    notices = []
     if row.status != "ok":
         text = f"{row.status}: {row.reason}"
         if row.details:
             text += f"\n{row.details}"
-        found.append(Notice("error" if row.failed else "note", text))
-    found += [Notice("doubt", f"not ranked (?): {text}") for text in texts_of(row.notices, "doubt")]
-    return found + [notice for notice in row.notices if notice.level == "note"]
+        notices.append(Notice("error" if row.failed else "note", text))
+    notices += [
+        Notice("doubt", f"not ranked (?): {text}") for text in texts_of(row.notices, "doubt")
+    ]
+    return notices + [notice for notice in row.notices if notice.level == "note"]
 
 
 def _strategy_warnings(rows: list[Row]) -> list[Notice]:
-    """The first that each strategy gave."""
+    """The first warning of each strategy."""
     first: dict[str, str] = {}
     for row in rows:
         for text in texts_of(row.notices, "warning"):

@@ -8,7 +8,7 @@ NOTHING = "–"
 
 
 def figure(value: float | None, digits: int = 3) -> str:
-    """So many significant digits, and never an exponent within the range of real results."""
+    """Format to `digits` significant digits. Only extreme values get an exponent."""
     if value is None:
         return NOTHING
     if value == 0 or not 1e-7 < abs(value) < 1e15:
@@ -22,7 +22,7 @@ def count(value: float | None) -> str:
 
 
 def short(value: float | None) -> str:
-    """1,234,567 as 1.23M."""
+    """Abbreviate a number, such as 1,234,567 to 1.23M."""
     for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if value is not None and 0.9995 * size <= abs(value) < 1e15:
             return f"{value / size:.3g}{letter}"
@@ -32,7 +32,7 @@ def short(value: float | None) -> str:
 def percent(share: float | None) -> str:
     if share is None:
         return NOTHING
-    if 0.999 < share < 1:  # enough decimals that it does not read as all
+    if 0.999 < share < 1:  # Use enough decimals that it does not round to 100%.
         return f"{100 * share:.{math.ceil(-math.log10(1 - share)) - 1}f}%"
     return f"{figure(100 * share, 2 if abs(share) < 0.1 else 3)}%"
 

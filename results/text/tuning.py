@@ -5,7 +5,7 @@ from ..store.advice import Tuning
 from ..store.records import Settings
 from . import Section
 from .numbers import describe_ratio
-from .standing import time_of, to_settle
+from .standing import more_rounds_advice, time_of
 
 
 def tuning_sections(tuning: Tuning, rows: dict[str, Row], settings: Settings) -> list[Section]:
@@ -16,7 +16,7 @@ def tuning_sections(tuning: Tuning, rows: dict[str, Row], settings: Settings) ->
     elif default.ranked and (against := ratio(best, default)):
         lines.append(f"Against the default, {tuning.strategy}: {describe_ratio(against)}.")
         if against.conclusion == "undecided":
-            lines.append(to_settle([against], settings))
+            lines.append(more_rounds_advice([against], settings))
     lines.append(f"{len(tuning.points)} settings were tried. It was {tuning.held_out}.")
     sections: list[Section] = [(f"Best: {tuning.best}", lines)]
     if tuning.failures:

@@ -12,14 +12,14 @@ from .tuning import tuning_sections
 
 
 def verdict_of(outcome: Outcome, brief: bool = False) -> list[Section]:
-    """If it is `brief`, a recommendation explains only what it recommends."""
+    """With `brief`, a recommendation explains only the strategies that it recommends."""
     rows, run = {row.strategy: row for row in outcome.rows}, outcome.run
     if run.recommendation:
-        return _estimate(run.settings) + recommendation_sections(
+        return _estimate_alert(run.settings) + recommendation_sections(
             run.recommendation, rows, run.settings, brief
         )
     if run.tuning:
-        return _estimate(run.settings) + tuning_sections(run.tuning, rows, run.settings)
+        return _estimate_alert(run.settings) + tuning_sections(run.tuning, rows, run.settings)
     sections = alerts(outcome)
     for race in largest_races(outcome.rows):
         best = in_order(race)[0]
@@ -30,14 +30,14 @@ def verdict_of(outcome: Outcome, brief: bool = False) -> list[Section]:
 
 
 def alerts(outcome: Outcome) -> list[Section]:
-    """What a reader must know before any time."""
-    sections = _estimate(outcome.run.settings)
+    """The sections that must be read before any time: failures, and that times are estimates."""
+    sections = _estimate_alert(outcome.run.settings)
     if failed := sorted({row.strategy for row in outcome.rows if row.failed}):
         sections.insert(0, ("Wrong or crashed: " + ", ".join(failed), ["See the notes below."]))
     return sections
 
 
-def _estimate(settings: Settings) -> list[Section]:
+def _estimate_alert(settings: Settings) -> list[Section]:
     if not settings.test_cost_ns:
         return []
     cost = f"{settings.test_cost_ns:g} ns"

@@ -19,12 +19,12 @@ class Box2d : public Contestant {
         put(proxies_, id, proxy);
         put(ids_, proxy, id);
         put(objects_, proxy, now);
-        near_.note_moved(proxy);
+        fat_pairs_.note_moved(proxy);
     }
 
     void remove(int id, const Box & /*box*/) {
         tree_.DestroyProxy(proxies_[id]);
-        near_.note_removed(proxies_[id]);
+        fat_pairs_.note_removed(proxies_[id]);
     }
 
     void move(int id, const Box & /*old*/, const Box &box) {
@@ -33,16 +33,16 @@ class Box2d : public Contestant {
         const b2Vec2 step = in_metres(now.low) - in_metres(objects_[proxy].low);
         objects_[proxy] = now;
         if (tree_.MoveProxy(proxy, {in_metres(now.low), in_metres(now.high)}, step)) {
-            near_.note_moved(proxy);
+            fat_pairs_.note_moved(proxy);
         }
     }
 
     void pairs(Ids &found) {
         const auto look_up = [&](int proxy) {
-            asking_ = proxy;
+            query_proxy_ = proxy;
             tree_.Query(this, tree_.GetFatAABB(proxy));
         };
-        for (auto [a, b] : near_.refreshed(look_up)) {
+        for (auto [a, b] : fat_pairs_.refreshed(look_up)) {
             if (objects_[a].overlaps(objects_[b])) {
                 add_pair(found, ids_[a], ids_[b]);
             }
@@ -51,32 +51,32 @@ class Box2d : public Contestant {
 
     Hit raycast(const Point &start, const Point &end, int layer) {
         Ray ray(start, end, layer);
-        casting_ = &ray;
+        current_ray_ = &ray;
         tree_.RayCast(this, {in_metres(ray.start), in_metres(ray.end), 1});
         return ray.hit;
     }
 
     bool QueryCallback(int32 other) {
-        if (collides(objects_[asking_].layer, objects_[other].layer)) {
-            near_.add(asking_, other);
+        if (collides(objects_[query_proxy_].layer, objects_[other].layer)) {
+            fat_pairs_.add(query_proxy_, other);
         }
         return true;
     }
 
-    // What this returns clips the ray, and 0 ends the cast.
+    // The return value clips the ray, and 0 ends the cast.
     float RayCastCallback(const b2RayCastInput &input, int32 proxy) {
-        casting_->offer(objects_[proxy], ids_[proxy]);
-        return std::min(input.maxFraction, float(casting_->hit.value));
+        current_ray_->test_object(objects_[proxy], ids_[proxy]);
+        return std::min(input.maxFraction, float(current_ray_->hit.value));
     }
 
   private:
     b2DynamicTree tree_;
-    FatPairs near_;
-    std::vector<int> proxies_; // This list is by id, and the next two are by proxy.
+    FatPairs fat_pairs_;
+    std::vector<int> proxies_; // This is indexed by id, and the next two by proxy.
     std::vector<int> ids_;
     std::vector<Object> objects_;
-    int asking_ = 0;
-    Ray *casting_ = nullptr;
+    int query_proxy_ = 0;
+    Ray *current_ray_ = nullptr;
 };
 
 } // namespace

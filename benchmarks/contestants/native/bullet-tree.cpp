@@ -46,13 +46,13 @@ class Bullet : public Contestant, btDbvt::ICollide {
         }
     }
 
-    // As btDbvtBroadphase casts one, with a stack that is kept. Bullet's tree cannot clip a ray.
+    // This casts as btDbvtBroadphase does, with a reused stack. Bullet's tree cannot clip a ray.
     Hit raycast(const Point &from, const Point &to, int layer) {
         optimize();
         Ray ray(from, to, layer);
-        casting_ = &ray;
+        current_ray_ = &ray;
         const btVector3 start = as_vector(ray.start), end = as_vector(ray.end);
-        // In 2D, it would miss boxes that have no depth.
+        // In 2D the ray needs some thickness, or it would miss boxes that have no depth.
         const btVector3 depth(0, 0, end[2] == start[2] ? 1 : 0);
         btVector3 inverse;
         unsigned signs[3];
@@ -77,7 +77,7 @@ class Bullet : public Contestant, btDbvt::ICollide {
     }
 
     void Process(const btDbvtNode *leaf) override {
-        casting_->offer(objects_[leaf->dataAsInt], leaf->dataAsInt);
+        current_ray_->test_object(objects_[leaf->dataAsInt], leaf->dataAsInt);
     }
 
   private:
@@ -101,7 +101,7 @@ class Bullet : public Contestant, btDbvt::ICollide {
     int layer_count_ = 0;
     bool has_changed_ = false, is_first_ = true;
     Ids *found_ = nullptr;
-    Ray *casting_ = nullptr;
+    Ray *current_ray_ = nullptr;
     btAlignedObjectArray<const btDbvtNode *> stack_;
 };
 

@@ -20,7 +20,7 @@ int as_groups(uint64_t layers) { return int(uint32_t(layers | layers >> 32U)); }
 
 class Bullet : public Contestant {
   public:
-    // This is up to twice as fast as its default of 0.
+    // A velocity prediction of 1 is up to twice as fast as Bullet's default of 0.
     Bullet() { broadphase_.setVelocityPrediction(1); }
     Bullet(const Bullet &) = delete;
     Bullet &operator=(const Bullet &) = delete;
@@ -52,10 +52,10 @@ class Bullet : public Contestant {
             broadphase_.optimize();
         }
         broadphase_.calculateOverlappingPairs(nullptr);
-        const auto &near = broadphase_.getOverlappingPairCache()->getOverlappingPairArray();
-        for (int k = 0; k < near.size(); k++) {
-            const Body &a = *static_cast<Body *>(near[k].m_pProxy0->m_clientObject);
-            const Body &b = *static_cast<Body *>(near[k].m_pProxy1->m_clientObject);
+        const auto &fat_pairs = broadphase_.getOverlappingPairCache()->getOverlappingPairArray();
+        for (int k = 0; k < fat_pairs.size(); k++) {
+            const Body &a = *static_cast<Body *>(fat_pairs[k].m_pProxy0->m_clientObject);
+            const Body &b = *static_cast<Body *>(fat_pairs[k].m_pProxy1->m_clientObject);
             if (a.object.overlaps(b.object) && collides(a.object.layer, b.object.layer)) {
                 add_pair(found, a.id, b.id);
             }
@@ -70,7 +70,7 @@ class Bullet : public Contestant {
     };
 
     btDbvtBroadphase broadphase_;
-    std::deque<Body> bodies_; // Proxies point into it, so its items must stay where they are.
+    std::deque<Body> bodies_; // Proxies point to the bodies, so a body must never move in memory.
     bool is_first_ = true;
 };
 

@@ -27,14 +27,14 @@ template <int D> class Layers {
             Contestant::add_pair(found, a.info(), b.info());
         };
         for (int a = 0; a < int(lists_.size()); a++) {
-            auto &own = lists_[a];
+            auto &layer_boxes = lists_[a];
             if (Contestant::collides(a, a)) {
-                CGAL::box_self_intersection_d(own.begin(), own.end(), keep, CUTOFF);
+                CGAL::box_self_intersection_d(layer_boxes.begin(), layer_boxes.end(), keep, CUTOFF);
             }
             for (int b = a + 1; b < int(lists_.size()); b++) {
                 if (Contestant::collides(a, b)) {
-                    CGAL::box_intersection_d(own.begin(), own.end(), lists_[b].begin(),
-                                             lists_[b].end(), keep, CUTOFF);
+                    CGAL::box_intersection_d(layer_boxes.begin(), layer_boxes.end(),
+                                             lists_[b].begin(), lists_[b].end(), keep, CUTOFF);
                 }
             }
         }
@@ -46,17 +46,17 @@ template <int D> class Layers {
 };
 
 struct Cgal : Contestant {
-    Layers<2> flat;
-    Layers<3> solid;
+    Layers<2> layers_2d;
+    Layers<3> layers_3d;
 
     void prepare(const Frame &frame) {
-        flat.prepare(frame);
-        solid.prepare(frame);
+        layers_2d.prepare(frame);
+        layers_3d.prepare(frame);
     }
     void update(const Frame & /*frame*/) {}
     void pairs(Ids &found) {
-        flat.pairs(found);
-        solid.pairs(found);
+        layers_2d.pairs(found);
+        layers_3d.pairs(found);
     }
 };
 

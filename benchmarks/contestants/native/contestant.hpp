@@ -1,4 +1,4 @@
-// What the C++ contestants share, beside the protocol's file that users get.
+// What the C++ contestants share, on top of the protocol header that users get.
 #pragma once
 #include <array>
 #include <iostream>
@@ -17,11 +17,11 @@ struct Contestant : cbench_protocol::Strategy {
               high{float(box.xmax), float(box.ymax), float(box.zmax)}, layer(box.layer) {}
 
         [[nodiscard]] bool overlaps(const Object &other) const {
-            bool meet = true;
+            bool overlap = true;
             for (int axis = 0; axis < 3; axis++) {
-                meet &= low[axis] <= other.high[axis] && other.low[axis] <= high[axis];
+                overlap &= low[axis] <= other.high[axis] && other.low[axis] <= high[axis];
             }
-            return meet;
+            return overlap;
         }
     };
 
@@ -31,11 +31,11 @@ struct Contestant : cbench_protocol::Strategy {
         int layer;
         Hit hit{-1, 2};
 
-        Ray(const Point &from, const Point &to, int its_layer)
+        Ray(const Point &from, const Point &to, int ray_layer)
             : start{float(from.x), float(from.y), float(from.z)},
-              end{float(to.x), float(to.y), float(to.z)}, layer(its_layer) {}
+              end{float(to.x), float(to.y), float(to.z)}, layer(ray_layer) {}
 
-        void offer(const Object &object, int id) {
+        void test_object(const Object &object, int id) {
             double enter = 0, leave = 1;
             for (int axis = 0; axis < 3; axis++) {
                 const double from = start[axis], step = end[axis] - from;
@@ -55,11 +55,11 @@ struct Contestant : cbench_protocol::Strategy {
     };
 
     // Sets an item of a list that grows as needed.
-    template <class Item> static void put(std::vector<Item> &items, int place, const Item &item) {
-        if (size_t(place) >= items.size()) {
-            items.resize(size_t(place) + 1);
+    template <class Item> static void put(std::vector<Item> &items, int index, const Item &item) {
+        if (size_t(index) >= items.size()) {
+            items.resize(size_t(index) + 1);
         }
-        items[place] = item;
+        items[index] = item;
     }
 
     static void add_pair(Ids &found, int first, int second) {
@@ -72,11 +72,11 @@ inline std::string dotted(int major, int minor, int patch) {
     return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
 }
 
-template <class Mine>
+template <class Implementation>
 int serve(int argc, char **argv, const std::string &dims, const std::string &version) {
     if (argc > 1 && std::string(argv[1]) == "--version") {
         std::cout << version << '\n';
         return 0;
     }
-    return cbench_protocol::serve<Mine>("dtypes=float32 layers dims=" + dims);
+    return cbench_protocol::serve<Implementation>("dtypes=float32 layers dims=" + dims);
 }

@@ -23,7 +23,7 @@ class Embree : public Contestant {
         rtcSetGeometryBuildQuality(geometry_,
                                    refits ? RTC_BUILD_QUALITY_REFIT : RTC_BUILD_QUALITY_LOW);
         rtcSetGeometryUserData(geometry_, this);
-        rtcSetGeometryBoundsFunction(geometry_, give_bounds, nullptr);
+        rtcSetGeometryBoundsFunction(geometry_, get_bounds, nullptr);
         rtcSetGeometryIntersectFunction(geometry_, intersect);
         rtcAttachGeometry(scene_, geometry_);
     }
@@ -57,42 +57,42 @@ class Embree : public Contestant {
 
     Hit raycast(const Point &start, const Point &end, int layer) {
         Ray ray(start, end, layer);
-        casting_ = &ray;
-        RTCRayHit own;
-        own.ray = {ray.start[0],
-                   ray.start[1],
-                   ray.start[2],
-                   0,
-                   ray.end[0] - ray.start[0],
-                   ray.end[1] - ray.start[1],
-                   ray.end[2] - ray.start[2],
-                   0,
-                   1,
-                   ~0U,
-                   0,
-                   0};
-        own.hit.geomID = RTC_INVALID_GEOMETRY_ID;
+        current_ray_ = &ray;
+        RTCRayHit ray_hit;
+        ray_hit.ray = {ray.start[0],
+                       ray.start[1],
+                       ray.start[2],
+                       0,
+                       ray.end[0] - ray.start[0],
+                       ray.end[1] - ray.start[1],
+                       ray.end[2] - ray.start[2],
+                       0,
+                       1,
+                       ~0U,
+                       0,
+                       0};
+        ray_hit.hit.geomID = RTC_INVALID_GEOMETRY_ID;
 #if RTC_VERSION_MAJOR >= 4
-        rtcIntersect1(scene_, &own);
+        rtcIntersect1(scene_, &ray_hit);
 #else
         RTCIntersectContext context;
         rtcInitIntersectContext(&context);
-        rtcIntersect1(scene_, &context, &own);
+        rtcIntersect1(scene_, &context, &ray_hit);
 #endif
         return ray.hit;
     }
 
   private:
-    static void give_bounds(const RTCBoundsFunctionArguments *arguments) {
+    static void get_bounds(const RTCBoundsFunctionArguments *arguments) {
         *arguments->bounds_o =
             static_cast<Embree *>(arguments->geometryUserPtr)->bounds_[arguments->primID];
     }
 
     static void intersect(const RTCIntersectFunctionNArguments *arguments) {
         const Embree &self = *static_cast<Embree *>(arguments->geometryUserPtr);
-        self.casting_->offer(self.objects_[arguments->primID], int(arguments->primID));
+        self.current_ray_->test_object(self.objects_[arguments->primID], int(arguments->primID));
         reinterpret_cast<RTCRayHit *>(arguments->rayhit)->ray.tfar =
-            std::min(1.0F, float(self.casting_->hit.value));
+            std::min(1.0F, float(self.current_ray_->hit.value));
     }
 
     RTCDevice device_;
@@ -100,7 +100,7 @@ class Embree : public Contestant {
     RTCGeometry geometry_;
     std::vector<RTCBounds> bounds_;
     std::vector<Object> objects_;
-    Ray *casting_ = nullptr;
+    Ray *current_ray_ = nullptr;
     size_t count_ = 0;
 };
 

@@ -14,15 +14,15 @@ class FatPairs {
 
     void note_removed(int proxy) { Contestant::put(states_, proxy, State::removed); }
 
-    // For `look_up` to call. Of two proxies that both moved, the one with the lower number adds
-    // them.
-    void add(int asking, int other) {
-        if (other > asking || states_[other] == State::still) {
-            pairs_.emplace_back(asking, other);
+    // `look_up` calls this for each overlap. If both proxies moved, only the query of the lower one
+    // adds the pair.
+    void add(int query_proxy, int other) {
+        if (other > query_proxy || states_[other] == State::still) {
+            pairs_.emplace_back(query_proxy, other);
         }
     }
 
-    // `look_up` is called with each proxy that has moved.
+    // Drops the stale pairs, calls `look_up` for each proxy that moved, and returns all the pairs.
     template <class LookUp> const std::vector<std::pair<int, int>> &refreshed(LookUp look_up) {
         std::erase_if(pairs_, [&](auto pair) {
             return states_[pair.first] != State::still || states_[pair.second] != State::still;

@@ -5,7 +5,7 @@ import Flatbush from "flatbush";
 import RBush from "rbush";
 import { serve } from "./check/cbench_protocol.mjs";
 
-// The pairs go into a typed array that is used again, so that no contestant makes garbage for them.
+// Pairs go into a reused typed array, so that no contestant creates garbage for them.
 class Contestant {
   found = new Int32Array(1024);
   length = 0;
@@ -42,17 +42,17 @@ class FlatbushPairs extends Contestant {
     this.tree.finish();
   }
 
-  // Asking in the order of the tree's own leaves keeps its nodes in the cache.
+  // Querying in the order of the tree's own leaves keeps its nodes in the cache.
   search() {
     const { _boxes: boxes, _indices: rows, numItems } = this.tree;
     let row;
-    const note = (other) => {
+    const onOverlap = (other) => {
       if (other > row) this.add(row, other);
       return false;
     };
     for (let place = 0, at = 0; place < numItems; place++, at += 4) {
       row = rows[place];
-      this.tree.search(boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3], note);
+      this.tree.search(boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3], onOverlap);
     }
   }
 }
@@ -73,7 +73,7 @@ class RBushPairs extends Contestant {
     }
   }
 
-  // While everything moves, loading afresh is faster than removing and inserting.
+  // When everything moves, a bulk load is faster than removing and inserting.
   update() {
     this.tree.clear().load(this.items);
   }
@@ -100,10 +100,10 @@ class BoxIntersectPairs extends Contestant {
 
   update() {}
 
-  note = (a, b) => this.add(a, b);
+  onOverlap = (a, b) => this.add(a, b);
 
   search() {
-    boxIntersect(this.items, this.note);
+    boxIntersect(this.items, this.onOverlap);
   }
 }
 

@@ -6,14 +6,14 @@ const position = document.getElementById("position");
 const playButton = document.getElementById("play");
 const style = getComputedStyle(document.documentElement);
 const FRAME_MS = 100;
-const REACH_PIXELS = 24; // A finger is this far off, at most.
-const LEAST_PIXELS = 2; // No box is drawn smaller.
+const PICK_RADIUS_PIXELS = 24; // An object can be picked from this far away, as a finger needs.
+const MIN_BOX_PIXELS = 2; // No box is drawn smaller.
 
-let shown = 0;
+let frameIndex = 0;
 let timer = null;
 // Objects are remembered by name, since their rows change from frame to frame.
 let chosen = data.focus;
-let pointedAt = null;
+let hovered = null;
 
 function boxAt(boxes, row) {
   return boxes.slice(4 * row, 4 * row + 4);
@@ -24,16 +24,16 @@ function allBoxes(boxes) {
 }
 
 // A frame has a box for each row, and then the copies of those that cross a seam.
-function rowOf(frame, place) {
-  return place < frame.names.length ? place : frame.copied[place - frame.names.length];
+function rowOf(frame, index) {
+  return index < frame.names.length ? index : frame.copied[index - frame.names.length];
 }
 
 function boxesOfRows(frame, rows) {
-  const wanted = new Set(rows ?? []);
-  return allBoxes(frame.boxes).filter((_, place) => wanted.has(rowOf(frame, place)));
+  const rowSet = new Set(rows ?? []);
+  return allBoxes(frame.boxes).filter((_, index) => rowSet.has(rowOf(frame, index)));
 }
 
-// This is a box of no size.
+// The centre is returned as a box of zero size.
 function centreOf(box) {
   const [x, y] = [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];
   return [x, y, x, y];
@@ -43,7 +43,7 @@ function touches(a, b) {
   return a[0] <= b[2] && b[0] <= a[2] && a[1] <= b[3] && b[1] <= a[3];
 }
 
-// A negative number stands for so many more rows, which follow the one before it.
+// Rows are run-length encoded: -k stands for the k rows that follow the previous one.
 function unpacked(numbers) {
   const rows = [];
   for (const number of numbers) {
@@ -57,7 +57,7 @@ function plural(count, noun) {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : noun + "s"}`;
 }
 
-// What one strategy's run says of one object.
+// The hits, the candidates, and the nodes or cells of one object, for one strategy.
 function searchOf(frame, view, row) {
   const hits = frame.pairs.filter((pair) => pair.includes(row)).map(([a, b]) => a + b - row);
   const candidates = view.candidates[row] && unpacked(view.candidates[row]);
@@ -65,8 +65,8 @@ function searchOf(frame, view, row) {
     const places = view.visited[row].map((place) => boxAt(view.places, place));
     return { hits, candidates, places, placesInWords: `${places.length} visited` };
   }
-  const own = boxesOfRows(frame, [row]);
-  const places = allBoxes(view.cells).filter((cell) => own.some((box) => touches(cell, box)));
+  const rowBoxes = boxesOfRows(frame, [row]);
+  const places = allBoxes(view.cells).filter((cell) => rowBoxes.some((box) => touches(cell, box)));
   return { hits, candidates, places, placesInWords: view.cells && `it lies in ${places.length}` };
 }
 
@@ -98,8 +98,8 @@ class Picture {
     this.height = this.width * data.aspect;
     canvas.width = Math.round(this.width * devicePixelRatio);
     canvas.height = Math.round(this.height * devicePixelRatio);
-    this.pen = canvas.getContext("2d");
-    this.pen.scale(devicePixelRatio, devicePixelRatio);
+    this.context = canvas.getContext("2d");
+    this.context.scale(devicePixelRatio, devicePixelRatio);
   }
 
   point(x, y) {
@@ -108,23 +108,23 @@ class Picture {
   }
 
   boxes(boxes, colour, fill, lineWidth, asCircles = false) {
-    const pen = this.pen;
-    pen.fillStyle = pen.strokeStyle = style.getPropertyValue(`--${colour}`);
-    pen.lineWidth = lineWidth;
+    const context = this.context;
+    context.fillStyle = context.strokeStyle = style.getPropertyValue(`--${colour}`);
+    context.lineWidth = lineWidth;
     for (const box of boxes) {
       const [x0, y0] = this.point(box[0], box[1]);
       const [x1, y1] = this.point(box[2], box[3]);
-      const size = [x1 - x0, Math.abs(y1 - y0)].map((side) => Math.max(side, LEAST_PIXELS));
-      pen.beginPath();
+      const size = [x1 - x0, Math.abs(y1 - y0)].map((side) => Math.max(side, MIN_BOX_PIXELS));
+      context.beginPath();
       if (asCircles) {
-        pen.ellipse((x0 + x1) / 2, (y0 + y1) / 2, size[0] / 2, size[1] / 2, 0, 0, 2 * Math.PI);
+        context.ellipse((x0 + x1) / 2, (y0 + y1) / 2, size[0] / 2, size[1] / 2, 0, 0, 2 * Math.PI);
       } else {
-        pen.rect(x0, Math.min(y0, y1), ...size);
+        context.rect(x0, Math.min(y0, y1), ...size);
       }
-      pen.globalAlpha = fill;
-      pen.fill();
-      pen.globalAlpha = 1;
-      pen.stroke();
+      context.globalAlpha = fill;
+      context.fill();
+      context.globalAlpha = 1;
+      context.stroke();
     }
   }
 
@@ -135,36 +135,36 @@ class Picture {
 
   // Each line is a flat list of x and y.
   lines(lines, colour, lineWidth) {
-    const pen = this.pen;
-    pen.strokeStyle = style.getPropertyValue(`--${colour}`);
-    pen.lineWidth = lineWidth;
-    pen.beginPath();
+    const context = this.context;
+    context.strokeStyle = style.getPropertyValue(`--${colour}`);
+    context.lineWidth = lineWidth;
+    context.beginPath();
     for (const line of lines) {
-      pen.moveTo(...this.point(line[0], line[1]));
-      for (let k = 2; k < line.length; k += 2) pen.lineTo(...this.point(line[k], line[k + 1]));
+      context.moveTo(...this.point(line[0], line[1]));
+      for (let k = 2; k < line.length; k += 2) context.lineTo(...this.point(line[k], line[k + 1]));
     }
-    pen.stroke();
+    context.stroke();
   }
 
   seams(lines) {
-    this.pen.setLineDash([6, 4]);
+    this.context.setLineDash([6, 4]);
     this.lines(lines, "chosen", 1);
-    this.pen.setLineDash([]);
+    this.context.setLineDash([]);
   }
 
   ring(box) {
     const [x, y] = this.point((box[0] + box[2]) / 2, (box[1] + box[3]) / 2);
-    this.pen.beginPath();
-    this.pen.arc(x, y, 14, 0, 2 * Math.PI);
-    this.pen.stroke();
+    this.context.beginPath();
+    this.context.arc(x, y, 14, 0, 2 * Math.PI);
+    this.context.stroke();
   }
 }
 
 function drawPaths(picture, frame) {
   const corners = [[0, 1], [2, 1], [2, 3], [0, 3]];
   const before = allBoxes(frame.before);
-  const lines = before.flatMap((was, place) => {
-    const now = boxAt(frame.after, place);
+  const lines = before.flatMap((was, index) => {
+    const now = boxAt(frame.after, index);
     return corners.map(([x, y]) => [was[x], was[y], now[x], now[y]]);
   });
   picture.boxes(before, "path", 0, 0.4);
@@ -195,9 +195,9 @@ function drawPanel(panel, frame, view, row) {
 }
 
 function draw() {
-  const frame = data.frames[shown];
-  const row = frame.names.indexOf(pointedAt ?? chosen);
-  position.value = shown;
+  const frame = data.frames[frameIndex];
+  const row = frame.names.indexOf(hovered ?? chosen);
+  position.value = frameIndex;
   const objects = plural(frame.names.length, "object");
   document.getElementById("frame").textContent = `Frame ${frame.number}, ${objects}`;
   panels.forEach((panel, k) => drawPanel(panel, frame, frame.views[k], row));
@@ -214,27 +214,27 @@ function gapTo(box, x, y) {
   return [dx * outside, dy * outside];
 }
 
-// The name of the object that is nearest to the pointer. Of several under it, the smallest wins.
+// The name of the object nearest to the pointer. If several are under it, the smallest wins.
 function objectAt(event) {
-  const frame = data.frames[shown];
+  const frame = data.frames[frameIndex];
   const { width, height } = event.target.getBoundingClientRect();
   const x = (event.offsetX / width) * data.units;
   const down = (event.offsetY / height) * data.units;
   const y = data.yDown ? down : data.units - down;
-  let best = { name: null, distance: REACH_PIXELS, area: Infinity };
-  allBoxes(frame.boxes).forEach((box, place) => {
+  let best = { name: null, distance: PICK_RADIUS_PIXELS, area: Infinity };
+  allBoxes(frame.boxes).forEach((box, index) => {
     const [dx, dy] = gapTo(frame.crowded ? centreOf(box) : box, x, y);
     const distance = Math.hypot(dx * width, dy * height) / data.units;
     const area = (box[2] - box[0]) * (box[3] - box[1]);
     if (distance < best.distance || (distance === best.distance && area < best.area)) {
-      best = { name: frame.names[rowOf(frame, place)], distance, area };
+      best = { name: frame.names[rowOf(frame, index)], distance, area };
     }
   });
   return best.name;
 }
 
 function step(frames) {
-  shown = (shown + frames + data.frames.length) % data.frames.length;
+  frameIndex = (frameIndex + frames + data.frames.length) % data.frames.length;
   draw();
 }
 
@@ -255,12 +255,12 @@ function stepByHand(frames) {
 
 function choose(name) {
   chosen = name;
-  pointedAt = null;
+  hovered = null;
   draw();
 }
 
 function chooseNeighbour(offset) {
-  const names = data.frames[shown].names;
+  const names = data.frames[frameIndex].names;
   const row = names.indexOf(chosen);
   choose(names.at(row < 0 ? Math.min(offset, 0) : (row + offset) % names.length) ?? null);
 }
@@ -285,14 +285,14 @@ playButton.addEventListener("click", KEYS[" "]);
 document.getElementById("back").addEventListener("click", KEYS.ArrowLeft);
 document.getElementById("forward").addEventListener("click", KEYS.ArrowRight);
 position.max = data.frames.length - 1;
-position.addEventListener("input", () => stepByHand(position.valueAsNumber - shown));
+position.addEventListener("input", () => stepByHand(position.valueAsNumber - frameIndex));
 for (const canvas of document.querySelectorAll("canvas")) {
   // A picture should fit on the screen, together with its counts.
   canvas.style.maxWidth = `max(${66 / data.aspect}vh, 18rem)`;
   canvas.addEventListener("click", (event) => choose(objectAt(event)));
   canvas.addEventListener("pointermove", (event) => {
     if (event.pointerType !== "touch") {
-      pointedAt = objectAt(event);
+      hovered = objectAt(event);
       draw();
     }
   });
