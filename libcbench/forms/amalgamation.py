@@ -8,7 +8,7 @@ HEADER = ROOT / "include/cbench.h"
 CLASS = ROOT / "bindings/cpp/broadphase.hpp"
 _ALGORITHMS = ROOT / "src/index/index.hpp"
 _INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
-_OPENING = """\
+_PREAMBLE = """\
 // libcbench, under the MIT licence. cbench.h says how to call it, and `cbench new library` writes
 // this file from the library's source. It needs no flags, but is only fast if it is optimised.
 //
@@ -22,7 +22,7 @@ _OPENING = """\
 #pragma clang diagnostic ignored "-Wc++17-extensions"
 #elif defined(__GNUC__)
 #pragma GCC optimize("fp-contract=off")
-#if __GNUC__ == 12 // It warns of its own AVX-512 header.
+#if __GNUC__ == 12 // GCC 12 warns about its own AVX-512 header.
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
@@ -40,8 +40,8 @@ def header() -> str:
 def source() -> str:
     written: set[Path] = set()
     files = [*sorted(ROOT.glob("src/targets/*.cpp")), *sorted(ROOT.glob("src/*.cpp"))]
-    once = "".join(_with_includes(path, written) for path in files)
-    return f"{_OPENING}{once}\n#else\n{_with_includes(_ALGORITHMS, written)}\n#endif\n"
+    compiled_once = "".join(_with_includes(path, written) for path in files)
+    return f"{_PREAMBLE}{compiled_once}\n#else\n{_with_includes(_ALGORITHMS, written)}\n#endif\n"
 
 
 def _with_includes(path: Path, written: set[Path]) -> str:

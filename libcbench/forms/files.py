@@ -9,7 +9,7 @@ from ...core import InputError
 from . import amalgamation, webassembly
 from .amalgamation import ROOT
 
-# A file's content is made only once it is known that the file may be written.
+# Contents are lazy, so nothing is compiled until it is known that the files may be written.
 Files = dict[str, Callable[[], bytes]]
 SHARED_LIBRARY = {"win32": "cbench.dll", "darwin": "libcbench.dylib"}.get(
     sys.platform, "libcbench.so"
@@ -39,7 +39,7 @@ def _source_files(folder: str) -> Files:
 
 
 def _shared_library() -> bytes:
-    """The install has linked it from the same objects as Python's own module."""
+    """Read the shared library, which the install links from the same objects as the module."""
     found = find_spec("..shared", __package__)
     if found is None or found.origin is None:
         raise InputError("this install of cbench has no shared library. Install cbench again.")

@@ -15,15 +15,15 @@ from .amalgamation import HEADER, ROOT
 _FLAGS = ["-target", "wasm32-wasi", "-mexec-model=reactor", "-msimd128", "-mbulk-memory"]
 _FLAGS += ["-mnontrapping-fptoint", "-std=c++17", "-fno-exceptions", "-fno-rtti", "-O2", "-s"]
 _FLAGS += ["-ffp-contract=off", "-Wl,-z,stack-size=262144"]
-_OPENING = """\
-// libcbench as WebAssembly, in base 64, so that no bundler or server needs to be told of it.
+_PREAMBLE = """\
+// libcbench as WebAssembly, in base 64, so that no bundler or server needs to be configured for it.
 // It holds a few functions of Zig's C library, which is under the MIT licence too.
 """
 
 
 def module() -> str:
     """An ES module whose default export is the compiled code, as text."""
-    return f'{_OPENING}export default "{base64.b64encode(_compiled()).decode()}";\n'
+    return f'{_PREAMBLE}export default "{base64.b64encode(_compiled()).decode()}";\n'
 
 
 def _compiled() -> bytes:
@@ -31,15 +31,15 @@ def _compiled() -> bytes:
         install = command_line([sys.executable, "-m", "pip", "install", "ziglang"])
         raise InputError(f"the JavaScript form needs the Zig compiler. Get it with: {install}")
     binding = (ROOT / "bindings/js/cbench.mjs").read_text("utf-8")
-    called = sorted(set(re.findall(r"#c\.(cb_\w+|malloc|free)", binding)))
+    exports = sorted(set(re.findall(r"#c\.(cb_\w+|malloc|free)", binding)))
     sources = [ROOT / "src/targets/wasm.cpp", *sorted(ROOT.glob("src/*.cpp"))]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "cbench.wasm")
         command = [sys.executable, "-m", "ziglang", "cc", *_FLAGS, f"-I{HEADER.parent}", *sources]
-        command += [*(f"-Wl,--export={name}" for name in called), "-o", output]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
+        command += [*(f"-Wl,--export={name}" for name in exports), "-o", output]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode:
             raise InputError(
-                f"Zig could not compile the library:\n{done.stderr[-1000:]}\nUpgrade ziglang."
+                f"Zig could not compile the library:\n{result.stderr[-1000:]}\nUpgrade ziglang."
             )
         return output.read_bytes()

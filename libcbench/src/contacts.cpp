@@ -8,12 +8,12 @@ struct Contact {
     int64_t a, b;
 };
 
-// One frame's pairs, and a hash table of their places.
+// This holds one frame's pairs, and a hash table of their indices.
 struct ContactSet {
     Buffer<Contact> pairs;
     Buffer<int32_t> table;
     int64_t count = 0;
-    uint32_t last_entry = 0;
+    uint32_t table_mask = 0;
 };
 
 uint32_t hash_of(Contact pair) {
@@ -21,10 +21,10 @@ uint32_t hash_of(Contact pair) {
     return uint32_t((both ^ both >> 32) * 0xD6E8FEB86659FD93U >> 32);
 }
 
-// Where a set's table holds the place of a pair, or would hold it.
+// Return the table entry for a pair, or the empty entry where it would be inserted.
 CB_INLINE int32_t &entry_of(const ContactSet &set, Contact pair, uint32_t hash) {
     for (;; hash++) {
-        int32_t &entry = set.table[hash & set.last_entry];
+        int32_t &entry = set.table[hash & set.table_mask];
         if (entry == NO_ROW || (set.pairs[entry].a == pair.a && set.pairs[entry].b == pair.b)) {
             return entry;
         }
@@ -41,7 +41,9 @@ struct cb_contacts : cbench::Allocated {
     int latest = 0;
     cbench::Buffer<cbench::Contact> began;
     cbench::Buffer<cbench::Contact> ended;
-    cbench::Buffer<uint8_t> stays; // This has a spare place at its start, for NO_ROW.
+    // This flags the old pairs that still touch. It has one extra item at its start, so that NO_ROW
+    // is a valid index.
+    cbench::Buffer<uint8_t> persists;
 };
 
 namespace cbench {
@@ -56,7 +58,7 @@ int fill(cb_contacts &contacts, ContactSet &set, const int32_t *rows, int64_t co
     }
     set.table.fill(entries, NO_ROW);
     set.count = count;
-    set.last_entry = uint32_t(entries - 1);
+    set.table_mask = uint32_t(entries - 1);
     for (int64_t k = 0; k < count; k++) {
         const int32_t first = rows[2 * k];
         const int32_t second = rows[2 * k + 1];
@@ -78,22 +80,22 @@ int fill(cb_contacts &contacts, ContactSet &set, const int32_t *rows, int64_t co
 
 void compare(cb_contacts &contacts, const ContactSet &now, const ContactSet &before,
              cb_contact_step &step) {
-    uint8_t *stays = contacts.stays.data() + 1;
+    uint8_t *persists = contacts.persists.data() + 1;
     Contact *began = contacts.began.data();
     Contact *ended = contacts.ended.data();
-    contacts.stays.fill(before.count + 1, 0);
+    contacts.persists.fill(before.count + 1, 0);
     int64_t began_count = 0;
     for (int64_t k = 0; k < now.count; k++) {
         const Contact pair = now.pairs[k];
-        const int32_t was = before.count > 0 ? entry_of(before, pair, hash_of(pair)) : NO_ROW;
-        stays[was] = 1;
+        const int32_t old_index = before.count > 0 ? entry_of(before, pair, hash_of(pair)) : NO_ROW;
+        persists[old_index] = 1;
         began[began_count] = pair;
-        began_count += int64_t(was == NO_ROW);
+        began_count += int64_t(old_index == NO_ROW);
     }
     int64_t ended_count = 0;
     for (int64_t k = 0; k < before.count; k++) {
         ended[ended_count] = before.pairs[k];
-        ended_count += 1 - stays[k];
+        ended_count += 1 - persists[k];
     }
     step = {&now.pairs.data()->a, &began->a, &ended->a, now.count, began_count, ended_count};
 }
@@ -102,17 +104,18 @@ void compare(cb_contacts &contacts, const ContactSet &now, const ContactSet &bef
 } // namespace cbench
 
 cb_contacts *cb_contacts_create(const cb_allocator *allocator) {
-    cb_allocator own = allocator != nullptr ? *allocator : cb_allocator{};
-    cb_contacts *contacts = cbench::complete(own) ? cbench::make<cb_contacts>(own) : nullptr;
+    cb_allocator resolved = allocator != nullptr ? *allocator : cb_allocator{};
+    cb_contacts *contacts =
+        cbench::apply_default_allocator(resolved) ? cbench::make<cb_contacts>(resolved) : nullptr;
     if (contacts != nullptr) {
-        contacts->allocator = own;
+        contacts->allocator = resolved;
     }
     return contacts;
 }
 
 void cb_contacts_destroy(cb_contacts *contacts) {
     if (contacts != nullptr) {
-        cbench::unmake(contacts->allocator, contacts);
+        cbench::dispose(contacts->allocator, contacts);
     }
 }
 
@@ -130,13 +133,13 @@ int cb_contacts_advance(cb_contacts *contacts, const int32_t *rows, int64_t coun
                                       "count is %lld. Give from 0 to 50,000,000 pairs.", count);
     }
     if (step == nullptr || (rows == nullptr && count > 0)) {
-        return contacts->message.null("rows or step");
+        return contacts->message.null_argument("rows or step");
     }
     const cbench::ContactSet &before = contacts->sets[contacts->latest];
     cbench::ContactSet &now = contacts->sets[1 - contacts->latest];
     if (!contacts->began.reserve(contacts->allocator, count) ||
         !contacts->ended.reserve(contacts->allocator, before.count) ||
-        !contacts->stays.reserve(contacts->allocator, before.count + 1)) {
+        !contacts->persists.reserve(contacts->allocator, before.count + 1)) {
         return contacts->message.out_of_memory();
     }
     if (const int status = cbench::fill(*contacts, now, rows, count, ids, n); status != CB_OK) {

@@ -5,7 +5,7 @@
 
 struct cb_index : cbench::Allocated {
     cbench::Shared shared;
-    cbench::WrappedAnswerer wrapped{shared};
+    cbench::WrappedQueries wrapped{shared};
     cbench::WrappedSweptFinder wrapped_swept{shared};
     cbench::Message message;
     cbench::HitList hits;
@@ -13,7 +13,7 @@ struct cb_index : cbench::Allocated {
     cbench::World next_world;
     cbench::Buffer<cbench::Circle> circles;
     cbench::Buffer<double> boxes_of_circles;
-    cbench::Engine *engine = nullptr; // This is null while it holds no frame.
+    cbench::Engine *engine = nullptr; // This is null while the index holds no frame.
     cbench::Ids *ids = &shared.ids[0];
     int64_t tests = 0;
     int dims = 0;
@@ -30,7 +30,7 @@ namespace {
         return status;                                                                             \
     }
 
-const char *fault_in(int dims, cb_options &options) {
+const char *check_options(int dims, cb_options &options) {
     if (dims != 2 && dims != 3) {
         return "dims must be 2 or 3.";
     }
@@ -49,12 +49,14 @@ const char *fault_in(int dims, cb_options &options) {
     if (options.threads > 1 && options.run_tasks == nullptr) {
         return "more than one thread needs run_tasks.";
     }
-    return complete(options.allocator) ? nullptr : "an allocator needs both allocate and release.";
+    return apply_default_allocator(options.allocator)
+               ? nullptr
+               : "an allocator needs both allocate and release.";
 }
 
 Engine *make_engine(cb_index &index, bool doubles) {
 #ifdef CB_WASM
-    // A module with vector instructions loads only where they run, so it needs no plain code.
+    // A WebAssembly module with SIMD loads only where SIMD works, so it needs no scalar fallback.
     return wasm::make_engine(index.shared, index.dims, doubles);
 #else
     switch (cb_simd(index.shared.options.simd)) {
@@ -80,7 +82,7 @@ void replace_engine(cb_index &index, Engine *engine) {
     index.engine = engine;
 }
 
-int lose_frame(cb_index &index) {
+int drop_frame_for_no_memory(cb_index &index) {
     replace_engine(index, nullptr);
     return index.message.out_of_memory();
 }
@@ -89,12 +91,12 @@ template <class Real, int D> int32_t first_bad_box_in(const Real *boxes, int32_t
     // A block is tested without branches, and searched only if it holds a fault.
     constexpr int32_t BLOCK = 256;
     const auto faults_in = [boxes](int64_t row) {
-        const auto most = Real(Limits<Real>::MOST);
+        const auto max_finite = Real(Limits<Real>::MAX_FINITE);
         int faults = 0;
         for (int axis = 0; axis < D; axis++) {
             const Real low = boxes[row * 2 * D + axis];
             const Real high = boxes[row * 2 * D + D + axis];
-            faults |= int(!(-most <= low)) | int(!(low <= high)) | int(!(high <= most));
+            faults |= int(!(-max_finite <= low)) | int(!(low <= high)) | int(!(high <= max_finite));
         }
         return faults;
     };
@@ -122,7 +124,7 @@ template <class Real> int32_t first_bad_box(const Real *boxes, int32_t n, int di
     return dims == 2 ? first_bad_box_in<Real, 2>(boxes, n) : first_bad_box_in<Real, 3>(boxes, n);
 }
 
-int refuse_box(cb_index &index, int32_t row) {
+int report_bad_box(cb_index &index, int32_t row) {
     return index.message.fail(
         CB_BAD_ARGUMENT,
         "box %lld holds NaN or infinity, or has a min above its max. Give the "
@@ -130,15 +132,16 @@ int refuse_box(cb_index &index, int32_t row) {
         row);
 }
 
-// This also finds which layers are used.
-int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t known, Layers &used) {
+// Check that each layer is below `layer_count`, and set `used` to the mask of those that occur.
+int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t layer_count,
+                 Layers &used) {
     uint8_t highest = 0;
     if (layers != nullptr) {
         for (int32_t row = 0; row < n; row++) {
             highest = greater(highest, layers[row]);
         }
     }
-    if (highest >= known) {
+    if (highest >= layer_count) {
         return index.message.fail(
             CB_BAD_ARGUMENT,
             "layer %lld is past the table of collisions. Give the table a row "
@@ -154,39 +157,39 @@ int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t know
     return CB_OK;
 }
 
-// Check the ids, and keep them where they overwrite none that the index still needs.
-int keep_ids(cb_index &index, const int64_t *ids, int32_t n, Ids *&kept) {
-    kept = index.ids;
-    if (kept->equals(ids, n)) {
+// Check the ids, and store them without overwriting any that the index still needs.
+int store_ids(cb_index &index, const int64_t *ids, int32_t n, Ids *&stored) {
+    stored = index.ids;
+    if (stored->equals(ids, n)) {
         return CB_OK;
     }
     const Ids *in_use = index.engine != nullptr ? index.engine->ids_in_use() : nullptr;
-    for (Ids &each : index.shared.ids) {
-        if (&each != index.ids && &each != in_use) {
-            kept = &each;
+    for (Ids &candidate : index.shared.ids) {
+        if (&candidate != index.ids && &candidate != in_use) {
+            stored = &candidate;
         }
     }
-    const int status = kept->assign(index.shared.options.allocator, ids, n);
+    const int status = stored->assign(index.shared.options.allocator, ids, n);
     if (status == CB_BAD_ARGUMENT) {
         return index.message.fail(status, "ids: %lld appears twice. Give each object its own id.",
-                                  kept->repeated());
+                                  stored->duplicate());
     }
     return status;
 }
 
-// `engine` is the one for this precision, which may be new.
+// `engine` matches the frame's precision. It may be newly made, or null if making it failed.
 template <class Real>
-int give_frame(cb_index &index, Engine *engine, const Real *boxes, int32_t n, const int64_t *ids,
-               const uint8_t *layers) {
+int update_engine(cb_index &index, Engine *engine, const Real *boxes, int32_t n, const int64_t *ids,
+                  const uint8_t *layers) {
     if (engine == nullptr) {
         return CB_NO_MEMORY;
     }
-    if (!engine->are_boxes(boxes, n)) {
-        return refuse_box(index, first_bad_box(boxes, n, index.dims));
+    if (!engine->are_valid_boxes(boxes, n)) {
+        return report_bad_box(index, first_bad_box(boxes, n, index.dims));
     }
     Frame frame{boxes, n, nullptr, layers, 0, index.collisions_changed};
     CB_TRY(check_layers(index, layers, n, index.next_collisions.count, frame.layers_used));
-    CB_TRY(keep_ids(index, ids, n, frame.ids));
+    CB_TRY(store_ids(index, ids, n, frame.ids));
     if (index.collisions_changed) {
         index.shared.collisions = index.next_collisions;
     }
@@ -207,44 +210,44 @@ int update(cb_index *index, const Real *boxes, int32_t n, const int64_t *ids,
     }
     CB_TRY(index->message.check_count(n));
     if (boxes == nullptr && n > 0) {
-        return index->message.null("boxes");
+        return index->message.null_argument("boxes");
     }
     const bool doubles = sizeof(Real) == sizeof(double);
-    const bool is_kept = index->engine != nullptr && index->has_doubles == doubles;
-    Engine *engine = is_kept ? index->engine : make_engine(*index, doubles);
-    const int status = give_frame(*index, engine, boxes, n, ids, layers);
+    const bool reuses_engine = index->engine != nullptr && index->has_doubles == doubles;
+    Engine *engine = reuses_engine ? index->engine : make_engine(*index, doubles);
+    const int status = update_engine(*index, engine, boxes, n, ids, layers);
     if (status == CB_OK) {
         replace_engine(*index, engine);
         index->has_doubles = doubles;
         return CB_OK;
     }
-    if (!is_kept && engine != nullptr) {
+    if (!reuses_engine && engine != nullptr) {
         engine->destroy();
     }
     if (status == CB_NO_MEMORY) {
-        return lose_frame(*index);
+        return drop_frame_for_no_memory(*index);
     }
     return status;
 }
 
-// A circle is sound if the box around it is.
+// A circle is valid if the box around it is.
 int update_circles(cb_index &index, const double *centres, const double *radii, int32_t n,
                    const int64_t *ids, const uint8_t *layers) {
     const cb_allocator &allocator = index.shared.options.allocator;
     const int64_t dims = index.dims;
     if (!index.boxes_of_circles.reserve(allocator, 2 * dims * n)) {
-        return lose_frame(index);
+        return drop_frame_for_no_memory(index);
     }
     double *boxes = index.boxes_of_circles.data();
     for (int32_t row = 0; row < n; row++) {
-        bool is_sound = radii[row] >= 0;
+        bool is_valid = radii[row] >= 0;
         for (int axis = 0; axis < dims; axis++) {
             const double centre = centres[row * dims + axis];
             boxes[2 * dims * row + axis] = centre - radii[row];
             boxes[2 * dims * row + dims + axis] = centre + radii[row];
-            is_sound = is_sound && fabs(centre) + radii[row] <= DBL_MAX;
+            is_valid = is_valid && fabs(centre) + radii[row] <= DBL_MAX;
         }
-        if (!is_sound) {
+        if (!is_valid) {
             return index.message.fail(CB_BAD_ARGUMENT,
                                       "circle %lld holds NaN or infinity, or has a negative "
                                       "radius. Give finite numbers, and a radius from 0 up.",
@@ -253,7 +256,7 @@ int update_circles(cb_index &index, const double *centres, const double *radii, 
     }
     CB_TRY(update(&index, boxes, n, ids, layers));
     if (!index.circles.reserve(allocator, n)) {
-        return lose_frame(index);
+        return drop_frame_for_no_memory(index);
     }
     for (int32_t row = 0; row < n; row++) {
         const double *centre = centres + row * dims;
@@ -264,7 +267,7 @@ int update_circles(cb_index &index, const double *centres, const double *radii, 
 }
 
 // Make sure that there is a frame to ask about, and empty the list of answers.
-int begin_asking(cb_index *index) {
+int begin_question(cb_index *index) {
     if (index == nullptr) {
         return CB_BAD_ARGUMENT;
     }
@@ -275,7 +278,7 @@ int begin_asking(cb_index *index) {
     return CB_OK;
 }
 
-int end_asking(cb_index &index) {
+int end_question(cb_index &index) {
     const PairList &found = index.shared.found;
     index.tests += found.tests;
     if (found.status() == CB_TOO_MANY) {
@@ -287,9 +290,9 @@ int end_asking(cb_index &index) {
 }
 
 int begin_listing(cb_index *index, const int32_t **rows, int64_t *count) {
-    CB_TRY(begin_asking(index));
+    CB_TRY(begin_question(index));
     if (rows == nullptr || count == nullptr) {
-        return index->message.null("the answer or its count");
+        return index->message.null_argument("the answer or its count");
     }
     *rows = nullptr;
     *count = 0;
@@ -297,7 +300,7 @@ int begin_listing(cb_index *index, const int32_t **rows, int64_t *count) {
 }
 
 int end_listing(cb_index &index, const int32_t **rows, int64_t *count) {
-    CB_TRY(end_asking(index));
+    CB_TRY(end_question(index));
     *rows = index.shared.found.rows();
     *count = index.shared.found.count();
     return CB_OK;
@@ -305,7 +308,7 @@ int end_listing(cb_index &index, const int32_t **rows, int64_t *count) {
 
 int check_finite(cb_index &index, const double *values, int64_t count, double lowest) {
     if (values == nullptr && count > 0) {
-        return index.message.null("an array of questions");
+        return index.message.null_argument("an array of questions");
     }
     int64_t faults = 0;
     for (int64_t k = 0; k < count; k++) {
@@ -321,7 +324,7 @@ int check_finite(cb_index &index, const double *values, int64_t count, double lo
 int check_laps(cb_index &index, const Questions &questions) {
     const World &world = index.shared.world;
     for (int32_t number = 0; number < questions.n && world.wraps(); number++) {
-        const Mover mover(questions, number, index.dims);
+        const MovingBox mover(questions, number, index.dims);
         for (int axis = 0; axis < index.dims; axis++) {
             if (world.wraps(axis) &&
                 2 * fabs(mover.half_move[axis]) > CB_MAX_LAPS * world.length[axis]) {
@@ -339,19 +342,19 @@ int check_questions(cb_index &index, const Questions &questions) {
     const int64_t n = questions.n;
     CB_TRY(index.message.check_count(questions.n));
     const int64_t width = questions.are_probes() ? 2 * index.dims : index.dims;
-    CB_TRY(check_finite(index, questions.places, n * width, -DBL_MAX));
+    CB_TRY(check_finite(index, questions.coords, n * width, -DBL_MAX));
     if (questions.are_probes()) {
-        const int32_t row = first_bad_box(questions.places, questions.n, index.dims);
-        CB_TRY(row == NO_ROW ? CB_OK : refuse_box(index, row));
-    } else if (questions.asked == Asked::WITHIN) {
-        CB_TRY(check_finite(index, questions.more, n, 0));
+        const int32_t row = first_bad_box(questions.coords, questions.n, index.dims);
+        CB_TRY(row == NO_ROW ? CB_OK : report_bad_box(index, row));
+    } else if (questions.kind == QuestionKind::WITHIN) {
+        CB_TRY(check_finite(index, questions.extra, n, 0));
     }
     if (questions.have_paths()) {
-        CB_TRY(check_finite(index, questions.more, n * index.dims, -DBL_MAX));
+        CB_TRY(check_finite(index, questions.extra, n * index.dims, -DBL_MAX));
         CB_TRY(check_laps(index, questions));
     }
     if (questions.k > 0 && n > 0 && (questions.rows == nullptr || questions.keys == nullptr)) {
-        return index.message.null("an array for the answers");
+        return index.message.null_argument("an array for the answers");
     }
     Layers used = 0;
     return check_layers(index, questions.layers, questions.n, index.shared.collisions.count, used);
@@ -368,9 +371,9 @@ int ask(cb_index &index, const Questions &questions) {
 }
 
 int cast(cb_index *index, const Questions &questions, const cb_hit **hits, int64_t *count) {
-    CB_TRY(begin_asking(index));
+    CB_TRY(begin_question(index));
     if (hits == nullptr || count == nullptr) {
-        return index->message.null("the answer or its count");
+        return index->message.null_argument("the answer or its count");
     }
     *hits = nullptr;
     *count = 0;
@@ -381,11 +384,11 @@ int cast(cb_index *index, const Questions &questions, const cb_hit **hits, int64
     } else {
         index->engine->answer(questions, found);
         if (!found.failed() &&
-            !index->hits.take(*index->engine, index->shared, questions, index->dims)) {
+            !index->hits.collect(*index->engine, index->shared, questions, index->dims)) {
             found.fail(CB_NO_MEMORY);
         }
     }
-    CB_TRY(end_asking(*index));
+    CB_TRY(end_question(*index));
     *hits = index->hits.hits();
     *count = index->hits.count();
     return CB_OK;
@@ -397,9 +400,9 @@ int cast(cb_index *index, const Questions &questions, const cb_hit **hits, int64
 cb_index *cb_create(int dims) { return cb_create_with(dims, nullptr, nullptr); }
 
 cb_index *cb_create_with(int dims, const cb_options *options, const char **error) {
-    cb_options own = options != nullptr ? *options : cb_options{};
-    const char *fault = cbench::fault_in(dims, own);
-    cb_index *index = fault == nullptr ? cbench::make<cb_index>(own.allocator) : nullptr;
+    cb_options resolved = options != nullptr ? *options : cb_options{};
+    const char *fault = cbench::check_options(dims, resolved);
+    cb_index *index = fault == nullptr ? cbench::make<cb_index>(resolved.allocator) : nullptr;
     if (index == nullptr) {
         if (error != nullptr) {
             *error = fault != nullptr ? fault : "there is not enough memory.";
@@ -408,7 +411,7 @@ cb_index *cb_create_with(int dims, const cb_options *options, const char **error
     }
     index->dims = dims;
     index->next_world.dims = dims;
-    index->shared.options = own;
+    index->shared.options = resolved;
     cb_set_collisions(index, nullptr, 0);
     return index;
 }
@@ -416,7 +419,7 @@ cb_index *cb_create_with(int dims, const cb_options *options, const char **error
 void cb_destroy(cb_index *index) {
     if (index != nullptr) {
         cbench::replace_engine(*index, nullptr);
-        cbench::unmake(index->shared.options.allocator, index);
+        cbench::dispose(index->shared.options.allocator, index);
     }
 }
 
@@ -433,7 +436,7 @@ int cb_set_collisions(cb_index *index, const uint64_t *masks, int32_t count) {
                                    count);
     }
     if (masks == nullptr && count > 0) {
-        return index->message.null("masks");
+        return index->message.null_argument("masks");
     }
     cbench::Collisions table{{}, count > 0 ? count : int32_t{CB_MAX_LAYERS}};
     for (int a = 0; a < table.count; a++) {
@@ -450,9 +453,9 @@ int cb_set_collisions(cb_index *index, const uint64_t *masks, int32_t count) {
             }
         }
     }
-    const cbench::Collisions &present = index->shared.collisions;
+    const cbench::Collisions &current = index->shared.collisions;
     index->collisions_changed =
-        table.count != present.count || memcmp(table.masks, present.masks, sizeof table.masks) != 0;
+        table.count != current.count || memcmp(table.masks, current.masks, sizeof table.masks) != 0;
     index->next_collisions = table;
     return CB_OK;
 }
@@ -468,25 +471,25 @@ int cb_set_world(cb_index *index, const double *world, int wrap) {
                                    wrap);
     }
     if (world == nullptr && wrap != 0) {
-        return index->message.null("world");
+        return index->message.null_argument("world");
     }
-    cbench::World own;
-    own.dims = index->dims;
-    for (int axis = 0; axis < own.dims; axis++) {
+    cbench::World parsed;
+    parsed.dims = index->dims;
+    for (int axis = 0; axis < parsed.dims; axis++) {
         if ((wrap >> axis & 1) != 0) {
-            own.low[axis] = world[axis];
-            own.high[axis] = world[own.dims + axis];
-            own.length[axis] = own.high[axis] - own.low[axis];
-            if (!(own.length[axis] >= 1e-30 && own.magnitude(axis) <= 1e30)) {
+            parsed.low[axis] = world[axis];
+            parsed.high[axis] = world[parsed.dims + axis];
+            parsed.length[axis] = parsed.high[axis] - parsed.low[axis];
+            if (!(parsed.length[axis] >= 1e-30 && parsed.magnitude(axis) <= 1e30)) {
                 return index->message.fail(CB_BAD_ARGUMENT,
                                            "the world cannot wrap along axis %lld. Give it a "
                                            "length of at least 1e-30, within 1e30 of the origin.",
                                            axis);
             }
-            own.inverse[axis] = 1 / own.length[axis];
+            parsed.inverse[axis] = 1 / parsed.length[axis];
         }
     }
-    index->next_world = own;
+    index->next_world = parsed;
     return CB_OK;
 }
 
@@ -507,7 +510,7 @@ int cb_update_circles(cb_index *index, const double *centres, const double *radi
     }
     CB_TRY(index->message.check_count(n));
     if ((centres == nullptr || radii == nullptr) && n > 0) {
-        return index->message.null("centres or radii");
+        return index->message.null_argument("centres or radii");
     }
     return cbench::update_circles(*index, centres, radii, n, ids, layers);
 }
@@ -527,7 +530,7 @@ int cb_circle_pairs(cb_index *index, const int32_t **rows, int64_t *count) {
 int cb_swept_pairs(cb_index *index, const int32_t **rows, const double **times, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, rows, count));
     if (times == nullptr) {
-        return index->message.null("times");
+        return index->message.null_argument("times");
     }
     if (index->shared.options.swept == 0) {
         return index->message.fail(CB_BAD_ARGUMENT,
@@ -538,48 +541,49 @@ int cb_swept_pairs(cb_index *index, const int32_t **rows, const double **times, 
     } else {
         index->engine->find_swept_pairs();
     }
-    *times = index->shared.numbers.data();
+    *times = index->shared.doubles.data();
     return cbench::end_listing(*index, rows, count);
 }
 
 int cb_query(cb_index *index, const double *probes, int32_t n, const uint8_t *layers,
              const int32_t **hits, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::ask(*index,
-                       {cbench::Asked::QUERY, n, layers, probes, nullptr, 0, nullptr, nullptr}));
+    CB_TRY(cbench::ask(
+        *index, {cbench::QuestionKind::QUERY, n, layers, probes, nullptr, 0, nullptr, nullptr}));
     return cbench::end_listing(*index, hits, count);
 }
 
 int cb_within(cb_index *index, const double *points, const double *radii, int32_t n,
               const uint8_t *layers, const int32_t **hits, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::ask(*index,
-                       {cbench::Asked::WITHIN, n, layers, points, radii, 0, nullptr, nullptr}));
+    CB_TRY(cbench::ask(
+        *index, {cbench::QuestionKind::WITHIN, n, layers, points, radii, 0, nullptr, nullptr}));
     return cbench::end_listing(*index, hits, count);
 }
 
 int cb_raycast(cb_index *index, const double *starts, const double *ends, int32_t n,
                const uint8_t *layers, int32_t *rows, double *times) {
-    CB_TRY(cbench::begin_asking(index));
-    CB_TRY(cbench::ask(*index, {cbench::Asked::RAYCAST, n, layers, starts, ends, 1, rows, times}));
-    return cbench::end_asking(*index);
+    CB_TRY(cbench::begin_question(index));
+    CB_TRY(cbench::ask(*index,
+                       {cbench::QuestionKind::RAYCAST, n, layers, starts, ends, 1, rows, times}));
+    return cbench::end_question(*index);
 }
 
 int cb_raycast_all(cb_index *index, const double *starts, const double *ends, int32_t n,
                    const uint8_t *layers, const cb_hit **hits, int64_t *count) {
-    const auto asked = cbench::Asked::RAYCAST_ALL;
-    return cbench::cast(index, {asked, n, layers, starts, ends, 0, nullptr, nullptr}, hits, count);
+    const auto kind = cbench::QuestionKind::RAYCAST_ALL;
+    return cbench::cast(index, {kind, n, layers, starts, ends, 0, nullptr, nullptr}, hits, count);
 }
 
 int cb_boxcast(cb_index *index, const double *boxes, const double *moves, int32_t n,
                const uint8_t *layers, const cb_hit **hits, int64_t *count) {
-    const auto asked = cbench::Asked::BOXCAST;
-    return cbench::cast(index, {asked, n, layers, boxes, moves, 0, nullptr, nullptr}, hits, count);
+    const auto kind = cbench::QuestionKind::BOXCAST;
+    return cbench::cast(index, {kind, n, layers, boxes, moves, 0, nullptr, nullptr}, hits, count);
 }
 
 int cb_nearest(cb_index *index, const double *points, int32_t n, int32_t k, const uint8_t *layers,
                int32_t *rows, double *distances) {
-    CB_TRY(cbench::begin_asking(index));
+    CB_TRY(cbench::begin_question(index));
     if (k < 1) {
         return index->message.fail(CB_BAD_ARGUMENT, "k is %lld. Give a whole number from 1 up.", k);
     }
@@ -587,15 +591,15 @@ int cb_nearest(cb_index *index, const double *points, int32_t n, int32_t k, cons
         return index->message.fail(CB_TOO_MANY,
                                    "k = %lld gives more than 50,000,000 answers. Lower it.", k);
     }
-    CB_TRY(cbench::ask(*index,
-                       {cbench::Asked::NEAREST, n, layers, points, nullptr, k, rows, distances}));
-    return cbench::end_asking(*index);
+    CB_TRY(cbench::ask(
+        *index, {cbench::QuestionKind::NEAREST, n, layers, points, nullptr, k, rows, distances}));
+    return cbench::end_question(*index);
 }
 
 int cb_get_counters(cb_index *index, cb_counters *counters) {
-    CB_TRY(cbench::begin_asking(index));
+    CB_TRY(cbench::begin_question(index));
     if (counters == nullptr) {
-        return index->message.null("counters");
+        return index->message.null_argument("counters");
     }
     *counters = index->engine->counters();
     counters->tests = index->tests;
@@ -604,9 +608,9 @@ int cb_get_counters(cb_index *index, cb_counters *counters) {
 
 int cb_get_frame(cb_index *index, int age, int32_t *n, double *boxes, int64_t *ids,
                  uint8_t *layers) {
-    CB_TRY(cbench::begin_asking(index));
+    CB_TRY(cbench::begin_question(index));
     if (n == nullptr) {
-        return index->message.null("n");
+        return index->message.null_argument("n");
     }
     if (age != 0 && (age != 1 || index->shared.options.swept == 0)) {
         return index->message.fail(CB_BAD_ARGUMENT, "age is %lld. Give 0, or 1 if it is swept.",
@@ -617,12 +621,12 @@ int cb_get_frame(cb_index *index, int age, int32_t *n, double *boxes, int64_t *i
 }
 
 int cb_cells(cb_index *index, const double **boxes, int64_t *count) {
-    CB_TRY(cbench::begin_asking(index));
+    CB_TRY(cbench::begin_question(index));
     if (boxes == nullptr || count == nullptr) {
-        return index->message.null("the answer or its count");
+        return index->message.null_argument("the answer or its count");
     }
     const int64_t written = index->engine->find_cells();
-    *boxes = index->shared.numbers.data();
+    *boxes = index->shared.doubles.data();
     *count = cbench::greater<int64_t>(written, 0);
     return written < 0 ? index->message.out_of_memory() : CB_OK;
 }
@@ -641,17 +645,17 @@ int cb_candidates(cb_index *index, int32_t row, const int32_t **rows, int64_t *c
 int cb_query_candidates(cb_index *index, const double *probes, int32_t n, const int32_t **hits,
                         int64_t *count) {
     CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::ask(
-        *index, {cbench::Asked::CANDIDATES, n, nullptr, probes, nullptr, 0, nullptr, nullptr}));
+    CB_TRY(cbench::ask(*index, {cbench::QuestionKind::CANDIDATES, n, nullptr, probes, nullptr, 0,
+                                nullptr, nullptr}));
     index->shared.found.tests = 0;
     return cbench::end_listing(*index, hits, count);
 }
 
 int cb_validate(cb_index *index) {
-    CB_TRY(cbench::begin_asking(index));
-    const char *fault = index->engine->fault();
+    CB_TRY(cbench::begin_question(index));
+    const char *fault = index->engine->validate();
     if (fault == nullptr) {
-        fault = index->wrapped.fault();
+        fault = index->wrapped.validate();
     }
     return fault != nullptr ? index->message.fail(CB_BROKEN, fault) : CB_OK;
 }

@@ -1,4 +1,4 @@
-// Which instruction sets this processor has.
+// Detecting the instruction sets that this processor has.
 #include "base/engine.hpp"
 
 #if defined(CB_X86) && !defined(_MSC_VER)
@@ -13,7 +13,7 @@ struct Registers {
     uint32_t a, b, c, d;
 };
 
-Registers identify(int leaf) {
+Registers read_cpuid(int leaf) {
     Registers found{};
 #ifdef _MSC_VER
     int values[4];
@@ -25,7 +25,7 @@ Registers identify(int leaf) {
     return found;
 }
 
-// A bit for each kind of register that the operating system saves when it switches threads.
+// Return a bit for each kind of register that the operating system saves on a context switch.
 uint32_t saved_registers() {
 #if defined(_MSC_VER) && !defined(__clang__)
     return uint32_t(_xgetbv(0));
@@ -37,7 +37,7 @@ uint32_t saved_registers() {
 #endif
 }
 
-bool has_all(uint32_t bits, uint32_t wanted) noexcept { return (bits & wanted) == wanted; }
+bool has_all(uint32_t bits, uint32_t required) noexcept { return (bits & required) == required; }
 
 int widest_simd() noexcept {
     constexpr uint32_t POPCNT_OSXSAVE_AVX = 1U << 23 | 1U << 27 | 1U << 28;
@@ -45,15 +45,15 @@ int widest_simd() noexcept {
     constexpr uint32_t AVX512_F_DQ_BW_VL = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31;
     constexpr uint32_t YMM = 0x06;
     constexpr uint32_t ZMM = 0xE6;
-    if (identify(0).a < 7 || !has_all(identify(1).c, POPCNT_OSXSAVE_AVX)) {
+    if (read_cpuid(0).a < 7 || !has_all(read_cpuid(1).c, POPCNT_OSXSAVE_AVX)) {
         return CB_SIMD_SCALAR;
     }
-    const uint32_t features = identify(7).b;
+    const uint32_t features = read_cpuid(7).b;
     if (!has_all(saved_registers(), YMM) || !has_all(features, BMI1_AVX2_BMI2)) {
         return CB_SIMD_SCALAR;
     }
-    const bool is_wide = has_all(saved_registers(), ZMM) && has_all(features, AVX512_F_DQ_BW_VL);
-    return is_wide ? CB_SIMD_AVX512 : CB_SIMD_AVX2;
+    const bool has_avx512 = has_all(saved_registers(), ZMM) && has_all(features, AVX512_F_DQ_BW_VL);
+    return has_avx512 ? CB_SIMD_AVX512 : CB_SIMD_AVX2;
 }
 #elif defined(CB_ARM)
 int widest_simd() noexcept { return CB_SIMD_NEON; }
@@ -63,16 +63,17 @@ int widest_simd() noexcept { return CB_SIMD_WASM; }
 int widest_simd() noexcept { return CB_SIMD_SCALAR; }
 #endif
 
-// This is set when the program starts. Until then it is 0, and a caller's static objects must ask.
+// This is 0 until static initialisation sets it. A caller's static constructors may run before
+// then, so cb_simd falls back to detecting it again.
 const int WIDEST_SIMD = widest_simd();
 
 } // namespace
 } // namespace cbench
 
 int cb_simd(int widest) {
-    const int own = cbench::WIDEST_SIMD != 0 ? cbench::WIDEST_SIMD : cbench::widest_simd();
-    if (widest == CB_SIMD_BEST || widest >= own || own == CB_SIMD_WASM) {
-        return own;
+    const int supported = cbench::WIDEST_SIMD != 0 ? cbench::WIDEST_SIMD : cbench::widest_simd();
+    if (widest == CB_SIMD_BEST || widest >= supported || supported == CB_SIMD_WASM) {
+        return supported;
     }
     return widest == CB_SIMD_AVX2 ? CB_SIMD_AVX2 : CB_SIMD_SCALAR;
 }

@@ -15,7 +15,7 @@ namespace cb {
 
 constexpr int ANY_LAYER = -1;
 
-// Two rows, the lesser first. A row is a box's place in the latest update.
+// Two rows, the lesser first. A row is a box's index in the latest update.
 struct Pair {
     int32_t a, b;
 };
@@ -29,7 +29,7 @@ struct Contacts {
     std::vector<Contact> began, ended;
 };
 
-// It is false if a ray has hit nothing.
+// A RayHit converts to false if the ray hit nothing.
 struct RayHit {
     int32_t row;
     double time; // From 0 at the start to 1 at the end.
@@ -42,10 +42,10 @@ struct Neighbour {
     double distance;
 };
 
-// A question that names a layer is about only the boxes whose layers collide with it.
+// A question that names a layer considers only the boxes whose layers collide with that layer.
 //
-// It throws std::invalid_argument for bad input, std::logic_error for a question before the first
-// update, std::length_error past a limit, and std::bad_alloc.
+// Methods throw std::invalid_argument for bad input, std::logic_error for a question before the
+// first update, std::length_error past a limit, and std::bad_alloc.
 template <int DIMS, class Real = float> class Broadphase {
     static_assert(DIMS == 2 || DIMS == 3, "A broadphase has 2 or 3 dimensions.");
 
@@ -56,13 +56,13 @@ template <int DIMS, class Real = float> class Broadphase {
     };
 
     Broadphase() {
-        if (!index_ || !history_) {
+        if (!index_ || !tracker_) {
             throw std::bad_alloc();
         }
         masks_.fill(~uint64_t{0});
     }
 
-    // This holds from the next update on. At first, all the layers from 0 to 63 collide.
+    // This takes effect at the next update. At first, all the layers from 0 to 63 collide.
     void set_colliding(int a, int b, bool colliding) {
         const uint64_t bit_a = uint64_t{1} << checked_layer(a);
         const uint64_t bit_b = uint64_t{1} << checked_layer(b);
@@ -85,31 +85,31 @@ template <int DIMS, class Real = float> class Broadphase {
         check(cb_set_world(handle(), corners(low, high).data(), axes));
     }
 
-    // The same, with every axis wrapping.
+    // Set a world that wraps along every axis.
     void set_world(const Point &low, const Point &high) {
         check(cb_set_world(handle(), corners(low, high).data(), (1 << DIMS) - 1));
     }
 
-    // Give it a frame, which it copies. Without ids, an object's id is its row.
+    // Copy in a frame of boxes. Without ids, an object's id is its row.
     void update(const Box *boxes, size_t count, const int64_t *ids = nullptr,
                 const uint8_t *layers = nullptr) {
-        give_masks();
-        check(give(reinterpret_cast<const Real *>(boxes), capped(count), ids, layers));
+        flush_masks();
+        check(update_index(reinterpret_cast<const Real *>(boxes), capped(count), ids, layers));
         has_contacts_ = false;
         has_circles_ = false;
     }
 
     void update(const std::vector<Box> &boxes, const std::vector<int64_t> &ids = {},
                 const std::vector<uint8_t> &layers = {}) {
-        update(boxes.data(), boxes.size(), one_each(ids, boxes), one_each(layers, boxes));
+        update(boxes.data(), boxes.size(), data_or_null(ids, boxes), data_or_null(layers, boxes));
     }
 
-    // Give it a frame of circles or spheres. pairs() and contacts() are then about those. The other
-    // questions are about the box around each.
+    // Copy in a frame of circles or spheres. pairs() and contacts() then test the circles, and the
+    // other questions test the box around each.
     void update_circles(const Point *centres, const double *radii, size_t count,
                         const int64_t *ids = nullptr, const uint8_t *layers = nullptr) {
         static_assert(sizeof(Point) == DIMS * sizeof(double), "Points must lie side by side.");
-        give_masks();
+        flush_masks();
         check(cb_update_circles(handle(), reinterpret_cast<const double *>(centres), radii,
                                 capped(count), ids, layers));
         has_contacts_ = false;
@@ -123,53 +123,56 @@ template <int DIMS, class Real = float> class Broadphase {
             throw std::invalid_argument("the radii differ from the centres in length. Give one for "
                                         "each circle.");
         }
-        update_circles(centres.data(), radii.data(), centres.size(), one_each(ids, centres),
-                       one_each(layers, centres));
+        update_circles(centres.data(), radii.data(), centres.size(), data_or_null(ids, centres),
+                       data_or_null(layers, centres));
     }
 
     std::vector<Pair> pairs() { return list_pairs(has_circles_); }
 
-    // The pairs, if each box stands for the largest circle or sphere that fits in its middle.
+    // Return the pairs that touch if each box stands for the largest centred circle or sphere in
+    // it.
     std::vector<Pair> circle_pairs() { return list_pairs(true); }
 
-    // The rows of the boxes that overlap the box between two corners.
+    // Return the rows of the boxes that overlap the box between two corners.
     std::vector<int32_t> query(const Point &low, const Point &high, int layer = ANY_LAYER) {
         const int32_t *hits = nullptr;
         int64_t count = 0;
-        check(cb_query(handle(), corners(low, high).data(), 1, asking(layer), &hits, &count));
+        check(
+            cb_query(handle(), corners(low, high).data(), 1, layer_argument(layer), &hits, &count));
         return copy_rows(hits, count);
     }
 
     std::vector<int32_t> within(const Point &point, double radius, int layer = ANY_LAYER) {
         const int32_t *hits = nullptr;
         int64_t count = 0;
-        check(cb_within(handle(), point.data(), &radius, 1, asking(layer), &hits, &count));
+        check(cb_within(handle(), point.data(), &radius, 1, layer_argument(layer), &hits, &count));
         return copy_rows(hits, count);
     }
 
-    // The first box on a segment.
+    // Return the first box that a segment hits.
     RayHit raycast(const Point &start, const Point &end, int layer = ANY_LAYER) {
         RayHit hit{};
-        check(
-            cb_raycast(handle(), start.data(), end.data(), 1, asking(layer), &hit.row, &hit.time));
+        check(cb_raycast(handle(), start.data(), end.data(), 1, layer_argument(layer), &hit.row,
+                         &hit.time));
         return hit;
     }
 
-    // Up to k boxes, the nearest first.
+    // Return up to k boxes, the nearest first.
     std::vector<Neighbour> nearest(const Point &point, int k = 1, int layer = ANY_LAYER) {
         k = (std::min)(k, (std::max)(size(), 1));
         std::vector<int32_t> rows(size_t((std::max)(k, 1)));
         std::vector<double> distances(rows.size());
-        check(
-            cb_nearest(handle(), point.data(), 1, k, asking(layer), rows.data(), distances.data()));
+        check(cb_nearest(handle(), point.data(), 1, k, layer_argument(layer), rows.data(),
+                         distances.data()));
         std::vector<Neighbour> found;
-        for (size_t place = 0; place < rows.size() && rows[place] >= 0; place++) {
-            found.push_back({rows[place], distances[place]});
+        for (size_t index = 0; index < rows.size() && rows[index] >= 0; index++) {
+            found.push_back({rows[index], distances[index]});
         }
         return found;
     }
 
-    // What has changed since the last frame in which this was called. It holds for this frame.
+    // Return the contacts that began and ended since the last frame in which this was called.
+    // Further calls in the same frame give the same result.
     const Contacts &contacts() {
         if (has_contacts_) {
             return contacts_;
@@ -181,7 +184,7 @@ template <int DIMS, class Real = float> class Broadphase {
         check(cb_get_frame(handle(), 0, &n, nullptr, ids_.data(), nullptr));
         find_pairs(has_circles_, &rows, &count);
         cb_contact_step step{};
-        if (cb_contacts_advance(history_.get(), rows, count, ids_.data(), n, &step) != CB_OK) {
+        if (cb_contacts_advance(tracker_.get(), rows, count, ids_.data(), n, &step) != CB_OK) {
             throw std::bad_alloc();
         }
         contacts_.began = copy_pairs<Contact>(step.began, step.began_count);
@@ -190,7 +193,8 @@ template <int DIMS, class Real = float> class Broadphase {
         return contacts_;
     }
 
-    // For the questions that only C has, such as cb_boxcast(), or many at once.
+    // Use this for calls that only the C interface has, such as cb_boxcast() or batches of
+    // questions.
     cb_index *handle() { return index_.get(); }
 
   private:
@@ -209,7 +213,7 @@ template <int DIMS, class Real = float> class Broadphase {
         return both;
     }
 
-    void give_masks() {
+    void flush_masks() {
         if (masks_changed_) {
             check(cb_set_collisions(handle(), masks_.data(), CB_MAX_LAYERS));
             masks_changed_ = false;
@@ -244,11 +248,11 @@ template <int DIMS, class Real = float> class Broadphase {
         }
     }
 
-    int give(const float *boxes, int32_t n, const int64_t *ids, const uint8_t *layers) {
+    int update_index(const float *boxes, int32_t n, const int64_t *ids, const uint8_t *layers) {
         return cb_update_f32(handle(), boxes, n, ids, layers);
     }
 
-    int give(const double *boxes, int32_t n, const int64_t *ids, const uint8_t *layers) {
+    int update_index(const double *boxes, int32_t n, const int64_t *ids, const uint8_t *layers) {
         return cb_update_f64(handle(), boxes, n, ids, layers);
     }
 
@@ -259,16 +263,16 @@ template <int DIMS, class Real = float> class Broadphase {
         return uint8_t(layer);
     }
 
-    const uint8_t *asking(int layer) {
+    const uint8_t *layer_argument(int layer) {
         if (layer == ANY_LAYER) {
             return nullptr;
         }
-        asking_ = checked_layer(layer);
-        return &asking_;
+        layer_argument_ = checked_layer(layer);
+        return &layer_argument_;
     }
 
     template <class T, class Shape>
-    static const T *one_each(const std::vector<T> &values, const std::vector<Shape> &shapes) {
+    static const T *data_or_null(const std::vector<T> &values, const std::vector<Shape> &shapes) {
         if (values.empty()) {
             return nullptr;
         }
@@ -279,11 +283,11 @@ template <int DIMS, class Real = float> class Broadphase {
         return values.data();
     }
 
-    template <class Two, class Number>
-    static std::vector<Two> copy_pairs(const Number *numbers, int64_t count) {
-        std::vector<Two> found(static_cast<size_t>(count));
-        for (size_t place = 0; place < found.size(); place++) {
-            found[place] = {numbers[2 * place], numbers[2 * place + 1]};
+    template <class Result, class Number>
+    static std::vector<Result> copy_pairs(const Number *numbers, int64_t count) {
+        std::vector<Result> found(static_cast<size_t>(count));
+        for (size_t index = 0; index < found.size(); index++) {
+            found[index] = {numbers[2 * index], numbers[2 * index + 1]};
         }
         return found;
     }
@@ -291,20 +295,20 @@ template <int DIMS, class Real = float> class Broadphase {
     // Each hit is a question's number and a row.
     static std::vector<int32_t> copy_rows(const int32_t *hits, int64_t count) {
         std::vector<int32_t> found(static_cast<size_t>(count));
-        for (size_t place = 0; place < found.size(); place++) {
-            found[place] = hits[2 * place + 1];
+        for (size_t index = 0; index < found.size(); index++) {
+            found[index] = hits[2 * index + 1];
         }
         return found;
     }
 
     std::unique_ptr<cb_index, decltype(&cb_destroy)> index_{cb_create(DIMS), cb_destroy};
-    std::unique_ptr<cb_contacts, decltype(&cb_contacts_destroy)> history_{
+    std::unique_ptr<cb_contacts, decltype(&cb_contacts_destroy)> tracker_{
         cb_contacts_create(nullptr), cb_contacts_destroy};
     std::array<uint64_t, CB_MAX_LAYERS> masks_{};
     bool masks_changed_ = false;
     bool has_contacts_ = false;
     bool has_circles_ = false;
-    uint8_t asking_ = 0;
+    uint8_t layer_argument_ = 0;
     std::vector<int64_t> ids_;
     Contacts contacts_;
 };

@@ -17,7 +17,7 @@ public struct Point {
     }
 }
 
-/// <summary>Two rows, the lesser first. A row is a box's place in the latest update.</summary>
+/// <summary>Two rows, the lesser first. A row is a box's index in the latest update.</summary>
 public struct Pair {
     public int A, B;
 }
@@ -39,9 +39,9 @@ public struct Neighbour {
 }
 
 /// <summary>
-/// Each question clears and fills a list of yours, so a steady frame allocates nothing. One that
-/// names a layer is about only the boxes whose layers collide with it. Boxes that touch overlap.
-/// An instance serves one thread at a time.
+/// Each question clears and fills a list of yours, so a steady frame allocates nothing. A question
+/// that names a layer considers only the boxes whose layers collide with that layer. Boxes that
+/// only touch count as overlapping. An instance serves one thread at a time.
 /// </summary>
 public sealed class Broadphase : IDisposable {
     public const int AnyLayer = -1;
@@ -49,10 +49,10 @@ public sealed class Broadphase : IDisposable {
 
     readonly int dims;
     readonly Native.IndexHandle index;
-    readonly Native.ContactsHandle history;
+    readonly Native.ContactsHandle tracker;
     readonly ulong[] masks = new ulong[LayerCount];
     readonly double[] first = new double[6], second = new double[3];
-    readonly byte[] asking = new byte[1];
+    readonly byte[] layerArgument = new byte[1];
     bool masksChanged, hasContacts, hasCircles;
     int boxCount;
     Native.ContactStep step;
@@ -64,19 +64,19 @@ public sealed class Broadphase : IDisposable {
         if (dims != 2 && dims != 3) throw new ArgumentOutOfRangeException("dims", "Give 2 or 3.");
         this.dims = dims;
         index = Native.cb_create(dims);
-        history = Native.cb_contacts_create(IntPtr.Zero);
-        if (index.IsInvalid || history.IsInvalid) throw new OutOfMemoryException();
+        tracker = Native.cb_contacts_create(IntPtr.Zero);
+        if (index.IsInvalid || tracker.IsInvalid) throw new OutOfMemoryException();
         for (int layer = 0; layer < LayerCount; layer++) masks[layer] = ulong.MaxValue;
     }
 
     public void Dispose() {
         index.Dispose();
-        history.Dispose();
+        tracker.Dispose();
     }
 
-    /// <summary>This holds from the next update on. At first, layers 0 to 63 all collide.</summary>
+    /// <summary>Takes effect at the next update. At first, layers 0 to 63 all collide.</summary>
     public void SetColliding(int a, int b, bool colliding) {
-        ulong bitA = 1UL << Checked(a), bitB = 1UL << Checked(b);
+        ulong bitA = 1UL << CheckedLayer(a), bitB = 1UL << CheckedLayer(b);
         if (((masks[a] & bitB) != 0) == colliding) return;
         masks[a] ^= bitB;
         if (a != b) masks[b] ^= bitA;
@@ -94,44 +94,44 @@ public sealed class Broadphase : IDisposable {
     }
 
     /// <summary>
-    /// Give it a frame, which it copies. Each box is its min corner and then its max corner. The
+    /// Copy in a frame of boxes. Each box is its min corner and then its max corner. The
     /// arrays may be longer than they need to be. Without ids, an object's id is its row.
     /// </summary>
     public void Update(float[] boxes, int count, long[] ids = null, byte[] layers = null) {
-        CheckGiven(boxes, 2L * dims * count, "boxes");
+        CheckRequired(boxes, 2L * dims * count, "boxes");
         BeginUpdate(count, ids, layers);
         EndUpdate(Native.cb_update_f32(index, boxes, count, ids, layers), count, false);
     }
 
     public void Update(double[] boxes, int count, long[] ids = null, byte[] layers = null) {
-        CheckGiven(boxes, 2L * dims * count, "boxes");
+        CheckRequired(boxes, 2L * dims * count, "boxes");
         BeginUpdate(count, ids, layers);
         EndUpdate(Native.cb_update_f64(index, boxes, count, ids, layers), count, false);
     }
 
     /// <summary>
-    /// Give it a frame of circles or spheres, with a number for each axis of each centre. Pairs and
-    /// Contacts are then about those. The other questions are about the box around each.
+    /// Copy in a frame of circles or spheres, with a number for each axis of each centre. Pairs and
+    /// Contacts then test the circles, and the other questions test the box around each.
     /// </summary>
     public void UpdateCircles(double[] centres, double[] radii, int count, long[] ids = null, byte[] layers = null) {
-        CheckGiven(centres, (long)dims * count, "centres");
-        CheckGiven(radii, count, "radii");
+        CheckRequired(centres, (long)dims * count, "centres");
+        CheckRequired(radii, count, "radii");
         BeginUpdate(count, ids, layers);
         EndUpdate(Native.cb_update_circles(index, centres, radii, count, ids, layers), count, true);
     }
 
     public void Pairs(List<Pair> found) { ListPairs(hasCircles, found); }
 
-    /// <summary>The pairs, if each box stands for the largest circle or sphere in its middle.</summary>
+    /// <summary>List the pairs, treating each box as its inscribed circle or sphere.</summary>
     public void CirclePairs(List<Pair> found) { ListPairs(true, found); }
 
-    /// <summary>The rows of the boxes that overlap the box between two corners.</summary>
+    /// <summary>List the rows of the boxes that overlap the box between two corners.</summary>
     public void Query(Point min, Point max, List<int> found, int layer = AnyLayer) {
         Put(min, first, 0);
         Put(max, first, dims);
         IntPtr hits;
         long count;
-        Check(Native.cb_query(index, first, 1, Asking(layer), out hits, out count));
+        Check(Native.cb_query(index, first, 1, LayerArgument(layer), out hits, out count));
         ListRows(hits, count, found);
     }
 
@@ -139,41 +139,43 @@ public sealed class Broadphase : IDisposable {
         Put(point, first, 0);
         IntPtr hits;
         long count;
-        Check(Native.cb_within(index, first, ref radius, 1, Asking(layer), out hits, out count));
+        Check(Native.cb_within(index, first, ref radius, 1, LayerArgument(layer), out hits, out count));
         ListRows(hits, count, found);
     }
 
-    /// <summary>The first box on a segment. It returns false if there is none.</summary>
+    /// <summary>Find the first box that a segment hits. Return false if there is none.</summary>
     public bool Raycast(Point start, Point end, out RayHit hit, int layer = AnyLayer) {
         Put(start, first, 0);
         Put(end, second, 0);
-        Check(Native.cb_raycast(index, first, second, 1, Asking(layer), out hit.Row, out hit.Time));
+        Check(Native.cb_raycast(index, first, second, 1, LayerArgument(layer), out hit.Row, out hit.Time));
         return hit.Row >= 0;
     }
 
-    /// <summary>Up to k boxes, the nearest first.</summary>
+    /// <summary>List up to k boxes, the nearest first.</summary>
     public void Nearest(Point point, int k, List<Neighbour> found, int layer = AnyLayer) {
         k = Math.Min(k, Math.Max(boxCount, 1));
         Put(point, first, 0);
         Reserve(ref rows, k);
         Reserve(ref values, k);
-        Check(Native.cb_nearest(index, first, 1, k, Asking(layer), rows, values));
+        Check(Native.cb_nearest(index, first, 1, k, LayerArgument(layer), rows, values));
         found.Clear();
-        for (int place = 0; place < k && rows[place] >= 0; place++) {
-            found.Add(new Neighbour { Row = rows[place], Distance = values[place] });
+        for (int i = 0; i < k && rows[i] >= 0; i++) {
+            found.Add(new Neighbour { Row = rows[i], Distance = values[i] });
         }
     }
 
-    /// <summary>What has changed since the last frame in which this was called.</summary>
+    /// <summary>
+    /// List the contacts that began and ended since the last frame in which this was called.
+    /// </summary>
     public void Contacts(List<Contact> began, List<Contact> ended) {
-        if (history.IsClosed) throw new ObjectDisposedException("Broadphase");
+        if (tracker.IsClosed) throw new ObjectDisposedException("Broadphase");
         if (!hasContacts) {
             IntPtr pairs;
             long count;
             Reserve(ref idBuffer, boxCount);
             Check(Native.cb_get_frame(index, 0, out boxCount, IntPtr.Zero, idBuffer, IntPtr.Zero));
             FindPairs(hasCircles, out pairs, out count);
-            int status = Native.cb_contacts_advance(history, pairs, count, idBuffer, boxCount, out step);
+            int status = Native.cb_contacts_advance(tracker, pairs, count, idBuffer, boxCount, out step);
             if (status != Native.Ok) throw new OutOfMemoryException();
             hasContacts = true;
         }
@@ -213,7 +215,7 @@ public sealed class Broadphase : IDisposable {
         hasCircles = areCircles;
     }
 
-    static void CheckGiven(Array array, long needed, string name) {
+    static void CheckRequired(Array array, long needed, string name) {
         if (array == null) throw new ArgumentNullException(name);
         CheckLength(array, needed, name);
     }
@@ -232,17 +234,17 @@ public sealed class Broadphase : IDisposable {
         throw new InvalidOperationException(message);
     }
 
-    static byte Checked(int layer) {
+    static byte CheckedLayer(int layer) {
         if (layer < 0 || layer >= LayerCount) {
             throw new ArgumentOutOfRangeException("layer", "Give a layer from 0 to 63.");
         }
         return (byte)layer;
     }
 
-    byte[] Asking(int layer) {
+    byte[] LayerArgument(int layer) {
         if (layer == AnyLayer) return null;
-        asking[0] = Checked(layer);
-        return asking;
+        layerArgument[0] = CheckedLayer(layer);
+        return layerArgument;
     }
 
     void Put(Point point, double[] numbers, int at) {

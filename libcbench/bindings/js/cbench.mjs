@@ -3,9 +3,9 @@
 import wasm from "./cbench.wasm.mjs";
 
 const LAYER_COUNT = 64;
-const MOST_BOXES = 20_000_000;
+const MAX_BOXES = 20_000_000;
 const NO_FRAME = 2;
-// Where a call's small arguments and results lie, in bytes from the start of the scratch memory.
+// These are the byte offsets in the scratch memory of a call's small arguments and results.
 const FIRST = 0;
 const SECOND = 48;
 const ANSWER = 72;
@@ -14,13 +14,13 @@ const STEP = 88;
 const LAYER = 128;
 const MASKS = 136;
 const SCRATCH_BYTES = MASKS + 8 * LAYER_COUNT;
-// The places of the members of cb_contact_step.
+// These are the byte offsets of the members of cb_contact_step.
 const [BEGAN, ENDED, BEGAN_COUNT, ENDED_COUNT] = [4, 8, 24, 32];
 
 function compile() {
   const text = atob(wasm);
   const bytes = new Uint8Array(text.length);
-  for (let place = 0; place < bytes.length; place++) bytes[place] = text.charCodeAt(place);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
   return new WebAssembly.Module(bytes);
 }
 
@@ -33,11 +33,11 @@ function checkedLayer(layer) {
   return layer;
 }
 
-// A typed array would silently make a number of anything else.
+// Copying into a typed array would silently convert any other value to a number.
 function holdsNumbers(values) {
   if (ArrayBuffer.isView(values)) return true;
-  for (let place = 0; place < values.length; place++) {
-    if (typeof values[place] !== "number") return false;
+  for (let i = 0; i < values.length; i++) {
+    if (typeof values[i] !== "number") return false;
   }
   return true;
 }
@@ -48,22 +48,22 @@ function checkLength(values, length, name) {
   }
 }
 
-function countOf(values, width, name, each) {
+function countOf(values, width, name, itemName) {
   const count = values?.length / width;
   if (!Number.isInteger(count) || !holdsNumbers(values)) {
-    throw new TypeError(`${name} must be one flat array, with ${width} numbers for each ${each}.`);
+    throw new TypeError(`${name} must be one flat array, with ${width} numbers for each ${itemName}.`);
   }
-  if (count > MOST_BOXES) throw new RangeError(`there are over 20,000,000 ${name}. Use fewer.`);
+  if (count > MAX_BOXES) throw new RangeError(`there are over 20,000,000 ${name}. Use fewer.`);
   return count;
 }
 
 export class Broadphase {
   #dims;
-  #c; // Each has an instance of its own, so that the garbage collector frees its memory.
+  #c; // Each broadphase has its own instance, so the garbage collector frees its memory.
   #index;
-  #history;
+  #tracker;
   #scratch;
-  #room = { at: 0, bytes: 0 }; // This is for the arrays of one call.
+  #buffer = { at: 0, bytes: 0 }; // This holds the arrays of one call.
   #i32;
   #f64;
   #masks = new BigUint64Array(LAYER_COUNT).fill(-1n);
@@ -79,7 +79,7 @@ export class Broadphase {
     this.#c = new WebAssembly.Instance(compiled).exports;
     this.#c._initialize();
     this.#index = this.#allocated(this.#c.cb_create(dims));
-    this.#history = this.#allocated(this.#c.cb_contacts_create(0));
+    this.#tracker = this.#allocated(this.#c.cb_contacts_create(0));
     this.#scratch = this.#allocated(this.#c.malloc(SCRATCH_BYTES));
   }
 
@@ -101,24 +101,24 @@ export class Broadphase {
     this.#check(this.#c.cb_set_world(this.#index, this.#put(box, 2 * this.#dims, FIRST, "box"), bits));
   }
 
-  update(boxes, more = {}) {
+  update(boxes, options = {}) {
     const count = countOf(boxes, 2 * this.#dims, "boxes", "box");
     const Type = boxes instanceof Float32Array ? Float32Array : Float64Array;
-    const [boxesAt, idsAt, layersAt] = this.#beginUpdate(Type.BYTES_PER_ELEMENT * boxes.length, count, more);
+    const [boxesAt, idsAt, layersAt] = this.#beginUpdate(Type.BYTES_PER_ELEMENT * boxes.length, count, options);
     new Type(this.#c.memory.buffer, boxesAt).set(boxes);
     const update = Type === Float32Array ? this.#c.cb_update_f32 : this.#c.cb_update_f64;
     this.#endUpdate(update(this.#index, boxesAt, count, idsAt, layersAt), count, false);
   }
 
-  updateCircles(centres, radii, more = {}) {
+  updateCircles(centres, radii, options = {}) {
     const count = countOf(centres, this.#dims, "centres", "circle");
     if (typeof radii !== "number") checkLength(radii, count, "radii");
-    const [centresAt, idsAt, layersAt] = this.#beginUpdate(8 * (centres.length + count), count, more);
+    const [centresAt, idsAt, layersAt] = this.#beginUpdate(8 * (centres.length + count), count, options);
     const radiiAt = centresAt + 8 * centres.length;
     new Float64Array(this.#c.memory.buffer, centresAt).set(centres);
-    const ownRadii = new Float64Array(this.#c.memory.buffer, radiiAt, count);
-    if (typeof radii === "number") ownRadii.fill(radii);
-    else ownRadii.set(radii);
+    const radiiView = new Float64Array(this.#c.memory.buffer, radiiAt, count);
+    if (typeof radii === "number") radiiView.fill(radii);
+    else radiiView.set(radii);
     this.#endUpdate(this.#c.cb_update_circles(this.#index, centresAt, radiiAt, count, idsAt, layersAt), count, true);
   }
 
@@ -133,14 +133,14 @@ export class Broadphase {
   query(box, layer) {
     const probe = this.#put(box, 2 * this.#dims, FIRST, "box");
     const at = this.#scratch;
-    this.#check(this.#c.cb_query(this.#index, probe, 1, this.#asking(layer), at + ANSWER, at + COUNT));
+    this.#check(this.#c.cb_query(this.#index, probe, 1, this.#layerArgument(layer), at + ANSWER, at + COUNT));
     return this.#rows();
   }
 
   within(point, radius, layer) {
     const centre = this.#put(point, this.#dims, FIRST, "point");
     const radii = this.#put([radius], 1, SECOND, "radius");
-    const [at, layers] = [this.#scratch, this.#asking(layer)];
+    const [at, layers] = [this.#scratch, this.#layerArgument(layer)];
     this.#check(this.#c.cb_within(this.#index, centre, radii, 1, layers, at + ANSWER, at + COUNT));
     return this.#rows();
   }
@@ -148,25 +148,25 @@ export class Broadphase {
   raycast(start, end, layer) {
     const from = this.#put(start, this.#dims, FIRST, "start");
     const to = this.#put(end, this.#dims, SECOND, "end");
-    const [at, layers] = [this.#scratch, this.#asking(layer)];
+    const [at, layers] = [this.#scratch, this.#layerArgument(layer)];
     this.#check(this.#c.cb_raycast(this.#index, from, to, 1, layers, at + ANSWER, at + COUNT));
     const row = this.#result(ANSWER);
     return row < 0 ? null : { row, time: this.#f64[(at + COUNT) >>> 3] };
   }
 
   nearest(point, k = 1, layer = undefined) {
-    const most = Math.min(k, Math.max(this.#count, 1));
-    if (!(Number.isInteger(most) && most >= 1)) {
+    const limit = Math.min(k, Math.max(this.#count, 1));
+    if (!(Number.isInteger(limit) && limit >= 1)) {
       throw new RangeError(`k is ${k}. Give a whole number from 1 up.`);
     }
-    const distances = this.#reserve(12 * most);
-    const rows = distances + 8 * most;
+    const distances = this.#reserve(12 * limit);
+    const rows = distances + 8 * limit;
     const centre = this.#put(point, this.#dims, FIRST, "point");
-    this.#check(this.#c.cb_nearest(this.#index, centre, 1, most, this.#asking(layer), rows, distances));
+    this.#check(this.#c.cb_nearest(this.#index, centre, 1, limit, this.#layerArgument(layer), rows, distances));
     const found = [];
-    for (let place = 0; place < most; place++) {
-      const row = this.#i32[(rows >>> 2) + place];
-      if (row >= 0) found.push({ row, distance: this.#f64[(distances >>> 3) + place] });
+    for (let i = 0; i < limit; i++) {
+      const row = this.#i32[(rows >>> 2) + i];
+      if (row >= 0) found.push({ row, distance: this.#f64[(distances >>> 3) + i] });
     }
     return found;
   }
@@ -177,16 +177,16 @@ export class Broadphase {
       this.#check(this.#c.cb_get_frame(this.#index, 0, at + COUNT, 0, ids, 0));
       this.#findPairs(this.#hasCircles);
       const [pairs, count] = [this.#result(ANSWER), BigInt(this.#result(COUNT))];
-      const status = this.#c.cb_contacts_advance(this.#history, pairs, count, ids, this.#count, at + STEP);
-      this.#check(status, this.#c.cb_contacts_error(this.#history));
+      const status = this.#c.cb_contacts_advance(this.#tracker, pairs, count, ids, this.#count, at + STEP);
+      this.#check(status, this.#c.cb_contacts_error(this.#tracker));
       this.#contacts = { began: this.#idPairs(BEGAN, BEGAN_COUNT), ended: this.#idPairs(ENDED, ENDED_COUNT) };
     }
     return this.#contacts;
   }
 
-  // This makes room for the shapes, and returns where they, the ids and the layers lie.
-  #beginUpdate(shapeBytes, count, more) {
-    for (const key in more) {
+  // Make room for the shapes, and return the addresses of the shapes, the ids and the layers.
+  #beginUpdate(shapeBytes, count, options) {
+    for (const key in options) {
       if (key !== "ids" && key !== "layers") throw new TypeError("After the shapes, give { ids, layers }.");
     }
     if (this.#masksChanged) {
@@ -194,7 +194,7 @@ export class Broadphase {
       this.#check(this.#c.cb_set_collisions(this.#index, this.#scratch + MASKS, LAYER_COUNT));
       this.#masksChanged = false;
     }
-    const { ids, layers } = more;
+    const { ids, layers } = options;
     const at = this.#reserve(shapeBytes + 9 * count);
     const idsAt = ids ? this.#putIds(ids, count, at + shapeBytes) : 0;
     const layersAt = layers ? this.#putLayers(layers, count, at + shapeBytes + 8 * count) : 0;
@@ -219,7 +219,7 @@ export class Broadphase {
     return this.#i32.slice(first, first + 2 * this.#result(COUNT));
   }
 
-  // Any call may make the memory grow, which leaves the views of it empty.
+  // Any call may grow the WebAssembly memory, which leaves the existing views of it empty.
   #renewViews() {
     if (!this.#i32?.length) {
       this.#i32 = new Int32Array(this.#c.memory.buffer);
@@ -242,20 +242,20 @@ export class Broadphase {
   }
 
   #reserve(bytes) {
-    if (this.#room.at === 0 || this.#room.bytes < bytes) {
-      const more = Math.ceil(1.5 * bytes) + 8;
-      const at = this.#allocated(this.#c.malloc(more));
-      this.#c.free(this.#room.at);
-      this.#room = { at, bytes: more };
+    if (this.#buffer.at === 0 || this.#buffer.bytes < bytes) {
+      const capacity = Math.ceil(1.5 * bytes) + 8;
+      const at = this.#allocated(this.#c.malloc(capacity));
+      this.#c.free(this.#buffer.at);
+      this.#buffer = { at, bytes: capacity };
     }
-    return this.#room.at;
+    return this.#buffer.at;
   }
 
-  #put(numbers, length, place, name) {
+  #put(numbers, length, offset, name) {
     checkLength(numbers, length, name);
-    const first = (this.#scratch + place) >>> 3;
+    const first = (this.#scratch + offset) >>> 3;
     for (let k = 0; k < length; k++) this.#f64[first + k] = numbers[k];
-    return this.#scratch + place;
+    return this.#scratch + offset;
   }
 
   #putIds(ids, count, at) {
@@ -272,7 +272,7 @@ export class Broadphase {
 
   #putLayers(layers, count, at) {
     checkLength(layers, count, "layers");
-    // The library checks bytes itself, but other numbers would wrap round on their way there.
+    // The library checks the layers, but numbers outside a byte's range would wrap when copied.
     if (!(layers instanceof Uint8Array)) {
       for (let row = 0; row < count; row++) checkedLayer(layers[row]);
     }
@@ -280,14 +280,14 @@ export class Broadphase {
     return at;
   }
 
-  #asking(layer) {
+  #layerArgument(layer) {
     if (layer === undefined) return 0;
     this.#i32[(this.#scratch + LAYER) >>> 2] = checkedLayer(layer);
     return this.#scratch + LAYER;
   }
 
-  #result(place) {
-    return this.#i32[(this.#scratch + place) >>> 2];
+  #result(offset) {
+    return this.#i32[(this.#scratch + offset) >>> 2];
   }
 
   // Each hit is a question's number and a row.
@@ -299,7 +299,7 @@ export class Broadphase {
 
   #idPairs(list, count) {
     const first = this.#result(STEP + list) >>> 2;
-    const idAt = (place) => (this.#i32[place] >>> 0) + this.#i32[place + 1] * 2 ** 32;
+    const idAt = (i) => (this.#i32[i] >>> 0) + this.#i32[i + 1] * 2 ** 32;
     const length = this.#result(STEP + count);
     return Array.from({ length }, (_, k) => [idAt(first + 4 * k), idAt(first + 4 * k + 2)]);
   }

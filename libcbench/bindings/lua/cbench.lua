@@ -10,19 +10,19 @@
 --                                            Add true or false for each axis, if not all wrap.
 --   broadphase:update(objects)               Read a list of objects. Call it in each frame.
 --   broadphase:updateCircles(objects)        The same for tables with x, y, radius and maybe layer, or
---                                            add a function that returns those. Pairs and contacts are
---                                            then of circles. The rest see the box around each.
---   for a, b in broadphase:pairs() do        Each two objects that overlap.
+--                                            add a function that returns those. Pairs and contacts
+--                                            then test circles. Other calls test the box around each.
+--   for a, b in broadphase:pairs() do        Each pair of objects that overlap.
 --   for a, b in broadphase:circlePairs() do  The same, if each box stands for the circle that fits in it.
---   broadphase:contacts()                    Two lists of {a, b}: those that began and ended since
+--   broadphase:contacts()                    Two lists of {a, b}: contacts that began and ended since
 --                                            the last frame in which this was called.
 --   broadphase:query(x1, y1, x2, y2)         A list of the objects that overlap a box.
 --   broadphase:within(x, y, radius)          A list of the objects that overlap a circle.
 --   broadphase:raycast(x1, y1, x2, y2)       The first object and a time from 0 to 1, or nothing.
 --   broadphase:nearest(x, y, k)              Lists of up to k objects and distances, nearest first.
 --
--- In 3D, each point has a z too. A question may end with a layer, and is then about only the objects
--- whose layers collide with it. Bad input raises an error, and leaves the frame as it was.
+-- In 3D, each point has a z too. A question may end with a layer, and then considers only the
+-- objects whose layers collide with it. Bad input raises an error, and leaves the frame as it was.
 local bit = require("bit")
 local ffi = require("ffi")
 
@@ -60,21 +60,21 @@ local function loadLibrary()
     table.insert(paths, 1, love.filesystem.getSource() .. "/" .. folder .. name)
     table.insert(paths, 2, love.filesystem.getSourceBaseDirectory() .. "/" .. name)
   end
-  local faults = {}
-  for place, path in ipairs(paths) do
+  local errors = {}
+  for i, path in ipairs(paths) do
     local isLoaded, library = pcall(ffi.load, path)
     if isLoaded then return library end
-    faults[place] = library
+    errors[i] = library
   end
   error(("cannot load %s. Put it beside cbench.lua, or beside the packed game.\n%s"):format(
-    name, table.concat(faults, "\n")), 0)
+    name, table.concat(errors, "\n")), 0)
 end
 
 local C = loadLibrary()
--- Otherwise it might be unloaded before the last broadphase is freed.
+-- Keep a reference, or the library might be unloaded before the last broadphase is freed.
 debug.getregistry()[C] = true
 -- These hold the small arguments and results of one call.
-local numbers, asking = ffi.new("double[8]"), ffi.new("uint8_t[1]")
+local numbers, layerArgument = ffi.new("double[8]"), ffi.new("uint8_t[1]")
 local answer, answerCount = ffi.new("const int32_t *[1]"), ffi.new("int64_t[1]")
 local step = ffi.new("struct { const int64_t *pairs, *began, *ended; int64_t pairCount, beganCount, endedCount; }")
 
@@ -90,7 +90,7 @@ local function check(self, status)
 end
 
 -- The library counts layers from 0.
-local function ownLayer(layer)
+local function zeroBasedLayer(layer)
   if type(layer) ~= "number" or layer % 1 ~= 0 or layer < 1 or layer > LAYER_COUNT then
     fail("there is no layer %s. Give a whole number from 1 to 64.", tostring(layer))
   end
@@ -108,9 +108,9 @@ local function reserve(self, count)
 end
 
 local function putNumbers(count, values)
-  for place = 1, count do
-    if type(values[place]) ~= "number" then fail("argument %d is no number. Give %d numbers.", place, count) end
-    numbers[place - 1] = values[place]
+  for i = 1, count do
+    if type(values[i]) ~= "number" then fail("argument %d is no number. Give %d numbers.", i, count) end
+    numbers[i - 1] = values[i]
   end
 end
 
@@ -119,8 +119,8 @@ local function putQuestion(count, ...)
   local values = {...}
   putNumbers(count, values)
   if values[count + 1] == nil then return nil end
-  asking[0] = ownLayer(values[count + 1])
-  return asking
+  layerArgument[0] = zeroBasedLayer(values[count + 1])
+  return layerArgument
 end
 
 -- Each hit is a question's number and a row.
@@ -131,7 +131,7 @@ local function listObjects(self)
 end
 
 function Broadphase:setColliding(a, b, colliding)
-  a, b = ownLayer(a), ownLayer(b)
+  a, b = zeroBasedLayer(a), zeroBasedLayer(b)
   local bitA, bitB = bit.lshift(1ULL, a), bit.lshift(1ULL, b)
   if (bit.band(self.masks[a], bitB) ~= 0) == (not colliding) then
     self.masks[a] = bit.bxor(self.masks[a], bitB)
@@ -152,7 +152,8 @@ function Broadphase:setWorld(...)
   check(self, C.cb_set_world(self.index, numbers, axes))
 end
 
--- Whole numbers get the even ids, and need no entry, which the collector would never remove.
+-- Objects that are whole numbers get the even ids. They stay out of the weak table `idOf`, because
+-- the garbage collector would never remove them from it.
 local function idFor(self, object)
   if type(object) == "number" and object % 1 == 0 and math.abs(object) < 2 ^ 52 then return 2 * object end
   if not self.idOf[object] then
@@ -162,7 +163,7 @@ local function idFor(self, object)
   return self.idOf[object]
 end
 
--- This and the next return the object's layer.
+-- putBox and putCircle write one object's shape, and return its layer.
 local function putBox(self, row, a, b, c, d, e, f, layer)
   local boxes, at = self.boxes, 2 * self.dims * row
   boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3] = a, b, c, d
@@ -171,7 +172,7 @@ local function putBox(self, row, a, b, c, d, e, f, layer)
   return layer
 end
 
--- The centres take the place of the boxes.
+-- The centres are stored in the array of boxes.
 local function putCircle(self, row, x, y, a, b, layer)
   local centres, at = self.boxes, self.dims * row
   centres[at], centres[at + 1] = x, y
@@ -184,22 +185,22 @@ local function putCircle(self, row, x, y, a, b, layer)
 end
 
 local function putObjects(self, objects, copy, put, shapeOf)
-  for place = 1, #objects do
-    local object, row = objects[place], place - 1
-    self.reading, copy[place] = place, object
-    self.layers[row] = ownLayer(put(self, row, shapeOf(object)) or 1)
+  for i = 1, #objects do
+    local object, row = objects[i], i - 1
+    self.readIndex, copy[i] = i, object
+    self.layers[row] = zeroBasedLayer(put(self, row, shapeOf(object)) or 1)
     self.ids[row] = idFor(self, object)
   end
 end
 
 -- The library's messages speak of rows from 0 and of ids, which a Lua game never sees.
-local function refuseFrame(self, objects)
+local function failUpdate(self, objects)
   local message = ffi.string(C.cb_error(self.index))
   message = message:gsub("^(%a+) (%d+)", function(shape, row) return ("the %s of object %d"):format(shape, row + 1) end)
-  local places = {}
-  for place, object in ipairs(objects) do
-    if places[object] then fail("objects %d and %d are the same. List each once.", places[object], place) end
-    places[object] = place
+  local indexOf = {}
+  for i, object in ipairs(objects) do
+    if indexOf[object] then fail("objects %d and %d are the same. List each once.", indexOf[object], i) end
+    indexOf[object] = i
   end
   fail("%s", message)
 end
@@ -212,8 +213,8 @@ local function update(self, objects, shapeOf, areCircles)
   local count, copy = #objects, self.spareObjects
   reserve(self, count)
   local isRead, cause = pcall(putObjects, self, objects, copy, areCircles and putCircle or putBox, shapeOf)
-  if not isRead then fail("object %d cannot be read: %s", self.reading, tostring(cause)) end
-  for place = #copy, count + 1, -1 do copy[place] = nil end
+  if not isRead then fail("object %d cannot be read: %s", self.readIndex, tostring(cause)) end
+  for i = #copy, count + 1, -1 do copy[i] = nil end
   if self.masksChanged then check(self, C.cb_set_collisions(self.index, self.masks, LAYER_COUNT)) end
   self.masksChanged = false
   local status
@@ -222,7 +223,7 @@ local function update(self, objects, shapeOf, areCircles)
   else
     status = C.cb_update_f64(self.index, self.boxes, count, self.ids, self.layers)
   end
-  if status ~= 0 then refuseFrame(self, objects) end
+  if status ~= 0 then failUpdate(self, objects) end
   self.objects, self.spareObjects, self.began, self.hasCircles = copy, self.objects, nil, areCircles
 end
 
@@ -231,16 +232,16 @@ function Broadphase:update(objects)
   update(self, objects, self.boxOf, false)
 end
 
-local function usualCircle(it)
-  return it.x, it.y, it.radius or it.r, it.layer
+local function defaultCircle(object)
+  return object.x, object.y, object.radius or object.r, object.layer
 end
 
-local function usualSphere(it)
-  return it.x, it.y, it.z, it.radius or it.r, it.layer
+local function defaultSphere(object)
+  return object.x, object.y, object.z, object.radius or object.r, object.layer
 end
 
 function Broadphase:updateCircles(objects, circleOf)
-  update(self, objects, circleOf or (self.dims == 2 and usualCircle or usualSphere), true)
+  update(self, objects, circleOf or (self.dims == 2 and defaultCircle or defaultSphere), true)
 end
 
 local function findPairs(self, ofCircles)
@@ -249,12 +250,12 @@ end
 
 local function eachPair(self, ofCircles)
   findPairs(self, ofCircles)
-  -- The loop's body may ask other questions or update, so it goes through a copy.
-  local found, rows, place = {}, answer[0], 0
+  -- The loop's body may ask other questions or update, so iterate over a copy of the pairs.
+  local found, rows, i = {}, answer[0], 0
   for k = 1, 2 * tonumber(answerCount[0]) do found[k] = self.objects[rows[k - 1] + 1] end
   return function()
-    place = place + 2
-    return found[place - 1], found[place]
+    i = i + 2
+    return found[i - 1], found[i]
   end
 end
 
@@ -289,12 +290,12 @@ function Broadphase:nearest(...)
   local k, distances = math.min(numbers[self.dims], math.max(#self.objects, 1)), self.distances
   if k % 1 ~= 0 or k < 1 then fail("k is %s. Give a whole number from 1 up.", k) end
   check(self, C.cb_nearest(self.index, numbers, 1, k, layer, self.rows, distances))
-  local found, away = {}, {}
-  for place = 1, k do
-    if self.rows[place - 1] < 0 then break end
-    found[place], away[place] = self.objects[self.rows[place - 1] + 1], distances[place - 1]
+  local found, foundDistances = {}, {}
+  for i = 1, k do
+    if self.rows[i - 1] < 0 then break end
+    found[i], foundDistances[i] = self.objects[self.rows[i - 1] + 1], distances[i - 1]
   end
-  return found, away
+  return found, foundDistances
 end
 
 local function listContacts(ids, count, objectOf)
@@ -309,8 +310,8 @@ function Broadphase:contacts()
   if not self.began then
     check(self, C.cb_get_frame(self.index, 0, self.rows, nil, self.frameIds, nil))
     findPairs(self, self.hasCircles)
-    if C.cb_contacts_advance(self.history, answer[0], answerCount[0], self.frameIds, #self.objects, step) ~= 0 then
-      fail("%s", ffi.string(C.cb_contacts_error(self.history)))
+    if C.cb_contacts_advance(self.tracker, answer[0], answerCount[0], self.frameIds, #self.objects, step) ~= 0 then
+      fail("%s", ffi.string(C.cb_contacts_error(self.tracker)))
     end
     local touching, rows = {}, answer[0]
     for k = 0, 2 * tonumber(answerCount[0]) - 1 do
@@ -323,8 +324,9 @@ function Broadphase:contacts()
   return self.began, self.ended
 end
 
-local function usualBox(it)
-  return it.x, it.y, it.x + (it.w or it.width), it.y + (it.h or it.height), it.layer
+local function defaultBox(object)
+  return object.x, object.y, object.x + (object.w or object.width), object.y + (object.h or object.height),
+    object.layer
 end
 
 local function new(dims, boxOf)
@@ -332,18 +334,18 @@ local function new(dims, boxOf)
   if dims ~= 2 and dims ~= 3 then fail("dims must be 2 or 3.") end
   local self = setmetatable({
     dims = dims,
-    boxOf = boxOf or (dims == 2 and usualBox),
+    boxOf = boxOf or (dims == 2 and defaultBox),
     index = ffi.gc(C.cb_create(dims), C.cb_destroy),
-    history = ffi.gc(C.cb_contacts_create(nil), C.cb_contacts_destroy),
+    tracker = ffi.gc(C.cb_contacts_create(nil), C.cb_contacts_destroy),
     masks = ffi.new("uint64_t[?]", LAYER_COUNT, -1ULL),
     idOf = setmetatable({}, {__mode = "k"}),
     lastId = 1,
     objects = {},
     spareObjects = {},
-    touching = {}, -- By id, the objects that were in a pair at the last call of contacts().
+    touching = {}, -- This maps ids to the objects that touched at the last call of contacts().
     capacity = 0,
   }, Broadphase)
-  if self.index == nil or self.history == nil then fail("there is not enough memory.") end
+  if self.index == nil or self.tracker == nil then fail("there is not enough memory.") end
   reserve(self, 1)
   return self
 end

@@ -14,27 +14,28 @@ template <class T> class Buffer {
     Buffer &operator=(const Buffer &) = delete;
     ~Buffer() { release(); }
 
-    // Make room for `count` items and a vector beyond them, and keep the first `kept`. If there is
-    // no memory, this returns false and changes nothing.
-    [[nodiscard]] bool reserve(const cb_allocator &allocator, int64_t count, int64_t kept = 0) {
-        return count + MOST_LANES <= capacity_ || grow(allocator, count, kept);
+    // Make room for `count` items plus one vector of padding, and keep the first `preserved` items.
+    // If there is no memory, this returns false and changes nothing.
+    [[nodiscard]] bool reserve(const cb_allocator &allocator, int64_t count,
+                               int64_t preserved = 0) {
+        return count + MAX_LANES <= capacity_ || grow(allocator, count, preserved);
     }
 
     [[nodiscard]] T *data() const { return items_; }
-    T &operator[](int64_t place) const { return items_[place]; }
+    T &operator[](int64_t index) const { return items_[index]; }
 
     void fill(int64_t count, T value) {
         T *items = items_;
-        for (int64_t place = 0; place < count; place++) {
-            items[place] = value;
+        for (int64_t index = 0; index < count; index++) {
+            items[index] = value;
         }
     }
 
     void swap(Buffer &other) noexcept {
-        exchange(allocator_, other.allocator_);
-        exchange(memory_, other.memory_);
-        exchange(items_, other.items_);
-        exchange(capacity_, other.capacity_);
+        swap_values(allocator_, other.allocator_);
+        swap_values(memory_, other.memory_);
+        swap_values(items_, other.items_);
+        swap_values(capacity_, other.capacity_);
     }
 
   private:
@@ -42,9 +43,9 @@ template <class T> class Buffer {
 
     static size_t bytes_for(int64_t capacity) { return size_t(capacity) * sizeof(T) + CACHE_LINE; }
 
-    CB_SELDOM bool grow(const cb_allocator &allocator, int64_t count, int64_t kept) {
-        // Room that is never written costs nothing on most systems, and a move costs much.
-        const int64_t capacity = greater(count + count / 2 + MOST_LANES, 2 * capacity_);
+    CB_COLD bool grow(const cb_allocator &allocator, int64_t count, int64_t preserved) {
+        // Grow generously: untouched memory is free on most systems, and reallocating is costly.
+        const int64_t capacity = greater(count + count / 2 + MAX_LANES, 2 * capacity_);
         if (uint64_t(capacity) > SIZE_MAX / 2 / sizeof(T)) {
             return false;
         }
@@ -53,8 +54,8 @@ template <class T> class Buffer {
             return false;
         }
         void *items = static_cast<char *>(memory) + (0 - uintptr_t(memory)) % CACHE_LINE;
-        if (kept > 0) {
-            memcpy(items, items_, size_t(kept) * sizeof(T));
+        if (preserved > 0) {
+            memcpy(items, items_, size_t(preserved) * sizeof(T));
         }
         release();
         allocator_ = &allocator;
@@ -76,26 +77,26 @@ template <class T> class Buffer {
     int64_t capacity_ = 0;
 };
 
-// The base of a class whose objects are made in the allocator's memory.
+// Deriving from this gives a class placement new, so that `make` can construct it.
 struct Allocated {
-    static void *operator new(size_t /*size*/, void *place) { return place; }
-    static void operator delete(void * /*object*/, void * /*place*/) {}
+    static void *operator new(size_t /*size*/, void *address) { return address; }
+    static void operator delete(void * /*object*/, void * /*address*/) {}
 };
 
 template <class T, class... Arguments>
 T *make(const cb_allocator &allocator, const Arguments &...arguments) {
-    // The address that the allocator gave is kept behind the object.
+    // The allocator's unaligned address is stored after the object, for `dispose` to release.
     void *memory = allocator.allocate(allocator.user, alignof(T) + sizeof(T) + sizeof(void *));
     if (memory == nullptr) {
         return nullptr;
     }
-    char *place = static_cast<char *>(memory) + (0 - uintptr_t(memory)) % alignof(T);
-    memcpy(place + sizeof(T), static_cast<void *>(&memory), sizeof memory);
-    return new (place) T(arguments...);
+    char *address = static_cast<char *>(memory) + (0 - uintptr_t(memory)) % alignof(T);
+    memcpy(address + sizeof(T), static_cast<void *>(&memory), sizeof memory);
+    return new (address) T(arguments...);
 }
 
-// The allocator is a copy, since it may be a member of the object.
-template <class T> void unmake(cb_allocator allocator, T *object) {
+// The allocator is passed by value, because it may be a member of the object being destroyed.
+template <class T> void dispose(cb_allocator allocator, T *object) {
     void *memory = nullptr;
     memcpy(static_cast<void *>(&memory), reinterpret_cast<char *>(object) + sizeof(T),
            sizeof memory);

@@ -1,17 +1,19 @@
-// The exact hits of rays and of moving boxes, in order. A tree has already listed the boxes that
-// each may meet. This is the same code for every instruction set, so all give the same hits.
+// The exact hits of rays and of moving boxes, sorted by time. A tree has already listed the
+// candidate boxes. All instruction sets share this code, so they give the same hits.
 #pragma once
 
 #include "engine.hpp"
 
 namespace cbench {
 
-// Fill in the time and the normal, if the mover hits the box. A ray hits what it touches. A box
-// must go into the other, or it could never slide along a floor.
-inline bool find_hit(const Mover &mover, bool is_ray, const double *box, int dims, cb_hit &hit) {
-    double enter = -ENDLESS;
-    double leave = ENDLESS;
-    int struck = 0;
+// Return whether the mover hits the box, and if so fill in the time and the normal. A ray hits
+// whatever it touches. A moving box must penetrate the other, or it could never slide along a
+// floor.
+inline bool find_hit(const MovingBox &mover, bool is_ray, const double *box, int dims,
+                     cb_hit &hit) {
+    double enter = -INF;
+    double leave = INF;
+    int hit_axis = 0;
     for (int axis = 0; axis < dims; axis++) {
         const double low = box[axis];
         const double high = box[dims + axis];
@@ -26,11 +28,11 @@ inline bool find_hit(const Mover &mover, bool is_ray, const double *box, int dim
         }
         const double to_low = (0.5 * low - 0.5 * mover.high[axis]) / move;
         const double to_high = (0.5 * high - 0.5 * mover.low[axis]) / move;
-        const double own = lesser(to_low, to_high);
-        if (own >= enter) {
-            hit.sides = own == enter ? hit.sides + 1 : 1;
-            enter = own;
-            struck = axis;
+        const double axis_enter = lesser(to_low, to_high);
+        if (axis_enter >= enter) {
+            hit.sides = axis_enter == enter ? hit.sides + 1 : 1;
+            enter = axis_enter;
+            hit_axis = axis;
         }
         leave = lesser(greater(to_low, to_high), leave);
     }
@@ -41,15 +43,15 @@ inline bool find_hit(const Mover &mover, bool is_ray, const double *box, int dim
     }
     hit.time = enter > 0 ? enter : 0;
     if (enter >= 0) {
-        hit.normal[struck] = mover.half_move[struck] > 0 ? -1 : 1;
+        hit.normal[hit_axis] = mover.half_move[hit_axis] > 0 ? -1 : 1;
     } else {
         hit.sides = 0;
     }
     return true;
 }
 
-// At the seam between two tiles, a box meets the face of one and the corner of the other. The
-// face comes first, since the corner's normal may point along the floor.
+// Order hits by time. Where two floor tiles join, a box hits the face of one and the corner of the
+// other at once. The face comes first, since the corner's normal may point along the floor.
 inline bool precedes(const cb_hit &a, const cb_hit &b, bool is_ray) {
     if (a.time != b.time) {
         return a.time < b.time;
@@ -68,53 +70,54 @@ inline void sift_down(cb_hit *hits, int64_t parent, int64_t count, bool is_ray) 
         if (!precedes(hits[parent], hits[child], is_ray)) {
             return;
         }
-        exchange(hits[parent], hits[child]);
+        swap_values(hits[parent], hits[child]);
         parent = child;
     }
 }
 
-// The C library's sort may allocate, behind the back of the caller's allocator.
+// This is a heapsort, because qsort may allocate memory without using the caller's allocator.
 inline void sort_hits(cb_hit *hits, int64_t count, bool is_ray) {
     for (int64_t parent = count / 2 - 1; parent >= 0; parent--) {
         sift_down(hits, parent, count, is_ray);
     }
     for (int64_t last = count - 1; last > 0; last--) {
-        exchange(hits[0], hits[last]);
+        swap_values(hits[0], hits[last]);
         sift_down(hits, 0, last, is_ray);
     }
 }
 
 class HitList {
   public:
-    // Keep those of the listed boxes that are hit. This is false if there is no memory.
-    [[nodiscard]] bool take(Engine &engine, const Shared &shared, const Questions &questions,
-                            int dims) {
+    // Test the candidates in `shared.found`, and keep the hits. Return false if there is no memory.
+    [[nodiscard]] bool collect(Engine &engine, const Shared &shared, const Questions &questions,
+                               int dims) {
         const cb_allocator &allocator = shared.options.allocator;
-        const int32_t *listed = shared.found.rows();
+        const int32_t *candidates = shared.found.rows();
         const int64_t count = shared.found.count();
-        const bool is_ray = questions.asked == Asked::RAYCAST_ALL;
+        const bool is_ray = questions.kind == QuestionKind::RAYCAST_ALL;
         count_ = 0;
         if (!hits_.reserve(allocator, count) || !ends_.reserve(allocator, questions.n + 1) ||
             !engine.prepare_to_write_boxes()) {
             return false;
         }
-        // A counting sort gives each question a run of places, which its hits fill from the front.
+        // A counting sort groups the candidates by question. The hits then overwrite them in place.
         ends_.fill(questions.n + 1, 0);
         for (int64_t k = 0; k < count; k++) {
-            ends_[listed[2 * k] + 1]++;
+            ends_[candidates[2 * k] + 1]++;
         }
         for (int32_t number = 0; number < questions.n; number++) {
             ends_[number + 1] += ends_[number];
         }
         for (int64_t k = 0; k < count; k++) {
-            hits_[ends_[listed[2 * k]]++] = {listed[2 * k], listed[2 * k + 1], 0, {0, 0, 0}, 0};
+            hits_[ends_[candidates[2 * k]]++] = {
+                candidates[2 * k], candidates[2 * k + 1], 0, {0, 0, 0}, 0};
         }
-        int64_t place = 0;
+        int64_t position = 0;
         for (int32_t number = 0; number < questions.n; number++) {
-            const Mover mover(questions, number, dims);
+            const MovingBox mover(questions, number, dims);
             const int64_t first = count_;
-            for (; place < ends_[number]; place++) {
-                cb_hit hit = hits_[place];
+            for (; position < ends_[number]; position++) {
+                cb_hit hit = hits_[position];
                 double box[6];
                 engine.write_box(hit.row, box);
                 if (find_hit(mover, is_ray, box, dims, hit)) {
@@ -128,7 +131,7 @@ class HitList {
 
     void clear() { count_ = 0; }
 
-    // This returns an error or 0.
+    // Return CB_OK or an error code.
     int append(const cb_allocator &allocator, const cb_hit *hits, int64_t count) {
         if (count_ + count > CB_MAX_PAIRS) {
             return CB_TOO_MANY;

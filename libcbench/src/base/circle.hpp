@@ -6,11 +6,11 @@
 namespace cbench {
 
 struct Circle {
-    double centre[3]; // In two dimensions the last is 0.
+    double centre[3]; // In 2D, the last coordinate is 0.
     double radius;
 };
 
-// This has the last word on a pair, and is right at any magnitude.
+// This test decides the pairs that the vector tests cannot. It is correct at any magnitude.
 CB_NOINLINE inline bool touch(const World &world, const Circle &a, const Circle &b) {
     const double scale = scale_for_squaring(a.radius + b.radius);
     const double reach = a.radius * scale + b.radius * scale;

@@ -7,30 +7,31 @@ namespace cbench {
 
 class Ids {
   public:
-    // Here and below, ids that are null stand for the numbers of the rows.
+    // Throughout this class, a null `ids` means that each row's id is its row number.
     [[nodiscard]] bool equals(const int64_t *ids, int32_t count) const {
-        if (count != count_ || (ids == nullptr && !numbered_)) {
+        if (count != count_ || (ids == nullptr && !are_row_numbers_)) {
             return false;
         }
         return ids == nullptr || count == 0 || memcmp(ids, ids_.data(), bytes()) == 0;
     }
 
-    // This returns CB_BAD_ARGUMENT if an id comes twice, and that id is then `repeated()`.
+    // Copy the ids. If one appears twice, return CB_BAD_ARGUMENT, and `duplicate()` then gives it.
     int assign(const cb_allocator &allocator, const int64_t *ids, int32_t count) {
         count_ = -1;
         if (!ids_.reserve(allocator, count)) {
             return CB_NO_MEMORY;
         }
-        int64_t *own = ids_.data();
+        int64_t *stored = ids_.data();
         for (int32_t row = 0; row < count; row++) {
-            own[row] = ids != nullptr ? ids[row] : row;
+            stored[row] = ids != nullptr ? ids[row] : row;
         }
+        // Ascending ids are unique, so only others need the table to check for duplicates.
         int32_t descents = 0;
         for (int32_t row = 1; row < count; row++) {
-            descents += int32_t(own[row] <= own[row - 1]);
+            descents += int32_t(stored[row] <= stored[row - 1]);
         }
         count_ = count;
-        numbered_ = ids == nullptr;
+        are_row_numbers_ = ids == nullptr;
         has_table_ = false;
         const int status = descents > 0 ? make_table(allocator) : CB_OK;
         if (status != CB_OK) {
@@ -51,7 +52,7 @@ class Ids {
         for (int32_t row = 0; row < count_; row++) {
             int32_t &entry = entry_of(ids_[row]);
             if (entry != NO_ROW) {
-                repeated_ = ids_[row];
+                duplicate_ = ids_[row];
                 return CB_BAD_ARGUMENT;
             }
             entry = row;
@@ -60,54 +61,54 @@ class Ids {
         return CB_OK;
     }
 
-    // This gives NO_ROW for an id that is not here. It needs the table.
+    // Return the row of an id, or NO_ROW if it is absent. `make_table` must have been called.
     [[nodiscard]] int32_t row_of(int64_t id) const {
-        return id < least_ || id > greatest_ ? NO_ROW : entry_of(id);
+        return id < min_id_ || id > max_id_ ? NO_ROW : entry_of(id);
     }
 
     [[nodiscard]] const int64_t *data() const { return ids_.data(); }
-    [[nodiscard]] int64_t repeated() const { return repeated_; }
+    [[nodiscard]] int64_t duplicate() const { return duplicate_; }
 
   private:
     [[nodiscard]] size_t bytes() const { return size_t(count_) * sizeof(int64_t); }
 
-    // Games often count their ids up, and such ids can be their own places in the table.
+    // Games often number their ids consecutively, and such ids can index the table directly.
     void choose_hash() {
-        int64_t least = INT64_MAX;
-        int64_t greatest = INT64_MIN;
+        int64_t min_id = INT64_MAX;
+        int64_t max_id = INT64_MIN;
         for (int32_t row = 0; row < count_; row++) {
-            least = lesser(least, ids_[row]);
-            greatest = greater(greatest, ids_[row]);
+            min_id = lesser(min_id, ids_[row]);
+            max_id = greater(max_id, ids_[row]);
         }
-        least_ = least;
-        greatest_ = greatest;
-        const uint64_t range = uint64_t(greatest) - uint64_t(least);
+        min_id_ = min_id;
+        max_id_ = max_id;
+        const uint64_t range = uint64_t(max_id) - uint64_t(min_id);
         direct_ = range < 4 * uint64_t(count_);
         bits_ = bits_for(direct_ ? int64_t(range) + 1 : 2 * int64_t(count_) + 2);
     }
 
-    // Where the table holds the row of an id, or would hold it.
+    // Return the table entry for an id, or the empty entry where it would be inserted.
     [[nodiscard]] int32_t &entry_of(int64_t id) const {
         if (direct_) {
-            return table_[id - least_];
+            return table_[id - min_id_];
         }
         uint64_t mixed = uint64_t(id) * 0x9E3779B97F4A7C15U;
         mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93U;
-        auto place = int64_t(mixed >> (64 - bits_));
-        while (table_[place] != NO_ROW && ids_[table_[place]] != id) {
-            place = (place + 1) & ((int64_t{1} << bits_) - 1);
+        auto index = int64_t(mixed >> (64 - bits_));
+        while (table_[index] != NO_ROW && ids_[table_[index]] != id) {
+            index = (index + 1) & ((int64_t{1} << bits_) - 1);
         }
-        return table_[place];
+        return table_[index];
     }
 
     Buffer<int64_t> ids_;
     Buffer<int32_t> table_;
     int32_t count_ = -1;
     int bits_ = 0;
-    int64_t least_ = 0;
-    int64_t greatest_ = 0;
-    int64_t repeated_ = 0;
-    bool numbered_ = false;
+    int64_t min_id_ = 0;
+    int64_t max_id_ = 0;
+    int64_t duplicate_ = 0;
+    bool are_row_numbers_ = false;
     bool direct_ = false;
     bool has_table_ = false;
 };

@@ -1,4 +1,4 @@
-// The images of a box: those of its copies that reach into a world that wraps.
+// The periodic images of a box: its copies, whole laps apart, that overlap a world that wraps.
 //
 // Along each axis, the first image is the one whose low side lies within the world. If that one
 // sticks out at the high side, a later image comes in at the low side. A box that is very wide has
@@ -9,13 +9,16 @@
 
 namespace cbench {
 
-// A tag says along which axes an image is the later one, and along which it covers the world.
+// An image's tag has two sets of bits, with one bit for each axis. The low set marks where it is
+// the later image, and the set at COVERING_SHIFT marks where it covers the world.
 constexpr int COVERING_SHIFT = 3;
-constexpr uint8_t NO_IMAGE = 1 << 6; // This tags a box that is given where it has no image.
+// This tags a box whose input position is not one of its images.
+constexpr uint8_t NO_IMAGE = 1 << 6;
 
-// Two boxes may meet in several pairs of images, and this holds for just one of those. Two later
-// images meet only where the first ones do, and one that covers the world meets every first image.
-CB_INLINE bool are_counted(int a, int b) {
+// Two boxes may overlap in several pairs of images. Given the tags, this is true for exactly one of
+// those pairs, which prevents duplicates. Two later images overlap only where the first images do,
+// and an image that covers the world overlaps every first image.
+CB_INLINE bool is_canonical_pair(int a, int b) {
     const int later_twice = a & b;
     const int later_and_covering = (a & b >> COVERING_SHIFT) | (b & a >> COVERING_SHIFT);
     return (((later_twice | later_and_covering) & 7) | ((a | b) & NO_IMAGE)) == 0;
@@ -29,57 +32,59 @@ struct Image {
         return (tag >> COVERING_SHIFT >> axis & 1) != 0;
     }
 
-    [[nodiscard]] CB_INLINE bool is_as_given() const {
+    [[nodiscard]] CB_INLINE bool is_original() const {
         return laps[0] == 0 && laps[1] == 0 && laps[2] == 0 && tag >> COVERING_SHIFT == 0;
     }
 };
 
 class Images {
   public:
-    // For pairs, no two images may meet both ways round. So a box counts as very wide from half the
-    // world on, and what meets its images must be tested again. `epsilon` is that of the precision
-    // in which the images will be kept.
+    // In a search for pairs, two images must not overlap in both directions round the world. So a
+    // box counts as very wide from half the world's length, and the pairs of its images must be
+    // tested again. `epsilon` is the machine epsilon of the type in which the images will be
+    // stored.
     CB_INLINE static Images for_pairs(const World &world, const double *box, double epsilon) {
         return {world, box, epsilon, true};
     }
 
-    // For questions, the images are just what the box is within the world, up to both its sides.
+    // For questions, the images are exactly the parts of the box that lie within the world,
+    // including both its boundaries.
     static Images for_questions(const World &world, const double *box) {
         return {world, box, DBL_EPSILON, false};
     }
 
-    // A length that outweighs the rounding of a move round the world.
+    // Return a length that exceeds the rounding error of moving a box by whole laps.
     static double margin(const World &world, int axis, double epsilon) {
         return 64 * epsilon * world.magnitude(axis);
     }
 
-    // A box that keeps to these along every axis is its own only image.
-    struct PlainBounds {
-        double low = -ENDLESS;
-        double high = ENDLESS;
-        double widest = ENDLESS;
+    // A box that stays within these limits on every axis has no image but itself.
+    struct InteriorBounds {
+        double low = -INF;
+        double high = INF;
+        double max_width = INF;
     };
 
-    static PlainBounds plain_bounds(const World &world, int axis, double epsilon) {
+    static InteriorBounds interior_bounds(const World &world, int axis, double epsilon) {
         if (!world.wraps(axis)) {
             return {};
         }
-        const double spare = margin(world, axis, epsilon);
-        return {world.low[axis] + spare, world.high[axis] - spare,
-                world.length[axis] / 2 - 2 * spare};
+        const double padding = margin(world, axis, epsilon);
+        return {world.low[axis] + padding, world.high[axis] - padding,
+                world.length[axis] / 2 - 2 * padding};
     }
 
     [[nodiscard]] CB_INLINE int count() const { return counts_[0] * counts_[1] * counts_[2]; }
 
-    // Step to the next image. This is false after the last.
+    // Advance to the next image. Return false if there is none.
     CB_INLINE bool next() {
         for (int axis = 0; axis < world_.dims; axis++) {
-            if (++numbers_[axis] < counts_[axis]) {
+            if (++indices_[axis] < counts_[axis]) {
                 image_.laps[axis]++;
                 image_.tag |= uint8_t(1 << axis);
                 return true;
             }
-            numbers_[axis] = 0;
+            indices_[axis] = 0;
             image_.laps[axis] -= counts_[axis] - 1;
             image_.tag &= uint8_t(~(1 << axis));
         }
@@ -88,20 +93,20 @@ class Images {
 
     [[nodiscard]] CB_INLINE const Image &image() const { return image_; }
 
-    // Move a box to the present image. If `widened`, it grows by more than that may have rounded.
+    // Write the box at the current image. If `widened`, pad it by more than the rounding error.
     CB_INLINE void write(const double *box, bool widened, double *moved) const {
         const int dims = world_.dims;
         for (int axis = 0; axis < dims; axis++) {
             const double laps = image_.laps[axis];
             if (image_.covers(axis)) {
-                // It covers all of every first image, which may be the path of a moving box.
-                const double spare = margin(world_, axis, DBL_EPSILON);
-                moved[axis] = world_.low[axis] - spare;
-                moved[dims + axis] = world_.high[axis] + world_.length[axis] / 2 + spare;
+                // This range contains every first image, even one that is a moving box's path.
+                const double padding = margin(world_, axis, DBL_EPSILON);
+                moved[axis] = world_.low[axis] - padding;
+                moved[dims + axis] = world_.high[axis] + world_.length[axis] / 2 + padding;
             } else {
-                const double spare = widened ? errors_[axis] : 0;
-                moved[axis] = world_.moved(box[axis], laps, axis) - spare;
-                moved[dims + axis] = world_.moved(box[dims + axis], laps, axis) + spare;
+                const double padding = widened ? errors_[axis] : 0;
+                moved[axis] = world_.moved(box[axis], laps, axis) - padding;
+                moved[dims + axis] = world_.moved(box[dims + axis], laps, axis) + padding;
             }
         }
     }
@@ -117,16 +122,16 @@ class Images {
             const double high = box[world.dims + axis];
             const double length = world.length[axis];
             errors_[axis] = 4 * DBL_EPSILON * (greater(-low, high) + world.magnitude(axis));
-            const double spare = 2 * errors_[axis] + 4 * epsilon * world.magnitude(axis);
-            const double widest = for_pairs ? length / 2 - 2 * spare : length;
-            if (high - low >= widest || errors_[axis] > length) {
+            const double padding = 2 * errors_[axis] + 4 * epsilon * world.magnitude(axis);
+            const double max_width = for_pairs ? length / 2 - 2 * padding : length;
+            if (high - low >= max_width || errors_[axis] > length) {
                 image_.tag |= uint8_t(1 << COVERING_SHIFT << axis);
                 continue;
             }
             const double laps = world.laps_of(low, axis);
             image_.laps[axis] = laps;
-            counts_[axis] += int(world.moved(high, laps, axis) >= world.high[axis] - spare);
-            if (!for_pairs && world.moved(low, laps, axis) <= world.low[axis] + spare) {
+            counts_[axis] += int(world.moved(high, laps, axis) >= world.high[axis] - padding);
+            if (!for_pairs && world.moved(low, laps, axis) <= world.low[axis] + padding) {
                 image_.laps[axis]--;
                 counts_[axis]++;
             }
@@ -137,7 +142,7 @@ class Images {
     Image image_;
     double errors_[3] = {};
     int counts_[3] = {1, 1, 1};
-    int numbers_[3] = {};
+    int indices_[3] = {};
 };
 
 } // namespace cbench

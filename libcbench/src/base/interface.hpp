@@ -1,4 +1,4 @@
-// What the files of the C interface share.
+// Error messages and argument checks that index.cpp and contacts.cpp share.
 #pragma once
 
 #include <stdio.h>
@@ -8,7 +8,7 @@
 
 namespace cbench {
 
-// The message of the latest error.
+// This holds the message of the latest error. Each method that sets it returns the error's code.
 class Message {
   public:
     int fail(int status, const char *text) {
@@ -16,7 +16,7 @@ class Message {
         return status;
     }
 
-    // The text holds one %lld.
+    // `text` is a format string with one %lld.
     int fail(int status, const char *text, int64_t number) {
         snprintf(text_, sizeof text_, text, static_cast<long long>(number));
         return status;
@@ -26,12 +26,12 @@ class Message {
         return fail(CB_NO_MEMORY, "there is not enough memory. Use fewer objects, or free some.");
     }
 
-    int null(const char *name) {
+    int null_argument(const char *name) {
         snprintf(text_, sizeof text_, "%s is NULL. Give it a place in memory.", name);
         return CB_BAD_ARGUMENT;
     }
 
-    // This gives 0 if a count of boxes or of questions is allowed.
+    // Return CB_OK if n is a valid count of boxes or of questions.
     int check_count(int32_t n) {
         if (n < 0) {
             return fail(CB_BAD_ARGUMENT, "n is %lld. Give a count from 0 up.", n);
@@ -49,8 +49,8 @@ class Message {
     char text_[200] = "";
 };
 
-// Put in malloc and free where no allocator is given. This is false if only half of one is.
-inline bool complete(cb_allocator &allocator) {
+// Fill in malloc and free if no allocator is given. Return false if only one function is given.
+inline bool apply_default_allocator(cb_allocator &allocator) {
     if (allocator.allocate == nullptr && allocator.release == nullptr) {
         allocator.allocate = [](void * /*user*/, size_t size) { return malloc(size); };
         allocator.release = [](void * /*user*/, void *memory, size_t /*size*/) { free(memory); };

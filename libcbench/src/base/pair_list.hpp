@@ -1,19 +1,20 @@
-// Where a search writes the pairs that it finds.
+// The output list of a search for pairs.
 #pragma once
 
 #include "buffer.hpp"
 
 namespace cbench {
 
-// It moves the pairs that count to the front, perhaps under other names, and returns their number.
-// Searches apply it to a few pairs at a time, so only those that count take memory or meet a limit.
+// A filter moves the pairs that it accepts to the front, perhaps with their rows remapped, and
+// returns their count. Searches apply it to a few pairs at a time, so rejected pairs take no memory
+// and do not count toward the limit.
 struct Filter {
     int64_t (*keep)(const void *state, int32_t *pairs, int64_t count) = nullptr;
     const void *state = nullptr;
 
     template <class State> static Filter of(const State &state) {
-        const auto keep = [](const void *own, int32_t *pairs, int64_t count) {
-            return static_cast<const State *>(own)->keep(pairs, count);
+        const auto keep = [](const void *context, int32_t *pairs, int64_t count) {
+            return static_cast<const State *>(context)->keep(pairs, count);
         };
         return {keep, &state};
     }
@@ -32,10 +33,10 @@ class PairList {
         status_ = CB_OK;
     }
 
-    // Where to write up to `most` pairs and a vector beyond them. It is null after a failure.
-    int32_t *room_for(int64_t most) {
+    // Return where to write up to `max_pairs` pairs, plus a vector of padding, or null on failure.
+    int32_t *reserve_pairs(int64_t max_pairs) {
         if (!failed() &&
-            !rows_.reserve(*allocator_, 2 * (count_ + most + MOST_LANES), 2 * count_)) {
+            !rows_.reserve(*allocator_, 2 * (count_ + max_pairs + MAX_LANES), 2 * count_)) {
             fail(CB_NO_MEMORY);
         }
         return failed() ? nullptr : rows_.data() + 2 * count_;
@@ -49,8 +50,8 @@ class PairList {
     }
 
     void append(const PairList &other) {
-        if (int32_t *room = room_for(other.count_); room != nullptr && other.count_ > 0) {
-            memcpy(room, other.rows(), size_t(other.count_) * 2 * sizeof(int32_t));
+        if (int32_t *end = reserve_pairs(other.count_); end != nullptr && other.count_ > 0) {
+            memcpy(end, other.rows(), size_t(other.count_) * 2 * sizeof(int32_t));
             add(other.count_);
         }
     }
@@ -61,8 +62,8 @@ class PairList {
         }
     }
 
-    // Forget all but the first pairs, and any failure since then.
-    void cut_to(int64_t count) {
+    // Keep only the first `count` pairs, and clear any failure.
+    void truncate(int64_t count) {
         count_ = count;
         status_ = CB_OK;
     }

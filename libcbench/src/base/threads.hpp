@@ -1,11 +1,11 @@
-// Sharing a loop among the caller's threads.
+// Parallel loops that run on the caller's threads.
 #pragma once
 
 #include "pair_list.hpp"
 
 namespace cbench {
 
-// The items from `first` up to `stop`.
+// A range includes `first` and excludes `stop`.
 struct Range {
     int32_t first = 0;
     int32_t stop = 0;
@@ -17,11 +17,11 @@ class Threads {
   public:
     explicit Threads(const cb_options &options) : options_(options) {}
 
-    // Call work(range, k) for the k-th share of the items. `cost` is about the nanoseconds that an
-    // item takes. Shares begin at whole vectors.
-    template <class Work> void share(int32_t count, double cost, const Work &work) const {
-        const int shares = shares_for(count, cost);
-        if (shares == 1) {
+    // Split the items into ranges, and call work(range, k) for the k-th. `cost` estimates the
+    // nanoseconds that one item takes. Each range begins at a multiple of the vector width.
+    template <class Work> void parallel_for(int32_t count, double cost, const Work &work) const {
+        const int tasks = task_count(count, cost);
+        if (tasks == 1) {
             work(Range{0, count}, 0);
             return;
         }
@@ -30,34 +30,37 @@ class Threads {
             int32_t count;
             int32_t length;
         };
-        Job job{work, count, (count / shares / MOST_LANES + 1) * MOST_LANES};
-        const auto task = [](void *own, int k) {
-            const Job &job = *static_cast<Job *>(own);
+        Job job{work, count, (count / tasks / MAX_LANES + 1) * MAX_LANES};
+        const auto task = [](void *context, int k) {
+            const Job &job = *static_cast<Job *>(context);
             const int32_t first = k * job.length;
             if (first < job.count) {
                 job.work(Range{first, lesser(first + job.length, job.count)}, k);
             }
         };
-        options_.run_tasks(options_.run_tasks_user, task, &job, shares);
+        options_.run_tasks(options_.run_tasks_user, task, &job, tasks);
     }
 
-    // Call search(range, list) in the same way, and gather what all find in `found`.
+    // Split the items as `parallel_for` does, call search(range, list) for each range, and gather
+    // the lists in `found`.
     template <class Search>
     void search(int32_t count, double cost, PairList &found, const Search &search) {
-        const int shares = shares_for(count, cost);
+        const int tasks = task_count(count, cost);
         const int64_t found_before = found.count();
         const int64_t tests_before = found.tests;
         if (found.failed()) {
             return;
         }
-        for (int k = 1; k < shares; k++) {
-            lists_[k].list.begin(options_.allocator, CB_MAX_PAIRS / shares);
+        for (int k = 1; k < tasks; k++) {
+            lists_[k].list.begin(options_.allocator, CB_MAX_PAIRS / tasks);
         }
-        share(count, cost, [&](Range range, int k) { search(range, k ? lists_[k].list : found); });
-        for (int k = 1; k < shares && !found.failed(); k++) {
+        parallel_for(count, cost,
+                     [&](Range range, int k) { search(range, k ? lists_[k].list : found); });
+        for (int k = 1; k < tasks && !found.failed(); k++) {
             if (lists_[k].list.failed()) {
-                // One share may hold more than its part of the limit, while all together do not.
-                found.cut_to(found_before);
+                // One task may exceed its share of the limit while the total does not, so search
+                // again in one thread.
+                found.truncate(found_before);
                 found.tests = tests_before;
                 search(Range{0, count}, found);
                 return;
@@ -68,22 +71,22 @@ class Threads {
     }
 
   private:
-    // A share must take this many nanoseconds, or waking a thread costs more than it saves.
-    static constexpr double LEAST_SHARE = 150000;
+    // For a shorter task, waking a thread costs more than it saves.
+    static constexpr double MIN_TASK_NANOSECONDS = 150000;
 
-    struct alignas(64) OwnCacheLine {
+    struct alignas(64) AlignedList {
         PairList list;
     };
 
-    [[nodiscard]] int shares_for(int32_t count, double cost) const {
+    [[nodiscard]] int task_count(int32_t count, double cost) const {
         if (options_.threads <= 1) {
             return 1;
         }
-        return int(clamped(count * cost / LEAST_SHARE, 1.0, double(options_.threads)));
+        return int(clamped(count * cost / MIN_TASK_NANOSECONDS, 1.0, double(options_.threads)));
     }
 
     const cb_options &options_;
-    OwnCacheLine lists_[CB_MAX_THREADS];
+    AlignedList lists_[CB_MAX_THREADS];
 };
 
 } // namespace cbench

@@ -1,5 +1,5 @@
-// A world whose opposite sides may join. Along such an axis, a box stands for all its copies that
-// are a whole number of laps away. All that concerns laps is worked out in doubles.
+// A world whose opposite sides may join. Along an axis that wraps, a box stands for all its copies
+// that are a whole number of laps (world lengths) away. Laps are always computed in doubles.
 #pragma once
 
 #include "numbers.hpp"
@@ -25,32 +25,32 @@ struct World {
         return are_equal;
     }
 
-    // How far the world's sides are from the origin, which decides how coarse its numbers are.
+    // Return how far the world extends from the origin, which sets the size of rounding errors.
     [[nodiscard]] CB_INLINE double magnitude(int axis) const {
         return greater(-low[axis], high[axis]);
     }
 
-    // How many laps to take from a coordinate, so that it lies within the world.
-    [[nodiscard]] CB_INLINE double laps_of(double place, int axis) const {
-        if (!wraps(axis) || (low[axis] <= place && place < high[axis])) {
+    // Return how many laps to subtract from a coordinate to bring it into the world.
+    [[nodiscard]] CB_INLINE double laps_of(double position, int axis) const {
+        if (!wraps(axis) || (low[axis] <= position && position < high[axis])) {
             return 0;
         }
-        const double laps = floor((place - low[axis]) / length[axis]);
-        return moved(place, laps, axis) < low[axis] ? laps - 1 : laps;
+        const double laps = floor((position - low[axis]) / length[axis]);
+        return moved(position, laps, axis) < low[axis] ? laps - 1 : laps;
     }
 
-    [[nodiscard]] CB_INLINE double moved(double place, double laps, int axis) const {
-        return place - laps * length[axis];
+    [[nodiscard]] CB_INLINE double moved(double position, double laps, int axis) const {
+        return position - laps * length[axis];
     }
 
-    // The whole number of laps that is nearest to an offset. At a tie it is even, and a division
-    // keeps that exact. Where the axis does not wrap, it is 0.
+    // Return the whole number of laps that is nearest to an offset, or 0 if the axis does not wrap.
+    // Ties round to even. Dividing, rather than multiplying by the inverse, keeps ties exact.
     [[nodiscard]] CB_INLINE double nearest_laps(double offset, int axis) const {
         const double laps = rint(offset / length[axis]);
         return fabs(laps) <= DBL_MAX ? laps : 0;
     }
 
-    // An offset between two places, taken the shortest way round.
+    // Return the offset that leads to the same position by the shortest way round.
     [[nodiscard]] CB_INLINE double shortest(double offset, int axis) const {
         if (!wraps(axis) || fabs(offset) <= length[axis] / 2) {
             return offset;
@@ -58,20 +58,20 @@ struct World {
         return moved(offset, nearest_laps(offset, axis), axis);
     }
 
-    // The gap along one axis between the nearest copies of two boxes, or 0 if they meet there.
+    // Return the gap along one axis between the nearest copies of two boxes, or 0 if they overlap.
     [[nodiscard]] double gap(const double *a, const double *b, int axis) const {
         const double from = a[axis] - b[dims + axis];
         const double to = a[dims + axis] - b[axis];
-        const double as_given = greater(greater(from, -to), 0.0);
+        const double direct_gap = greater(greater(from, -to), 0.0);
         if (!wraps(axis)) {
-            return as_given;
+            return direct_gap;
         }
         if (to - from >= length[axis]) {
             return 0;
         }
         const double laps = nearest_laps(0.5 * from + 0.5 * to, axis);
         const double nearest = greater(moved(from, laps, axis), -moved(to, laps, axis));
-        return lesser(greater(nearest, 0.0), as_given);
+        return lesser(greater(nearest, 0.0), direct_gap);
     }
 
     [[nodiscard]] double distance(const double *a, const double *b) const {

@@ -1,16 +1,17 @@
 // The pairs of crowded circles, from a cell list.
 //
-// Between the steps of a simulation, little changes. So when circles move slowly, the list is built
-// with a skin: it reaches somewhat further than they do, and each slot keeps just the blocks that
-// hold something within that reach. No other two circles can touch until one has moved by half the
-// skin. Until then a frame only refills the slots, and tests those blocks.
+// Little changes between the steps of a simulation. So when circles move slowly, the list is built
+// with a skin, as in a Verlet list: its reach is somewhat longer than the circles need, and each
+// slot keeps only the blocks that hold something within that reach. No other two circles can touch
+// until one has moved by half the skin. Until then a frame only refills the slots, and tests those
+// blocks.
 #pragma once
 
 #include "cell_list.hpp"
 
 namespace cbench::CB_TARGET {
 
-// Tests one slot against blocks of others.
+// This tests one slot against blocks of other slots.
 template <int D> class BlockTest {
   public:
     CB_INLINE BlockTest(const CellList<D> &cells, int32_t slot, float skin)
@@ -21,11 +22,11 @@ template <int D> class BlockTest {
         }
     }
 
-    // The square of each distance, less the square of the reach.
+    // Return each squared distance minus the squared reach, which is at most 0 where circles touch.
     [[nodiscard]] CB_INLINE Floats excess(ptrdiff_t block) const {
         const Floats reach = radius_ + load(radii_ + block);
-        const Floats along = centre_[0] - load(centres_[0] + block);
-        Floats sum = along * along - reach * reach;
+        const Floats offset_x = centre_[0] - load(centres_[0] + block);
+        Floats sum = offset_x * offset_x - reach * reach;
         for (int axis = 1; axis < D; axis++) {
             const Floats offset = centre_[axis] - load(centres_[axis] + block);
             sum = sum + offset * offset;
@@ -45,43 +46,46 @@ template <int D> class CrowdedFinder {
     explicit CrowdedFinder(Shared &shared)
         : shared_(shared), world_(shared.world), cells_(shared) {}
 
-    // This is false if the circles do not suit a cell list, and it has then found nothing.
+    // Return false, without finding any pairs, if the circles do not suit a cell list.
     bool find_pairs(const Circle *circles, int32_t n, PairList &found) {
-        const double drift = follow(circles, n);
+        const double drift = track_motion(circles, n);
         age_++;
         if (!(2 * drift <= skin_) || skin_ == 0) {
-            Crowd crowd;
+            CircleStats stats;
             for (int32_t row = 0; row < n; row++) {
-                crowd.add(circles[row]);
+                stats.add(circles[row]);
             }
             count_ = 0;
-            if (!crowd.suits_cells(world_, n, 2 * crowd.greatest_radius)) {
+            if (!stats.suits_cells(world_, n, 2 * stats.max_radius)) {
                 return false;
             }
-            if (!build(circles, crowd, choose_skin(crowd, drift / age_))) {
+            if (!build(circles, stats, choose_skin(stats, drift / age_))) {
                 found.fail(CB_NO_MEMORY);
                 return true;
             }
         } else {
-            cells_.place(moved_.data());
+            cells_.fill_slots(moved_.data());
         }
-        shared_.threads.search(cells_.slots, 30, found, [&](Range slots, PairList &own) {
-            Reporter reporter{cells_, world_, circles, own};
+        shared_.threads.search(cells_.slots, 30, found, [&](Range slots, PairList &list) {
+            Reporter reporter{cells_, world_, circles, list};
             report(slots, reporter);
         });
         return true;
     }
 
-    [[nodiscard]] const char *fault() const { return count_ > 0 ? cells_.fault(count_) : nullptr; }
+    [[nodiscard]] const char *validate() const {
+        return count_ > 0 ? cells_.validate(count_) : nullptr;
+    }
 
   private:
-    static constexpr int MOST_BLOCKS = CellList<D>::MOST_BLOCKS;
-    // A skin is at most this share of the reach, and must be expected to last for some frames.
-    static constexpr double THICKEST_SKIN = 0.2;
-    static constexpr double LEAST_FRAMES = 6;
-    static constexpr double WANTED_FRAMES = 20;
+    static constexpr int MAX_BLOCKS = CellList<D>::MAX_BLOCKS;
+    // The skin is at most MAX_SKIN times the reach. It is sized to last for TARGET_FRAMES, and is
+    // not used unless it is expected to last for MIN_FRAMES.
+    static constexpr double MAX_SKIN = 0.2;
+    static constexpr double MIN_FRAMES = 6;
+    static constexpr double TARGET_FRAMES = 20;
 
-    // Writes the pairs that a slot has in some blocks.
+    // This visitor writes the pairs between a slot and some blocks.
     struct Reporter {
         const CellList<D> &cells;
         const World &world;
@@ -91,22 +95,22 @@ template <int D> class CrowdedFinder {
         CB_INLINE void visit(int32_t slot, const int32_t *blocks, int32_t count) {
             const BlockTest<D> test(cells, slot, 0);
             const int32_t *rows = cells.rows.data();
-            const Floats doubt = splat(cells.doubt);
-            Floats closest_call = splat(1.0F);
-            int32_t others[(MOST_BLOCKS + LANES + 1) * LANES];
+            const Floats tolerance = splat(cells.tolerance);
+            Floats min_abs_excess = splat(1.0F);
+            int32_t others[(MAX_BLOCKS + LANES + 1) * LANES];
             int32_t hits = 0;
             for (int32_t k = 0; k < count; k++) {
                 const Floats excess = test.excess(blocks[k]);
-                const Bits lanes = bits_of(excess <= doubt);
-                closest_call = min(magnitudes<float>(excess), closest_call);
-                store_chosen(others + hits, lanes, load(rows + blocks[k]));
+                const Bits lanes = bits_of(excess <= tolerance);
+                min_abs_excess = min(magnitudes<float>(excess), min_abs_excess);
+                compress_store(others + hits, lanes, load(rows + blocks[k]));
                 hits += count_bits(lanes);
             }
             found.tests += int64_t{count} * LANES;
-            if (bits_of(closest_call <= doubt) != 0) {
+            if (bits_of(min_abs_excess <= tolerance) != 0) {
                 hits = keep_touching(rows[slot], others, hits);
             }
-            if (int32_t *pairs = found.room_for(hits); pairs != nullptr) {
+            if (int32_t *pairs = found.reserve_pairs(hits); pairs != nullptr) {
                 const Ints row = splat(rows[slot]);
                 for (ptrdiff_t at = 0; at < hits; at += LANES) {
                     const Ints other = load(others + at);
@@ -126,91 +130,92 @@ template <int D> class CrowdedFinder {
         }
     };
 
-    // Keeps the blocks that hold something within a slot's reach and the skin.
+    // This visitor keeps the blocks that hold something within a slot's reach plus the skin.
     struct Pruner {
         const CellList<D> &cells;
         const cb_allocator &allocator;
         Buffer<int32_t> &kept;
         float skin;
         int32_t count = 0;
-        bool has_room = true;
+        bool has_memory = true;
 
-        CB_INLINE void visit(int32_t slot, const int32_t *blocks, int32_t given) {
-            has_room = has_room && count < 2 * CB_MAX_PAIRS &&
-                       kept.reserve(allocator, count + given, count);
-            if (!has_room) {
+        CB_INLINE void visit(int32_t slot, const int32_t *blocks, int32_t block_count) {
+            has_memory = has_memory && count < 2 * CB_MAX_PAIRS &&
+                         kept.reserve(allocator, count + block_count, count);
+            if (!has_memory) {
                 return;
             }
             const BlockTest<D> test(cells, slot, skin);
-            const Floats doubt = splat(cells.doubt);
+            const Floats tolerance = splat(cells.tolerance);
             int32_t *next = kept.data() + count;
-            for (int32_t k = 0; k < given; k++) {
+            for (int32_t k = 0; k < block_count; k++) {
                 *next = blocks[k];
-                next += int(bits_of(test.excess(blocks[k]) <= doubt) != 0);
+                next += int(bits_of(test.excess(blocks[k]) <= tolerance) != 0);
             }
             count = int32_t(next - kept.data());
         }
     };
 
-    // Work out where the circles of the list have got to. This returns the furthest that the edge
-    // of any has moved, or infinity if the list is of other circles.
-    double follow(const Circle *circles, int32_t n) {
-        if (n != count_ || !world_.equals(built_in_) || shared_.options.method == CB_STRIPS ||
+    // Write the circles' current positions to `moved_`. Return the furthest that any circle's edge
+    // has moved since the list was built, or infinity if the list cannot be reused.
+    double track_motion(const Circle *circles, int32_t n) {
+        if (n != count_ || !world_.equals(build_world_) || shared_.options.method == CB_STRIPS ||
             !moved_.reserve(shared_.options.allocator, n)) {
-            return ENDLESS;
+            return INF;
         }
         const World world = world_;
         const double scale = cells_.scale;
-        double longest_squared = 0;
+        double max_squared = 0;
         double growth = 0;
         double farthest = 0;
         for (int32_t row = 0; row < n; row++) {
-            SmallCircle own = cells_.homes[row];
+            ScaledCircle scaled = cells_.build_positions[row];
             double squared = 0;
             for (int axis = 0; axis < D; axis++) {
-                const double given = circles[row].centre[axis] - built_from_[row].centre[axis];
-                const double step = world.moved(given, rint(given * world.inverse[axis]), axis);
-                farthest = greater(fabs(given), farthest);
+                const double offset = circles[row].centre[axis] - build_circles_[row].centre[axis];
+                const double step = world.moved(offset, rint(offset * world.inverse[axis]), axis);
+                farthest = greater(fabs(offset), farthest);
                 squared += step * step;
-                own.numbers[axis] += float(lesser(greater(step * scale, -1.0), 1.0));
+                scaled.values[axis] += float(lesser(greater(step * scale, -1.0), 1.0));
             }
-            own.numbers[3] = float(lesser(circles[row].radius * scale, 1.0));
-            moved_[row] = own;
-            longest_squared = greater(squared, longest_squared);
-            growth = greater(fabs(circles[row].radius - built_from_[row].radius), growth);
+            scaled.values[3] = float(lesser(circles[row].radius * scale, 1.0));
+            moved_[row] = scaled;
+            max_squared = greater(squared, max_squared);
+            growth = greater(fabs(circles[row].radius - build_circles_[row].radius), growth);
         }
-        // A circle that is given very many laps from where it was has lost digits on the way.
-        return farthest * scale < 0x1p24 ? sqrt(longest_squared) + growth : ENDLESS;
+        // A circle that is now very many laps from its old position has lost too much precision.
+        return farthest * scale < 0x1p24 ? sqrt(max_squared) + growth : INF;
     }
 
     // `speed` is how far the fastest circle has lately moved in a frame.
-    [[nodiscard]] double choose_skin(const Crowd &crowd, double speed) const {
-        const double reach = 2 * crowd.greatest_radius;
-        const double thickest = THICKEST_SKIN * reach;
-        const double skin = clamped(2 * speed * WANTED_FRAMES, thickest / 8, thickest);
-        const bool lasts = 2 * speed * LEAST_FRAMES <= skin;
-        return lasts && crowd.suits_cells(world_, crowd.count, reach + skin) ? skin : 0;
+    [[nodiscard]] double choose_skin(const CircleStats &stats, double speed) const {
+        const double reach = 2 * stats.max_radius;
+        const double max_skin = MAX_SKIN * reach;
+        const double skin = clamped(2 * speed * TARGET_FRAMES, max_skin / 8, max_skin);
+        const bool lasts = 2 * speed * MIN_FRAMES <= skin;
+        return lasts && stats.suits_cells(world_, stats.count, reach + skin) ? skin : 0;
     }
 
-    bool build(const Circle *circles, const Crowd &crowd, double skin) {
+    bool build(const Circle *circles, const CircleStats &stats, double skin) {
         const cb_allocator &allocator = shared_.options.allocator;
-        if (!cells_.build(circles, crowd, 2 * crowd.greatest_radius + skin)) {
+        if (!cells_.build(circles, stats, 2 * stats.max_radius + skin)) {
             return false;
         }
         if (shared_.options.method != CB_STRIPS) {
-            if (!built_from_.reserve(allocator, crowd.count)) {
+            if (!build_circles_.reserve(allocator, stats.count)) {
                 return false;
             }
-            memcpy(built_from_.data(), circles, size_t(crowd.count) * sizeof(Circle));
+            memcpy(build_circles_.data(), circles, size_t(stats.count) * sizeof(Circle));
         }
-        built_in_ = world_;
-        count_ = crowd.count;
+        build_world_ = world_;
+        count_ = stats.count;
         age_ = 0;
         skin_ = skin > 0 && prune(skin) ? skin : 0;
         return true;
     }
 
-    // If the blocks cannot be kept, the list serves this frame alone.
+    // Store each slot's nearby blocks. If memory runs out, return false, and the list then serves
+    // only this frame.
     bool prune(double skin) {
         const cb_allocator &allocator = shared_.options.allocator;
         if (!starts_.reserve(allocator, cells_.slots + 1)) {
@@ -218,11 +223,11 @@ template <int D> class CrowdedFinder {
         }
         Pruner pruner{cells_, allocator, blocks_, float(skin * cells_.scale)};
         starts_[0] = 0;
-        for (int32_t slot = 0; slot < cells_.slots && pruner.has_room; slot++) {
+        for (int32_t slot = 0; slot < cells_.slots && pruner.has_memory; slot++) {
             cells_.visit_blocks(slot, pruner);
             starts_[slot + 1] = pruner.count;
         }
-        return pruner.has_room;
+        return pruner.has_memory;
     }
 
     void report(Range slots, Reporter &reporter) const {
@@ -232,8 +237,8 @@ template <int D> class CrowdedFinder {
                 continue;
             }
             const int32_t stop = starts_[slot + 1];
-            for (int32_t first = starts_[slot]; first < stop; first += MOST_BLOCKS) {
-                reporter.visit(slot, blocks_.data() + first, lesser(stop - first, MOST_BLOCKS));
+            for (int32_t first = starts_[slot]; first < stop; first += MAX_BLOCKS) {
+                reporter.visit(slot, blocks_.data() + first, lesser(stop - first, MAX_BLOCKS));
             }
         }
     }
@@ -242,12 +247,12 @@ template <int D> class CrowdedFinder {
     const World &world_;
     CellList<D> cells_;
     int32_t count_ = 0; // This is 0 while there is no list.
-    World built_in_;
-    Buffer<Circle> built_from_;
-    double age_ = 0; // It is counted in frames.
+    World build_world_;
+    Buffer<Circle> build_circles_;
+    double age_ = 0; // This counts the frames since the list was built.
     double skin_ = 0;
-    Buffer<SmallCircle> moved_;
-    Buffer<int32_t> starts_; // For each slot, this is where its blocks begin.
+    Buffer<ScaledCircle> moved_;
+    Buffer<int32_t> starts_; // This holds the offset in `blocks_` of each slot's first block.
     Buffer<int32_t> blocks_;
 };
 

@@ -1,5 +1,5 @@
-// The pairs of circles or spheres. A crowd of them, of about one size, goes to a cell list. Of any
-// others, the pairs of boxes are found, and a vector at a time is tested.
+// The pairs of circles or spheres. A crowd of about one size goes to a cell list. Otherwise the
+// pairs of their boxes are found first, and then filtered a vector at a time.
 #pragma once
 
 #include "../circles/crowded.hpp"
@@ -9,28 +9,28 @@
 
 namespace cbench::CB_TARGET {
 
-// The circles of a frame, by their rows.
+// This gives access to a frame's circles by row.
 template <class Real, int D> class FrameCircles {
   public:
-    // `place_of` says where the snapshot has each row. It is null if that is the row.
-    FrameCircles(const Shared &shared, const Snapshot<Real, D> &snapshot, const int32_t *place_of)
-        : world_(shared.world), given_(shared.circles), boxes_(snapshot.scene().boxes),
-          place_of_(place_of) {
+    // `entry_of` maps each row to its entry in the snapshot. It is null if the two are equal.
+    FrameCircles(const Shared &shared, const Snapshot<Real, D> &snapshot, const int32_t *entry_of)
+        : world_(shared.world), input_circles_(shared.circles), boxes_(snapshot.scene().boxes),
+          entry_of_(entry_of) {
         for (int axis = 0; axis < D; axis++) {
             if (world_.wraps(axis)) {
                 const double length = world_.length[axis];
-                straight_ = lesser(0.99 * length * length, straight_);
+                max_direct_squared_ = lesser(0.99 * length * length, max_direct_squared_);
             }
         }
     }
 
-    // The circle of a box is the largest around its middle that fits in it.
+    // In a frame of boxes, a row's circle is the largest that fits in its box, around the centre.
     [[nodiscard]] CB_INLINE Circle at(int32_t row) const {
-        if (given_ != nullptr) {
-            return given_[row];
+        if (input_circles_ != nullptr) {
+            return input_circles_[row];
         }
-        const Box<Real, D> &box = boxes_[place_of_ != nullptr ? place_of_[row] : row];
-        Circle circle{{}, ENDLESS};
+        const Box<Real, D> &box = boxes_[entry_of_ != nullptr ? entry_of_[row] : row];
+        Circle circle{{}, INF};
         for (int axis = 0; axis < D; axis++) {
             circle.centre[axis] = 0.5 * box.low[axis] + 0.5 * box.high[axis];
             circle.radius = lesser(0.5 * box.high[axis] - 0.5 * box.low[axis], circle.radius);
@@ -38,16 +38,16 @@ template <class Real, int D> class FrameCircles {
         return circle;
     }
 
-    // Which of some pairs of boxes that meet have circles that touch. Vectors work from the boxes,
-    // in their precision, with all lengths doubled. A pair that is too close to call, or whose
-    // shortest way may lead over a seam, is tested by itself.
-    [[nodiscard]] CB_INLINE Bits passing(EverySecond first, EverySecond second) const {
+    // Given pairs of overlapping boxes, return the lanes whose circles touch. The vector test works
+    // from the boxes, in their precision, with all lengths doubled. A pair that is within rounding
+    // error of touching, or whose shortest way may cross a seam, is tested exactly.
+    [[nodiscard]] CB_INLINE Bits passing(PairColumn first, PairColumn second) const {
         const Boxes<Real, D> a = boxes_at(first);
         const Boxes<Real, D> b = boxes_at(second);
-        Reals<Real> diameters[] = {splat(Real(ENDLESS)), splat(Real(ENDLESS))};
+        Reals<Real> diameters[] = {splat(Real(INF)), splat(Real(INF))};
         Reals<Real> squared = splat(Real(0));
         Reals<Real> size = squared;
-        Reals<Real> coarseness = squared;
+        Reals<Real> distance_from_origin = squared;
         for (int axis = 0; axis < D; axis++) {
             const Reals<Real> sides[] = {a.high[axis] - a.low[axis], b.high[axis] - b.low[axis]};
             const Reals<Real> offset = (b.low[axis] - a.low[axis]) + (b.high[axis] - a.high[axis]);
@@ -55,37 +55,39 @@ template <class Real, int D> class FrameCircles {
             diameters[1] = min(sides[1], diameters[1]);
             squared = squared + offset * offset;
             size = size + (sides[0] + sides[1]);
-            // Doubles are rounded on their way between a box and its circle. Floats are not.
+            // Converting between a box and its circle rounds doubles, but not floats.
             if constexpr (sizeof(Real) == sizeof(double)) {
-                coarseness = coarseness + magnitudes<Real>(a.low[axis]);
+                distance_from_origin = distance_from_origin + magnitudes<Real>(a.low[axis]);
             }
         }
         const Reals<Real> reach = diameters[0] + diameters[1];
         const Reals<Real> excess = squared - reach * reach;
-        const Reals<Real> doubt = size * (size + coarseness) * splat(Real(32 * EPSILON)) +
-                                  splat(Real(Limits<Real>::LEAST / EPSILON));
-        const Bits sure =
-            bits_of((doubt <= magnitudes<Real>(excess)) & (squared <= splat(Real(straight_))));
-        const Bits touching = bits_of(excess <= splat(Real(0))) & sure;
-        return sure == ALL_LANES ? touching : touching | one_by_one(first, ~sure & ALL_LANES);
+        const Reals<Real> tolerance =
+            size * (size + distance_from_origin) * splat(Real(32 * EPSILON)) +
+            splat(Real(Limits<Real>::MIN_NORMAL / EPSILON));
+        const Bits certain = bits_of((tolerance <= magnitudes<Real>(excess)) &
+                                     (squared <= splat(Real(max_direct_squared_))));
+        const Bits touching = bits_of(excess <= splat(Real(0))) & certain;
+        return certain == ALL_LANES ? touching
+                                    : touching | test_exactly(first, ~certain & ALL_LANES);
     }
 
   private:
     static constexpr double EPSILON = Limits<Real>::EPSILON;
 
-    [[nodiscard]] CB_INLINE Boxes<Real, D> boxes_at(EverySecond rows) const {
-        if (place_of_ == nullptr) {
+    [[nodiscard]] CB_INLINE Boxes<Real, D> boxes_at(PairColumn rows) const {
+        if (entry_of_ == nullptr) {
             return gather(boxes_, rows);
         }
-        int32_t places[LANES];
+        int32_t entries[LANES];
         for (int lane = 0; lane < LANES; lane++) {
-            places[lane] = place_of_[rows[lane]];
+            entries[lane] = entry_of_[rows[lane]];
         }
-        return gather(boxes_, places);
+        return gather(boxes_, entries);
     }
 
-    [[nodiscard]] CB_NOINLINE Bits one_by_one(EverySecond first, Bits lanes) const {
-        const EverySecond second{first.rows + 1};
+    [[nodiscard]] CB_NOINLINE Bits test_exactly(PairColumn first, Bits lanes) const {
+        const PairColumn second{first.rows + 1};
         Bits touching = 0;
         for (; lanes != 0; lanes &= lanes - 1) {
             const int lane = lowest_bit(lanes);
@@ -95,11 +97,11 @@ template <class Real, int D> class FrameCircles {
     }
 
     const World &world_;
-    const Circle *given_;
+    const Circle *input_circles_;
     const Box<Real, D> *boxes_;
-    const int32_t *place_of_;
-    // Up to this square of a doubled distance, the straight way is the shortest.
-    double straight_ = Limits<Real>::MOST;
+    const int32_t *entry_of_;
+    // While (2 * distance)^2 is at most this, the shortest way crosses no seam.
+    double max_direct_squared_ = Limits<Real>::MAX_FINITE;
 };
 
 template <class Real, int D> class CircleFinder {
@@ -107,49 +109,50 @@ template <class Real, int D> class CircleFinder {
     CircleFinder(Shared &shared, const Snapshot<Real, D> &snapshot)
         : shared_(shared), snapshot_(snapshot), crowded_(shared) {}
 
-    // This is false if the circles are not crowded, and it has then found nothing.
+    // Return false, without finding any pairs, if the circles are not crowded.
     bool find_crowded_pairs(const FrameCircles<Real, D> &circles, PairList &found) {
         const int32_t n = snapshot_.rows();
         const Layers layers = snapshot_.scene().layers_used;
-        if (n <= FEW_BOXES || !shared_.collisions.all_collide(layers, layers)) {
+        if (n <= BRUTE_FORCE_MAX_BOXES || !shared_.collisions.all_collide(layers, layers)) {
             return false;
         }
-        // A sample is no further spread than the whole, so it turns most frames away at no cost.
-        Crowd sample;
-        for (int k = 0; k < SAMPLED; k++) {
-            sample.add(circles.at(sampled_place(k, SAMPLED, n)));
+        // A sample is never more spread out than the whole frame, so it rejects most frames
+        // cheaply.
+        CircleStats sample;
+        for (int k = 0; k < SAMPLE_SIZE; k++) {
+            sample.add(circles.at(stratified_index(k, SAMPLE_SIZE, n)));
         }
-        if (!sample.suits_cells(shared_.world, n, 2 * sample.greatest_radius)) {
+        if (!sample.suits_cells(shared_.world, n, 2 * sample.max_radius)) {
             return false;
         }
         if (shared_.circles != nullptr) {
             return crowded_.find_pairs(shared_.circles, n, found);
         }
-        if (!of_boxes_.reserve(shared_.options.allocator, n)) {
+        if (!inscribed_.reserve(shared_.options.allocator, n)) {
             return false;
         }
         for (int32_t row = 0; row < n; row++) {
-            of_boxes_[row] = circles.at(row);
+            inscribed_[row] = circles.at(row);
         }
-        return crowded_.find_pairs(of_boxes_.data(), n, found);
+        return crowded_.find_pairs(inscribed_.data(), n, found);
     }
 
     // Of the listed pairs of boxes, keep those whose circles touch.
     static void keep_touching(const FrameCircles<Real, D> circles, PairList &found) {
         if (!found.failed()) {
-            found.cut_to(keep_passing(found.rows(), found.count(), circles));
+            found.truncate(keep_passing(found.rows(), found.count(), circles));
         }
     }
 
-    [[nodiscard]] const char *fault() const { return crowded_.fault(); }
+    [[nodiscard]] const char *validate() const { return crowded_.validate(); }
 
   private:
-    static constexpr int SAMPLED = 32;
+    static constexpr int SAMPLE_SIZE = 32;
 
     Shared &shared_;
     const Snapshot<Real, D> &snapshot_;
     CrowdedFinder<D> crowded_;
-    Buffer<Circle> of_boxes_;
+    Buffer<Circle> inscribed_;
 };
 
 } // namespace cbench::CB_TARGET

@@ -1,5 +1,5 @@
-// The engine. An update only checks and copies a frame, or notes what has changed in it. Whatever
-// the frame is then asked builds just the structure that it needs:
+// The engine. An update only checks and copies a frame, or records what has changed in it. Each
+// question about the frame then builds only the structure that it needs:
 //
 //     pairs.hpp       pairs, from strips
 //     seams.hpp       the pairs over the seams of a world that wraps
@@ -19,49 +19,49 @@ template <class Real, int D> class Index final : public Engine {
   public:
     explicit Index(Shared *shared)
         : shared_(*shared), snapshot_(shared->options.allocator),
-          pairs_(*shared, snapshot_, space_), seams_(*shared, snapshot_, space_),
-          circles_(*shared, snapshot_), answerer_(*shared, snapshot_),
-          swept_(*shared, snapshot_, space_) {}
+          pairs_(*shared, snapshot_, workspace_), seams_(*shared, snapshot_, workspace_),
+          circles_(*shared, snapshot_), queries_(*shared, snapshot_),
+          swept_(*shared, snapshot_, workspace_) {}
 
-    void destroy() override { unmake(shared_.options.allocator, this); }
+    void destroy() override { dispose(shared_.options.allocator, this); }
     Engine *make_for_doubles(Shared &shared) const override { return make_engine(shared, D, true); }
 
-    [[nodiscard]] bool are_boxes(const void *boxes, int32_t n) const override {
-        const Reals<Real> most = splat(Real(Limits<Real>::MOST));
-        const Reals<Real> lowest = splat(Real(-Limits<Real>::MOST));
-        auto sound = lowest <= most;
+    [[nodiscard]] bool are_valid_boxes(const void *boxes, int32_t n) const override {
+        const Reals<Real> max_finite = splat(Real(Limits<Real>::MAX_FINITE));
+        const Reals<Real> lowest = splat(Real(-Limits<Real>::MAX_FINITE));
+        auto valid = lowest <= max_finite;
         for (int32_t at = 0; at < n; at += LANES) {
-            const Boxes<Real, D> own = load_rows(static_cast<const Box<Real, D> *>(boxes), at, n);
+            const Boxes<Real, D> batch = load_rows(static_cast<const Box<Real, D> *>(boxes), at, n);
             for (int axis = 0; axis < D; axis++) {
-                sound = sound & (lowest <= own.low[axis]) & (own.low[axis] <= own.high[axis]) &
-                        (own.high[axis] <= most);
+                valid = valid & (lowest <= batch.low[axis]) &
+                        (batch.low[axis] <= batch.high[axis]) & (batch.high[axis] <= max_finite);
             }
         }
-        return bits_of(sound) == ALL_LANES;
+        return bits_of(valid) == ALL_LANES;
     }
 
-    [[nodiscard]] const Ids *ids_in_use() const override { return snapshot_.kept_ids(); }
+    [[nodiscard]] const Ids *ids_in_use() const override { return snapshot_.base_ids(); }
 
     int update(const Frame &frame) override {
-        bool is_held = false;
+        bool is_stored = false;
         if (shared_.options.swept != 0) {
-            is_held = swept_.paths.advance(shared_.options.allocator, snapshot_, frame);
+            is_stored = swept_.paths.advance(shared_.options.allocator, snapshot_, frame);
         } else {
-            is_held = lets_sleep(frame) || snapshot_.take(frame);
+            is_stored = try_incremental_update(frame) || snapshot_.replace(frame);
         }
-        if (!snapshot_.is_followed()) {
-            awake_so_far_ = 0;
+        if (!snapshot_.is_incremental()) {
+            total_awake_ = 0;
         }
         pairs_.begin_frame();
         seams_.begin_frame();
-        answerer_.begin_frame();
-        was_asked_pairs_ = false;
-        knows_places_ = false;
-        return is_held ? CB_OK : CB_NO_MEMORY;
+        queries_.begin_frame();
+        pairs_requested_ = false;
+        has_entries_ = false;
+        return is_stored ? CB_OK : CB_NO_MEMORY;
     }
 
     void find_pairs() override {
-        was_asked_pairs_ = true;
+        pairs_requested_ = true;
         pairs_.find_pairs(shared_.found);
         if (shared_.world.wraps()) {
             seams_.find_pairs(pairs_, shared_.found);
@@ -74,24 +74,24 @@ template <class Real, int D> class Index final : public Engine {
             found.fail(CB_NO_MEMORY);
             return;
         }
-        const int32_t *place_of = knows_places_ ? place_of_.data() : nullptr;
-        was_asked_pairs_ = true;
-        if (!circles_.find_crowded_pairs({shared_, snapshot_, place_of}, found)) {
-            find_pairs(); // This may move the snapshot, to make room for copies.
-            circles_.keep_touching({shared_, snapshot_, place_of}, found);
+        const int32_t *entry_of = has_entries_ ? entry_of_.data() : nullptr;
+        pairs_requested_ = true;
+        if (!circles_.find_crowded_pairs({shared_, snapshot_, entry_of}, found)) {
+            find_pairs(); // This may reallocate the snapshot, to make room for copies.
+            circles_.keep_touching({shared_, snapshot_, entry_of}, found);
         }
     }
 
     void find_swept_pairs() override {
-        was_asked_pairs_ = true;
+        pairs_requested_ = true;
         swept_.find_pairs(shared_.found);
     }
 
     void answer(const Questions &questions, PairList &found) override {
-        answerer_.answer(questions, found);
+        queries_.answer(questions, found);
     }
 
-    // Of the rows that are tested over a seam, only those that meet it are listed.
+    // Of the rows that are tested across a seam, only those that overlap `row` are listed.
     void find_candidates(int32_t row) override {
         if (shared_.world.wraps()) {
             find_pairs();
@@ -100,13 +100,13 @@ template <class Real, int D> class Index final : public Engine {
     }
 
     int64_t find_cells() override {
-        if (!shared_.numbers.reserve(shared_.options.allocator,
-                                     int64_t{2} * D * snapshot_.kept().count())) {
+        if (!shared_.doubles.reserve(shared_.options.allocator,
+                                     int64_t{2} * D * snapshot_.base().count())) {
             return -1;
         }
-        auto *cells = reinterpret_cast<Box<double, D> *>(shared_.numbers.data());
-        if (answerer_.has_tree() && !was_asked_pairs_) {
-            return answerer_.write_leaves(cells);
+        auto *cells = reinterpret_cast<Box<double, D> *>(shared_.doubles.data());
+        if (queries_.has_tree() && !pairs_requested_) {
+            return queries_.write_leaves(cells);
         }
         return pairs_.write_cells(cells);
     }
@@ -115,11 +115,10 @@ template <class Real, int D> class Index final : public Engine {
 
     [[nodiscard]] cb_counters counters() const override {
         cb_counters counters{};
-        const bool only_scanned =
-            answerer_.was_asked() && !answerer_.has_tree() && !was_asked_pairs_;
-        if (snapshot_.is_followed()) {
+        const bool only_scanned = queries_.has_run() && !queries_.has_tree() && !pairs_requested_;
+        if (snapshot_.is_incremental()) {
             counters.method = CB_SLEEPING;
-        } else if (snapshot_.rows() <= FEW_BOXES || only_scanned) {
+        } else if (snapshot_.rows() <= BRUTE_FORCE_MAX_BOXES || only_scanned) {
             counters.method = CB_BRUTE;
         } else {
             counters.method = CB_STRIPS;
@@ -133,20 +132,20 @@ template <class Real, int D> class Index final : public Engine {
     }
 
     [[nodiscard]] bool prepare_to_write_boxes() override {
-        if (snapshot_.is_followed() && !knows_places_) {
-            if (!place_of_.reserve(shared_.options.allocator, snapshot_.rows())) {
+        if (snapshot_.is_incremental() && !has_entries_) {
+            if (!entry_of_.reserve(shared_.options.allocator, snapshot_.rows())) {
                 return false;
             }
-            snapshot_.visit_rows([&](int32_t place, int32_t row) { place_of_[row] = place; });
-            knows_places_ = true;
+            snapshot_.visit_rows([&](int32_t entry, int32_t row) { entry_of_[row] = entry; });
+            has_entries_ = true;
         }
         return true;
     }
 
     uint8_t write_box(int32_t row, double *box) const override {
-        const int32_t place = knows_places_ ? place_of_[row] : row;
-        write_doubles(snapshot_.scene().boxes[place], box);
-        return snapshot_.scene().layers[place];
+        const int32_t entry = has_entries_ ? entry_of_[row] : row;
+        write_doubles(snapshot_.scene().boxes[entry], box);
+        return snapshot_.scene().layers[entry];
     }
 
     bool write_box_before(int32_t row, double *box) const override {
@@ -158,16 +157,16 @@ template <class Real, int D> class Index final : public Engine {
         return seams_.mark_rows(marks);
     }
 
-    CB_SELDOM int32_t write_frame(int age, double *boxes, int64_t *ids,
-                                  uint8_t *layers) const override {
+    CB_COLD int32_t write_frame(int age, double *boxes, int64_t *ids,
+                                uint8_t *layers) const override {
         const Scene<Real, D> scene = snapshot_.scene();
         int32_t count = 0;
-        snapshot_.visit_rows([&](int32_t place, int32_t row) {
+        snapshot_.visit_rows([&](int32_t entry, int32_t row) {
             if (age == 1 && swept_.paths.is_new[row] != 0) {
                 return;
             }
             const int64_t at = age == 1 ? count : row;
-            const Box<Real, D> &box = age == 1 ? swept_.paths.before[row] : scene.boxes[place];
+            const Box<Real, D> &box = age == 1 ? swept_.paths.before[row] : scene.boxes[entry];
             if (boxes != nullptr) {
                 write_doubles(box, boxes + at * 2 * D);
             }
@@ -175,73 +174,75 @@ template <class Real, int D> class Index final : public Engine {
                 ids[at] = snapshot_.latest_ids()->data()[row];
             }
             if (layers != nullptr) {
-                layers[at] = scene.layers[place];
+                layers[at] = scene.layers[entry];
             }
             count++;
         });
         return count;
     }
 
-    const char *fault() override {
-        const char *const faults[] = {snapshot_.fault(), pairs_.fault(), seams_.fault(),
-                                      circles_.fault(), answerer_.fault()};
-        for (const char *own : faults) {
-            if (own != nullptr) {
-                return own;
+    const char *validate() override {
+        const char *const faults[] = {snapshot_.validate(), pairs_.validate(), seams_.validate(),
+                                      circles_.validate(), queries_.validate()};
+        for (const char *error : faults) {
+            if (error != nullptr) {
+                return error;
             }
         }
         return nullptr;
     }
 
   private:
-    static constexpr int32_t SLEEPS_FROM =
-        1000; // With fewer boxes, sleeping saves next to nothing.
+    // With fewer boxes, sleeping saves next to nothing.
+    static constexpr int32_t MIN_BOXES_TO_SLEEP = 1000;
     static constexpr int FRAMES_BETWEEN_TRIES = 8;
-    static constexpr int64_t PATIENCE = 8;
+    // A rebuild is due once the awake counts since the snapshot add up to this many whole frames.
+    static constexpr int64_t REBUILD_THRESHOLD = 8;
 
-    // Whether the frame could be taken in without a new snapshot.
-    bool lets_sleep(const Frame &frame) {
+    // Try to accept the frame without replacing the snapshot, and return whether that succeeded.
+    bool try_incremental_update(const Frame &frame) {
         const int method = shared_.options.method;
         if (method == CB_STRIPS || frame.collisions_changed ||
-            (method == CB_AUTO && (frame.n < SLEEPS_FROM || frames_to_wait_-- > 0))) {
+            (method == CB_AUTO && (frame.n < MIN_BOXES_TO_SLEEP || frames_to_wait_-- > 0))) {
             return false;
         }
-        // Some of the awake may have come to rest, and a new snapshot lets them sleep. While few
-        // are awake, it would only be a stall among very short frames.
+        // Some awake objects may have come to rest, and a new snapshot lets them sleep. While few
+        // are awake, though, a rebuild would only be a spike among very short frames.
         const int32_t awake = snapshot_.awake().count();
-        awake_so_far_ += awake;
+        total_awake_ += awake;
         frames_to_wait_ = 0;
-        if (awake > frame.n / 16 && awake_so_far_ > PATIENCE * frame.n) {
+        if (awake > frame.n / 16 && total_awake_ > REBUILD_THRESHOLD * frame.n) {
             return false;
         }
-        const bool is_fresh = !snapshot_.is_followed();
-        const int32_t most = method == CB_AUTO ? frame.n / 7 : frame.n / 3;
-        if (snapshot_.follow(frame, most, method == CB_AUTO ? most : frame.n)) {
+        const bool is_fresh = !snapshot_.is_incremental();
+        const int32_t max_awake = method == CB_AUTO ? frame.n / 7 : frame.n / 3;
+        if (snapshot_.update_incrementally(frame, max_awake,
+                                           method == CB_AUTO ? max_awake : frame.n)) {
             return true;
         }
-        // If even two frames in a row have little in common, the next are unlikely to have more.
+        // If even two consecutive frames have little in common, wait before trying again.
         frames_to_wait_ = is_fresh ? FRAMES_BETWEEN_TRIES : 0;
         return false;
     }
 
     Shared &shared_;
     Snapshot<Real, D> snapshot_;
-    Workspace<Real, D> space_;
+    Workspace<Real, D> workspace_;
     PairFinder<Real, D> pairs_;
     SeamFinder<Real, D> seams_;
     CircleFinder<Real, D> circles_;
-    Answerer<Real, D> answerer_;
+    QueryRunner<Real, D> queries_;
     SweptFinder<Real, D> swept_;
-    int64_t awake_so_far_ = 0;
+    int64_t total_awake_ = 0;
     int frames_to_wait_ = 0;
-    Buffer<int32_t> place_of_; // This is where the snapshot has each row, if it knows_places_.
-    bool knows_places_ = false;
-    bool was_asked_pairs_ = false;
+    Buffer<int32_t> entry_of_; // This maps each row to its snapshot entry, if has_entries_.
+    bool has_entries_ = false;
+    bool pairs_requested_ = false;
 };
 
-Engine *make_engine(Shared &shared, int dims, bool doubles) {
+Engine *make_engine(Shared &shared, int dims, bool use_doubles) {
     const cb_allocator &allocator = shared.options.allocator;
-    if (doubles) {
+    if (use_doubles) {
         return dims == 2 ? static_cast<Engine *>(make<Index<double, 2>>(allocator, &shared))
                          : make<Index<double, 3>>(allocator, &shared);
     }

@@ -1,5 +1,5 @@
-// The pairs of the latest frame. While objects sleep, those are the remembered pairs of sleepers,
-// the pairs among the awake, and the pairs between the two.
+// The pairs of the latest frame. While objects sleep, these are the cached pairs of sleepers, the
+// pairs among awake objects, and the pairs between the two.
 #pragma once
 
 #include "../strips/strips.hpp"
@@ -9,14 +9,15 @@ namespace cbench::CB_TARGET {
 
 template <class Real, int D> class PairFinder {
   public:
-    PairFinder(Shared &shared, const Snapshot<Real, D> &snapshot, Workspace<Real, D> &space)
-        : shared_(shared), snapshot_(snapshot), kept_(shared, space), awake_(shared, space) {}
+    PairFinder(Shared &shared, const Snapshot<Real, D> &snapshot, Workspace<Real, D> &workspace)
+        : shared_(shared), snapshot_(snapshot), base_strips_(shared, workspace),
+          awake_strips_(shared, workspace) {}
 
     void begin_frame() {
-        awake_.clear();
-        if (!snapshot_.is_followed()) {
-            kept_.clear();
-            remembers_ = false;
+        awake_strips_.clear();
+        if (!snapshot_.is_incremental()) {
+            base_strips_.clear();
+            is_cached_ = false;
         }
     }
 
@@ -25,37 +26,38 @@ template <class Real, int D> class PairFinder {
             found.fail(CB_NO_MEMORY);
             return;
         }
-        if (!snapshot_.is_followed()) {
-            kept_.find_pairs({snapshot_.scene(), {}}, found);
+        if (!snapshot_.is_incremental()) {
+            base_strips_.find_pairs({snapshot_.scene(), {}}, found);
             return;
         }
         const int32_t *row_of = snapshot_.row_of();
-        const Present present{row_of};
-        const Renamed renamed{row_of};
-        if (remembers_) {
-            remembered_.cut_to(present.keep(remembered_.rows(), remembered_.count()));
+        const PresentFilter present{row_of};
+        const RemapFilter remap{row_of};
+        if (is_cached_) {
+            cached_pairs_.truncate(present.keep(cached_pairs_.rows(), cached_pairs_.count()));
         } else {
-            remembered_.begin(shared_.options.allocator, CB_MAX_PAIRS);
-            kept_.find_pairs({snapshot_.scene(), Filter::of(present)}, remembered_);
-            found.tests += remembered_.tests;
-            remembers_ = !remembered_.failed();
-            found.fail(remembered_.status());
+            cached_pairs_.begin(shared_.options.allocator, CB_MAX_PAIRS);
+            base_strips_.find_pairs({snapshot_.scene(), Filter::of(present)}, cached_pairs_);
+            found.tests += cached_pairs_.tests;
+            is_cached_ = !cached_pairs_.failed();
+            found.fail(cached_pairs_.status());
         }
-        found.append(remembered_);
-        renamed.keep(found.rows(), found.count());
-        const Search<Real, D> search{snapshot_.scene(), Filter::of(renamed)};
-        awake_.find_pairs(search, found);
-        awake_.find_pairs_with(kept_, search, found);
+        found.append(cached_pairs_);
+        remap.keep(found.rows(), found.count());
+        const Search<Real, D> search{snapshot_.scene(), Filter::of(remap)};
+        awake_strips_.find_pairs(search, found);
+        awake_strips_.find_pairs_with(base_strips_, search, found);
     }
 
-    // Find the pairs between the frame and some further places. This must follow `find_pairs`.
-    void find_pairs_with(Strips<Real, D> &further, const Search<Real, D> &search, PairList &found) {
-        further.find_pairs_with(kept_, search, found);
-        further.find_pairs_with(awake_, search, found);
+    // Find the pairs between the frame and copies that follow it in the snapshot. Call `find_pairs`
+    // first.
+    void find_pairs_with(Strips<Real, D> &copies, const Search<Real, D> &search, PairList &found) {
+        copies.find_pairs_with(base_strips_, search, found);
+        copies.find_pairs_with(awake_strips_, search, found);
     }
 
-    // The list gets one row, and not two, for each that it counts. Those that are paired with the
-    // row in what it already holds are among them.
+    // Replace the list's contents with the rows that are tested against `row`, as single rows and
+    // not as pairs. The partners of `row` in any pairs that the list already holds are included.
     void find_candidates(int32_t row, PairList &found) {
         if (!build()) {
             found.fail(CB_NO_MEMORY);
@@ -63,12 +65,12 @@ template <class Real, int D> class PairFinder {
         }
         const int64_t paired = found.count();
         Search<Real, D> search{snapshot_.scene(), {}};
-        snapshot_.visit_rows([&](int32_t place, int32_t own) {
-            search.watched = own == row ? place : search.watched;
+        snapshot_.visit_rows([&](int32_t entry, int32_t entry_row) {
+            search.watched = entry_row == row ? entry : search.watched;
         });
-        kept_.find_pairs(search, found);
-        awake_.find_pairs(search, found);
-        awake_.find_pairs_with(kept_, search, found);
+        base_strips_.find_pairs(search, found);
+        awake_strips_.find_pairs(search, found);
+        awake_strips_.find_pairs_with(base_strips_, search, found);
         int32_t *rows = found.rows();
         int64_t count = 0;
         for (int64_t k = 0; k < paired; k++) {
@@ -77,32 +79,33 @@ template <class Real, int D> class PairFinder {
             }
         }
         for (int64_t k = paired; k < found.count() && !found.failed(); k++) {
-            const int32_t place = rows[2 * k] == search.watched ? rows[2 * k + 1] : rows[2 * k];
-            const int32_t other = snapshot_.row_at(place);
+            const int32_t entry = rows[2 * k] == search.watched ? rows[2 * k + 1] : rows[2 * k];
+            const int32_t other = snapshot_.row_at(entry);
             if (other != NO_ROW && other != row) {
                 rows[count++] = other;
             }
         }
         if (!found.failed()) {
-            found.cut_to(count);
+            found.truncate(count);
         }
     }
 
-    // This returns how many it has written, or -1 for no memory.
+    // Return how many cells were written, or -1 if there is no memory.
     int64_t write_cells(Box<double, D> *cells) {
-        return build() ? kept_.write_cells(snapshot_.scene(), cells) : -1;
+        return build() ? base_strips_.write_cells(snapshot_.scene(), cells) : -1;
     }
 
-    void add_counters(cb_counters &counters) const { kept_.add_counters(counters); }
+    void add_counters(cb_counters &counters) const { base_strips_.add_counters(counters); }
 
-    [[nodiscard]] const char *fault() const {
-        const char *fault = kept_.fault(snapshot_.scene(), snapshot_.kept());
-        return fault != nullptr ? fault : awake_.fault(snapshot_.scene(), snapshot_.awake());
+    [[nodiscard]] const char *validate() const {
+        const char *fault = base_strips_.validate(snapshot_.scene(), snapshot_.base());
+        return fault != nullptr ? fault
+                                : awake_strips_.validate(snapshot_.scene(), snapshot_.awake());
     }
 
   private:
-    // Keeps the pairs of places whose objects are both still as the snapshot has them.
-    struct Present {
+    // This keeps the pairs of entries whose objects are both unchanged since the snapshot.
+    struct PresentFilter {
         const int32_t *row_of;
 
         int64_t keep(int32_t *pairs, int64_t count) const {
@@ -118,8 +121,8 @@ template <class Real, int D> class PairFinder {
         }
     };
 
-    // Keeps the same, and turns their places into rows.
-    struct Renamed {
+    // This keeps the same pairs as PresentFilter, and converts their entries to rows.
+    struct RemapFilter {
         const int32_t *row_of;
 
         int64_t keep(int32_t *pairs, int64_t count) const {
@@ -136,16 +139,16 @@ template <class Real, int D> class PairFinder {
     };
 
     bool build() {
-        return kept_.build(snapshot_.scene(), snapshot_.kept()) &&
-               awake_.build(snapshot_.scene(), snapshot_.awake());
+        return base_strips_.build(snapshot_.scene(), snapshot_.base()) &&
+               awake_strips_.build(snapshot_.scene(), snapshot_.awake());
     }
 
     Shared &shared_;
     const Snapshot<Real, D> &snapshot_;
-    Strips<Real, D> kept_;
-    Strips<Real, D> awake_;
-    PairList remembered_;
-    bool remembers_ = false;
+    Strips<Real, D> base_strips_;
+    Strips<Real, D> awake_strips_;
+    PairList cached_pairs_;
+    bool is_cached_ = false;
 };
 
 } // namespace cbench::CB_TARGET

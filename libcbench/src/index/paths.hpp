@@ -8,11 +8,12 @@ namespace cbench::CB_TARGET {
 template <class Real, int D> class Paths {
   public:
     const Box<Real, D> *now = nullptr;
-    Buffer<Box<Real, D>> before; // A new object's is its present box.
+    Buffer<Box<Real, D>> before; // For a new object, this holds its current box.
     Buffer<uint8_t> is_new;
     bool has_new = false;
 
-    // This replaces the snapshot with the frame.
+    // Record where each object was, and replace the snapshot with the frame. Return false if there
+    // is no memory.
     [[nodiscard]] bool advance(const cb_allocator &allocator, Snapshot<Real, D> &snapshot,
                                const Frame &frame) {
         if (!is_new.reserve(allocator, frame.n)) {
@@ -20,14 +21,14 @@ template <class Real, int D> class Paths {
         }
         is_new.fill(frame.n, 0);
         has_new = false;
-        if (snapshot.kept_ids() == frame.ids) {
+        if (snapshot.base_ids() == frame.ids) {
             before.swap(snapshot.boxes());
-        } else if (!match(allocator, snapshot, frame)) {
+        } else if (!match_ids(allocator, snapshot, frame)) {
             return false;
         }
-        const bool is_taken = snapshot.take(frame);
+        const bool is_stored = snapshot.replace(frame);
         now = snapshot.scene().boxes;
-        return is_taken;
+        return is_stored;
     }
 
     // Write the time of the first touch of each pair, or infinity if there is none.
@@ -46,8 +47,8 @@ template <class Real, int D> class Paths {
     }
 
   private:
-    // Every side moves in a straight line. So each condition for an overlap holds from some time on
-    // or up to some time, and all must hold at once.
+    // Every side moves in a straight line. So each of the 2 * D inequalities of an overlap holds
+    // either from some time on or up to some time. The boxes touch when all hold at once.
     CB_INLINE Doubles first_touches(const int32_t *a, const int32_t *b, Bits with_new) const {
         const Boxes<Real, D> starts[] = {gather(before.data(), a), gather(before.data(), b)};
         const Boxes<Real, D> ends[] = {gather(now, a), gather(now, b)};
@@ -57,9 +58,9 @@ template <class Real, int D> class Paths {
         Bits possible = ALL_LANES;
         for (int condition = 0; condition < 2 * D; condition++) {
             const int axis = condition / 2;
-            const int one = condition % 2;
-            const Doubles start = depths(starts[one], starts[1 - one], axis);
-            const Doubles end = depths(ends[one], ends[1 - one], axis);
+            const int side = condition % 2;
+            const Doubles start = depths(starts[side], starts[1 - side], axis);
+            const Doubles end = depths(ends[side], ends[1 - side], axis);
             const Doubles crossing = start / (start - end);
             const Bits holds_at_start = bits_of(zero <= start);
             const Bits holds_at_end = bits_of(zero <= end);
@@ -69,29 +70,29 @@ template <class Real, int D> class Paths {
         }
         possible &= bits_of(first <= last) & ~with_new;
         const Bits at_end = with_new & overlapping(ends[0], ends[1]);
-        return select(possible, first, select(at_end, splat(1.0), splat(ENDLESS)));
+        return select(possible, first, select(at_end, splat(1.0), splat(INF)));
     }
 
-    // How far each box reaches past another's low side. A quarter of each cannot overflow.
+    // Return how far `a` reaches past the low side of `b`, divided by 4 so that it cannot overflow.
     CB_INLINE static Doubles depths(const Boxes<Real, D> &a, const Boxes<Real, D> &b, int axis) {
         return widened(a.high[axis]) * splat(0.25) - widened(b.low[axis]) * splat(0.25);
     }
 
-    bool match(const cb_allocator &allocator, const Snapshot<Real, D> &snapshot,
-               const Frame &frame) {
-        Ids *old = snapshot.kept_ids();
+    bool match_ids(const cb_allocator &allocator, const Snapshot<Real, D> &snapshot,
+                   const Frame &frame) {
+        Ids *old = snapshot.base_ids();
         if (!before.reserve(allocator, frame.n) ||
             (old != nullptr && old->make_table(allocator) != CB_OK)) {
             return false;
         }
         for (int32_t row = 0; row < frame.n; row++) {
-            const int32_t was = old != nullptr ? old->row_of(frame.ids->data()[row]) : NO_ROW;
-            if (was == NO_ROW) {
+            const int32_t old_row = old != nullptr ? old->row_of(frame.ids->data()[row]) : NO_ROW;
+            if (old_row == NO_ROW) {
                 before[row] = static_cast<const Box<Real, D> *>(frame.boxes)[row];
                 is_new[row] = 1;
                 has_new = true;
             } else {
-                before[row] = snapshot.scene().boxes[was];
+                before[row] = snapshot.scene().boxes[old_row];
             }
         }
         return true;

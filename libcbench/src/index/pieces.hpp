@@ -1,15 +1,16 @@
-// The boxes around pieces of the objects' paths, as an observer who moves with a convoy sees them.
+// The bounding boxes of pieces of the objects' paths, in the frame of reference of an observer who
+// moves with a motion group.
 //
-// The observer sees the end of each path where it really is, and its start moved by the convoy's
-// motion. Between those, each side still moves in a straight line. Under a zoom the observer's time
-// runs unevenly, but alike for all objects.
+// The observer sees the end of each path where it really is, and its start moved by the group's
+// motion. In between, each side still moves in a straight line. Under a zoom the observer's time
+// runs unevenly, but in the same way for all objects.
 #pragma once
 
-#include "convoys.hpp"
+#include "motion_groups.hpp"
 
 namespace cbench::CB_TARGET {
 
-// One of `count` equal slices of the observer's time. The count is a power of two.
+// This is one of `count` equal slices of the observer's time. The count is a power of two.
 struct Slice {
     int32_t number;
     int32_t count;
@@ -17,26 +18,27 @@ struct Slice {
 
 template <class Real, int D> class Observer {
   public:
-    explicit Observer(const Convoy<Real, D> &convoy)
-        : convoy_(convoy),
-          rounding_(Real(4 * Limits<Real>::EPSILON +
-                         4 * DBL_EPSILON * greater<double>(convoy.scale, 1 / convoy.scale))) {}
+    explicit Observer(const MotionGroup<Real, D> &group)
+        : group_(group),
+          relative_error_(Real(4 * Limits<Real>::EPSILON +
+                               4 * DBL_EPSILON * greater<double>(group.scale, 1 / group.scale))) {}
 
-    // The slice in which a true time falls, out of `count`.
+    // Return which of `count` slices a real time falls in.
     [[nodiscard]] CB_INLINE int32_t slice_at(double time, int32_t count) const {
-        const double scaled = time * convoy_.scale;
-        const double own = convoy_.scale == 1 ? time : scaled / (scaled + (1 - time));
-        return int32_t(lesser(own * count, count - 1.0));
+        const double scaled = time * group_.scale;
+        const double observer_time = group_.scale == 1 ? time : scaled / (scaled + (1 - time));
+        return int32_t(lesser(observer_time * count, count - 1.0));
     }
 
     [[nodiscard]] CB_INLINE Boxes<Real, D> pieces(const Boxes<Real, D> &before, Boxes<Real, D> now,
-                                                  Reals<Real> early, Reals<Real> late) const {
+                                                  Reals<Real> start_time,
+                                                  Reals<Real> end_time) const {
         for (int axis = 0; axis < D; axis++) {
-            const Reals<Real> step = splat(convoy_.step[axis]);
-            now.low[axis] =
-                furthest(before.low[axis], now.low[axis], step, splat(Real(-1)), early, late);
-            now.high[axis] =
-                furthest(before.high[axis], now.high[axis], step, splat(Real(1)), early, late);
+            const Reals<Real> step = splat(group_.step[axis]);
+            now.low[axis] = extreme_of_side(before.low[axis], now.low[axis], step, splat(Real(-1)),
+                                            start_time, end_time);
+            now.high[axis] = extreme_of_side(before.high[axis], now.high[axis], step,
+                                             splat(Real(1)), start_time, end_time);
         }
         return now;
     }
@@ -48,46 +50,49 @@ template <class Real, int D> class Observer {
                       splat(Real(slice.number + 1) * length));
     }
 
-    // How far each whole path runs across the axis that it mostly follows. The box around a path
-    // is mostly empty if this is long.
-    [[nodiscard]] CB_INLINE Reals<Real> slants(const Boxes<Real, D> &before,
-                                               const Boxes<Real, D> &now) const {
-        Reals<Real> longest = splat(Real(0));
-        Reals<Real> second = longest;
+    // Return each path's second-longest extent among the axes. If that is long, the path is
+    // diagonal, and its bounding box is mostly empty.
+    [[nodiscard]] CB_INLINE Reals<Real> diagonal_travel(const Boxes<Real, D> &before,
+                                                        const Boxes<Real, D> &now) const {
+        Reals<Real> largest = splat(Real(0));
+        Reals<Real> second = largest;
         for (int axis = 0; axis < D; axis++) {
             const Reals<Real> start =
-                before.low[axis] * splat(convoy_.scale) + splat(convoy_.step[axis]);
-            const Reals<Real> way = magnitudes<Real>(now.low[axis] - start);
-            second = max(min(way, longest), second);
-            longest = max(way, longest);
+                before.low[axis] * splat(group_.scale) + splat(group_.step[axis]);
+            const Reals<Real> distance = magnitudes<Real>(now.low[axis] - start);
+            second = max(min(distance, largest), second);
+            largest = max(distance, largest);
         }
         return second;
     }
 
   private:
-    // How far a side gets between two times, and a little further than any rounding. If a number
-    // has overflowed, the side goes as far as it can.
-    [[nodiscard]] CB_INLINE Reals<Real> furthest(Reals<Real> before, Reals<Real> now,
-                                                 Reals<Real> step, Reals<Real> outward,
-                                                 Reals<Real> early, Reals<Real> late) const {
+    // Return the outermost position of a side between two times, padded by more than any rounding
+    // error. After an overflow, the result is the outermost finite number.
+    [[nodiscard]] CB_INLINE Reals<Real> extreme_of_side(Reals<Real> before, Reals<Real> now,
+                                                        Reals<Real> step, Reals<Real> outward,
+                                                        Reals<Real> start_time,
+                                                        Reals<Real> end_time) const {
         const Reals<Real> one = splat(Real(1));
-        const Reals<Real> scaled = before * splat(convoy_.scale);
+        const Reals<Real> scaled = before * splat(group_.scale);
         const Reals<Real> start = scaled + step;
-        const Reals<Real> first = outward * (start * (one - early) + now * early);
-        const Reals<Real> last = outward * (start * (one - late) + now * late);
+        const Reals<Real> first = outward * (start * (one - start_time) + now * start_time);
+        const Reals<Real> last = outward * (start * (one - end_time) + now * end_time);
         const Reals<Real> size =
             max(max(magnitudes<Real>(start), magnitudes<Real>(now)), magnitudes<Real>(scaled));
-        const Reals<Real> slack = size * splat(rounding_) + splat(Real(Limits<Real>::LEAST));
-        const Reals<Real> side = min(max(first, last) + slack, splat(Real(Limits<Real>::MOST)));
-        return outward * max(side, splat(Real(-Limits<Real>::MOST)));
+        const Reals<Real> slack =
+            size * splat(relative_error_) + splat(Real(Limits<Real>::MIN_NORMAL));
+        const Reals<Real> side =
+            min(max(first, last) + slack, splat(Real(Limits<Real>::MAX_FINITE)));
+        return outward * max(side, splat(Real(-Limits<Real>::MAX_FINITE)));
     }
 
-    Convoy<Real, D> convoy_;
-    Real rounding_;
+    MotionGroup<Real, D> group_;
+    Real relative_error_;
 };
 
-// The first pieces are those of the rows. A path that is far longer than most, such as that of an
-// object which has been put elsewhere, is cut into shorter pieces. Those follow the rows' own.
+// Pieces 0 to n - 1 belong to the rows with those numbers. A path that is far longer than most,
+// such as that of a teleported object, is cut into shorter pieces, which are numbered from n.
 template <class Real, int D> class Pieces {
   public:
     struct Cut {
@@ -97,53 +102,55 @@ template <class Real, int D> class Pieces {
 
     Buffer<Box<Real, D>> boxes;
     Buffer<uint8_t> layers;
-    Buffer<int32_t> list; // The pieces to search: first the convoy's, and then those of later ones.
-    int32_t own_count = 0;
+    // These are the pieces to search: first this group's, and then those of later groups.
+    Buffer<int32_t> list;
+    int32_t group_count = 0;
     int32_t count = 0;
 
     Pieces(const cb_allocator &allocator, const Paths<Real, D> &paths)
         : allocator_(allocator), paths_(paths) {}
 
     [[nodiscard]] CB_INLINE Cut cut_of(int32_t piece) const {
-        return piece < rows_ ? Cut{piece, slice_} : cuts_[piece - rows_];
+        return piece < row_count_ ? Cut{piece, slice_} : cuts_[piece - row_count_];
     }
 
-    // `rows` holds the convoy's members and then those of later ones, up to n. A path is cut if it
-    // slants by more than `longest`.
-    [[nodiscard]] bool make(const Convoy<Real, D> &convoy, Slice slice, const int32_t *rows,
-                            int32_t n, const uint8_t *row_layers, Real longest) {
-        const int32_t most = n + n / 2;
-        if (!boxes.reserve(allocator_, most) || !layers.reserve(allocator_, most) ||
-            !list.reserve(allocator_, most) || !cuts_.reserve(allocator_, most - n) ||
+    // `rows` holds all n rows, ordered by group. A path is cut if its diagonal travel exceeds
+    // `max_travel`. Return false if there is no memory.
+    [[nodiscard]] bool make(const MotionGroup<Real, D> &group, Slice slice, const int32_t *rows,
+                            int32_t n, const uint8_t *row_layers, Real max_travel) {
+        const int32_t capacity = n + n / 2;
+        if (!boxes.reserve(allocator_, capacity) || !layers.reserve(allocator_, capacity) ||
+            !list.reserve(allocator_, capacity) || !cuts_.reserve(allocator_, capacity - n) ||
             !long_rows_.reserve(allocator_, n)) {
             return false;
         }
         memcpy(layers.data(), row_layers, size_t(n));
-        rows_ = n;
+        row_count_ = n;
         slice_ = slice;
         count = cut_count_ = 0;
-        const Observer<Real, D> observer(convoy);
-        add(observer, rows + convoy.members.first, convoy.members.count(), longest);
-        own_count = count;
-        add(observer, rows + convoy.members.stop, n - convoy.members.stop, longest);
+        const Observer<Real, D> observer(group);
+        add(observer, rows + group.members.first, group.members.count(), max_travel);
+        group_count = count;
+        add(observer, rows + group.members.stop, n - group.members.stop, max_travel);
         return true;
     }
 
   private:
-    static constexpr int32_t MOST_CUTS = 128;
+    static constexpr int32_t MAX_CUTS = 128;
 
-    void add(const Observer<Real, D> observer, const int32_t *rows, int32_t length, Real longest) {
+    void add(const Observer<Real, D> observer, const int32_t *rows, int32_t length,
+             Real max_travel) {
         int32_t long_count = 0;
         for (int32_t at = 0; at < length; at += LANES) {
             const Boxes<Real, D> before = gather(paths_.before.data(), rows + at, length - at);
             const Boxes<Real, D> now = gather(paths_.now, rows + at, length - at);
             const Bits lanes = first_lanes(length - at);
             const Bits short_lanes =
-                lanes & bits_of(observer.slants(before, now) <= splat(longest));
+                lanes & bits_of(observer.diagonal_travel(before, now) <= splat(max_travel));
             scatter(observer.pieces(before, now, slice_), boxes.data(), rows + at,
                     lesser(LANES, length - at));
-            store_chosen(list.data() + count, short_lanes, load(rows + at));
-            store_chosen(long_rows_.data() + long_count, lanes & ~short_lanes, load(rows + at));
+            compress_store(list.data() + count, short_lanes, load(rows + at));
+            compress_store(long_rows_.data() + long_count, lanes & ~short_lanes, load(rows + at));
             count += count_bits(short_lanes);
             long_count += count_bits(lanes & ~short_lanes);
         }
@@ -155,17 +162,18 @@ template <class Real, int D> class Pieces {
             }
         }
         for (int32_t k = 0; k < long_count; k++) {
-            cut(observer, long_rows_[k], longest, lesser(length / 2 / long_count, MOST_CUTS));
+            cut(observer, long_rows_[k], max_travel, lesser(length / 2 / long_count, MAX_CUTS));
         }
     }
 
-    CB_NOINLINE void cut(const Observer<Real, D> &observer, int32_t row, Real longest,
-                         int32_t most) {
+    CB_NOINLINE void cut(const Observer<Real, D> &observer, int32_t row, Real max_travel,
+                         int32_t max_cuts) {
         const Boxes<Real, D> before = splat(paths_.before[row]);
         const Boxes<Real, D> now = splat(paths_.now[row]);
-        const Real wanted = least(observer.slants(before, now)) / (longest * Real(slice_.count));
-        const int32_t cuts =
-            int32_t{1} << highest_bit(uint64_t(greater(lesser(4 * wanted, Real(most)), Real(1))));
+        const Real ideal_cuts =
+            reduce_min(observer.diagonal_travel(before, now)) / (max_travel * Real(slice_.count));
+        const int32_t cuts = int32_t{1} << highest_bit(uint64_t(
+                                 greater(lesser(4 * ideal_cuts, Real(max_cuts)), Real(1))));
         if (cuts == 1 || paths_.is_new[row] != 0) {
             list[count++] = row;
             return;
@@ -173,19 +181,19 @@ template <class Real, int D> class Pieces {
         const Slice first{slice_.number * cuts, slice_.count * cuts};
         const Reals<Real> length = splat(1 / Real(first.count));
         for (int32_t at = 0; at < cuts; at += LANES) {
-            Real numbers[LANES];
+            Real slice_numbers[LANES];
             const int32_t *pieces = list.data() + count;
             for (int lane = 0; lane < LANES; lane++) {
-                numbers[lane] = Real(first.number + at + lane);
+                slice_numbers[lane] = Real(first.number + at + lane);
             }
             for (int32_t k = at; k < lesser(at + LANES, cuts); k++) {
-                layers[rows_ + cut_count_] = layers[row];
-                list[count++] = rows_ + cut_count_;
+                layers[row_count_ + cut_count_] = layers[row];
+                list[count++] = row_count_ + cut_count_;
                 cuts_[cut_count_++] = {row, {first.number + k, first.count}};
             }
-            const Reals<Real> early = load(numbers) * length;
-            scatter(observer.pieces(before, now, early, early + length), boxes.data(), pieces,
-                    lesser(LANES, cuts - at));
+            const Reals<Real> start_time = load(slice_numbers) * length;
+            scatter(observer.pieces(before, now, start_time, start_time + length), boxes.data(),
+                    pieces, lesser(LANES, cuts - at));
         }
     }
 
@@ -194,7 +202,7 @@ template <class Real, int D> class Pieces {
     Buffer<Cut> cuts_;
     Buffer<int32_t> long_rows_;
     int32_t cut_count_ = 0;
-    int32_t rows_ = 0;
+    int32_t row_count_ = 0;
     Slice slice_{};
 };
 

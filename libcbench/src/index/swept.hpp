@@ -4,11 +4,11 @@
 // Those boxes can be far larger than the objects, and three things keep them small:
 //
 // - Whether two objects touch does not depend on the observer's motion. So objects that move alike,
-//   as in a level that scrolls or zooms, form a convoy, which is searched as seen from within.
+//   as in a level that scrolls or zooms, form a group, which is searched relative to its motion.
 // - A few paths that are far longer than the rest are cut into pieces.
-// - If the paths still overlap in vain, the time is cut into slices, which are searched in turn.
+// - If many boxes still overlap without a touch, time is cut into slices, each searched in turn.
 //
-// A pair counts only for the two pieces during which it first touches.
+// To avoid duplicates, a pair is reported only for the two pieces during which it first touches.
 //
 // What defeats it: a large scene that turns in one frame, or whose objects all jump at random.
 #pragma once
@@ -22,32 +22,34 @@ template <class Real, int D> class SweptFinder {
   public:
     Paths<Real, D> paths;
 
-    SweptFinder(Shared &shared, const Snapshot<Real, D> &snapshot, Workspace<Real, D> &space)
-        : shared_(shared), snapshot_(snapshot), sample_(space.samples[0]), own_(shared, space),
-          later_(shared, space) {}
+    SweptFinder(Shared &shared, const Snapshot<Real, D> &snapshot, Workspace<Real, D> &workspace)
+        : shared_(shared), snapshot_(snapshot), sample_(workspace.samples[0]),
+          group_strips_(shared, workspace), later_strips_(shared, workspace) {}
 
     void find_pairs(PairList &found) {
         const cb_allocator &allocator = shared_.options.allocator;
-        if (!convoys_.form(allocator, snapshot_.rows())) {
+        if (!groups_.build(allocator, snapshot_.rows())) {
             found.fail(CB_NO_MEMORY);
             return;
         }
-        for (int k = 0; k < convoys_.count; k++) {
-            search_from(convoys_.each[k], found);
+        for (int k = 0; k < groups_.count; k++) {
+            search_group(groups_.groups[k], found);
         }
-        if (found.failed() || !shared_.numbers.reserve(allocator, found.count())) {
+        if (found.failed() || !shared_.doubles.reserve(allocator, found.count())) {
             found.fail(CB_NO_MEMORY);
             return;
         }
-        paths.write_first_touches(found.rows(), found.count(), shared_.numbers.data());
+        paths.write_first_touches(found.rows(), found.count(), shared_.doubles.data());
     }
 
   private:
-    static constexpr int MOST_SLICES = 256;
-    static constexpr double BOX_COST = 1.5; // What a box costs in each slice, in overlaps of paths.
+    static constexpr int MAX_SLICES = 256;
+    // In each slice, a box costs as much as this many overlaps of paths.
+    static constexpr double BOX_COST = 1.5;
 
-    // Keeps the pairs of pieces during which their objects first touch, and names them by rows.
-    struct Touching {
+    // This keeps the pairs of pieces during which their objects first touch, and converts them to
+    // rows.
+    struct FirstTouchFilter {
         const Paths<Real, D> &paths;
         const Pieces<Real, D> &pieces;
         Observer<Real, D> observer;
@@ -57,28 +59,28 @@ template <class Real, int D> class SweptFinder {
             int64_t kept = 0;
             for (int64_t block = 0; block < count; block += BLOCK) {
                 const int64_t length = lesser(BLOCK, count - block);
-                const int32_t *own = pairs + 2 * block;
+                const int32_t *batch = pairs + 2 * block;
                 int32_t rows[2 * BLOCK];
                 double times[BLOCK];
                 for (int64_t k = 0; k < 2 * length; k++) {
-                    rows[k] = pieces.cut_of(own[k]).row;
+                    rows[k] = pieces.cut_of(batch[k]).row;
                 }
                 paths.write_first_touches(rows, length, times);
                 for (int64_t k = 0; k < length; k++) {
                     const int32_t a = rows[2 * k];
                     const int32_t b = rows[2 * k + 1];
-                    const int counts = int(times[k] <= 1) & int(a != b) &
-                                       int(holds(own[2 * k], times[k])) &
-                                       int(holds(own[2 * k + 1], times[k]));
+                    const int is_kept = int(times[k] <= 1) & int(a != b) &
+                                        int(contains_time(batch[2 * k], times[k])) &
+                                        int(contains_time(batch[2 * k + 1], times[k]));
                     pairs[2 * kept] = lesser(a, b);
                     pairs[2 * kept + 1] = greater(a, b);
-                    kept += counts;
+                    kept += is_kept;
                 }
             }
             return kept;
         }
 
-        [[nodiscard]] CB_INLINE bool holds(int32_t piece, double time) const {
+        [[nodiscard]] CB_INLINE bool contains_time(int32_t piece, double time) const {
             const Slice slice = pieces.cut_of(piece).slice;
             return slice.count == 1 ||
                    observer.slice_at(lesser(time, 1.0), slice.count) == slice.number;
@@ -89,58 +91,58 @@ template <class Real, int D> class SweptFinder {
         return gather(paths.before.data(), sample_.rows.data() + at, sample_.count - at);
     }
 
-    // The slant past which a path is cut. Few paths are that long. The sample's scores become the
-    // slants of its own.
-    Real choose_longest(const Observer<Real, D> &observer) {
-        constexpr int TAKEN = 32;
+    // Return the diagonal travel above which a path is cut, chosen so that few paths exceed it.
+    // This also stores each sampled path's diagonal travel in the sample's scores.
+    Real choose_max_travel(const Observer<Real, D> &observer) {
+        constexpr int VALUE_COUNT = 32;
         for (int32_t at = 0; at < sample_.count; at += LANES) {
             store(sample_.scores.data() + at,
-                  observer.slants(sampled_before(at), sample_.boxes.boxes_at(at)));
+                  observer.diagonal_travel(sampled_before(at), sample_.boxes.boxes_at(at)));
         }
-        double lengths[TAKEN];
-        for (int taken = 0; taken < TAKEN; taken++) {
-            const int32_t k = taken * sample_.count / TAKEN;
-            const double slant = paths.is_new[sample_.rows[k]] != 0 ? 0 : sample_.scores[k];
-            lengths[taken] = slant + lesser(sample_.size(k, 0), sample_.size(k, 1));
+        double lengths[VALUE_COUNT];
+        for (int taken = 0; taken < VALUE_COUNT; taken++) {
+            const int32_t k = taken * sample_.count / VALUE_COUNT;
+            const double travel = paths.is_new[sample_.rows[k]] != 0 ? 0 : sample_.scores[k];
+            lengths[taken] = travel + lesser(sample_.size(k, 0), sample_.size(k, 1));
         }
-        return Real(clamped(16 * value_of_rank(lengths, TAKEN, TAKEN * 7 / 8), Limits<Real>::LEAST,
-                            Limits<Real>::VAST));
+        return Real(clamped(16 * quickselect(lengths, VALUE_COUNT, VALUE_COUNT * 7 / 8),
+                            Limits<Real>::MIN_NORMAL, Limits<Real>::LARGE));
     }
 
-    // Double the slices for as long as the sample says that it pays.
-    int32_t count_slices(const Convoy<Real, D> &convoy, Real longest) {
-        const Observer<Real, D> observer(convoy);
-        const auto members = int32_t(ceil(convoy.members.count() / sample_.weight));
-        double least_cost = ENDLESS;
-        for (int32_t slices = 1; slices <= MOST_SLICES; slices *= 2) {
+    // Double the number of slices for as long as the sample predicts a lower cost.
+    int32_t count_slices(const MotionGroup<Real, D> &group, Real max_travel) {
+        const Observer<Real, D> observer(group);
+        const auto members = int32_t(ceil(group.members.count() / sample_.weight));
+        double best_cost = INF;
+        for (int32_t slices = 1; slices <= MAX_SLICES; slices *= 2) {
             for (int32_t at = 0; at < sample_.count; at += LANES) {
-                const Bits uncut = bits_of(load(sample_.scores.data() + at) <= splat(longest));
-                const Boxes<Real, D> own = observer.pieces(
+                const Bits uncut = bits_of(load(sample_.scores.data() + at) <= splat(max_travel));
+                const Boxes<Real, D> boxes = observer.pieces(
                     sampled_before(at), sample_.boxes.boxes_at(at), {slices / 2, slices});
-                sample_.places.put(at, only_lanes(uncut, own));
+                sample_.scratch.put(at, only_lanes(uncut, boxes));
             }
             const double cost =
                 slices * (BOX_COST + count_overlaps(members) * sample_.weight / sample_.count);
-            if (cost > least_cost) {
+            if (cost > best_cost) {
                 return slices / 2;
             }
             if (cost < 2 * slices * BOX_COST) {
                 return slices;
             }
-            least_cost = cost;
+            best_cost = cost;
         }
-        return MOST_SLICES;
+        return MAX_SLICES;
     }
 
-    // Count the overlaps of sampled pieces in which one is among the first `members`.
+    // Count the overlapping pairs of sampled pieces that include one of the first `members` pieces.
     [[nodiscard]] double count_overlaps(int32_t members) const {
         const uint8_t *layers = snapshot_.scene().layers;
         int64_t overlaps = 0;
         for (int32_t k = 1; k < sample_.count; k++) {
-            const Boxes<Real, D> own = splat(sample_.places.box_at(k));
+            const Boxes<Real, D> box = splat(sample_.scratch.box_at(k));
             const int32_t stop = lesser(k, members);
             for (int32_t at = 0; at < stop; at += LANES) {
-                Bits hits = overlapping(own, sample_.places.boxes_at(at)) & first_lanes(stop - at);
+                Bits hits = overlapping(box, sample_.scratch.boxes_at(at)) & first_lanes(stop - at);
                 for (; hits != 0; hits &= hits - 1) {
                     const int32_t a = sample_.rows[k];
                     const int32_t b = sample_.rows[at + lowest_bit(hits)];
@@ -153,47 +155,49 @@ template <class Real, int D> class SweptFinder {
         return double(overlaps);
     }
 
-    // Find the pairs within a convoy, and those between it and the convoys after it.
-    void search_from(const Convoy<Real, D> &convoy, PairList &found) {
+    // Find the pairs within a group, and those between it and the later groups.
+    void search_group(const MotionGroup<Real, D> &group, PairList &found) {
         const int32_t n = snapshot_.rows();
         const Scene<Real, D> whole = snapshot_.scene();
-        int32_t *rows = convoys_.rows_in_order.data();
-        const Touching touching{paths, pieces_, Observer<Real, D>(convoy)};
-        auto longest = Real(ENDLESS);
-        int32_t slices = convoy.members.count() > 0 ? 1 : 0;
-        if (n - convoy.members.first > FEW_BOXES && slices > 0) {
-            const Rows all{rows + convoy.members.first, n - convoy.members.first, 0};
+        int32_t *rows = groups_.rows_in_order.data();
+        const FirstTouchFilter filter{paths, pieces_, Observer<Real, D>(group)};
+        auto max_travel = Real(INF);
+        int32_t slices = group.members.count() > 0 ? 1 : 0;
+        if (n - group.members.first > BRUTE_FORCE_MAX_BOXES && slices > 0) {
+            const Rows all{rows + group.members.first, n - group.members.first, 0};
             if (!sample_.draw(shared_.options.allocator, whole, all, 2)) {
                 found.fail(CB_NO_MEMORY);
                 return;
             }
-            longest = choose_longest(touching.observer);
-            slices = count_slices(convoy, longest);
+            max_travel = choose_max_travel(filter.observer);
+            slices = count_slices(group, max_travel);
         }
         for (int32_t number = 0; number < slices && !found.failed(); number++) {
             const bool is_made =
-                pieces_.make(convoy, {number, slices}, rows, n, whole.layers, longest);
+                pieces_.make(group, {number, slices}, rows, n, whole.layers, max_travel);
             const Scene<Real, D> scene{pieces_.boxes.data(), pieces_.layers.data(),
                                        whole.layers_used};
-            own_.clear();
-            later_.clear();
-            if (!is_made || !own_.build(scene, {0, pieces_.own_count}, pieces_.list.data()) ||
-                !later_.build(scene, {pieces_.own_count, pieces_.count}, pieces_.list.data())) {
+            group_strips_.clear();
+            later_strips_.clear();
+            if (!is_made ||
+                !group_strips_.build(scene, {0, pieces_.group_count}, pieces_.list.data()) ||
+                !later_strips_.build(scene, {pieces_.group_count, pieces_.count},
+                                     pieces_.list.data())) {
                 found.fail(CB_NO_MEMORY);
                 return;
             }
-            const Search<Real, D> search{scene, Filter::of(touching)};
-            own_.find_pairs(search, found);
-            own_.find_pairs_with(later_, search, found);
+            const Search<Real, D> search{scene, Filter::of(filter)};
+            group_strips_.find_pairs(search, found);
+            group_strips_.find_pairs_with(later_strips_, search, found);
         }
     }
 
     Shared &shared_;
     const Snapshot<Real, D> &snapshot_;
     Sample<Real, D> &sample_;
-    Convoys<Real, D> convoys_{paths};
-    Strips<Real, D> own_;
-    Strips<Real, D> later_;
+    MotionGroups<Real, D> groups_{paths};
+    Strips<Real, D> group_strips_;
+    Strips<Real, D> later_strips_;
     Pieces<Real, D> pieces_{shared_.options.allocator, paths};
 };
 

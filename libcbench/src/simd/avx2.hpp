@@ -37,7 +37,7 @@ CB_INLINE Ints operator&(Ints a, Ints b) { return {_mm256_and_si256(a.v, b.v)}; 
 CB_INLINE Ints operator|(Ints a, Ints b) { return {_mm256_or_si256(a.v, b.v)}; }
 CB_INLINE Ints min(Ints a, Ints b) { return {_mm256_min_epi32(a.v, b.v)}; }
 CB_INLINE Ints max(Ints a, Ints b) { return {_mm256_max_epi32(a.v, b.v)}; }
-CB_INLINE Ints operator>>(Ints a, int places) { return {_mm256_srlv_epi32(a.v, splat(places).v)}; }
+CB_INLINE Ints operator>>(Ints a, int shift) { return {_mm256_srlv_epi32(a.v, splat(shift).v)}; }
 CB_INLINE Bits signs_of(__m256i a) { return Bits(_mm256_movemask_ps(_mm256_castsi256_ps(a))); }
 CB_INLINE Bits less(Ints a, Ints b) { return signs_of(_mm256_cmpgt_epi32(b.v, a.v)); }
 CB_INLINE Bits equal(Ints a, Ints b) { return signs_of(_mm256_cmpeq_epi32(a.v, b.v)); }
@@ -70,7 +70,7 @@ CB_INLINE Floats select(Bits bits, Floats a, Floats b) {
     const __m256i signs = _mm256_sllv_epi32(_mm256_set1_epi32(int(bits)), to_signs);
     return {_mm256_blendv_ps(b.v, a.v, _mm256_castsi256_ps(signs))};
 }
-CB_INLINE float least(Floats a) {
+CB_INLINE float reduce_min(Floats a) {
     const __m128 four = _mm_min_ps(_mm256_castps256_ps128(a.v), _mm256_extractf128_ps(a.v, 1));
     const __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
     return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
@@ -116,7 +116,7 @@ CB_INLINE Half select(Bits bits, Half a, Half b) {
 CB_INLINE Half slide(Half before, Half a) {
     return {_mm256_shuffle_pd(_mm256_permute2f128_pd(before.v, a.v, 0x21), a.v, 5)};
 }
-CB_INLINE double least(Half a) {
+CB_INLINE double reduce_min(Half a) {
     const __m128d two = _mm_min_pd(_mm256_castpd256_pd128(a.v), _mm256_extractf128_pd(a.v, 1));
     return _mm_cvtsd_f64(_mm_min_sd(two, _mm_unpackhi_pd(two, two)));
 }

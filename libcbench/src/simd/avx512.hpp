@@ -32,7 +32,7 @@ CB_INLINE Ints operator&(Ints a, Ints b) { return {_mm512_and_si512(a.v, b.v)}; 
 CB_INLINE Ints operator|(Ints a, Ints b) { return {_mm512_or_si512(a.v, b.v)}; }
 CB_INLINE Ints min(Ints a, Ints b) { return {_mm512_min_epi32(a.v, b.v)}; }
 CB_INLINE Ints max(Ints a, Ints b) { return {_mm512_max_epi32(a.v, b.v)}; }
-CB_INLINE Ints operator>>(Ints a, int places) { return {_mm512_srlv_epi32(a.v, splat(places).v)}; }
+CB_INLINE Ints operator>>(Ints a, int shift) { return {_mm512_srlv_epi32(a.v, splat(shift).v)}; }
 CB_INLINE Bits less(Ints a, Ints b) { return _mm512_cmplt_epi32_mask(a.v, b.v); }
 CB_INLINE Bits equal(Ints a, Ints b) { return _mm512_cmpeq_epi32_mask(a.v, b.v); }
 CB_INLINE Ints compress(Bits bits, Ints a) {
@@ -58,7 +58,7 @@ CB_INLINE Mask operator<=(Floats a, Floats b) { return {_mm512_cmp_ps_mask(a.v, 
 CB_INLINE Floats select(Bits bits, Floats a, Floats b) {
     return {_mm512_mask_blend_ps(__mmask16(bits), b.v, a.v)};
 }
-CB_INLINE float least(Floats a) { return _mm512_reduce_min_ps(a.v); }
+CB_INLINE float reduce_min(Floats a) { return _mm512_reduce_min_ps(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Floats (&columns)[4]) {
     __m512 rows[4];
     for (int k = 0; k < 4; k++) {
@@ -99,7 +99,7 @@ CB_INLINE Half select(Bits bits, Half a, Half b) {
 CB_INLINE Half slide(Half before, Half a) {
     return {_mm512_permutex2var_pd(before.v, _mm512_setr_epi64(7, 8, 9, 10, 11, 12, 13, 14), a.v)};
 }
-CB_INLINE double least(Half a) { return _mm512_reduce_min_pd(a.v); }
+CB_INLINE double reduce_min(Half a) { return _mm512_reduce_min_pd(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {
     __m512d rows[2];
     for (int k = 0; k < 2; k++) {

@@ -1,4 +1,4 @@
-// For processors that cannot compress a vector in one instruction: a shuffle for each set of lanes.
+// A table of shuffles, one for each lane mask, for processors that have no compress instruction.
 #pragma once
 
 #include "../base/numbers.hpp"

@@ -39,6 +39,6 @@ CB_INLINE Doubles select(Bits bits, Doubles a, Doubles b) {
 CB_INLINE Doubles slide(Doubles before, Doubles a) {
     return {slide(before.high, a.low), slide(a.low, a.high)};
 }
-CB_INLINE double least(Doubles a) { return least(min(a.low, a.high)); }
+CB_INLINE double reduce_min(Doubles a) { return reduce_min(min(a.low, a.high)); }
 
 } // namespace cbench::CB_TARGET

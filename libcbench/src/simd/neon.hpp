@@ -48,8 +48,8 @@ CB_INLINE Ints operator&(Ints a, Ints b) { return {vandq_s32(a.v, b.v)}; }
 CB_INLINE Ints operator|(Ints a, Ints b) { return {vorrq_s32(a.v, b.v)}; }
 CB_INLINE Ints min(Ints a, Ints b) { return {vminq_s32(a.v, b.v)}; }
 CB_INLINE Ints max(Ints a, Ints b) { return {vmaxq_s32(a.v, b.v)}; }
-CB_INLINE Ints operator>>(Ints a, int places) {
-    return to_signed(vshlq_u32(to_unsigned(a), vdupq_n_s32(-places)));
+CB_INLINE Ints operator>>(Ints a, int shift) {
+    return to_signed(vshlq_u32(to_unsigned(a), vdupq_n_s32(-shift)));
 }
 CB_INLINE Bits less(Ints a, Ints b) { return bits_of(FloatMask{vcltq_s32(a.v, b.v)}); }
 CB_INLINE Bits equal(Ints a, Ints b) { return bits_of(FloatMask{vceqq_s32(a.v, b.v)}); }
@@ -77,7 +77,7 @@ CB_INLINE FloatMask operator<=(Floats a, Floats b) { return {vcleq_f32(a.v, b.v)
 CB_INLINE Floats select(Bits bits, Floats a, Floats b) {
     return {vbslq_f32(vtstq_u32(vdupq_n_u32(bits), vld1q_u32(FOUR_BITS)), a.v, b.v)};
 }
-CB_INLINE float least(Floats a) { return vminvq_f32(a.v); }
+CB_INLINE float reduce_min(Floats a) { return vminvq_f32(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Floats (&columns)[4]) {
     const float32x4x2_t even = vzipq_f32(vld1q_f32(at(0)), vld1q_f32(at(2)));
     const float32x4x2_t odd = vzipq_f32(vld1q_f32(at(1)), vld1q_f32(at(3)));
@@ -107,7 +107,7 @@ CB_INLINE Half select(Bits bits, Half a, Half b) {
     return {vbslq_f64(vtstq_u64(vdupq_n_u64(bits), vld1q_u64(TWO_BITS)), a.v, b.v)};
 }
 CB_INLINE Half slide(Half before, Half a) { return {vextq_f64(before.v, a.v, 1)}; }
-CB_INLINE double least(Half a) { return vminvq_f64(a.v); }
+CB_INLINE double reduce_min(Half a) { return vminvq_f64(a.v); }
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {
     columns[0] = {vzip1q_f64(vld1q_f64(at(0)), vld1q_f64(at(1)))};
     columns[1] = {vzip2q_f64(vld1q_f64(at(0)), vld1q_f64(at(1)))};

@@ -26,9 +26,9 @@ CB_INLINE FloatMask operator&(FloatMask a, FloatMask b) { return {wasm_v128_and(
 CB_INLINE HalfMask operator&(HalfMask a, HalfMask b) { return {wasm_v128_and(a.v, b.v)}; }
 CB_INLINE Bits bits_of(FloatMask a) { return wasm_i32x4_bitmask(a.v); }
 CB_INLINE Bits bits_of(HalfMask a) { return wasm_i64x2_bitmask(a.v); }
-// All ones in the lanes of `own` whose bit is among `bits`.
-CB_INLINE v128_t mask_of(Bits bits, v128_t own) {
-    return wasm_i32x4_eq(wasm_v128_and(wasm_u32x4_splat(bits), own), own);
+// Return all ones in each lane whose bit, given by `lane_bits`, is set in `bits`.
+CB_INLINE v128_t mask_of(Bits bits, v128_t lane_bits) {
+    return wasm_i32x4_eq(wasm_v128_and(wasm_u32x4_splat(bits), lane_bits), lane_bits);
 }
 
 CB_INLINE Ints load(const int32_t *at) { return {wasm_v128_load(at)}; }
@@ -41,7 +41,7 @@ CB_INLINE Ints operator&(Ints a, Ints b) { return {wasm_v128_and(a.v, b.v)}; }
 CB_INLINE Ints operator|(Ints a, Ints b) { return {wasm_v128_or(a.v, b.v)}; }
 CB_INLINE Ints min(Ints a, Ints b) { return {wasm_i32x4_min(a.v, b.v)}; }
 CB_INLINE Ints max(Ints a, Ints b) { return {wasm_i32x4_max(a.v, b.v)}; }
-CB_INLINE Ints operator>>(Ints a, int places) { return {wasm_u32x4_shr(a.v, uint32_t(places))}; }
+CB_INLINE Ints operator>>(Ints a, int shift) { return {wasm_u32x4_shr(a.v, uint32_t(shift))}; }
 CB_INLINE Bits less(Ints a, Ints b) { return wasm_i32x4_bitmask(wasm_i32x4_lt(a.v, b.v)); }
 CB_INLINE Bits equal(Ints a, Ints b) { return wasm_i32x4_bitmask(wasm_i32x4_eq(a.v, b.v)); }
 CB_INLINE Ints compress(Bits bits, Ints a) {
@@ -66,7 +66,7 @@ CB_INLINE FloatMask operator<=(Floats a, Floats b) { return {wasm_f32x4_le(a.v, 
 CB_INLINE Floats select(Bits bits, Floats a, Floats b) {
     return {wasm_v128_bitselect(a.v, b.v, mask_of(bits, wasm_i32x4_make(1, 2, 4, 8)))};
 }
-CB_INLINE float least(Floats a) {
+CB_INLINE float reduce_min(Floats a) {
     const Floats two = min(a, {wasm_i32x4_shuffle(a.v, a.v, 2, 3, 0, 1)});
     return lesser(wasm_f32x4_extract_lane(two.v, 0), wasm_f32x4_extract_lane(two.v, 1));
 }
@@ -102,7 +102,7 @@ CB_INLINE Half select(Bits bits, Half a, Half b) {
     return {wasm_v128_bitselect(a.v, b.v, mask_of(bits, wasm_i32x4_make(1, 1, 2, 2)))};
 }
 CB_INLINE Half slide(Half before, Half a) { return {wasm_i64x2_shuffle(before.v, a.v, 1, 2)}; }
-CB_INLINE double least(Half a) {
+CB_INLINE double reduce_min(Half a) {
     return lesser(wasm_f64x2_extract_lane(a.v, 0), wasm_f64x2_extract_lane(a.v, 1));
 }
 template <class At> CB_INLINE void transpose(const At &at, Half (&columns)[2]) {

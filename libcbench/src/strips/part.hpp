@@ -6,17 +6,16 @@
 
 namespace cbench::CB_TARGET {
 
-// Some rows of a scene.
 struct Rows {
     int32_t *rows = nullptr;
     int32_t count = 0;
-    Layers layers = 0; // They use no others.
+    Layers layers = 0; // This mask includes the layer of every row.
 };
 
-// The memory in which parts are sorted, one at a time.
-struct SortSpace {
-    Buffer<int32_t> buckets; // That of each member's first slot.
-    Buffer<int32_t> copies;  // A bucket and an entry for each further slot.
+// Parts are sorted one at a time, in this scratch memory.
+struct SortWorkspace {
+    Buffer<int32_t> buckets; // This holds the bucket of each member's first slot.
+    Buffer<int32_t> copies;  // This holds a bucket and an entry for each further slot.
 };
 
 template <class Real, int D> class Part {
@@ -25,18 +24,18 @@ template <class Real, int D> class Part {
     Grid<Real, D> grid;
     Box<Real, D> bounds;
 
-    // These have a meaning once it is sorted.
+    // The next fields are valid only once the part is sorted.
     int32_t slots = 0;
     int32_t reach = 0; // No box reaches more buckets than this beyond its first.
     Columns<Real, D> columns;
     Buffer<int32_t> rows;
     Buffer<int32_t> marks; // Each is the tag of a slot's strip, with its LATER bits.
-    Buffer<int32_t> start; // Each bucket's first slot, and at the end the number of slots.
+    Buffer<int32_t> start; // This holds each bucket's first slot, and then the number of slots.
 
-    void assign(const Rows &own, const Grid<Real, D> &cells, const Box<Real, D> &box) {
-        members = own;
+    void assign(const Rows &new_members, const Grid<Real, D> &cells, const Box<Real, D> &box) {
+        members = new_members;
         grid = cells;
-        grid.choose_buckets(own.count);
+        grid.choose_buckets(new_members.count);
         grid.fit_to(box);
         bounds = box;
         slots = 0;
@@ -44,35 +43,35 @@ template <class Real, int D> class Part {
 
     [[nodiscard]] bool is_sorted() const { return slots > 0; }
 
-    // A counting sort moves only the numbers of the rows. Their boxes are fetched afterwards, in
-    // order, which lets the processor wait for many at once.
-    [[nodiscard]] bool sort(const Scene<Real, D> &scene, Shared &shared, SortSpace &space) {
+    // The counting sort moves only row numbers. The boxes are fetched afterwards, in slot order,
+    // which lets the processor overlap the cache misses. Return false if there is no memory.
+    [[nodiscard]] bool sort(const Scene<Real, D> &scene, Shared &shared, SortWorkspace &workspace) {
         if (is_sorted()) {
             return true;
         }
         const cb_allocator &allocator = shared.options.allocator;
         if (!start.reserve(allocator, grid.buckets() + 2) ||
-            !space.buckets.reserve(allocator, members.count)) {
+            !workspace.buckets.reserve(allocator, members.count)) {
             return false;
         }
-        const int32_t copies = find_buckets(scene, allocator, space);
+        const int32_t copies = find_buckets(scene, allocator, workspace);
         const int32_t count = members.count + copies;
         if (copies < 0 || !rows.reserve(allocator, count) || !marks.reserve(allocator, count) ||
             !columns.reserve(allocator, sides_, count)) {
             return false;
         }
-        place_entries(space, copies);
+        place_entries(workspace, copies);
         slots = count;
-        shared.threads.share(count, 4, [&](Range range, int) { fetch_boxes(scene, range); });
+        shared.threads.parallel_for(count, 4, [&](Range range, int) { fetch_boxes(scene, range); });
         // A search loads whole vectors, so it reads past the last slot.
-        const int32_t beyond = (count + LANES - 1) / LANES * LANES;
-        columns.put(beyond, splat(no_box<Real, D>()));
+        const int32_t padding = (count + LANES - 1) / LANES * LANES;
+        columns.put(padding, splat(empty_box<Real, D>()));
         store(rows.data() + count, splat(0));
         store(marks.data() + count, splat(0));
         return true;
     }
 
-    [[nodiscard]] CB_SELDOM const char *fault(const Scene<Real, D> &scene) const {
+    [[nodiscard]] CB_COLD const char *validate(const Scene<Real, D> &scene) const {
         for (int32_t k = 0; k < members.count; k++) {
             const int32_t row = members.rows[k];
             if (!contains(bounds, scene.boxes[row]) ||
@@ -80,48 +79,51 @@ template <class Real, int D> class Part {
                 return "a part does not cover the box or the layer of one of its rows";
             }
         }
-        return is_sorted() ? fault_in_slots(scene) : nullptr;
+        return is_sorted() ? validate_slots(scene) : nullptr;
     }
 
   private:
-    // An entry is a row, and above that its steps in y and in z from the box's first strip.
+    // An entry packs a row in its low bits, and above that the offsets in y and in z from the box's
+    // first strip.
     static constexpr int Y_SHIFT = 25;
     static constexpr int Z_SHIFT = 27;
-    static constexpr int32_t ROW_BITS = (1 << Y_SHIFT) - 1;
+    static constexpr int32_t ROW_MASK = (1 << Y_SHIFT) - 1;
     static constexpr int32_t BLOCK = 1024;
-    static constexpr int32_t AHEAD =
-        32; // Boxes are asked for so many slots before they are needed.
-    static_assert(CB_MAX_BOXES / 2 * 3 <= ROW_BITS && MOST_COPIES < 4);
+    // Boxes are prefetched this many slots ahead.
+    static constexpr int32_t PREFETCH_DISTANCE = 32;
+    static_assert(CB_MAX_BOXES / 2 * 3 <= ROW_MASK && MAX_COPIES < 4);
 
-    // This returns the number of copies, or -1 for no memory.
+    // Compute the bucket of every slot. Return the number of copies, or -1 if there is no memory.
     int32_t find_buckets(const Scene<Real, D> &scene, const cb_allocator &allocator,
-                         SortSpace &space) {
-        constexpr int64_t MOST_SLOTS = int64_t{MOST_COPIES + 1} * (D == 3 ? MOST_COPIES + 1 : 1);
-        const Grid<Real, D> own = grid;
+                         SortWorkspace &workspace) {
+        constexpr int64_t MAX_SLOTS_PER_BOX =
+            int64_t{MAX_COPIES + 1} * (D == 3 ? MAX_COPIES + 1 : 1);
+        const Grid<Real, D> local_grid = grid;
         const Rows all = members;
         const Box<Real, D> *boxes = scene.boxes;
-        int32_t *buckets = space.buckets.data();
-        Ints longest = splat(0);
+        int32_t *buckets = workspace.buckets.data();
+        Ints max_reach = splat(0);
         int64_t count = 0;
         for (int32_t block = 0; block < all.count; block += BLOCK) {
             const int32_t stop = lesser(block + BLOCK, all.count);
-            if (!space.copies.reserve(allocator, 2 * (count + (stop - block) * MOST_SLOTS + LANES),
-                                      2 * count)) {
+            if (!workspace.copies.reserve(allocator,
+                                          2 * (count + (stop - block) * MAX_SLOTS_PER_BOX + LANES),
+                                          2 * count)) {
                 return -1;
             }
-            int32_t *copies = space.copies.data();
+            int32_t *copies = workspace.copies.data();
             for (int32_t at = block; at < stop; at += LANES) {
-                const Cells<D> cells =
-                    own.cells(own.places(gather(boxes, all.rows + at, stop - at)));
-                const Ints own_rows = load(all.rows + at);
-                longest = max(longest, cells.further[0]);
-                store(buckets + at, own.bucket(cells.x, cells.tag));
+                const Cells<D> cells = local_grid.cells(
+                    local_grid.cell_ranges(gather(boxes, all.rows + at, stop - at)));
+                const Ints batch = load(all.rows + at);
+                max_reach = max(max_reach, cells.extra[0]);
+                store(buckets + at, local_grid.bucket(cells.x, cells.tag));
                 visit_later_strips(
                     cells, first_lanes(stop - at),
                     [&](Bits lanes, int32_t y, int32_t z) CB_INLINE_LAMBDA {
                         const Ints bucket =
-                            own.bucket(cells.x, cells.tag + splat(tag_step<D>(y, z)));
-                        const Ints entry = own_rows | splat(y << Y_SHIFT | z << Z_SHIFT);
+                            local_grid.bucket(cells.x, cells.tag + splat(tag_step<D>(y, z)));
+                        const Ints entry = batch | splat(y << Y_SHIFT | z << Z_SHIFT);
                         store_interleaved(copies + 2 * count, compress(lanes, bucket),
                                           compress(lanes, entry));
                         count += count_bits(lanes);
@@ -129,15 +131,15 @@ template <class Real, int D> class Part {
             }
         }
         reach = 0;
-        while (less(splat(reach), longest) != 0) {
+        while (less(splat(reach), max_reach) != 0) {
             reach++;
         }
         return int32_t(count);
     }
 
-    void place_entries(const SortSpace &space, int64_t copy_count) {
-        const int32_t *buckets = space.buckets.data();
-        const int32_t *copies = space.copies.data();
+    void place_entries(const SortWorkspace &workspace, int64_t copy_count) {
+        const int32_t *buckets = workspace.buckets.data();
+        const int32_t *copies = workspace.copies.data();
         const Rows all = members;
         int32_t *placed = rows.data();
         // While entries are placed, next[b] moves from the first slot of bucket b to that of b + 1.
@@ -162,30 +164,30 @@ template <class Real, int D> class Part {
     }
 
     void fetch_boxes(const Scene<Real, D> &scene, Range range) {
-        const Grid<Real, D> own = grid;
-        const Columns<Real, D> into = columns;
+        const Grid<Real, D> local_grid = grid;
+        const Columns<Real, D> destination = columns;
         const Box<Real, D> *source = scene.boxes;
-        int32_t *own_rows = rows.data();
-        int32_t *own_marks = marks.data();
-        const bool is_large = slots > 32768; // Fewer boxes are still in the cache.
+        int32_t *slot_rows = rows.data();
+        int32_t *slot_marks = marks.data();
+        const bool is_large = slots > 32768; // A smaller part is still in the cache.
         for (int32_t block = range.first; block < range.stop; block += BLOCK) {
             const int32_t stop = lesser(block + BLOCK, range.stop);
-            // Until its box is fetched, a slot's mark holds its steps.
+            // Until its box is fetched, a slot's mark holds its offsets in y and z.
             for (int32_t at = block; at < stop; at += LANES) {
-                const Ints entries = load(own_rows + at);
-                store(own_marks + at, entries >> Y_SHIFT);
-                store(own_rows + at, entries & splat(ROW_BITS));
+                const Ints entries = load(slot_rows + at);
+                store(slot_marks + at, entries >> Y_SHIFT);
+                store(slot_rows + at, entries & splat(ROW_MASK));
             }
             for (int32_t at = block; at < stop; at += LANES) {
-                if (is_large && at + AHEAD + LANES <= stop) {
+                if (is_large && at + PREFETCH_DISTANCE + LANES <= stop) {
                     for (int lane = 0; lane < LANES; lane++) {
-                        prefetch(source + own_rows[at + AHEAD + lane]);
+                        prefetch(source + slot_rows[at + PREFETCH_DISTANCE + lane]);
                     }
                 }
-                const Boxes<Real, D> boxes = gather(source, own_rows + at);
-                into.put(at, boxes);
-                store(own_marks + at,
-                      mark_of(own.cells(own.places(boxes)).tag, load(own_marks + at)));
+                const Boxes<Real, D> boxes = gather(source, slot_rows + at);
+                destination.put(at, boxes);
+                store(slot_marks + at, mark_of(local_grid.cells(local_grid.cell_ranges(boxes)).tag,
+                                               load(slot_marks + at)));
             }
         }
     }
@@ -200,7 +202,7 @@ template <class Real, int D> class Part {
         return (mark + z * splat(int32_t(TAG_Z))) | min(z + z, splat(LATER_Z));
     }
 
-    [[nodiscard]] CB_SELDOM const char *fault_in_slots(const Scene<Real, D> &scene) const {
+    [[nodiscard]] CB_COLD const char *validate_slots(const Scene<Real, D> &scene) const {
         int64_t first_slots = 0;
         int64_t expected = 0;
         for (int32_t slot = 0; slot < slots; slot++) {
@@ -209,12 +211,12 @@ template <class Real, int D> class Part {
                 !contains(scene.boxes[rows[slot]], box)) {
                 return "a slot does not hold the box of its row";
             }
-            const Cells<D> cells = grid.cells(grid.places(splat(box)));
+            const Cells<D> cells = grid.cells(grid.cell_ranges(splat(box)));
             const int32_t bucket = first_lane(grid.bucket(cells.x, splat(marks[slot])));
             if (slot < start[bucket] || slot >= start[bucket + 1]) {
                 return "a slot is not in its bucket";
             }
-            if (first_lane(cells.further[0]) > reach) {
+            if (first_lane(cells.extra[0]) > reach) {
                 return "a box reaches further than its part knows";
             }
             if ((marks[slot] & LATER) == 0) {
@@ -223,8 +225,8 @@ template <class Real, int D> class Part {
                                    [&](Bits lanes, int32_t, int32_t) { expected += lanes; });
             }
         }
-        const bool whole = first_slots == members.count && first_slots + expected == slots;
-        return whole ? nullptr : "a part has not one slot for each strip of each box";
+        const bool is_complete = first_slots == members.count && first_slots + expected == slots;
+        return is_complete ? nullptr : "a part has not one slot for each strip of each box";
     }
 
     Buffer<Real> sides_;

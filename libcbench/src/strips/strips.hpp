@@ -11,32 +11,33 @@
 //     grid.hpp      turns boxes into cells, and cells into buckets
 //     part.hpp      sorts a part's boxes into slots
 //     sweep.hpp     finds the pairs within a part
-//     look_up.hpp   finds those between a part and other boxes
-//     meeting.hpp   chooses which of two parts is looked up in the other
+//     lookup.hpp    finds those between a part and other boxes
+//     join.hpp      chooses which of two parts is looked up in the other
 //
 // The cost: O(n + pairs). It is built afresh, so motion and the order of rows do not matter.
 //
 // What defeats it: boxes of very many sizes or shapes in one place, since every two parts meet.
 #pragma once
 
-#include "meeting.hpp"
+#include "join.hpp"
 #include "plan.hpp"
 #include "sweep.hpp"
 
 namespace cbench::CB_TARGET {
 
-// So few boxes are quickest in one cell, where each is tested against all the others.
-constexpr int32_t FEW_BOXES = 128;
+// Up to this many boxes are quickest in one cell, where each is tested against all the others.
+constexpr int32_t BRUTE_FORCE_MAX_BOXES = 128;
 
 template <class Real, int D> class Strips {
   public:
-    Strips(Shared &shared, Workspace<Real, D> &space) : shared_(shared), space_(space) {}
+    Strips(Shared &shared, Workspace<Real, D> &workspace)
+        : shared_(shared), workspace_(workspace) {}
 
     void clear() { is_built_ = false; }
     [[nodiscard]] bool is_built() const { return is_built_; }
 
     // Divide some rows of a scene into parts, unless that has been done since `clear`. The rows are
-    // the numbers in a range, or else those places of a list.
+    // the integers in `range`, or that range of `list` if it is given. Return false for no memory.
     [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range,
                              const int32_t *list = nullptr) {
         if (is_built_) {
@@ -44,32 +45,33 @@ template <class Real, int D> class Strips {
         }
         const cb_allocator &allocator = shared_.options.allocator;
         if (!rows_.reserve(allocator, range.count()) ||
-            !space_.rows[0].reserve(allocator, range.count())) {
+            !workspace_.rows[0].reserve(allocator, range.count())) {
             return false;
         }
         if (list == nullptr) {
-            number_rows(rows_.data(), range);
+            fill_with_range(rows_.data(), range);
         } else {
             memcpy(rows_.data(), list + range.first, size_t(range.count()) * sizeof(int32_t));
         }
         count_ = 0;
-        waiting_count_ = 0;
-        wait({rows_.data(), range.count(), scene.layers_used});
-        while (waiting_count_ > 0) {
-            const Rows set = waiting_[--waiting_count_];
-            const int taken = count_ + waiting_count_;
-            const int32_t few = taken == 0 ? FEW_BOXES : FEW_BOXES / 4;
+        pending_count_ = 0;
+        push_pending({rows_.data(), range.count(), scene.layers_used});
+        while (pending_count_ > 0) {
+            const Rows set = pending_[--pending_count_];
+            const int part_total = count_ + pending_count_;
+            const int32_t max_unplanned =
+                part_total == 0 ? BRUTE_FORCE_MAX_BOXES : BRUTE_FORCE_MAX_BOXES / 4;
             Plan<Real, D> plan;
-            if (set.count > few && taken + 1 < MOST_PARTS) {
-                Sample<Real, D> &sample = space_.samples[0];
-                if (!sample.draw(allocator, scene, set, Planner<Real, D>::SAMPLE_ROOTS)) {
+            if (set.count > max_unplanned && part_total + 1 < MAX_PARTS) {
+                Sample<Real, D> &sample = workspace_.samples[0];
+                if (!sample.draw(allocator, scene, set, Planner<Real, D>::SAMPLE_FACTOR)) {
                     return false;
                 }
                 Planner<Real, D> planner(scene, shared_.collisions, set, sample);
-                plan = planner.plan(shared_.options.strip_height, taken < MOST_PARTS / 2);
+                plan = planner.plan(shared_.options.strip_height, part_total < MAX_PARTS / 2);
             }
-            if (plan.apart != 0) {
-                part_layers(scene, set, plan.apart);
+            if (plan.split_layers != 0) {
+                split_by_layers(scene, set, plan.split_layers);
             } else if (!add_part(scene, set, plan.grid)) {
                 add_part(scene, set, Grid<Real, D>());
             }
@@ -82,60 +84,60 @@ template <class Real, int D> class Strips {
         for (int k = 0; k < count_; k++) {
             sweep(search, parts_[k], found);
         }
-        Meeting<Real, D> meeting(search, shared_, space_);
+        PartJoin<Real, D> join(search, shared_, workspace_);
         for (int a = 0; a < count_; a++) {
             for (int b = 0; b < a; b++) {
-                meeting.find_pairs(parts_[a], parts_[b], found);
+                join.find_pairs(parts_[a], parts_[b], found);
             }
         }
     }
 
-    // The other must be built on other rows of the same scene.
+    // Find the pairs between these rows and `other`, which must hold other rows of the same scene.
     void find_pairs_with(Strips &other, const Search<Real, D> &search, PairList &found) {
-        Meeting<Real, D> meeting(search, shared_, space_);
+        PartJoin<Real, D> join(search, shared_, workspace_);
         for (int a = 0; a < count_; a++) {
             for (int b = 0; b < other.count_; b++) {
-                meeting.find_pairs(parts_[a], other.parts_[b], found);
+                join.find_pairs(parts_[a], other.parts_[b], found);
             }
         }
     }
 
     void add_counters(cb_counters &counters) const {
-        int32_t most = 0;
+        int32_t max_members = 0;
         if (is_built_) {
             for (int k = 0; k < count_; k++) {
                 const Part<Real, D> &part = parts_[k];
-                const Box<Real, D> places = bounds_of(part.grid.places(splat(part.bounds)));
+                const Box<Real, D> ranges = bounds_of(part.grid.cell_ranges(splat(part.bounds)));
                 double strips = 1;
                 for (int axis = 1; axis < D; axis++) {
-                    strips *= lesser(double(places.high[axis]) - places.low[axis] + 1, 1e100);
+                    strips *= lesser(double(ranges.high[axis]) - ranges.low[axis] + 1, 1e100);
                 }
                 counters.parts++;
                 counters.strips += strips;
                 counters.pieces += greater(part.slots - part.members.count, 0);
-                if (part.members.count > most && !part.grid.is_one_cell()) {
-                    most = part.members.count;
-                    counters.strip_height = 1 / double(part.grid.per_cell[1]);
+                if (part.members.count > max_members && !part.grid.is_one_cell()) {
+                    max_members = part.members.count;
+                    counters.strip_height = 1 / double(part.grid.inverse_cell_size[1]);
                 }
             }
         }
     }
 
-    // Write the first strip of each box, as far as its part reaches along x, and count them.
-    CB_SELDOM int64_t write_cells(const Scene<Real, D> &scene, Box<double, D> *cells) const {
+    // Write the first strip of each box, cut to its part's extent along x. Return their count.
+    CB_COLD int64_t write_cells(const Scene<Real, D> &scene, Box<double, D> *cells) const {
         int64_t written = 0;
         for (int k = 0; k < count_; k++) {
             const Part<Real, D> &part = parts_[k];
             if (!part.grid.is_one_cell()) {
                 for (int32_t at = 0; at < part.members.count; at++) {
                     const Box<Real, D> &box = scene.boxes[part.members.rows[at]];
-                    const Box<Real, D> places = bounds_of(part.grid.places(splat(box)));
+                    const Box<Real, D> ranges = bounds_of(part.grid.cell_ranges(splat(box)));
                     Box<double, D> &cell = cells[written++];
                     cell.low[0] = part.bounds.low[0];
                     cell.high[0] = part.bounds.high[0];
                     for (int axis = 1; axis < D; axis++) {
-                        const double size = 1 / double(part.grid.per_cell[axis]);
-                        cell.low[axis] = part.grid.origin[axis] + places.low[axis] * size;
+                        const double size = 1 / double(part.grid.inverse_cell_size[axis]);
+                        cell.low[axis] = part.grid.origin[axis] + ranges.low[axis] * size;
                         cell.high[axis] = cell.low[axis] + size;
                     }
                 }
@@ -144,84 +146,85 @@ template <class Real, int D> class Strips {
         return written;
     }
 
-    [[nodiscard]] const char *fault(const Scene<Real, D> &scene, Range range) const {
+    [[nodiscard]] const char *validate(const Scene<Real, D> &scene, Range range) const {
         if (!is_built_) {
             return nullptr;
         }
-        RowCheck check;
+        RowChecksum checksum;
         for (int k = 0; k < count_; k++) {
-            if (const char *own = parts_[k].fault(scene)) {
-                return own;
+            if (const char *error = parts_[k].validate(scene)) {
+                return error;
             }
             for (int32_t at = 0; at < parts_[k].members.count; at++) {
-                check.add(parts_[k].members.rows[at]);
+                checksum.add(parts_[k].members.rows[at]);
             }
         }
-        return check.is(range) ? nullptr : "the parts do not hold each row once";
+        return checksum.matches(range) ? nullptr : "the parts do not hold each row once";
     }
 
   private:
-    static constexpr int MOST_PARTS = 64;
+    static constexpr int MAX_PARTS = 64;
 
-    void wait(const Rows &set) {
+    void push_pending(const Rows &set) {
         if (set.count > 0) {
-            waiting_[waiting_count_++] = set;
+            pending_[pending_count_++] = set;
         }
     }
 
-    void part_layers(const Scene<Real, D> &scene, const Rows &set, Layers apart) {
-        int32_t *others = space_.rows[0].data();
-        int32_t taken = 0;
-        int32_t left = 0;
+    void split_by_layers(const Scene<Real, D> &scene, const Rows &set, Layers split_layers) {
+        int32_t *others = workspace_.rows[0].data();
+        int32_t split_count = 0;
+        int32_t other_count = 0;
         for (int32_t k = 0; k < set.count; k++) {
             const int32_t row = set.rows[k];
-            const auto is_apart = int32_t(has_layer(apart, scene.layers[row]));
-            set.rows[taken] = row;
-            others[left] = row;
-            taken += is_apart;
-            left += 1 - is_apart;
+            const auto is_split = int32_t(has_layer(split_layers, scene.layers[row]));
+            set.rows[split_count] = row;
+            others[other_count] = row;
+            split_count += is_split;
+            other_count += 1 - is_split;
         }
-        memcpy(set.rows + taken, others, size_t(left) * sizeof(int32_t));
-        wait({set.rows, taken, set.layers & apart});
-        wait({set.rows + taken, left, set.layers & ~apart});
+        memcpy(set.rows + split_count, others, size_t(other_count) * sizeof(int32_t));
+        push_pending({set.rows, split_count, set.layers & split_layers});
+        push_pending({set.rows + split_count, other_count, set.layers & ~split_layers});
     }
 
-    // Make a part of the boxes that fit a grid, and let the rest wait. This is false if none fits.
+    // Make a part of the boxes that fit a grid, and queue the rest. Return false if none fits.
     bool add_part(const Scene<Real, D> &scene, const Rows set, const Grid<Real, D> grid) {
-        int32_t *others = space_.rows[0].data();
+        int32_t *others = workspace_.rows[0].data();
         const Box<Real, D> *source = scene.boxes;
-        const Ints beyond = load(set.rows + set.count); // The last vector overwrites these.
-        Boxes<Real, D> bounds = splat(no_box<Real, D>());
-        int32_t taken = 0;
-        int32_t left = 0;
+        // The last vector store overwrites these rows.
+        const Ints saved = load(set.rows + set.count);
+        Boxes<Real, D> bounds = splat(empty_box<Real, D>());
+        int32_t fit_count = 0;
+        int32_t other_count = 0;
         for (int32_t at = 0; at < set.count; at += LANES) {
             const Boxes<Real, D> boxes = gather(source, set.rows + at, set.count - at);
             const Ints rows = load(set.rows + at);
             const Bits lanes = first_lanes(set.count - at);
-            const Bits fitting = grid.fitting(grid.places(boxes)) & lanes;
+            const Bits fitting = grid.fitting(grid.cell_ranges(boxes)) & lanes;
             if (fitting == ALL_LANES) {
                 enclose(bounds, boxes);
-                store(set.rows + taken, rows);
+                store(set.rows + fit_count, rows);
             } else {
                 enclose(bounds, only_lanes(fitting, boxes));
-                store_chosen(set.rows + taken, fitting, rows);
-                store_chosen(others + left, lanes & ~fitting, rows);
-                left += count_bits(lanes & ~fitting);
+                compress_store(set.rows + fit_count, fitting, rows);
+                compress_store(others + other_count, lanes & ~fitting, rows);
+                other_count += count_bits(lanes & ~fitting);
             }
-            taken += count_bits(fitting);
+            fit_count += count_bits(fitting);
         }
-        store(set.rows + set.count, beyond);
-        memcpy(set.rows + taken, others, size_t(left) * sizeof(int32_t));
-        if (taken == 0) {
+        store(set.rows + set.count, saved);
+        memcpy(set.rows + fit_count, others, size_t(other_count) * sizeof(int32_t));
+        if (fit_count == 0) {
             return false;
         }
-        parts_[count_++].assign(with_own_layers(scene, {set.rows, taken, set.layers}), grid,
+        parts_[count_++].assign(with_exact_layers(scene, {set.rows, fit_count, set.layers}), grid,
                                 bounds_of(bounds));
-        wait(with_own_layers(scene, {set.rows + taken, left, set.layers}));
+        push_pending(with_exact_layers(scene, {set.rows + fit_count, other_count, set.layers}));
         return true;
     }
 
-    static Rows with_own_layers(const Scene<Real, D> &scene, Rows set) {
+    static Rows with_exact_layers(const Scene<Real, D> &scene, Rows set) {
         const Layers possible = set.layers;
         set.layers = 0;
         for (int32_t k = 0; k < set.count && set.layers != possible; k++) {
@@ -235,25 +238,26 @@ template <class Real, int D> class Strips {
         if ((shared_.collisions.partners_of(layers) & layers) == 0 || found.failed()) {
             return;
         }
-        if (!part.sort(search.scene, shared_, space_.sorting)) {
+        if (!part.sort(search.scene, shared_, workspace_.sorting)) {
             found.fail(CB_NO_MEMORY);
             return;
         }
-        shared_.threads.search(part.slots, 5, found, [&](Range range, PairList &own) {
-            Reporter<Real, D> reporter(search, shared_.collisions, layers, part, own);
+        shared_.threads.search(part.slots, 5, found, [&](Range range, PairList &list) {
+            Reporter<Real, D> reporter(search, shared_.collisions, layers, part, list);
             Sweep<Real, D> sweep(part, reporter);
             sweep.find_pairs(range);
         });
     }
 
     Shared &shared_;
-    Workspace<Real, D> &space_;
+    Workspace<Real, D> &workspace_;
     bool is_built_ = false;
-    Buffer<int32_t> rows_; // Each part's members, and each set that waits, are a stretch of these.
+    // The members of each part, and each pending set, are a range of these rows.
+    Buffer<int32_t> rows_;
     int count_ = 0;
-    Part<Real, D> parts_[MOST_PARTS];
-    int waiting_count_ = 0;
-    Rows waiting_[MOST_PARTS];
+    Part<Real, D> parts_[MAX_PARTS];
+    int pending_count_ = 0;
+    Rows pending_[MAX_PARTS];
 };
 
 } // namespace cbench::CB_TARGET

@@ -1,23 +1,24 @@
-// The shapes that questions have, and how each is tested against a vector of boxes. No test can
-// give less for a node than for a box inside it, even with rounding, since each step is monotonic.
+// The shapes of questions, and how each is tested against a vector of boxes. Every step of a test
+// is monotonic, so even with rounding, a node never seems further away than a box inside it.
 #pragma once
 
 #include "../simd/boxes.hpp"
 
 namespace cbench::CB_TARGET {
 
-// Rounding a probe inward leaves it overlapping just the same boxes, though it may turn inside out.
+// A probe is rounded inward to the boxes' precision. It then overlaps exactly the same boxes, even
+// if its min ends up above its max.
 template <class Real, int D> class Probe {
   public:
     CB_INLINE Probe(const Questions &questions, int32_t number) {
-        const double *sides = questions.places + int64_t{2} * D * number;
+        const double *sides = questions.coords + int64_t{2} * D * number;
         for (int axis = 0; axis < D; axis++) {
             box_.low[axis] = splat(rounded_up<Real>(sides[axis]));
             box_.high[axis] = splat(rounded_down<Real>(sides[D + axis]));
         }
     }
 
-    [[nodiscard]] CB_INLINE Bits meeting(const Boxes<Real, D> &boxes) const {
+    [[nodiscard]] CB_INLINE Bits intersects(const Boxes<Real, D> &boxes) const {
         return overlapping(box_, boxes);
     }
 
@@ -28,12 +29,13 @@ template <class Real, int D> class Probe {
 // Distances are worked out in doubles, whatever the precision of the boxes.
 template <class Real, int D> class Point {
   public:
-    CB_INLINE explicit Point(const double *place) : place_(place) {}
+    CB_INLINE explicit Point(const double *position) : position_(position) {}
 
     [[nodiscard]] CB_INLINE Doubles gaps(const Boxes<Real, D> &boxes, int axis) const {
-        const Doubles own = splat(place_[axis]);
-        return max(max(widened(boxes.low[axis]) - own, own - widened(boxes.high[axis])),
-                   splat(0.0));
+        const Doubles coordinate = splat(position_[axis]);
+        return max(
+            max(widened(boxes.low[axis]) - coordinate, coordinate - widened(boxes.high[axis])),
+            splat(0.0));
     }
 
     [[nodiscard]] CB_INLINE Doubles squared_distances(const Boxes<Real, D> &boxes) const {
@@ -44,37 +46,37 @@ template <class Real, int D> class Point {
         return sum;
     }
 
-    // Only near zero do numbers lie so close together that the square of a gap can vanish.
+    // Only near zero are floats so dense that the square of a gap can underflow.
     [[nodiscard]] CB_INLINE bool is_near_zero() const {
-        double nearest = fabs(place_[0]);
+        double nearest = fabs(position_[0]);
         for (int axis = 1; axis < D; axis++) {
-            nearest = lesser(nearest, fabs(place_[axis]));
+            nearest = lesser(nearest, fabs(position_[axis]));
         }
-        return nearest < SHORTEST_SQUARED / DBL_EPSILON;
+        return nearest < MIN_SAFE_LENGTH / DBL_EPSILON;
     }
 
-    // This one is right at any magnitude.
+    // Unlike `squared_distances`, this is correct at any magnitude.
     [[nodiscard]] CB_NOINLINE double distance(const Box<Real, D> &box) const {
         double gap[3] = {};
         for (int axis = 0; axis < D; axis++) {
-            gap[axis] =
-                greater(greater(box.low[axis] - place_[axis], place_[axis] - box.high[axis]), 0.0);
+            gap[axis] = greater(
+                greater(box.low[axis] - position_[axis], position_[axis] - box.high[axis]), 0.0);
         }
         return length_of(gap);
     }
 
   private:
-    const double *place_;
+    const double *position_;
 };
 
 template <class Real, int D> class Ball {
   public:
     CB_INLINE Ball(const Questions &questions, int32_t number)
-        : centre_(questions.places + int64_t{D} * number),
-          scale_(scale_for_squaring(questions.more[number])) {
-        // The bound is the greatest square whose root is within the radius. So a box is within the
-        // distance that a search for neighbours gives it.
-        const double radius = questions.more[number] * scale_;
+        : centre_(questions.coords + int64_t{D} * number),
+          scale_(scale_for_squaring(questions.extra[number])) {
+        // The bound is the greatest square whose root is within the radius. So if the radius is the
+        // distance that a search for neighbours reports for a box, that box is included.
+        const double radius = questions.extra[number] * scale_;
         bound_ = radius * radius;
         for (int step = 0; step < 2; step++) {
             const double next = next_above(bound_);
@@ -82,7 +84,7 @@ template <class Real, int D> class Ball {
         }
     }
 
-    [[nodiscard]] CB_INLINE Bits meeting(const Boxes<Real, D> &boxes) const {
+    [[nodiscard]] CB_INLINE Bits intersects(const Boxes<Real, D> &boxes) const {
         Doubles sum = splat(0.0);
         for (int axis = 0; axis < D; axis++) {
             const Doubles gaps = centre_.gaps(boxes, axis) * splat(scale_);
@@ -105,12 +107,12 @@ template <class Real, int D> class Ball {
     double bound_;
 };
 
-// All that a moving box or point touches on its way. The arithmetic is that of `find_hit`.
+// A cast selects every box that a moving box or point touches. Its arithmetic matches `find_hit`.
 template <class Real, int D> class Cast {
   public:
     CB_INLINE Cast(const Questions &questions, int32_t number) : mover_(questions, number, D) {}
 
-    [[nodiscard]] CB_INLINE Bits meeting(const Boxes<Real, D> &boxes) const {
+    [[nodiscard]] CB_INLINE Bits intersects(const Boxes<Real, D> &boxes) const {
         Doubles enter = splat(0.0);
         Doubles leave = splat(1.0);
         Bits lanes = ALL_LANES;
@@ -132,38 +134,40 @@ template <class Real, int D> class Cast {
     }
 
   private:
-    Mover mover_;
+    MovingBox mover_;
 };
 
 // The exact time of a hit needs a division in doubles, which is too slow for every node. So vectors
-// only estimate it, in the boxes' precision, with every rounding on the side of a hit.
+// only estimate it, in the boxes' precision, and round conservatively so that no hit is lost.
 template <class Real, int D> class Ray {
   public:
     CB_INLINE Ray(const double *start, const double *end) : start_(start), end_(end) {
         for (int axis = 0; axis < D; axis++) {
             const double step = end[axis] - start[axis];
-            const double inverse = step == 0 ? ENDLESS : 1 / step;
+            const double inverse = step == 0 ? INF : 1 / step;
             const Real rounded[] = {rounded_up<Real>(start[axis]), rounded_down<Real>(start[axis])};
             const int backward = int(step < 0); // A branch on this could not be predicted.
             near_side_[axis] = axis + D * backward;
             far_side_[axis] = axis + D * (1 - backward);
             near_start_[axis] = rounded[backward];
             far_start_[axis] = rounded[1 - backward];
-            near_inverse_[axis] = Real(clamped(inverse * (1 - MARGIN), -MOST, MOST));
-            far_inverse_[axis] = Real(inverse * (fabs(inverse) < MOST / 2 ? 1 + MARGIN : ENDLESS));
+            near_inverse_[axis] = Real(clamped(inverse * (1 - MARGIN), -MAX_FINITE, MAX_FINITE));
+            far_inverse_[axis] =
+                Real(inverse * (fabs(inverse) < MAX_FINITE / 2 ? 1 + MARGIN : INF));
             if (step != 0) {
                 slack_ = greater(slack_, (double(rounded[0]) - rounded[1]) * fabs(inverse));
             }
-            // So far out a difference could overflow. NaN makes the estimate ignore this axis.
-            if (greater(fabs(start[axis]), fabs(end[axis])) > Limits<Real>::VAST) {
+            // This far out, a difference could overflow. NaN makes the estimate ignore this axis.
+            if (greater(fabs(start[axis]), fabs(end[axis])) > Limits<Real>::LARGE) {
                 near_inverse_[axis] = far_inverse_[axis] = Real(NAN);
-                slack_ = ENDLESS;
+                slack_ = INF;
             }
         }
     }
 
-    // Give times at or before those at which it enters, and drop the lanes that it surely misses.
-    // Along a face, zero times infinity gives NaN, which min and max pass over.
+    // Return lower bounds on the times at which the ray enters the boxes, and clear the lanes that
+    // it certainly misses. A ray along a face gives zero times infinity, or NaN, which min and max
+    // ignore.
     CB_INLINE Reals<Real> estimates(const Boxes<Real, D> &boxes, Bits &lanes) const {
         const auto *sides = reinterpret_cast<const Reals<Real> *>(&boxes);
         Reals<Real> enter = splat(Real(0));
@@ -178,13 +182,15 @@ template <class Real, int D> class Ray {
         return enter;
     }
 
-    // An estimate below this is that of a box which the ray enters before the given time.
-    [[nodiscard]] CB_INLINE double surely_before(double time) const {
+    // Return a threshold. If the ray hits a box whose estimate is below it, it does so before
+    // `time`.
+    [[nodiscard]] CB_INLINE double certainly_before(double time) const {
         return time * (1 - 4 * MARGIN) - slack_;
     }
 
-    // When it enters a box, or infinity. Dividing, where most code multiplies by an inverse, keeps
-    // a ray through a corner exact. All numbers are halved, so that no difference overflows.
+    // Return the time at which the ray enters a box, or infinity. Dividing, where most code
+    // multiplies by an inverse, keeps a ray through a corner exact. All numbers are halved, so that
+    // no difference overflows.
     [[nodiscard]] CB_INLINE double time(const Box<Real, D> &box) const {
         double enter = 0;
         double leave = 1;
@@ -197,15 +203,15 @@ template <class Real, int D> class Ray {
                 enter = greater(lesser(to_low, to_high), enter);
                 leave = lesser(greater(to_low, to_high), leave);
             } else if (start_[axis] < box.low[axis] || start_[axis] > box.high[axis]) {
-                return ENDLESS;
+                return INF;
             }
         }
-        return enter <= leave ? enter : ENDLESS;
+        return enter <= leave ? enter : INF;
     }
 
   private:
     static constexpr double MARGIN = 4 * Limits<Real>::EPSILON;
-    static constexpr double MOST = Limits<Real>::MOST;
+    static constexpr double MAX_FINITE = Limits<Real>::MAX_FINITE;
 
     const double *start_;
     const double *end_;
@@ -215,7 +221,7 @@ template <class Real, int D> class Ray {
     Real far_start_[D];
     Real near_inverse_[D];
     Real far_inverse_[D];
-    double slack_ = 0; // How much earlier an estimate can be, because the start was rounded.
+    double slack_ = 0; // Rounding the start can make an estimate early by this much.
 };
 
 } // namespace cbench::CB_TARGET

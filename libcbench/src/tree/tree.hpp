@@ -1,9 +1,9 @@
 // The tree that answers queries, rays and neighbours.
 //
 // Strips are the quickest way to pairs, but a question can be of any size and anywhere, and a tree
-// passes over empty space at any scale. A node holds as many boxes as a vector has lanes: those of
-// its children, or in a leaf those of objects. The boxes are sorted by morton.hpp, and a node
-// divides its share where the keys' highest bits change, so its children's centres lie in separate
+// skips empty space at any scale. A node holds as many boxes as a vector has lanes: the bounds of
+// its children, or in a leaf the boxes of objects. The boxes are sorted by morton.hpp, and a node
+// splits its range where the keys' highest bits change, so its children's centres lie in separate
 // cells.
 #pragma once
 
@@ -11,22 +11,22 @@
 
 namespace cbench::CB_TARGET {
 
-// A link holds a node's number, how many lanes the node uses, and whether it is a leaf.
-CB_INLINE int32_t make_link(int32_t number, int lanes, bool leaf) {
-    return number << 5 | (lanes - 1) << 1 | int32_t(leaf);
+// A link packs a node's index, how many lanes the node uses, and whether it is a leaf.
+CB_INLINE int32_t make_link(int32_t index, int lanes, bool leaf) {
+    return index << 5 | (lanes - 1) << 1 | int32_t(leaf);
 }
-CB_INLINE int32_t number_in(int32_t link) { return link >> 5; }
+CB_INLINE int32_t node_index(int32_t link) { return link >> 5; }
 CB_INLINE Bits lanes_in(int32_t link) { return (Bits{2} << (link >> 1 & 15)) - 1; }
 CB_INLINE bool is_leaf(int32_t link) { return (link & 1) != 0; }
 
 template <class Real, int D> struct Node {
     Boxes<Real, D> boxes;
-    int32_t below[LANES]; // These are links, or in a leaf rows.
+    int32_t children[LANES]; // These are links, or in a leaf the rows of objects.
 
     [[nodiscard]] CB_INLINE Box<Real, D> box_at(int lane) const { return box_in_lane(boxes, lane); }
 };
 
-// The layers below each lane of a node, in two halves.
+// This holds the 64-bit mask of the layers under each lane of a node, in two 32-bit halves.
 struct NodeLayers {
     int32_t low[LANES];
     int32_t high[LANES];
@@ -45,55 +45,56 @@ struct NodeLayers {
 
 template <class Real, int D> class Tree {
   public:
-    static constexpr int MOST_DEPTH = 64;
+    static constexpr int MAX_DEPTH = 64;
 
     int32_t root = 0;
-    Layers layers_used = 0; // Those of the scene when it was built. The awake may since add others.
+    // These are the scene's layers when the tree was built. Awake objects may add others later.
+    Layers layers_used = 0;
     Buffer<Node<Real, D>> nodes;
-    Buffer<NodeLayers> layers;  // These are kept only if a question can leave out some layer.
-    Buffer<int32_t> least_rows; // For each node, the least row below it.
+    Buffer<NodeLayers> layers; // These are stored only if some question could exclude a layer.
+    Buffer<int32_t> min_rows;  // This holds the smallest row under each node.
 
     Tree(Shared &shared, MortonSort<Real, D> &sorter) : shared_(shared), sorter_(sorter) {}
 
     void clear() { is_built_ = false; }
     [[nodiscard]] bool is_built() const { return is_built_; }
 
-    // The range must hold more than a leaf does.
+    // The range must hold more boxes than one leaf. Return false if there is no memory.
     [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range) {
         const cb_allocator &allocator = shared_.options.allocator;
         if (!rows_.reserve(allocator, range.count() + LANES) ||
-            !keys_.reserve(allocator, range.count() + COUNTED) ||
+            !keys_.reserve(allocator, range.count() + LINEAR_SEARCH_KEYS) ||
             !sorter_.reserve(allocator, range.count())) {
             return false;
         }
-        number_rows(rows_.data(), range);
+        fill_with_range(rows_.data(), range);
         store(rows_.data() + range.count(), splat(range.first));
-        keys_[0] = keys_[range.count() - 1] = 0; // Equal keys ask for a sort.
+        keys_[0] = keys_[range.count() - 1] = 0; // Equal end keys make `split` sort the range.
         scene_ = scene;
         layers_used = scene.layers_used;
-        const int32_t known = shared_.collisions.count;
+        const int32_t layer_count = shared_.collisions.count;
         has_layers_ =
-            !shared_.collisions.all_collide(scene.layers_used, ALL_LAYERS >> (64 - known));
+            !shared_.collisions.all_collide(scene.layers_used, ALL_LAYERS >> (64 - layer_count));
         count_ = 0;
         is_built_ = reserve(2 * range.count() / LANES + 1);
         if (is_built_) {
-            root = add({{0, range.count()}, MOST_SORTS}, 0).link;
+            root = build_subtree({{0, range.count()}, MAX_SORTS}, 0).link;
         }
         return is_built_;
     }
 
-    // Name each box by row_of[row], and drop for good those for which that is NO_ROW. If none is
-    // left, the tree must be built again.
-    void rename(const Scene<Real, D> &scene, const int32_t *row_of) {
+    // Report each box as row_of[row] from now on, and permanently drop those that map to NO_ROW. If
+    // no box is left, the tree must be built again.
+    void remap_rows(const Scene<Real, D> &scene, const int32_t *row_of) {
         scene_ = scene;
-        const Subtree whole = renamed(root, row_of);
+        const Subtree whole = remap_subtree(root, row_of);
         root = whole.link;
-        is_built_ = whole.least_row != INT32_MAX;
+        is_built_ = whole.min_row != INT32_MAX;
     }
 
-    // Write the bounds of each leaf, and count them.
-    CB_SELDOM int64_t write_leaves(int32_t link, Box<double, D> *cells) const {
-        const Node<Real, D> &node = nodes[number_in(link)];
+    // Write the bounds of each leaf, and return their count.
+    CB_COLD int64_t write_leaves(int32_t link, Box<double, D> *cells) const {
+        const Node<Real, D> &node = nodes[node_index(link)];
         if (is_leaf(link)) {
             const Box<Real, D> bounds = bounds_of(node.boxes);
             for (int axis = 0; axis < D; axis++) {
@@ -104,24 +105,25 @@ template <class Real, int D> class Tree {
         }
         int64_t written = 0;
         for (int lane = 0; lane < count_bits(lanes_in(link)); lane++) {
-            written += write_leaves(node.below[lane], cells + written);
+            written += write_leaves(node.children[lane], cells + written);
         }
         return written;
     }
 
-    // `row_of` is null if the tree has not been renamed.
-    [[nodiscard]] const char *fault(const Scene<Real, D> &scene, Range range,
-                                    const int32_t *row_of) const {
-        RowCheck check;
+    // `row_of` is null if the rows have not been remapped.
+    [[nodiscard]] const char *validate(const Scene<Real, D> &scene, Range range,
+                                       const int32_t *row_of) const {
+        RowChecksum checksum;
         if (row_of != nullptr) {
             for (int32_t row = range.first; row < range.stop; row++) {
                 if (row_of[row] == NO_ROW) {
-                    check.add(row);
+                    checksum.add(row);
                 }
             }
         }
         Subtree whole = EMPTY;
-        if (is_built_ && !(is_sound(scene, row_of, root, 0, check, whole) && check.is(range))) {
+        if (is_built_ &&
+            !(is_valid(scene, row_of, root, 0, checksum, whole) && checksum.matches(range))) {
             return "the tree does not hold each row once, within the bounds and layers of its "
                    "nodes";
         }
@@ -129,11 +131,13 @@ template <class Real, int D> class Tree {
     }
 
   private:
-    static constexpr int MOST_SORTS = 16;
-    static constexpr int32_t COUNTED = 32; // So few keys are compared all at once.
-    static constexpr int32_t PREFETCHED =
-        32 * LANES; // The boxes of such a span are asked for together.
-    static constexpr int EVEN_DEPTH = MOST_DEPTH - 16; // Below this, spans are only halved.
+    static constexpr int MAX_SORTS = 16;
+    // Up to this many keys are compared all at once.
+    static constexpr int32_t LINEAR_SEARCH_KEYS = 32;
+    // The boxes of a span up to this size are prefetched together.
+    static constexpr int32_t PREFETCH_SPAN = 32 * LANES;
+    // From this depth on, spans are split in half, whatever their keys.
+    static constexpr int BALANCED_DEPTH = MAX_DEPTH - 16;
 
     struct Span {
         Range items;
@@ -142,7 +146,7 @@ template <class Real, int D> class Tree {
 
     struct Subtree {
         int32_t link;
-        int32_t least_row;
+        int32_t min_row;
         Layers layers;
         Box<Real, D> bounds;
     };
@@ -154,25 +158,25 @@ template <class Real, int D> class Tree {
     bool reserve(int32_t count) {
         const cb_allocator &allocator = shared_.options.allocator;
         return nodes.reserve(allocator, count, count_) &&
-               least_rows.reserve(allocator, count, count_) &&
+               min_rows.reserve(allocator, count, count_) &&
                first_items_.reserve(allocator, count, count_) &&
                (!has_layers_ || layers.reserve(allocator, count, count_));
     }
 
-    // How many of some ascending keys are below a value. No step branches on a key.
+    // Return how many of the ascending keys are less than `value`. No step branches on a key.
     CB_INLINE static int32_t count_below(const int32_t *keys, int32_t count, int32_t value) {
         int32_t first = 0;
-        for (; count > COUNTED; count -= count / 2) {
+        for (; count > LINEAR_SEARCH_KEYS; count -= count / 2) {
             first += count / 2 * int32_t(keys[first + count / 2] < value);
         }
-        uint64_t below = 0;
-        for (int32_t at = 0; at < COUNTED; at += LANES) {
-            below |= uint64_t{less(load(keys + first + at), splat(value))} << at;
+        uint64_t smaller = 0;
+        for (int32_t at = 0; at < LINEAR_SEARCH_KEYS; at += LANES) {
+            smaller |= uint64_t{less(load(keys + first + at), splat(value))} << at;
         }
-        return first + lowest_bit(~below | uint64_t{1} << count);
+        return first + lowest_bit(~smaller | uint64_t{1} << count);
     }
 
-    // Cut a span in two, and return the second.
+    // Split a span in two. `span` becomes the first part, and the second is returned.
     Span split(Span &span, int depth) {
         const int32_t count = span.items.count();
         int32_t *keys = keys_.data() + span.items.first;
@@ -182,7 +186,7 @@ template <class Real, int D> class Tree {
         }
         const int32_t differing = keys[0] ^ keys[count - 1];
         int32_t before = 0;
-        if (differing == 0 || depth >= EVEN_DEPTH) {
+        if (differing == 0 || depth >= BALANCED_DEPTH) {
             span.sorts_left = 0;
             before = (count / 2 + LANES - 1) / LANES * LANES;
         } else {
@@ -194,7 +198,7 @@ template <class Real, int D> class Tree {
         return second;
     }
 
-    CB_NOINLINE Subtree add(const Span &span, int depth) {
+    CB_NOINLINE Subtree build_subtree(const Span &span, int depth) {
         Span spans[LANES] = {span};
         int used = 1;
         for (; used < LANES; used++) {
@@ -207,7 +211,7 @@ template <class Real, int D> class Tree {
             }
             spans[used] = split(spans[largest % LANES], depth);
         }
-        const int32_t number = count_++;
+        const int32_t index = count_++;
         Subtree children[LANES];
         for (int lane = 0; lane < used; lane++) {
             is_built_ = is_built_ && reserve(count_ + 1);
@@ -215,113 +219,114 @@ template <class Real, int D> class Tree {
                 return EMPTY;
             }
             const Range items = spans[lane].items;
-            if (span.items.count() > PREFETCHED && items.count() <= PREFETCHED) {
+            if (span.items.count() > PREFETCH_SPAN && items.count() <= PREFETCH_SPAN) {
                 for (int32_t k = items.first; k < items.stop; k++) {
                     prefetch(scene_.boxes + rows_[k]);
                 }
             }
             if (items.count() > LANES) {
-                children[lane] = add(spans[lane], depth + 1);
+                children[lane] = build_subtree(spans[lane], depth + 1);
             } else {
                 first_items_[count_] = items.first;
                 children[lane] = fill_leaf(count_++, items.count(), rows_.data() + items.first);
             }
         }
-        return fill_node(number, children, used);
+        return fill_node(index, children, used);
     }
 
-    CB_NOINLINE Subtree renamed(int32_t link, const int32_t *row_of) {
-        const int32_t number = number_in(link);
+    CB_NOINLINE Subtree remap_subtree(int32_t link, const int32_t *row_of) {
+        const int32_t index = node_index(link);
         const int lanes = count_bits(lanes_in(link));
         int used = 0;
         if (is_leaf(link)) {
-            int32_t *own = rows_.data() + first_items_[number];
-            int32_t names[LANES] = {};
+            int32_t *leaf_rows = rows_.data() + first_items_[index];
+            int32_t reported_rows[LANES] = {};
             for (int lane = 0; lane < lanes; lane++) {
-                own[used] = own[lane];
-                names[used] = row_of[own[lane]];
-                used += int(names[used] != NO_ROW);
+                leaf_rows[used] = leaf_rows[lane];
+                reported_rows[used] = row_of[leaf_rows[lane]];
+                used += int(reported_rows[used] != NO_ROW);
             }
-            return used > 0 ? fill_leaf(number, used, names) : EMPTY;
+            return used > 0 ? fill_leaf(index, used, reported_rows) : EMPTY;
         }
         Subtree children[LANES];
         for (int lane = 0; lane < lanes; lane++) {
-            children[used] = renamed(nodes[number].below[lane], row_of);
-            used += int(children[used].least_row != INT32_MAX);
+            children[used] = remap_subtree(nodes[index].children[lane], row_of);
+            used += int(children[used].min_row != INT32_MAX);
         }
-        return used > 0 ? fill_node(number, children, used) : EMPTY;
+        return used > 0 ? fill_node(index, children, used) : EMPTY;
     }
 
-    CB_INLINE Subtree fill_node(int32_t number, const Subtree *children, int used) {
-        Node<Real, D> &node = nodes[number];
-        Subtree whole{make_link(number, used, false), INT32_MAX, 0, {}};
+    CB_INLINE Subtree fill_node(int32_t index, const Subtree *children, int used) {
+        Node<Real, D> &node = nodes[index];
+        Subtree whole{make_link(index, used, false), INT32_MAX, 0, {}};
         Box<Real, D> bounds[LANES];
         for (int lane = 0; lane < used; lane++) {
             bounds[lane] = children[lane].bounds;
-            node.below[lane] = children[lane].link;
+            node.children[lane] = children[lane].link;
             whole.layers |= children[lane].layers;
-            whole.least_row = lesser(whole.least_row, children[lane].least_row);
+            whole.min_row = lesser(whole.min_row, children[lane].min_row);
         }
         if (has_layers_) {
             for (int lane = 0; lane < used; lane++) {
-                layers[number].set(lane, children[lane].layers);
+                layers[index].set(lane, children[lane].layers);
             }
         }
         node.boxes = gather(bounds, LANE_NUMBERS, used);
         whole.bounds = bounds_of(node.boxes);
-        least_rows[number] = whole.least_row;
+        min_rows[index] = whole.min_row;
         return whole;
     }
 
-    // `names` are what answers are to call the leaf's boxes.
-    CB_INLINE Subtree fill_leaf(int32_t number, int used, const int32_t *names) {
-        const int32_t *rows = rows_.data() + first_items_[number];
-        Node<Real, D> &node = nodes[number];
-        Subtree leaf{make_link(number, used, true), INT32_MAX, 0, {}};
+    // `reported_rows` are the rows by which answers name the leaf's boxes.
+    CB_INLINE Subtree fill_leaf(int32_t index, int used, const int32_t *reported_rows) {
+        const int32_t *rows = rows_.data() + first_items_[index];
+        Node<Real, D> &node = nodes[index];
+        Subtree leaf{make_link(index, used, true), INT32_MAX, 0, {}};
         prefetch(&node + 8, 1);
-        store(node.below, load(names));
+        store(node.children, load(reported_rows));
         for (int lane = 0; lane < LANES; lane++) {
-            leaf.least_row = lesser(leaf.least_row, names[lesser(lane, used - 1)]);
+            leaf.min_row = lesser(leaf.min_row, reported_rows[lesser(lane, used - 1)]);
         }
         if (has_layers_) {
             for (int lane = 0; lane < used; lane++) {
-                const Layers own = Layers{1} << scene_.layers[rows[lane]];
-                layers[number].set(lane, own);
-                leaf.layers |= own;
+                const Layers layer_bit = Layers{1} << scene_.layers[rows[lane]];
+                layers[index].set(lane, layer_bit);
+                leaf.layers |= layer_bit;
             }
         }
         const Boxes<Real, D> boxes = only_lanes(first_lanes(used), gather(scene_.boxes, rows));
         node.boxes = boxes;
         leaf.bounds = bounds_of(boxes);
-        least_rows[number] = leaf.least_row;
+        min_rows[index] = leaf.min_row;
         return leaf;
     }
 
-    CB_SELDOM bool is_sound(const Scene<Real, D> &scene, const int32_t *row_of, int32_t link,
-                            int depth, RowCheck &check, Subtree &whole) const {
-        const Node<Real, D> &node = nodes[number_in(link)];
+    CB_COLD bool is_valid(const Scene<Real, D> &scene, const int32_t *row_of, int32_t link,
+                          int depth, RowChecksum &checksum, Subtree &whole) const {
+        const Node<Real, D> &node = nodes[node_index(link)];
         whole.bounds = bounds_of(node.boxes);
         for (int lane = 0; lane < count_bits(lanes_in(link)); lane++) {
-            const int32_t below = node.below[lane];
-            Subtree own = EMPTY;
+            const int32_t child = node.children[lane];
+            Subtree subtree = EMPTY;
             if (is_leaf(link)) {
-                const int32_t row = rows_[first_items_[number_in(link)] + lane];
-                own = {0, below, Layers{1} << scene.layers[row], scene.boxes[row]};
-                check.add(below == (row_of != nullptr ? row_of[row] : row) ? row : NO_ROW);
-            } else if (depth == MOST_DEPTH ||
-                       !is_sound(scene, row_of, below, depth + 1, check, own)) {
+                const int32_t row = rows_[first_items_[node_index(link)] + lane];
+                subtree = {0, child, Layers{1} << scene.layers[row], scene.boxes[row]};
+                checksum.add(child == (row_of != nullptr ? row_of[row] : row) ? row : NO_ROW);
+            } else if (depth == MAX_DEPTH ||
+                       !is_valid(scene, row_of, child, depth + 1, checksum, subtree)) {
                 return false;
             }
-            const bool has_them =
-                !has_layers_ || (layers[number_in(link)].lanes_with(own.layers) >> lane & 1) != 0;
-            if (!has_them || !contains(node.box_at(lane), own.bounds) ||
-                !contains(own.bounds, node.box_at(lane))) {
+            const bool has_layer_bits =
+                !has_layers_ ||
+                (layers[node_index(link)].lanes_with(subtree.layers) >> lane & 1) != 0;
+            if (!has_layer_bits || !contains(node.box_at(lane), subtree.bounds) ||
+                !contains(subtree.bounds, node.box_at(lane))) {
                 return false;
             }
-            whole.layers |= own.layers;
-            whole.least_row = lesser(whole.least_row, own.least_row);
+            whole.layers |= subtree.layers;
+            whole.min_row = lesser(whole.min_row, subtree.min_row);
         }
-        return whole.least_row == least_rows[number_in(link)];
+        return whole.min_row == min_rows[node_index(link)];
     }
 
     Shared &shared_;
@@ -329,7 +334,7 @@ template <class Real, int D> class Tree {
     Scene<Real, D> scene_;
     Buffer<int32_t> rows_;
     Buffer<int32_t> keys_;
-    Buffer<int32_t> first_items_; // For each leaf, where its rows begin.
+    Buffer<int32_t> first_items_; // This holds the offset in `rows_` of each leaf's first row.
     int32_t count_ = 0;
     bool has_layers_ = false;
     bool is_built_ = false;

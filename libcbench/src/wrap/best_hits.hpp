@@ -1,4 +1,4 @@
-// The hits of one question, when it may meet several images of a box. Each row keeps its first hit.
+// The hits of one question that may meet several images of a box. Each row keeps its earliest hit.
 #pragma once
 
 #include "../base/casts.hpp"
@@ -7,14 +7,14 @@ namespace cbench {
 
 class BestHits {
   public:
-    // Make room for the rows of a frame. This is false if there is no memory.
+    // Make room for the rows of a frame. Return false if there is no memory.
     [[nodiscard]] bool reserve(const cb_allocator &allocator, int32_t rows) {
         if (rows > rows_) {
             rows_ = 0;
-            if (!hits_.reserve(allocator, rows) || !place_of_.reserve(allocator, rows)) {
+            if (!hits_.reserve(allocator, rows) || !index_of_.reserve(allocator, rows)) {
                 return false;
             }
-            place_of_.fill(rows, 0);
+            index_of_.fill(rows, 0);
             rows_ = rows;
         }
         return true;
@@ -23,13 +23,14 @@ class BestHits {
     void clear() { count_ = 0; }
 
     void offer(const cb_hit &hit) {
-        // A row's place may be left from another question. It holds only if the hit there agrees.
-        int32_t &place = place_of_[hit.row];
-        if (place >= count_ || hits_[place].row != hit.row) {
-            place = count_++;
-            hits_[place] = hit;
-        } else if (precedes(hit, hits_[place], false)) {
-            hits_[place] = hit;
+        // The index may be stale, from an earlier question. It is valid only if the hit there has
+        // this row.
+        int32_t &index = index_of_[hit.row];
+        if (index >= count_ || hits_[index].row != hit.row) {
+            index = count_++;
+            hits_[index] = hit;
+        } else if (precedes(hit, hits_[index], false)) {
+            hits_[index] = hit;
         }
     }
 
@@ -38,7 +39,7 @@ class BestHits {
 
   private:
     Buffer<cb_hit> hits_;
-    Buffer<int32_t> place_of_;
+    Buffer<int32_t> index_of_;
     int32_t rows_ = 0;
     int32_t count_ = 0;
 };

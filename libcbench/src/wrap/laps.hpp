@@ -7,47 +7,48 @@ namespace cbench {
 
 class Laps {
   public:
-    double laps[3] = {}; // Taking these from the point brings it into the world.
-    double entered = 0;  // From this time on.
+    double laps[3] = {};   // Subtracting these laps from the point brings it into the world.
+    double entry_time = 0; // The point enters the current copy of the world at this time.
 
-    Laps(const World &world, const Mover &mover) : world_(world), mover_(mover) {
+    Laps(const World &world, const MovingBox &mover) : world_(world), mover_(mover) {
         for (int axis = 0; axis < world.dims; axis++) {
             if (world.wraps(axis)) {
                 const double end = mover.low[axis] + 2 * mover.half_move[axis];
                 laps[axis] = world.laps_of(mover.low[axis], axis);
                 const double crossed = fabs(world.laps_of(end, axis) - laps[axis]);
-                left_[axis] = int(lesser(crossed, CB_MAX_LAPS + 2.0));
+                remaining_[axis] = int(lesser(crossed, CB_MAX_LAPS + 2.0));
             }
         }
     }
 
-    // Cross the next seam. This is false if the path ends before it.
+    // Cross the next seam. Return false if the path ends before it.
     bool next() {
         int chosen = -1;
         for (int axis = 0; axis < world_.dims; axis++) {
-            if (left_[axis] > 0 && (chosen < 0 || crossing(axis) < crossing(chosen))) {
+            if (remaining_[axis] > 0 &&
+                (chosen < 0 || crossing_time(axis) < crossing_time(chosen))) {
                 chosen = axis;
             }
         }
         if (chosen < 0) {
             return false;
         }
-        entered = crossing(chosen);
+        entry_time = crossing_time(chosen);
         laps[chosen] += mover_.half_move[chosen] > 0 ? 1 : -1;
-        left_[chosen]--;
+        remaining_[chosen]--;
         return true;
     }
 
   private:
-    [[nodiscard]] double crossing(int axis) const {
+    [[nodiscard]] double crossing_time(int axis) const {
         const double move = 2 * mover_.half_move[axis];
         const double side = move > 0 ? world_.high[axis] : world_.low[axis];
         return (side - world_.moved(mover_.low[axis], laps[axis], axis)) / move;
     }
 
     const World &world_;
-    const Mover &mover_;
-    int left_[3] = {};
+    const MovingBox &mover_;
+    int remaining_[3] = {};
 };
 
 } // namespace cbench

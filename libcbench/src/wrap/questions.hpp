@@ -1,13 +1,13 @@
 // Queries, rays and neighbours in a world that wraps.
 //
-// The engine first answers as if it did not, which is right for each question that stays clear of
-// the seams. What the others lack is then found one at a time: the question is moved into the
-// world, once for each lap that it reaches into, and put both to the frame and to the copies of its
-// boxes.
+// The engine first answers as if the world did not wrap, which is correct for each question that
+// stays clear of the seams. The other questions are then completed one at a time. Each is moved
+// into the world, once for each lap that it reaches into, and run against both the frame and the
+// ghost copies of its boxes.
 #pragma once
 
 #include "best_hits.hpp"
-#include "copies.hpp"
+#include "ghost_copies.hpp"
 #include "laps.hpp"
 
 namespace cbench {
@@ -15,15 +15,15 @@ namespace cbench {
 enum Source : uint8_t { FRAME, COPIES };
 constexpr Source SOURCES[] = {FRAME, COPIES};
 
-class WrappedAnswerer {
+class WrappedQueries {
   public:
-    explicit WrappedAnswerer(Shared &shared)
+    explicit WrappedQueries(Shared &shared)
         : copies_(shared), shared_(shared), world_(shared.world), found_(shared.found) {}
 
     void begin_frame() { copies_.begin_frame(); }
-    [[nodiscard]] const char *fault() const { return copies_.fault(); }
+    [[nodiscard]] const char *validate() const { return copies_.validate(); }
 
-    // This is for all but the casts that list every hit.
+    // Answer any kind of question except the casts that list every hit, which use `cast`.
     void answer(Engine &engine, const Questions &questions) {
         engine.answer(questions, found_);
         if (!prepare(engine)) {
@@ -39,7 +39,7 @@ class WrappedAnswerer {
             if (copies_.is_clear(box)) {
                 continue;
             }
-            if (questions.asked == Asked::RAYCAST) {
+            if (questions.kind == QuestionKind::RAYCAST) {
                 cast_ray(questions, number);
             } else {
                 find_neighbours(questions, number);
@@ -53,13 +53,13 @@ class WrappedAnswerer {
             return;
         }
         for (int32_t number = 0; number < questions.n && !found_.failed(); number++) {
-            const Mover mover(questions, number, world_.dims);
+            const MovingBox mover(questions, number, world_.dims);
             Laps path(world_, mover);
             best_.clear();
             do {
                 cast_from_lap(questions, number, path.laps);
             } while (!found_.failed() && path.next());
-            sort_hits(best_.hits(), best_.count(), questions.asked == Asked::RAYCAST_ALL);
+            sort_hits(best_.hits(), best_.count(), questions.kind == QuestionKind::RAYCAST_ALL);
             found_.fail(hits.append(shared_.options.allocator, best_.hits(), best_.count()));
         }
     }
@@ -67,89 +67,90 @@ class WrappedAnswerer {
   private:
     bool prepare(Engine &engine) {
         frame_ = &engine;
-        found_.fail(copies_.make(engine));
+        found_.fail(copies_.build(engine));
         if (!best_.reserve(shared_.options.allocator, engine.rows())) {
             found_.fail(CB_NO_MEMORY);
         }
         return !found_.failed();
     }
 
-    // A question like one of the caller's, which has yet to be given a place.
-    static Questions like(const Questions &questions, int32_t number, const double *places,
-                          const double *more) {
+    // Return a single question with the kind and layer of the caller's question `number`, but with
+    // other coordinates.
+    static Questions single_question(const Questions &questions, int32_t number,
+                                     const double *coords, const double *extra) {
         const uint8_t *layer = questions.layers != nullptr ? questions.layers + number : nullptr;
-        return {questions.asked, 1, layer, places, more, 0, nullptr, nullptr};
+        return {questions.kind, 1, layer, coords, extra, 0, nullptr, nullptr};
     }
 
-    // Ask one question. This is false if the source has no boxes, or if it has failed.
+    // Run one question, into `results_`. Return false if the source has no boxes, or on failure.
     bool ask(Source source, const Questions &question) {
         if (source == COPIES && copies_.list.count == 0) {
             return false;
         }
         Engine *engine = source == FRAME ? frame_ : copies_.engine(*frame_);
-        listed_.begin(shared_.options.allocator, CB_MAX_PAIRS);
+        results_.begin(shared_.options.allocator, CB_MAX_PAIRS);
         if (engine == nullptr) {
-            listed_.fail(CB_NO_MEMORY);
+            results_.fail(CB_NO_MEMORY);
         } else {
-            engine->answer(question, listed_);
+            engine->answer(question, results_);
         }
-        found_.tests += listed_.tests;
-        found_.fail(listed_.status());
+        found_.tests += results_.tests;
+        found_.fail(results_.status());
         return !found_.failed();
     }
 
-    [[nodiscard]] int32_t row_of(Source source, int32_t own) const {
-        return source == FRAME || own == NO_ROW ? own : copies_.list.rows[own];
+    [[nodiscard]] int32_t row_of(Source source, int32_t source_row) const {
+        return source == FRAME || source_row == NO_ROW ? source_row : copies_.list.rows[source_row];
     }
 
-    void write_around(const Questions &questions, int32_t number, double radius,
-                      double *box) const {
+    void write_box_around(const Questions &questions, int32_t number, double radius,
+                          double *box) const {
         const int dims = world_.dims;
         for (int axis = 0; axis < dims; axis++) {
-            const double place = questions.places[int64_t{dims} * number + axis];
-            const double reach = radius + 4 * DBL_EPSILON * (radius + fabs(place));
-            box[axis] = greater(place - reach, -DBL_MAX);
-            box[dims + axis] = lesser(place + reach, DBL_MAX);
+            const double position = questions.coords[int64_t{dims} * number + axis];
+            const double reach = radius + 4 * DBL_EPSILON * (radius + fabs(position));
+            box[axis] = greater(position - reach, -DBL_MAX);
+            box[dims + axis] = lesser(position + reach, DBL_MAX);
         }
     }
 
-    // The box around a probe, or around a point and its radius.
+    // Write the bounding box of a probe, or of a point and its radius.
     void write_extent(const Questions &questions, int32_t number, double *box) const {
         const int dims = world_.dims;
-        if (questions.asked == Asked::WITHIN) {
-            write_around(questions, number, questions.more[number], box);
+        if (questions.kind == QuestionKind::WITHIN) {
+            write_box_around(questions, number, questions.extra[number], box);
         } else {
-            memcpy(box, questions.places + int64_t{2} * dims * number, sizeof(double) * 2 * dims);
+            memcpy(box, questions.coords + int64_t{2} * dims * number, sizeof(double) * 2 * dims);
         }
     }
 
-    // The box around all that could better the answer which a ray or a point has been given.
+    // Write the box around everything that could improve on a ray's or a point's current answer.
     void write_extent_of_answer(const Questions &questions, int32_t number, double *box) const {
         const int dims = world_.dims;
         const double last_key = questions.keys[int64_t{questions.k} * (number + 1) - 1];
-        if (questions.asked != Asked::RAYCAST) {
-            write_around(questions, number, last_key, box);
+        if (questions.kind != QuestionKind::RAYCAST) {
+            write_box_around(questions, number, last_key, box);
             return;
         }
         for (int axis = 0; axis < dims; axis++) {
             const int64_t at = int64_t{dims} * number + axis;
-            const double start = questions.places[at];
-            const double end = start + lesser(last_key, 1.0) * (questions.more[at] - start);
+            const double start = questions.coords[at];
+            const double end = start + lesser(last_key, 1.0) * (questions.extra[at] - start);
             box[axis] = lesser(start, end);
             box[dims + axis] = greater(start, end);
         }
     }
 
-    // Add to the listed hits of each question that is not clear of the seams.
+    // Append the missing hits of each question that is not clear of the seams.
     void complete_lists(const Questions &questions) {
         if (!first_hits_.reserve(shared_.options.allocator, questions.n)) {
             found_.fail(CB_NO_MEMORY);
             return;
         }
         // The engine lists all the hits of one question together.
-        const auto listed = int32_t(found_.count());
-        first_hits_.fill(questions.n, listed);
-        for (int32_t k = listed - 1; k >= 0; k--) {
+        const auto hit_count = int32_t(found_.count());
+        first_hits_.fill(questions.n, hit_count);
+        for (int32_t k = hit_count - 1; k >= 0; k--) {
             first_hits_[found_.rows()[2 * int64_t{k}]] = k;
         }
         for (int32_t number = 0; number < questions.n && !found_.failed(); number++) {
@@ -160,22 +161,22 @@ class WrappedAnswerer {
             }
             best_.clear();
             const int32_t *hits = found_.rows();
-            for (int64_t k = first_hits_[number]; k < listed && hits[2 * k] == number; k++) {
+            for (int64_t k = first_hits_[number]; k < hit_count && hits[2 * k] == number; k++) {
                 best_.offer({number, hits[2 * k + 1], 0, {}, 0});
             }
-            const int32_t known = best_.count();
-            if (questions.asked == Asked::WITHIN) {
+            const int32_t known_count = best_.count();
+            if (questions.kind == QuestionKind::WITHIN) {
                 offer_within(questions, number);
             } else {
                 offer_overlaps(questions, number, box);
             }
-            list_best_from(known);
+            append_hits_from(known_count);
         }
     }
 
-    void list_best_from(int32_t first) {
+    void append_hits_from(int32_t first) {
         const int32_t count = best_.count() - first;
-        if (int32_t *hits = found_.room_for(count); hits != nullptr) {
+        if (int32_t *hits = found_.reserve_pairs(count); hits != nullptr) {
             for (int64_t k = 0; k < count; k++) {
                 hits[2 * k] = best_.hits()[first + k].question;
                 hits[2 * k + 1] = best_.hits()[first + k].row;
@@ -187,19 +188,20 @@ class WrappedAnswerer {
     // A probe's images are a little too large, so what they overlap is tested again.
     void offer_overlaps(const Questions &questions, int32_t number, const double *probe) {
         double moved[6] = {};
-        const Questions question = like(questions, number, moved, nullptr);
+        const Questions question = single_question(questions, number, moved, nullptr);
         Images images = Images::for_questions(world_, probe);
         do {
             images.write(probe, true, moved);
             for (const Source source : SOURCES) {
-                if ((source == FRAME && images.image().is_as_given()) || !ask(source, question)) {
+                if ((source == FRAME && images.image().is_original()) || !ask(source, question)) {
                     continue;
                 }
-                for (int64_t k = 0; k < listed_.count(); k++) {
-                    const int32_t row = row_of(source, listed_.rows()[2 * k + 1]);
+                for (int64_t k = 0; k < results_.count(); k++) {
+                    const int32_t row = row_of(source, results_.rows()[2 * k + 1]);
                     double box[6];
                     frame_->write_box(row, box);
-                    if (questions.asked == Asked::CANDIDATES || world_.distance(probe, box) == 0) {
+                    if (questions.kind == QuestionKind::CANDIDATES ||
+                        world_.distance(probe, box) == 0) {
                         best_.offer({number, row, 0, {}, 0});
                     }
                 }
@@ -208,11 +210,11 @@ class WrappedAnswerer {
     }
 
     void offer_within(const Questions &questions, int32_t number) {
-        const double *radius = questions.more + number;
+        const double *radius = questions.extra + number;
         visit_images(questions, number, *radius, [&](Source source, const double *point) {
-            if (ask(source, like(questions, number, point, radius))) {
-                for (int64_t k = 0; k < listed_.count(); k++) {
-                    best_.offer({number, row_of(source, listed_.rows()[2 * k + 1]), 0, {}, 0});
+            if (ask(source, single_question(questions, number, point, radius))) {
+                for (int64_t k = 0; k < results_.count(); k++) {
+                    best_.offer({number, row_of(source, results_.rows()[2 * k + 1]), 0, {}, 0});
                 }
             }
         });
@@ -221,12 +223,12 @@ class WrappedAnswerer {
     // The whole ray is moved, so times in different laps can be compared.
     void cast_ray(const Questions &questions, int32_t number) {
         const int dims = world_.dims;
-        const Mover mover(questions, number, dims);
+        const MovingBox mover(questions, number, dims);
         double start[3] = {};
         double end[3] = {};
         int32_t row = NO_ROW;
-        double time = ENDLESS;
-        Questions question = like(questions, number, start, end);
+        double time = INF;
+        Questions question = single_question(questions, number, start, end);
         question.k = 1;
         question.rows = &row;
         question.keys = &time;
@@ -236,8 +238,8 @@ class WrappedAnswerer {
         do {
             for (int axis = 0; axis < dims; axis++) {
                 const int64_t at = int64_t{dims} * number + axis;
-                start[axis] = world_.moved(questions.places[at], path.laps[axis], axis);
-                end[axis] = world_.moved(questions.more[at], path.laps[axis], axis);
+                start[axis] = world_.moved(questions.coords[at], path.laps[axis], axis);
+                end[axis] = world_.moved(questions.extra[at], path.laps[axis], axis);
             }
             for (const Source source : SOURCES) {
                 if (are_finite(start) && are_finite(end) && ask(source, question) &&
@@ -246,54 +248,55 @@ class WrappedAnswerer {
                     first_time = time;
                 }
             }
-        } while (!found_.failed() && path.next() && path.entered <= first_time);
+        } while (!found_.failed() && path.next() && path.entry_time <= first_time);
     }
 
-    // A place so far out that its laps overflow cannot be moved into the world.
-    [[nodiscard]] bool are_finite(const double *place) const {
+    // A position so far out that its laps overflow cannot be moved into the world.
+    [[nodiscard]] bool are_finite(const double *position) const {
         bool finite = true;
         for (int axis = 0; axis < world_.dims; axis++) {
-            finite = finite && fabs(place[axis]) <= DBL_MAX;
+            finite = finite && fabs(position[axis]) <= DBL_MAX;
         }
         return finite;
     }
 
-    // Call visit(source, point) for each image of a point that is within reach of the world, apart
-    // from what the engine has answered. A visit may lessen the reach. Along each axis, the
-    // shortest way leads either through the world or over the nearer seam.
+    // Call visit(source, point) for each image of a point that is within reach of the world, except
+    // for the combination that the engine has already answered. A visit may reduce `reach`. Along
+    // each axis, the shortest way leads either through the world or across the nearer seam.
     template <class Visit>
     void visit_images(const Questions &questions, int32_t number, const double &reach,
                       const Visit &visit) const {
         const int dims = world_.dims;
-        const double *given = questions.places + int64_t{dims} * number;
-        double places[3][2] = {};
+        const double *original = questions.coords + int64_t{dims} * number;
+        double positions[3][2] = {};
         double to_seam[3] = {};
         for (int axis = 0; axis < dims; axis++) {
-            const double laps = world_.laps_of(given[axis], axis);
-            places[axis][0] = world_.moved(given[axis], laps, axis);
-            const double to_low = places[axis][0] - world_.low[axis];
-            const double to_high = world_.high[axis] - places[axis][0];
-            places[axis][1] = world_.moved(given[axis], laps + (to_low < to_high ? -1 : 1), axis);
-            const double spare = Images::margin(world_, axis, DBL_EPSILON);
+            const double laps = world_.laps_of(original[axis], axis);
+            positions[axis][0] = world_.moved(original[axis], laps, axis);
+            const double to_low = positions[axis][0] - world_.low[axis];
+            const double to_high = world_.high[axis] - positions[axis][0];
+            positions[axis][1] =
+                world_.moved(original[axis], laps + (to_low < to_high ? -1 : 1), axis);
+            const double padding = Images::margin(world_, axis, DBL_EPSILON);
             to_seam[axis] =
-                world_.wraps(axis) ? greater(lesser(to_low, to_high) - spare, 0.0) : ENDLESS;
+                world_.wraps(axis) ? greater(lesser(to_low, to_high) - padding, 0.0) : INF;
         }
-        for (int over = 0; over < 1 << dims; over++) {
+        for (int crossed_axes = 0; crossed_axes < 1 << dims; crossed_axes++) {
             double point[3] = {};
             double to_world[3] = {};
-            bool is_as_given = true;
+            bool is_original = true;
             bool may_reach = true;
             for (int axis = 0; axis < dims; axis++) {
-                const int is_over = over >> axis & 1;
-                point[axis] = places[axis][is_over];
-                to_world[axis] = is_over != 0 ? to_seam[axis] : 0;
-                is_as_given = is_as_given && point[axis] == given[axis];
+                const int is_crossed = crossed_axes >> axis & 1;
+                point[axis] = positions[axis][is_crossed];
+                to_world[axis] = is_crossed != 0 ? to_seam[axis] : 0;
+                is_original = is_original && point[axis] == original[axis];
                 may_reach = may_reach && to_world[axis] <= lesser(reach, DBL_MAX);
             }
             if (!may_reach || length_of(to_world) > reach || !are_finite(point)) {
                 continue;
             }
-            if (!is_as_given) {
+            if (!is_original) {
                 visit(FRAME, point);
             }
             visit(COPIES, point);
@@ -310,7 +313,7 @@ class WrappedAnswerer {
         double reach = distances[questions.k - 1];
         bool has_more = false;
         visit_images(questions, number, reach, [&](Source source, const double *point) {
-            const Questions question = like(questions, number, point, nullptr);
+            const Questions question = single_question(questions, number, point, nullptr);
             if (offer_neighbours(question, questions.k, source, reach)) {
                 has_more = true;
             }
@@ -325,11 +328,12 @@ class WrappedAnswerer {
         }
     }
 
-    // This says whether any was within reach. It lessens that, if `wanted` rows are nearer.
-    bool offer_neighbours(Questions question, int32_t wanted, Source source, double &reach) {
-        const int64_t each = source == FRAME ? 1 : copies_.most_of_a_row;
-        const int32_t held = source == FRAME ? frame_->rows() : copies_.list.count;
-        question.k = int32_t(lesser<int64_t>(each * wanted, held));
+    // Offer the neighbours from one source, and return whether any was within reach. If `k_wanted`
+    // rows are nearer than `reach`, reduce it.
+    bool offer_neighbours(Questions question, int32_t k_wanted, Source source, double &reach) {
+        const int64_t images_per_row = source == FRAME ? 1 : copies_.max_per_row;
+        const int32_t box_count = source == FRAME ? frame_->rows() : copies_.list.count;
+        question.k = int32_t(lesser<int64_t>(images_per_row * k_wanted, box_count));
         if (!rows_.reserve(shared_.options.allocator, question.k) ||
             !distances_.reserve(shared_.options.allocator, question.k)) {
             found_.fail(CB_NO_MEMORY);
@@ -337,75 +341,77 @@ class WrappedAnswerer {
         }
         question.rows = rows_.data();
         question.keys = distances_.data();
-        // The engine compares squares, which must not round a tie away, nor vanish.
-        question.farthest = greater(reach * (1 + 8 * DBL_EPSILON), SHORTEST_SQUARED);
+        // The engine compares squares, so pad the bound against losing a tie to rounding, and
+        // against underflow.
+        question.max_distance = greater(reach * (1 + 8 * DBL_EPSILON), MIN_SAFE_LENGTH);
         if (question.k == 0 || !ask(source, question)) {
             return false;
         }
         for (int32_t k = 0; k < question.k && rows_[k] != NO_ROW; k++) {
             best_.offer({0, row_of(source, rows_[k]), distances_[k], {}, 0});
         }
-        if (question.k == each * wanted) {
+        if (question.k == images_per_row * k_wanted) {
             reach = lesser(distances_[question.k - 1], reach);
         }
         return rows_[0] != NO_ROW;
     }
 
-    // The mover's low corner is in this lap. A box may also reach into the next along each axis.
+    // Cast with the mover's low corner in the given lap. A box may also reach into the next lap
+    // along each axis.
     void cast_from_lap(const Questions &questions, int32_t number, const double *laps) {
         const int dims = world_.dims;
-        const Mover mover(questions, number, dims);
-        const bool is_ray = questions.asked == Asked::RAYCAST_ALL;
-        for (int further = 0; further < (is_ray ? 1 : 1 << dims); further++) {
+        const MovingBox mover(questions, number, dims);
+        const bool is_ray = questions.kind == QuestionKind::RAYCAST_ALL;
+        for (int next_lap_axes = 0; next_lap_axes < (is_ray ? 1 : 1 << dims); next_lap_axes++) {
             double box[6] = {};
-            double more[3] = {};
+            double extra[3] = {};
             bool reaches = true;
             for (int axis = 0; axis < dims; axis++) {
-                const bool is_further = (further >> axis & 1) != 0;
-                const double own = laps[axis] + int(is_further);
-                const double given = questions.more[int64_t{dims} * number + axis];
-                box[axis] = world_.moved(mover.low[axis], own, axis);
-                box[dims + axis] = world_.moved(mover.high[axis], own, axis);
-                more[axis] = is_ray ? world_.moved(given, own, axis) : given;
-                if (is_further) {
-                    const double front = box[dims + axis] + greater(given, 0.0);
+                const bool is_next_lap = (next_lap_axes >> axis & 1) != 0;
+                const double axis_laps = laps[axis] + int(is_next_lap);
+                const double extra_value = questions.extra[int64_t{dims} * number + axis];
+                box[axis] = world_.moved(mover.low[axis], axis_laps, axis);
+                box[dims + axis] = world_.moved(mover.high[axis], axis_laps, axis);
+                extra[axis] = is_ray ? world_.moved(extra_value, axis_laps, axis) : extra_value;
+                if (is_next_lap) {
+                    const double front = box[dims + axis] + greater(extra_value, 0.0);
                     reaches = reaches && world_.wraps(axis) && front >= world_.low[axis];
                 }
             }
-            if (reaches && are_finite(box) && are_finite(box + dims) && are_finite(more)) {
-                offer_hits(like(questions, number, box, more), number);
+            if (reaches && are_finite(box) && are_finite(box + dims) && are_finite(extra)) {
+                offer_hits(single_question(questions, number, box, extra), number);
             }
         }
     }
 
     void offer_hits(const Questions &question, int32_t number) {
         const int dims = world_.dims;
-        const Mover mover(question, 0, dims);
+        const MovingBox mover(question, 0, dims);
         for (const Source source : SOURCES) {
             if (!ask(source, question)) {
                 continue;
             }
             const Engine *engine = source == FRAME ? frame_ : copies_.engine(*frame_);
-            for (int64_t k = 0; k < listed_.count(); k++) {
-                const int32_t own = listed_.rows()[2 * k + 1];
-                cb_hit hit{number, row_of(source, own), 0, {}, 0};
+            for (int64_t k = 0; k < results_.count(); k++) {
+                const int32_t source_row = results_.rows()[2 * k + 1];
+                cb_hit hit{number, row_of(source, source_row), 0, {}, 0};
                 double box[6];
-                engine->write_box(own, box);
-                if (find_hit(mover, question.asked == Asked::RAYCAST_ALL, box, dims, hit)) {
+                engine->write_box(source_row, box);
+                if (find_hit(mover, question.kind == QuestionKind::RAYCAST_ALL, box, dims, hit)) {
                     best_.offer(hit);
                 }
             }
         }
     }
 
-    Copies copies_;
+    GhostCopies copies_;
     Shared &shared_;
     const World &world_;
     PairList &found_;
     Engine *frame_ = nullptr;
-    PairList listed_;
+    PairList results_;
     BestHits best_;
-    Buffer<int32_t> first_hits_; // For each question, this is where its listed hits begin.
+    Buffer<int32_t> first_hits_; // This holds the offset of each question's first listed hit.
     Buffer<int32_t> rows_;
     Buffer<double> distances_;
 };

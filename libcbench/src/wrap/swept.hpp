@@ -1,10 +1,11 @@
 // Fast movers in a world that wraps, where each goes the shortest way round.
 //
-// An inner engine is given the images of all the paths, first where they start and then where they
-// end. Its times hold for two paths that are their own only images. Other pairs are tested again.
+// An inner engine gets the images of all the paths as two frames: their starts, and then their
+// ends. Its times are used where neither path has an image other than itself. Other pairs are
+// tested again.
 #pragma once
 
-#include "inner.hpp"
+#include "inner_engine.hpp"
 
 namespace cbench {
 
@@ -20,7 +21,7 @@ class WrappedSweptFinder {
         if (found.failed()) {
             return;
         }
-        // An image's id is its place among the ends. That of a new object has no start.
+        // An image's id is its index in `ends_`. The image of a new object has no start.
         const int64_t *ids = starts_.count < ends_.count ? start_ids_.data() : nullptr;
         if (!inner_.update(outer, shared_, starts_, ids) ||
             !inner_.update(outer, shared_, ends_, nullptr)) {
@@ -32,23 +33,23 @@ class WrappedSweptFinder {
         inner_.engine->find_swept_pairs();
         found.tests += listed.tests;
         found.fail(listed.status());
-        if (!shared_.numbers.reserve(allocator, listed.count())) {
+        if (!shared_.doubles.reserve(allocator, listed.count())) {
             found.fail(CB_NO_MEMORY);
         }
-        if (int32_t *pairs = found.room_for(listed.count()); pairs != nullptr) {
-            found.add(write_pairs(outer, pairs, shared_.numbers.data()));
+        if (int32_t *pairs = found.reserve_pairs(listed.count()); pairs != nullptr) {
+            found.add(write_pairs(outer, pairs, shared_.doubles.data()));
         }
     }
 
   private:
-    static constexpr uint8_t AS_GIVEN = 1 << 7; // This tags a path that is its own only image.
+    static constexpr uint8_t ORIGINAL = 1 << 7; // This tags a path that has no image but itself.
 
     struct Path {
         double start[6] = {};
         double end[6] = {};
         uint8_t layer = 0;
         bool is_new = false;
-        bool is_as_given = true;
+        bool is_original = true;
 
         Path(const Engine &outer, const World &world, int32_t row)
             : layer(outer.write_box(row, end)), is_new(!outer.write_box_before(row, start)) {
@@ -61,13 +62,13 @@ class WrappedSweptFinder {
                         start[side] =
                             clamped(world.moved(start[side], laps, axis), -DBL_MAX, DBL_MAX);
                     }
-                    is_as_given = false;
+                    is_original = false;
                 }
             }
         }
     };
 
-    // The times during which two paths overlap along one axis.
+    // Two paths overlap along one axis during this interval of time.
     struct Span {
         double first = 0;
         double last = 1;
@@ -77,29 +78,29 @@ class WrappedSweptFinder {
         return 0.5 * box[axis] + 0.5 * box[dims + axis];
     }
 
-    // Most paths are their own only images, and go straight into the lists. This returns an error
-    // or 0.
+    // List the images of all paths. Most paths have no image but themselves, and go straight into
+    // the lists. Return CB_OK or an error code.
     template <int D> int list_images(const Engine &outer) {
         const int32_t n = outer.rows();
-        Images::PlainBounds plain[D];
+        Images::InteriorBounds interior[D];
         for (int axis = 0; axis < D; axis++) {
-            plain[axis] = Images::plain_bounds(world_, axis, DBL_EPSILON);
+            interior[axis] = Images::interior_bounds(world_, axis, DBL_EPSILON);
         }
         int status = reserve(n);
         for (int32_t row = 0; row < n && status == CB_OK; row++) {
             double *start = starts_.next_box(D);
             double *end = ends_.next_box(D);
             const uint8_t layer = outer.write_box(row, end);
-            bool is_plain = outer.write_box_before(row, start);
+            bool is_interior = outer.write_box_before(row, start);
             for (int axis = 0; axis < D; axis++) {
                 const double low = lesser(start[axis], end[axis]);
                 const double high = greater(start[D + axis], end[D + axis]);
-                is_plain = is_plain && plain[axis].low <= low && high <= plain[axis].high &&
-                           high - low <= plain[axis].widest;
+                is_interior = is_interior && interior[axis].low <= low &&
+                              high <= interior[axis].high && high - low <= interior[axis].max_width;
             }
-            if (is_plain) {
+            if (is_interior) {
                 start_ids_[starts_.count] = ends_.count;
-                tags_[ends_.count] = AS_GIVEN;
+                tags_[ends_.count] = ORIGINAL;
                 starts_.add(row, layer, D);
                 ends_.add(row, layer, D);
             } else {
@@ -109,19 +110,20 @@ class WrappedSweptFinder {
         return status;
     }
 
-    // Make room for some more images. This returns an error or 0.
-    int reserve(int32_t more) {
+    // Make room for `extra` more images. Return CB_OK or an error code.
+    int reserve(int32_t extra) {
         const cb_allocator &allocator = shared_.options.allocator;
-        if (const int status = ends_.reserve(allocator, more, world_.dims); status != CB_OK) {
+        if (const int status = ends_.reserve(allocator, extra, world_.dims); status != CB_OK) {
             return status;
         }
-        const bool has_room = starts_.reserve(allocator, more, world_.dims) == CB_OK &&
-                              tags_.reserve(allocator, ends_.count + more, ends_.count) &&
-                              start_ids_.reserve(allocator, starts_.count + more, starts_.count);
-        return has_room ? CB_OK : CB_NO_MEMORY;
+        const bool has_memory = starts_.reserve(allocator, extra, world_.dims) == CB_OK &&
+                                tags_.reserve(allocator, ends_.count + extra, ends_.count) &&
+                                start_ids_.reserve(allocator, starts_.count + extra, starts_.count);
+        return has_memory ? CB_OK : CB_NO_MEMORY;
     }
 
-    // This also leaves room for one image of each later row. It returns an error or 0.
+    // Add a path's images, and keep room for one image of each later row. Return CB_OK or an error
+    // code.
     int add_images_of(const Engine &outer, int32_t row) {
         const int dims = world_.dims;
         const Path path(outer, world_, row);
@@ -131,18 +133,18 @@ class WrappedSweptFinder {
             hull[dims + axis] = greater(path.start[dims + axis], path.end[dims + axis]);
         }
         Images images = Images::for_pairs(world_, hull, DBL_EPSILON);
-        const int more = images.count();
-        if (const int status = reserve(more + outer.rows() - 1 - row); status != CB_OK) {
+        const int extra = images.count();
+        if (const int status = reserve(extra + outer.rows() - 1 - row); status != CB_OK) {
             return status;
         }
-        const bool is_as_given = path.is_as_given && more == 1 && images.image().is_as_given();
+        const bool is_original = path.is_original && extra == 1 && images.image().is_original();
         do {
             if (!path.is_new) {
                 start_ids_[starts_.count] = ends_.count;
-                images.write(path.start, !is_as_given, starts_.add(row, path.layer, dims));
+                images.write(path.start, !is_original, starts_.add(row, path.layer, dims));
             }
-            tags_[ends_.count] = is_as_given ? AS_GIVEN : images.image().tag;
-            images.write(path.end, !is_as_given, ends_.add(row, path.layer, dims));
+            tags_[ends_.count] = is_original ? ORIGINAL : images.image().tag;
+            images.write(path.end, !is_original, ends_.add(row, path.layer, dims));
         } while (images.next());
         return CB_OK;
     }
@@ -154,11 +156,11 @@ class WrappedSweptFinder {
             const int32_t *images = listed.rows() + 2 * k;
             const int32_t a = ends_.rows[images[0]];
             const int32_t b = ends_.rows[images[1]];
-            if (a == b || !are_counted(tags_[images[0]], tags_[images[1]])) {
+            if (a == b || !is_canonical_pair(tags_[images[0]], tags_[images[1]])) {
                 continue;
             }
-            double time = inner_.shared.numbers[k];
-            if ((tags_[images[0]] & tags_[images[1]]) != AS_GIVEN) {
+            double time = inner_.shared.doubles[k];
+            if ((tags_[images[0]] & tags_[images[1]]) != ORIGINAL) {
                 time = first_touch(Path(outer, world_, a), Path(outer, world_, b));
             }
             pairs[2 * written] = a;
@@ -171,14 +173,14 @@ class WrappedSweptFinder {
 
     [[nodiscard]] double first_touch(const Path &a, const Path &b) const {
         if (a.is_new || b.is_new) {
-            return world_.distance(a.end, b.end) == 0 ? 1 : ENDLESS;
+            return world_.distance(a.end, b.end) == 0 ? 1 : INF;
         }
         Span spans[3][3];
         int counts[3] = {1, 1, 1};
         for (int axis = 0; axis < world_.dims; axis++) {
             counts[axis] = write_spans(a, b, axis, spans[axis]);
         }
-        double first_of_all = ENDLESS;
+        double earliest = INF;
         for (int i = 0; i < counts[0]; i++) {
             for (int j = 0; j < counts[1]; j++) {
                 for (int k = 0; k < counts[2]; k++) {
@@ -187,29 +189,30 @@ class WrappedSweptFinder {
                     const Span &z = spans[2][k];
                     const double first = greater(greater(x.first, y.first), z.first);
                     if (first <= lesser(lesser(x.last, y.last), z.last)) {
-                        first_of_all = lesser(first, first_of_all);
+                        earliest = lesser(first, earliest);
                     }
                 }
             }
         }
-        return first_of_all;
+        return earliest;
     }
 
-    // If any copy of one box meets the other, the copy with the nearest centre does. No path is
-    // longer than half the world, so that is one of three copies along each axis. This returns how
-    // many spans it has written.
+    // Write the intervals during which two paths overlap along an axis, and return their count. If
+    // any copy of one box overlaps the other, the copy with the nearest centre does. No path is
+    // longer than half the world, so only three copies need testing.
     int write_spans(const Path &a, const Path &b, int axis, Span *spans) const {
-        if (span_world(a.start, b.start, axis) && span_world(a.end, b.end, axis)) {
-            spans[0] = {}; // They always meet along it, and the laps between them might overflow.
+        if (cover_world(a.start, b.start, axis) && cover_world(a.end, b.end, axis)) {
+            // They always overlap along this axis, and the laps between them might overflow.
+            spans[0] = {};
             return 1;
         }
         const int dims = world_.dims;
-        const double apart = middle(a.start, axis, dims) - middle(b.start, axis, dims);
-        const double laps = world_.nearest_laps(apart, axis);
-        const double further_laps[] = {0, -1, 1};
+        const double separation = middle(a.start, axis, dims) - middle(b.start, axis, dims);
+        const double laps = world_.nearest_laps(separation, axis);
+        const double lap_offsets[] = {0, -1, 1};
         int count = 0;
-        for (const double further : further_laps) {
-            const double shift = (laps + further) * world_.length[axis];
+        for (const double offset : lap_offsets) {
+            const double shift = (laps + offset) * world_.length[axis];
             Span span;
             narrow(span, a, b, axis, shift);
             narrow(span, b, a, axis, -shift);
@@ -217,27 +220,27 @@ class WrappedSweptFinder {
                 spans[count++] = span;
             }
             if (span.first == 0 && span.last == 1) {
-                break; // No other copy can add to the whole of the time.
+                break; // The interval already covers the whole frame.
             }
         }
         return count;
     }
 
-    // Whether two boxes together are as wide as the world, along an axis that wraps.
-    [[nodiscard]] bool span_world(const double *a, const double *b, int axis) const {
+    // Return whether two boxes together are as wide as the world, along an axis that wraps.
+    [[nodiscard]] bool cover_world(const double *a, const double *b, int axis) const {
         const int high = world_.dims + axis;
         return world_.wraps(axis) &&
                (a[high] - a[axis]) + (b[high] - b[axis]) >= world_.length[axis];
     }
 
-    // Keep the times at which a, less the shift, reaches past the low side of b. A quarter of each
-    // number cannot overflow.
+    // Narrow the span to the times at which `a`, less the shift, reaches past the low side of `b`.
+    // All numbers are divided by 4, so that they cannot overflow.
     void narrow(Span &span, const Path &a, const Path &b, int axis, double shift) const {
         const int high = world_.dims + axis;
         const double start = (0.25 * a.start[high] - 0.25 * b.start[axis]) - 0.25 * shift;
         const double end = (0.25 * a.end[high] - 0.25 * b.end[axis]) - 0.25 * shift;
         if (start < 0 && end < 0) {
-            span.first = ENDLESS;
+            span.first = INF;
         } else if (start < 0) {
             span.first = greater(start / (start - end), span.first);
         } else if (end < 0) {

@@ -66,7 +66,7 @@ class Adapter : public cbench_protocol::Strategy {
     }
 
   private:
-    // A game has one kind of box, but cbench may send any of four.
+    // A game uses one dimension and precision, but cbench may send any of the four combinations.
     template <int DIMS, class Real> struct Typed {
         cb::Broadphase<DIMS, Real> broadphase;
         std::vector<typename cb::Broadphase<DIMS, Real>::Box> boxes;

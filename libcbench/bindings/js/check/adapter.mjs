@@ -10,7 +10,7 @@ class Adapter {
     this.wraps = wraps;
   }
 
-  // A game makes its broadphase and names its layers and its world before its loop, so this is not timed.
+  // A game sets up its broadphase, layers and world before its loop, so this is not timed.
   prepare({ dims, layerCount, world }) {
     this.dims = dims;
     this.broadphase ??= new Broadphase(dims);

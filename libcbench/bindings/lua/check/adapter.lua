@@ -17,7 +17,7 @@ local function corners(dims, box)
   return box.xmin, box.ymin, box.zmin, box.xmax, box.ymax, box.zmax, layerOrAny(box.layer)
 end
 
--- A point's coordinates, and then the other arguments.
+-- Return a point's coordinates, followed by the other arguments.
 local function spread(point, ...)
   if point[3] then return point[1], point[2], point[3], ... end
   return point[1], point[2], ...

@@ -1,11 +1,11 @@
-// For validators: whether some rows are those of a range, each once, without memory to tick them.
+// A checksum that lets validators test, without allocating, that each row of a range appears once.
 #pragma once
 
 #include "threads.hpp"
 
 namespace cbench {
 
-class RowCheck {
+class RowChecksum {
   public:
     void add(int32_t row) {
         uint64_t mixed = (uint64_t(row) + 1) * 0x9E3779B97F4A7C15U;
@@ -13,12 +13,12 @@ class RowCheck {
         sum_ += mixed ^ mixed >> 32;
     }
 
-    [[nodiscard]] bool is(Range range) const {
-        RowCheck wanted;
+    [[nodiscard]] bool matches(Range range) const {
+        RowChecksum expected;
         for (int32_t row = range.first; row < range.stop; row++) {
-            wanted.add(row);
+            expected.add(row);
         }
-        return wanted.sum_ == sum_;
+        return expected.sum_ == sum_;
     }
 
   private:

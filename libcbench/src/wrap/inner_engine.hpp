@@ -1,35 +1,35 @@
-// An engine that an index keeps for itself, for images of its boxes. It works in doubles.
+// A second engine that an index uses internally, for images of its boxes. It works in doubles.
 #pragma once
 
 #include "../base/engine.hpp"
 
 namespace cbench {
 
-// The boxes of a frame that is made an image at a time.
+// This collects the inner engine's frame, one image at a time.
 class ImageList {
   public:
     int32_t count = 0;
     Buffer<double> boxes;
     Buffer<uint8_t> layers;
-    Buffer<int32_t> rows; // Each is that of the box of which this is an image.
+    Buffer<int32_t> rows; // This holds the row of each image's original box.
 
-    // Make room for some more. This returns an error or 0.
-    int reserve(const cb_allocator &allocator, int more, int dims) {
-        if (count + more > CB_MAX_BOXES) {
+    // Make room for `extra` more images. Return CB_OK or an error code.
+    int reserve(const cb_allocator &allocator, int extra, int dims) {
+        if (count + extra > CB_MAX_BOXES) {
             return CB_TOO_MANY;
         }
         const int64_t width = int64_t{2} * dims;
-        const bool has_room = boxes.reserve(allocator, width * (count + more), width * count) &&
-                              layers.reserve(allocator, count + more, count) &&
-                              rows.reserve(allocator, count + more, count);
-        return has_room ? CB_OK : CB_NO_MEMORY;
+        const bool has_memory = boxes.reserve(allocator, width * (count + extra), width * count) &&
+                                layers.reserve(allocator, count + extra, count) &&
+                                rows.reserve(allocator, count + extra, count);
+        return has_memory ? CB_OK : CB_NO_MEMORY;
     }
 
     [[nodiscard]] double *next_box(int dims) const {
         return boxes.data() + int64_t{2} * dims * count;
     }
 
-    // This returns where its box is, or is to be written.
+    // Add an image, and return the address of its box, which may be written before or after.
     double *add(int32_t row, uint8_t layer, int dims) {
         double *box = next_box(dims);
         rows[count] = row;
@@ -48,7 +48,7 @@ class InnerEngine {
     InnerEngine &operator=(const InnerEngine &) = delete;
     ~InnerEngine() { destroy(); }
 
-    // Give it a frame, with the settings of the outer index. This is false if there is no memory.
+    // Update the inner engine, with the outer index's settings. Return false if there is no memory.
     [[nodiscard]] bool update(const Engine &outer, const Shared &settings, const ImageList &images,
                               const int64_t *ids) {
         shared.options = settings.options;

@@ -1,22 +1,22 @@
-// For questions: the images of a frame's boxes, apart from those that are just as given. With the
-// frame, they are all that there is within the world.
+// The ghost copies that questions need: all images of a frame's boxes, except the boxes themselves.
+// The frame and these copies together are everything that lies within the world.
 #pragma once
 
-#include "inner.hpp"
+#include "inner_engine.hpp"
 
 namespace cbench {
 
-class Copies {
+class GhostCopies {
   public:
-    ImageList list;        // They are in the order of their rows.
-    int most_of_a_row = 0; // No box has more copies than this.
+    ImageList list;      // The copies are ordered by row.
+    int max_per_row = 0; // No box has more copies than this.
 
-    explicit Copies(const Shared &shared) : shared_(shared), world_(shared.world) {}
+    explicit GhostCopies(const Shared &shared) : shared_(shared), world_(shared.world) {}
 
     void begin_frame() { is_listed_ = is_indexed_ = false; }
 
-    // List them, once in each frame. This returns an error or 0.
-    int make(Engine &outer) {
+    // List the copies, unless that has been done in this frame. Return CB_OK or an error code.
+    int build(Engine &outer) {
         if (is_listed_) {
             return CB_OK;
         }
@@ -26,7 +26,7 @@ class Copies {
             return CB_NO_MEMORY;
         }
         list.count = 0;
-        most_of_a_row = 0;
+        max_per_row = 0;
         for (int axis = 0; axis < world_.dims; axis++) {
             clear_low_[axis] = world_.low[axis];
             clear_high_[axis] = world_.high[axis];
@@ -46,28 +46,28 @@ class Copies {
         return CB_OK;
     }
 
-    // The engine that holds them, or null for no memory.
+    // Return the engine that indexes the copies, or null if there is no memory.
     Engine *engine(const Engine &outer) {
         is_indexed_ = is_indexed_ || inner_.update(outer, shared_, list, nullptr);
         return inner_.engine;
     }
 
-    // Whether a box is within the world and far from every copy. A question that stays in such a
-    // box has the same answer as if the world did not wrap.
+    // Return whether a box is inside the clear box: a region of the world that no copy reaches. A
+    // question that stays there has the same answer as if the world did not wrap.
     [[nodiscard]] bool is_clear(const double *box) const {
         bool is_inside = true;
         for (int axis = 0; axis < world_.dims; axis++) {
             if (world_.wraps(axis)) {
-                const double spare = Images::margin(world_, axis, DBL_EPSILON);
-                is_inside = is_inside && clear_low_[axis] + spare < box[axis] &&
-                            box[world_.dims + axis] < clear_high_[axis] - spare;
+                const double padding = Images::margin(world_, axis, DBL_EPSILON);
+                is_inside = is_inside && clear_low_[axis] + padding < box[axis] &&
+                            box[world_.dims + axis] < clear_high_[axis] - padding;
             }
         }
         return is_inside;
     }
 
-    [[nodiscard]] const char *fault() const {
-        return is_indexed_ ? inner_.engine->fault() : nullptr;
+    [[nodiscard]] const char *validate() const {
+        return is_indexed_ ? inner_.engine->validate() : nullptr;
     }
 
   private:
@@ -81,27 +81,27 @@ class Copies {
         }
         const int32_t first = list.count;
         do {
-            if (!images.image().is_as_given()) {
+            if (!images.image().is_original()) {
                 double *copy = list.add(row, layer, world_.dims);
                 images.write(box, false, copy);
-                keep_clear_of(copy);
+                shrink_clear_box(copy);
             }
         } while (images.next());
-        most_of_a_row = greater(most_of_a_row, list.count - first);
+        max_per_row = greater(max_per_row, list.count - first);
         return CB_OK;
     }
 
-    // Of the sides of the clear box, move the one that needs to move least.
-    void keep_clear_of(const double *copy) {
-        double least = ENDLESS;
+    // Shrink the clear box to exclude a copy, by moving the side that needs to move least.
+    void shrink_clear_box(const double *copy) {
+        double min_fraction = INF;
         int chosen = 0;
         bool is_low = true;
         for (int axis = 0; axis < world_.dims; axis++) {
             const double from_low = copy[world_.dims + axis] - clear_low_[axis];
             const double from_high = clear_high_[axis] - copy[axis];
-            const double share = lesser(from_low, from_high) * world_.inverse[axis];
-            if (world_.wraps(axis) && share < least) {
-                least = share;
+            const double fraction = lesser(from_low, from_high) * world_.inverse[axis];
+            if (world_.wraps(axis) && fraction < min_fraction) {
+                min_fraction = fraction;
                 chosen = axis;
                 is_low = from_low < from_high;
             }
