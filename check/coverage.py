@@ -1,4 +1,4 @@
-"""What a verdict says of each kind of question: who answered it, and how far it was tried."""
+"""The coverage in a verdict: who answers each kind of question, and how far it was tested."""
 
 from ..harness.workers.jobs import Declared
 from ..harness.workloads import WORKLOADS
@@ -14,19 +14,19 @@ from .cases.case import Case, can_ask, most_objects
 
 
 def untried(declared: Declared) -> dict[str, Coverage]:
-    capabilities, found = declared.capabilities, {}
+    capabilities, coverage = declared.capabilities, {}
     for name, kind in WORKLOADS.items():
         dims, dtype = (capabilities.dims or (2,))[0], capabilities.dtypes[0]
         if obstacle := kind().obstacle(capabilities, dims, dtype):
-            found[name] = Coverage(obstacle=obstacle)
+            coverage[name] = Coverage(obstacle=obstacle)
         else:
             derived = derivations(kind(), capabilities, declared.derived)
-            found[name] = Coverage(derived_from=derived.get(name))
-    return found
+            coverage[name] = Coverage(derived_from=derived.get(name))
+    return coverage
 
 
 def unused_calls(spec: str, declared: Declared) -> list[str]:
-    """A call that its author takes to be checked must not be passed over in silence."""
+    """Returns a note for each unused call, since its author may assume that it was checked."""
     notes = []
     for call in declared.unused:
         notes.append(
@@ -37,7 +37,7 @@ def unused_calls(spec: str, declared: Declared) -> list[str]:
 
 
 def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[str, int]) -> None:
-    """`found` has the most that each part of the workload found in a frame."""
+    """Adds a passed case to the verdict. `found` has each part's peak results per frame."""
     verdict.most_objects = max(verdict.most_objects, most_objects(case))
     pairs = found.get(PairsWorkload.name, found.get(CirclesWorkload.name, 0))
     verdict.most_pairs = max(verdict.most_pairs, pairs)
@@ -52,15 +52,15 @@ def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[s
 def count_scene(verdict: Verdict, workload: Workload, scene: FrameStore) -> None:
     for step, answer in zip(scene.steps(), scene.answers(), strict=True):
         verdict.wrapped_frames += any(step.frame.wrap)
-        for part, own in by_part(workload, answer):
-            _count_step(verdict.questions[part.name], part, step, part.count(own))
+        for part, part_answer in by_part(workload, answer):
+            _count_step(verdict.questions[part.name], part, step, part.count(part_answer))
 
 
-def _count_step(tried: Coverage, workload: Workload, step: Step, found: int) -> None:
+def _count_step(coverage: Coverage, workload: Workload, step: Step, found: int) -> None:
     count = question_count(workload, step) if workload.input_names else 1
-    tried.asked += count
-    tried.most_at_once = max(tried.most_at_once, count)
-    tried.most_objects = max(tried.most_objects, len(step.frame))
-    tried.most_found = max(tried.most_found, found)
+    coverage.asked += count
+    coverage.most_at_once = max(coverage.most_at_once, count)
+    coverage.most_objects = max(coverage.most_objects, len(step.frame))
+    coverage.most_found = max(coverage.most_found, found)
     if count and "nearest_k" in workload.input_names:
-        tried.largest_k = max(tried.largest_k or 0, step.inputs["nearest_k"].item(0))
+        coverage.largest_k = max(coverage.largest_k or 0, step.inputs["nearest_k"].item(0))

@@ -1,4 +1,4 @@
-"""From a failing case to the verdict: the smallest case, its causes, and what would excuse it."""
+"""Turns a failing case into a verdict: the smallest case, its causes, and limits that excuse it."""
 
 from functools import partial
 from typing import Any
@@ -12,11 +12,11 @@ from ..strategies.foreign.declarations import how_to_declare
 from .cases.case import Case, Failure, most_objects, up_to_failure
 from .causes.experiments import find_causes
 from .causes.hypothesis import FailingCase
-from .explain import exported, what_happened
-from .generated import LARGE_SECONDS, Found
-from .limits import as_flag, explained
+from .explain import describe_failure, to_counterexample
+from .generated import LARGE_SECONDS, FaultFound
+from .limits import as_flag, explain_limits
 from .shrinking.shrink import FEW, Shrinker
-from .shrinking.threshold import fewest_rows
+from .shrinking.threshold import shortest_failing_prefix
 from .trials.jobs import SweptFrames
 from .trials.tester import Tester
 
@@ -24,21 +24,26 @@ SHRINK_SECONDS = 90
 
 
 def report(
-    found: Found,
+    found: FaultFound,
     tester: Tester,
     declared: dict[str, Any],
     world: Array | None,
     keeps_wrap: bool,
     verdict: Verdict,
 ) -> Case:
-    """`declared` has the limits of `--declare`. The tester keeps those that the case needs."""
+    """Shrinks and explains the failure, fills in the verdict, and returns the case to show.
+
+    `declared` has the limits from `--declare`. The tester is left with the limits that the case
+    needs.
+    """
     if found.limits != tester.limits:
         verdict.passes_if = {k: v for k, v in tester.limits.items() if k not in declared}
-        verdict.notes[:0] = explained(tester.spec, verdict.passes_if)
+        verdict.notes[:0] = explain_limits(tester.spec, verdict.passes_if)
     tester.workload, tester.limits = found.workload, found.limits
     case, failure = _as_sent(found, tester, verdict)
-    # Every try of a hang waits until the limit, so keep that just above a slow frame's time.
-    seconds = max(tester.patience, LARGE_SECONDS)
+    # Every attempt that hangs waits for the whole timeout, so keep that just above the time of a
+    # slow frame.
+    seconds = max(tester.timeout, LARGE_SECONDS)
     if failure.exhausted:
         seconds = 1 if tester.slowest is None else max(5 * tester.slowest, 0.15)
     play = partial(tester.play, seconds=seconds)
@@ -46,11 +51,15 @@ def report(
     def attempt(other: Case) -> Failure | None:
         return play(other).failure if tester.allows(other) else None
 
-    smaller = fewest_rows(case, failure, play) if most_objects(case) > FEW else (case, failure)
+    smaller = (
+        shortest_failing_prefix(case, failure, play)
+        if most_objects(case) > FEW
+        else (case, failure)
+    )
     shrinker = Shrinker(*smaller, attempt, world, tester.capabilities, keeps_wrap)
     shrinker.run(SHRINK_SECONDS)
     tester.restart()  # Confirm the fault in a fresh process, with the full time limit.
-    confirmed = tester.play(shrinker.case, max(seconds, tester.patience)).failure
+    confirmed = tester.play(shrinker.case, max(seconds, tester.timeout)).failure
     if confirmed and shrinker.failure.resembles(confirmed):
         case, failure = shrinker.case, confirmed
         if not shrinker.minimal:
@@ -65,8 +74,9 @@ def report(
         verdict.notes.append(
             "A smaller case did not fail again in a fresh process, so this one is shown whole."
         )
-    verdict.ok, verdict.message = False, what_happened(tester.spec, case, failure)
-    verdict.details, verdict.counterexample = failure.details, exported(case, failure, traits)
+    verdict.ok, verdict.message = False, describe_failure(tester.spec, case, failure)
+    verdict.details = failure.details
+    verdict.counterexample = to_counterexample(case, failure, traits)
     if tester.limits != declared:
         verdict.notes.append(f"It was played with {' '.join(as_flag(tester.limits))}.")
     if not verdict.passes_if:
@@ -74,8 +84,11 @@ def report(
     return case
 
 
-def _as_sent(found: Found, tester: Tester, verdict: Verdict) -> tuple[Case, Failure]:
-    """In the swept workload a strategy is sent paths, so those are the boxes to show."""
+def _as_sent(found: FaultFound, tester: Tester, verdict: Verdict) -> tuple[Case, Failure]:
+    """Returns the case as the strategy received it.
+
+    The swept workload sends the box around each object's path, so those are the boxes to show.
+    """
     failure, workload = found.failure, tester.workload
     case = up_to_failure(found.case, failure)
     if not any(part.sweeps for part in workload.parts):
@@ -97,12 +110,12 @@ def _as_sent(found: Found, tester: Tester, verdict: Verdict) -> tuple[Case, Fail
 
 
 def _remedies(spec: str, failure: Failure) -> list[str]:
-    notes, asked = [], failure.workload
-    if isinstance(asked, QuestionWorkload) and (
-        failure.kind in ("crash", "invalid") or asked.name in CALLS
+    notes, workload = [], failure.workload
+    if isinstance(workload, QuestionWorkload) and (
+        failure.kind in ("crash", "invalid") or workload.name in CALLS
     ):
-        remedy = how_to_declare(spec, asked.name, False)
-        notes.append(f"If its {asked.wording.subject} is not meant for cbench, {remedy}.")
+        remedy = how_to_declare(spec, workload.name, False)
+        notes.append(f"If its {workload.wording.subject} is not meant for cbench, {remedy}.")
     if failure.kind == "repeated":
         notes.append(f"If repeats are meant, {how_to_declare(spec, 'candidates', True)}.")
     return notes

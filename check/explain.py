@@ -1,4 +1,4 @@
-"""Saying what went wrong in a case, and exporting it."""
+"""Describes what went wrong in a case, and exports the case as a counterexample."""
 
 import numpy as np
 
@@ -8,26 +8,26 @@ from ..harness.workloads.kinds.pairs import PairsWorkload
 from ..harness.workloads.outlines import outlines
 from ..harness.workloads.workload import Workload
 from ..results.store.counterexample import Counterexample
-from .cases.case import Case, Failure, own_inputs
+from .cases.case import Case, Failure, inputs_for
 
 
-def what_happened(spec: str, case: Case, failure: Failure) -> str:
+def describe_failure(spec: str, case: Case, failure: Failure) -> str:
     where = f" in frame {failure.frame}" if len(case) > 1 and failure.frame is not None else ""
     wording = (failure.workload or Workload).wording
-    who = wording.subject
+    subject = wording.subject
     if failure.workload and failure.difference:
-        words = wording.describe(failure.difference, case[failure.frame or 0], None)
-        text = f"{who} {words.full}{where}."
+        description = wording.describe(failure.difference, case[failure.frame or 0], None)
+        text = f"{subject} {description.full}{where}."
         if failure.only_touching:
             text += f" It {touching_only(spec)}."
         return text
     verb = {"crash": "crashed", "hang": "hung", "invalid": "gave no valid answer"}[failure.kind]
-    slow = ". If it is only slow, raise --timeout." if failure.kind == "hang" else ""
-    return f"{who} {verb}{where}: {failure.reason}{slow}"
+    hint = ". If it is only slow, raise --timeout." if failure.kind == "hang" else ""
+    return f"{subject} {verb}{where}: {failure.reason}{hint}"
 
 
-def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexample:
-    def listed(array: Array | None) -> list | None:
+def to_counterexample(case: Case, failure: Failure, traits: list[str]) -> Counterexample:
+    def to_list(array: Array | None) -> list | None:
         return None if array is None else array.tolist()
 
     last, fault, rows, workload = (
@@ -39,11 +39,14 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
     if fault:
         rows = list(fault.rows) if fault.question is None else [fault.question, *fault.rows]
     layered = any(not step.frame.collides.all() for step in case)
-    used = np.unique(np.concatenate([step.frame.layers for step in case])).tolist()
-    meeting = [
-        [a, b] for a in used for b in used if a <= b and layered and last.frame.collides[a, b]
+    used_layers = np.unique(np.concatenate([step.frame.layers for step in case])).tolist()
+    colliding_layers = [
+        [a, b]
+        for a in used_layers
+        for b in used_layers
+        if a <= b and layered and last.frame.collides[a, b]
     ]
-    questions = own_inputs(workload, last.inputs)
+    questions = inputs_for(workload, last.inputs)
     return Counterexample(
         kind=failure.kind,
         frames=[step.frame.boxes.tolist() for step in case],
@@ -52,12 +55,12 @@ def exported(case: Case, failure: Failure, in_common: list[str]) -> Counterexamp
         dtype=last.frame.boxes.dtype.name,
         rows=rows,
         only_touching=failure.only_touching,
-        traits=in_common,
-        world=listed(last.frame.world),
+        traits=traits,
+        world=to_list(last.frame.world),
         wrap=list(last.frame.wrap) if any(last.frame.wrap) else None,
         workload=workload.name,
         questions={name: array.tolist() for name, array in questions.items()},
         outlines=[line.tolist() for line in outlines(questions)],
         layers=[step.frame.layers.tolist() for step in case] if layered else None,
-        collide=meeting if layered else None,
+        collide=colliding_layers if layered else None,
     )

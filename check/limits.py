@@ -1,4 +1,4 @@
-"""The limits of real libraries that are no faults once they are declared."""
+"""Limitations of real libraries, which do not count as faults once they are declared."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,11 +11,11 @@ from .cases.case import Failure
 
 
 class Limit(NamedTuple):
-    value: bool  # This is the value of the capability that declares it.
+    value: bool  # The capability has this value when the limit is declared.
     in_a_game: str
 
 
-# They are tried in this order, which is that of how little they excuse.
+# The limits are tried in this order, from the one that excuses least to the one that excuses most.
 LIMITS = {
     "touching": Limit(
         False,
@@ -34,7 +34,7 @@ LIMITS = {
 
 
 def read_limits(texts: Sequence[str]) -> dict[str, Any]:
-    """The values of `--declare`."""
+    """Parses the values of `--declare`."""
     words = " ".join(texts).lower().replace(",", " ").split()
     known = [as_word(name, limit.value) for name, limit in LIMITS.items()]
     for word in words:
@@ -49,20 +49,20 @@ def as_flag(declared: Mapping[str, Any]) -> list[str]:
 
 
 def possible_excuses(capabilities: Capabilities, failure: Failure) -> dict[str, Any]:
-    """The limits that it has not declared, and that could bear on this failure."""
+    """Returns the limits that the strategy has not declared and that could explain the failure."""
     names = [name for name, limit in LIMITS.items() if getattr(capabilities, name) != limit.value]
     is_irrelevant = {"positive": capabilities.points, "candidates": failure.kind != "extra"}
     return {name: LIMITS[name].value for name in names if not is_irrelevant.get(name)}
 
 
 def subsets(declared: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """From the smallest to all of them."""
+    """Yields every non-empty subset of the limits, smallest first."""
     for count in range(1, len(declared) + 1):
         yield from map(dict, itertools.combinations(declared.items(), count))
 
 
-def explained(spec: str, declared: Mapping[str, Any]) -> list[str]:
-    """What each limit means for a game, and how to declare them."""
+def explain_limits(spec: str, declared: Mapping[str, Any]) -> list[str]:
+    """Returns notes on what each limit means for a game, and on how to declare the limits."""
     lines = [f"`{as_word(k, v)}` means that {LIMITS[k].in_a_game}." for k, v in declared.items()]
     flag, remedy = " ".join(as_flag(declared)), how_to_declare_all(spec, declared)
     return [*lines, f"If that suits your game, add {flag} to this command, or {remedy}."]

@@ -1,4 +1,4 @@
-"""A counterexample as a file that holds all of its case, so that it can be played again."""
+"""Reads and writes counterexample files, which hold a whole case so that it can be replayed."""
 
 import json
 from pathlib import Path
@@ -21,7 +21,7 @@ from .cases.case import Case, can_ask
 
 NAME = "counterexample.json"
 VERSION = 2  # Version 1 had no `wrap` and no circles.
-_MOST_BYTES = 200_000_000
+_MAX_BYTES = 200_000_000
 _REMEDY = "Give a counterexample.json that `cbench check` wrote."
 _Layer = Annotated[int, Field(ge=0, lt=MAX_LAYERS)]
 
@@ -34,7 +34,7 @@ class _SavedStep(_Strict):
     boxes: list[list[float]]
     ids: list[int]
     layers: list[_Layer] | None = None
-    collide: list[tuple[_Layer, _Layer]] | None = None  # None means that all layers do.
+    collide: list[tuple[_Layer, _Layer]] | None = None  # None means that all layers collide.
     world: list[float] | None = None
     wrap: list[bool] | None = None
     questions: dict[str, list[float] | list[list[float]]] = Field(default_factory=dict)
@@ -50,49 +50,51 @@ class _Saved(_Strict):
 
 
 def write_case(path: Path, case: Case, workload: Workload, fault: str) -> None:
-    asked = [part.name for part in workload.parts if any(can_ask(part, step) for step in case)]
+    workload_names = [
+        part.name for part in workload.parts if any(can_ask(part, step) for step in case)
+    ]
     frame = case[-1].frame
-    head = {"version": VERSION, "fault": fault, "workloads": asked or ["pairs"]}
-    head |= {"dims": frame.dims, "dtype": frame.boxes.dtype.name}
-    frames = ",\n".join(json.dumps(_listed(step)) for step in case)
-    write_whole(path, f'{json.dumps(head)[:-1]}, "frames": [\n{frames}\n]}}\n')
+    header = {"version": VERSION, "fault": fault, "workloads": workload_names or ["pairs"]}
+    header |= {"dims": frame.dims, "dtype": frame.boxes.dtype.name}
+    frames = ",\n".join(json.dumps(_step_to_json(step)) for step in case)
+    write_whole(path, f'{json.dumps(header)[:-1]}, "frames": [\n{frames}\n]}}\n')
 
 
-def _listed(step: Step) -> dict[str, Any]:
+def _step_to_json(step: Step) -> dict[str, Any]:
     frame = step.frame
-    listed: dict[str, Any] = {"boxes": frame.boxes.tolist(), "ids": frame.ids.tolist()}
+    fields: dict[str, Any] = {"boxes": frame.boxes.tolist(), "ids": frame.ids.tolist()}
     if frame.layers.any():
-        listed["layers"] = frame.layers.tolist()
+        fields["layers"] = frame.layers.tolist()
     if not frame.collides.all():
-        listed["collide"] = np.argwhere(np.triu(frame.collides)).tolist()
+        fields["collide"] = np.argwhere(np.triu(frame.collides)).tolist()
     if frame.world is not None:
-        listed["world"] = frame.world.tolist()
+        fields["world"] = frame.world.tolist()
     if any(frame.wrap):
-        listed["wrap"] = frame.wrap
+        fields["wrap"] = frame.wrap
     if step.inputs:
-        listed["questions"] = {name: array.tolist() for name, array in step.inputs.items()}
-    return listed
+        fields["questions"] = {name: array.tolist() for name, array in step.inputs.items()}
+    return fields
 
 
 def read_case(path: Path) -> tuple[Case, Workload]:
     if path.is_dir():
         path = path / NAME
-    saved = _validated(path)
+    saved = _read_validated(path)
     if unknown := set(saved.workloads) - set(WORKLOADS):
         raise InputError(f"{path}: workloads: there is no {quote(min(unknown))}. {_REMEDY}")
     workload, case = MixedWorkload([WORKLOADS[name]() for name in saved.workloads]), []
     for number, step in enumerate(saved.frames):
         try:
-            case.append(Step(_frame(step, saved), _inputs(step, saved, workload)))
+            case.append(Step(_parse_frame(step, saved), _parse_inputs(step, saved, workload)))
         except (ValueError, OverflowError) as error:
             cause = str(error).partition(". ")[0].rstrip(".")
             raise InputError(f"{path}: frames.{number}: {cause}. {_REMEDY}") from None
     return case, workload
 
 
-def _validated(path: Path) -> _Saved:
+def _read_validated(path: Path) -> _Saved:
     try:
-        document = json.loads(read_text(path, _MOST_BYTES))
+        document = json.loads(read_text(path, _MAX_BYTES))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. {_REMEDY}") from None
     except json.JSONDecodeError as error:
@@ -110,7 +112,7 @@ def _validated(path: Path) -> _Saved:
         raise InputError(f"{path}: {where}: {first['msg'].lower()}. {_REMEDY}") from None
 
 
-def _table(rows: list[Any], width: int, dtype: str, name: str) -> Array:
+def _parse_table(rows: list[Any], width: int, dtype: str, name: str) -> Array:
     if any(not isinstance(row, list) or len(row) != width for row in rows):
         raise ValueError(f"each of its {name} must have {width} numbers")
     with np.errstate(over="ignore"):
@@ -120,41 +122,43 @@ def _table(rows: list[Any], width: int, dtype: str, name: str) -> Array:
     return table
 
 
-def _frame(step: _SavedStep, saved: _Saved) -> Frame:
+def _parse_frame(step: _SavedStep, saved: _Saved) -> Frame:
     collides = None
     if step.collide is not None:
         collides = np.zeros((MAX_LAYERS, MAX_LAYERS), bool)
         for a, b in step.collide:
             collides[a, b] = collides[b, a] = True
-    boxes = _table(step.boxes, 2 * saved.dims, saved.dtype, "boxes")
+    boxes = _parse_table(step.boxes, 2 * saved.dims, saved.dtype, "boxes")
     ids = np.array(step.ids, np.int64)
     return Frame(boxes, ids, step.layers, collides, step.world, step.wrap or False)
 
 
-def _inputs(step: _SavedStep, saved: _Saved, workload: Workload) -> Arrays:
+def _parse_inputs(step: _SavedStep, saved: _Saved, workload: Workload) -> Arrays:
     inputs: Arrays = {}
     for part in workload.parts:
-        given = {name: step.questions[name] for name in part.input_names if name in step.questions}
-        is_whole = set(part.input_names[:-1]) <= set(given)  # Only the layers may be left out.
-        if given and not (is_whole and len(set(map(len, given.values()))) == 1):
+        present = {
+            name: step.questions[name] for name in part.input_names if name in step.questions
+        }
+        is_complete = set(part.input_names[:-1]) <= set(present)  # Only the layers may be left out.
+        if present and not (is_complete and len(set(map(len, present.values()))) == 1):
             raise ValueError(
                 f"{', '.join(part.input_names[:-1])} must have one row for each question"
             )
-        inputs |= {name: _input(name, rows, saved) for name, rows in given.items()}
+        inputs |= {name: _parse_input(name, rows, saved) for name, rows in present.items()}
     if unknown := set(step.questions) - set(inputs):
         raise ValueError(f"none of its workloads takes {quote(min(unknown))}")
     return inputs
 
 
-def _input(name: str, rows: list[Any], saved: _Saved) -> Array:
+def _parse_input(name: str, rows: list[Any], saved: _Saved) -> Array:
     if name == "probes":
-        probes = _table(rows, 2 * saved.dims, saved.dtype, name)
+        probes = _parse_table(rows, 2 * saved.dims, saved.dtype, name)
         if first_bad_box(probes):
             raise ValueError("a probe has a min above its max")
         return probes
     if name.endswith(("_starts", "_ends", "_points")):
-        return _table(rows, saved.dims, saved.dtype, name)
-    values = _table([[row] for row in rows], 1, "float64", name)[:, 0]
+        return _parse_table(rows, saved.dims, saved.dtype, name)
+    values = _parse_table([[row] for row in rows], 1, "float64", name)[:, 0]
     if name == "within_radii" and (values >= 0).all():
         return values.astype(saved.dtype)
     if name == "nearest_k" and len(set(values)) == 1 and values[0] >= 1 and values[0] % 1 == 0:

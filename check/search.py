@@ -32,13 +32,13 @@ from .cases.case import Case, has_one_world, holds_only_points
 from .cases.seams import Wraps
 from .coverage import count_passed, count_scene, untried, unused_calls
 from .diagnosis import report
-from .explain import what_happened
-from .generated import Found, MadeUpSearch
+from .explain import describe_failure
+from .generated import FaultFound, MadeUpSearch
 from .limits import as_flag, read_limits
 from .saved import NAME, read_case, write_case
-from .trials.tester import PATIENCE_SECONDS, Tester
+from .trials.tester import DEFAULT_TIMEOUT, Tester
 
-_MOST_ROWS = 20_000_000  # At most this many of a scenario's rows are held in memory to be shrunk.
+_MAX_ROWS = 20_000_000  # At most this many of a scenario's rows are held in memory to be shrunk.
 
 
 @dataclass
@@ -47,17 +47,17 @@ class Request:
     seed: int = 1
     world: tuple[float, ...] | None = None
     source: Source | None = None
-    # This is asked of the source. Made-up cases ask every kind of question.
+    # This workload is run on the source. Generated cases ask every kind of question.
     workload: Workload = field(default_factory=PairsWorkload)
     timeout: float | None = None
-    points: bool = False  # Try it on points alone, even if it does not declare them.
-    wrap: Wrap = False  # The axes that wrap in every made-up case.
-    declare: Sequence[str] = ()  # These are limits that it has, besides those that it declares.
+    points: bool = False  # Test the strategy on points alone, even if it does not declare `points`.
+    wrap: Wrap = False  # These axes wrap in every generated case.
+    declare: Sequence[str] = ()  # These limits are added to those that the strategy declares.
     replay: Sequence[Path] = ()  # These saved cases are played in place of any search.
 
 
 def load_reference(workers: Workers) -> None:
-    """Into the worker that the others are forks of, so that no restart has to load it again."""
+    """Loads the reference into the worker that others fork from, so no restart reloads it."""
     with watcher().task("Compiling the reference (cached for next time)", None):
         workers.trusted(LoadReference(PairsWorkload(), Step(Frame(np.zeros((99, 4))), {})))
 
@@ -65,15 +65,15 @@ def load_reference(workers: Workers) -> None:
 def _examine(
     request: Request, workers: Workers, scratch: Path, verdict: Verdict
 ) -> tuple[Case, Tester] | None:
-    """Fills in the verdict, and returns the counterexample with the tester that it fails in."""
+    """Fills in the verdict. Returns the counterexample and the tester that it fails in, if any."""
     limits = read_limits(request.declare)
-    spec, patience = request.spec, request.timeout or PATIENCE_SECONDS
+    spec, timeout = request.spec, request.timeout or DEFAULT_TIMEOUT
     saved = {path: read_case(path) for path in request.replay}
     try:
-        declared = workers.describe(spec, patience + LOADING_SECONDS)
-    except JobFailed as died:
-        verdict.ok, verdict.message = False, f"It cannot be loaded: {died.reason}"
-        verdict.details = died.details
+        declared = workers.describe(spec, timeout + LOADING_SECONDS)
+    except JobFailed as error:
+        verdict.ok, verdict.message = False, f"It cannot be loaded: {error.reason}"
+        verdict.details = error.details
         return None
     if request.points:
         declared = replace(declared, capabilities=replace(declared.capabilities, points=True))
@@ -85,10 +85,10 @@ def _examine(
     verdict.notes += unused_calls(spec, declared)
     world = None if request.world is None else np.array(request.world)
     if world is not None and (
-        why := capabilities.obstacle(len(world) // 2, capabilities.dtypes[0])
+        obstacle := capabilities.obstacle(len(world) // 2, capabilities.dtypes[0])
     ):
-        raise InputError(f"--world does not suit {spec}: {why}.")
-    if wrap := _wraps(request.wrap, capabilities, world):
+        raise InputError(f"--world does not suit {spec}: {obstacle}.")
+    if wrap := _resolve_wrap(request.wrap, capabilities, world):
         if capabilities.dims:
             declared = replace(declared, capabilities=replace(capabilities, dims=tuple(wrap)))
         if not capabilities.wrap:
@@ -97,7 +97,7 @@ def _examine(
                 f"sides itself, {how_to_declare(spec, 'wrap', True)}."
             )
     load_reference(workers)
-    tester = Tester(spec, declared, workers, patience, world)
+    tester = Tester(spec, declared, workers, timeout, world)
     tester.limits = limits
     if not tester.workload.parts:
         raise InputError(f"{spec} has no call that cbench can ask. {' '.join(verdict.notes)}")
@@ -114,20 +114,20 @@ def _examine(
         return report(found, tester, limits, world, bool(wrap), verdict), tester
 
 
-def _wraps(wrap: Wrap, capabilities: Capabilities, world: Array | None) -> Wraps | None:
-    """What `--wrap` means in each number of dimensions that it suits. None if nothing wraps."""
-    found, refusal = {}, None
+def _resolve_wrap(wrap: Wrap, capabilities: Capabilities, world: Array | None) -> Wraps | None:
+    """Returns the axes of `--wrap` for each number of dimensions it suits, or None if none wrap."""
+    axes_by_dims, last_error = {}, None
     for dims in (len(world) // 2,) if world is not None else capabilities.dims or (2,):
         try:
-            found[dims] = for_each_axis(wrap, dims)
+            axes_by_dims[dims] = for_each_axis(wrap, dims)
             if world is not None:
-                as_wrap(found[dims], world, dims)
+                as_wrap(axes_by_dims[dims], world, dims)
         except InputError as error:
-            found.pop(dims, None)
-            refusal = error
-    if not found:
-        raise InputError(f"--wrap: {refusal}")
-    return found if any(map(any, found.values())) else None
+            axes_by_dims.pop(dims, None)
+            last_error = error
+    if not axes_by_dims:
+        raise InputError(f"--wrap: {last_error}")
+    return axes_by_dims if any(map(any, axes_by_dims.values())) else None
 
 
 def _replay(saved: dict[Path, tuple[Case, Workload]], tester: Tester, verdict: Verdict) -> None:
@@ -142,18 +142,18 @@ def _replay(saved: dict[Path, tuple[Case, Workload]], tester: Tester, verdict: V
             raise InputError(f"{path}: {tester.spec} cannot take this scene: {obstacle}.")
         tester.workload = workload
         tester.restart()
-        played = tester.play_patiently(case)
+        played = tester.play_with_retry(case)
         verdict.cases, verdict.frames = verdict.cases + 1, verdict.frames + len(case)
         if failure := played.failure:
             verdict.ok, verdict.details = False, failure.details
-            verdict.message = f"{path}: {what_happened(tester.spec, case, failure)}"
+            verdict.message = f"{path}: {describe_failure(tester.spec, case, failure)}"
             return
         count_passed(verdict, workload, case, played.most_found)
 
 
 def _in_scenario(
     request: Request, source: Source, tester: Tester, scratch: Path, verdict: Verdict
-) -> Found | None:
+) -> FaultFound | None:
     if request.declare:
         raise InputError(
             "--declare is for made-up scenes. With --scenario, "
@@ -165,9 +165,9 @@ def _in_scenario(
         raise InputError(f"{request.spec} cannot take this scene: {obstacle}.")
     (prepared,) = prepare([(source, scene)], workload, scratch, tester.workers)
     tester.workload = workload
-    tester.memory, tester.patience = default_max_memory(), request.timeout or 60
+    tester.memory, tester.timeout = default_max_memory(), request.timeout or 60
     with watcher().task("Playing the scene", None):
-        job = TakeSample(request.spec, prepared.folder, workload, tester.patience, counts=False)
+        job = TakeSample(request.spec, prepared.folder, workload, tester.timeout, counts=False)
         (sample,) = tester.workers.heat([job], 0, tester.memory)
     verdict.cases, verdict.frames = 1, len(scene.frame_numbers)
     if isinstance(sample, Wrong):
@@ -185,12 +185,12 @@ def _in_scenario(
         raise InputError(f"{request.spec} is right so far, but {sample.reason}. Raise it.")
     else:
         end = length = verdict.frames
-    while min(length, end) * scene.n <= _MOST_ROWS:
+    while min(length, end) * scene.n <= _MAX_ROWS:
         first = max(end - length, 0)
         steps = itertools.islice(FrameStore(prepared.folder).steps(first), end - first)
         case = [copied(step) for step in steps]
         if failure := tester.play(case).failure:
-            return Found(case, failure, tester)
+            return FaultFound(case, failure, tester)
         if first == 0:
             break
         length *= 4
@@ -205,29 +205,29 @@ def _in_scenario(
 def check(request: Request, out: Path | None) -> Verdict:
     with Workers() as workers, tempfile.TemporaryDirectory(prefix="cbench-") as scratch:
         verdict = Verdict(request.spec)
-        if request.replay:  # It writes nothing, so that it can run among a project's tests.
+        if request.replay:  # A replay writes no files, so that it can run among a project's tests.
             _examine(request, workers, Path(scratch), verdict)
             return verdict
-        folder, made = new_folder(out, "check")
+        folder, created = new_folder(out, "check")
         try:
             found = _examine(request, workers, Path(scratch), verdict)
         finally:
             if verdict.counterexample is None:
-                remove_if_empty(made)
+                remove_if_empty(created)
     if found and (example := verdict.counterexample):
         case, tester = found
         write_counterexample(example, folder, verdict.message)
         write_case(folder / NAME, case, tester.workload, verdict.message)
         example.saved = str(folder / NAME)
-        words = ["cbench", "check", request.spec, "--replay", example.saved]
-        words += as_flag(tester.limits)
+        command = ["cbench", "check", request.spec, "--replay", example.saved]
+        command += as_flag(tester.limits)
         if request.timeout:
-            words += ["--timeout", f"{request.timeout:g}"]
+            command += ["--timeout", f"{request.timeout:g}"]
         is_all_in_csv = example.layers is None and not any(step.inputs for step in case)
         if tester.limits or (example.wrap and not has_one_world(case)):
             is_all_in_csv = False
         if example.workload == PairsWorkload.name and is_all_in_csv:
-            words = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]
-            words += example.flags()
-        example.replay = command_line(words)
+            command = ["cbench", "pairs", str(example.csv), "--strategy", request.spec]
+            command += example.flags()
+        example.replay = command_line(command)
     return verdict

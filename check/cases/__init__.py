@@ -1,1 +1,1 @@
-"""The cases that are made up to break a strategy."""
+"""The test cases that are generated to break a strategy."""

@@ -1,4 +1,4 @@
-"""A case is a sequence of steps. These are the ways to take one apart."""
+"""A test case is a list of steps. This module has the helpers that inspect and transform one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,26 +12,26 @@ from ...harness.workloads.step import Arrays, Step, coordinates_of, replaced, wi
 from ...harness.workloads.workload import Answer, Workload
 
 Case = list[Step]
-_MOST_LAPS = 1e6
+_MAX_LAPS = 1e6
 
 
 @dataclass(frozen=True)
 class Failure:
-    kind: str  # missed, extra, repeated, invalid, crash or hang
-    frame: int | None = None  # None if the process died without saying
-    workload: Workload | None = None  # what it was being asked, if it got past update()
+    kind: str  # One of missed, extra, repeated, invalid, crash and hang.
+    frame: int | None = None  # This is None if the process died without reporting a frame.
+    workload: Workload | None = None  # The workload that was running, if update() had returned.
     difference: Difference | None = None
     reason: str = ""
     details: str = ""
-    exhausted: bool = False  # it ran out of time or memory
-    answer: Answer | None = None  # This is the wrong answer to a question, if it was a short one.
+    exhausted: bool = False  # Whether the strategy ran out of time or memory.
+    answer: Answer | None = None  # The strategy's wrong answer, if it was short enough to keep.
 
     @property
     def only_touching(self) -> bool:
         return self.difference is not None and self.difference.only_touching
 
     def resembles(self, other: "Failure | None") -> bool:
-        """Whether a smaller case still shows this fault, and has not slipped to another."""
+        """Whether `other` is the same fault, so that shrinking has not switched to another."""
         if (
             not other
             or self.exhausted != other.exhausted
@@ -43,26 +43,26 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayResult:
     failure: Failure | None
-    slowest: float = 0.0  # the seconds of one frame
-    # By workload, the most that the reference found in one frame.
+    slowest: float = 0.0  # The time of the slowest frame, in seconds.
+    # For each workload, the largest number of results that the reference found in one frame.
     most_found: dict[str, int] = field(default_factory=dict)
 
 
 def can_ask(workload: Workload, step: Step) -> bool:
-    """A case's steps need not all hold every kind of question."""
+    """Whether the step has the workload's inputs. A step need not have every kind of question."""
     return not workload.input_names or workload.input_names[0] in step.inputs
 
 
-def own_inputs(workload: Workload, inputs: Arrays) -> Arrays:
+def inputs_for(workload: Workload, inputs: Arrays) -> Arrays:
     return {name: inputs[name] for name in workload.input_names if name in inputs}
 
 
 def with_questions(case: Case, workload: Workload, kept: Array | slice) -> Case:
-    """With only these of the workload's questions in the last step."""
+    """Returns the case with only the `kept` questions of the workload in its last step."""
     *earlier, last = case
-    fewer = {name: array[kept] for name, array in own_inputs(workload, last.inputs).items()}
+    fewer = {name: array[kept] for name, array in inputs_for(workload, last.inputs).items()}
     return [*earlier, replaced(last, **fewer)]
 
 
@@ -88,7 +88,7 @@ def with_objects(case: Case, ids: Array) -> Case:
 
 
 def as_points(case: Case) -> Case:
-    """With each box reduced to its min corner."""
+    """Returns the case with each box reduced to its min corner."""
     return [replaced(s, boxes=np.tile(s.frame.boxes[:, : s.frame.dims], 2)) for s in case]
 
 
@@ -98,12 +98,12 @@ def holds_only_points(case: Case) -> bool:
 
 
 def _as_boxes(coordinates: Array, step: Step) -> Array:
-    """A copy, in which points have become boxes of no size."""
+    """Returns a copy in which points have become boxes of zero size."""
     return np.tile(coordinates, 2 * step.frame.dims // coordinates.shape[1])
 
 
 def mapped(case: Case, change: Callable[[Array], Array]) -> Case:
-    """With the coordinates of every box and question changed. The world stays."""
+    """Applies `change` to the coordinates of every box and question, but not to the world."""
 
     def apply(step: Step) -> Step:
         shapes = coordinates_of(step).items()
@@ -116,8 +116,11 @@ def mapped(case: Case, change: Callable[[Array], Array]) -> Case:
         return list(map(apply, case))
 
 
-def moved_each(case: Case, laps_of: Callable[[Frame, Array], Array]) -> Case:
-    """With each box and question moved by the laps of its centre. A ray goes by its start."""
+def moved_by_laps(case: Case, laps_of: Callable[[Frame, Array], Array]) -> Case:
+    """Moves each box and question by the number of laps that `laps_of` gives for its centre.
+
+    Both ends of a ray move by the laps of its start.
+    """
 
     def apply(step: Step) -> Step:
         changed, shifts = {}, {}
@@ -136,13 +139,13 @@ def moved_each(case: Case, laps_of: Callable[[Frame, Array], Array]) -> Case:
 
 
 def laps_to_world(frame: Frame, points: Array) -> Array:
-    """The laps that bring each point into the frame's world."""
+    """Returns the number of laps on each axis that brings each point into the frame's world."""
     if frame.world is None:
         return np.zeros_like(points)
     with np.errstate(all="ignore"):
         laps = -np.floor((points - frame.world[: frame.dims]) / periods_of(frame))
-    # Far enough off, a move would leave only its own rounding.
-    return np.where(np.abs(laps) < _MOST_LAPS, laps, 0) * frame.wrap
+    # A very distant point stays where it is, since moving it would leave only rounding error.
+    return np.where(np.abs(laps) < _MAX_LAPS, laps, 0) * frame.wrap
 
 
 def all_boxes(case: Case) -> Array:
@@ -160,7 +163,7 @@ def within(boxes: Array, world: Array) -> bool:
 
 
 def stays_within(case: Case, world: Array) -> bool:
-    """Where the world wraps a box may cross its side, so only the centre need be inside."""
+    """Whether the case fits in the world. If that wraps, only the boxes' centres must be inside."""
     if not wraps(case):
         return within(all_boxes(case), world)
     return all(within(np.tile(geometry.centres(step.frame.boxes), 2), world) for step in case)

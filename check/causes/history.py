@@ -24,7 +24,7 @@ def kept_state(fault: FailingCase) -> Iterator[Hypothesis]:
 
 
 def changes(fault: FailingCase) -> Iterator[Hypothesis]:
-    """For a fault that is known to need its earlier frames."""
+    """Yields hypotheses for a fault that is already known to need its earlier frames."""
     *earlier, last = fault.case
     if len(earlier) > FEW // 4:
         cause = f"it fails after {len(fault.case):,} frames in a row, and passes with one fewer"

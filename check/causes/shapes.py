@@ -16,7 +16,7 @@ from ..cases.case import (
 )
 from .hypothesis import FailingCase, Hypothesis, overlap_depths
 
-_MANY_TIMES = 8
+_LARGE_SIZE_RATIO = 8
 # Moving a box by one of these keeps its place within a cell of most grids.
 _WHOLE_CELLS = (960, 1000, 1024, 4096)
 
@@ -25,16 +25,16 @@ def circles(fault: FailingCase) -> Iterator[Hypothesis]:
     if not fault.is_of_circles:
         return
     centres, radii = circles_of(fault.boxes)
-    length, reach = measure((centres, radii), np.array([[0, 1]]), periods_of(fault.frame))
+    distance, radius_sum = measure((centres, radii), np.array([[0, 1]]), periods_of(fault.frame))
 
     def with_radii(cause: str, radii: Array) -> Hypothesis:
         boxes = np.hstack([centres - radii[:, None], centres + radii[:, None]])
         return Hypothesis(cause, [fault.with_boxes(boxes)])
 
-    if length == reach:
+    if distance == radius_sum:
         yield with_radii(
             "the circles only touch, and pass when they overlap: is there a < for a <=?",
-            radii + (reach or 1) / 16,
+            radii + (radius_sum or 1) / 16,
         )
     yield with_radii(
         "a box is not square, and passes when it is: is its shortest side used?", radii
@@ -46,7 +46,7 @@ def circles(fault: FailingCase) -> Iterator[Hypothesis]:
 
 
 def _sides_and_unit(boxes: Array) -> tuple[Array, float]:
-    """The lengths of the boxes' sides, and the size of the smallest box that has a size."""
+    """Returns the boxes' side lengths, and the size of the smallest box that is not a point."""
     low, high = np.hsplit(boxes, 2)
     longest = (high - low).max(axis=1)
     return high - low, longest[longest > 0].min() if longest.any() else 1
@@ -60,7 +60,7 @@ def _coincidence(boxes: Array) -> str | None:
 
 
 def shared_point(fault: FailingCase) -> Iterator[Hypothesis]:
-    """For a crash or a hang."""
+    """Tests whether a crash or a hang comes from boxes that all share a point."""
     boxes = fault.boxes
     if len(boxes) < 2 or fault.failure.difference or overlap_depths(boxes).min() < 0:
         return
@@ -79,15 +79,20 @@ def extents(fault: FailingCase) -> Iterator[Hypothesis]:
     if fault.is_pair and (coincident := _coincidence(boxes)):
         yield Hypothesis(coincident, [fault.with_boxes(boxes + np.outer([0, unit / 4], outward))])
     if (flat := np.tile(sides == 0, 2)).any():
-        ways = [outward]
-        if fault.asked:  # Growing on one side keeps whatever lies on the other face there.
-            ways += [np.minimum(outward, 0), np.maximum(outward, 0)]
+        directions = [outward]
+        if fault.question_workload:
+            # Growing on only one side keeps whatever lies on the other face there.
+            directions += [np.minimum(outward, 0), np.maximum(outward, 0)]
         yield Hypothesis(
             "a box has zero width, and passes when it has some",
-            [fault.with_boxes(boxes + flat * way * unit / 4) for way in ways],
+            [fault.with_boxes(boxes + flat * direction * unit / 4) for direction in directions],
         )
     longest = sides.max(axis=1)
-    if fault.is_pair and len(fault.frame) == 2 and longest.max() >= _MANY_TIMES * longest.min() > 0:
+    if (
+        fault.is_pair
+        and len(fault.frame) == 2
+        and longest.max() >= _LARGE_SIZE_RATIO * longest.min() > 0
+    ):
         low, high = np.tile((boxes[longest.argmin()] + outward * unit).reshape(2, dims), 2)
         yield Hypothesis(
             f"one box is {longest.max() / longest.min():.3g} times as large as the other",
@@ -105,7 +110,7 @@ def place(fault: FailingCase, bounds: Array | None) -> Iterator[Hypothesis]:
             [[replaced(step, world=wider) for step in fault.case]],
         )
     if bounds is not None:
-        return  # The other controls might leave the world that it was promised.
+        return  # The other controls might leave the bounds from `--world`.
     if low.min() < 0:
         shifts = (k * np.ceil(-low.min() / k) for k in _WHOLE_CELLS)
         yield Hypothesis(
@@ -142,17 +147,20 @@ def gap(fault: FailingCase) -> Iterator[Hypothesis]:
             [fault.with_boxes(boxes + move_upper * (2 * size - 8 * depth))],
         )
     elif depth < size / 1000:
-        slight = "they only touch"
+        description = "they only touch"
         if depth:
-            slight = f"they overlap by only {depth:.2g} along {'xyz'[axis]}"
+            description = f"they overlap by only {depth:.2g} along {'xyz'[axis]}"
         yield Hypothesis(
-            f"{slight}, and pass when they overlap more",
+            f"{description}, and pass when they overlap more",
             [fault.with_boxes(boxes - move_upper * size / 8)],
         )
 
 
 def _one_float32_apart(pair: Array, upper: int, axis: int) -> tuple[Array, Array]:
-    """The pair with float32's least gap, both where it is and at zero, where that is tiny."""
+    """Returns the pair with float32's smallest gap: once in place, and once at zero.
+
+    At zero, that gap is tiny.
+    """
     dims, single = pair.shape[1] // 2, pair.astype(np.float32)
     at_zero = single.copy()
     at_zero[:, [axis, dims + axis]] -= single[1 - upper, dims + axis]

@@ -40,18 +40,21 @@ def other_objects(fault: FailingCase) -> Iterator[Hypothesis]:
 
 
 def question_limit(fault: FailingCase) -> Iterator[Hypothesis]:
-    if not fault.asked or (count := question_count(fault.asked, fault.case[-1])) <= FEW // 4:
+    if (
+        not fault.question_workload
+        or (count := question_count(fault.question_workload, fault.case[-1])) <= FEW // 4
+    ):
         return
     cause = f"it takes {count:,} questions, and passes without the first or the last of them"
     if limit := round_number_between(count - 2, count):
         cause += f": is {limit} the limit of a counter or a buffer?"
     parts = slice(1, None), slice(None, -1)
-    controls = [with_questions(fault.case, fault.asked, kept) for kept in parts]
+    controls = [with_questions(fault.case, fault.question_workload, kept) for kept in parts]
     yield Hypothesis(cause, controls, keeps_answer=False)
 
 
 def measure_object_limit(fault: FailingCase) -> tuple[list[str], int | None]:
-    """If many objects fail and one fewer passes: the likely causes, and that count."""
+    """Returns the likely causes and the count, if many objects fail and one fewer passes."""
     case = fault.case
     if (count := most_objects(case)) <= FEW // 4:
         return [], None
@@ -60,7 +63,8 @@ def measure_object_limit(fault: FailingCase) -> tuple[list[str], int | None]:
         return [], None
     others = np.setdiff1d(np.arange(count), fault.rows)
     if count - 1 in fault.rows and len(others) and len(case) == 1:
-        # That took away the very box at fault, so it must pass without another one too.
+        # Dropping the last row removed a box at fault, so the case must also pass when a different
+        # box is dropped.
         without_another = with_rows(case[0], np.arange(count) != others[-1])
         if fault.play([without_another]).failure:
             return [], None

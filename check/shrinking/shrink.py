@@ -22,21 +22,21 @@ from ..cases.case import (
     all_ids,
     can_ask,
     has_one_world,
+    inputs_for,
     laps_to_world,
     mapped,
-    moved_each,
-    own_inputs,
+    moved_by_laps,
     stays_within,
     up_to_failure,
     with_objects,
     with_questions,
     wraps,
 )
-from .threshold import LIKELY_COUNTS, fewest
+from .threshold import LIKELY_COUNTS, min_failing_count
 
 _ROUND_STEPS = (1000, 100, 50, 10, 5, 1, 0.5, 0.25)
-FEW = 100  # Up to this many boxes or frames are taken away or rounded one by one.
-_COARSEST = 8  # More than FEW are cut into about this many parts at most.
+FEW = 100  # Up to this many boxes or frames are removed or rounded one by one.
+_MAX_CHUNKS = 8  # A list of more than FEW items is cut into about this many chunks at most.
 _ROUNDING_SECONDS, _HISTORY_SECONDS = 6, 5
 
 
@@ -54,18 +54,20 @@ class Shrinker:
         capabilities: Capabilities,
         keeps_wrap: bool = False,
     ) -> None:
-        """`attempt` gives None for a case that passes, or that the strategy may not be handed."""
-        self._keeps_wrap = keeps_wrap  # The strategy may know only worlds that wrap as these do.
+        """`attempt` returns None for a case that passes, or that the strategy does not accept."""
+        # The strategy may support only worlds that wrap on these axes.
+        self._keeps_wrap = keeps_wrap
         self.case, self.failure = case, failure
-        self.minimal = False  # whether it ran out of changes, rather than of time
+        # Whether shrinking ran out of changes to try, rather than out of time.
+        self.minimal = False
         self._attempt, self._bounds = attempt, bounds
         self._float64, self._points = "float64" in capabilities.dtypes, capabilities.points
         self._deadline = 0.0
         self._changes = 0
-        self._was_brought_home = False
+        self._was_moved_into_world = False
 
     def run(self, seconds: float) -> None:
-        """Smaller first. Rounder is only nicer to read, so it gets far less time."""
+        """Makes the case smaller, then rounder. Rounding only aids reading, so gets less time."""
         self._deadline = time.monotonic() + seconds
         with suppress(_OutOfTime):
             self._until_stable(
@@ -87,7 +89,7 @@ class Shrinker:
                 step()
 
     def _try(self, case: Case) -> bool:
-        """Adopt the case if it is valid, and fails as the present one does."""
+        """Adopts the case if it is valid and fails in the same way as the current one."""
         if time.monotonic() > self._deadline:
             raise _OutOfTime
         if not case or first_bad_box(all_boxes(case)):
@@ -102,18 +104,18 @@ class Shrinker:
         watcher().tick(f"{plural(len(self.case), 'frame')}, {len(all_boxes(self.case)):,} boxes")
         return True
 
-    def _drop_runs(self, items: Callable[[], Array], keeping: Callable[[Array], Case]) -> None:
+    def _drop_chunks(self, items: Callable[[], Array], keeping: Callable[[Array], Case]) -> None:
         """Try without each half of the items, then each quarter, and so on down to each one."""
         length = (len(items()) + 1) // 2
-        while length and (len(items()) <= FEW or length * _COARSEST >= len(items())):
+        while length and (len(items()) <= FEW or length * _MAX_CHUNKS >= len(items())):
             start = 0
-            while start < len(now := items()):
-                if not self._try(keeping(np.delete(now, slice(start, start + length)))):
+            while start < len(current := items()):
+                if not self._try(keeping(np.delete(current, slice(start, start + length)))):
                     start += length
             length = min(length // 2, len(items()))
 
     def _drop_frames(self) -> None:
-        self._drop_runs(
+        self._drop_chunks(
             lambda: np.arange(len(self.case)), lambda kept: [self.case[k] for k in kept]
         )
 
@@ -121,9 +123,9 @@ class Shrinker:
         """A fault that recurs every so many frames survives only the loss of whole periods."""
         if len(self.case) <= FEW:
             return
-        last = time.monotonic() + _HISTORY_SECONDS
+        deadline = time.monotonic() + _HISTORY_SECONDS
         for count in range(2, len(self.case)):
-            is_worth_a_try = time.monotonic() < last or count in LIKELY_COUNTS
+            is_worth_a_try = time.monotonic() < deadline or count in LIKELY_COUNTS
             if is_worth_a_try and self._try(self.case[-count:]):
                 return
 
@@ -138,23 +140,23 @@ class Shrinker:
             nearest, count = frame.ids[np.argsort(distance, kind="stable")], 2
             while count < len(nearest) and not self._try(with_objects(self.case, nearest[:count])):
                 count *= 4
-        self._drop_runs(lambda: all_ids(self.case), lambda kept: with_objects(self.case, kept))
+        self._drop_chunks(lambda: all_ids(self.case), lambda kept: with_objects(self.case, kept))
 
     def _drop_appearances(self) -> None:
         for index in range(len(self.case) - 1):
-            for name in all_ids(self.case):
-                if index < len(self.case) and name in (ids := self.case[index].frame.ids):
-                    self._try(self._with(index, with_rows(self.case[index], ids != name)))
+            for object_id in all_ids(self.case):
+                if index < len(self.case) and object_id in (ids := self.case[index].frame.ids):
+                    self._try(self._with_step(index, with_rows(self.case[index], ids != object_id)))
 
-    def _with(self, index: int, step: Step) -> Case:
+    def _with_step(self, index: int, step: Step) -> Case:
         return [*self.case[:index], step, *self.case[index + 1 :]]
 
     def _drop_extras(self) -> None:
-        """Questions, layers, the world, float32, and odd ids or orders, if they play no part."""
+        """Drops questions, layers, the world, float32, and odd ids or orders, where irrelevant."""
         self._simplify_wrapping()
         ids = all_ids(self.case)
 
-        def has_spare_world(step: Step) -> bool:
+        def has_unneeded_world(step: Step) -> bool:
             return step.frame.world is not None and not wraps(self.case)
 
         def plain_layers(step: Step) -> Step:
@@ -162,15 +164,15 @@ class Shrinker:
             inputs = {name: array for name, array in step.inputs.items() if array.dtype != np.uint8}
             return replaced(Step(step.frame, inputs), layers=zeros, collides=table)
 
-        def doubled(step: Step) -> Step:
+        def to_float64(step: Step) -> Step:
             floats = {k: v for k, v in arrays_of(step).items() if v.dtype == np.float32}
             return replaced(step, **{k: v.astype(np.float64) for k, v in floats.items()})
 
         simplifications: list[tuple[Callable[[Step], object], Callable[[Step], Step]]] = [
             (lambda s: s.inputs, lambda s: Step(s.frame, {})),
             (lambda s: len(s.frame.collides) > 1, plain_layers),
-            (has_spare_world, lambda s: replaced(s, world=None)),
-            (lambda s: self._float64 and s.frame.boxes.dtype != np.float64, doubled),
+            (has_unneeded_world, lambda s: replaced(s, world=None)),
+            (lambda s: self._float64 and s.frame.boxes.dtype != np.float64, to_float64),
             (
                 lambda s: (np.diff(s.frame.ids) < 0).any(),
                 lambda s: with_rows(s, np.argsort(s.frame.ids)),
@@ -185,17 +187,19 @@ class Shrinker:
                 self._try(list(map(simplify, self.case)))
 
     def _simplify_wrapping(self) -> None:
-        """Fewer axes that wrap, one plain world, and everything at its copy inside that."""
+        """Tries fewer wrapping axes, one simple world, and moving everything inside that world."""
         for axis in range(self.case[-1].frame.dims):
             wrap = self.case[-1].frame.wrap
             if wrap[axis] and not self._keeps_wrap:
                 self._try(_with_frames(self.case, wrap=(*wrap[:axis], False, *wrap[axis + 1 :])))
         if not wraps(self.case):
             return
-        home = moved_each(self.case, laps_to_world)
-        # Rounding may leave a centre on the far side of the seam, again and again.
-        if not self._was_brought_home and not np.array_equal(all_boxes(home), all_boxes(self.case)):
-            self._was_brought_home = self._try(home)
+        in_world = moved_by_laps(self.case, laps_to_world)
+        # This is done only once, since rounding may leave a centre beyond the seam every time.
+        if not self._was_moved_into_world and not np.array_equal(
+            all_boxes(in_world), all_boxes(self.case)
+        ):
+            self._was_moved_into_world = self._try(in_world)
         if self._bounds is None:
             self._simplify_world()
 
@@ -214,19 +218,19 @@ class Shrinker:
             self._try(_with_frames(self.case, world=whole))
 
     def _drop_questions(self) -> None:
-        """Those of earlier frames, those of other kinds, and then all but the one at fault."""
+        """Drops the questions of earlier frames, then of other kinds, then all but the culprit."""
         *earlier, last = self.case
         if any(step.inputs for step in earlier):
             self._try([*(Step(step.frame, {}) for step in earlier), last])
-        if not self.failure.workload:  # Its process died, and so did not say what it was asked.
+        if not self.failure.workload:  # The process died without saying which workload was running.
             for kind in WORKLOADS.values():
-                if own := own_inputs(kind(), self.case[-1].inputs):
-                    self._try([*self.case[:-1], Step(self.case[-1].frame, own)])
+                if inputs := inputs_for(kind(), self.case[-1].inputs):
+                    self._try([*self.case[:-1], Step(self.case[-1].frame, inputs)])
         workload = self.failure.workload
         if not workload or not workload.input_names or not can_ask(workload, self.case[-1]):
             return
-        if len(own := own_inputs(workload, self.case[-1].inputs)) < len(self.case[-1].inputs):
-            self._try([*self.case[:-1], Step(self.case[-1].frame, own)])
+        if len(inputs := inputs_for(workload, self.case[-1].inputs)) < len(self.case[-1].inputs):
+            self._try([*self.case[:-1], Step(self.case[-1].frame, inputs)])
 
         def rows() -> Array:
             return np.arange(question_count(workload, self.case[-1]))
@@ -240,8 +244,8 @@ class Shrinker:
             if len(rows()) > max(FEW, blamed + 1):
                 self._try(keeping(np.arange(blamed + 1)))
         if len(rows()) > FEW:
-            fewest(len(rows()), lambda count: self._try(keeping(rows()[-count:])))
-        self._drop_runs(rows, keeping)
+            min_failing_count(len(rows()), lambda count: self._try(keeping(rows()[-count:])))
+        self._drop_chunks(rows, keeping)
         self._lower_k()
 
     def _lower_k(self) -> None:
@@ -280,9 +284,9 @@ class Shrinker:
                     if self._try_rounder(mapped(self.case, lambda b, shift=shift: b + shift)):
                         break
             for value in np.unique(all_boxes(self.case)[:, axis::dims]):
-                any(self._try_rounder(case) for case in self._replacing(axis, value))
+                any(self._try_rounder(case) for case in self._rounder_variants(axis, value))
 
-    def _replacing(self, axis: int, value: float) -> Iterator[Case]:
+    def _rounder_variants(self, axis: int, value: float) -> Iterator[Case]:
         """Equal coordinates change together, so that what touched still touches."""
         for target in _rounder_than(value):
 
@@ -296,30 +300,38 @@ class Shrinker:
     def _try_rounder(self, case: Case) -> bool:
         old, new = all_boxes(self.case), all_boxes(case)
         frame = case[-1].frame
-        counts = ([*_oddities(boxes, frame), *_seam_oddities(boxes, frame)] for boxes in (new, old))
-        plainer = all(a <= b for a, b in zip(*counts, strict=True))
-        ugly = [(int((b < 0).any()), sum(map(_ugliness, b.ravel().tolist()))) for b in (old, new)]
-        return plainer and ugly[1] < ugly[0] and self._try(case)
+        counts = (
+            [*_degeneracies(boxes, frame), *_seam_degeneracies(boxes, frame)]
+            for boxes in (new, old)
+        )
+        adds_no_degeneracy = all(a <= b for a, b in zip(*counts, strict=True))
+        scores = [
+            (int((b < 0).any()), sum(map(_complexity, b.ravel().tolist()))) for b in (old, new)
+        ]
+        return adds_no_degeneracy and scores[1] < scores[0] and self._try(case)
 
 
 def _with_frames(case: Case, **parts: object) -> Case:
     return [Step(with_parts(step.frame, **parts), step.inputs) for step in case]
 
 
-def _oddities(boxes: Array, frame: Frame) -> tuple[int, int, int]:
-    """Flat, coincident and touching boxes. Rounding must add none, or they would seem to matter."""
+def _degeneracies(boxes: Array, frame: Frame) -> tuple[int, int, int]:
+    """Counts flat, coincident and touching boxes.
+
+    Rounding must not add any, or they would look like the cause of the fault.
+    """
     low, high = np.hsplit(boxes, 2)
-    own, others = np.repeat(boxes, len(boxes), axis=0), np.tile(boxes, (len(boxes), 1))
-    others = geometry.nearest_copies(others, geometry.centres(own), periods_of(frame))
+    a, b = np.repeat(boxes, len(boxes), axis=0), np.tile(boxes, (len(boxes), 1))
+    b = geometry.nearest_copies(b, geometry.centres(a), periods_of(frame))
     dims = frame.dims
     with np.errstate(over="ignore", invalid="ignore"):
-        depth = np.minimum(own, others)[:, dims:] - np.maximum(own, others)[:, :dims]
+        depth = np.minimum(a, b)[:, dims:] - np.maximum(a, b)[:, :dims]
     touching = (depth.min(axis=1, initial=np.inf) == 0).sum()
     return int((low == high).sum()), int((boxes[:, None] == boxes).all(axis=2).sum()), int(touching)
 
 
-def _seam_oddities(boxes: Array, frame: Frame) -> list[int]:
-    """Likewise: boxes that are wide for the world, lie outside it, or have a side on its seam."""
+def _seam_degeneracies(boxes: Array, frame: Frame) -> list[int]:
+    """Counts boxes that are wide for the world, lie outside it, or have a side on its seam."""
     if frame.world is None or not any(frame.wrap):
         return []
     periods, (low, high) = periods_of(frame), np.hsplit(boxes, 2)
@@ -332,20 +344,23 @@ def _seam_oddities(boxes: Array, frame: Frame) -> list[int]:
     return [int(np.count_nonzero(each)) for each in counts]
 
 
-def _ugliness(value: float) -> int:
+def _complexity(value: float) -> int:
+    """Scores how hard a number is to read. Round, short and positive numbers score lowest."""
     digits = f"{abs(value):.17g}".partition("e")[0]
     figures = len(digits.replace(".", "").strip("0"))
-    ugliness = 4 * figures + min(len(digits), 9)
+    score = 4 * figures + min(len(digits), 9)
     if "." in digits:
-        ugliness += 3
+        score += 3
     if value < 0:
-        ugliness += 6
-    return ugliness
+        score += 6
+    return score
 
 
 def _rounder_than(value: float) -> list[float]:
-    near = [way(value / step) * step for step in _ROUND_STEPS for way in (np.floor, np.ceil)]
+    near = [
+        rounding(value / step) * step for step in _ROUND_STEPS for rounding in (np.floor, np.ceil)
+    ]
     better = {
-        v + 0.0 for v in itertools.chain(near, (0, 10, 100)) if _ugliness(v) < _ugliness(value)
+        v + 0.0 for v in itertools.chain(near, (0, 10, 100)) if _complexity(v) < _complexity(value)
     }
-    return sorted(better, key=lambda v: (_ugliness(v), abs(v - value)))
+    return sorted(better, key=lambda v: (_complexity(v), abs(v - value)))

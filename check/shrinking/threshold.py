@@ -1,14 +1,14 @@
-"""For a fault that needs many objects or questions: the count at which it begins."""
+"""Finds the count at which a fault begins, if it needs many objects or questions."""
 
 from collections.abc import Callable
 
-from ..cases.case import Case, Failure, Played, first_rows, most_objects
+from ..cases.case import Case, Failure, PlayResult, first_rows, most_objects
 from ..cases.large import ROUND_NUMBERS
 
 LIKELY_COUNTS = sorted({m + more for m in ROUND_NUMBERS for more in (-1, 0, 1, 2, 3)})
 
 
-def fewest(failing: int, fails: Callable[[int], bool]) -> int:
+def min_failing_count(failing: int, fails: Callable[[int], bool]) -> int:
     """Bisects for a count that fails, where one fewer does not."""
     passing = 0
     while failing - passing > 1:
@@ -21,12 +21,13 @@ def fewest(failing: int, fails: Callable[[int], bool]) -> int:
     return failing
 
 
-def fewest_rows(
-    case: Case, failure: Failure, play: Callable[[Case], Played]
+def shortest_failing_prefix(
+    case: Case, failure: Failure, play: Callable[[Case], PlayResult]
 ) -> tuple[Case, Failure]:
-    """The fewest first rows that fail, and how they do.
+    """Returns the case cut to the fewest leading rows that still fail, and its failure.
 
-    Any kind of fault counts, since a row that wraps round may give a false pair or a repeated one.
+    Any kind of fault counts, since a row index that overflows may give a false pair or a repeated
+    one.
     """
     failures = {most_objects(case): failure}
 
@@ -36,12 +37,12 @@ def fewest_rows(
             failures[count] = found
         return count in failures
 
-    count = fewest(most_objects(case), fails)
+    count = min_failing_count(most_objects(case), fails)
     return first_rows(case, count), failures[count]
 
 
 def round_number_between(low: int, high: int) -> str:
-    """Words for the round number that a count has just passed, if there is one."""
+    """Formats the first round number from `low` to `high`. Returns "" if there is none."""
     passed = [m for m in ROUND_NUMBERS if low <= m <= high]
     if not passed:
         return ""

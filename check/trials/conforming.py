@@ -1,4 +1,4 @@
-"""Fitting a case to a strategy's flags and declarations, so that it is handed nothing else."""
+"""Fits a case to a strategy's flags and declarations, so that it gets only input it accepts."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..cases.worlds import span_of
 
 
 def conformed(case: Case, capabilities: Capabilities, world: Array | None) -> Case:
-    """A case that already conforms stays as it is. Where the world wraps, boxes may cross it."""
+    """A case that already conforms is unchanged. If the world wraps, boxes may cross its sides."""
     bounds = None if wraps(case) else world
     if capabilities.points:
         case = as_points(case)
@@ -54,7 +54,7 @@ def _thickened(boxes: Array, world: Array | None) -> Array:
     size = 1.0 if world is None else min(1.0, 2.0 ** np.floor(np.log2(span_of(world).min() / 64)))
     with np.errstate(over="ignore"):
         growth = np.maximum(size, 4 * np.finfo(boxes.dtype).eps * np.abs(low))
-        above, below = (inside(low + way * growth, world, boxes.dtype) for way in (1, -1))
+        above, below = (inside(low + sign * growth, world, boxes.dtype) for sign in (1, -1))
     has_room = above > low
     return np.hstack(
         [np.where(is_flat & ~has_room, below, low), np.where(is_flat & has_room, above, high)]

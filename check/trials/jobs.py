@@ -10,26 +10,26 @@ from ...harness.workers.jobs import (
 )
 from ...harness.workloads.step import Step
 from ...harness.workloads.workload import Answer, Workload
-from ..cases.case import Case, Played
+from ..cases.case import Case, PlayResult
 
 
 @dataclass(frozen=True)
-class PlayCase(Job[Played]):
+class PlayCase(Job[PlayResult]):
     """Play a case against a strategy, and stop at its first fault."""
 
     handler = f"{__package__}.play:play_case"
 
     spec: str
     case: Case
-    workload: Workload  # each of its parts is asked wherever a step has its inputs
-    seconds: float  # for each frame
+    workload: Workload  # Each of its parts runs in every step that has that part's inputs.
+    seconds: float  # This is the timeout for each frame.
     declared: dict[str, Any]  # These capabilities take the place of the strategy's own.
     overwrite: bool  # Whether to overwrite the boxes as soon as update() returns.
 
 
 @dataclass(frozen=True)
 class SweptFrames(Job[Case]):
-    """Gives the frames that a strategy is sent when this case is swept."""
+    """Return the frames that a strategy receives when this case is played as `swept`."""
 
     handler = f"{__package__}.play:swept_frames"
 
@@ -39,7 +39,7 @@ class SweptFrames(Job[Case]):
 
 @dataclass(frozen=True)
 class Judge(Job[tuple[list[int], Difference | None]]):
-    """Gives the rows of a step's right answer, and the fault in a given answer."""
+    """Return the rows of a step's right answer, and the fault in `answer`, if any."""
 
     handler = f"{__package__}.play:judge"
 

@@ -1,4 +1,4 @@
-"""Playing cases against one strategy in a process of its own, and telling slow from hung."""
+"""Plays cases against one strategy in its own process, and tells a slow one from a hung one."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,13 +14,13 @@ from ...harness.workloads.kinds.circles import CirclesWorkload
 from ...harness.workloads.kinds.pairs import PairsWorkload
 from ...harness.workloads.mix import MixedWorkload
 from ...harness.workloads.workload import Workload
-from ..cases.asking import own_questions
-from ..cases.case import Case, Failure, Played, can_ask
+from ..cases.asking import implemented_questions
+from ..cases.case import Case, Failure, PlayResult, can_ask
 from .conforming import are_equal, conformed
 from .jobs import PlayCase
 
-PATIENCE_SECONDS = 3.0  # for one frame of a made-up case
-# A case that runs out of time gets this many times as long before it is called a hang.
+DEFAULT_TIMEOUT = 3.0  # This is the timeout, in seconds, for one frame of a generated case.
+# A case that times out is retried with this many times the timeout before it counts as a hang.
 SECOND_CHANCE = 5
 MAX_MEMORY = 2_000_000_000
 
@@ -33,20 +33,21 @@ class Tester:
         spec: str,
         declared: Declared,
         workers: Workers,
-        patience: float,
+        timeout: float,
         world: Array | None = None,
     ) -> None:
         self.spec, self.declared, self.workers, self._world = spec, declared, workers, world
-        self.patience, self.memory = patience, min(MAX_MEMORY, default_max_memory())
-        self.limits: dict[str, Any] = {}  # These are taken as declared, besides its own.
+        self.timeout, self.memory = timeout, min(MAX_MEMORY, default_max_memory())
+        # These limits are added to those that the strategy declares.
+        self.limits: dict[str, Any] = {}
         capabilities = declared.capabilities
-        self.questions = own_questions(capabilities)
+        self.questions = implemented_questions(capabilities)
         parts: list[Workload] = [PairsWorkload()] if capabilities.pairs else []
         parts += self.questions
         if capabilities.circles:
             parts.append(CirclesWorkload())
         self.workload: Workload = MixedWorkload(parts)
-        # This is the longest time, in seconds, of any frame that it got right.
+        # This is the longest time, in seconds, of any frame that the strategy got right.
         self.slowest: float | None = None
 
     @property
@@ -57,43 +58,44 @@ class Tester:
         return conformed(case, self.capabilities, self._world)
 
     def allows(self, case: Case) -> bool:
-        """Whether it would be played just as it is."""
+        """Whether the case already conforms, and so would be played unchanged."""
         return are_equal(case, self.conformed(case))
 
-    def play(self, case: Case, seconds: float | None = None, overwrite: bool = False) -> Played:
-        case, seconds = self.conformed(case), seconds or self.patience
+    def play(self, case: Case, seconds: float | None = None, overwrite: bool = False) -> PlayResult:
+        case, seconds = self.conformed(case), seconds or self.timeout
         job = PlayCase(self.spec, case, self.workload, seconds, self.limits, overwrite)
-        patience = max(job.seconds, self.patience) + LOADING_SECONDS
+        silence_timeout = max(job.seconds, self.timeout) + LOADING_SECONDS
         try:
             played = self.workers.in_process_of(
-                self, job, patience=patience, max_memory=self.memory
+                self, job, patience=silence_timeout, max_memory=self.memory
             )
-        except JobFailed as died:
-            kind = "hang" if died.status == "timeout" else "crash"
-            # A process that died cannot say what it was asked, so only one kind can be blamed.
-            asked = [part for part in self.questions if can_ask(part, case[-1])]
+        except JobFailed as error:
+            kind = "hang" if error.status == "timeout" else "crash"
+            # A dead process cannot say which call it was in, so a workload is blamed only if it is
+            # the sole candidate.
+            suspects = [part for part in self.questions if can_ask(part, case[-1])]
             failure = Failure(
                 kind,
-                workload=asked[0] if len(asked) == 1 else None,
-                reason=died.reason,
-                details=died.details,
-                exhausted=died.exhausted,
+                workload=suspects[0] if len(suspects) == 1 else None,
+                reason=error.reason,
+                details=error.details,
+                exhausted=error.exhausted,
             )
-            return Played(failure)
+            return PlayResult(failure)
         if (failure := played.failure) and failure.kind == "crash" and not failure.details:
-            played = Played(replace(failure, details=self.workers.printed_by(self)))
+            played = PlayResult(replace(failure, details=self.workers.printed_by(self)))
         if failure and failure.exhausted:
-            self.restart()  # it was interrupted in the middle of something
+            self.restart()  # The strategy was interrupted, so its state may be corrupt.
         return played
 
-    def play_patiently(self, case: Case) -> Played:
-        """One that is only slow gets as much time from then on."""
+    def play_with_retry(self, case: Case) -> PlayResult:
+        """Retries a hang with a longer timeout. A strategy that is only slow keeps a longer one."""
         played = self.play(case)
         if played.failure and played.failure.kind == "hang":
-            played = self.play(case, SECOND_CHANCE * self.patience)
+            played = self.play(case, SECOND_CHANCE * self.timeout)
         if not played.failure:
             self.slowest = max(self.slowest or 0, played.slowest)
-            self.patience = max(self.patience, 2 * played.slowest)
+            self.timeout = max(self.timeout, 2 * played.slowest)
         return played
 
     def restart(self) -> None:

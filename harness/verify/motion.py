@@ -10,7 +10,7 @@ from . import geometry
 from .compare import to_pairs
 from .reference import true_pairs
 
-ROUNDING = 1e-12  # Two boxes that touch for less than this share of a frame may be reported or not.
+ROUNDING = 1e-12  # Boxes that touch for less than this fraction of a frame may be reported or not.
 
 
 class _Moves(NamedTuple):
@@ -18,15 +18,16 @@ class _Moves(NamedTuple):
 
     before: Array
     now: Array
-    # On each axis, whether it crossed the seam or reaches past it, so that its sides get rounded.
+    # On each axis, whether the object crossed the seam or reaches past it, so that its sides get
+    # rounded.
     rounded: Array
 
 
 def true_impacts(frame: Frame, previous: Frame | None) -> tuple[Array, Array]:
-    """The sorted keys of the pairs that may be reported, and four numbers for each.
+    """Returns the sorted keys of the pairs that may be reported, and four numbers for each.
 
-    Those are the time of its first touch, the earliest and the latest time that may be given for
-    that, and 1 if the pair must be reported.
+    The numbers are the time of the pair's first touch, the earliest and the latest time that a
+    strategy may report for that, and 1 if the pair must be reported.
     """
     moves, new = _moves(frame, previous)
     corners = np.stack([moves.before, moves.now])
@@ -35,31 +36,31 @@ def true_impacts(frame: Frame, previous: Frame | None) -> tuple[Array, Array]:
         paths = geometry.widened(frame, paths)
     keys = true_pairs(with_parts(frame, boxes=paths))
     rows = to_pairs(keys).T
-    late = new[rows[0]] | new[rows[1]]  # A new object exists only at the end of the frame.
+    has_new = new[rows[0]] | new[rows[1]]  # A new object exists only at the end of the frame.
     a, b = (
         _Moves(
-            np.where(late[:, None], moves.now[own], moves.before[own]),
-            moves.now[own],
-            moves.rounded[own],
+            np.where(has_new[:, None], moves.now[side_rows], moves.before[side_rows]),
+            moves.now[side_rows],
+            moves.rounded[side_rows],
         )
-        for own in rows
+        for side_rows in rows
     )
     if any(frame.wrap):
-        times = _round_the_world(frame, a, b)
+        times = _wrapped_times(frame, a, b)
     else:
-        times = _times((a.before, b.before), (a.now, b.now))
+        times = _impact_times((a.before, b.before), (a.now, b.now))
     touch = np.isfinite(times[:, 1])
-    times[late, :3] = 1, 1 - ROUNDING, 1 + ROUNDING
+    times[has_new, :3] = 1, 1 - ROUNDING, 1 + ROUNDING
     return keys[touch], times[touch]
 
 
 def _moves(frame: Frame, previous: Frame | None) -> tuple[_Moves, Array]:
-    """And which objects are new. An object goes the shortest way round."""
+    """Returns each object's move, by the shortest way round, and which objects are new."""
     now = frame.boxes.astype(np.float64)
     before, new = now.copy(), np.ones(len(frame), bool)
     if previous is not None and previous.dims == frame.dims:
-        _, old, own = np.intersect1d(previous.ids, frame.ids, return_indices=True)
-        before[own], new[own] = previous.boxes[old], False
+        _, old_rows, rows = np.intersect1d(previous.ids, frame.ids, return_indices=True)
+        before[rows], new[rows] = previous.boxes[old_rows], False
     if not any(frame.wrap):
         return _Moves(before, now, np.zeros((len(frame), frame.dims), bool)), new
     periods = periods_of(frame)
@@ -68,10 +69,13 @@ def _moves(frame: Frame, previous: Frame | None) -> tuple[_Moves, Array]:
     return _Moves(geometry.shifted(before, laps, periods), now, rounded), new
 
 
-def _times(
+def _impact_times(
     before: tuple[Array, Array], now: tuple[Array, Array], slack: Array | None = None
 ) -> Array:
-    """The four numbers of each pair. The times are infinity where the two cannot have touched."""
+    """Returns the four numbers that `true_impacts` describes for each pair.
+
+    The times are infinity where the two boxes cannot have touched.
+    """
     first, last = earliest, loose_last = latest, tight_last = geometry.touch_times(before, now)
     if slack is not None:
         earliest, loose_last = geometry.touch_times(before, now, slack)
@@ -84,10 +88,10 @@ def _times(
     return times
 
 
-def _round_the_world(frame: Frame, a: _Moves, b: _Moves) -> Array:
-    """As `_times`, where at each moment the two are measured by the shortest way round.
+def _wrapped_times(frame: Frame, a: _Moves, b: _Moves) -> Array:
+    """Works like `_impact_times`, but measures each pair the shortest way round at each moment.
 
-    Each object moves at most half a world, so along an axis that way changes at most twice.
+    Each object moves at most half a world, so along an axis the nearest copy changes at most twice.
     """
     periods = periods_of(frame)
     slack = geometry.slack_in(frame, a.before, a.now, b.before, b.now)
@@ -95,19 +99,19 @@ def _round_the_world(frame: Frame, a: _Moves, b: _Moves) -> Array:
     for ends in ((b.before, a.before), (b.now, a.now)):
         start, end = map(geometry.centres, ends)
         nearest.append(geometry.laps_between(start, end, periods))
-        rounded |= geometry.are_round_the_seam(frame, start, end, slack)
-    fewest, changes = np.min(nearest, axis=0), np.ptp(nearest, axis=0)
+        rounded |= geometry.may_cross_seam(frame, start, end, slack)
+    min_laps, changes = np.min(nearest, axis=0), np.ptp(nearest, axis=0)
     reach = np.where(rounded, slack[:, None], 0)
     first, earliest, surely_by = np.full((3, len(slack)), np.inf)
     possibly_by = np.full(len(slack), -np.inf)
-    for more in itertools.product(range(3), repeat=frame.dims):
-        rows = np.flatnonzero((changes >= more).all(axis=1))
+    for extra_laps in itertools.product(range(3), repeat=frame.dims):
+        rows = np.flatnonzero((changes >= extra_laps).all(axis=1))
         if not len(rows):
             continue
-        laps = fewest[rows] + more
+        laps = min_laps[rows] + extra_laps
         before = a.before[rows], geometry.shifted(b.before[rows], laps, periods)
         now = a.now[rows], geometry.shifted(b.now[rows], laps, periods)
-        times = _times(before, now, reach[rows])
+        times = _impact_times(before, now, reach[rows])
         possible = np.isfinite(times[:, 1])
         rows, (exact, early, late, sure) = rows[possible], times[possible].T
         first[rows] = np.minimum(first[rows], exact)

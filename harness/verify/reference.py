@@ -5,7 +5,7 @@ laid over that order. Two subtrees are opened only if their enclosing boxes over
 affects speed alone: the answer rests on min, max and <=, which never round.
 
 A world that wraps gets no copies here. Each box is in the tree once, and every test measures the
-shortest way round. The inner nodes enclose their boxes as if those had been moved by whole worlds
+shortest way round. The inner nodes enclose their boxes as if those had been moved by whole laps
 to one place, with a margin for the rounding of that move. The leaves keep the given coordinates.
 """
 
@@ -20,13 +20,14 @@ from ...core import Frame
 from ...core.frame import Array, periods_of
 from ...core.limits import MAX_LAPS, MAX_PAIRS, too_many_laps, too_many_pairs
 
-_FEW = 8  # boxes that are not worth ordering
+_MAX_UNSORTED = 8  # Up to this many boxes are not worth sorting.
 
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     if getattr(numba.core.config, "BOUNDSCHECK", False):  # pyright: ignore
         function.__qualname__ += "_checked"  # This gives it a cache file of its own.
-    options: Any = {"_nrt": False, "no_cfunc_wrapper": True}  # they allocate nothing
+    # The kernels allocate nothing, so they need no Numba runtime.
+    options: Any = {"_nrt": False, "no_cfunc_wrapper": True}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No folder for the cache is writable.
@@ -34,39 +35,43 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def true_pairs(frame: Frame) -> Array:
-    """The pairs of a frame as sorted keys: row i << 32 | row j, with i < j."""
+    """Returns the pairs of a frame as sorted keys: row i << 32 | row j, with i < j."""
     periods = periods_of(frame)
     tree = _tree(frame.boxes, frame.layers, frame.collides, periods)
-    return _meet(tree, tree, periods, same=True)
+    return _overlapping_keys(tree, tree, periods, is_self_test=True)
 
 
 def true_hits(frame: Frame, probes: Array, layers: Array | None = None) -> Array:
-    """What `query` should return, as sorted keys: probe row << 32 | box row."""
+    """Returns the right answer to `query`, as sorted keys: probe row << 32 | box row."""
     collides, periods = frame.collides, periods_of(frame)
     if layers is None or collides.all():
         layers, collides = np.zeros(len(probes), np.uint8), np.ones((64, 64), bool)
-    asking = _tree(probes, layers, collides, periods)
-    asked = _tree(frame.boxes, frame.layers, collides, periods)
-    return _meet(asking, asked, periods, same=False)
+    probe_tree = _tree(probes, layers, collides, periods)
+    box_tree = _tree(frame.boxes, frame.layers, collides, periods)
+    return _overlapping_keys(probe_tree, box_tree, periods, is_self_test=False)
 
 
-def _meet(first: tuple[Array, ...], second: tuple[Array, ...], periods: Array, same: bool) -> Array:
-    stack, waiting = np.ones((256, 2), np.int64), 1  # It starts with the two roots.
-    pieces, total = [], 0
-    while waiting:
+def _overlapping_keys(
+    first: tuple[Array, ...], second: tuple[Array, ...], periods: Array, is_self_test: bool
+) -> Array:
+    stack, stack_size = np.ones((256, 2), np.int64), 1  # The stack starts with the two roots.
+    chunks, total = [], 0
+    while stack_size:
         keys = np.empty(4096 + 4 * len(first[2]) + total // 2, np.int64)
-        waiting, count = _descend(*first, *second, periods, same, stack, waiting, keys)
-        pieces.append(keys[:count])
+        stack_size, count = _descend(
+            *first, *second, periods, is_self_test, stack, stack_size, keys
+        )
+        chunks.append(keys[:count])
         total += count
         if total > MAX_PAIRS:
             raise too_many_pairs()
-    keys = np.concatenate(pieces)
+    keys = np.concatenate(chunks)
     keys.sort()
     return keys
 
 
-def _gathered(boxes: Array, periods: Array) -> Array:
-    """Along each axis that wraps, the boxes moved to begin within one period, with a margin."""
+def _reduced_to_period(boxes: Array, periods: Array) -> Array:
+    """Moves the boxes to begin within one period on each axis that wraps, and adds a margin."""
     dims, moved = len(periods), boxes.astype(np.float64)
     for axis in np.flatnonzero(periods):
         low, high, period = moved[:, axis], moved[:, dims + axis], periods[axis]
@@ -81,28 +86,31 @@ def _gathered(boxes: Array, periods: Array) -> Array:
 def _tree(
     boxes: Array, layers: Array, collides: Array, periods: Array
 ) -> tuple[Array, Array, Array]:
-    """Node k has the children 2k and 2k + 1. The second half of the nodes are the boxes."""
-    gathered = _gathered(boxes, periods) if periods.any() else boxes
-    dims, order = boxes.shape[1] // 2, _curve_order(gathered)
+    """Returns the bounds and layer masks of the nodes, and the row of each leaf's box.
+
+    Node k has the children 2k and 2k + 1. The second half of the nodes are the leaves.
+    """
+    reduced = _reduced_to_period(boxes, periods) if periods.any() else boxes
+    dims, order = boxes.shape[1] // 2, _curve_order(reduced)
     size = max(2, 1 << max(len(boxes) - 1, 0).bit_length())
     bounds = np.empty((2 * size, 2 * dims))
-    bounds[size : size + len(boxes)] = gathered.take(order, axis=0)
+    bounds[size : size + len(boxes)] = reduced.take(order, axis=0)
     bounds[size + len(boxes) :] = [np.inf] * dims + [-np.inf] * dims
     bits = np.int64(1) << np.arange(len(collides))
     by_layer = np.stack([bits, (collides * bits).sum(axis=1)], axis=1)
-    # Each node has the layers that it holds, and those that they collide with.
-    sets = np.zeros((2 * size, 2), np.int64)
-    sets[size : size + len(boxes)] = by_layer.take(layers[order], axis=0)
-    _enclose(bounds, sets)
+    # Each node has two masks: the layers that it holds, and the layers that those collide with.
+    masks = np.zeros((2 * size, 2), np.int64)
+    masks[size : size + len(boxes)] = by_layer.take(layers[order], axis=0)
+    _enclose(bounds, masks)
     if periods.any():
         bounds[size : size + len(boxes)] = boxes.take(order, axis=0)
-    return bounds, sets, order
+    return bounds, masks, order
 
 
 def _curve_order(boxes: Array) -> Array:
-    """Z-order over the range that holds nearly all boxes, so that strays do not coarsen it."""
+    """Sorts in Z-order over the range of nearly all boxes, so that outliers do not coarsen it."""
     dims = boxes.shape[1] // 2
-    if len(boxes) <= _FEW:
+    if len(boxes) <= _MAX_UNSORTED:
         return np.arange(len(boxes))
     centres = 0.25 * boxes[:, :dims].astype(np.float64) + 0.25 * boxes[:, dims:]
     sample = np.sort(centres[:: len(boxes) // 2000 + 1], axis=0)
@@ -110,9 +118,9 @@ def _curve_order(boxes: Array) -> Array:
     width = max((high - low).max(), 1e-300)
     codes = np.empty(len(boxes), np.int64)
     with np.errstate(over="ignore"):
-        shares = np.clip((centres - low) / width / 4 + 0.375, 0, 0.999999)
+        fractions = np.clip((centres - low) / width / 4 + 0.375, 0, 0.999999)
     spread = sum(((np.arange(256) >> bit) & 1) << bit * dims for bit in range(8))
-    _interleave((shares * 2.0 ** (62 // dims)).astype(np.int64), spread, codes)
+    _interleave((fractions * 2.0 ** (62 // dims)).astype(np.int64), spread, codes)
     return np.argsort(codes)
 
 
@@ -128,83 +136,89 @@ def _interleave(cells: Array, spread: Array, codes: Array) -> None:
 
 
 @_compiled
-def _enclose(bounds: Array, sets: Array) -> None:
+def _enclose(bounds: Array, masks: Array) -> None:
     dims = bounds.shape[1] // 2
     for node in range(len(bounds) // 2 - 1, 0, -1):
         for side in range(2 * dims):
             a, b = bounds[2 * node, side], bounds[2 * node + 1, side]
             bounds[node, side] = a if (a < b) == (side < dims) else b
         for column in range(2):
-            sets[node, column] = sets[2 * node, column] | sets[2 * node + 1, column]
+            masks[node, column] = masks[2 * node, column] | masks[2 * node + 1, column]
 
 
 @_compiled
 def _descend(
     bounds_a: Array,
-    sets_a: Array,
+    masks_a: Array,
     rows_a: Array,
     bounds_b: Array,
-    sets_b: Array,
+    masks_b: Array,
     rows_b: Array,
     periods: Array,
-    same: bool,
+    is_self_test: bool,
     stack: Array,
-    waiting: int,
+    stack_size: int,
     keys: Array,
 ) -> tuple[int, int]:
     """Stops when `keys` is full. Returns the length of the stack, and the number of keys."""
     dims, size_a, size_b = bounds_a.shape[1] // 2, len(bounds_a) // 2, len(bounds_b) // 2
     count = 0
-    while waiting and count + 4 <= len(keys):
-        waiting -= 1
-        a, b = stack[waiting, 0], stack[waiting, 1]
-        ways_a, ways_b = 1 + (a < size_a), 1 + (b < size_b)
-        for i in range(a * ways_a, a * ways_a + ways_a):
-            for j in range(i if same and a == b else b * ways_b, b * ways_b + ways_b):
-                meet = sets_a[i, 1] & sets_b[j, 0] != 0
+    while stack_size and count + 4 <= len(keys):
+        stack_size -= 1
+        a, b = stack[stack_size, 0], stack[stack_size, 1]
+        branches_a, branches_b = 1 + (a < size_a), 1 + (b < size_b)
+        for i in range(a * branches_a, a * branches_a + branches_a):
+            for j in range(
+                i if is_self_test and a == b else b * branches_b, b * branches_b + branches_b
+            ):
+                meet = masks_a[i, 1] & masks_b[j, 0] != 0
                 for axis in range(dims):
                     low_a, high_a = bounds_a[i, axis], bounds_a[i, dims + axis]
                     low_b, high_b = bounds_b[j, axis], bounds_b[j, dims + axis]
                     near, period = (low_a <= high_b) & (low_b <= high_a), periods[axis]
                     if period:
-                        # They meet if a whole number of worlds lies between these differences.
+                        # The intervals meet if a whole number of laps lies between these
+                        # differences.
                         near |= np.ceil((low_a - high_b) / period) * period <= high_a - low_b
                     meet &= near
                 if i < size_a or j < size_b:
-                    stack[waiting, 0], stack[waiting, 1] = i, j
-                    waiting += meet
-                elif meet and not (same and i == j):
+                    stack[stack_size, 0], stack[stack_size, 1] = i, j
+                    stack_size += meet
+                elif meet and not (is_self_test and i == j):
                     first, second = rows_a[i - size_a], rows_b[j - size_b]
-                    if same and second < first:
+                    if is_self_test and second < first:
                         first, second = second, first
                     keys[count] = first << 32 | second
                     count += 1
-    return waiting, count
+    return stack_size, count
 
 
 def true_closest(
     frame: Frame, starts: Array, ends: Array | None, k: int, layers: Array | None
 ) -> tuple[Array, Array]:
-    """Rays' first hits and their times; or with no `ends`, the k nearest and their distances."""
-    wanted = np.full(len(starts), -1, np.int64)
+    """Returns each ray's first hit and its time.
+
+    If `ends` is None, it returns the k nearest boxes to each start, and their distances.
+    """
+    layer_masks = np.full(len(starts), -1, np.int64)
     if layers is not None and not frame.collides.all():
-        wanted = (frame.collides[layers] * (np.int64(1) << np.arange(len(frame.collides)))).sum(
-            axis=1
-        )
+        layer_masks = (
+            frame.collides[layers] * (np.int64(1) << np.arange(len(frame.collides)))
+        ).sum(axis=1)
     values, rows = np.full((len(starts), k), np.inf), np.full((len(starts), k), -1, np.int32)
     lines = np.stack([starts, starts if ends is None else ends], axis=1).astype(np.float64)
     periods = periods_of(frame)
-    half_ways = np.abs(lines[:, 1] / 2 - lines[:, 0] / 2)
-    if ((periods > 0) & (half_ways > MAX_LAPS * periods / 2)).any():
+    half_lengths = np.abs(lines[:, 1] / 2 - lines[:, 0] / 2)
+    if ((periods > 0) & (half_lengths > MAX_LAPS * periods / 2)).any():
         raise too_many_laps()
     tree = _tree(frame.boxes, frame.layers, frame.collides, periods)
-    _closest(*tree, periods, lines, ends is not None, wanted, np.empty((128, 2)), values, rows)
+    _closest(*tree, periods, lines, ends is not None, layer_masks, np.empty((128, 2)), values, rows)
     return rows, values
 
 
 @_compiled
 def _gap(point: float, low: float, high: float, period: float) -> float:
-    """How far a point lies from an interval, by the shortest way."""
+    """Returns the distance from a point to an interval, the shortest way round."""
     gap = max(low - point, point - high, 0.0)
     if period and gap:
         shift = np.rint((point - (low / 2 + high / 2)) / period) * period
@@ -225,7 +239,7 @@ def _distance(bounds: Array, node: int, periods: Array, line: Array) -> float:
 def _next_inside(
     time: float, start: float, end: float, low: float, high: float, period: float
 ) -> float:
-    """On one axis, the first time from `time` on at which a ray is within an interval."""
+    """Returns the first time from `time` on at which a ray is within an interval on one axis."""
     step = end / 2 - start / 2  # Halves cannot overflow.
     if step == 0:
         return np.inf if _gap(start, low, high, period) else time
@@ -246,9 +260,10 @@ def _next_inside(
 
 @_compiled
 def _first_hit(bounds: Array, node: int, periods: Array, line: Array, best: float) -> float:
-    """Each axis in turn puts the time off until the ray is inside on it, and it ends when all are.
+    """Returns the time at which a ray enters a node.
 
-    A time past the ray's end, or past the `best` so far, is given as infinity.
+    Each axis in turn advances the time until the ray is inside on that axis, and the loop ends when
+    all axes agree. A time past the ray's end, or past the `best` so far, is returned as infinity.
     """
     dims, time, axis, agreed = len(periods), 0.0, 0, 0
     while agreed < dims:
@@ -264,30 +279,30 @@ def _first_hit(bounds: Array, node: int, periods: Array, line: Array, best: floa
 @_compiled
 def _closest(
     bounds: Array,
-    sets: Array,
+    masks: Array,
     order: Array,
     periods: Array,
     lines: Array,
     is_ray: bool,
-    wanted: Array,
+    layer_masks: Array,
     stack: Array,
     values: Array,
     rows: Array,
 ) -> None:
     size, last = len(bounds) // 2, values.shape[1] - 1
     for question in range(len(lines)):
-        stack[0, 0], stack[0, 1], waiting = 1, 0, 1
-        while waiting:
-            waiting -= 1
-            node, value = int(stack[waiting, 0]), stack[waiting, 1]
-            if value >= values[question, last] or not sets[node, 0] & wanted[question]:
+        stack[0, 0], stack[0, 1], stack_size = 1, 0, 1
+        while stack_size:
+            stack_size -= 1
+            node, value = int(stack[stack_size, 0]), stack[stack_size, 1]
+            if value >= values[question, last] or not masks[node, 0] & layer_masks[question]:
                 continue
             if node >= size:
-                place = last
-                while place and values[question, place - 1] > value:
-                    values[question, place] = values[question, place - 1]
-                    rows[question, place], place = rows[question, place - 1], place - 1
-                values[question, place], rows[question, place] = value, order[node - size]
+                rank = last
+                while rank and values[question, rank - 1] > value:
+                    values[question, rank] = values[question, rank - 1]
+                    rows[question, rank], rank = rows[question, rank - 1], rank - 1
+                values[question, rank], rows[question, rank] = value, order[node - size]
                 continue
             line, best = lines[question], values[question, last]
             if is_ray:
@@ -296,9 +311,9 @@ def _closest(
             else:
                 left = _distance(bounds, 2 * node, periods, line)
                 right = _distance(bounds, 2 * node + 1, periods, line)
-            stack[waiting, 0], stack[waiting, 1] = 2 * node + (left < right), max(left, right)
-            stack[waiting + 1, 0], stack[waiting + 1, 1] = (
+            stack[stack_size, 0], stack[stack_size, 1] = 2 * node + (left < right), max(left, right)
+            stack[stack_size + 1, 0], stack[stack_size + 1, 1] = (
                 2 * node + (left >= right),
                 min(left, right),
             )
-            waiting += 2
+            stack_size += 2

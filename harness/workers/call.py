@@ -1,4 +1,4 @@
-"""One job in a worker, seen from the harness: listens to it, and ends it if it hangs or swells."""
+"""The harness's side of one job: reads replies, and enforces the limits on time and memory."""
 
 import errno
 import time
@@ -14,7 +14,7 @@ from ...core.units import format_bytes
 from ...results.store.records import Replay
 from .client import WorkerProcess
 from .jobs import Job, Result
-from .messages import AtFrame, Patience, Raised, Refused, Returned, Running, Waiting, YourTurn
+from .messages import AtFrame, Raised, Refused, Returned, Running, SetTimeout, Waiting, YourTurn
 
 _POLL_SECONDS = 0.1
 
@@ -23,10 +23,11 @@ _POLL_SECONDS = 0.1
 class JobFailed(Exception):
     status: Literal["timeout", "crashed"]
     reason: str
-    details: str = ""  # a traceback, or the last that it printed
-    exhausted: bool = False  # of time or memory, so a larger scene would fail too
+    details: str = ""  # A traceback, or the end of the worker's output.
+    exhausted: bool = False  # Whether time or memory ran out, so a larger scene would fail too.
     errno: int | None = None
-    flag: str = ""  # This raises the limit that it passed. Only the commands that time have it.
+    # This flag raises the exceeded limit. Only the commands that time strategies have it.
+    flag: str = ""
 
     def blamed_on(self, spec: str) -> StrategyFault:
         return StrategyFault(f"{spec}: {self.status}: {self.reason}\n{self.details}".strip())
@@ -43,7 +44,10 @@ def over_memory(limit: int) -> JobFailed:
 
 
 class Call(Generic[Result]):
-    """The job may be silent for `patience` seconds, or for as long as it then says."""
+    """A running job, which times out after `patience` seconds of silence.
+
+    The job can change that limit with a `SetTimeout` message.
+    """
 
     result: Result
 
@@ -56,9 +60,10 @@ class Call(Generic[Result]):
         on_frame: Callable[[int], None] = lambda number: None,
     ) -> None:
         self._connection, self._on_frame = connection, on_frame
-        self._patience, self._max_memory = patience, max_memory
-        self._baseline: int | None = None  # known once it runs
-        self._heard = self._polled = time.monotonic()
+        self._timeout, self._max_memory = patience, max_memory
+        # This is the worker's resident memory, in bytes, when the job starts.
+        self._baseline: int | None = None
+        self._last_reply = self._last_poll = time.monotonic()
         connection.forget_printed()
         connection.send(job)
 
@@ -68,22 +73,22 @@ class Call(Generic[Result]):
         return self.result
 
     def give_turn(self, processor: int | None) -> None:
-        self._heard = self._polled = time.monotonic()
+        self._last_reply = self._last_poll = time.monotonic()
         self._connection.send(YourTurn(processor))
 
     def listen(self) -> Waiting | None:
-        """Until it waits for its next turn, or has a result."""
+        """Handles replies until the job waits for its next turn, or has a result."""
         while True:
             reply = self._connection.receive(_POLL_SECONDS)
             if reply is not None:
-                self._heard = time.monotonic()
+                self._last_reply = time.monotonic()
             match reply:
                 case Running(baseline):
                     self._baseline = baseline
-                case Patience(seconds):
-                    self._patience = seconds
-                case AtFrame(number):
-                    self._on_frame(number)
+                case SetTimeout(seconds):
+                    self._timeout = seconds
+                case AtFrame(frame):
+                    self._on_frame(frame)
                 case Waiting():
                     self._check_memory()
                     return reply
@@ -92,33 +97,35 @@ class Call(Generic[Result]):
                     return None
                 case Refused(message):
                     raise InputError(message)
-                case Raised(summary, traceback, number):
-                    starved = "MemoryError" in summary or number == errno.ENOMEM
+                case Raised(summary, traceback, error_code):
+                    out_of_memory = "MemoryError" in summary or error_code == errno.ENOMEM
                     details = traceback or self._connection.printed()
-                    raise JobFailed("crashed", summary, details, starved, number)
+                    raise JobFailed("crashed", summary, details, out_of_memory, error_code)
                 case None if not self._connection.alive:
-                    printed, ending = self._connection.printed(), self._connection.close()
-                    raise JobFailed("crashed", f"the interpreter {describe_exit(ending)}", printed)
-            if time.monotonic() - self._polled >= _POLL_SECONDS:
+                    printed, exit_code = self._connection.printed(), self._connection.close()
+                    raise JobFailed(
+                        "crashed", f"the interpreter {describe_exit(exit_code)}", printed
+                    )
+            if time.monotonic() - self._last_poll >= _POLL_SECONDS:
                 self._poll()
 
-    def held_bytes(self) -> int:
+    def used_bytes(self) -> int:
         if self._baseline is None:
             return 0
         return resident(self._connection.pid, with_children=True) - self._baseline
 
     def _poll(self) -> None:
-        self._polled = time.monotonic()
+        self._last_poll = time.monotonic()
         watcher().tick()
         self._connection.printed()
         self._check_memory()
-        silence = time.monotonic() - self._heard
-        if self._baseline is not None and self._patience and silence > self._patience:
+        silence = time.monotonic() - self._last_reply
+        if self._baseline is not None and self._timeout and silence > self._timeout:
             self._connection.close()
             reason = f"no answer for {silence:.1f} s: it hangs, or needs a longer --timeout"
             raise JobFailed("timeout", reason, exhausted=True)
 
     def _check_memory(self) -> None:
-        if self._max_memory and self.held_bytes() > self._max_memory:
+        if self._max_memory and self.used_bytes() > self._max_memory:
             self._connection.close()
             raise over_memory(self._max_memory)

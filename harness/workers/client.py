@@ -21,8 +21,8 @@ from .environment import timing_environment
 from .jobs import Job, Reap, StartFork
 from .messages import Reply, received, send
 
-_LOG_BYTES = 2000  # of what a strategy prints, this much is kept
-_STOP_SECONDS, _AT_REST = 0.1, (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+_LOG_BYTES = 2000  # This much of the end of a strategy's output is kept.
+_STOP_SECONDS, _STOPPED_STATUSES = 0.1, (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
 
 
 class WorkerProcess(ABC):
@@ -46,7 +46,7 @@ class WorkerProcess(ABC):
         return False
 
     def send(self, message: object) -> None:
-        with suppress(OSError, ValueError):  # if it has died, that shows when no reply comes
+        with suppress(OSError, ValueError):  # A dead worker is noticed when no reply comes.
             send(message, self._requests)
 
     def receive(self, seconds: float) -> Reply | None:
@@ -55,9 +55,9 @@ class WorkerProcess(ABC):
         return None
 
     def suspend(self) -> None:
-        """With all that it started, so that no collector or idle thread takes another's time."""
+        """Stops the worker and its children, so that no GC or idle thread slows another worker."""
         if not hasattr(os, "killpg"):  # Windows has no process groups.
-            for member in watchdog.family_of(self._process):
+            for member in watchdog.process_tree(self._process):
                 with suppress(psutil.NoSuchProcess):
                     member.suspend()
                     self._suspended.append(member)
@@ -66,7 +66,7 @@ class WorkerProcess(ABC):
         with suppress(ProcessLookupError, PermissionError, psutil.NoSuchProcess):
             os.killpg(self.pid, signal.SIGSTOP)
             deadline = time.monotonic() + _STOP_SECONDS
-            while self._process.status() not in _AT_REST and time.monotonic() < deadline:
+            while self._process.status() not in _STOPPED_STATUSES and time.monotonic() < deadline:
                 time.sleep(0)
 
     def resume(self) -> None:
@@ -78,7 +78,7 @@ class WorkerProcess(ABC):
                 os.killpg(self.pid, signal.SIGCONT)
 
     def printed(self) -> str:
-        """The end of what it printed. The log is emptied, so that a flood cannot fill the disk."""
+        """Returns the end of the output, and empties the log so that it cannot fill the disk."""
         if not self._log.closed and (size := os.fstat(self._log.fileno()).st_size):
             self._log.seek(max(size - _LOG_BYTES, 0))
             self._printed = (self._printed + (self._log.read(_LOG_BYTES) or b""))[-_LOG_BYTES:]
@@ -91,7 +91,7 @@ class WorkerProcess(ABC):
         self._printed = b""
 
     def close(self) -> int:
-        """End it and all that it started. Returns its exit code."""
+        """Kills the worker and all that it started, and returns the worker's exit code."""
         if self._exit_code is None:
             self._exit_code = 0
             watchdog.kill_tree(self._process)
@@ -134,8 +134,8 @@ class Interpreter(WorkerProcess):
 
 
 class Fork(WorkerProcess):
-    def __init__(self, in_parent: Callable[[Job[int]], int], directory: str) -> None:
-        self._in_parent = in_parent
+    def __init__(self, run_in_parent: Callable[[Job[int]], int], directory: str) -> None:
+        self._run_in_parent = run_in_parent
         with tempfile.TemporaryDirectory(prefix="cbench-") as folder:
             pipes = Path(folder, "requests"), Path(folder, "replies")
             job = StartFork(*pipes, Path(folder, "log"), directory)
@@ -145,7 +145,7 @@ class Fork(WorkerProcess):
             with job.requests.open("r+b", 0), job.replies.open("r+b", 0):
                 requests, replies = job.requests.open("wb"), job.replies.open("rb")
                 log = job.log.open("w+b", 0)
-                super().__init__(in_parent(job), requests, replies, log)
+                super().__init__(run_in_parent(job), requests, replies, log)
 
     def _wait(self) -> int:
-        return self._in_parent(Reap(self.pid))
+        return self._run_in_parent(Reap(self.pid))

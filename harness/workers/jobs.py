@@ -15,9 +15,9 @@ Result = TypeVar("Result")
 
 
 class Job(Generic[Result]):
-    """`child/` has the function that does each of those below."""
+    """A request to a worker. The handlers of the jobs in this file are in `child/`."""
 
-    # A job that is defined elsewhere names its own, as "module:function".
+    # A job that is defined elsewhere names its own handler, as "module:function".
     handler: ClassVar[str]
 
 
@@ -25,24 +25,24 @@ class Job(Generic[Result]):
 class Declared:
     capabilities: Capabilities
     parameters: list[Parameter]
-    files: list[str]  # the user's own
+    files: list[str]  # The user's source files.
     about: str
-    derived: tuple[str, ...]  # the calls that cbench answers for it by way of query()
-    unused: tuple[str, ...]  # the calls of its own that cbench leaves alone
+    derived: tuple[str, ...]  # The calls that cbench answers for the strategy by way of query().
+    unused: tuple[str, ...]  # The strategy's own calls that cbench does not use.
 
 
 @dataclass(frozen=True)
 class Wrong:
-    frame: int  # counted from 0
-    # This is a message if what it returned does not even have the form of an answer.
+    frame: int  # Frames are counted from 0.
+    # This is a message if the strategy's result does not even have the form of an answer.
     fault: Difference | str
 
 
 @dataclass(frozen=True)
 class StartFork(Job[int]):
-    """Fork a worker that has all which this one has loaded. Gives its process id."""
+    """Fork a worker that inherits all that this one has loaded, and return its process id."""
 
-    requests: Path  # this and the next are named pipes
+    requests: Path  # `requests` and `replies` are named pipes.
     replies: Path
     log: Path
     directory: str
@@ -50,21 +50,21 @@ class StartFork(Job[int]):
 
 @dataclass(frozen=True)
 class Reap(Job[int]):
-    """Gives the exit code of a fork that has ended."""
+    """Return the exit code of a fork that has ended."""
 
     pid: int
 
 
 @dataclass(frozen=True)
 class Describe(Job[Declared]):
-    """Load a strategy, which checks its spec, and say what it is."""
+    """Load a strategy, which validates its spec, and return what it declares."""
 
     spec: str
 
 
 @dataclass(frozen=True)
 class LoadReference(Job[None]):
-    """Compile the reference for such a step, before anyone's time is counted."""
+    """Compile the reference for steps like this one, before any timing starts."""
 
     workload: Workload
     step: Step
@@ -72,8 +72,9 @@ class LoadReference(Job[None]):
 
 @dataclass(frozen=True)
 class Solved:
-    counts: list[int]  # how much was found in each frame
-    true_share: float | None  # of the pairs of boxes, whose circles touch too, if that was asked
+    counts: list[int]  # The number of results in each frame.
+    # The fraction of box pairs whose circles touch too, if the workload has circles.
+    true_share: float | None
 
 
 @dataclass(frozen=True)
@@ -108,12 +109,12 @@ class TakeSample(OnScene[Replay | Wrong | CompiledLate]):
     counts: bool = True  # Whether to count the strategy's work too, which takes another replay.
     round_number: int = 0
     takes_turns: bool = False
-    # If so, it warms up on the whole scene, and what it still compiles after that is timed.
+    # If this is set, the strategy warms up on the whole scene, and any later compiling is timed.
     compiles_late: bool = False
 
 
 class StoreAnswers(OnScene[Wrong | None]):
-    """Store a strategy's answers beside the reference's. Gives the first difference."""
+    """Store a strategy's answers beside the reference's, and return the first difference."""
 
 
 @dataclass(frozen=True)
@@ -121,5 +122,5 @@ class Observe(OnScene[list[View]]):
     """For `cbench show`: note what the strategy built and tested in some frames."""
 
     shown: range
-    focus: int | None  # an id
-    every_object: bool  # Note each one's search, and not only that of the focus.
+    focus: int | None  # The id of the object to focus on.
+    every_object: bool  # Whether to record every object's search, and not only that of the focus.

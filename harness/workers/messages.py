@@ -1,4 +1,4 @@
-"""What a worker says to the harness while it does a job. Jobs and replies travel as pickles."""
+"""The messages between a worker and the harness during a job. Jobs and replies are pickled."""
 
 import pickle
 from collections.abc import Callable, Iterator
@@ -7,25 +7,25 @@ from typing import IO, Any, NamedTuple
 
 
 class Running(NamedTuple):
-    baseline: int  # the bytes that it holds, which do not count against the strategy
+    baseline: int  # The worker's resident bytes, which do not count against the strategy.
 
 
 class AtFrame(NamedTuple):
     number: int
 
 
-class Patience(NamedTuple):
-    seconds: float  # how long it may be silent from now on
+class SetTimeout(NamedTuple):
+    seconds: float  # The worker may be silent for this long from now on.
 
 
 class Waiting(NamedTuple):
-    """It has had its turn. Telling this returns only when the harness has sent `YourTurn`."""
+    """The worker's turn is over. Sending this blocks until the harness replies with `YourTurn`."""
 
-    processor: int | None  # the one that it ran on, where the system says
+    processor: int | None  # The processor that the worker ran on, if the system reports it.
 
 
 class YourTurn(NamedTuple):
-    processor: int | None  # the one that the turn before ran on
+    processor: int | None  # The processor that the previous turn ran on.
 
 
 class Returned(NamedTuple):
@@ -33,7 +33,7 @@ class Returned(NamedTuple):
 
 
 class Refused(NamedTuple):
-    message: str  # of an InputError
+    message: str  # This is the message of an InputError.
 
 
 class Raised(NamedTuple):
@@ -42,8 +42,8 @@ class Raised(NamedTuple):
     errno: int | None = None
 
 
-Reply = Running | AtFrame | Patience | Waiting | Returned | Refused | Raised
-Tell = Callable[[Reply], None]
+Reply = Running | AtFrame | SetTimeout | Waiting | Returned | Refused | Raised
+SendReply = Callable[[Reply], None]
 
 
 def send(message: object, stream: IO[bytes]) -> None:
@@ -52,7 +52,7 @@ def send(message: object, stream: IO[bytes]) -> None:
 
 
 def received(stream: IO[bytes]) -> Iterator[Any]:
-    """Until the sender has gone, even if that was in the middle of a message."""
+    """Yields messages until the sender has gone, even if it went in the middle of a message."""
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             yield pickle.load(stream)

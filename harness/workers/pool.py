@@ -1,4 +1,4 @@
-"""Where samples are taken: always in a process that has not seen the scene.
+"""The pool of worker processes. A sample is always taken in one that has not seen the scene.
 
 Any code may keep a cache, so each sample of users' code and of libraries gets a new process. The
 built-ins keep none beyond their instances, so one process serves all the scenes of a round.
@@ -41,34 +41,40 @@ from .jobs import (
 )
 from .turns import LOADING_SECONDS, Contestant, play_in_turns
 
-_SPARE_SHARE = 1 / 8  # Contestants that wait for their turn may hold this share of the free memory.
+# Contestants that wait for their turn may hold this fraction of the free memory.
+_WAITING_MEMORY_FRACTION = 1 / 8
 
 
 def worker_mode() -> str:
-    """ "fork" or "reuse". Apple's system libraries may not be used across a fork."""
+    """Returns "fork" or "reuse". Apple's system libraries may not be used across a fork."""
     can_fork = (
         hasattr(os, "fork")
         and hasattr(os, "mkfifo")
         and "forkserver" in multiprocessing.get_all_start_methods()
     )
-    wanted = os.environ.get("CBENCH_WORKERS") or ("reuse" if sys.platform == "darwin" else "fork")
-    if wanted not in ("fork", "reuse"):
-        raise InputError(f"CBENCH_WORKERS is {wanted!r}. Set it to fork or reuse, or unset it.")
-    return wanted if can_fork else "reuse"
+    mode = os.environ.get("CBENCH_WORKERS") or ("reuse" if sys.platform == "darwin" else "fork")
+    if mode not in ("fork", "reuse"):
+        raise InputError(f"CBENCH_WORKERS is {mode!r}. Set it to fork or reuse, or unset it.")
+    return mode if can_fork else "reuse"
 
 
 class Workers:
-    """One worker runs cbench's own code. Each *owner* of other jobs gets a process to itself."""
+    """The main worker runs cbench's own code. Other jobs run in one process for each *owner*.
+
+    An owner is any hashable key that the caller chooses.
+    """
 
     def __init__(self, directory: str | None = None) -> None:
         self.mode = worker_mode()
         self._directory = str(Path(directory or ".").absolute())
-        self._main = Interpreter(directory)  # it loads Numba while the caller goes on
+        self._main = Interpreter(directory)  # It loads Numba while the caller continues.
         self._owned: dict[object, WorkerProcess] = {}
-        self._warm: set[tuple[WorkerProcess, str, Path, bool]] = set()
-        self._heard_from: set[str] = set()
-        self._openings: dict[object, set[bytes]] = defaultdict(set)  # of each owner's scenes
-        self._compile_late: set[tuple[str, Path]] = set()  # These are specs, with their scenes.
+        self._warmed_up: set[tuple[WorkerProcess, str, Path, bool]] = set()
+        self._warned_of_printing: set[str] = set()
+        # These are the fingerprints of the scenes that each owner's process has played.
+        self._seen_scenes: dict[object, set[bytes]] = defaultdict(set)
+        # Each of these specs compiled a kernel in a timed frame of that scene.
+        self._compile_late: set[tuple[str, Path]] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -78,7 +84,7 @@ class Workers:
         self.release(*self._owned)
 
     def move_to(self, directory: str) -> None:
-        """Have relative paths start from another folder."""
+        """Change the working directory of the workers."""
         if Path(directory) != Path(self._directory).resolve():
             self._directory = str(Path(directory).absolute())
             self.__exit__()
@@ -105,17 +111,17 @@ class Workers:
 
     def release(self, *owners: object) -> None:
         for owner in owners:
-            self._openings.pop(owner, None)
+            self._seen_scenes.pop(owner, None)
             if process := self._owned.pop(owner, None):
-                with suppress(JobFailed):  # a fork whose parent has gone has no exit code
+                with suppress(JobFailed):  # A fork whose parent has gone has no exit code.
                     process.close()
 
     def trusted(self, job: Job[Result], **limits: Any) -> Result:
-        """Run cbench's own code, so that what it loads is there for later forks."""
+        """Run cbench's own code in the main worker, so that later forks inherit what it loads."""
         return Call(self._main_worker(), job, **limits).finish()
 
     def in_process_of(self, owner: object, job: Job[Result], **limits: Any) -> Result:
-        """Run a job where the owner's last one ran, unless that failed or was released."""
+        """Run a job in the owner's process, which is new if the last one failed or was released."""
         try:
             return Call(self._process_of(owner), job, **limits).finish()
         except JobFailed:
@@ -123,11 +129,11 @@ class Workers:
             raise
 
     def printed_by(self, owner: object) -> str:
-        """The end of what its process printed during its last job."""
+        """Returns the end of what the owner's process printed during its last job."""
         return self._owned[owner].printed()
 
     def isolated(self, job: Job[Result], **limits: Any) -> Result:
-        """Run a job where it can affect no other."""
+        """Run a job in a new process, where it cannot affect any other job."""
         try:
             return self.in_process_of(id(job), job, **limits)
         finally:
@@ -152,29 +158,29 @@ class Workers:
         """Built-ins are trusted to compile in the worker that forks, and without a time limit."""
         process = process or self._main_worker()
         key = process, job.spec, job.folder, job.whole_scene
-        if is_builtin(job.spec) and key not in self._warm:
+        if is_builtin(job.spec) and key not in self._warmed_up:
             Call(process, job).finish()
-            self._warm.add(key)
+            self._warmed_up.add(key)
 
-    def _ready_for(self, job: TakeSample, owner: object, opening: bytes) -> WorkerProcess:
-        if opening in self._openings[owner]:
+    def _prepare_process(self, job: TakeSample, owner: object, fingerprint: bytes) -> WorkerProcess:
+        if fingerprint in self._seen_scenes[owner]:
             self.release(owner)
-        kernels = WarmUp(job.spec, job.folder, job.workload, job.compiles_late)
-        self.compile(kernels, None if self.mode == "fork" else self._process_of(owner))
+        warm_up = WarmUp(job.spec, job.folder, job.workload, job.compiles_late)
+        self.compile(warm_up, None if self.mode == "fork" else self._process_of(owner))
         process = self._process_of(owner)
-        self._openings[owner].add(opening)
+        self._seen_scenes[owner].add(fingerprint)
         return process
 
     def heat(
         self, jobs: Sequence[TakeSample], round_number: int, max_memory: int
     ) -> list[Replay | Wrong]:
-        """A sample for each job, in the same order. All are on one scene."""
+        """Returns a sample for each job, in the same order. All jobs must be on one scene."""
         while True:
             results = list(self._play(jobs, round_number, max_memory))
             samples = [each for each in results if not isinstance(each, CompiledLate)]
             if len(samples) == len(jobs):
                 return samples
-            # All play again, in new processes, since ratios need samples that took turns.
+            # All jobs run again, in new processes, since ratios need samples that took turns.
             for job, result in zip(jobs, results, strict=True):
                 if isinstance(result, CompiledLate):
                     self._compile_late.add((job.spec, job.folder))
@@ -184,23 +190,23 @@ class Workers:
     ) -> Iterator[Replay | Wrong | CompiledLate]:
         owners = {job.spec: (job.spec, round_number) for job in jobs}
         self.release(*(owner for owner in self._owned if owner not in owners.values()))
-        contestants, opening = [], FrameStore(jobs[0].folder).opening()
+        contestants, fingerprint = [], FrameStore(jobs[0].folder).fingerprint()
         for job in jobs:
             is_late = (job.spec, job.folder) in self._compile_late
             job = replace(
                 job, round_number=round_number, takes_turns=len(jobs) > 1, compiles_late=is_late
             )
-            connect = partial(self._ready_for, job, owners[job.spec], opening)
+            connect = partial(self._prepare_process, job, owners[job.spec], fingerprint)
             contestants.append(Contestant(job, connect, max_memory))
-        spare = int(_SPARE_SHARE * psutil.virtual_memory().available)
-        for group in play_in_turns(contestants, spare):
+        spare_bytes = int(_WAITING_MEMORY_FRACTION * psutil.virtual_memory().available)
+        for group in play_in_turns(contestants, spare_bytes):
             for each in group:
                 spec, result = each.job.spec, each.result
                 assert result is not None
-                sound = isinstance(result, Replay) and result.status == "ok"
-                if not is_builtin(spec) or not sound or len(group) < len(jobs):
+                succeeded = isinstance(result, Replay) and result.status == "ok"
+                if not is_builtin(spec) or not succeeded or len(group) < len(jobs):
                     self.release(owners[spec])
-                if each.printed and spec not in self._heard_from:
-                    self._heard_from.add(spec)
+                if each.printed and spec not in self._warned_of_printing:
+                    self._warned_of_printing.add(spec)
                     watcher().warn(f"{spec} prints while it is timed. It ended:\n{each.printed}")
                 yield result

@@ -20,7 +20,7 @@ LOADING_SECONDS = 5  # Users' code gets this long to load and warm up, on top of
 
 
 class Contestant:
-    """One sample in the making. A fault of the strategy's becomes its result."""
+    """A strategy whose sample is being taken. If the strategy fails, the fault is its result."""
 
     def __init__(
         self, job: TakeSample, connect: Callable[[], WorkerProcess], max_memory: int
@@ -30,16 +30,16 @@ class Contestant:
         self.printed = ""
 
     def start(self) -> int:
-        """Load, warm up, and play until the first turn is due. Returns the bytes that it holds."""
-        with self._noting_faults():
-            self._connection, patience = self._connect(), self.job.timeout + LOADING_SECONDS
-            self._call = Call(self._connection, self.job, patience, self._max_memory)
+        """Load, warm up, and play until the first turn is due. Returns the bytes in use."""
+        with self._recording_faults():
+            self._connection, timeout = self._connect(), self.job.timeout + LOADING_SECONDS
+            self._call = Call(self._connection, self.job, timeout, self._max_memory)
             self._listen()
-        return 0 if self.result else self._call.held_bytes()
+        return 0 if self.result else self._call.used_bytes()
 
     def take_turn(self, processor: int | None) -> int | None:
-        """Returns the processor that it ended on."""
-        with self._noting_faults():
+        """Returns the processor that the turn ended on."""
+        with self._recording_faults():
             self._call.give_turn(processor)
             self._connection.resume()
             processor = self._listen(processor)
@@ -57,26 +57,26 @@ class Contestant:
         return processor
 
     @contextmanager
-    def _noting_faults(self) -> Iterator[None]:
+    def _recording_faults(self) -> Iterator[None]:
         try:
             yield
         except JobFailed as failure:
             self.result = failure.as_replay()
-        except InputError as refusal:
-            self.result = Replay(status="crashed", reason=str(refusal))
+        except InputError as error:
+            self.result = Replay(status="crashed", reason=str(error))
 
 
 def play_in_turns(
     contestants: Iterable[Contestant], spare_bytes: int
 ) -> Iterator[list[Contestant]]:
     """Yields groups that have played together. A group is full once it holds `spare_bytes`."""
-    waiting, draw = deque(contestants), random.Random()
+    waiting, rng = deque(contestants), random.Random()
     while waiting:
-        group, held, processor = [], 0, None
-        while waiting and len(group) < MOST_ALIVE and held <= spare_bytes:
+        group, used_bytes, processor = [], 0, None
+        while waiting and len(group) < MOST_ALIVE and used_bytes <= spare_bytes:
             group.append(waiting.popleft())
-            held += group[-1].start()
+            used_bytes += group[-1].start()
         while playing := [each for each in group if each.result is None]:
-            for contestant in draw.sample(playing, len(playing)):
+            for contestant in rng.sample(playing, len(playing)):
                 processor = contestant.take_turn(processor)
         yield group

@@ -1,7 +1,7 @@
 """Ends a worker, and all that it started, once the process that owns it has gone.
 
-Run as a program beside each worker. Its input closes when the owner exits, even by `kill -9`,
-which a worker stuck in a strategy's endless loop would never notice.
+This file runs as a program beside each worker. Its stdin closes when the owner exits, even by
+`kill -9`. A worker that is stuck in a strategy's endless loop would never notice that itself.
 """
 
 import os
@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 
 
-def family_of(process: psutil.Process) -> list[psutil.Process]:
+def process_tree(process: psutil.Process) -> list[psutil.Process]:
     family = [process]
     with suppress(psutil.Error):
         family += process.children(recursive=True)
@@ -20,7 +20,7 @@ def family_of(process: psutil.Process) -> list[psutil.Process]:
 
 
 def kill_tree(process: psutil.Process) -> None:
-    for member in family_of(process):
+    for member in process_tree(process):
         with suppress(OSError, AttributeError):
             # Where the system has process groups, this reaches orphans too.
             os.killpg(member.pid, signal.SIGKILL)

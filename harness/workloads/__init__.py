@@ -38,9 +38,10 @@ WORKLOADS: dict[str, type[Workload]] = {
 def choose_workload(
     text: str | None, probes: int | None = None, recorded: Collection[str] = ()
 ) -> Workload:
-    """From `--workload`, and from `--probes K`, which is short for `query:probes=K`.
+    """Builds the workload from `--workload`, and from `--probes K`, short for `query:probes=K`.
 
-    `recorded` names the kinds of question that the scene holds. With no `text`, all are asked.
+    `recorded` names the kinds of question that the scene holds. With no `text`, all of them are
+    asked.
     """
     if not text:
         if probes is None:
@@ -59,13 +60,13 @@ def choose_workload(
             raise InputError("--probes belongs to --workload query. Leave one of the two out.")
         if queries[0].settings.setdefault("probes", str(probes)) != str(probes):
             raise InputError(f"--probes {probes} contradicts {quote(text)}. Leave one out.")
-    parts = [_made(spec, recorded) for spec in specs]
+    parts = [_from_spec(spec, recorded) for spec in specs]
     if len({part.name for part in parts}) < len(parts):
         raise InputError(f"the workload {quote(text)} names one kind twice. Keep one.")
     return parts[0] if len(parts) == 1 else MixedWorkload(parts)
 
 
-def _made(spec: Spec, recorded: Collection[str]) -> Workload:
+def _from_spec(spec: Spec, recorded: Collection[str]) -> Workload:
     if "," in spec.name:
         raise InputError(f"the workload {quote(spec.name)} has a comma. Join workloads with +.")
     if (kind := WORKLOADS.get(spec.name.lower())) is None:
@@ -73,16 +74,16 @@ def _made(spec: Spec, recorded: Collection[str]) -> Workload:
     settings = read_settings(spec, kind.parameters)
     if not issubclass(kind, QuestionWorkload):
         return kind(**settings)
-    making_up = [name for name in kind.making_up if name in settings]
-    if kind.recorded_as in recorded and not making_up:
+    generating = [name for name in kind.generator_settings if name in settings]
+    if kind.recorded_as in recorded and not generating:
         settings.setdefault("recorded", True)
-    if making_up and settings.get("recorded"):
-        raise InputError(f"{making_up[0]} does not apply to recorded questions. Leave it out.")
+    if generating and settings.get("recorded"):
+        raise InputError(f"{generating[0]} does not apply to recorded questions. Leave it out.")
     return kind(**settings)
 
 
 def _plain_probes(workload: Workload) -> int | None:
-    """The count of probes, if `--probes` says all that there is to say of the workload."""
+    """Returns the number of probes, if `--probes` alone is enough to describe the workload."""
     settings = workload.settings
     if isinstance(workload, QueryWorkload) and not (settings["recorded"] or settings["layer"]):
         return workload.questions()
@@ -90,7 +91,7 @@ def _plain_probes(workload: Workload) -> int | None:
 
 
 def flags_for(workload: Workload) -> list[str]:
-    """How to ask for it on the command line."""
+    """Returns the command-line flags that select the workload."""
     if isinstance(workload, PairsWorkload):
         return []
     if probes := _plain_probes(workload):
@@ -99,7 +100,7 @@ def flags_for(workload: Workload) -> list[str]:
 
 
 def caption_of(workload: Workload) -> str:
-    """What a table or a plot must say of it, if anything."""
+    """Returns the workload's caption for a table or a plot. Plain pairs need none."""
     if isinstance(workload, PairsWorkload):
         return ""
     if probes := _plain_probes(workload):

@@ -22,9 +22,12 @@ _ABSENT = -1
 
 
 def write_arrays(records: Iterable[Arrays], path: Path) -> str:
-    """Returns their digest. An array that is the same as in the record before is stored once."""
+    """Writes the records, and returns their digest.
+
+    An array that is the same as in the previous record is stored only once.
+    """
     digest, count, dtypes = hashlib.sha256(), 0, {}
-    places: dict[str, list[tuple[int, ...]]] = defaultdict(list)
+    locations: dict[str, list[tuple[int, ...]]] = defaultdict(list)
     latest: dict[str, tuple[Array, int, bytes]] = {}
     with path.open("wb") as file:
         for count, record in enumerate(records, 1):
@@ -34,11 +37,12 @@ def write_arrays(records: Iterable[Arrays], path: Path) -> str:
                     latest[name] = array, file.tell(), hashlib.sha256(data).digest()
                     file.write(data)
                 dtypes[name], width = array.dtype, array.shape[1] if array.ndim > 1 else 0
-                places[name].append((count - 1, latest[name][1], len(array), width))
+                locations[name].append((count - 1, latest[name][1], len(array), width))
                 digest.update(name.encode() + latest[name][2])
-    index = {name: np.full((count, 3), _ABSENT) for name in places}  # offset, rows and width
-    for name, known in places.items():
-        index[name][np.array(known)[:, 0]] = np.array(known)[:, 1:]
+    # The columns of the index are the offset, the number of rows and the width.
+    index = {name: np.full((count, 3), _ABSENT) for name in locations}
+    for name, entries in locations.items():
+        index[name][np.array(entries)[:, 0]] = np.array(entries)[:, 1:]
     path.with_suffix(".index").write_bytes(pickle.dumps((count, dtypes, index)))
     return digest.hexdigest()[:32]
 
@@ -57,29 +61,29 @@ class ArrayReader:
         self._path = path
         self.count, self._dtypes, index = pickle.loads(path.with_suffix(".index").read_bytes())
         self._index = index
-        self.longest = {
-            name: int((places[:, 1] * np.maximum(places[:, 2], 1)).max())
-            for name, places in index.items()
+        self.max_sizes = {
+            name: int((locations[:, 1] * np.maximum(locations[:, 2], 1)).max())
+            for name, locations in index.items()
         }
-        self.most_bytes = sum(self.longest[name] * self._dtypes[name].itemsize for name in index)
+        self.max_bytes = sum(self.max_sizes[name] * self._dtypes[name].itemsize for name in index)
 
     def buffers(self, depth: int = 1) -> Arrays:
-        """They are filled, so that the memory is already in use."""
+        """Allocates buffers and fills them, so that their memory is already resident."""
         return {
-            name: np.ones((depth, longest), self._dtypes[name])
-            for name, longest in self.longest.items()
+            name: np.ones((depth, size), self._dtypes[name])
+            for name, size in self.max_sizes.items()
         }
 
     def records(self, first: int = 0, depth: int = 1) -> Iterator[Arrays]:
-        """The buffers are made now, and not when the first record is read."""
+        """The buffers are allocated now, and not when the first record is read."""
         return self._read_into(self.buffers(depth), first)
 
     def _read_into(self, buffers: Arrays, first: int) -> Iterator[Arrays]:
         with self._path.open("rb") as file:
             for number in range(first, self.count):
                 record = {}
-                for name, places in self._index.items():
-                    offset, rows, width = places[number].tolist()
+                for name, locations in self._index.items():
+                    offset, rows, width = locations[number].tolist()
                     if offset != _ABSENT:
                         ring = buffers[name]
                         values: Any = ring[number % len(ring), : rows * max(width, 1)]
@@ -91,10 +95,10 @@ class ArrayReader:
 
 
 def store_steps(steps: Iterable[Step], folder: Path) -> str:
-    """Returns the steps' digest.
+    """Writes the steps to the folder, and returns their digest.
 
-    Beside them go a small `sample` for warming up, and a `tiny` scene for the call overhead.
-    Neither has a frame of the scene's own, nor the same frame twice.
+    It also writes a small `sample` scene for warming up, and a `tiny` scene for measuring the call
+    overhead. Neither contains a frame of the real scene, or the same frame twice.
     """
     sample: list[Step] = []
     frames = 0
@@ -107,9 +111,9 @@ def store_steps(steps: Iterable[Step], folder: Path) -> str:
                 sample.append(_thinned(step, _SAMPLE_ROWS))
             yield step
 
-    def write(some: Iterable[Step], to: Path) -> str:
-        to.mkdir(parents=True, exist_ok=True)
-        return write_arrays(map(arrays_of, some), to / "frames")
+    def write(source: Iterable[Step], destination: Path) -> str:
+        destination.mkdir(parents=True, exist_ok=True)
+        return write_arrays(map(arrays_of, source), destination / "frames")
 
     digest = write(sampling(), folder)
     write(map(mirrored, sample), folder / "sample")
@@ -118,11 +122,11 @@ def store_steps(steps: Iterable[Step], folder: Path) -> str:
     return digest
 
 
-def _thinned(step: Step, most: int) -> Step:
-    """A copy with at most so many objects, evenly picked, and as many questions."""
+def _thinned(step: Step, max_count: int) -> Step:
+    """Returns a copy with at most `max_count` objects, evenly picked, and as many questions."""
     n = len(step.frame)
-    few = Step(step.frame, {name: array[:most] for name, array in step.inputs.items()})
-    return copied(with_rows(few, slice(None, None, n // most + 1 if n > most else 1)))
+    few = Step(step.frame, {name: array[:max_count] for name, array in step.inputs.items()})
+    return copied(with_rows(few, slice(None, None, n // max_count + 1 if n > max_count else 1)))
 
 
 class FrameStore:
@@ -133,40 +137,40 @@ class FrameStore:
         return self._frames.count
 
     @property
-    def most_rows(self) -> int:
-        return self._frames.longest["ids"]
+    def max_rows(self) -> int:
+        return self._frames.max_sizes["ids"]
 
     @property
     def wraps(self) -> bool:
-        """Whether the world of any frame does."""
-        return "wrap" in self._frames.longest
+        """Whether the world wraps in any frame."""
+        return "wrap" in self._frames.max_sizes
 
     def step(self, index: int) -> Step:
         return next(self.steps(index))
 
     def steps(self, first: int = 0, depth: int = 1) -> Iterator[Step]:
-        """The latest `depth` steps are valid at a time."""
+        """Buffers are reused, so only the latest `depth` steps are valid at any time."""
         return map(step_of, self._frames.records(first, depth))
 
     @property
     def step_bytes(self) -> int:
-        return self._frames.most_bytes
+        return self._frames.max_bytes
 
     @property
     def answer_bytes(self) -> int:
-        return ArrayReader(self.folder / "reference").most_bytes
+        return ArrayReader(self.folder / "reference").max_bytes
 
-    def opening(self) -> bytes:
-        """Scenes that begin with the same frame give the same bytes."""
+    def fingerprint(self) -> bytes:
+        """Returns bytes that are equal for scenes that begin with the same frame."""
         return FrameStore(self.folder / "sample").step(0).frame.boxes.tobytes()
 
-    def write_answers(self, answers: Iterable[Answer], whose: str = "reference") -> None:
+    def write_answers(self, answers: Iterable[Answer], name: str = "reference") -> None:
         records = ({str(k): part for k, part in enumerate(answer)} for answer in answers)
-        write_arrays(records, self.folder / whose)
+        write_arrays(records, self.folder / name)
 
-    def answers(self, whose: str = "reference") -> Iterator[Answer]:
-        return (tuple(each.values()) for each in ArrayReader(self.folder / whose).records())
+    def answers(self, name: str = "reference") -> Iterator[Answer]:
+        return (tuple(each.values()) for each in ArrayReader(self.folder / name).records())
 
     def scratch(self) -> Answer:
-        """Flat arrays that could hold any of the reference's answers."""
+        """Returns flat arrays that are large enough for any of the reference's answers."""
         return tuple(ring[0] for ring in ArrayReader(self.folder / "reference").buffers().values())

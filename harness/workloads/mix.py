@@ -36,8 +36,10 @@ class MixedWorkload(Workload):
         return next(filter(None, obstacles), None)
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
-        each = [part.questioner(scene) for part in self.parts]
-        return lambda frame: {name: array for ask in each for name, array in ask(frame).items()}
+        questioners = [part.questioner(scene) for part in self.parts]
+        return lambda frame: {
+            name: array for ask in questioners for name, array in ask(frame).items()
+        }
 
     def ask(self, player: Player, step: Step) -> Answer:
         return tuple([array for part in self._parts for array in part.ask(player, step)])
@@ -45,13 +47,16 @@ class MixedWorkload(Workload):
     def reference(self, step: Step, previous: Frame | None) -> Answer:
         return tuple(array for part in self.parts for array in part.reference(step, previous))
 
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        rights, scratches = by_part(self, wanted.answer), by_part(self, wanted.scratch or ())
-        for number, (part, own) in enumerate(by_part(self, answer)):
-            narrowed = wanted._replace(answer=rights[number][1], scratch=scratches[number][1])
-            if difference := part.compare(own, narrowed):
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        references = by_part(self, expected.answer)
+        scratches = by_part(self, expected.scratch or ())
+        for number, (part, part_answer) in enumerate(by_part(self, answer)):
+            part_expected = expected._replace(
+                answer=references[number][1], scratch=scratches[number][1]
+            )
+            if difference := part.compare(part_answer, part_expected):
                 return replace(difference, part=number)
         return None
 
     def count(self, answer: Answer) -> int:
-        return sum(part.count(own) for part, own in by_part(self, answer))
+        return sum(part.count(part_answer) for part, part_answer in by_part(self, answer))

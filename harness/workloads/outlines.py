@@ -7,7 +7,7 @@ from .step import Arrays
 
 
 def outlines(inputs: Arrays) -> list[Array]:
-    """A line for each question. Those of a kind that is not known here are not drawn."""
+    """Returns a polyline for each question. Questions of an unknown kind are not drawn."""
     lines: list[Array] = []
     if "probes" in inputs:
         dims = inputs["probes"].shape[1] // 2
@@ -19,8 +19,9 @@ def outlines(inputs: Arrays) -> list[Array]:
     if "nearest_points" in inputs:
         lines.extend(inputs["nearest_points"][:, None, :2])
     if "within_points" in inputs:
-        turn = np.linspace(0, 2 * np.pi, 41)
-        circle = np.vstack([[0, 0], np.column_stack([np.cos(turn), np.sin(turn)])])  # and a radius
+        angles = np.linspace(0, 2 * np.pi, 41)
+        # The line starts at the centre, so that it draws a radius too.
+        circle = np.vstack([[0, 0], np.column_stack([np.cos(angles), np.sin(angles)])])
         centres, radii = inputs["within_points"], inputs["within_radii"]
         lines.extend(centres[:, None, :2] + radii[:, None, None] * circle)
     return lines

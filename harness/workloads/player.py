@@ -20,11 +20,11 @@ class Player:
 
     @cached_property
     def circle_pairs(self) -> Callable[[Frame], Array]:
-        """The strategy's own call; or else its pairs of boxes, and the exact test of each."""
+        """Returns the strategy's own call, or else one that tests each of its box pairs exactly."""
         index = self.index
         if index.capabilities.circles:
             return lambda frame: index.circle_pairs()
-        from ...strategies.derived.circles import touching_circles  # These two load Numba.
+        from ...strategies.derived.circles import touching_circles  # These two imports load Numba.
         from ...strategies.foreign.adapter import Adapter
 
         def derived(frame: Frame) -> Array:

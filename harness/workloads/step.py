@@ -11,9 +11,9 @@ Arrays = dict[str, Array]
 
 
 class Step(NamedTuple):
-    """Every input has a row for each question.
+    """A frame with its questions. Every input array has a row for each question.
 
-    Rows of floats are points or boxes, and uint8s are layers.
+    Rows of floats are points or boxes, and uint8 values are layers.
     """
 
     frame: Frame
@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
 
 def arrays_of(step: Step) -> Arrays:
-    """A scene's digest depends on their order, so that must stay as it is."""
+    """Returns all the step's arrays. A scene's digest depends on their order, so keep it."""
     frame = step.frame
     parts = {name: getattr(frame, name) for name in ("boxes", "ids", "layers", "collides", "world")}
     parts |= {"wrap": np.array(frame.wrap) if any(frame.wrap) else None} | step.inputs
@@ -36,7 +36,7 @@ def step_of(arrays: Mapping[str, Any]) -> Step:
 
 
 def replaced(step: Step, **arrays: Array | None) -> Step:
-    """With other arrays in the frame or among the inputs. None takes one away."""
+    """Returns the step with these arrays of its frame or inputs replaced. None removes an array."""
     return step_of(arrays_of(step) | arrays)
 
 
@@ -46,12 +46,12 @@ def with_rows(step: Step, rows: Array | slice) -> Step:
 
 
 def copied(step: Step) -> Step:
-    """A step that outlives the buffers it was read into, and whatever a strategy does to them."""
+    """Returns a deep copy, which is safe from the reuse of buffers and from a strategy's writes."""
     return step_of({name: array.copy() for name, array in arrays_of(step).items()})
 
 
 def coordinates_of(step: Step) -> Arrays:
-    """The boxes, and the inputs that must move with them."""
+    """Returns the boxes, and the inputs that must move with them."""
     shapes = {
         name: array
         for name, array in step.inputs.items()

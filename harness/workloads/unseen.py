@@ -9,13 +9,13 @@ import numpy as np
 from ...core.frame import Array
 from .step import Step, coordinates_of, copied, replaced, with_rows
 
-_SHRINK = 0.0137  # This is no simple fraction, so that no lattice of tiles falls on itself.
+_SHRINK = 0.0137  # This is not a simple fraction, so that no lattice of tiles maps onto itself.
 
 
 def mirrored(step: Step, variant: int = 1) -> Step:
-    """A copy that is mirrored in the middle of its world, slightly shrunk, and in reverse order.
+    """Returns a copy that is mirrored about its world's centre, slightly shrunk, and reversed.
 
-    Each `variant` shrinks by another amount. What lay inside the world still does.
+    Each `variant` shrinks by a different amount. What lay inside the world still does.
     """
     step = copied(with_rows(step, slice(None, None, -1)))
     dims, middle, scale = step.frame.dims, _middle_of(step), 1 / (1 + _SHRINK * variant)

@@ -10,15 +10,15 @@ from .step import Step
 
 
 class Description(NamedTuple):
-    """A difference in words that follow "it"."""
+    """A difference in words. Each text is a predicate, such as "missed the pair (1, 2)"."""
 
-    brief: str  # for a row of a run
-    full: str  # for `cbench check`
+    brief: str  # This is shown in a row of a run's results.
+    full: str  # This is shown by `cbench check`.
 
 
 def name_of_row(step: Step, row: int, names: Array | None) -> str:
-    own = step.frame.ids[row]
-    return str(own if names is None else names[own])
+    object_id = step.frame.ids[row]
+    return str(object_id if names is None else names[object_id])
 
 
 def _describe_plainly(difference: Difference, step: Step, names: Array | None) -> Description:
@@ -33,8 +33,8 @@ def _describe_plainly(difference: Difference, step: Step, names: Array | None) -
 
 @dataclass(frozen=True)
 class Wording:
-    found: str = "answers"  # what an answer holds, in the plural
-    subject: str = "It"  # what is blamed for a fault
-    in_a_game: str | None = None  # the line that asks it of a `cbench.game.Space`
-    # Its last argument holds the text of each id, where ids are text.
+    found: str = "answers"  # The plural noun for what an answer holds.
+    subject: str = "It"  # The subject of a sentence that reports a fault.
+    in_a_game: str | None = None  # The line of code that asks the same of a `cbench.game.Space`.
+    # The last argument of this function holds the text of each id, if the scene's ids are text.
     describe: Callable[[Difference, Step, Array | None], Description] = _describe_plainly

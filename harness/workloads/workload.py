@@ -19,13 +19,14 @@ Answer = tuple[Array, ...]
 
 
 class Wanted(NamedTuple):
-    """What an answer is compared with."""
+    """The expected answer, and the rules for comparing a strategy's answer with it."""
 
-    answer: Answer  # the reference's
-    step: Callable[[], Step]  # reads it afresh, since the strategy may have changed its own
-    touching: bool = True  # False: boxes that only touch may be reported or not
-    scratch: Answer | None = None  # flat arrays as long as the reference's, to be overwritten
-    rounding: bool = False  # True: so may whatever is grazed, even in small whole numbers
+    answer: Answer  # This is the reference's answer.
+    step: Callable[[], Step]  # This rereads the step, since the strategy may have changed its copy.
+    touching: bool = True  # If this is false, boxes that only touch may be reported or not.
+    scratch: Answer | None = None  # These are flat work arrays, as long as the reference's.
+    # If this is true, whatever is grazed may be reported or not, even in small whole numbers.
+    rounding: bool = False
 
     @classmethod
     def of(
@@ -44,9 +45,11 @@ class Workload(ABC):
     name: ClassVar[str]
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     input_names: ClassVar[tuple[str, ...]] = ()  # These arrays of a step hold its questions.
-    answer_arrays: ClassVar[int] = 1  # in a strategy's answer, and in the reference's
-    reference_extras: ClassVar[int] = 0  # So many arrays follow those in the reference's alone.
-    sweeps: ClassVar[bool] = False  # the index must hold each object's path, and not its box
+    answer_arrays: ClassVar[int] = 1  # The number of arrays in a strategy's answer.
+    # The reference's answer has this many more arrays at its end.
+    reference_extras: ClassVar[int] = 0
+    # Whether the index must hold each object's path, and not its box.
+    sweeps: ClassVar[bool] = False
     wording: ClassVar[Wording] = Wording()
 
     def __init__(self, **settings: Any) -> None:
@@ -54,44 +57,44 @@ class Workload(ABC):
 
     @property
     def spec(self) -> str:
-        given = {k: v for k, v in self.settings.items() if v is not None and v is not False}
-        if given.get("recorded"):
-            del given[self.parameters[0].name]
-        return with_settings(self.name, given)
+        settings = {k: v for k, v in self.settings.items() if v is not None and v is not False}
+        if settings.get("recorded"):
+            del settings[self.parameters[0].name]
+        return with_settings(self.name, settings)
 
     @property
     def parts(self) -> list["Workload"]:
         return [self]
 
     def obstacle(self, capabilities: Capabilities, dims: int, dtype: str) -> str | None:
-        """Why a strategy cannot run it on such a scene, or None if it can."""
+        """Returns why a strategy cannot run this workload on such a scene, or None if it can."""
         if not capabilities.pairs:
             return "it has neither pairs() nor query()"
         return capabilities.obstacle(dims, dtype)
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
-        """What gives the inputs of one frame after another, by the scene's seed alone.
+        """Returns a function that makes the inputs of each frame in turn, from the scene's seed.
 
-        An array that is named `boxes` takes the place of the frame's own.
+        It uses no other randomness. An array that is named `boxes` replaces the frame's boxes.
         """
         return lambda frame: {}
 
     def inputs(self, scene: Scene) -> Iterator[Step]:
-        """Each frame with its questions. Not timed."""
+        """Yields each frame with its questions. This is not timed."""
         ask = self.questioner(scene)
         return (replaced(Step(frame, {}), **ask(frame)) for frame in scene.frames())
 
     def player(self, strategy: Strategy, may_wrap: bool = True) -> Player:
-        """If no frame wraps, say so: then not even the test for that is timed."""
+        """Pass `may_wrap=False` if no frame wraps, so that the test for wrapping is not timed."""
         return Player(strategy, any(part.sweeps for part in self.parts), may_wrap)
 
     @abstractmethod
     def ask(self, player: Player, step: Step) -> Answer:
-        """The timed call, which follows `player.update()`."""
+        """Makes the timed call, which follows `player.update()`."""
 
     @abstractmethod
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        """The right answer, by code that no strategy shares. It loads Numba."""
+        """Returns the right answer, by code that no strategy shares. Calling this loads Numba."""
 
     def references(self, steps: Iterable[Step]) -> Iterator[Answer]:
         previous = None
@@ -100,18 +103,21 @@ class Workload(ABC):
             previous = copied(Step(step.frame, {})).frame
 
     @abstractmethod
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        """None if it is right. Given scratch arrays, a right answer must allocate little."""
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        """Returns the first fault in the answer, or None if it is right.
+
+        If there are scratch arrays, checking a right answer must allocate little.
+        """
 
     def count(self, answer: Answer) -> int:
-        """How much a strategy's answer, or the reference's, has found."""
+        """Returns the number of results in a strategy's answer, or in the reference's."""
         return len(answer[0])
 
 
 def by_part(workload: Workload, answer: Answer) -> list[tuple[Workload, Answer]]:
-    """Each part of a workload, with its own arrays of the answer."""
+    """Returns each part of a workload, with that part's arrays of the answer."""
     lengths = [part.answer_arrays for part in workload.parts]
-    if len(answer) > sum(lengths):  # It is the reference's.
+    if len(answer) > sum(lengths):  # Only the reference's answer has extra arrays.
         lengths = [part.answer_arrays + part.reference_extras for part in workload.parts]
     arrays = iter(answer)
     return [
@@ -121,5 +127,5 @@ def by_part(workload: Workload, answer: Answer) -> list[tuple[Workload, Answer]]
 
 
 def question_count(workload: Workload, step: Step) -> int:
-    """Only for a workload that has `input_names`."""
+    """Returns the number of questions in the step. The workload must have `input_names`."""
     return len(step.inputs.get(workload.input_names[0], ()))

@@ -1,4 +1,4 @@
-"""What a strategy counts, from a replay of its own that is not timed.
+"""Collects a strategy's counters, in a separate replay that is not timed.
 
 Reading counters between frames would leave a timed replay with cold caches.
 """
@@ -16,8 +16,9 @@ from ...workloads.workload import Workload
 
 
 class Counts(NamedTuple):
-    tests: list[int] | None  # There is one for each frame, or none at all.
-    counters: dict[str, float]  # These are means over the frames that a time covers.
+    # The number of box tests in each frame, or None unless every frame has one.
+    tests: list[int] | None
+    counters: dict[str, float]  # Each counter's mean over the frames that the reported time covers.
 
 
 def count_work(
@@ -31,12 +32,12 @@ def count_work(
             on_frame(index)
             player.update(step.frame)
             workload.ask(player, step)
-            if index == 1:  # The first build counts only if there is nothing else.
+            if index == 1:  # The first frame's build counts only if there is no other frame.
                 values.clear()
             for name, value in strategy.counters().items():
                 if name == "tests":
                     tests.append(round(value))
                 else:
                     values[name].append(value)
-    means = {name: fmean(own) for name, own in values.items()}
+    means = {name: fmean(series) for name, series in values.items()}
     return Counts(tests if len(tests) == len(scene) else None, means)

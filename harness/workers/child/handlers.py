@@ -37,7 +37,7 @@ from ..jobs import (
     WarmUp,
     Wrong,
 )
-from ..messages import AtFrame, Patience, Running, Tell, Waiting
+from ..messages import AtFrame, Running, SendReply, SetTimeout, Waiting
 from .observe import observe
 from .processor import current_processor
 from .replay import Replayer
@@ -50,39 +50,39 @@ def running() -> Running:
     return Running(psutil.Process().memory_info().rss)
 
 
-def _reporter(tell: Tell) -> Callable[[int], None]:
-    """Tells the parent which frame is being played: seldom, so as not to wake it often."""
+def _reporter(send_reply: SendReply) -> Callable[[int], None]:
+    """Returns a function that reports the current frame, but seldom, so the parent can sleep."""
     last = 0.0
 
     def report(frame: int) -> None:
         nonlocal last
         if time.monotonic() - last > _REPORT_SECONDS:
             last = time.monotonic()
-            tell(AtFrame(frame))
+            send_reply(AtFrame(frame))
 
     return report
 
 
 @singledispatch
-def handle(job: Job[Any], tell: Tell) -> Any:
-    return resolve_name(job.handler)(job, tell)
+def handle(job: Job[Any], send_reply: SendReply) -> Any:
+    return resolve_name(job.handler)(job, send_reply)
 
 
 handle.register(Observe, observe)
 
 
 @handle.register
-def _reap(job: Reap, tell: Tell) -> int:
+def _reap(job: Reap, send_reply: SendReply) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(job.pid, 0)[1])
 
 
 @handle.register
-def _describe(job: Describe, tell: Tell) -> Declared:
+def _describe(job: Describe, send_reply: SendReply) -> Declared:
     with closing(factory(job.spec)()) as strategy:
         # Only this process can import a user's own types.
-        plain = (int, float, bool, str, Real)
+        plain_types = (int, float, bool, str, Real)
         parameters = [
-            p if p.type in plain else replace(p, type=object) for p in strategy.parameters
+            p if p.type in plain_types else replace(p, type=object) for p in strategy.parameters
         ]
         return Declared(
             Capabilities(**asdict(strategy.capabilities)),
@@ -101,23 +101,24 @@ def _about(spec: str, strategy: Strategy) -> str:
 
 
 @handle.register
-def _load_reference(job: LoadReference, tell: Tell) -> None:
+def _load_reference(job: LoadReference, send_reply: SendReply) -> None:
     job.workload.reference(job.step, None)
     gc.freeze()
 
 
 @handle.register
-def _solve(job: Solve, tell: Tell) -> Solved:
-    report, counts = _reporter(tell), []
+def _solve(job: Solve, send_reply: SendReply) -> Solved:
+    report, counts = _reporter(send_reply), []
     circle_pairs = box_pairs = 0
 
     def counted(answer: Answer) -> Answer:
         nonlocal circle_pairs, box_pairs
         report(len(counts))
         counts.append(job.workload.count(answer))
-        for part, own in by_part(job.workload, answer):
+        for part, part_answer in by_part(job.workload, answer):
             if isinstance(part, CirclesWorkload):
-                circle_pairs, box_pairs = circle_pairs + len(own[0]), box_pairs + own[1].item()
+                circle_pairs += len(part_answer[0])
+                box_pairs += part_answer[1].item()
         return answer
 
     scene = FrameStore(job.folder)
@@ -126,28 +127,28 @@ def _solve(job: Solve, tell: Tell) -> Solved:
 
 
 @handle.register
-def _warm_up(job: WarmUp, tell: Tell) -> None:
+def _warm_up(job: WarmUp, send_reply: SendReply) -> None:
     warm_up(factory(job.spec), job.workload, job.folder, whole_scene=job.whole_scene)
-    gc.freeze()  # so that no collection in a timed frame has to walk Numba's own objects
+    gc.freeze()  # After this, no collection in a timed frame has to walk Numba's objects.
 
 
 @handle.register
-def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong | CompiledLate:
+def _take_sample(job: TakeSample, send_reply: SendReply) -> Replay | Wrong | CompiledLate:
     make = factory(job.spec)
-    report, compiling = _reporter(tell), False
+    report, compiling = _reporter(send_reply), False
 
     def on_compile() -> None:
-        """Compiling is no hang, and counts against no budget."""
+        """Extends the timeout, since compiling is not a hang and counts against no budget."""
         nonlocal compiling
         if not compiling:
             compiling = True
-            tell(Patience(COMPILE_SECONDS))
+            send_reply(SetTimeout(COMPILE_SECONDS))
 
     def on_frame(frame: int) -> None:
         nonlocal compiling
         if compiling:
             compiling = False
-            tell(Patience(job.timeout + 1))
+            send_reply(SetTimeout(job.timeout + 1))
         report(frame)
 
     with watching_compiles(on_compile):
@@ -157,15 +158,15 @@ def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong | CompiledLate:
     def on_start() -> None:
         """What the warm-up compiled and allocated does not count against the replay."""
         watch.forget()
-        tell(running())
-        tell(Patience(job.timeout + 1))
+        send_reply(running())
+        send_reply(SetTimeout(job.timeout + 1))
 
     scene = FrameStore(job.folder)
     replayer = Replayer(
         make, job.workload, scene, job.timeout, job.round_number, on_frame, on_start
     )
     if job.takes_turns:
-        replayer.wait_for_turn = lambda: tell(Waiting(current_processor()))
+        replayer.wait_for_turn = lambda: send_reply(Waiting(current_processor()))
     with watching_compiles(on_compile) as watch:
         result = replayer.sample()
         if watch.seen and not job.compiles_late and not isinstance(result, Wrong):
@@ -176,17 +177,17 @@ def _take_sample(job: TakeSample, tell: Tell) -> Replay | Wrong | CompiledLate:
 
 
 @handle.register
-def _store_answers(job: StoreAnswers, tell: Tell) -> Wrong | None:
-    scene, report, faults = FrameStore(job.folder), _reporter(tell), []
+def _store_answers(job: StoreAnswers, send_reply: SendReply) -> Wrong | None:
+    scene, report, faults = FrameStore(job.folder), _reporter(send_reply), []
 
     def answers(strategy: Strategy) -> Iterator[Answer]:
         player = job.workload.player(strategy)
-        for index, (step, truth) in enumerate(zip(scene.steps(), scene.answers(), strict=True)):
+        for index, (step, reference) in enumerate(zip(scene.steps(), scene.answers(), strict=True)):
             report(index)
             player.update(step.frame)
             answer = job.workload.ask(player, step)
-            wanted = Wanted.of(strategy.capabilities, truth, partial(scene.step, index))
-            if not faults and (difference := job.workload.compare(answer, wanted)):
+            expected = Wanted.of(strategy.capabilities, reference, partial(scene.step, index))
+            if not faults and (difference := job.workload.compare(answer, expected)):
                 faults.append(Wrong(index, difference))
             yield answer
 

@@ -12,22 +12,22 @@ from typing import IO, Any
 from ....core.errors import InputError, StrategyFault
 from ....results.store.records import Replay
 from ..jobs import Job, StartFork
-from ..messages import Raised, Refused, Reply, Returned, Tell, Waiting, received, send
+from ..messages import Raised, Refused, Reply, Returned, SendReply, Waiting, received, send
 from .handlers import handle, running
 from .processor import move_to
-from .tracebacks import own_traceback, summary_of
+from .tracebacks import summary_of, user_traceback
 
 
-def _outcome(job: Job[Any], tell: Tell) -> Reply:
+def _outcome(job: Job[Any], send_reply: SendReply) -> Reply:
     try:
-        return Returned(handle(job, tell))
+        return Returned(handle(job, send_reply))
     except InputError as error:
         return Refused(str(error))
     except StrategyFault as error:
         return Raised(str(error))
-    except BaseException as error:  # a strategy may raise anything, SystemExit included
-        number = error.errno if isinstance(error, OSError) else None
-        return Raised(summary_of(error), own_traceback(error), number)
+    except BaseException as error:  # A strategy may raise anything, even SystemExit.
+        error_code = error.errno if isinstance(error, OSError) else None
+        return Raised(summary_of(error), user_traceback(error), error_code)
     finally:
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
@@ -37,18 +37,18 @@ def _outcome(job: Job[Any], tell: Tell) -> Reply:
 def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
     requests = received(incoming)
 
-    def tell(reply: Reply) -> None:
+    def send_reply(reply: Reply) -> None:
         send(reply, outgoing)
         if isinstance(reply, Waiting):
             move_to(next(requests).processor)
 
     handle.register(StartFork, partial(_start_fork, inherited=(incoming, outgoing)))
     for job in requests:
-        tell(running())
-        tell(_outcome(job, tell))
+        send_reply(running())
+        send_reply(_outcome(job, send_reply))
 
 
-def _start_fork(job: StartFork, tell: Tell, inherited: tuple[IO[bytes], ...]) -> int:
+def _start_fork(job: StartFork, send_reply: SendReply, inherited: tuple[IO[bytes], ...]) -> int:
     with (
         job.requests.open("rb") as incoming,
         job.replies.open("wb") as outgoing,
@@ -78,7 +78,7 @@ def main() -> None:
     faulthandler.enable(all_threads=False)
     # Numba is slow to start, so do that here, and not in every fork.
     import_module("numba.core.registry").cpu_target.target_context.refresh()
-    # Pydantic, too, builds a model on first use, which every fork would repeat.
+    # Pydantic builds a model on first use, which every fork would otherwise repeat.
     Replay.model_rebuild()
     _serve(incoming, outgoing)
 

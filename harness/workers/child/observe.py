@@ -23,19 +23,20 @@ from ...workloads.kinds.within import WithinWorkload
 from ...workloads.step import Step, copied
 from ...workloads.workload import Answer, Wanted, Workload, by_part
 from ..jobs import Observe
-from ..messages import AtFrame, Tell
+from ..messages import AtFrame, SendReply
 
 
-def observe(job: Observe, tell: Tell) -> list[View]:
-    """Earlier frames are played too, since a tree that persists has a history."""
+def observe(job: Observe, send_reply: SendReply) -> list[View]:
+    """Frames before the shown ones are played too, since a persistent tree depends on them."""
     views, previous = [], None
     scene = FrameStore(job.folder)
     with closing(factory(job.spec)()) as bare:
-        # The wrapper's rows are the frame's, where those of the strategy within it are copies.
+        # The wrapper's rows are the frame's rows, whereas the inner strategy also sees ghost
+        # copies.
         strategy = with_wrapping(bare) if scene.wraps else bare
         player = job.workload.player(strategy, scene.wraps)
         for index, step in enumerate(scene.steps()):
-            tell(AtFrame(index))
+            send_reply(AtFrame(index))
             original = copied(step)
             player.update(step.frame)
             answer = job.workload.ask(player, step)
@@ -45,30 +46,32 @@ def observe(job: Observe, tell: Tell) -> list[View]:
     return views
 
 
-def _rows(given: Any, frame: Frame) -> Array | None:
-    if given is None:
+def _valid_rows(reported: Any, frame: Frame) -> Array | None:
+    if reported is None:
         return None
-    rows = np.unique(given if isinstance(given, np.ndarray) else np.fromiter(given, np.int64))
+    rows = np.unique(
+        reported if isinstance(reported, np.ndarray) else np.fromiter(reported, np.int64)
+    )
     return rows[(rows >= 0) & (rows < len(frame))].astype(np.int32)
 
 
 def _rows_found(workload: Workload, answer: Answer, frame: Frame) -> Array:
-    """The boxes that a picture marks. Most answers begin with an array of rows."""
+    """Returns the rows of the boxes that a picture marks. Most answers begin with such rows."""
     found = []
-    for part, own in by_part(workload, answer):
+    for part, part_answer in by_part(workload, answer):
         if isinstance(part, EventsWorkload):
-            found.append(np.flatnonzero(np.isin(frame.ids, np.concatenate(own))))
+            found.append(np.flatnonzero(np.isin(frame.ids, np.concatenate(part_answer))))
         elif isinstance(part, QueryWorkload | WithinWorkload):
-            found.append(own[0][:, 1])
+            found.append(part_answer[0][:, 1])
         else:
-            found.append(own[0].ravel())
+            found.append(part_answer[0].ravel())
     return np.intersect1d(np.concatenate(found), np.arange(len(frame)))
 
 
-def _boxes(given: Any, name: str, frame: Frame) -> Array | None:
-    if given is None:
+def _valid_boxes(reported: Any, name: str, frame: Frame) -> Array | None:
+    if reported is None:
         return None
-    return as_boxes(np.nan_to_num(np.asarray(given, float)), name, frame.dims)
+    return as_boxes(np.nan_to_num(np.asarray(reported, float)), name, frame.dims)
 
 
 def _view(
@@ -80,17 +83,19 @@ def _view(
         # libcbench can show its search among boxes, but not its search among paths.
         if sweeps and isinstance(strategy, Native):
             return None
-        return _rows(strategy.candidates(row), frame)
+        return _valid_rows(strategy.candidates(row), frame)
 
-    wanted = Wanted.of(strategy.capabilities, job.workload.reference(step, previous), lambda: step)
+    expected = Wanted.of(
+        strategy.capabilities, job.workload.reference(step, previous), lambda: step
+    )
     focus = np.flatnonzero(frame.ids == job.focus).tolist()
     view = View(
         pairs=job.workload.count(answer),
         tests=strategy.counters().get("tests"),
-        wrong=job.workload.compare(answer, wanted) is not None,
+        wrong=job.workload.compare(answer, expected) is not None,
         colliding=_rows_found(job.workload, answer, frame),
-        cells=_boxes(strategy.cells(), "cells()", frame),
-        stuck=_rows(strategy.stuck(), frame),
+        cells=_valid_boxes(strategy.cells(), "cells()", frame),
+        stuck=_valid_rows(strategy.stuck(), frame),
         candidates=candidates(focus[0]) if focus else None,
     )
     if job.every_object:
@@ -106,14 +111,16 @@ def _searches(
     strategy: Strategy, frame: Frame, candidates: Callable[[int], Array | None], true_pairs: Array
 ) -> Searches:
     tested, visited = [], []
-    places: dict[tuple[float, ...], int] = {}
+    box_indices: dict[tuple[float, ...], int] = {}
     for row in range(len(frame)):
         rows = candidates(row)
         tested.append(None if rows is None else packed(rows[rows != row]))
-        boxes = _boxes(strategy.visited(row), "visited()", frame)
+        boxes = _valid_boxes(strategy.visited(row), "visited()", frame)
         if boxes is None:
             visited.append(None)
         else:
-            visited.append([places.setdefault(tuple(box), len(places)) for box in boxes.tolist()])
-    boxes = np.array(list(places)).reshape(-1, 2 * frame.dims)
+            visited.append(
+                [box_indices.setdefault(tuple(box), len(box_indices)) for box in boxes.tolist()]
+            )
+    boxes = np.array(list(box_indices)).reshape(-1, 2 * frame.dims)
     return Searches(tested, visited, boxes, true_pairs)

@@ -1,4 +1,4 @@
-"""Letting contestants follow each other on one processor, since no two are equally fast.
+"""Lets contestants follow each other on one processor, since no two processors are equally fast.
 
 Only Linux has these calls. Nothing is pinned: a strategy's threads may use every processor, and the
 system may still move it away from a busy one.
@@ -12,8 +12,8 @@ import psutil
 
 
 def current_processor() -> int | None:
-    own: Any = psutil.Process()
-    return own.cpu_num() if hasattr(own, "cpu_num") else None
+    process: Any = psutil.Process()
+    return process.cpu_num() if hasattr(process, "cpu_num") else None
 
 
 def move_to(processor: int | None) -> None:

@@ -16,19 +16,19 @@ from ...workloads.player import Player
 from ...workloads.step import Step
 from ...workloads.workload import Answer, Workload
 
-Clock = Callable[[], int]  # nanoseconds
-# The system is asked how long the process has run no more often than this. Stalls last longer.
+Clock = Callable[[], int]  # A clock returns nanoseconds.
+# The process's CPU time is read at most once in this interval. Stalls last longer than this.
 _CHECK_NS = 250_000
 _ALIGNMENT = 16
 
 
 class Usage(NamedTuple):
-    running_ns: int  # The process has had a processor for this long, over all its threads.
-    waits: int  # It has given its processor up this often, to sleep or to wait for something.
+    running_ns: int  # The process's CPU time, over all its threads.
+    waits: int  # The number of voluntary context switches, to sleep or to wait for something.
 
 
 def process_usage() -> Usage | None:
-    """None on the systems that do not count both exactly."""
+    """Returns None on systems that do not count both CPU time and context switches exactly."""
     if sys.platform != "linux":
         return None
     import resource
@@ -46,7 +46,7 @@ class AnswerArena:
         self._used = 0
 
     def keep(self, answer: Answer) -> Answer:
-        """An array that does not fit is kept as it is."""
+        """Returns a copy of the answer in the arena. An array that does not fit is not copied."""
         kept = []
         for array in answer:
             if (end := self._used + array.nbytes) < len(self._memory):
@@ -74,7 +74,8 @@ class Stopwatch:
         self.update_ns: list[int] = []
         self.search_ns: list[int] = []
         self.spent_ns = 0
-        self._stalls: dict[int, int] = {}  # These are nanoseconds, by frame.
+        # This maps a frame to the nanoseconds that it was stalled.
+        self._stalls: dict[int, int] = {}
 
     def play(
         self,
@@ -83,42 +84,45 @@ class Stopwatch:
         answers: list[Answer],
         must_stop: Callable[[], bool],
     ) -> None:
-        """Add each step's answer to `answers`. `must_stop` is asked now and then."""
+        """Add each step's answer to `answers`. `must_stop` is polled periodically."""
         strategy, player, clock = self._strategy, self._player, self._clock
         update, ask = player.update, self._workload.ask
-        usage, checked = self._usage(), clock()
+        usage, last_check = self._usage(), clock()
         for step in steps:
-            frame, aside = step.frame, strategy.untimed_ns
+            frame, untimed_before = step.frame, strategy.untimed_ns
             start = clock()
             update(frame)
             middle = clock()
-            aside_then = strategy.untimed_ns
+            untimed_middle = strategy.untimed_ns
             resumed = clock()
             answer = ask(player, step)
             end = clock()
-            updating = middle - start - (aside_then - aside)
-            searching = end - resumed - (strategy.untimed_ns - aside_then)
-            self.update_ns.append(updating)
-            self.search_ns.append(searching)
-            self.spent_ns += updating + searching
+            update_ns = middle - start - (untimed_middle - untimed_before)
+            search_ns = end - resumed - (strategy.untimed_ns - untimed_middle)
+            self.update_ns.append(update_ns)
+            self.search_ns.append(search_ns)
+            self.spent_ns += update_ns + search_ns
             answers.append(arena.keep(answer))
             del answer
-            if end - checked > _CHECK_NS:
-                self._note_stall(updating + searching, usage)
+            if end - last_check > _CHECK_NS:
+                self._note_stall(update_ns + search_ns, usage)
                 if must_stop():
                     return
-                usage, checked = self._usage(), clock()
+                usage, last_check = self._usage(), clock()
 
-    def _note_stall(self, took: int, before: Usage | None) -> None:
-        """A process that never waited of its own accord is at work for as long as it runs."""
+    def _note_stall(self, elapsed_ns: int, before: Usage | None) -> None:
+        """Records the time for which the system preempted the last frame.
+
+        If the process never waited voluntarily, any elapsed time beyond its CPU time is a stall.
+        """
         now = self._usage()
         if now and before and now.waits == before.waits:
-            stall = took - (now.running_ns - before.running_ns)
+            stall = elapsed_ns - (now.running_ns - before.running_ns)
             if stall > 0:
                 self._stalls[len(self.update_ns) - 1] = stall
 
     def leave_out_stalls(self) -> None:
-        """Take from each frame the time in which the system ran something else."""
+        """Subtract from each frame the time in which the system ran something else."""
         for frame, stall in self._stalls.items():
             longer, shorter = self.update_ns, self.search_ns
             if longer[frame] < shorter[frame]:

@@ -1,6 +1,6 @@
-"""Getting compilation, and all else that happens only once, out of the way of a replay.
+"""Warms a strategy up, so that compiling and other one-off work happen before the replay.
 
-Only mirrored frames are played here, so the replay meets its own for the first time.
+Only mirrored frames are played here, so the replay sees the real frames for the first time.
 """
 
 import time
@@ -20,11 +20,11 @@ from ...workloads.unseen import mirrored
 from ...workloads.workload import Workload
 
 _PASSES = 4
-COMPILE_SECONDS = 120  # how long a worker may be silent once it has begun to compile
+COMPILE_SECONDS = 120  # A worker may be silent for this long once it has begun to compile.
 
 
 class CompileWatch(event.Listener):
-    """Notices Numba compiling a kernel, or loading one, which warming up did not reach."""
+    """Notices when Numba compiles or loads a kernel, such as one that the warm-up did not reach."""
 
     def __init__(self, on_compile: Callable[[], None] = lambda: None) -> None:
         self.seen, self._on_compile = False, on_compile
@@ -55,13 +55,13 @@ def warm_up(
 ) -> None:
     """Compile and load what the replay will call, on instances that are then thrown away.
 
-    With `whole_scene`, that includes what only some later frame calls for.
+    With `whole_scene`, that includes code that only a later frame needs.
     """
-    scene, sample, wanted = FrameStore(folder), FrameStore(folder / "sample"), 0.0
+    scene, sample, warm_up_seconds = FrameStore(folder), FrameStore(folder / "sample"), 0.0
     play = partial(_play_untimed, make, workload, scene.wraps, on_frame)
-    for _ in range(_PASSES):  # CPython, too, takes some calls to specialise its code.
+    for _ in range(_PASSES):  # CPython also needs several calls to specialise its bytecode.
         started = time.monotonic()
-        wanted = play(sample.steps())
+        warm_up_seconds = play(sample.steps())
         if time.monotonic() - started > 0.01:
             break
     if whole_scene:
@@ -73,7 +73,7 @@ def warm_up(
             if time.monotonic() > deadline:
                 return
 
-    deadline = time.monotonic() + wanted
+    deadline = time.monotonic() + warm_up_seconds
     while time.monotonic() < deadline:
         play(until_warm(deadline))
 

@@ -15,37 +15,39 @@ from ..wording import Description, Wording, name_of_row
 from ..workload import Answer, Wanted, Workload
 from .overlaps import describe_overlaps
 
-_PIECE = 65_536  # So many pairs are measured at once, which keeps the arrays in the cache.
+_CHUNK_PAIRS = 65_536  # This many pairs are measured at once, which keeps the arrays in the cache.
 
 
 def circles_of(boxes: Array) -> tuple[Array, Array]:
-    """Their centres and their radii."""
+    """Returns the centre and the radius of the largest circle that fits in each box."""
     low, high = np.hsplit(boxes.astype(np.float64) / 2, 2)
     return low + high, (high - low).min(axis=1)
 
 
 def measure(circles: tuple[Array, Array], pairs: Array, periods: Array) -> tuple[Array, Array]:
-    """For each pair, the shortest distance between its centres, and the sum of its radii."""
+    """Returns the shortest distance between each pair's centres, and the sum of its radii."""
     (centres, radii), (first, second) = circles, pairs.T
     with np.errstate(over="ignore", invalid="ignore"):
-        ways = centres.take(second, axis=0) - centres.take(first, axis=0)
+        offsets = centres.take(second, axis=0) - centres.take(first, axis=0)
         for axis in np.flatnonzero(periods):
-            ways[:, axis] -= np.rint(ways[:, axis] / periods[axis]) * periods[axis]
-        lengths = np.sqrt(np.einsum("ij,ij->i", ways, ways))
+            offsets[:, axis] -= np.rint(offsets[:, axis] / periods[axis]) * periods[axis]
+        lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
         # A root of squares is exact for whole numbers, but the squares may overflow or vanish.
         extreme = ~((lengths > 1e-150) & (lengths < 1e150))
-        lengths[extreme] = np.hypot.reduce(ways[extreme], axis=1, initial=0)
+        lengths[extreme] = np.hypot.reduce(offsets[extreme], axis=1, initial=0)
         return lengths, radii[first] + radii[second]
 
 
 def graze(frame: Frame, pairs: Array, rounding: bool = False) -> Array:
-    """Which pairs of circles touch or not by rounding alone."""
+    """Returns which pairs of circles are within rounding of touching."""
     first, second = frame.boxes[pairs.T]
-    own_rows = np.arange(2 * len(pairs)).reshape(2, -1).T
-    lengths, reaches = measure(circles_of(np.vstack([first, second])), own_rows, periods_of(frame))
+    local_pairs = np.arange(2 * len(pairs)).reshape(2, -1).T
+    lengths, radius_sums = measure(
+        circles_of(np.vstack([first, second])), local_pairs, periods_of(frame)
+    )
     slack = geometry.tolerance_in if rounding else geometry.slack_in
     with np.errstate(invalid="ignore"):
-        close = np.abs(lengths - reaches) < slack(frame, first, second)
+        close = np.abs(lengths - radius_sums) < slack(frame, first, second)
     return close & (first != second).any(axis=1)
 
 
@@ -56,11 +58,11 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
     if difference.kind == "repeated":
         words = f"repeated the pair of circles {both}"
     else:
-        length, reach = difference.values
+        length, radius_sum = difference.values
         verb = "reported" if difference.kind == "extra" else "missed"
         words = (
             f"{verb} the pair of circles {both}, whose centres are {length:.9g} apart "
-            f"and whose radii add up to {reach:.9g}"
+            f"and whose radii add up to {radius_sum:.9g}"
         )
     return Description(words, words)
 
@@ -100,42 +102,44 @@ class CirclesWorkload(Workload):
         return (player.circle_pairs(step.frame),)
 
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        """The sorted keys of the circles that touch, and the number of pairs of boxes."""
+        """Returns the sorted keys of the circles that touch, and the number of pairs of boxes."""
         from ...verify.reference import true_pairs
 
         keys = true_pairs(step.frame)
         circles, periods = circles_of(step.frame.boxes), periods_of(step.frame)
         touch = np.empty(len(keys), bool)
-        for start in range(0, len(keys), _PIECE):
-            piece = slice(start, start + _PIECE)
-            touch[piece] = np.less_equal(*measure(circles, to_pairs(keys[piece]), periods))
+        for start in range(0, len(keys), _CHUNK_PAIRS):
+            chunk = slice(start, start + _CHUNK_PAIRS)
+            touch[chunk] = np.less_equal(*measure(circles, to_pairs(keys[chunk]), periods))
         return keys[touch], np.array([len(keys)])
 
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        found, keys = answer[0], wanted.answer[0]
-        scratch = wanted.scratch[0] if wanted.scratch else None
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        found, keys = answer[0], expected.answer[0]
+        scratch = expected.scratch[0] if expected.scratch else None
         if is_exact(found, keys, scratch):
             return None
-        frame = wanted.step().frame
+        frame = expected.step().frame
         periods = periods_of(frame)
 
         def grazed(pairs: Array) -> Array:
-            return graze(frame, pairs, wanted.rounding) & geometry.collide(
+            return graze(frame, pairs, expected.rounding) & geometry.collide(
                 frame, frame.layers, *pairs.T
             )
 
-        wrong = find_mismatch(
-            found, keys, frame.boxes, None, wanted.touching, scratch, periods, grazed
+        mismatch = find_mismatch(
+            found, keys, frame.boxes, None, expected.touching, scratch, periods, grazed
         )
-        if wrong is None:
+        if mismatch is None:
             return None
         values = ()
-        if wrong.kind != "invalid":
-            circles = circles_of(frame.boxes[list(wrong.pair)])
+        if mismatch.kind != "invalid":
+            circles = circles_of(frame.boxes[list(mismatch.pair)])
             values = tuple(each.item() for each in measure(circles, np.array([[0, 1]]), periods))
-        return Difference(wrong.kind, wrong.pair, None, wrong.count, wrong.only_touching, values)
+        return Difference(
+            mismatch.kind, mismatch.pair, None, mismatch.count, mismatch.only_touching, values
+        )
 
 
 def asks_circles(workload: Workload) -> bool:
-    """Alone, or as a part of a mix."""
+    """Whether the workload is `circles`, or is a mix that includes it."""
     return any(isinstance(part, CirclesWorkload) for part in workload.parts)

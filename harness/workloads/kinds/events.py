@@ -17,7 +17,7 @@ from ..workload import Answer, Wanted, Workload
 
 
 def _without(pairs: Array, others: Array) -> Array:
-    """The pairs of ids that are not among the others, in order. `pairs` may hold none twice."""
+    """Returns the pairs of ids that are not in `others`, sorted. `pairs` must have no repeats."""
     both = np.concatenate([pairs, others, others])
     both = both[np.lexsort(both.T[::-1])]
     differs = np.concatenate([[True], (both[1:] != both[:-1]).any(axis=1), [True]])
@@ -33,7 +33,7 @@ def _contacts(frame: Frame | None) -> Array:
 
 
 def _grazes(frame: Frame | None) -> Array:
-    """The pairs of ids that may be in contact or not, by the rounding of a move round the world."""
+    """Returns the pairs of ids whose contact depends on how a move across the seam rounds."""
     from ...verify.reference import true_pairs
 
     if frame is None or not any(frame.wrap):
@@ -74,20 +74,20 @@ class EventsWorkload(Workload):
         return player.log.advance(player.index.pairs(), step.frame.ids)[1:]
 
     def reference(self, step: Step, previous: Frame | None) -> Answer:
-        """The contacts that began, those that ended, and those that may be in either list."""
+        """Returns the contacts that began, those that ended, and those that may go either way."""
         now, before = _contacts(step.frame), _contacts(previous)
-        open_ones = np.concatenate([_grazes(step.frame), _grazes(previous)])
-        return _without(now, before), _without(before, now), open_ones
+        ambiguous = np.concatenate([_grazes(step.frame), _grazes(previous)])
+        return _without(now, before), _without(before, now), ambiguous
 
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        *rights, open_ones = wanted.answer
-        for ended, (found, right) in enumerate(zip(answer, rights, strict=True)):
-            if np.array_equal(found := found[np.lexsort(found.T[::-1])], right):
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        *references, ambiguous = expected.answer
+        for ended, (found, reference) in enumerate(zip(answer, references, strict=True)):
+            if np.array_equal(found := found[np.lexsort(found.T[::-1])], reference):
                 continue
             faults = {
                 "repeated": found[1:][(found[1:] == found[:-1]).all(axis=1)],
-                "missed": _without(right, np.concatenate([found, open_ones])),
-                "extra": _without(found, np.concatenate([right, open_ones])),
+                "missed": _without(reference, np.concatenate([found, ambiguous])),
+                "extra": _without(found, np.concatenate([reference, ambiguous])),
             }
             for kind, pairs in faults.items():
                 if len(pairs):

@@ -1,4 +1,4 @@
-"""The k nearest boxes to each of some points: targeting, and flocking."""
+"""The k nearest boxes to each of some points, as used for targeting and flocking."""
 
 from collections.abc import Callable
 
@@ -11,26 +11,33 @@ from ....scenarios.scene import Scene
 from ...verify import geometry
 from ...verify.compare import Difference
 from ..player import Player
-from ..questions import SOURCE, Places, QuestionWorkload, counting, layers_for, recorded
+from ..questions import (
+    SOURCE_PARAMETERS,
+    PlaceSampler,
+    QuestionWorkload,
+    count_parameter,
+    layers_for,
+    recorded_questions,
+)
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
 from ..workload import Answer, Wanted
 
 
 def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
-    point, (row, given, right) = f"point {difference.question}", difference.values
+    point, (row, reported, correct) = f"point {difference.question}", difference.values
     if difference.kind == "invalid":
-        words = f"gave row {row} at {given} for {point}. Places left over hold -1 and infinity"
+        words = f"gave row {row} at {reported} for {point}. Places left over hold -1 and infinity"
         return Description(words, words)
     box = f"box {name_of_row(step, difference.rows[0], names)}"
     words = {
         "repeated": f"gave {box} twice for {point}",
         "extra": f"gave {box} for {point}, though their layers do not collide",
         "inexact": (
-            f"gave {given:.9g} as the distance of {box} from {point}, which is {right:.9g}"
+            f"gave {reported:.9g} as the distance of {box} from {point}, which is {correct:.9g}"
         ),
-        "missed": f"missed {box}, which is {right:.9g} from {point}, and gave "
-        + (f"one at {given:.9g} in its place" if row >= 0 else "none in its place"),
+        "missed": f"missed {box}, which is {correct:.9g} from {point}, and gave "
+        + (f"one at {reported:.9g} in its place" if row >= 0 else "none in its place"),
     }[difference.kind]
     return Description(words, words)
 
@@ -38,24 +45,24 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
 class NearestWorkload(QuestionWorkload):
     name = "nearest"
     wording = Wording("neighbours", "nearest()", "neighbours = space.nearest(point, k)", _describe)
-    making_up = ("points",)
+    generator_settings = ("points",)
     parameters = (
-        counting("points", 100),
+        count_parameter("points", 100),
         Parameter("k", int, 1, "neighbours of each point", low=1, high=10_000),
-        *SOURCE,
+        *SOURCE_PARAMETERS,
     )
-    input_names = ("nearest_points", "nearest_k", "nearest_layers")  # k is alike in every row
+    input_names = ("nearest_points", "nearest_k", "nearest_layers")  # k is the same in every row.
     recorded_as, answer_arrays = "points", 2
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
-        places, layers = Places(scene, 2), layers_for(scene, self.settings)
-        given = recorded(scene, "points") if self.settings["recorded"] else None
+        places, layers = PlaceSampler(scene, 2), layers_for(scene, self.settings)
+        recording = recorded_questions(scene, "points") if self.settings["recorded"] else None
         check_k(self.settings["k"], self.questions())
 
         def ask(frame: Frame) -> Arrays:
-            points = next(given) if given else places.near_objects(frame, self.questions())
+            points = next(recording) if recording else places.near_objects(frame, self.questions())
             k = np.full(len(points), self.settings["k"])
-            return self.named_inputs(places.stored(points), k, layers(len(points)))
+            return self.named_inputs(places.to_scene_dtype(points), k, layers(len(points)))
 
         return ask
 
@@ -72,44 +79,49 @@ class NearestWorkload(QuestionWorkload):
         points, k, layers = self._arguments(step.inputs)
         return true_closest(step.frame, points, None, k, layers)
 
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        (rows, lengths), (true_rows, true_lengths) = answer, wanted.answer
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        (rows, lengths), (true_rows, true_lengths) = answer, expected.answer
         with np.errstate(invalid="ignore"):
-            alike = (lengths == true_lengths) | (
+            equal = (lengths == true_lengths) | (
                 np.abs(lengths - true_lengths) < 1e-15 * true_lengths
             )
-        asked = np.flatnonzero(((rows != true_rows) | ~alike).any(axis=1))
-        if not len(asked):
+        suspects = np.flatnonzero(((rows != true_rows) | ~equal).any(axis=1))
+        if not len(suspects):
             return None
-        frame, inputs = wanted.step()
+        frame, inputs = expected.step()
         points, k, layers = self._arguments(inputs)
-        point, row, given = np.repeat(asked, k), rows[asked].ravel(), lengths[asked].ravel()
-        true_row, right = true_rows[asked].ravel(), true_lengths[asked].ravel()
+        point = np.repeat(suspects, k)
+        row, reported = rows[suspects].ravel(), lengths[suspects].ravel()
+        true_row, correct = true_rows[suspects].ravel(), true_lengths[suspects].ravel()
 
-        def first(kind: str, faults: Array, blamed: Array | None) -> Difference:
-            at = int(faults.argmax())
-            own = () if blamed is None else (int(blamed[at]),)
-            values = row[at].item(), given[at].item(), right[at].item()
-            return Difference(kind, own, int(point[at]), int(faults.sum()), values=values)
+        def first_fault(kind: str, faults: Array, blamed: Array | None) -> Difference:
+            index = int(faults.argmax())
+            blamed_rows = () if blamed is None else (int(blamed[index]),)
+            values = row[index].item(), reported[index].item(), correct[index].item()
+            return Difference(
+                kind, blamed_rows, int(point[index]), int(faults.sum()), values=values
+            )
 
-        sound = np.where(
-            row == -1, np.isposinf(given), (row >= 0) & (row < len(frame)) & (given >= 0)
+        valid = np.where(
+            row == -1, np.isposinf(reported), (row >= 0) & (row < len(frame)) & (reported >= 0)
         )
-        if not sound.all():
-            return first("invalid", ~sound, None)
-        ordered = np.sort(rows[asked], axis=1)
-        twice = (ordered >= 0) & (np.diff(ordered, axis=1, prepend=-1) == 0)
-        if twice.any():
-            return first("repeated", twice.ravel(), ordered.ravel())
-        real = geometry.distances(points[point], frame.boxes[row], periods_of(frame))
-        real[row < 0] = np.inf
+        if not valid.all():
+            return first_fault("invalid", ~valid, None)
+        ordered = np.sort(rows[suspects], axis=1)
+        repeated = (ordered >= 0) & (np.diff(ordered, axis=1, prepend=-1) == 0)
+        if repeated.any():
+            return first_fault("repeated", repeated.ravel(), ordered.ravel())
+        actual = geometry.distances(points[point], frame.boxes[row], periods_of(frame))
+        actual[row < 0] = np.inf
         slack = geometry.tolerance_in(frame, points[point], frame.boxes[row], frame.boxes[true_row])
-        if (false := (row >= 0) & ~geometry.collide(frame, layers, point, row)).any():
-            return first("extra", false, row)
-        if (off := (given > real + slack) | (given < real - slack)).any():
-            right = real
-            return first("inexact", off, row)
-        return first("missed", late, true_row) if (late := real > right + slack).any() else None
+        if (wrong_layer := (row >= 0) & ~geometry.collide(frame, layers, point, row)).any():
+            return first_fault("extra", wrong_layer, row)
+        if (inexact := (reported > actual + slack) | (reported < actual - slack)).any():
+            correct = actual
+            return first_fault("inexact", inexact, row)
+        if (too_far := actual > correct + slack).any():
+            return first_fault("missed", too_far, true_row)
+        return None
 
     def count(self, answer: Answer) -> int:
         return int(np.count_nonzero(answer[0] >= 0))

@@ -1,4 +1,4 @@
-"""What the workloads share whose answer is a list of overlaps: pairs of rows, in any order."""
+"""Code shared by the workloads whose answer is a list of overlapping rows, in any order."""
 
 import numpy as np
 
@@ -11,42 +11,42 @@ from ..wording import Description
 from ..workload import Answer, Wanted
 
 
-def compare_overlaps(answer: Answer, wanted: Wanted, of_probes: bool) -> Difference | None:
-    """The first row of each pair is a probe's if it is `of_probes`, and otherwise a box's."""
-    (found,), (keys,) = answer, wanted.answer
-    scratch = wanted.scratch[0] if wanted.scratch else None
+def compare_overlaps(answer: Answer, expected: Wanted, of_probes: bool) -> Difference | None:
+    """If `of_probes` is true, the first row of each pair is a probe's. Otherwise it is a box's."""
+    (found,), (keys,) = answer, expected.answer
+    scratch = expected.scratch[0] if expected.scratch else None
     if is_exact(found, keys, scratch):
         return None
-    frame, inputs = wanted.step()
+    frame, inputs = expected.step()
     probes = inputs["probes"] if of_probes else None
-    asking = frame.boxes if probes is None else probes
+    first_boxes = frame.boxes if probes is None else probes
     layers = inputs.get("probe_layers") if of_probes else frame.layers
 
     def grazed(pairs: Array) -> Array:
-        if not any(frame.wrap) and not wanted.rounding:
+        if not any(frame.wrap) and not expected.rounding:
             return np.zeros(len(pairs), bool)
         first, second = pairs.T
-        graze = geometry.graze if wanted.rounding else geometry.graze_across_seam
-        close = graze(frame, asking[first], frame.boxes[second])
+        graze = geometry.graze if expected.rounding else geometry.graze_across_seam
+        close = graze(frame, first_boxes[first], frame.boxes[second])
         return close & geometry.collide(frame, layers, first, second)
 
-    wrong = find_mismatch(
-        found, keys, frame.boxes, probes, wanted.touching, scratch, periods_of(frame), grazed
+    mismatch = find_mismatch(
+        found, keys, frame.boxes, probes, expected.touching, scratch, periods_of(frame), grazed
     )
-    if wrong is None:
+    if mismatch is None:
         return None
-    rows, probe = (wrong.pair, None) if probes is None else (wrong.pair[1:], wrong.pair[0])
-    return Difference(wrong.kind, rows, probe, wrong.count, wrong.only_touching)
+    rows, probe = (mismatch.pair, None) if probes is None else (mismatch.pair[1:], mismatch.pair[0])
+    return Difference(mismatch.kind, rows, probe, mismatch.count, mismatch.only_touching)
 
 
 def describe_overlaps(difference: Difference, step: Step, names: Array | None) -> Description:
     kind, probe = difference.kind, difference.question
-    among = f" ({plural(difference.count, 'such pair')})" if difference.count > 1 else ""
+    count_note = f" ({plural(difference.count, 'such pair')})" if difference.count > 1 else ""
     if kind == "invalid":
         pair = difference.rows if probe is None else (probe, *difference.rows)
-        brief = f"returned {pair}, which is not a pair of rows{among}"
-        itself = probe is None and 0 <= pair[0] == pair[1] < len(step.frame)
-        full = f"paired box {step.frame.ids[pair[0]]} with itself" if itself else brief
+        brief = f"returned {pair}, which is not a pair of rows{count_note}"
+        is_self_pair = probe is None and 0 <= pair[0] == pair[1] < len(step.frame)
+        full = f"paired box {step.frame.ids[pair[0]]} with itself" if is_self_pair else brief
         return Description(brief, full)
     ids = step.frame.ids[list(difference.rows)]
     first, *others = ids if names is None else names[ids]
@@ -58,4 +58,4 @@ def describe_overlaps(difference: Difference, step: Step, names: Array | None) -
         brief, full = "reported the false pair", "reported an extra pair,"
     else:
         brief, full = f"{kind} the pair", f"{kind} the pair of"
-    return Description(f"{brief} {both}{among}", f"{full} {in_words}")
+    return Description(f"{brief} {both}{count_note}", f"{full} {in_words}")

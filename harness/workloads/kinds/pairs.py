@@ -23,5 +23,5 @@ class PairsWorkload(Workload):
 
         return (true_pairs(step.frame),)
 
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        return compare_overlaps(answer, wanted, of_probes=False)
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        return compare_overlaps(answer, expected, of_probes=False)

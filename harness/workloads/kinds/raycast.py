@@ -1,4 +1,4 @@
-"""The first box along each of some segments: line of sight, and hitscan weapons."""
+"""The first box along each of some segments, as used for line of sight and hitscan weapons."""
 
 from collections.abc import Callable
 
@@ -10,66 +10,74 @@ from ....scenarios.scene import Scene
 from ...verify import geometry
 from ...verify.compare import Difference
 from ..player import Player
-from ..questions import SOURCE, Places, QuestionWorkload, counting, layers_for, recorded
+from ..questions import (
+    SOURCE_PARAMETERS,
+    PlaceSampler,
+    QuestionWorkload,
+    count_parameter,
+    layers_for,
+    recorded_questions,
+)
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
 from ..workload import Answer, Wanted
 
 
 def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
-    ray, (given, right) = f"ray {difference.question}", difference.values
-    if difference.kind == "invalid":
+    ray, (reported, correct) = f"ray {difference.question}", difference.values
+    if difference.kind == "invalid":  # The two values are then the reported row and time.
         words = (
-            f"gave row {given} and t = {right} for {ray}. Give a row and 0 to 1, or -1 and infinity"
+            f"gave row {reported} and t = {correct} for {ray}. "
+            "Give a row and 0 to 1, or -1 and infinity"
         )
         return Description(words, words)
     box = f"box {name_of_row(step, difference.rows[0], names)}"
     words = {
         "extra": f"reported {box} for {ray}, which does not hit it",
         "inexact": (
-            f"gave t = {given:.9g} for {ray} and {box}, where the first hit is at {right:.9g}"
+            f"gave t = {reported:.9g} for {ray} and {box}, where the first hit is at {correct:.9g}"
         ),
         "missed": f"missed {box}, which {ray} hits",
     }[difference.kind]
-    if difference.kind == "missed" and given <= 1:
-        words += f" before t = {given:.9g}"
+    if difference.kind == "missed" and reported <= 1:
+        words += f" before t = {reported:.9g}"
     return Description(words, words)
 
 
 class RaycastWorkload(QuestionWorkload):
     name = "raycast"
     wording = Wording("hits", "raycast()", "hit = space.raycast(start, end)", _describe)
-    making_up = ("rays", "length", "across")
+    generator_settings = ("rays", "length", "across")
     parameters = (
-        counting("rays", 100),
+        count_parameter("rays", 100),
         Parameter("length", float, None, "of a ray. Default: ten typical boxes", low=0, high=1e30),
         Parameter("across", bool, False, "each ray runs to another part of the scene"),
-        *SOURCE,
+        *SOURCE_PARAMETERS,
     )
     input_names = ("ray_starts", "ray_ends", "ray_layers")
     recorded_as, answer_arrays = "rays", 2
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
         places, layers, length = (
-            Places(scene, 1),
+            PlaceSampler(scene, 1),
             layers_for(scene, self.settings),
             self.settings["length"],
         )
-        given = recorded(scene, "rays") if self.settings["recorded"] else None
+        recording = recorded_questions(scene, "rays") if self.settings["recorded"] else None
 
         def ask(frame: Frame) -> Arrays:
             starts, ends = (places.near_objects(frame, self.questions()) for _ in range(2))
-            if given:
-                starts, ends = np.hsplit(next(given), 2)
+            if recording:
+                starts, ends = np.hsplit(next(recording), 2)
             elif self.settings["across"]:
                 periods = periods_of(frame)  # In a world that wraps, a game aims the shortest way.
                 ends = ends - geometry.laps_between(starts, ends, periods) * periods
             else:
-                ways = places.rng.normal(size=starts.shape)
-                ways /= np.linalg.norm(ways, axis=1, keepdims=True)
-                ends = starts + ways * (10 * places.size if length is None else length)
+                directions = places.rng.normal(size=starts.shape)
+                directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+                ends = starts + directions * (10 * places.size if length is None else length)
             return self.named_inputs(
-                places.stored(starts), places.stored(ends), layers(len(starts))
+                places.to_scene_dtype(starts), places.to_scene_dtype(ends), layers(len(starts))
             )
 
         return ask
@@ -87,48 +95,48 @@ class RaycastWorkload(QuestionWorkload):
         assert starts is not None
         return tuple(part.ravel() for part in true_closest(step.frame, starts, ends, 1, layers))
 
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        (rows, times), (true_rows, true_times) = answer, wanted.answer
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        (rows, times), (true_rows, true_times) = answer, expected.answer
         rays = np.flatnonzero((rows != true_rows) | (times != true_times))
         if not len(rays):
             return None
-        frame, inputs = wanted.step()
+        frame, inputs = expected.step()
         starts, ends, layers = inputs["ray_starts"], inputs["ray_ends"], inputs.get("ray_layers")
-        sound = np.where(
+        valid = np.where(
             rows == -1,
             np.isposinf(times),
             (rows >= 0) & (rows < len(frame)) & (times >= 0) & (times <= 1),
         )
-        if not sound.all():
-            ray = int(sound.argmin())
+        if not valid.all():
+            ray = int(valid.argmin())
             return Difference("invalid", (), ray, values=(rows[ray].item(), times[ray].item()))
         hit = rays[rows[rays] >= 0]
         earliest, latest = geometry.ray_times_in(
-            frame, starts[hit], ends[hit], frame.boxes[rows[hit]], wanted.rounding
+            frame, starts[hit], ends[hit], frame.boxes[rows[hit]], expected.rounding
         )
-        false = np.isinf(earliest) | ~geometry.collide(frame, layers, hit, rows[hit])
+        false_hits = np.isinf(earliest) | ~geometry.collide(frame, layers, hit, rows[hit])
         for kind, faults in (
-            ("extra", false),
+            ("extra", false_hits),
             ("inexact", (times[hit] < earliest) | (times[hit] > latest)),
         ):
             if faults.any():
                 ray = int(hit[faults.argmax()])
                 values = times[ray].item(), true_times[ray].item()
                 return Difference(kind, (int(rows[ray]),), ray, int(faults.sum()), values=values)
-        everything = np.arange(len(frame))
+        all_rows = np.arange(len(frame))
         for ray in rays[
             (times[rays] > true_times[rays]) & (rows[rays] != true_rows[rays])
         ].tolist():
             # The ray may only graze the reference's box, and still surely hit another.
-            own = np.full(len(frame), ray)
-            _, sure = geometry.ray_times_in(
-                frame, starts[own], ends[own], frame.boxes, wanted.rounding
+            same_ray = np.full(len(frame), ray)
+            _, sure_times = geometry.ray_times_in(
+                frame, starts[same_ray], ends[same_ray], frame.boxes, expected.rounding
             )
-            sure[~geometry.collide(frame, layers, own, everything)] = np.inf
-            if sure.min() < times[ray]:
+            sure_times[~geometry.collide(frame, layers, same_ray, all_rows)] = np.inf
+            if sure_times.min() < times[ray]:
                 return Difference(
                     "missed",
-                    (int(sure.argmin()),),
+                    (int(sure_times.argmin()),),
                     ray,
                     values=(times[ray].item(), true_times[ray].item()),
                 )

@@ -1,4 +1,4 @@
-"""The pairs that touch at any time between two frames, and when: bullets through walls."""
+"""The pairs that touch at any time between two frames, and when. This catches tunnelling."""
 
 from collections.abc import Callable
 
@@ -47,8 +47,8 @@ class SweptWorkload(Workload):
 
         return true_impacts(step.frame, previous)
 
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        (pairs, times), (true_keys, spans) = answer, wanted.answer
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        (pairs, times), (true_keys, spans) = answer, expected.answer
         keys = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
         order = np.argsort(keys)
         keys, times = keys[order], times[order]
@@ -62,12 +62,14 @@ class SweptWorkload(Workload):
                 "repeated": keys[1:][keys[1:] == keys[:-1]],
             }
         )
-        for kind, own in faults.items():
-            if len(own):
-                return Difference(kind, tuple(to_pairs(own)[0].tolist()), count=len(own))
-        places = np.searchsorted(true_keys, keys)
-        if (off := ~((earliest[places] <= times) & (times <= latest[places]))).any():
-            at = off.argmax()
-            values = times.item(at), first.item(places[at])
-            return Difference("inexact", tuple(to_pairs(keys)[at].tolist()), values=values)
+        for kind, fault_keys in faults.items():
+            if len(fault_keys):
+                return Difference(
+                    kind, tuple(to_pairs(fault_keys)[0].tolist()), count=len(fault_keys)
+                )
+        indices = np.searchsorted(true_keys, keys)
+        if (inexact := ~((earliest[indices] <= times) & (times <= latest[indices]))).any():
+            index = inexact.argmax()
+            values = times.item(index), first.item(indices[index])
+            return Difference("inexact", tuple(to_pairs(keys)[index].tolist()), values=values)
         return None

@@ -1,4 +1,4 @@
-"""The boxes within a radius of each of some points: explosions, and aggro."""
+"""The boxes within a radius of each of some points, as used for explosions and aggro."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,14 @@ from ....scenarios.scene import Scene
 from ...verify import geometry
 from ...verify.compare import Difference, is_exact, to_keys, to_pairs
 from ..player import Player
-from ..questions import SOURCE, Places, QuestionWorkload, counting, layers_for, recorded
+from ..questions import (
+    SOURCE_PARAMETERS,
+    PlaceSampler,
+    QuestionWorkload,
+    count_parameter,
+    layers_for,
+    recorded_questions,
+)
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
 from ..workload import Answer, Wanted
@@ -29,29 +36,29 @@ def _describe(difference: Difference, step: Step, names: Array | None) -> Descri
 class WithinWorkload(QuestionWorkload):
     name = "within"
     wording = Wording("hits", "within()", "near = space.within(point, radius)", _describe)
-    making_up = ("points",)
+    generator_settings = ("points",)
     parameters = (
-        counting("points", 100),
+        count_parameter("points", 100),
         Parameter("radius", float, None, "Default: five typical boxes", low=0, high=1e30),
-        *SOURCE,
+        *SOURCE_PARAMETERS,
     )
     input_names = ("within_points", "within_radii", "within_layers")
     recorded_as = "points"
 
     def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
         places, layers, radius = (
-            Places(scene, 3),
+            PlaceSampler(scene, 3),
             layers_for(scene, self.settings),
             self.settings["radius"],
         )
-        given = recorded(scene, "points") if self.settings["recorded"] else None
+        recording = recorded_questions(scene, "points") if self.settings["recorded"] else None
 
         def ask(frame: Frame) -> Arrays:
             points = places.near_objects(frame, self.questions())
-            points = next(given) if given else points
+            points = next(recording) if recording else points
             radii = np.full(len(points), 5 * places.size if radius is None else radius)
             return self.named_inputs(
-                places.stored(points), places.stored(radii), layers(len(points))
+                places.to_scene_dtype(points), places.to_scene_dtype(radii), layers(len(points))
             )
 
         return ask
@@ -74,32 +81,32 @@ class WithinWorkload(QuestionWorkload):
         lengths = geometry.distances(points[point], frame.boxes[row], periods_of(frame))
         return (keys[lengths <= radii[point]],)
 
-    def compare(self, answer: Answer, wanted: Wanted) -> Difference | None:
-        (found,), (true_keys,) = answer, wanted.answer
-        if is_exact(found, true_keys, wanted.scratch[0] if wanted.scratch else None):
+    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+        (found,), (true_keys,) = answer, expected.answer
+        if is_exact(found, true_keys, expected.scratch[0] if expected.scratch else None):
             return None
-        (frame, inputs), keys = wanted.step(), to_keys(found)
+        (frame, inputs), keys = expected.step(), to_keys(found)
         faults = {
             "missed": np.setdiff1d(true_keys, keys),
             "extra": np.setdiff1d(keys, true_keys),
             "repeated": keys[1:][keys[1:] == keys[:-1]],
         }
-        for kind, own in faults.items():
-            point, row = to_pairs(own).T
+        for kind, fault_keys in faults.items():
+            point, row = to_pairs(fault_keys).T
             shapes = inputs["within_points"][point], frame.boxes[row], inputs["within_radii"][point]
             lengths, radii = geometry.distances(*shapes[:2], periods_of(frame)), shapes[2]
             grazed = np.abs(lengths - radii) <= geometry.tolerance_in(frame, *shapes)
             grazed &= kind != "repeated"
-            if not wanted.rounding:
+            if not expected.rounding:
                 grazed &= ~geometry.is_exact_in(frame, *shapes)
                 # A point in a box takes no arithmetic, unless the box is moved round the world.
                 outside = geometry.distances(*shapes[:2]) > 0
                 grazed &= outside | geometry.leave_world(frame, shapes[1]).any(axis=1)
             grazed &= geometry.collide(frame, inputs.get("within_layers"), point, row)
             if not grazed.all():
-                at = int(grazed.argmin())
-                values = lengths[at].item(), radii[at].item()
+                index = int(grazed.argmin())
+                values = lengths[index].item(), radii[index].item()
                 return Difference(
-                    kind, (int(row[at]),), int(point[at]), int((~grazed).sum()), values=values
+                    kind, (int(row[index]),), int(point[index]), int((~grazed).sum()), values=values
                 )
         return None
