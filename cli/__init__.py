@@ -1,1 +1,1 @@
-"""The command line. What is heavy is imported only when a command runs."""
+"""The command line. Modules that are slow to load are imported only when a command runs."""

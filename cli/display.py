@@ -17,34 +17,36 @@ from ..core.text import one_line
 from ..results.export.terminal import console_for, say, write_plain
 
 _REDRAW_SECONDS = 0.2
-_SLOW_SECONDS = 1.0  # in a pipe, a task is mentioned once it has lasted this long
-_PACE_SECONDS = 3.0  # and by then at the latest, even if it has shown no pace yet
-_LEAST_SHARE = 0.05  # of a task, which must be done before its pace means anything
+# Without a terminal there are no bars, so a slow task is announced in one line instead. The line
+# waits for an estimate of the time left, but no longer than the max delay.
+_MIN_ANNOUNCE_DELAY_SECONDS = 1.0
+_MAX_ANNOUNCE_DELAY_SECONDS = 3.0
+_MIN_PROGRESS_TO_ESTIMATE = 0.05  # The time left is estimated once this share of a task is done.
 
 
 @dataclass(eq=False)
 class Task:
     label: str
     total: float | None
-    then: float  # the seconds that are expected to follow it
+    seconds_after: float  # The work after this task is expected to take this long.
     started: float
     done: float = 0
-    mentioned: bool = False
+    announced: bool = False
 
     def seconds_left(self, now: float) -> float | None:
-        """At its pace so far."""
-        if not self.total or self.done < _LEAST_SHARE * self.total:
+        """Extrapolate from the rate so far, or return None if it is too early to tell."""
+        if not self.total or self.done < _MIN_PROGRESS_TO_ESTIMATE * self.total:
             return None
         return (now - self.started) * max(self.total / self.done - 1, 0)
 
 
 def time_left(tasks: list[Task], now: float) -> str:
-    """Until the whole command ends. Each of the tasks is a part of the one before it."""
-    paced = [left for task in tasks if (left := task.seconds_left(now)) is not None]
-    seconds = round(sum(task.then for task in tasks) + max(paced, default=0))
+    """Describe the time until the command ends. Each task is a subtask of the one before it."""
+    estimates = [left for task in tasks if (left := task.seconds_left(now)) is not None]
+    seconds = round(sum(task.seconds_after for task in tasks) + max(estimates, default=0))
     if not seconds:
         return ""
-    return f"{'about' if paced else 'over'} {seconds // 60}:{seconds % 60:02} left"
+    return f"{'about' if estimates else 'over'} {seconds // 60}:{seconds % 60:02} left"
 
 
 class _Display(Watcher):
@@ -54,8 +56,8 @@ class _Display(Watcher):
         self._console = console_for(sys.stderr)
         self._bars: Progress | None = None
         self._tasks: list[Task] = []
-        self._drawn = 0.0
-        self._said: set[str] = set()
+        self._last_redraw = 0.0
+        self._shown_messages: set[str] = set()
 
     @contextmanager
     def task(
@@ -103,29 +105,28 @@ class _Display(Watcher):
         if self._bars:
             self._draw(self._bars, detail, now)
         elif self._tasks:
-            self._mention(self._tasks[0], now)
+            self._announce(self._tasks[0], now)
 
     def _draw(self, bars: Progress, detail: str | None, now: float) -> None:
         if detail is not None:
             bars.update(bars.task_ids[-1], detail=one_line(detail))
-        if now - self._drawn > _REDRAW_SECONDS:
-            self._drawn = now
+        if now - self._last_redraw > _REDRAW_SECONDS:
+            self._last_redraw = now
             for bar, task in zip(bars.task_ids, self._tasks, strict=True):
                 bars.update(bar, completed=task.done)
             bars.update(bars.task_ids[0], left=time_left(self._tasks, now))
             bars.refresh()
 
-    def _mention(self, task: Task, now: float) -> None:
-        unpaced = task.total and task.seconds_left(now) is None
-        if not task.mentioned and now - task.started > (
-            _PACE_SECONDS if unpaced else _SLOW_SECONDS
-        ):
-            task.mentioned = True
+    def _announce(self, task: Task, now: float) -> None:
+        awaits_estimate = task.total and task.seconds_left(now) is None
+        delay = _MAX_ANNOUNCE_DELAY_SECONDS if awaits_estimate else _MIN_ANNOUNCE_DELAY_SECONDS
+        if not task.announced and now - task.started > delay:
+            task.announced = True
             say(f"{task.label}... {time_left(self._tasks, now)}".rstrip(), stream=sys.stderr)
 
     def note(self, message: str, tone: str = "faint") -> None:
-        if message not in self._said:
-            self._said.add(message)
+        if message not in self._shown_messages:
+            self._shown_messages.add(message)
             say(message, tone, sys.stderr)
 
     def warn(self, message: str) -> None:

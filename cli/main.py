@@ -49,21 +49,21 @@ class Cbench(click.Group):
                 formatter.write_dl(rows)
 
     def main(self, *arguments: Any, **keywords: Any) -> Any:
-        """Python gives None for a standard stream that was closed before it started."""
+        # Python sets a standard stream to None if it was closed before the process started.
         for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
             if getattr(sys, name) is None:
                 setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
         return super().main(*arguments, **keywords)
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Turn what the user can mend into one line and an exit code, with no traceback."""
+        """Report errors that the user can fix as one line and an exit code, with no traceback."""
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         if threading.current_thread() is threading.main_thread():
-            # Tidy up, whichever signal asks for the stop.
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, signal.default_int_handler)
+            # Both signals raise KeyboardInterrupt, so that clean-up runs for either.
+            for signal_number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(signal_number, signal.default_int_handler)
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt as error:

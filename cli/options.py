@@ -14,7 +14,7 @@ PATH = click.Path(path_type=Path)
 
 
 class Quantity(click.ParamType):
-    """A number with a unit, read by the function of that name in core.units."""
+    """A number with a unit. `parser` names the function in core.units that parses it."""
 
     def __init__(self, name: str, parser: str, positive: bool = True) -> None:
         self.name, self._parser, self._positive = name, parser, positive
@@ -29,7 +29,7 @@ class Quantity(click.ParamType):
         except InputError as error:
             self.fail(str(error), param, ctx)
         if self._positive and number <= 0:
-            self.fail(f"{value!r} is nothing. Give more than 0.", param, ctx)
+            self.fail(f"{value!r} is zero. Give more than 0.", param, ctx)
         return number
 
 
@@ -46,33 +46,33 @@ def stack(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
-def _completions(names: list[str], typed: str) -> list[CompletionItem]:
-    done, comma, last = typed.rpartition(",")
-    matches = [CompletionItem(done + comma + name) for name in names if name.startswith(last)]
-    return matches or [CompletionItem(typed, type="file")]
+def _completions(names: list[str], incomplete: str) -> list[CompletionItem]:
+    prefix, comma, last = incomplete.rpartition(",")
+    matches = [CompletionItem(prefix + comma + name) for name in names if name.startswith(last)]
+    return matches or [CompletionItem(incomplete, type="file")]
 
 
 def complete_strategy(
-    ctx: click.Context, param: click.Parameter, typed: str
+    ctx: click.Context, param: click.Parameter, incomplete: str
 ) -> list[CompletionItem]:
     from ..strategies.registry import ALIASES, BUILTIN, PEERS
 
-    return _completions([*BUILTIN, *ALIASES, *PEERS], typed)
+    return _completions([*BUILTIN, *ALIASES, *PEERS], incomplete)
 
 
 def complete_workload(
-    ctx: click.Context, param: click.Parameter, typed: str
+    ctx: click.Context, param: click.Parameter, incomplete: str
 ) -> list[CompletionItem]:
     from ..harness.workloads import WORKLOADS
 
-    return _completions(list(WORKLOADS), typed)
+    return _completions(list(WORKLOADS), incomplete)
 
 
 def complete_scenario(
-    ctx: click.Context, param: click.Parameter, typed: str
+    ctx: click.Context, param: click.Parameter, incomplete: str
 ) -> list[CompletionItem]:
     folder = Path(__file__).parent.parent / "scenarios" / "builtin"
-    return _completions(sorted(path.stem for path in folder.glob("*.yaml")), typed)
+    return _completions(sorted(path.stem for path in folder.glob("*.yaml")), incomplete)
 
 
 def _split_strategies(
@@ -86,7 +86,7 @@ def _split_strategies(
 def _split_scenarios(
     values: tuple[str, ...], ctx: click.Context, param: click.Parameter
 ) -> list[str]:
-    """A file's name may hold a comma."""
+    """Split each value at its commas, unless it is the name of an existing file."""
     lists = [[v] if "," not in v or Path(v).is_file() else v.split(",") for v in values]
     return [name.strip() for names in lists for name in names if name.strip() or len(names) == 1]
 
@@ -100,8 +100,10 @@ def _split_sizes(values: tuple[str, ...], ctx: click.Context, param: click.Param
     ]
 
 
-def _listed(flag: str, split: Callable[..., list[Any]], many: bool, text: str, **more: Any) -> Any:
-    """A flag whose values come as a list where there may be `many`, and else as one or None."""
+def _list_option(
+    flag: str, split: Callable[..., list[Any]], many: bool, help_text: str, **attributes: Any
+) -> Any:
+    """Define a flag that gives a list if `many` is true, and otherwise one value or None."""
 
     def callback(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
         items = [] if ctx.resilient_parsing else split(values, ctx, param)
@@ -112,39 +114,39 @@ def _listed(flag: str, split: Callable[..., list[Any]], many: bool, text: str, *
         return items[0] if items else None
 
     if many:
-        text += " Repeat it, or give a comma list."
-    return click.option(flag, multiple=True, callback=callback, help=text, **more)
+        help_text += " Repeat it, or give a comma list."
+    return click.option(flag, multiple=True, callback=callback, help=help_text, **attributes)
 
 
-def strategy(default: str, many: bool = False, lead: str = "") -> Any:
-    text = f"{lead}NAME[:key=value,...], FILE.py or exec:COMMAND. Default: {default}."
-    return _listed(
+def strategy(default: str, many: bool = False, help_prefix: str = "") -> Any:
+    help_text = f"{help_prefix}NAME[:key=value,...], FILE.py or exec:COMMAND. Default: {default}."
+    return _list_option(
         "--strategy",
         _split_strategies,
         many,
-        text,
+        help_text,
         metavar="SPEC",
         shell_complete=complete_strategy,
     )
 
 
 def scenario(default: str, many: bool = False) -> Any:
-    text = (
+    help_text = (
         "A name from `cbench list`, a file, or - for a table on standard "
         f"input. Default: {default}."
     )
-    return _listed(
+    return _list_option(
         "--scenario",
         _split_scenarios,
         many,
-        text,
+        help_text,
         metavar="SOURCE",
         shell_complete=complete_scenario,
     )
 
 
 def size(many: bool = False) -> Any:
-    return _listed(
+    return _list_option(
         "--n",
         _split_sizes,
         many,
@@ -183,9 +185,7 @@ SCENE_FLAGS = (
 )
 scene = stack(
     click.option("--frames", type=COUNT, help="Frames to play."),
-    click.option(
-        "--seed", type=click.IntRange(min=0), metavar="INT", help="Seeds all that is random."
-    ),
+    click.option("--seed", type=click.IntRange(min=0), metavar="INT", help="The random seed."),
     click.option(
         "--set",
         "sets",
@@ -208,7 +208,9 @@ scene = stack(
         help="Make a file's points into squares of this side, or particles of this diameter.",
     ),
     click.option("--tile-layers", metavar="NAME,...", help="A map's tile layers to use; or all."),
-    click.option("--encoding", metavar="NAME", help="Of a text file, as cp1251. Default: UTF-8."),
+    click.option(
+        "--encoding", metavar="NAME", help="A text file's encoding, as cp1251. Default: UTF-8."
+    ),
     click.option(
         "--wrap",
         is_flag=False,
@@ -245,7 +247,7 @@ budget = click.option(
     "--budget",
     "budget_ms",
     type=Quantity("time", "parse_milliseconds"),
-    help="The time there is for one frame, as 2ms. Default: 16.7ms.",
+    help="The time budget for one frame, as 2ms. Default: 16.7ms.",
 )
 test_cost = click.option(
     "--test-cost",
@@ -272,19 +274,17 @@ workload = stack(
 repeats = click.option(
     "--repeats",
     type=COUNT,
-    help="Replays of each scene. Default: 3 to 5, or what fits 11s in a race.",
+    help="Replays of each scene. Default: 3 to 5, or as many as fit in 11s in a race.",
 )
 fail_above = click.option(
     "--fail-above",
     type=Quantity("percent", "parse_percent", positive=False),
-    help="The rise that counts as a regression. Default: 10%.",
+    help="The increase that counts as a regression. Default: 10%.",
 )
 out = click.option(
     "--out", type=PATH, metavar="DIR", help="A new or empty folder. Default: in cbench-results/."
 )
-as_json = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON object, and no more."
-)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print only one JSON object.")
 force = click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 
 
@@ -318,8 +318,10 @@ advice = stack(
 )
 
 
-def output(metavar: str, text: str, required: bool = False) -> Any:
-    return click.option("-o", "--output", type=PATH, metavar=metavar, help=text, required=required)
+def output(metavar: str, help_text: str, required: bool = False) -> Any:
+    return click.option(
+        "-o", "--output", type=PATH, metavar=metavar, help=help_text, required=required
+    )
 
 
 def refuse_existing(path: Path, overwrite: bool) -> None:

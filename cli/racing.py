@@ -1,4 +1,4 @@
-"""What the commands that time things share."""
+"""Running and presenting a measurement, for the commands that time strategies."""
 
 import sys
 from collections.abc import Callable
@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from ..results.store.records import Settings
 
 
-def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **flags: Any) -> None:
-    """`plan` makes settings from the timing flags. `asked` holds the command's other flags."""
+def race(
+    plan: Callable[[dict[str, Any]], "Settings"], other_flags: dict[str, Any], **flags: Any
+) -> None:
+    """Start or resume a run. `plan` makes its settings from `flags`, the timing flags."""
     from ..harness.workers.pool import Workers
 
     as_json, out, resume = flags.pop("as_json"), flags.pop("out"), flags.pop("resume")
@@ -22,14 +24,16 @@ def race(plan: Callable[[dict[str, Any]], "Settings"], asked: dict[str, Any], **
     if flags["per_host"] and not (flags["scheduler"] or resume):
         raise click.UsageError("--per-host belongs to --scheduler. Add that, or leave it out.")
     if resume:
-        where = {"scheduler": flags.pop("scheduler"), "per_host": flags.pop("per_host") or 1}
-        if any(value not in (None, (), []) for value in (*asked.values(), *flags.values(), out)):
+        cluster = {"scheduler": flags.pop("scheduler"), "per_host": flags.pop("per_host") or 1}
+        if any(
+            value not in (None, (), []) for value in (*other_flags.values(), *flags.values(), out)
+        ):
             raise click.UsageError("--resume goes on with the run's own settings. Give no others.")
         from ..harness.run import runner
         from .display import progress
 
         with progress():
-            folder = runner.resume(resume, **where)
+            folder = runner.resume(resume, **cluster)
     else:
         # The workers start first, so that they load Numba while this process loads the rest.
         with Workers() as workers:
@@ -59,7 +63,7 @@ def advise(command: str, question: Callable[..., Any], flags: dict[str, Any]) ->
 
 
 def present(folder: Path, as_json: bool, verbose: bool) -> None:
-    """Make a run's tables and plots from what is stored, print them, and exit as they say."""
+    """Print a stored run's tables, write its report files, and exit with 1 if the run failed."""
     from ..results.analysis.outcome import Outcome
     from ..results.export import terminal
     from ..results.export.publish import publish

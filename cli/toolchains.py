@@ -11,7 +11,7 @@ Command = list[str]
 
 
 def _local_program(path: Path) -> str:
-    """A path that a shell runs, and does not look up."""
+    """Spell a program's path so that a shell runs that file, and does not search PATH."""
     name = f"{path}.exe" if sys.platform == "win32" else str(path)
     if path.is_absolute():
         return name
@@ -27,15 +27,15 @@ def _cpp_compiler() -> Command:
     return [sys.executable, "-m", "ziglang", "c++", "-std=c++17", "-O3"]
 
 
-def preparations(language: str) -> list[Command]:
-    """A machine that has no C++ compiler gets Zig."""
+def setup_commands(language: str) -> list[Command]:
+    """Return the command that installs Zig, if C++ is needed and there is no compiler."""
     if language == "cpp" and "ziglang" in _cpp_compiler() and not find_spec("ziglang"):
         return [[sys.executable, "-m", "pip", "install", "ziglang"]]
     return []
 
 
 def compile_object(source: str) -> tuple[Command, str]:
-    """The command, and the file that it writes."""
+    """Return the command that compiles a source to an object file, and that file's name."""
     compiler = _cpp_compiler()
     if compiler[0] == "cl":
         return [*compiler, "/c", source], f"{Path(source).stem}.obj"
@@ -46,7 +46,7 @@ def compile_object(source: str) -> tuple[Command, str]:
 def build_and_run(
     language: str, program: Path, *sources: Path | str
 ) -> tuple[list[Command], Command]:
-    """The commands that build a program from its sources, and the one that runs it."""
+    """Return the commands that build a program from its sources, and the one that runs it."""
     names = list(map(str, sources))
     match language:
         case "cpp":
@@ -68,7 +68,7 @@ def build_and_run(
 
 
 def spec_of(command: Command) -> str:
-    """Single quotes group its words on every system, and PowerShell 5 passes them on unharmed."""
+    """Return an `exec:` spec. Its single quotes work on every system, even in PowerShell 5."""
     return f"exec:{' '.join(map(_quoted, command))}"
 
 

@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_WINDOWS_ERRORS = 0x8000_0000  # From here up, an exit code is the NTSTATUS of a crash.
+_MIN_WINDOWS_CRASH_CODE = 0x8000_0000  # From here up, an exit code is the NTSTATUS of a crash.
 _WINDOWS_CRASHES = {
     0x8000_0003: "a breakpoint",
     0xC000_0005: "an access violation",
@@ -31,7 +31,7 @@ class LimitError(InputError):
 
 
 class StrategyFault(RuntimeError):
-    """A strategy broke down in a way that its message explains in full."""
+    """A strategy failed. The message explains the failure in full, so no traceback is needed."""
 
 
 class BadAnswer(StrategyFault):
@@ -43,7 +43,7 @@ class StrategyWarning(UserWarning):
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
-    """The remedy for an unknown name: the nearest known one, or else all of them."""
+    """Suggest the known name that is closest to `word`, or list the names if none is close."""
     names = {name.lower(): name for name in known}
     if nearest := get_close_matches(str(word).lower(), names, n=1):
         return f"Did you mean '{names[nearest[0]]}'?"
@@ -53,13 +53,13 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 
 def hint(word: object, known: Iterable[str], otherwise: str) -> str:
-    """The nearest known name, where listing all of them would not help."""
+    """Suggest the known name that is closest to `word`, or return `otherwise` if none is close."""
     remedy = suggest(word, known)
     return remedy if remedy.startswith("Did") else otherwise
 
 
 def describe_exit(code: int) -> str:
-    if code >= _WINDOWS_ERRORS:
+    if code >= _MIN_WINDOWS_CRASH_CODE:
         return f"crashed with {_WINDOWS_CRASHES.get(code, 'the status')} (0x{code:08X})"
     if code >= 0:
         return f"exited with code {code}"
@@ -71,6 +71,6 @@ def describe_exit(code: int) -> str:
 
 
 def quote(value: object) -> str:
-    """A piece of the user's input, short and printable enough for a message."""
+    """Return the repr of a user's input, truncated to fit in a message."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."

@@ -14,20 +14,20 @@ from .rects import as_corners, corners_of
 Array = NDArray[Any]
 _FLOATS = np.dtype(np.float32), np.dtype(np.float64)
 _ALL_COLLIDE = [np.ones((top + 1, top + 1), bool) for top in range(MAX_LAYERS)]
-_NO_WRAP = {4: (False, False), 6: (False, False, False)}  # These are by the width of a box.
+_NO_WRAP = {4: (False, False), 6: (False, False, False)}  # The key is the columns of `boxes`.
 
 
 class Frame:
     """Validated boxes. A frame shares the caller's arrays where it can, and copies nothing else.
 
     boxes     (n, 4) or (n, 6): the min corner, then the max corner. Touching counts as overlap.
-              A list of pygame rects or sprites, or of Pymunk shapes, is read as what it is
+              A list of pygame rects or sprites, or of Pymunk shapes, is converted to corners
     ids       (n,) unique integers that name an object across frames; default 0..n-1
     layers    (n,) integers below 64; default all 0
     collides  (L, L) symmetric booleans: which layers meet; default all true
-    world     one box, a hint: quadtrees root there. Boxes may lie outside it
-    wrap      whether the world's opposite sides join: one truth, or one for each axis. On such an
-              axis a box stands for all its copies a whole world apart
+    world     one box, as a hint: quadtrees use it as their root. Boxes may lie outside it
+    wrap      whether the world's opposite sides join: one boolean, or one for each axis. Along
+              an axis that wraps, each box repeats at intervals of the world's length
     """
 
     __slots__ = ("boxes", "collides", "has_ids", "ids", "layers", "world", "wrap")
@@ -58,8 +58,8 @@ class Frame:
         if layers is not None:
             self.layers = as_layers(layers, n)
         if layers is not None or collides is not None:
-            top_layer = self.layers.item(self.layers.argmax()) if n else 0
-            self.collides = _as_collides(collides, top_layer)
+            max_layer = self.layers.item(self.layers.argmax()) if n else 0
+            self.collides = _as_collides(collides, max_layer)
         self.world = None
         if world is not None:
             box = _as_array(corners_of(world), "world").reshape(1, -1)
@@ -99,7 +99,7 @@ def unchecked_frame(
     wrap: tuple[bool, ...] | None = None,
     has_ids: bool = True,
 ) -> Frame:
-    """A frame from arrays that are known to be valid, such as parts of another frame."""
+    """Build a frame without validation, from valid arrays such as those of another frame."""
     frame = Frame.__new__(Frame)
     frame.boxes, frame.ids, frame.layers = boxes, ids, layers
     frame.collides, frame.world, frame.has_ids = collides, world, has_ids
@@ -108,23 +108,23 @@ def unchecked_frame(
 
 
 def parts_of(frame: Frame) -> dict[str, Any]:
-    """What a frame holds, by the names that `unchecked_frame` takes."""
+    """Return a frame's fields as keyword arguments for `unchecked_frame`."""
     return {name: getattr(frame, name) for name in Frame.__slots__}
 
 
 def with_parts(frame: Frame, **parts: Any) -> Frame:
-    """The frame with some other parts, which are known to be valid."""
+    """Return a shallow copy of the frame with some fields replaced. They are not validated."""
     return unchecked_frame(**parts_of(frame) | parts)
 
 
 def as_wrap(wrap: Any, world: Array | None, dims: int) -> tuple[bool, ...]:
-    """One truth for each axis. The world must suit those that wrap."""
-    given = _as_array(wrap, "wrap")
-    if given.shape not in ((), (dims,)) or not all(each in (0, 1) for each in given.flat):
+    """Convert `wrap` to one boolean per axis, and check the world along the axes that wrap."""
+    flags = _as_array(wrap, "wrap")
+    if flags.shape not in ((), (dims,)) or not all(each in (0, 1) for each in flags.flat):
         raise InputError(
             f"wrap is {quote(wrap)}. Give True or False, or one of those for each of {dims} axes."
         )
-    axes = tuple(np.broadcast_to(given, dims).astype(bool).tolist())
+    axes = tuple(np.broadcast_to(flags, dims).astype(bool).tolist())
     if not any(axes):
         return axes
     if world is None:
@@ -141,7 +141,7 @@ def as_wrap(wrap: Any, world: Array | None, dims: int) -> tuple[bool, ...]:
 
 
 def periods_of(frame: Frame) -> Array:
-    """The world's length along each axis that wraps, and 0 along the others."""
+    """Return the world's length along each axis that wraps, and 0 along the others."""
     periods = np.zeros(frame.dims)
     if frame.world is not None:
         low, high = np.split(frame.world, 2)
@@ -150,7 +150,7 @@ def periods_of(frame: Frame) -> Array:
 
 
 def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
-    """Finite, ordered boxes as a float array. No coordinate is rounded."""
+    """Convert to a float array of finite boxes with min <= max. No coordinate is rounded."""
     if are_boxes(values, dims):
         return values  # pyright: ignore[reportReturnType]
     if type(values) is not np.ndarray and (
@@ -167,9 +167,9 @@ def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
                 f"{name}: cannot find the box of a {type(boxes[0]).__name__}. "
                 "Give it a `rect`, a `bb`, or a `box` of corners."
             )
-        wanted = " or ".join(f"(n, {width})" for width in widths)
+        expected = " or ".join(f"(n, {width})" for width in widths)
         raise InputError(
-            f"{name} has shape {boxes.shape}. Give {wanted}: the min corner, then the max corner."
+            f"{name} has shape {boxes.shape}. Give {expected}: the min corner, then the max corner."
         )
     check_objects(len(boxes), name)
     if boxes.dtype not in _FLOATS:
@@ -181,12 +181,12 @@ def as_boxes(values: ArrayLike, name: str, dims: int | None = None) -> Array:
 
 
 def for_kernels(array: Array) -> Array:
-    """In C order, aligned and writable. For any other kind, Numba would compile afresh."""
+    """Copy the array unless it is C-ordered, aligned and writable, or Numba would recompile."""
     return array if array.flags.carray else array.copy(order="C")
 
 
 def first_bad_box(boxes: Array) -> tuple[int, str] | None:
-    """The first row that is no box, and what is wrong with it."""
+    """Return the first row that is not a valid box and what is wrong with it, or else None."""
     row = first_bad_row(boxes)
     if row < 0:
         return None
@@ -212,7 +212,7 @@ def as_layers(values: ArrayLike, n: int) -> Array:
 
 
 def round_outward(boxes: Array, dtype: str) -> Array:
-    """The smallest boxes of that precision which contain the given ones."""
+    """Return the smallest boxes of type `dtype` that contain `boxes`."""
     with np.errstate(over="ignore"):
         rounded = boxes.astype(dtype)
         dims = boxes.shape[1] // 2
@@ -234,8 +234,8 @@ def _as_array(values: ArrayLike, name: str) -> Array:
 def _as_floats(boxes: Array, name: str) -> Array:
     if boxes.dtype.kind not in "iuf":
         raise InputError(f"{name} holds {boxes.dtype} values. Give integers or floats.")
-    single = boxes.dtype.kind == "f" and boxes.itemsize <= 4
-    floats = boxes.astype(np.float32 if single else np.float64)
+    fits_float32 = boxes.dtype.kind == "f" and boxes.itemsize <= 4
+    floats = boxes.astype(np.float32 if fits_float32 else np.float64)
     with np.errstate(invalid="ignore"):
         if not np.array_equal(floats.astype(boxes.dtype), boxes, equal_nan=True):
             raise InputError(
@@ -264,14 +264,14 @@ def _as_ids(values: ArrayLike, n: int) -> Array:
     return ids
 
 
-def _as_collides(values: ArrayLike | None, top_layer: int) -> Array:
+def _as_collides(values: ArrayLike | None, max_layer: int) -> Array:
     if values is None:
-        return _ALL_COLLIDE[top_layer].copy()
+        return _ALL_COLLIDE[max_layer].copy()
     table = _as_array(values, "collides")
-    if table.ndim != 2 or not top_layer < table.shape[0] == table.shape[1] <= MAX_LAYERS:
+    if table.ndim != 2 or not max_layer < table.shape[0] == table.shape[1] <= MAX_LAYERS:
         raise InputError(
             f"collides has shape {table.shape}. Give a square table with a row for each layer "
-            f"up to {top_layer}, and at most {MAX_LAYERS} rows."
+            f"up to {max_layer}, and at most {MAX_LAYERS} rows."
         )
     if table.dtype != bool and not np.isin(table, (0, 1)).all():
         raise InputError("collides holds values other than true and false. Give booleans.")
@@ -282,5 +282,5 @@ def _as_collides(values: ArrayLike | None, top_layer: int) -> Array:
 
 
 def layers_matter(frame: Frame) -> bool:
-    """Whether any two layers do not collide."""
+    """Return whether some pair of layers does not collide."""
     return 0 in frame.collides.tobytes()  # On so small a table, this is quicker than .all().

@@ -1,4 +1,4 @@
-"""The stated limits. Each lies well above real use, and is checked before memory runs out."""
+"""Limits on input. Each lies well above real use, and is checked before memory runs out."""
 
 from .errors import LimitError
 
@@ -6,21 +6,21 @@ MAX_OBJECTS = 20_000_000  # in one frame
 MAX_PAIRS = 50_000_000  # in one frame
 MAX_FRAMES = 1_000_000
 MAX_LAYERS = 64
-MIN_WRAPPED_WORLD = 1e-30  # the length of an axis that wraps
-MAX_WRAPPED_WORLD = 1e30  # the distance of its ends from the origin
-MAX_LAPS = 10_000  # of a ray or a cast, round one axis of a world that wraps
+MIN_WRAPPED_WORLD = 1e-30  # the world's length along an axis that wraps
+MAX_WRAPPED_WORLD = 1e30  # the distance from the origin to the sides of a world that wraps
+MAX_LAPS = 10_000  # the times that a ray or a cast may go round the world along one axis
 MAX_TABLE_ROWS = 100_000_000
-MAX_UNPACKED_BYTES = 2_000_000_000  # of compressed arrays, or of any that is read whole
-MAX_LINE_LETTERS = 2_000_000  # in one line of a table
-MAX_CELL_LETTERS = 4_000  # in a cell of a Parquet file that is read
+MAX_UNPACKED_BYTES = 2_000_000_000  # for compressed arrays, and any array that is read whole
+MAX_LINE_LETTERS = 2_000_000  # characters in one line of a table
+MAX_CELL_LETTERS = 4_000  # characters in one cell that is read from a Parquet file
 MAX_JSON_BYTES = 200_000_000  # of a document, or of one line of JSON Lines
-MAX_JSON_BRACKETS = 25_000_000  # the lists and objects in those
+MAX_JSON_BRACKETS = 25_000_000  # lists and objects in a document, or in one line of JSON Lines
 MAX_MESH_BYTES = 500_000_000
 MAX_PLACED_VERTICES = 1_000_000_000  # of a glTF scene, counting a mesh once for each use
 MAX_SOLIDS = 200_000  # bodies that Pymunk steps
 MAX_MAP_BYTES = 100_000_000
 MAX_PLACED_CORNERS = 20_000_000  # of a map's shapes, counting each use of a tile or a template
-MAX_WORKBOOK_BYTES = 500_000_000  # once unpacked
+MAX_WORKBOOK_BYTES = 500_000_000  # after decompression
 MAX_SHEET_CELLS = 50_000_000  # of a workbook, counting each row from column A to its last cell
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 32
@@ -48,15 +48,15 @@ def check_rows(count: int, where: str) -> None:
 
 
 class Allowance:
-    """A running total of what a file expands to. Spend from it before doing the work."""
+    """Limits how far a file may expand. Call `spend` before each piece of work, not after."""
 
     def __init__(self, limit: int, unit: str, where: str, remedy: str) -> None:
-        self._left = limit
+        self._remaining = limit
         self._message = f"{where} expands past the limit of {limit:,} {unit}. {remedy}"
 
     def spend(self, amount: int) -> None:
-        self._left -= max(amount, 0)
-        if self._left < 0:
+        self._remaining -= max(amount, 0)
+        if self._remaining < 0:
             raise LimitError(self._message)
 
 

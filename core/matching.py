@@ -11,15 +11,15 @@ NEW = -1  # This is the row of an id that the earlier frame does not have.
 
 
 def matching_rows(before: Array, now: Array) -> tuple[Array, Array]:
-    """Of the ids that both frames have: their rows in the earlier frame, and in the later."""
+    """For the ids that both frames have, return their rows in the earlier and the later frame."""
     rows = rows_of_ids(before, now)
-    (stayed,) = np.nonzero(rows != NEW)
-    return rows[stayed], stayed
+    (current_rows,) = np.nonzero(rows != NEW)
+    return rows[current_rows], current_rows
 
 
-def previous_values(values: Array, before: Array, now: Array, for_new: Array) -> Array:
-    """For each id of `now`, its row of the earlier frame's `values`, or else of `for_new`."""
-    old, own = matching_rows(before, now)
-    result = for_new.copy()
-    result[own] = values[old]
+def previous_values(values: Array, before: Array, now: Array, defaults: Array) -> Array:
+    """Reorder the earlier frame's `values` to match the ids `now`. New ids get `defaults`."""
+    previous_rows, current_rows = matching_rows(before, now)
+    result = defaults.copy()
+    result[current_rows] = values[previous_rows]
     return result

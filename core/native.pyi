@@ -6,24 +6,24 @@ from numpy.typing import ArrayLike, NDArray
 _Array = NDArray[Any]
 
 def instruction_set() -> str:
-    """The one that a new index gets: the processor's widest, unless CBENCH_SIMD caps it."""
+    """Return a new index's instruction set: the processor's widest, unless CBENCH_SIMD caps it."""
 
 def first_bad_row(values: _Array) -> int:
-    """The first box that is not finite or is inside out, or else -1."""
+    """Return the row of the first box that is not finite or has a min above its max, or -1."""
 
 def are_boxes(values: object, dims: int | None) -> bool:
-    """Whether they are sound boxes, in an array that needs no converting."""
+    """Return whether `values` is an array of valid boxes that needs no conversion."""
 
 def default_parts(n: int) -> tuple[_Array, _Array, _Array]:
-    """A frame's default ids, layers and collides. NumPy is slower to make them."""
+    """Return a frame's default ids, layers and collides, faster than NumPy can make them."""
 
-def rows_of_ids(ids: _Array, wanted: _Array, may_repeat: bool = False) -> _Array:
-    """For each wanted id, its row in `ids`, or -1. Say so if the wanted ones may repeat."""
+def rows_of_ids(ids: _Array, target_ids: _Array, may_repeat: bool = False) -> _Array:
+    """Return the row in `ids` of each target id, or -1. Set `may_repeat` if targets can repeat."""
 
 def are_finite(values: _Array) -> bool: ...
 
 class Index:
-    """libcbench's index, which here takes frames of any precision and dimensions in turn."""
+    """Wraps libcbench's index. Precision and dimensions may change from one frame to the next."""
 
     dims: int  # This is 0 before the first update.
     layer_count: int  # A question's layer must be below this.
@@ -49,7 +49,7 @@ class Index:
         world: ArrayLike | None = None,
         wrap: Sequence[bool] | None = None,
     ) -> None:
-        """A copy or a pickle of the index keeps only the boxes around them."""
+        """Update from circles. A copy or a pickle of the index keeps only their bounding boxes."""
 
     def pairs(self) -> _Array: ...
     def circle_pairs(self) -> _Array: ...
@@ -57,7 +57,7 @@ class Index:
     def query(
         self, probes: ArrayLike, layers: ArrayLike | None = None, candidates: bool = False
     ) -> _Array:
-        """With `candidates`, it gives every box that a probe is tested against."""
+        """With `candidates`, the result has every box that a probe is tested against."""
 
     def within(
         self, points: ArrayLike, radii: ArrayLike, layers: ArrayLike | None = None
@@ -66,16 +66,16 @@ class Index:
         self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
     ) -> tuple[_Array, _Array]: ...
     def cast(
-        self, movers: ArrayLike, ways: ArrayLike, layers: ArrayLike | None = None
+        self, starts_or_boxes: ArrayLike, ends_or_moves: ArrayLike, layers: ArrayLike | None = None
     ) -> tuple[_Array, _Array, _Array]:
-        """All the hits of rays with their ends, or of boxes with their moves."""
+        """Return every hit. The arguments are the starts and ends of rays, or boxes and moves."""
 
     def nearest(
         self, points: ArrayLike, k: int, layers: ArrayLike | None = None
     ) -> tuple[_Array, _Array]: ...
     def counters(self) -> dict[str, Any]: ...
     def frame(self, age: int) -> tuple[_Array, _Array, _Array]:
-        """The boxes, ids and layers of the latest frame, or with an age of 1 of the one before."""
+        """Return the boxes, ids and layers of the latest frame (age 0) or the one before (1)."""
 
     def cells(self) -> _Array: ...
     def candidates(self, row: int) -> _Array: ...
@@ -83,4 +83,7 @@ class Index:
 
 class ContactLog:
     def advance(self, rows: _Array, ids: _Array) -> tuple[_Array, _Array, _Array]:
-        """From pairs of rows to pairs of ids, the smaller first: all, begun, and ended."""
+        """Take this frame's pairs of rows. Return the current, begun and ended pairs of ids.
+
+        Each pair has the smaller id first.
+        """

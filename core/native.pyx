@@ -30,13 +30,13 @@ cdef extern from "Python.h" nogil:
     void PyThread_release_lock(PyThread_type_lock)
     void PyThread_free_lock(PyThread_type_lock)
 
-# These are in the order of the library's numbers.
+# Each name's index is its value in cbench.h.
 cdef tuple METHODS = ("auto", "strips", "sleeping", "brute")
 
 cdef enum:
-    # A call about fewer boxes keeps the GIL. It takes microseconds, and to get the GIL back from a
-    # busy thread takes milliseconds.
-    LEAST_RELEASED = 256
+    # A call on fewer boxes than this keeps the GIL. Such a call takes microseconds, and getting the
+    # GIL back from a busy thread takes milliseconds.
+    MIN_COST_TO_RELEASE_GIL = 256
 
 
 def instruction_set():
@@ -57,8 +57,8 @@ cdef cnp.ndarray as_layers(values, Py_ssize_t count):
     return None if values is None else as_array(values, cnp.NPY_UINT8, count, FLAT, "layers")
 
 
-cdef bytes table_of(collides):
-    """The entries of a table of collisions, or None if all layers collide."""
+cdef bytes collision_bytes(collides):
+    """Return the entries of the `collides` table as bytes, or None if all layers collide."""
     if collides is None:
         return None
     cdef cnp.ndarray table = as_array(collides, cnp.NPY_BOOL, ANY, ANY, "collides")
@@ -79,16 +79,16 @@ cdef int set_collisions(cb_index *index, bytes table, int count) except -1:
     return cb_set_collisions(index, masks, count)
 
 
-cdef int axes_of(wrap) except -1:
-    """A bit for each axis that wraps."""
-    cdef int axes = 0
+cdef int wrap_mask(wrap) except -1:
+    """Return a mask with one bit set for each axis that wraps."""
+    cdef int wrap_bits = 0
     cdef int axis = 0
     if wrap is not None:
         for wraps in wrap:
             if wraps:
-                axes |= 1 << min(axis, 3)
+                wrap_bits |= 1 << min(axis, 3)
             axis += 1
-    return axes
+    return wrap_bits
 
 
 cdef tuple arrays_of_hits(const cb_hit *hits, int64_t count, int dims):
@@ -147,36 +147,36 @@ def are_finite(values):
         values, cnp.NPY_DOUBLE, 0, 0, cnp.NPY_ARRAY_IN_ARRAY
     )
     cdef const double *numbers = <double *>data_of(array)
-    cdef Py_ssize_t place
-    for place in range(cnp.PyArray_SIZE(array)):
-        if not isfinite(numbers[place]):
+    cdef Py_ssize_t offset
+    for offset in range(cnp.PyArray_SIZE(array)):
+        if not isfinite(numbers[offset]):
             return False
     return True
 
 
-cdef inline size_t slot_of(
-    const int32_t *table, int bits, const int64_t *ids, int64_t wanted
+cdef inline size_t find_slot(
+    const int32_t *table, int bits, const int64_t *ids, int64_t target
 ) noexcept:
-    """Where an open-addressed table of 2 ** bits rows holds the row of an id, or would."""
-    cdef size_t slot = <uint64_t>wanted * <uint64_t>0x9E3779B97F4A7C15 >> (64 - bits)
-    while table[slot] >= 0 and ids[table[slot]] != wanted:
+    """Find an id's slot in an open-addressed table of 2 ** bits slots, or else an empty slot."""
+    cdef size_t slot = <uint64_t>target * <uint64_t>0x9E3779B97F4A7C15 >> (64 - bits)
+    while table[slot] >= 0 and ids[table[slot]] != target:
         slot = (slot + 1) & ((<size_t>1 << bits) - 1)
     return slot
 
 
-def rows_of_ids(ids, wanted, bint may_repeat=False):
+def rows_of_ids(ids, target_ids, bint may_repeat=False):
     cdef cnp.ndarray known_array = as_array(ids, cnp.NPY_INT64, ANY, FLAT, "ids")
-    cdef cnp.ndarray asked_array = as_array(wanted, cnp.NPY_INT64, ANY, FLAT, "ids")
-    cdef Py_ssize_t known_count = known_array.shape[0], count = asked_array.shape[0]
+    cdef cnp.ndarray target_array = as_array(target_ids, cnp.NPY_INT64, ANY, FLAT, "ids")
+    cdef Py_ssize_t known_count = known_array.shape[0], count = target_array.shape[0]
     cdef cnp.ndarray found = new_array(cnp.NPY_INT32, count, FLAT)
     cdef const int64_t *known = <int64_t *>data_of(known_array)
-    cdef const int64_t *asked = <int64_t *>data_of(asked_array)
+    cdef const int64_t *targets = <int64_t *>data_of(target_array)
     cdef int32_t *rows = <int32_t *>data_of(found)
     cdef Py_ssize_t row, kept = 0
     # Most objects keep their row from frame to frame, so only the others are hashed.
     for row in range(count):
         rows[row] = -1
-        if not may_repeat and row < known_count and known[row] == asked[row]:
+        if not may_repeat and row < known_count and known[row] == targets[row]:
             rows[row] = row
             kept += 1
     if kept == count:
@@ -189,10 +189,10 @@ def rows_of_ids(ids, wanted, bint may_repeat=False):
     memset(table, -1, cnp.PyArray_NBYTES(table_array))
     for row in range(known_count):
         if row >= count or rows[row] < 0:
-            table[slot_of(table, bits, known, known[row])] = row
+            table[find_slot(table, bits, known, known[row])] = row
     for row in range(count):
         if rows[row] < 0:
-            rows[row] = table[slot_of(table, bits, known, asked[row])]
+            rows[row] = table[find_slot(table, bits, known, targets[row])]
     return found
 
 
@@ -210,7 +210,7 @@ cdef void run_task(void *address) noexcept nogil:
 
 
 cdef void run_tasks(void *user, cb_task run, void *job, int count) noexcept nogil:
-    """Each task gets a thread that ends with it, so there is none to lose in a fork."""
+    """Start a new thread for each task. A pool's threads would not survive a fork."""
     cdef Task[CB_MAX_THREADS] tasks
     cdef int k
     for k in range(1, count):
@@ -230,25 +230,25 @@ cdef void run_tasks(void *user, cb_task run, void *job, int count) noexcept nogi
 
 
 cdef class Guarded:
-    """Something that one thread at a time works on, between `enter` and `leave`."""
+    """Refuses a second thread between `enter` and `leave`, and releases the GIL for large calls."""
 
     cdef bint busy
-    cdef PyThreadState *released
+    cdef PyThreadState *thread_state
 
     cdef int check_idle(self) except -1:
         if self.busy:
             raise RuntimeError("two threads are using one index at once. Give each its own.")
         return 0
 
-    cdef int enter(self, int64_t boxes) except -1:
+    cdef int enter(self, int64_t cost) except -1:
         self.check_idle()
         self.busy = True
-        self.released = PyEval_SaveThread() if boxes >= LEAST_RELEASED else NULL
+        self.thread_state = PyEval_SaveThread() if cost >= MIN_COST_TO_RELEASE_GIL else NULL
         return 0
 
     cdef void leave(self) noexcept:
-        if self.released != NULL:
-            PyEval_RestoreThread(self.released)
+        if self.thread_state != NULL:
+            PyEval_RestoreThread(self.thread_state)
         self.busy = False
 
 
@@ -259,9 +259,9 @@ cdef class Index(Guarded):
     cdef readonly int layer_count
     cdef int32_t rows
     cdef bint doubles
-    cdef bint was_refused  # The library may then hold the table of the frame that it refused.
+    cdef bint update_failed  # If so, the library may hold the failed frame's collides table.
     cdef bytes collides  # This is None while all layers collide.
-    cdef int axes  # There is a bit for each axis that wraps.
+    cdef int wrap_bits  # One bit is set for each axis that wraps.
     cdef double[6] world
 
     def __init__(self, str method, double height=0, int threads=1, bint swept=False):
@@ -285,7 +285,7 @@ cdef class Index(Guarded):
         return Index, settings, self.state()
 
     def __setstate__(self, state):
-        # A state has a world and its wrapping only if it wraps.
+        # The state ends with `world` and `wrap` only if the world wraps.
         frames, collides, *wrapping = state
         for boxes, ids, layers in frames:
             self.update(boxes, ids, layers, collides, *wrapping)
@@ -296,10 +296,10 @@ cdef class Index(Guarded):
             collides = np.frombuffer(self.collides, bool).reshape(self.layer_count, -1)
         frames = [self.frame(1)] if self.options.swept else []
         frames.append(self.frame(0))
-        if self.axes == 0:
+        if self.wrap_bits == 0:
             return frames, collides
         world = copy_of(self.world, cnp.NPY_DOUBLE, 2 * self.dims, FLAT)
-        return frames, collides, world, [self.axes >> axis & 1 for axis in range(self.dims)]
+        return frames, collides, world, [self.wrap_bits >> axis & 1 for axis in range(self.dims)]
 
     cdef cb_index *create(self, int dims) except NULL:
         cdef const char *error = NULL
@@ -317,67 +317,71 @@ cdef class Index(Guarded):
             raise RuntimeError("call update(frame) before asking anything")
         return 0
 
-    cdef int begin(self, int dims, int64_t questions) except -1:
+    cdef int begin(self, int dims, int64_t cost) except -1:
         """Converting an argument can let another thread run, which may have changed `dims`."""
         self.check_updated()
         if dims != self.dims:
             raise RuntimeError("two threads are using one index at once. Give each its own.")
-        return self.enter(questions)
+        return self.enter(cost)
 
     def update(self, boxes, ids=None, layers=None, collides=None, world=None, wrap=None):
-        # Paths must survive a change of precision, and doubles hold both exactly.
-        cdef bint has_paths = self.options.swept and self.rows > 0
-        cdef cnp.ndarray own = as_boxes(boxes, has_paths and self.doubles)
-        cdef bint doubles = cnp.PyArray_TYPE(own) == cnp.NPY_DOUBLE
-        if has_paths and doubles and not self.doubles:
+        # A swept index needs the previous frame even if the precision changes. Both frames are
+        # then stored as doubles, which hold either precision exactly.
+        cdef bint needs_previous = self.options.swept and self.rows > 0
+        cdef cnp.ndarray box_array = as_boxes(boxes, needs_previous and self.doubles)
+        cdef bint doubles = cnp.PyArray_TYPE(box_array) == cnp.NPY_DOUBLE
+        if needs_previous and doubles and not self.doubles:
             frames, table = self.state()[:2]
-            for before, its_ids, its_layers in frames:
-                self.give(as_boxes(before, True), None, its_ids, its_layers, table, None, 0)
-        self.give(own, None, ids, layers, collides, world, axes_of(wrap))
+            for previous_boxes, previous_ids, previous_layers in frames:
+                widened = as_boxes(previous_boxes, True)
+                self.load_frame(widened, None, previous_ids, previous_layers, table, None, 0)
+        self.load_frame(box_array, None, ids, layers, collides, world, wrap_mask(wrap))
 
     def update_circles(self, centres, radii, layers=None, collides=None, world=None, wrap=None):
-        cdef cnp.ndarray own = as_array(centres, cnp.NPY_DOUBLE, ANY, ANY, "centres")
-        own_radii = as_array(radii, cnp.NPY_DOUBLE, own.shape[0], FLAT, "radii")
-        self.give(own, own_radii, None, layers, collides, world, axes_of(wrap))
+        cdef cnp.ndarray centre_array = as_array(centres, cnp.NPY_DOUBLE, ANY, ANY, "centres")
+        radius_array = as_array(radii, cnp.NPY_DOUBLE, centre_array.shape[0], FLAT, "radii")
+        self.load_frame(centre_array, radius_array, None, layers, collides, world, wrap_mask(wrap))
 
-    cdef int give(
-        self, cnp.ndarray boxes, cnp.ndarray radii, ids, layers, collides, world, int axes
+    cdef int load_frame(
+        self, cnp.ndarray boxes, cnp.ndarray radii, ids, layers, collides, world, int wrap_bits
     ) except -1:
-        """With radii, `boxes` holds the centres of circles."""
+        """Pass a frame to the library. If `radii` is given, `boxes` holds the circles' centres."""
         cdef int32_t n = count_of(boxes, "boxes")
         cdef bint doubles = cnp.PyArray_TYPE(boxes) == cnp.NPY_DOUBLE
-        cdef cnp.ndarray own_layers = as_layers(layers, n)
-        cdef cnp.ndarray own_ids = None
+        cdef cnp.ndarray layer_array = as_layers(layers, n)
+        cdef cnp.ndarray id_array = None
         if ids is not None:
-            own_ids = as_array(ids, cnp.NPY_INT64, n, FLAT, "ids")
-        cdef bytes table = table_of(collides)
+            id_array = as_array(ids, cnp.NPY_INT64, n, FLAT, "ids")
+        cdef bytes table = collision_bytes(collides)
         cdef int count = 0 if table is None else len(collides)
         cdef int dims = boxes.shape[1] // 2 if radii is None else boxes.shape[1]
-        cdef cnp.ndarray own_world = None
-        if axes != 0:
-            own_world = as_array(world, cnp.NPY_DOUBLE, 2 * dims, FLAT, "world")
-        cdef void *sides = data_of(boxes)
+        cdef cnp.ndarray world_array = None
+        if wrap_bits != 0:
+            world_array = as_array(world, cnp.NPY_DOUBLE, 2 * dims, FLAT, "world")
+        cdef void *box_data = data_of(boxes)
         cdef const double *radius_data = <double *>data_of(radii)
-        cdef const int64_t *id_data = <int64_t *>data_of(own_ids)
-        cdef const uint8_t *layer_data = <uint8_t *>data_of(own_layers)
+        cdef const int64_t *id_data = <int64_t *>data_of(id_array)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(layer_array)
         self.check_idle()
-        # Other dimensions need another index, which replaces this one only if all goes well.
+        # A change of dimensions needs a new index, which replaces the old one only on success.
         cdef cb_index *index = self.index if dims == self.dims else self.create(dims)
         cdef int status = CB_OK
-        if index != self.index or table != self.collides or self.was_refused:
+        if index != self.index or table != self.collides or self.update_failed:
             status = set_collisions(index, table, count)
         if status == CB_OK:
-            status = cb_set_world(index, <double *>data_of(own_world), axes)
+            status = cb_set_world(index, <double *>data_of(world_array), wrap_bits)
         self.enter(n)
         if status == CB_OK and radius_data != NULL:
-            status = cb_update_circles(index, <double *>sides, radius_data, n, id_data, layer_data)
+            status = cb_update_circles(
+                index, <double *>box_data, radius_data, n, id_data, layer_data
+            )
         elif status == CB_OK and doubles:
-            status = cb_update_f64(index, <double *>sides, n, id_data, layer_data)
+            status = cb_update_f64(index, <double *>box_data, n, id_data, layer_data)
         elif status == CB_OK:
-            status = cb_update_f32(index, <float *>sides, n, id_data, layer_data)
+            status = cb_update_f32(index, <float *>box_data, n, id_data, layer_data)
         self.leave()
-        self.was_refused = status != CB_OK
-        if self.was_refused:
+        self.update_failed = status != CB_OK
+        if self.update_failed:
             message = <bytes>cb_error(index)
             if index != self.index:
                 cb_destroy(index)
@@ -390,9 +394,9 @@ cdef class Index(Guarded):
         self.doubles = doubles
         self.collides = table
         self.layer_count = count or CB_MAX_LAYERS
-        self.axes = axes
-        if axes != 0:
-            memcpy(self.world, data_of(own_world), 2 * dims * sizeof(double))
+        self.wrap_bits = wrap_bits
+        if wrap_bits != 0:
+            memcpy(self.world, data_of(world_array), 2 * dims * sizeof(double))
         return 0
 
     def pairs(self):
@@ -415,103 +419,109 @@ cdef class Index(Guarded):
         cdef int64_t count = 0
         self.begin(self.dims, self.rows)
         self.finish(cb_swept_pairs(self.index, &rows, &times, &count))
-        own_rows = copy_of(rows, cnp.NPY_INT32, count, 2)
-        own_times = copy_of(times, cnp.NPY_DOUBLE, count, FLAT)
-        return own_rows, own_times
+        row_array = copy_of(rows, cnp.NPY_INT32, count, 2)
+        time_array = copy_of(times, cnp.NPY_DOUBLE, count, FLAT)
+        return row_array, time_array
 
-    cdef int64_t work_for(self, int32_t questions) noexcept:
-        """A question takes about as long as some boxes do, unless it must first build a tree."""
+    cdef int64_t query_cost(self, int32_t questions) noexcept:
+        """Estimate the cost of queries in boxes. The last term allows for building a tree first."""
         return 8 * <int64_t>questions + self.rows // 256
 
     def query(self, probes, layers=None, bint candidates=False):
         self.check_updated()
         cdef int dims = self.dims
-        cdef cnp.ndarray own = as_array(probes, cnp.NPY_DOUBLE, ANY, 2 * dims, "probes")
-        cdef int32_t n = count_of(own, "probes")
-        cdef cnp.ndarray asking = as_layers(layers, n)
-        cdef const double *sides = <double *>data_of(own)
-        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef cnp.ndarray probe_array = as_array(probes, cnp.NPY_DOUBLE, ANY, 2 * dims, "probes")
+        cdef int32_t n = count_of(probe_array, "probes")
+        cdef cnp.ndarray layer_array = as_layers(layers, n)
+        cdef const double *box_data = <double *>data_of(probe_array)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(layer_array)
         cdef const int32_t *hits = NULL
         cdef int64_t count = 0
-        self.begin(dims, self.work_for(n))
+        self.begin(dims, self.query_cost(n))
         if candidates:
-            self.finish(cb_query_candidates(self.index, sides, n, &hits, &count))
+            self.finish(cb_query_candidates(self.index, box_data, n, &hits, &count))
         else:
-            self.finish(cb_query(self.index, sides, n, layer_data, &hits, &count))
+            self.finish(cb_query(self.index, box_data, n, layer_data, &hits, &count))
         return copy_of(hits, cnp.NPY_INT32, count, 2)
 
     def within(self, points, radii, layers=None):
         self.check_updated()
         cdef int dims = self.dims
-        cdef cnp.ndarray own = as_array(points, cnp.NPY_DOUBLE, ANY, dims, "points")
-        cdef int32_t n = count_of(own, "points")
-        cdef cnp.ndarray own_radii = as_array(radii, cnp.NPY_DOUBLE, n, FLAT, "radius")
-        cdef cnp.ndarray asking = as_layers(layers, n)
-        cdef const double *places = <double *>data_of(own)
-        cdef const double *lengths = <double *>data_of(own_radii)
-        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef cnp.ndarray point_array = as_array(points, cnp.NPY_DOUBLE, ANY, dims, "points")
+        cdef int32_t n = count_of(point_array, "points")
+        cdef cnp.ndarray radius_array = as_array(radii, cnp.NPY_DOUBLE, n, FLAT, "radius")
+        cdef cnp.ndarray layer_array = as_layers(layers, n)
+        cdef const double *point_data = <double *>data_of(point_array)
+        cdef const double *radius_data = <double *>data_of(radius_array)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(layer_array)
         cdef const int32_t *hits = NULL
         cdef int64_t count = 0
-        self.begin(dims, self.work_for(n))
-        self.finish(cb_within(self.index, places, lengths, n, layer_data, &hits, &count))
+        self.begin(dims, self.query_cost(n))
+        self.finish(cb_within(self.index, point_data, radius_data, n, layer_data, &hits, &count))
         return copy_of(hits, cnp.NPY_INT32, count, 2)
 
     def raycast(self, starts, ends, layers=None):
         self.check_updated()
         cdef int dims = self.dims
-        cdef cnp.ndarray own = as_array(starts, cnp.NPY_DOUBLE, ANY, dims, "starts")
-        cdef int32_t n = count_of(own, "starts")
-        cdef cnp.ndarray own_ends = as_array(ends, cnp.NPY_DOUBLE, n, dims, "ends")
-        cdef cnp.ndarray asking = as_layers(layers, n)
+        cdef cnp.ndarray start_array = as_array(starts, cnp.NPY_DOUBLE, ANY, dims, "starts")
+        cdef int32_t n = count_of(start_array, "starts")
+        cdef cnp.ndarray end_array = as_array(ends, cnp.NPY_DOUBLE, n, dims, "ends")
+        cdef cnp.ndarray layer_array = as_layers(layers, n)
         cdef cnp.ndarray rows = new_array(cnp.NPY_INT32, n, FLAT)
         cdef cnp.ndarray times = new_array(cnp.NPY_DOUBLE, n, FLAT)
-        cdef const double *first = <double *>data_of(own)
-        cdef const double *last = <double *>data_of(own_ends)
-        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef const double *start_data = <double *>data_of(start_array)
+        cdef const double *end_data = <double *>data_of(end_array)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(layer_array)
         cdef int32_t *row_data = <int32_t *>data_of(rows)
         cdef double *time_data = <double *>data_of(times)
-        self.begin(dims, self.work_for(n))
-        self.finish(cb_raycast(self.index, first, last, n, layer_data, row_data, time_data))
+        self.begin(dims, self.query_cost(n))
+        self.finish(
+            cb_raycast(self.index, start_data, end_data, n, layer_data, row_data, time_data)
+        )
         return rows, times
 
-    def cast(self, movers, ways, layers=None):
+    def cast(self, starts_or_boxes, ends_or_moves, layers=None):
         self.check_updated()
         cdef int dims = self.dims
-        cdef cnp.ndarray own = as_array(movers, cnp.NPY_DOUBLE, ANY, ANY, "what is cast")
-        cdef bint are_rays = own.shape[1] == dims
+        cdef cnp.ndarray start_array = as_array(
+            starts_or_boxes, cnp.NPY_DOUBLE, ANY, ANY, "what is cast"
+        )
+        cdef bint are_rays = start_array.shape[1] == dims
         if not are_rays:
-            own = as_array(own, cnp.NPY_DOUBLE, ANY, 2 * dims, "boxes")
-        cdef int32_t n = count_of(own, "what is cast")
-        cdef cnp.ndarray own_ways = as_array(ways, cnp.NPY_DOUBLE, n, dims, "ends or moves")
-        cdef cnp.ndarray asking = as_layers(layers, n)
-        cdef const double *first = <double *>data_of(own)
-        cdef const double *second = <double *>data_of(own_ways)
-        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+            start_array = as_array(start_array, cnp.NPY_DOUBLE, ANY, 2 * dims, "boxes")
+        cdef int32_t n = count_of(start_array, "what is cast")
+        cdef cnp.ndarray path_array = as_array(
+            ends_or_moves, cnp.NPY_DOUBLE, n, dims, "ends or moves"
+        )
+        cdef cnp.ndarray layer_array = as_layers(layers, n)
+        cdef const double *starts = <double *>data_of(start_array)
+        cdef const double *paths = <double *>data_of(path_array)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(layer_array)
         cdef const cb_hit *hits = NULL
         cdef int64_t count = 0
-        self.begin(dims, self.work_for(n))
+        self.begin(dims, self.query_cost(n))
         if are_rays:
-            self.finish(cb_raycast_all(self.index, first, second, n, layer_data, &hits, &count))
+            self.finish(cb_raycast_all(self.index, starts, paths, n, layer_data, &hits, &count))
         else:
-            self.finish(cb_boxcast(self.index, first, second, n, layer_data, &hits, &count))
+            self.finish(cb_boxcast(self.index, starts, paths, n, layer_data, &hits, &count))
         return arrays_of_hits(hits, count, dims)
 
     def nearest(self, points, int32_t k, layers=None):
         self.check_updated()
         cdef int dims = self.dims
-        cdef cnp.ndarray own = as_array(points, cnp.NPY_DOUBLE, ANY, dims, "points")
-        cdef int32_t n = count_of(own, "points")
+        cdef cnp.ndarray point_array = as_array(points, cnp.NPY_DOUBLE, ANY, dims, "points")
+        cdef int32_t n = count_of(point_array, "points")
         if k < 1 or <int64_t>k * n > CB_MAX_PAIRS:
             raise LimitError(f"k is {k}. Give from 1 up to {CB_MAX_PAIRS:,} for all the points.")
-        cdef cnp.ndarray asking = as_layers(layers, n)
+        cdef cnp.ndarray layer_array = as_layers(layers, n)
         cdef cnp.ndarray rows = new_array(cnp.NPY_INT32, n, k)
         cdef cnp.ndarray distances = new_array(cnp.NPY_DOUBLE, n, k)
-        cdef const double *places = <double *>data_of(own)
-        cdef const uint8_t *layer_data = <uint8_t *>data_of(asking)
+        cdef const double *point_data = <double *>data_of(point_array)
+        cdef const uint8_t *layer_data = <uint8_t *>data_of(layer_array)
         cdef int32_t *row_data = <int32_t *>data_of(rows)
         cdef double *distance_data = <double *>data_of(distances)
-        self.begin(dims, self.work_for(n * k))
-        self.finish(cb_nearest(self.index, places, n, k, layer_data, row_data, distance_data))
+        self.begin(dims, self.query_cost(n * k))
+        self.finish(cb_nearest(self.index, point_data, n, k, layer_data, row_data, distance_data))
         return rows, distances
 
     def counters(self):
@@ -527,11 +537,11 @@ cdef class Index(Guarded):
         cdef cnp.ndarray boxes = new_array(cnp.NPY_DOUBLE, n, 2 * self.dims)
         cdef cnp.ndarray ids = new_array(cnp.NPY_INT64, n, FLAT)
         cdef cnp.ndarray layers = new_array(cnp.NPY_UINT8, n, FLAT)
-        cdef double *sides = <double *>data_of(boxes)
+        cdef double *box_data = <double *>data_of(boxes)
         cdef int64_t *id_data = <int64_t *>data_of(ids)
         cdef uint8_t *layer_data = <uint8_t *>data_of(layers)
         self.begin(self.dims, 0)
-        self.finish(cb_get_frame(self.index, age, &n, sides, id_data, layer_data))
+        self.finish(cb_get_frame(self.index, age, &n, box_data, id_data, layer_data))
         return boxes[:n].astype(np.float64 if self.doubles else np.float32), ids[:n], layers[:n]
 
     def cells(self):
@@ -575,12 +585,12 @@ cdef class ContactLog(Guarded):
         self.advance(np.arange(pairs.size, dtype=np.int32).reshape(-1, 2), pairs.ravel())
 
     def advance(self, rows, ids):
-        cdef cnp.ndarray own = as_array(rows, cnp.NPY_INT32, ANY, 2, "pairs")
-        cdef cnp.ndarray own_ids = as_array(ids, cnp.NPY_INT64, ANY, FLAT, "ids")
-        cdef const int32_t *row_data = <int32_t *>data_of(own)
-        cdef const int64_t *id_data = <int64_t *>data_of(own_ids)
-        cdef int64_t count = own.shape[0]
-        cdef int32_t n = min(own_ids.shape[0], 2 * CB_MAX_PAIRS)
+        cdef cnp.ndarray row_array = as_array(rows, cnp.NPY_INT32, ANY, 2, "pairs")
+        cdef cnp.ndarray id_array = as_array(ids, cnp.NPY_INT64, ANY, FLAT, "ids")
+        cdef const int32_t *row_data = <int32_t *>data_of(row_array)
+        cdef const int64_t *id_data = <int64_t *>data_of(id_array)
+        cdef int64_t count = row_array.shape[0]
+        cdef int32_t n = min(id_array.shape[0], 2 * CB_MAX_PAIRS)
         cdef cb_contact_step *step = &self.latest
         self.enter(count + step.pair_count)
         cdef int status = cb_contacts_advance(self.contacts, row_data, count, id_data, n, step)

@@ -1,9 +1,9 @@
-"""The one type for all that cbench says beside a result."""
+"""The errors, warnings and notes that accompany a result."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-# An error is a strategy that failed. A doubt is a reason not to believe a time, or to rank it.
+# An error reports a strategy that failed. A doubt is a reason not to trust or rank a timing.
 Level = Literal["error", "doubt", "warning", "note"]
 
 

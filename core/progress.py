@@ -1,4 +1,4 @@
-"""How long jobs tell of their progress, without knowing whether anyone is watching."""
+"""Progress reporting for long jobs, which need not know whether the progress is displayed."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,23 +6,26 @@ from contextvars import ContextVar
 
 
 class Watcher:
-    """Ignores everything. The command line installs one that draws bars."""
+    """Receives progress reports and ignores them. The command line's subclass draws bars."""
 
     @contextmanager
     def task(
         self, label: str, total: float | None, then: float = 0
     ) -> Iterator[Callable[[float], None]]:
-        """`then` is a guess of the seconds that the work after this task will take."""
+        """Start a task, and yield a function that advances it by a number of steps.
+
+        `then` estimates the seconds that the work after this task will take.
+        """
         yield lambda steps: None
 
     def tick(self, detail: str | None = None) -> None:
-        """Still alive, and perhaps now busy with `detail`."""
+        """Report that the job is still running. `detail` says what it is working on."""
 
     def note(self, message: str) -> None:
-        """How some input was understood."""
+        """Tell the user how some input was interpreted."""
 
     def warn(self, message: str) -> None:
-        """Something the user should know, which does not stop the work."""
+        """Tell the user of a problem that does not stop the work."""
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -33,8 +36,8 @@ def watcher() -> Watcher:
 
 
 @contextmanager
-def watching(new: Watcher) -> Iterator[None]:
-    token = _watcher.set(new)
+def watching(new_watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(new_watcher)
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""Checking what is asked of a strategy: points, radii, counts and layers."""
+"""Validating the arguments of a strategy's queries: points, radii, counts and layers."""
 
 from numbers import Integral
 
@@ -38,7 +38,7 @@ def as_points(values: ArrayLike, name: str, dims: int) -> Array:
 
 
 def as_centres(values: ArrayLike) -> Array:
-    """Points in two or three dimensions."""
+    """Convert to an array of points, which may be 2D or 3D."""
     centres = _as_floats(values, "centres")
     return as_points(centres, "centres", 3 if centres.shape[1:] == (3,) else 2)
 
@@ -62,13 +62,13 @@ def as_moves(values: ArrayLike, boxes: Array) -> Array:
 
 
 def first_hits(count: int, hits: Array, times: Array, normals: Array) -> tuple[Array, Array, Array]:
-    """Each question's first hit. One that has none gets -1, infinity and zeros."""
+    """Keep the first hit of each cast. A miss gets row -1, time infinity and a zero normal."""
     first_rows, first_times = np.full(count, -1, np.int32), np.full(count, np.inf)
     first_normals = np.zeros((count, normals.shape[1]))
-    questions, places = np.unique(hits[:, 0], return_index=True)
-    first_rows[questions] = hits[places, 1]
-    first_times[questions] = times[places]
-    first_normals[questions] = normals[places]
+    questions, first_indices = np.unique(hits[:, 0], return_index=True)
+    first_rows[questions] = hits[first_indices, 1]
+    first_times[questions] = times[first_indices]
+    first_normals[questions] = normals[first_indices]
     return first_rows, first_times, first_normals
 
 
@@ -99,12 +99,12 @@ def not_updated() -> RuntimeError:
     return RuntimeError("call update(frame) before asking anything")
 
 
-def probe_layers(layers: ArrayLike, probes: int, known: int) -> Array:
-    """Validated layers of questions, for a frame whose `collides` has `known` rows."""
-    checked = as_layers(layers, probes)
-    if probes and checked.item(checked.argmax()) >= known:
+def probe_layers(layers: ArrayLike, probe_count: int, layer_count: int) -> Array:
+    """Validate the layers of queries, for a frame whose `collides` has `layer_count` rows."""
+    checked = as_layers(layers, probe_count)
+    if probe_count and checked.item(checked.argmax()) >= layer_count:
         raise InputError(
             f"a probe is on layer {checked.max()}, but the frame's collides table ends at layer "
-            f"{known - 1}. Give the table a row for each layer."
+            f"{layer_count - 1}. Give the table a row for each layer."
         )
     return checked

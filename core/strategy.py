@@ -21,17 +21,20 @@ class Parameter:
     """A keyword argument that a spec may set. A default of None means "chosen from the scene"."""
 
     name: str
-    type: type  # int, float, bool or str; Real for int or float, object for a number or text
+    # The type is int, float, bool or str. Real accepts an int or a float, and object also text.
+    type: type
     default: Any = None
     help: str = ""
     low: float | None = None
     high: float | None = None
     choices: tuple[str, ...] = ()
-    tries: tuple[float, ...] | None = None  # what `tune` tries; None: points across the range
-    unit: str | None = None  # "median" or "largest": `tries` are multiples of that box's width
+    # `tune` tries these values. With None, it tries values spread across the range.
+    tries: tuple[float, ...] | None = None
+    # With "median" or "largest", `tries` are multiples of the width of that box of the scene.
+    unit: str | None = None
 
     def parse(self, text: str) -> Any:
-        """The value that `text` stands for in a spec."""
+        """Convert a spec's text to this parameter's value, and check that it is allowed."""
         if self.choices and text not in self.choices:
             raise InputError(f"{self.name} cannot be {quote(text)}. {suggest(text, self.choices)}")
         if self.type is bool:
@@ -41,9 +44,11 @@ class Parameter:
         if self.type not in (int, float, Real, object):
             return text
         try:
-            whole = self.type is int or (self.type is not float and text.lstrip("+-").isdigit())
-            value = int(text) if whole else float(text)
-            if math.isfinite(value) and self._allows(value):
+            is_integer = self.type is int or (
+                self.type is not float and text.lstrip("+-").isdigit()
+            )
+            value = int(text) if is_integer else float(text)
+            if math.isfinite(value) and self._in_range(value):
                 return value
         except (ValueError, OverflowError):
             if self.type is object:
@@ -51,7 +56,7 @@ class Parameter:
         raise InputError(f"{self.name} cannot be {quote(text)}. Give {self.describe()}.")
 
     def describe(self) -> str:
-        """The values it takes, in words."""
+        """Describe the allowed values in words."""
         if self.choices:
             return " or ".join(self.choices)
         kind = {int: "a whole number", float: "a number", Real: "a number", bool: "true or false"}
@@ -59,35 +64,36 @@ class Parameter:
         high = "" if self.high is None else f" up to {self.high:,.10g}"
         return kind.get(self.type, "text") + low + high
 
-    def _allows(self, value: float) -> bool:
+    def _in_range(self, value: float) -> bool:
         return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
 
 
 @dataclass(frozen=True)
 class Capabilities:
-    """What a strategy declares of itself. A scene that it cannot take is skipped."""
+    """What a strategy declares that it supports. A scene that it does not support is skipped."""
 
-    # None means that it did not say, so it is given frames of any dimension.
+    # A strategy that leaves this as None is given frames of any dimension.
     dims: tuple[int, ...] | None = None
     dtypes: tuple[str, ...] = ("float32", "float64")
-    query: bool = True  # it has query()
-    # Whether it leaves out pairs whose layers do not collide. If not, cbench does.
+    query: bool = True  # The strategy implements query().
+    # The strategy leaves out pairs whose layers do not collide. Otherwise cbench filters them.
     layers: bool = False
-    candidates: bool = False  # it returns a superset, maybe with repeats, which cbench filters
-    touching: bool = True  # False: it takes boxes that only touch to be apart
-    # True if it answers the call itself, False if cbench derives it, and None if it did not say.
+    # The strategy returns a superset of the pairs, maybe with duplicates, which cbench filters.
+    candidates: bool = False
+    touching: bool = True  # Boxes that only touch count as overlapping.
+    # These are True if the strategy has the call, False if cbench derives it, or None if unstated.
     raycast: bool | None = None
     nearest: bool | None = None
     within: bool | None = None
-    points: bool = False  # It holds only boxes of no size, so it is checked and raced on those.
-    pairs: bool = True  # False: it answers only rays or neighbours.
-    wrap: bool = False  # It joins the world's sides itself. If not, cbench gives it copies.
-    circles: bool = False  # It has circle_pairs(). If not, cbench tests the pairs of boxes.
-    positive: bool = False  # Every box and probe must have a size along every axis.
-    rounding: bool = False  # What is grazed to within rounding may be reported or not.
+    points: bool = False  # The strategy holds only points, so it is checked and timed on points.
+    pairs: bool = True  # If False, the strategy answers only ray or neighbour queries.
+    wrap: bool = False  # The strategy wraps the world itself. Otherwise cbench adds ghost copies.
+    circles: bool = False  # The strategy has circle_pairs(). Otherwise cbench filters box pairs.
+    positive: bool = False  # Every box and probe must have a positive size along every axis.
+    rounding: bool = False  # A hit that is within rounding error of a miss may be reported or not.
 
     def obstacle(self, dims: int, dtype: str, query: bool = False) -> str | None:
-        """Why such a scene cannot be run, or None if it can."""
+        """Return the reason why the strategy cannot run such a scene, or None if it can."""
         if self.dims is not None and dims not in self.dims:
             return f"it is {self.dims[0]}D only, and the scene is {dims}D"
         if dtype not in self.dtypes:
@@ -104,92 +110,95 @@ class Strategy(ABC):
     threads: int = 1
     # A runtime with a JIT compiler plays real frames for this long before it is timed.
     warm_up_seconds: float = 0
-    derived: tuple[str, ...] = ()  # the calls that it answers by way of query()
-    # An adapter adds up here the time within calls that is not the strategy's own.
+    derived: tuple[str, ...] = ()  # These calls are answered by way of query().
+    # An adapter accumulates its own overhead here, so that it is not counted in the timings.
     untimed_ns: int = 0
 
     @abstractmethod
     def update(self, frame: Frame) -> None:
-        """Build or refresh. Afterwards the caller may overwrite the frame's arrays."""
+        """Build or refresh the index. Afterwards the caller may overwrite the frame's arrays."""
 
     @abstractmethod
     def pairs(self) -> Array:
-        """(k, 2) int32 row numbers, i < j, each pair once, in any order."""
+        """Return each overlapping pair once, in any order, as (k, 2) int32 rows with i < j."""
 
     def circle_pairs(self) -> Array:
-        """As `pairs`, for the largest circle or sphere that fits in the middle of each box."""
+        """Return the pairs among the largest circles or spheres that fit centred in the boxes."""
         raise NotImplementedError(f"{type(self).__name__} has no circle_pairs()")
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
-        """(k, 2) int32 probe row and box row. `layers` gives the probes layers to filter by."""
+        """Return (k, 2) int32 probe rows and box rows. `layers` has each probe's layer, if any."""
         raise NotImplementedError(f"{type(self).__name__} has no query()")
 
     def raycast(
         self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
     ) -> tuple[Array, Array]:
-        """The row of the first box on each segment, and `t` from 0 to 1; or -1 and infinity."""
+        """Return each segment's first box row and `t` from 0 to 1, or -1 and inf for a miss."""
         raise NotImplementedError(f"{type(self).__name__} has no raycast()")
 
     def raycast_all(
         self, starts: ArrayLike, ends: ArrayLike, layers: ArrayLike | None = None
     ) -> tuple[Array, Array, Array]:
-        """(m, 2) int32 ray row and box row, by ray and then by time; the times; and the normals."""
+        """Return every hit as (m, 2) int32 ray rows and box rows, with the times and the normals.
+
+        The hits are sorted by ray and then by time.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no raycast_all()")
 
     def boxcast(
         self, boxes: ArrayLike, moves: ArrayLike, layers: ArrayLike | None = None
     ) -> tuple[Array, Array, Array]:
-        """The row of the first box that each would go into, the time, and the normal."""
+        """Return the row of the first box that each moving box hits, the time, and the normal."""
         raise NotImplementedError(f"{type(self).__name__} has no boxcast()")
 
     def nearest(
         self, points: ArrayLike, k: int = 1, layers: ArrayLike | None = None
     ) -> tuple[Array, Array]:
-        """(p, k) rows and distances, nearest first. Places left over hold -1 and infinity."""
+        """Return (p, k) rows and distances, nearest first, padded with -1 and infinity."""
         raise NotImplementedError(f"{type(self).__name__} has no nearest()")
 
     def within(
         self, points: ArrayLike, radius: ArrayLike, layers: ArrayLike | None = None
     ) -> Array:
-        """(m, 2) int32 point row and box row. `radius` is one number, or one for each point."""
+        """Return (m, 2) int32 point rows and box rows. `radius` is a number, or one per point."""
         raise NotImplementedError(f"{type(self).__name__} has no within()")
 
     def counters(self) -> dict[str, float]:
-        """What explains the latest frame. `tests` counts its box-against-box tests. Not timed."""
+        """Return the latest frame's counters; `tests` counts box tests. This call is not timed."""
         return {}
 
     def about(self) -> str:
-        """What it is. Reports show the first line."""
+        """Describe the strategy. Reports show the first line."""
         return type(self).__doc__ or ""
 
     def sample_fields(self) -> dict[str, Any]:
-        """For adapters: fields that they add to a stored sample, such as `self_timed`."""
+        """For adapters: return the fields to add to a stored sample, such as `self_timed`."""
         return {}
 
     def notices(self) -> list[Notice]:
-        """For adapters: what a reader should know of how it was run."""
+        """For adapters: return notices about how the strategy was run."""
         return []
 
     def validate(self, frame: Frame) -> None:  # noqa: B027
-        """For tests: assert what must hold of all that is kept, after `update(frame)`."""
+        """For tests: assert the index's invariants after `update(frame)`."""
 
     def close(self) -> None:  # noqa: B027
         """Release what the garbage collector would not, such as another process."""
 
     def cells(self) -> Array | None:
-        """The cells or nodes of the index as boxes, or None if it does not say."""
+        """Return the cells or nodes of the index as boxes, or None if that is unsupported."""
         return None
 
     def stuck(self) -> Array | None:
-        """The rows that a tree holds in nodes which have children, or None if it does not say."""
+        """Return the rows that a tree holds in its inner nodes, or None if that is unsupported."""
         return None
 
     def candidates(self, row: int) -> Array | None:
-        """The rows that are tested against `row`, or None if it does not say."""
+        """Return the rows that are tested against `row`, or None if that is unsupported."""
         return None
 
     def visited(self, row: int) -> Array | None:
-        """As boxes, the cells or nodes that `row` looks into, or None if it does not say."""
+        """Return the boxes of the cells or nodes that `row` visits, or None if unsupported."""
         return None
 
 

@@ -1,4 +1,4 @@
-"""Keeping users' text from being taken for anything else."""
+"""Escaping and normalising users' text, for terminals, spreadsheets and comparisons."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ _CONTROL = re.compile(
 
 
 def printable(text: str) -> str:
-    """With terminal escapes, and other characters that are not for reading, spelled out."""
+    """Replace terminal escapes and other control characters with backslash escapes."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -25,7 +25,7 @@ def spreadsheet_safe(text: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Alike for names that differ only in case, outer spaces, or how their letters are encoded."""
+    """Normalise a name, so that comparisons ignore case, outer spaces and Unicode form."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 

@@ -23,29 +23,29 @@ class ValidatingStrategy(Strategy):
 
     @abstractmethod
     def frame_limits(self) -> tuple[int, int]:
-        """The latest frame's dimensions, or 0 before the first; and its number of layers."""
+        """Return the latest frame's dimensions (0 before any update) and its number of layers."""
 
     @abstractmethod
     def hits(self, probes: Array, layers: Array | None) -> Array:
-        """The answer to `query`."""
+        """Answer `query`, with validated arguments."""
 
     @abstractmethod
     def ray_hits(self, starts: Array, ends: Array, layers: Array | None) -> tuple[Array, Array]:
-        """The answer to `raycast`."""
+        """Answer `raycast`, with validated arguments."""
 
     @abstractmethod
     def cast_hits(
         self, movers: Array, ways: Array, layers: Array | None
     ) -> tuple[Array, Array, Array]:
-        """Every hit of points that go to their ends, or of boxes that make their moves."""
+        """Return every hit. The arguments are the starts and ends of rays, or boxes and moves."""
 
     @abstractmethod
     def nearest_hits(self, points: Array, k: int, layers: Array | None) -> tuple[Array, Array]:
-        """The answer to `nearest`."""
+        """Answer `nearest`, with validated arguments."""
 
     @abstractmethod
     def radius_hits(self, points: Array, radii: Array, layers: Array | None) -> Array:
-        """The answer to `within`."""
+        """Answer `within`, with validated arguments."""
 
     @property
     def dims(self) -> int:

@@ -14,9 +14,9 @@ from ..core.errors import quote
 
 @contextmanager
 def reporting_damage(path: Path, kind: str, remedy: str) -> Iterator[None]:
-    """A damaged file shows as whatever goes wrong first. A lack of memory is not damage."""
+    """Report errors as damage to the file, which can cause almost any type of exception."""
     try:
-        # Coordinates that overflow are refused later, with the place of their box.
+        # Coordinates that overflow are refused later, in a message that locates their box.
         with np.errstate(all="ignore"):
             yield
     except (InputError, MemoryError, UnicodeError, PermissionError):
@@ -27,7 +27,7 @@ def reporting_damage(path: Path, kind: str, remedy: str) -> Iterator[None]:
 
 
 def with_whole_numbers(text: str) -> Any:
-    """JSON in which 2.0 is the integer 2, since some programs write indices and counts so."""
+    """Parse JSON, reading 2.0 as the integer 2. Some programs write all numbers as floats."""
 
     def number(digits: str) -> float:
         value = float(digits)
@@ -37,7 +37,7 @@ def with_whole_numbers(text: str) -> Any:
 
 
 def beside(owner: Path, name: str) -> Path:
-    """The file that `owner` names. One that was saved on Windows may use backslashes."""
+    """Resolve a path that the file `owner` refers to. A path from Windows may use backslashes."""
     path = owner.parent / name.replace("\\", "/")
     if not path.is_file():
         raise InputError(f"{owner} needs {path}, which is missing. Copy it there.")
@@ -45,7 +45,7 @@ def beside(owner: Path, name: str) -> Path:
 
 
 def listed(names: Iterable[object]) -> str:
-    """The first few distinct names, quoted."""
+    """Quote and join the first few distinct names, for a message."""
     distinct = list(dict.fromkeys(names))
     shown = ", ".join(map(quote, distinct[:8]))
     return f"{shown} and {len(distinct) - 8:,} more" if len(distinct) > 8 else shown

@@ -11,12 +11,13 @@ from ..core.errors import quote, suggest
 from ..core.frame import Array
 from ..core.text import folded
 
-QUESTIONS = {"probes": 2, "rays": 2, "points": 1}  # each kind, and the points in one row of it
+# This maps each kind of recorded question to the number of points in one of its rows.
+QUESTIONS = {"probes": 2, "rays": 2, "points": 1}
 
 
 @dataclass(frozen=True)
 class Options:
-    """What the command line may change about a source. None leaves the source's own."""
+    """What the command line may override in a source. None keeps the source's value."""
 
     n: int | None = None
     frames: int | None = None
@@ -30,7 +31,7 @@ class Options:
     encoding: str | None = None
     wrap: str | None = None
     world: str | None = None
-    skip: int | None = None  # frames at the start of a recording
+    skip: int | None = None  # This many frames are skipped at the start of a recording.
 
     @property
     def tile_layer_names(self) -> list[str]:
@@ -45,23 +46,23 @@ class Options:
 @dataclass(frozen=True)
 class Scene:
     name: str
-    n: int  # the most objects in one frame
-    rows: int  # the objects of all frames together
+    n: int  # This is the largest number of objects in any frame.
+    rows: int  # This is the number of objects, summed over all frames.
     dims: int
     dtype: str
-    frame_numbers: Sequence[int]  # the source's own
-    frames: Callable[[], Iterator[Frame]]  # each call starts again, and gives the same frames
+    frame_numbers: Sequence[int]  # The frames are numbered as in the source.
+    frames: Callable[[], Iterator[Frame]]  # Each call restarts, and yields the same frames.
     layer_names: tuple[str, ...]
-    world: str = "recorded"  # how the world was sized, in words
-    wrap: tuple[bool, ...] = ()  # for each axis, whether it wraps. May be empty if none does
-    seed: int | None = None  # None for a recording
-    scaled_from: int | None = None  # a recording's own n, if it was tiled or thinned
-    id_names: Array | None = None  # for ids that are text: id k is called id_names[k]
-    has_identities: bool = True  # False: one id may mean another object in the next frame
-    y_down: bool | None = None  # as on a screen. None if the source does not say
-    # What the game asked, by kind. Each call gives an array for one frame after another.
+    world: str = "recorded"  # This says in words how the world was sized.
+    wrap: tuple[bool, ...] = ()  # Each axis has a flag. The tuple may be empty if no axis wraps.
+    seed: int | None = None  # A recording has no seed.
+    scaled_from: int | None = None  # This is a recording's original n, if it was tiled or cropped.
+    id_names: Array | None = None  # If the source's ids are text, id k is called id_names[k].
+    has_identities: bool = True  # If False, an id may mean another object in the next frame.
+    y_down: bool | None = None  # True if y points down, as on a screen; None if that is unknown.
+    # These are the game's recorded questions, by kind. Each callable yields one array per frame.
     questions: Mapping[str, Callable[[], Iterator[Array]]] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()  # what the user should know of how the source was read
+    notes: tuple[str, ...] = ()  # These tell the user how the source was interpreted.
 
 
 def require_identities(scene: Scene, workload: str) -> None:
@@ -81,7 +82,7 @@ def layer_number(name: str, layer_names: Sequence[str]) -> int:
 
 
 def collision_table(pairs: Iterable[Sequence[str]], layer_names: Sequence[str]) -> Array:
-    """The symmetric table in which just these pairs of layers collide."""
+    """Return the symmetric table in which only these pairs of layers collide."""
     table = np.zeros((len(layer_names), len(layer_names)), bool)
     for first, second in pairs:
         a, b = layer_number(first, layer_names), layer_number(second, layer_names)

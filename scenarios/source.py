@@ -1,4 +1,4 @@
-"""From what the user typed after `--scenario` to a scene."""
+"""Opening the scene that the user named with `--scenario`."""
 
 import atexit
 import itertools
@@ -19,7 +19,7 @@ from ..core.limits import MAX_LAYERS, check_frames, check_objects
 from ..core.progress import watcher
 from ..core.text import plural
 from .generator.document import Document, Fault
-from .generator.generate import generate, rescaled_shares
+from .generator.generate import generate, rescaled_share_notes
 from .generator.mixing import layers_of, mix
 from .generator.overrides import apply_setting
 from .generator.schema import Scenario
@@ -29,16 +29,16 @@ from .recording.journal import read_journal
 from .scaling import scaled
 from .scene import QUESTIONS, Options, Scene, collision_table
 from .text import check_encoding
-from .wrapping import in_words, with_world, wrap_flag
+from .wrapping import in_words, parse_wrap_flag, with_world
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
-_YAML = (".yaml", ".yml")
+_YAML_SUFFIXES = (".yaml", ".yml")
 STANDARD_INPUT = "-"
 
 
 @lru_cache(maxsize=1)
-def _spooled(stream: TextIO) -> Path:
-    """Standard input can be read only once, and a command may open its scene several times."""
+def _spool_to_file(stream: TextIO) -> Path:
+    """Copy standard input to a temporary file, since a command may open its scene several times."""
     if stream.isatty():
         raise InputError("- stands for standard input, and nothing is piped in. Pipe a table in.")
     folder = tempfile.mkdtemp(prefix="cbench-")
@@ -53,12 +53,12 @@ def builtin_names() -> list[str]:
 
 
 def locate(source: str) -> Path:
-    """The file behind a built-in name or a path."""
+    """Resolve a built-in name or a path to the file that holds the scene."""
     if source == STANDARD_INPUT:
-        return _spooled(sys.stdin)
+        return _spool_to_file(sys.stdin)
     if source.lower() in builtin_names():
         return BUILTIN_FOLDER / f"{source.lower()}.yaml"
-    path, endings = Path(source), [*_YAML, *BY_ENDING]
+    path, suffixes = Path(source), [*_YAML_SUFFIXES, *BY_ENDING]
     if path.is_dir():
         raise InputError(f"{quote(source)} is a folder. Name a file, or a built-in scenario.")
     if not path.exists():
@@ -69,20 +69,20 @@ def locate(source: str) -> Path:
             raise InputError(
                 f"unknown scenario {quote(source)}. {suggest(source, builtin_names())}"
             )
-        nearby = [str(p) for p in path.parent.glob("*.*") if p.suffix.lower() in endings]
+        nearby = [str(p) for p in path.parent.glob("*.*") if p.suffix.lower() in suffixes]
         raise InputError(f"{source}: no such file. {hint(source, nearby, 'Check the path.')}")
-    if path.suffix.lower() not in endings and not trajectory_format(path):
+    if path.suffix.lower() not in suffixes and not trajectory_format(path):
         raise InputError(
-            f"{source}: cannot tell the format from its name. Use one of: {', '.join(endings)}."
+            f"{source}: cannot tell the format from its name. Use one of: {', '.join(suffixes)}."
         )
     return path
 
 
 def is_generated(source: str) -> bool:
-    return locate(source).suffix.lower() in _YAML
+    return locate(source).suffix.lower() in _YAML_SUFFIXES
 
 
-def _document(source: str, sets: tuple[str, ...]) -> Document:
+def _read_document(source: str, sets: tuple[str, ...]) -> Document:
     document = Document.read(locate(source))
     if isinstance(document.data, list):
         raise InputError(
@@ -94,11 +94,11 @@ def _document(source: str, sets: tuple[str, ...]) -> Document:
 
 
 def read_scenario(source: str, sets: tuple[str, ...] = ()) -> Scenario:
-    return _document(source, sets).validate(Scenario)
+    return _read_document(source, sets).validate(Scenario)
 
 
 def stated_questions(source: str, sets: tuple[str, ...]) -> tuple[str | None, frozenset[str]]:
-    """The workload that a scenario states, and the kinds of question that a recording holds."""
+    """Return the workload that a scenario states, and the kinds of question a recording holds."""
     if is_generated(source):
         return read_scenario(source, sets).workload, frozenset()
     if (path := locate(source)).suffix.lower() == ".part":
@@ -114,51 +114,55 @@ def open_scene(source: str, options: Options | None = None) -> Scene:
     check_objects(options.n or 0, "--n")
     check_frames(options.frames or 0, "--frames")
     try:
-        scene = _generated(source, options) if is_generated(source) else _recorded(path, options)
+        scene = (
+            _open_generated(source, options)
+            if is_generated(source)
+            else _open_recorded(path, options)
+        )
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}. Check that it can be read.") from None
     except InputError as error:
-        raise type(error)(_as_named(str(error), source, path)) from None
+        raise type(error)(_with_source_name(str(error), source, path)) from None
     for note in scene.notes:
-        watcher().note(_as_named(note, source, path))
+        watcher().note(_with_source_name(note, source, path))
     if any(scene.wrap):
         scene = replace(scene, world=f"{scene.world}, {in_words(scene.wrap)}")
-    return _adjusted(scene, source, options)
+    return _with_collide_and_dtype(scene, source, options)
 
 
-def _as_named(text: str, source: str, path: Path) -> str:
+def _with_source_name(text: str, source: str, path: Path) -> str:
     return text.replace(str(path), "standard input") if source == STANDARD_INPUT else text
 
 
-def _refuse_others(path: Path, options: Options, taken: tuple[str, ...]) -> None:
+def _refuse_inapplicable_flags(path: Path, options: Options, accepted: tuple[str, ...]) -> None:
     for name in ("sets", *READING):
-        if name not in taken and getattr(options, name) not in (None, ()):
+        if name not in accepted and getattr(options, name) not in (None, ()):
             flag = f"--{name.replace('_', '-').replace('sets', 'set')}"
             raise InputError(f"{flag} does not apply to {path.name}. Leave it out.")
 
 
-def _generated(source: str, options: Options) -> Scene:
-    path, document = locate(source), _document(source, options.sets)
-    _refuse_others(path, options, ("sets",))
+def _open_generated(source: str, options: Options) -> Scene:
+    path, document = locate(source), _read_document(source, options.sets)
+    _refuse_inapplicable_flags(path, options, ("sets",))
     if options.world is not None:
         raise InputError(f"--world does not apply to {path.name}. Use --set world.size=[800,600].")
     if options.wrap is not None:
-        apply_setting(document, f"world.wrap={json.dumps(wrap_flag(options.wrap))}")
+        apply_setting(document, f"world.wrap={json.dumps(parse_wrap_flag(options.wrap))}")
         document.places["world", "wrap"] = f"--wrap {quote(options.wrap)}"
-    given = {"n": options.n, "frames": options.frames, "seed": options.seed}
-    changes = {key: value for key, value in given.items() if value is not None}
+    overrides = {"n": options.n, "frames": options.frames, "seed": options.seed}
+    changes = {key: value for key, value in overrides.items() if value is not None}
     scenario, files = document.validate(Scenario).model_copy(update=changes), {}
     for index, group in enumerate(scenario.groups):
         if group.source is not None:
             try:
                 if is_generated(name := str(path.parent / group.source)):
                     raise InputError("a scenario file holds no boxes. `cbench record` it first.")
-                reading = group.model_dump(include=set(READING))
-                files[index] = _recorded(locate(name), Options(**reading))
+                read_options = group.model_dump(include=set(READING))
+                files[index] = _open_recorded(locate(name), Options(**read_options))
                 check_objects(sum(scene.n for scene in files.values()), "with the files above")
             except InputError as error:
                 raise document.error(("groups", index, "from"), str(error)) from None
-    for note in [*document.notes, *rescaled_shares(scenario)]:
+    for note in [*document.notes, *rescaled_share_notes(scenario)]:
         watcher().note(f"{source}: {note}")
     if not files:
         return generate(scenario, path.stem)
@@ -177,8 +181,8 @@ def _generated(source: str, options: Options) -> Scene:
 
 
 @lru_cache(maxsize=2)
-def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
-    """A large table is read once, however many sizes are made of it."""
+def _read_cached(path: Path, fingerprint: tuple[object, ...], options: Options) -> Scene:
+    """Cache a large file, to read it once for all sizes. `fingerprint` is only a cache key."""
     try:
         return format_of(path, options.encoding).read(path, options)
     except MemoryError:
@@ -192,24 +196,24 @@ def _read(path: Path, state: tuple[object, ...], options: Options) -> Scene:
         ) from None
 
 
-def _recorded(path: Path, options: Options) -> Scene:
+def _open_recorded(path: Path, options: Options) -> Scene:
     if options.encoding is not None:
         check_encoding(options.encoding)
-    taken, stat = format_of(path, options.encoding).options, path.stat()
-    _refuse_others(path, options, taken)
+    accepted, stat = format_of(path, options.encoding).options, path.stat()
+    _refuse_inapplicable_flags(path, options, accepted)
     if not stat.st_size:
         raise InputError(f"{path} is empty. Save or export it again.")
-    state = Path.cwd(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-    read = _read if stat.st_size > 1_000_000 else _read.__wrapped__
-    scene = read(path, state, Options(**{name: getattr(options, name) for name in taken}))
+    fingerprint = Path.cwd(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    read = _read_cached if stat.st_size > 1_000_000 else _read_cached.__wrapped__
+    scene = read(path, fingerprint, Options(**{name: getattr(options, name) for name in accepted}))
     if options.wrap is not None or options.world is not None:
         scene = with_world(scene, options.wrap, options.world, str(path))
-    first, held = options.skip or 0, len(scene.frame_numbers)
-    stop = held if options.frames is None else first + options.frames
-    if stop > held:
-        note = f"{path} has {plural(held, 'frame')}, not {stop:,}: recordings never loop."
+    first, frame_count = options.skip or 0, len(scene.frame_numbers)
+    stop = frame_count if options.frames is None else first + options.frames
+    if stop > frame_count:
+        note = f"{path} has {plural(frame_count, 'frame')}, not {stop:,}: recordings never loop."
         scene = replace(scene, notes=(*scene.notes, note))
-    if first or stop < held:
+    if first or stop < frame_count:
         scene = _excerpt(scene, first, stop)
     return scene if options.n in (None, scene.n) else scaled(scene, options.n or 0, str(path))
 
@@ -220,8 +224,8 @@ def _excerpt(scene: Scene, first: int, stop: int) -> Scene:
 
     numbers, sizes = scene.frame_numbers[first:stop], list(map(len, frames()))
     questions = {
-        kind: lambda each=each: itertools.islice(each(), first, stop)
-        for kind, each in scene.questions.items()
+        kind: lambda iterate=iterate: itertools.islice(iterate(), first, stop)
+        for kind, iterate in scene.questions.items()
     }
     return replace(
         scene,
@@ -233,7 +237,7 @@ def _excerpt(scene: Scene, first: int, stop: int) -> Scene:
     )
 
 
-def _adjusted(scene: Scene, source: str, options: Options) -> Scene:
+def _with_collide_and_dtype(scene: Scene, source: str, options: Options) -> Scene:
     """Apply `--collide` and `--dtype`, which work alike on every source."""
     dtype = options.dtype or scene.dtype
     if options.collide is None and dtype == scene.dtype:

@@ -14,7 +14,7 @@ from ..core import InputError, LimitError
 from ..core.errors import quote
 from ..core.limits import MAX_UNPACKED_BYTES, Allowance, check_rows
 
-_MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it is tried first
+_BYTE_ORDER_MARKS = (  # UTF-32 comes first, since its little-endian mark begins with UTF-16's.
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -33,22 +33,24 @@ def is_packed(path: Path) -> bool:
 
 
 def open_text(path: Path, encoding: str | None) -> IO[str]:
-    """Bytes that are not of the encoding are kept, as surrogates. `escaped` spells them out."""
+    """Open a text file. Undecodable bytes become surrogates, which `escaped` makes printable."""
     opener: Any = gzip.open if is_packed(path) else open
     with opener(path, "rb") as file:
         start = file.read(4)
-    marked = next((name for mark, name in _MARKS if start.startswith(mark)), None)
-    return opener(path, "rt", encoding=marked or encoding or "utf-8", errors="surrogateescape")
+    bom_encoding = next((name for mark, name in _BYTE_ORDER_MARKS if start.startswith(mark)), None)
+    return opener(
+        path, "rt", encoding=bom_encoding or encoding or "utf-8", errors="surrogateescape"
+    )
 
 
-def unpacked_pieces(path: Path, most_bytes: int) -> Iterator[bytes]:
-    """A gzip file's bytes, up to a limit. The size that such a file states cannot be trusted."""
-    allowance = Allowance(most_bytes, "bytes", str(path), "Split it, or pack less.")
+def _decompressed_chunks(path: Path, max_bytes: int) -> Iterator[bytes]:
+    """Decompress a gzip file in chunks, up to a limit. The size that it states can be false."""
+    allowance = Allowance(max_bytes, "bytes", str(path), "Split it, or pack less.")
     try:
         with gzip.open(path, "rb") as file:
-            while piece := file.read(1 << 20):
-                allowance.spend(len(piece))
-                yield piece
+            while chunk := file.read(1 << 20):
+                allowance.spend(len(chunk))
+                yield chunk
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise InputError(
             f"{path}: not a whole gzip file ({error}). Pack or copy it again."
@@ -56,18 +58,18 @@ def unpacked_pieces(path: Path, most_bytes: int) -> Iterator[bytes]:
 
 
 def count_packed_lines(path: Path) -> int:
-    """The lines of a gzip file that are not empty. It is held to the limits on bytes and rows."""
-    filled = feeds = returns = 0
-    for piece in unpacked_pieces(path, MAX_UNPACKED_BYTES):
+    """Count the non-empty lines of a gzip file, and enforce the limits on bytes and rows."""
+    non_empty = line_feeds = carriage_returns = 0
+    for chunk in _decompressed_chunks(path, MAX_UNPACKED_BYTES):
         # Without its zero bytes, a line end of UTF-16 looks like any other.
-        letters = np.frombuffer(piece.replace(b"\0", b""), np.uint8)
-        is_feed, is_return = letters == ord("\n"), letters == ord("\r")
+        codes = np.frombuffer(chunk.replace(b"\0", b""), np.uint8)
+        is_feed, is_return = codes == ord("\n"), codes == ord("\r")
         is_end = is_feed | is_return
-        filled += np.count_nonzero(is_end[1:] & ~is_end[:-1])
-        feeds += np.count_nonzero(is_feed)
-        returns += np.count_nonzero(is_return)
-        check_rows(int(max(feeds, returns)), str(path))
-    return int(filled)
+        non_empty += np.count_nonzero(is_end[1:] & ~is_end[:-1])
+        line_feeds += np.count_nonzero(is_feed)
+        carriage_returns += np.count_nonzero(is_return)
+        check_rows(int(max(line_feeds, carriage_returns)), str(path))
+    return int(non_empty)
 
 
 def refuse_nuls(text: str, path: Path, first_line: int = 1) -> None:
@@ -93,18 +95,18 @@ def check_encoding(name: str) -> None:
         ) from None
 
 
-def check_size(path: Path, most_bytes: int) -> None:
-    if (size := path.stat().st_size) > most_bytes:
+def check_size(path: Path, max_bytes: int) -> None:
+    if (size := path.stat().st_size) > max_bytes:
         raise LimitError(
-            f"{path}: {size:,} bytes is past the limit of {most_bytes:,} for such a file. "
+            f"{path}: {size:,} bytes is past the limit of {max_bytes:,} for such a file. "
             "Make it smaller."
         )
 
 
-def read_text(path: Path, most_bytes: int, encoding: str | None = None) -> str:
-    check_size(path, most_bytes)
+def read_text(path: Path, max_bytes: int, encoding: str | None = None) -> str:
+    check_size(path, max_bytes)
     if is_packed(path):
-        for _ in unpacked_pieces(path, most_bytes):
+        for _ in _decompressed_chunks(path, max_bytes):
             pass
     with open_text(path, encoding) as file:
         text = file.read()

@@ -1,4 +1,4 @@
-"""Which axes of a scene wrap: as users write it, as cbench says it, and as flags change it."""
+"""Parsing and describing which axes of a scene wrap, and applying `--wrap` and `--world`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from ..core.errors import quote
 from ..core.frame import Array, as_boxes, as_wrap, with_parts
 from .scene import Scene
 
-# All axes or none; a truth for each axis; or the letters of those that wrap, as "xz".
+# A Wrap is one boolean for all axes, a boolean per axis, or the axes that wrap, such as "xz".
 Wrap = bool | tuple[bool, ...] | str
 
 _TRUE = ("true", "yes", "on", "all", "1")
@@ -20,7 +20,7 @@ _FALSE = ("false", "no", "off", "none", "0")
 
 
 def parse_wrap(value: Any) -> Wrap | None:
-    """From a truth, or a list of truths or of axes. A list may be text. None if it is neither."""
+    """Parse a boolean, or a list of booleans or axes, which may be text. Return None if invalid."""
     is_list = isinstance(value, list | tuple)
     items = value if is_list else re.split(r"[,\s]+", str(value).strip())
     words = [str(item).strip().lower() for item in items]
@@ -33,7 +33,7 @@ def parse_wrap(value: Any) -> Wrap | None:
     return None
 
 
-def wrap_flag(text: str) -> Wrap:
+def parse_wrap_flag(text: str) -> Wrap:
     if (wrap := parse_wrap(text)) is None:
         raise InputError(f"--wrap {quote(text)}: name the axes, as x or x,y; or all, or none.")
     return wrap
@@ -56,7 +56,7 @@ def axes_that_wrap(wrap: Sequence[bool]) -> list[str]:
 
 
 def in_words(wrap: Sequence[bool]) -> str:
-    """For a world that wraps along at least one axis."""
+    """Describe how a world wraps. At least one axis must wrap."""
     return "wraps" if all(wrap) else f"wraps along {' and '.join(axes_that_wrap(wrap))}"
 
 
@@ -65,16 +65,18 @@ def with_world(scene: Scene, wrap_text: str | None, world_text: str | None, sour
     world = None if world_text is None else _parse_world(world_text, scene.dims)
     wrap = None
     if wrap_text is not None:
-        stated = wrap_flag(wrap_text)
+        parsed = parse_wrap_flag(wrap_text)
         try:
-            wrap = for_each_axis(stated, scene.dims)
+            wrap = for_each_axis(parsed, scene.dims)
         except InputError as error:
             raise InputError(f"--wrap {quote(wrap_text)}: {error}") from None
     # A file's first frames may be empty, and then need not state the world.
-    first = world
-    if first is None and wrap and any(wrap):
-        first = next((frame.world for frame in scene.frames() if frame.world is not None), None)
-        if first is None:
+    first_world = world
+    if first_world is None and wrap and any(wrap):
+        first_world = next(
+            (frame.world for frame in scene.frames() if frame.world is not None), None
+        )
+        if first_world is None:
             example = "0,0,800,600" if scene.dims == 2 else "0,0,0,10,10,10"
             raise InputError(
                 f"{source} does not say where its world ends, which --wrap needs. "
@@ -82,7 +84,7 @@ def with_world(scene: Scene, wrap_text: str | None, world_text: str | None, sour
             )
 
     def frames() -> Iterator[Frame]:
-        box = first
+        box = first_world
         for frame in scene.frames():
             if world is None and frame.world is not None:
                 box = frame.world
@@ -97,7 +99,7 @@ def with_world(scene: Scene, wrap_text: str | None, world_text: str | None, sour
 
 
 def _parse_world(text: str, dims: int) -> Array:
-    """Two corners; or a size, which begins at the origin."""
+    """Parse a box from its min and max corners, or from its size with a corner at the origin."""
     try:
         numbers = [float(word) for word in re.split(r"[,x×\s]+", text.lower().strip(" []()"))]
     except ValueError:

@@ -1,1 +1,1 @@
-"""One file for each command. Each parses, calls and prints."""
+"""One file for each command. Each parses its flags, calls the library and prints the result."""

@@ -8,7 +8,7 @@ import click
 from .. import options
 
 
-def _read_world(text: str | None) -> tuple[float, ...] | None:
+def _parse_world(text: str | None) -> tuple[float, ...] | None:
     from ...core import InputError
     from ...core.units import parse_world
 
@@ -33,7 +33,7 @@ Examples:
     "--declare",
     multiple=True,
     metavar="LIMITS",
-    help="Limits that are no faults: touching=false, positive, rounding, candidates.",
+    help="Known limits, not to be reported: touching=false, positive, rounding, candidates.",
 )
 @click.option(
     "--replay",
@@ -69,32 +69,32 @@ def check(
     from ...harness.run.plan import make_source, workload_for
     from ...results.export.terminal import say, show
     from ...results.tables.counterexample import counterexample_table, coverage_table
-    from ...scenarios.wrapping import wrap_flag
+    from ...scenarios.wrapping import parse_wrap_flag
     from ..display import print_json, progress
 
-    shape = options.take_scene_flags(flags)
+    scene_flags = options.take_scene_flags(flags)
     if scenario is None:
-        flags["world"] = _read_world(shape.pop("world"))
-        flags["wrap"] = wrap_flag(shape.pop("wrap") or "none")
-    asked = flags.pop("workload"), flags.pop("probes")
-    shaped = [n, *(value for name, value in shape.items() if name != "seed")]
-    if scenario is None and any(value is not None for value in asked):
+        flags["world"] = _parse_world(scene_flags.pop("world"))
+        flags["wrap"] = parse_wrap_flag(scene_flags.pop("wrap") or "none")
+    workload_flags = flags.pop("workload"), flags.pop("probes")
+    scenario_only_values = [n, *(value for name, value in scene_flags.items() if name != "seed")]
+    if scenario is None and any(value is not None for value in workload_flags):
         raise click.UsageError(
             "without --scenario, every call that the strategy has is checked. "
             "Leave the workload out, or name a scenario."
         )
-    if scenario is None and any(value not in (None, ()) for value in shaped):
+    if scenario is None and any(value not in (None, ()) for value in scenario_only_values):
         raise click.UsageError("those flags shape a scenario. Name one with --scenario.")
     if flags["replay"] and (scenario or flags["world"] or flags["wrap"] or flags["points"] or out):
         raise click.UsageError("--replay plays a saved scene as it is. Leave the other flags out.")
-    source = scenario and make_source("check", scenario, n, **shape)
-    seed = 1 if shape["seed"] is None else shape["seed"]
+    source = scenario and make_source("check", scenario, n, **scene_flags)
+    seed = 1 if scene_flags["seed"] is None else scene_flags["seed"]
     with progress():
         request = search.Request(
             strategy,
             seed,
             source=source or None,
-            workload=workload_for([source] if source else [], *asked),
+            workload=workload_for([source] if source else [], *workload_flags),
             **flags,
         )
         verdict = search.check(request, out)

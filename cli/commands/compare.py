@@ -40,7 +40,7 @@ def compare(
     Generated scenes are run at sizes up to 20,000 objects at most, and large built-in ones for as
     few as 10 frames, unless --n and --frames say otherwise.
     """
-    shape = options.take_scene_flags(flags)
+    scene_flags = options.take_scene_flags(flags)
     if suite and (strategy or scenario):
         raise click.UsageError("a suite names its own strategies and scenarios. Edit the file.")
 
@@ -50,9 +50,11 @@ def compare(
         if suite:
             from ...harness.run.suite import read_suite
 
-            return read_suite(suite, shape | {"n": n}, timing)
-        return compare_settings(strategy, scenario, n, shape, timing)
+            return read_suite(suite, scene_flags | {"n": n}, timing)
+        return compare_settings(strategy, scenario, n, scene_flags, timing)
 
     race(
-        plan, shape | {"strategy": strategy, "scenario": scenario, "n": n, "suite": suite}, **flags
+        plan,
+        scene_flags | {"strategy": strategy, "scenario": scenario, "n": n, "suite": suite},
+        **flags,
     )

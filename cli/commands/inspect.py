@@ -10,7 +10,7 @@ from .. import options
 @options.size()
 @options.scene
 @options.as_json
-def inspect(source: str, as_json: bool, **shape: Any) -> None:
+def inspect(source: str, as_json: bool, **scene_flags: Any) -> None:
     """Describe a scene: sizes, clustering, motion, churn and pairs."""
     from ...harness.commands import inspect as inspection
     from ...results.export.terminal import show
@@ -20,8 +20,8 @@ def inspect(source: str, as_json: bool, **shape: Any) -> None:
     from ..display import print_json, progress
 
     with progress():
-        found = inspection.inspect(open_scene(source, Options(**shape)))
+        summary = inspection.inspect(open_scene(source, Options(**scene_flags)))
     if as_json:
-        print_json(found)
+        print_json(summary)
     else:
-        show(scene_table(source, found))
+        show(scene_table(source, summary))

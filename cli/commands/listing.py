@@ -12,24 +12,32 @@ def listing(as_json: bool) -> None:
     from ...results.tables.table import Cell, TextTable
     from ..display import print_json
 
-    known = catalogue()
+    contents = catalogue()
     if as_json:
-        print_json(known)
+        print_json(contents)
         return
     for kind, title in (("builtin", "Strategies"), ("peer", "Libraries and plug-ins")):
         rows = []
-        for entry in (each for each in known["strategies"] if each["kind"] == kind):
-            missing = "" if entry["available"] else f" Needs: pip install {entry['package']}"
+        for entry in (each for each in contents["strategies"] if each["kind"] == kind):
+            install_hint = "" if entry["available"] else f" Needs: pip install {entry['package']}"
             names = ", ".join([entry["name"], *entry["aliases"]])
             rows.append(
-                [Cell(names, "" if missing else "good"), Cell(entry["description"] + missing)]
+                [
+                    Cell(names, "" if install_hint else "good"),
+                    Cell(entry["description"] + install_hint),
+                ]
             )
-            for p in entry["parameters"]:
-                default = "from the scene" if p["default"] is None else p["default"]
+            for parameter in entry["parameters"]:
+                default = "from the scene" if parameter["default"] is None else parameter["default"]
                 rows.append(
-                    [Cell(f"  {p['name']}="), Cell(f"{p['help']} (default: {default})", "faint")]
+                    [
+                        Cell(f"  {parameter['name']}="),
+                        Cell(f"{parameter['help']} (default: {default})", "faint"),
+                    ]
                 )
         if rows:
             show(TextTable(title, [], rows, labels=2))
-    rows = [[Cell(each["name"], "good"), Cell(each["description"])] for each in known["scenarios"]]
+    rows = [
+        [Cell(each["name"], "good"), Cell(each["description"])] for each in contents["scenarios"]
+    ]
     show(TextTable("Scenarios", [], rows, labels=2))

@@ -5,12 +5,12 @@ import click
 
 from ...templates import PROTOCOL, RECORDERS, STARTERS
 from .. import options
-from ..toolchains import build_and_run, compile_object, preparations, spec_of
+from ..toolchains import build_and_run, compile_object, setup_commands, spec_of
 
 
 class Starter(NamedTuple):
     file: str
-    protocol: str | None = None  # This file speaks the protocol, and is never edited.
+    protocol: str | None = None  # This file implements the protocol. Users never edit it.
 
 
 LANGUAGES = {
@@ -24,8 +24,9 @@ LANGUAGES = {
 
 
 class LibraryForm(NamedTuple):
-    needed: str  # These are the files that a game needs.
-    example: list[str]  # These two list the sources of a program, the main one first.
+    required_files: str  # This names, for a message, the files that a game needs.
+    # `example` and `adapter` each list the sources of a program, with the main one first.
+    example: list[str]
     adapter: list[str]
 
 
@@ -47,19 +48,19 @@ LIBRARIES = {
     ),
     "lua": LibraryForm("cbench.lua and {shared}", ["main.lua"], ["check/adapter.lua"]),
 }
-_THREE_CALLS = "Its first lines show the three calls to add to your game."
+_RECORDER_USAGE = "Its first lines show the three calls to add to your game."
 ENGINES = {
     "godot": (
         "recorder.gd",
         "Add it under Project Settings > Autoload, then play and close its window.",
     ),
-    "love": ("recorder.lua", _THREE_CALLS),
-    "js": ("recorder.mjs", _THREE_CALLS),
-    "cpp": ("recorder.hpp", _THREE_CALLS),
+    "love": ("recorder.lua", _RECORDER_USAGE),
+    "js": ("recorder.mjs", _RECORDER_USAGE),
+    "cpp": ("recorder.hpp", _RECORDER_USAGE),
     "unity": ("CbenchRecorder.cs", "Add it to any object of your scene, then play and stop."),
 }
-_OTHER_ENDINGS = {".yaml": [".yml"], ".mjs": [".js"], ".js": [".mjs"], ".hpp": [".h"]}
-_target = click.argument("file", required=False, type=options.PATH)
+_ALTERNATIVE_SUFFIXES = {".yaml": [".yml"], ".mjs": [".js"], ".js": [".mjs"], ".hpp": [".h"]}
+_file_argument = click.argument("file", required=False, type=options.PATH)
 
 
 @click.group()
@@ -67,26 +68,26 @@ def new() -> None:
     """Write a strategy, scenario or recorder to start from, or a copy of libcbench."""
 
 
-def _place_for(starter: str, file: Path | None, force: bool) -> Path:
-    file, ending = file or Path(starter), Path(starter).suffix
+def _output_path(starter: str, file: Path | None, force: bool) -> Path:
+    file, suffix = file or Path(starter), Path(starter).suffix
     file = file / starter if file.is_dir() else file
-    file = file if file.suffix else file.with_suffix(ending)
-    if file.suffix.lower() not in (ending, *_OTHER_ENDINGS.get(ending, [])):
-        raise click.UsageError(f"{file}: this starter's name ends in {ending}. Rename it.")
+    file = file if file.suffix else file.with_suffix(suffix)
+    if file.suffix.lower() not in (suffix, *_ALTERNATIVE_SUFFIXES.get(suffix, [])):
+        raise click.UsageError(f"{file}: this starter's name ends in {suffix}. Rename it.")
     options.refuse_existing(file, force)
     return file
 
 
 def _copy(template: Path, file: Path | None, force: bool) -> Path:
-    file = _place_for(template.name, file, force)
+    file = _output_path(template.name, file, force)
     file.write_bytes(template.read_bytes())
     return file
 
 
-def _copy_protocol(name: str, beside: Path, force: bool) -> Path:
-    """Several strategies in one folder share it."""
-    file, text = beside.with_name(name), (PROTOCOL / name).read_bytes()
-    if file == beside:
+def _copy_protocol(name: str, strategy_file: Path, force: bool) -> Path:
+    """Copy the protocol file unless it is there already. Strategies in one folder share it."""
+    file, text = strategy_file.with_name(name), (PROTOCOL / name).read_bytes()
+    if file == strategy_file:
         raise click.UsageError(f"{file} is the name of the protocol's own file. Give another.")
     if not file.is_file() or file.read_bytes() != text:
         _copy(PROTOCOL / name, file, force)
@@ -94,12 +95,12 @@ def _copy_protocol(name: str, beside: Path, force: bool) -> Path:
 
 
 def _language_of(file: Path | None) -> str:
-    by_ending = {Path(starter.file).suffix: name for name, starter in LANGUAGES.items()}
-    return (by_ending | {".mjs": "js"}).get(file.suffix if file else "", "python")
+    by_suffix = {Path(starter.file).suffix: name for name, starter in LANGUAGES.items()}
+    return (by_suffix | {".mjs": "js"}).get(file.suffix if file else "", "python")
 
 
 @new.command(epilog="\b\nExample:\n  cbench new strategy --lang js\n")
-@_target
+@_file_argument
 @click.option("--lang", type=click.Choice(list(LANGUAGES)), help="Default: by FILE, or python.")
 @options.force
 def strategy(file: Path | None, lang: str | None, force: bool) -> None:
@@ -112,14 +113,14 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
 
     language = lang or _language_of(file)
     starter = LANGUAGES[language]
-    file = _place_for(starter.file, file, force)
+    file = _output_path(starter.file, file, force)
     steps, spec, wrote = [], str(file), str(file)
     if starter.protocol:
         protocol = _copy_protocol(starter.protocol, file, force)
         steps, run = build_and_run(language, file.with_suffix(""), file, protocol)
         spec, wrote = spec_of(run), f"{file}, which is yours to edit, and {protocol}"
     _copy(STARTERS / starter.file, file, force)
-    steps = [*preparations(language), *steps, ["cbench", "check", spec]]
+    steps = [*setup_commands(language), *steps, ["cbench", "check", spec]]
     steps.append(["cbench", "compare", "--strategy", "grid", "--strategy", spec, "--n", "1k"])
     say("\n  ".join([f"Wrote {wrote}. Next:", *map(command_line, steps)]))
 
@@ -148,13 +149,13 @@ def library(folder: Path, lang: str, force: bool) -> None:
         # A running game may have the library mapped, so the file is replaced and not overwritten.
         path.unlink(missing_ok=True)
         path.write_bytes(content)
-    say(f"Wrote {folder}. Your game needs {form.needed.format(shared=SHARED_LIBRARY)}.")
-    first, objects = [["cd", str(folder)], *preparations(lang)], []
-    if lang == "cpp":  # The library takes a while to compile, so both programs share its object.
-        command, made = compile_object("cbench.cpp")
-        first, objects = [*first, command], [made]
+    say(f"Wrote {folder}. Your game needs {form.required_files.format(shared=SHARED_LIBRARY)}.")
+    setup, objects = [["cd", str(folder)], *setup_commands(lang)], []
+    if lang == "cpp":  # The library is slow to compile, so both programs share its object file.
+        command, object_file = compile_object("cbench.cpp")
+        setup, objects = [*setup, command], [object_file]
     steps, run = build_and_run(lang, Path(Path(form.example[0]).stem), *form.example, *objects)
-    steps = [*first, *steps, ["love", "."] if lang == "lua" else run]
+    steps = [*setup, *steps, ["love", "."] if lang == "lua" else run]
     say("\n  ".join(["To run the example:", *map(command_line, steps)]))
     steps, run = build_and_run(lang, Path(Path(form.adapter[0]).stem), *form.adapter, *objects)
     steps.append(["cbench", "check", spec_of(run)])
@@ -162,7 +163,7 @@ def library(folder: Path, lang: str, force: bool) -> None:
 
 
 @new.command(epilog="\b\nExample:\n  cbench new scenario\n")
-@_target
+@_file_argument
 @options.force
 def scenario(file: Path | None, force: bool) -> None:
     """Write a commented scenario file."""
@@ -174,12 +175,12 @@ def scenario(file: Path | None, force: bool) -> None:
 
 
 @new.command(epilog="\b\nExample:\n  cbench new recorder --engine love\n")
-@_target
+@_file_argument
 @click.option("--engine", type=click.Choice(list(ENGINES), case_sensitive=False), required=True)
 @options.force
 def recorder(file: Path | None, engine: str, force: bool) -> None:
     """Write a script that records a running game to a file that cbench reads."""
     from ...results.export.terminal import say
 
-    starter, how = ENGINES[engine]
-    say(f"Wrote {_copy(RECORDERS / starter, file, force)}. {how}")
+    starter, instructions = ENGINES[engine]
+    say(f"Wrote {_copy(RECORDERS / starter, file, force)}. {instructions}")

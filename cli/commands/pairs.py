@@ -31,7 +31,7 @@ def pairs(
     n: int | None,
     workload: str | None,
     timeout: float | None,
-    **shape: Any,
+    **scene_flags: Any,
 ) -> None:
     """Print a scene's overlapping pairs as CSV: frame,a,b.
 
@@ -46,9 +46,11 @@ def pairs(
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     with progress():
-        scene = make_source("pairs", source, n, **shape)
-        asked = choose_workload(workload)
-        fault = write_pairs(scene, strategy, asked, timeout or TIMEOUTS["run"], sys.stdout)
+        scene = make_source("pairs", source, n, **scene_flags)
+        chosen_workload = choose_workload(workload)
+        fault = write_pairs(
+            scene, strategy, chosen_workload, timeout or TIMEOUTS["run"], sys.stdout
+        )
     sys.stdout.flush()
     if fault:
         say(fault, "bad", sys.stderr)

@@ -15,7 +15,7 @@ Examples:
 )
 @options.scenario("uniform")
 @options.size()
-@options.strategy("none", many=True, lead="Yours, to race beside the built-ins: ")
+@options.strategy("none", many=True, help_prefix="Yours, to race beside the built-ins: ")
 @click.option(
     "--lang",
     type=click.Choice(["python", "cpp", "csharp", "js", "lua"], case_sensitive=False),

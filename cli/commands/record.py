@@ -13,8 +13,8 @@ from .. import options
 @options.size()
 @options.scene
 @options.force
-def record(source: str, output: Path, force: bool, **shape: Any) -> None:
-    """Freeze a scene's frames into an .npz file."""
+def record(source: str, output: Path, force: bool, **scene_flags: Any) -> None:
+    """Save a scene's frames to an .npz file."""
     from ...core.text import plural
     from ...results.export.terminal import say
     from ...scenarios.recording.archive import write_recording
@@ -26,7 +26,7 @@ def record(source: str, output: Path, force: bool, **shape: Any) -> None:
         raise click.UsageError(f"{output}: a recording's name ends in .npz. Add that.")
     options.refuse_existing(output, force)
     with progress():
-        scene = open_scene(source, Options(**shape))
+        scene = open_scene(source, Options(**scene_flags))
         write_recording(scene, output)
     frames = plural(len(scene.frame_numbers), "frame")
     say(f"Wrote {output}: {frames} of up to {plural(scene.n, 'object')}.", "", sys.stderr)

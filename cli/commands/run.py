@@ -25,15 +25,15 @@ def run(strategy: str | None, scenario: str | None, n: int | None, **flags: Any)
 
     Every frame's pairs are checked against a reference.
     """
-    shape = options.take_scene_flags(flags)
+    scene_flags = options.take_scene_flags(flags)
 
     def plan(timing: dict[str, Any]) -> Any:
         from ...harness.run.plan import make_settings, make_source
 
         name = "uniform" if scenario is None else scenario
-        source = make_source("run", name, n, **shape)
+        source = make_source("run", name, n, **scene_flags)
         return make_settings(
             "run", ["quadtree" if strategy is None else strategy], [source], **timing
         )
 
-    race(plan, shape | {"strategy": strategy, "scenario": scenario, "n": n}, **flags)
+    race(plan, scene_flags | {"strategy": strategy, "scenario": scenario, "n": n}, **flags)

@@ -6,8 +6,9 @@ import click
 
 from .. import options
 
-_KINDS = ("png", "svg", "gif", "html")
-_LEGIBLE_N, _ANIMATED_FRAMES = 400, 40
+_FORMATS = ("png", "svg", "gif", "html")
+_DEFAULT_N = 400  # A picture of many more objects is hard to read.
+_DEFAULT_ANIMATION_FRAMES = 40
 
 
 @click.command(
@@ -53,7 +54,7 @@ def show(
     force: bool,
     out: Path | None,
     timeout: float | None,
-    **shape: Any,
+    **scene_flags: Any,
 ) -> None:
     """Draw a frame with the cells or nodes that strategies build.
 
@@ -73,39 +74,44 @@ def show(
     from ...scenarios.source import builtin_names
     from ..display import progress
 
-    kind, name = output.suffix.lower()[1:] if output else "png", scenario or "uniform"
-    if kind not in _KINDS:
+    file_format, name = output.suffix.lower()[1:] if output else "png", scenario or "uniform"
+    if file_format not in _FORMATS:
         raise click.UsageError(f"{output}: a picture's name ends in .png, .svg, .gif or .html.")
-    if name.lower() in builtin_names() and not shape["sets"]:
-        n = _LEGIBLE_N if n is None else n
-        if kind in ("gif", "html") and shape["frames"] is None:
-            shape["frames"] = (at or 0) + _ANIMATED_FRAMES
-    folder, made = new_folder(out, "show") if out or not output else (Path(), [])
+    if name.lower() in builtin_names() and not scene_flags["sets"]:
+        n = _DEFAULT_N if n is None else n
+        if file_format in ("gif", "html") and scene_flags["frames"] is None:
+            scene_flags["frames"] = (at or 0) + _DEFAULT_ANIMATION_FRAMES
+    folder, created_folders = new_folder(out, "show") if out or not output else (Path(), [])
     path = folder / (output or "show.png")
     try:
         options.refuse_existing(path, force)
         with progress():
-            source, specs = make_source("show", name, n, **shape), list(dict.fromkeys(strategy))
-            patience, asked = timeout or TIMEOUTS["run"], workload_for([source], workload, probes)
+            source = make_source("show", name, n, **scene_flags)
+            specs = list(dict.fromkeys(strategy))
+            timeout_seconds = timeout or TIMEOUTS["run"]
+            chosen_workload = workload_for([source], workload, probes)
             snapshots, stride = showing.snapshots(
                 source,
                 specs or ["quadtree"],
-                asked,
+                chosen_workload,
                 at,
-                kind,
+                file_format,
                 focus,
-                patience,
+                timeout_seconds,
                 y == "down" if y else None,
             )
             write_whole(
-                path, page(snapshots, stride) if kind == "html" else picture(snapshots, kind)
+                path,
+                page(snapshots, stride)
+                if file_format == "html"
+                else picture(snapshots, file_format),
             )
     finally:
-        remove_if_empty(made)
+        remove_if_empty(created_folders)
     say(f"Wrote {path}")
     for spec in dict.fromkeys(
         s for snapshot in snapshots for s, view in snapshot.views.items() if view.wrong
     ):
-        why = check_command(spec, source, flags_for(asked))
-        say(f"{spec} gave a wrong answer. To see why: {why}", "bad", sys.stderr)
+        command = check_command(spec, source, flags_for(chosen_workload))
+        say(f"{spec} gave a wrong answer. To see why: {command}", "bad", sys.stderr)
     sys.exit(any(view.wrong for snapshot in snapshots for view in snapshot.views.values()))

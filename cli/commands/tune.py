@@ -19,7 +19,7 @@ Examples:
 @options.scene
 @options.advice
 def tune(strategy: str | None, **flags: Any) -> None:
-    """Search one strategy's settings, and draw their landscape.
+    """Search for one strategy's best settings, and plot their times.
 
     Settings that the spec gives stay as they are.
     """

@@ -13,7 +13,7 @@ Examples:
 @click.option("--dims", type=click.IntRange(2, 3), default=2, metavar="2|3", help="Default: 2.")
 @click.option("--dtype", type=click.Choice(["float32", "float64"]), help="Default: both.")
 def warm(strategy: list[str], dims: int, dtype: str | None) -> None:
-    """Compile a classic strategy ahead, so that a game does not wait for it.
+    """Precompile a classic strategy, so that a game does not wait for it.
 
     Its kernels are cached for this machine and this installation of cbench. auto, strips and
     sleeping need no warming.
@@ -26,12 +26,12 @@ def warm(strategy: list[str], dims: int, dtype: str | None) -> None:
     precisions = [dtype] if dtype else ["float64", "float32"]
     for spec in strategy or ["auto"]:
         for precision in precisions:
-            label, shown = f"{spec}, {dims}D {precision}", [0.0]
+            label, last_share = f"{spec}, {dims}D {precision}", [0.0]
             with progress(), watcher().task(f"Compiling {label}", 1) as advance:
 
-                def report(share: float, shown: list[float] = shown) -> None:
-                    advance(share - shown[0])
-                    shown[0] = share
+                def report(share: float, last_share: list[float] = last_share) -> None:
+                    advance(share - last_share[0])
+                    last_share[0] = share
 
                 warming.warm(report, spec, dims, precision)
             say(f"{label}: ready.")

@@ -1,5 +1,5 @@
-# Converting to and from NumPy's arrays. The file that includes this imports `np`, `InputError` and
-# `check_objects`.
+# Converting to and from NumPy's arrays. The file that includes this must import `np`, `InputError`
+# and `check_objects`.
 
 cimport numpy as cnp
 from libc.string cimport memcpy
@@ -7,13 +7,13 @@ from libc.string cimport memcpy
 cnp.import_array()
 
 cdef enum:
-    ANY = -1  # An array may have any length here.
-    FLAT = -2  # An array has one dimension.
+    ANY = -1  # As `rows` or `columns`, this accepts any length.
+    FLAT = -2  # As `columns`, this means a one-dimensional array.
 
 
-cdef cnp.ndarray as_array(values, int kind, Py_ssize_t rows, Py_ssize_t columns, str name):
-    """The values as an array of that type and shape, in C order. No value is rounded."""
-    cdef cnp.ndarray array = cnp.PyArray_FROMANY(values, kind, 0, 0, cnp.NPY_ARRAY_IN_ARRAY)
+cdef cnp.ndarray as_array(values, int typenum, Py_ssize_t rows, Py_ssize_t columns, str name):
+    """Convert to a C-ordered array of that type, and check its shape. No value is rounded."""
+    cdef cnp.ndarray array = cnp.PyArray_FROMANY(values, typenum, 0, 0, cnp.NPY_ARRAY_IN_ARRAY)
     if (
         array.ndim != (1 if columns == FLAT else 2)
         or (rows != ANY and array.shape[0] != rows)
@@ -33,13 +33,13 @@ cdef inline void *data_of(cnp.ndarray array) noexcept:
     return NULL if array is None else cnp.PyArray_DATA(array)
 
 
-cdef cnp.ndarray new_array(int kind, Py_ssize_t rows, Py_ssize_t columns):
+cdef cnp.ndarray new_array(int typenum, Py_ssize_t rows, Py_ssize_t columns):
     cdef cnp.npy_intp[2] shape = [rows, columns]
-    return cnp.PyArray_SimpleNew(1 if columns == FLAT else 2, shape, kind)
+    return cnp.PyArray_SimpleNew(1 if columns == FLAT else 2, shape, typenum)
 
 
-cdef cnp.ndarray copy_of(const void *values, int kind, Py_ssize_t rows, Py_ssize_t columns):
-    cdef cnp.ndarray array = new_array(kind, rows, columns)
+cdef cnp.ndarray copy_of(const void *values, int typenum, Py_ssize_t rows, Py_ssize_t columns):
+    cdef cnp.ndarray array = new_array(typenum, rows, columns)
     if rows > 0:
         memcpy(data_of(array), values, cnp.PyArray_NBYTES(array))
     return array

@@ -1,9 +1,9 @@
-# What every caller of libcbench needs: its instruction set, and its errors as Python's. The file
-# that includes this imports those errors, `quote` and `suggest`.
+# Choosing libcbench's instruction set, and turning its status codes into exceptions. The file that
+# includes this must import `InputError`, `too_many_pairs`, `too_many_laps`, `quote` and `suggest`.
 
 import os
 
-# These are in the order of the library's numbers.
+# Each name's index is its value in cbench.h.
 cdef tuple INSTRUCTION_SETS = ("", "scalar", "wasm", "neon", "avx2", "avx512")
 
 
@@ -22,5 +22,5 @@ cdef int raise_for(int status, const char *message) except -1:
         raise too_many_pairs()  # The other limits are checked before the call.
     if status == CB_TOO_LONG:
         raise too_many_laps()
-    kinds = {CB_NO_FRAME: RuntimeError, CB_NO_MEMORY: MemoryError, CB_BROKEN: AssertionError}
-    raise kinds.get(status, InputError)(message.decode())
+    errors = {CB_NO_FRAME: RuntimeError, CB_NO_MEMORY: MemoryError, CB_BROKEN: AssertionError}
+    raise errors.get(status, InputError)(message.decode())

@@ -5,7 +5,7 @@ description: One player, enemies and short-lived bullets, on layers
 groups:
   - {layer: player, count: 1, size: 24, motion: {kind: wander, speed: 4}}
   - {layer: enemies, share: 0.1, size: [16, 48], motion: {kind: wander, speed: [1, 2]}}
-  - layer: shots  # the player's own
+  - layer: shots  # The player fires these.
     share: 0.05
     size: [3, 6]
     motion: {kind: linear, speed: 12}
@@ -17,6 +17,6 @@ groups:
     motion: {kind: linear, speed: [2, 9]}
     lifetime: [30, 90]
 collide: [[player, bullets], [player, enemies], [shots, enemies]]
-events:  # a shield, for half a second
+events:  # The player has a shield for half a second.
   - {frame: 60, collide: [[player, enemies], [shots, enemies]]}
   - {frame: 90, collide: [[player, bullets], [player, enemies], [shots, enemies]]}

@@ -1,4 +1,4 @@
-# While they are ghosts, hardly any pair needs a test. Then nearly every one does.
+# While the objects are ghosts, hardly any pair needs a test. Once they are bodies, most do.
 version: 1
 description: Most objects change layer at a stroke, and back
 rows: stable

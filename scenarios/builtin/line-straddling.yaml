@@ -1,4 +1,4 @@
-# A quadtree's bad day: a box on a split line fits no child, and stays in the parent.
+# This is hard for a quadtree: a box on a split line fits no child, and stays in the parent.
 # More objects get more and deeper lines, so each line stays half covered.
 version: 1
 description: Half the boxes slide along a quadtree's split lines

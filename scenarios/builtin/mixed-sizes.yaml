@@ -1,4 +1,4 @@
-# A grid's bad day: its cells must fit the largest box.
+# This is hard for a grid, whose cells must fit the largest box.
 # Widths follow a Pareto law. At 100,000 objects the largest is 180 times the median.
 version: 1
 description: A few giants among many specks

@@ -1,7 +1,7 @@
 # The scene changes character: fast and sparse at first, then dense and at rest.
 version: 1
 description: Boxes fall into a dense heap
-start: 60  # frame 0 finds a quarter of them landed
+start: 60  # By frame 0, a quarter of the boxes have landed.
 groups:
   - size: [8, 24]
     place: uniform

@@ -1,4 +1,5 @@
-# The teapot in the stadium. An index that divides the world evenly puts the crowd in one cell.
+# This is the "teapot in a stadium" problem: an index that divides the world evenly puts the whole
+# crowd in one cell.
 version: 1
 description: A dense speck in a vast, nearly empty world
 world: {coverage: 1.0e-5}

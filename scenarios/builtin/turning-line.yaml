@@ -1,4 +1,4 @@
-# What was learnt from the last frame is of no use in the next.
+# After each turn, what an index kept from the previous frame is of no use.
 version: 1
 description: A line of boxes that turns from x to y, and back
 world: {coverage: 0.1, thickness: 32}

@@ -1,4 +1,4 @@
-# As `uniform`, with 6% of the volume filled.
+# This is `uniform` in 3D, with 6% of the volume filled.
 version: 1
 description: Boxes of like size, spread evenly in 3D
 dims: 3

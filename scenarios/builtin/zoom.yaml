@@ -1,4 +1,4 @@
-# As when a game changes its units, or loads a level of another size.
+# This happens when a game changes its units, or loads a level of another size.
 version: 1
 description: Like uniform, but rescaled a thousandfold, and back
 groups:

@@ -47,23 +47,23 @@ class Model(BaseModel):
         return {key: value for key, value in data.items() if value is not None}
 
 
-def readable_version(data: Any, newest: int) -> Any:
-    """Checked before all else, since a later version's keys would be refused as unknown."""
+def readable_version(data: Any, max_version: int) -> Any:
+    """Refuse a later version. Run this first, or that version's keys are reported as unknown."""
     version = data.get("version") if isinstance(data, dict) else None
-    if str(version).isdecimal() and int(str(version)) > newest:
-        raise Fault(f"this cbench reads up to version {newest}. Upgrade cbench.", "version")
+    if str(version).isdecimal() and int(str(version)) > max_version:
+        raise Fault(f"this cbench reads up to version {max_version}. Upgrade cbench.", "version")
     return data
 
 
 class Document:
-    """Plain data, and the place that each part of it came from."""
+    """Parsed YAML as plain data, with the file and line, or the flag, that each key came from."""
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         self.places: dict[Key, str] = {(): name}
         self.settings: dict[Key, str] = {}  # These are the keys that `--set` has changed.
         self.notes: list[str] = []
-        self.data = self._plain(_parse(text, name), ())
+        self.data = self._to_builtin(_parse(text, name), ())
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -71,7 +71,8 @@ class Document:
             text = read_text(path, MAX_YAML_BYTES)
         except UnicodeError:
             raise InputError(f"{path}: its text is cut short or damaged. Save it again.") from None
-        return cls(escaped(text.replace("\u00a0", " ")), str(path))  # as from web pages
+        # Text that was pasted from a web page may hold no-break spaces.
+        return cls(escaped(text.replace("\u00a0", " ")), str(path))
 
     def validate(self, model: type[M]) -> M:
         try:
@@ -87,33 +88,35 @@ class Document:
             found = "nothing" if fault["input"] is None else quote(fault["input"])
             message = f"found {found}. Write keys and values here, as `key: value`."
         else:
-            need = re.sub(r"^\w+ should |, unable to .*| after validation.*", "", fault["msg"])
-            message = f"found {quote(fault['input'])}, but it should {need}."
+            requirement = re.sub(
+                r"^\w+ should |, unable to .*| after validation.*", "", fault["msg"]
+            )
+            message = f"found {quote(fault['input'])}, but it should {requirement}."
         raise self.error(key, message)
 
     def error(self, key: Key, message: str) -> InputError:
         known: Key = ()
-        for part in key:  # pydantic's path also names the members of unions, which no file has
+        for part in key:  # pydantic's path also names union members, which are not keys in a file.
             if (*known, part) in self.places:
                 known = (*known, part)
         label = ".".join(map(str, known))
         return InputError(f"{self.places[known]}: {label + ': ' if label else ''}{message}")
 
-    def _plain(self, value: Any, key: Key) -> Any:
+    def _to_builtin(self, value: Any, key: Key) -> Any:
         """Copy ruamel's containers into built-in ones, with keys in lower case."""
         if isinstance(value, dict):
             plain = {}
             for name, item in value.items():
                 lower = str(name).strip().lower()
-                self._note_line(value, name, (*key, lower))
+                self._record_line(value, name, (*key, lower))
                 if lower in plain:
                     raise self.error((*key, lower), "this key appears twice. Keep one.")
-                plain[lower] = self._plain(item, (*key, lower))
+                plain[lower] = self._to_builtin(item, (*key, lower))
             return plain
         if isinstance(value, list):
             for index in range(len(value)):
-                self._note_line(value, index, (*key, index))
-            return [self._plain(item, (*key, index)) for index, item in enumerate(value)]
+                self._record_line(value, index, (*key, index))
+            return [self._to_builtin(item, (*key, index)) for index, item in enumerate(value)]
         if isinstance(value, bool | ScalarBoolean):
             return bool(value)
         for kind in (int, float):
@@ -121,8 +124,8 @@ class Document:
                 return kind(value)
         return None if value is None else str(value)
 
-    def _note_line(self, container: Any, name: Any, key: Key) -> None:
-        marks = (container.lc.data or {}).get(name)  # none for a key that `<<` merged in
+    def _record_line(self, container: Any, name: Any, key: Key) -> None:
+        marks = (container.lc.data or {}).get(name)  # A key that `<<` merged in has no line.
         self.places[key] = f"{self.name}, line {marks[0] + 1}" if marks else self.places[key[:-1]]
 
 
@@ -150,19 +153,21 @@ def _parse(text: str, name: str) -> Any:
 
 def _check_limits(text: str, name: str) -> None:
     """Measure the document as it would be with its aliases expanded, without expanding them."""
-    anchors: dict[str | None, tuple[int, int]] = {}  # the values in each, and its height
-    unclosed: list[tuple[str | None, int]] = []  # anchor, and the count when it opened
-    deepest = [0]  # the greatest depth reached within each unclosed collection
+    # Each anchor maps to the number of values under it, and to their depth of nesting.
+    anchors: dict[str | None, tuple[int, int]] = {}
+    # Each open collection has its anchor, and the value of `count` when it was opened.
+    unclosed: list[tuple[str | None, int]] = []
+    deepest = [0]  # This holds the greatest depth reached within each open collection.
     count = 0
     for event in YAML().parse(text):
-        place = f"{name}, line {event.start_mark.line + 1}"
+        location = f"{name}, line {event.start_mark.line + 1}"
         size, height = 1, 0
         if (tag := getattr(event, "tag", None)) and not _STANDARD_TAG.fullmatch(str(tag)):
-            raise InputError(f"{place}: the tag {quote(str(tag))} is not supported. Remove it.")
+            raise InputError(f"{location}: the tag {quote(str(tag))} is not supported. Remove it.")
         if isinstance(event, events.AliasEvent):
             if event.anchor not in anchors:
                 raise InputError(
-                    f"{place}: *{event.anchor} names no finished anchor. Define it further up."
+                    f"{location}: *{event.anchor} names no finished anchor. Define it further up."
                 )
             size, height = anchors[event.anchor]
         elif isinstance(event, events.CollectionStartEvent):
@@ -170,17 +175,17 @@ def _check_limits(text: str, name: str) -> None:
             unclosed.append((event.anchor, count))
             deepest.append(0)
         elif isinstance(event, events.CollectionEndEvent):
-            anchor, before = unclosed.pop()
+            anchor, count_at_start = unclosed.pop()
             size, height = 0, deepest.pop() - len(unclosed)
-            anchors[anchor] = count - before, height
+            anchors[anchor] = count - count_at_start, height
         elif isinstance(event, events.ScalarEvent):
             anchors[event.anchor] = 1, 0
         count += size
         deepest[-1] = max(deepest[-1], len(unclosed) + height)
         if deepest[-1] > MAX_YAML_DEPTH:
-            raise LimitError(f"{place}: nested past the limit of {MAX_YAML_DEPTH}. Flatten it.")
+            raise LimitError(f"{location}: nested past the limit of {MAX_YAML_DEPTH}. Flatten it.")
         if count > MAX_YAML_VALUES:
             raise LimitError(
-                f"{place}: with its aliases expanded, the file is past the limit of "
+                f"{location}: with its aliases expanded, the file is past the limit of "
                 f"{MAX_YAML_VALUES:,} values. Use fewer; a group's `count` makes many objects."
             )

@@ -27,10 +27,8 @@ def with_events(
                 picked = (layers == layer_number(change.old, names)) & (
                     rng.random(len(frame)) < change.share
                 )
-                changed.note(
-                    frame,
-                    layers := np.where(picked, np.uint8(layer_number(change.new, names)), layers),
-                )
+                layers = np.where(picked, np.uint8(layer_number(change.new, names)), layers)
+                changed.record(frame, layers)
         boxes, world, wrap = frame.boxes, frame.world, frame.wrap
         if turned or scale != 1:
             boxes = _transformed(boxes, turned, scale)
@@ -52,28 +50,31 @@ def with_events(
 
 
 def _transformed(boxes: Array, turned: bool, scale: float) -> Array:
-    sides = np.arange(boxes.shape[-1]).reshape(2, -1)
+    columns = np.arange(boxes.shape[-1]).reshape(2, -1)
     if turned:
-        sides[:, :2] = sides[:, [1, 0]]
+        columns[:, :2] = columns[:, [1, 0]]
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.ascontiguousarray(boxes[..., sides.ravel()] * scale)
+        return np.ascontiguousarray(boxes[..., columns.ravel()] * scale)
 
 
 class _ChangedLayers:
     """An object keeps the layer that an event gave it, until it dies or its pool parks it."""
 
     def __init__(self) -> None:
-        self._ids, self._own, self._given = np.empty(0, np.int64), np.empty(0), np.empty(0)
+        self._ids = np.empty(0, np.int64)
+        self._original_layers, self._new_layers = np.empty(0), np.empty(0)
 
-    def note(self, frame: Frame, layers: Array) -> None:
+    def record(self, frame: Frame, layers: Array) -> None:
         rows = np.flatnonzero(layers != frame.layers)
-        self._ids, self._own, self._given = frame.ids[rows], frame.layers[rows], layers[rows]
+        self._ids = frame.ids[rows]
+        self._original_layers, self._new_layers = frame.layers[rows], layers[rows]
 
     def applied_to(self, frame: Frame) -> Array:
         if not len(self._ids):
             return frame.layers
-        known, rows = matching_rows(self._ids, frame.ids)
-        layers, same = frame.layers.copy(), frame.layers[rows] == self._own[known]
-        layers[rows[same]] = self._given[known[same]]
-        self.note(frame, layers)
+        indices, rows = matching_rows(self._ids, frame.ids)
+        layers = frame.layers.copy()
+        same = frame.layers[rows] == self._original_layers[indices]
+        layers[rows[same]] = self._new_layers[indices[same]]
+        self.record(frame, layers)
         return layers

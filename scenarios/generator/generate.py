@@ -26,7 +26,7 @@ DEFAULT_N = 5000
 
 
 def generate(scenario: Scenario, name: str) -> Scene:
-    counts = head_count(scenario)
+    counts = group_counts(scenario)
     _check_solids(scenario, counts, name)
     return Scene(
         name=scenario.name or name,
@@ -35,23 +35,25 @@ def generate(scenario: Scenario, name: str) -> Scene:
         dims=scenario.axes,
         dtype="float32",
         frame_numbers=range(scenario.frames),
-        frames=lambda: finished(_frames(scenario, counts), scenario, scenario.layer_names),
+        frames=lambda: with_events_and_row_order(
+            _frames(scenario, counts), scenario, scenario.layer_names
+        ),
         layer_names=scenario.layer_names,
-        world=_describe(scenario.world),
+        world=_describe_world(scenario.world),
         wrap=scenario.wrap,
         seed=scenario.seed,
-        y_down=False,  # gravity pulls toward the lowest y
+        y_down=False,  # Gravity pulls toward the lowest y.
     )
 
 
-def finished(
+def with_events_and_row_order(
     frames: Iterator[Frame], scenario: Scenario, names: tuple[str, ...]
 ) -> Iterator[Frame]:
     return in_row_order(with_events(frames, scenario, names), scenario.rows, scenario.seed)
 
 
-def parked_apart(scenario: Scenario, names: tuple[str, ...]) -> Array:
-    """The table without `collide`: all layers collide, but for those that only pools use."""
+def default_collides(scenario: Scenario, names: tuple[str, ...]) -> Array:
+    """Return the default table: all layers collide, except for those that only pools use."""
     pools = {layer_number(group.pool.layer, names) for group in scenario.groups if group.pool}
     pools -= {layer_number(group.layer, names) for group in scenario.groups if not group.source}
     used = ~np.isin(np.arange(len(names)), list(pools))
@@ -69,33 +71,36 @@ def _check_solids(scenario: Scenario, counts: list[int], name: str) -> None:
         )
 
 
-def head_count(scenario: Scenario) -> list[int]:
-    """The objects in each group: counts are served first, and shares divide what is left."""
+def group_counts(scenario: Scenario) -> list[int]:
+    """Return each group's number of objects. Counts come first, and shares divide the rest."""
     groups = scenario.groups
     counts = [group.count or 0 for group in groups]
-    unsaid = [group.count is None and group.share is None for group in groups]
-    spare = (1 - sum(group.share or 0 for group in groups)) / max(sum(unsaid), 1)
-    shares = [spare if u else group.share or 0 for group, u in zip(groups, unsaid, strict=True)]
+    unspecified = [group.count is None and group.share is None for group in groups]
+    default_share = (1 - sum(group.share or 0 for group in groups)) / max(sum(unspecified), 1)
+    shares = [
+        default_share if is_unspecified else group.share or 0
+        for group, is_unspecified in zip(groups, unspecified, strict=True)
+    ]
     n = scenario.n
     if not any(shares):  # There are only counts. They add up to n, or are scaled to it.
         if n is None:
             return counts
         shares, counts = (counts if any(counts) else [1] * len(groups)), [0] * len(groups)
     if n is not None:
-        left = n
+        remaining = n
     elif sum(counts) < DEFAULT_N:
-        left = DEFAULT_N
+        remaining = DEFAULT_N
     else:
-        left = DEFAULT_N + sum(counts)
+        remaining = DEFAULT_N + sum(counts)
     for index, count in enumerate(counts):
-        counts[index] = min(count, left)
-        left -= counts[index]
-    edges = np.rint(np.cumsum([0, *shares]) / sum(shares) * left).astype(int)
+        counts[index] = min(count, remaining)
+        remaining -= counts[index]
+    edges = np.rint(np.cumsum([0, *shares]) / sum(shares) * remaining).astype(int)
     return (np.diff(edges) + counts).tolist()
 
 
-def rescaled_shares(scenario: Scenario) -> list[str]:
-    """A note, if the shares do not add up to one and no group takes what they leave."""
+def rescaled_share_notes(scenario: Scenario) -> list[str]:
+    """Return a note if the shares do not add up to one, and no group takes the remainder."""
     groups = scenario.groups
     total = sum(group.share or 0 for group in groups)
     has_rest = any(g.count is None and g.share is None and not g.source for g in groups)
@@ -108,7 +113,7 @@ def rescaled_shares(scenario: Scenario) -> list[str]:
     ]
 
 
-def _describe(world: WorldSettings) -> str:
+def _describe_world(world: WorldSettings) -> str:
     if world.size:
         return "fixed " + "x".join(f"{side:g}" for side in world.size)
     return f"grows with n, {100 * world.coverage:g}% coverage"
@@ -130,7 +135,7 @@ def _world_size(world: WorldSettings, sizes: list[Array], dims: int) -> Array:
 
 def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
     dims, groups, names = scenario.axes, scenario.groups, scenario.layer_names
-    # Each group has its own stream, so that editing one does not reshuffle the others.
+    # Each group has its own random stream, so that editing one does not reshuffle the others.
     rngs: list[Generator] = np.random.default_rng(scenario.seed).spawn(len(groups))
     members = list(zip(groups, counts, rngs, strict=True))
     sizes = [draw_sizes(group.size, count, dims, rng) for group, count, rng in members]
@@ -141,17 +146,17 @@ def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
     ]
     world, simulation = np.concatenate([np.zeros(dims), extent.sides]), None
     if solid := [mover for mover in movers if mover.group.solid]:
-        from .physics import Simulation  # Pymunk is an extra
+        from .physics import Simulation  # Pymunk is an optional dependency.
 
         simulation = Simulation(solid, scenario.physics, extent)
         world = simulation.world
-    starts, collides = np.cumsum([0, *counts]), parked_apart(scenario, names)
+    starts, collides = np.cumsum([0, *counts]), default_collides(scenario, names)
     ids, next_id = np.arange(starts[-1]), starts[-1]
     born = [np.empty(0, np.int64)] * len(movers)
     for number in range(-scenario.start, scenario.frames):
         for start, mover, rows in zip(starts, movers, born, strict=False):
             rows = np.concatenate([rows, mover.burst(number)])
-            if not mover.group.pool:  # a pool's objects are used again, and keep their ids
+            if not mover.group.pool:  # A pool's objects are reused, and keep their ids.
                 ids[start + rows], next_id = next_id + np.arange(len(rows)), next_id + len(rows)
         if number >= 0:
             parts = [_objects(mover, simulation, names) for mover in movers]
@@ -166,7 +171,7 @@ def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
 def _objects(
     mover: MovingGroup, simulation: "Simulation | None", names: tuple[str, ...]
 ) -> tuple[Array, Array, Array]:
-    """A group's boxes and layers, and which of them are in the frame."""
+    """Return a group's boxes and layers, and a mask of the objects that are in the frame."""
     group, idle = mover.group, ~mover.live
     if simulation and group.solid:
         boxes = simulation.boxes(mover)

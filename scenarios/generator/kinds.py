@@ -9,7 +9,7 @@ from ...core.limits import MAX_FRAMES, MAX_OBJECTS
 from ...core.units import parse_count
 from .document import Fault, Model
 
-KINDS: dict[str, type[Model]] = {}  # every size, placement and motion, by its `kind`
+KINDS: dict[str, type[Model]] = {}  # This maps each `kind` to its size, placement or motion model.
 
 
 def _number(value: Any) -> Any:
@@ -36,7 +36,7 @@ def _ordered(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
-def within(limit: int) -> AfterValidator:
+def at_most(limit: int) -> AfterValidator:
     def check(value: int) -> int:
         if value > limit:
             raise ValueError(f"{value:,} is past the limit of {limit:,}. Use fewer.")
@@ -51,7 +51,7 @@ def _by_kind(union: Any) -> BeforeValidator:
     KINDS.update(known)
 
     def expand(value: Any) -> Any:
-        value = spelled_out(value, sizes="range" in known)
+        value = expand_shorthand(value, is_size="range" in known)
         if not isinstance(value, dict):
             return value
         if "kind" not in value:
@@ -68,14 +68,14 @@ def kind_name(value: Any) -> str:
     return str(value).strip().lower().replace("_", "-")
 
 
-def spelled_out(value: Any, sizes: bool) -> Any:
-    """The mapping that a short form stands for."""
-    if isinstance(value, str) and not (sizes and value.strip()[:1].isdigit()):
+def expand_shorthand(value: Any, is_size: bool) -> Any:
+    """Expand a shorthand to the mapping that it stands for. `is_size` also allows numbers."""
+    if isinstance(value, str) and not (is_size and value.strip()[:1].isdigit()):
         return {"kind": value}
-    if sizes and isinstance(value, list):
-        least, most = _span(value)
-        return {"kind": "range", "min": least, "max": most}
-    if sizes and isinstance(value, int | float | str):
+    if is_size and isinstance(value, list):
+        low, high = _span(value)
+        return {"kind": "range", "min": low, "max": high}
+    if is_size and isinstance(value, int | float | str):
         return {"kind": "fixed", "value": value}
     return value
 
@@ -87,8 +87,8 @@ Coordinate = Annotated[Number, Field(ge=-1e9, le=1e9)]
 Positive = Annotated[Number, Field(ge=1e-6, le=1e9)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Span = Annotated[tuple[Length, Length], BeforeValidator(_span), AfterValidator(_ordered)]
-Frames = Annotated[Count, Field(ge=1), within(MAX_FRAMES)]
-Objects = Annotated[Count, within(MAX_OBJECTS)]
+Frames = Annotated[Count, Field(ge=1), at_most(MAX_FRAMES)]
+Objects = Annotated[Count, at_most(MAX_OBJECTS)]
 Lifetime = Annotated[tuple[Frames, Frames], BeforeValidator(_span), AfterValidator(_ordered)]
 
 
@@ -132,7 +132,7 @@ class Uniform(Model):
 
 class Clustered(Model):
     kind: Literal["clustered"] = "clustered"
-    clusters: Annotated[Count, Field(ge=1), within(1_000_000)] = 8
+    clusters: Annotated[Count, Field(ge=1), at_most(1_000_000)] = 8
     spread: Fraction = 0.04
 
 

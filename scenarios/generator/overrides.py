@@ -6,10 +6,10 @@ from typing import Any
 from ...core import InputError
 from ...core.errors import quote, suggest
 from .document import Document, Key
-from .kinds import KINDS, kind_name, spelled_out
+from .kinds import KINDS, expand_shorthand, kind_name
 
-# Setting one of these takes the place of the others, which could not stand beside it.
-_RIVALS = {
+# Setting one of these keys removes the keys that it conflicts with.
+_CONFLICTING_KEYS = {
     "size": ("coverage", "thickness"),
     "coverage": ("size",),
     "thickness": ("size",),
@@ -23,42 +23,44 @@ def key_of(setting: str) -> str:
 
 
 def apply_setting(document: Document, setting: str) -> None:
-    place = f"--set {quote(setting)}"
+    location = f"--set {quote(setting)}"
     parts = [part for part in re.split(r"[.\[\]]", key_of(setting)) if part]
     if "=" not in setting or not parts:
-        raise InputError(f"{place}: write key=value, such as groups.0.size=8.")
-    value = Document(setting.partition("=")[2], place).data
+        raise InputError(f"{location}: write key=value, such as groups.0.size=8.")
+    value = Document(setting.partition("=")[2], location).data
     if not isinstance(document.data, dict):
-        return  # validation reports it
+        return  # Validation will report that the document is not a mapping.
     node: Any = document.data
     key: Key = ()
     for depth, part in enumerate(parts, 1):
-        step = _step(node, part, place)
+        step = _resolve_part(node, part, location)
         key = (*key, step)
         if depth < len(parts):
             child = node[step] if isinstance(node, list) else node.get(step)
             if len(key) == 3 and not (isinstance(child, list) and parts[depth].isdigit()):
-                child = spelled_out(child, sizes=step == "size")
+                child = expand_shorthand(child, is_size=step == "size")
             if not isinstance(child, dict | list):
                 child = {}
-            document.places.setdefault(key, place)
+            document.places.setdefault(key, location)
             node[step] = node = child
         else:
             if isinstance(node, dict):
-                _make_way(node, key, value, document.places)
+                _drop_conflicting_keys(node, key, value, document.places)
             node[step] = value
     for earlier in [known for known in document.settings if known[: len(key)] == key]:
-        if (other := document.settings.pop(earlier)) != place:
-            document.notes.append(f"{place} takes the place of {other}.")
-    document.settings[key] = place
+        if (other := document.settings.pop(earlier)) != location:
+            document.notes.append(f"{location} takes the place of {other}.")
+    document.settings[key] = location
     for below in [known for known in document.places if known[: len(key)] == key]:
         del document.places[below]
-    document.places[key] = place
+    document.places[key] = location
 
 
-def _make_way(node: dict[str, Any], key: Key, value: Any, places: dict[Key, str]) -> None:
-    """Drop what the file says that the new value makes meaningless."""
-    dropped = list(_RIVALS.get(str(key[-1]), ()))
+def _drop_conflicting_keys(
+    node: dict[str, Any], key: Key, value: Any, places: dict[Key, str]
+) -> None:
+    """Remove the file's keys that conflict with the new value. Keys from `--set` are kept."""
+    dropped = list(_CONFLICTING_KEYS.get(str(key[-1]), ()))
     if key[-1] == "kind" and kind_name(value) in KINDS:
         dropped = [name for name in node if name not in KINDS[kind_name(value)].model_fields]
     for name in dropped:
@@ -66,8 +68,8 @@ def _make_way(node: dict[str, Any], key: Key, value: Any, places: dict[Key, str]
             node.pop(name, None)
 
 
-def _step(items: list[Any] | dict[str, Any], part: str, place: str) -> Any:
-    """A list's item is named by its number from 0, or a group by its layer."""
+def _resolve_part(items: list[Any] | dict[str, Any], part: str, location: str) -> Any:
+    """Resolve one part of a key. A list item is named by its index, or a group by its layer."""
     if isinstance(items, dict):
         return part
     if part.isdecimal() and int(part) < len(items):
@@ -75,8 +77,8 @@ def _step(items: list[Any] | dict[str, Any], part: str, place: str) -> Any:
     layers = [str(item.get("layer", "")) if isinstance(item, dict) else "" for item in items]
     matches = [index for index, layer in enumerate(layers) if layer.lower() == part]
     if len(matches) > 1:
-        raise InputError(f"{place}: groups {matches} share that layer. Name one by its number.")
+        raise InputError(f"{location}: groups {matches} share that layer. Name one by its number.")
     if not matches:
         known = [*map(str, range(len(items))), *filter(None, layers)]
-        raise InputError(f"{place}: the list has no item {quote(part)}. {suggest(part, known)}")
+        raise InputError(f"{location}: the list has no item {quote(part)}. {suggest(part, known)}")
     return matches[0]

@@ -10,10 +10,10 @@ from ...core.frame import Array
 from .extent import Extent
 from .kinds import Clustered, Lattice, LineStraddling, Place, Ring, Uniform
 
-# A placement maps sizes to min corners. If objects lie on a line, it gives the axis across it too.
+# A placer maps sizes to min corners. For objects on a line, it also returns the normal axis.
 Placer = Callable[[Array], tuple[Array, Array | None]]
 
-_MOST_PER_AXIS = 1 << 20
+_MAX_PER_AXIS = 1 << 20
 
 
 def make_placer(place: Place, world: Extent, sizes: Array, rng: Generator) -> Placer:
@@ -32,7 +32,7 @@ def make_placer(place: Place, world: Extent, sizes: Array, rng: Generator) -> Pl
 
 
 def directions(count: int, dims: int, rng: Generator) -> Array:
-    """Unit vectors, evenly spread."""
+    """Return unit vectors in uniformly random directions."""
     vectors = rng.standard_normal((count, dims))
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
@@ -41,10 +41,10 @@ def _anywhere(world: Extent, size: Array, rng: Generator) -> Array:
     return world.wrapped(rng.random(size.shape) * world.room(size), size)
 
 
-def _around(centres: Array, world: Extent, size: Array) -> tuple[Array, None]:
-    """A wall mirrors strays back in. Clamping them would pile them up along it."""
-    low, room = centres - size / 2, world.room(size)
-    mirrored = room - np.abs(room - np.abs(low))
+def _centred_on(centres: Array, world: Extent, size: Array) -> tuple[Array, None]:
+    """Centre boxes on points. Reflect those past a wall, since clamping would pile them up."""
+    low, max_low = centres - size / 2, world.room(size)
+    mirrored = max_low - np.abs(max_low - np.abs(low))
     return world.inside(np.where(world.wrap, low, mirrored), size), None
 
 
@@ -53,9 +53,9 @@ def _clustered(place: Clustered, world: Extent, rng: Generator) -> Placer:
     centres = rng.uniform(margin, 1 - margin, (place.clusters, len(margin))) * world.sides
 
     def placer(size: Array) -> tuple[Array, None]:
-        homes = centres[rng.integers(place.clusters, size=len(size))]
+        cluster_centres = centres[rng.integers(place.clusters, size=len(size))]
         offsets = rng.standard_normal(size.shape) * place.spread * world.sides
-        return _around(homes + offsets, world, size)
+        return _centred_on(cluster_centres + offsets, world, size)
 
     return placer
 
@@ -64,45 +64,46 @@ def _ring(place: Ring, world: Extent, rng: Generator) -> Placer:
     def placer(size: Array) -> tuple[Array, None]:
         radii = place.radius + place.width * rng.uniform(-0.5, 0.5, (len(size), 1))
         offsets = directions(len(size), size.shape[1], rng) * radii * world.sides.min()
-        return _around(world.sides / 2 + offsets, world, size)
+        return _centred_on(world.sides / 2 + offsets, world, size)
 
     return placer
 
 
 def _on_lines(place: LineStraddling, world: Extent, sizes: Array, rng: Generator) -> Placer:
-    """Use as many split lines (planes in 3D), shallowest first, as the objects cover to `fill`."""
+    """Use split lines (planes in 3D), shallowest first, so that objects cover `fill` of each."""
     dims = len(world.sides)
     if place.depth is not None:
-        wanted = 2**place.depth - 1
+        line_count = 2**place.depth - 1
     else:
         covered = np.prod(sizes / world.sides, axis=1) ** ((dims - 1) / dims)
-        wanted = min(max(round(covered.sum() / dims / place.fill), 1), _MOST_PER_AXIS)
-    levels = range(1, wanted.bit_length() + 1)
-    lines = np.concatenate([rng.permutation(np.arange(1, 2**k, 2)) / 2**k for k in levels])[:wanted]
+        line_count = min(max(round(covered.sum() / dims / place.fill), 1), _MAX_PER_AXIS)
+    levels = range(1, line_count.bit_length() + 1)
+    lines = np.concatenate([rng.permutation(np.arange(1, 2**k, 2)) / 2**k for k in levels])
+    lines = lines[:line_count]
 
     def placer(size: Array) -> tuple[Array, Array]:
         low = _anywhere(world, size, rng)
-        rows, across = np.arange(len(size)), rng.integers(dims, size=len(size))
-        line = lines[rng.integers(wanted, size=len(size))] * world.sides[across]
-        low[rows, across] = line - size[rows, across] * rng.uniform(0.1, 0.9, len(size))
-        return world.inside(low, size), across
+        rows, normal_axis = np.arange(len(size)), rng.integers(dims, size=len(size))
+        line = lines[rng.integers(line_count, size=len(size))] * world.sides[normal_axis]
+        low[rows, normal_axis] = line - size[rows, normal_axis] * rng.uniform(0.1, 0.9, len(size))
+        return world.inside(low, size), normal_axis
 
     return placer
 
 
 def _lattice(place: Lattice, extent: Extent, count: int, rng: Generator) -> Placer:
-    """Sites in rows and columns: just enough to go round, or else at `pitch` and partly empty."""
+    """Place objects on a grid. It has just enough sites, unless `pitch` sets their spacing."""
     world, dims = extent.sides, len(extent.sides)
     if place.pitch is None:
         shape = np.ones(dims, np.int64)
-        for axis in np.argsort(world)[:-1]:  # the thinnest first, since it may hold only one
+        for axis in np.argsort(world)[:-1]:  # The shortest axis is first, as it may fit one site.
             rest = world[world >= world[axis]]
             spacing = (rest.prod() * shape.prod() / max(count, 1)) ** (1 / len(rest))
             shape[axis] = max(round(world[axis] / spacing), 1)
         shape[np.argsort(world)[-1]] = max(math.ceil(count / shape.prod()), 1)
         pitch, run = world / shape, 1
     else:
-        shape = np.clip(world // place.pitch, 1, _MOST_PER_AXIS).astype(np.int64)
+        shape = np.clip(world // place.pitch, 1, _MAX_PER_AXIS).astype(np.int64)
         pitch, run = np.full(dims, place.pitch), min(place.run, int(shape[0]))
     shape[0] //= run
 

@@ -31,8 +31,8 @@ from .kinds import (
     Range,
     Static,
     Uniform,
+    at_most,
     kind_name,
-    within,
 )
 
 VERSION = 1
@@ -47,17 +47,17 @@ def _layer_pair(value: Any) -> Any:
 Collide = list[Annotated[tuple[str, str], BeforeValidator(_layer_pair)]]
 
 
-_NAME = BeforeValidator(lambda value: "box" if value is True else kind_name(value))
+_NORMALISED_NAME = BeforeValidator(lambda value: "box" if value is True else kind_name(value))
 
 
-def _as_flag(value: Any) -> Any:
-    """A list or a truth, as it would be typed after a flag."""
+def _as_flag_text(value: Any) -> Any:
+    """Convert a list or a boolean to the text that would be typed after a flag."""
     if isinstance(value, list):
         return ",".join(map(str, value))
     return str(value).lower() if isinstance(value, bool) else value
 
 
-Listed = Annotated[str, BeforeValidator(_as_flag)]
+Listed = Annotated[str, BeforeValidator(_as_flag_text)]
 
 
 WorkloadText = Annotated[
@@ -66,7 +66,7 @@ WorkloadText = Annotated[
 
 
 def _workload_part(item: Any) -> str:
-    """`raycast:rays=200`, or the same as a mapping: `raycast: {rays: 200}`."""
+    """Convert a mapping such as `raycast: {rays: 200}` to the spec `raycast:rays=200`."""
     if not isinstance(item, dict):
         return str(item)
     if len(item) != 1 or not isinstance(settings := next(iter(item.values())), dict):
@@ -100,32 +100,33 @@ class Group(Model):
     pool: ObjectPool | None = None
     burst: Repeating | None = None
     teleport: Fraction = 0
-    solid: Annotated[Literal["box", "upright", "circle"], _NAME] | None = None
+    solid: Annotated[Literal["box", "upright", "circle"], _NORMALISED_NAME] | None = None
     source: Annotated[str | None, Field(alias="from")] = None
-    columns: Listed | None = None  # these four say how to read `from`
+    # The next four fields say how to read the file that `from` names.
+    columns: Listed | None = None
     box_size: Length | None = None
     tile_layers: Listed | None = None
     encoding: str | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _speed_is_motions(cls, data: Any) -> Any:
+    def _refuse_speed_outside_motion(cls, data: Any) -> Any:
         if isinstance(data, dict) and "speed" in data:
             raise Fault("speed belongs to motion: write motion: {kind: linear, speed: 2}.", "speed")
         return data
 
     @property
-    def names_layer(self) -> bool:
+    def has_explicit_layer(self) -> bool:
         return "layer" in self.model_fields_set
 
     @model_validator(mode="after")
     def _read_or_generated(self) -> Self:
-        reading = {"columns", "box_size", "tile_layers", "encoding"}
+        read_options = {"columns", "box_size", "tile_layers", "encoding"}
         for key in sorted(self.model_fields_set - {"layer", "source"}):
-            if (key in reading) != (self.source is not None):
+            if (key in read_options) != (self.source is not None):
                 cause = (
                     "needs `from`"
-                    if key in reading
+                    if key in read_options
                     else "cannot go with `from`, which gives the boxes"
                 )
                 raise Fault(f"{key} {cause}. Remove it.", key)
@@ -149,7 +150,7 @@ class Group(Model):
 def _wrap(value: Any) -> Wrap:
     if (wrap := parse_wrap(value)) is None:
         raise ValueError(
-            f"found {quote(value)}. Write true, the axes that wrap, as [x], or a truth for each, "
+            f"found {quote(value)}. Write true, the axes that wrap, as [x], or a boolean for each, "
             "as [true, false]."
         )
     return wrap
@@ -163,7 +164,7 @@ class WorldSettings(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _a_mapping(cls, data: Any) -> Any:
+    def _require_mapping(cls, data: Any) -> Any:
         if not isinstance(data, dict | WorldSettings):
             raise ValueError("write {size: [800, 600]}, or {coverage: 0.06}.")
         return data
@@ -211,14 +212,14 @@ class Scenario(Model):
     description: str = ""
     n: Objects | None = None
     frames: Frames = 120
-    start: Annotated[Count, within(10_000)] = 0
+    start: Annotated[Count, at_most(10_000)] = 0
     seed: Count = 1
     dims: Annotated[Count, Field(ge=2, le=3)] | None = None
     world: WorldSettings = WorldSettings()
     groups: Annotated[list[Group], Field(min_length=1)]
     collide: Collide | None = None
     events: list[Event] = Field(default_factory=list)
-    rows: Annotated[RowOrder, _NAME] = "grouped"
+    rows: Annotated[RowOrder, _NORMALISED_NAME] = "grouped"
     physics: Physics = Physics()
     workload: WorkloadText | None = None
 
@@ -234,11 +235,11 @@ class Scenario(Model):
     def layer_names(self) -> tuple[str, ...]:
         return self.layers_with(group.layer for group in self.groups)
 
-    def layers_with(self, of_groups: Iterable[str]) -> tuple[str, ...]:
-        """The groups' layers, and after them those that only pools and events name."""
+    def layers_with(self, group_layers: Iterable[str]) -> tuple[str, ...]:
+        """Return the groups' layers, followed by those that only pools and events name."""
         changes = [event.change_layer.new for event in self.events if event.change_layer]
         names: dict[str, str] = {}
-        for name in (*of_groups, *(g.pool.layer for g in self.groups if g.pool), *changes):
+        for name in (*group_layers, *(g.pool.layer for g in self.groups if g.pool), *changes):
             names.setdefault(folded(name), name.strip())
         return tuple(names.values())
 
@@ -293,9 +294,14 @@ class Scenario(Model):
             raise Fault(
                 f"the counts add up past the limit of {MAX_OBJECTS:,}. Use fewer.", "groups"
             )
-        shared = sum(group.share or 0 for group in self.groups)
+        total_share = sum(group.share or 0 for group in self.groups)
         for index, group in enumerate(self.groups):
-            if group.count is None and group.share is None and not group.source and shared >= 1:
+            if (
+                group.count is None
+                and group.share is None
+                and not group.source
+                and total_share >= 1
+            ):
                 raise Fault("the other groups leave no share. Give it one.", "groups", index)
         return self
 

@@ -8,14 +8,14 @@ from .kinds import Fixed, HeavyTailed, Range, Size, Thin
 
 
 def draw_sizes(size: Size, count: int, dims: int, rng: Generator) -> Array:
-    """(count, dims) side lengths."""
+    """Return random side lengths, with shape (count, dims)."""
     match size:
         case Fixed():
             return np.broadcast_to(np.array(size.value), (count, dims)).copy()
         case Range():
             return rng.uniform(size.min, size.max, (count, dims))
         case HeavyTailed():
-            # Take evenly spaced quantiles of a Pareto law, so that every seed has its giants.
+            # Take evenly spaced quantiles of a Pareto law, so that every seed has huge boxes.
             share_wider = (rng.permutation(count) + 0.5) / max(count, 1)
             widths = np.minimum(size.min * share_wider ** (-1 / size.alpha), size.max)
             return np.repeat(widths[:, None], dims, axis=1)

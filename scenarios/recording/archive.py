@@ -33,7 +33,7 @@ _PER_ROW = ("boxes", "ids", "layers")
 
 
 def write_recording(scene: Scene, path: Path) -> None:
-    """The file appears under its name only once it is whole."""
+    """Write to a temporary file and rename it, so that `path` is never partly written."""
     offsets, tables, table_starts, world = [0], [], [], None
     worlds, wraps = [], []
     with ExitStack() as stack:
@@ -55,13 +55,13 @@ def write_recording(scene: Scene, path: Path) -> None:
             world = world if frame.world is None else frame.world
             worlds.append(frame.world)
             wraps.append(frame.wrap)
-        stated = tables.copy()
-        for place, table in enumerate(stated):
-            # A layer that was yet to appear gets the rules that it has in the end.
-            tables[place] = np.ones((len(scene.layer_names),) * 2, bool)
-            for known in (stated[-1], table):
-                tables[place][: len(known), : len(known)] = known
-        small = {
+        original_tables = tables.copy()
+        for position, table in enumerate(original_tables):
+            # A layer that appears only in later frames gets its rules from the last table.
+            tables[position] = np.ones((len(scene.layer_names),) * 2, bool)
+            for source in (original_tables[-1], table):
+                tables[position][: len(source), : len(source)] = source
+        small_arrays = {
             "version": VERSION,
             "name": scene.name,
             "offsets": np.array(offsets, np.int64),
@@ -74,13 +74,16 @@ def write_recording(scene: Scene, path: Path) -> None:
             "id_names": None if scene.id_names is None else scene.id_names.astype(str),
         }
         if any(map(any, wraps)):
-            worlds = [world if own is None else own for own in worlds]
-            small |= {"world": _once(worlds), "wrap": _once(wraps)}
-        for kind, each in scene.questions.items():
-            asked = list(each())
-            small |= {
-                kind: np.concatenate(asked),
-                f"{kind}_offsets": np.cumsum([0, *map(len, asked)]),
+            worlds = [world if frame_world is None else frame_world for frame_world in worlds]
+            small_arrays |= {
+                "world": _collapse_if_constant(worlds),
+                "wrap": _collapse_if_constant(wraps),
+            }
+        for kind, iterate in scene.questions.items():
+            question_rows = list(iterate())
+            small_arrays |= {
+                kind: np.concatenate(question_rows),
+                f"{kind}_offsets": np.cumsum([0, *map(len, question_rows)]),
             }
         rows = offsets[-1]
         layouts = {
@@ -95,15 +98,15 @@ def write_recording(scene: Scene, path: Path) -> None:
                     npy.write_array_header_1_0(member, header)
                     spools[name].seek(0)
                     shutil.copyfileobj(spools[name], member)
-            for name, value in small.items():
+            for name, value in small_arrays.items():
                 if value is not None:
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                         npy.write_array(member, np.asarray(value), allow_pickle=False)
         (folder / "whole").replace(path)
 
 
-def _once(by_frame: list[Any]) -> Array:
-    """One row if every frame has the same, and else a row for each frame."""
+def _collapse_if_constant(by_frame: list[Any]) -> Array:
+    """Return a single row if all frames have the same value, and otherwise a row for each."""
     rows = np.array(by_frame)
     return rows[0] if (rows == rows[0]).all() else rows
 
@@ -112,11 +115,13 @@ class Stream:
     """An `.npy` array that is read a few rows at a time, once its header has been checked."""
 
     def __init__(self, file: IO[bytes], size: int, label: str) -> None:
-        old = npy.read_magic(file) == (1, 0)
-        header = npy.read_array_header_1_0(file) if old else npy.read_array_header_2_0(file)
-        self.shape, self._by_column, self.dtype = header
+        is_version_1 = npy.read_magic(file) == (1, 0)
+        header = (
+            npy.read_array_header_1_0(file) if is_version_1 else npy.read_array_header_2_0(file)
+        )
+        self.shape, self._fortran_order, self.dtype = header
         self._file, self._label = file, label
-        self._whole: Array | None = None
+        self._unread: Array | None = None
         if self.dtype.hasobject:
             raise InputError(f"{label} is pickled, which could run code. Save plain numbers.")
         if (
@@ -136,13 +141,13 @@ class Stream:
                 f"{MAX_UNPACKED_BYTES:,}. Save a shorter recording, in C order."
             )
         values = np.frombuffer(bytearray(self._file.read(self._bytes)), self.dtype)
-        return values.reshape(self.shape, order="F" if self._by_column else "C")
+        return values.reshape(self.shape, order="F" if self._fortran_order else "C")
 
     def read(self, rows: int) -> Array:
-        if self._by_column:  # its rows are not adjacent in the file
-            whole = self.read_all() if self._whole is None else self._whole
-            self._whole = whole[rows:]
-            return whole[:rows]
+        if self._fortran_order:  # A row's values are not adjacent in the file.
+            unread = self.read_all() if self._unread is None else self._unread
+            self._unread = unread[rows:]
+            return unread[:rows]
         shape = (rows, *self.shape[1:])
         data = bytearray(self._file.read(math.prod(shape) * self.dtype.itemsize))
         return np.frombuffer(data, self.dtype).reshape(shape)
@@ -176,47 +181,49 @@ def open_archive(path: Path) -> Iterator[dict[str, Stream]]:
 
 
 def numbered_layers(path: Path) -> tuple[str, ...]:
-    """Names for an archive's `layers`, up to the highest in use. Frames report bad ones."""
-    top = 0
+    """Name layers by number, up to the highest in use. Bad ones are reported later, by `Frame`."""
+    max_layer = 0
     with open_archive(path) as streams:
         layers = streams["layers"]
         step = max((1 << 20) // max(math.prod(layers.shape[1:]), 1), 1)
         if layers.dtype.kind in "fiub":
             for start in range(0, layers.shape[0], step):
                 part = layers.read(min(step, layers.shape[0] - start))
-                top = max(top, int(part[(part >= 0) & (part < MAX_LAYERS)].max(initial=0)))
-    return tuple(map(str, range(top + 1)))
+                max_layer = max(
+                    max_layer, int(part[(part >= 0) & (part < MAX_LAYERS)].max(initial=0))
+                )
+    return tuple(map(str, range(max_layer + 1)))
 
 
 def read_recording(path: Path) -> Scene:
     with open_archive(path) as streams:
 
-        def small(name: str, kinds: str, ndim: int, default: Any = None) -> Any:
+        def read_small(name: str, kinds: str, ndim: int, default: Any = None) -> Any:
             if name not in streams:
                 return default
             expect(streams[name].dtype.kind in kinds and len(streams[name].shape) == ndim, name)
             values = streams[name].read_all()
-            if kinds == "U":  # NumPy does not check that these are letters.
+            if kinds == "U":  # NumPy does not check that these are valid code points.
                 codes = values.ravel().view(f"{values.dtype.byteorder}u4")
                 expect(codes.max(initial=0) <= sys.maxunicode, name)
             return values
 
-        def by_frame(name: str, kinds: str, width: int) -> Array | None:
+        def read_per_frame(name: str, kinds: str, width: int) -> Array | None:
             if name not in streams:
                 return None
             shape = streams[name].shape
             expect(shape in ((width,), (len(counts), width)), name)
-            return np.broadcast_to(small(name, kinds, len(shape)), (len(counts), width))
+            return np.broadcast_to(read_small(name, kinds, len(shape)), (len(counts), width))
 
-        def expect(holds: Any, name: str) -> None:
-            if not holds:
+        def expect(condition: Any, name: str) -> None:
+            if not condition:
                 state = "does not fit the format" if name in streams else "is missing"
                 raise InputError(
                     f"{path}: the array '{name}' {state}. Make the file with `cbench record`, "
                     "or as docs/your-scene.md describes."
                 )
 
-        if (version := small("version", "iu", 0, VERSION)) > VERSION:
+        if (version := read_small("version", "iu", 0, VERSION)) > VERSION:
             raise InputError(
                 f"{path}: this cbench reads recordings up to version {VERSION}, and that is "
                 f"version {version}. Upgrade cbench."
@@ -225,50 +232,56 @@ def read_recording(path: Path) -> Scene:
         boxes = streams["boxes"]
         expect("offsets" in streams, "offsets")
         check_frames(math.prod(streams["offsets"].shape) - 1, str(path))
-        offsets = small("offsets", "iu", 1).astype(np.int64)
+        offsets = read_small("offsets", "iu", 1).astype(np.int64)
         counts = np.diff(offsets)
         expect(len(counts) and offsets[0] == 0 and offsets[-1] == boxes.shape[0], "offsets")
         expect(counts.min() >= 0, "offsets")
         check_objects(int(counts.max()), str(path))
         for name in ("ids", "layers"):
             expect(name not in streams or streams[name].shape == boxes.shape[:1], name)
-        # The lengths of these are checked before they are read, since a file may claim any.
-        longest = {"layer_names": MAX_LAYERS, "id_names": MAX_TABLE_ROWS}
-        longest |= dict.fromkeys(["frame_numbers", "collides", "collides_from"], MAX_FRAMES)
-        longest |= {f"{kind}_offsets": len(offsets) for kind in QUESTIONS}
-        for name, most in longest.items():
-            expect(name not in streams or streams[name].shape[:1] <= (most,), name)
-        numbers = small("frame_numbers", "iu", 1, np.arange(len(counts)))
+        # The lengths of these are checked before they are read, since a header may be false.
+        max_lengths = {"layer_names": MAX_LAYERS, "id_names": MAX_TABLE_ROWS}
+        max_lengths |= dict.fromkeys(["frame_numbers", "collides", "collides_from"], MAX_FRAMES)
+        max_lengths |= {f"{kind}_offsets": len(offsets) for kind in QUESTIONS}
+        for name, max_length in max_lengths.items():
+            expect(name not in streams or streams[name].shape[:1] <= (max_length,), name)
+        numbers = read_small("frame_numbers", "iu", 1, np.arange(len(counts)))
         expect(len(numbers) == len(counts), "frame_numbers")
-        tables, starts = small("collides", "biu", 3, []), small("collides_from", "iu", 1, [])
+        tables = read_small("collides", "biu", 3, [])
+        starts = read_small("collides_from", "iu", 1, [])
         expect(len(tables) == len(starts), "collides_from")
         changes = dict(zip(map(int, starts), tables, strict=True))
-        unnamed = ["0"]
+        default_names = ["0"]
         if "layer_names" not in streams and "layers" in streams:
-            unnamed = range(len(tables[0])) if len(tables) else numbered_layers(path)
-        layer_names = tuple(map(str, small("layer_names", "U", 1, unnamed)))
+            default_names = range(len(tables[0])) if len(tables) else numbered_layers(path)
+        layer_names = tuple(map(str, read_small("layer_names", "U", 1, default_names)))
         expect(0 < len(layer_names) <= MAX_LAYERS, "layer_names")
         expect(all(len(table) <= len(layer_names) for table in tables), "collides")
-        dims, id_names = boxes.shape[1] // 2, small("id_names", "U", 1)
-        worlds, wraps = by_frame("world", "fiu", 2 * dims), by_frame("wrap", "biu", dims)
+        dims, id_names = boxes.shape[1] // 2, read_small("id_names", "U", 1)
+        worlds = read_per_frame("world", "fiu", 2 * dims)
+        wraps = read_per_frame("wrap", "biu", dims)
         questions = {}
-        for kind, points in QUESTIONS.items():
-            if (edges := small(f"{kind}_offsets", "iu", 1)) is not None:
+        for kind, points_per_row in QUESTIONS.items():
+            if (question_offsets := read_small(f"{kind}_offsets", "iu", 1)) is not None:
                 expect(kind in streams, kind)
-                asked = small(kind, "fiu", 2)
-                expect(asked.shape[1] == points * boxes.shape[1] // 2, kind)
+                question_rows = read_small(kind, "fiu", 2)
+                expect(question_rows.shape[1] == points_per_row * boxes.shape[1] // 2, kind)
                 expect(
-                    np.isfinite(asked).all() and not (kind == "probes" and first_bad_box(asked)),
+                    np.isfinite(question_rows).all()
+                    and not (kind == "probes" and first_bad_box(question_rows)),
                     kind,
                 )
                 expect(
-                    len(edges) == len(offsets) and (edges[1:] >= edges[:-1]).all(),
+                    len(question_offsets) == len(offsets)
+                    and (question_offsets[1:] >= question_offsets[:-1]).all(),
                     f"{kind}_offsets",
                 )
-                check_objects(int(np.diff(edges).max()), f"{path}, '{kind}'")
-                questions[kind] = np.split(asked.astype(np.float64), edges[1:-1]).__iter__
-        y_down = small("y_down", "b", 0)
-        title = str(small("name", "U", 0, path.stem))
+                check_objects(int(np.diff(question_offsets).max()), f"{path}, '{kind}'")
+                questions[kind] = np.split(
+                    question_rows.astype(np.float64), question_offsets[1:-1]
+                ).__iter__
+        y_down = read_small("y_down", "b", 0)
+        title = str(read_small("name", "U", 0, path.stem))
 
     def frames() -> Iterator[Frame]:
         collides = None

@@ -1,8 +1,8 @@
 """The `.npz.part` file of a recording in progress: frames appended one after another.
 
-After the first line, each frame is two checksums, a header, JSON for what changed beside the boxes,
-and its arrays. A frame that was cut short is ignored, so the file opens whenever its game was
-killed. Version 1 has no checksums. Version 2 has no `wrap`, and is otherwise version 3.
+After the first line, each frame is two checksums, a header, JSON for the metadata that changed, and
+its arrays. A truncated frame is ignored, so the file opens no matter when its game was killed.
+Version 1 has no checksums. Version 2 has no `wrap`, and is otherwise the same as version 3.
 """
 
 import json
@@ -22,12 +22,13 @@ from ..scene import QUESTIONS, Options, Scene
 _MAGIC = b"cbench frames "
 _FIRST_LINES = {version: b"%s%d\n" % (_MAGIC, version) for version in (1, 2, 3)}
 FIRST_LINE = _FIRST_LINES[3]
-_CHECKSUMS = struct.Struct("<II")  # CRC-32 of the header, and of all that follows it
-_HEADER = struct.Struct("<IIBB")  # bytes of JSON, objects, sides of a box, bytes of a coordinate
+_CHECKSUMS = struct.Struct("<II")  # These are the CRC-32 of a frame's header, and of its body.
+# A header has the JSON's length, the object count, coordinates per box, and bytes per coordinate.
+_HEADER = struct.Struct("<IIBB")
 
 
 def encode(frame: Frame, metadata: dict[str, Any]) -> bytes:
-    """`metadata` may hold this frame's questions, and keys that hold until they are given again.
+    """`metadata` may have this frame's questions, and keys that apply until they are set again.
 
     Those keys are layer_names, collides, world, wrap and y_down.
     """
@@ -43,41 +44,44 @@ class _Damaged(Exception):
 
 
 def _records(path: Path) -> Iterator[tuple[int, int, int, int, dict[str, Any]]]:
-    """Of each whole frame: where its arrays begin, its objects, sides, item size, and metadata."""
+    """Yield each complete frame's array offset, object count, columns, item size and metadata."""
     with path.open("rb") as file:
-        if (first := file.readline(40)) not in _FIRST_LINES.values():
-            remedy = "Upgrade cbench" if first.startswith(_MAGIC) else "Record it again"
+        if (first_line := file.readline(40)) not in _FIRST_LINES.values():
+            remedy = "Upgrade cbench" if first_line.startswith(_MAGIC) else "Record it again"
             raise InputError(f"{path}: not a recording that this cbench can read. {remedy}.")
-        checked = 0 if first == _FIRST_LINES[1] else _CHECKSUMS.size  # Version 1 has no checksums.
-        size = path.stat().st_size
-        while len(start := file.read(checked + _HEADER.size)) == checked + _HEADER.size:
-            length, n, sides, itemsize = _HEADER.unpack(header := start[checked:])
-            sums = _CHECKSUMS.unpack_from(start) if checked else None
+        # Version 1 has no checksums.
+        checksum_size = 0 if first_line == _FIRST_LINES[1] else _CHECKSUMS.size
+        file_size = path.stat().st_size
+        prefix_size = checksum_size + _HEADER.size
+        while len(prefix := file.read(prefix_size)) == prefix_size:
+            json_size, n, columns, itemsize = _HEADER.unpack(header := prefix[checksum_size:])
+            checksums = _CHECKSUMS.unpack_from(prefix) if checksum_size else None
             if (
-                (sums and sums[0] != zlib.crc32(header))
-                or sides not in (4, 6)
+                (checksums and checksums[0] != zlib.crc32(header))
+                or columns not in (4, 6)
                 or itemsize not in (4, 8)
             ):
                 raise _Damaged
-            if (offset := file.tell() + length) + n * (sides * itemsize + 9) > size:
+            if (offset := file.tell() + json_size) + n * (columns * itemsize + 9) > file_size:
                 return
             check_objects(n, str(path))
-            body = file.read(length + n * (sides * itemsize + 9))
-            if sums and sums[1] != zlib.crc32(body):
+            body = file.read(json_size + n * (columns * itemsize + 9))
+            if checksums and checksums[1] != zlib.crc32(body):
                 raise _Damaged
-            yield offset, n, sides, itemsize, _checked(dict(json.loads(body[:length] or "{}")))
+            metadata = _checked_metadata(dict(json.loads(body[:json_size] or "{}")))
+            yield offset, n, columns, itemsize, metadata
 
 
-def _checked(metadata: dict[str, Any]) -> dict[str, Any]:
-    """With its questions as arrays. Version 1 has no checksum that would show damage to these."""
+def _checked_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Validate metadata, which version 1 does not checksum, and convert its questions to arrays."""
     names = metadata.get("layer_names", ["default"])
     if not isinstance(names, list) or not all(isinstance(x, str) for x in names):
         raise _Damaged
     if not isinstance(metadata.get("wrap", []), list):
         raise _Damaged
     for kind in QUESTIONS.keys() & metadata.keys():
-        asked = metadata[kind] = np.array(metadata[kind], float)
-        if not np.isfinite(asked).all() or asked.ndim != 2:
+        rows = metadata[kind] = np.array(metadata[kind], float)
+        if not np.isfinite(rows).all() or rows.ndim != 2:
             raise _Damaged
     return metadata
 
@@ -101,19 +105,19 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
         )
     if not entries:
         raise InputError(f"{path} holds no whole frame. Record it again.")
-    filled = [entry for entry in entries if entry[1]] or entries
-    width, dtype = filled[0][2], np.dtype(f"f{max(entry[3] for entry in filled)}")
+    non_empty = [entry for entry in entries if entry[1]] or entries
+    width, dtype = non_empty[0][2], np.dtype(f"f{max(entry[3] for entry in non_empty)}")
 
     def frames() -> Iterator[Frame]:
         with path.open("rb") as file:
-            for number, (offset, n, sides, itemsize, known) in enumerate(entries):
+            for number, (offset, n, columns, itemsize, frame_state) in enumerate(entries):
                 file.seek(offset)
-                boxes = np.fromfile(file, f"<f{itemsize}", n * sides).astype(dtype)
+                boxes = np.fromfile(file, f"<f{itemsize}", n * columns).astype(dtype)
                 ids, layers = np.fromfile(file, "<i8", n), np.fromfile(file, np.uint8, n)
                 try:
                     boxes = boxes.reshape(n, width)
-                    world, wrap = known.get("world"), known.get("wrap", False)
-                    frame = Frame(boxes, ids, layers, known.get("collides"), world, wrap)
+                    world, wrap = frame_state.get("world"), frame_state.get("wrap", False)
+                    frame = Frame(boxes, ids, layers, frame_state.get("collides"), world, wrap)
                 except ValueError as error:
                     raise InputError(f"{path}, frame {number}: {error}") from None
                 if n and layers.max() >= len(state["layer_names"]):
@@ -134,10 +138,11 @@ def read_journal(path: Path, options: Options | None = None) -> Scene:
         layer_names=tuple(state["layer_names"]),
         questions={
             kind: [
-                asked.get(kind, np.empty((0, points * width // 2))) for asked in questions
+                frame_questions.get(kind, np.empty((0, points_per_row * width // 2)))
+                for frame_questions in questions
             ].__iter__
-            for kind, points in QUESTIONS.items()
-            if any(kind in asked for asked in questions)
+            for kind, points_per_row in QUESTIONS.items()
+            if any(kind in frame_questions for frame_questions in questions)
         },
         y_down=state.get("y_down"),
     )

@@ -13,8 +13,8 @@ from ...core.limits import MAX_LAYERS
 from ...core.text import folded
 
 _Filter = tuple[int, int, int]  # Pymunk's group, categories and mask
-_ANYTHING: _Filter = (0, -1, -1)
-_SPARE_LAYERS = 16  # that bodies leave for names and filters
+_COLLIDES_WITH_ALL: _Filter = (0, -1, -1)
+_SPARE_LAYERS = 16  # Per-body layers leave this many free for names and filters.
 
 
 class RecordedLayers:
@@ -22,33 +22,32 @@ class RecordedLayers:
         self._collide = None if collide is None else list(map(_two_layers, collide))
         self._names: dict[int, str] = {}
         self._filters: dict[_Filter, int] = {}
-        self._of_bodies: dict[
-            int, tuple[int, int]
-        ] = {}  # the layer that each stands for, and whose
+        # This maps each per-body layer to the layer that it stands for, and to the body's id.
+        self._body_layers: dict[int, tuple[int, int]] = {}
         self._table: Array | None = None
 
-    def unseen(self) -> list[str]:
-        """Those that `collide` names, and no object was on."""
+    def unused_names(self) -> list[str]:
+        """Return the layers that `collide` names but that no object was on."""
         named = {name for pair in self._collide or () for name in pair}
         return sorted(str(name) for name in named if self._find(name) is None)
 
-    def of_body(self, body: int, names: list[str]) -> list[str] | None:
-        """Layers for the shapes of one body, which keep them from pairing.
+    def layers_for_body(self, body: int, names: list[str]) -> list[str] | None:
+        """Return layers that keep the shapes of one body from pairing with each other.
 
-        None if none are left.
+        The result is None if too few layers are free.
         """
         bases = list(map(self.number, names))
         if not np.triu(self.collides()[np.ix_(bases, bases)], 1).any():
             return names
-        own = {base: f"{self._names[base]} (body {body})" for base in bases}
-        new = [base for base, name in own.items() if self._find(name) is None]
+        body_layer_names = {base: f"{self._names[base]} (body {body})" for base in bases}
+        new = [base for base, name in body_layer_names.items() if self._find(name) is None]
         if new and len(self._names) + len(new) > MAX_LAYERS - _SPARE_LAYERS:
             return None
-        self._of_bodies |= {self.number(own[base]): (base, body) for base in new}
-        return [own[base] for base in bases]
+        self._body_layers |= {self.number(body_layer_names[base]): (base, body) for base in new}
+        return [body_layer_names[base] for base in bases]
 
-    def of_filter(self, given: Any) -> str:
-        key = given.group, given.categories, given.mask
+    def layer_for_filter(self, shape_filter: Any) -> str:
+        key = shape_filter.group, shape_filter.categories, shape_filter.mask
         if key not in self._filters:
             if len(self._names) < MAX_LAYERS:
                 name = f"categories={key[1]:#x} mask={key[2]:#x}"
@@ -56,18 +55,18 @@ class RecordedLayers:
                     name += f" group={key[0]}"
                 self._filters[key], self._table = self.number(name), None
             else:
-                key = self._overflow()
+                key = self._overflow_filter()
         return self._names[self._filters[key]]
 
-    def _overflow(self) -> _Filter:
-        if _ANYTHING not in self._filters:
+    def _overflow_filter(self) -> _Filter:
+        if _COLLIDES_WITH_ALL not in self._filters:
             warnings.warn(
                 f"the space's collision filters need more than {MAX_LAYERS} layers. The rest share "
                 "the last, which collides with all, so the recording has some pairs too many.",
                 stacklevel=5,
             )
-            self._filters[_ANYTHING], self._table = MAX_LAYERS - 1, None
-        return _ANYTHING
+            self._filters[_COLLIDES_WITH_ALL], self._table = MAX_LAYERS - 1, None
+        return _COLLIDES_WITH_ALL
 
     def _find(self, layer: str | int) -> int | None:
         if not isinstance(layer, str):
@@ -96,8 +95,8 @@ class RecordedLayers:
         return np.broadcast_to(values if n else 0, n) if values.ndim == 0 else values
 
     def names(self) -> list[str]:
-        top = max(self._names, default=0)
-        return [self._names.get(number, str(number)) for number in range(top + 1)]
+        max_layer = max(self._names, default=0)
+        return [self._names.get(number, str(number)) for number in range(max_layer + 1)]
 
     def collides(self) -> Array:
         if self._table is None:
@@ -107,11 +106,11 @@ class RecordedLayers:
                     table[a, b] = table[b, a] = True
             filters = {number: key for key, number in self._filters.items()}
             for (a, one), (b, other) in itertools.product(filters.items(), repeat=2):
-                apart = one[0] and one[0] == other[0]
-                table[a, b] = bool(not apart and one[1] & other[2] and other[1] & one[2])
-            for number, (base, _) in self._of_bodies.items():
+                same_group = one[0] and one[0] == other[0]
+                table[a, b] = bool(not same_group and one[1] & other[2] and other[1] & one[2])
+            for number, (base, _) in self._body_layers.items():
                 table[number], table[:, number] = table[base], table[:, base]
-            for (a, one), (b, other) in itertools.product(self._of_bodies.items(), repeat=2):
+            for (a, one), (b, other) in itertools.product(self._body_layers.items(), repeat=2):
                 table[a, b] = table[one[0], other[0]] and one[1] != other[1]
             self._table = table
         return self._table
