@@ -5,11 +5,11 @@ The idea: none. Each box is tested against all that follow it, eight at a time.
 The cost: n(n-1)/2 tests, whatever the scene, and nothing to build. It runs straight through
 memory and hardly branches, so it wins up to a few hundred objects.
 
-What defeats it: numbers. Ten times the objects cost a hundred times the time.
+What defeats it: many objects. Ten times as many take a hundred times as long.
 """
 
 from ..core import Frame
-from .kernel.closest import Closest, begin, scan_closest
+from .kernel.closest import Closest, begin_question, scan_closest
 from .kernel.compiled import Walking
 from .kernel.jit import Array, kernel
 from .kernel.slots import Sink, Slots, box_in_slot, box_of_row, scan, store
@@ -36,7 +36,7 @@ def find_hits(slots: Slots, n: int, probes: Array, sink: Sink) -> None:
 @kernel
 def find_closest(slots: Slots, n: int, closest: Closest) -> None:
     for question in range(len(closest.lines)):
-        begin(closest, question, slots)
+        begin_question(closest, question, slots)
         scan_closest(slots, 0, n, closest, question)
 
 

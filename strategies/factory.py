@@ -1,4 +1,4 @@
-"""From a spec to a strategy."""
+"""Creating a strategy from its spec."""
 
 from functools import partial
 
@@ -15,22 +15,26 @@ def create(spec: str) -> Strategy:
 
 
 def factory(text: str) -> Make:
-    """Check a spec, and return what makes strategies of it.
+    """Check a spec, and return a function that creates its strategy.
 
-    They are bare: unless one declares `wrap`, it needs `with_wrapping` for a frame that wraps.
+    Unless that strategy declares `wrap`, it needs `with_wrapping` to take a frame that wraps.
     """
     name = check_name(text)
     if name in BUILTIN:
-        kind = builtin_class(name)
-        settings = read_settings(parse_spec(text), kind.parameters)
+        strategy_class = builtin_class(name)
+        settings = read_settings(parse_spec(text), strategy_class.parameters)
         if is_layer_lists(text):
             from .layer_lists import LayerLists  # This loads Numba.
 
             return LayerLists
-        inner = [p.name for p in kind.parameters if p.type is Strategy and p.name in settings]
-        return partial(kind, **settings | {key: factory(settings[key]) for key in inner})
-    from .foreign import program  # they load Numba
-    from .foreign.python import loading  # they load Numba
+        inner_keys = [
+            p.name for p in strategy_class.parameters if p.type is Strategy and p.name in settings
+        ]
+        return partial(
+            strategy_class, **settings | {key: factory(settings[key]) for key in inner_keys}
+        )
+    from .foreign import program  # This loads Numba.
+    from .foreign.python import loading  # This loads Numba.
 
     if name == EXEC:
         return program.launcher(text.strip())

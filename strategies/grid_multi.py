@@ -3,7 +3,7 @@
 The idea: two boxes that overlap share a cell, so there are no neighbours to visit, and cells may be
 any size. Two boxes may share several cells, so each entry is marked with the axes on which its box
 began in an earlier cell, and a pair counts only where the two share no mark. A box that would touch
-more than `max_cells` is listed apart, and looks the others up.
+more than `max_cells` is kept in a separate list, and is looked up in the grid like a query.
 
 The cost: O(n) entries and tests, if cells are a few times as wide as most boxes.
 
@@ -14,45 +14,56 @@ vast world, since cells must then be too large for the crowd or too many for mem
 import numpy as np
 
 from ..core import Frame, LimitError, Parameter
-from .kernel.cells import MAX_CELLS, Cells, Gridded, cells_under, lay_out
+from .kernel.cells import MAX_CELLS, Cells, Gridded, cell_range, choose_cell_size
 from .kernel.jit import Array, inline, kernel, unsigned
-from .kernel.sampling import SAMPLES, TYPICAL, survey
-from .kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store, visit
+from .kernel.sampling import SAMPLES, TYPICAL, estimate_scale
+from .kernel.slots import (
+    Box,
+    Sink,
+    Slots,
+    box_in_slot,
+    box_of_row,
+    measure_bounds,
+    scan,
+    store,
+    visit,
+)
 
-BOXES_ACROSS = 8  # By default, a cell is this many boxes wide.
-MOST_ENTRIES = 200_000_000
-APART = 0  # oversized boxes are kept in cell 0, which is in the empty border
+DEFAULT_BOXES_ACROSS = 8  # the default width of a cell, in typical boxes
+MAX_ENTRIES = 200_000_000
+OVERSIZED_CELL = 0  # Oversized boxes are kept in cell 0, which is in the empty border.
 
 
 @kernel
-def enter(
-    boxes: Array, cells: Cells, size: float, max_cells: int, slots: Slots, place: bool
+def insert_boxes(
+    boxes: Array, cells: Cells, size: float, max_cells: int, slots: Slots, fill: bool
 ) -> None:
-    """Count each cell's entries in `cells.start`; or, if `place`, fill each cell from its end."""
+    """Count each cell's entries in `cells.start`; or, if `fill`, fill each cell from its end."""
     for row in range(len(boxes)):
         box = box_of_row(boxes, row, slots)
-        x0, x1 = cells_under(cells, box, 0, 1 / size, 0.0)
-        y0, y1 = cells_under(cells, box, 1, 1 / size, 0.0)
-        z0, z1 = cells_under(cells, box, 2, 1 / size, 0.0)
+        x0, x1 = cell_range(cells, box, 0, 1 / size, 0.0)
+        y0, y1 = cell_range(cells, box, 1, 1 / size, 0.0)
+        z0, z1 = cell_range(cells, box, 2, 1 / size, 0.0)
         touched = (x1 - x0) * (y1 - y0) * (z1 - z0)
         if touched > max_cells:
-            x0, y0, z0, touched = APART, 0, 0, 1
+            x0, y0, z0, touched = OVERSIZED_CELL, 0, 0, 1
         x, y, z = x0, y0, z0
         for _ in range(touched):  # One flat loop mispredicts less often than three nested ones.
             cell = unsigned((z * cells.shape[1] + y) * cells.shape[0] + x)
-            slot = cells.start[cell] = cells.start[cell] + (-1 if place else 1)
-            if place:
+            slot = cells.start[cell] = cells.start[cell] + (-1 if fill else 1)
+            if fill:
                 store(slots, unsigned(slot), row, box)
                 slots.marks[unsigned(slot)] = (x > x0) | (y > y0) << 1 | (z > z0) << 2
+            # Step to the next cell: along x, then y, then z.
             x, y = (x + 1, y) if x + 1 < x1 else (x0, y + 1)
             y, z = (y, z) if y < y1 else (y0, z + 1)
 
 
 @inline
 def look_up(slots: Slots, cells: Cells, size: float, row: int, box: Box, sink: Sink) -> None:
-    x0, x1 = cells_under(cells, box, 0, 1 / size, 0.0)
-    y0, y1 = cells_under(cells, box, 1, 1 / size, 0.0)
-    z0, z1 = cells_under(cells, box, 2, 1 / size, 0.0)
+    x0, x1 = cell_range(cells, box, 0, 1 / size, 0.0)
+    y0, y1 = cell_range(cells, box, 1, 1 / size, 0.0)
+    z0, z1 = cell_range(cells, box, 2, 1 / size, 0.0)
     for z in range(z0, z1):
         for y in range(y0, y1):
             line, marks = (z * cells.shape[1] + y) * cells.shape[0], (y > y0) << 1 | (z > z0) << 2
@@ -70,7 +81,7 @@ def find_pairs(slots: Slots, cells: Cells, count: int, size: float, sink: Sink) 
             box = box_in_slot(slots, slot)
             visit(sink, slots.rows[slot], cell, cell + 1)
             scan(slots, slot + 1, stop, slots.rows[slot], box, slots.marks[slot], sink)
-    for slot in range(cells.start[APART + 1]):
+    for slot in range(cells.start[OVERSIZED_CELL + 1]):
         look_up(slots, cells, size, slots.rows[slot], box_in_slot(slots, slot), sink)
 
 
@@ -78,7 +89,7 @@ def find_pairs(slots: Slots, cells: Cells, count: int, size: float, sink: Sink) 
 def find_hits(slots: Slots, cells: Cells, size: float, probes: Array, sink: Sink) -> None:
     for probe in range(len(probes)):
         box = box_of_row(probes, probe, slots)
-        scan(slots, 0, cells.start[APART + 1], probe, box, 0, sink)
+        scan(slots, 0, cells.start[OVERSIZED_CELL + 1], probe, box, 0, sink)
         look_up(slots, cells, size, probe, box, sink)
 
 
@@ -108,25 +119,25 @@ class MultiGrid(Gridded):
     def build(self, frame: Frame) -> None:
         boxes = frame.boxes
         slots, cells = self.reserve(self.n, boxes), self.cells_for(boxes, rows=0)
-        measure(boxes, slots, cells.bounds)
+        measure_bounds(boxes, slots, cells.bounds)
         if self.asked_size:
-            self.size = lay_out(cells, 0.0, self.asked_size, MAX_CELLS)
+            self.size = choose_cell_size(cells, 0.0, self.asked_size, MAX_CELLS)
             self.warn_if_raised(0)
         else:
-            survey(boxes, self._survey, self._scratch)
-            wanted = BOXES_ACROSS * self._survey[: frame.dims, TYPICAL].mean()
-            self.size = lay_out(cells, 0.0, wanted, self.n // 2 + 1)
-        cells = self.with_room(cells)
+            estimate_scale(boxes, self._survey, self._scratch)
+            default_size = DEFAULT_BOXES_ACROSS * self._survey[: frame.dims, TYPICAL].mean()
+            self.size = choose_cell_size(cells, 0.0, default_size, self.n // 2 + 1)
+        cells = self.set_grid(cells)
         start = cells.start[: self.count + 1]
         start[:] = 0
-        enter(boxes, cells, self.size, self._max_cells, slots, False)
-        if (entries := int(start.sum())) > MOST_ENTRIES:
+        insert_boxes(boxes, cells, self.size, self._max_cells, slots, False)
+        if (entries := int(start.sum())) > MAX_ENTRIES:
             raise LimitError(
                 f"the boxes would make {entries:,} entries in the grid, past the limit of "
-                f"{MOST_ENTRIES:,}. Raise cell, or lower max_cells."
+                f"{MAX_ENTRIES:,}. Raise cell, or lower max_cells."
             )
         np.cumsum(start, out=start)
-        enter(boxes, cells, self.size, self._max_cells, self.reserve(entries, boxes), True)
+        insert_boxes(boxes, cells, self.size, self._max_cells, self.reserve(entries, boxes), True)
 
     def find_pairs(self, sink: Sink) -> None:
         find_pairs(self.slots, self.grid, self.count, self.size, sink)
@@ -134,7 +145,7 @@ class MultiGrid(Gridded):
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self.slots, self.grid, self.size, probes, sink)
 
-    def runs_in_use(self) -> list[tuple[int, int]]:
+    def used_slot_ranges(self) -> list[tuple[int, int]]:
         return [(0, int(self.grid.start[self.count]))]
 
     def insertions(self) -> int:

@@ -4,7 +4,7 @@ The idea: games know that bullets never hit bullets. Keep each layer apart, and 
 pairs of layers that collide.
 
 The cost: the sum of |A|·|B| over colliding layers. One player against 10,000 bullets is 10,000
-tests, and no index can be built in less.
+tests, which is less work than building any index.
 
 What defeats it: a large layer that collides with itself or with another large one. Then each layer
 needs an index of its own: try `layers:inner=grid`, which is in `layers.py`.
@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core import Frame
 from ..core.limits import MAX_LAYERS
-from .kernel.closest import Closest, begin, scan_closest
+from .kernel.closest import Closest, begin_question, scan_closest
 from .kernel.compiled import Walking, masks_of
 from .kernel.jit import Array, inline, kernel
 from .kernel.slots import Sink, Slots, box_in_slot, box_of_row, scan, store
@@ -51,8 +51,8 @@ def find_pairs(slots: Slots, start: Array, masks: Array, sink: Sink) -> None:
 
 
 @inline
-def is_asked(masks: Array, asking_layers: Array, question: int, layer: int) -> bool:
-    return len(asking_layers) == 0 or masks[asking_layers[question]] >> layer & 1 == 1
+def includes_layer(masks: Array, query_layers: Array, question: int, layer: int) -> bool:
+    return len(query_layers) == 0 or masks[query_layers[question]] >> layer & 1 == 1
 
 
 @kernel
@@ -60,16 +60,16 @@ def find_hits(slots: Slots, start: Array, masks: Array, probes: Array, sink: Sin
     for probe in range(len(probes)):
         box = box_of_row(probes, probe, slots)
         for layer in range(len(masks)):
-            if is_asked(masks, sink.asking_layers, probe, layer):
+            if includes_layer(masks, sink.asking_layers, probe, layer):
                 scan(slots, start[layer], start[layer + 1], probe, box, 0, sink)
 
 
 @kernel
 def find_closest(slots: Slots, start: Array, masks: Array, closest: Closest) -> None:
     for question in range(len(closest.lines)):
-        begin(closest, question, slots)
+        begin_question(closest, question, slots)
         for layer in range(len(masks)):
-            if is_asked(masks, closest.asking_layers, question, layer):
+            if includes_layer(masks, closest.asking_layers, question, layer):
                 scan_closest(slots, start[layer], start[layer + 1], closest, question)
 
 
@@ -97,8 +97,8 @@ class LayerLists(Walking):
     def insertions(self) -> int:
         return 0
 
-    def visits_in_building(self) -> int:
-        """It looks at each object once, to find its list."""
+    def build_visits(self) -> int:
+        """Each object is visited once, to find its list."""
         return self.n
 
     def counters(self) -> dict[str, float]:

@@ -11,7 +11,7 @@ from ..core.native import Index
 from ..core.strategy import EXACT, THREADS
 from ..core.validating import ValidatingStrategy
 
-_CHOICES = ("brute", "strips", "sleeping")
+_METHODS = ("brute", "strips", "sleeping")
 
 
 class Native(ValidatingStrategy):
@@ -25,8 +25,8 @@ class Native(ValidatingStrategy):
         self._settings = self.method, height or 0, threads
         self._index = Index(*self._settings)
 
-    def keep_paths(self) -> None:
-        """Start afresh, and from now on be ready for `swept_pairs`."""
+    def enable_swept_pairs(self) -> None:
+        """Replace the index with an empty one that supports `swept_pairs`."""
         self._index = Index(*self._settings, swept=True)
 
     def update(self, frame: Frame) -> None:
@@ -37,7 +37,7 @@ class Native(ValidatingStrategy):
     def update_circles(
         self, centres: Array, radii: Array, layers: Array | None, rules: Frame
     ) -> None:
-        """Take circles in place of boxes, with the world and the collisions of a frame."""
+        """Update from circles, not boxes. The frame `rules` gives the world and layer table."""
         self._index.update_circles(centres, radii, layers, rules.collides, rules.world, rules.wrap)
 
     def pairs(self) -> Array:
@@ -71,8 +71,8 @@ class Native(ValidatingStrategy):
         return self._index.within(points, radii, layers)
 
     def counters(self) -> dict[str, float]:
-        counted = self._index.counters()
-        return {name: counted[name] for name in self.counter_names}
+        counters = self._index.counters()
+        return {name: counters[name] for name in self.counter_names}
 
     def cells(self) -> Array:
         return np.unique(self._index.cells(), axis=0)
@@ -80,19 +80,19 @@ class Native(ValidatingStrategy):
     def candidates(self, row: int) -> Array:
         return np.unique(self._index.candidates(row))
 
-    def asked_by(self, probe: Array) -> Array:
-        """The rows that a query tests one probe against."""
+    def rows_tested_by(self, probe: Array) -> Array:
+        """The rows that a query for `probe` tests."""
         return self._index.query(probe[None], candidates=True)[:, 1]
 
-    def askers_of(self, row: int, probes: Array) -> Array:
-        """The probes that a query tests against one row."""
+    def probes_that_test(self, row: int, probes: Array) -> Array:
+        """The probes that a query tests against `row`."""
         tested = self._index.query(probes, candidates=True)
         return tested[tested[:, 1] == row, 0]
 
     def validate(self, frame: Frame) -> None:
         self._index.validate()
-        held = self._index.frame(0)
-        assert all(map(np.array_equal, held, (frame.boxes, frame.ids, frame.layers)))
+        stored = self._index.frame(0)
+        assert all(map(np.array_equal, stored, (frame.boxes, frame.ids, frame.layers)))
 
 
 class Strips(Native):
@@ -128,22 +128,22 @@ class Auto(Native):
 
     @property
     def choice(self) -> str:
-        """The method that served the latest frame."""
+        """The method that was used for the latest frame."""
         return self._index.counters()["method"] if self._index.dims else ""
 
     def counters(self) -> dict[str, float]:
-        counted = self._index.counters()
-        used = {f"used_{name}": name == counted["method"] for name in _CHOICES}
-        return {"tests": counted["tests"]} | used
+        counters = self._index.counters()
+        used = {f"used_{name}": name == counters["method"] for name in _METHODS}
+        return {"tests": counters["tests"]} | used
 
     def cells(self) -> Array | None:  # pyright: ignore[reportIncompatibleMethodOverride]
         return None if self.choice == "brute" else super().cells()
 
 
 def with_paths(strategy: Strategy) -> Strategy:
-    """What gives a strategy's `swept_pairs`: the strategy itself if it can, or else a wrapper."""
+    """A strategy that has `swept_pairs`: `strategy` itself if it is native, or else a wrapper."""
     if isinstance(strategy, Native):
-        strategy.keep_paths()
+        strategy.enable_swept_pairs()
         return strategy
     from .derived.swept import Swept  # This loads Numba.
 

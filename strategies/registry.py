@@ -61,7 +61,7 @@ ALIASES = {"octree": "quadtree"}
 
 
 def check_name(text: str) -> str:
-    """The registered name, the path, or EXEC. Refuses what does not exist, and loads nothing."""
+    """Return a spec's registered name, its path, or EXEC. Raises if unknown, and loads nothing."""
     if (name := name_of(text)) == EXEC:
         return EXEC
     spec = parse_spec(text)
@@ -90,21 +90,23 @@ def plugins() -> dict[str, EntryPoint]:
 
 
 def builtin_class(name: str) -> type[Strategy]:
-    return _member(BUILTIN[name])
+    return _import_member(BUILTIN[name])
 
 
 def adapter_class(name: str) -> Any:
-    """That of a peer; or whatever a plug-in registers."""
-    return _member(f"peers.{PEERS[name].adapter}") if name in PEERS else plugins()[name].load()
+    """A peer's adapter class, or the object that a plug-in registers under this name."""
+    return (
+        _import_member(f"peers.{PEERS[name].adapter}") if name in PEERS else plugins()[name].load()
+    )
 
 
-def _member(address: str) -> Any:
+def _import_member(address: str) -> Any:
     module, _, member = address.partition(":")
     return getattr(import_module(f".{module}", __package__), member)
 
 
 def name_of(text: str) -> str:
-    """The name in a spec, with an alias resolved. It need not exist."""
+    """The name in a spec, with any alias resolved. No strategy need have that name."""
     if text.strip().startswith(EXEC):
         return EXEC
     spec = parse_spec(text)
@@ -112,31 +114,34 @@ def name_of(text: str) -> str:
 
 
 def innermost(text: str) -> str:
-    """The spec that does the work, where `layers` wraps another."""
+    """The spec inside any `layers:inner=...` wrappers."""
     if name_of(text) == "layers" and "inner" in (settings := parse_spec(text).settings):
         return innermost(settings["inner"])
     return text
 
 
 def is_layer_lists(text: str) -> bool:
-    """Whether it is `layers` with brute force inside, which has kernels of its own."""
+    """Whether a spec is `layers` with brute force inside, which has its own kernels."""
     if name_of(text) != "layers":
         return False
     return name_of(parse_spec(text).settings.get("inner", "brute")) == "brute"
 
 
 def is_builtin(text: str) -> bool:
-    """Whether it runs nothing but cbench's own code."""
+    """Whether a spec runs only cbench's own code."""
     return name_of(innermost(text)) in BUILTIN
 
 
 def is_estimable(text: str) -> bool:
-    """Whether it is a built-in that counts its work. Those of libcbench are used, not rewritten."""
+    """Whether a spec's time can be estimated from its counters.
+
+    That holds for the built-ins, except libcbench's: a game calls those, and does not port them.
+    """
     return is_builtin(text) and not BUILTIN[name_of(innermost(text))].startswith("native:")
 
 
 def libraries_of(specs: Iterable[str]) -> tuple[str, ...]:
-    """The installed packages whose versions bear on these strategies."""
+    """The installed packages whose versions affect these strategies."""
     names = {name_of(innermost(spec)) for spec in specs}
     others = plugins().items() if names - {*BUILTIN, *PEERS} else ()
     installed = [entry.dist.name for name, entry in others if name in names and entry.dist]
@@ -144,7 +149,7 @@ def libraries_of(specs: Iterable[str]) -> tuple[str, ...]:
 
 
 def source_file(text: str) -> str:
-    """Where a built-in strategy is, in cbench's source."""
+    """The path of a built-in strategy's file in cbench's source."""
     if is_layer_lists(text):
         return "strategies/layer_lists.py"
     return f"strategies/{BUILTIN[name_of(text)].partition(':')[0].replace('.', '/')}.py"

@@ -19,32 +19,32 @@ def file_of(spec: Spec) -> str:
     """The path of the file to load."""
     if spec.revision is None:
         return spec.name
-    path, where = Path(spec.name).resolve(), f"{spec.name}@{spec.revision}"
-    asked = ["--show-toplevel", "--absolute-git-dir", "--verify", "--end-of-options"]
-    said = _git(where, path.parent, "rev-parse", *asked, f"{spec.revision}^{{commit}}")
-    top, git_folder, commit = said.decode().splitlines()
-    home = Path(git_folder, "cbench", commit)
-    if not home.is_dir():
-        archive = _git(where, Path(top), "archive", "--format=zip", commit, "--", "*.py")
-        home.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
+    path, label = Path(spec.name).resolve(), f"{spec.name}@{spec.revision}"
+    flags = ["--show-toplevel", "--absolute-git-dir", "--verify", "--end-of-options"]
+    output = _git(label, path.parent, "rev-parse", *flags, f"{spec.revision}^{{commit}}")
+    repo_root, git_folder, commit = output.decode().splitlines()
+    unpacked = Path(git_folder, "cbench", commit)
+    if not unpacked.is_dir():
+        archive = _git(label, Path(repo_root), "archive", "--format=zip", commit, "--", "*.py")
+        unpacked.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=unpacked.parent) as scratch:
             zipfile.ZipFile(io.BytesIO(archive)).extractall(Path(scratch, commit))
-            with suppress(OSError):  # another process was first
-                Path(scratch, commit).rename(home)
-    if not (old := home / path.relative_to(Path(top).resolve())).is_file():
-        raise InputError(f"{where}: that revision has no such file. Commit it, or name another.")
+            with suppress(OSError):  # Another process may have unpacked it first.
+                Path(scratch, commit).rename(unpacked)
+    if not (old := unpacked / path.relative_to(Path(repo_root).resolve())).is_file():
+        raise InputError(f"{label}: that revision has no such file. Commit it, or name another.")
     return str(old)
 
 
-def _git(where: str, folder: Path, *words: str) -> bytes:
+def _git(label: str, folder: Path, *arguments: str) -> bytes:
     try:
-        done = subprocess.run(["git", "-C", folder, *words], capture_output=True, check=False)
+        result = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
     except OSError as error:
-        raise InputError(f"{where}: cannot run git ({error.strerror}). Install it.") from None
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise InputError(f"{label}: cannot run git ({error.strerror}). Install it.") from None
+    if result.returncode:
+        cause = result.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise InputError(
-            f"{where}: git cannot find that ({cause.removeprefix('fatal: ')}). "
+            f"{label}: git cannot find that ({cause.removeprefix('fatal: ')}). "
             "Name a branch, tag or commit of the repository that holds the file."
         )
-    return done.stdout
+    return result.stdout

@@ -2,8 +2,8 @@
 
 The idea: a grid that is not stored. A cell's coordinates are hashed to one of about 2n buckets, so
 empty space costs nothing. There are many such grids, each with cells four times as wide as the
-last. A box goes into the finest whose cells are as wide as it is, in the cell of its min corner,
-and looks for partners in its own level and the coarser ones.
+last. A box goes into the finest grid whose cells are as wide as it is, in the cell of its min
+corner, and looks for partners in its own level and the coarser ones.
 
 The cost: O(n) times the number of levels in use. Neighbours in space are not neighbours in memory,
 so it is slower than a grid on a scene that suits a grid.
@@ -19,38 +19,38 @@ from ..core import Frame, Parameter
 from .kernel.cells import cell_boxes
 from .kernel.compiled import Compiled
 from .kernel.jit import Array, inline, kernel
-from .kernel.sampling import EXTENT, SAMPLES, TYPICAL, survey
+from .kernel.sampling import EXTENT, SAMPLES, TYPICAL, estimate_scale
 from .kernel.slots import VISITS, Box, Sink, Slots, box_in_slot, box_of_row, scan_if, store
 
-LEVELS = 32  # the last one takes whatever is larger still
-BOXES_ACROSS = 3  # the finest cells' default width
-_FARTHEST = 2.0**50  # All that lies more than this many cells from the origin shares one cell.
+LEVELS = 32  # The last level also takes the boxes that are too large for its cells.
+DEFAULT_BOXES_ACROSS = 3  # the finest cells' default width
+_MAX_COORDINATE = 2.0**50  # Cell coordinates are clamped to this distance from the origin.
 
 
 class Table(NamedTuple):
     start: Array  # bucket b holds the slots from start[b] up to start[b + 1]
     per_cell: Array  # by level: one over the cells' width
-    held: Array  # by level
-    longest: Array  # by level: no box of it is longer on any axis
+    held: Array  # by level: the number of boxes
+    longest: Array  # by level: the longest side of any box
     bucket_of_row: Array
     level_of_row: Array
 
 
 @inline
-def cell_at(coordinate: float, per_cell: float) -> int:
-    return int(np.floor(min(max(coordinate * per_cell, -_FARTHEST), _FARTHEST)))
+def cell_at(coordinate: float, inv_size: float) -> int:
+    return int(np.floor(min(max(coordinate * inv_size, -_MAX_COORDINATE), _MAX_COORDINATE)))
 
 
 @inline
 def line_of(table: Table, level: int, box: Box) -> tuple[int, int]:
-    """The y and z of a box's cell."""
+    """The y and z of a box's cell, which identify its line of cells along x."""
     z = cell_at(box[2], table.per_cell[level]) if len(box) == 6 else 0
     return cell_at(box[1], table.per_cell[level]), z
 
 
 @inline
 def bucket_of(table: Table, level: int, x: int, y: int, z: int) -> int:
-    """x is added after mixing, so that a line of cells is one run of slots."""
+    """Hash a cell. x is added after mixing, so that a line of cells is one run of slots."""
     mixed = np.uint64(y) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(level * 0x632BE59BD9B4E01)
     mixed += np.uint64(z) * np.uint64(0xC2B2AE3D27D4EB4F)
     return (int(np.int64(mixed >> np.uint64(36))) + x) & (len(table.start) - 2)
@@ -66,7 +66,7 @@ def build(boxes: Array, table: Table, finest: float, slots: Slots) -> None:
         table.start[bucket] = 0
     for row in range(len(boxes)):
         box, longest, level = box_of_row(boxes, row, slots), 0.0, 0
-        for axis in range(dims):  # a little over, so that rounding cannot make it too short
+        for axis in range(dims):  # Round up a little, so that the length is never too short.
             longest = max(longest, (1.0 * box[dims + axis] - 1.0 * box[axis]) * (1 + 1e-15))
         while longest * table.per_cell[level] > 1 and level < LEVELS - 1:
             level += 1
@@ -85,12 +85,12 @@ def build(boxes: Array, table: Table, finest: float, slots: Slots) -> None:
 
 
 @inline
-def is_due(slots: Slots, slot: int, visit: tuple) -> bool:
-    """Buckets are shared by chance, so a box counts only when its own line is the one visited."""
-    table, level, after, y, z, anywhere = visit
+def is_in_visited_line(slots: Slots, slot: int, visit: tuple) -> bool:
+    """Unrelated cells share buckets, so a box counts only while its own line is being visited."""
+    table, level, after, y, z, scans_all = visit
     if slots.marks[slot] != level or slot <= after:
         return False
-    return anywhere or line_of(table, level, box_in_slot(slots, slot)) == (y, z)
+    return scans_all or line_of(table, level, box_in_slot(slots, slot)) == (y, z)
 
 
 @inline
@@ -99,36 +99,44 @@ def look_up(
 ) -> None:
     """Test a box against one level, leaving out the slots up to `after`."""
     dims, buckets = len(box) // 2, len(table.start) - 1
-    per_cell, back = table.per_cell[level], table.longest[level]
-    x0, x1 = cell_at(box[0] - back, per_cell), cell_at(box[dims], per_cell) + 1
-    y0, y1 = cell_at(box[1] - back, per_cell), cell_at(box[dims + 1], per_cell) + 1
+    inv_size, longest = table.per_cell[level], table.longest[level]
+    x0, x1 = cell_at(box[0] - longest, inv_size), cell_at(box[dims], inv_size) + 1
+    y0, y1 = cell_at(box[1] - longest, inv_size), cell_at(box[dims + 1], inv_size) + 1
     z0, z1 = 0, 1
     if dims == 3:
-        z0, z1 = cell_at(box[2] - back, per_cell), cell_at(box[-1], per_cell) + 1
+        z0, z1 = cell_at(box[2] - longest, inv_size), cell_at(box[-1], inv_size) + 1
     # If the box covers as many cells as there are buckets, testing all buckets is quicker.
-    anywhere = 1.0 * (x1 - x0) * (y1 - y0) * (z1 - z0) >= buckets
-    if anywhere:
+    scans_all = 1.0 * (x1 - x0) * (y1 - y0) * (z1 - z0) >= buckets
+    if scans_all:
         x1, y1, z1 = x0 + buckets, y0 + 1, z0 + 1
     sink.tally[VISITS] += (x1 - x0) * (y1 - y0) * (z1 - z0)
     for z in range(z0, z1):
         for y in range(y0, y1):
-            first, left = bucket_of(table, level, x0, y, z), x1 - x0
-            while left:  # This runs twice if the run wraps round the end of the table.
-                last = min(first + left, buckets)
-                visit = (table, level, after, y, z, anywhere)
-                scan_if(slots, table.start[first], table.start[last], row, box, sink, is_due, visit)
-                first, left = 0, left - (last - first)
+            first, remaining = bucket_of(table, level, x0, y, z), x1 - x0
+            while remaining:  # This runs twice if the run wraps round the end of the table.
+                last = min(first + remaining, buckets)
+                visit = (table, level, after, y, z, scans_all)
+                scan_if(
+                    slots,
+                    table.start[first],
+                    table.start[last],
+                    row,
+                    box,
+                    sink,
+                    is_in_visited_line,
+                    visit,
+                )
+                first, remaining = 0, remaining - (last - first)
 
 
 @kernel
 def find_pairs(slots: Slots, n: int, table: Table, coarsest: int, sink: Sink) -> None:
     for slot in range(n):
-        own, box = slots.marks[slot], box_in_slot(slots, slot)
-        for level in range(own, coarsest + 1):
+        own_level, box = slots.marks[slot], box_in_slot(slots, slot)
+        for level in range(own_level, coarsest + 1):
             if table.held[level]:
-                look_up(
-                    slots, table, level, slot if level == own else -1, slots.rows[slot], box, sink
-                )
+                after = slot if level == own_level else -1
+                look_up(slots, table, level, after, slots.rows[slot], box, sink)
 
 
 @kernel
@@ -171,9 +179,9 @@ class SpatialHash(Compiled):
             self._table = self._new_table(self.n + self.n // 16)
         finest = self._asked
         if not finest:
-            survey(frame.boxes, self._survey, self._scratch)
-            found = self._survey[: frame.dims].max(axis=0).tolist()
-            finest = BOXES_ACROSS * found[TYPICAL] or found[EXTENT] / (self.n + 1) or 1
+            estimate_scale(frame.boxes, self._survey, self._scratch)
+            scale = self._survey[: frame.dims].max(axis=0).tolist()
+            finest = DEFAULT_BOXES_ACROSS * scale[TYPICAL] or scale[EXTENT] / (self.n + 1) or 1
         build(frame.boxes, self._table, min(max(float(finest), 1e-250), 1e250), slots)
 
     def find_pairs(self, sink: Sink) -> None:

@@ -13,7 +13,8 @@ _SETTING = re.compile(r"\s*[A-Za-z_]\w*\s*=")
 _PATH = re.compile(
     r"(.+?\.py)(?:@([^:]+)(?<!\.py))?(?:::(\w+))?(?::(.*))?", re.IGNORECASE | re.DOTALL
 )
-_NAMED = re.compile(r"[\w-]{2,}:\s*[A-Za-z_]\w*\s*=")  # two letters or more: `C:` is a drive
+# A name has at least two characters, since `C:` is a drive.
+_NAMED = re.compile(r"[\w-]{2,}:\s*[A-Za-z_]\w*\s*=")
 _PROGRAM = re.compile(rf"\s*{EXEC}((?:\s*[A-Za-z_]\w*=\S*)*)(.*)", re.DOTALL)
 _MAX_NESTING = 8
 
@@ -64,7 +65,7 @@ def parse_spec(text: str, what: str = "strategy") -> Spec:
 
 
 def parse_program(text: str) -> Spec:
-    """Of `exec:cell=32 node grid.js`, the command is the name."""
+    """Parse a spec such as `exec:cell=32 node grid.js`. The command becomes the name."""
     match = _PROGRAM.fullmatch(text)
     assert match
     settings = parse_spec(f"program:{','.join(match[1].split())}").settings
@@ -92,14 +93,14 @@ def split_specs(text: str) -> list[str]:
 def _split(text: str) -> list[str]:
     """Split at the commas that no parentheses enclose."""
     items, depth, start = [], 0, 0
-    for index, letter in enumerate(text):
-        if letter == "(":
+    for index, char in enumerate(text):
+        if char == "(":
             depth += 1
-        elif letter == ")":
+        elif char == ")":
             depth -= 1
         if not 0 <= depth <= _MAX_NESTING:
             break
-        if letter == "," and depth == 0:
+        if char == "," and depth == 0:
             items.append(text[start:index])
             start = index + 1
     if depth:

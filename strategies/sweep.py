@@ -3,7 +3,7 @@
 The idea: sort the boxes by where they begin on one axis. A box can then overlap only those that
 follow it and begin before it ends. The axis is the one along which the boxes are most spread out.
 Objects move little between frames, so last frame's order is nearly right, and an insertion sort
-mends it in close to linear time.
+repairs it in close to linear time.
 
 The cost: each box is tested against the whole slab of the world that it lies in: O(n^1.5) in a
 square world, and O(n^1.67) in a cube. It needs no settings, and no scene is too large or sparse.
@@ -19,14 +19,14 @@ from .kernel.compiled import Compiled
 from .kernel.jit import Array, inline, kernel
 from .kernel.slots import Sink, Slots, assert_holds, box_in_slot, box_of_row, scan, store
 
-SWAPS_PER_BOX = 8  # past this, sorting afresh is quicker
-PATIENCE = 16  # frames before the axis is reviewed, or mending is tried again
+MAX_SWAPS_PER_BOX = 8  # Past this, a full sort is quicker than the insertion sort.
+RETRY_FRAMES = 16  # frames before the axis is chosen again, or the insertion sort is retried
 _SAMPLES = 128
 
 
 @kernel
 def best_axis(boxes: Array, current: int) -> int:
-    """The axis on which fewest sampled couples overlap. It changes only for a clear gain."""
+    """The axis on which sampled boxes overlap least. It changes only for a clear gain."""
     dims, n = boxes.shape[1] // 2, len(boxes)
     best, best_score = 0, -1.0
     for axis in range(dims):
@@ -42,25 +42,25 @@ def best_axis(boxes: Array, current: int) -> int:
 
 
 @kernel
-def mend_order(boxes: Array, axis: int, order: Array, keys: Array) -> int:
+def insertion_sort(boxes: Array, axis: int, order: Array, keys: Array) -> int:
     """An insertion sort. Returns its number of swaps, or -1 if it gave up."""
     swaps = 0
     for index in range(len(order)):
         row = order[index]
-        key, place = boxes[row, axis], index
-        while place and keys[place - 1] > key:
-            keys[place], order[place] = keys[place - 1], order[place - 1]
-            place -= 1
-        keys[place], order[place] = key, row
-        swaps += index - place
-        if swaps > SWAPS_PER_BOX * (index + 64):
+        key, position = boxes[row, axis], index
+        while position and keys[position - 1] > key:
+            keys[position], order[position] = keys[position - 1], order[position - 1]
+            position -= 1
+        keys[position], order[position] = key, row
+        swaps += index - position
+        if swaps > MAX_SWAPS_PER_BOX * (index + 64):
             return -1
     return swaps
 
 
 @kernel
-def lay_out(boxes: Array, axis: int, order: Array, slots: Slots, reach: Array) -> None:
-    """`reach` is the farthest end so far, which tells a query where to begin."""
+def store_in_order(boxes: Array, axis: int, order: Array, slots: Slots, reach: Array) -> None:
+    """Store the boxes in order. `reach` gets the farthest end so far, to find a query's start."""
     farthest = -np.inf
     for slot in range(len(order)):
         store(slots, slot, order[slot], box_of_row(boxes, order[slot], slots))
@@ -108,26 +108,26 @@ class Sweep(Compiled):
     _axis = _swaps = _frames = _retry_at = 0
 
     def build(self, frame: Frame) -> None:
-        boxes, known = frame.boxes, len(self._order)
+        boxes, previous_count = frame.boxes, len(self._order)
         slots = self.reserve(self.n, boxes)
         if len(self._reach) < self.n:
             self._reach = np.empty(len(slots.rows))
-        if self._frames % PATIENCE == 0 or self._axis >= frame.dims:
+        if self._frames % RETRY_FRAMES == 0 or self._axis >= frame.dims:
             self._axis = best_axis(boxes, self._axis)
         self._swaps = -1
         if self._frames >= self._retry_at:
-            if known != self.n:
-                # Any order of the rows is correct, and one that is nearly sorted is also quick to
-                # mend.
-                staying = self._order[self._order < self.n]
-                self._order = np.concatenate([staying, np.arange(known, self.n)])
-            self._swaps = mend_order(boxes, self._axis, self._order, slots.columns[0])
+            if previous_count != self.n:
+                # Any initial order of the rows is correct, and a nearly sorted one is quick to
+                # repair.
+                kept_rows = self._order[self._order < self.n]
+                self._order = np.concatenate([kept_rows, np.arange(previous_count, self.n)])
+            self._swaps = insertion_sort(boxes, self._axis, self._order, slots.columns[0])
             if self._swaps < 0 and self._frames:
-                self._retry_at = self._frames + PATIENCE
+                self._retry_at = self._frames + RETRY_FRAMES
         if self._swaps < 0:
             self._order = np.argsort(boxes[:, self._axis])
         self._frames += 1
-        lay_out(boxes, self._axis, self._order, slots, self._reach)
+        store_in_order(boxes, self._axis, self._order, slots, self._reach)
 
     def find_pairs(self, sink: Sink) -> None:
         begins, ends = self.slots.columns[self._axis :: len(self.slots.columns) // 2]
@@ -137,8 +137,8 @@ class Sweep(Compiled):
         begins = self.slots.columns[self._axis]
         find_hits(self.slots, self.n, self._axis, begins, self._reach, probes, sink)
 
-    def visits_in_building(self) -> int:
-        """These are the comparisons of the sort."""
+    def build_visits(self) -> int:
+        """The number of comparisons that the sort made."""
         if self._swaps < 0:
             return self.n * self.n.bit_length()
         return self.n + self._swaps

@@ -2,9 +2,9 @@
 
 The idea: a binary tree of enclosing boxes that persists. Each leaf's box is larger than its object,
 by a margin and by some frames of its motion, so the tree is touched only when an object escapes its
-leaf. Which leaves overlap is remembered, so only those that escaped are searched for.
+leaf. The pairs of overlapping leaves are cached, so only reinserted leaves are searched for.
 
-The cost: O(log n) for each object that escaped, and a test for each two that are near. It needs no
+The cost: O(log n) for each object that escaped, and a test for each cached pair. It needs no
 world bounds, takes any sizes, and answers single queries well, which is why engines use it.
 
 What defeats it: fast or short-lived objects, which are reinserted again and again.
@@ -27,7 +27,7 @@ from .tree import (
     ROOT,
     USED,
     Bvh,
-    assert_sound,
+    assert_valid,
     free_node,
     insert,
     new_node,
@@ -35,29 +35,35 @@ from .tree import (
 )
 
 # If a larger share of the leaves is stale, walking the tree against itself is quicker.
-MOST_STALE = 0.25
-MOST_NEAR = 32  # More couples than this for each object are not worth their memory.
-# After the list of couples overflows, wait this many frames before trying it again.
+MAX_STALE_SHARE = 0.25
+# More cached pairs than this for each object are not worth their memory.
+MAX_CACHED_PER_OBJECT = 32
+# After the cache of leaf pairs overflows, wait this many frames before trying it again.
 RETRY_FRAMES = 16
-_FAT = np.empty((0, 2), np.int64)
+_NO_NODE_LAYERS = np.empty((0, 2), np.int64)  # `Near.layers` for the fat tree
 
 
-def _no_couples(room: int, nodes: int) -> Near:
-    """A list that counts as overflowed, so that the next search makes it afresh."""
-    return Near(np.empty((room, 2), np.int32), np.array([room + 1]), np.zeros(nodes, bool), _FAT)
+def _empty_cache(capacity: int, node_count: int) -> Near:
+    """An empty cache that counts as overflowed, so that the next search rebuilds it."""
+    return Near(
+        np.empty((capacity, 2), np.int32),
+        np.array([capacity + 1]),
+        np.zeros(node_count, bool),
+        _NO_NODE_LAYERS,
+    )
 
 
 @kernel
 def renumber(
-    tree: Bvh, before: Array, previous: Array, leaves: Array, slots: Slots, stale: Array
+    tree: Bvh, old_leaves: Array, old_rows: Array, leaves: Array, slots: Slots, stale: Array
 ) -> None:
-    """`leaves` gets each row's leaf, or NONE. The leaves of objects that vanished are removed."""
-    for row, was in enumerate(previous):
+    """Write each row's leaf, or NONE, to `leaves`, and remove the leaves of vanished objects."""
+    for row, old_row in enumerate(old_rows):
         leaves[row] = NONE
-        if was != NEW:
-            leaves[row], before[was] = before[was], NONE
+        if old_row != NEW:
+            leaves[row], old_leaves[old_row] = old_leaves[old_row], NONE
             tree.links[leaves[row], LEFT] = row
-    for leaf in before:
+    for leaf in old_leaves:
         if leaf != NONE:
             remove(tree, leaf, len(slots.columns) // 2)
             free_node(tree, leaf)
@@ -69,44 +75,47 @@ def refresh(
     boxes: Array,
     tree: Bvh,
     leaves: Array,
-    seen: Array,
+    last_corners: Array,
     slots: Slots,
     stale: Array,
     margin: float,
     ahead: float,
 ) -> int:
-    """Returns the number of reinsertions. `seen` has each leaf's min corner in the last frame."""
-    dims, escaped = len(slots.columns) // 2, 0
+    """Insert new objects, and reinsert those that no longer fit. Returns the reinsertions.
+
+    `last_corners` holds the min corner of each leaf's object in the previous frame.
+    """
+    dims, reinsertions = len(slots.columns) // 2, 0
     for row in range(len(boxes)):
         box, leaf = box_of_row(boxes, row, slots), leaves[row]
         store(slots, row, row, box)
-        known = fits = leaf != NONE
-        if known:
+        has_leaf = fits = leaf != NONE
+        if has_leaf:
             for axis in range(dims):
                 fits &= tree.bounds[leaf, axis] <= box[axis]
                 fits &= box[dims + axis] <= tree.bounds[leaf, dims + axis]
-                # A leaf that a jump made long is cut back once the object has slowed down.
-                room = (1 + 4 * margin) * (box[dims + axis] - box[axis])
-                room += 2 * ahead * abs(box[axis] - seen[leaf, axis])
-                fits &= tree.bounds[leaf, dims + axis] - tree.bounds[leaf, axis] <= 4 * room
+                # A leaf that was stretched by a jump is shrunk once the object has slowed down.
+                needed = (1 + 4 * margin) * (box[dims + axis] - box[axis])
+                needed += 2 * ahead * abs(box[axis] - last_corners[leaf, axis])
+                fits &= tree.bounds[leaf, dims + axis] - tree.bounds[leaf, axis] <= 4 * needed
         else:
             leaf = leaves[row] = new_node(tree)
             tree.links[leaf, LEFT], tree.links[leaf, HEIGHT] = row, 0
         if not fits:
-            start = remove(tree, leaf, dims) if known else NONE
+            start = remove(tree, leaf, dims) if has_leaf else NONE
             for axis in range(dims):
                 half = 0.5 * box[dims + axis] - 0.5 * box[axis]
-                step = 0.5 * box[axis] - 0.5 * seen[leaf, axis] if known else 0.0
+                step = 0.5 * box[axis] - 0.5 * last_corners[leaf, axis] if has_leaf else 0.0
                 # A longer step may be a jump, which says nothing of the object's speed.
                 step = min(max(step, -half), half)
-                fat, lead = 2 * margin * half, 2 * ahead * step
-                tree.bounds[leaf, axis] = box[axis] - (fat - min(lead, 0.0))
-                tree.bounds[leaf, dims + axis] = box[dims + axis] + (fat + max(lead, 0.0))
+                padding, lead = 2 * margin * half, 2 * ahead * step
+                tree.bounds[leaf, axis] = box[axis] - (padding - min(lead, 0.0))
+                tree.bounds[leaf, dims + axis] = box[dims + axis] + (padding + max(lead, 0.0))
             insert(tree, leaf, start, dims)
-            escaped, stale[leaf] = escaped + known, True
+            reinsertions, stale[leaf] = reinsertions + has_leaf, True
         for axis in range(dims):
-            seen[leaf, axis] = box[axis]
-    return escaped
+            last_corners[leaf, axis] = box[axis]
+    return reinsertions
 
 
 class DynamicBvh(Walking):
@@ -141,7 +150,7 @@ class DynamicBvh(Walking):
 
     def _clear(self, like: Array) -> None:
         self._tree = Bvh(like[:0].copy(), np.empty((0, 4), np.int32), np.array([NONE, 0, NONE]))
-        self._seen, self._near = like[:0].copy(), _no_couples(0, 0)
+        self._seen, self._near = like[:0].copy(), _empty_cache(0, 0)
         self._ids, self._leaves = np.empty(0, np.int64), np.empty(0, np.int32)
 
     def build(self, frame: Frame) -> None:
@@ -155,13 +164,13 @@ class DynamicBvh(Walking):
                 np.resize(a, (5 * self.n // 2, a.shape[1])) for a in arrays
             )
             self._tree = Bvh(bounds, links, self._tree.state)
-            self._near = _no_couples(4 * self.n, len(links))
+            self._near = _empty_cache(4 * self.n, len(links))
         self._newcomers = 0
         if not same_ids(self._ids, frame.ids):
-            before, self._leaves = self._leaves, np.empty(self.n, np.int32)
+            old_leaves, self._leaves = self._leaves, np.empty(self.n, np.int32)
             renumber(
                 self._tree,
-                before,
+                old_leaves,
                 rows_of_ids(self._ids, frame.ids),
                 self._leaves,
                 slots,
@@ -182,23 +191,24 @@ class DynamicBvh(Walking):
         return np.empty((2 * self._depth() + 4, 2), np.int32)
 
     def find_pairs(self, sink: Sink) -> None:
-        near, self._frames_to_wait = self._near, self._frames_to_wait - 1
-        if self._frames_to_wait < 0 and np.count_nonzero(near.stale) <= MOST_STALE * self.n:
-            afresh = near.count.item() > len(near.couples)
-            if find_pairs(self._tree, self.slots, self._stack(), near, afresh, sink):
+        cache, self._frames_to_wait = self._near, self._frames_to_wait - 1
+        if self._frames_to_wait < 0 and np.count_nonzero(cache.stale) <= MAX_STALE_SHARE * self.n:
+            rebuild = cache.count.item() > len(cache.couples)
+            if find_pairs(self._tree, self.slots, self._stack(), cache, rebuild, sink):
                 return
             sink.tally[FOUND], self._frames_to_wait = 0, RETRY_FRAMES
         tests = self._search_tight_tree(sink)
-        room = min(self.n + tests, MOST_NEAR * self.n)  # a longer list would spare no tests
-        self._near = _no_couples(room, len(near.stale))
+        # A larger cache would save no tests.
+        capacity = min(self.n + tests, MAX_CACHED_PER_OBJECT * self.n)
+        self._near = _empty_cache(capacity, len(cache.stale))
 
     def _search_tight_tree(self, sink: Sink) -> int:
-        """Returns the tests that it took."""
-        nodes, tests = len(self._seen), sink.tally.item(TESTS)
+        """Find the pairs without the cache. Returns the number of tests made."""
+        node_count, tests = len(self._seen), sink.tally.item(TESTS)
         tight = self._tree._replace(bounds=np.empty_like(self._tree.bounds))
-        near = _no_couples(0, nodes)._replace(layers=np.empty((nodes + 1, 2), np.int64))
-        tighten(tight, self.slots, np.empty(nodes + 2, np.int32), near.layers, sink)
-        find_pairs(tight, self.slots, self._stack(), near, True, sink)
+        cache = _empty_cache(0, node_count)._replace(layers=np.empty((node_count + 1, 2), np.int64))
+        tighten(tight, self.slots, np.empty(node_count + 2, np.int32), cache.layers, sink)
+        find_pairs(tight, self.slots, self._stack(), cache, True, sink)
         return sink.tally.item(TESTS) - tests
 
     def find_hits(self, probes: Array, sink: Sink) -> None:
@@ -211,7 +221,7 @@ class DynamicBvh(Walking):
         """An object goes down a balanced tree, and the boxes above it are then refitted."""
         return 2 * (self._newcomers + self._reinsertions) * self.n.bit_length()
 
-    def visits_in_building(self) -> int:
+    def build_visits(self) -> int:
         return self.n
 
     def counters(self) -> dict[str, float]:
@@ -223,8 +233,8 @@ class DynamicBvh(Walking):
         return self._tree.bounds[:used][self._tree.links[:used, HEIGHT] >= 0]
 
     def validate(self, frame: Frame) -> None:
-        """Each object has one leaf, whose box holds its own."""
-        assert_sound(self._tree, self._leaves)
+        """Each object has one leaf, whose box encloses the object's box."""
+        assert_valid(self._tree, self._leaves)
         assert np.array_equal(self._tree.links[self._leaves, LEFT], np.arange(self.n))
         fat, dims = self._tree.bounds[self._leaves], frame.dims
         assert (fat[:, :dims] <= frame.boxes[:, :dims]).all()

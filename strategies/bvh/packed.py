@@ -20,15 +20,25 @@ from ..kernel.closest import (
     LEVEL,
     NODE,
     Closest,
-    begin,
+    begin_question,
     key_of,
     push_in_order,
     scan_closest,
-    worst,
+    worst_key,
 )
 from ..kernel.compiled import Walking
 from ..kernel.jit import Array, inline, kernel
-from ..kernel.slots import TESTS, Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store
+from ..kernel.slots import (
+    TESTS,
+    Box,
+    Sink,
+    Slots,
+    box_in_slot,
+    box_of_row,
+    measure_bounds,
+    scan,
+    store,
+)
 
 # For 2D and 3D, this spreads out each byte's bits to leave room for those of the other axes.
 _SPREAD = {d: sum((np.arange(256) >> bit & 1) << bit * d for bit in range(8)) for d in (2, 3)}
@@ -38,7 +48,7 @@ _SPREAD = {d: sum((np.arange(256) >> bit & 1) << bit * d for bit in range(8)) fo
 def morton_keys(
     boxes: Array, slots: Slots, bounds: Array, spread: Array, shift: int, keys: Array
 ) -> None:
-    """A key is a place on the curve above the box's row, so a plain sort orders the rows."""
+    """Write a key for each box: its Morton code in the high bits, and its row in the low bits."""
     dims = len(slots.columns) // 2
     bits, side = min((63 - shift) // dims, 24), 1e-300
     for axis in range(dims):
@@ -55,7 +65,7 @@ def morton_keys(
 
 @kernel
 def pack(boxes: Array, keys: Array, shift: int, slots: Slots, levels: Array) -> None:
-    """Level k is the slots from levels[k] up to levels[k + 1]. Level 0 holds the boxes."""
+    """Fill the levels. Level k is the slots from levels[k] up to levels[k + 1]; 0 is the boxes."""
     dims = len(slots.columns) // 2
     for slot in range(len(boxes)):
         row = keys[slot] & ((1 << shift) - 1)
@@ -79,79 +89,79 @@ def children(levels: Array, level: int, slot: int) -> tuple[int, int]:
 
 
 @inline
-def overlapping(slots: Slots, first: int, stop: int, box: Box, sink: Sink) -> int:
+def overlap_mask(slots: Slots, first: int, stop: int, box: Box, sink: Sink) -> int:
     sink.tally[TESTS] += stop - first
     return overlap_bits(slots.columns, first, box) & ((1 << stop - first) - 1)
 
 
 @kernel
 def find_pairs(slots: Slots, levels: Array, stack: Array, sink: Sink) -> None:
-    """The stack holds couples of nodes on one level that overlap, a node with itself included."""
-    stack[0, 0], waiting = len(levels) - 2, 1
+    """The stack holds pairs of overlapping nodes of one level. A node is paired with itself too."""
+    stack[0, 0], top = len(levels) - 2, 1
     stack[0, 1] = stack[0, 2] = levels[-2]
-    while waiting:
-        waiting -= 1
-        level, a, b = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2]
+    while top:
+        top -= 1
+        level, a, b = stack[top, 0], stack[top, 1], stack[top, 2]
         (first_a, stop_a), (first, stop) = children(levels, level, a), children(levels, level, b)
-        near = overlapping(slots, first_a, stop_a, box_in_slot(slots, b), sink)
-        while near:
-            child = first_a + lowest_bit(near)
-            near &= near - 1
+        overlaps = overlap_mask(slots, first_a, stop_a, box_in_slot(slots, b), sink)
+        while overlaps:
+            child = first_a + lowest_bit(overlaps)
+            overlaps &= overlaps - 1
             box = box_in_slot(slots, child)
             if level == 1:
                 scan(slots, child + 1 if a == b else first, stop, slots.rows[child], box, 0, sink)
                 continue
             start = child if a == b else first
-            hits = overlapping(slots, start, stop, box, sink)
+            hits = overlap_mask(slots, start, stop, box, sink)
             while hits:
-                stack[waiting, 0], stack[waiting, 1] = level - 1, child
-                stack[waiting, 2] = start + lowest_bit(hits)
-                waiting += 1
+                stack[top, 0], stack[top, 1] = level - 1, child
+                stack[top, 2] = start + lowest_bit(hits)
+                top += 1
                 hits &= hits - 1
 
 
 @kernel
 def find_hits(slots: Slots, levels: Array, stack: Array, probes: Array, sink: Sink) -> None:
     for probe in range(len(probes)):
-        box, waiting = box_of_row(probes, probe, slots), 1
+        box, top = box_of_row(probes, probe, slots), 1
         stack[0, 0], stack[0, 1] = len(levels) - 2, levels[-2]
-        while waiting:
-            waiting -= 1
-            level = stack[waiting, 0]
-            first, stop = children(levels, level, stack[waiting, 1])
+        while top:
+            top -= 1
+            level = stack[top, 0]
+            first, stop = children(levels, level, stack[top, 1])
             if level == 1:
                 scan(slots, first, stop, probe, box, 0, sink)
                 continue
-            hits = overlapping(slots, first, stop, box, sink)
+            hits = overlap_mask(slots, first, stop, box, sink)
             while hits:
-                stack[waiting, 0], stack[waiting, 1] = level - 1, first + lowest_bit(hits)
-                waiting += 1
+                stack[top, 0], stack[top, 1] = level - 1, first + lowest_bit(hits)
+                top += 1
                 hits &= hits - 1
 
 
 @kernel
 def find_closest(slots: Slots, levels: Array, stack: Array, closest: Closest) -> None:
-    """The closest child first. See `kernel/closest.py`."""
+    """Walk the tree, visiting the closest child first. See `kernel/closest.py`."""
     for question in range(len(closest.lines)):
-        line = begin(closest, question, slots)
-        waiting = push_in_order(stack, 0, 0, 0.0, levels[-2], len(levels) - 2)
-        while waiting:
-            waiting -= 1
-            level, siblings = int(stack[waiting, LEVEL]), waiting
-            if stack[waiting, KEY] >= worst(closest, question):
+        line = begin_question(closest, question, slots)
+        top = push_in_order(stack, 0, 0, 0.0, levels[-2], len(levels) - 2)
+        while top:
+            top -= 1
+            level, first_sibling = int(stack[top, LEVEL]), top
+            if stack[top, KEY] >= worst_key(closest, question):
                 continue
-            first, stop = children(levels, level, int(stack[waiting, NODE]))
+            first, stop = children(levels, level, int(stack[top, NODE]))
             if level == 1:
                 scan_closest(slots, first, stop, closest, question)
                 continue
             closest.tally[TESTS] += stop - first
-            near = overlap_bits(slots.columns, first, box_of_row(closest.window, 0, slots))
-            near &= (1 << stop - first) - 1
-            while near:
-                child, near = first + lowest_bit(near), near & near - 1
+            overlaps = overlap_bits(slots.columns, first, box_of_row(closest.window, 0, slots))
+            overlaps &= (1 << stop - first) - 1
+            while overlaps:
+                child, overlaps = first + lowest_bit(overlaps), overlaps & overlaps - 1
                 key = key_of(closest, line, box_in_slot(slots, child))
-                if key < worst(closest, question):
-                    waiting = push_in_order(stack, siblings, waiting, key, child, level - 1)
+                if key < worst_key(closest, question):
+                    top = push_in_order(stack, first_sibling, top, key, child, level - 1)
 
 
 class PackedBvh(Walking):
@@ -160,7 +170,7 @@ class PackedBvh(Walking):
     def __init__(self) -> None:
         super().__init__()
         self._keys, self._levels = np.empty(0, np.int64), np.zeros(2, np.int64)
-        self._stack = np.empty((12 * LANES * LANES, 3), np.int64)  # 64 couples on each level
+        self._stack = np.empty((12 * LANES * LANES, 3), np.int64)  # 64 node pairs on each level
 
     def build(self, frame: Frame) -> None:
         if len(self._keys) != self.n:
@@ -170,7 +180,7 @@ class PackedBvh(Walking):
             self._keys, self._levels = np.empty(self.n, np.int64), np.cumsum([0, *sizes])
         boxes, shift, bounds = frame.boxes, self.n.bit_length(), np.empty(2 * frame.dims)
         slots = self.reserve(int(self._levels[-1]), boxes)
-        measure(boxes, slots, bounds)
+        measure_bounds(boxes, slots, bounds)
         morton_keys(boxes, slots, bounds, _SPREAD[frame.dims], shift, self._keys)
         self._keys.sort()
         pack(boxes, self._keys, shift, slots, self._levels)
@@ -186,8 +196,8 @@ class PackedBvh(Walking):
     def walk(self, closest: Closest) -> None:
         find_closest(self.slots, self._levels, np.empty((LANES * len(self._levels), 3)), closest)
 
-    def visits_in_building(self) -> int:
-        """These are the comparisons of the sort."""
+    def build_visits(self) -> int:
+        """The number of comparisons that the sort made."""
         return self.n * self.n.bit_length()
 
     def counters(self) -> dict[str, float]:

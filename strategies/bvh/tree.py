@@ -11,18 +11,19 @@ import numpy as np
 from ..kernel.jit import Array, inline
 
 NONE = -1
-PARENT, LEFT, RIGHT, HEIGHT = range(4)  # a leaf has height 0, and its row in place of LEFT
+# A leaf has height 0, and stores its row in the LEFT column.
+PARENT, LEFT, RIGHT, HEIGHT = range(4)
 ROOT, USED, FREE = range(3)
-# Sides may differ in height by this much before balance counts for more than perimeter. At 1, as in
+# Siblings may differ in height by this much before balance matters more than perimeter. At 1, as in
 # an AVL tree, rotations would undo good groupings; with no limit, coincident boxes make a chain.
-MOST_LEAN = 4
+MAX_IMBALANCE = 4
 # Where two children both contain a new leaf, neither would grow. Their distance from it then
-# decides, at a weight that is too small to outvote any real growth.
+# decides, at a weight that is too small to outweigh any real growth.
 DISTANCE_WEIGHT = 0.1
 
 
 class Bvh(NamedTuple):
-    bounds: Array  # by node. A leaf's is its object's box, fattened
+    bounds: Array  # by node. A leaf has its object's box, fattened
     links: Array  # by node: the four columns named above
     state: Array  # ROOT, USED, and FREE: the head of a list of unused nodes, linked by PARENT
 
@@ -45,7 +46,7 @@ def free_node(tree: Bvh, node: int) -> None:
 
 @inline
 def half_perimeter(tree: Bvh, a: int, b: int, dims: int) -> float:
-    """The summed sides of the box around two nodes."""
+    """The sum of the side lengths of the box around two nodes."""
     total = 0.0
     for axis in range(dims):
         high = max(tree.bounds[a, dims + axis], tree.bounds[b, dims + axis])
@@ -55,7 +56,7 @@ def half_perimeter(tree: Bvh, a: int, b: int, dims: int) -> float:
 
 @inline
 def distance(tree: Bvh, a: int, b: int, dims: int) -> float:
-    """Between two nodes' centres, summed over the axes."""
+    """The Manhattan distance between the centres of two nodes."""
     total = 0.0
     for axis in range(dims):
         ends = tree.bounds[a, dims + axis] - tree.bounds[b, dims + axis]
@@ -65,11 +66,11 @@ def distance(tree: Bvh, a: int, b: int, dims: int) -> float:
 
 @inline
 def encloses(tree: Bvh, outer: int, inner: int, dims: int) -> bool:
-    holds = True
+    inside = True
     for axis in range(dims):
-        holds &= tree.bounds[outer, axis] <= tree.bounds[inner, axis]
-        holds &= tree.bounds[inner, dims + axis] <= tree.bounds[outer, dims + axis]
-    return holds
+        inside &= tree.bounds[outer, axis] <= tree.bounds[inner, axis]
+        inside &= tree.bounds[inner, dims + axis] <= tree.bounds[outer, dims + axis]
+    return inside
 
 
 @inline
@@ -83,7 +84,7 @@ def replace_child(tree: Bvh, parent: int, old: int, new: int) -> None:
 
 @inline
 def refit(tree: Bvh, node: int, dims: int) -> bool:
-    """Returns whether the node's box or height has changed."""
+    """Recompute a node's box and height from its children. Returns whether either changed."""
     a, b = tree.links[node, LEFT], tree.links[node, RIGHT]
     height = 1 + max(tree.links[a, HEIGHT], tree.links[b, HEIGHT])
     changed, tree.links[node, HEIGHT] = height != tree.links[node, HEIGHT], height
@@ -101,24 +102,32 @@ def rotate(tree: Bvh, node: int, dims: int) -> None:
 
     Where one side has grown much taller, as with boxes that coincide, height decides instead.
     """
-    best, uncle, nephew = 0.0, NONE, NONE
+    best_gain, uncle, nephew = 0.0, NONE, NONE
     for side in (LEFT, RIGHT):
         short, tall = tree.links[node, side], tree.links[node, LEFT + RIGHT - side]
         if tree.links[tall, HEIGHT] == 0:
             continue
-        lean = tree.links[tall, HEIGHT] - tree.links[short, HEIGHT]
+        imbalance = tree.links[tall, HEIGHT] - tree.links[short, HEIGHT]
         for pick in (LEFT, RIGHT):
-            rises, stays = tree.links[tall, pick], tree.links[tall, LEFT + RIGHT - pick]
-            gain = half_perimeter(tree, tall, tall, dims) - half_perimeter(tree, short, stays, dims)
-            if lean > MOST_LEAN and tree.links[rises, HEIGHT] >= tree.links[stays, HEIGHT]:
+            promoted, remaining = tree.links[tall, pick], tree.links[tall, LEFT + RIGHT - pick]
+            gain = half_perimeter(tree, tall, tall, dims) - half_perimeter(
+                tree, short, remaining, dims
+            )
+            if (
+                imbalance > MAX_IMBALANCE
+                and tree.links[promoted, HEIGHT] >= tree.links[remaining, HEIGHT]
+            ):
                 gain = np.inf
-            if gain > best and tree.links[short, HEIGHT] - tree.links[rises, HEIGHT] < MOST_LEAN:
-                best, uncle, nephew = gain, short, rises
+            if (
+                gain > best_gain
+                and tree.links[short, HEIGHT] - tree.links[promoted, HEIGHT] < MAX_IMBALANCE
+            ):
+                best_gain, uncle, nephew = gain, short, promoted
     if uncle != NONE:
-        between = tree.links[nephew, PARENT]
+        old_parent = tree.links[nephew, PARENT]
         replace_child(tree, node, uncle, nephew)
-        replace_child(tree, between, nephew, uncle)
-        refit(tree, between, dims)
+        replace_child(tree, old_parent, nephew, uncle)
+        refit(tree, old_parent, dims)
 
 
 @inline
@@ -167,20 +176,20 @@ def insert(tree: Bvh, leaf: int, start: int, dims: int) -> None:
 
 @inline
 def remove(tree: Bvh, leaf: int, dims: int) -> int:
-    """The leaf's sibling takes their parent's place. Returns the node above that."""
+    """Unlink a leaf, whose sibling replaces their parent. Returns the former grandparent."""
     parent = tree.links[leaf, PARENT]
     if parent == NONE:
         tree.state[ROOT] = NONE
         return NONE
     sibling = tree.links[parent, LEFT] + tree.links[parent, RIGHT] - leaf
-    above = tree.links[parent, PARENT]
-    replace_child(tree, above, parent, sibling)
+    grandparent = tree.links[parent, PARENT]
+    replace_child(tree, grandparent, parent, sibling)
     free_node(tree, parent)
-    refit_upwards(tree, above, dims)
-    return above
+    refit_upwards(tree, grandparent, dims)
+    return grandparent
 
 
-def assert_sound(tree: Bvh, leaves: Array) -> None:
+def assert_valid(tree: Bvh, leaves: Array) -> None:
     """The nodes in use form one tree over `leaves`, and each parent just encloses its children."""
     links, dims = tree.links[: tree.state[USED]], tree.bounds.shape[1] // 2
     parents = np.flatnonzero(links[:, HEIGHT] > 0)

@@ -14,13 +14,13 @@ from .folding import wrapped_world
 
 
 def touching_circles(frame: Frame, box_pairs: Array) -> Array:
-    """Those of the pairs whose circles touch, by the shortest way if the world wraps."""
+    """The pairs in `box_pairs` whose circles touch, by the shortest way if the world wraps."""
     world = wrapped_world(frame)
     return keep_circles(box_pairs, frame.boxes, None if world is None else world.periods)
 
 
 def keep_circles(pairs: Array, boxes: Array, periods: Array | None) -> Array:
-    """The same, for a caller that has kept the boxes. It leaves `pairs` as they are."""
+    """As `touching_circles`, but from boxes and periods. It does not change `pairs`."""
     if periods is None:
         periods = np.zeros(boxes.shape[1] // 2)
     pairs = for_kernels(np.asarray(pairs, np.int32))
@@ -53,11 +53,11 @@ def _write_circles(boxes: Array, circles: Array) -> None:
 
 @inline
 def _half_offset(circles: Array, a: int, b: int, axis: int, period: float) -> float:
-    """Half the shortest way from one centre to another. A half cannot overflow."""
+    """Half the shortest offset from one centre to another. Halving prevents overflow."""
     half = 0.5 * circles[b, axis] - 0.5 * circles[a, axis]
     if period and abs(half) > 0.25 * period:
         half -= np.rint(2 * half / period) * (0.5 * period)
-        # The limit matters only for centres so far apart that rounding loses their places.
+        # The clamp matters only for centres so far apart that rounding loses their positions.
         half = min(abs(half), 0.25 * period)
     return half
 
@@ -66,7 +66,7 @@ def _half_offset(circles: Array, a: int, b: int, axis: int, period: float) -> fl
 def _copy_touching(
     pairs: Array, circles: Array, periods: tuple[float, ...], touching: Array
 ) -> int:
-    """`periods` is a tuple so that the loops over the axes are unrolled."""
+    """Copy and count the pairs that touch. `periods` is a tuple, so that its loops unroll."""
     dims, kept = len(periods), 0
     for index in range(len(pairs)):
         a, b = unsigned32(pairs[index, 0]), unsigned32(pairs[index, 1])
@@ -74,7 +74,7 @@ def _copy_touching(
         for axis in range(dims):
             squares += _half_offset(circles, a, b, axis, periods[axis]) ** 2
         touch = squares <= reach * reach
-        if not 1e-150 < reach < 1e150:  # The squares may have overflowed or vanished.
+        if not 1e-150 < reach < 1e150:  # The squares may have overflowed or underflowed.
             length = 0.0
             for axis in range(dims):
                 length = math.hypot(length, _half_offset(circles, a, b, axis, periods[axis]))

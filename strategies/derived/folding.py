@@ -1,4 +1,4 @@
-"""Bringing boxes into a world that wraps, and the test of two boxes there.
+"""Bringing boxes into a world that wraps, and testing two boxes for overlap there.
 
 A box may be given at any of its copies. To *fold* it is to move it by a whole number of *laps*,
 each the length of the world, so that it lies in the world. The move is worked out in float64 and
@@ -16,9 +16,10 @@ from ..kernel.jit import Array, inline, kernel, unsigned32
 # A folded box has these marks. Bit k of SECOND_COPY says that it is the second copy along axis k.
 SECOND_COPY = 7
 MOVED = 8
-WIDE = 16  # It is about half the world wide or more, so it may meet a box in more than one way.
-# A box as wide as the world stands out this share of it on each side, to hold the seam inside.
-_OVERHANG_OF_WHOLE = 1 / 16
+WIDE = 16  # The box is about half the world wide or more, so it may meet another in several ways.
+# A box as wide as the world is cut to overhang it by this share on each side, so that the seam lies
+# inside the box.
+_FULL_WIDTH_OVERHANG = 1 / 16
 
 
 class WrappedWorld(NamedTuple):
@@ -32,12 +33,12 @@ class Folded(NamedTuple):
     boxes: Array  # one folded box for each of those, and then any further copies
     rows: Array  # for each folded box, the row that it was given in
     marks: Array
-    all_marks: int  # those that any box has
+    all_marks: int  # the union of all the marks
     overhang: Array  # for each axis, how far outside the world a question must look
 
 
 def wrapped_world(frame: Frame) -> WrappedWorld | None:
-    """None if no axis of the frame wraps."""
+    """The frame's world and its periods, or None if no axis wraps."""
     if True not in frame.wrap or frame.world is None:
         return None
     sides, periods = frame.world.tolist(), np.zeros(frame.dims)
@@ -47,26 +48,26 @@ def wrapped_world(frame: Frame) -> WrappedWorld | None:
     return WrappedWorld(frame.world.copy(), periods)
 
 
-def fold(given: Array, world: WrappedWorld) -> Folded:
-    """Each box at the copy whose centre is in the world. The result keeps `given`."""
-    return _folded(given, world, with_copies=False, are_points=False)
+def fold(originals: Array, world: WrappedWorld) -> Folded:
+    """Move each box to its copy whose centre is in the world. The result refers to `originals`."""
+    return _folded(originals, world, with_copies=False, are_points=False)
 
 
-def fold_with_copies(given: Array, world: WrappedWorld, are_points: bool = False) -> Folded:
+def fold_with_copies(originals: Array, world: WrappedWorld, are_points: bool = False) -> Folded:
     """Every copy that reaches into the world: up to four of a box in 2D, and eight in 3D."""
-    return _folded(given, world, with_copies=True, are_points=are_points)
+    return _folded(originals, world, with_copies=True, are_points=are_points)
 
 
-def _folded(given: Array, world: WrappedWorld, with_copies: bool, are_points: bool) -> Folded:
-    marks, overhang = np.empty(len(given), np.uint8), np.zeros(len(world.periods))
-    count, all_marks = _mark(given, *world, with_copies, marks, overhang)
-    boxes, rows = given, np.arange(count, dtype=np.int32)
+def _folded(originals: Array, world: WrappedWorld, with_copies: bool, are_points: bool) -> Folded:
+    marks, overhang = np.empty(len(originals), np.uint8), np.zeros(len(world.periods))
+    count, all_marks = _mark_boxes(originals, *world, with_copies, marks, overhang)
+    boxes, rows = originals, np.arange(count, dtype=np.int32)
     if with_copies or all_marks & MOVED:
-        boxes = np.empty((count, given.shape[1]), given.dtype)
-        boxes[: len(given)] = given
-        marks = np.concatenate([marks, np.empty(count - len(given), np.uint8)])
-        _place(given, *world, with_copies, are_points, boxes, rows, marks)
-    return Folded(world, given, boxes, rows, marks, all_marks, overhang)
+        boxes = np.empty((count, originals.shape[1]), originals.dtype)
+        boxes[: len(originals)] = originals
+        marks = np.concatenate([marks, np.empty(count - len(originals), np.uint8)])
+        _write_copies(originals, *world, with_copies, are_points, boxes, rows, marks)
+    return Folded(world, originals, boxes, rows, marks, all_marks, overhang)
 
 
 @inline
@@ -90,8 +91,8 @@ def _laps_of(
 
 
 @inline
-def rounding(boxes: Array, row: int, axis: int, world: Array) -> float:
-    """A length that outweighs all rounding when a box is moved round the world."""
+def rounding_margin(boxes: Array, row: int, axis: int, world: Array) -> float:
+    """A bound on the rounding error of moving a box round the world."""
     dims = len(world) // 2
     in_box = max(abs(boxes[row, axis]), abs(boxes[row, dims + axis]))
     in_world = max(abs(world[axis]), abs(world[dims + axis]))
@@ -100,19 +101,19 @@ def rounding(boxes: Array, row: int, axis: int, world: Array) -> float:
 
 @inline
 def store_outward(boxes: Array, row: int, axis: int, low: float, high: float) -> None:
-    """Write two sides of a box, so that it is no smaller for the rounding."""
-    limits, top = np.finfo(boxes.dtype), boxes.shape[1] // 2 + axis
+    """Write a box's two sides on an axis, rounded outward so that the box does not shrink."""
+    limits, high_side = np.finfo(boxes.dtype), boxes.shape[1] // 2 + axis
     boxes[row, axis] = min(max(low, limits.min), limits.max)
-    boxes[row, top] = min(max(high, limits.min), limits.max)
+    boxes[row, high_side] = min(max(high, limits.min), limits.max)
     if boxes[row, axis] > low:
         boxes[row, axis] = np.nextafter(boxes[row, axis], limits.min)
-    if boxes[row, top] < high:
-        boxes[row, top] = np.nextafter(boxes[row, top], limits.max)
+    if boxes[row, high_side] < high:
+        boxes[row, high_side] = np.nextafter(boxes[row, high_side], limits.max)
 
 
 @inline
 def _moved_back(low: float, high: float, shift: float) -> tuple[float, float]:
-    """Two sides, rounded outward. Otherwise two boxes that barely overlap might only touch."""
+    """Shift two sides, rounding outward, or two boxes that barely overlap might only touch."""
     new_low, new_high = low - shift, high - shift
     if new_low + shift > low:
         new_low = np.nextafter(new_low, -np.inf)
@@ -122,19 +123,22 @@ def _moved_back(low: float, high: float, shift: float) -> tuple[float, float]:
 
 
 @kernel
-def _mark(
-    given: Array, world: Array, periods: Array, with_copies: bool, marks: Array, overhang: Array
+def _mark_boxes(
+    originals: Array, world: Array, periods: Array, with_copies: bool, marks: Array, overhang: Array
 ) -> tuple[int, int]:
-    """Mark each box, here with the axes on which it has a second copy. Count all the copies."""
+    """Mark each box. Returns the total number of copies, and the union of the marks.
+
+    At this stage, the SECOND_COPY bits are the axes on which a box has a second copy.
+    """
     dims, count, all_marks = len(periods), 0, 0
-    for row in range(len(given)):
+    for row in range(len(originals)):
         mark, copies = 0, 1
         for axis in range(dims):
             period, start, end = periods[axis], world[axis], world[dims + axis]
             if period == 0:
                 continue
-            low, high = np.float64(given[row, axis]), np.float64(given[row, dims + axis])
-            width = high - low + 4 * rounding(given, row, axis, world)
+            low, high = np.float64(originals[row, axis]), np.float64(originals[row, dims + axis])
+            width = high - low + 4 * rounding_margin(originals, row, axis, world)
             if width >= 0.5 * period:
                 mark |= WIDE
             if not with_copies:
@@ -154,8 +158,8 @@ def _mark(
 
 
 @kernel
-def _place(
-    given: Array,
+def _write_copies(
+    originals: Array,
     world: Array,
     periods: Array,
     with_copies: bool,
@@ -165,66 +169,70 @@ def _place(
     marks: Array,
 ) -> None:
     """Write the copies of the boxes that are marked as moved."""
-    dims, count = len(periods), len(given)
-    for row in range(len(given)):
+    dims, count = len(periods), len(originals)
+    for row in range(len(originals)):
         if not marks[row] & MOVED:
             continue
-        twice, others = marks[row] & SECOND_COPY, marks[row] & ~SECOND_COPY
-        for copy in range(twice + 1):
-            if copy & ~twice:
+        copied_axes, other_marks = marks[row] & SECOND_COPY, marks[row] & ~SECOND_COPY
+        for copy in range(copied_axes + 1):
+            if copy & ~copied_axes:
                 continue
-            place = row
+            index = row
             if copy:
-                place, count = count, count + 1
-            rows[place], marks[place] = row, others | copy
+                index, count = count, count + 1
+            rows[index], marks[index] = row, other_marks | copy
             for axis in range(dims):
-                low, high = np.float64(given[row, axis]), np.float64(given[row, dims + axis])
+                low = np.float64(originals[row, axis])
+                high = np.float64(originals[row, dims + axis])
                 period, start, end = periods[axis], world[axis], world[dims + axis]
                 if period:
                     first, last = _laps_of(low, high, start, end, with_copies)
                     if high - low >= period or last - first > 1:
-                        low = start - _OVERHANG_OF_WHOLE * period
-                        high = end + _OVERHANG_OF_WHOLE * period
+                        low = start - _FULL_WIDTH_OVERHANG * period
+                        high = end + _FULL_WIDTH_OVERHANG * period
                     else:
                         shift = (last if copy >> axis & 1 else first) * period
                         low, high = _moved_back(low, high, shift)
-                        # The limits matter only for a box so far off that rounding loses its place.
+                        # The clamps matter only for a box so far off that rounding loses its
+                        # position.
                         low = min(max(low, start - period), end)
                         high = min(max(high, start), end + period)
                 if are_points:
-                    boxes[place, axis] = boxes[place, dims + axis] = high
+                    boxes[index, axis] = boxes[index, dims + axis] = high
                 else:
-                    store_outward(boxes, place, axis, low, high)
+                    store_outward(boxes, index, axis, low, high)
 
 
 @inline
-def meet(asking: Array, a: int, boxes: Array, b: int, periods: Array) -> bool:
+def overlaps_any_copy(queries: Array, a: int, boxes: Array, b: int, periods: Array) -> bool:
     """Whether a box overlaps any copy of another."""
     dims = len(periods)
     for axis in range(dims):
-        # They overlap if the second is moved by any length from `least` to `most`.
-        least = np.float64(asking[a, axis]) - np.float64(boxes[b, dims + axis])
-        most = np.float64(asking[a, dims + axis]) - np.float64(boxes[b, axis])
-        if least <= 0 <= most:
+        # The boxes overlap if the second is moved by any length from `min_shift` to `max_shift`.
+        min_shift = np.float64(queries[a, axis]) - np.float64(boxes[b, dims + axis])
+        max_shift = np.float64(queries[a, dims + axis]) - np.float64(boxes[b, axis])
+        if min_shift <= 0 <= max_shift:
             continue
         period = periods[axis]
         if period == 0:
             return False
-        # If any whole number of laps lies between the two, the nearest to their middle does.
-        shift = np.rint((0.5 * least + 0.5 * most) / period) * period
-        if not (least <= shift <= most or most - least >= period):
+        # If any whole number of laps lies in that range, the one nearest its middle does.
+        shift = np.rint((0.5 * min_shift + 0.5 * max_shift) / period) * period
+        if not (min_shift <= shift <= max_shift or max_shift - min_shift >= period):
             return False
     return True
 
 
 @kernel
-def keep_meeting(found: Array, asking: Array, boxes: Array, periods: Array, same: bool) -> int:
-    """Move the candidates that really meet to the front, and count them."""
+def keep_overlapping_copies(
+    found: Array, queries: Array, boxes: Array, periods: Array, is_self_join: bool
+) -> int:
+    """Move the candidates that really overlap to the front, and count them."""
     kept = 0
     for index in range(len(found)):
         a, b = unsigned32(found[index, 0]), unsigned32(found[index, 1])
         found[kept, 0], found[kept, 1] = a, b
-        kept += meet(asking, a, boxes, b, periods) and not (same and a == b)
+        kept += overlaps_any_copy(queries, a, boxes, b, periods) and not (is_self_join and a == b)
     return kept
 
 
@@ -234,9 +242,9 @@ def without_repeats(found: Array) -> Array:
     return keys[is_first].view(np.int32).reshape(-1, 2)
 
 
-def each_pair_once(found: Array, asking: Folded, held: Folded) -> Array:
-    """Two boxes can meet at two copies only if one of them is wide."""
-    if not (asking.all_marks | held.all_marks) & WIDE:
+def each_pair_once(found: Array, queries: Folded, indexed: Folded) -> Array:
+    """Remove repeated pairs. Two boxes can meet at two copies only if one of them is WIDE."""
+    if not (queries.all_marks | indexed.all_marks) & WIDE:
         return found
-    has_wide = (asking.marks[found[:, 0]] | held.marks[found[:, 1]]) & WIDE != 0
+    has_wide = (queries.marks[found[:, 0]] | indexed.marks[found[:, 1]]) & WIDE != 0
     return np.concatenate([found[~has_wide], without_repeats(found[has_wide])])

@@ -1,11 +1,11 @@
 """Fast movers: the pairs that touch at any time between two frames.
 
-The strategy is given the box around each object's last place and its present one. Each pair that it
+The strategy is given the box around each object's previous and current positions. Each pair that it
 finds is then tested exactly: every side moves in a straight line, so each of the conditions for an
 overlap holds from some time on or up to some time, and all must hold at once.
 
-In a world that wraps, an object takes the shortest way from its last place, and a pair's time is
-that of the first touch between any of their copies.
+In a world that wraps, an object takes the shortest way from its previous position, and a pair's
+time is that of the first touch between any of their copies.
 """
 
 import numpy as np
@@ -22,18 +22,21 @@ from .wrapping import with_wrapping
 
 _ROUNDING_ULPS = 16  # This is twice what a strategy that declares `rounding` may be off by.
 _NONE_NEW = np.empty(0, bool)
-_MOST_LAPS = 2.0**60  # This keeps a shift finite. So far off, rounding has lost a box's place.
+# This keeps a shift finite. At that distance, rounding has lost a box's position anyway.
+_MAX_SHIFT_LAPS = 2.0**60
 
 
 @kernel
-def enclose_paths(now: Array, before: Array, like: Slots, kept: Array, paths: Array) -> None:
-    """All four arrays are flat. It copies `now` to `kept` in the same pass."""
+def enclose_paths(now: Array, before: Array, like: Slots, saved: Array, paths: Array) -> None:
+    """Write the box around each path, and copy `now` to `saved`. All four arrays are flat."""
     dims = len(like.columns) // 2
-    for at in range(0, len(now), 2 * dims):
+    for offset in range(0, len(now), 2 * dims):
         for side in range(2 * dims):
-            a, b = now[unsigned(at + side)], before[unsigned(at + side)]
-            kept[unsigned(at + side)] = a
-            paths[unsigned(at + side)] = (a if a < b else b) if side < dims else (a if a > b else b)
+            a, b = now[unsigned(offset + side)], before[unsigned(offset + side)]
+            saved[unsigned(offset + side)] = a
+            paths[unsigned(offset + side)] = (
+                (a if a < b else b) if side < dims else (a if a > b else b)
+            )
 
 
 @kernel
@@ -50,7 +53,7 @@ def keep_touching(
         for axis in range(dims):
             apart_at_start |= (a0[dims + axis] < b0[axis]) | (b0[dims + axis] < a0[axis])
             apart_at_end |= (a1[dims + axis] < b1[axis]) | (b1[dims + axis] < a1[axis])
-        for axis in range(dims if apart_at_start else 0):  # resting contacts need no division
+        for axis in range(dims if apart_at_start else 0):  # Resting contacts need no division.
             # How far one box reaches past the other's low side, at the start and at the end.
             for start, end in (
                 (
@@ -75,18 +78,20 @@ def keep_touching(
 @inline
 def _laps_apart(a: Array, b: Array, axis: int, period: float) -> float:
     """The whole laps that bring the centre of box `b` nearest to that of box `a`."""
-    top = len(a) // 2 + axis
+    high_side = len(a) // 2 + axis
     if period == 0:
         return 0.0
-    laps = np.rint(((0.5 * a[axis] + 0.5 * a[top]) - (0.5 * b[axis] + 0.5 * b[top])) / period)
-    return min(max(laps, -_MOST_LAPS), _MOST_LAPS)
+    laps = np.rint(
+        ((0.5 * a[axis] + 0.5 * a[high_side]) - (0.5 * b[axis] + 0.5 * b[high_side])) / period
+    )
+    return min(max(laps, -_MAX_SHIFT_LAPS), _MAX_SHIFT_LAPS)
 
 
 @kernel
 def enclose_shortest_paths(
     now: Array, before: Array, periods: Array, nearby: Array, paths: Array
 ) -> None:
-    """It also writes to `nearby` the copy of each earlier box from which the way is shortest."""
+    """Write the box around each path. `nearby` gets the nearest copy of each previous box."""
     dims = len(periods)
     for row in range(len(now)):
         for axis in range(dims):
@@ -99,14 +104,20 @@ def enclose_shortest_paths(
 
 @inline
 def _first_touch(boxes: tuple[Array, ...], shifts: tuple[float, ...]) -> float:
-    """As in `keep_touching`, with the second box shifted. It gives 2 if they never touch."""
+    """The time of first touch with the second box shifted, or 2 if never. See `keep_touching`."""
     a0, a1, b0, b1 = boxes
     dims, first, last = len(a0) // 2, 0.0, 1.0
     for axis in range(dims):
-        top, shift = dims + axis, 0.25 * shifts[axis]
+        high_side, shift = dims + axis, 0.25 * shifts[axis]
         for start, end in (
-            (0.25 * a0[top] - 0.25 * b0[axis] - shift, 0.25 * a1[top] - 0.25 * b1[axis] - shift),
-            (0.25 * b0[top] - 0.25 * a0[axis] + shift, 0.25 * b1[top] - 0.25 * a1[axis] + shift),
+            (
+                0.25 * a0[high_side] - 0.25 * b0[axis] - shift,
+                0.25 * a1[high_side] - 0.25 * b1[axis] - shift,
+            ),
+            (
+                0.25 * b0[high_side] - 0.25 * a0[axis] + shift,
+                0.25 * b1[high_side] - 0.25 * a1[axis] + shift,
+            ),
         ):
             if start < 0 and end < 0:
                 return 2.0
@@ -121,7 +132,7 @@ def _first_touch(boxes: tuple[Array, ...], shifts: tuple[float, ...]) -> float:
 def _nearest_copies(
     boxes: tuple[Array, ...], periods: Array, axis: int
 ) -> tuple[float, int, float]:
-    """The copies of the second box that are ever the nearest: the first, how many, and the period.
+    """Which copies of the second box are ever nearest: the first lap, the count and the period.
 
     Along one axis, if any copy overlaps the first box, the one whose centre is nearest does.
     """
@@ -141,8 +152,8 @@ def keep_touching_copies(
     kept = 0
     for index in range(len(pairs)):
         a, b = unsigned32(pairs[index, 0]), unsigned32(pairs[index, 1])
-        is_late = len(new) > 0 and new[a] | new[b]
-        start = now if is_late else before
+        has_new_object = len(new) > 0 and new[a] | new[b]
+        start = now if has_new_object else before
         boxes, first = (start[a], now[a], start[b], now[b]), 2.0
         x0, xs, width = _nearest_copies(boxes, periods, 0)
         y0, ys, height = _nearest_copies(boxes, periods, 1)
@@ -152,16 +163,16 @@ def keep_touching_copies(
                 for x in range(xs):
                     shifts = (x0 + x) * width, (y0 + y) * height, (z0 + z) * depth
                     first = min(first, _first_touch(boxes, shifts))
-        pairs[kept, 0], pairs[kept, 1], times[kept] = a, b, 1.0 if is_late else first
+        pairs[kept, 0], pairs[kept, 1], times[kept] = a, b, 1.0 if has_new_object else first
         kept += first <= 1
     return kept
 
 
-def _padded(paths: Array, frame: Frame, rounds: bool) -> Array:
-    """So that paths which only touch overlap. A side that lies in the world stays there."""
+def _padded(paths: Array, frame: Frame, has_rounding: bool) -> Array:
+    """Pad paths so that those which only touch overlap. A side inside the world stays inside."""
     precision, outward = np.finfo(paths.dtype), np.repeat([-1, 1], frame.dims).astype(paths.dtype)
     padded = paths
-    if rounds:
+    if has_rounding:
         margins = _ROUNDING_ULPS * precision.eps * np.abs(paths).max(axis=1, keepdims=True)
         with np.errstate(over="ignore"):
             padded = paths + outward * margins
@@ -210,7 +221,7 @@ class Swept(WrappedQueries):
         self._now, self._before = spare, before
         if not self._inner.capabilities.touching or self._inner.capabilities.rounding:
             paths = _padded(paths, frame, self._inner.capabilities.rounding)
-        self.forget_boxes(frame.dims, len(frame.collides) if layers_matter(frame) else 0)
+        self.reset_derived(frame.dims, len(frame.collides) if layers_matter(frame) else 0)
         self._inner.update(
             unchecked_frame(paths, frame.ids, frame.layers, frame.collides, frame.world, frame.wrap)
         )

@@ -12,18 +12,19 @@ from ...core.limits import MAX_LAPS, too_many_laps
 from ...core.native import Index
 from ..kernel import probing
 from ..kernel.box_test import keep_overlapping
-from ..kernel.closest import Closest, distance, enclose, offer
+from ..kernel.closest import Closest, distance, enclose, offer_candidate
 from ..kernel.derived_queries import NO_LAYERS, NO_MASKS, DerivedQueries
 from ..kernel.jit import Array, inline, kernel, unsigned32
-from .folding import Folded, keep_meeting, lap_of, store_outward
+from .folding import Folded, keep_overlapping_copies, lap_of, store_outward
 
-# It takes lines, whether they are rays, k and layers. It gives rows and keys, k or more of each.
+# A search takes lines, whether they are rays, k and layers. It returns rows and keys, k or more of
+# each.
 Search = Callable[[Array, bool, int, Array | None], tuple[Array, Array]]
-_MANY_IMAGES = 1 << 16  # Rounds grow until they have this many, which bounds their memory.
+_BATCH_IMAGES = 1 << 16  # Batches grow until they have this many images, which bounds their memory.
 
 
 class WrappedQueries(DerivedQueries):
-    """For a strategy whose `hits` wraps. `update()` must set `folded`, to None if nothing wraps."""
+    """A base for strategies whose `hits` wraps. `update()` must set `folded`, or clear it."""
 
     folded: Folded | None = None
     _folded_layout: tuple[Folded, probing.Layout] | None = None
@@ -35,13 +36,15 @@ class WrappedQueries(DerivedQueries):
             self._folded_layout = self.folded, probing.layout_of(self.folded.boxes)
         return self._folded_layout[1]
 
-    def overlapping(self, candidates: Array, asking: Array, boxes: Array) -> Array:
-        """Those that really overlap, moved to the front. `asking` are probes, or `boxes` again."""
-        same = asking is boxes
+    def overlapping(self, candidates: Array, queries: Array, boxes: Array) -> Array:
+        """Filter candidates in place to those that overlap. `queries` are probes, or `boxes`."""
+        is_self_join = queries is boxes
         if self.folded is None:
-            return candidates[: keep_overlapping(candidates, asking, boxes, same)]
+            return candidates[: keep_overlapping(candidates, queries, boxes, is_self_join)]
         return candidates[
-            : keep_meeting(candidates, asking, boxes, self.folded.world.periods, same)
+            : keep_overlapping_copies(
+                candidates, queries, boxes, self.folded.world.periods, is_self_join
+            )
         ]
 
     def new_caster(self) -> Index:
@@ -73,13 +76,13 @@ class WrappedQueries(DerivedQueries):
         if self.folded is None:
             return super().radius_hits(points, radii, layers)
         lines = np.concatenate([points, points], axis=1)
-        near = self.near_circles(lines, radii, layers)
-        measures = self.folded.given, self.folded.world.periods, np.empty(lines.shape[1])
-        return near[: _keep_within(near, lines, radii, *measures)]
+        candidates = self.radius_candidates(lines, radii, layers)
+        geometry = self.folded.given, self.folded.world.periods, np.empty(lines.shape[1])
+        return candidates[: _keep_within(candidates, lines, radii, *geometry)]
 
-    def near_circles(self, lines: Array, radii: Array, layers: Array | None) -> Array:
+    def radius_candidates(self, lines: Array, radii: Array, layers: Array | None) -> Array:
         if self.folded is None:
-            return super().near_circles(lines, radii, layers)
+            return super().radius_candidates(lines, radii, layers)
         probes = np.empty(lines.shape, self.folded.given.dtype)
         _enclose_circles(lines, radii, np.empty((1, lines.shape[1])), probes)
         return self.hits(probes, layers)
@@ -91,31 +94,31 @@ def _find_first_hits(folded: Folded, rays: Closest, layers: Array | None, search
     An image is always the whole ray, so that its times need no converting.
     """
     lines, laps = fold_lines(rays.lines, folded)
-    if (most_laps := laps.max(initial=0)) > MAX_LAPS:
+    if (longest_laps := laps.max(initial=0)) > MAX_LAPS:
         raise too_many_laps()
-    pieces, done, at_once = np.maximum(np.ceil(laps), 1), 0, 1
-    while done < max(most_laps, 1):
-        images, owners = _listed(
-            _list_ray_images, folded, lines, pieces, rays.keys, done, done + at_once
+    pieces, done, batch_size = np.maximum(np.ceil(laps), 1), 0, 1
+    while done < max(longest_laps, 1):
+        images, owners = _collect_images(
+            _list_ray_images, folded, lines, pieces, rays.keys, done, done + batch_size
         )
         if not len(images):
             return
         _offer_times(rays, owners, *search(images, True, 1, layers_of(owners, layers)))
-        done += at_once
-        if len(images) < _MANY_IMAGES:
-            at_once *= 2
+        done += batch_size
+        if len(images) < _BATCH_IMAGES:
+            batch_size *= 2
 
 
 def _find_nearest(folded: Folded, points: Closest, layers: Array | None, search: Search) -> None:
-    """First each point is asked where it is. Its answer says how far the other images must look."""
+    """Search from each folded point first. That answer bounds how far its other images look."""
     lines, k = fold_lines(points.lines, folded)[0], points.keys.shape[1]
-    measures = folded.given, folded.world.periods, np.empty(lines.shape[1])
-    everyone = np.arange(len(lines), dtype=np.int32)
-    _offer_distances(points, everyone, search(lines, False, k, layers)[0], *measures)
+    geometry = folded.given, folded.world.periods, np.empty(lines.shape[1])
+    all_points = np.arange(len(lines), dtype=np.int32)
+    _offer_distances(points, all_points, search(lines, False, k, layers)[0], *geometry)
     images, owners = point_images(folded, lines, points.keys[:, -1].copy(), with_itself=False)
     if len(images):
         rows = search(images, False, k, layers_of(owners, layers))[0]
-        _offer_distances(points, owners, rows, *measures)
+        _offer_distances(points, owners, rows, *geometry)
 
 
 def layers_of(owners: Array, layers: Array | None) -> Array | None:
@@ -133,22 +136,22 @@ def point_images(
     folded: Folded, lines: Array, radii: Array, with_itself: bool
 ) -> tuple[Array, Array]:
     """The images of folded points whose circles reach a folded box, and the point of each."""
-    return _listed(_list_point_images, folded, lines, radii, with_itself)
+    return _collect_images(_list_point_images, folded, lines, radii, with_itself)
 
 
-def _listed(
+def _collect_images(
     list_images: Callable[..., int], folded: Folded, lines: Array, *arguments: object
 ) -> tuple[Array, Array]:
-    """Run a kernel that lists images, and once more with more room if they did not fit."""
-    (box, periods), room = folded.world, 2 * len(lines)
+    """Run a kernel that lists images, and run it again with larger arrays if they did not fit."""
+    (box, periods), capacity = folded.world, 2 * len(lines)
     bounds = box + np.concatenate([-folded.overhang, folded.overhang])
     area = np.empty((1, lines.shape[1]))
     while True:
-        images, owners = np.empty((room, lines.shape[1])), np.empty(room, np.int32)
+        images, owners = np.empty((capacity, lines.shape[1])), np.empty(capacity, np.int32)
         count = list_images(lines, *arguments, (bounds, periods, area, images, owners))
-        if count <= room:
+        if count <= capacity:
             return images[:count], owners[:count]
-        room = count
+        capacity = count
 
 
 @kernel
@@ -169,7 +172,7 @@ def _fold_lines(lines: Array, world: Array, periods: Array, laps: Array) -> None
 
 @inline
 def _laps_to_reach(
-    area: Array, bounds: Array, periods: Array, axis: int, most: float
+    area: Array, bounds: Array, periods: Array, axis: int, max_laps: float
 ) -> tuple[int, int]:
     """The range of laps by which an area can be moved along an axis, to touch the bounds."""
     dims = len(periods)
@@ -177,19 +180,19 @@ def _laps_to_reach(
         return 0, 1
     first = np.ceil((bounds[axis] - area[0, dims + axis]) / periods[axis])
     last = np.floor((bounds[dims + axis] - area[0, axis]) / periods[axis])
-    return int(max(first, -most)), int(min(last, most)) + 1
+    return int(max(first, -max_laps)), int(min(last, max_laps)) + 1
 
 
 @inline
 def _add_images(
-    lines: Array, row: int, most: float, with_itself: bool, out: tuple[Array, ...], count: int
+    lines: Array, row: int, max_laps: float, with_itself: bool, out: tuple[Array, ...], count: int
 ) -> int:
     """Add those images of a line for which its area touches the bounds. Returns the new count."""
     bounds, periods, area, images, owners = out
     dims = len(periods)
-    x0, x1 = _laps_to_reach(area, bounds, periods, 0, most)
-    y0, y1 = _laps_to_reach(area, bounds, periods, 1, most)
-    z0, z1 = _laps_to_reach(area, bounds, periods, 2, most)
+    x0, x1 = _laps_to_reach(area, bounds, periods, 0, max_laps)
+    y0, y1 = _laps_to_reach(area, bounds, periods, 1, max_laps)
+    z0, z1 = _laps_to_reach(area, bounds, periods, 2, max_laps)
     for z in range(z0, z1):
         for y in range(y0, y1):
             for x in range(x0, x1):
@@ -232,7 +235,7 @@ def _list_point_images(
 
 @inline
 def _shortest_distance(point: Array, box: Array, periods: Array, image: Array) -> float:
-    """`image` is scratch, for the image of the point that is nearest to the middle of the box."""
+    """The distance from a box to the point's image nearest its centre. `image` is scratch."""
     dims = len(periods)
     for axis in range(dims):
         image[axis], period = point[axis], periods[axis]
@@ -241,7 +244,7 @@ def _shortest_distance(point: Array, box: Array, periods: Array, image: Array) -
             image[axis] = low
         elif period:
             moved = point[axis] + np.rint((0.5 * low + 0.5 * high - point[axis]) / period) * period
-            # The limits matter only for a point so far off that rounding loses its place.
+            # The clamps matter only for a point so far off that rounding loses its position.
             image[axis] = min(max(moved, low - 0.5 * period), high + 0.5 * period)
     return distance(image, box)
 
@@ -250,20 +253,20 @@ def _shortest_distance(point: Array, box: Array, periods: Array, image: Array) -
 def _offer_times(rays: Closest, owners: Array, rows: Array, times: Array) -> None:
     for image in range(len(owners)):
         if rows[image, 0] >= 0:
-            offer(rays, owners[image], rows[image, 0], times[image, 0])
+            offer_candidate(rays, owners[image], rows[image, 0], times[image, 0])
 
 
 @kernel
 def _offer_distances(
     points: Closest, owners: Array, rows: Array, boxes: Array, periods: Array, scratch: Array
 ) -> None:
-    """Distances are measured afresh, so a box that two images find has one, and is kept once."""
+    """Distances are recomputed, so a box that two images find has one key and is kept once."""
     for image in range(len(owners)):
         point = points.lines[owners[image]]
         for row in rows[image]:
             if row >= 0:
-                away = _shortest_distance(point, boxes[row], periods, scratch)
-                offer(points, owners[image], row, away)
+                shortest = _shortest_distance(point, boxes[row], periods, scratch)
+                offer_candidate(points, owners[image], row, shortest)
 
 
 @kernel
@@ -277,11 +280,11 @@ def _enclose_circles(lines: Array, radii: Array, area: Array, probes: Array) -> 
 
 @kernel
 def _keep_within(
-    near: Array, lines: Array, radii: Array, boxes: Array, periods: Array, scratch: Array
+    candidates: Array, lines: Array, radii: Array, boxes: Array, periods: Array, scratch: Array
 ) -> int:
     kept = 0
-    for index in range(len(near)):
-        point, row = unsigned32(near[index, 0]), unsigned32(near[index, 1])
-        near[kept, 0], near[kept, 1] = point, row
+    for index in range(len(candidates)):
+        point, row = unsigned32(candidates[index, 0]), unsigned32(candidates[index, 1])
+        candidates[kept, 0], candidates[kept, 1] = point, row
         kept += _shortest_distance(lines[point], boxes[row], periods, scratch) <= radii[point]
     return kept

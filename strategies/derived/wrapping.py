@@ -1,10 +1,10 @@
-"""Any strategy in a world that wraps. This loads no Numba for one that needs no help."""
+"""Making any strategy work in a world that wraps. Numba is loaded only if a wrapper is needed."""
 
 from ...core import Strategy
 
 
 def with_wrapping(strategy: Strategy) -> Strategy:
-    """The strategy itself if it joins the world's sides, or else a wrapper that adds copies."""
+    """The strategy itself if it declares `wrap`, or else a wrapper that adds ghost copies."""
     if strategy.capabilities.wrap:
         return strategy
     from .ghost_copies import GhostCopies  # This loads Numba.

@@ -1,4 +1,4 @@
-"""What turns foreign code's loose answers into exact ones.
+"""The base class that turns the answers of foreign code into exact, checked arrays.
 
 Filtering candidates and layers is work that the strategy's user would have to do, so it is timed.
 Converting an answer into an array serves only cbench, so it is not.
@@ -26,12 +26,12 @@ from ..derived.wrapped_queries import WrappedQueries
 from ..kernel.closest import Closest
 from ..kernel.probing import offer_hits
 
-_FORM = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
-_FILTERED = "cbench filters its candidates, inside the timed region"
+_HOW_TO_RETURN_PAIRS = "Return pairs of row numbers, such as [(0, 3), (2, 5)]."
+_FILTER_NOTE = "cbench filters its candidates, inside the timed region"
 
 
 class _Untimed:
-    """Entering and leaving are timed in part, so they must be quick. `contextmanager` is not."""
+    """A stopwatch. Part of entering and leaving it is timed, and `contextmanager` is too slow."""
 
     total_ns = _depth = _start = 0
 
@@ -59,14 +59,15 @@ class Adapter(WrappedQueries):
         self.capabilities = capabilities
         self.derived = tuple(call for call in CALLS if not getattr(capabilities, call))
         self._shape = (-1, 0)
-        self.unused: tuple[str, ...] = ()  # It has calls of these names that cbench leaves alone.
+        # the foreign code's calls that have cbench's names, but are not used
+        self.unused: tuple[str, ...] = ()
         self._boxes: Array = np.empty((0, 0))
         self._filter: tuple[Array, Array] | None = None  # layers, and which collide
         self._notes: dict[str, None] = {}
-        self._was_thickened = False  # This is true if a flat box of this frame was given a size.
+        self._was_thickened = False  # whether a flat box of this frame was given a size
 
-    def lacks_pairs(self) -> None:
-        """Its pairs then come from query(), if it has that."""
+    def derive_pairs(self) -> None:
+        """Record that the foreign code has no pairs(), so they come from its query(), if any."""
         self.derived = (*self.derived, "pairs")
         self.capabilities = replace(self.capabilities, pairs=self.capabilities.query)
 
@@ -75,7 +76,7 @@ class Adapter(WrappedQueries):
 
     @abstractmethod
     def foreign_pairs(self) -> Any:
-        """It is not called if "pairs" is among `derived`."""
+        """Find the pairs. This is not called if "pairs" is in `derived`."""
 
     def foreign_circle_pairs(self) -> Any:
         raise NotImplementedError("this strategy has no circle_pairs()")
@@ -84,7 +85,10 @@ class Adapter(WrappedQueries):
         raise NotImplementedError("this strategy has no query()")
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
-        """raycast(), nearest() or within(), if its capabilities have that. Or NotImplemented."""
+        """Run raycast(), nearest() or within(), or return NotImplemented.
+
+        `second` is the rays' ends, k, or the radii. Only the calls in `capabilities` are made.
+        """
         return NotImplemented
 
     @cached_property
@@ -100,7 +104,7 @@ class Adapter(WrappedQueries):
         self._untimed.total_ns = total
 
     def untimed(self) -> _Untimed:
-        """A `with` block of it adds its time to `untimed_ns`."""
+        """A context manager that adds the time spent inside it to `untimed_ns`."""
         return self._untimed
 
     def update(self, frame: Frame) -> None:
@@ -119,20 +123,20 @@ class Adapter(WrappedQueries):
             self._boxes = frame.boxes.copy()
             world = wrapped_world(frame) if self.capabilities.wrap else None
             self.folded = None if world is None else fold(self._boxes, world)
-            self.forget_boxes(frame.dims, len(frame.collides) if self._filter else 0)
+            self.reset_derived(frame.dims, len(frame.collides) if self._filter else 0)
             self._was_thickened = False
             if self.capabilities.positive:
-                frame = with_parts(frame, boxes=self.as_declared(frame.boxes))
+                frame = with_parts(frame, boxes=self.foreign_copy(frame.boxes))
         self.foreign_update(frame)
 
-    def as_declared(self, boxes: Array) -> Array:
-        """A copy for the foreign code. If sizes must be positive, a flat box gets a tiny one."""
+    def foreign_copy(self, boxes: Array) -> Array:
+        """Copy boxes for the foreign code. If it declares `positive`, flat ones get a tiny size."""
         boxes = boxes.copy()
         if self.capabilities.positive:
             low, high = np.hsplit(boxes, 2)
             if (is_flat := low == high).any():
-                least = np.maximum(np.spacing(np.abs(high)), np.finfo(boxes.dtype).eps)
-                high += is_flat * least
+                min_size = np.maximum(np.spacing(np.abs(high)), np.finfo(boxes.dtype).eps)
+                high += is_flat * min_size
                 self._was_thickened = True
         return boxes
 
@@ -148,32 +152,32 @@ class Adapter(WrappedQueries):
         if "pairs" in self.derived:
             found = self._pairs_by_query(layers if self.capabilities.layers else None)
         else:
-            found = self._rows(self.foreign_pairs(), None)
-        return self._exact(found, self._boxes, layers)
+            found = self._to_rows(self.foreign_pairs(), None)
+        return self._filter_exact(found, self._boxes, layers)
 
     def circle_pairs(self) -> Array:
         if self._shape[0] < 0:
             raise not_updated()
-        found = self._rows(self.foreign_circle_pairs(), None)
+        found = self._to_rows(self.foreign_circle_pairs(), None)
         if self.has_one_cutoff:
             with self.untimed():
-                found = self._touching(found)
+                found = self._keep_touching(found)
         elif self.capabilities.candidates:
-            self.note(_FILTERED)
-            found = self._touching(found)
-        return self._on_layers(found, self._filter[0] if self._filter else None)
+            self.note(_FILTER_NOTE)
+            found = self._keep_touching(found)
+        return self._filter_by_layer(found, self._filter[0] if self._filter else None)
 
-    def _touching(self, found: Array) -> Array:
+    def _keep_touching(self, found: Array) -> Array:
         if self.repeats_pairs:
             found = without_repeats(found[found[:, 0] != found[:, 1]])
         periods = None if self.folded is None else self.folded.world.periods
         return keep_circles(found, self._boxes, periods)
 
     def _pairs_by_query(self, layers: Array | None) -> Array:
-        """Each box asks what it overlaps, and so each pair is found from both sides."""
+        """Query with each box. That finds each pair in both orders, so keep one."""
         with self.untimed():
-            probes = self.as_declared(self._boxes)
-        hits = self._rows(self.foreign_query(probes, layers), len(probes))
+            probes = self.foreign_copy(self._boxes)
+        hits = self._to_rows(self.foreign_query(probes, layers), len(probes))
         with self.untimed():
             return hits.compress(hits[:, 0] < hits[:, 1], axis=0)
 
@@ -183,7 +187,7 @@ class Adapter(WrappedQueries):
         return self.capabilities.candidates or bool(self._filter and not self.capabilities.layers)
 
     def note(self, text: str) -> None:
-        """Say something of how it was run, beside its row."""
+        """Add a note on how the strategy was run, which is shown beside its results."""
         self._notes[text] = None
 
     def boxes_by_row(self) -> Array:
@@ -191,90 +195,98 @@ class Adapter(WrappedQueries):
 
     def hits(self, probes: Array, layers: Array | None) -> Array:
         with self.untimed():
-            theirs = self.as_declared(probes)
-        found = self.foreign_query(theirs, layers if self.capabilities.layers else None)
-        return self._exact(self._rows(found, len(probes)), probes, layers)
+            foreign_probes = self.foreign_copy(probes)
+        found = self.foreign_query(foreign_probes, layers if self.capabilities.layers else None)
+        return self._filter_exact(self._to_rows(found, len(probes)), probes, layers)
 
-    def _answers_itself(self, call: str, layers: Array | None) -> bool:
-        """The closest box of all says nothing of the closest on some layers."""
+    def _uses_foreign_call(self, call: str, layers: Array | None) -> bool:
+        """Whether to use the foreign code's own `call`.
+
+        If it ignores layers, its closest box says nothing of the closest on the requested layers.
+        """
         unfiltered = layers is None or not self._filter or self.capabilities.layers
-        has_it = bool(getattr(self.capabilities, call))
-        if has_it and not unfiltered and not self.offers_candidates and call not in self.derived:
+        has_call = bool(getattr(self.capabilities, call))
+        if has_call and not unfiltered and not self.offers_candidates and call not in self.derived:
             warnings.warn(
                 f"its own {call}() is not called, since the questions are on layers, which it does "
                 "not declare. Declare `layers`, or ask with --collide all.",
                 StrategyWarning,
                 stacklevel=2,
             )
-        return has_it and unfiltered
+        return has_call and unfiltered
 
     def find_closest(self, closest: Closest, layers: Array | None) -> None:
         call, k = "raycast" if closest.is_ray else "nearest", closest.keys.shape[1]
         with self.untimed():
             starts, ends = (half.copy() for half in np.hsplit(closest.lines, 2))
-        own = layers if self.capabilities.layers else None
+        foreign_layers = layers if self.capabilities.layers else None
         answer = NotImplemented
-        if self._answers_itself(call, layers):
-            answer = self.foreign_call(call, starts, ends if closest.is_ray else k, own)
+        if self._uses_foreign_call(call, layers):
+            answer = self.foreign_call(call, starts, ends if closest.is_ray else k, foreign_layers)
         if answer is NotImplemented:
             self.derived = tuple({*self.derived, call})
             return super().find_closest(closest, layers)
         if self.offers_candidates:
-            everyone = np.arange(len(starts), dtype=np.int32)
-            return offer_hits(self.layout(), closest, everyone, self._rows(answer, len(starts)))
+            all_questions = np.arange(len(starts), dtype=np.int32)
+            return offer_hits(
+                self.layout(), closest, all_questions, self._to_rows(answer, len(starts))
+            )
         with self.untimed():
             closest.rows[:], closest.keys[:] = _as_closest(answer, closest.keys.shape, call)
 
     def radius_hits(self, points: Array, radii: Array, layers: Array | None) -> Array:
         if not self.capabilities.within or self.offers_candidates:
             return super().radius_hits(points, radii, layers)
-        return self._near(points.copy(), radii.copy(), layers)
+        return self._foreign_within(points.copy(), radii.copy(), layers)
 
-    def near_circles(self, lines: Array, radii: Array, layers: Array | None) -> Array:
+    def radius_candidates(self, lines: Array, radii: Array, layers: Array | None) -> Array:
         if not self.capabilities.within:
-            return super().near_circles(lines, radii, layers)
-        return self._near(lines[:, : self.dims].copy(), radii, layers)
+            return super().radius_candidates(lines, radii, layers)
+        return self._foreign_within(lines[:, : self.dims].copy(), radii, layers)
 
-    def _near(self, points: Array, radii: Array, layers: Array | None) -> Array:
+    def _foreign_within(self, points: Array, radii: Array, layers: Array | None) -> Array:
         found = self.foreign_call(
             "within", points, radii, layers if self.capabilities.layers else None
         )
-        return self._on_layers(self._rows(found, len(points)), layers)
+        return self._filter_by_layer(self._to_rows(found, len(points)), layers)
 
-    def _rows(self, answer: Any, probes: int | None) -> Array:
-        """An answer as an int32 array, the lesser row first unless one of the two is a probe."""
-        is_known = type(answer) in (np.ndarray, list, set)  # This is quicker than the next test.
-        if not is_known and isinstance(answer, Iterable) and not isinstance(answer, Collection):
+    def _to_rows(self, answer: Any, probe_count: int | None) -> Array:
+        """Convert an answer to int32 rows. If `probe_count` is None, the lesser row is first."""
+        is_plain = type(answer) in (np.ndarray, list, set)  # This is quicker than the next test.
+        if not is_plain and isinstance(answer, Iterable) and not isinstance(answer, Collection):
             answer = list(answer)  # A generator does its work now, so this is timed.
         with self.untimed():
             found, n = _as_array(answer), self._shape[0]
-            askers = n if probes is None else probes
-            if found.size and not 0 <= found.min() <= found.max() < min(n, askers):
-                outside = (found < 0) | (found >= (askers, n))
+            query_count = n if probe_count is None else probe_count
+            if found.size and not 0 <= found.min() <= found.max() < min(n, query_count):
+                outside = (found < 0) | (found >= (query_count, n))
                 if outside.any():
                     pair = tuple(found[outside.any(axis=1)][0].tolist())
-                    raise BadAnswer(f"it returned {pair}, but there are only {n:,} boxes. {_FORM}")
+                    raise BadAnswer(
+                        f"it returned {pair}, but there are only {n:,} boxes. "
+                        f"{_HOW_TO_RETURN_PAIRS}"
+                    )
             found = found.astype(np.int32, order="C")
-            if probes is None:
+            if probe_count is None:
                 first, second = found.T
                 found[:, 0], found[:, 1] = np.minimum(first, second), np.maximum(first, second)
             return found
 
-    def _exact(self, found: Array, asking: Array, layers: Array | None) -> Array:
+    def _filter_exact(self, found: Array, queries: Array, layers: Array | None) -> Array:
         if self.capabilities.candidates:
-            self.note(_FILTERED)
-            found = self.overlapping(found, asking, self._boxes)
+            self.note(_FILTER_NOTE)
+            found = self.overlapping(found, queries, self._boxes)
             found = without_repeats(found) if self.repeats_pairs else found.copy()
         elif self._was_thickened:
             with self.untimed():
-                found = self.overlapping(found, asking, self._boxes).copy()
-        return self._on_layers(found, layers)
+                found = self.overlapping(found, queries, self._boxes).copy()
+        return self._filter_by_layer(found, layers)
 
-    def _on_layers(self, found: Array, layers: Array | None) -> Array:
+    def _filter_by_layer(self, found: Array, layers: Array | None) -> Array:
         if self._filter and layers is not None and not self.capabilities.layers:
             self.note("cbench filters its pairs by layer, inside the timed region")
-            own, collides = self._filter
-            found = found[collides[layers[found[:, 0]], own[found[:, 1]]]]
+            box_layers, collides = self._filter
+            found = found[collides[layers[found[:, 0]], box_layers[found[:, 1]]]]
         return found
 
     def sample_fields(self) -> dict[str, Any]:
@@ -298,15 +310,19 @@ def _as_array(answer: Any) -> Array:
         else:
             found = np.array(answer)
     except (TypeError, ValueError):
-        raise BadAnswer(f"it returned {quote(answer)}. {_FORM}") from None
+        raise BadAnswer(f"it returned {quote(answer)}. {_HOW_TO_RETURN_PAIRS}") from None
     if found.size == 0:
         return np.empty((0, 2), np.int32)
     if found.ndim != 2 or found.shape[1] != 2:
-        remedy = "Transpose it." if found.ndim == 2 and len(found) == 2 else _FORM
+        remedy = "Transpose it." if found.ndim == 2 and len(found) == 2 else _HOW_TO_RETURN_PAIRS
         raise BadAnswer(f"it returned the shape {found.shape}, and not (k, 2). {remedy}")
-    whole = found.dtype.kind in "iu" or (found.dtype.kind == "f" and (found == found // 1).all())
-    if not whole:
-        raise BadAnswer(f"it returned {quote(tuple(found[0].tolist()))} as a pair. {_FORM}")
+    is_integral = found.dtype.kind in "iu" or (
+        found.dtype.kind == "f" and (found == found // 1).all()
+    )
+    if not is_integral:
+        raise BadAnswer(
+            f"it returned {quote(tuple(found[0].tolist()))} as a pair. {_HOW_TO_RETURN_PAIRS}"
+        )
     return found
 
 
@@ -317,9 +333,9 @@ def _as_closest(answer: Any, shape: tuple[int, ...], call: str) -> tuple[Array, 
             return rows, keys
     except (TypeError, ValueError):
         pass
-    wanted = (
+    expected = (
         f"rows and t, {shape[0]} of each"
         if call == "raycast"
         else f"rows and distances, of shape {shape}"
     )
-    raise BadAnswer(f"its {call}() returned {quote(answer)}. Return {wanted}.")
+    raise BadAnswer(f"its {call}() returned {quote(answer)}. Return {expected}.")

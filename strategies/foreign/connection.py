@@ -1,4 +1,4 @@
-"""A running program: its greeting, its settings, and the lines that it replies with."""
+"""The connection to a running program: its handshake, its settings, and its replies."""
 
 import math
 import shutil
@@ -20,17 +20,17 @@ from .declarations import read_capabilities, read_words
 
 # The number in a `ready` line chooses the encoding.
 _IS_BINARY = {"1": False, "2": False, "3": True}
-MOST_SETTINGS = 100
+MAX_SETTINGS = 100
 WARM_UP_SECONDS = 1.0
 ONLY_REPLIES = "Only replies may go to standard output; print to standard error."
-_LONGEST_LINE = 1000
+_MAX_LINE_BYTES = 1000
 # Once a program has announced an array, it gets this long to send it.
-_ARRAY_SECONDS, _SECONDS_PER_BYTE = 2.0, 1e-7
+_ARRAY_TIMEOUT_SECONDS, _SECONDS_PER_BYTE = 2.0, 1e-7
 _PIPE_BYTES = 1 << 18  # A frame of 5,000 objects is then written without waiting for the reader.
 
 
 class _Deadline:
-    """Kills a process once a time has passed, which ends a read from it."""
+    """Kills a process at the time `at`, which unblocks any read from it."""
 
     def __init__(self, process: "subprocess.Popen[bytes]") -> None:
         self.at, self.has_passed = math.inf, False
@@ -38,7 +38,7 @@ class _Deadline:
 
     def _watch(self, process: "subprocess.Popen[bytes]") -> None:
         while process.returncode is None and time.monotonic() < self.at:
-            time.sleep(_ARRAY_SECONDS / 2)
+            time.sleep(_ARRAY_TIMEOUT_SECONDS / 2)
         self.has_passed = process.returncode is None
         process.kill()
 
@@ -59,19 +59,19 @@ class Connection:
             ) from None
         assert self._process.stdin and self._process.stdout
         self._input, self.output = self._process.stdin, self._process.stdout
-        weakref.finalize(self, _end, self._process)
+        weakref.finalize(self, _terminate, self._process)
         self._deadline = _Deadline(self._process)
         self.broken = False
         self.parameters: list[Parameter] = []
-        self._greet()
+        self._handshake()
         self.meter = PeakMeter(self._process.pid)
 
-    def _greet(self) -> None:
+    def _handshake(self) -> None:
         self.send("cbench 1\n")
-        line = self.line("ready 1")
-        while line[0] == "setting" and len(self.parameters) < MOST_SETTINGS:
-            self.parameters.append(self._setting(line[1:]))
-            line = self.line("ready 1")
+        line = self.read_line("ready 1")
+        while line[0] == "setting" and len(self.parameters) < MAX_SETTINGS:
+            self.parameters.append(self._parse_setting(line[1:]))
+            line = self.read_line("ready 1")
         encoding, *words = self._expect(line, "ready", "ready 1")
         if encoding not in _IS_BINARY:
             raise self.fault(
@@ -86,34 +86,34 @@ class Connection:
         if not (self.has_pairs or any(map(declared.get, ("query", "circles", *CALLS)))):
             raise self.fault("has neither pairs nor any other question. Give it one")
 
-    def _setting(self, words: list[str]) -> Parameter:
+    def _parse_setting(self, words: list[str]) -> Parameter:
         if len(words) >= 3 and words[0].isidentifier():
-            name, default, *span = words
+            name, default, *allowed = words
             for kind in (int, float):
                 with suppress(ValueError):
                     value, low, high = map(kind, words[1:])
                     if -math.inf < low <= value <= high < math.inf:
                         return Parameter(name, kind, value, low=low, high=high)
-            if default in span and not default.lstrip("-")[:1].isdigit():
-                return Parameter(name, str, default, choices=tuple(span))
+            if default in allowed and not default.lstrip("-")[:1].isdigit():
+                return Parameter(name, str, default, choices=tuple(allowed))
         raise self.fault(
             f"said {quote(' '.join(['setting', *words]))} in place of "
             "`setting NAME DEFAULT LEAST MOST` or `setting NAME DEFAULT WORD WORD...`"
         )
 
-    def configure(self, given: dict[str, Any]) -> None:
+    def configure(self, settings: dict[str, Any]) -> None:
         """Send the settings that differ from their defaults."""
-        for each in self.parameters:
-            if given.get(each.name, each.default) != each.default:
-                self.send(f"set {each.name} {given[each.name]}\n")
+        for parameter in self.parameters:
+            if settings.get(parameter.name, parameter.default) != parameter.default:
+                self.send(f"set {parameter.name} {settings[parameter.name]}\n")
 
     def scheduled_ns(self) -> tuple[int, int]:
-        """How long its threads have run, and have waited for a processor. Only Linux says."""
+        """How long the program's threads have run, and have waited for a processor. Linux only."""
         running = waiting = 0
         with suppress(OSError):
             for path in Path(f"/proc/{self._process.pid}/task").glob("*/schedstat"):
-                own_running, own_waiting, _ = map(int, path.read_text().split())
-                running, waiting = running + own_running, waiting + own_waiting
+                thread_running, thread_waiting, _ = map(int, path.read_text().split())
+                running, waiting = running + thread_running, waiting + thread_waiting
         return running, waiting
 
     def fault(self, what: str) -> StrategyFault:
@@ -121,56 +121,58 @@ class Connection:
         return StrategyFault(f"the program {what}")
 
     def send(self, text: str, *arrays: Array) -> None:
-        with suppress(OSError):  # It has exited, and reading its reply will say how.
+        with suppress(OSError):  # If the program has exited, reading its reply will report how.
             self._input.write(text.encode())
             for array in arrays:
                 self._input.write(array.ravel().data)
 
-    def line(self, form: str) -> list[str]:
+    def read_line(self, form: str) -> list[str]:
         with suppress(OSError):
             self._input.flush()
-        while line := self.output.readline(_LONGEST_LINE):
+        while line := self.output.readline(_MAX_LINE_BYTES):
             if words := line.decode("utf-8-sig", errors="replace").split():
                 return words
-        raise self.gone(f"before it said `{form}`")
+        raise self.exit_fault(f"before it said `{form}`")
 
     def _expect(self, line: list[str], word: str, form: str) -> list[str]:
         if line[0] != word or len(line) < 2:
             raise self.fault(f"said {quote(' '.join(line))} in place of `{form}`. {ONLY_REPLIES}")
         return line[1:]
 
-    def numbers(self, word: str, *names: str) -> list[int]:
-        """A reply's numbers. The one that `names` puts in brackets may be left out."""
+    def read_numbers(self, word: str, *names: str) -> list[int]:
+        """Read a reply of `word` and numbers. A number whose name is in brackets is optional."""
         form = " ".join([word, *names])
-        given = self._expect(self.line(form), word, form)
+        fields = self._expect(self.read_line(form), word, form)
         with suppress(ValueError, OverflowError):
-            values = [round(float(text)) for text in given]
+            values = [round(float(text)) for text in fields]
             needed = sum(not name.startswith("[") for name in names)
             if needed <= len(values) <= len(names) and 0 <= min(values) <= max(values) < 1e18:
                 return values
-        raise self.fault(f"said {quote(' '.join([word, *given]))} in place of `{form}`")
+        raise self.fault(f"said {quote(' '.join([word, *fields]))} in place of `{form}`")
 
-    def fill(self, array: Array, what: str) -> None:
+    def read_into(self, array: Array, what: str) -> None:
         """Read an array's bytes. `what` names the array in a message."""
         if not array.nbytes:
             return
-        self._deadline.at = time.monotonic() + _ARRAY_SECONDS + array.nbytes * _SECONDS_PER_BYTE
-        got = self.output.readinto(array.data)  # pyright: ignore[reportAttributeAccessIssue]
+        self._deadline.at = (
+            time.monotonic() + _ARRAY_TIMEOUT_SECONDS + array.nbytes * _SECONDS_PER_BYTE
+        )
+        received = self.output.readinto(array.data)  # pyright: ignore[reportAttributeAccessIssue]
         self._deadline.at = math.inf
-        if got < array.nbytes:
-            sent = f"{got:,} of the {array.nbytes:,} bytes of {what}"
+        if received < array.nbytes:
+            sent = f"{received:,} of the {array.nbytes:,} bytes of {what}"
             if self._deadline.has_passed:
                 raise self.fault(f"sent only {sent}. Check the count in `found`, and flush")
-            raise self.gone(f"after {sent}")
+            raise self.exit_fault(f"after {sent}")
 
-    def gone(self, when: str) -> StrategyFault:
+    def exit_fault(self, when: str) -> StrategyFault:
         try:
             return self.fault(f"{describe_exit(self._process.wait(1))} {when}")
         except subprocess.TimeoutExpired:
             return self.fault(f"closed its output {when}")
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _terminate(process: "subprocess.Popen[bytes]") -> None:
     process.kill()
     for pipe in (process.stdin, process.stdout):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Reading what users' code says of itself. It need not import cbench to say it."""
+"""Parsing the capabilities and parameters that users' code declares. It need not import cbench."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -12,12 +12,12 @@ from ..registry import innermost, name_of
 from ..spec import EXEC
 
 _CHOICES = {"dims": (2, 3), "dtypes": ("float32", "float64")}
-_WORDS: dict[str, Any] = {"true": True, "false": False, "2": 2, "3": 3}
+_LITERALS: dict[str, Any] = {"true": True, "false": False, "2": 2, "3": 3}
 _TYPES = {"int": int, "float": float, "bool": bool, "str": str}
 
 
 def read_capabilities(declared: Any, where: str) -> Capabilities:
-    """From a Capabilities, a mapping with the same keys, or None."""
+    """Check and convert a Capabilities, a mapping with the same keys, or None."""
     if declared is None or isinstance(declared, Capabilities):
         return declared or Capabilities()
     if not isinstance(declared, Mapping):
@@ -39,11 +39,11 @@ def read_capabilities(declared: Any, where: str) -> Capabilities:
 
 
 def read_words(words: Iterable[str]) -> dict[str, Any]:
-    """Declarations as a `ready` line spells them: `wrap`, `touching=false`, `dims=2,3`."""
+    """Parse declarations as a `ready` line spells them: `wrap`, `touching=false`, `dims=2,3`."""
     declared = {}
     for word in words:
         key, _, text = word.partition("=")
-        values = [_WORDS.get(item, item) for item in (text or "true").split(",")]
+        values = [_LITERALS.get(item, item) for item in (text or "true").split(",")]
         declared[key] = values if key in _CHOICES else values[0]
     return declared
 
@@ -65,15 +65,19 @@ def read_parameters(
     for argument in list(inspect.signature(target).parameters.values())[skip:]:
         if argument.kind in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY):
             default = None if argument.default is argument.empty else argument.default
-            named = getattr(argument.annotation, "__name__", argument.annotation)
-            guess = {bool: bool, str: str, float: float, int: Real}.get(type(default), object)
-            plain = default if guess is not object else None
-            found[argument.name] = Parameter(argument.name, _TYPES.get(str(named), guess), plain)
+            type_name = getattr(argument.annotation, "__name__", argument.annotation)
+            inferred_type = {bool: bool, str: str, float: float, int: Real}.get(
+                type(default), object
+            )
+            plain_default = default if inferred_type is not object else None
+            found[argument.name] = Parameter(
+                argument.name, _TYPES.get(str(type_name), inferred_type), plain_default
+            )
     if isinstance(declared, Mapping):
-        for name, span in declared.items():
+        for name, allowed in declared.items():
             if name not in found:
                 raise InputError(f"{where}: parameters names {quote(name)}. {suggest(name, found)}")
-            found[name] = _with_span(found[name], span, where)
+            found[name] = _with_allowed_values(found[name], allowed, where)
     elif isinstance(declared, list | tuple) and all(isinstance(p, Parameter) for p in declared):
         found |= {parameter.name: parameter for parameter in declared}
     elif declared is not None:
@@ -81,8 +85,8 @@ def read_parameters(
     return tuple(found.values())
 
 
-def _with_span(parameter: Parameter, span: Any, where: str) -> Parameter:
-    values = list(span) if isinstance(span, list | tuple) else []
+def _with_allowed_values(parameter: Parameter, allowed: Any, where: str) -> Parameter:
+    values = list(allowed) if isinstance(allowed, list | tuple) else []
     if values and all(isinstance(value, str) for value in values):
         return replace(parameter, type=str, choices=tuple(values))
     if (
@@ -90,10 +94,10 @@ def _with_span(parameter: Parameter, span: Any, where: str) -> Parameter:
         and all(isinstance(v, int | float) for v in values)
         and values[0] < values[1]
     ):
-        whole = parameter.type is not float and all(isinstance(value, int) for value in values)
-        return replace(parameter, type=int if whole else float, low=values[0], high=values[1])
+        is_integer = parameter.type is not float and all(isinstance(value, int) for value in values)
+        return replace(parameter, type=int if is_integer else float, low=values[0], high=values[1])
     raise InputError(
-        f"{where}: parameters gives {parameter.name} {quote(span)}. "
+        f"{where}: parameters gives {parameter.name} {quote(allowed)}. "
         "Give (low, high), or a list of words."
     )
 
@@ -103,7 +107,7 @@ def how_to_declare(spec: str, key: str, value: Any) -> str:
 
 
 def how_to_declare_all(spec: str, declared: Mapping[str, Any]) -> str:
-    """Words that tell a strategy's author to declare capabilities, in the way of its language."""
+    """Advice on how to declare these capabilities, in the form that suits the spec's language."""
     if name_of(innermost(spec)) != EXEC:
         return f"declare capabilities = {dict(declared)!r}".replace("'", '"')
     words = " ".join(as_word(key, value) for key, value in declared.items())

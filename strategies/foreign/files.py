@@ -1,4 +1,4 @@
-"""The user's own files behind a spec: to notice that they changed, and to ship them elsewhere."""
+"""Finding the user's files behind a spec, to detect changes and to copy them elsewhere."""
 
 import os
 import shlex
@@ -17,11 +17,11 @@ _PROTOCOL_SCRIPTS = ("cbench_protocol.mjs", "cbench_protocol.lua")
 
 
 def command_of(text: str) -> list[str]:
-    """The words of `exec:COMMAND`. Quotes group words; nothing else of a shell's applies."""
+    """Split `exec:COMMAND` into words. Quotes group words, but no other shell syntax applies."""
     words = shlex.shlex(parse_program(text).name, posix=True)
     words.whitespace_split, words.commenters = True, ""
     if os.name == "nt":
-        words.escape = ""  # a backslash is part of a path there
+        words.escape = ""  # On Windows, a backslash is part of a path.
     try:
         command = list(words)
     except ValueError as error:
@@ -33,23 +33,23 @@ def command_of(text: str) -> list[str]:
     return command
 
 
-def _installed(path: Path) -> bool:
+def _is_installed(path: Path) -> bool:
     return any(path.absolute().is_relative_to(root) for root in (sys.prefix, sys.base_prefix))
 
 
-def _is_own_file(word: str, position: int) -> bool:
-    """A file among a command's words, unless it is an interpreter that is installed here."""
+def _is_user_file(word: str, position: int) -> bool:
+    """Whether a word of a command names one of the user's files, and not an installed program."""
     path = Path(word)
-    if len(word) > 255 or not path.is_file() or _installed(path):
+    if len(word) > 255 or not path.is_file() or _is_installed(path):
         return False
     return position > 0 or (path.name != word and path.resolve().is_relative_to(Path.cwd()))
 
 
 def source_files(text: str) -> list[str]:
-    """Call it after loading the strategy, so that the modules it imports beside it are known."""
+    """The user's files behind a spec. Load the strategy first, so that its imports are known."""
     text = innermost(text).strip()
     if text.startswith(EXEC):
-        named = [word for k, word in enumerate(command_of(text)) if _is_own_file(word, k)]
+        named = [word for k, word in enumerate(command_of(text)) if _is_user_file(word, k)]
         # A script that `cbench new strategy` wrote loads the protocol from a file beside it.
         beside = (Path(name).with_name(each) for name in named for each in _PROTOCOL_SCRIPTS)
         return list(dict.fromkeys([*named, *(str(path) for path in beside if path.is_file())]))
@@ -57,21 +57,25 @@ def source_files(text: str) -> list[str]:
     if not spec.is_file:
         return []
     main, files = Path(name := file_of(spec)), {name}
-    home = main.resolve().parent
+    folder = main.resolve().parent
     for name, module in list(sys.modules.items()):
         path = Path(vars(module).get("__file__") or "") if hasattr(module, "__dict__") else Path()
-        if path.is_relative_to(home) and not _installed(path) and not name.startswith("cbench"):
-            beside = path.relative_to(home)
+        if (
+            path.is_relative_to(folder)
+            and not _is_installed(path)
+            and not name.startswith("cbench")
+        ):
+            beside = path.relative_to(folder)
             if beside.parts[0].removesuffix(".py") == name.partition(".")[0]:
                 files.add(str(main.parent / beside))
     return sorted(files)
 
 
 def relocated(text: str, move: Callable[[str], str]) -> str:
-    """The spec, with each of its files where `move` says that it now is."""
+    """The spec, with the path of each of its files replaced by `move(path)`."""
     if text.strip().startswith(EXEC):
         words = enumerate(command_of(text))
-        command = shlex.join(move(word) if _is_own_file(word, k) else word for k, word in words)
+        command = shlex.join(move(word) if _is_user_file(word, k) else word for k, word in words)
         return with_settings(EXEC + command, settings_of(text))
     spec = parse_spec(text)
     if spec.is_file:

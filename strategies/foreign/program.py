@@ -18,16 +18,16 @@ from ...core.notices import Notice
 from ...core.strategy import Make
 from ..spec import parse_program, read_settings
 from .adapter import Adapter
-from .changes import NOTE, ChangeTracker, as_seen, emptied, seams_of
+from .changes import CHANGES_NOTE, ChangeTracker, frame_for_index, seams_of, without_objects
 from .connection import Connection
 from .encodings import Binary, Text
 from .files import command_of
 
-_FOUND = "found", "K", "NANOSECONDS", "[TESTS]"
+_FOUND_REPLY = "found", "K", "NANOSECONDS", "[TESTS]"
 
 
 def _connect(text: str, idle: list[Connection]) -> Connection:
-    """The idle process if there is one, or else a new one, with no frames."""
+    """Reuse the idle process if there is one, or else start one. Either way, reset it."""
     if idle:
         connection = idle.pop()
     else:
@@ -48,29 +48,34 @@ class Program(Adapter):
         self._tracker = None
         if connection.takes_changes:
             self._tracker = ChangeTracker(renumber=True)
-            self.note(NOTE)
+            self.note(CHANGES_NOTE)
         if not connection.has_pairs:
-            self.lacks_pairs()
+            self.derive_pairs()
         self._seams: tuple[object, ...] = ()
         self._tests: int | None = None
         self._frame_times: list[int] = []
         self._scheduled_before = connection.scheduled_ns()
-        self._reported_ns = self._tick = self._too_long = 0
+        self._reported_ns = self._clock_step_ns = self._overlong_reports = 0
 
     def update(self, frame: Frame) -> None:
-        self._as_reported(super().update, frame)
+        self._call_self_timed(super().update, frame)
 
     def pairs(self) -> Array:
-        return super().pairs() if self.filters else self._as_reported(super().pairs)
+        return super().pairs() if self.filters else self._call_self_timed(super().pairs)
 
     def circle_pairs(self) -> Array:
-        return super().circle_pairs() if self.filters else self._as_reported(super().circle_pairs)
+        return (
+            super().circle_pairs() if self.filters else self._call_self_timed(super().circle_pairs)
+        )
 
-    def _as_reported(self, call: Callable[..., Any], *arguments: Any) -> Any:
-        """Of a call in which cbench only passes things on, the program's own time alone counts."""
-        start, aside, before = time.perf_counter_ns(), self.untimed_ns, self._reported_ns
+    def _call_self_timed(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        """Make a call in which cbench only relays data. Only the program's own time counts."""
+        start = time.perf_counter_ns()
+        untimed_before, reported_before = self.untimed_ns, self._reported_ns
         answer = call(*arguments)
-        self.untimed_ns = aside - (self._reported_ns - before) + time.perf_counter_ns() - start
+        self.untimed_ns = (
+            untimed_before - (self._reported_ns - reported_before) + time.perf_counter_ns() - start
+        )
         return answer
 
     def foreign_update(self, frame: Frame) -> None:
@@ -78,7 +83,7 @@ class Program(Adapter):
         self._tests = None
         if self.capabilities.wrap and seams_of(frame) != self._seams:
             if self._tracker and len(self._frame_times) > 1:
-                self._send_frame(emptied(frame))
+                self._send_frame(without_objects(frame))
             self._seams = seams_of(frame)
             x, y, z = (*frame.wrap, False)[:3]
             self._connection.send(f"wrap {x:d} {y:d} {z:d}\n")
@@ -87,26 +92,26 @@ class Program(Adapter):
     def _send_frame(self, frame: Frame) -> None:
         start = time.perf_counter_ns()
         if self._tracker:
-            frame = as_seen(frame, self.capabilities.layers)
+            frame = frame_for_index(frame, self.capabilities.layers)
             self._encoding.send_changes(frame, self._tracker.advance(frame))
         else:
             self._encoding.send_frame(frame)
-        self._account(start, *self._connection.numbers("updated", "NANOSECONDS"))
+        self._record_reply(start, *self._connection.read_numbers("updated", "NANOSECONDS"))
 
     def foreign_pairs(self) -> Array:
         start = time.perf_counter_ns()
         self._connection.send("pairs\n")
-        return self._answer(start, first_is_object=True)
+        return self._read_pairs(start, first_is_object=True)
 
     def foreign_circle_pairs(self) -> Array:
         start = time.perf_counter_ns()
         self._connection.send("circles\n")
-        return self._answer(start, first_is_object=True)
+        return self._read_pairs(start, first_is_object=True)
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Array:
         start = time.perf_counter_ns()
         self._encoding.send_questions(f"query {len(probes)}", [probes], layers)
-        return self._answer(start)
+        return self._read_pairs(start)
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
         start, count = time.perf_counter_ns(), len(points)
@@ -115,22 +120,22 @@ class Program(Adapter):
         else:
             self._encoding.send_questions(f"{call} {count}", [points, second], layers)
         if call == "within":
-            return self._answer(start)
-        announced, own, *tests = self._connection.numbers(*_FOUND)
-        wanted = count * second if call == "nearest" else count
-        if announced != wanted:
+            return self._read_pairs(start)
+        announced, reported_ns, *tests = self._connection.read_numbers(*_FOUND_REPLY)
+        expected = count * second if call == "nearest" else count
+        if announced != expected:
             raise self._connection.fault(
-                f"announced {announced:,} answers for `{call}`, not {wanted:,}"
+                f"announced {announced:,} answers for `{call}`, not {expected:,}"
             )
-        rows, values = self._encoding.read_closest(wanted)
+        rows, values = self._encoding.read_closest(expected)
         if self._tracker:
             hit = np.flatnonzero(rows != -1)
             rows[hit] = self._tracker.rows_of(rows[hit])
-        self._account(start, own, *tests)
+        self._record_reply(start, reported_ns, *tests)
         return rows, values
 
-    def _answer(self, start: int, first_is_object: bool = False) -> Array:
-        count, own, *tests = self._connection.numbers(*_FOUND)
+    def _read_pairs(self, start: int, first_is_object: bool = False) -> Array:
+        count, reported_ns, *tests = self._connection.read_numbers(*_FOUND_REPLY)
         if count > MAX_PAIRS:
             raise self._connection.fault(
                 f"announced {count:,} pairs, past the limit of {MAX_PAIRS:,}"
@@ -139,19 +144,19 @@ class Program(Adapter):
         if self._tracker:
             objects = found if first_is_object else found[:, 1]
             objects[:] = self._tracker.rows_of(objects)
-        self._account(start, own, *tests)
+        self._record_reply(start, reported_ns, *tests)
         return found
 
-    def _account(self, start: int, own: int, tests: int | None = None) -> None:
+    def _record_reply(self, start: int, reported_ns: int, tests: int | None = None) -> None:
         round_trip = time.perf_counter_ns() - start
         if tests is not None:
             self._tests = (self._tests or 0) + tests
-        self._frame_times[-1] += own
-        self._reported_ns += own
-        self._tick = math.gcd(self._tick, own)
-        if own > round_trip * 1.01:  # Two clocks may run at slightly different rates.
-            self._too_long += 1
-        self.untimed_ns += round_trip - own
+        self._frame_times[-1] += reported_ns
+        self._reported_ns += reported_ns
+        self._clock_step_ns = math.gcd(self._clock_step_ns, reported_ns)
+        if reported_ns > round_trip * 1.01:  # Two clocks may run at slightly different rates.
+            self._overlong_reports += 1
+        self.untimed_ns += round_trip - reported_ns
 
     def about(self) -> str:
         return "A program of its own, which reports its own times."
@@ -163,9 +168,11 @@ class Program(Adapter):
         times, doubts = self._frame_times, []
         if times.count(0) > len(times) / 10:
             doubts.append("it reported times of zero: use a nanosecond clock")
-        if len(times) > 2 and self._tick >= max(1000, 0.1 * sum(times) / len(times)):
-            doubts.append(f"its clock is too coarse, with steps of {self._tick / 1e6:g} ms")
-        if self._too_long:
+        if len(times) > 2 and self._clock_step_ns >= max(1000, 0.1 * sum(times) / len(times)):
+            doubts.append(
+                f"its clock is too coarse, with steps of {self._clock_step_ns / 1e6:g} ms"
+            )
+        if self._overlong_reports:
             doubts.append("it reported times longer than the round trip: give nanoseconds")
         return super().notices() + [Notice("doubt", text) for text in doubts]
 
@@ -181,11 +188,11 @@ class Program(Adapter):
         }
 
     def close(self) -> None:
-        """The process lives on for the next instance, so that its JIT compiler stays warm."""
+        """Keep the process for the next instance, so that its JIT compiler stays warm."""
         if not self._connection.broken and self._connection not in self._idle:
             self._idle.append(self._connection)
 
 
 def launcher(text: str) -> Make:
-    command_of(text)  # This refuses a bad one now.
+    command_of(text)  # This rejects a malformed command early.
     return partial(Program, text, [])

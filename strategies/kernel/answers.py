@@ -8,7 +8,10 @@ from .jit import Array, kernel
 
 @kernel
 def to_frame_rows(found: Array, first: Array, second: Array | None, ordered: bool) -> None:
-    """Turn positions in two lists into the rows that they hold, in place. None: rows already."""
+    """Map the two columns of `found` through `first` and `second`, in place.
+
+    If `second` is None, that column already holds rows. `ordered` puts the lesser row first.
+    """
     for index in range(len(found)):
         a, b = first[found[index, 0]], found[index, 1]
         if second is not None:
@@ -27,7 +30,7 @@ class JoinedPairs:
         if self._count > MAX_PAIRS:
             raise too_many_pairs()
 
-    def whole(self) -> Array:
+    def joined(self) -> Array:
         if len(self._parts) == 1:
             return self._parts[0]
         return np.concatenate(self._parts) if self._parts else np.empty((0, 2), np.int32)

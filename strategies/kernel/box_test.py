@@ -16,9 +16,11 @@ from .jit import BOUNDS_CHECKED, Array, kernel
 LANES = 8
 
 
-def _address_in(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Of a vector's worth of values, `index` values into a C-ordered array."""
-    view = context.make_array(kind)(context, builder, array)
+def _address_in(
+    context: Any, builder: Any, array_type: Any, array: Any, index: Any, vector: Any
+) -> Any:
+    """A pointer to the vector that starts at element `index` of a C-ordered array."""
+    view = context.make_array(array_type)(context, builder, array)
     if BOUNDS_CHECKED:
         for lane in (index, builder.add(index, index.type(vector.count - 1))):
             cgutils.do_boundscheck(context, builder, lane, view.nitems)
@@ -26,7 +28,7 @@ def _address_in(context: Any, builder: Any, kind: Any, array: Any, index: Any, v
 
 
 def _lowest_bit(typing_context: Any, bits: Any) -> Any:
-    """The position of the lowest set bit. One must be set."""
+    """The position of the lowest set bit. `bits` must not be 0."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(1))
@@ -69,15 +71,15 @@ lowest_bit: Any = intrinsic(_lowest_bit)
 
 
 @kernel
-def keep_overlapping(found: Array, asking: Array, boxes: Array, same: bool) -> int:
+def keep_overlapping(found: Array, queries: Array, boxes: Array, is_self_join: bool) -> int:
     """Move the candidates that really overlap to the front, and count them."""
     dims, kept = boxes.shape[1] // 2, 0
     for index in range(len(found)):
         a, b = found[index, 0], found[index, 1]
-        overlap = not (same and a == b)
+        overlap = not (is_self_join and a == b)
         for axis in range(dims):
-            overlap &= asking[a, axis] <= boxes[b, dims + axis]
-            overlap &= boxes[b, axis] <= asking[a, dims + axis]
+            overlap &= queries[a, axis] <= boxes[b, dims + axis]
+            overlap &= boxes[b, axis] <= queries[a, dims + axis]
         found[kept, 0], found[kept, 1] = a, b
         kept += overlap
     return kept

@@ -14,7 +14,7 @@ from .box_test import LANES, lowest_bit, overlap_bits
 from .jit import Array, inline, kernel, unsigned32
 from .slots import TESTS, Box, Slots, box_in_slot, box_of_row
 
-ROUNDING = 2.0**-49  # more than the relative error of a point worked out along a ray
+ROUNDING = 2.0**-49  # a bound on the relative error of a point computed along a ray
 KEY, NODE, LEVEL = range(3)  # the columns of a walk's stack
 
 
@@ -25,7 +25,7 @@ class Closest(NamedTuple):
     is_ray: bool
     keys: Array  # (questions, k), ascending. Infinity where there is none yet
     rows: Array
-    window: Array  # (1, 2 * dims): a box around all that could improve the present question
+    window: Array  # (1, 2 * dims): the region that could improve the current question's answer
     asking_layers: Array  # this and the next three are as in `Sink`
     layers: Array
     masks: Array
@@ -33,16 +33,17 @@ class Closest(NamedTuple):
 
 
 @inline
-def crossing(line: Box, box: Box) -> tuple[float, float]:
-    """When a ray enters and leaves a box. It misses if it would leave first.
+def ray_interval(line: Box, box: Box) -> tuple[float, float]:
+    """The times at which a ray enters and leaves a box. It misses if `enter > leave`.
 
     Dividing, where most code multiplies by a reciprocal, keeps a ray through a corner exact. An
-    axis along which the ray does not move is settled by comparing, since 0 / 0 would give NaN.
+    axis along which the ray does not move is tested by comparison, since 0 / 0 would give NaN.
     """
     dims, enter, leave = len(line) // 2, 0.0, 1.0
     for axis in range(dims):
         start, low, high = 0.5 * line[axis], 0.5 * box[axis], 0.5 * box[dims + axis]
-        step = 0.5 * line[dims + axis] - start  # all are halved, so that no difference overflows
+        # Everything is halved, so that no difference overflows.
+        step = 0.5 * line[dims + axis] - start
         if step != 0:
             near, far = (low, high) if step > 0 else (high, low)
             enter, leave = max(enter, (near - start) / step), min(leave, (far - start) / step)
@@ -59,7 +60,7 @@ def distance(point: Box, box: Box) -> float:
         squares, longest = squares + gap * gap, max(longest, gap)
     if longest == 0 or 1e-150 < longest < 1e150:
         return math.sqrt(squares)
-    length = 0.0  # the squares would overflow or vanish
+    length = 0.0  # The squares would overflow or underflow, so use hypot.
     for axis in range(dims):
         length = math.hypot(
             length, max(box[axis] - point[axis], point[axis] - box[dims + axis], 0.0)
@@ -71,31 +72,34 @@ def distance(point: Box, box: Box) -> float:
 def key_of(closest: Closest, line: Box, box: Box) -> float:
     if not closest.is_ray:
         return distance(line, box)
-    enter, leave = crossing(line, box)
+    enter, leave = ray_interval(line, box)
     return enter if enter <= leave else np.inf
 
 
 @inline
-def worst(closest: Closest, question: int) -> float:
+def worst_key(closest: Closest, question: int) -> float:
     return closest.keys[question, closest.keys.shape[1] - 1]
 
 
 @inline
-def offer(closest: Closest, question: int, row: int, key: float) -> bool:
-    """Keep a box if it is among the closest. One that is offered again is kept once."""
-    keys, rows, place = closest.keys, closest.rows, closest.keys.shape[1] - 1
-    if key >= keys[question, place]:
+def offer_candidate(closest: Closest, question: int, row: int, key: float) -> bool:
+    """Keep a box if it is among the k closest, and return whether it was added.
+
+    A box that is offered twice is kept once.
+    """
+    keys, rows, position = closest.keys, closest.rows, closest.keys.shape[1] - 1
+    if key >= keys[question, position]:
         return False
-    while place and keys[question, place - 1] >= key:
-        place -= 1
-        if rows[question, place] == row:
+    while position and keys[question, position - 1] >= key:
+        position -= 1
+        if rows[question, position] == row:
             return False
-    for later in range(keys.shape[1] - 1, place, -1):
+    for later in range(keys.shape[1] - 1, position, -1):
         keys[question, later], rows[question, later] = (
             keys[question, later - 1],
             rows[question, later - 1],
         )
-    keys[question, place], rows[question, place] = key, row
+    keys[question, position], rows[question, position] = key, row
     return True
 
 
@@ -116,8 +120,8 @@ def enclose(is_ray: bool, line: Box, first: float, last: float, out: Array, row:
 
 
 @inline
-def begin(closest: Closest, question: int, slots: Slots) -> Box:
-    """Turn to a question. Returns its line."""
+def begin_question(closest: Closest, question: int, slots: Slots) -> Box:
+    """Reset the window for a question, and return the question's line."""
     line = box_of_row(closest.lines, question, slots)
     enclose(closest.is_ray, line, 0.0, np.inf, closest.window, 0)
     return line
@@ -125,7 +129,7 @@ def begin(closest: Closest, question: int, slots: Slots) -> Box:
 
 @inline
 def scan_closest(slots: Slots, start: int, stop: int, closest: Closest, question: int) -> None:
-    """Offer a run of slots. The plain box test against the window spares most of the arithmetic."""
+    """Offer a run of slots. A plain box test against the window first skips most of them."""
     closest.tally[TESTS] += stop - start
     line = box_of_row(closest.lines, question, slots)
     for first in range(start, stop, LANES):
@@ -138,20 +142,22 @@ def scan_closest(slots: Slots, start: int, stop: int, closest: Closest, question
                 closest.masks[closest.asking_layers[question]] >> closest.layers[row] & 1
             ):
                 continue
-            if offer(closest, question, row, key_of(closest, line, box_in_slot(slots, slot))):
-                enclose(closest.is_ray, line, 0.0, worst(closest, question), closest.window, 0)
+            if offer_candidate(
+                closest, question, row, key_of(closest, line, box_in_slot(slots, slot))
+            ):
+                enclose(closest.is_ray, line, 0.0, worst_key(closest, question), closest.window, 0)
 
 
 @inline
-def push_in_order(stack: Array, first: int, waiting: int, key: float, node: int, level: int) -> int:
-    """Add a node to its siblings, which wait from `first` up, so that the closest is on top."""
-    place = waiting
-    while place > first and stack[place - 1, KEY] < key:
+def push_in_order(stack: Array, first: int, top: int, key: float, node: int, level: int) -> int:
+    """Push a node among its siblings, which start at `first`, so that the closest is on top."""
+    position = top
+    while position > first and stack[position - 1, KEY] < key:
         for column in range(3):
-            stack[place, column] = stack[place - 1, column]
-        place -= 1
-    stack[place, KEY], stack[place, NODE], stack[place, LEVEL] = key, node, level
-    return waiting + 1
+            stack[position, column] = stack[position - 1, column]
+        position -= 1
+    stack[position, KEY], stack[position, NODE], stack[position, LEVEL] = key, node, level
+    return top + 1
 
 
 @kernel

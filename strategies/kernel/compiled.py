@@ -15,14 +15,14 @@ from ...core.strategy import EXACT
 from .closest import Closest, scatter_boxes
 from .derived_queries import NO_LAYERS, NO_MASKS, DerivedQueries
 from .pair_buffers import PairBuffers, clear
-from .slots import MET_ONCE, PROBING, TESTS, VISITS, Sink, Slots, make_slots
+from .slots import EACH_PAIR_ONCE, PROBING, TESTS, VISITS, Sink, Slots, make_slots
 
 _BITS = np.int64(1) << np.arange(MAX_LAYERS, dtype=np.int64)
 
 
 @lru_cache(maxsize=16)
 def masks_of(collides: bytes) -> Array:
-    """From the bytes of a frame's table. Bit b of masks[a] says that layers a and b collide."""
+    """Turn the bytes of `Frame.collides` into masks. Bit b of masks[a]: a collides with b."""
     count = math.isqrt(len(collides))
     return np.frombuffer(collides, bool).reshape(count, count) @ _BITS[:count]
 
@@ -31,9 +31,9 @@ class Compiled(DerivedQueries):
     """A strategy made of three kernels: `build`, `find_pairs` and `find_hits`."""
 
     capabilities = EXACT
-    mode = MET_ONCE
+    mode = EACH_PAIR_ONCE
     slots: Slots
-    _room, _like = -1, None  # The slots hold so many boxes, of this type and width.
+    _room, _like = -1, None  # the capacity of the slots, and the item size and width of their boxes
 
     def __init__(self) -> None:
         self.n, self.sides = -1, 0  # This is the shape of the latest frame's boxes.
@@ -58,7 +58,7 @@ class Compiled(DerivedQueries):
             self.layers, self.masks = frame.layers.copy(), masks_of(collides)
         else:
             self.layers, self.masks = NO_LAYERS, NO_MASKS
-        self.forget_boxes(self.sides // 2, len(self.masks))
+        self.reset_derived(self.sides // 2, len(self.masks))
         self.build(frame)
 
     def pairs(self) -> Array:
@@ -71,20 +71,20 @@ class Compiled(DerivedQueries):
     def hits(self, probes: Array, layers: Array | None) -> Array:
         if probes.itemsize < self.slots.columns[0].itemsize:
             probes = probes.astype(np.float64)
-        asking = layers if layers is not None and len(self.masks) else NO_LAYERS
+        query_layers = layers if layers is not None and len(self.masks) else NO_LAYERS
         search = partial(self.find_hits, probes)
         return self._buffers.collect(
-            search, self.n, self._tally, PROBING, asking, self.layers, self.masks
+            search, self.n, self._tally, PROBING, query_layers, self.layers, self.masks
         )
 
-    def runs_in_use(self) -> list[tuple[int, int]]:
-        """Of slots, which between them hold every box."""
+    def used_slot_ranges(self) -> list[tuple[int, int]]:
+        """The (start, stop) ranges of slots that together hold every box."""
         return [(0, self.n)]
 
     def boxes_by_row(self) -> Array:
         columns = self.slots.columns
         boxes = np.empty((self.n, len(columns)), columns[0].dtype)
-        for start, stop in self.runs_in_use():
+        for start, stop in self.used_slot_ranges():
             scatter_boxes(self.slots, start, stop, boxes)
         return boxes
 
@@ -93,66 +93,69 @@ class Compiled(DerivedQueries):
         return int(self._tally[TESTS])
 
     def counters(self) -> dict[str, float]:
-        visits = self._tally.item(VISITS) + self.visits_in_building()
+        visits = self._tally.item(VISITS) + self.build_visits()
         return {"tests": self.tests, "insertions": self.insertions(), "visits": visits}
 
     def insertions(self) -> int:
         """How often the latest update put a box in a cell or a list, or through a node."""
         return self.n
 
-    def visits_in_building(self) -> int:
-        """How often it looked at a box without moving it, as a sort does to compare two."""
+    def build_visits(self) -> int:
+        """How often the update looked at a box without moving it, as in a sort's comparison."""
         return 0
 
-    def place_count(self) -> int:
-        """The nodes or cells that its kernels `visit` are numbered below this."""
+    def region_count(self) -> int:
+        """An upper bound on the node or cell numbers that the kernels pass to `visit`."""
         return 0
 
-    def places_visited(self, row: int) -> Array:
+    def regions_visited(self, row: int) -> Array:
         return np.flatnonzero(self._watch(self.find_pairs, self.mode, row, -1, 0)[2])
 
     def candidates(self, row: int) -> Array:
-        asked, asking, _ = self._watch(self.find_pairs, self.mode, row, row, self.n)
-        tested = asked | asking
+        tested_by_row, testing_row, _ = self._watch(self.find_pairs, self.mode, row, row, self.n)
+        tested = tested_by_row | testing_row
         tested[row] = False
         return np.flatnonzero(tested)
 
-    def asked_by(self, probe: Array) -> Array:
-        """The rows that a query tests one probe against."""
+    def rows_tested_by(self, probe: Array) -> Array:
+        """The rows that a query for `probe` tests."""
         watch = self._watch(lambda sink: self.find_hits(probe[None], sink), PROBING, 0, -1, 1)
         return np.flatnonzero(watch[0])
 
-    def askers_of(self, row: int, probes: Array) -> Array:
-        """The probes that a query tests against one row."""
+    def probes_that_test(self, row: int, probes: Array) -> Array:
+        """The probes that a query tests against `row`."""
         watch = self._watch(
             lambda sink: self.find_hits(probes, sink), PROBING, -1, row, len(probes)
         )
         return np.flatnonzero(watch[1])
 
     def _watch(
-        self, search: Callable[[Sink], None], mode: int, asker: int, row: int, askers: int
+        self, search: Callable[[Sink], None], mode: int, query: int, row: int, query_count: int
     ) -> Array:
-        """Run the real search again, keeping no pairs but noting the tests and the visits."""
-        watch = np.zeros((3, max(self.n, askers, self.place_count())), bool)
-        tally = np.array([0, 0, 0, asker, row])
+        """Run a search again, keeping no pairs but recording its tests and visits.
+
+        `record_tests` and `record_visits` in `slots.py` describe the three rows of the result.
+        """
+        watch = np.zeros((3, max(self.n, query_count, self.region_count())), bool)
+        tally = np.array([0, 0, 0, query, row])
         search(Sink(np.empty((0, 2), np.int32), tally, mode, NO_LAYERS, NO_LAYERS, NO_MASKS, watch))
         return watch
 
     def reserve(self, capacity: int, like: Array) -> Slots:
-        """Slots for boxes such as `like`: the present ones if they serve, or else roomier ones."""
-        kind = like.itemsize, self.sides
-        if capacity > self._room or kind != self._like:
-            self._room, self._like = capacity + capacity // 8, kind
-            self.make_room(self._room, like)
+        """Return slots for `capacity` boxes of the type of `like`, reallocating only if needed."""
+        box_type = like.itemsize, self.sides
+        if capacity > self._room or box_type != self._like:
+            self._room, self._like = capacity + capacity // 8, box_type
+            self.allocate(self._room, like)
         return self.slots
 
-    def make_room(self, capacity: int, like: Array) -> None:
-        """Make new slots, and whatever else must grow with them."""
+    def allocate(self, capacity: int, like: Array) -> None:
+        """Allocate new slots. A subclass also allocates whatever must grow with them."""
         self.slots = make_slots(capacity, like)
 
 
 class Walking(Compiled):
-    """One that also walks its own index for rays and for neighbours."""
+    """A compiled strategy that also walks its own index for rays and for neighbours."""
 
     derived = ("within",)
 
@@ -160,10 +163,13 @@ class Walking(Compiled):
     def walk(self, closest: Closest) -> None: ...
 
     def find_closest(self, closest: Closest, layers: Array | None) -> None:
-        asking = layers if layers is not None and len(self.masks) else NO_LAYERS
+        query_layers = layers if layers is not None and len(self.masks) else NO_LAYERS
         if self.n:
             self.walk(
                 closest._replace(
-                    asking_layers=asking, layers=self.layers, masks=self.masks, tally=self._tally
+                    asking_layers=query_layers,
+                    layers=self.layers,
+                    masks=self.masks,
+                    tally=self._tally,
                 )
             )

@@ -16,7 +16,7 @@ NO_LAYERS, NO_MASKS = np.empty(0, np.uint8), np.empty(0, np.int64)
 
 
 class DerivedQueries(ValidatingStrategy):
-    """`update()` must call `forget_boxes()`. Override `find_closest` to search natively."""
+    """A subclass's `update()` must call `reset_derived()`. It may override `find_closest`."""
 
     derived = CALLS
     _dims, _layer_count = 0, MAX_LAYERS
@@ -27,8 +27,8 @@ class DerivedQueries(ValidatingStrategy):
         """The latest frame's boxes, for derived answers. It is called twice in a frame at most."""
         raise NotImplementedError
 
-    def forget_boxes(self, dims: int, layer_count: int) -> None:
-        """`layer_count` is 0 if all layers collide."""
+    def reset_derived(self, dims: int, layer_count: int) -> None:
+        """Drop what was cached from the last frame. `layer_count` is 0 if all layers collide."""
         self._dims, self._layer_count = dims, layer_count or MAX_LAYERS
         self._layout = self._caster = None
 
@@ -57,9 +57,9 @@ class DerivedQueries(ValidatingStrategy):
         hits, times, normals = self._caster.cast(movers, ways)
         if layers is None:
             return hits, times, normals
-        as_one_number = np.array([1 << 32, 1])
+        pair_to_key = np.array([1 << 32, 1])
         kept = np.isin(
-            hits @ as_one_number, self.hits(_around_paths(movers, ways), layers) @ as_one_number
+            hits @ pair_to_key, self.hits(_around_paths(movers, ways), layers) @ pair_to_key
         )
         return hits[kept], times[kept], normals[kept]
 
@@ -80,10 +80,10 @@ class DerivedQueries(ValidatingStrategy):
 
     def radius_hits(self, points: Array, radii: Array, layers: Array | None) -> Array:
         lines = np.concatenate([points, points], axis=1)
-        near = self.near_circles(lines, radii, layers)
-        return probing.keep_within(self.layout(), lines, radii, near)
+        candidates = self.radius_candidates(lines, radii, layers)
+        return probing.keep_within(self.layout(), lines, radii, candidates)
 
-    def near_circles(self, lines: Array, radii: Array, layers: Array | None) -> Array:
+    def radius_candidates(self, lines: Array, radii: Array, layers: Array | None) -> Array:
         """A superset of what `within` returns, with no repeats."""
         return self.hits(probing.probes_around(self.layout(), lines, radii), layers)
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 class Kernel:
-    """A function of Numba's, which is called without Numba's slow choice of machine code."""
+    """A Numba function that is called without Numba's slow dispatch on argument types."""
 
     dispatcher: Any
     def __init__(self, dispatcher: Any) -> None: ...

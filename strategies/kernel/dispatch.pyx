@@ -17,12 +17,12 @@ from numba import typeof
 cnp.import_array()
 
 cdef enum:
-    MOST_CODES = 128
+    MAX_CODES = 128
     UNKNOWN = -1
 
 
 cdef inline size_t code_of_array(cnp.ndarray array) noexcept:
-    """An odd number, so that it differs from the address of any type."""
+    """Encode an array's type as an odd number, which cannot equal the address of a type."""
     cdef int flags = cnp.PyArray_FLAGS(array)
     if flags & cnp.NPY_ARRAY_C_CONTIGUOUS:
         flags &= ~cnp.NPY_ARRAY_F_CONTIGUOUS  # Numba takes an array that is both to be in C order.
@@ -31,13 +31,13 @@ cdef inline size_t code_of_array(cnp.ndarray array) noexcept:
 
 
 cdef int describe(object values, size_t *codes, int used) except -2:
-    """Add codes for the items of a tuple. Returns how many are in use then, or UNKNOWN."""
-    cdef Py_ssize_t place
+    """Append codes for the items of a tuple. Returns the new number of codes, or UNKNOWN."""
+    cdef Py_ssize_t index
     cdef int overflow = 0
-    for place in range(PyTuple_GET_SIZE(values)):
-        if used + 2 > MOST_CODES:
+    for index in range(PyTuple_GET_SIZE(values)):
+        if used + 2 > MAX_CODES:
             return UNKNOWN
-        value = <object>PyTuple_GET_ITEM(values, place)
+        value = <object>PyTuple_GET_ITEM(values, index)
         codes[used] = <size_t>Py_TYPE(value)
         used += 1
         if cnp.PyArray_CheckExact(value):
@@ -60,7 +60,7 @@ cdef int describe(object values, size_t *codes, int used) except -2:
 
 cdef class Kernel:
     cdef readonly object dispatcher
-    cdef dict compiled  # It holds the machine code for each description.
+    cdef dict compiled  # the machine code for each description of the arguments
     cdef bytes latest_key
     cdef object latest
 
@@ -71,11 +71,11 @@ cdef class Kernel:
 
     @property
     def _numba_type_(self):
-        """This lets another kernel call it."""
+        """Numba reads this, so that one kernel can call another."""
         return typeof(self.dispatcher)
 
     def __call__(self, *arguments):
-        cdef size_t[MOST_CODES] codes
+        cdef size_t[MAX_CODES] codes
         cdef int used = describe(arguments, codes, 0)
         if used <= 0:
             return self.dispatcher(*arguments)

@@ -20,21 +20,23 @@ from numba.extending import register_jitable
 from .dispatch import Kernel
 
 F = TypeVar("F", bound=Callable[..., Any])
-Array = Any  # a NumPy array. NumPy's own type would make an array of each element that is read
-# Casts for kernels. An unsigned index spares Numba's test for a negative one.
+# This is a NumPy array. With NumPy's own type, each element that is read would be typed as an
+# array.
+Array = Any
+# These are casts for kernels. An unsigned index skips Numba's check for a negative one.
 signed: Any = np.int64
 unsigned: Any = np.uint64
 unsigned32: Any = np.uint32  # for an int32, whose sign need not be extended first
 
 BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
-# Nothing is called from C, and a wrapper for that would be compiled with each function.
+# No kernel is called from C, so skip compiling a C wrapper for each function.
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 INLINE_OPTIONS: Any = _OPTIONS | {"forceinline": True}
 
 
 @cache
 def _imported_by(path: Path) -> list[Path]:
-    """The files that a file imports by relative names, as all of cbench's own are."""
+    """The files that `path` imports by relative names, which is how cbench imports its own."""
     found = []
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.ImportFrom) and node.level:
@@ -45,10 +47,10 @@ def _imported_by(path: Path) -> list[Path]:
 
 
 @cache
-def _stamp(path: Path) -> str:
-    """Numba's cache watches a kernel's own file. This covers all else that shapes its code."""
+def _dependency_hash(path: Path) -> str:
+    """A hash of a file's imports and the compiler's settings. Numba watches only the file."""
     sources = [path] if path.is_file() else []
-    for source in sources:  # the list grows as it is read
+    for source in sources:  # The list grows as it is read.
         sources += [other for other in dict.fromkeys(_imported_by(source)) if other not in sources]
     digest = hashlib.sha256(f"{BOUNDS_CHECKED} {getattr(config, 'OPT', 3)!r}".encode())
     for source in sources[1:]:
@@ -59,7 +61,7 @@ def _stamp(path: Path) -> str:
 def kernel(function: F) -> F:
     """Compile on first use, once for each precision and dimension, and cache on disk."""
     # Numba names the cache file after this.
-    function.__qualname__ += f"_{_stamp(Path(function.__code__.co_filename))}"
+    function.__qualname__ += f"_{_dependency_hash(Path(function.__code__.co_filename))}"
     try:
         dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # No folder is writable, so compile in every process.

@@ -4,7 +4,7 @@ from ...core.frame import Array
 from .slots import Sink
 
 def clear(tally: Array) -> None:
-    """Set its counts to zero, in less time than NumPy takes."""
+    """Set a tally's counts to zero, faster than NumPy does."""
 
 class PairBuffers:
     def collect(
@@ -19,5 +19,5 @@ class PairBuffers:
     ) -> Array:
         """Run a search among n boxes, and once more with a larger buffer if its pairs did not fit.
 
-        The answer is the caller's to keep.
+        The caller owns the returned array.
         """

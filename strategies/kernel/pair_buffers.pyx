@@ -12,14 +12,14 @@ from .slots import Sink
 cnp.import_array()
 
 cdef enum:
-    FOUND, TESTS, VISITS  # These are the places in a tally, as in slots.py.
+    FOUND, TESTS, VISITS  # These are the indices into a tally, as in slots.py.
 
 cdef enum:
     SPARE_ROWS = 256
     # A longer answer is handed over with its buffer, since a copy would double the memory.
-    MOST_COPIED = 4_000_000
+    MAX_COPIED_PAIRS = 4_000_000
 
-cdef int64_t most_pairs = MAX_PAIRS
+cdef int64_t max_pairs = MAX_PAIRS
 cdef object new_tuple = tuple.__new__
 
 
@@ -41,10 +41,10 @@ cdef class PairBuffers:
         return PairBuffers, ()
 
     cdef object sink_of(self, tuple fields):
-        """The latest sink if it has these fields, since a new one costs as much as a search."""
-        cdef Py_ssize_t place
-        for place in range(len(fields)):
-            if self.sink is None or <object>PyTuple_GET_ITEM(self.sink, place) is not fields[place]:
+        """Reuse the last sink if it has these fields: making one costs as much as a search."""
+        cdef Py_ssize_t i
+        for i in range(len(fields)):
+            if self.sink is None or <object>PyTuple_GET_ITEM(self.sink, i) is not fields[i]:
                 self.sink = new_tuple(Sink, fields)
                 break
         return self.sink
@@ -55,18 +55,18 @@ cdef class PairBuffers:
         cdef cnp.ndarray found = self.buffer
         while True:
             if found is None:
-                found = new_pairs(min(2 * count + 4 * n, most_pairs) + SPARE_ROWS)
+                found = new_pairs(min(2 * count + 4 * n, max_pairs) + SPARE_ROWS)
             counts[FOUND] = 0
             search(self.sink_of((found, tally, mode, asking_layers, layers, masks, None)))
             count = counts[FOUND]
-            if count > most_pairs:
+            if count > max_pairs:
                 raise too_many_pairs()
             if count <= found.shape[0]:
                 break
             counts[TESTS], counts[VISITS] = tests, visits
             found = None
         self.latest_count = count
-        if count > MOST_COPIED:
+        if count > MAX_COPIED_PAIRS:
             self.buffer = self.sink = None
             return found[:count]
         self.buffer = found

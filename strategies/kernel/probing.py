@@ -1,4 +1,4 @@
-"""Rays and neighbours by way of box queries, a round of probes for all questions at a time.
+"""Ray casts and nearest neighbours from box queries. Each round probes once for each question.
 
 A ray is followed front to back in short pieces, and stops at the piece in which it hits. A point
 looks in a square that grows until it holds the circle of its k-th nearest box.
@@ -11,24 +11,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import LimitError
-from .closest import Closest, crossing, distance, enclose, key_of, worst
+from .closest import Closest, distance, enclose, key_of, ray_interval, worst_key
 from .jit import Array, inline, kernel, only_if, unsigned, unsigned32
 from .slots import Box, Slots, box_of_row, make_slots
 
-Ask = Callable[[Array, Array | None], Array]  # probes and their layers, to hits
+# It takes probes and their layers, and returns the hits.
+BoxQuery = Callable[[Array, Array | None], Array]
 _SAMPLES = 128
-# A piece of a ray is this many spacings long, in 2D and in 3D. Longer pieces meet many boxes in
-# vain.
-_PIECE = (3.0, 2.0)
-_EVEN_ROUNDS = 200  # After this many rounds the pieces grow, so that no ray takes very many.
-BOUNDS, CORE, PIECE = range(3)
+# A piece of a ray is this many spacings long, in 2D and in 3D. Longer pieces would test many boxes
+# needlessly.
+_PIECE_SPACINGS = (3.0, 2.0)
+# After this many rounds the pieces grow, so that no ray needs very many rounds.
+_ROUNDS_BEFORE_GROWTH = 200
+BOUNDS, CORE, PIECE = range(3)  # the rows of `Layout.extents`
 
 
 class Layout(NamedTuple):
     boxes: Array  # by row
-    extents: Array  # the box around all; that around most; and scratch
-    spacing: float  # between neighbours, were they evenly spread
-    like: Slots  # only its type matters, which tells kernels the dimensions
+    extents: Array  # BOUNDS encloses all the boxes, CORE encloses most, and PIECE is scratch
+    spacing: float  # the distance between neighbours if the boxes were evenly spread
+    like: Slots  # Only the type of this matters: it tells kernels the dimensions.
 
 
 def layout_of(boxes: Array) -> Layout:
@@ -59,8 +61,11 @@ def _find_bounds(boxes: Array, like: Slots, extents: Array) -> None:
 
 @inline
 def write_probe(layout: Layout, probes: Array, row: int) -> bool:
-    """The scratch box, cut to the bounds and grown past all rounding. Returns if it holds all."""
-    dims, extents, whole = len(layout.like.columns) // 2, layout.extents, True
+    """Write the PIECE box as a probe, clipped to the bounds and padded against rounding.
+
+    Returns whether the probe covers the whole of the bounds.
+    """
+    dims, extents, covers_all = len(layout.like.columns) // 2, layout.extents, True
     limits = np.finfo(probes.dtype)
     for axis in range(dims):
         bottom, top = extents[BOUNDS, axis], extents[BOUNDS, dims + axis]
@@ -70,13 +75,13 @@ def write_probe(layout: Layout, probes: Array, row: int) -> bool:
         probes[row, dims + axis] = min(
             high + (2 * limits.eps * abs(high) + limits.tiny), limits.max
         )
-        whole &= (low == bottom) & (high == top)
-    return whole
+        covers_all &= (low == bottom) & (high == top)
+    return covers_all
 
 
 @inline
 def next_piece(layout: Layout, line: Box, reached: float, growth: float) -> float:
-    """The time at which a ray's next piece ends. Far from the crowd, pieces are long."""
+    """The time at which a ray's next piece ends. Pieces are longer far from most of the boxes."""
     dims, longest = len(line) // 2, 0.0
     for axis in range(dims):
         longest = max(longest, abs(0.5 * line[dims + axis] - 0.5 * line[axis]))
@@ -85,7 +90,7 @@ def next_piece(layout: Layout, line: Box, reached: float, growth: float) -> floa
         box_of_row(layout.extents, PIECE, layout.like),
         box_of_row(layout.extents, CORE, layout.like),
     )
-    length = max(growth * _PIECE[dims - 2] * layout.spacing, 0.5 * distance(here, core))
+    length = max(growth * _PIECE_SPACINGS[dims - 2] * layout.spacing, 0.5 * distance(here, core))
     return min(reached + max(0.5 * length / longest, growth * 1e-15), 1.0)
 
 
@@ -103,10 +108,10 @@ def make_probes(
     radius = layout.spacing * 0.72 * (closest.keys.shape[1] + 1) ** (1 / dims)
     for question in active:
         line, first = box_of_row(closest.lines, question, layout.like), reached[question]
-        if worst(closest, question) <= first:
+        if worst_key(closest, question) <= first:
             continue
         if closest.is_ray:
-            enter, leave = crossing(line, bounds)
+            enter, leave = ray_interval(line, bounds)
             if enter > leave or first >= leave:
                 continue
             first = max(first, enter)
@@ -114,73 +119,81 @@ def make_probes(
         elif first < 0:
             last = radius + distance(line, bounds)
         else:
-            last = min(worst(closest, question), 2 * growth * first + 1e-300)
-            for place in range(closest.keys.shape[1]):  # the larger square finds these again
-                closest.keys[question, place], closest.rows[question, place] = np.inf, -1
+            last = min(worst_key(closest, question), 2 * growth * first + 1e-300)
+            for position in range(closest.keys.shape[1]):  # The larger square finds these again.
+                closest.keys[question, position], closest.rows[question, position] = np.inf, -1
         enclose(closest.is_ray, line, first, last, layout.extents, PIECE)
-        whole = write_probe(layout, probes, count)
-        reached[question], active[count], count = np.inf if whole else last, question, count + 1
+        covers_all = write_probe(layout, probes, count)
+        reached[question] = np.inf if covers_all else last
+        active[count] = question
+        count += 1
     return count
 
 
 def offer_hits(layout: Layout, closest: Closest, active: Array, hits: Array) -> None:
-    """No question may have been offered one of its boxes before."""
+    """Merge hits into the closest so far. No question may be offered the same box twice."""
     _offer_hits(layout, closest, active, hits, np.empty(len(hits)))
 
 
 @kernel
 def _offer_hits(layout: Layout, closest: Closest, active: Array, hits: Array, keys: Array) -> None:
-    """`keys` is scratch. In a pass of their own, the processor waits for many boxes at once."""
+    """`keys` is scratch. Computing the keys in their own pass lets cache misses overlap."""
     for index in range(len(hits)):
         question, row = unsigned32(active[unsigned32(hits[index, 0])]), hits[index, 1]
         line = box_of_row(closest.lines, question, layout.like)
         keys[index] = key_of(closest, line, box_of_row(layout.boxes, unsigned32(row), layout.like))
     for index in range(len(hits)):
         question = unsigned32(active[unsigned32(hits[index, 0])])
-        insert(closest.keys[question], closest.rows[question], keys[index], hits[index, 1])
+        insert_sorted(closest.keys[question], closest.rows[question], keys[index], hits[index, 1])
 
 
 @inline
-def insert(keys: Array, rows: Array, key: float, row: int) -> None:
-    """Into ascending keys, of which the last drops out. Where it belongs is a toss-up, so every
-    place is written, and nothing branches.
+def insert_sorted(keys: Array, rows: Array, key: float, row: int) -> None:
+    """Insert into ascending keys, dropping the last.
+
+    The position is unpredictable, so every element is written and nothing branches.
     """
-    for place in range(len(keys) - 1, 0, -1):
-        at, before = unsigned(place), unsigned(place - 1)
+    for position in range(len(keys) - 1, 0, -1):
+        at, before = unsigned(position), unsigned(position - 1)
         stays, moves = key >= keys[at], key < keys[before]
         rows[at] = row + only_if(stays, rows[at] - row) + only_if(moves, rows[before] - row)
-        least = key if key > keys[before] else keys[before]
-        keys[at] = least if least < keys[at] else keys[at]
+        shifted = key if key > keys[before] else keys[before]
+        keys[at] = shifted if shifted < keys[at] else keys[at]
     rows[0] = row + only_if(key >= keys[0], rows[0] - row)
     keys[0] = key if key < keys[0] else keys[0]
 
 
 def _in_batches(
-    ask: Ask, probes: Array, layers: Array | None, first: int = 0
+    query: BoxQuery, probes: Array, layers: Array | None, first: int = 0
 ) -> Iterator[tuple[int, Array]]:
-    """Probes may find more than the limit on pairs, though their answers are few."""
+    """Run a query, halving the batch whenever its hits exceed the limit on pairs.
+
+    That can happen even though the final answers are few.
+    """
     try:
-        yield first, ask(probes, layers)
+        yield first, query(probes, layers)
     except LimitError:
         if len(probes) == 1:
             raise
         for part in (slice(0, len(probes) // 2), slice(len(probes) // 2, None)):
             yield from _in_batches(
-                ask, probes[part], None if layers is None else layers[part], first + part.start
+                query, probes[part], None if layers is None else layers[part], first + part.start
             )
 
 
-def find_closest(layout: Layout, closest: Closest, layers: Array | None, ask: Ask) -> None:
+def find_closest(layout: Layout, closest: Closest, layers: Array | None, query: BoxQuery) -> None:
     count = len(closest.lines) if len(layout.boxes) else 0
     active, reached = np.arange(count, dtype=np.int32), np.full(count, -1.0)
     probes = np.empty((count, layout.boxes.shape[1]), layout.boxes.dtype)
-    for rounds in itertools.count():
-        growth = 1.5 ** min(max(rounds - (_EVEN_ROUNDS if closest.is_ray else 4), 0), 999)
+    for round_index in itertools.count():
+        growth = 1.5 ** min(
+            max(round_index - (_ROUNDS_BEFORE_GROWTH if closest.is_ray else 4), 0), 999
+        )
         active = active[: make_probes(layout, closest, active, reached, growth, probes)]
         if not len(active):
             return
-        asking = None if layers is None else layers[active]
-        for first, hits in _in_batches(ask, probes[: len(active)], asking):
+        query_layers = None if layers is None else layers[active]
+        for first, hits in _in_batches(query, probes[: len(active)], query_layers):
             offer_hits(layout, closest, active[first:], hits)
 
 

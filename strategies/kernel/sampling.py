@@ -8,7 +8,7 @@ TYPICAL, EXTENT, MIDDLE = range(3)
 
 @inline
 def sampled_row(k: int, n: int) -> int:
-    """Steps of the golden ratio, which no pattern in the order of the rows is in step with."""
+    """The row of sample k. Golden-ratio steps avoid aliasing with any pattern in the rows."""
     return k if n <= SAMPLES else int((k * 0.6180339887498949 % 1) * n)
 
 
@@ -21,27 +21,27 @@ def _insert(values: Array, count: int, value: float) -> None:
 
 
 @kernel
-def survey(boxes: Array, found: Array, scratch: Array) -> None:
-    """For each axis, found[axis] gets three figures, which a few giants or strays do not move:
+def estimate_scale(boxes: Array, stats: Array, scratch: Array) -> None:
+    """Write three statistics for each axis to stats[axis]. A few outliers do not affect them.
 
-    TYPICAL  the mean size, but for the largest sixteenth
-    EXTENT   the length that the crowded parts of the axis add up to
+    TYPICAL  the mean size, leaving out the largest sixteenth
+    EXTENT   the total length of the crowded parts of the axis
     MIDDLE   the median position
     """
     dims, count = boxes.shape[1] // 2, min(len(boxes), SAMPLES)
     lows, sizes, gaps = scratch[0], scratch[1], scratch[2]
     for axis in range(dims):
-        found[axis, TYPICAL] = found[axis, EXTENT] = found[axis, MIDDLE] = 0
+        stats[axis, TYPICAL] = stats[axis, EXTENT] = stats[axis, MIDDLE] = 0
         for k in range(count):
             row = sampled_row(k, len(boxes))
             low = max(min(boxes[row, axis], 1e300), -1e300)
             _insert(lows, k, low)
             _insert(sizes, k, max(min(boxes[row, dims + axis], 1e300) - low, 0))
         for k in range(count - count // 16):
-            found[axis, TYPICAL] += sizes[k] / (count - count // 16)
+            stats[axis, TYPICAL] += sizes[k] / (count - count // 16)
         for k in range(count - 4):
             _insert(gaps, k, lows[k + 4] - lows[k])
         if count > 4:
-            found[axis, EXTENT] = gaps[(count - 4) // 2] * count / 3.7
+            stats[axis, EXTENT] = gaps[(count - 4) // 2] * count / 3.7
         if count:
-            found[axis, MIDDLE] = lows[count // 2]
+            stats[axis, MIDDLE] = lows[count // 2]

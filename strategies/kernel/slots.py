@@ -2,7 +2,7 @@
 
 A strategy copies the boxes into *slots*, ordered so that those worth testing together are adjacent.
 Slots hold one array per coordinate. The number of arrays is part of their type, so a kernel is
-compiled apart for 2D and 3D, with its loops over axes unrolled.
+compiled separately for 2D and 3D, with its loops over axes unrolled.
 """
 
 from typing import Any, NamedTuple
@@ -30,24 +30,26 @@ class Sink(NamedTuple):
     pairs: Array
     tally: Array  # This is [FOUND, TESTS, VISITS]. FOUND goes on counting when `pairs` is full.
     mode: int
-    asking_layers: Array  # of the rows that ask; empty if layers filter nothing
+    asking_layers: Array  # of the querying rows or probes; empty if layers filter nothing
     layers: Array  # of the rows in the slots
     masks: Array  # bit b of masks[a]: layers a and b collide
-    watch: Array | None  # only to show who is tested against whom: see `note_tests`
+    watch: Array | None  # None, except to show which boxes are tested: see `record_tests`
 
 
-FOUND, TESTS, VISITS, WATCHED_ASKER, WATCHED_ROW = range(5)
-MET_ONCE, MET_TWICE, PROBING = 0, 1, 2  # modes: how the search comes across each pair
+FOUND, TESTS, VISITS, WATCHED_QUERY, WATCHED_ROW = range(5)
+# These are the modes of a sink. A search for pairs finds each once, in either order, or twice, in
+# both orders. A search with probes finds (probe, row).
+EACH_PAIR_ONCE, EACH_PAIR_TWICE, PROBING = 0, 1, 2
 
 
 def make_slots(capacity: int, like: Array) -> Slots:
-    """Slots for boxes such as `like`, with padding that the last vector loads may read."""
+    """Slots for boxes of the type of `like`, with padding that the last vector loads may read."""
     columns = np.empty((like.shape[1], capacity + 2 * LANES), like.dtype)
     return Slots(tuple(columns), np.empty(capacity, np.int32), np.zeros(capacity, np.uint8))
 
 
 def assert_holds(slots: Slots, slot_of: Array, boxes: Array) -> None:
-    """For validators: row k of `boxes` is in the slot `slot_of[k]`."""
+    """Assert that row k of `boxes` is in the slot `slot_of[k]`."""
     assert np.array_equal(slots.rows[slot_of], np.arange(len(boxes)))
     assert np.array_equal(np.transpose([column[slot_of] for column in slots.columns]), boxes)
 
@@ -70,15 +72,15 @@ def _compile_box_of_row(boxes: Any, row: Any, slots: Any) -> Any:
 
 @overload(box_in_slot, jit_options=INLINE_OPTIONS, strict=False)
 def _compile_box_in_slot(slots: Any, slot: Any) -> Any:
-    def flat(slots: Slots, k: int) -> Box:
+    def in_2d(slots: Slots, k: int) -> Box:
         c = slots.columns
         return c[0][k], c[1][k], c[2][k], c[3][k]
 
-    def solid(slots: Slots, k: int) -> Box:
+    def in_3d(slots: Slots, k: int) -> Box:
         c = slots.columns
         return c[0][k], c[1][k], c[2][k], c[3][k], c[4][k], c[5][k]
 
-    return flat if len(slots[0]) == 4 else solid
+    return in_2d if len(slots[0]) == 4 else in_3d
 
 
 @inline
@@ -101,19 +103,20 @@ def _shares_no_mark(slots: Slots, slot: int, marks: int) -> bool:
 
 @inline
 def scan_if(
-    slots: Slots, start: int, stop: int, row: int, box: Box, sink: Sink, counts: Any, given: Any
+    slots: Slots, start: int, stop: int, row: int, box: Box, sink: Sink, accept: Any, context: Any
 ) -> None:
-    """As `scan`, but an overlap is reported only if `counts(slots, slot, given)`."""
+    """As `scan`, but an overlap is reported only if `accept(slots, slot, context)`."""
     sink.tally[TESTS] += stop - start
-    note_tests(slots, start, stop, row, sink)
+    record_tests(slots, start, stop, row, sink)
     first = start
-    while True:  # testing eight boxes in vain costs less than a mispredicted "is it empty?"
+    # Testing eight boxes needlessly costs less than a mispredicted check for an empty run.
+    while True:
         hits = overlap_bits(slots.columns, first, box)
         while hits:
             slot = first + lowest_bit(hits)
             if slot >= stop or sink.tally[FOUND] > MAX_PAIRS:
                 return
-            if counts(slots, slot, given):
+            if accept(slots, slot, context):
                 report(sink, row, slots.rows[slot])
             hits &= hits - 1
         first += LANES
@@ -121,48 +124,48 @@ def scan_if(
             return
 
 
-def note_tests(slots: Slots, start: int, stop: int, row: int, sink: Any) -> None:
-    """watch[0] marks the rows that one asker tests, and watch[1] the askers that test one row."""
-    if row == sink.tally[WATCHED_ASKER]:
+def record_tests(slots: Slots, start: int, stop: int, row: int, sink: Any) -> None:
+    """Mark the rows that WATCHED_QUERY tests in watch[0], and who tests WATCHED_ROW in watch[1]."""
+    if row == sink.tally[WATCHED_QUERY]:
         for slot in range(start, stop):
             sink.watch[0, slots.rows[slot]] = True
     # The compiler turns this loop into vector code, since nothing is written inside it.
-    watched, met = sink.tally[WATCHED_ROW], 0
+    watched, matches = sink.tally[WATCHED_ROW], 0
     for slot in range(start, stop):
-        met += slots.rows[unsigned(slot)] == watched
-    if met:
+        matches += slots.rows[unsigned(slot)] == watched
+    if matches:
         sink.watch[1, row] = True
 
 
-@overload(note_tests, jit_options=INLINE_OPTIONS, strict=False)
-def _compile_note_tests(slots: Any, start: Any, stop: Any, row: Any, sink: Any) -> Any:
-    """Without a watch it is compiled to nothing, so timed kernels do not pay for it."""
-    return (lambda slots, start, stop, row, sink: None) if sink[-1] == types.none else note_tests
+@overload(record_tests, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_record_tests(slots: Any, start: Any, stop: Any, row: Any, sink: Any) -> Any:
+    """Without a watch, `record_tests` compiles to nothing, so timed kernels do not pay for it."""
+    return (lambda slots, start, stop, row, sink: None) if sink[-1] == types.none else record_tests
 
 
 @inline
 def visit(sink: Sink, row: int, first: int, stop: int) -> None:
     """Count that `row` looks into the nodes or cells from `first` up to `stop`."""
     sink.tally[VISITS] += stop - first
-    note_visits(row, first, stop, sink)
+    record_visits(row, first, stop, sink)
 
 
-def note_visits(row: int, first: int, stop: int, sink: Any) -> None:
-    """watch[2] marks the nodes or cells that one asker looks into."""
-    if row == sink.tally[WATCHED_ASKER]:
-        for place in range(first, stop):
-            sink.watch[2, place] = True
+def record_visits(row: int, first: int, stop: int, sink: Any) -> None:
+    """Mark the nodes or cells that WATCHED_QUERY looks into, in watch[2]."""
+    if row == sink.tally[WATCHED_QUERY]:
+        for region in range(first, stop):
+            sink.watch[2, region] = True
 
 
-@overload(note_visits, jit_options=INLINE_OPTIONS, strict=False)
-def _compile_note_visits(row: Any, first: Any, stop: Any, sink: Any) -> Any:
-    return (lambda row, first, stop, sink: None) if sink[-1] == types.none else note_visits
+@overload(record_visits, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_record_visits(row: Any, first: Any, stop: Any, sink: Any) -> Any:
+    return (lambda row, first, stop, sink: None) if sink[-1] == types.none else record_visits
 
 
 @inline
 def report(sink: Sink, row: int, other: int) -> None:
-    """Keep an overlap if it is a pair."""
-    if sink.mode == MET_TWICE and row >= other:
+    """Store an overlap, unless it is a repeat or its layers do not collide."""
+    if sink.mode == EACH_PAIR_TWICE and row >= other:
         return
     if len(sink.asking_layers) and not (
         sink.masks[sink.asking_layers[row]] >> sink.layers[other] & 1
@@ -170,24 +173,24 @@ def report(sink: Sink, row: int, other: int) -> None:
         return
     found = sink.tally[FOUND]
     if found < len(sink.pairs):
-        swap = sink.mode == MET_ONCE and other < row
+        swap = sink.mode == EACH_PAIR_ONCE and other < row
         sink.pairs[found, 0] = other if swap else row
         sink.pairs[found, 1] = row if swap else other
     sink.tally[FOUND] = found + 1
 
 
 @kernel
-def measure(boxes: Array, slots: Slots, bounds: Array) -> float:
+def measure_bounds(boxes: Array, slots: Slots, bounds: Array) -> float:
     """Write the box around all `boxes` to `bounds`, and return half of their longest side."""
     dims = len(slots.columns) // 2
-    half = 0.0
+    half_longest = 0.0
     for axis in range(dims):
         low, high = (boxes[0, axis], boxes[0, dims + axis]) if len(boxes) else (0.0, 0.0)
         for row in range(len(boxes)):
             a, b = float(boxes[row, axis]), float(boxes[row, dims + axis])
             low = a if a < low else low
             high = b if b > high else high
-            reach = 0.5 * b - 0.5 * a  # halved first, so that it cannot overflow
-            half = reach if reach > half else half
+            half_side = 0.5 * b - 0.5 * a  # Both are halved first, so that this cannot overflow.
+            half_longest = half_side if half_side > half_longest else half_longest
         bounds[axis], bounds[dims + axis] = low, high
-    return half
+    return half_longest

@@ -26,15 +26,15 @@ class FastQuadtree(Adapter):
             corners = boxes.reshape(-1, 2) if len(boxes) else np.zeros((1, 2))
             if frame.world is not None:
                 corners = np.vstack([corners, frame.world.reshape(2, 2)])
-            # It refuses boxes outside its bounds, and bounds of no area.
+            # The tree rejects boxes outside its bounds, and bounds of no area.
             low, high = corners.min(axis=0), np.nextafter(corners.max(axis=0), np.inf)
         self._tree = RectQuadTree((low[0], low[1], high[0], high[1]), self._capacity, dtype="f64")
         self._tree.insert_many_np(boxes)
 
     def foreign_pairs(self) -> list[tuple[int, int]]:
-        ask = self._tree.query
+        query = self._tree.query
         return [
-            (i, hit[0]) for i, rect in enumerate(self._rects) for hit in ask(rect) if hit[0] > i
+            (i, hit[0]) for i, rect in enumerate(self._rects) for hit in query(rect) if hit[0] > i
         ]
 
     def foreign_query(self, probes: Array, layers: Array | None) -> list[tuple[int, int]]:
@@ -43,7 +43,9 @@ class FastQuadtree(Adapter):
         return [(i, hit[0]) for i, rect in enumerate(rects) for hit in self._tree.query(rect)]
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
-        ask = self._tree.nearest_neighbors
+        nearest = self._tree.nearest_neighbors
         return [
-            (i, hit[0]) for i, (x, y) in enumerate(points.tolist()) for hit in ask((x, y), second)
+            (i, hit[0])
+            for i, (x, y) in enumerate(points.tolist())
+            for hit in nearest((x, y), second)
         ]

@@ -47,7 +47,7 @@ class GeoIndex(Adapter):
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
         if self._tree is None:
             return []
-        ask: Any = rtree.neighbors
-        found = [ask(self._tree, x, y, max_results=second) for x, y in points.tolist()]
+        neighbours: Any = rtree.neighbors
+        found = [neighbours(self._tree, x, y, max_results=second) for x, y in points.tolist()]
         with self.untimed():
             return np.stack(flatten([np.asarray(rows).tolist() for rows in found]), axis=1)

@@ -4,7 +4,7 @@ It finds the points that are within one cutoff of each other. For circles, that 
 diameter. For boxes it is the longest diagonal, and cbench filters what it finds.
 
 With a skin it keeps a longer list, until some point has moved by half the skin. A simulation's
-positions do not jump at a seam, so each centre is given at the copy nearest to its last place.
+positions do not jump at a seam, so each centre is given at the copy nearest to its last position.
 """
 
 import numpy as np
@@ -16,8 +16,9 @@ from ..derived.circles import centres_and_radii
 from ..foreign.adapter import Adapter
 from .shared import margin_for, widest_cutoff
 
-# A cutoff is this much longer than it need be, so that rounding does not change it in each frame.
-_SPARE = 1.0001
+# The cutoff is longer than needed by this factor, so that rounding does not change it in each
+# frame.
+_CUTOFF_SLACK = 1.0001
 
 
 class Vesin(Adapter):
@@ -42,7 +43,7 @@ class Vesin(Adapter):
         self._lists: dict[str, vesin.NeighborList] = {}
 
     def foreign_update(self, frame: Frame) -> None:
-        """It does all its work when it is asked."""
+        """Only prepare the points. vesin does all its work when pairs are requested."""
         with self.untimed():
             points, self._periods = np.zeros((len(frame), 3)), np.zeros(3)
             points[:, : frame.dims] = centres_and_radii(frame.boxes)[0]
@@ -64,7 +65,7 @@ class Vesin(Adapter):
         return self._within("circles", self._diameter)
 
     def _within(self, kind: str, distance: float) -> Array:
-        """Each kind of question keeps a list of its own."""
+        """The pairs of points within `distance`. Boxes and circles each keep their own list."""
         if len(self._points) < 2:
             return np.empty((0, 2), np.int32)
         with self.untimed():
@@ -74,12 +75,14 @@ class Vesin(Adapter):
             needed = min(distance, furthest) + self._margin
             if (
                 kind not in self._lists
-                or not needed < self._lists[kind].cutoff < _SPARE**2 * needed
+                or not needed < self._lists[kind].cutoff < _CUTOFF_SLACK**2 * needed
             ):
-                cutoff = _SPARE * needed
+                cutoff = _CUTOFF_SLACK * needed
                 self._lists[kind] = vesin.NeighborList(
                     cutoff=cutoff, full_list=False, skin=self._skin * cutoff, n_threads=1
                 )
-            self.repeats_pairs = bool((self._periods[periodic] <= 2 * _SPARE**2 * needed).any())
+            self.repeats_pairs = bool(
+                (self._periods[periodic] <= 2 * _CUTOFF_SLACK**2 * needed).any()
+            )
             box = np.diag(np.where(periodic, self._periods, 1.0))
         return self._lists[kind].compute(self._points, box, periodic, "P", copy=False)[0]

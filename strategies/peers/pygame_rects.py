@@ -1,7 +1,7 @@
 """pygame-ce: `FRect.collidelistall`, which is brute force in C.
 
-An FRect holds a float32 position and size, and takes touching rectangles to be apart. Each is made
-a hair larger, and cbench filters what it finds. Making them is not timed: a game already holds
+An FRect holds a float32 position and size, and takes touching rectangles to be apart. Each is
+padded slightly, and cbench filters what it finds. Making them is not timed: a game already holds
 them.
 """
 

@@ -12,26 +12,26 @@ from ..derived.circles import centres_and_radii
 
 
 def each_once(first: Array, second: Array) -> Array:
-    """A self-query finds each pair from both ends, and each box itself."""
+    """Keep each pair of a self-query once. It finds each in both orders, and each box itself."""
     keep = first < second
     return np.stack([first[keep], second[keep]], axis=1)
 
 
 def flatten(lists: list[Any]) -> tuple[Array, Array]:
-    """From one list of rows for each asker to two columns."""
+    """Turn one list of rows for each query into two columns: the query and the row."""
     counts = list(map(len, lists))
-    askers = np.repeat(np.arange(len(lists)), counts)
-    return askers, np.fromiter(chain.from_iterable(lists), np.int64, sum(counts))
+    queries = np.repeat(np.arange(len(lists)), counts)
+    return queries, np.fromiter(chain.from_iterable(lists), np.int64, sum(counts))
 
 
 def centres_and_halves(boxes: Array) -> tuple[Array, Array]:
-    """For libraries that keep a position and a size, padded so that rounding loses no pair."""
+    """The boxes' centres and half sizes. The sizes are padded so that rounding loses no pair."""
     low, high = np.hsplit(boxes.astype(np.float64) / 2, 2)
     return low + high, (high - low) + 1e-12 * (np.abs(low) + np.abs(high)) + 1e-9
 
 
 def widest_cutoff(boxes: Array) -> tuple[float, bool]:
-    """The greatest diameter of the boxes' circles, and whether all are that but for rounding."""
+    """The greatest diameter of the boxes' circles, and whether all equal it within rounding."""
     if not len(boxes):
         return 0.0, True
     diameters = 2 * centres_and_radii(boxes)[1]
@@ -40,7 +40,7 @@ def widest_cutoff(boxes: Array) -> tuple[float, bool]:
 
 
 def margin_for(frame: Frame) -> float:
-    """A length that outweighs the rounding of a centre, even when it is moved round the world."""
+    """A bound on the rounding error of a centre, even after it is moved round the world."""
     furthest = float(np.abs(frame.boxes).max(initial=0))
     if True in frame.wrap and frame.world is not None:
         furthest = max(furthest, np.abs(frame.world[np.tile(frame.wrap, 2)]).max())
@@ -62,26 +62,29 @@ class BodyCache:
         self._make, self._resize = make, resize
         self._kept: dict[int, tuple[Any, list[float]]] = {}
 
-    def follow(self, frame: Frame, halves: Array) -> tuple[list[Any], list[Any], list[Any]]:
-        """The object of each row, those that are new, and those that are gone."""
+    def sync(self, frame: Frame, halves: Array) -> tuple[list[Any], list[Any], list[Any]]:
+        """Update the cache. Returns each row's object, the added objects and the removed ones."""
         before, self._kept = self._kept, {}
-        added, gone = [], []
-        for name, half in zip(frame.ids.tolist(), halves.tolist(), strict=True):
-            entry = before.pop(name, None)
+        added, removed = [], []
+        for id_, half in zip(frame.ids.tolist(), halves.tolist(), strict=True):
+            entry = before.pop(id_, None)
             if entry and self._resize and not _fits(half, entry[1], 0.99):
                 self._resize(entry[0], half)
                 entry = entry[0], half
             elif entry is None or not _fits(half, entry[1], 0.75):
                 if entry:
-                    gone.append(entry[0])
+                    removed.append(entry[0])
                 # Even a new entry gets some room, since float32 rounding changes a box's size.
-                roomy = [side * (1.15 if entry else 1.002) for side in half]
-                entry = self._make(roomy), roomy
+                padded = [side * (1.15 if entry else 1.002) for side in half]
+                entry = self._make(padded), padded
                 added.append(entry[0])
-            self._kept[name] = entry
-        gone += [body for body, _ in before.values()]
-        return [body for body, _ in self._kept.values()], added, gone
+            self._kept[id_] = entry
+        removed += [body for body, _ in before.values()]
+        return [body for body, _ in self._kept.values()], added, removed
 
 
-def _fits(half: Iterable[float], room: Iterable[float], least: float) -> bool:
-    return all(least * given <= needed <= given for needed, given in zip(half, room, strict=True))
+def _fits(half: Iterable[float], capacity: Iterable[float], min_ratio: float) -> bool:
+    return all(
+        min_ratio * available <= needed <= available
+        for needed, available in zip(half, capacity, strict=True)
+    )

@@ -37,17 +37,17 @@ class Rtree(Adapter):
             )
             self._tree = index.Index((np.arange(len(frame)), *self._own), properties=properties)
 
-    def _ask(self, low: Array, high: Array) -> Array:
+    def _intersect(self, low: Array, high: Array) -> Array:
         if self._tree is None or not len(low):
             return np.empty((2, 0), np.int32)
         rows, counts = self._tree.intersection_v(low, high)
         return np.array([np.repeat(np.arange(len(low)), counts.astype(np.int64)), rows])
 
     def foreign_pairs(self) -> Array:
-        return each_once(*self._ask(*self._own))
+        return each_once(*self._intersect(*self._own))
 
     def foreign_query(self, probes: Array, layers: Array | None) -> Array:
-        return self._ask(*self._corners(probes)).T
+        return self._intersect(*self._corners(probes)).T
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
         if self._tree is None or not len(points):

@@ -25,7 +25,7 @@ class STRtree(Adapter):
 
     def foreign_update(self, frame: Frame) -> None:
         with self.untimed():
-            self._tree = None  # so that the old polygons are freed here
+            self._tree = None  # This frees the old polygons outside the timed region.
             self._shapes = shapely.box(*frame.boxes.T)
         self._tree = shapely.STRtree(self._shapes, self._node_capacity)
 
@@ -40,19 +40,19 @@ class STRtree(Adapter):
         return self._tree.query(shapes).T
 
     def foreign_call(self, call: str, points: Array, second: Any, layers: Array | None) -> Any:
-        """It has no first hit along a line, and only one nearest neighbour."""
+        """STRtree cannot find the first hit along a line, or more than one nearest neighbour."""
         assert self._tree is not None
         if call == "nearest" and (second > 1 or not len(self._shapes)):
             return NotImplemented
         with self.untimed():
-            rays = call == "raycast"
+            is_ray = call == "raycast"
             shapes = (
                 shapely.linestrings(np.stack([points, second], axis=1))
-                if rays
+                if is_ray
                 else shapely.points(points)
             )
         if call == "nearest":
             return self._tree.query_nearest(shapes, all_matches=False).T
-        if rays:
+        if is_ray:
             return self._tree.query(shapes).T
         return self._tree.query(shapes, "dwithin", second * (1 + 1e-12)).T

@@ -19,15 +19,15 @@ from ..kernel.jit import Array, inline, kernel, only_if
 from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan, visit
 from .closest import walk
 from .textbook import (
-    FULL,
+    DEFAULT_MAX_OBJECTS,
     LEAF,
-    MAX_OBJECTS,
-    STAYS,
+    NO_QUADRANT,
+    NODES_FULL,
     Nodes,
     Quadtree,
     assign,
     copy_own_boxes,
-    hand_down,
+    distribute_rows,
     push_children,
     split,
     start_at_root,
@@ -36,7 +36,7 @@ from .textbook import (
 
 @inline
 def loose_quadrant(nodes: Nodes, node: int, box: Box, looseness: float) -> int:
-    """The child that holds the centre of the box, or STAYS if the box would stick out too far."""
+    """The child that holds the box's centre, or NO_QUADRANT if the box sticks out too far."""
     dims, quadrant, fits = len(box) // 2, 0, True
     for axis in range(dims):
         centre = 0.5 * box[axis] + 0.5 * box[dims + axis]
@@ -46,7 +46,7 @@ def loose_quadrant(nodes: Nodes, node: int, box: Box, looseness: float) -> int:
         low, high = nodes.bounds[child, axis], nodes.bounds[child, dims + axis]
         slack = (looseness - 1) * (0.5 * high - 0.5 * low)
         fits &= (box[axis] >= low - slack) & (box[dims + axis] <= high + slack)
-    return STAYS + only_if(fits, quadrant - STAYS)
+    return NO_QUADRANT + only_if(fits, quadrant - NO_QUADRANT)
 
 
 @kernel
@@ -59,37 +59,39 @@ def build(
     limits: tuple,
     looseness: float,
 ) -> int:
-    """That of `textbook.py`, but for the choice of quadrant."""
+    """The same as `build` in `textbook.py`, except for the choice of quadrant."""
     dims, (max_objects, max_depth) = len(slots.columns) // 2, limits
     for row in range(len(boxes)):
         slots.rows[row] = row
-    used = waiting = start_at_root(nodes, root, len(boxes), dims)
-    while waiting:
-        waiting -= 1
-        node = nodes.stack[waiting, 0]
+    used = top = start_at_root(nodes, root, len(boxes), dims)
+    while top:
+        top -= 1
+        node = nodes.stack[top, 0]
         if nodes.held[node] > max_objects and nodes.depth[node] < max_depth:
             if used + (1 << dims) > len(nodes.held):
-                return FULL
+                return NODES_FULL
             split(nodes, node, used, dims)
             start, count = nodes.start[node], nodes.held[node]
             for index in range(count):
                 row = slots.rows[start + index]
                 quadrant = loose_quadrant(nodes, node, box_of_row(boxes, row, slots), looseness)
                 assign(nodes, node, quadrant, row, scratch, index)
-            hand_down(nodes, node, slots, scratch, count)
-            used, waiting = used + (1 << dims), push_children(nodes, node, waiting, dims)
+            distribute_rows(nodes, node, slots, scratch, count)
+            used, top = used + (1 << dims), push_children(nodes, node, top, dims)
         copy_own_boxes(boxes, nodes, node, slots)
     return used
 
 
 @kernel
-def tighten(nodes: Nodes, used: int, slots: Slots, own: Array, below: Array) -> None:
-    """The box around each node's own objects, and around all of its subtree.
+def tighten(
+    nodes: Nodes, used: int, slots: Slots, own_bounds: Array, subtree_bounds: Array
+) -> None:
+    """Write the box around each node's own objects, and the box around its whole subtree.
 
     Searching by these, and not by the loose bounds that contain them, skips much empty space.
     """
     dims = len(slots.columns) // 2
-    for node in range(used - 1, -1, -1):  # children come after their parent
+    for node in range(used - 1, -1, -1):  # Children are numbered after their parent.
         start, first = nodes.start[node], nodes.first_child[node]
         for axis in range(dims):
             lows, highs = slots.columns[axis][start:], slots.columns[dims + axis][start:]
@@ -97,14 +99,15 @@ def tighten(nodes: Nodes, used: int, slots: Slots, own: Array, below: Array) -> 
             for slot in range(nodes.held[node]):
                 low = lows[slot] if lows[slot] < low else low
                 high = highs[slot] if highs[slot] > high else high
-            own[node, axis], own[node, dims + axis] = low, high
+            own_bounds[node, axis], own_bounds[node, dims + axis] = low, high
             for child in range(first, first if first == LEAF else first + (1 << dims)):
-                low, high = min(low, below[child, axis]), max(high, below[child, dims + axis])
-            below[node, axis], below[node, dims + axis] = low, high
+                low = min(low, subtree_bounds[child, axis])
+                high = max(high, subtree_bounds[child, dims + axis])
+            subtree_bounds[node, axis], subtree_bounds[node, dims + axis] = low, high
 
 
 @inline
-def meets(bounds: Array, node: int, box: Box) -> bool:
+def overlaps_node(bounds: Array, node: int, box: Box) -> bool:
     dims, overlap = len(box) // 2, True
     for axis in range(dims):
         overlap &= (bounds[node, axis] <= box[dims + axis]) & (
@@ -114,43 +117,45 @@ def meets(bounds: Array, node: int, box: Box) -> bool:
 
 
 @inline
-def next_node(nodes: Nodes, below: Array, waiting: int, box: Box) -> tuple[int, int]:
+def next_node(nodes: Nodes, subtree_bounds: Array, top: int, box: Box) -> tuple[int, int]:
     """Pop a node, and push those of its children that the box reaches."""
-    waiting -= 1
-    node = nodes.stack[waiting, 0]
+    top -= 1
+    node = nodes.stack[top, 0]
     if nodes.first_child[node] != LEAF:
         for child in range(nodes.first_child[node], nodes.first_child[node] + (1 << len(box) // 2)):
-            nodes.stack[waiting, 0] = child
-            waiting += meets(below, child, box)
-    return node, waiting
+            nodes.stack[top, 0] = child
+            top += overlaps_node(subtree_bounds, child, box)
+    return node, top
 
 
 @kernel
-def find_pairs(nodes: Nodes, used: int, slots: Slots, own: Array, below: Array, sink: Sink) -> None:
+def find_pairs(
+    nodes: Nodes, used: int, slots: Slots, own_bounds: Array, subtree_bounds: Array, sink: Sink
+) -> None:
     """One walk from the root serves all the boxes of a node."""
     for node in range(used):
-        area, waiting = box_of_row(own, node, slots), min(nodes.held[node], 1)
+        area, top = box_of_row(own_bounds, node, slots), min(nodes.held[node], 1)
         nodes.stack[0, 0] = 0
-        while waiting:
-            other, waiting = next_node(nodes, below, waiting, area)
-            if other < node or not meets(own, other, area):
+        while top:
+            other, top = next_node(nodes, subtree_bounds, top, area)
+            if other < node or not overlaps_node(own_bounds, other, area):
                 continue
             stop = nodes.start[other] + nodes.held[other]
             for slot in range(nodes.start[node], nodes.start[node] + nodes.held[node]):
                 box = box_in_slot(slots, slot)
-                if meets(own, other, box):
+                if overlaps_node(own_bounds, other, box):
                     visit(sink, slots.rows[slot], other, other + 1)
                     start = slot + 1 if other == node else nodes.start[other]
                     scan(slots, start, stop, slots.rows[slot], box, 0, sink)
 
 
 @kernel
-def find_hits(nodes: Nodes, slots: Slots, below: Array, probes: Array, sink: Sink) -> None:
+def find_hits(nodes: Nodes, slots: Slots, subtree_bounds: Array, probes: Array, sink: Sink) -> None:
     for probe in range(len(probes)):
-        box, waiting = box_of_row(probes, probe, slots), 1
+        box, top = box_of_row(probes, probe, slots), 1
         nodes.stack[0, 0] = 0
-        while waiting:
-            node, waiting = next_node(nodes, below, waiting, box)
+        while top:
+            node, top = next_node(nodes, subtree_bounds, top, box)
             visit(sink, probe, node, node + 1)
             scan(
                 slots, nodes.start[node], nodes.start[node] + nodes.held[node], probe, box, 0, sink
@@ -174,7 +179,10 @@ class LooseQuadtree(Quadtree):
     )
 
     def __init__(
-        self, max_objects: int = MAX_OBJECTS, max_depth: int | None = None, looseness: float = 2.0
+        self,
+        max_objects: int = DEFAULT_MAX_OBJECTS,
+        max_depth: int | None = None,
+        looseness: float = 2.0,
     ) -> None:
         super().__init__(max_objects, max_depth)
         self._looseness = float(looseness)

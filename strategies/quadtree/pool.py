@@ -12,9 +12,11 @@ from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import Box, Slots, box_in_slot, store
 from .textbook import LEAF, Nodes, push_children, split
 
-OUT = -1  # as a node: not in the tree. As a parent: the node is unused
+# As a row's node, this means not in the tree. As a parent, the node is the root or unused.
+NO_NODE = -1
+# These index `Pool.state`. WAITING and THINNED are the sizes of the stacks of those names.
 NODES_USED, SLOTS_USED, FREE_NODES, WAITING, THINNED = range(5)
-LEFT, INSERTED = 5, 6  # These count the objects that left a node or entered one, in a frame.
+REMOVED, INSERTED = 5, 6  # These count the objects that left a node or entered one, in a frame.
 
 
 class Pool(NamedTuple):
@@ -29,31 +31,31 @@ class Pool(NamedTuple):
 
 
 @inline
-def take_out(nodes: Nodes, slots: Slots, pool: Pool, row: int) -> None:
+def remove_row(nodes: Nodes, slots: Slots, pool: Pool, row: int) -> None:
     """Remove a row from its node, whose last object fills the gap."""
     node, slot = pool.node_of[row], pool.slot_of[row]
     nodes.held[node] -= 1
     last = nodes.start[node] + nodes.held[node]
     store(slots, slot, slots.rows[last], box_in_slot(slots, last))
     pool.slot_of[slots.rows[slot]] = slot
-    pool.node_of[row] = OUT
+    pool.node_of[row] = NO_NODE
 
 
 @inline
-def push(pool: Pool, stack: Array, height: int, value: int) -> None:
-    stack[pool.state[height]] = value
-    pool.state[height] += 1
+def push(pool: Pool, stack: Array, size_index: int, value: int) -> None:
+    stack[pool.state[size_index]] = value
+    pool.state[size_index] += 1
 
 
 @inline
-def put_in(nodes: Nodes, slots: Slots, pool: Pool, node: int, row: int, box: Box) -> bool:
+def add_row(nodes: Nodes, slots: Slots, pool: Pool, node: int, row: int, box: Box) -> bool:
     """Add a row to a node. Returns False, having changed nothing, if the pool is full."""
     count = nodes.held[node]
     if count == pool.room[node]:
-        start, room = pool.state[SLOTS_USED], 2 * count + 8
-        if start + room > len(slots.rows):
+        start, capacity = pool.state[SLOTS_USED], 2 * count + 8
+        if start + capacity > len(slots.rows):
             return False
-        move_block(nodes, pool, node, slots, slots, room)
+        move_block(nodes, pool, node, slots, slots, capacity)
     slot = nodes.start[node] + count
     store(slots, slot, row, box)
     nodes.held[node] = count + 1
@@ -62,14 +64,14 @@ def put_in(nodes: Nodes, slots: Slots, pool: Pool, node: int, row: int, box: Box
 
 
 @inline
-def move_block(nodes: Nodes, pool: Pool, node: int, old: Slots, new: Slots, room: int) -> None:
+def move_block(nodes: Nodes, pool: Pool, node: int, old: Slots, new: Slots, capacity: int) -> None:
     start = pool.state[SLOTS_USED]
     for index in range(nodes.held[node]):
         slot = nodes.start[node] + index
         store(new, start + index, old.rows[slot], box_in_slot(old, slot))
         pool.slot_of[old.rows[slot]] = start + index
-    nodes.start[node], pool.room[node] = start, room
-    pool.state[SLOTS_USED] = start + room
+    nodes.start[node], pool.room[node] = start, capacity
+    pool.state[SLOTS_USED] = start + capacity
 
 
 @kernel
@@ -77,13 +79,13 @@ def repack(nodes: Nodes, pool: Pool, old: Slots, new: Slots) -> None:
     """Move every block into `new`, neighbours together. It takes 1.5 slots for each object."""
     pool.state[SLOTS_USED] = 0
     nodes.stack[0, 0] = 0
-    waiting = 1
-    while waiting:
-        waiting -= 1
-        node = nodes.stack[waiting, 0]
+    top = 1
+    while top:
+        top -= 1
+        node = nodes.stack[top, 0]
         move_block(nodes, pool, node, old, new, nodes.held[node] * 3 // 2)
         if nodes.first_child[node] != LEAF:
-            waiting = push_children(nodes, node, waiting, len(old.columns) // 2)
+            top = push_children(nodes, node, top, len(old.columns) // 2)
 
 
 @inline
@@ -102,14 +104,14 @@ def add_children(nodes: Nodes, pool: Pool, node: int, dims: int) -> None:
 
 @inline
 def drop_children(nodes: Nodes, slots: Slots, pool: Pool, node: int) -> None:
-    """Make a parent of leaves a leaf. Their objects wait to be inserted again."""
+    """Turn a parent of leaves into a leaf, and queue its children's objects for insertion."""
     first = nodes.first_child[node]
     for child in range(first, first + (1 << len(slots.columns) // 2)):
         for slot in range(nodes.start[child], nodes.start[child] + nodes.held[child]):
-            pool.node_of[slots.rows[slot]] = OUT
+            pool.node_of[slots.rows[slot]] = NO_NODE
             push(pool, pool.waiting, WAITING, slots.rows[slot])
         nodes.held[child] = 0
-        pool.parent[child] = OUT
+        pool.parent[child] = NO_NODE
     nodes.first_child[node] = LEAF
     pool.room[first] = pool.state[FREE_NODES]
     pool.state[FREE_NODES] = first
@@ -117,11 +119,11 @@ def drop_children(nodes: Nodes, slots: Slots, pool: Pool, node: int) -> None:
 
 def empty_pool(node_capacity: int, like: Array) -> Pool:
     """The pool of a tree that is one empty leaf."""
-    parent, room = np.zeros((2, node_capacity), np.int32)
-    parent[0] = OUT
-    none = np.empty(0, np.int32)
+    parent, capacity = np.zeros((2, node_capacity), np.int32)
+    parent[0] = NO_NODE
+    empty = np.empty(0, np.int32)
     state = np.array([1, 0, LEAF, 0, 0, 0, 0], np.int64)
-    return Pool(parent, room, like[:0].copy(), none, none, none, none, state)
+    return Pool(parent, capacity, like[:0].copy(), empty, empty, empty, empty, state)
 
 
 def with_more_nodes(nodes: Nodes, pool: Pool) -> tuple[Nodes, Pool]:

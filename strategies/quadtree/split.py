@@ -20,8 +20,8 @@ from ...core import Frame
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, scan, store, visit
 from .textbook import (
-    FULL,
     LEAF,
+    NODES_FULL,
     Nodes,
     Quadtree,
     make_nodes,
@@ -31,7 +31,7 @@ from .textbook import (
     start_at_root,
 )
 
-NO_ROOM_FOR_PIECES = -2
+PIECES_FULL = -2
 ROW, MARKS, CUTS, OWNER = range(4)  # a piece's columns. CUTS: the axes it was cut across
 
 
@@ -46,29 +46,29 @@ def build(
     max_objects: int,
     max_depth: int,
 ) -> int:
-    """Returns the number of nodes used.
+    """Build the tree. Returns the number of nodes used, NODES_FULL or PIECES_FULL.
 
-    `pieces` is a stack with a run for each waiting node. The run on top is taken first, so the
+    `pieces` is a stack with a run for each pending node. The run on top is taken first, so the
     runs of its children can grow over it.
     """
     dims = len(slots.columns) // 2
     for row in range(len(boxes)):
         pieces[row, ROW] = row
         pieces[row, MARKS] = pieces[row, CUTS] = 0
-    used = waiting = start_at_root(nodes, root, len(boxes), dims)
+    used = top = start_at_root(nodes, root, len(boxes), dims)
     filled = 0
-    while waiting:
-        waiting -= 1
-        node = nodes.stack[waiting, 0]
+    while top:
+        top -= 1
+        node = nodes.stack[top, 0]
         if nodes.held[node] > max_objects and nodes.depth[node] < max_depth:
             if used + (1 << dims) > len(nodes.held):
-                return FULL
+                return NODES_FULL
             split(nodes, node, used, dims)
-            made = cut(boxes, nodes, node, slots, pieces, scratch)
-            if made < 0 or filled + nodes.start[node] + made > len(slots.rows):
-                return NO_ROOM_FOR_PIECES
-            sort_pieces(nodes, node, pieces, scratch, made, dims)
-            used, waiting = used + (1 << dims), push_children(nodes, node, waiting, dims)
+            piece_count = cut(boxes, nodes, node, slots, pieces, scratch)
+            if piece_count < 0 or filled + nodes.start[node] + piece_count > len(slots.rows):
+                return PIECES_FULL
+            sort_pieces(nodes, node, pieces, scratch, piece_count, dims)
+            used, top = used + (1 << dims), push_children(nodes, node, top, dims)
         start = nodes.start[node]
         nodes.start[node] = filled
         for piece in range(start, start + nodes.held[node]):
@@ -81,40 +81,41 @@ def build(
 
 @inline
 def cut(boxes: Array, nodes: Nodes, node: int, slots: Slots, pieces: Array, scratch: Array) -> int:
-    """Write what becomes of a node's pieces to `scratch`. Returns how many, or -1 for too many."""
+    """Cut a node's pieces, writing to `scratch`. Returns their number, or -1 if it is full."""
     start, count = nodes.start[node], nodes.held[node]
-    nodes.held[node] = made = 0
+    nodes.held[node] = piece_count = 0
     for piece in range(start, start + count):
-        if made + 8 > len(scratch):
+        if piece_count + 8 > len(scratch):
             return -1
         row, marks, cuts = pieces[piece, ROW], pieces[piece, MARKS], pieces[piece, CUTS]
-        quadrant, across = sides_touched(nodes, node, box_of_row(boxes, row, slots))
+        quadrant, crossed_axes = sides_touched(nodes, node, box_of_row(boxes, row, slots))
         owner = nodes.first_child[node] + quadrant
-        if across & cuts:
-            owner, across = node, 0
-        beyond = across
-        while True:  # each subset of the crossed axes is one piece
-            scratch[made, ROW], scratch[made, OWNER] = row, owner + beyond
-            scratch[made, MARKS], scratch[made, CUTS] = marks | beyond, cuts | across
-            nodes.held[owner + beyond] += 1
-            made += 1
-            if beyond == 0:
+        if crossed_axes & cuts:
+            owner, crossed_axes = node, 0
+        subset = crossed_axes
+        while True:  # Each subset of the crossed axes is one piece.
+            scratch[piece_count, ROW], scratch[piece_count, OWNER] = row, owner + subset
+            scratch[piece_count, MARKS] = marks | subset
+            scratch[piece_count, CUTS] = cuts | crossed_axes
+            nodes.held[owner + subset] += 1
+            piece_count += 1
+            if subset == 0:
                 break
-            beyond = (beyond - 1) & across
-    return made
+            subset = (subset - 1) & crossed_axes
+    return piece_count
 
 
 @inline
 def sort_pieces(
-    nodes: Nodes, node: int, pieces: Array, scratch: Array, made: int, dims: int
+    nodes: Nodes, node: int, pieces: Array, scratch: Array, piece_count: int, dims: int
 ) -> None:
     """Sort the new pieces into a run for each child, and a last run for those that stay."""
     end = nodes.start[node]
     for child in range(nodes.first_child[node], nodes.first_child[node] + (1 << dims)):
         end += nodes.held[child]
-        nodes.start[child] = end  # each run is filled from its end, which leaves `start` right
+        nodes.start[child] = end  # Filling a run backwards turns this end into its start.
     nodes.start[node] = end + nodes.held[node]
-    for index in range(made):
+    for index in range(piece_count):
         owner = scratch[index, OWNER]
         piece = nodes.start[owner] = nodes.start[owner] - 1
         for column in range(OWNER):
@@ -125,25 +126,25 @@ def sort_pieces(
 def look_up(
     nodes: Nodes, slots: Slots, node: int, skip: int, row: int, box: Box, marks: int, sink: Sink
 ) -> None:
-    """That of `textbook.py`, but a box is marked on each axis where it goes on past a line."""
-    waiting = 0
+    """As `look_up` in `textbook.py`, but a box is marked on each axis where it crosses a line."""
+    top = 0
     while True:
         visit(sink, row, node, node + 1)
         start = nodes.start[node]
         scan(slots, start + skip, start + nodes.held[node], row, box, marks, sink)
         skip = 0
         if nodes.first_child[node] != LEAF:
-            quadrant, across = sides_touched(nodes, node, box)
+            quadrant, crossed_axes = sides_touched(nodes, node, box)
             node = nodes.first_child[node] + quadrant
-            beyond = across
-            while beyond:  # each non-empty subset of those axes leads to one more child
-                nodes.stack[waiting, 0] = node + beyond
-                nodes.stack[waiting, 1] = marks | beyond
-                waiting += 1
-                beyond = (beyond - 1) & across
-        elif waiting:
-            waiting -= 1
-            node, marks = nodes.stack[waiting, 0], nodes.stack[waiting, 1]
+            subset = crossed_axes
+            while subset:  # Each non-empty subset of the crossed axes leads to one more child.
+                nodes.stack[top, 0] = node + subset
+                nodes.stack[top, 1] = marks | subset
+                top += 1
+                subset = (subset - 1) & crossed_axes
+        elif top:
+            top -= 1
+            node, marks = nodes.stack[top, 0], nodes.stack[top, 1]
         else:
             return
 
@@ -168,21 +169,21 @@ class SplitQuadtree(Quadtree):
 
     def build(self, frame: Frame) -> None:
         slots = self.reserve(2 * self.n + 8, frame.boxes)
-        root = self.measured(frame) if frame.world is None else frame.world
+        root = self.bounds_of(frame) if frame.world is None else frame.world
         limit, depth = self.max_objects, self.depth_limit()
         while True:
             self.used = build(
                 frame.boxes, root, self.nodes, slots, self._pieces, self.scratch, limit, depth
             )
-            if self.used == FULL:
+            if self.used == NODES_FULL:
                 self.nodes = make_nodes(2 * len(self.nodes.held), self.dims)
-            elif self.used == NO_ROOM_FOR_PIECES:
+            elif self.used == PIECES_FULL:
                 slots = self.reserve(2 * len(slots.rows), frame.boxes)
             else:
                 return
 
-    def make_room(self, capacity: int, like: Array) -> None:
-        super().make_room(capacity, like)
+    def allocate(self, capacity: int, like: Array) -> None:
+        super().allocate(capacity, like)
         self._pieces = np.empty((capacity, 3), np.int32)
         self.scratch = np.empty((capacity, 4), np.int32)
 
@@ -192,7 +193,7 @@ class SplitQuadtree(Quadtree):
     def find_hits(self, probes: Array, sink: Sink) -> None:
         find_hits(self.nodes, self.slots, probes, sink)
 
-    def runs_in_use(self) -> list[tuple[int, int]]:
+    def used_slot_ranges(self) -> list[tuple[int, int]]:
         return [(0, int(self.nodes.held[: self.used].sum()))]
 
     def counters(self) -> dict[str, float]:

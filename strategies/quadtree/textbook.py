@@ -26,24 +26,34 @@ from ...core import Frame, Parameter
 from ..kernel.closest import Closest
 from ..kernel.compiled import Walking
 from ..kernel.jit import Array, inline, kernel
-from ..kernel.slots import Box, Sink, Slots, box_in_slot, box_of_row, measure, scan, store, visit
+from ..kernel.slots import (
+    Box,
+    Sink,
+    Slots,
+    box_in_slot,
+    box_of_row,
+    measure_bounds,
+    scan,
+    store,
+    visit,
+)
 from .closest import walk
 
 LEAF = 0  # As a first child, this marks a leaf, since the root is nobody's child.
-STAYS = -1  # As a quadrant, this means that the box fits no child.
-FULL = -1  # A kernel returns this to ask Python to make room and call again.
-MAX_OBJECTS = 48
-SPARE_DEPTH = 8  # levels allowed beyond those that evenly spread boxes need, for clusters
+NO_QUADRANT = -1  # As a quadrant, this means that the box fits no child.
+NODES_FULL = -1  # A kernel returns this to ask Python to make room and call again.
+DEFAULT_MAX_OBJECTS = 48
+EXTRA_DEPTH = 8  # levels allowed beyond those that evenly spread boxes need, for clusters
 
 
 class Nodes(NamedTuple):
     first_child: Array
-    start: Array  # a node's own boxes are the `held` slots from `start`
+    start: Array  # A node's own boxes are in the `held` slots from `start`.
     held: Array
     depth: Array
     bounds: Array
     centre: Array  # where its split lines cross
-    stack: Array  # scratch for walks: 7 waiting siblings on each of at most 100 levels
+    stack: Array  # scratch for walks: 7 pending siblings on each of at most 100 levels
 
 
 def make_nodes(capacity: int, dims: int) -> Nodes:
@@ -69,21 +79,21 @@ def build(
     dims = len(slots.columns) // 2
     for row in range(len(boxes)):
         slots.rows[row] = row
-    used = waiting = start_at_root(nodes, root, len(boxes), dims)
-    while waiting:
-        waiting -= 1
-        node = nodes.stack[waiting, 0]
+    used = top = start_at_root(nodes, root, len(boxes), dims)
+    while top:
+        top -= 1
+        node = nodes.stack[top, 0]
         if nodes.held[node] > max_objects and nodes.depth[node] < max_depth:
             if used + (1 << dims) > len(nodes.held):
-                return FULL
+                return NODES_FULL
             split(nodes, node, used, dims)
             start, count = nodes.start[node], nodes.held[node]
             for index in range(count):
                 row = slots.rows[start + index]
                 quadrant = quadrant_of(nodes, node, box_of_row(boxes, row, slots))
                 assign(nodes, node, quadrant, row, scratch, index)
-            hand_down(nodes, node, slots, scratch, count)
-            used, waiting = used + (1 << dims), push_children(nodes, node, waiting, dims)
+            distribute_rows(nodes, node, slots, scratch, count)
+            used, top = used + (1 << dims), push_children(nodes, node, top, dims)
         copy_own_boxes(boxes, nodes, node, slots)
     return used
 
@@ -114,7 +124,7 @@ def find_centre(nodes: Nodes, node: int, dims: int) -> None:
 
 @inline
 def start_at_root(nodes: Nodes, bounds: Array, count: int, dims: int) -> int:
-    """Make the root a leaf of `count` slots, and the one waiting node."""
+    """Make the root a leaf of `count` slots, and push it. Returns the stack's size, which is 1."""
     for side in range(2 * dims):
         nodes.bounds[0, side] = bounds[side]
     nodes.first_child[0] = LEAF
@@ -127,29 +137,29 @@ def start_at_root(nodes: Nodes, bounds: Array, count: int, dims: int) -> int:
 
 @inline
 def quadrant_of(nodes: Nodes, node: int, box: Box) -> int:
-    """The child that takes the whole box, or STAYS if the box lies on a split line."""
+    """The child that takes the whole box, or NO_QUADRANT if the box lies on a split line."""
     dims = len(box) // 2
     below = above = 0
     for axis in range(dims):
         below |= (box[dims + axis] < nodes.centre[node, axis]) << axis
         above |= (box[axis] > nodes.centre[node, axis]) << axis
-    return above if below | above == (1 << dims) - 1 else STAYS
+    return above if below | above == (1 << dims) - 1 else NO_QUADRANT
 
 
 @inline
 def assign(nodes: Nodes, node: int, quadrant: int, row: int, scratch: Array, index: int) -> None:
-    """Note which node is to own a row, and count the row there."""
-    owner = node if quadrant == STAYS else nodes.first_child[node] + quadrant
+    """Record which node is to own a row, and count the row there."""
+    owner = node if quadrant == NO_QUADRANT else nodes.first_child[node] + quadrant
     scratch[index, 0], scratch[index, 1] = row, owner
     nodes.held[owner] += 1
 
 
 @inline
-def hand_down(nodes: Nodes, node: int, slots: Slots, scratch: Array, count: int) -> None:
+def distribute_rows(nodes: Nodes, node: int, slots: Slots, scratch: Array, count: int) -> None:
     """Share a node's run of `count` slots between it and its new children, by a counting sort."""
-    nodes.held[node] -= count  # which leaves those that were assigned to it
+    nodes.held[node] -= count  # This leaves the rows that `assign` kept in the node.
     first, end = nodes.first_child[node], nodes.start[node] + nodes.held[node]
-    nodes.start[node] = end  # each run is filled from its end, which leaves `start` right
+    nodes.start[node] = end  # Filling a run backwards turns this end into its start.
     for child in range(first, first + (1 << len(slots.columns) // 2)):
         end += nodes.held[child]
         nodes.start[child] = end
@@ -160,16 +170,16 @@ def hand_down(nodes: Nodes, node: int, slots: Slots, scratch: Array, count: int)
 
 
 @inline
-def push_children(nodes: Nodes, node: int, waiting: int, dims: int) -> int:
-    """Returns how many nodes are waiting now."""
+def push_children(nodes: Nodes, node: int, top: int, dims: int) -> int:
+    """Push a node's children. Returns the new size of the stack."""
     for quadrant in range(1 << dims):
-        nodes.stack[waiting + quadrant, 0] = nodes.first_child[node] + quadrant
-    return waiting + (1 << dims)
+        nodes.stack[top + quadrant, 0] = nodes.first_child[node] + quadrant
+    return top + (1 << dims)
 
 
 @inline
 def copy_own_boxes(boxes: Array, nodes: Nodes, node: int, slots: Slots) -> None:
-    """Only row numbers are moved while the tree grows. The boxes follow once those are final."""
+    """Copy a node's boxes to its slots. Until its rows are final, only row numbers are moved."""
     for slot in range(nodes.start[node], nodes.start[node] + nodes.held[node]):
         row = slots.rows[slot]
         store(slots, slot, row, box_of_row(boxes, row, slots))
@@ -177,7 +187,7 @@ def copy_own_boxes(boxes: Array, nodes: Nodes, node: int, slots: Slots) -> None:
 
 @kernel
 def find_pairs(nodes: Nodes, used: int, slots: Slots, sink: Sink) -> None:
-    """Each box looks at the rest of its node and below. Boxes above it will look at it."""
+    """Test each box against the rest of its node and the nodes below. Those above test it."""
     for node in range(used):
         for index in range(nodes.held[node]):
             slot = nodes.start[node] + index
@@ -194,27 +204,27 @@ def find_hits(nodes: Nodes, slots: Slots, probes: Array, sink: Sink) -> None:
 def look_up(
     nodes: Nodes, slots: Slots, node: int, skip: int, row: int, box: Box, sink: Sink
 ) -> None:
-    """Test a box against `node`, but for its first `skip` boxes, and every node below it touches.
+    """Test a box against `node`, skipping its first `skip` boxes, and the descendants it touches.
 
     Following one path down would lose partners: a box on a line has some on both sides of it.
     """
-    waiting = 0
+    top = 0
     while True:
         visit(sink, row, node, node + 1)
         start = nodes.start[node]
         scan(slots, start + skip, start + nodes.held[node], row, box, 0, sink)
         skip = 0
         if nodes.first_child[node] != LEAF:
-            quadrant, across = sides_touched(nodes, node, box)
+            quadrant, crossed_axes = sides_touched(nodes, node, box)
             node = nodes.first_child[node] + quadrant
-            beyond = across
-            while beyond:  # each non-empty subset of those axes leads to one more child
-                nodes.stack[waiting, 0] = node + beyond
-                waiting += 1
-                beyond = (beyond - 1) & across
-        elif waiting:
-            waiting -= 1
-            node = nodes.stack[waiting, 0]
+            subset = crossed_axes
+            while subset:  # Each non-empty subset of the crossed axes leads to one more child.
+                nodes.stack[top, 0] = node + subset
+                top += 1
+                subset = (subset - 1) & crossed_axes
+        elif top:
+            top -= 1
+            node = nodes.stack[top, 0]
         else:
             return
 
@@ -237,7 +247,7 @@ class Quadtree(Walking):
         Parameter(
             "max_objects",
             int,
-            MAX_OBJECTS,
+            DEFAULT_MAX_OBJECTS,
             "a node splits past this",
             low=1,
             high=10**9,
@@ -254,7 +264,9 @@ class Quadtree(Walking):
         ),
     )
 
-    def __init__(self, max_objects: int = MAX_OBJECTS, max_depth: int | None = None) -> None:
+    def __init__(
+        self, max_objects: int = DEFAULT_MAX_OBJECTS, max_depth: int | None = None
+    ) -> None:
         super().__init__()
         self.max_objects, self._max_depth = max_objects, max_depth
         self.nodes = make_nodes(0, 0)
@@ -262,13 +274,13 @@ class Quadtree(Walking):
 
     def build(self, frame: Frame) -> None:
         self.reserve(self.n, frame.boxes)
-        root = self.measured(frame) if frame.world is None else frame.world
-        while (used := self.build_nodes(frame.boxes, root, self.depth_limit())) == FULL:
+        root = self.bounds_of(frame) if frame.world is None else frame.world
+        while (used := self.build_nodes(frame.boxes, root, self.depth_limit())) == NODES_FULL:
             self.nodes = make_nodes(2 * len(self.nodes.held), self.dims)
         self.used = used
 
-    def make_room(self, capacity: int, like: Array) -> None:
-        super().make_room(capacity, like)
+    def allocate(self, capacity: int, like: Array) -> None:
+        super().allocate(capacity, like)
         self.scratch = np.empty((capacity, 2), np.int32)
         if self.nodes.centre.shape[1] != self.dims:
             guess = 64 + (2 << self.dims) * self.n // (self.max_objects + 1)
@@ -281,12 +293,12 @@ class Quadtree(Walking):
         if self._max_depth is not None:
             return self._max_depth
         even_depth = (2 * self.n.bit_length() + self.sides - 1) // self.sides
-        return even_depth + SPARE_DEPTH
+        return even_depth + EXTRA_DEPTH
 
-    def measured(self, frame: Frame) -> Array:
+    def bounds_of(self, frame: Frame) -> Array:
         """The box around a frame's boxes, which is the root if the frame has no world."""
         bounds = np.empty(self.sides)
-        measure(frame.boxes, self.slots, bounds)
+        measure_bounds(frame.boxes, self.slots, bounds)
         return bounds
 
     def find_pairs(self, sink: Sink) -> None:
@@ -316,11 +328,11 @@ class Quadtree(Walking):
         levels = self.nodes.depth[: self.used] - self.nodes.depth[0] + 1
         return int(self.nodes.held[: self.used].astype(np.int64) @ levels)
 
-    def place_count(self) -> int:
+    def region_count(self) -> int:
         return self.used
 
     def visited(self, row: int) -> Array:
-        return self.nodes.bounds[self.places_visited(row)]
+        return self.nodes.bounds[self.regions_visited(row)]
 
     def cells(self) -> Array:
         nodes, fanout = self.nodes, 1 << self.nodes.centre.shape[1]

@@ -34,11 +34,11 @@ class ClassStrategy(PythonStrategy):
         return type(self.instance).__doc__ or "Your own Python class."
 
     def cells(self) -> Array | None:
-        return self.optional("cells")
+        return self.call_if_present("cells")
 
     def close(self) -> None:
-        self.optional("close")
+        self.call_if_present("close")
 
-    def optional(self, name: str, *arguments: Any) -> Any:
+    def call_if_present(self, name: str, *arguments: Any) -> Any:
         method = self.member(name)
         return method(*arguments) if callable(method) else None

@@ -9,10 +9,10 @@ from ..adapter import Adapter
 
 
 class Definition(NamedTuple):
-    name: str  # Messages call the strategy this.
+    name: str  # the strategy's name in messages
     target: Any  # This is the user's function or class.
     module: dict[str, Any]  # These are the globals of the file that defines it.
-    capabilities: Capabilities  # These are as declared. The form finds out the rest.
+    capabilities: Capabilities  # These are as declared. `PythonStrategy.attach` detects the rest.
 
 
 class FixedArguments(NamedTuple):
@@ -35,18 +35,18 @@ class PythonStrategy(Adapter):
                 f"{definition.name}: it declares `circles`. Give it {self.circle_signature}."
             )
         if not callable(self.member("pairs")):
-            self.lacks_pairs()
+            self.derive_pairs()
         self.unused = tuple(call for call in ("query", *CALLS) if self._is_unused(call))
 
     def _is_unused(self, call: str) -> bool:
-        """Whether it has a call of that name which is not meant for cbench."""
+        """Whether the user's code has a call of that name which is not meant for cbench."""
         function = self.member(call)
         is_inherited = getattr(function, "__func__", None) is getattr(Strategy, call)
         return callable(function) and not is_inherited and not getattr(self.capabilities, call)
 
     @abstractmethod
     def attach(self, definition: Definition, settings: dict[str, Any]) -> Capabilities:
-        """Take hold of the user's code, and return what it can really do."""
+        """Bind to the user's code, and return the capabilities that it really has."""
 
     @abstractmethod
     def member(self, name: str) -> Any:

@@ -25,23 +25,23 @@ def form_of(target: Any, name: str) -> type[PythonStrategy]:
         return FrameStrategy
     if has_handles(target):
         return HandleStrategy
-    if _answers_questions_alone(target):
+    if _takes_frames_for_questions(target):
         return FrameStrategy
     if callable(target) and not isinstance(target, type):
         return FunctionStrategy
     raise InputError(f"{name}: it is no strategy. {_HOW_TO_WRITE_ONE}")
 
 
-def _takes_frames(value: Any, answers_by: str = "pairs") -> bool:
-    methods = [getattr(value, name, None) for name in ("update", answers_by)]
+def _takes_frames(value: Any, answer_method: str = "pairs") -> bool:
+    methods = [getattr(value, name, None) for name in ("update", answer_method)]
     if not isinstance(value, type) or not all(map(callable, methods)) or inspect.isabstract(value):
         return False
     # An index with handles may have an update(id, box) of its own.
     return not has_handles(value) or accepts(methods[0], "self", "frame")
 
 
-def _answers_questions_alone(value: Any) -> bool:
-    """As a k-d tree may, it takes frames and has no pairs()."""
+def _takes_frames_for_questions(value: Any) -> bool:
+    """Whether a class takes frames and answers a call other than pairs(), as a k-d tree may."""
     answers = any(_takes_frames(value, call) for call in ("query", "circle_pairs", *CALLS))
     return answers and accepts(value.update, "self", "frame")
 
@@ -54,19 +54,23 @@ def pick_strategy(module: types.ModuleType, spec: Spec) -> Any:
                 f"{spec.name} has no {quote(spec.member)}. {suggest(spec.member, members)}"
             )
         return members[spec.member]
-    own = {
+    defined_here = {
         name: value
         for name, value in members.items()
         if getattr(value, "__module__", None) == module.__name__ and name[0] != "_"
     }
-    found = {name: value for name, value in own.items() if _takes_frames(value)}
+    found = {name: value for name, value in defined_here.items() if _takes_frames(value)}
     if "find_pairs" in members:
         found["find_pairs"] = members["find_pairs"]
     if not found:
-        # Beside any other strategy, such an index is only a part of that one.
-        found = {name: value for name, value in own.items() if has_handles(value)}
+        # If the file has another strategy, an index with handles is only a part of that one.
+        found = {name: value for name, value in defined_here.items() if has_handles(value)}
     if not found:
-        found = {name: value for name, value in own.items() if _answers_questions_alone(value)}
+        found = {
+            name: value
+            for name, value in defined_here.items()
+            if _takes_frames_for_questions(value)
+        }
     if not found and "circle_pairs" in members:
         found = {"circle_pairs": members["circle_pairs"]}
     if len(set(map(id, found.values()))) > 1:

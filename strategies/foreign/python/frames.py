@@ -7,20 +7,20 @@ from ....core import Capabilities, Frame, Strategy
 from ....core.frame import Array
 from .classes import ClassStrategy
 from .definition import Definition
-from .signatures import accepts, own_calls
+from .signatures import accepts, implemented_calls
 
 
 class FrameStrategy(ClassStrategy):
     def attach(self, definition: Definition, settings: dict[str, Any]) -> Capabilities:
         instance, capabilities = self.instance, definition.capabilities
-        asks = getattr(type(instance), "query", Strategy.query) is not Strategy.query
-        # Tutorial code often has a `query(x, y)` of its own, which is not this one.
-        self._wants_layers = asks and not accepts(instance.query, None)
+        has_query = getattr(type(instance), "query", Strategy.query) is not Strategy.query
+        # Tutorial code often has a `query(x, y)` of its own, which is not cbench's query().
+        self._wants_layers = has_query and not accepts(instance.query, None)
         if self._wants_layers:
-            asks = capabilities.layers and accepts(instance.query, None, None)
-        own = own_calls(self.member, capabilities, 0)
-        own["circles"] = _has_circle_method(instance)
-        return replace(capabilities, query=asks and capabilities.query, **own)
+            has_query = capabilities.layers and accepts(instance.query, None, None)
+        implemented = implemented_calls(self.member, capabilities, 0)
+        implemented["circles"] = _has_circle_method(instance)
+        return replace(capabilities, query=has_query and capabilities.query, **implemented)
 
     def foreign_update(self, frame: Frame) -> None:
         self.instance.update(frame)
@@ -43,13 +43,13 @@ class FrameStrategy(ClassStrategy):
         return method(points, second, layers)
 
     def stuck(self) -> Array | None:
-        return self.optional("stuck")
+        return self.call_if_present("stuck")
 
     def candidates(self, row: int) -> Array | None:
-        return self.optional("candidates", row)
+        return self.call_if_present("candidates", row)
 
     def visited(self, row: int) -> Array | None:
-        return self.optional("visited", row)
+        return self.call_if_present("visited", row)
 
 
 def _has_circle_method(instance: Any) -> bool:

@@ -11,7 +11,7 @@ from ....core import Capabilities, Frame, InputError
 from ....core.errors import BadAnswer, quote
 from ....core.frame import Array
 from ....core.questions import CALLS
-from ..changes import NOTE, ChangeTracker, as_seen, emptied, seams_of
+from ..changes import CHANGES_NOTE, ChangeTracker, frame_for_index, seams_of, without_objects
 from .classes import ClassStrategy
 from .definition import Definition, FixedArguments
 from .signatures import accepts
@@ -32,26 +32,33 @@ def _has(owner: Any, name: str) -> bool:
     return callable(getattr(owner, name, None))
 
 
-def has_handles(kind: Any) -> bool:
-    answers = any(_has(kind, name) for name in ("query", "pairs", "circle_pairs"))
-    return isinstance(kind, type) and _has(kind, "insert") and _has(kind, "remove") and answers
+def has_handles(index_class: Any) -> bool:
+    answers = any(_has(index_class, name) for name in ("query", "pairs", "circle_pairs"))
+    return (
+        isinstance(index_class, type)
+        and _has(index_class, "insert")
+        and _has(index_class, "remove")
+        and answers
+    )
 
 
-def _check_methods(kind: type, capabilities: Capabilities, where: str) -> None:
+def _check_methods(index_class: type, capabilities: Capabilities, where: str) -> None:
     if capabilities.wrap and not (
-        _has(kind, "set_world") and accepts(kind.set_world, "self", "box", "wrap")
+        _has(index_class, "set_world") and accepts(index_class.set_world, "self", "box", "wrap")
     ):
         raise InputError(
             f"{where}: it declares `wrap`, so it must be told which sides join. "
-            f"Give {kind.__name__} a method set_world(self, box, wrap)."
+            f"Give {index_class.__name__} a method set_world(self, box, wrap)."
         )
-    for name, (arguments, last) in _METHODS.items():
+    for name, (arguments, layer_argument) in _METHODS.items():
         if name == "circle_pairs" and not capabilities.circles:
-            continue  # One that is not declared may be meant for something else.
-        wanted = ["self", *arguments, last] if capabilities.layers else ["self", *arguments]
-        if _has(kind, name) and not accepts(getattr(kind, name), *wanted):
+            continue  # An undeclared circle_pairs() may be meant for something else.
+        expected = (
+            ["self", *arguments, layer_argument] if capabilities.layers else ["self", *arguments]
+        )
+        if _has(index_class, name) and not accepts(getattr(index_class, name), *expected):
             raise InputError(
-                f"{where}: cbench calls {kind.__name__}.{name}({', '.join(wanted)}). "
+                f"{where}: cbench calls {index_class.__name__}.{name}({', '.join(expected)}). "
                 "Give it those arguments, or wrap your index in a class that has them."
             )
 
@@ -64,56 +71,56 @@ class HandleStrategy(ClassStrategy):
 
     def attach(self, definition: Definition, settings: dict[str, Any]) -> Capabilities:
         declared = definition.capabilities
-        own: Any = dict.fromkeys(CALLS, False)
-        own["query"] = declared.query and _has(self.instance, "query")
+        implemented: Any = dict.fromkeys(CALLS, False)
+        implemented["query"] = declared.query and _has(self.instance, "query")
         table = [None] if declared.layers else []
-        own["circles"] = accepts(self.member("circle_pairs"), *table)
-        return replace(declared, **own)
+        implemented["circles"] = accepts(self.member("circle_pairs"), *table)
+        return replace(declared, **implemented)
 
     def __init__(self, definition: Definition, settings: dict[str, Any]) -> None:
         super().__init__(definition, settings)
-        self.note(NOTE)
+        self.note(CHANGES_NOTE)
         self._tracker = ChangeTracker(renumber=False)
-        self._held: dict[int, tuple[float, ...]] = {}  # the box that each id was last given
+        self._last_boxes: dict[int, tuple[float, ...]] = {}  # the box that each id was last given
         self._calls: list[Call] = []
         self._collides = np.empty((0, 0), bool)
         self._seams: tuple[object, ...] | None = None
 
     def foreign_update(self, frame: Frame) -> None:
         with self.untimed():
-            frame = as_seen(frame, self.capabilities.layers)
+            frame = frame_for_index(frame, self.capabilities.layers)
             self._calls = self._calls_for_world(frame) + self._calls_for(frame)
         for method, arguments in self._calls:
             method(*arguments)
 
     def _calls_for_world(self, frame: Frame) -> list[Call]:
-        """The index is told of the world at first, and whenever its seams have changed."""
-        is_known, self._seams = seams_of(frame) == self._seams, seams_of(frame)
-        if is_known or not _has(self.instance, "set_world") or frame.world is None:
+        """The calls that empty the index and set its world, at first and when seams change."""
+        is_unchanged, self._seams = seams_of(frame) == self._seams, seams_of(frame)
+        if is_unchanged or not _has(self.instance, "set_world") or frame.world is None:
             return []
         box = tuple(frame.world.tolist())
         arguments = (box, frame.wrap) if self.capabilities.wrap else (box,)
-        return [*self._calls_for(emptied(frame)), (self.instance.set_world, arguments)]
+        return [*self._calls_for(without_objects(frame)), (self.instance.set_world, arguments)]
 
     def _calls_for(self, frame: Frame) -> list[Call]:
         index, calls = self.instance, []
         self._collides = frame.collides.copy()
-        changes, moves = self._tracker.advance(frame), _has(index, "move")
+        changes, has_move = self._tracker.advance(frame), _has(index, "move")
         boxes = map(tuple, changes.boxes.tolist())
         objects = zip(changes.ids.tolist(), boxes, changes.layers.tolist(), strict=True)
-        for place, (id_, box, layer) in enumerate(objects):
-            last = (layer,) if self.capabilities.layers else ()
-            if place < changes.gone:
-                calls.append((index.remove, (id_, self._held.pop(id_), *last)))
+        for position, (id_, box, layer) in enumerate(objects):
+            layer_argument = (layer,) if self.capabilities.layers else ()
+            if position < changes.gone:
+                calls.append((index.remove, (id_, self._last_boxes.pop(id_), *layer_argument)))
                 continue
-            if place >= changes.gone + changes.moved:
-                calls.append((index.insert, (id_, box, *last)))
-            elif moves:
-                calls.append((index.move, (id_, self._held[id_], box, *last)))
+            if position >= changes.gone + changes.moved:
+                calls.append((index.insert, (id_, box, *layer_argument)))
+            elif has_move:
+                calls.append((index.move, (id_, self._last_boxes[id_], box, *layer_argument)))
             else:
-                calls.append((index.remove, (id_, self._held[id_], *last)))
-                calls.append((index.insert, (id_, box, *last)))
-            self._held[id_] = box
+                calls.append((index.remove, (id_, self._last_boxes[id_], *layer_argument)))
+                calls.append((index.insert, (id_, box, *layer_argument)))
+            self._last_boxes[id_] = box
         return calls
 
     def foreign_pairs(self) -> Array:
@@ -147,8 +154,8 @@ class HandleStrategy(ClassStrategy):
             ids.extend(answer)
             ends.append(len(ids))
         with self.untimed():
-            asking = np.repeat(np.arange(len(ends)), np.diff(np.array([0, *ends])))
-            hits = np.column_stack([asking, self._rows_of(ids, "query")])
+            queries = np.repeat(np.arange(len(ends)), np.diff(np.array([0, *ends])))
+            hits = np.column_stack([queries, self._rows_of(ids, "query")])
             del questions, ids  # Freeing these serves only cbench.
             return hits
 
@@ -158,8 +165,11 @@ class HandleStrategy(ClassStrategy):
             return [(box,) for box in boxes]
         if layers is None or self._collides.all():
             return [(box, tuple(range(len(self._collides)))) for box in boxes]
-        met = [tuple(np.flatnonzero(row).tolist()) for row in self._collides]
-        return [(box, met[layer]) for box, layer in zip(boxes, layers.tolist(), strict=True)]
+        colliding_layers = [tuple(np.flatnonzero(row).tolist()) for row in self._collides]
+        return [
+            (box, colliding_layers[layer])
+            for box, layer in zip(boxes, layers.tolist(), strict=True)
+        ]
 
     def _rows_of(self, ids: list[Any], method: str) -> Array:
         try:

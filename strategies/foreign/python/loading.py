@@ -22,16 +22,16 @@ from .signatures import accepts
 
 
 def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> Make:
-    """What makes strategies of a function or a class. `namespace` holds its module's globals."""
+    """Return a factory of strategies for a function or class. `namespace` holds its globals."""
     if isinstance(target, type) and issubclass(target, Adapter | Native):
-        settings = read_settings(spec, target.parameters)  # cbench's own need no checks.
+        settings = read_settings(spec, target.parameters)  # cbench's own classes need no checks.
         return lambda: target(**settings)
     form = form_of(target, spec.name)
     module = vars(sys.modules.get(target.__module__, types)) if namespace is None else namespace
 
     def declared(name: str) -> Any:
-        own = getattr(target, name, None)
-        return module.get(name) if own is None or own is getattr(Strategy, name) else own
+        value = getattr(target, name, None)
+        return module.get(name) if value is None or value is getattr(Strategy, name) else value
 
     capabilities = read_capabilities(declared("capabilities"), spec.name)
     definition = Definition(spec.name, target, module, capabilities)
@@ -41,9 +41,9 @@ def adapt(target: Any, spec: Spec, namespace: dict[str, Any] | None = None) -> M
     settings = read_settings(spec, parameters)
     settings = {p.name: p.default for p in parameters if p.default is not None} | settings
     if not accepts(target, *[None] * fixed.positional, **settings, **dict.fromkeys(fixed.keywords)):
-        wanted = f"{target.__name__}{inspect.signature(target)}"
+        signature = f"{target.__name__}{inspect.signature(target)}"
         raise InputError(
-            f"{spec.name}: {wanted} is called with {fixed.description}. "
+            f"{spec.name}: {signature} is called with {fixed.description}. "
             f"Give its other arguments defaults, or set them as {spec.name}:key=value."
         )
 

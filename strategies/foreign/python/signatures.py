@@ -25,22 +25,23 @@ _ARGUMENTS = {
 }
 
 
-def own_calls(
+def implemented_calls(
     find: Callable[[str], Any], declared: Capabilities, skip: int, **keywords: Any
 ) -> dict[str, Any]:
-    """Which of raycast(), nearest() and within() it has. `skip` arguments come before the points.
+    """Which of raycast(), nearest() and within() the user's code implements for cbench.
 
     A game's own code often has a method of such a name that takes one ray or one point. So unless
-    it is declared, one counts only if its two arguments are named as cbench's are.
+    it is declared, one counts only if its two arguments are named as cbench's are. Those two come
+    after the first `skip` arguments.
     """
 
     def has(call: str) -> bool:
-        function, said = find(call), getattr(declared, call)
+        function, declaration = find(call), getattr(declared, call)
         if getattr(function, "__func__", None) is getattr(Strategy, call):
             return False
-        if said is False or not accepts(function, *[None] * (skip + 2), **keywords):
+        if declaration is False or not accepts(function, *[None] * (skip + 2), **keywords):
             return False
         names = list(inspect.signature(function).parameters)
-        return said or names[skip : skip + 2] == _ARGUMENTS[call]
+        return declaration or names[skip : skip + 2] == _ARGUMENTS[call]
 
     return {call: has(call) for call in CALLS}
