@@ -4,7 +4,7 @@ Each actor moves along one axis, asks which walls it is in, and steps back out o
 
 python examples/shooter.py                       with pygame's own calls
 python examples/shooter.py --record shooter.npz  the same, recorded
-python examples/shooter.py --fast                with cbench's
+python examples/shooter.py --fast                with cbench's calls
 """
 
 import argparse
@@ -33,11 +33,11 @@ SHOTS_PER_FRAME = 3
 
 
 class Block(pygame.sprite.Sprite):
-    def __init__(self, group, place, side, colour):
+    def __init__(self, group, centre, side, colour):
         super().__init__(group)
         self.image = pygame.Surface((side, side))
         self.image.fill(colour)
-        self.rect = self.image.get_rect(center=place)
+        self.rect = self.image.get_rect(center=centre)
 
 
 class Actor(Block):
@@ -59,7 +59,7 @@ class Actor(Block):
 
 class Zombie(Actor):
     def update(self, game):
-        """It makes for the player, unless it must first get clear of another zombie."""
+        """Chase the player, but first move away from any zombie that overlaps this one."""
         rect, target, speed = self.rect, game.player.rect, 2
         for other in spritecollide(self, game.zombies, False):
             if other is not self:
@@ -86,12 +86,12 @@ class Game:
         columns, rows = scale * COLUMNS, scale * ROWS
         for column in range(columns):
             for row in range(rows):
-                place = column * TILE + TILE // 2, row * TILE + TILE // 2
+                centre = column * TILE + TILE // 2, row * TILE + TILE // 2
                 on_edge = column in (0, columns - 1) or row in (0, rows - 1)
                 if on_edge or self.random.random() < 0.12:
-                    Block(self.walls, place, TILE, "slategray")
+                    Block(self.walls, centre, TILE, "slategray")
                 else:
-                    self.floor.append(place)
+                    self.floor.append(centre)
         self.players = pygame.sprite.Group()
         self.player = Actor(self.players, self.floor[len(self.floor) // 2], 20, "gold")
 
@@ -132,17 +132,17 @@ def main():
     parser.add_argument("--fast", action="store_true")
     parser.add_argument("--record", metavar="FILE")
     parser.add_argument("--frames", type=int, default=200)
-    given = parser.parse_args()
+    args = parser.parse_args()
     pygame.display.init()
-    if not given.record:
-        play(given.frames, None)
+    if not args.record:
+        play(args.frames, None)
         return
     from cbench.scenarios import Recorder
 
     collide = [("walls", name) for name in ("zombies", "bullets", "players")]
     collide += [("zombies", "zombies"), ("zombies", "bullets")]
-    with Recorder(given.record, collide=collide) as recorder:
-        play(given.frames, recorder)
+    with Recorder(args.record, collide=collide) as recorder:
+        play(args.frames, recorder)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What a game imports. With the default strategy it needs only NumPy, and compiles nothing."""
+"""The API for games. With the default strategy it needs only NumPy, and compiles nothing."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from .warming import warm
 if TYPE_CHECKING:
     from .indexed_group import IndexedGroup as IndexedGroup
 
-# IndexedGroup needs pygame, so it is imported only by name.
+# IndexedGroup needs pygame, so it is imported lazily and left out of this list.
 __all__ = [
     "Circles",
     "Contacts",

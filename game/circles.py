@@ -1,4 +1,4 @@
-"""The pairs of circles or spheres in each step of a simulation, with what forces are made of."""
+"""The pairs of circles or spheres in each step of a simulation, with offsets and distances."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -17,11 +17,14 @@ from .native import offsets_and_distances
 
 
 class CircleStep:
-    """`pairs` is (k, 2) rows, with i < j, in no order. The rest is worked out when first read."""
+    """One step's result. `pairs` is a (k, 2) array of rows i < j, in no order.
+
+    The offsets and distances are computed when they are first read.
+    """
 
     def __init__(self, pairs: Array, centres: Array, periods: Array) -> None:
         self.pairs = pairs
-        self._centres = centres.copy()  # A simulation moves its own in place.
+        self._centres = centres.copy()  # A simulation may change its array in place.
         self._periods = periods
 
     @cached_property
@@ -56,7 +59,10 @@ def _check_cutoff(radii: Array, periods: Array) -> None:
 
 
 class Circles:
-    """Keep one for a whole run, since `auto` makes use of how little changes between steps."""
+    """Finds the pairs of circles or spheres, step after step.
+
+    Keep one instance for a whole run, since `auto` makes use of how little changes between steps.
+    """
 
     def __init__(self, strategy: str | Strategy = "auto") -> None:
         self._index = create(strategy) if isinstance(strategy, str) else with_wrapping(strategy)
@@ -76,7 +82,7 @@ class Circles:
 
         `centres` is (n, 2) or (n, 3), and `radii` is one number or one for each. The other
         arguments are those of a `Frame`. In a world that wraps, a cutoff of over half its length
-        reaches several copies of a neighbour. That is refused, unless the `nearest_copy` will do.
+        reaches several copies of a neighbour. That is an error, unless `nearest_copy` is true.
         """
         centres = as_centres(centres)
         radii = as_radii(radii, len(centres), "radii")
@@ -84,23 +90,23 @@ class Circles:
             return CircleStep(np.empty((0, 2), np.int32), centres, np.zeros(centres.shape[1]))
         if layers is not None:
             layers = as_layers(layers, len(centres))
-        # A frame of one box checks the rest, without the cost of making a box for each circle.
-        top_layer = None if layers is None else [layers.max()]
-        rules = Frame(np.zeros((1, 2 * centres.shape[1])), None, top_layer, collides, world, wrap)
+        # A frame of one box validates the other arguments, without making a box for each circle.
+        max_layer = None if layers is None else [layers.max()]
+        rules = Frame(np.zeros((1, 2 * centres.shape[1])), None, max_layer, collides, world, wrap)
         periods = periods_of(rules)
         if not nearest_copy and any(rules.wrap):
             _check_cutoff(radii, periods)
         if isinstance(self._index, Native):
             self._index.update_circles(centres, radii, layers, rules)
             return CircleStep(self._index.circle_pairs(), centres, periods)
-        pairs = self._near_pairs(centres, radii, layers, rules)
+        pairs = self._candidate_pairs(centres, radii, layers, rules)
         touch = offsets_and_distances(centres, pairs, periods)[1] <= radii[pairs].sum(axis=1)
         return CircleStep(pairs[touch], centres, periods)
 
-    def _near_pairs(
+    def _candidate_pairs(
         self, centres: Array, radii: Array, layers: Array | None, rules: Frame
     ) -> Array:
-        """Those that a strategy finds among the circles, or else among the boxes around them."""
+        """Candidate pairs: the strategy's pairs of circles, or else of the boxes around them."""
         capabilities = self._index.capabilities
         boxes = np.hstack([centres - radii[:, None], centres + radii[:, None]])
         if "float64" not in capabilities.dtypes:

@@ -14,31 +14,32 @@ from .pickles import PICKLE_VERSION, migrated_contacts
 
 
 class ContactStep(NamedTuple):
-    """The first three are (k, 2) ids, the smaller first, in no order."""
+    """`pairs`, `began` and `ended` are (k, 2) arrays of ids, the smaller first, in no order."""
 
     pairs: Array
     began: Array
-    ended: Array  # their boxes parted, their layers no longer collide, or one of them is gone
-    times: Array | None  # when swept: for each pair, its first touch, from 0 to 1
+    ended: Array  # A pair ends if its boxes part, its layers stop colliding, or an object is gone.
+    times: Array | None  # When swept, this has each pair's time of first touch, from 0 to 1.
 
 
 class Contacts:
-    """With `swept`, a pair counts if it touches at any time since the frame before.
+    """Tracks the pairs from frame to frame.
 
-    Each frame says whether its world wraps.
+    With `swept`, a pair counts if it touches at any time since the frame before. Each frame says
+    whether its world wraps.
     """
 
     def __init__(self, strategy: str | Strategy = "auto", swept: bool = False) -> None:
-        own = with_wrapping(create(strategy) if isinstance(strategy, str) else strategy)
-        self._index: Any = with_paths(own) if swept else own
+        index = with_wrapping(create(strategy) if isinstance(strategy, str) else strategy)
+        self._index: Any = with_paths(index) if swept else index
         self._swept = swept
         self._log = ContactLog()
-        self._like: tuple[int, Any] | None = None  # This is the width and the type of a box.
-        self._rows = 0  # The latest frame had so many.
+        self._like: tuple[int, Any] | None = None  # This is the latest boxes' width and dtype.
+        self._rows = 0  # This is the number of rows in the latest frame.
 
     @property
     def index(self) -> Strategy:
-        """To ask about the latest frame."""
+        """The strategy that holds the latest frame, for queries such as rays."""
         return self._index
 
     def __getstate__(self) -> dict[str, Any]:

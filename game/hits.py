@@ -1,4 +1,4 @@
-"""What a ray or a moving shape has struck."""
+"""The result of casting a ray or a moving shape."""
 
 from typing import Any, NamedTuple
 
@@ -8,17 +8,17 @@ Box = tuple[float, ...]  # This is a min corner and a max corner.
 
 class _HitFields(NamedTuple):
     thing: Any
-    t: float  # from 0 at the start to 1 at the end
-    point: Point  # where the ray is then, or the box's min corner, or the circle's centre
+    t: float  # The time runs from 0 at the start to 1 at the end.
+    point: Point  # This is the ray's point, the box's min corner or the circle's centre at `t`.
 
 
 class Hit(_HitFields):
-    """It unpacks as `thing, t, point`. Its `normal` points out of the surface that was struck."""
+    """A hit unpacks as `thing, t, point`. Its `normal` points out of the surface that was hit."""
 
-    normal: Point = ()  # This is all zeros if what was cast began inside the thing.
+    normal: Point = ()  # This is all zeros if the ray or the shape began inside the object.
 
 
-def hit_on(thing: Any, t: float, point: Point, normal: Point) -> Hit:
+def make_hit(thing: Any, t: float, point: Point, normal: Point) -> Hit:
     hit = Hit(thing, t, point)
     hit.normal = normal
     return hit

@@ -13,21 +13,21 @@ from .native import SpriteIndex
 
 
 class IndexedGroup(Group):
-    """As it comes, it gives pygame's answers whatever the game does, by reading every sprite.
+    """A group that by default reads every sprite at each query, so it always agrees with pygame.
 
     With `static` or a `margin`, the game promises that each sprite stays where the group last read
-    it. A question then reads only those nearby, and two more to test the promise. The group reads a
-    sprite at the first question after it joins, when it asks a question of this group, after its
-    own `update()` within this group's, and after `moved()` or `refresh()`.
+    it. A query then reads only the sprites nearby, and two more to test the promise. The group
+    reads a sprite at the first query after the sprite joins, when the sprite is tested against this
+    group, after the sprite's `update()` within the group's, and after `moved()` or `refresh()`.
 
     static  a promise that the sprites do not move
     margin  a promise that none strays further than this, in pixels
     rect    the attribute that `query()` and `reach` go by, such as "hitbox"
     reach   a promise for a `collided` callback of your own: how far apart the rects of a hit can be
-    check   test the promises on all sprites at each question. Default: CBENCH_CHECK_GROUPS is 1
+    check   test the promises on all sprites at each query. Default: CBENCH_CHECK_GROUPS is 1
     """
 
-    # A subclass that lists its sprites in another order has none, and is read whole.
+    # This stays None in a subclass that overrides iteration, so all its sprites are read.
     sprite_index: SpriteIndex | None = None
 
     def __init__(
@@ -41,10 +41,10 @@ class IndexedGroup(Group):
     ) -> None:
         if check is None:
             check = os.environ.get("CBENCH_CHECK_GROUPS") == "1"
-        self._use(SpriteIndex(margin, reach, check, static, rect))
+        self._set_index(SpriteIndex(margin, reach, check, static, rect))
         super().__init__(*sprites)
 
-    def _use(self, index: SpriteIndex) -> None:
+    def _set_index(self, index: SpriteIndex) -> None:
         self._sprite_index = index
         if type(self).sprites is Group.sprites and type(self).__iter__ is Group.__iter__:
             self.sprite_index = index
@@ -59,7 +59,7 @@ class IndexedGroup(Group):
         super().remove_internal(sprite)
 
     def query(self, rect: Any) -> list[Any]:
-        """The sprites whose rect, or the one that the group names, `rect.colliderect` accepts."""
+        """The sprites that `rect.colliderect` accepts, by the attribute that `rect=` names."""
         if not hasattr(rect, "colliderect"):
             try:
                 rect = getattr(pygame, "FRect", pygame.Rect)(rect)
@@ -72,8 +72,8 @@ class IndexedGroup(Group):
         self._sprite_index.moved(sprite)
 
     def refresh(self) -> None:
-        """Have all the rects read again, which the next question does."""
-        self._sprite_index.forget()
+        """Make the next query read all the rects again."""
+        self._sprite_index.invalidate()
 
     def update(self, *args: Any, **kwargs: Any) -> None:
         if not self._sprite_index.is_promised:
@@ -86,6 +86,6 @@ class IndexedGroup(Group):
         self.refresh()
 
     def copy(self) -> Any:
-        own = super().copy()
-        own._use(copy.copy(self._sprite_index))
-        return own
+        duplicate = super().copy()
+        duplicate._set_index(copy.copy(self._sprite_index))
+        return duplicate

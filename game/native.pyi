@@ -8,10 +8,13 @@ _Numbers = tuple[float, ...]
 _Collided = Callable[[Any, Any], object] | None
 
 def offsets_and_distances(centres: _Array, pairs: _Array, periods: _Array) -> tuple[_Array, _Array]:
-    """From the first centre of each pair to the second. A period is 0 where nothing wraps."""
+    """For each pair, the vector from its first centre to its second, and that vector's length.
+
+    An axis that does not wrap has a period of 0.
+    """
 
 class ThingReader:
-    """It reads the circle or the box of a game's object, or of what `box_of` gives for it."""
+    """Reads the circle or the box of a game's object, or of what `box_of` returns for it."""
 
     box_of: Callable[[Any], Any] | None
 
@@ -22,17 +25,17 @@ class ThingReader:
         name: str,
         circle_of: Callable[[Any], Any] | None = None,
     ) -> None:
-        """`as_boxes` converts what is unusual, or refuses it under that name."""
+        """`as_boxes` converts unusual forms of box. `name` says in errors what was being read."""
 
     def __call__(self, thing: Any) -> tuple[_Numbers, float]:
-        """Its core and its radius: a box's corners and 0, or a circle's centre twice and radius."""
+        """Return a core and a radius: a box's corners and 0, or a centre twice and a radius."""
 
 KEY_ROW_BITS: int
 
 class Layer:
-    """Objects and their boxes. An object's key is a layer's number, and then its row's bits."""
+    """Objects and their boxes. An object's key is `layer_number << KEY_ROW_BITS | row`."""
 
-    has_circles: bool  # It may stay true after the last circle has gone.
+    has_circles: bool  # This may stay true after the last circle has gone.
 
     def __init__(self, reader: ThingReader, world: _Numbers | None = None, wrap: int = 0) -> None:
         """Bit k of `wrap` says whether axis k wraps."""
@@ -40,67 +43,75 @@ class Layer:
     def __contains__(self, thing: Any) -> bool: ...
     def holds_any(self, things: list[Any]) -> bool: ...
     def read(self, things: list[Any]) -> None:
-        """It keeps the list."""
+        """Replace the contents with these objects. The layer takes ownership of the list."""
 
     def add(self, thing: Any) -> None: ...
     def move(self, thing: Any) -> bool:
-        """This and `remove` give false if it does not hold the object."""
+        """Read an object's shape again. Like `remove`, return false if it is not in the layer."""
 
     def remove(self, thing: Any) -> bool: ...
     def rebuild(self) -> None:
-        """Index all of it now, and not when its questions have made that worthwhile."""
+        """Rebuild the index now, instead of waiting until enough queries make that worthwhile."""
 
-    def saved(self, copy: bool) -> object:
-        """What `restore` takes. Without a `copy` it outlasts `read`, and no other change."""
+    def snapshot(self, copy: bool) -> object:
+        """Return a state for `restore`. Without `copy`, only `read` leaves that state valid."""
 
-    def restore(self, saved: object) -> None: ...
+    def restore(self, state: object) -> None: ...
     def shape_of(self, thing: Any) -> tuple[_Array, _Array]:
-        """Its box, and its row of `shapes_at`, as they were last read."""
+        """Return an object's box and its row of `shapes_at`, as they were last read."""
 
     def contents(self) -> tuple[list[Any], _Array]: ...
     def box_of(self, key: int) -> _Numbers: ...
     def boxes_at(self, keys: _Array) -> _Array: ...
     def shapes_at(self, keys: _Array) -> _Array:
-        """Rows of 7, which begin with a core and end with a radius."""
+        """Return a row of 7 numbers for each key. It begins with a core, and ends with a radius."""
 
     def is_circle(self, key: int) -> bool: ...
     def query(self, core: _Numbers, radius: float = 0) -> list[Any]: ...
     def within(self, point: _Numbers, radius: float) -> list[Any]: ...
-    def nearest(self, point: _Numbers, wanted: int, number: int) -> list[tuple[float, int, Any]]:
-        """Distances, keys and objects, in no order, among which are the nearest."""
+    def nearest(
+        self, point: _Numbers, max_count: int, layer_number: int
+    ) -> list[tuple[float, int, Any]]:
+        """Return (distance, key, object) for candidates that include the nearest, in no order."""
 
     def cast(
-        self, mover: _Numbers, way: _Numbers, is_ray: bool, number: int
+        self, mover: _Numbers, end_or_move: _Numbers, is_ray: bool, layer_number: int
     ) -> list[tuple[float, int, int, Any, _Numbers]]:
-        """For each hit on a box or bounds: three numbers to sort by, the object, and the normal."""
+        """Return (time, sides, key, object, normal) for each hit on a box or a circle's bounds."""
 
-    def strike(
+    def cast_exact(
         self, key: int, core: _Numbers, radius: float, move: _Numbers, is_ray: bool
     ) -> tuple[float, int, _Numbers, _Numbers, _Numbers] | None:
-        """The exact hit on one object: time, sides, normal, limits for the core, and way out."""
+        """Cast at one object's true shape. Return (time, sides, normal, box, escape), or None.
+
+        `box` and `escape` are as in `movement.casting.Obstacle`.
+        """
 
 class StaticOverlaps:
-    def __init__(self, layer: Layer, number: int) -> None: ...
+    def __init__(self, layer: Layer, layer_number: int) -> None: ...
     def times_covered(self, boxes: _Array) -> float:
-        """About how often the boxes, between them, cover the area that the layer spans."""
+        """Estimate the total area of the boxes, as a multiple of the area that the layer spans."""
 
     def all_keys(self) -> _Array: ...
     def find(self, boxes: _Array, keys: _Array) -> _Array:
-        """For each overlap, the key of one of those boxes and that of one of the layer's."""
+        """For each overlap, return the key of one of `boxes` and the key of a static object."""
 
 def list_of(collection: Any) -> list[Any]: ...
-def lists_same(collection: Any, things: list[Any]) -> bool: ...
+def has_same_items(collection: Any, things: list[Any]) -> bool: ...
 def addresses(things: list[Any]) -> _Array: ...
 def pair_keys(pairs: _Array) -> _Array:
-    """For each two keys, one number: the lesser above the greater."""
+    """Pack each pair of keys into one int64, with the smaller key in the high half."""
 
 def touching_keys(layers: list[Layer], keys: _Array) -> _Array:
-    """Of pairs whose bounds overlap, those whose shapes touch."""
+    """Filter packed pairs whose bounds overlap, keeping those whose true shapes touch."""
 
 def swept_times(
     before: _Array, now: _Array, pairs: _Array, times: _Array, periods: _Numbers
 ) -> _Array:
-    """The first touches of shapes, from those of their bounds. A new shape was NaN before."""
+    """Refine the times at which bounds first touch into those at which the true shapes do.
+
+    An object that is new in this frame has a row of NaN in `before`.
+    """
 
 def things_in_pairs(layers: list[Layer], keys: _Array) -> list[tuple[Any, Any]]: ...
 
@@ -117,7 +128,7 @@ class SpriteIndex:
     def added(self, sprite: Any) -> None: ...
     def removed(self, sprite: Any) -> None: ...
     def moved(self, sprite: Any) -> None: ...
-    def forget(self) -> None: ...
+    def invalidate(self) -> None: ...
 
 def spritecollide(
     sprite: Any, group: Any, dokill: bool, collided: _Collided = None, *, reach: float | None = None

@@ -1,9 +1,9 @@
 """The pairs among a space's layers, in an order that depends only on the order of their objects.
 
-An object's *key* is its layer's number above its row, and pairs are sorted by their two keys.
-Addresses serve only to follow an object from one frame to the next, and are never stored.
+An object's *key* is `layer_number << KEY_ROW_BITS | row`, and pairs are sorted by their two keys.
+Addresses serve only to follow an object from one frame to the next, and are never pickled.
 
-The strategy finds the pairs of boxes. Where a box is the bounds of a circle, they are tested again.
+The strategy finds the pairs of boxes. A pair with a circle is then tested by its true shapes.
 """
 
 from collections.abc import Sequence
@@ -34,55 +34,55 @@ from .world import World
 
 Pair = tuple[Any, Any]
 _SHAPE_WIDTH = 7
-# Once paths cover a static layer this often, to take all of it costs less than to search it.
-_MOST_COVERED = 4
+# If paths cover a static layer more times than this, taking all of it is cheaper than searching.
+_MAX_COVERAGE = 4
 
 
-def twice_in_the_space() -> InputError:
+def duplicate_object_error() -> InputError:
     return InputError("an object is in the space twice. Give each one layer, and one place in it.")
 
 
 def check_distinct(ids: Array) -> None:
     ordered = np.sort(ids)
     if (ordered[1:] == ordered[:-1]).any():
-        raise twice_in_the_space()
+        raise duplicate_object_error()
 
 
 class Pairs:
-    """Those of one frame."""
+    """The pairs of one frame."""
 
     def __init__(
         self, things: list[Pair], keys: Array, times: Array | None, renewed: Sequence[Any] = ()
     ) -> None:
-        """`renewed` are the objects that were removed since the frame before. They count as new."""
+        """`renewed` lists the objects removed since the frame before. They count as new."""
         self.things, self._keys, self.times, self.renewed = things, keys, times, renewed
 
     def __reduce__(self) -> Any:
-        """A copy of an object has another address."""
+        """Leave out the cached identities, because a copy of an object has another address."""
         return Pairs, (self.things, self._keys, self.times, self.renewed)
 
     @cached_property
     def _identities(self) -> list[tuple[int, int]]:
         return [(id(a), id(b)) if id(a) < id(b) else (id(b), id(a)) for a, b in self.things]
 
-    def places_not_in(self, other: "Pairs", renewed: Sequence[Any]) -> list[int]:
-        theirs = set(other._identities)
+    def indices_not_in(self, other: "Pairs", renewed: Sequence[Any]) -> list[int]:
+        other_pairs = set(other._identities)
         if new := set(map(id, renewed)):
-            theirs = {pair for pair in theirs if new.isdisjoint(pair)}
-        return [place for place, own in enumerate(self._identities) if own not in theirs]
+            other_pairs = {pair for pair in other_pairs if new.isdisjoint(pair)}
+        return [index for index, ids in enumerate(self._identities) if ids not in other_pairs]
 
     def select(
-        self, places: range | list[int], first: int | None, second: int | None
+        self, indices: range | list[int], first: int | None, second: int | None
     ) -> dict[int, Pair]:
-        """By place, those on these layers, with their objects in the order of the layers."""
+        """The pairs between two layers, by index, with each pair's objects in that order."""
         found, keys = {}, self._keys.tolist()
-        for place in places:
-            lower = keys[place] >> 32 + KEY_ROW_BITS
-            upper = (keys[place] & 0xFFFFFFFF) >> KEY_ROW_BITS
+        for index in indices:
+            lower = keys[index] >> 32 + KEY_ROW_BITS
+            upper = (keys[index] & 0xFFFFFFFF) >> KEY_ROW_BITS
             if first in (None, lower) and second in (None, upper):
-                found[place] = self.things[place]
+                found[index] = self.things[index]
             elif first in (None, upper) and second in (None, lower):
-                found[place] = self.things[place][::-1]
+                found[index] = self.things[index][::-1]
         return found
 
 
@@ -93,7 +93,7 @@ class Movers(NamedTuple):
     boxes: Array
     layers: Array
     keys: Array
-    counts: list[int]  # of each layer
+    counts: list[int]  # This has the number of objects in each moving layer.
     shapes: Array | None = None  # A swept space keeps these while it has circles.
 
 
@@ -102,7 +102,7 @@ class Start(NamedTuple):
 
     thing: Any
     layer: int = 0
-    box: Array | None = None  # This is None if it has no path.
+    box: Array | None = None  # This is None if the object has no path.
     shape: Array | None = None
 
 
@@ -111,7 +111,7 @@ def _no_movers(width: int) -> Movers:
 
 
 def _shapes_of(movers: Movers) -> Array:
-    """As `Layer.shapes_at` gives them."""
+    """The movers' shapes, in the format of `Layer.shapes_at`."""
     if movers.shapes is not None:
         return movers.shapes
     return np.pad(movers.boxes, ((0, 0), (0, _SHAPE_WIDTH - movers.boxes.shape[1])))
@@ -127,16 +127,17 @@ class PairFinder:
         swept: bool,
         world: World,
     ) -> None:
-        own: Strategy = create(strategy) if isinstance(strategy, str) else strategy
+        index: Strategy = create(strategy) if isinstance(strategy, str) else strategy
         if world.wrap:
-            own = with_wrapping(own)
+            index = with_wrapping(index)
         self._world = world
-        self._index: Any = with_paths(own) if swept else own
+        self._index: Any = with_paths(index) if swept else index
         self._layers, self._static, self._swept = layers, static, swept
         self._moving = [number for number in range(len(layers)) if number not in static]
         self._table = table.copy()
         self._table[np.ix_(static, static)] = False
-        # For each static layer that meets any: the moving layers that it meets, or None for all.
+        # Each static layer that collides with a moving one has an entry. Its mask says which layers
+        # it collides with, and is None if that is all the moving ones.
         self._partners: list[tuple[StaticOverlaps, Array | None]] = []
         for number in static:
             if table[number, self._moving].any():
@@ -144,7 +145,7 @@ class PairFinder:
                 self._partners.append((StaticOverlaps(layers[number], number), partners))
         self._before = _no_movers(4 if world.corners is None else len(world.corners))
         self._ids: Array | None = None  # These are the ids that the index was last given.
-        self._starts: list[Start] = []  # Of several for one object, the last counts.
+        self._starts: list[Start] = []  # If an object has several starts, the last one counts.
         self._renewed: list[Any] = []
 
     def __getstate__(self) -> dict[str, Any]:
@@ -154,7 +155,7 @@ class PairFinder:
         self.__dict__.update(migrated_finder(state))
 
     def start_path(self, thing: Any, layer: int) -> None:
-        """From where its layer now has it."""
+        """Start an object's path at the position that its layer has for it now."""
         if self._swept and layer not in self._static:
             self._starts.append(Start(thing, layer, *self._layers[layer].shape_of(thing)))
 
@@ -162,14 +163,14 @@ class PairFinder:
         if self._swept:
             self._starts.append(Start(thing))
 
-    def forget(self, thing: Any) -> None:
-        """If it comes back, it is a new object."""
+    def mark_removed(self, thing: Any) -> None:
+        """Note that an object was removed, so that it counts as new if it is added again."""
         if self._swept:
             self.drop_path(thing)
             self._renewed.append(thing)
 
     def find(self) -> Pairs:
-        """If it raises, the next call goes on from the latest that did not."""
+        """Find this frame's pairs. After an error, the next call follows the last good frame."""
         try:
             pairs = self._find()
         except BaseException:
@@ -184,7 +185,7 @@ class PairFinder:
         if self._ids is None or ids.tobytes() != self._ids.tobytes():
             check_distinct(ids)
             if any(self._layers[number].holds_any(movers.things) for number in self._static):
-                raise twice_in_the_space()
+                raise duplicate_object_error()
         times = None
         if self._swept:
             found, times = self._swept_pairs(movers, ids)
@@ -192,7 +193,7 @@ class PairFinder:
             self._update(movers.boxes, ids, movers.layers)
             found = movers.keys.take(self._index.pairs())
             if self._partners:
-                found = np.concatenate([found, *self._with_static(movers)])
+                found = np.concatenate([found, *self._static_pairs(movers)])
         keys = pair_keys(found)
         if times is None:
             if self._has_circles():
@@ -209,44 +210,49 @@ class PairFinder:
         return any(layer.has_circles for layer in self._layers)
 
     def _shapes_at(self, keys: Array) -> Array:
-        """The keys are in order."""
+        """The shapes of the objects with these keys, which must be sorted."""
         numbers = keys >> KEY_ROW_BITS
-        each = [self._layers[n].shapes_at(keys[numbers == n]) for n in np.unique(numbers).tolist()]
-        return np.concatenate([np.empty((0, _SHAPE_WIDTH)), *each])
+        by_layer = [
+            self._layers[n].shapes_at(keys[numbers == n]) for n in np.unique(numbers).tolist()
+        ]
+        return np.concatenate([np.empty((0, _SHAPE_WIDTH)), *by_layer])
 
     def _gather(self) -> Movers:
         things, boxes, counts = [], [], []
         for number in self._moving:
-            own, their_boxes = self._layers[number].contents()
-            things += own
-            counts.append(len(own))
-            if own:
-                boxes.append(their_boxes)
-        if len({own.shape[1] for own in boxes}) > 1:
+            layer_things, layer_boxes = self._layers[number].contents()
+            things += layer_things
+            counts.append(len(layer_things))
+            if layer_things:
+                boxes.append(layer_boxes)
+        if len({array.shape[1] for array in boxes}) > 1:
             raise InputError("some layers are 2D, and some are 3D. Give all the same axes.")
         _, before, layers, keys, old_counts, _ = self._before
         if counts != old_counts:
             layers = np.array(self._moving, np.uint8).repeat(counts)
-            firsts = (np.cumsum(counts, dtype=int) - counts).repeat(counts)
-            rows = np.arange(len(things)) - firsts
+            offsets = (np.cumsum(counts, dtype=int) - counts).repeat(counts)
+            rows = np.arange(len(things)) - offsets
             keys = (layers.astype(np.int32) << KEY_ROW_BITS | rows).astype(np.int32)
         joined = boxes[0] if len(boxes) == 1 else np.concatenate(boxes or [before[:0]])
         shapes = self._shapes_at(keys) if self._swept and self._has_circles() else None
         return Movers(things, joined, layers, keys, counts, shapes)
 
-    def _with_static(self, movers: Movers) -> list[Array]:
+    def _static_pairs(self, movers: Movers) -> list[Array]:
         """For each static layer, the keys of a mover and of an object that its box overlaps."""
         found = []
         for overlaps, partners in self._partners:
             if partners is None:
                 found.append(overlaps.find(movers.boxes, movers.keys))
             else:
-                asking = partners[movers.layers]
-                found.append(overlaps.find(movers.boxes[asking], movers.keys[asking]))
+                selected = partners[movers.layers]
+                found.append(overlaps.find(movers.boxes[selected], movers.keys[selected]))
         return found
 
     def _swept_pairs(self, movers: Movers, ids: Array) -> tuple[Array, Array]:
-        """The static objects that are near a path join this frame, and the one before it."""
+        """Return the keys and the times of the swept pairs.
+
+        The static objects that are near a path are added to this frame and to the one before it.
+        """
         before = self._before
         if before.boxes.shape[1] != movers.boxes.shape[1]:
             before = _no_movers(movers.boxes.shape[1])
@@ -256,13 +262,15 @@ class PairFinder:
         if self._partners:
             near = self._static_near(movers, self._paths(before.boxes, old_ids, movers.boxes, ids))
         if len(near) or self._starts or self._ids is None:
-            self._update_with(before, old_ids, near)
-        self._update_with(movers, ids, near)
+            self._update_with_static(before, old_ids, near)
+        self._update_with_static(movers, ids, near)
         rows, times = self._index.swept_pairs()
         if movers.shapes is not None or before.shapes is not None:
-            still = self._shapes_at(near)
-            starts = np.concatenate([self._earlier_shapes(before, old_ids, movers, ids), still])
-            ends = np.concatenate([_shapes_of(movers), still])
+            static_shapes = self._shapes_at(near)
+            starts = np.concatenate(
+                [self._earlier_shapes(before, old_ids, movers, ids), static_shapes]
+            )
+            ends = np.concatenate([_shapes_of(movers), static_shapes])
             periods = self._world.periods or (0.0,) * (movers.boxes.shape[1] // 2)
             times = swept_times(starts, ends, rows, times, periods)
             rows, times = rows[times <= 1], times[times <= 1]
@@ -285,15 +293,16 @@ class PairFinder:
     def _static_near(self, movers: Movers, paths: Array) -> Array:
         """The keys of all the static objects that a path may touch, in order.
 
-        The box around a long path holds far more objects than the path meets.
+        The box around a long path holds far more objects than the path meets, so a whole layer is
+        taken where searching it would cost more.
         """
         found = []
         for overlaps, partners in self._partners:
-            asking = slice(None) if partners is None else partners[movers.layers]
+            selected = slice(None) if partners is None else partners[movers.layers]
             keys = None
-            if overlaps.times_covered(paths[asking]) <= _MOST_COVERED:
+            if overlaps.times_covered(paths[selected]) <= _MAX_COVERAGE:
                 with suppress(LimitError):  # The paths may all cross one crowded spot.
-                    keys = overlaps.find(paths[asking], movers.keys[asking])[:, 1]
+                    keys = overlaps.find(paths[selected], movers.keys[selected])[:, 1]
             found.append(overlaps.all_keys() if keys is None else keys)
         return np.unique(np.concatenate(found))
 
@@ -314,15 +323,16 @@ class PairFinder:
             shapes[:, : boxes.shape[1]] += self._world.shifts(boxes, movers.boxes)
         return shapes
 
-    def _update_with(self, movers: Movers, ids: Array, near: Array) -> None:
+    def _update_with_static(self, movers: Movers, ids: Array, near: Array) -> None:
         boxes, layers = movers.boxes, movers.layers
         if len(near):
             numbers = (near >> KEY_ROW_BITS).astype(np.uint8)
-            still = [
+            static_boxes = [
                 self._layers[number].boxes_at(near[numbers == number])
                 for number in np.unique(numbers).tolist()
             ]
-            boxes, layers = np.concatenate([boxes, *still]), np.concatenate([layers, numbers])
+            boxes = np.concatenate([boxes, *static_boxes])
+            layers = np.concatenate([layers, numbers])
             ids = np.concatenate([ids, -1 - near])  # No address is negative.
         self._update(boxes, ids, layers)
 

@@ -17,13 +17,13 @@ PICKLE_VERSION = 2  # A pickle of version 1 does not name its version.
 class _StoredCopies:
     """In version 1, this held a strategy's ghost copies."""
 
-    pairs = None  # The wrapper that holds it has stored this method.
+    pairs = None  # The pickled wrapper refers to this method, so the name must exist.
 
 
 class _StoredWrapper(ABC):  # noqa: B024
     """In version 1, this wrapped a strategy. It turns into today's wrapper as it is loaded.
 
-    For that it must have the same base class as `Strategy`.
+    Assigning to `__class__` requires it to have the same base class as `Strategy`.
     """
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -36,7 +36,7 @@ class _StoredWrapper(ABC):  # noqa: B024
 
 
 def _restore_stored_names() -> None:
-    """Python looks a class up by the name that it was stored with, and offers no hook for that."""
+    """Make classes importable under their old names, since pickle offers no hook to map them."""
     for name in ("Layer", "SpriteIndex", "StaticOverlaps", "ThingReader"):
         setattr(core_native, name, getattr(native, name))
     for path, classes in {

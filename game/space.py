@@ -1,4 +1,4 @@
-"""A game's own objects in named layers, and every question about them."""
+"""A game's own objects in named layers, with their pairs and spatial queries."""
 
 import math
 import operator
@@ -15,11 +15,11 @@ from ..core.limits import MAX_LAYERS
 from ..core.questions import as_radii, check_k
 from ..core.rects import is_rect, rect_of
 from .excluding import excluded_by
-from .hits import Box, Hit, Point, hit_on
+from .hits import Box, Hit, Point, make_hit
 from .movement.casting import Caster, ray_hits
 from .movement.sliding import Slide, slide
-from .native import Layer, ThingReader, addresses, list_of, lists_same
-from .pairing import Pair, PairFinder, Pairs, check_distinct, twice_in_the_space
+from .native import Layer, ThingReader, addresses, has_same_items, list_of
+from .pairing import Pair, PairFinder, Pairs, check_distinct, duplicate_object_error
 from .pickles import PICKLE_VERSION, migrated_space
 from .world import world_of
 
@@ -27,11 +27,11 @@ Layers = str | Iterable[str] | None
 
 
 class Space:
-    """Call `update()` once in each frame, after things have moved, and then ask.
+    """Finds collisions among a game's objects. Call `update()` once a frame, after they move.
 
     layers   names, each with the collection that holds its objects: a list, a set, a sprite group.
-             Each update reads them afresh, so go on adding to and removing from them. A lone
-             object may stand for a collection of itself
+             Each update reads the collections again, so keep adding to and removing from them.
+             A single object may stand for a collection
     collide  the pairs of layers that collide. Default: all
     box      gives an object's corners or rect. Default: its `rect`, `bb` or `box`
     swept    a pair counts if it touches at any time since the last update
@@ -39,9 +39,9 @@ class Space:
     circle   gives an object's centre and radius, or None for a box. Default: an object that has no
              box is a circle, with a `radius` and a `center`, a `position`, a `pos` or `x` and `y`
     world    a rect, or a box of corners
-    wrap     whether the world's opposite sides join: one truth, or one for each axis
+    wrap     whether the world's opposite sides join: one bool, or one for each axis
 
-    Every question takes `layers` to search in, and an object or several to `exclude`.
+    Every query takes `layers` to search in, and an object or several to `exclude`.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class Space:
             dict(layers) if isinstance(layers, Mapping) else {"default": layers}
         )
         for name, things in self.layers.items():
-            if _is_lone_object(things):
+            if _is_single_object(things):
                 self.layers[name] = [things]
             elif isinstance(things, Iterator) or not isinstance(things, Iterable):
                 raise InputError(
@@ -77,7 +77,7 @@ class Space:
                 raise InputError(
                     f'collide holds {quote(pair)}. List pairs, as [("player", "enemies")].'
                 )
-            table[self._number(pair[0]), self._number(pair[1])] = True
+            table[self._layer_number(pair[0]), self._layer_number(pair[1])] = True
         for name, function in (("box", box), ("circle", circle)):
             if function is not None and not callable(function):
                 raise InputError(f"{name} is {quote(function)}. Give a function of one object.")
@@ -92,9 +92,10 @@ class Space:
         self._read_own_box = ThingReader(box, as_boxes, "box", circle)
         self._has_own_reader = box is not None or circle is not None
         self._has_circle_reader = circle is not None
-        self._static = [] if static is None else self._named(static)
-        self._listed: dict[int, list[Any]] = {}  # What each static layer's collection last held.
-        # These were added to or removed from each static layer since the latest update.
+        self._static = [] if static is None else self._layer_numbers(static)
+        # This has each static layer's collection, as it was last listed.
+        self._listed: dict[int, list[Any]] = {}
+        # These objects went to added() or removed() since the latest update, by static layer.
         self._told: dict[int, list[Any]] = {}
         self._finder = PairFinder(
             self._held, self._static, table | table.T, strategy, swept, self._world
@@ -111,55 +112,55 @@ class Space:
         self.__dict__.update(migrated_space(state))
         self._lock = RLock()
 
-    def _number(self, name: str) -> int:
+    def _layer_number(self, name: str) -> int:
         if not isinstance(name, Hashable) or name not in self._numbers:
             raise InputError(
                 f"there is no layer {quote(name)}. {suggest(name, map(str, self._numbers))}"
             )
         return self._numbers[name]
 
-    def _named(self, layers: Layers) -> list[int]:
+    def _layer_numbers(self, layers: Layers) -> list[int]:
         if isinstance(layers, str) and layers in self._numbers:
             return [self._numbers[layers]]
         if layers is None:
             return list(self._numbers.values())
         if isinstance(layers, Iterable) and not isinstance(layers, str):
-            return sorted(set(map(self._number, layers)))
-        return [self._number(layers)]
+            return sorted(set(map(self._layer_number, layers)))
+        return [self._layer_number(layers)]
 
     # Changes.
 
     def update(self) -> None:
-        """If it raises, the space is left as it was."""
+        """Read the objects again and find their pairs. An error leaves the space as it was."""
         with self._lock:
             saved, listed = {}, self._listed.copy()
             try:
                 changed = []
                 for name, number in self._numbers.items():
-                    held, collection = self._held[number], self.layers[name]
+                    layer, collection = self._held[number], self.layers[name]
                     if number not in self._static:
-                        saved[number] = held.saved(False)
-                        held.read(list_of(collection))
+                        saved[number] = layer.snapshot(False)
+                        layer.read(list_of(collection))
                     elif (
                         number not in listed
                         or number in self._told
-                        or not lists_same(collection, listed[number])
+                        or not has_same_items(collection, listed[number])
                     ):
-                        saved[number] = held.saved(True)
+                        saved[number] = layer.snapshot(True)
                         changed.append(name)
                 if changed:
-                    self._follow_static(changed)
+                    self._update_static(changed)
                 pairs = self._finder.find()
             except BaseException:
-                for number, own in saved.items():
-                    self._held[number].restore(own)
+                for number, state in saved.items():
+                    self._held[number].restore(state)
                 self._listed = listed
                 raise
             self._before, self._pairs = self._pairs or self._before, pairs
             self._told.clear()
 
-    def _follow_static(self, names: list[Any]) -> None:
-        """Read only the objects that have joined these layers' collections, and drop the rest."""
+    def _update_static(self, names: list[Any]) -> None:
+        """Update these static layers: read the objects that joined, and drop those that left."""
         joined = {}
         for name in names:
             number = self._numbers[name]
@@ -172,24 +173,24 @@ class Space:
                 check_distinct(addresses(now))
                 joined[number] = now
                 continue
-            if told := self._told.get(number):
+            if reported := self._told.get(number):
                 members = set(map(id, now))
-                gone += [thing for thing in told if id(thing) not in members]
-                joined[number] += [thing for thing in told if id(thing) in members]
+                gone += [thing for thing in reported if id(thing) not in members]
+                joined[number] += [thing for thing in reported if id(thing) in members]
             for thing in gone:
                 self._held[number].remove(thing)
             for thing in joined[number]:
                 if not self._held[number].move(thing):
                     self._held[number].add(thing)
         for number, things in joined.items():
-            others = (held for held in self._held if held is not self._held[number])
-            if any(held.holds_any(things) for held in others):
-                raise twice_in_the_space()
+            others = (layer for layer in self._held if layer is not self._held[number])
+            if any(layer.holds_any(things) for layer in others):
+                raise duplicate_object_error()
 
     def reread(self, layer: str) -> None:
         """Read one layer's collection and boxes again now, static or not."""
         with self._lock:
-            number, things = self._number(layer), list_of(self.layers[layer])
+            number, things = self._layer_number(layer), list_of(self.layers[layer])
             check_distinct(addresses(things))
             # An object may have left another layer's collection since that was read.
             stale = [
@@ -198,13 +199,14 @@ class Space:
                 if other != number and self._held[other].holds_any(things)
             ]
             lists = {self._numbers[name]: list_of(self.layers[name]) for name in stale}
-            if set(map(id, things)) & {id(thing) for own in lists.values() for thing in own}:
-                raise twice_in_the_space()
+            elsewhere = {id(thing) for members in lists.values() for thing in members}
+            if set(map(id, things)) & elsewhere:
+                raise duplicate_object_error()
             lists[number] = things
-            saved = {other: self._held[other].saved(False) for other in lists}
+            saved = {other: self._held[other].snapshot(False) for other in lists}
             try:
-                for other, own in lists.items():
-                    self._held[other].read(own.copy())
+                for other, members in lists.items():
+                    self._held[other].read(members.copy())
             except BaseException:
                 for other, state in saved.items():
                     self._held[other].restore(state)
@@ -219,25 +221,28 @@ class Space:
         In a swept space, its path begins where it is now.
         """
         with self._lock:
-            number = self._number(layer)
-            own = self._held[number]
-            if any(thing in held for held in self._held if held is not own):
-                raise twice_in_the_space()
-            if not own.move(thing):
-                own.add(thing)
+            number = self._layer_number(layer)
+            target = self._held[number]
+            if any(thing in other for other in self._held if other is not target):
+                raise duplicate_object_error()
+            if not target.move(thing):
+                target.add(thing)
                 self._finder.start_path(thing, number)
-                self._note_told(thing, number)
+                self._note_change(thing, number)
 
-    def _note_told(self, thing: Any, number: int) -> None:
-        """It may come and go again before the next update, which would then see no change."""
+    def _note_change(self, thing: Any, number: int) -> None:
+        """Note a change to a static layer.
+
+        An object may come and go between two updates, which would leave the collection unchanged.
+        """
         if number in self._static:
             self._told.setdefault(number, []).append(thing)
 
     def moved(self, thing: Any) -> None:
         """Tell the space that an object's box or circle has changed."""
         with self._lock:
-            for held in self._held:
-                if held.move(thing):
+            for layer in self._held:
+                if layer.move(thing):
                     return
             if self._pairs is not None:
                 raise InputError(f"{quote(thing)} is not in the space. Call added() for a new one.")
@@ -245,87 +250,88 @@ class Space:
     def teleported(self, thing: Any) -> None:
         """Tell the space that an object has jumped. In a swept space, it has no path this frame."""
         with self._lock:
-            if not any(held.move(thing) for held in self._held):
-                self._read_own_box(thing)  # One that is yet to be read is new, and has no path.
+            if not any(layer.move(thing) for layer in self._held):
+                # This only checks that it has a shape. An unread object is new, so it has no path.
+                self._read_own_box(thing)
             self._finder.drop_path(thing)
 
     def removed(self, thing: Any) -> None:
         """Tell the space of an object that you have taken out. Telling it twice does no harm."""
         with self._lock:
-            for number, held in enumerate(self._held):
-                if held.remove(thing):
-                    self._finder.forget(thing)
-                    self._note_told(thing, number)
+            for number, layer in enumerate(self._held):
+                if layer.remove(thing):
+                    self._finder.mark_removed(thing)
+                    self._note_change(thing, number)
 
-    # Pairs, as they were at the latest update.
+    # The pairs, as they were at the latest update.
 
-    def _latest(self) -> Pairs:
+    def _latest_pairs(self) -> Pairs:
         if self._pairs is None:
             raise RuntimeError("call update() before asking anything")
         return self._pairs
 
     def _select(
-        self, pairs: Pairs, places: range | list[int], first: str | None, second: str | None
+        self, pairs: Pairs, indices: range | list[int], first: str | None, second: str | None
     ) -> dict[int, Pair]:
-        numbers = [None if name is None else self._number(name) for name in (first, second)]
-        return pairs.select(places, *numbers)
+        numbers = [None if name is None else self._layer_number(name) for name in (first, second)]
+        return pairs.select(indices, *numbers)
 
     def pairs(self, first: str | None = None, second: str | None = None) -> list[Pair]:
-        """All that overlap or touch; or those with one object on `first`, and one on `second`."""
-        now = self._latest()
+        """The pairs that overlap or touch: all, or those between layers `first` and `second`."""
+        now = self._latest_pairs()
         if first is None and second is None:
             return now.things.copy()
         return list(self._select(now, range(len(now.things)), first, second).values())
 
     def began(self, first: str | None = None, second: str | None = None) -> list[Pair]:
         with self._lock:
-            now, before = self._latest(), self._before
+            now, before = self._latest_pairs(), self._before
         return list(
-            self._select(now, now.places_not_in(before, now.renewed), first, second).values()
+            self._select(now, now.indices_not_in(before, now.renewed), first, second).values()
         )
 
     def ended(self, first: str | None = None, second: str | None = None) -> list[Pair]:
-        """Those that have parted, and those of which one has left the space."""
+        """The pairs that have parted, or that have lost an object, since the frame before."""
         with self._lock:
-            now, before = self._latest(), self._before
+            now, before = self._latest_pairs(), self._before
         return list(
-            self._select(before, before.places_not_in(now, now.renewed), first, second).values()
+            self._select(before, before.indices_not_in(now, now.renewed), first, second).values()
         )
 
     def impacts(
         self, first: str | None = None, second: str | None = None
     ) -> list[tuple[Any, Any, float]]:
         """In a swept space: each pair and its first touch, from 0 to 1, the earliest first."""
-        now = self._latest()
+        now = self._latest_pairs()
         if now.times is None:
             raise InputError("impacts() needs times. Make the space with swept=True.")
         found, times = self._select(now, range(len(now.things)), first, second), now.times.tolist()
-        return [(*found[place], times[place]) for place in sorted(found, key=times.__getitem__)]
+        return [(*found[index], times[index]) for index in sorted(found, key=times.__getitem__)]
 
-    # Questions, which also see the changes that the space has been told of since.
+    # Queries. These also see the changes that were reported since the latest update.
 
-    def _asked(self, layers: Layers) -> list[int]:
-        self._latest()
-        return self._named(layers)
+    def _numbers_to_search(self, layers: Layers) -> list[int]:
+        self._latest_pairs()
+        return self._layer_numbers(layers)
 
     def query(self, box: Any, layers: Layers = None, *, exclude: Any = None) -> list[Any]:
         """The objects that overlap or touch a rect, a box of corners, or an object."""
         found = []
         with self._lock:
             core, radius = self._shape_of(box) if self._has_circle_reader else self._read_box(box)
-            for number in self._asked(layers):
+            for number in self._numbers_to_search(layers):
                 found += self._held[number].query(core, radius)
         return found if exclude is None else self._without(found, exclude)
 
     def within(
         self, point: Sequence[float], radius: float, layers: Layers = None, *, exclude: Any = None
     ) -> list[Any]:
-        found, place = [], _as_point(point, "point")
+        found, centre = [], _as_point(point, "point")
         if not (isinstance(radius, int | float) and 0 <= radius < math.inf):
             radius = as_radii(radius, 1).item()
         with self._lock:
-            for number in self._asked(layers):
-                found += self._held[number].within(place, radius)
+            for number in self._numbers_to_search(layers):
+                found += self._held[number].within(centre, radius)
         return found if exclude is None else self._without(found, exclude)
 
     def nearest(
@@ -341,10 +347,10 @@ class Space:
         check_k(k, 1)
         if not max_distance >= 0:
             raise InputError(f"max_distance is {quote(max_distance)}. Give a number from 0 up.")
-        found, place, excluded = [], _as_point(point, "point"), self._excluded(exclude)
+        found, centre, excluded = [], _as_point(point, "point"), self._excluded(exclude)
         with self._lock:
-            for number in self._asked(layers):
-                found += self._held[number].nearest(place, k + len(excluded), number)
+            for number in self._numbers_to_search(layers):
+                found += self._held[number].nearest(centre, k + len(excluded), number)
         near = [thing for distance, _, thing in sorted(found) if distance <= max_distance]
         return [thing for thing in near if id(thing) not in excluded][:k]
 
@@ -356,17 +362,17 @@ class Space:
         excluded = self._excluded(exclude)
         return [thing for thing in things if id(thing) not in excluded]
 
-    def _layers_asked(self, layers: Layers) -> dict[int, Layer]:
-        return {number: self._held[number] for number in self._asked(layers)}
+    def _layers_to_search(self, layers: Layers) -> dict[int, Layer]:
+        return {number: self._held[number] for number in self._numbers_to_search(layers)}
 
     def _ray_hits(self, start: Any, end: Any, layers: Layers, exclude: Any) -> Iterator[Hit]:
         start, end = _as_point(start, "start"), _as_point(end, "end")
         with self._lock:
-            asked, excluded = self._layers_asked(layers), self._excluded(exclude)
-            found = ray_hits(asked, self._world.periods, start, end, excluded)
+            searched, excluded = self._layers_to_search(layers), self._excluded(exclude)
+            found = ray_hits(searched, self._world.periods, start, end, excluded)
         for t, _, _, thing, normal in found:
             point = tuple(a + t * (b - a) for a, b in zip(start, end, strict=True))
-            yield hit_on(thing, t, self._world.inside(point), normal)
+            yield make_hit(thing, t, self._world.wrap_point(point), normal)
 
     def raycast(
         self,
@@ -376,7 +382,7 @@ class Space:
         *,
         exclude: Any = None,
     ) -> Hit | None:
-        """The first object on a segment. One that holds `start` is hit at once."""
+        """The first object on a segment. An object that contains `start` is hit at time 0."""
         return next(self._ray_hits(start, end, layers, exclude), None)
 
     def raycast_all(
@@ -393,75 +399,77 @@ class Space:
     def boxcast(
         self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
     ) -> Hit | None:
-        """The first object that a box or a circle would go into. To touch one is no hit."""
+        """The first object that a moving box or circle would go into. Touching is not a hit."""
         with self._lock:
-            core, way, cast = self._mover(box, move, layers, exclude)
-            found = cast(core, way)
+            core, step, cast = self._prepare_cast(box, move, layers, exclude)
+            found = cast(core, step)
         if not found:
             return None
         first = found[0]
-        point = tuple(a + first.t * b for a, b in zip(core, way, strict=False))
-        return hit_on(first.thing, first.t, self._world.inside(point), first.normal)
+        point = tuple(a + first.t * b for a, b in zip(core, step, strict=False))
+        return make_hit(first.thing, first.t, self._world.wrap_point(point), first.normal)
 
     def slide(
         self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
     ) -> Slide:
-        """Where a box or a circle ends if it goes as far as it can, and slides along the rest."""
+        """Move a box or a circle as far as it can go, sliding it along whatever stops it."""
         with self._lock:
-            ending = slide(*self._mover(box, move, layers, exclude))
+            result = slide(*self._prepare_cast(box, move, layers, exclude))
         if not self._world.wrap:
-            return ending
-        inside = self._world.inside
-        hits = [hit_on(hit.thing, hit.t, inside(hit.point), hit.normal) for hit in ending.hits]
-        return Slide(inside(ending.position), hits)
+            return result
+        wrap_point = self._world.wrap_point
+        hits = [
+            make_hit(hit.thing, hit.t, wrap_point(hit.point), hit.normal) for hit in result.hits
+        ]
+        return Slide(wrap_point(result.position), hits)
 
-    def _shape_of(self, given: Any) -> tuple[Box, float]:
-        """One of the space's own objects is read as its layer reads it."""
-        is_own = self._has_own_reader and any(given in held for held in self._held)
-        return self._read_own_box(given) if is_own else self._read_box(given)
+    def _shape_of(self, source: Any) -> tuple[Box, float]:
+        """Read a core and a radius. The space's own objects are read with `box=` and `circle=`."""
+        is_member = self._has_own_reader and any(source in layer for layer in self._held)
+        return self._read_own_box(source) if is_member else self._read_box(source)
 
-    def _mover(
-        self, given: Any, move: Sequence[float], layers: Layers, exclude: Any
+    def _prepare_cast(
+        self, source: Any, move: Sequence[float], layers: Layers, exclude: Any
     ) -> tuple[Box, Point, Caster]:
-        core, radius = self._shape_of(given)
-        way = _as_point(move, "move")
-        if len(core) != 2 * len(way):
+        core, radius = self._shape_of(source)
+        step = _as_point(move, "move")
+        if len(core) != 2 * len(step):
             raise InputError(f"move is {quote(move)}. Give one number for each axis of the box.")
-        if not radius and any(map(operator.eq, core, core[len(way) :])):
+        if not radius and any(map(operator.eq, core, core[len(step) :])):
             raise InputError(
                 f"the box {quote(core)} is flat, and would slip between two tiles. "
                 "Give it a size on each axis, or a radius, or use raycast()."
             )
-        asked, excluded = self._layers_asked(layers), self._excluded(exclude)
+        searched, excluded = self._layers_to_search(layers), self._excluded(exclude)
         box_of = self._read_own_box.box_of
 
         def ignores(thing: Any) -> bool:
             """The mover is no obstacle, whether it is given as an object or as its own box."""
-            if thing is given or id(thing) in excluded or getattr(thing, "rect", None) is given:
+            if thing is source or id(thing) in excluded or getattr(thing, "rect", None) is source:
                 return True
-            return box_of is not None and not self._has_circle_reader and box_of(thing) is given
+            return box_of is not None and not self._has_circle_reader and box_of(thing) is source
 
-        return core, way, Caster(asked, self._world.periods, ignores, radius)
+        return core, step, Caster(searched, self._world.periods, ignores, radius)
 
 
-def _as_point(given: Any, name: str) -> Point:
+def _as_point(value: Any, name: str) -> Point:
     try:
-        point = tuple(map(float, given))
+        point = tuple(map(float, value))
     except (TypeError, ValueError):
         point = ()
     if len(point) not in (2, 3) or not all(map(math.isfinite, point)):
-        raise InputError(f"{name} is {quote(given)}. Give a finite number for each axis.")
+        raise InputError(f"{name} is {quote(value)}. Give a finite number for each axis.")
     return point
 
 
-def _is_lone_object(given: Any) -> bool:
-    if rect_of(given) is not given or is_rect(given):
-        return not hasattr(given, "sprites") and not isinstance(given, list | set | dict)
-    return hasattr(given, "radius") and not isinstance(given, Iterable)
+def _is_single_object(value: Any) -> bool:
+    if rect_of(value) is not value or is_rect(value):
+        return not hasattr(value, "sprites") and not isinstance(value, list | set | dict)
+    return hasattr(value, "radius") and not isinstance(value, Iterable)
 
 
 def _differences(before: list[Any], now: list[Any]) -> tuple[list[Any], list[Any]]:
-    """What to take from a list, and then to append to it, to make it the other."""
+    """Return the items to remove from `before`, and those to append, to turn it into `now`."""
     gone, kept = [], 0
     for thing in before:
         if kept < len(now) and now[kept] is thing:

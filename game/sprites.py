@@ -6,7 +6,7 @@ __all__ = ["groupcollide", "patch_pygame", "spritecollide", "spritecollideany"]
 
 
 def patch_pygame() -> None:
-    """Make the three calls in `pygame.sprite` these, for a game that writes their whole names."""
+    """Replace the three functions in `pygame.sprite`, for a game that calls them from there."""
     import pygame.sprite
 
     for call in (groupcollide, spritecollide, spritecollideany):

@@ -1,4 +1,4 @@
-"""Compiling a classic strategy ahead, behind a loading screen."""
+"""Compiling a strategy's Numba kernels ahead of time, behind a loading screen."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from ..strategies.native import Native
 from ..strategies.registry import check_name, is_builtin
 from .contacts import Contacts
 
-_BOXES = 2000
+_BOX_COUNT = 2000
 
 
 def warm(
@@ -23,8 +23,8 @@ def warm(
 ) -> None:
     """Return once a strategy is at full speed. For `auto`, `strips` and `sleeping` that is at once.
 
-    A classic compiles its kernels, or loads them from the cache. Between the steps of that,
-    `progress` is called with the share that is done. `Space` uses float64.
+    Any other built-in compiles its kernels, or loads them from the cache. Between the steps,
+    `progress` is called with the fraction that is done. `Space` uses float64.
     """
     check_name(strategy)
     if not is_builtin(strategy) or dims not in (2, 3) or dtype not in ("float32", "float64"):
@@ -44,13 +44,16 @@ def warm(
 
 
 def _every_call(spec: str, dims: int, dtype: str) -> Iterator[Callable[[], object]]:
-    """Between the frames, boxes move and one is removed, which some strategies treat apart."""
-    low = np.random.default_rng(0).uniform(0, 1000, (_BOXES, dims))
+    """Yield calls that between them use every kernel.
+
+    From frame to frame, boxes move and one is removed, since some strategies have kernels for that.
+    """
+    low = np.random.default_rng(0).uniform(0, 1000, (_BOX_COUNT, dims))
     boxes = np.hstack([low, low + 1]).astype(dtype)
     probes, points = boxes[:60], low[:20]
     for swept in (False, True):
         contacts = Contacts(spec, swept)
-        for frame in (Frame(boxes), Frame(boxes + 1), Frame(boxes[1:], np.arange(1, _BOXES))):
+        for frame in (Frame(boxes), Frame(boxes + 1), Frame(boxes[1:], np.arange(1, _BOX_COUNT))):
             yield partial(contacts.step, frame)
         yield partial(contacts.index.query, probes)
         yield partial(contacts.index.query, probes.astype(np.float64))

@@ -15,7 +15,8 @@ from .native import Layer, ThingReader
 class World(NamedTuple):
     corners: Array | None = None
     wrap: tuple[bool, ...] | None = None  # This is None unless some axis wraps.
-    periods: Point = ()  # If some axis wraps: the length of each that does, and 0 for the others.
+    # This has each axis's length, or 0 if it does not wrap. It is empty if no axis wraps.
+    periods: Point = ()
 
     def new_layer(self, reader: ThingReader) -> Layer:
         if self.corners is None:
@@ -23,8 +24,8 @@ class World(NamedTuple):
         axes = sum(1 << axis for axis, period in enumerate(self.periods) if period)
         return Layer(reader, tuple(self.corners.tolist()), axes)
 
-    def inside(self, point: Point) -> Point:
-        """The copy of a point that lies in the world, along the axes that wrap."""
+    def wrap_point(self, point: Point) -> Point:
+        """Wrap a point into the world, along the axes that wrap."""
         if self.corners is None or not self.periods:
             return point
         moved = list(point)
@@ -35,16 +36,20 @@ class World(NamedTuple):
         return tuple(moved)
 
     def shifts(self, before: Array, now: Array) -> Array:
-        """What to add to each earlier box, so that it goes to the later one the shortest way."""
+        """The shift that takes each earlier box to its copy that is nearest to the later box."""
         dims, periods = len(self.periods), np.array(self.periods)
-        was, middle = (boxes[:, :dims] / 2 + boxes[:, dims:] / 2 for boxes in (before, now))
-        laps = np.divide(middle - was, periods, out=np.zeros_like(was), where=periods > 0)
+        old_middle, new_middle = (
+            boxes[:, :dims] / 2 + boxes[:, dims:] / 2 for boxes in (before, now)
+        )
+        laps = np.divide(
+            new_middle - old_middle, periods, out=np.zeros_like(old_middle), where=periods > 0
+        )
         return np.tile(np.rint(laps) * periods, 2)
 
 
 def world_of(box: Any, wrap: Any) -> World:
     if box is None:
-        as_wrap(bool(np.any(wrap)), None, 2)  # This refuses to wrap.
+        as_wrap(bool(np.any(wrap)), None, 2)  # This raises if wrap is set with no world.
         return World()
     corners = corners_of(box)
     if not hasattr(corners, "__len__") or len(corners) not in (4, 6):

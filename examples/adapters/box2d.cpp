@@ -1,5 +1,6 @@
-// The tree of Box2D 2.4 as a strategy. `cbench new strategy --lang cpp` writes the protocol's file.
-// Link it with -lbox2d. The tree's boxes have a margin, so its answers are only candidates.
+// The dynamic tree of Box2D 2.4 as a strategy. `cbench new strategy --lang cpp` writes
+// cbench_protocol.hpp. Link with -lbox2d. The tree's boxes have a margin, so its answers are only
+// candidates.
 #include <box2d/b2_dynamic_tree.h>
 #include <unordered_map>
 
@@ -12,29 +13,29 @@ struct Mine : cbench_protocol::Strategy {
     float lookahead = setting("lookahead", 1.0F, 0.0F, 8.0F);
     b2DynamicTree tree;
     std::unordered_map<int, Object> objects;
-    int asking = 0;
-    Ids *answer = nullptr;
+    int query_layer = 0;
+    Ids *results = nullptr;
 
-    static b2AABB of(const Box &box) {
+    static b2AABB to_aabb(const Box &box) {
         return {{float(box.xmin), float(box.ymin)}, {float(box.xmax), float(box.ymax)}};
     }
     void insert(int id, const Box &box) {
-        objects[id] = {id, box.layer, tree.CreateProxy(of(box), &objects[id])};
+        objects[id] = {id, box.layer, tree.CreateProxy(to_aabb(box), &objects[id])};
     }
     void remove(int id, const Box & /*box*/) { tree.DestroyProxy(objects[id].proxy); }
     void move(int id, const Box &old, const Box &box) {
-        const b2Vec2 step = of(box).lowerBound - of(old).lowerBound;
-        tree.MoveProxy(objects[id].proxy, of(box), lookahead * step);
+        const b2Vec2 step = to_aabb(box).lowerBound - to_aabb(old).lowerBound;
+        tree.MoveProxy(objects[id].proxy, to_aabb(box), lookahead * step);
     }
     void query(const Box &box, Ids &found) {
-        asking = box.layer;
-        answer = &found;
-        tree.Query(this, of(box));
+        query_layer = box.layer;
+        results = &found;
+        tree.Query(this, to_aabb(box));
     }
     bool QueryCallback(int proxy) {
         const auto *object = static_cast<Object *>(tree.GetUserData(proxy));
-        if (collides(asking, object->layer)) {
-            answer->push_back(object->id);
+        if (collides(query_layer, object->layer)) {
+            results->push_back(object->id);
         }
         return true;
     }

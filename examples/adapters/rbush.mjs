@@ -1,4 +1,4 @@
-// The package rbush as a strategy. `cbench new strategy --lang js` writes the protocol's file.
+// The package rbush as a strategy. `cbench new strategy --lang js` writes cbench_protocol.mjs.
 import RBush from "rbush";
 import { serve } from "./cbench_protocol.mjs";
 

@@ -1,4 +1,4 @@
-"""Brute force whose inner loop starts from the top, so each pair is found from both of its ends.
+"""Brute force whose inner loop starts at 0, so each pair is reported once in each order.
 
 cbench check both_ways.py::Broken
 """

@@ -12,14 +12,16 @@ EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
 
 
 def leaves(items, area, bounds, levels_left=3):
-    """Each leaf's items, and its area, which reaches to infinity at the edge of the world."""
+    """Yield each leaf's items and its area. An area at the world's edge extends to infinity."""
     if len(items) <= 3 or levels_left == 0:
         yield items, area
         return
     x, y = (bounds[0] + bounds[2]) / 2, (bounds[1] + bounds[3]) / 2
-    for own_area, own_bounds in zip(quadrants(area, x, y), quadrants(bounds, x, y), strict=True):
-        own = [(row, box) for row, box in items if overlap(box, own_area)]
-        yield from leaves(own, own_area, own_bounds, levels_left - 1)
+    for child_area, child_bounds in zip(
+        quadrants(area, x, y), quadrants(bounds, x, y), strict=True
+    ):
+        inside = [(row, box) for row, box in items if overlap(box, child_area)]
+        yield from leaves(inside, child_area, child_bounds, levels_left - 1)
 
 
 def quadrants(box, x, y):
@@ -31,17 +33,17 @@ class Broken:
     def update(self, frame):
         self.boxes = frame.boxes.tolist()
 
-    def counts_here(self, a, b, area):
+    def owns_pair(self, a, b, area):
         return True
 
     def pairs(self):
         for items, area in leaves(list(enumerate(self.boxes)), EVERYWHERE, bounds_of(self.boxes)):
             for (i, a), (j, b) in combinations(items, 2):
-                if overlap(a, b) and self.counts_here(a, b, area):
+                if overlap(a, b) and self.owns_pair(a, b, area):
                     yield i, j
 
 
 class Fixed(Broken):
-    def counts_here(self, a, b, area):
+    def owns_pair(self, a, b, area):
         """Only one leaf holds the min corner of the overlap."""
         return area[0] <= max(a[0], b[0]) < area[2] and area[1] <= max(a[1], b[1]) < area[3]

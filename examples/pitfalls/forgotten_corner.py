@@ -1,11 +1,11 @@
-"""Copies across each side of a world that wraps, but none across its corners.
+"""A world that wraps, with ghost copies across each side but none across the corners.
 
 cbench check forgotten_corner.py::Broken
 """
 
 from itertools import combinations, product
 
-from torus import folded, periods_of
+from torus import periods_of, wrapped_boxes
 from tutorial import overlap
 
 
@@ -15,7 +15,7 @@ class Broken:
 
     def update(self, frame):
         self.width, self.height = periods_of(frame)
-        self.boxes = folded(frame)
+        self.boxes = wrapped_boxes(frame)
 
     def copies(self, box):
         x0, y0, x1, y1 = box

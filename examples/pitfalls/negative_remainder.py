@@ -9,9 +9,9 @@ import math
 from collections import defaultdict
 from itertools import combinations, product
 
-from torus import meet, periods_of
+from torus import overlap_wrapped, periods_of
 
-CELLS = 8  # along an axis that wraps
+CELLS = 8  # This is the number of cells along an axis that wraps.
 
 
 class Broken:
@@ -21,7 +21,7 @@ class Broken:
         return int(math.fmod(cell, CELLS))
 
     def covered(self, low, high, period):
-        """The cells along one axis. An axis that does not wrap has only one."""
+        """The cells that a span covers along one axis. An axis that does not wrap has only one."""
         if not period:
             return [0]
         # The margin is for rounding, which may put two sides that meet in different cells.
@@ -37,7 +37,9 @@ class Broken:
 
     def pairs(self):
         near = {pair for rows in self.cells.values() for pair in combinations(rows, 2)}
-        return [(i, j) for i, j in near if meet(self.boxes[i], self.boxes[j], self.periods)]
+        return [
+            (i, j) for i, j in near if overlap_wrapped(self.boxes[i], self.boxes[j], self.periods)
+        ]
 
 
 class Fixed(Broken):

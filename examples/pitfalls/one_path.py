@@ -27,4 +27,4 @@ class Broken:
 
 
 class Fixed(Broken):
-    node = Node  # its retrieve() descends into every child that the box touches
+    node = Node  # Its retrieve() descends into every child that the box touches.

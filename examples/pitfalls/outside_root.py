@@ -23,4 +23,4 @@ class Broken:
 
 class Fixed(Broken):
     def insert(self, row, box):
-        self.root.insert(row, box)  # what fits no child stays in the root
+        self.root.insert(row, box)  # A box that fits no child stays in the root.

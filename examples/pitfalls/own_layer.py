@@ -1,4 +1,4 @@
-"""Lists by layer, of which every two are tested, though a layer may also collide with itself.
+"""A list for each layer, tested only against other lists, though a layer may collide with itself.
 
 cbench check own_layer.py::Broken
 """
@@ -12,7 +12,7 @@ capabilities = {"layers": True}
 
 
 class Broken:
-    couples = combinations
+    layer_pairs = combinations
 
     def update(self, frame):
         self.boxes, self.collides = frame.boxes.tolist(), frame.collides.tolist()
@@ -21,7 +21,7 @@ class Broken:
             self.lists[layer].append(row)
 
     def pairs(self):
-        for a, b in self.couples(self.lists, 2):
+        for a, b in self.layer_pairs(self.lists, 2):
             if self.collides[a][b]:
                 first, second = self.lists[a], self.lists[b]
                 for i, j in combinations(first, 2) if a == b else product(first, second):
@@ -30,4 +30,4 @@ class Broken:
 
 
 class Fixed(Broken):
-    couples = combinations_with_replacement
+    layer_pairs = combinations_with_replacement

@@ -1,11 +1,11 @@
-"""A box that crosses the seam is drawn on both sides, so two such boxes are found to meet twice.
+"""A box that crosses the seam is copied to both sides, so two such boxes are reported twice.
 
 cbench check pair_twice.py::Broken
 """
 
 from itertools import combinations, product
 
-from torus import folded, periods_of
+from torus import periods_of, wrapped_boxes
 from tutorial import overlap
 
 
@@ -15,7 +15,7 @@ class Broken:
     def update(self, frame):
         width, height = periods_of(frame)
         self.copies = []
-        for row, (x0, y0, x1, y1) in enumerate(folded(frame)):
+        for row, (x0, y0, x1, y1) in enumerate(wrapped_boxes(frame)):
             across = (0, width) if width and x1 >= frame.world[2] else (0,)
             down = (0, height) if height and y1 >= frame.world[3] else (0,)
             for x, y in product(across, down):

@@ -8,7 +8,7 @@ from tutorial import Node, overlap
 
 class Broken:
     def __init__(self):
-        self.root = Node((0, 0, 1024, 1024))  # boxes outside it stay in the root
+        self.root = Node((0, 0, 1024, 1024))  # Boxes outside these bounds stay in the root.
         self.boxes = {}
 
     def update(self, frame):
@@ -16,33 +16,33 @@ class Broken:
             self.boxes,
             dict(zip(frame.ids.tolist(), frame.boxes.tolist(), strict=True)),
         )
-        for name, box in before.items():
-            if name not in self.boxes:
-                self.remove(name, box)
-        for name, box in self.boxes.items():
-            if name not in before:
-                self.root.insert(name, box)
-            elif box != before[name]:
-                self.move(name, before[name], box)
+        for key, box in before.items():
+            if key not in self.boxes:
+                self.remove(key, box)
+        for key, box in self.boxes.items():
+            if key not in before:
+                self.root.insert(key, box)
+            elif box != before[key]:
+                self.move(key, before[key], box)
 
-    def move(self, name, old, new):
-        self.root.insert(name, new)
+    def move(self, key, old, new):
+        self.root.insert(key, new)
 
-    def remove(self, name, box):
+    def remove(self, key, box):
         node = self.root
         while child := node.child_for(box):
             node = child
-        node.items.remove((name, box))
+        node.items.remove((key, box))
 
     def pairs(self):
-        rows = {name: row for row, name in enumerate(self.boxes)}
-        for name, box in self.boxes.items():
+        rows = {key: row for row, key in enumerate(self.boxes)}
+        for key, box in self.boxes.items():
             for other, _ in self.root.retrieve(box):
-                if other in rows and name < other and overlap(box, self.boxes[other]):
-                    yield rows[name], rows[other]
+                if other in rows and key < other and overlap(box, self.boxes[other]):
+                    yield rows[key], rows[other]
 
 
 class Fixed(Broken):
-    def move(self, name, old, new):
-        self.remove(name, old)
-        self.root.insert(name, new)
+    def move(self, key, old, new):
+        self.remove(key, old)
+        self.root.insert(key, new)

@@ -35,4 +35,4 @@ class Broken:
 
 
 class Fixed(Broken):
-    neighbours = ((1, 0), (-1, 1), (0, 1), (1, 1))  # half of eight is four
+    neighbours = ((1, 0), (-1, 1), (0, 1), (1, 1))  # The other four neighbours look at this cell.

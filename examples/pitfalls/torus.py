@@ -1,4 +1,4 @@
-"""What the pitfalls of a world that wraps have in common. There is no mistake in this file."""
+"""Helpers that the pitfalls of a world that wraps share. There is no mistake in this file."""
 
 import math
 
@@ -11,19 +11,19 @@ def periods_of(frame):
     ]
 
 
-def meet(a, b, periods):
+def overlap_wrapped(a, b, periods):
     """Whether any copies of two boxes overlap."""
     for axis, period in enumerate(periods):
-        least, most = a[axis] - b[2 + axis], a[2 + axis] - b[axis]
-        # Any shift of `b` from the least to the most makes them overlap on this axis.
-        shift = math.ceil(least / period) * period if period else 0
-        if not (least <= 0 <= most or least <= shift <= most):
+        low, high = a[axis] - b[2 + axis], a[2 + axis] - b[axis]
+        # Any shift of `b` from `low` to `high` makes the boxes overlap on this axis.
+        shift = math.ceil(low / period) * period if period else 0
+        if not (low <= 0 <= high or low <= shift <= high):
             return False
     return True
 
 
-def folded(frame):
-    """The boxes, each moved to begin inside the world, and cut to be no wider than it."""
+def wrapped_boxes(frame):
+    """The boxes, each moved to begin inside the world, and clipped to the world's size."""
     boxes = frame.boxes.tolist()
     for axis, period in enumerate(periods_of(frame)):
         if not period:

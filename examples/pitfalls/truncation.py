@@ -11,12 +11,12 @@ CELL = 64
 
 
 class Broken:
-    whole = int
+    to_int = int
 
     def update(self, frame):
         self.boxes, self.cells = frame.boxes.tolist(), defaultdict(list)
         for row, box in enumerate(self.boxes):
-            x0, y0, x1, y1 = (self.whole(side / CELL) for side in box)
+            x0, y0, x1, y1 = (self.to_int(side / CELL) for side in box)
             for cell in product(range(x0, x1 + 1), range(y0, y1 + 1)):
                 self.cells[cell].append(row)
 
@@ -31,4 +31,4 @@ class Broken:
 
 
 class Fixed(Broken):
-    whole = math.floor
+    to_int = math.floor

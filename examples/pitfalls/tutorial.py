@@ -1,4 +1,4 @@
-"""The parts of a sound tutorial quadtree, which several of the pitfalls share."""
+"""The parts of a correct tutorial quadtree, which several of the pitfalls share."""
 
 
 def overlap(a, b):

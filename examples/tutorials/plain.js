@@ -18,7 +18,7 @@ function bruteForcePairs(things) {
   return pairs;
 }
 
-// A cell's key is x + y * ROW. Cells that share a key only cost some tests in vain.
+// A cell's key is x + y * ROW. Cells that share a key only cost some extra tests.
 const ROW = 32768;
 // The other four neighbours will look at this cell.
 const FORWARD = [1, ROW - 1, ROW, ROW + 1];
@@ -34,17 +34,17 @@ function gridPairs(things, cell) {
     cells.get(key).push(thing);
   }
   const pairs = [];
-  for (const [key, own] of cells) {
-    for (let i = 0; i < own.length; i++) {
-      for (let j = i + 1; j < own.length; j++) {
-        if (overlap(own[i], own[j])) pairs.push([own[i].row, own[j].row]);
+  for (const [key, members] of cells) {
+    for (let i = 0; i < members.length; i++) {
+      for (let j = i + 1; j < members.length; j++) {
+        if (overlap(members[i], members[j])) pairs.push([members[i].row, members[j].row]);
       }
     }
     for (const step of FORWARD) {
       const others = cells.get(key + step);
       if (!others) continue;
       for (const b of others) {
-        for (const a of own) {
+        for (const a of members) {
           if (overlap(a, b)) pairs.push([a.row, b.row]);
         }
       }
@@ -104,7 +104,7 @@ class Node {
 
   // Add the things of this node, and of every node below it that the thing reaches.
   retrieve(thing, found) {
-    for (const own of this.things) found.push(own);
+    for (const other of this.things) found.push(other);
     if (this.children.length === 0) return;
     if (thing.top < this.y) {
       if (thing.left < this.x) this.children[0].retrieve(thing, found);
@@ -166,8 +166,9 @@ async function main() {
     } else if (words[0] === "pairs") {
       const start = process.hrtime.bigint();
       const pairs = findPairs(things, world, settings);
-      const took = process.hrtime.bigint() - start;
-      console.log([`found ${pairs.length} ${took}`, ...pairs.map((p) => p.join(" "))].join("\n"));
+      const elapsed = process.hrtime.bigint() - start;
+      const lines = pairs.map((pair) => pair.join(" "));
+      console.log([`found ${pairs.length} ${elapsed}`, ...lines].join("\n"));
     }
   }
 }

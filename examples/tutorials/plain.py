@@ -2,8 +2,8 @@
 
     cbench run --strategy "exec:method=quadtree,max_objects=8 python3 plain.py" --n 500
 
-It is a program that times itself, so that making the objects is not counted: a game has them
-already. plain.js has the same three in JavaScript.
+The program times itself, so that making the objects is not counted: a game has them already.
+plain.js has the same three in JavaScript.
 """
 
 import sys
@@ -22,8 +22,8 @@ def overlap(a, b):
 
 def brute_force_pairs(things):
     pairs = []
-    for place, a in enumerate(things):
-        for b in things[place + 1 :]:
+    for index, a in enumerate(things):
+        for b in things[index + 1 :]:
             if overlap(a, b):
                 pairs.append((a.row, b.row))
     return pairs
@@ -37,15 +37,15 @@ def grid_pairs(things, cell):
         y = int((thing.top + thing.bottom) / 2 // cell)
         cells.setdefault((x, y), []).append(thing)
     pairs = []
-    for (x, y), own in cells.items():
-        for place, a in enumerate(own):
-            for b in own[place + 1 :]:
+    for (x, y), members in cells.items():
+        for index, a in enumerate(members):
+            for b in members[index + 1 :]:
                 if overlap(a, b):
                     pairs.append((a.row, b.row))
         # The other four neighbours will look at this cell.
         for neighbour in ((x + 1, y), (x - 1, y + 1), (x, y + 1), (x + 1, y + 1)):
             for b in cells.get(neighbour, ()):
-                for a in own:
+                for a in members:
                     if overlap(a, b):
                         pairs.append((a.row, b.row))
     return pairs
@@ -157,9 +157,9 @@ def main():
         elif command == "pairs":
             start = time.perf_counter_ns()
             pairs = find_pairs(things, world, settings)
-            took = time.perf_counter_ns() - start
+            elapsed = time.perf_counter_ns() - start
             lines = [f"{a} {b}" for a, b in pairs]
-            print(f"found {len(pairs)} {took}", *lines, sep="\n", flush=True)
+            print(f"found {len(pairs)} {elapsed}", *lines, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

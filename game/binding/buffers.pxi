@@ -1,18 +1,18 @@
-# Arrays and lists of rows that grow.
+# Growable arrays, and growable lists of row numbers.
 
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdlib cimport qsort
 
 
 cdef void *resized(void *memory, size_t size) except NULL:
-    cdef void *moved = PyMem_Realloc(memory, size + 1)
-    if moved == NULL:
+    cdef void *new_memory = PyMem_Realloc(memory, size + 1)
+    if new_memory == NULL:
         raise MemoryError
-    return moved
+    return new_memory
 
 
 cdef cnp.ndarray enlarged(cnp.ndarray array, Py_ssize_t rows):
-    """An array of doubles that begins with so many rows of this one, and has room for more."""
+    """Copy the first `rows` rows of an array of doubles into one with more capacity."""
     cdef cnp.ndarray larger = new_array(cnp.NPY_DOUBLE, 2 * rows + 8, array.shape[1])
     memcpy(data_of(larger), data_of(array), rows * array.shape[1] * sizeof(double))
     return larger

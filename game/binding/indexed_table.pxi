@@ -1,21 +1,22 @@
-# Searching a table of objects while it changes.
+# A table of objects that can be queried while it changes.
 #
-# libcbench indexes whole frames, so the main index is rebuilt only now and then. Its answers about
+# libcbench indexes whole frames, so the main index is rebuilt only now and then. Its results for
 # dirty rows are dropped, and those rows are tested one by one, or through a small second index. The
 # main index is rebuilt once the dirty rows have cost as much as a rebuild will. A change therefore
-# costs the same in a table of any size, and a few questions build nothing.
+# costs the same in a table of any size, and a table that gets few queries is never indexed.
 #
-# No method runs Python code while it holds an answer of libcbench's, since that code might ask again.
+# No method runs Python code while it reads a result of libcbench's, because that code might make
+# another query and overwrite the result.
 
 cdef enum:
     # The unit of these costs is the test of one dirty row.
-    QUESTION_COST = 64
+    QUERY_COST = 64
     REBUILD_COST = 2000
     REBUILD_COST_PER_ROW = 25
 
 
 cdef inline bint overlap(const double *a, const double *b, int dims) noexcept:
-    """This is false for a box of NaN."""
+    """Whether two boxes overlap or touch. A box of NaN overlaps nothing."""
     cdef bint on_x = (a[0] <= b[dims]) & (b[0] <= a[dims])
     cdef bint on_y = (a[1] <= b[dims + 1]) & (b[1] <= a[dims + 1])
     if dims == 2:
@@ -26,8 +27,8 @@ cdef inline bint overlap(const double *a, const double *b, int dims) noexcept:
 cdef class IndexedTable(ObjectTable):
     cdef cb_index *main_index
     cdef int64_t rebuilds
-    cdef int64_t spent  # This is what the dirty rows have cost since the last rebuild.
-    cdef int64_t asked  # This counts the questions since the table was last read.
+    cdef int64_t dirty_cost  # This is what the dirty rows have cost since the last rebuild.
+    cdef int64_t query_count  # This counts the queries since the table was last read.
     cdef cb_index *dirty_index
     cdef RowList dirty_rows
     cdef RowList found
@@ -39,17 +40,18 @@ cdef class IndexedTable(ObjectTable):
         PyMem_Free(self.found.items)
 
     cdef int replace(self, list things, cnp.ndarray boxes, cnp.ndarray shapes) except -1:
-        before = self.things  # Its objects may run code as they go, so they last until the end.
+        # Freeing the old objects may run Python code, so keep them alive until the end.
+        old_things = self.things
         if boxes.shape[1] != 2 * self.dims:
             cb_destroy(self.main_index)
             cb_destroy(self.dirty_index)
             self.main_index = self.dirty_index = NULL
         ObjectTable.replace(self, things, boxes, shapes)
-        # A game asks about as much in each frame, so the last frame's cost predicts this one's.
-        self.spent = self.asked * max(len(things) - QUESTION_COST, 0)
-        if self.spent <= self.rebuild_cost():
-            self.spent = 0
-        self.asked = 0
+        # A game makes about as many queries in each frame, so the last frame predicts this one.
+        self.dirty_cost = self.query_count * max(len(things) - QUERY_COST, 0)
+        if self.dirty_cost <= self.rebuild_cost():
+            self.dirty_cost = 0
+        self.query_count = 0
         return 0
 
     cdef inline int64_t rebuild_cost(self) noexcept:
@@ -79,7 +81,7 @@ cdef class IndexedTable(ObjectTable):
         if self.dims == 0:
             return 0
         self.ensure_index(&self.main_index)
-        self.close_gaps()
+        self.compact()
         self.mark_all_dirty()
         cdef int32_t count = len(self.things)
         self.is_changed = <uint8_t *>resized(self.is_changed, count)
@@ -88,18 +90,18 @@ cdef class IndexedTable(ObjectTable):
         raise_for(status, cb_error(self.main_index))
         self.indexed_rows = count
         self.rebuilds += 1
-        self.spent = 0
+        self.dirty_cost = 0
         return 0
 
-    cdef inline int rebuild_if_due(self, int64_t questions) except -1:
-        self.asked += questions
-        self.spent += questions * max(self.dirty_count() - QUESTION_COST, 0)
-        if self.spent > self.rebuild_cost():
+    cdef inline int rebuild_if_due(self, int64_t queries) except -1:
+        self.query_count += queries
+        self.dirty_cost += queries * max(self.dirty_count() - QUERY_COST, 0)
+        if self.dirty_cost > self.rebuild_cost():
             self.rebuild()
         return 0
 
     cdef int find_overlaps(self, const double *box) except -1:
-        """Leave the rows in `found`, in order."""
+        """Fill `found` with the rows that overlap the box, in order."""
         cdef const int32_t *hits = NULL
         cdef int64_t count = 0
         cdef int64_t k
@@ -112,10 +114,12 @@ cdef class IndexedTable(ObjectTable):
         if self.wrap:
             if self.dirty_count() > 0:
                 self.update_dirty_index()
-                self.check(self.dirty_index, cb_query(self.dirty_index, box, 1, NULL, &hits, &count))
+                self.check(
+                    self.dirty_index, cb_query(self.dirty_index, box, 1, NULL, &hits, &count)
+                )
                 for k in range(count):
                     add_row(&self.found, self.dirty_rows.items[hits[2 * k + 1]])
-        elif self.dims == 2:  # Each of these two calls is compiled for its own constant.
+        elif self.dims == 2:  # A constant `dims` lets the compiler specialise each call.
             self.add_dirty_overlaps(box, 2)
         else:
             self.add_dirty_overlaps(box, 3)
@@ -127,14 +131,14 @@ cdef class IndexedTable(ObjectTable):
         cdef const double *boxes = self.boxes
         cdef const int32_t *changed = self.changed.items
         # A copy of the box cannot change in these loops, so the compiler keeps it in registers.
-        cdef double[6] own = [0, 0, 0, 0, 0, 0]
+        cdef double[6] probe = [0, 0, 0, 0, 0, 0]
         for k in range(2 * dims):
-            own[k] = box[k]
+            probe[k] = box[k]
         for k in range(self.changed.count):
-            if overlap(own, boxes + 2 * dims * changed[k], dims):
+            if overlap(probe, boxes + 2 * dims * changed[k], dims):
                 add_row(&self.found, changed[k])
         for k in range(self.indexed_rows, len(self.things)):
-            if overlap(own, boxes + 2 * dims * k, dims):
+            if overlap(probe, boxes + 2 * dims * k, dims):
                 add_row(&self.found, k)
         return 0
 
@@ -163,8 +167,8 @@ cdef class IndexedTable(ObjectTable):
         self.dirty_index_is_current = True
         return 0
 
-    cdef int prepare_parts(self) except -1:
-        """This gives 2 if the dirty index is to be asked after the main one, and otherwise 1."""
+    cdef int prepare_indexes(self) except -1:
+        """Update the indexes, and count those to query: the main one, then any dirty one."""
         if 2 * self.dirty_count() > len(self.things):
             self.rebuild()
         self.rebuild_if_due(1)
@@ -173,27 +177,27 @@ cdef class IndexedTable(ObjectTable):
         self.update_dirty_index()
         return 2
 
-    cdef inline cb_index *index_of(self, int part) noexcept:
-        return self.dirty_index if part else self.main_index
+    cdef inline cb_index *index_at(self, int which) noexcept:
+        return self.dirty_index if which else self.main_index
 
-    cdef inline int32_t row_in(self, int part, int32_t place) noexcept:
-        """The row for an answer of either index, or -1 if that answer is out of date."""
-        if part:
-            return self.dirty_rows.items[place]
-        return -1 if self.is_changed[place] else place
+    cdef inline int32_t table_row(self, int which, int32_t index_row) noexcept:
+        """Convert a row of either index to a row of the table, or to -1 if it is stale."""
+        if which:
+            return self.dirty_rows.items[index_row]
+        return -1 if self.is_changed[index_row] else index_row
 
-    cdef int find_within(self, int parts, const double *place, double radius) except -1:
-        """Leave in `found`, in order, the rows whose boxes are that near."""
+    cdef int find_within(self, int index_count, const double *point, double radius) except -1:
+        """Fill `found` with the rows whose boxes are within `radius` of the point, in order."""
         cdef const int32_t *hits = NULL
         cdef int64_t count = 0
         cdef int64_t k
-        cdef int part
+        cdef int which
         self.found.count = 0
-        for part in range(parts):
-            index = self.index_of(part)
-            self.check(index, cb_within(index, place, &radius, 1, NULL, &hits, &count))
+        for which in range(index_count):
+            index = self.index_at(which)
+            self.check(index, cb_within(index, point, &radius, 1, NULL, &hits, &count))
             for k in range(count):
-                if self.row_in(part, hits[2 * k + 1]) >= 0:
-                    add_row(&self.found, self.row_in(part, hits[2 * k + 1]))
+                if self.table_row(which, hits[2 * k + 1]) >= 0:
+                    add_row(&self.found, self.table_row(which, hits[2 * k + 1]))
         sort_rows(&self.found)
         return 0

@@ -1,15 +1,15 @@
-# A game's objects with their shapes, of which one at a time can be added, moved or removed.
+# A table of a game's objects and their shapes. Objects can be added, moved or removed one by one.
 #
-# Rows stay in the order in which the objects came. The table notes which rows are *dirty*, that is,
-# changed since an index was last built of it. A circle's box is its bounds.
+# Rows stay in the order in which the objects were added. The table tracks which rows are *dirty*,
+# that is, changed since the index was last built. A circle's box is its bounds.
 #
-# Python code can run whenever a box is read or a container is made, and may use the table
-# meanwhile. So no method does either while the table is half changed.
+# Reading a box or allocating a container can run Python code, which may use the table. So no method
+# does either while the table is half changed.
 
 from libc.math cimport NAN, isnan
 
 cdef enum:
-    ROW_BITS = 25  # A key is a layer's number above a row.
+    ROW_BITS = 25  # An object's key is `layer_number << ROW_BITS | row`.
     ROW_MASK = (1 << ROW_BITS) - 1
 
 
@@ -17,7 +17,7 @@ cdef inline address_of(thing):
     return <size_t><PyObject *>thing
 
 
-cdef bint are_same(list first, list second) except -1:
+cdef bint are_same_objects(list first, list second) except -1:
     cdef Py_ssize_t row
     if len(first) != len(second):
         return False
@@ -34,8 +34,10 @@ cdef inline Shape shape_of_box(const double *box, int dims) noexcept:
     return shape
 
 
-cdef cnp.ndarray shapes_of_boxes(const double *boxes, Py_ssize_t count, int dims, Py_ssize_t room):
-    cdef cnp.ndarray array = new_array(cnp.NPY_DOUBLE, room, SHAPE_WIDTH)
+cdef cnp.ndarray shapes_of_boxes(
+    const double *boxes, Py_ssize_t count, int dims, Py_ssize_t capacity
+):
+    cdef cnp.ndarray array = new_array(cnp.NPY_DOUBLE, capacity, SHAPE_WIDTH)
     cdef Py_ssize_t row
     for row in range(count):
         (<Shape *>data_of(array))[row] = shape_of_box(boxes + 2 * dims * row, dims)
@@ -44,20 +46,21 @@ cdef cnp.ndarray shapes_of_boxes(const double *boxes, Py_ssize_t count, int dims
 
 cdef class ObjectTable:
     cdef BoxReader reader
-    cdef readonly int dims  # This is 0 until it has held a box.
+    cdef readonly int dims  # This is 0 until the table has held a box.
     cdef list things  # The row of an object that was removed holds None, and a box of NaN.
     cdef cnp.ndarray box_array
     cdef double *boxes
-    cdef cnp.ndarray shape_array  # It has a row for each box, or is None while none is a circle's.
+    cdef cnp.ndarray shape_array  # This has a row for each box, or is None if there is no circle.
     cdef tuple world_box  # This is None, or the corners of the world.
     cdef int wrap  # Bit k says whether axis k wraps.
     cdef World world
-    cdef dict row_of  # It is by address, and is None until it is needed.
-    cdef Py_ssize_t removed
+    cdef dict row_of  # This maps an object's address to its row. It is None until needed.
+    cdef Py_ssize_t removed_count
     cdef Py_ssize_t indexed_rows  # Every row from this one on is dirty.
     cdef uint8_t *is_changed  # This has a flag for each of the indexed rows.
     cdef RowList changed
-    cdef Py_ssize_t dropped  # This counts the indexed rows that were removed and are not in `changed`.
+    # This counts the indexed rows that were removed and are not in `changed`.
+    cdef Py_ssize_t dropped_count
     cdef bint dirty_index_is_current
 
     def __init__(self, BoxReader reader not None, tuple world=None, int wrap=0):
@@ -82,13 +85,13 @@ cdef class ObjectTable:
         return self.shape_array is not None
 
     def __len__(self):
-        return len(self.things) - self.removed
+        return len(self.things) - self.removed_count
 
     def __contains__(self, thing):
         return self.find(thing) >= 0
 
     def holds_any(self, list things):
-        if len(self.things) > self.removed:
+        if len(self.things) > self.removed_count:
             for thing in things:
                 if self.find(thing) >= 0:
                     return True
@@ -154,40 +157,40 @@ cdef class ObjectTable:
                 (<Shape *>data_of(shapes))[row] = shape
         return self.replace(things, array, shapes)
 
-    cdef inline int read_item(self, list things, Py_ssize_t place, Shape *shape) except -1:
+    cdef inline int read_item(self, list things, Py_ssize_t row, Shape *shape) except -1:
         try:
-            return self.reader.read_shape(things[place], shape)
+            return self.reader.read_shape(things[row], shape)
         except InputError as error:
-            raise type(error)(f"{error} It is item {place:,} of its collection.") from None
+            raise type(error)(f"{error} It is item {row:,} of its collection.") from None
 
     cdef int read_changes(self, list things) except -1:
-        """As `read`, for when little has changed. The index is kept."""
+        """Do what `read` does, but keep the index. This suits a list that has changed little."""
         cdef Shape shape
-        cdef list gone = []
+        cdef list missing = []
         cdef list moved = []
         cdef Py_ssize_t row
-        cdef Py_ssize_t place = 0
+        cdef Py_ssize_t matched = 0
         memset(&shape, 0, sizeof(Shape))
         for row in range(len(self.things)):
             thing = self.things[row]
-            if place < len(things) and things[place] is thing:
-                place += 1
+            if matched < len(things) and things[matched] is thing:
+                matched += 1
                 self.reader.read_shape(thing, &shape)
                 if memcmp(shape.core, self.box_at(row), 2 * self.dims * sizeof(double)) != 0:
                     moved.append(thing)
             elif not isnan(self.box_at(row)[0]):
-                gone.append(thing)
-        for thing in gone:
+                missing.append(thing)
+        for thing in missing:
             self.remove(thing)
         for thing in moved:
             self.move(thing)
-        for thing in things[place:]:
+        for thing in things[matched:]:
             self.add(thing)
         return 0
 
-    def saved(self, bint copy):
-        """What `restore` takes. Without a `copy` it outlasts `read`, and no other change."""
-        self.close_gaps()
+    def snapshot(self, bint copy):
+        """Return a state for `restore`. Without `copy`, only `read` leaves that state valid."""
+        self.compact()
         if self.box_array is None:
             return [], np.empty((0, 0)), None
         if not copy:
@@ -195,25 +198,26 @@ cdef class ObjectTable:
         shapes = None if self.shape_array is None else self.shape_array.copy()
         return self.things.copy(), self.box_array.copy(), shapes
 
-    def restore(self, saved):
-        self.replace(saved[0], saved[1], saved[2])
+    def restore(self, state):
+        self.replace(state[0], state[1], state[2])
 
     cdef int replace(self, list things, cnp.ndarray boxes, cnp.ndarray shapes) except -1:
-        before = self.things  # Its objects may run code as they go, so they last until the end.
+        # Freeing the old objects may run Python code, so keep them alive until the end.
+        old_things = self.things
         cdef int dims = boxes.shape[1] // 2
-        if self.row_of is not None and not are_same(things, before):
+        if self.row_of is not None and not are_same_objects(things, old_things):
             self.row_of = None
         self.dims = self.world.dims = dims
         self.things = things
         self.box_array = boxes
         self.boxes = <double *>data_of(boxes)
         self.shape_array = shapes
-        self.removed = 0
+        self.removed_count = 0
         self.mark_all_dirty()
         return 0
 
     cdef void mark_all_dirty(self) noexcept:
-        self.indexed_rows = self.changed.count = self.dropped = 0
+        self.indexed_rows = self.changed.count = self.dropped_count = 0
         self.dirty_index_is_current = False
 
     cdef Py_ssize_t find(self, thing) except -2:
@@ -226,7 +230,7 @@ cdef class ObjectTable:
             self.row_of = row_of
         return self.row_of.get(address_of(thing), -1)
 
-    cdef int put(self, Py_ssize_t row, const Shape *shape) except -1:
+    cdef int write_row(self, Py_ssize_t row, const Shape *shape) except -1:
         if shape.radius > 0 and self.shape_array is None:
             self.shape_array = shapes_of_boxes(
                 self.boxes, len(self.things), self.dims, self.box_array.shape[0]
@@ -246,7 +250,7 @@ cdef class ObjectTable:
         memset(&shape, 0, sizeof(Shape))
         cdef int dims = self.reader.read_shape(thing, &shape)
         self.check_world(dims)
-        if len(self.things) == self.removed and dims != self.dims:
+        if len(self.things) == self.removed_count and dims != self.dims:
             self.replace([], new_array(cnp.NPY_DOUBLE, 0, 2 * dims), None)
         self.check_dims(dims)
         cdef Py_ssize_t row = len(self.things)
@@ -257,7 +261,7 @@ cdef class ObjectTable:
                 self.shape_array = enlarged(self.shape_array, row)
             self.box_array = enlarged(self.box_array, row)
             self.boxes = <double *>data_of(self.box_array)
-        self.put(row, &shape)
+        self.write_row(row, &shape)
         self.things.append(thing)
         if self.row_of is not None:
             self.row_of[address_of(thing)] = row
@@ -273,30 +277,30 @@ cdef class ObjectTable:
         if row >= 0:
             old = self.shape_at(row)
             if memcmp(&shape, &old, sizeof(Shape)) != 0:
-                self.put(row, &shape)
+                self.write_row(row, &shape)
         return True
 
     cpdef bint remove(self, thing) except -1:
-        cdef Shape nowhere = Shape([NAN, NAN, NAN, NAN, NAN, NAN], 0)
+        cdef Shape tombstone = Shape([NAN, NAN, NAN, NAN, NAN, NAN], 0)
         cdef Py_ssize_t row = self.find(thing)
         if row < 0:
             return False
         if row < self.indexed_rows and not self.is_changed[row]:
             self.is_changed[row] = True
-            self.dropped += 1
-        self.put(row, &nowhere)
+            self.dropped_count += 1
+        self.write_row(row, &tombstone)
         self.things[row] = None
         del self.row_of[address_of(thing)]
-        self.removed += 1
-        if 2 * self.removed > len(self.things):
-            self.close_gaps()
+        self.removed_count += 1
+        if 2 * self.removed_count > len(self.things):
+            self.compact()
         return True
 
-    cdef int close_gaps(self) except -1:
+    cdef int compact(self) except -1:
         cdef Py_ssize_t kept = 0
         cdef Py_ssize_t row
         cdef int side
-        if self.removed == 0:
+        if self.removed_count == 0:
             return 0
         for row in range(len(self.things)):
             if not isnan(self.box_at(row)[0]):
@@ -307,20 +311,20 @@ cdef class ObjectTable:
                     self.shapes()[kept] = self.shapes()[row]
                 kept += 1
         del self.things[kept:]
-        self.removed = 0
+        self.removed_count = 0
         self.row_of = None
         self.mark_all_dirty()
         return 0
 
     def contents(self):
         things = []
-        self.close_gaps()
+        self.compact()
         boxes = copy_of(self.boxes, cnp.NPY_DOUBLE, len(self.things), 2 * self.dims)
         things.extend(self.things)
         return things, boxes
 
     def shape_of(self, thing):
-        """Its box, and its row of `shapes_at`, as they were last read."""
+        """Return an object's box and its row of `shapes_at`, as they were last read."""
         key = np.array([self.find(thing)])
         return self.boxes_at(key)[0], self.shapes_at(key)[0]
 

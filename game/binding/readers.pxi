@@ -1,8 +1,9 @@
 # Reading the boxes and circles of a game's own objects.
 #
-# A pygame rect is read straight from its memory, a sprite of pygame-ce without the call of its
-# `rect` property, and a group from its dictionary. `recognise_pygame` first tries each of those. If
-# a later pygame fails a trial, it is read in the usual way, which is only slower.
+# Three shortcuts rely on pygame's internals. A rect is read straight from its memory, a sprite of
+# pygame-ce without calling its `rect` property, and a group from its dictionary. `recognise_pygame`
+# tests each shortcut first. Where one fails, as it may in a later pygame, the public API is used,
+# which is only slower.
 
 import sys
 
@@ -41,15 +42,15 @@ cdef object rect_property = None
 cdef object group_iter = None
 cdef object group_sprites = None
 
-cdef tuple CENTRES = ("centre", "center", "position", "pos")
-cdef double FARTHEST_CIRCLE = 1e100  # Beyond this, the squares of distances might overflow.
+cdef tuple CENTRE_ATTRIBUTES = ("centre", "center", "position", "pos")
+cdef double MAX_CIRCLE_VALUE = 1e100  # Beyond this, the squares of distances might overflow.
 
 cdef enum RectKind:
     NO_RECT, INT_RECT, FLOAT_RECT
 
 
 cdef inline attribute_or_none(thing, name):
-    """Cython's getattr() makes an exception for a missing attribute, which takes far longer."""
+    """Like getattr() with a default of None, but far faster because it makes no exception."""
     cdef PyObject *found = NULL
     if not find_attribute(thing, name, &found):
         return None
@@ -70,14 +71,14 @@ cdef int recognise_pygame() except -1:
 
     cdef int[4] ints = [1, 2, 3, 4]
     cdef float[4] floats = [1, 2, 3, 4]
-    trial = pygame.Rect(1, 2, 3, 4)
-    if has_fields(trial, ints):
-        IntRect = type(trial)
+    test_rect = pygame.Rect(1, 2, 3, 4)
+    if has_fields(test_rect, ints):
+        IntRect = type(test_rect)
     if hasattr(pygame, "FRect") and has_fields(pygame.FRect(1, 2, 3, 4), floats):
         FloatRect = pygame.FRect
     sprite = pygame.sprite.Sprite()
-    sprite.rect = trial
-    if getattr(sprite, "_Sprite__rect", None) is trial:
+    sprite.rect = test_rect
+    if getattr(sprite, "_Sprite__rect", None) is test_rect:
         rect_property = pygame.sprite.Sprite.rect
     group = pygame.sprite.Group(sprite)
     if type(getattr(group, "spritedict", None)) is dict and list(group.spritedict) == [sprite]:
@@ -92,7 +93,7 @@ cdef bint has_fields(rect, const void *fields) except -1:
 
 
 cdef inline RectKind read_rect(rect, double *box) noexcept:
-    """Write its x and y, and the corner opposite. Those may be in either order."""
+    """Write a rect's x and y, then the opposite corner. A negative size leaves them swapped."""
     cdef const int *ints = <int *>fields_of(rect)
     cdef const float *floats = <float *>fields_of(rect)
     if IntRect is not None and PyObject_TypeCheck(rect, <PyTypeObject *>IntRect):
@@ -115,23 +116,27 @@ cdef inline void order_corners(double *box) noexcept:
         box[1], box[3] = box[3], box[1]
 
 
-# Python gives a class a new version whenever it changes, and never gives one twice. 0 is none.
-cdef unsigned int latest_version = 0
-cdef bint latest_has_rect_property = False
+# Python gives a class a new version tag whenever the class changes, and never reuses a tag. A tag
+# of 0 means that the class has none.
+cdef unsigned int cached_version = 0
+cdef bint cached_has_rect_property = False
 
 
 cdef inline bint has_rect_property(thing) noexcept:
-    """Most sprites are of the same class as the one before, so that one's answer is kept."""
-    global latest_version, latest_has_rect_property
+    """Whether `rect` is pygame-ce's own property.
+
+    Most sprites are of the same class as the one before, so the last class's result is cached.
+    """
+    global cached_version, cached_has_rect_property
     if rect_property is None:
         return False
-    if latest_version == 0 or version_of_type(thing) != latest_version:
-        latest_has_rect_property = (
+    if cached_version == 0 or version_of_type(thing) != cached_version:
+        cached_has_rect_property = (
             _PyType_Lookup(Py_TYPE(thing), "rect") == <PyObject *>rect_property
             and has_plain_attributes(thing)
         )
-        latest_version = version_of_type(thing)
-    return latest_has_rect_property
+        cached_version = version_of_type(thing)
+    return cached_has_rect_property
 
 
 cdef inline rect_of_sprite(sprite):
@@ -142,8 +147,8 @@ cdef inline rect_or_none(thing):
     return attribute_or_none(thing, "_Sprite__rect" if has_rect_property(thing) else "rect")
 
 
-cdef inline bint is_usual_group(collection) noexcept:
-    """Whether it is a pygame group that lists the keys of its dictionary."""
+cdef inline bint is_standard_group(collection) noexcept:
+    """Whether a collection is a pygame group that iterates over the keys of its dictionary."""
     cdef PyTypeObject *kind = Py_TYPE(collection)
     return (
         _PyType_Lookup(kind, "__iter__") == <PyObject *>group_iter
@@ -153,38 +158,40 @@ cdef inline bint is_usual_group(collection) noexcept:
 
 
 cpdef list list_of(collection):
-    """A usual pygame group is spared three calls of Python methods."""
-    if is_usual_group(collection):
+    """List a collection. For a standard pygame group, this skips three Python method calls."""
+    if is_standard_group(collection):
         return list(collection.spritedict)
     return list(collection if is_sequence(collection) else iter(collection))
 
 
-cpdef bint lists_same(collection, list things) except -1:
-    """Whether a collection lists just these objects, in this order. It touches none of them."""
-    cdef Py_ssize_t place = 0
+cpdef bint has_same_items(collection, list things) except -1:
+    """Whether a collection has exactly these objects in this order. Only addresses are read."""
+    cdef Py_ssize_t position = 0
     cdef Py_ssize_t count
-    cdef PyObject **wanted
+    cdef PyObject **expected
     cdef PyObject *key
     recognise_pygame()
-    if is_usual_group(collection) and type(collection.spritedict) is dict:
+    if is_standard_group(collection) and type(collection.spritedict) is dict:
         sprites = collection.spritedict
-        wanted = PySequence_Fast_ITEMS(things)
+        expected = PySequence_Fast_ITEMS(things)
         if len(sprites) != len(things):
             return False
-        while PyDict_Next(sprites, &place, &key, NULL):
-            if key != wanted[0]:
+        while PyDict_Next(sprites, &position, &key, NULL):
+            if key != expected[0]:
                 return False
-            wanted += 1
+            expected += 1
         return True
     if not is_sequence(collection):
         collection = list_of(collection)
     if len(collection) != len(things):
         return False
-    wanted, count = PySequence_Fast_ITEMS(things), len(things)
-    return count == 0 or memcmp(PySequence_Fast_ITEMS(collection), wanted, count * sizeof(key)) == 0
+    expected, count = PySequence_Fast_ITEMS(things), len(things)
+    if count == 0:
+        return True
+    return memcmp(PySequence_Fast_ITEMS(collection), expected, count * sizeof(key)) == 0
 
 
-cdef inline bint is_sound(const double *box, int dims) noexcept:
+cdef inline bint is_valid_box(const double *box, int dims) noexcept:
     cdef int axis
     for axis in range(dims):
         if not -INFINITY < box[axis] <= box[dims + axis] < INFINITY:
@@ -197,7 +204,10 @@ cdef inline bint is_sequence(thing) noexcept:
 
 
 cdef int read_corners(corners, double *box) except -1:
-    """The dimensions, if it is a tuple or a list of numbers that doubles hold, or else 0."""
+    """Copy corners into `box`, and return the number of dimensions.
+
+    Return 0 for anything but a tuple or a list of numbers that doubles hold exactly.
+    """
     if not is_sequence(corners) or len(corners) not in (4, 6):
         return 0
     cdef int count = len(corners)
@@ -212,7 +222,7 @@ cdef int read_corners(corners, double *box) except -1:
 
 cdef class BoxReader:
     cdef int read(self, thing, double *box) except -1:
-        """Write a sound box, and return its dimensions."""
+        """Write an object's box, which must be valid, and return its number of dimensions."""
         raise NotImplementedError
 
     cdef int read_shape(self, thing, Shape *shape) except -1:
@@ -245,27 +255,27 @@ cdef class ThingReader(BoxReader):
         circle = None if self.circle_of is None else self.circle_of(thing)
         if circle is not None:
             return read_circle(thing, circle, shape)
-        given = thing if self.box_of is None else self.box_of(thing)
+        source = thing if self.box_of is None else self.box_of(thing)
         cdef double *box = shape.core
-        cdef int dims = read_usual(given, box)
+        cdef int dims = read_common_box(source, box)
         if dims == 0:
-            circle = circle_or_none(given)
+            circle = circle_or_none(source)
             if circle is not None:
-                return read_circle(given, circle, shape)
-            corners = corners_of(rect_of(given))
-            if corners is given and not hasattr(given, "__len__") and np.ndim(given) == 0:
+                return read_circle(source, circle, shape)
+            corners = corners_of(rect_of(source))
+            if corners is source and not hasattr(source, "__len__") and np.ndim(source) == 0:
                 raise InputError(
-                    f"{self.name}: cannot find the box of a {type(given).__name__}. Give it a "
+                    f"{self.name}: cannot find the box of a {type(source).__name__}. Give it a "
                     "`rect`, a `bb`, a `box` of corners, or a `radius` and a `position`."
                 )
             if isinstance(corners, np.ndarray) and corners.dtype.kind == "f":
                 corners = corners.tolist()
             dims = read_corners(corners, box)
         if dims == 0:
-            # This either converts what is unusual, or says what is wrong with it.
+            # `as_boxes` converts any other form of box, or raises an error that explains the fault.
             name = f"{self.name}, of {quote(thing)}"
-            dims = read_corners(self.as_boxes([given], name)[0].tolist(), box)
-        if not is_sound(box, dims):
+            dims = read_corners(self.as_boxes([source], name)[0].tolist(), box)
+        if not is_valid_box(box, dims):
             raise InputError(
                 f"{self.name}: {quote(thing)} has the corners {tuple_of(box, 2 * dims)}. Give "
                 "finite numbers, with no NaN: the min corner, and then the max corner (not a size)."
@@ -280,18 +290,18 @@ cdef tuple tuple_of(const double *numbers, int count):
 
 
 cdef circle_or_none(thing):
-    """The centre and the radius of an object that has a radius and no box."""
+    """Return the centre and the radius of an object that has a radius and no box, or else None."""
     radius = attribute_or_none(thing, "radius")
     if radius is None:
         return None
     for name in ("rect", "bb", "box"):
         if attribute_or_none(thing, name) is not None:
             return None
-    # The right of a pygame Circle is a point, and that of a rect is a number.
+    # `right` is a point on a pygame Circle, and a number on a rect.
     right = attribute_or_none(thing, "right")
     if right is not None and isinstance(right, (int, float)) and is_rect(thing):
         return None
-    for name in CENTRES:
+    for name in CENTRE_ATTRIBUTES:
         centre = attribute_or_none(thing, name)
         if centre is not None:
             return centre, radius
@@ -311,29 +321,29 @@ cdef int read_circle(thing, circle, Shape *shape) except -1:
         centre, radius = circle
         shape.radius = radius
         dims = len(centre)
-        is_circle = dims in (2, 3) and 0 <= shape.radius <= FARTHEST_CIRCLE
+        is_circle = dims in (2, 3) and 0 <= shape.radius <= MAX_CIRCLE_VALUE
         for axis in range(min(dims, 3)):
             shape.core[axis] = centre[axis]
-            is_circle &= fabs(shape.core[axis]) <= FARTHEST_CIRCLE
+            is_circle &= fabs(shape.core[axis]) <= MAX_CIRCLE_VALUE
     except (TypeError, ValueError, LookupError, OverflowError):
         is_circle = False
     if not is_circle:
         raise InputError(
             f"the centre and the radius of {quote(thing)} are {quote(circle)}. "
-            f"Give 2 or 3 numbers, and a number from 0 up, all within {FARTHEST_CIRCLE:g} of 0."
+            f"Give 2 or 3 numbers, and a number from 0 up, all within {MAX_CIRCLE_VALUE:g} of 0."
         )
     for axis in range(dims):
         shape.core[dims + axis] = shape.core[axis]
     return dims
 
 
-cdef int read_usual(given, double *box) except -1:
-    """As `read_corners`, for a rect, a sprite, corners, or an object with a `box` of corners."""
-    if is_sequence(given):
-        return read_corners(given, box)
-    rect = given if type(given) is IntRect or type(given) is FloatRect else rect_or_none(given)
-    if rect is None and attribute_or_none(given, "bb") is None:
-        return read_corners(attribute_or_none(given, "box"), box)
+cdef int read_common_box(source, double *box) except -1:
+    """Do what `read_corners` does, for a rect, a sprite, corners, or an object with a `box`."""
+    if is_sequence(source):
+        return read_corners(source, box)
+    rect = source if type(source) is IntRect or type(source) is FloatRect else rect_or_none(source)
+    if rect is None and attribute_or_none(source, "bb") is None:
+        return read_corners(attribute_or_none(source, "box"), box)
     if read_rect(rect, box) == NO_RECT:
         return 0
     order_corners(box)

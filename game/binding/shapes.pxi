@@ -1,19 +1,20 @@
 # The exact tests of circles and boxes, in a world that may wrap.
 #
-# A shape is all that lies within a radius of a box, which is its core. A box has a radius of 0, and
-# a circle's core is a point. So one rule serves every mixture: two shapes touch if their cores are
-# at most the sum of their radii apart. libcbench is given only the bounds of each shape, and these
-# tests have the last word on what it finds.
+# A shape is the set of points within a radius of a box, which is called its *core*. A box has a
+# radius of 0, and a circle's core is a point. So one rule serves every combination: two shapes
+# touch if their cores are at most the sum of their radii apart. libcbench is given only the bounds
+# of each shape, and these tests decide which of its candidates are real.
 
 from libc.math cimport INFINITY, fabs, frexp, ldexp, remainder, rint, sqrt
 
-# These three are shares of the size of the coordinates.
-cdef double SLACK = 2.0**-46  # Bounds are this much too large, so that rounding loses no touch.
-cdef double GRAZE = 2.0**-42  # A cast that goes no deeper than this into a curve only touches it.
-cdef double SINGLE_PRECISION = 2.0**-22  # A game that keeps its places in floats is off by this.
+# These three tolerances are relative to the magnitude of the coordinates.
+cdef double SLACK = 2.0**-46  # Bounds are padded by this, so that rounding loses no touch.
+cdef double GRAZE_TOLERANCE = 2.0**-42  # A cast that goes no deeper into a curve only touches it.
+# A position that a game keeps in float32 may be off by this.
+cdef double FLOAT32_TOLERANCE = 2.0**-22
 
 cdef enum:
-    SHAPE_WIDTH = 7  # An array of shapes has so many doubles in a row, in 2D as in 3D.
+    SHAPE_WIDTH = 7  # A row in an array of shapes has this many doubles, in 2D as in 3D.
 
 
 cdef struct Shape:
@@ -28,13 +29,13 @@ cdef struct World:
 
 cdef inline void write_bounds(const Shape *shape, int dims, double *box) noexcept:
     cdef int axis
-    cdef double reach
+    cdef double padding
     for axis in range(dims):
-        reach = 0
+        padding = 0
         if shape.radius > 0:
-            reach = shape.radius + SLACK * (shape.radius + fabs(shape.core[axis]))
-        box[axis] = shape.core[axis] - reach
-        box[dims + axis] = shape.core[dims + axis] + reach
+            padding = shape.radius + SLACK * (shape.radius + fabs(shape.core[axis]))
+        box[axis] = shape.core[axis] - padding
+        box[dims + axis] = shape.core[dims + axis] + padding
 
 
 cdef inline double middle(const double *box, int axis, int dims) noexcept:
@@ -63,102 +64,103 @@ cdef double squared_gap(const Shape *a, const Shape *b, const World *world) noex
 
 
 cdef inline bint touch(const Shape *a, const Shape *b, const World *world) noexcept:
-    cdef double reach = a.radius + b.radius
-    return squared_gap(a, b, world) <= reach * reach
+    cdef double radius_sum = a.radius + b.radius
+    return squared_gap(a, b, world) <= radius_sum * radius_sum
 
 
-# Shapes that move.
+# Tests of moving shapes.
 
 
-cdef struct Approach:
-    # Two shapes while time runs from 0 to 1. For each side of the second core, in the order of a
-    # box's corners, this has how far the first core lies outside that side.
+cdef struct RelativeMotion:
+    # This describes two shapes while time runs from 0 to 1. For each side of the second core, in
+    # the order of a box's coordinates, `gaps` has how far the first core lies outside that side at
+    # time 0, and `changes` has how much that gap grows by time 1.
     int dims
     double gaps[6]
     double changes[6]
-    double reach  # This is the sum of the radii.
-    double growth
+    double radius_sum
+    double radius_growth
 
 
-cdef Approach approach_of(
+cdef RelativeMotion relative_motion(
     const Shape *a, const Shape *a_change, const Shape *b, const Shape *b_change, int dims
 ) noexcept:
-    cdef Approach approach
+    cdef RelativeMotion motion
     cdef int low, high
-    approach.dims = dims
+    motion.dims = dims
     for low in range(dims):
         high = dims + low
-        approach.gaps[low] = b.core[low] - a.core[high]
-        approach.changes[low] = b_change.core[low] - a_change.core[high]
-        approach.gaps[high] = a.core[low] - b.core[high]
-        approach.changes[high] = a_change.core[low] - b_change.core[high]
-    approach.reach = a.radius + b.radius
-    approach.growth = a_change.radius + b_change.radius
-    return approach
+        motion.gaps[low] = b.core[low] - a.core[high]
+        motion.changes[low] = b_change.core[low] - a_change.core[high]
+        motion.gaps[high] = a.core[low] - b.core[high]
+        motion.changes[high] = a_change.core[low] - b_change.core[high]
+    motion.radius_sum = a.radius + b.radius
+    motion.radius_growth = a_change.radius + b_change.radius
+    return motion
 
 
-cdef inline double gap_at(const Approach *approach, int side, double time) noexcept:
-    return approach.gaps[side] + time * approach.changes[side]
+cdef inline double gap_at(const RelativeMotion *motion, int side, double time) noexcept:
+    return motion.gaps[side] + time * motion.changes[side]
 
 
-cdef double write_offset(const Approach *approach, double time, double *offset) noexcept:
+cdef double write_offset(const RelativeMotion *motion, double time, double *offset) noexcept:
     """Write the shortest vector from the second core to the first, and return its square."""
     cdef int axis
     cdef double total = 0
-    for axis in range(approach.dims):
-        offset[axis] = max(gap_at(approach, approach.dims + axis, time), 0)
-        offset[axis] -= max(gap_at(approach, axis, time), 0)
+    for axis in range(motion.dims):
+        offset[axis] = max(gap_at(motion, motion.dims + axis, time), 0)
+        offset[axis] -= max(gap_at(motion, axis, time), 0)
         total += offset[axis] * offset[axis]
     return total
 
 
-cdef double first_touch(const Approach *approach) noexcept:
-    """The time, or infinity if they never touch.
+cdef double first_touch(const RelativeMotion *motion) noexcept:
+    """Return the time at which two shapes first touch, or infinity if they never do.
 
     While no gap changes its sign, the offset between the cores moves in a straight line. So this
     goes through those spans of time in order.
     """
     cdef double[3] offset
     cdef double start = 0
-    cdef double stop, crossing, time, reach
+    cdef double stop, crossing, time, radius_sum
     cdef int side
     while True:
-        reach = approach.reach + start * approach.growth
-        if write_offset(approach, start, offset) <= reach * reach:
+        radius_sum = motion.radius_sum + start * motion.radius_growth
+        if write_offset(motion, start, offset) <= radius_sum * radius_sum:
             return start
         if start == 1:
             return INFINITY
         stop = 1
-        for side in range(2 * approach.dims):
-            if approach.changes[side] != 0:
-                crossing = -approach.gaps[side] / approach.changes[side]
+        for side in range(2 * motion.dims):
+            if motion.changes[side] != 0:
+                crossing = -motion.gaps[side] / motion.changes[side]
                 if start < crossing < stop:
                     stop = crossing
-        time = start + wait_for_touch(approach, start, stop)
+        time = start + time_until_touch(motion, start, stop)
         if time <= stop:
             return time
         start = stop
 
 
-cdef double wait_for_touch(const Approach *approach, double start, double stop) noexcept:
-    """How long after `start` two shapes that are apart would touch, if this span never ended.
+cdef double time_until_touch(const RelativeMotion *motion, double start, double stop) noexcept:
+    """How long after `start` two separate shapes would touch, if their span of time never ended.
 
     That is the least positive root of |p + t v| = r + t g. The usual discriminant subtracts two
     large numbers when a small circle is far away, so it is written as |r v - g p|^2 - |p x v|^2.
     """
     cdef double[3] p = [0, 0, 0]
     cdef double[3] v = [0, 0, 0]
-    cdef double r = approach.reach + start * approach.growth
-    cdef double g = approach.growth
-    cdef double fastest = fabs(g)
+    cdef double r = motion.radius_sum + start * motion.radius_growth
+    cdef double g = motion.radius_growth
+    cdef double max_speed = fabs(g)
     cdef int side, axis, other, exponent
-    for side in range(2 * approach.dims):
-        if gap_at(approach, side, 0.5 * start + 0.5 * stop) > 0:
-            axis = side % approach.dims
-            p[axis], v[axis] = gap_at(approach, side, start), approach.changes[side]
-            fastest = max(fastest, fabs(v[axis]))
+    for side in range(2 * motion.dims):
+        if gap_at(motion, side, 0.5 * start + 0.5 * stop) > 0:
+            axis = side % motion.dims
+            p[axis], v[axis] = gap_at(motion, side, start), motion.changes[side]
+            max_speed = max(max_speed, fabs(v[axis]))
     # Speeds are scaled by a power of two, so that the squares of a very long ray do not overflow.
-    frexp(fastest, &exponent)
+    frexp(max_speed, &exponent)
     g = ldexp(g, -exponent)
     for axis in range(3):
         v[axis] = ldexp(v[axis], -exponent)
@@ -178,12 +180,13 @@ cdef double wait_for_touch(const Approach *approach, double start, double stop) 
     return ldexp(max(excess - r * r, 0) / (closing + sqrt(discriminant)), -exponent)
 
 
-# Of all the copies of a shape, only the nearest can be the first to be touched. The next three
-# functions go through the copies that are nearest to a moving shape, in the order of time.
+# In a world that wraps, a shape has many copies, and only the nearest can be the first to be
+# touched. The next three functions iterate over the copies that are nearest to a moving shape, in
+# the order of time.
 
 
-cdef struct Copies:
-    Shape present
+cdef struct CopyIterator:
+    Shape current
     const Shape *original
     const World *world
     double offsets[3]  # These run from the first copy's middle to the moving shape's, at time 0.
@@ -192,14 +195,14 @@ cdef struct Copies:
     double laps[3]  # These are counted from the first copy.
 
 
-cdef Copies copies_near(
+cdef CopyIterator copies_near(
     const Shape *a, const Shape *a_change, const Shape *b, const Shape *b_change, const World *world
 ) noexcept:
-    cdef Copies copies
+    cdef CopyIterator copies
     cdef int dims = world.dims
     cdef int axis
     cdef double offset
-    copies.present, copies.original, copies.world = b[0], b, world
+    copies.current, copies.original, copies.world = b[0], b, world
     for axis in range(dims):
         copies.speeds[axis] = copies.laps[axis] = 0
         if world.periods[axis] > 0:
@@ -212,15 +215,15 @@ cdef Copies copies_near(
     return copies
 
 
-cdef void place_copy(Copies *copies, int axis) noexcept:
+cdef void place_copy(CopyIterator *copies, int axis) noexcept:
     cdef double shift = (copies.first_laps[axis] + copies.laps[axis]) * copies.world.periods[axis]
     cdef int high = copies.world.dims + axis
-    copies.present.core[axis] = copies.original.core[axis] + shift
-    copies.present.core[high] = copies.original.core[high] + shift
+    copies.current.core[axis] = copies.original.core[axis] + shift
+    copies.current.core[high] = copies.original.core[high] + shift
 
 
-cdef bint next_copy(Copies *copies, double deadline) noexcept:
-    """Go on to the next, if it becomes the nearest before the deadline."""
+cdef bint next_copy(CopyIterator *copies, double deadline) noexcept:
+    """Advance to the next copy that becomes the nearest, unless that is past the deadline."""
     cdef int axis
     cdef int soonest = -1
     cdef double time, halfway, distance
@@ -243,12 +246,12 @@ cdef double swept_touch(
 ) noexcept:
     cdef Shape a_change = change_between(a, a_end, world.dims)
     cdef Shape b_change = change_between(b, b_end, world.dims)
-    cdef Copies copies = copies_near(a, &a_change, b, &b_change, world)
-    cdef Approach approach
+    cdef CopyIterator copies = copies_near(a, &a_change, b, &b_change, world)
+    cdef RelativeMotion motion
     cdef double time = 1 if touch(a_end, b_end, world) else INFINITY
     while True:
-        approach = approach_of(a, &a_change, &copies.present, &b_change, world.dims)
-        time = min(time, first_touch(&approach))
+        motion = relative_motion(a, &a_change, &copies.current, &b_change, world.dims)
+        time = min(time, first_touch(&motion))
         if not next_copy(&copies, min(time, 1)):
             return time
 
@@ -262,135 +265,142 @@ cdef inline Shape change_between(const Shape *start, const Shape *end, int dims)
     return change
 
 
-# Casts. A ray hits what it touches. A shape must go into another, or it could never slide along it.
+# Casts. A ray hits whatever it touches. A shape hits only what it penetrates, because otherwise it
+# could never slide along a surface.
 
 
-cdef struct Strike:
+cdef struct CastHit:
     double time  # This is infinity for a miss.
-    int sides  # This is as in cb_hit. A curve counts as one for each axis of its normal.
+    int sides  # This is as in cb_hit. A curve counts one side for each axis of its normal.
     double normal[3]
-    double way_out[3]  # If it began inside: the shortest move that frees it, or zeros if unknown.
-    Shape struck  # This is the copy that was hit.
+    # If the mover began inside, this is the shortest move that frees it, or zeros if that is
+    # unknown.
+    double escape[3]
+    Shape hit_copy  # This is the copy that was hit.
 
 
-cdef Strike first_strike(
+cdef CastHit first_hit(
     const Shape *mover, const double *move, bint is_ray, const Shape *other, const World *world
 ) noexcept:
-    cdef Shape change, still
-    cdef Strike first, own
-    cdef Approach approach
-    cdef double size = mover.radius + other.radius
+    cdef Shape change, no_change
+    cdef CastHit first, hit
+    cdef RelativeMotion motion
+    cdef double magnitude = mover.radius + other.radius
     cdef double length = 0
     cdef int axis
     cdef int dims = world.dims
-    memset(&still, 0, sizeof(Shape))
-    change = still
+    memset(&no_change, 0, sizeof(Shape))
+    change = no_change
     for axis in range(dims):
         change.core[axis] = change.core[dims + axis] = move[axis]
-        size = max(size, fabs(mover.core[axis]), fabs(mover.core[dims + axis]))
+        magnitude = max(magnitude, fabs(mover.core[axis]), fabs(mover.core[dims + axis]))
         length = max(length, fabs(move[axis]))
-    cdef Copies copies = copies_near(mover, &change, other, &still, world)
+    cdef CopyIterator copies = copies_near(mover, &change, other, &no_change, world)
     first.time, first.sides = INFINITY, 0
     while True:
-        approach = approach_of(mover, &change, &copies.present, &still, dims)
-        memset(&own, 0, sizeof(Strike))
-        if approach.reach == 0:
-            strike_box(&approach, &own)
+        motion = relative_motion(mover, &change, &copies.current, &no_change, dims)
+        memset(&hit, 0, sizeof(CastHit))
+        if motion.radius_sum == 0:
+            cast_at_box(&motion, &hit)
         elif is_ray:
-            strike_with_ray(&approach, &own)
+            cast_ray_at_curve(&motion, &hit)
         else:
-            strike_curve(&approach, size, length, &own)
-        if own.time < first.time or (own.time == first.time and own.sides < first.sides):
-            first = own
-            first.struck = copies.present
+            cast_at_curve(&motion, magnitude, length, &hit)
+        if hit.time < first.time or (hit.time == first.time and hit.sides < first.sides):
+            first = hit
+            first.hit_copy = copies.current
         if not next_copy(&copies, min(first.time, 1)):
             return first
 
 
-cdef void strike_box(const Approach *approach, Strike *strike) noexcept:
-    """This follows the rules of cb_boxcast()."""
+cdef void cast_at_box(const RelativeMotion *motion, CastHit *hit) noexcept:
+    """Cast a box at a box, by the same rules as cb_boxcast()."""
     cdef double enter = -INFINITY
     cdef double leave = INFINITY
     cdef double crossing
     cdef int axis, side
-    cdef int struck = 0
+    cdef int hit_side = 0
     cdef int sides = 0
-    for axis in range(approach.dims):
-        for side in (axis, approach.dims + axis):
-            if approach.changes[side] == 0:
-                if approach.gaps[side] >= 0:
+    for axis in range(motion.dims):
+        for side in (axis, motion.dims + axis):
+            if motion.changes[side] == 0:
+                if motion.gaps[side] >= 0:
                     leave = -INFINITY
                 continue
-            crossing = -approach.gaps[side] / approach.changes[side]
-            if approach.changes[side] > 0:
+            crossing = -motion.gaps[side] / motion.changes[side]
+            if motion.changes[side] > 0:
                 leave = min(leave, crossing)
             elif crossing >= enter:
                 sides = sides + 1 if crossing == enter else 1
-                enter, struck = crossing, side
-    strike.time = INFINITY
+                enter, hit_side = crossing, side
+    hit.time = INFINITY
     if enter < leave and enter < 1 and leave > 0:
-        strike.time = enter if enter > 0 else 0
+        hit.time = enter if enter > 0 else 0
         if enter >= 0:
-            strike.sides = sides
-            strike.normal[struck % approach.dims] = -1 if struck < approach.dims else 1
+            hit.sides = sides
+            hit.normal[hit_side % motion.dims] = -1 if hit_side < motion.dims else 1
 
 
-cdef void strike_with_ray(const Approach *approach, Strike *strike) noexcept:
+cdef void cast_ray_at_curve(const RelativeMotion *motion, CastHit *hit) noexcept:
     cdef double[3] offset
-    cdef double leaving = 0
+    cdef double outward_speed = 0
     cdef int axis
-    strike.time = first_touch(approach)
-    if strike.time == 0:  # As with a box, it has a normal only if it goes in from the surface.
-        if write_offset(approach, 0, offset) < approach.reach * approach.reach:
+    hit.time = first_touch(motion)
+    # As with a box, the hit has a normal only if the ray enters from the surface.
+    if hit.time == 0:
+        if write_offset(motion, 0, offset) < motion.radius_sum * motion.radius_sum:
             return
-        for axis in range(approach.dims):
-            leaving += offset[axis] * approach.changes[approach.dims + axis]
-        if leaving >= 0:
+        for axis in range(motion.dims):
+            outward_speed += offset[axis] * motion.changes[motion.dims + axis]
+        if outward_speed >= 0:
             return
-    if strike.time <= 1:
-        write_normal(approach, 0, strike)
+    if hit.time <= 1:
+        write_normal(motion, 0, hit)
 
 
-cdef void strike_curve(
-    const Approach *approach, double size, double length, Strike *strike
+cdef void cast_at_curve(
+    const RelativeMotion *motion, double magnitude, double length, CastHit *hit
 ) noexcept:
-    """No number lies exactly on a curve, so a shape that is only a little way in is touching."""
+    """Cast a shape at another, where at least one of them is round.
+
+    Floats cannot put a shape exactly on a curve, so a very shallow overlap counts as touching.
+    """
     cdef double[3] offset
-    cdef double distance = sqrt(write_offset(approach, 0, offset))
-    cdef double depth = approach.reach - distance
-    cdef double graze = min(GRAZE * (size + length), approach.reach / 64)
+    cdef double distance = sqrt(write_offset(motion, 0, offset))
+    cdef double depth = motion.radius_sum - distance
+    cdef double tolerance = min(GRAZE_TOLERANCE * (magnitude + length), motion.radius_sum / 64)
     cdef int axis
-    if depth > min(SINGLE_PRECISION * size, approach.reach / 64):
+    if depth > min(FLOAT32_TOLERANCE * magnitude, motion.radius_sum / 64):
         if distance > 0:
-            for axis in range(approach.dims):
-                strike.way_out[axis] = offset[axis] / distance * depth
+            for axis in range(motion.dims):
+                hit.escape[axis] = offset[axis] / distance * depth
         return
-    cdef Approach deeper = approach[0]
-    deeper.reach = min(approach.reach, distance) - graze
-    strike.time = INFINITY
-    if first_touch(&deeper) <= 1:
-        strike.time = first_touch(approach)
-    if strike.time <= 1:
-        write_normal(approach, graze, strike)
+    cdef RelativeMotion shrunk = motion[0]
+    shrunk.radius_sum = min(motion.radius_sum, distance) - tolerance
+    hit.time = INFINITY
+    if first_touch(&shrunk) <= 1:
+        hit.time = first_touch(motion)
+    if hit.time <= 1:
+        write_normal(motion, tolerance, hit)
 
 
-cdef void write_normal(const Approach *approach, double rounding, Strike *strike) noexcept:
-    cdef double *normal = strike.normal
+cdef void write_normal(const RelativeMotion *motion, double tolerance, CastHit *hit) noexcept:
+    cdef double *normal = hit.normal
     cdef double largest = 0
     cdef double total = 0
     cdef int axis
-    if write_offset(approach, strike.time, normal) == 0:  # The radius is lost in rounding.
-        for axis in range(approach.dims):
-            normal[axis] = approach.changes[axis]
-    for axis in range(approach.dims):
+    if write_offset(motion, hit.time, normal) == 0:  # The radius is lost in rounding.
+        for axis in range(motion.dims):
+            normal[axis] = motion.changes[axis]
+    for axis in range(motion.dims):
         largest = max(largest, fabs(normal[axis]))
     if largest == 0:
         return
-    for axis in range(approach.dims):
-        if fabs(normal[axis]) <= rounding and fabs(normal[axis]) < largest:
+    for axis in range(motion.dims):
+        if fabs(normal[axis]) <= tolerance and fabs(normal[axis]) < largest:
             normal[axis] = 0
         normal[axis] /= largest
         total += normal[axis] * normal[axis]
-    for axis in range(approach.dims):
+    for axis in range(motion.dims):
         normal[axis] /= sqrt(total)
-        strike.sides += normal[axis] != 0
+        hit.sides += normal[axis] != 0

@@ -1,34 +1,36 @@
-# For each rule by which sprites collide, a box around a sprite outside which it hits nothing.
+# The bounds of a sprite under each of pygame's collision rules. It hits nothing outside them.
 #
-# These boxes only spare tests. The last word on a hit is always the rect's own `colliderect`, or
-# the callback's, so every rule of pygame's holds as it is. Where nothing is known of a sprite's
-# reach, its box is the whole plane, and it is tested against all.
+# These boxes only cull candidates. The rect's own `colliderect`, or the callback, always decides a
+# hit, so all of pygame's rules still hold. If a sprite's extent is unknown, its box is the whole
+# plane, and it is tested against every other sprite.
 
-cdef double FAR = 1e300
-cdef double TRUNCATION = 2  # pygame loses less than this in cutting a rect to whole numbers.
-cdef double ROUNDING = 1e-6  # Its floats lose less than this share of a coordinate.
+cdef double UNBOUNDED = 1e300
+cdef double TRUNCATION_ERROR = 2  # pygame is off by less than this when it truncates a rect.
+cdef double ROUNDING_ERROR = 1e-6  # pygame's floats lose less than this share of a coordinate.
 cdef object MISSING = object()
 
 cdef enum Rule:
     BY_RECT, BY_MASK, BY_CIRCLE
 
 
-cdef inline void make_boundless(double *box) noexcept:
-    box[0] = box[1] = -FAR
-    box[2] = box[3] = FAR
+cdef inline void make_unbounded(double *box) noexcept:
+    box[0] = box[1] = -UNBOUNDED
+    box[2] = box[3] = UNBOUNDED
 
 
-cdef inline bint is_boundless(const double *box) noexcept:
-    return box[0] <= -FAR
+cdef inline bint is_unbounded(const double *box) noexcept:
+    return box[0] <= -UNBOUNDED
 
 
-cdef inline void widen(double *box, double room) noexcept:
-    box[0] -= room
-    box[1] -= room
-    box[2] += room
-    box[3] += room
-    if not (-FAR < box[0] <= box[2] < FAR and -FAR < box[1] <= box[3] < FAR):
-        make_boundless(box)
+cdef inline void widen(double *box, double margin) noexcept:
+    box[0] -= margin
+    box[1] -= margin
+    box[2] += margin
+    box[3] += margin
+    if not (
+        -UNBOUNDED < box[0] <= box[2] < UNBOUNDED and -UNBOUNDED < box[1] <= box[3] < UNBOUNDED
+    ):
+        make_unbounded(box)
 
 
 cdef inline void scale_about_centre(double *box, double half_width, double half_height) noexcept:
@@ -41,7 +43,7 @@ cdef inline void scale_about_centre(double *box, double half_width, double half_
 @cython.final
 cdef class SpriteReader(BoxReader):
     cdef Rule rule
-    cdef double ratio  # This is never below 1, so that all the lesser ratios can share an index.
+    cdef double ratio  # This is never below 1, so that all smaller ratios can share an index.
     cdef object attribute  # This names the rect that is read, or is None for `rect` itself.
 
     cdef inline rect_of(self, sprite):
@@ -55,7 +57,7 @@ cdef class SpriteReader(BoxReader):
     cdef inline int read_with(self, sprite, rect, double *box) except -1:
         cdef RectKind kind = read_rect(rect, box)
         if kind == NO_RECT:
-            make_boundless(box)
+            make_unbounded(box)
             return 2
         if self.rule == BY_RECT:
             order_corners(box)
@@ -65,22 +67,22 @@ cdef class SpriteReader(BoxReader):
             scale_about_centre(box, half * (box[2] - box[0]), half * (box[3] - box[1]))
         elif self.rule == BY_MASK:
             # A mask lies at the rect's corner, and may be larger than the rect.
-            shape = getattr(sprite, "mask", MISSING)
-            if shape is MISSING:
-                shape = getattr(sprite, "image", None)
-            if shape is None:
-                make_boundless(box)
+            mask_or_image = getattr(sprite, "mask", MISSING)
+            if mask_or_image is MISSING:
+                mask_or_image = getattr(sprite, "image", None)
+            if mask_or_image is None:
+                make_unbounded(box)
                 return 2
-            width, height = shape.get_size()
+            width, height = mask_or_image.get_size()
             box[2], box[3] = box[0] + <double>width, box[1] + <double>height
         else:
             radius = getattr(sprite, "radius", MISSING)
             if radius is MISSING:  # pygame gives a sprite its radius when it first tests it.
-                make_boundless(box)
+                make_unbounded(box)
                 return 2
             scale_about_centre(box, self.ratio * fabs(radius), self.ratio * fabs(radius))
         magnitude = fabs(box[0]) + fabs(box[1]) + fabs(box[2]) + fabs(box[3])
-        widen(box, TRUNCATION + ROUNDING * magnitude)
+        widen(box, TRUNCATION_ERROR + ROUNDING_ERROR * magnitude)
         return 2
 
 
@@ -97,7 +99,7 @@ cdef SpriteReader CIRCLE_READER = new_reader(BY_CIRCLE, 1)
 
 
 cdef SpriteReader reader_for(collided):
-    """This is None for a callback that is not pygame's."""
+    """Return the reader that suits a `collided` callback, or None if it is not pygame's."""
     if collided is None:
         return RECT_READER
     if pygame_sprite is None:
@@ -115,11 +117,11 @@ cdef SpriteReader reader_for(collided):
     return None
 
 
-cdef inline bint has_own_rule(rect) noexcept:
-    """Whether it is of a subclass that overrides how rects collide."""
+cdef inline bint overrides_colliderect(rect) noexcept:
+    """Whether a rect is of a subclass that overrides `colliderect`."""
     if type(rect) is IntRect or type(rect) is FloatRect or IntRect is None:
         return False
-    cdef PyObject *own = _PyType_Lookup(Py_TYPE(rect), "colliderect")
-    if own == _PyType_Lookup(<PyTypeObject *>IntRect, "colliderect"):
+    cdef PyObject *method = _PyType_Lookup(Py_TYPE(rect), "colliderect")
+    if method == _PyType_Lookup(<PyTypeObject *>IntRect, "colliderect"):
         return False
-    return FloatRect is None or own != _PyType_Lookup(<PyTypeObject *>FloatRect, "colliderect")
+    return FloatRect is None or method != _PyType_Lookup(<PyTypeObject *>FloatRect, "colliderect")

@@ -1,26 +1,27 @@
-# pygame's three calls that collide sprites, and the index behind an IndexedGroup.
+# Replacements for pygame's three sprite collision functions, and the index behind an IndexedGroup.
 #
-# pygame tells no one when a rect moves. So a question reads every sprite, unless the game has
-# promised that they stay where they are. A promise is tested a little at each question.
+# pygame gives no notice when a rect moves. So a query reads every sprite, unless the game has
+# promised that they stay where they are. Each query spot-checks such a promise.
 
-from .pygame_kills import dies_plainly, kill_order
+from .pygame_kills import kill_moves_nothing, kill_order
 
 cdef enum:
-    MOST_RULES = 4  # An IndexedGroup keeps a layer for so many rules at once.
-    FEW_ASKERS = 2  # For so few, to read a group again costs less than to keep a layer of it.
-    SPOT_CHECKS = 2  # Each question tests a promise on so many sprites.
+    MAX_CACHED_LAYERS = 4  # An IndexedGroup caches a layer for at most this many collision rules.
+    # For up to this many queries, reading a group each time is cheaper than building a layer.
+    MAX_UNINDEXED_QUERIES = 2
+    SPOT_CHECKS = 2  # Each query tests a promise on this many sprites.
 
 
-cdef inline bint is_clear_of(double start, double size, double low, double high) noexcept:
+cdef inline bint is_span_outside(double start, double size, double low, double high) noexcept:
     """Whether a float rect's span lies outside another, even as pygame rounds or truncates it."""
-    cdef double room = TRUNCATION + ROUNDING * (fabs(start) + size)
-    return (start - room > high) | (start + size + room < low)
+    cdef double margin = TRUNCATION_ERROR + ROUNDING_ERROR * (fabs(start) + size)
+    return (start - margin > high) | (start + size + margin < low)
 
 
 @cython.final
 @cython.freelist(4)
 cdef class HitSearch:
-    """A rule of collision, and the sprite whose hits are being looked for."""
+    """A collision rule, and the sprite whose hits are being searched for."""
 
     cdef object collided
     cdef SpriteReader reader  # This is None if a hit may be anywhere.
@@ -31,25 +32,25 @@ cdef class HitSearch:
     cdef object rect
     cdef double[4] box
 
-    cdef int become(self, sprite, group) except -1:
+    cdef int set_sprite(self, sprite, group) except -1:
         self.sprite = sprite
         if self.reader is None:
             return 0
         if self.reader.rule == BY_CIRCLE and not hasattr(sprite, "radius") and size_of(group) > 0:
-            self.collided(sprite, sprite)  # pygame gives it a radius in its first test.
+            self.collided(sprite, sprite)  # pygame gives a sprite a radius in its first test.
         if self.collided is None:
             self.rect = rect_of_sprite(sprite)
         return self.read_box()
 
-    cdef int become_rect(self, rect) except -1:
+    cdef int set_rect(self, rect) except -1:
         self.rect = rect
         return self.read_box()
 
     cdef inline int read_box(self) except -1:
         if self.collided is not None:
             self.rect = self.reader.rect_of(self.sprite)
-        if self.reader.rule == BY_RECT and has_own_rule(self.rect):
-            make_boundless(self.box)
+        if self.reader.rule == BY_RECT and overrides_colliderect(self.rect):
+            make_unbounded(self.box)
         else:
             self.reader.read_with(self.sprite, self.rect, self.box)
             widen(self.box, self.reach)
@@ -62,22 +63,23 @@ cdef class HitSearch:
 
     @cython.boundscheck(False)
     @cython.wraparound(False)
-    cdef Py_ssize_t next_near(self, list others, Py_ssize_t start) except -1:
-        """The place of the next that it may hit, or else the end. Most of the time goes here.
+    cdef Py_ssize_t next_candidate(self, list others, Py_ssize_t start) except -1:
+        """Return the position of the next sprite that may be hit, or else the list's length.
 
-        No code of the game's can reach `others`, so the list does not change meanwhile.
+        This is the hot loop. The game's code cannot reach `others`, so the list does not change
+        meanwhile.
         """
-        cdef Py_ssize_t place
+        cdef Py_ssize_t position
         cdef double[6] box
         cdef const int *ints
         cdef const float *floats
-        cdef bint is_usual = self.reader.rule == BY_RECT and self.reader.ratio == 1
+        cdef bint is_plain_rect = self.reader.rule == BY_RECT and self.reader.ratio == 1
         cdef double left = self.box[0], top = self.box[1], right = self.box[2], bottom = self.box[3]
-        for place in range(start, len(others)):
-            rect = self.reader.rect_of(others[place])
+        for position in range(start, len(others)):
+            rect = self.reader.rect_of(others[position])
             ints, floats = <int *>fields_of(rect), <float *>fields_of(rect)
             # Most rects have a positive size, and are clearly to one side. Those need no more work.
-            if is_usual and type(rect) is IntRect and (ints[2] | ints[3]) >= 0:
+            if is_plain_rect and type(rect) is IntRect and (ints[2] | ints[3]) >= 0:
                 if (
                     (ints[0] > right)
                     | (ints[1] > bottom)
@@ -85,14 +87,14 @@ cdef class HitSearch:
                     | (<double>ints[1] + ints[3] < top)
                 ):
                     continue
-            elif is_usual and type(rect) is FloatRect and floats[2] >= 0 and floats[3] >= 0:
-                if is_clear_of(floats[0], floats[2], left, right) | is_clear_of(
+            elif is_plain_rect and type(rect) is FloatRect and floats[2] >= 0 and floats[3] >= 0:
+                if is_span_outside(floats[0], floats[2], left, right) | is_span_outside(
                     floats[1], floats[3], top, bottom
                 ):
                     continue
-            self.reader.read_with(others[place], rect, box)
+            self.reader.read_with(others[position], rect, box)
             if overlap(self.box, box, 2):
-                return place
+                return position
         return len(others)
 
     cdef inline bint hits(self, other) except -1:
@@ -102,26 +104,26 @@ cdef class HitSearch:
             return self.rect.colliderect(rect_of_sprite(other))
         return self.rect.colliderect(getattr(other, self.reader.attribute))
 
-    cdef list hits_among(self, list others, bint are_near, bint dokill, bint only_first):
-        """Unless they `are_near` already, each is first tried by its box."""
+    cdef list hits_among(self, list others, bint are_candidates, bint dokill, bint only_first):
+        """Return the hits among `others`. Unless they `are_candidates`, cull by box first."""
         cdef list hits = []
         cdef bint kills_at_once = dokill and kill_order().kills_each_hit_at_once
-        cdef bint tries_boxes = not are_near and self.reader is not None
-        if tries_boxes and self.trusts_reach:
+        cdef bint culls_by_box = not are_candidates and self.reader is not None
+        if culls_by_box and self.trusts_reach:
             self.check_reach(others)
-        cdef Py_ssize_t place = -1
+        cdef Py_ssize_t position = -1
         while True:
-            place = self.next_near(others, place + 1) if tries_boxes else place + 1
-            if place == len(others):
+            position = self.next_candidate(others, position + 1) if culls_by_box else position + 1
+            if position == len(others):
                 break
-            other = others[place]
+            other = others[position]
             if self.hits(other):
                 hits.append(other)
                 if only_first:
                     break
                 if kills_at_once:
                     other.kill()
-                    if self.reader is not None:  # A game's own kill() may have moved it.
+                    if self.reader is not None:  # A game's own kill() may have moved our sprite.
                         self.read_box()
         if dokill and not kills_at_once:
             for other in hits:
@@ -129,35 +131,39 @@ cdef class HitSearch:
         return hits
 
     cdef list hits_in(self, Layer layer, double margin, group, bint dokill, bint only_first):
-        """`layer` holds the group, with each sprite within `margin` of where it was read."""
+        """Return the hits in a group, using a layer whose boxes are off by at most `margin`."""
         cdef double[4] box = self.box
         widen(box, margin)
         if self.trusts_reach:
             self.check_reach(layer.things)
-        cdef list near = layer.overlapping(box)
-        if not near:
-            return near
+        cdef list candidates = layer.overlapping(box)
+        if not candidates:
+            return candidates
         cdef list hits
-        if dokill and kill_order().kills_each_hit_at_once and not all(map(dies_plainly, near)):
+        if (
+            dokill
+            and kill_order().kills_each_hit_at_once
+            and not all(map(kill_moves_nothing, candidates))
+        ):
             # The game's own code then runs between two tests, and may move any sprite.
             hits = self.hits_among(list_of(group), False, True, False)
         else:
-            hits = self.hits_among(near, True, dokill, only_first)
+            hits = self.hits_among(candidates, True, dokill, only_first)
         if self.reader.rule == BY_CIRCLE:
-            for sprite in near:  # Testing one may have given it a radius.
+            for sprite in candidates:  # Testing a sprite may have given it a radius.
                 layer.move(sprite)
         return hits
 
     cdef int check_reach(self, list others) except -1:
-        """Have the callback try some of those that it is promised not to hit, in turn."""
-        global reach_checks
+        """Check that the callback rejects sprites beyond the promised reach: one, or all."""
+        global reach_sampler
         cdef uint64_t count = len(others)
         if count == 0:
             return 0
-        # Steps of the golden ratio keep in step with no game's order of questions.
-        reach_checks += <uint64_t>0x9E3779B97F4A7C15
-        chosen = others.copy() if self.checks_all else [others[(reach_checks >> 32) * count >> 32]]
-        for other in chosen:
+        # Golden-ratio steps keep the sample from falling in step with a game's order of queries.
+        reach_sampler += <uint64_t>0x9E3779B97F4A7C15
+        sample = others.copy() if self.checks_all else [others[(reach_sampler >> 32) * count >> 32]]
+        for other in sample:
             if other is not None and not self.may_hit(other) and self.hits(other):
                 name = self.reader.attribute or "rect"
                 raise RuntimeError(
@@ -170,30 +176,30 @@ cdef class HitSearch:
         return 0
 
 
-cdef uint64_t reach_checks = 0
+cdef uint64_t reach_sampler = 0
 
 
 cdef Py_ssize_t size_of(group) except -1:
-    """pygame's own len() lists the sprites. An iterator cannot be asked, and counts as empty."""
-    if is_usual_group(group):
+    """Count a group, avoiding pygame's len(), which lists the sprites. An iterator gives 0."""
+    if is_standard_group(group):
         return len(group.spritedict)
     return len(group) if hasattr(group, "__len__") else 0
 
 
 cdef HitSearch new_search(collided, reach, SpriteIndex index):
     recognise_pygame()
-    cdef HitSearch asker = HitSearch.__new__(HitSearch)
-    asker.collided = collided
-    asker.reader = reader_for(collided)
-    if reach is None and asker.reader is None and index is not None:
+    cdef HitSearch search = HitSearch.__new__(HitSearch)
+    search.collided = collided
+    search.reader = reader_for(collided)
+    if reach is None and search.reader is None and index is not None:
         reach = index.reach
     if reach is not None and collided is not None:
-        asker.reach = max(reach, 0)
-        if asker.reader is None:
-            asker.reader = RECT_READER if index is None else index.reader
-            asker.trusts_reach = True
-            asker.checks_all = index is not None and index.check
-    return asker
+        search.reach = max(reach, 0)
+        if search.reader is None:
+            search.reader = RECT_READER if index is None else index.reader
+            search.trusts_reach = True
+            search.checks_all = index is not None and index.check
+    return search
 
 
 cdef double checked_length(length, str name) except -1:
@@ -208,13 +214,14 @@ cdef class SpriteIndex:
     cdef readonly object reach
     cdef public bint check
     cdef readonly bint is_promised  # Whether the game has said that the sprites stay put.
-    cdef SpriteReader reader  # It reads the rect that the game has named.
+    cdef SpriteReader reader  # This reads the rect attribute that the game has named.
     cdef list members  # These are the group's sprites, or None if they have to be listed again.
-    cdef list layers  # There is one for each rule that has been asked about.
-    cdef list unread  # These layers are to be read again, at their next question.
-    cdef dict newcomers  # They are by address, in the order in which they came.
+    cdef list layers  # This has a layer for each collision rule that has been queried.
+    cdef list stale_layers  # Each of these layers is read again at its next query.
+    # These sprites are not in the layers yet. They are keyed by address, in the order of joining.
+    cdef dict pending
     cdef bint is_reading
-    cdef size_t checked  # This counts the sprites on which the promise has been tested.
+    cdef size_t checked_count  # This counts the sprites on which the promise has been tested.
 
     def __init__(self, margin, reach, bint check, bint static=False, rect="rect"):
         if not isinstance(rect, str):
@@ -228,8 +235,8 @@ cdef class SpriteIndex:
             self.reader = new_reader(BY_RECT, 1)
             self.reader.attribute = sys.intern(rect)
         self.layers = []
-        self.unread = []
-        self.newcomers = {}
+        self.stale_layers = []
+        self.pending = {}
 
     def __reduce__(self):
         rect = self.reader.attribute or "rect"
@@ -244,12 +251,12 @@ cdef class SpriteIndex:
         self.check_idle()
         self.members = None
         if self.layers:
-            self.newcomers[address_of(sprite)] = sprite
+            self.pending[address_of(sprite)] = sprite
 
     def removed(self, sprite):
         self.check_idle()
         self.members = None
-        if self.newcomers.pop(address_of(sprite), None) is None:
+        if self.pending.pop(address_of(sprite), None) is None:
             for layer in self.layers:
                 (<Layer>layer).remove(sprite)
 
@@ -258,18 +265,18 @@ cdef class SpriteIndex:
         for layer in self.layers:
             (<Layer>layer).move(sprite)
 
-    def forget(self):
+    def invalidate(self):
         self.check_idle()
-        self.unread = (self.layers + self.unread)[:MOST_RULES]
+        self.stale_layers = (self.layers + self.stale_layers)[:MAX_CACHED_LAYERS]
         self.layers = []
-        self.newcomers = {}
+        self.pending = {}
 
     def query(self, rect, group):
         recognise_pygame()
-        cdef HitSearch asker = HitSearch.__new__(HitSearch)
-        asker.reader = self.reader
-        asker.become_rect(rect)
-        return collide(asker, group, index_of_group(group), False, False)
+        cdef HitSearch search = HitSearch.__new__(HitSearch)
+        search.reader = self.reader
+        search.set_rect(rect)
+        return collide(search, group, index_of_group(group), False, False)
 
     cdef inline list members_of(self, group):
         if self.members is None:
@@ -279,49 +286,51 @@ cdef class SpriteIndex:
     cdef Layer layer_for(self, SpriteReader reader, group):
         self.check_idle()
         cdef Layer layer = find_layer(self.layers, reader)
-        if layer is not None and not self.newcomers:
+        if layer is not None and not self.pending:
             return layer
         self.is_reading = True
         try:
-            for sprite in self.newcomers.values():
-                for each in self.layers:
-                    (<Layer>each).add(sprite)
-            self.newcomers = {}
+            for sprite in self.pending.values():
+                for other in self.layers:
+                    (<Layer>other).add(sprite)
+            self.pending = {}
             if layer is None:
-                layer = find_layer(self.unread, reader)
+                layer = find_layer(self.stale_layers, reader)
                 if layer is None:
                     layer = Layer(reader)
                 else:
-                    self.unread.remove(layer)
+                    self.stale_layers.remove(layer)
                 layer.read(list_of(group))
-                self.layers = [layer, *self.layers[: MOST_RULES - 1]]
+                self.layers = [layer, *self.layers[: MAX_CACHED_LAYERS - 1]]
         except BaseException:
-            self.layers = []  # A sprite may be in some of them and not in others.
-            self.newcomers = {}
+            self.layers = []  # A sprite may now be in some layers and not in others.
+            self.pending = {}
             raise
         finally:
             self.is_reading = False
         return layer
 
     cdef int check_promise(self, Layer layer) except -1:
-        """Read the next few sprites again, or with `check` all of them."""
+        """Raise if a sprite has left its margin. Test the next few, or with `check` all."""
         cdef double[6] now
-        cdef const double *was
-        cdef Py_ssize_t row, turn
+        cdef const double *old
+        cdef double drift
+        cdef Py_ssize_t row, attempt
         cdef Py_ssize_t count = len(layer.things)
         cdef SpriteReader reader = <SpriteReader>layer.reader
-        for turn in range(count if self.check else min(count, SPOT_CHECKS)):
-            self.checked += 1
-            row = self.checked % count
+        for attempt in range(count if self.check else min(count, SPOT_CHECKS)):
+            self.checked_count += 1
+            row = self.checked_count % count
             sprite = layer.things[row]
             if sprite is None:
                 continue
             reader.read(sprite, now)
             if len(layer.things) != count:
-                return 0  # Reading it ran code of the game's, which has changed the group.
-            was = layer.box_at(row)
-            if max(was[0] - now[0], was[1] - now[1], now[2] - was[2], now[3] - was[3]) > self.margin:
-                self.forget()
+                return 0  # Reading the sprite ran the game's code, which changed the group.
+            old = layer.box_at(row)
+            drift = max(old[0] - now[0], old[1] - now[1], now[2] - old[2], now[3] - old[3])
+            if drift > self.margin:
+                self.invalidate()
                 raise RuntimeError(
                     f"a {type(sprite).__name__} is now at {reader.rect_of(sprite)}. It has moved "
                     f"or grown past the margin of {self.margin:g} around where its IndexedGroup "
@@ -332,11 +341,11 @@ cdef class SpriteIndex:
 
 
 cdef inline Layer find_layer(list layers, SpriteReader reader):
-    cdef SpriteReader own
+    cdef SpriteReader other
     for layer in layers:
-        own = <SpriteReader>(<Layer>layer).reader
-        if own.rule == reader.rule and own.ratio == reader.ratio:
-            if own.attribute is reader.attribute:
+        other = <SpriteReader>(<Layer>layer).reader
+        if other.rule == reader.rule and other.ratio == reader.ratio:
+            if other.attribute is reader.attribute:
                 return layer
     return None
 
@@ -345,36 +354,36 @@ cdef inline SpriteIndex index_of_group(group):
     return attribute_or_none(group, "sprite_index")
 
 
-cdef list collide(HitSearch asker, group, SpriteIndex index, bint dokill, bint only_first):
+cdef list collide(HitSearch search, group, SpriteIndex index, bint dokill, bint only_first):
     if index is None:
-        return asker.hits_among(list_of(group), False, dokill, only_first)
+        return search.hits_among(list_of(group), False, dokill, only_first)
     if index.is_promised:
-        index.moved(asker.sprite)
-    if not index.is_promised or asker.reader is None:
-        return asker.hits_among(index.members_of(group), False, dokill, only_first)
-    cdef Layer layer = index.layer_for(asker.reader, group)
+        index.moved(search.sprite)
+    if not index.is_promised or search.reader is None:
+        return search.hits_among(index.members_of(group), False, dokill, only_first)
+    cdef Layer layer = index.layer_for(search.reader, group)
     index.check_promise(layer)
-    return asker.hits_in(layer, index.margin, group, dokill, only_first)
+    return search.hits_in(layer, index.margin, group, dokill, only_first)
 
 
 def spritecollide(sprite, group, dokill, collided=None, *, reach=None):
     """The sprites of `group` that `sprite` hits, as pygame's function of this name gives them.
 
-    pygame's own `collided` callbacks are known. Any other may reach anywhere, so it is called for
-    every sprite, unless `reach` promises how far apart the rects of a hit can be.
+    The reach of pygame's own `collided` callbacks is known. Any other callback is called for every
+    sprite, unless `reach` promises how far apart the rects of a hit can be.
     """
     cdef SpriteIndex index = index_of_group(group)
-    cdef HitSearch asker = new_search(collided, reach, index)
-    asker.become(sprite, group)
-    return collide(asker, group, index, dokill, False)
+    cdef HitSearch search = new_search(collided, reach, index)
+    search.set_sprite(sprite, group)
+    return collide(search, group, index, dokill, False)
 
 
 def spritecollideany(sprite, group, collided=None, *, reach=None):
     """The first sprite that `spritecollide` would give, or None."""
     cdef SpriteIndex index = index_of_group(group)
-    cdef HitSearch asker = new_search(collided, reach, index)
-    asker.become(sprite, group)
-    cdef list hits = collide(asker, group, index, False, True)
+    cdef HitSearch search = new_search(collided, reach, index)
+    search.set_sprite(sprite, group)
+    cdef list hits = collide(search, group, index, False, True)
     return hits[0] if hits else None
 
 
@@ -382,29 +391,29 @@ def groupcollide(groupa, groupb, dokilla, dokillb, collided=None, *, reach=None)
     """For each sprite of `groupa` that hits any, what `spritecollide` gives for `groupb`."""
     recognise_pygame()
     cdef dict found = {}
-    cdef list askers = list_of(groupa)
-    if not askers:
+    cdef list sprites_a = list_of(groupa)
+    if not sprites_a:
         return found
     cdef SpriteIndex index = index_of_group(groupb)
-    cdef HitSearch asker = new_search(collided, reach, index)
+    cdef HitSearch search = new_search(collided, reach, index)
     cdef bint kills_at_once = dokilla and kill_order().kills_each_asker_at_once
     cdef Layer layer = None
-    if len(askers) > FEW_ASKERS and asker.reader is not None:
+    if len(sprites_a) > MAX_UNINDEXED_QUERIES and search.reader is not None:
         if index is None or not index.is_promised:
-            layer = Layer(asker.reader)
-            layer.asked = len(askers)
+            layer = Layer(search.reader)
+            layer.query_count = len(sprites_a)
             layer.read(list_of(groupb))
     cdef list hits
-    for sprite in askers:
-        asker.become(sprite, groupb)
+    for sprite in sprites_a:
+        search.set_sprite(sprite, groupb)
         if layer is None:
-            hits = collide(asker, groupb, index, dokillb, False)
+            hits = collide(search, groupb, index, dokillb, False)
         else:
-            hits = asker.hits_in(layer, 0, groupb, False, False)
+            hits = search.hits_in(layer, 0, groupb, False, False)
         if not hits:
             continue
         if layer is not None and (dokillb or kills_at_once):
-            hits = kill_and_follow(asker, hits, layer, groupb, dokillb, kills_at_once)
+            hits = kill_and_update(search, hits, layer, groupb, dokillb, kills_at_once)
         elif kills_at_once:
             sprite.kill()
         found[sprite] = hits
@@ -414,22 +423,24 @@ def groupcollide(groupa, groupb, dokilla, dokillb, collided=None, *, reach=None)
     return found
 
 
-cdef list kill_and_follow(
-    HitSearch asker, list hits, Layer layer, group, bint kills_hits, bint kills_asker
+cdef list kill_and_update(
+    HitSearch search, list hits, Layer layer, group, bint kills_hits, bint kills_sprite
 ):
-    """Kill as pygame does, and bring the layer of the group up to date. Returns the hits."""
-    cdef list killed = (hits if kills_hits else []) + ([asker.sprite] if kills_asker else [])
-    cdef bint is_group = pygame_sprite is not None and isinstance(group, pygame_sprite.AbstractGroup)
-    cdef bint is_plain = is_group and all(map(dies_plainly, killed))
+    """Kill sprites as pygame does, bring the group's layer up to date, and return the hits."""
+    cdef list killed = (hits if kills_hits else []) + ([search.sprite] if kills_sprite else [])
+    cdef bint is_group = (
+        pygame_sprite is not None and isinstance(group, pygame_sprite.AbstractGroup)
+    )
+    cdef bint is_plain = is_group and all(map(kill_moves_nothing, killed))
     cdef Py_ssize_t count = size_of(group) if is_plain else 0
     if kills_hits and not is_plain and kill_order().kills_each_hit_at_once:
         # The game's own code then runs between two tests, and may move any sprite.
-        hits = asker.hits_among(list_of(group), False, True, False)
+        hits = search.hits_among(list_of(group), False, True, False)
     elif kills_hits:
         for sprite in hits:
             sprite.kill()
-    if kills_asker:
-        asker.sprite.kill()
+    if kills_sprite:
+        search.sprite.kill()
     if is_plain:
         for sprite in killed:
             if not group.has_internal(sprite):

@@ -1,4 +1,4 @@
-"""Tells PyInstaller of the modules that cbench imports by name."""
+"""A PyInstaller hook for the modules that cbench imports dynamically."""
 
 from pathlib import Path
 

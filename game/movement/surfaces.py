@@ -6,13 +6,14 @@ from itertools import combinations
 
 from ..hits import Box, Point
 
-Limit = tuple[Point, float]  # A move must go at least so far along this normal.
-_ROUNDING = 2.0**-44  # A move may break a limit by this share of its length.
-_PARALLEL = 1e-14  # Two normals count as one if the squared sine of their angle is below this.
+Constraint = tuple[Point, float]  # A move must go at least this distance along this normal.
+_TOLERANCE = 2.0**-44  # A move may violate a constraint by this share of its length.
+# Two normals count as one if the squared sine of their angle is below this.
+_PARALLEL_THRESHOLD = 1e-14
 
 
 def side_of(normal: Point) -> int | None:
-    """The place among a box's corners of the side that has this normal, if one has."""
+    """The side with this normal, as an index into the corners of a box. None if it is slanted."""
     dims = len(normal)
     if normal.count(0) != dims - 1:
         return None
@@ -29,7 +30,7 @@ def moved_by(box: Box, move: Point) -> Box:
     return tuple(map(operator.add, box, move + move))
 
 
-def against(box: Box, obstacle: Box, side: int) -> Box:
+def placed_against(box: Box, obstacle: Box, side: int) -> Box:
     """The box, moved along one axis so that it touches that side of the obstacle from outside."""
     dims = len(box) // 2
     axis, moved = side % dims, list(box)
@@ -45,43 +46,47 @@ def dot(a: Point, b: Point) -> float:
     return math.fsum(map(operator.mul, a, b))
 
 
-def nearest_allowed(wanted: Point, limits: list[Limit]) -> Point | None:
-    """The move nearest to the wanted one that keeps all the limits, or None if there is none.
+def nearest_allowed(target: Point, constraints: list[Constraint]) -> Point | None:
+    """The move nearest to `target` that satisfies all the constraints, or None if there is none.
 
-    That move lies exactly on some of the limits, and on no more than there are axes. So this tries
-    each such choice.
+    That move lies exactly on the planes of some constraints, and on no more than there are axes. So
+    this tries each such subset.
     """
-    rounding = _ROUNDING * max(math.hypot(*wanted), *(least for _, least in limits))
+    tolerance = _TOLERANCE * max(math.hypot(*target), *(minimum for _, minimum in constraints))
     allowed = []
-    for count in range(len(wanted) + 1):
-        for chosen in combinations(limits, count):
-            move = _onto(wanted, chosen)
-            if move and all(dot(move, normal) >= least - rounding for normal, least in limits):
+    for count in range(len(target) + 1):
+        for subset in combinations(constraints, count):
+            move = _project(target, subset)
+            if move and all(
+                dot(move, normal) >= minimum - tolerance for normal, minimum in constraints
+            ):
                 allowed.append(move)
     if not allowed:
         return None
-    best = list(min(allowed, key=lambda move: math.dist(move, wanted)))
-    for normal, least in limits:
-        # A flat side forgives no rounding.
-        if (side := side_of(normal)) is not None and dot(tuple(best), normal) < least:
-            best[side % len(best)] = least * normal[side % len(best)]
+    best = list(min(allowed, key=lambda move: math.dist(move, target)))
+    for normal, minimum in constraints:
+        # The constraint of a flat side must hold exactly, with no tolerance.
+        if (side := side_of(normal)) is not None and dot(tuple(best), normal) < minimum:
+            best[side % len(best)] = minimum * normal[side % len(best)]
     return tuple(best)
 
 
-def _onto(move: Point, limits: tuple[Limit, ...]) -> Point | None:
-    """The nearest move that lies on all these limits, unless two of them are parallel."""
-    taken: list[Point] = []
-    for normal, least in limits:
-        # It goes only along that part of the normal which leaves the earlier limits as they are.
-        part = normal
-        for earlier in taken:
-            part = _plus(part, -dot(part, earlier) / dot(earlier, earlier), earlier)
-        if dot(part, part) < _PARALLEL:
+def _project(move: Point, constraints: tuple[Constraint, ...]) -> Point | None:
+    """Project a move onto the planes of all these constraints. None if two are parallel."""
+    basis: list[Point] = []
+    for normal, minimum in constraints:
+        # Move only along the part of the normal that is orthogonal to the earlier normals.
+        direction = normal
+        for earlier in basis:
+            direction = _add_scaled(
+                direction, -dot(direction, earlier) / dot(earlier, earlier), earlier
+            )
+        if dot(direction, direction) < _PARALLEL_THRESHOLD:
             return None
-        move = _plus(move, (least - dot(move, normal)) / dot(part, normal), part)
-        taken.append(part)
+        move = _add_scaled(move, (minimum - dot(move, normal)) / dot(direction, normal), direction)
+        basis.append(direction)
     return move
 
 
-def _plus(start: Point, times: float, step: Point) -> Point:
-    return tuple(a + times * b for a, b in zip(start, step, strict=True))
+def _add_scaled(start: Point, scale: float, step: Point) -> Point:
+    return tuple(a + scale * b for a, b in zip(start, step, strict=True))

@@ -27,29 +27,30 @@ public class CbenchRecorder : MonoBehaviour {
     public Bounds world;
 
     readonly Dictionary<Component, string> ids = new Dictionary<Component, string>();
-    readonly HashSet<string> said = new HashSet<string>();
+    readonly HashSet<string> warned = new HashSet<string>();
     readonly PhysicsShapeGroup2D shapes = new PhysicsShapeGroup2D();
     readonly List<Vector2> vertices = new List<Vector2>();
-    Recording flat, solid; // Unity's 2D and 3D physics never meet, so each has its own file.
+    // Unity's 2D and 3D physics never meet, so each has its own file.
+    Recording recording2D, recording3D;
 
     void OnEnable() {
-        string place = string.IsNullOrEmpty(folder) ? Application.persistentDataPath : folder;
-        flat = new Recording(place, 2, Physics2D.GetIgnoreLayerCollision);
-        solid = new Recording(place, 3, Physics.GetIgnoreLayerCollision);
+        string directory = string.IsNullOrEmpty(folder) ? Application.persistentDataPath : folder;
+        recording2D = new Recording(directory, 2, Physics2D.GetIgnoreLayerCollision);
+        recording3D = new Recording(directory, 3, Physics.GetIgnoreLayerCollision);
     }
 
     // This runs before each step of the physics, so it records the result of the step before.
     void FixedUpdate() {
         foreach (Collider2D each in FindAll<Collider2D>()) Record(each);
         foreach (Collider each in FindAll<Collider>()) Record(each);
-        flat.EndFrame();
-        solid.EndFrame();
+        recording2D.EndFrame();
+        recording3D.EndFrame();
     }
 
     void OnDisable() {
-        flat.Close(WrapOption(2));
-        solid.Close(WrapOption(3));
-        if (flat.IsEmpty && solid.IsEmpty) {
+        recording2D.Close(WrapOption(2));
+        recording3D.Close(WrapOption(3));
+        if (recording2D.IsEmpty && recording3D.IsEmpty) {
             Debug.LogWarning("cbench: nothing was recorded, as no collider was active.");
         }
     }
@@ -84,24 +85,24 @@ public class CbenchRecorder : MonoBehaviour {
 
     static bool IsPartOfComposite(Collider2D part) {
 #if UNITY_2023_1_OR_NEWER
-        bool isOffered = part.compositeOperation != Collider2D.CompositeOperation.None;
+        bool joinsComposite = part.compositeOperation != Collider2D.CompositeOperation.None;
 #else
-        bool isOffered = part.usedByComposite;
+        bool joinsComposite = part.usedByComposite;
 #endif
-        return isOffered && part.composite != null;
+        return joinsComposite && part.composite != null;
     }
 
     void Record(Collider source) {
         Rigidbody body = source.attachedRigidbody;
         if (!source.enabled || (body != null && !body.detectCollisions)) return;
         Bounds box = source.bounds;
-        Add(solid, source, IdOf(source), false, box.min, box.max);
+        Add(recording3D, source, IdOf(source), false, box.min, box.max);
     }
 
     void Record(Collider2D source) {
         Rigidbody2D body = source.attachedRigidbody;
         if (!source.enabled || (body != null && !body.simulated)) return;
-        if (IsPartOfComposite(source)) return; // The composite has its shapes.
+        if (IsPartOfComposite(source)) return; // The composite collider has this one's shapes.
         bool isDynamic = body != null && body.bodyType == RigidbodyType2D.Dynamic;
         if (source.shapeCount == 0) {
             LeaveOut("colliders that have no shape", source);
@@ -109,7 +110,7 @@ public class CbenchRecorder : MonoBehaviour {
             RecordPieces(source);
         } else {
             Bounds box = source.bounds;
-            Add(flat, source, IdOf(source), false, box.min, box.max);
+            Add(recording2D, source, IdOf(source), false, box.min, box.max);
         }
     }
 
@@ -141,7 +142,7 @@ public class CbenchRecorder : MonoBehaviour {
             max.x = Math.Max(max.x, point.x + radius);
             max.y = Math.Max(max.y, point.y + radius);
         }
-        Add(flat, source, IdOf(source) + "/" + piece, true, min, max);
+        Add(recording2D, source, IdOf(source) + "/" + piece, true, min, max);
     }
 
     void Add(Recording to, Component source, string id, bool isPiece, Vector3 min, Vector3 max) {
@@ -166,16 +167,18 @@ public class CbenchRecorder : MonoBehaviour {
     }
 
     void LeaveOut(string what, Component source) {
-        if (said.Add(what)) {
+        if (warned.Add(what)) {
             Debug.LogWarning($"cbench: the recording leaves out {what}, as on {source.name}.");
         }
     }
 
-    // This is one CSV file. It is made when the first box arrives.
+    // This is one CSV file, which is created when the first box arrives.
     class Recording {
-        // Pieces have a layer of their own for each of Unity's 32, and never pair with pieces.
-        const int Pieces = 32;
-        readonly string[] names = new string[2 * Pieces]; // A layer that had no box has no name.
+        // Each of Unity's 32 layers has a second layer for its pieces, at this offset. Pieces never
+        // pair with each other.
+        const int PieceOffset = 32;
+        // A layer that had no box has no name.
+        readonly string[] names = new string[2 * PieceOffset];
         readonly StringBuilder rows = new StringBuilder();
         readonly string folder;
         readonly int dims;
@@ -193,7 +196,7 @@ public class CbenchRecorder : MonoBehaviour {
         public bool IsEmpty { get { return path == null; } }
 
         public void Add(string id, int layer, bool isPiece, Vector3 min, Vector3 max) {
-            int slot = isPiece ? Pieces + layer : layer;
+            int slot = isPiece ? PieceOffset + layer : layer;
             if (names[slot] == null) names[slot] = NameOf(layer) + (isPiece ? "-tiles" : "");
             rows.Append(frame).Append(',').Append(id).Append(',').Append(names[slot]);
             rows.Append(',').Append(TextOf(min, dims)).Append(',').Append(TextOf(max, dims));
@@ -214,7 +217,7 @@ public class CbenchRecorder : MonoBehaviour {
             if (file == null) return;
             file.Close();
             file = null;
-            string options = " --collide " + Colliding() + wrapOption;
+            string options = " --collide " + CollidingPairs() + wrapOption;
             Debug.Log("cbench recommend --scenario \"" + path + "\"" + options);
         }
 
@@ -243,21 +246,21 @@ public class CbenchRecorder : MonoBehaviour {
         // The layer's number keeps it apart from others.
         static string NameOf(int layer) {
             var name = new StringBuilder("layer" + layer);
-            string given = LayerMask.LayerToName(layer);
-            if (!string.IsNullOrEmpty(given)) {
+            string unityName = LayerMask.LayerToName(layer);
+            if (!string.IsNullOrEmpty(unityName)) {
                 name.Append('-');
-                foreach (char letter in given) {
-                    name.Append(char.IsLetterOrDigit(letter) ? letter : '_');
+                foreach (char character in unityName) {
+                    name.Append(char.IsLetterOrDigit(character) ? character : '_');
                 }
             }
             return name.ToString();
         }
 
-        string Colliding() {
+        string CollidingPairs() {
             var pairs = new List<string>();
-            for (int a = 0; a < Pieces; a++) {
+            for (int a = 0; a < PieceOffset; a++) {
                 for (int b = a; b < names.Length; b++) {
-                    if (names[a] == null || names[b] == null || ignores(a, b % Pieces)) continue;
+                    if (names[a] == null || names[b] == null || ignores(a, b % PieceOffset)) continue;
                     pairs.Add(names[a] + ":" + names[b]);
                 }
             }

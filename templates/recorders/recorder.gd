@@ -14,7 +14,7 @@ const HEADERS = {
 	2: "frame,id,layer,left,top,right,bottom",
 	3: "frame,id,layer,xmin,ymin,zmin,xmax,ymax,zmax",
 }
-# Godot 4 keeps a cell's turns in these bits of its alternative tile.
+# Godot 4 keeps a cell's flips in these bits of its alternative tile.
 const FLIP_H = 4096
 const FLIP_V = 8192
 const TRANSPOSE = 16384
@@ -22,25 +22,25 @@ const TRANSPOSE = 16384
 var path = "user://recording.csv"  # 3D boxes go beside it, to recording-3d.csv.
 # If the world's opposite sides join, give its box, as Rect2(0, 0, 800, 600) or as an AABB.
 var wrapped_world = null
-var wrapped_axes = "all"  # This may also name them, as "x" or "xz".
+var wrapped_axes = "all"  # This may also name the axes, as "x" or "xz".
 
-var _four = Engine.get_version_info().major >= 4
+var _is_godot_4 = Engine.get_version_info().major >= 4
 var _frame = 0
 var _files = {}  # This is keyed by the number of dimensions, and so are the next three.
 var _rows = {}
 var _spaces = {}
 var _filters = {2: {}, 3: {}}
-var _said = {}
-# Tile maps and meshes are slow to measure, so a result is kept for as long as each frame uses it.
-var _results = {}
-var _last_results = {}
+var _warned = {}
+# Tile maps and meshes are slow to measure, so a result is cached for as long as each frame uses it.
+var _cache = {}
+var _last_cache = {}
 
 
 func _physics_process(_delta):
 	_rows = {2: [], 3: []}
 	_spaces = {2: [], 3: []}
-	_last_results = _results
-	_results = {}
+	_last_cache = _cache
+	_cache = {}
 	_visit(get_tree().root)
 	for dims in _rows:
 		if _rows[dims].size() > 0 and not _files.has(dims):
@@ -59,7 +59,7 @@ func _exit_tree():
 		if _files[dims] != null:
 			_files[dims].close()
 			var scene = ProjectSettings.globalize_path(_path_of(dims))
-			var options = _colliding(dims) + _wrap_option(dims)
+			var options = _colliding_pairs(dims) + _wrap_option(dims)
 			print('cbench recommend --scenario "%s" --collide %s' % [scene, options])
 
 
@@ -80,7 +80,7 @@ func _path_of(dims):
 
 func _start_file(dims):
 	var opener = GDScript.new()
-	if _four:
+	if _is_godot_4:
 		opener.source_code = "func open(path):\n\treturn FileAccess.open(path, FileAccess.WRITE)"
 	else:
 		opener.source_code = "func open(path):\n\tvar file = File.new()\n"
@@ -111,7 +111,7 @@ func _row(id, layer, box):
 	return "@,%s,%s,%f,%f,%f,%f,%f,%f\n" % [id, layer, low.x, low.y, low.z, high.x, high.y, high.z]
 
 
-# Returns the name of a layer, and notes what it collides with.
+# Returns the name of a layer, and records its collision filter.
 func _layer(dims, space, bits, mask, is_tile):
 	if not space in _spaces[dims]:
 		_spaces[dims].append(space)
@@ -125,7 +125,7 @@ func _layer(dims, space, bits, mask, is_tile):
 	return layer
 
 
-func _colliding(dims):
+func _colliding_pairs(dims):
 	var pairs = ""
 	for a in _filters[dims]:
 		for b in _filters[dims]:
@@ -141,8 +141,8 @@ func _collide(one, other):
 
 
 func _leave_out(what, node):
-	if not _said.has(what):
-		_said[what] = true
+	if not _warned.has(what):
+		_warned[what] = true
 		print("cbench: the recording leaves out %s, as at %s." % [what, node.get_path()])
 
 
@@ -158,7 +158,7 @@ func _visit(node):
 	elif (node.is_class("CSGShape3D") or node.is_class("CSGShape")) and node.use_collision:
 		_leave_out("CSG shapes", node)
 	# Godot 4 hides internal children unless asked. Those of a TileMap are recorded with the map.
-	var arguments = [true] if _four and not node.is_class("TileMap") else []
+	var arguments = [true] if _is_godot_4 and not node.is_class("TileMap") else []
 	for child in node.callv("get_children", arguments):
 		_visit(child)
 
@@ -171,14 +171,14 @@ func _record_object(object, dims):
 	if space.get_id() == 0:
 		return  # Godot 4 has taken this disabled object out of its physics.
 	var points = []
-	for holder in object.get_shape_owners():
-		var source = object.shape_owner_get_owner(holder)
+	for owner_id in object.get_shape_owners():
+		var source = object.shape_owner_get_owner(owner_id)
 		# A tile map of Godot 3 may lend its shapes to its parent. They are recorded as tiles.
-		if object.is_shape_owner_disabled(holder) or (source and source.is_class("TileMap")):
+		if object.is_shape_owner_disabled(owner_id) or (source and source.is_class("TileMap")):
 			continue
-		var place = object.global_transform * object.shape_owner_get_transform(holder)
-		for index in object.shape_owner_get_shape_count(holder):
-			points += _extremes(object.shape_owner_get_shape(holder, index), place, object)
+		var xform = object.global_transform * object.shape_owner_get_transform(owner_id)
+		for index in object.shape_owner_get_shape_count(owner_id):
+			points += _extreme_points(object.shape_owner_get_shape(owner_id, index), xform, object)
 	var box = _box_around(points, object)
 	if box != null:
 		var layer = _layer(dims, space, object.collision_layer, object.collision_mask, false)
@@ -188,7 +188,7 @@ func _record_object(object, dims):
 # Returns the physics space of an object. A viewport may have one of its own.
 func _space_of(object, dims):
 	var names = {2: "Physics2DServer", 3: "PhysicsServer"}
-	if _four:
+	if _is_godot_4:
 		names = {2: "PhysicsServer2D", 3: "PhysicsServer3D"}
 	var server = Engine.get_singleton(names[dims])
 	if object is Area2D or object.is_class("Area3D") or object.is_class("Area"):
@@ -213,59 +213,60 @@ func _box_around(points, node):
 	return box
 
 
-# Returns points in the world whose box is that of a shape.
-func _extremes(shape, place, node):
+# Returns points in world space that have the same bounding box as the shape.
+func _extreme_points(shape, xform, node):
 	var corners = _corners(shape)
 	if corners == null:
 		_leave_out("each " + shape.get_class(), node)
 		return []
 	var points = []
 	if "radius" in shape:
-		var reach = _reach(shape, place)
+		var reach = _reach(shape, xform)
 		for centre in corners:
-			points += [place * centre - reach, place * centre + reach]
+			points += [xform * centre - reach, xform * centre + reach]
 		return points
-	var key = [place, corners]
-	if _last_results.has(key):
-		points = _last_results[key]
+	var key = [xform, corners]
+	if _last_cache.has(key):
+		points = _last_cache[key]
 	else:
 		for corner in corners:
-			points.append(place * corner)
+			points.append(xform * corner)
 		var box = _box_around(points, node)
 		points = [] if box == null else [box.position, box.end]
-	_results[key] = points
+	_cache[key] = points
 	return points
 
 
 # Returns how far a round shape extends from its centres, along each axis of the world.
-func _reach(shape, place):
+func _reach(shape, xform):
 	if shape is Shape2D:
-		var flat = place.x * place.x + place.y * place.y
-		return Vector2(sqrt(flat.x), sqrt(flat.y)) * shape.radius
-	var squares = place.basis.x * place.basis.x + place.basis.z * place.basis.z
+		var squares_2d = xform.x * xform.x + xform.y * xform.y
+		return Vector2(sqrt(squares_2d.x), sqrt(squares_2d.y)) * shape.radius
+	var squares = xform.basis.x * xform.basis.x + xform.basis.z * xform.basis.z
 	if not shape.get_class().begins_with("Cylinder"):
-		squares += place.basis.y * place.basis.y
+		squares += xform.basis.y * xform.basis.y
 	return Vector3(sqrt(squares.x), sqrt(squares.y), sqrt(squares.z)) * shape.radius
 
 
-# A round shape gives the centres of its circles or spheres. Rays and endless shapes give null.
+# Returns a shape's corners in its own space. For a round shape they are the centres of its circles
+# or spheres. Rays and infinite shapes give null.
 func _corners(shape):
 	match shape.get_class().trim_suffix("3D"):
 		"RectangleShape2D":
-			var half = shape.size / 2 if _four else shape.extents
+			var half = shape.size / 2 if _is_godot_4 else shape.extents
 			return [half, -half, Vector2(half.x, -half.y), Vector2(-half.x, half.y)]
 		"BoxShape":
-			return _corners_of_box(Vector3(), shape.size / 2 if _four else shape.extents)
+			return _corners_of_box(Vector3(), shape.size / 2 if _is_godot_4 else shape.extents)
 		"CircleShape2D":
 			return [Vector2()]
 		"SphereShape":
 			return [Vector3()]
 		"CapsuleShape2D":
-			var end = Vector2(0, shape.height / 2 - (shape.radius if _four else 0.0))
+			var end = Vector2(0, shape.height / 2 - (shape.radius if _is_godot_4 else 0.0))
 			return [end, -end]
 		"CapsuleShape":
 			var end = Vector3(0, 0, shape.height / 2)
-			if _four:
+			if _is_godot_4:
 				end = Vector3(0, shape.height / 2 - shape.radius, 0)
 			return [end, -end]
 		"CylinderShape":
@@ -302,10 +303,10 @@ func _record_map(map):
 	if map.tile_set == null:
 		return
 	_watch(map.tile_set, "changed")
-	_watch(map, "changed" if _four else "settings_changed")
+	_watch(map, "changed" if _is_godot_4 else "settings_changed")
 	if map.has_method("_tile_data_runtime_update"):
 		_leave_out("maps whose script changes their tile data", map)
-	elif not _four:
+	elif not _is_godot_4:
 		_record_map_3(map)
 	elif map.is_class("TileMapLayer"):
 		if map.enabled and map.collision_enabled:
@@ -317,13 +318,13 @@ func _record_map(map):
 
 
 func _watch(source, event):
-	var arguments = [event, get("_forget")] if _four else [event, self, "_forget"]
+	var arguments = [event, get("_clear_cache")] if _is_godot_4 else [event, self, "_clear_cache"]
 	if not source.callv("is_connected", arguments):
 		source.callv("connect", arguments)
 
 
-func _forget():
-	_results = {}
+func _clear_cache():
+	_cache = {}
 
 
 # The two versions of Godot have no join() in common, and += would copy the text for each row.
@@ -331,9 +332,10 @@ func _joined(texts):
 	return "%s".repeat(texts.size()) % texts
 
 
-# The rows of tiles are kept with # in place of their layer, which is named only if it has a tile.
+# Cached rows of tiles have # in place of their layer, so that a layer is named only if it has a
+# tile.
 func _add_tiles(key, text, map, bits, mask):
-	_results[key] = text
+	_cache[key] = text
 	if text != "":
 		var layer = _layer(2, map.get_world_2d().space, bits, mask, true)
 		_rows[2].append(text.replace("#", layer))
@@ -355,7 +357,7 @@ func _record_sheet_4(map, sheet, contents):
 		var mask = map.tile_set.get_physics_layer_collision_mask(physics)
 		var part = "%d-%d" % [0 if sheet.size() == 0 else sheet[0], physics]
 		var key = [map.get_instance_id(), part, map.global_transform, contents]
-		var text = _last_results.get(key)
+		var text = _last_cache.get(key)
 		if text == null:
 			var rows = []
 			for cell in map.callv("get_used_cells", sheet):
@@ -368,13 +370,13 @@ func _tile_points_4(map, sheet, cell, physics):
 	var data = map.callv("get_cell_tile_data", sheet + [cell])
 	if data == null:
 		return []  # This cell holds a scene, whose nodes are recorded as any others are.
-	var turns = map.callv("get_cell_alternative_tile", sheet + [cell])
-	var place = _turned(turns & TRANSPOSE, turns & FLIP_H, turns & FLIP_V, Vector2())
-	place.origin = map.map_to_local(cell)
+	var flips = map.callv("get_cell_alternative_tile", sheet + [cell])
+	var xform = _flip_transform(flips & TRANSPOSE, flips & FLIP_H, flips & FLIP_V, Vector2())
+	xform.origin = map.map_to_local(cell)
 	var points = []
 	for polygon in data.get_collision_polygons_count(physics):
 		for point in data.get_collision_polygon_points(physics, polygon):
-			points.append(map.global_transform * place * point)
+			points.append(map.global_transform * xform * point)
 	return points
 
 
@@ -386,7 +388,7 @@ func _record_map_3(map):
 		_leave_out("maps in compatibility mode", map)
 		return
 	var key = [map.get_instance_id(), map.global_transform, map.get("tile_data")]
-	var text = _last_results.get(key)
+	var text = _last_cache.get(key)
 	if text == null:
 		var rows = []
 		for cell in map.get_used_cells():
@@ -408,26 +410,26 @@ func _tile_points_3(map, cell):
 	var size = tiles.tile_get_region(tile).size if is_single else tiles.autotile_get_size(tile)
 	if size == Vector2():
 		size = tiles.tile_get_texture(tile).get_size()
-	var place = map.global_transform * _tile_place_3(map, cell, size)
+	var xform = map.global_transform * _tile_transform_3(map, cell, size)
 	var points = []
 	for entry in tiles.tile_get_shapes(tile):
 		if is_single or entry.autotile_coord == map.get_cell_autotile_coord(cell.x, cell.y):
 			if entry.shape != null:
-				points += _extremes(entry.shape, place * entry.shape_transform, map)
+				points += _extreme_points(entry.shape, xform * entry.shape_transform, map)
 	return points
 
 
 # Returns the transform from a tile's picture, which has this size, to its map.
-func _tile_place_3(map, cell, size):
+func _tile_transform_3(map, cell, size):
 	var is_transposed = map.is_cell_transposed(cell.x, cell.y)
-	var turned_size = Vector2(size.y, size.x) if is_transposed else size
+	var final_size = Vector2(size.y, size.x) if is_transposed else size
 	var flip_h = map.is_cell_x_flipped(cell.x, cell.y)
 	var flip_v = map.is_cell_y_flipped(cell.x, cell.y)
-	var place = _turned(is_transposed, flip_h, flip_v, turned_size)
-	place.origin += _cell_corner_3(map, cell)
+	var xform = _flip_transform(is_transposed, flip_h, flip_v, final_size)
+	xform.origin += _cell_corner_3(map, cell)
 	if map.get("centered_textures"):
-		place.origin += (map.cell_size / 2).floor() - turned_size / 2
-	return place
+		xform.origin += (map.cell_size / 2).floor() - final_size / 2
+	return xform
 
 
 # Godot puts each cell a whole number of pixels from the origin of its quadrant.
@@ -444,12 +446,12 @@ func _cell_corner_3(map, cell):
 
 
 # Returns the transform that transposes a tile, and then mirrors it within a rectangle of this size.
-func _turned(is_transposed, flip_h, flip_v, size):
-	var place = Transform2D()
+func _flip_transform(is_transposed, flip_h, flip_v, size):
+	var xform = Transform2D()
 	if is_transposed:
-		place = Transform2D(Vector2(0, 1), Vector2(1, 0), Vector2())
+		xform = Transform2D(Vector2(0, 1), Vector2(1, 0), Vector2())
 	if flip_h:
-		place = Transform2D(Vector2(-1, 0), Vector2(0, 1), Vector2(size.x, 0)) * place
+		xform = Transform2D(Vector2(-1, 0), Vector2(0, 1), Vector2(size.x, 0)) * xform
 	if flip_v:
-		place = Transform2D(Vector2(1, 0), Vector2(0, -1), Vector2(0, size.y)) * place
-	return place
+		xform = Transform2D(Vector2(1, 0), Vector2(0, -1), Vector2(0, size.y)) * xform
+	return xform

@@ -129,7 +129,7 @@ class Recorder {
             return;
         }
         if (const char *fault = fault_of(id, box, dims)) {
-            if (said_.insert(fault).second) {
+            if (warned_.insert(fault).second) {
                 std::fprintf(stderr, "cbench: the recording leaves out %s, as id %lld.\n", fault,
                              static_cast<long long>(id));
             }
@@ -182,23 +182,23 @@ class Recorder {
         if (!name.empty()) {
             return name;
         }
-        std::string plain = layer.empty() ? "default" : layer;
-        for (char &letter : plain) {
-            const bool is_ascii = static_cast<unsigned char>(letter) < 128;
-            if (is_ascii && letter != '-' && !std::isalnum(letter, std::locale::classic())) {
-                letter = '_';
+        std::string base = layer.empty() ? "default" : layer;
+        for (char &character : base) {
+            const bool is_ascii = static_cast<unsigned char>(character) < 128;
+            if (is_ascii && character != '-' && !std::isalnum(character, std::locale::classic())) {
+                character = '_';
             }
         }
-        name = plain;
-        for (int number = 2; !taken_.insert(lower_case(name)).second; ++number) {
-            name = plain + "_" + std::to_string(number);
+        name = base;
+        for (int number = 2; !used_names_.insert(lower_case(name)).second; ++number) {
+            name = base + "_" + std::to_string(number);
         }
         return name;
     }
 
     static std::string lower_case(std::string text) {
-        for (char &letter : text) {
-            letter = std::tolower(letter, std::locale::classic());
+        for (char &character : text) {
+            character = std::tolower(character, std::locale::classic());
         }
         return text;
     }
@@ -225,13 +225,13 @@ class Recorder {
     std::ofstream file_;
     int dims_ = 0; // This is 0 until the first box.
     std::int64_t frame_ = 0;
-    std::ostringstream rows_; // These are the rows of the present frame, and their ids.
+    std::ostringstream rows_; // This and `ids_` hold the current frame's rows and ids.
     std::unordered_set<std::int64_t> ids_;
     std::map<std::string, std::string> names_; // This maps the game's names to those in the file.
-    std::set<std::string> taken_;
+    std::set<std::string> used_names_;
     std::set<std::pair<std::string, std::string>> colliding_;
     std::string wrap_option_;
-    std::set<std::string> said_;
+    std::set<std::string> warned_;
 };
 
 } // namespace cbench

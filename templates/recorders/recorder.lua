@@ -6,7 +6,8 @@
 --   recorder:close()                                            -- in love.quit
 --
 -- An object is a table with x, y, w and h (or width and height), where x, y is its top left corner.
--- A body of love.physics is one box around its fixtures, on a layer named after the first one's filter.
+-- A body of love.physics is one box around its fixtures. Its layer is named after the first
+-- fixture's filter.
 -- If the world's opposite sides join, name those axes and give the world's box:
 -- recorder:wrap("xy", left, top, right, bottom).
 local bit = require("bit")
@@ -20,7 +21,7 @@ function Recorder.open(path)
   return setmetatable({file = file, path = path, frame = 0, ids = ids, count = 0, filters = {}}, Recorder)
 end
 
-function Recorder:row(object, layer, left, top, right, bottom)
+function Recorder:writeRow(object, layer, left, top, right, bottom)
   if not self.ids[object] then
     self.count = self.count + 1
     self.ids[object] = self.count
@@ -31,7 +32,7 @@ function Recorder:row(object, layer, left, top, right, bottom)
   self.empty = false
 end
 
-function Recorder:body(body)
+function Recorder:writeBody(body)
   local left, top, right, bottom, layer = math.huge, math.huge, -math.huge, -math.huge, nil
   for _, fixture in ipairs(body:isActive() and body:getFixtures() or {}) do
     local shape = fixture:getShape()
@@ -43,25 +44,30 @@ function Recorder:body(body)
     if not layer then
       local categories, mask, group = fixture:getFilterData()
       layer = ("%s-categories%d-mask%d-group%d"):format(body:getType(), categories, mask, group)
-      self.filters[layer] = {categories, mask, group, body:getType() == "dynamic"}
+      local isDynamic = body:getType() == "dynamic"
+      self.filters[layer] = {
+        categories = categories, mask = mask, group = group, isDynamic = isDynamic,
+      }
     end
   end
   if layer then
-    self.bodies[body] = true -- LÖVE gives a body the same value only while that is held
-    self:row(body, layer, left, top, right, bottom)
+    -- LÖVE gives the same Lua value for a body only while a reference to that value is kept.
+    self.bodies[body] = true
+    self:writeRow(body, layer, left, top, right, bottom)
   end
 end
 
 function Recorder:add(scene)
-  self.empty, self.held, self.bodies = true, self.bodies, {}
+  self.empty, self.previousBodies, self.bodies = true, self.bodies, {}
   if type(scene) == "userdata" then
-    for _, body in ipairs(scene:getBodies()) do self:body(body) end
+    for _, body in ipairs(scene:getBodies()) do self:writeBody(body) end
   else
     for layer, objects in pairs(scene) do
       for key, value in pairs(objects) do
-        local it = type(value) == "table" and value or key -- a list, or a set
-        local x, y = it.x + (it.w or it.width), it.y + (it.h or it.height)
-        self:row(it, layer, math.min(it.x, x), math.min(it.y, y), math.max(it.x, x), math.max(it.y, y))
+        local object = type(value) == "table" and value or key -- The layer may be a list or a set.
+        local x, y = object.x + (object.w or object.width), object.y + (object.h or object.height)
+        local left, top = math.min(object.x, x), math.min(object.y, y)
+        self:writeRow(object, layer, left, top, math.max(object.x, x), math.max(object.y, y))
       end
     end
   end
@@ -78,15 +84,18 @@ end
 -- Prints the command to run next, with the layers that Box2D's filters let collide.
 function Recorder:close()
   self.file:close()
-  local meeting = {}
+  local colliding = {}
   for a, one in pairs(self.filters) do
     for b, other in pairs(self.filters) do
-      local meet = bit.band(one[1], other[2]) ~= 0 and bit.band(other[1], one[2]) ~= 0
-      if one[3] ~= 0 and one[3] == other[3] then meet = one[3] > 0 end
-      if a <= b and meet and (one[4] or other[4]) then meeting[#meeting + 1] = a .. ":" .. b end
+      local collides = bit.band(one.categories, other.mask) ~= 0
+        and bit.band(other.categories, one.mask) ~= 0
+      if one.group ~= 0 and one.group == other.group then collides = one.group > 0 end
+      if a <= b and collides and (one.isDynamic or other.isDynamic) then
+        colliding[#colliding + 1] = a .. ":" .. b
+      end
     end
   end
-  local collide = next(self.filters) and " --collide " .. (#meeting > 0 and table.concat(meeting, ",") or "none")
+  local collide = next(self.filters) and " --collide " .. (#colliding > 0 and table.concat(colliding, ",") or "none")
   print(('cbench recommend --scenario "%s"%s%s'):format(self.path, collide or "", self.wrapOption or ""))
 end
 

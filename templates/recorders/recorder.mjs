@@ -19,10 +19,10 @@ function isArcadeBody(object) {
   return object.checkCollision !== undefined && "gameObject" in object;
 }
 
-function usualBox(object) {
-  const isOfPhaser = object.renderFlags !== undefined && object.active !== undefined;
-  if (isOfPhaser && object.body) return usualBox(object.body);
-  if (isOfPhaser && !object.active) return null; // It is destroyed, or waits in a pool.
+function defaultBox(object) {
+  const isPhaserObject = object.renderFlags !== undefined && object.active !== undefined;
+  if (isPhaserObject && object.body) return defaultBox(object.body);
+  if (isPhaserObject && !object.active) return null; // It is destroyed, or waits in a pool.
   if (isArcadeBody(object)) {
     if (!object.enable || object.checkCollision.none) return null;
     return [object.left, object.top, object.right, object.bottom];
@@ -61,9 +61,9 @@ export class Recorder {
   #layers = new Set();
   #colliding = [];
   #wrapOption = "";
-  #said = new Set();
+  #warned = new Set();
 
-  constructor(boxOf = usualBox) {
+  constructor(boxOf = defaultBox) {
     this.boxOf = boxOf;
   }
 
@@ -140,8 +140,8 @@ export class Recorder {
   }
 
   #leaveOut(what) {
-    if (this.#said.has(what)) return;
-    this.#said.add(what);
+    if (this.#warned.has(what)) return;
+    this.#warned.add(what);
     console.warn(`cbench: the recording leaves out ${what}.`);
   }
 }

@@ -1,4 +1,4 @@
-// A broadphase for cbench: a spatial hash. Replace its insides with calls to your own index.
+// A broadphase for cbench: a spatial hash. Make its methods call your own index instead.
 // CbenchProtocol.cs lists the other methods that it may have, and what it may declare.
 using System;
 using System.Collections.Generic;
@@ -6,11 +6,12 @@ using System.Collections.Generic;
 class Mine : CbenchProtocol.Strategy {
     const int Side = 64; // Cells that lie this far apart share a bucket.
     readonly int cell = Setting("cell", 32, 8, 256);
-    int reach; // A box is listed at its min corner, and goes on for at most this many cells.
+    // A box is stored in its min corner's cell, and extends at most this many cells beyond it.
+    int reach;
     readonly List<int>[] buckets = Array.ConvertAll(new int[Side * Side], _ => new List<int>());
     readonly List<Box> boxes = new List<Box>();
 
-    int CellOf(double at) { return (int)Math.Min(Math.Max(Math.Floor(at / cell), -1e8), 1e8); }
+    int CellOf(double coordinate) { return (int)Math.Min(Math.Max(Math.Floor(coordinate / cell), -1e8), 1e8); }
     List<int> Bucket(int x, int y) { return buckets[(y & (Side - 1)) * Side + (x & (Side - 1))]; }
 
     public override void Insert(int id, Box box) {

@@ -1,4 +1,4 @@
-// A broadphase for cbench: a spatial hash. Replace its insides with calls to your own index.
+// A broadphase for cbench: a spatial hash. Make its methods call your own index instead.
 // CbenchProtocol.java lists the other methods that it may have, and what it may declare.
 import java.util.ArrayList;
 import java.util.List;
@@ -9,11 +9,12 @@ class Mine extends CbenchProtocol.Strategy {
 
     static final int SIDE = 64; // Cells that lie this far apart share a bucket.
     final int cell = setting("cell", 32, 8, 256);
-    int reach; // A box is listed at its min corner, and goes on for at most this many cells.
+    // A box is stored in its min corner's cell, and extends at most this many cells beyond it.
+    int reach;
     final List<ArrayList<Entry>> buckets = Stream.generate(ArrayList<Entry>::new).limit(SIDE * SIDE).toList();
 
-    int cellOf(double at) {
-        return (int) Math.min(Math.max(Math.floor(at / cell), -1e8), 1e8);
+    int cellOf(double coordinate) {
+        return (int) Math.min(Math.max(Math.floor(coordinate / cell), -1e8), 1e8);
     }
 
     List<Entry> bucket(int x, int y) {

@@ -1,4 +1,4 @@
-// A broadphase for cbench: a spatial hash. Replace its insides with calls to your own index.
+// A broadphase for cbench: a spatial hash. Make its methods call your own index instead.
 // cbench_protocol.hpp lists the other methods that it may have, and what it may declare.
 #include <algorithm>
 #include <cmath>
@@ -8,11 +8,14 @@
 struct Mine : cbench_protocol::Strategy {
     static constexpr int SIDE = 64; // Cells that lie this far apart share a bucket.
     int cell = setting("cell", 32, 8, 256);
-    int reach = 0; // A box is listed at its min corner, and goes on for at most this many cells.
+    // A box is stored in its min corner's cell, and extends at most this many cells beyond it.
+    int reach = 0;
     std::vector<Ids> buckets{size_t{SIDE} * SIDE};
     std::vector<Box> boxes;
 
-    int cell_of(double at) const { return int(std::clamp(std::floor(at / cell), -1e8, 1e8)); }
+    int cell_of(double coordinate) const {
+        return int(std::clamp(std::floor(coordinate / cell), -1e8, 1e8));
+    }
     Ids &bucket(int x, int y) { return buckets[(y & (SIDE - 1)) * SIDE + (x & (SIDE - 1))]; }
 
     void insert(int id, const Box &box) {

@@ -1,4 +1,4 @@
-// A broadphase for cbench: a spatial hash. Replace its insides with calls to your own index.
+// A broadphase for cbench: a spatial hash. Make its methods call your own index instead.
 // cbench_protocol.mjs lists the other methods that it may have, and what it may declare.
 // To use `import` statements here, let this file's name end in .mjs.
 
@@ -8,12 +8,13 @@ class Mine {
   constructor({ setting, collides }) {
     this.cell = setting("cell", 32, 8, 256);
     this.collides = collides;
-    this.reach = 0; // A box is listed at its min corner, and goes on for at most this many cells.
+    // A box is stored in its min corner's cell, and extends at most this many cells beyond it.
+    this.reach = 0;
     this.buckets = Array.from({ length: SIDE * SIDE }, () => []);
   }
 
-  cellOf(at) {
-    return Math.min(Math.max(Math.floor(at / this.cell), -1e8), 1e8);
+  cellOf(coordinate) {
+    return Math.min(Math.max(Math.floor(coordinate / this.cell), -1e8), 1e8);
   }
 
   bucket(x, y) {

@@ -1,4 +1,4 @@
--- A broadphase for cbench: a spatial hash. Replace its insides with calls to your own index.
+-- A broadphase for cbench: a spatial hash. Make its methods call your own index instead.
 -- cbench_protocol.lua lists the other methods that it may have, and what it may declare.
 package.path = (arg[0]:match(".*[/\\]") or "") .. "?.lua;" .. package.path
 local protocol = require("cbench_protocol")
@@ -9,13 +9,14 @@ Mine.__index = Mine
 
 function Mine.new()
   local self = setmetatable({cell = protocol.setting("cell", 32, 8, 256), buckets = {}}, Mine)
-  self.reach = 0 -- A box is listed at its min corner, and goes on for at most this many cells.
+  -- A box is stored in its min corner's cell, and extends at most this many cells beyond it.
+  self.reach = 0
   for key = 1, SIDE * SIDE do self.buckets[key] = {} end
   return self
 end
 
-function Mine:cellOf(at)
-  return math.min(math.max(math.floor(at / self.cell), -1e8), 1e8)
+function Mine:cellOf(coordinate)
+  return math.min(math.max(math.floor(coordinate / self.cell), -1e8), 1e8)
 end
 
 function Mine:bucket(x, y)
@@ -30,8 +31,8 @@ end
 
 function Mine:remove(id, box)
   local boxes = self:bucket(self:cellOf(box.xmin), self:cellOf(box.ymin))
-  for place, other in ipairs(boxes) do
-    if other.id == id then return table.remove(boxes, place) end
+  for index, other in ipairs(boxes) do
+    if other.id == id then return table.remove(boxes, index) end
   end
 end
 

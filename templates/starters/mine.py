@@ -1,15 +1,15 @@
 """A broadphase for cbench: sweep and prune along x. Replace it with your own.
 
-An index that is told of changes needs no `find_pairs`. Write a class with insert(id, box),
-remove(id, box) and query(box) in its place, and optionally move(id, old, new).
+An incremental index needs no `find_pairs`. In its place, write a class with insert(id, box),
+remove(id, box) and query(box), and optionally move(id, old, new).
 
 To test circles yourself, add circle_pairs(centres, radii).
 """
 
-# Uncomment what is true of yours:
+# Uncomment the lines that apply to your broadphase:
 # capabilities = {
 #     "candidates": True,  # it returns a superset, or repeats, for cbench to filter
-#     "touching": False,  # it takes boxes that only touch to be apart
+#     "touching": False,  # it treats boxes that only touch as apart
 #     "dims": [2],
 #     "wrap": True,  # it joins the world's sides, and find_pairs takes `world` and `wrap`
 # }

@@ -8,7 +8,7 @@ world: {size: [1920, 1080]}  # or {coverage: 0.06}, and the world grows with n
 groups:
   - {layer: player, count: 1, size: 24, motion: {kind: wander, speed: 4}}
   - layer: enemies
-    share: 0.1  # of what the counts leave of n
+    share: 0.1  # of the objects that remain after the groups with a `count`
     size: [16, 48]  # or one number, heavy-tailed, or thin
     place: uniform  # or clustered, line-straddling, lattice, ring
     motion: wander  # or static, linear, flock, gravity, along-line
