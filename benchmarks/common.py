@@ -80,16 +80,16 @@ def autos() -> dict[str, str]:
     """The spec of `auto` for each instruction set: the usual one, and AVX-512 if there is that."""
     specs = {instruction_set(): "auto"}
     with patch.dict(os.environ, CBENCH_SIMD="avx512"):
-        specs.setdefault(instruction_set(), f"{CONTESTANTS}/widest.py::Widest")
+        specs.setdefault(instruction_set(), f"{CONTESTANTS}/auto_avx512.py::Widest")
     return specs
 
 
 def duel_headings() -> list[str]:
     usual, *wider = autos()
     return [
-        "its ms",
+        "rival, ms",
         f"`auto` ({usual}), ms",
-        *(f"over `auto` ({simd})" for simd in (usual, *wider)),
+        *(f"speed-up of `auto` ({simd})" for simd in (usual, *wider)),
     ]
 
 

@@ -1,6 +1,6 @@
 """The coverage in a verdict: who answers each kind of question, and how far it was tested."""
 
-from ..harness.workers.jobs import Declared
+from ..harness.workers.jobs import StrategyInfo
 from ..harness.workloads import WORKLOADS
 from ..harness.workloads.derivations import derivations
 from ..harness.workloads.frame_store import FrameStore
@@ -10,10 +10,10 @@ from ..harness.workloads.step import Step
 from ..harness.workloads.workload import Workload, by_part, question_count
 from ..results.store.counterexample import Coverage, Verdict
 from ..strategies.foreign.declarations import how_to_declare
-from .cases.case import Case, can_ask, most_objects
+from .cases.case import Case, can_ask, max_objects
 
 
-def untried(declared: Declared) -> dict[str, Coverage]:
+def initial_coverage(declared: StrategyInfo) -> dict[str, Coverage]:
     capabilities, coverage = declared.capabilities, {}
     for name, kind in WORKLOADS.items():
         dims, dtype = (capabilities.dims or (2,))[0], capabilities.dtypes[0]
@@ -25,7 +25,7 @@ def untried(declared: Declared) -> dict[str, Coverage]:
     return coverage
 
 
-def unused_calls(spec: str, declared: Declared) -> list[str]:
+def unused_calls(spec: str, declared: StrategyInfo) -> list[str]:
     """Returns a note for each unused call, since its author may assume that it was checked."""
     notes = []
     for call in declared.unused:
@@ -38,7 +38,7 @@ def unused_calls(spec: str, declared: Declared) -> list[str]:
 
 def count_passed(verdict: Verdict, workload: Workload, case: Case, found: dict[str, int]) -> None:
     """Adds a passed case to the verdict. `found` has each part's peak results per frame."""
-    verdict.most_objects = max(verdict.most_objects, most_objects(case))
+    verdict.most_objects = max(verdict.most_objects, max_objects(case))
     pairs = found.get(PairsWorkload.name, found.get(CirclesWorkload.name, 0))
     verdict.most_pairs = max(verdict.most_pairs, pairs)
     verdict.longest_run = max(verdict.longest_run, len(case))

@@ -9,12 +9,12 @@ from ..harness.workloads.kinds.pairs import PairsWorkload
 from ..harness.workloads.questions import QuestionWorkload
 from ..results.store.counterexample import Verdict
 from ..strategies.foreign.declarations import how_to_declare
-from .cases.case import Case, Failure, most_objects, up_to_failure
+from .cases.case import Case, Failure, max_objects, up_to_failure
 from .causes.experiments import find_causes
 from .causes.hypothesis import FailingCase
+from .declared_limits import as_flag, explain_limits
 from .explain import describe_failure, to_counterexample
 from .generated import LARGE_SECONDS, FaultFound
-from .limits import as_flag, explain_limits
 from .shrinking.shrink import FEW, Shrinker
 from .shrinking.threshold import shortest_failing_prefix
 from .trials.jobs import SweptFrames
@@ -52,9 +52,7 @@ def report(
         return play(other).failure if tester.allows(other) else None
 
     smaller = (
-        shortest_failing_prefix(case, failure, play)
-        if most_objects(case) > FEW
-        else (case, failure)
+        shortest_failing_prefix(case, failure, play) if max_objects(case) > FEW else (case, failure)
     )
     shrinker = Shrinker(*smaller, attempt, world, tester.capabilities, keeps_wrap)
     shrinker.run(SHRINK_SECONDS)
@@ -93,7 +91,7 @@ def _as_sent(found: FaultFound, tester: Tester, verdict: Verdict) -> tuple[Case,
     case = up_to_failure(found.case, failure)
     if not any(part.sweeps for part in workload.parts):
         return case, failure
-    paths = tester.conformed(tester.workers.trusted(SweptFrames(case, tester.capabilities)))
+    paths = tester.conformed(tester.workers.run_trusted(SweptFrames(case, tester.capabilities)))
     tester.workload = PairsWorkload()
     if plain := tester.play(paths).failure:
         verdict.notes.append(

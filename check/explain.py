@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.frame import Array
-from ..harness.run.wrong_answers import touching_only
+from ..harness.run.wrong_answers import touching_only_message
 from ..harness.workloads.kinds.pairs import PairsWorkload
 from ..harness.workloads.outlines import outlines
 from ..harness.workloads.workload import Workload
@@ -19,7 +19,7 @@ def describe_failure(spec: str, case: Case, failure: Failure) -> str:
         description = wording.describe(failure.difference, case[failure.frame or 0], None)
         text = f"{subject} {description.full}{where}."
         if failure.only_touching:
-            text += f" It {touching_only(spec)}."
+            text += f" It {touching_only_message(spec)}."
         return text
     verb = {"crash": "crashed", "hang": "hung", "invalid": "gave no valid answer"}[failure.kind]
     hint = ". If it is only slow, raise --timeout." if failure.kind == "hang" else ""

@@ -24,12 +24,12 @@ from .cases.lattices import Lattices
 from .cases.seams import SeamCases, Wraps, in_wrapped_world
 from .cases.touching_circles import touching_circles
 from .coverage import count_passed
-from .limits import possible_excuses, subsets
+from .declared_limits import possible_excuses, subsets
 from .trials.tester import Tester
 
-MOST_CASES, MIN_CASES = 3000, 60
+MAX_CASES, MIN_CASES = 3000, 60
 # The longer limit applies even before MIN_CASES have been played.
-SEARCH_SECONDS, LONGEST_SEARCH_SECONDS = 6, 30
+SEARCH_SECONDS, MAX_SEARCH_SECONDS = 6, 30
 QUESTION_SECONDS = 8
 PHASE_SECONDS = 5  # Each of the other kinds of small case gets this much time.
 LARGE_SECONDS = 15  # A large case is played only if it is expected to take less than this.
@@ -42,7 +42,7 @@ class FaultFound(Exception):
         self.workload, self.limits = tester.workload, tester.limits
 
 
-class MadeUpSearch:
+class GeneratedSearch:
     def __init__(
         self,
         tester: Tester,
@@ -144,7 +144,7 @@ class MadeUpSearch:
         capabilities, dims = self._tester.capabilities, self._adversary.dims
         with watcher().task("Changing scenes slowly", None):
             cases = Gradual(capabilities, dims, self._world, self._wrap, self._seed).cases()
-            self._play_within_budget("slow changes", itertools.islice(cases, MOST_CASES // 10))
+            self._play_within_budget("slow changes", itertools.islice(cases, MAX_CASES // 10))
 
     def _near_misses(self, scales: list[tuple[float, float]]) -> Iterator[Case]:
         for dtype, dims in itertools.product(
@@ -154,25 +154,25 @@ class MadeUpSearch:
 
     def _small_cases(self) -> None:
         adversary, started, deadline = self._adversary, time.monotonic(), math.inf
-        with watcher().task("Looking for a fault", MOST_CASES) as advance:
-            for number, case in enumerate(itertools.islice(adversary.cases(), MOST_CASES)):
+        with watcher().task("Looking for a fault", MAX_CASES) as advance:
+            for number, case in enumerate(itertools.islice(adversary.cases(), MAX_CASES)):
                 self._play(case)
                 advance(1)
                 if number == MIN_CASES:  # By now, all compiling is over.
                     deadline = time.monotonic() + SEARCH_SECONDS
                 slow = (self._tester.slowest or 0) > 0.05
                 if time.monotonic() > min(
-                    deadline, started + LONGEST_SEARCH_SECONDS if slow else math.inf
+                    deadline, started + MAX_SEARCH_SECONDS if slow else math.inf
                 ):
                     break
-            cases_to_nudge = itertools.islice(adversary.cases(), MOST_CASES // 15)
+            cases_to_nudge = itertools.islice(adversary.cases(), MAX_CASES // 15)
             self._play_within_budget("empty frames", adversary.sparse_cases())
             self._play_within_budget("near misses", self._near_misses(near_misses.ORDINARY))
             self._play_within_budget("large ids", adversary.large_id_cases())
             self._between_frames(adversary.cases)
             if (capabilities := self._tester.capabilities).circles:
                 circles = touching_circles(capabilities, adversary.dims, self._world, self._seed)
-                self._play_within_budget(None, itertools.islice(circles, MOST_CASES // 10))
+                self._play_within_budget(None, itertools.islice(circles, MAX_CASES // 10))
             self._play_within_budget(
                 None, near_misses.nudged(cases_to_nudge, self._world, self._seed)
             )
@@ -182,7 +182,7 @@ class MadeUpSearch:
             return
         sizes = self._cell_sizes
         cases = itertools.chain(self._lattices.corners(sizes), self._lattices.ordinary(sizes))
-        count, spent = MOST_CASES // 2 + MIN_CASES, 0.0
+        count, spent = MAX_CASES // 2 + MIN_CASES, 0.0
         with watcher().task("Asking awkward questions", count) as advance:
             for case in itertools.islice(cases, count):
                 spent += self._play(case).slowest * len(case)
@@ -191,14 +191,14 @@ class MadeUpSearch:
                     break
 
     def _across_seams(self) -> None:
-        count, spent, sizes = MOST_CASES // 3 + MIN_CASES, 0.0, self._cell_sizes
+        count, spent, sizes = MAX_CASES // 3 + MIN_CASES, 0.0, self._cell_sizes
         with watcher().task("Trying worlds that wrap", count) as advance:
             for number, case in enumerate(itertools.islice(self._seams.cases(sizes), count)):
                 spent += self._play(case).slowest * len(case)
                 advance(1)
                 if number >= MIN_CASES and spent > QUESTION_SECONDS:
                     break
-                if spent > LONGEST_SEARCH_SECONDS:
+                if spent > MAX_SEARCH_SECONDS:
                     self._verdict.notes.append("It is too slow for every kind of seam to be tried.")
                     break
             self._between_frames(self._seams.cases)
@@ -210,7 +210,7 @@ class MadeUpSearch:
             capabilities, dims = tester.capabilities, self._adversary.dims[0]
             if not workload.obstacle(capabilities, dims, capabilities.dtypes[0]):
                 tester.workload, moving = workload, (case for case in cases() if len(case) > 1)
-                self._play_within_budget(None, itertools.islice(moving, MOST_CASES // 50))
+                self._play_within_budget(None, itertools.islice(moving, MAX_CASES // 50))
         tester.workload = original_workload
 
     def _play_within_budget(self, label: str | None, cases: Iterable[Case]) -> None:
@@ -278,7 +278,7 @@ class MadeUpSearch:
             orderly = [*self._large.rows(questions, count), self._large.pile(questions, count)]
             return orderly + [each.cloud(questions, count) for each in self._large_by_dims]
 
-        self._play_growing_counts("boxes in one answer", large.CROWDS, crowds)
+        self._play_growing_counts("boxes in one answer", large.ANSWER_SIZES, crowds)
 
     def _many_questions(self) -> None:
         questions, make = self._tester.questions, self._large

@@ -15,7 +15,7 @@ from ..core.shell import command_line
 from ..harness.run.machine import default_max_memory
 from ..harness.run.prepare import open_source, prepare
 from ..harness.workers.call import JobFailed
-from ..harness.workers.jobs import LoadReference, TakeSample, Wrong
+from ..harness.workers.jobs import LoadReference, TakeSample, WrongAnswer
 from ..harness.workers.pool import Workers
 from ..harness.workers.turns import LOADING_SECONDS
 from ..harness.workloads.frame_store import FrameStore
@@ -28,14 +28,14 @@ from ..results.store.folder import new_folder, remove_if_empty
 from ..results.store.records import Replay, Source
 from ..scenarios.wrapping import Wrap, for_each_axis
 from ..strategies.foreign.declarations import how_to_declare, how_to_declare_all
+from .case_file import NAME, read_case, write_case
 from .cases.case import Case, has_one_world, holds_only_points
 from .cases.seams import Wraps
-from .coverage import count_passed, count_scene, untried, unused_calls
+from .coverage import count_passed, count_scene, initial_coverage, unused_calls
+from .declared_limits import as_flag, read_limits
 from .diagnosis import report
 from .explain import describe_failure
-from .generated import FaultFound, MadeUpSearch
-from .limits import as_flag, read_limits
-from .saved import NAME, read_case, write_case
+from .generated import FaultFound, GeneratedSearch
 from .trials.tester import DEFAULT_TIMEOUT, Tester
 
 _MAX_ROWS = 20_000_000  # At most this many of a scenario's rows are held in memory to be shrunk.
@@ -59,7 +59,7 @@ class Request:
 def load_reference(workers: Workers) -> None:
     """Loads the reference into the worker that others fork from, so no restart reloads it."""
     with watcher().task("Compiling the reference (cached for next time)", None):
-        workers.trusted(LoadReference(PairsWorkload(), Step(Frame(np.zeros((99, 4))), {})))
+        workers.run_trusted(LoadReference(PairsWorkload(), Step(Frame(np.zeros((99, 4))), {})))
 
 
 def _examine(
@@ -81,7 +81,7 @@ def _examine(
     capabilities = declared.capabilities
     if capabilities.points and capabilities.positive:
         raise InputError("a point has no size, so `points` and `positive` clash. Leave one out.")
-    verdict.questions, verdict.points = untried(declared), capabilities.points
+    verdict.questions, verdict.points = initial_coverage(declared), capabilities.points
     verdict.notes += unused_calls(spec, declared)
     world = None if request.world is None else np.array(request.world)
     if world is not None and (
@@ -107,7 +107,7 @@ def _examine(
     if request.source:
         found = _in_scenario(request, request.source, tester, scratch, verdict)
     else:
-        found = MadeUpSearch(tester, verdict, world, request.seed, wrap).run()
+        found = GeneratedSearch(tester, verdict, world, request.seed, wrap).run()
     if not found:
         return None
     with watcher().task("Shrinking", None):
@@ -170,7 +170,7 @@ def _in_scenario(
         job = TakeSample(request.spec, prepared.folder, workload, tester.timeout, counts=False)
         (sample,) = tester.workers.heat([job], 0, tester.memory)
     verdict.cases, verdict.frames = 1, len(scene.frame_numbers)
-    if isinstance(sample, Wrong):
+    if isinstance(sample, WrongAnswer):
         # Start from the failing frame alone, and reach further back only if it needs history.
         end, length = sample.frame + 1, 1
         sample = Replay(

@@ -61,9 +61,9 @@ class _Display(Watcher):
 
     @contextmanager
     def task(
-        self, label: str, total: float | None, then: float = 0
+        self, label: str, total: float | None, seconds_after: float = 0
     ) -> Iterator[Callable[[float], None]]:
-        task = Task(one_line(label), total, then, time.monotonic())
+        task = Task(one_line(label), total, seconds_after, time.monotonic())
 
         def advance(steps: float) -> None:
             task.done += steps

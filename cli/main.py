@@ -59,7 +59,11 @@ class Cbench(click.Group):
         """Report errors that the user can fix as one line and an exit code, with no traceback."""
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="backslashreplace")
+                # On Windows a pipe would get the system's code page, which lacks most characters.
+                is_chosen = sys.platform != "win32" or "PYTHONIOENCODING" in os.environ
+                stream.reconfigure(
+                    encoding=None if is_chosen else "utf-8", errors="backslashreplace"
+                )
         if threading.current_thread() is threading.main_thread():
             # Both signals raise KeyboardInterrupt, so that clean-up runs for either.
             for signal_number in (signal.SIGINT, signal.SIGTERM):

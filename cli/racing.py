@@ -49,7 +49,7 @@ def race(
 
 
 def advise(command: str, question: Callable[..., Any], flags: dict[str, Any]) -> None:
-    from ..harness.advice.answering import answer
+    from ..harness.advice.entry import run_advice
     from ..harness.run.plan import make_source
     from .display import progress
 
@@ -58,7 +58,7 @@ def advise(command: str, question: Callable[..., Any], flags: dict[str, Any]) ->
     with progress():
         source = make_source(command, scenario or "uniform", n, **take_scene_flags(flags))
         flags["command_line"] = ["cbench", *sys.argv[1:]]
-        folder = answer(command, question, source, out, flags)
+        folder = run_advice(command, question, source, out, flags)
     present(folder, as_json, verbose)
 
 

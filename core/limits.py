@@ -11,8 +11,8 @@ MAX_WRAPPED_WORLD = 1e30  # the distance from the origin to the sides of a world
 MAX_LAPS = 10_000  # the times that a ray or a cast may go round the world along one axis
 MAX_TABLE_ROWS = 100_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000  # for compressed arrays, and any array that is read whole
-MAX_LINE_LETTERS = 2_000_000  # characters in one line of a table
-MAX_CELL_LETTERS = 4_000  # characters in one cell that is read from a Parquet file
+MAX_LINE_CHARS = 2_000_000  # characters in one line of a table
+MAX_CELL_CHARS = 4_000  # characters in one cell that is read from a Parquet file
 MAX_JSON_BYTES = 200_000_000  # of a document, or of one line of JSON Lines
 MAX_JSON_BRACKETS = 25_000_000  # lists and objects in a document, or in one line of JSON Lines
 MAX_MESH_BYTES = 500_000_000
@@ -47,7 +47,7 @@ def check_rows(count: int, where: str) -> None:
         raise LimitError(f"{where}: past the limit of {MAX_TABLE_ROWS:,} rows. Split it.")
 
 
-class Allowance:
+class ExpansionLimit:
     """Limits how far a file may expand. Call `spend` before each piece of work, not after."""
 
     def __init__(self, limit: int, unit: str, where: str, remedy: str) -> None:

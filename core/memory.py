@@ -21,7 +21,7 @@ class PeakMeter:
             Path(f"/proc/{self._pid}/clear_refs").write_text("5")
             self._peak_was_reset = True
         self._peak_before = _peak_bytes(self._pid)
-        self._baseline = resident(self._pid, with_children=False)
+        self._baseline = resident_bytes(self._pid, with_children=False)
 
     def rise(self) -> int | None:
         """Return the peak's bytes above the baseline, or None if an earlier peak hides it."""
@@ -53,7 +53,7 @@ def _has_no_children(pid: int) -> bool:
     return False
 
 
-def resident(pid: int, with_children: bool) -> int:
+def resident_bytes(pid: int, with_children: bool) -> int:
     """Return the current resident memory of a process, in bytes."""
     total, with_children = 0, with_children and not _has_no_children(pid)
     with suppress(psutil.Error):

@@ -310,7 +310,7 @@ cdef class Index(Guarded):
 
     cdef inline int finish(self, int status) except -1:
         self.leave()
-        return raise_for(status, cb_error(self.index))
+        return raise_for_status(status, cb_error(self.index))
 
     cdef int check_updated(self) except -1:
         if self.dims == 0:
@@ -385,7 +385,7 @@ cdef class Index(Guarded):
             message = <bytes>cb_error(index)
             if index != self.index:
                 cb_destroy(index)
-            return raise_for(status, message)
+            return raise_for_status(status, message)
         if index != self.index:
             cb_destroy(self.index)
         self.index = index
@@ -595,7 +595,7 @@ cdef class ContactLog(Guarded):
         self.enter(count + step.pair_count)
         cdef int status = cb_contacts_advance(self.contacts, row_data, count, id_data, n, step)
         self.leave()
-        raise_for(status, cb_contacts_error(self.contacts))
+        raise_for_status(status, cb_contacts_error(self.contacts))
         pairs = copy_of(step.pairs, cnp.NPY_INT64, step.pair_count, 2)
         began = copy_of(step.began, cnp.NPY_INT64, step.began_count, 2)
         ended = copy_of(step.ended, cnp.NPY_INT64, step.ended_count, 2)

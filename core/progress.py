@@ -10,11 +10,11 @@ class Watcher:
 
     @contextmanager
     def task(
-        self, label: str, total: float | None, then: float = 0
+        self, label: str, total: float | None, seconds_after: float = 0
     ) -> Iterator[Callable[[float], None]]:
         """Start a task, and yield a function that advances it by a number of steps.
 
-        `then` estimates the seconds that the work after this task will take.
+        `seconds_after` estimates the seconds that the work after this task will take.
         """
         yield lambda steps: None
 

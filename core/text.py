@@ -24,7 +24,7 @@ def spreadsheet_safe(text: str) -> str:
     return f"'{text}" if formula else text
 
 
-def folded(name: str) -> str:
+def normalised_name(name: str) -> str:
     """Normalise a name, so that comparisons ignore case, outer spaces and Unicode form."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
 

@@ -22,7 +22,7 @@ class ValidatingStrategy(Strategy):
     """Checks and converts the arguments of each question, and passes them to an abstract method."""
 
     @abstractmethod
-    def frame_limits(self) -> tuple[int, int]:
+    def dims_and_layer_count(self) -> tuple[int, int]:
         """Return the latest frame's dimensions (0 before any update) and its number of layers."""
 
     @abstractmethod
@@ -49,7 +49,7 @@ class ValidatingStrategy(Strategy):
 
     @property
     def dims(self) -> int:
-        dims = self.frame_limits()[0]
+        dims = self.dims_and_layer_count()[0]
         if not dims:
             raise not_updated()
         return dims
@@ -57,7 +57,7 @@ class ValidatingStrategy(Strategy):
     def _checked_layers(self, layers: ArrayLike | None, questions: Array) -> Array | None:
         if layers is None:
             return None
-        return probe_layers(layers, len(questions), self.frame_limits()[1])
+        return probe_layers(layers, len(questions), self.dims_and_layer_count()[1])
 
     def query(self, probes: ArrayLike, layers: ArrayLike | None = None) -> Array:
         boxes = as_boxes(probes, "probes", self.dims)

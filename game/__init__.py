@@ -6,7 +6,7 @@ from .circles import Circles
 from .contacts import Contacts
 from .space import Space
 from .sprites import groupcollide, patch_pygame, spritecollide, spritecollideany
-from .warming import warm
+from .warm_up import warm
 
 if TYPE_CHECKING:
     from .indexed_group import IndexedGroup as IndexedGroup

@@ -9,7 +9,7 @@ from ..core.frame import Array, with_parts
 from ..core.native import ContactLog
 from ..strategies import create
 from ..strategies.derived.wrapping import with_wrapping
-from ..strategies.native import with_paths
+from ..strategies.native import with_swept_pairs
 from .pickles import PICKLE_VERSION, migrated_contacts
 
 
@@ -31,7 +31,7 @@ class Contacts:
 
     def __init__(self, strategy: str | Strategy = "auto", swept: bool = False) -> None:
         index = with_wrapping(create(strategy) if isinstance(strategy, str) else strategy)
-        self._index: Any = with_paths(index) if swept else index
+        self._index: Any = with_swept_pairs(index) if swept else index
         self._swept = swept
         self._log = ContactLog()
         self._like: tuple[int, Any] | None = None  # This is the latest boxes' width and dtype.

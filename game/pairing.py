@@ -18,7 +18,7 @@ from ..core.frame import Array, unchecked_frame
 from ..core.matching import previous_values
 from ..strategies import create
 from ..strategies.derived.wrapping import with_wrapping
-from ..strategies.native import with_paths
+from ..strategies.native import with_swept_pairs
 from .native import (
     KEY_ROW_BITS,
     Layer,
@@ -131,7 +131,7 @@ class PairFinder:
         if world.wrap:
             index = with_wrapping(index)
         self._world = world
-        self._index: Any = with_paths(index) if swept else index
+        self._index: Any = with_swept_pairs(index) if swept else index
         self._layers, self._static, self._swept = layers, static, swept
         self._moving = [number for number in range(len(layers)) if number not in static]
         self._table = table.copy()

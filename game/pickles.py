@@ -31,7 +31,7 @@ class _StoredWrapper(ABC):  # noqa: B024
         if isinstance(copies := state["_serving"], _StoredCopies):
             kept = {name: value for name, value in vars(wrapper).items() if not callable(value)}
             wrapper.__dict__ = kept | vars(copies)
-        self.__dict__ = vars(wrapper)
+        vars(self).update(vars(wrapper))
         self.__class__ = type(wrapper)  # pyright: ignore[reportAttributeAccessIssue]
 
 

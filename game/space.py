@@ -14,7 +14,7 @@ from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
 from ..core.questions import as_radii, check_k
 from ..core.rects import is_rect, rect_of
-from .excluding import excluded_by
+from .exclude import excluded_by
 from .hits import Box, Hit, Point, make_hit
 from .movement.casting import Caster, ray_hits
 from .movement.sliding import Slide, slide

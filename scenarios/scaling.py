@@ -159,7 +159,7 @@ def scaled(scene: Scene, n: int, source: str) -> Scene:
         spacing = _float_spacing(np.abs(bounds).max() + (span * (shape - 1)).max(), scene.dtype)
     original_spacing = _float_spacing(np.median(np.abs(fullest.boxes)), scene.dtype)
     size = _typical_size(fullest.boxes) or 1e300
-    too_large = InputError(f"{source} is too vast to tile in {scene.dtype}. Ask for a lower --n.")
+    too_large = InputError(f"{source} is too large to tile in {scene.dtype}. Ask for a lower --n.")
     # Far from the origin, rounding would change the scene's pairs.
     if copies > 1 and spacing > max(size / 4, 4 * original_spacing):
         raise too_large

@@ -9,7 +9,7 @@ import numpy as np
 from ..core import Frame, InputError
 from ..core.errors import quote, suggest
 from ..core.frame import Array
-from ..core.text import folded
+from ..core.text import normalised_name
 
 # This maps each kind of recorded question to the number of points in one of its rows.
 QUESTIONS = {"probes": 2, "rays": 2, "points": 1}
@@ -39,7 +39,7 @@ class Options:
 
     def check_tile_layers(self, known: Sequence[str], path: Path) -> None:
         for name in self.tile_layer_names:
-            if folded(name) not in ("all", *map(folded, known)):
+            if normalised_name(name) not in ("all", *map(normalised_name, known)):
                 raise InputError(f"{path} has no tile layer {quote(name)}. {suggest(name, known)}")
 
 
@@ -76,7 +76,7 @@ def require_identities(scene: Scene, workload: str) -> None:
 def layer_number(name: str, layer_names: Sequence[str]) -> int:
     """Layer names match in any letter case."""
     for number, known in enumerate(layer_names):
-        if folded(known) == folded(name):
+        if normalised_name(known) == normalised_name(name):
             return number
     raise InputError(f"there is no layer {quote(name)}. {suggest(name, layer_names)}")
 

@@ -19,17 +19,17 @@ from ..core.limits import MAX_LAYERS, check_frames, check_objects
 from ..core.progress import watcher
 from ..core.text import plural
 from .generator.document import Document, Fault
+from .generator.file_groups import layers_of, mix
 from .generator.generate import generate, rescaled_share_notes
-from .generator.mixing import layers_of, mix
 from .generator.overrides import apply_setting
 from .generator.schema import Scenario
-from .readers.formats import BY_ENDING, READING, format_of, trajectory_format
+from .readers.formats import BY_EXTENSION, READER_OPTIONS, format_of, trajectory_format
 from .recording.archive import open_archive
 from .recording.journal import read_journal
 from .scaling import scaled
 from .scene import QUESTIONS, Options, Scene, collision_table
-from .text import check_encoding
-from .wrapping import in_words, parse_wrap_flag, with_world
+from .text_files import check_encoding
+from .wrapping import describe_wrap, parse_wrap_flag, with_world
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 _YAML_SUFFIXES = (".yaml", ".yml")
@@ -58,7 +58,7 @@ def locate(source: str) -> Path:
         return _spool_to_file(sys.stdin)
     if source.lower() in builtin_names():
         return BUILTIN_FOLDER / f"{source.lower()}.yaml"
-    path, suffixes = Path(source), [*_YAML_SUFFIXES, *BY_ENDING]
+    path, suffixes = Path(source), [*_YAML_SUFFIXES, *BY_EXTENSION]
     if path.is_dir():
         raise InputError(f"{quote(source)} is a folder. Name a file, or a built-in scenario.")
     if not path.exists():
@@ -126,7 +126,7 @@ def open_scene(source: str, options: Options | None = None) -> Scene:
     for note in scene.notes:
         watcher().note(_with_source_name(note, source, path))
     if any(scene.wrap):
-        scene = replace(scene, world=f"{scene.world}, {in_words(scene.wrap)}")
+        scene = replace(scene, world=f"{scene.world}, {describe_wrap(scene.wrap)}")
     return _with_collide_and_dtype(scene, source, options)
 
 
@@ -135,7 +135,7 @@ def _with_source_name(text: str, source: str, path: Path) -> str:
 
 
 def _refuse_inapplicable_flags(path: Path, options: Options, accepted: tuple[str, ...]) -> None:
-    for name in ("sets", *READING):
+    for name in ("sets", *READER_OPTIONS):
         if name not in accepted and getattr(options, name) not in (None, ()):
             flag = f"--{name.replace('_', '-').replace('sets', 'set')}"
             raise InputError(f"{flag} does not apply to {path.name}. Leave it out.")
@@ -157,7 +157,7 @@ def _open_generated(source: str, options: Options) -> Scene:
             try:
                 if is_generated(name := str(path.parent / group.source)):
                     raise InputError("a scenario file holds no boxes. `cbench record` it first.")
-                read_options = group.model_dump(include=set(READING))
+                read_options = group.model_dump(include=set(READER_OPTIONS))
                 files[index] = _open_recorded(locate(name), Options(**read_options))
                 check_objects(sum(scene.n for scene in files.values()), "with the files above")
             except InputError as error:

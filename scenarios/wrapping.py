@@ -47,7 +47,7 @@ def for_each_axis(wrap: Wrap, dims: int) -> tuple[bool, ...]:
             raise InputError("a 2D scene has no z. Name x, y or both.")
         return tuple(letter in wrap for letter in "xyz"[:dims])
     if len(wrap) != dims:
-        raise InputError(f"the scene is {dims}D, so give {dims} truths, or name the axes.")
+        raise InputError(f"the scene is {dims}D, so give {dims} booleans, or name the axes.")
     return wrap
 
 
@@ -55,7 +55,7 @@ def axes_that_wrap(wrap: Sequence[bool]) -> list[str]:
     return [letter for letter, wraps in zip("xyz", wrap, strict=False) if wraps]
 
 
-def in_words(wrap: Sequence[bool]) -> str:
+def describe_wrap(wrap: Sequence[bool]) -> str:
     """Describe how a world wraps. At least one axis must wrap."""
     return "wraps" if all(wrap) else f"wraps along {' and '.join(axes_that_wrap(wrap))}"
 

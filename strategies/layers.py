@@ -20,11 +20,11 @@ from ..core.frame import Array, layers_matter, unchecked_frame
 from ..core.notices import Notice
 from ..core.questions import not_updated
 from ..core.strategy import Make
-from .kernel.answers import JoinedPairs, to_frame_rows
 from .kernel.closest import Closest
 from .kernel.compiled import Compiled
 from .kernel.derived_queries import DerivedQueries
 from .kernel.jit import kernel
+from .kernel.joining import JoinedPairs, to_frame_rows
 from .native import Native
 
 _ONE_LAYER = np.ones((1, 1), bool)

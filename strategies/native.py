@@ -50,7 +50,7 @@ class Native(ValidatingStrategy):
         """Pairs of rows, and for each the time of the first touch, from 0 to 1."""
         return self._index.swept_pairs()
 
-    def frame_limits(self) -> tuple[int, int]:
+    def dims_and_layer_count(self) -> tuple[int, int]:
         return self._index.dims, self._index.layer_count
 
     def hits(self, probes: Array, layers: Array | None) -> Array:
@@ -140,7 +140,7 @@ class Auto(Native):
         return None if self.choice == "brute" else super().cells()
 
 
-def with_paths(strategy: Strategy) -> Strategy:
+def with_swept_pairs(strategy: Strategy) -> Strategy:
     """A strategy that has `swept_pairs`: `strategy` itself if it is native, or else a wrapper."""
     if isinstance(strategy, Native):
         strategy.enable_swept_pairs()

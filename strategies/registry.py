@@ -51,11 +51,13 @@ PEERS = {
         "fast_quadtree:FastQuadtree", "fastquadtree", "fastquadtree", (2,), "A quadtree."
     ),
     "rtree": Peer("spatialindex:Rtree", "rtree", "rtree", (2, 3), "libspatialindex's R*-tree."),
-    "pymunk": Peer("chipmunk:Pymunk", "pymunk", "pymunk", (2,), "Chipmunk's AABB tree."),
+    "pymunk": Peer(
+        "chipmunk:Pymunk", "pymunk", "pymunk", (2,), "Chipmunk's spatial hash or AABB tree."
+    ),
     "pygame": Peer("pygame_rects:PygameRects", "pygame", "pygame-ce", (2,), "collidelistall."),
     "scipy": Peer("kdtree:KdTree", "scipy", "scipy", (2, 3), "A k-d tree of the centres."),
     "vesin": Peer("neighbour_list:Vesin", "vesin", "vesin", (2, 3), "Cell lists of the centres."),
-    "fcl": Peer("flexible:Fcl", "fcl", "python-fcl", (2, 3), "FCL's dynamic AABB tree."),
+    "fcl": Peer("fcl_tree:Fcl", "fcl", "python-fcl", (2, 3), "FCL's dynamic AABB tree."),
 }
 ALIASES = {"octree": "quadtree"}
 

@@ -165,8 +165,8 @@ def browser():
 @pytest.fixture
 def briefly(monkeypatch):
     """Shortens `cbench check`."""
-    monkeypatch.setattr(generated, "MOST_CASES", 120)
+    monkeypatch.setattr(generated, "MAX_CASES", 120)
     monkeypatch.setattr(large, "COUNTS", (300,))
     monkeypatch.setattr(large, "LENGTHS", (30,))
-    monkeypatch.setattr(large, "CROWDS", (70,))
+    monkeypatch.setattr(large, "ANSWER_SIZES", (70,))
     monkeypatch.setattr(large, "BATCHES", (300,))

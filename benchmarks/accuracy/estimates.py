@@ -111,7 +111,10 @@ def main() -> None:
                 right, clear = count_right_orders(real[scene], estimates)
                 rows.append([language, scene, *crossings, f"{right} of {clear}"])
     publish(
-        "docs/performance.md", "test-costs", ["language", "measured in", "`--test-cost`"], costs
+        "docs/measurements/performance.md",
+        "test-costs",
+        ["language", "measured in", "`--test-cost`"],
+        costs,
     )
     headings = [
         "language",
@@ -121,7 +124,7 @@ def main() -> None:
         "quadtree, 8 per node",
         "comparisons predicted correctly",
     ]
-    publish("docs/performance.md", "estimates", headings, rows)
+    publish("docs/measurements/performance.md", "estimates", headings, rows)
 
 
 if __name__ == "__main__":

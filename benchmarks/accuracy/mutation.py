@@ -17,8 +17,8 @@ from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 from ruamel.yaml import YAML
 
-from cbench.check.coverage import untried
-from cbench.check.generated import MadeUpSearch
+from cbench.check.coverage import initial_coverage
+from cbench.check.generated import GeneratedSearch
 from cbench.check.search import Request, check, load_reference
 from cbench.check.trials.tester import Tester
 from cbench.harness.workers.call import JobFailed
@@ -72,7 +72,9 @@ def fault_in(subject: str, mutant: Mutant, workers: Workers) -> str | None:
         except JobFailed:
             return "crash"
         tester = Tester(spec, declared, workers, TIMEOUT)
-        found = MadeUpSearch(tester, Verdict(spec, questions=untried(declared)), None, 1).run()
+        found = GeneratedSearch(
+            tester, Verdict(spec, questions=initial_coverage(declared)), None, 1
+        ).run()
         tester.restart()
         return found and found.failure.kind
 
@@ -108,7 +110,9 @@ def measure(table: str) -> None:
         scores = {subject: score(subject, set_aside, workers) for subject in TABLES[table]}
     scores["all"] = sum(scores.values(), Counter())
     rows = list(itertools.starmap(row_of, scores.items()))
-    publish("docs/performance.md", table, ["subject", "mutants", *COLUMNS, "caught"], rows)
+    publish(
+        "docs/measurements/performance.md", table, ["subject", "mutants", *COLUMNS, "caught"], rows
+    )
 
 
 if __name__ == "__main__":

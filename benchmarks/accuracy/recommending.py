@@ -4,9 +4,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from cbench.harness.advice.answering import answer
+from cbench.harness.advice.entry import run_advice
 from cbench.harness.advice.recommending import recommend
-from cbench.harness.advice.space import space_of
+from cbench.harness.advice.search_space import space_of
 from cbench.harness.run.plan import make_source
 from cbench.harness.workers.pool import Workers
 from cbench.results.analysis.outcome import Outcome
@@ -31,7 +31,9 @@ def main() -> None:
         scene, started = str(path), time.monotonic()
         with tempfile.TemporaryDirectory(dir=".") as folder:
             source = make_source("recommend", scene, None)
-            stored = answer("recommend", lambda s: recommend([], s), source, Path(folder), {})
+            stored = run_advice(
+                "recommend", lambda s: recommend([], "python", s), source, Path(folder), {}
+            )
             advice, seconds = Outcome(stored).run.recommendation, time.monotonic() - started
         assert advice is not None
         candidates, n = every_setting(scene), [open_scene(scene).n]

@@ -93,7 +93,7 @@ def under_load() -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     publish(
-        "docs/performance.md",
+        "docs/measurements/performance.md",
         "trust",
         ["", "measured"],
         [*verdicts(), *crossovers(), *under_load()],

@@ -119,7 +119,9 @@ def main(scenes: list[str]) -> None:
     if scenes:
         print(table_of([*headings, "largest disagreement"], rows))
     else:
-        publish("docs/performance.md", "witness", [*headings, "largest disagreement"], rows)
+        publish(
+            "docs/measurements/performance.md", "witness", [*headings, "largest disagreement"], rows
+        )
 
 
 if __name__ == "__main__":

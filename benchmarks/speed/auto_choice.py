@@ -37,7 +37,12 @@ def main() -> None:
             found = [ratio_to_best_rival(track, scene, order) for order in ORDERS]
             cells = [f"{x:.2f}× `{best}`" if x > 1.15 else f"{x:.2f}×" for x, best in found]
             rows.append([scene, *cells])
-    publish("docs/performance.md", "auto", ["scene", *(f"{order} rows" for order in ORDERS)], rows)
+    publish(
+        "docs/measurements/performance.md",
+        "auto",
+        ["scene", *(f"{order} rows" for order in ORDERS)],
+        rows,
+    )
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ from cbench.strategies.registry import BUILTIN, PEERS
 from ..common import Track, in_new_process, interval, publish
 from .leaderboard import PACKAGES, table
 
-PAGE = "docs/performance.md"
+PAGE = "docs/measurements/performance.md"
 CUTOFF, NEIGHBOURS, ROUNDS, WARM_UP = 2.5, 50, 5, 2
 STEP = 0.006  # A Lennard-Jones liquid's particles move about so far along each axis in a step.
 Method = Callable[[Any], Any]
@@ -237,7 +237,13 @@ def leaderboard() -> None:
     with Track() as track:
         race_all = partial(track.race, [*BUILTIN, *PEERS], scenes, [5000], 20)
         outcome = race_all(workload="circles", repeats=3, timeout=1)
-    publish("docs/leaderboard.md", "circles", ["", *scenes], table(races(outcome.rows)), PACKAGES)
+    publish(
+        "docs/measurements/leaderboard.md",
+        "circles",
+        ["", *scenes],
+        table(races(outcome.rows)),
+        PACKAGES,
+    )
 
 
 if __name__ == "__main__":

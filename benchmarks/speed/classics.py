@@ -37,7 +37,7 @@ def main() -> None:
         gain = ratio_interval([math.log(a / b) for a, b in zip(*updates, strict=True)])
         label = "Speed-up of `quadtree-dynamic`'s update over a rebuild"
         add(f"{label}, mostly-static, 100,000 objects", gain)
-    publish("docs/performance.md", "classics", ["", "measured"], rows, ["shapely"])
+    publish("docs/measurements/performance.md", "classics", ["", "measured"], rows, ["shapely"])
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ import numpy as np
 from cbench.core import Frame, LimitError
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
-from cbench.harness.workloads.workload import Wanted, Workload
+from cbench.harness.workloads.workload import Expected, Workload
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import builtin_names, open_scene
 from cbench.strategies import create
@@ -56,7 +56,7 @@ class Trial:
 
 
 def steps_of(workload: Workload, scene: Any, frames: list[Frame], placement: str) -> list[Step]:
-    ask, rng, steps = workload.questioner(scene), np.random.default_rng(0), []
+    ask, rng, steps = workload.input_generator(scene), np.random.default_rng(0), []
     for frame in frames:
         inputs = ask(frame)
         for name in set(POSITION_INPUTS) & set(inputs):
@@ -100,7 +100,7 @@ def check(workload: Workload, steps: list[Step]) -> None:
         player.update(step.frame)
         answer = workload.ask(player, step)
     right = workload.reference(steps[-1], steps[-2].frame)
-    if difference := workload.compare(answer, Wanted(right, lambda: steps[-1])):
+    if difference := workload.compare(answer, Expected(right, lambda: steps[-1])):
         raise SystemExit(f"auto is wrong in {workload.name}: {difference}")
 
 
@@ -225,7 +225,7 @@ def main(seed: int = 1) -> None:
         for what in ("median", "worst", "scenes above 4×")
     ]
     publish(
-        "docs/performance.md",
+        "docs/measurements/performance.md",
         "cliffs",
         ["workload", *headings, "built in: worst one-frame spike"],
         rows,

@@ -99,7 +99,7 @@ def main() -> None:
                 f"{ours:.1f} s, where `pandas.read_csv` takes {theirs:.1f} s",
             ]
         )
-    publish("docs/performance.md", "commands", ["", "measured"], rows)
+    publish("docs/measurements/performance.md", "commands", ["", "measured"], rows)
 
 
 if __name__ == "__main__":

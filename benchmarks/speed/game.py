@@ -22,7 +22,7 @@ from ..contestants import dictionary_grid
 
 SCREEN = (1920, 1080)
 ROUNDS, ROUND_SECONDS = 21, 0.004
-PAGE = "docs/performance.md"
+PAGE = "docs/measurements/performance.md"
 
 
 def sprites(

@@ -55,7 +55,7 @@ def main() -> None:
     node = subprocess.check_output(["node", "--version"], text=True).strip()
     where = f"Measured on {this_machine('').identity()}. libcbench has WebAssembly's 128-bit SIMD."
     against = f"Against {', '.join(map(version_of, PEERS))}, in Node.js {node}."
-    fill_in("docs/performance.md", "javascript", f"{table}\n\n{where} {against}")
+    fill_in("docs/measurements/performance.md", "javascript", f"{table}\n\n{where} {against}")
 
 
 if __name__ == "__main__":

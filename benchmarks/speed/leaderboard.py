@@ -1,4 +1,4 @@
-"""Every strategy and peer on scenes of each kind. docs/performance.md lists the requirements."""
+"""Every strategy and peer on scenes of each kind. The page on performance lists what it needs."""
 
 from cbench.results.analysis.summary import Row, races
 from cbench.results.text.numbers import figure
@@ -44,7 +44,7 @@ def main() -> None:
     by_scene = {race[0].scenario: race for race in races(outcome.rows)}
     for marker, table_scenes in TABLES.items():
         publish(
-            "docs/leaderboard.md",
+            "docs/measurements/leaderboard.md",
             marker,
             ["", *table_scenes],
             table([by_scene[s] for s in table_scenes]),

@@ -64,7 +64,7 @@ def main() -> None:
         rows = against_cgal(track, SCENES_2D, [100_000], 20)
         rows += against_cgal(track, SCENES_2D, [5000], 120)
         publish(
-            "docs/performance.md",
+            "docs/measurements/performance.md",
             "speed",
             HEADINGS,
             rows + against_cgal(track, SCENES_3D, [100_000], 20),
@@ -72,14 +72,14 @@ def main() -> None:
         )
         if sys.argv[1:]:
             publish(
-                "docs/performance.md",
+                "docs/measurements/performance.md",
                 "recordings",
                 HEADINGS,
                 against_cgal(track, sys.argv[1:], [], 60),
                 ["cgal"],
             )
         headings = ["strategy", "µs for two boxes", "time relative to `auto`"]
-        publish("docs/performance.md", "fixed", headings, fixed_costs(track))
+        publish("docs/measurements/performance.md", "fixed", headings, fixed_costs(track))
         small, large = races(
             track.race(
                 ["auto", "auto:threads=2"], ["uniform"], [100_000, 1_000_000], 12, repeats=4
@@ -95,9 +95,12 @@ def main() -> None:
             f"{large[0].peak_bytes / large[0].n:.0f} bytes a box",
         ],
     ]
-    publish("docs/performance.md", "large", ["`auto` on `uniform`", ""], rows)
+    publish("docs/measurements/performance.md", "large", ["`auto` on `uniform`", ""], rows)
     publish(
-        "docs/performance.md", "small", ["objects", "`Frame()`, µs"], frame_construction_times()
+        "docs/measurements/performance.md",
+        "small",
+        ["objects", "`Frame()`, µs"],
+        frame_construction_times(),
     )
 
 

@@ -37,7 +37,7 @@ def rays(track: Track) -> None:
             label = f"{count:,} {'long' if across else 'short'} rays"
             rows.append([label, rival.scenario, name(rival), *cells])
     headings = ["rays", "scene", "rival", *duel_headings()]
-    publish("docs/performance.md", "rays", headings, rows, ["embree"])
+    publish("docs/measurements/performance.md", "rays", headings, rows, ["embree"])
 
 
 def duels(track: Track) -> None:
@@ -59,7 +59,13 @@ def duels(track: Track) -> None:
         )
         rows.append([label, rival, *duel(outcome.rows)[2]])
     headings = ["10,000 questions", "rival", *duel_headings()]
-    publish("docs/performance.md", "questions", headings, rows, ["pykdtree", "scipy", "box2d3"])
+    publish(
+        "docs/measurements/performance.md",
+        "questions",
+        headings,
+        rows,
+        ["pykdtree", "scipy", "box2d3"],
+    )
 
 
 def over_pairs(track: Track) -> None:
@@ -73,7 +79,7 @@ def over_pairs(track: Track) -> None:
         pairs, *others = map(statistics.median, ms.values())
         rows.append([f"{scene}, {n:,}", *(f"{each / pairs:.2f}×" for each in others)])
     publish(
-        "docs/performance.md",
+        "docs/measurements/performance.md",
         "contacts",
         ["`auto` on", "time, `swept` ÷ `pairs`", "time, `events` ÷ `pairs`"],
         rows,
@@ -88,7 +94,7 @@ def leaderboards(track: Track) -> None:
     for marker, workload in WORKLOADS.items():
         outcome = track.race(specs, scenes, [5000], 20, workload=workload, repeats=3, timeout=0.5)
         publish(
-            "docs/leaderboard.md",
+            "docs/measurements/leaderboard.md",
             marker,
             ["", *scenes],
             table(races(outcome.rows)),

@@ -15,8 +15,8 @@ from numpy.random import Generator
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ...harness.workloads.step import Arrays, Step, replaced
-from .asking import QuestionGenerator, implemented_questions, inside
 from .case import Case
+from .question_generator import QuestionGenerator, clamped, implemented_questions
 from .worlds import is_huge, span_of, window_in
 
 _SCREENS = (
@@ -211,7 +211,7 @@ class Adversary:
         boxes = (
             np.hstack([np.round(low / step), np.round(low / step) + np.round(size / step)]) * step
         )
-        return inside(boxes, self._world, "float64")
+        return clamped(boxes, self._world, "float64")
 
     def _questions(self, region: _Region, frame: Frame, layered: bool) -> Arrays:
         """Each kind of question is asked in half the frames, as one call may rely on another."""

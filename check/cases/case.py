@@ -75,7 +75,7 @@ def has_one_world(case: Case) -> bool:
     return len(set(worlds)) == 1 and len({step.frame.wrap for step in case}) == 1
 
 
-def most_objects(case: Case) -> int:
+def max_objects(case: Case) -> int:
     return max(len(step.frame) for step in case)
 
 

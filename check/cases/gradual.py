@@ -15,8 +15,8 @@ from numpy.random import Generator
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ...harness.workloads.step import Step, replaced, with_rows
-from .asking import QuestionGenerator, implemented_questions
 from .case import Case
+from .question_generator import QuestionGenerator, implemented_questions
 from .seams import Wraps
 from .worlds import WIDEST_SCREEN, span_of
 

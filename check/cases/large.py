@@ -9,14 +9,14 @@ from ...core import Frame
 from ...core.frame import Array
 from ...harness.workloads.questions import QuestionWorkload
 from ...harness.workloads.step import Arrays, Step
-from .asking import QuestionGenerator, inside
 from .case import Case
+from .question_generator import QuestionGenerator, clamped
 
 # These are numbers of objects. Each is just past a likely limit.
 COUNTS = (300, 1100, 4200, 10_100, 17_000, 33_000, 70_000)
 LENGTHS = (300, 1100, 4200)  # These are numbers of frames.
 BATCHES = (300, 1100, 4200, 17_000, 70_000)  # This many questions are asked in one call.
-CROWDS = (70, 300, 1100, 4200, 10_100)  # One question hits this many boxes.
+ANSWER_SIZES = (70, 300, 1100, 4200, 10_100)  # One question hits this many boxes.
 # Programmers choose these numbers as a buffer's size, or as the factor that packs two rows into one
 # key.
 ROUND_NUMBERS = sorted(
@@ -44,7 +44,7 @@ class Large:
         """Makes boxes 8 wide from 2D min corners, and fits them into the world if there is one."""
         low = np.pad(low + 12.0, [(0, 0), (0, self._dims - 2)], constant_values=12)
         boxes = self._fitted(np.hstack([low, low + 8]))
-        return Step(Frame(inside(boxes, self._world, self._dtype), ids, world=self._world), {})
+        return Step(Frame(clamped(boxes, self._world, self._dtype), ids, world=self._world), {})
 
     def _fitted(self, values: Array) -> Array:
         """Moves boxes or points into the world, and scales them down if the world is small."""
@@ -122,7 +122,7 @@ class Large:
         around = np.concatenate([ends[0], boxes[:, self._dims :].max(axis=0)])[None]
         starts = np.vstack([ends, ends.mean(axis=0)])
         boxes, around, starts, ends = (
-            inside(self._fitted(each), self._world, self._dtype)
+            clamped(self._fitted(each), self._world, self._dtype)
             for each in (boxes, around, starts, ends[[1, 0, 1]])
         )
         case = []

@@ -15,8 +15,8 @@ from numpy.random import Generator
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ...harness.workloads.step import Step
-from .asking import QuestionGenerator, implemented_questions, inside
 from .case import Case
+from .question_generator import QuestionGenerator, clamped, implemented_questions
 from .worlds import span_of, window_in
 
 QUESTIONS = 24  # Each frame has this many questions of each kind.
@@ -51,18 +51,18 @@ class Lattices:
         corners = [*_CORNERS, *(4 * size for size in cell_sizes if 0 < size <= _MAX_WIDTH / 2)]
         for dims, corner in itertools.product(self._dims, corners):
             centre, dtype = np.full(dims, float(corner)), rng.choice(self._capabilities.dtypes)
-            if (inside(centre[None], self._world, "float64") != centre).any():
+            if (clamped(centre[None], self._world, "float64") != centre).any():
                 continue
             directions = np.array(list(itertools.product((-2, -1, 0, 1, 2), repeat=dims)))
             outer_points = centre + directions * rng.choice([3, 25, 40], (len(directions), 1))
             at_centre = np.broadcast_to(centre, outer_points.shape)
-            starts = inside(np.vstack([outer_points, outer_points, at_centre]), self._world, dtype)
-            ends = inside(
+            starts = clamped(np.vstack([outer_points, outer_points, at_centre]), self._world, dtype)
+            ends = clamped(
                 np.vstack([2 * centre - outer_points, at_centre, outer_points]), self._world, dtype
             )
             for direction in [*itertools.product((-1, 1), repeat=dims), (0,) * dims]:
                 box = np.sort([centre, centre + 6 * np.array(direction)], axis=0).reshape(1, -1)
-                frame = Frame(inside(box, self._world, dtype), world=self._world)
+                frame = Frame(clamped(box, self._world, dtype), world=self._world)
                 inputs = QuestionGenerator(frame, outer_points, QUESTIONS, self._world, rng).inputs(
                     workloads
                 )
@@ -103,7 +103,7 @@ class Lattices:
             layers, collides = rng.choice([0, 1, 2, 63], n), rng.random((64, 64)) < 0.4
             collides |= collides.T
         for _ in range(rng.choice([1, 1, 1, 2])):
-            boxes = inside(at(indices), self._world, dtype)
+            boxes = clamped(at(indices), self._world, dtype)
             frame = Frame(boxes, None, layers, collides, self._world)
             places = at(rng.integers(-margin, steps + margin + 1, (4 * QUESTIONS, dims)))
             generator = QuestionGenerator(frame, places, QUESTIONS, self._world, rng)

@@ -14,8 +14,8 @@ from ...core import Capabilities, Frame
 from ...core.frame import Array, periods_of, with_parts
 from ...harness.verify import geometry
 from ...harness.workloads.step import Arrays, Step
-from .asking import QuestionGenerator, implemented_questions
 from .case import Case, all_boxes, laps_to_world, moved_by_laps
+from .question_generator import QuestionGenerator, implemented_questions
 from .worlds import span_of
 
 # This maps each number of dimensions to the axes that must wrap.

@@ -8,8 +8,8 @@ import numpy as np
 from ...core import Capabilities, Frame
 from ...core.frame import Array
 from ...harness.workloads.step import Step
-from .asking import inside
 from .case import Case
+from .question_generator import clamped
 from .worlds import span_of, window_in
 
 # Each tuple is an offset in whole numbers, followed by its length, which is whole too.
@@ -48,5 +48,5 @@ def touching_circles(
         for frame in range(-int(rng.choice([0, 0, 1, 12])), 2):
             moved = centres + frame * drift
             boxes = np.tile(corner, 2) + unit * np.hstack([moved - radii, moved + radii])
-            case.append(Step(Frame(inside(boxes, world, dtype), world=world), {}))
+            case.append(Step(Frame(clamped(boxes, world, dtype), world=world), {}))
         yield case

@@ -85,7 +85,7 @@ class FailingCase:
         The saved answer is the one that the strategy gave in the failing case.
         """
         assert self.question_workload
-        rows, fault = self.tester.workers.trusted(
+        rows, fault = self.tester.workers.run_trusted(
             Judge(self.question_workload, step, self.failure.answer)
         )
         return rows, fault and fault.kind

@@ -12,7 +12,7 @@ from ...harness.workloads.workload import question_count
 from ..cases.case import (
     all_ids,
     first_rows,
-    most_objects,
+    max_objects,
     with_objects,
     with_questions,
 )
@@ -56,7 +56,7 @@ def question_limit(fault: FailingCase) -> Iterator[Hypothesis]:
 def measure_object_limit(fault: FailingCase) -> tuple[list[str], int | None]:
     """Returns the likely causes and the count, if many objects fail and one fewer passes."""
     case = fault.case
-    if (count := most_objects(case)) <= FEW // 4:
+    if (count := max_objects(case)) <= FEW // 4:
         return [], None
     fewer = fault.play(first_rows(case, count - 1))
     if fewer.failure:

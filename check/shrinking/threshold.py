@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..cases.case import Case, Failure, PlayResult, first_rows, most_objects
+from ..cases.case import Case, Failure, PlayResult, first_rows, max_objects
 from ..cases.large import ROUND_NUMBERS
 
 LIKELY_COUNTS = sorted({m + more for m in ROUND_NUMBERS for more in (-1, 0, 1, 2, 3)})
@@ -29,7 +29,7 @@ def shortest_failing_prefix(
     Any kind of fault counts, since a row index that overflows may give a false pair or a repeated
     one.
     """
-    failures = {most_objects(case): failure}
+    failures = {max_objects(case): failure}
 
     def fails(count: int) -> bool:
         found = play(first_rows(case, count)).failure
@@ -37,7 +37,7 @@ def shortest_failing_prefix(
             failures[count] = found
         return count in failures
 
-    count = min_failing_count(most_objects(case), fails)
+    count = min_failing_count(max_objects(case), fails)
     return first_rows(case, count), failures[count]
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from ...core import Capabilities
 from ...core.frame import Array, with_parts
 from ...harness.workloads.step import Step, arrays_of, coordinates_of, replaced
-from ..cases.asking import inside
 from ..cases.case import Case, as_points, wraps
+from ..cases.question_generator import clamped
 from ..cases.worlds import span_of
 
 
@@ -36,7 +36,7 @@ def _clipped(step: Step, world: Array) -> Step:
     for name, shapes in coordinates_of(step).items():
         low, high = np.tile(world.reshape(2, -1), shapes.shape[1] // step.frame.dims)
         if ((shapes < low) | (shapes > high)).any():
-            changed[name] = inside(shapes, world, shapes.dtype)
+            changed[name] = clamped(shapes, world, shapes.dtype)
     return replaced(step, **changed) if changed else step
 
 
@@ -54,7 +54,7 @@ def _thickened(boxes: Array, world: Array | None) -> Array:
     size = 1.0 if world is None else min(1.0, 2.0 ** np.floor(np.log2(span_of(world).min() / 64)))
     with np.errstate(over="ignore"):
         growth = np.maximum(size, 4 * np.finfo(boxes.dtype).eps * np.abs(low))
-        above, below = (inside(low + sign * growth, world, boxes.dtype) for sign in (1, -1))
+        above, below = (clamped(low + sign * growth, world, boxes.dtype) for sign in (1, -1))
     has_room = above > low
     return np.hstack(
         [np.where(is_flat & ~has_room, below, low), np.where(is_flat & has_room, above, high)]

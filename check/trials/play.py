@@ -23,7 +23,7 @@ from ...harness.workers.child.warm_up import COMPILE_SECONDS, CompileWatch, watc
 from ...harness.workers.messages import SendReply, SetTimeout
 from ...harness.workloads.player import Player
 from ...harness.workloads.step import Step, copied
-from ...harness.workloads.workload import Answer, Wanted, Workload
+from ...harness.workloads.workload import Answer, Expected, Workload
 from ...strategies.factory import factory
 from ...strategies.registry import innermost, name_of
 from ...strategies.spec import EXEC
@@ -125,7 +125,7 @@ class _CasePlayer:
             self.pending_failure = replace(self.pending_failure, workload=workload)
             answer = workload.ask(player, copied(step))
             if difference := workload.compare(
-                answer, Wanted.of(capabilities, reference, lambda: step)
+                answer, Expected.of(capabilities, reference, lambda: step)
             ):
                 kept = answer if answer[0].size <= _MAX_KEPT_ANSWER_SIZE else None
                 return replace(
@@ -137,7 +137,7 @@ class _CasePlayer:
 def judge(job: Judge, send_reply: SendReply) -> tuple[list[int], Difference | None]:
     reference, difference = job.workload.reference(job.step, None), None
     if job.answer is not None:
-        difference = job.workload.compare(job.answer, Wanted(reference, lambda: job.step))
+        difference = job.workload.compare(job.answer, Expected(reference, lambda: job.step))
     rows = reference[0] if job.workload.answer_arrays == 2 else to_pairs(reference[0])[:, 1]
     return rows.ravel().tolist(), difference
 

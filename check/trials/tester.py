@@ -7,21 +7,21 @@ from ...core import Capabilities
 from ...core.frame import Array
 from ...harness.run.machine import default_max_memory
 from ...harness.workers.call import JobFailed
-from ...harness.workers.jobs import Declared
+from ...harness.workers.jobs import StrategyInfo
 from ...harness.workers.pool import Workers
 from ...harness.workers.turns import LOADING_SECONDS
 from ...harness.workloads.kinds.circles import CirclesWorkload
 from ...harness.workloads.kinds.pairs import PairsWorkload
 from ...harness.workloads.mix import MixedWorkload
 from ...harness.workloads.workload import Workload
-from ..cases.asking import implemented_questions
 from ..cases.case import Case, Failure, PlayResult, can_ask
+from ..cases.question_generator import implemented_questions
 from .conforming import are_equal, conformed
 from .jobs import PlayCase
 
 DEFAULT_TIMEOUT = 3.0  # This is the timeout, in seconds, for one frame of a generated case.
 # A case that times out is retried with this many times the timeout before it counts as a hang.
-SECOND_CHANCE = 5
+RETRY_TIMEOUT_FACTOR = 5
 MAX_MEMORY = 2_000_000_000
 
 
@@ -31,7 +31,7 @@ class Tester:
     def __init__(
         self,
         spec: str,
-        declared: Declared,
+        declared: StrategyInfo,
         workers: Workers,
         timeout: float,
         world: Array | None = None,
@@ -67,7 +67,7 @@ class Tester:
         silence_timeout = max(job.seconds, self.timeout) + LOADING_SECONDS
         try:
             played = self.workers.in_process_of(
-                self, job, patience=silence_timeout, max_memory=self.memory
+                self, job, timeout=silence_timeout, max_memory=self.memory
             )
         except JobFailed as error:
             kind = "hang" if error.status == "timeout" else "crash"
@@ -92,7 +92,7 @@ class Tester:
         """Retries a hang with a longer timeout. A strategy that is only slow keeps a longer one."""
         played = self.play(case)
         if played.failure and played.failure.kind == "hang":
-            played = self.play(case, SECOND_CHANCE * self.timeout)
+            played = self.play(case, RETRY_TIMEOUT_FACTOR * self.timeout)
         if not played.failure:
             self.slowest = max(self.slowest or 0, played.slowest)
             self.timeout = max(self.timeout, 2 * played.slowest)

@@ -64,7 +64,7 @@ def check(
     every world wrap. A strategy that declares `wrap` is otherwise tried in both kinds of world.
     """
     from ...check import search
-    from ...check.limits import as_flag
+    from ...check.declared_limits import as_flag
     from ...core.text import plural
     from ...harness.run.plan import make_source, workload_for
     from ...results.export.terminal import say, show

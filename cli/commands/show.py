@@ -70,7 +70,7 @@ def show(
     from ...results.export.page import page
     from ...results.export.terminal import say
     from ...results.figures.snapshot import picture
-    from ...results.store.folder import new_folder, remove_if_empty, write_whole
+    from ...results.store.folder import new_folder, remove_if_empty, write_atomically
     from ...scenarios.source import builtin_names
     from ..display import progress
 
@@ -100,7 +100,7 @@ def show(
                 timeout_seconds,
                 y == "down" if y else None,
             )
-            write_whole(
+            write_atomically(
                 path,
                 page(snapshots, stride)
                 if file_format == "html"

@@ -19,7 +19,7 @@ def warm(strategy: list[str], dims: int, dtype: str | None) -> None:
     sleeping need no warming.
     """
     from ...core.progress import watcher
-    from ...game import warming
+    from ...game import warm_up
     from ...results.export.terminal import say
     from ..display import progress
 
@@ -33,5 +33,5 @@ def warm(strategy: list[str], dims: int, dtype: str | None) -> None:
                     advance(share - last_share[0])
                     last_share[0] = share
 
-                warming.warm(report, spec, dims, precision)
+                warm_up.warm(report, spec, dims, precision)
             say(f"{label}: ready.")

@@ -15,7 +15,7 @@ cdef int widest_simd() except -1:
     return INSTRUCTION_SETS.index(name)
 
 
-cdef int raise_for(int status, const char *message) except -1:
+cdef int raise_for_status(int status, const char *message) except -1:
     if status == CB_OK:
         return 0
     if status == CB_TOO_MANY:

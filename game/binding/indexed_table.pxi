@@ -87,7 +87,7 @@ cdef class IndexedTable(ObjectTable):
         self.is_changed = <uint8_t *>resized(self.is_changed, count)
         memset(self.is_changed, 0, count)
         cdef int status = cb_update_f64(self.main_index, self.boxes, count, NULL, NULL)
-        raise_for(status, cb_error(self.main_index))
+        raise_for_status(status, cb_error(self.main_index))
         self.indexed_rows = count
         self.rebuilds += 1
         self.dirty_cost = 0
@@ -143,7 +143,7 @@ cdef class IndexedTable(ObjectTable):
         return 0
 
     cdef inline int check(self, cb_index *index, int status) except -1:
-        return 0 if status == CB_OK else raise_for(status, cb_error(index))
+        return 0 if status == CB_OK else raise_for_status(status, cb_error(index))
 
     cdef int update_dirty_index(self) except -1:
         cdef Py_ssize_t k

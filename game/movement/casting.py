@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..hits import Box, Point
 from ..native import KEY_ROW_BITS, Layer
 from .surfaces import moved_by
-from .touching import COVERED, ROUNDING, exposed_side, glides_past, tolerant_normal
+from .tolerance import COVERED, ROUNDING, exposed_side, glides_past, tolerant_normal
 
 # Bounds are widened by this share of the coordinates, to lose no hit to rounding.
 _SLACK = 2.0**-40

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..hits import Box, Hit, Point, make_hit
 from .casting import Caster
-from .pushing_out import push_out
+from .depenetration import push_out
 from .surfaces import moved_by, nearest_allowed, placed_against, side_of
 
 _MAX_CASTS = 12  # Only curves need this many casts. The mover then stops where it is.

@@ -8,7 +8,7 @@ from ...results.analysis.summary import Row
 from ...results.store.advice import Capacity
 from .stages import Stages
 
-MOST_OBJECTS = 2_000_000
+MAX_OBJECTS = 2_000_000
 MAX_GROWTH = 12  # A trial has at most this many times the objects of the one before.
 NARROW_RATIO = 1.2  # Noise hides any difference between two sizes that are within this ratio.
 ROUGH_RATIO, MAX_TRIALS = 1.5, 10
@@ -29,7 +29,7 @@ def capacity(row: Row, budget_ms: float, stages: Stages, seconds: float) -> Capa
         if (
             narrow
             or out_of_time
-            or fits == MOST_OBJECTS
+            or fits == MAX_OBJECTS
             or over == 1
             or (n := _next_size(measured, budget_ms)) in measured
         ):
@@ -80,7 +80,7 @@ def _next_size(measured: dict[int, float], budget_ms: float) -> int:
         slope = min(max(math.log(far[0][1] / ms) / math.log(far[0][0] / n), 0.8), 2.2)
     # Aim a little past the budget, on the side that has not been measured yet.
     aim = 1.07 if ms <= budget_ms else 0.93
-    guess = min(n * (aim * budget_ms / ms) ** (1 / slope), MAX_GROWTH * max(n, 100), MOST_OBJECTS)
+    guess = min(n * (aim * budget_ms / ms) ** (1 / slope), MAX_GROWTH * max(n, 100), MAX_OBJECTS)
     if fits is not None and over is not None and not 1.03 * fits < guess < 0.97 * over:
         guess = math.sqrt(max(fits, 1) * over)
     return max(round(float(f"{guess:.2g}")), 1)

@@ -10,9 +10,9 @@ from ...strategies.registry import BUILTIN, PEERS, is_estimable, name_of, source
 from ..workloads import choose_workload
 from .capacity import capacity
 from .layer_rules import layer_rules
-from .next_step import python_lines
-from .other_languages import library_lines
-from .space import space_of
+from .library_snippets import library_lines
+from .python_snippet import python_lines
+from .search_space import space_of
 from .stages import Stages
 
 # These strategies take only an afternoon to write in an engine of one's own.

@@ -94,7 +94,7 @@ class Stages:
         names = list(self.expected_seconds)
         later = names[names.index(name) + 1 :] if name in names else []
         seconds = sum(self.expected_seconds[each] for each in later)
-        return watcher().task(name.capitalize().replace("-", " "), None, then=seconds)
+        return watcher().task(name.capitalize().replace("-", " "), None, seconds_after=seconds)
 
     def unused_name(self, stem: str) -> str:
         return f"{stem}-{len(list(self.folder.path.glob(f'stages/{stem}-*'))) + 1}"

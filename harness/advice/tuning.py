@@ -7,7 +7,7 @@ from ...results.analysis.summary import Row, in_order
 from ...results.store.advice import Point, Tuning
 from ...strategies.registry import name_of
 from ...strategies.spec import EXEC
-from .space import space_of
+from .search_space import space_of
 from .stages import Stages
 
 GRID_SECONDS, FINAL_SECONDS = 25, 10

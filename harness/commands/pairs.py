@@ -44,10 +44,10 @@ def write_pairs(
             folder = prepare([(source, scene)], workload, Path(scratch), workers)[0].folder
             if spec:
                 workers.compile(WarmUp(spec, folder, workload))
-                limits = {"patience": timeout + LOADING_SECONDS, "max_memory": default_max_memory()}
-                wrong = workers.isolated(StoreAnswers(spec, folder, workload), **limits)
+                limits = {"timeout": timeout + LOADING_SECONDS, "max_memory": default_max_memory()}
+                wrong = workers.run_isolated(StoreAnswers(spec, folder, workload), **limits)
         except JobFailed as failure:
-            raise failure.blamed_on(str(spec)) from None
+            raise failure.as_fault(str(spec)) from None
         store = FrameStore(folder)
         out.write("frame,a,b\n")
         answers = store.answers("strategy" if spec else "reference")

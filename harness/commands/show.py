@@ -30,7 +30,7 @@ from ..workloads.workload import Workload
 
 MAX_ANIMATED_FRAMES = 300
 MAX_PAGE_OBJECTS = 2000
-_MOST_PAGE_SEARCHES = 60_000  # A page records a search for each object, frame and strategy.
+_MAX_PAGE_SEARCHES = 60_000  # A page records a search for each object, frame and strategy.
 _MAX_ROWS_PLAYED, _CANDIDATE_FRAMES, _TIE_SHARE = 2_000_000, 30, 0.9
 
 
@@ -82,7 +82,7 @@ def frames_to_show(
                 f"{scene.n:,} objects is past a page's limit of {MAX_PAGE_OBJECTS:,}. "
                 "Lower --n, or draw a .png."
             )
-        max_frames = min(_MOST_PAGE_SEARCHES // max(scene.n * panels, 1), MAX_ANIMATED_FRAMES)
+        max_frames = min(_MAX_PAGE_SEARCHES // max(scene.n * panels, 1), MAX_ANIMATED_FRAMES)
         return range(first, len(numbers), math.ceil((len(numbers) - first) / max(max_frames, 1)))
     if kind == "gif":
         if first + MAX_ANIMATED_FRAMES < len(numbers):
@@ -161,11 +161,11 @@ def _capabilities(spec: str, workers: Workers, timeout: float) -> Capabilities:
     try:
         return workers.describe(spec, timeout).capabilities
     except JobFailed as failure:
-        raise failure.blamed_on(spec) from None
+        raise failure.as_fault(spec) from None
 
 
 def _observed(job: Observe, workers: Workers, timeout: float) -> list[View]:
     try:
-        return workers.isolated(job, patience=timeout, max_memory=default_max_memory())
+        return workers.run_isolated(job, timeout=timeout, max_memory=default_max_memory())
     except JobFailed as failure:
-        raise failure.blamed_on(job.spec) from None
+        raise failure.as_fault(job.spec) from None

@@ -177,7 +177,7 @@ class _Dispatcher:
                     f"the Dask worker {address} cannot import cbench. Install it there."
                 )
             machine = self._call_on(
-                address, cluster_node.greet, self._state.run.settings.strategies
+                address, cluster_node.set_up, self._state.run.settings.strategies
             )
             for name in self._state.contestants.files:
                 self._send(address, Path(name), self._remote_name(name))

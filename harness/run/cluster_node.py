@@ -9,7 +9,7 @@ from typing import Any
 
 from ...results.store.records import Machine, Replay
 from ...strategies.registry import libraries_of
-from ..workers.jobs import TakeSample, Wrong
+from ..workers.jobs import TakeSample, WrongAnswer
 from ..workers.pool import Workers, worker_mode
 from ..workloads.workload import Workload
 from .machine import default_max_memory, this_machine
@@ -39,7 +39,7 @@ class _RemoteRun:
 _runs: dict[tuple[str, str], _RemoteRun] = {}
 
 
-def greet(token: str, strategies: list[str], dask_worker: Any) -> Machine:
+def set_up(token: str, strategies: list[str], dask_worker: Any) -> Machine:
     clean_up(token, dask_worker)  # After a failure, a surviving worker is set up again.
     # Dask clears a worker's own folder, even after the worker was killed.
     _runs[token, dask_worker.address] = _RemoteRun(dask_worker.local_directory)
@@ -73,7 +73,7 @@ def run_heat(
     round_number: int,
     timeout: float,
     max_memory: int | None,
-) -> list[Replay | Wrong]:
+) -> list[Replay | WrongAnswer]:
     from distributed import get_worker
 
     run = _runs[token, get_worker().address]

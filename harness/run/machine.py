@@ -13,7 +13,7 @@ import psutil
 
 from ...core.native import instruction_set
 from ...results.store.records import Machine
-from ..workers.environment import bearing_on_time
+from ..workers.environment import timing_variables
 
 _LIBRARIES = ("collision-bench", "numpy", "numba", "llvmlite")
 _CPU_REGISTRY_KEY = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
@@ -53,7 +53,7 @@ def this_machine(workers: str, libraries: tuple[str, ...] = ()) -> Machine:
         workers=workers,
         on_battery=on_battery,
         simd=instruction_set(),
-        environment=bearing_on_time(),
+        environment=timing_variables(),
     )
 
 

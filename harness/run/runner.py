@@ -15,7 +15,7 @@ from ...strategies.registry import check_name, innermost, libraries_of
 from ..workers.call import JobFailed
 from ..workers.jobs import TakeSample, WarmUp
 from ..workers.pool import Workers
-from ..workers.turns import MOST_ALIVE
+from ..workers.turns import MAX_ALIVE
 from ..workloads import caption_of, choose_workload
 from ..workloads.kinds.circles import asks_circles
 from .machine import default_max_memory, this_machine
@@ -192,7 +192,7 @@ def _run_rounds(state: RunState, workers: Workers, host: str) -> None:
         settings.fill_seconds = None
     with watcher().task("Timing", 1) as advance:
         while rounds < settings.repeats:
-            heats = list(state.schedule.heats(rounds, MOST_ALIVE))
+            heats = list(state.schedule.heats(rounds, MAX_ALIVE))
             for number, heat in enumerate(heats, 1):
                 _run_heat(state, workers, host, state.still_needed(heat, host))
                 done = (rounds + number / len(heats)) / settings.repeats

@@ -10,7 +10,7 @@ from ...results.store.folder import RunFolder
 from ...results.store.records import Replay, Run, Sample, Settings
 from ...strategies.foreign.declarations import how_to_declare
 from ..workers.call import JobFailed
-from ..workers.jobs import Wrong
+from ..workers.jobs import WrongAnswer
 from ..workers.pool import Workers
 from ..workloads import choose_workload, flags_for
 from .prepare import Prepared
@@ -62,10 +62,10 @@ class RunState:
         scene: int,
         round_number: int,
         host: str,
-        result: Replay | Wrong,
+        result: Replay | WrongAnswer,
         worker: str | None = None,
     ) -> None:
-        if isinstance(result, Wrong):
+        if isinstance(result, WrongAnswer):
             result = self._explain(strategy, self.scenes[scene], result)
         declared = self.contestants.capabilities.get(strategy)
         may_be_2d_only = declared and not declared.dims and self.run.scenes[scene].dims == 3
@@ -87,10 +87,12 @@ class RunState:
         self.run.samples.append(sample)
         self.schedule.note(sample)
 
-    def _explain(self, strategy: str, prepared: Prepared, wrong: Wrong) -> Replay:
+    def _explain(self, strategy: str, prepared: Prepared, wrong: WrongAnswer) -> Replay:
         scene, source, settings = prepared.scene, prepared.source, self.run.settings
         sizes = [scene.n] if source.sizes else []
         source = source.model_copy(update={"sizes": sizes, "seed": scene.seed})
+        if source.most_rows:
+            source.frames = len(scene.frame_numbers)
         command = check_command(strategy, source, flags_for(self.workload))
         if Path(settings.directory).resolve() != self._folder.opened_from:
             # The run works in another folder than the user's, as a suite does.

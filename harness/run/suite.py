@@ -15,9 +15,9 @@ from ...results.store.records import Settings, Source
 from ...scenarios.generator.document import Document, Key, Model, readable_version
 from ...scenarios.generator.schema import (
     Count,
+    FlagText,
     Frames,
     Length,
-    Listed,
     Objects,
     Positive,
     WorkloadText,
@@ -68,7 +68,7 @@ class _SceneOptions(Model):
     set: Annotated[list[str], _AS_LIST] | None = None
     collide: str | None = None
     dtype: Literal["float32", "float64"] | None = None
-    wrap: Listed | None = None
+    wrap: FlagText | None = None
 
 
 class _ScenarioEntry(_SceneOptions):
@@ -78,7 +78,7 @@ class _ScenarioEntry(_SceneOptions):
     box_size: Length | None = None
     tile_layers: str | None = None
     encoding: str | None = None
-    world: Listed | None = None
+    world: FlagText | None = None
 
 
 class _Suite(_SceneOptions):

@@ -5,7 +5,7 @@ import numpy as np
 from ...results.figures.shapes import flat_objects, seams_of
 from ...results.store.records import Thumbnail
 from ...scenarios.scene import drawn_y_down
-from ...scenarios.wrapping import in_words
+from ...scenarios.wrapping import describe_wrap
 from ..workloads.frame_store import FrameStore
 from .prepare import Prepared
 
@@ -43,7 +43,7 @@ def _thumbnail(item: Prepared, circles: bool) -> Thumbnail:
     if (drawn_span != span).any():
         remark += ", stretched"
     if any(frame.wrap):
-        remark += f", in a world that {in_words(frame.wrap)}"
+        remark += f", in a world that {describe_wrap(frame.wrap)}"
     return Thumbnail(
         n=len(frame),
         frame=item.record.frame_numbers[index],

@@ -7,17 +7,19 @@ from ...core.shell import command_line
 from ...results.store.records import Source
 from ...scenarios.scene import Scene
 from ...strategies.foreign.declarations import how_to_declare
-from ..workers.jobs import Wrong
+from ..workers.jobs import WrongAnswer
 from ..workloads.frame_store import FrameStore
 from ..workloads.workload import Workload
 
 
-def touching_only(spec: str) -> str:
+def touching_only_message(spec: str) -> str:
     remedy = how_to_declare(spec, "touching", False)
     return f"misses only boxes that touch without overlapping. If that is meant, {remedy}"
 
 
-def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, folder: Path) -> str:
+def explain_wrong(
+    spec: str, wrong: WrongAnswer, workload: Workload, scene: Scene, folder: Path
+) -> str:
     """Describe a wrong answer, using the source's own frame numbers and ids."""
     where, fault = f"in frame {scene.frame_numbers[wrong.frame]}", wrong.fault
     if isinstance(fault, str):
@@ -26,12 +28,12 @@ def explain_wrong(spec: str, wrong: Wrong, workload: Workload, scene: Scene, fol
     words = describe(fault, FrameStore(folder).step(wrong.frame), scene.id_names)
     text = f"{where} it {words.brief}"
     if fault.only_touching:
-        text += f"; it {touching_only(spec)}"
+        text += f"; it {touching_only_message(spec)}"
     return text
 
 
 def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ()) -> str:
-    options = source.model_dump(exclude={"label", "sizes", "sets", "skip", "points"})
+    options = source.model_dump(exclude={"label", "sizes", "sets", "skip", "points", "most_rows"})
     options["n"] = next(iter(source.sizes), None)
     if source.skip and source.frames:
         # No flag skips frames, so the command plays the skipped ones too.

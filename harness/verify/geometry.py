@@ -77,7 +77,7 @@ def gaps(a: Array, b: Array) -> Array:
         return np.maximum(a[:, :dims] - b[:, dims:], b[:, :dims] - a[:, dims:])
 
 
-def leave_world(frame: Frame, boxes: Array) -> Array:
+def crosses_world_edge(frame: Frame, boxes: Array) -> Array:
     """On each axis that wraps, whether a box reaches past a side of the world."""
     if frame.world is None:
         return np.zeros((len(boxes), frame.dims), bool)
@@ -99,7 +99,9 @@ def graze_across_seam(frame: Frame, a: Array, b: Array) -> Array:
     gap = np.minimum(gaps(a, b), gaps(a, nearest_copies(b, centres(a), periods_of(frame))))
     slack = slack_in(frame, a, b)
     moved = may_cross_seam(frame, centres(a), centres(b), slack)
-    slack = np.where(moved | leave_world(frame, a) | leave_world(frame, b), slack[:, None], 0)
+    slack = np.where(
+        moved | crosses_world_edge(frame, a) | crosses_world_edge(frame, b), slack[:, None], 0
+    )
     return np.asarray((gap <= slack).all(axis=1) & (gap > -slack).any(axis=1))
 
 
@@ -160,7 +162,7 @@ def ray_times_in(
             laps_between(far_sides, starts, periods) - np.sign(directions),
         )
         moved = may_cross_seam(frame, centres(boxes), starts, allowance)
-        moved |= leave_world(frame, boxes) | leave_world(frame, np.tile(starts, 2))
+        moved |= crosses_world_edge(frame, boxes) | crosses_world_edge(frame, np.tile(starts, 2))
         side_error = np.where((moved | rounding) & ~exact[:, None], allowance[:, None] / 2, 0)
         max_laps = np.abs(laps_between(starts, ends, periods)).sum(axis=1).max(initial=0)
         rows = np.arange(len(boxes))

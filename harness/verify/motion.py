@@ -65,7 +65,11 @@ def _moves(frame: Frame, previous: Frame | None) -> tuple[_Moves, Array]:
         return _Moves(before, now, np.zeros((len(frame), frame.dims), bool)), new
     periods = periods_of(frame)
     laps = geometry.laps_between(geometry.centres(before), geometry.centres(now), periods)
-    rounded = (laps != 0) | geometry.leave_world(frame, before) | geometry.leave_world(frame, now)
+    rounded = (
+        (laps != 0)
+        | geometry.crosses_world_edge(frame, before)
+        | geometry.crosses_world_edge(frame, now)
+    )
     return _Moves(geometry.shifted(before, laps, periods), now, rounded), new
 
 

@@ -8,7 +8,7 @@ from typing import Generic, Literal
 
 from ...core import InputError
 from ...core.errors import StrategyFault, describe_exit
-from ...core.memory import resident
+from ...core.memory import resident_bytes
 from ...core.progress import watcher
 from ...core.units import format_bytes
 from ...results.store.records import Replay
@@ -29,7 +29,7 @@ class JobFailed(Exception):
     # This flag raises the exceeded limit. Only the commands that time strategies have it.
     flag: str = ""
 
-    def blamed_on(self, spec: str) -> StrategyFault:
+    def as_fault(self, spec: str) -> StrategyFault:
         return StrategyFault(f"{spec}: {self.status}: {self.reason}\n{self.details}".strip())
 
     def as_replay(self) -> Replay:
@@ -44,7 +44,7 @@ def over_memory(limit: int) -> JobFailed:
 
 
 class Call(Generic[Result]):
-    """A running job, which times out after `patience` seconds of silence.
+    """A running job, which times out after `timeout` seconds of silence.
 
     The job can change that limit with a `SetTimeout` message.
     """
@@ -55,12 +55,12 @@ class Call(Generic[Result]):
         self,
         connection: WorkerProcess,
         job: Job[Result],
-        patience: float | None = None,
+        timeout: float | None = None,
         max_memory: int | None = None,
         on_frame: Callable[[int], None] = lambda number: None,
     ) -> None:
         self._connection, self._on_frame = connection, on_frame
-        self._timeout, self._max_memory = patience, max_memory
+        self._timeout, self._max_memory = timeout, max_memory
         # This is the worker's resident memory, in bytes, when the job starts.
         self._baseline: int | None = None
         self._last_reply = self._last_poll = time.monotonic()
@@ -112,7 +112,7 @@ class Call(Generic[Result]):
     def used_bytes(self) -> int:
         if self._baseline is None:
             return 0
-        return resident(self._connection.pid, with_children=True) - self._baseline
+        return resident_bytes(self._connection.pid, with_children=True) - self._baseline
 
     def _poll(self) -> None:
         self._last_poll = time.monotonic()

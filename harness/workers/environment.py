@@ -15,7 +15,7 @@ def timing_environment() -> dict[str, str]:
     return kept | {f"{name}_NUM_THREADS": "1" for name in _THREADED_LIBRARIES}
 
 
-def bearing_on_time() -> dict[str, str]:
+def timing_variables() -> dict[str, str]:
     """Returns the environment variables that can affect timings."""
     return {
         name: value

@@ -22,7 +22,7 @@ class Job(Generic[Result]):
 
 
 @dataclass(frozen=True)
-class Declared:
+class StrategyInfo:
     capabilities: Capabilities
     parameters: list[Parameter]
     files: list[str]  # The user's source files.
@@ -32,7 +32,7 @@ class Declared:
 
 
 @dataclass(frozen=True)
-class Wrong:
+class WrongAnswer:
     frame: int  # Frames are counted from 0.
     # This is a message if the strategy's result does not even have the form of an answer.
     fault: Difference | str
@@ -56,7 +56,7 @@ class Reap(Job[int]):
 
 
 @dataclass(frozen=True)
-class Describe(Job[Declared]):
+class Describe(Job[StrategyInfo]):
     """Load a strategy, which validates its spec, and return what it declares."""
 
     spec: str
@@ -104,7 +104,7 @@ class CompiledLate:
 
 
 @dataclass(frozen=True)
-class TakeSample(OnScene[Replay | Wrong | CompiledLate]):
+class TakeSample(OnScene[Replay | WrongAnswer | CompiledLate]):
     timeout: float
     counts: bool = True  # Whether to count the strategy's work too, which takes another replay.
     round_number: int = 0
@@ -113,7 +113,7 @@ class TakeSample(OnScene[Replay | Wrong | CompiledLate]):
     compiles_late: bool = False
 
 
-class StoreAnswers(OnScene[Wrong | None]):
+class StoreAnswers(OnScene[WrongAnswer | None]):
     """Store a strategy's answers beside the reference's, and return the first difference."""
 
 

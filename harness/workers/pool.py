@@ -28,16 +28,16 @@ from .call import Call, JobFailed
 from .client import Fork, Interpreter, WorkerProcess
 from .jobs import (
     CompiledLate,
-    Declared,
     Describe,
     Job,
     LoadReference,
     Result,
     Solve,
     Solved,
+    StrategyInfo,
     TakeSample,
     WarmUp,
-    Wrong,
+    WrongAnswer,
 )
 from .turns import LOADING_SECONDS, Contestant, play_in_turns
 
@@ -116,7 +116,7 @@ class Workers:
                 with suppress(JobFailed):  # A fork whose parent has gone has no exit code.
                     process.close()
 
-    def trusted(self, job: Job[Result], **limits: Any) -> Result:
+    def run_trusted(self, job: Job[Result], **limits: Any) -> Result:
         """Run cbench's own code in the main worker, so that later forks inherit what it loads."""
         return Call(self._main_worker(), job, **limits).finish()
 
@@ -132,23 +132,23 @@ class Workers:
         """Returns the end of what the owner's process printed during its last job."""
         return self._owned[owner].printed()
 
-    def isolated(self, job: Job[Result], **limits: Any) -> Result:
+    def run_isolated(self, job: Job[Result], **limits: Any) -> Result:
         """Run a job in a new process, where it cannot affect any other job."""
         try:
             return self.in_process_of(id(job), job, **limits)
         finally:
             self.release(id(job))
 
-    def describe(self, spec: str, timeout: float) -> Declared:
+    def describe(self, spec: str, timeout: float) -> StrategyInfo:
         if is_builtin(spec) or name_of(spec) in PEERS:
             # The main worker imports these once, so that no sample has to.
-            return self.trusted(Describe(spec))
-        return self.isolated(Describe(spec), patience=timeout + LOADING_SECONDS)
+            return self.run_trusted(Describe(spec))
+        return self.run_isolated(Describe(spec), timeout=timeout + LOADING_SECONDS)
 
     def solve(self, folder: Path, workload: Workload, on_frame: Callable[[int], None]) -> Solved:
         try:
-            self.trusted(LoadReference(workload, FrameStore(folder / "sample").step(0)))
-            run = self.isolated if self.mode == "fork" else self.trusted
+            self.run_trusted(LoadReference(workload, FrameStore(folder / "sample").step(0)))
+            run = self.run_isolated if self.mode == "fork" else self.run_trusted
             return run(Solve(folder, workload), on_frame=on_frame)
         except JobFailed as failure:
             cause = f"the reference failed: {failure.reason}"
@@ -162,9 +162,13 @@ class Workers:
             Call(process, job).finish()
             self._warmed_up.add(key)
 
-    def _prepare_process(self, job: TakeSample, owner: object, fingerprint: bytes) -> WorkerProcess:
+    def _launch(self, owner: object, fingerprint: bytes) -> None:
         if fingerprint in self._seen_scenes[owner]:
             self.release(owner)
+        if self.mode != "fork":  # A fork must wait until its parent has loaded the kernels.
+            self._process_of(owner)
+
+    def _prepare_process(self, job: TakeSample, owner: object, fingerprint: bytes) -> WorkerProcess:
         warm_up = WarmUp(job.spec, job.folder, job.workload, job.compiles_late)
         self.compile(warm_up, None if self.mode == "fork" else self._process_of(owner))
         process = self._process_of(owner)
@@ -173,7 +177,7 @@ class Workers:
 
     def heat(
         self, jobs: Sequence[TakeSample], round_number: int, max_memory: int
-    ) -> list[Replay | Wrong]:
+    ) -> list[Replay | WrongAnswer]:
         """Returns a sample for each job, in the same order. All jobs must be on one scene."""
         while True:
             results = list(self._play(jobs, round_number, max_memory))
@@ -187,7 +191,7 @@ class Workers:
 
     def _play(
         self, jobs: Sequence[TakeSample], round_number: int, max_memory: int
-    ) -> Iterator[Replay | Wrong | CompiledLate]:
+    ) -> Iterator[Replay | WrongAnswer | CompiledLate]:
         owners = {job.spec: (job.spec, round_number) for job in jobs}
         self.release(*(owner for owner in self._owned if owner not in owners.values()))
         contestants, fingerprint = [], FrameStore(jobs[0].folder).fingerprint()
@@ -197,7 +201,8 @@ class Workers:
                 job, round_number=round_number, takes_turns=len(jobs) > 1, compiles_late=is_late
             )
             connect = partial(self._prepare_process, job, owners[job.spec], fingerprint)
-            contestants.append(Contestant(job, connect, max_memory))
+            launch = partial(self._launch, owners[job.spec], fingerprint)
+            contestants.append(Contestant(job, launch, connect, max_memory))
         spare_bytes = int(_WAITING_MEMORY_FRACTION * psutil.virtual_memory().available)
         for group in play_in_turns(contestants, spare_bytes):
             for each in group:

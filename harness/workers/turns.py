@@ -8,14 +8,15 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 from ...core import InputError
 from ...results.store.records import Replay
 from .call import Call, JobFailed, over_memory
 from .client import WorkerProcess
-from .jobs import CompiledLate, TakeSample, Wrong
+from .jobs import CompiledLate, TakeSample, WrongAnswer
 
-MOST_ALIVE = 8
+MAX_ALIVE = 8
 LOADING_SECONDS = 5  # Users' code gets this long to load and warm up, on top of the time budget.
 
 
@@ -23,10 +24,16 @@ class Contestant:
     """A strategy whose sample is being taken. If the strategy fails, the fault is its result."""
 
     def __init__(
-        self, job: TakeSample, connect: Callable[[], WorkerProcess], max_memory: int
+        self,
+        job: TakeSample,
+        launch: Callable[[], object],
+        connect: Callable[[], WorkerProcess],
+        max_memory: int,
     ) -> None:
+        """`launch` starts its process without waiting for it. `connect` makes that ready."""
+        self.launch = launch
         self.job, self._connect, self._max_memory = job, connect, max_memory
-        self.result: Replay | Wrong | CompiledLate | None = None
+        self.result: Replay | WrongAnswer | CompiledLate | None = None
         self.printed = ""
 
     def start(self) -> int:
@@ -73,7 +80,10 @@ def play_in_turns(
     waiting, rng = deque(contestants), random.Random()
     while waiting:
         group, used_bytes, processor = [], 0, None
-        while waiting and len(group) < MOST_ALIVE and used_bytes <= spare_bytes:
+        # A new interpreter takes a second or more to load, so they all do that side by side.
+        for contestant in islice(waiting, MAX_ALIVE):
+            contestant.launch()
+        while waiting and len(group) < MAX_ALIVE and used_bytes <= spare_bytes:
             group.append(waiting.popleft())
             used_bytes += group[-1].start()
         while playing := [each for each in group if each.result is None]:

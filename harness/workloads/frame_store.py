@@ -14,7 +14,7 @@ import numpy as np
 
 from ...core.frame import Array
 from .step import Arrays, Step, arrays_of, copied, step_of, with_rows
-from .unseen import mirrored
+from .warm_up_frames import mirrored
 from .workload import Answer
 
 _SAMPLE_ROWS, _SAMPLE_FRAMES, _TINY_FRAMES = 256, 3, 48

@@ -10,7 +10,7 @@ from ...scenarios.scene import Scene
 from ..verify.compare import Difference
 from .player import Player
 from .step import Arrays, Step
-from .workload import Answer, Wanted, Workload, by_part
+from .workload import Answer, Expected, Workload, by_part
 
 
 class MixedWorkload(Workload):
@@ -35,8 +35,8 @@ class MixedWorkload(Workload):
         obstacles = (part.obstacle(capabilities, dims, dtype) for part in self.parts)
         return next(filter(None, obstacles), None)
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
-        questioners = [part.questioner(scene) for part in self.parts]
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
+        questioners = [part.input_generator(scene) for part in self.parts]
         return lambda frame: {
             name: array for ask in questioners for name, array in ask(frame).items()
         }
@@ -47,7 +47,7 @@ class MixedWorkload(Workload):
     def reference(self, step: Step, previous: Frame | None) -> Answer:
         return tuple(array for part in self.parts for array in part.reference(step, previous))
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         references = by_part(self, expected.answer)
         scratches = by_part(self, expected.scratch or ())
         for number, (part, part_answer) in enumerate(by_part(self, answer)):

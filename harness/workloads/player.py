@@ -8,14 +8,14 @@ from ...core.frame import Array, Frame, with_parts
 from ...core.native import ContactLog
 from ...core.strategy import Strategy
 from ...strategies.derived.wrapping import with_wrapping
-from ...strategies.native import with_paths
+from ...strategies.native import with_swept_pairs
 
 
 class Player:
     def __init__(self, strategy: Strategy, sweeps: bool, may_wrap: bool) -> None:
         if may_wrap:
             strategy = with_wrapping(strategy)
-        self.index: Any = with_paths(strategy) if sweeps else strategy
+        self.index: Any = with_swept_pairs(strategy) if sweeps else strategy
         self.update, self.log = self.index.update, ContactLog()
 
     @cached_property

@@ -18,7 +18,7 @@ from .wording import Wording
 Answer = tuple[Array, ...]
 
 
-class Wanted(NamedTuple):
+class Expected(NamedTuple):
     """The expected answer, and the rules for comparing a strategy's answer with it."""
 
     answer: Answer  # This is the reference's answer.
@@ -72,7 +72,7 @@ class Workload(ABC):
             return "it has neither pairs() nor query()"
         return capabilities.obstacle(dims, dtype)
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
         """Returns a function that makes the inputs of each frame in turn, from the scene's seed.
 
         It uses no other randomness. An array that is named `boxes` replaces the frame's boxes.
@@ -81,7 +81,7 @@ class Workload(ABC):
 
     def inputs(self, scene: Scene) -> Iterator[Step]:
         """Yields each frame with its questions. This is not timed."""
-        ask = self.questioner(scene)
+        ask = self.input_generator(scene)
         return (replaced(Step(frame, {}), **ask(frame)) for frame in scene.frames())
 
     def player(self, strategy: Strategy, may_wrap: bool = True) -> Player:
@@ -103,7 +103,7 @@ class Workload(ABC):
             previous = copied(Step(step.frame, {})).frame
 
     @abstractmethod
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         """Returns the first fault in the answer, or None if it is right.
 
         If there are scratch arrays, checking a right answer must allocate little.

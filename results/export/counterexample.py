@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..store.counterexample import Counterexample, plain
-from ..store.folder import write_whole
+from ..store.folder import write_atomically
 from .flat import to_csv
 
 
@@ -14,7 +14,7 @@ def write_counterexample(example: Counterexample, folder: Path, message: str) ->
     world = list(map(plain, example.world or ()))
     headings = example.headings() + [f"world_{side}" for side in example.sides if world]
     table, picture = folder / "counterexample.csv", folder / "counterexample.png"
-    write_whole(table, to_csv(headings, (row + world for row in example.records())))
+    write_atomically(table, to_csv(headings, (row + world for row in example.records())))
     with drawing():
-        write_whole(picture, render(counterexample_figure(example, message), "png"))
+        write_atomically(picture, render(counterexample_figure(example, message), "png"))
     example.csv, example.png = str(table), str(picture)

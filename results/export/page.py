@@ -18,7 +18,7 @@ from ..figures.snapshot import aspect_of, window_of
 from ..store.snapshots import Snapshot, View
 from .report import templates
 
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 _UNITS = 10_000  # The page gets integer coordinates, and the window is this many units across.
 # Points are clipped to this many window sizes. The limit is generous, since a large circle must
 # keep its shape, and a long ray its direction.
@@ -29,7 +29,7 @@ def page(snapshots: list[Snapshot], stride: int) -> str:
     """`stride` says how many of the scene's frames each snapshot stands for."""
     window, first = window_of(snapshots), snapshots[0]
     frames = [_frame(snapshot, window) for snapshot in snapshots]
-    thinning = math.ceil(len(json.dumps(frames, separators=(",", ":"))) / MOST_BYTES)
+    thinning = math.ceil(len(json.dumps(frames, separators=(",", ":"))) / MAX_BYTES)
     frames, stride = frames[::thinning], stride * thinning
     notes, span = [], window[2:] - window[:2]
     if stride > 1:

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..analysis.outcome import Outcome
 from ..figures.plots import plots_of
 from ..figures.style import drawing, save
-from ..store.folder import write_whole
+from ..store.folder import write_atomically
 from ..tables.run import tables_of
 from ..text.captions import machine_lines
 from ..text.notices import notices_of
@@ -18,16 +18,16 @@ from .report import report
 def publish(outcome: Outcome) -> list[Path]:
     """Write all the files, and return the paths of the pictures."""
     folder = outcome.folder
-    write_whole(folder / "results.json", json.dumps(outcome.export(), indent=1) + "\n")
-    write_whole(folder / "summary.csv", flat.records_to_csv(flat.flat_rows(outcome.rows)))
+    write_atomically(folder / "results.json", json.dumps(outcome.export(), indent=1) + "\n")
+    write_atomically(folder / "summary.csv", flat.records_to_csv(flat.flat_rows(outcome.rows)))
     frames = flat.to_csv(flat.FRAME_COLUMNS, flat.flat_frames(outcome.run))
-    write_whole(folder / "frames.csv", frames)
-    write_whole(folder / "summary.md", _summary(outcome))
+    write_atomically(folder / "frames.csv", frames)
+    write_atomically(folder / "summary.md", _summary(outcome))
     with drawing():
         pictures = [
             path for name, figure in plots_of(outcome) for path in save(figure, folder / name)
         ]
-    write_whole(folder / "report.html", report(outcome, pictures))
+    write_atomically(folder / "report.html", report(outcome, pictures))
     return pictures
 
 

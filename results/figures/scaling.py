@@ -139,7 +139,7 @@ def _draw_curve(axes: Axes, curve: list[Row], field: str, style: dict[str, Any])
         yield "A cross: past its time budget beyond this n."
 
 
-def spread(heights: list[float], gap: float) -> list[float]:
+def spread_labels(heights: list[float], gap: float) -> list[float]:
     """Move ascending heights in 0 to 1 as little as possible, so that they are `gap` apart."""
     # With the gaps subtracted this is isotonic regression, solved by pooling adjacent violators.
     pools: list[list[float]] = []
@@ -159,7 +159,7 @@ def _label_lines(
     ends = sorted(ends, key=lambda row: getattr(row, field))
     bottom, top = axes.get_ylim()
     heights = [math.log(getattr(row, field) / bottom) / math.log(top / bottom) for row in ends]
-    for row, height in zip(ends, spread(heights, gap), strict=True):
+    for row, height in zip(ends, spread_labels(heights, gap), strict=True):
         colour = styles[row.strategy]["color"]
         axes.annotate(
             shorten(label(row), _MAX_NAME_CHARS),

@@ -19,7 +19,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ...core.text import one_line
-from ..store.folder import write_whole
+from ..store.folder import write_atomically
 from ..text.numbers import short
 
 # The colour-blind safe palettes of Okabe and Ito, and of Paul Tol. No palette keeps twenty colours
@@ -170,6 +170,6 @@ def render(figure: Figure, kind: str, dpi: float = 150) -> bytes:
 def save(figure: Figure, stem: Path) -> list[Path]:
     paths = [stem.with_name(f"{stem.name}.{kind}") for kind in ("png", "svg")]
     for path in paths:
-        write_whole(path, render(figure, path.suffix[1:]))
+        write_atomically(path, render(figure, path.suffix[1:]))
         figure.set_layout_engine("none")  # Layout is half the cost, and need not be done twice.
     return paths

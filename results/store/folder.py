@@ -26,7 +26,7 @@ DEFAULT_PARENT = Path("cbench-results")
 _RUN, _SAMPLES, _LOCK, _SCRATCH = "run.json", "samples.jsonl", ".lock", ".frames"
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Write atomically: the file keeps its old content until the new content is complete."""
     partial = path.with_name(f".{path.name}.part")
     try:
@@ -133,7 +133,7 @@ class RunFolder:
         return self.path / _SCRATCH
 
     def write(self, run: Run) -> None:
-        write_whole(self.path / _RUN, json.dumps(run.model_dump()) + "\n")
+        write_atomically(self.path / _RUN, json.dumps(run.model_dump()) + "\n")
 
     def append(self, sample: Sample) -> None:
         with (self.path / _SAMPLES).open("ab") as file:

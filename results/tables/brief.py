@@ -34,7 +34,7 @@ def brief_of(outcome: Outcome) -> list[Section | TextTable]:
         return [*map(_wrapped, verdict_of(outcome)), *(ranking(race, run) for race in races(rows))]
     answer = _wrapped(("\n".join(conclusion.answer(outcome)), []))
     blocks = [*map(_wrapped, alerts(outcome)), answer, *_time_tables(outcome)]
-    if explanations := conclusion.whys(outcome):
+    if explanations := conclusion.explanations(outcome):
         blocks.append(("", _wrap_lines(explanations, WIDTH)))
     return [*blocks, *map(_wrapped, gate_of(outcome))]
 

@@ -67,7 +67,7 @@ def _overtaking(subject: str, scalings: list[Scaling]) -> str:
     return f"{text}."
 
 
-def whys(outcome: Outcome) -> list[str]:
+def explanations(outcome: Outcome) -> list[str]:
     """A sentence for each classic that raced beside the one that it is meant to improve on."""
     races = [{row.strategy: row for row in in_order(race)} for race in largest_races(outcome.rows)]
     sentences = [_explain_brute(outcome.scaling, races)]

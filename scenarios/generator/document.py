@@ -13,7 +13,7 @@ from ruamel.yaml.scalarbool import ScalarBoolean
 from ...core import InputError, LimitError
 from ...core.errors import quote, suggest
 from ...core.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH, MAX_YAML_VALUES
-from ..text import escaped, read_text
+from ..text_files import escaped, read_text
 
 Key = tuple[str | int, ...]
 M = TypeVar("M", bound=BaseModel)

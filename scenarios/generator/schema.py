@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 from ...core import InputError
 from ...core.errors import quote
 from ...core.limits import MAX_LAYERS, MAX_OBJECTS
-from ...core.text import folded
+from ...core.text import normalised_name
 from ..scene import layer_number
 from ..wrapping import Wrap, for_each_axis, parse_wrap
 from .document import Fault, Key, Model, readable_version
@@ -47,7 +47,7 @@ def _layer_pair(value: Any) -> Any:
 Collide = list[Annotated[tuple[str, str], BeforeValidator(_layer_pair)]]
 
 
-_NORMALISED_NAME = BeforeValidator(lambda value: "box" if value is True else kind_name(value))
+_SOLID_KIND = BeforeValidator(lambda value: "box" if value is True else kind_name(value))
 
 
 def _as_flag_text(value: Any) -> Any:
@@ -57,7 +57,7 @@ def _as_flag_text(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
-Listed = Annotated[str, BeforeValidator(_as_flag_text)]
+FlagText = Annotated[str, BeforeValidator(_as_flag_text)]
 
 
 WorkloadText = Annotated[
@@ -100,12 +100,12 @@ class Group(Model):
     pool: ObjectPool | None = None
     burst: Repeating | None = None
     teleport: Fraction = 0
-    solid: Annotated[Literal["box", "upright", "circle"], _NORMALISED_NAME] | None = None
+    solid: Annotated[Literal["box", "upright", "circle"], _SOLID_KIND] | None = None
     source: Annotated[str | None, Field(alias="from")] = None
     # The next four fields say how to read the file that `from` names.
-    columns: Listed | None = None
+    columns: FlagText | None = None
     box_size: Length | None = None
-    tile_layers: Listed | None = None
+    tile_layers: FlagText | None = None
     encoding: str | None = None
 
     @model_validator(mode="before")
@@ -219,7 +219,7 @@ class Scenario(Model):
     groups: Annotated[list[Group], Field(min_length=1)]
     collide: Collide | None = None
     events: list[Event] = Field(default_factory=list)
-    rows: Annotated[RowOrder, _NORMALISED_NAME] = "grouped"
+    rows: Annotated[RowOrder, BeforeValidator(kind_name)] = "grouped"
     physics: Physics = Physics()
     workload: WorkloadText | None = None
 
@@ -240,7 +240,7 @@ class Scenario(Model):
         changes = [event.change_layer.new for event in self.events if event.change_layer]
         names: dict[str, str] = {}
         for name in (*group_layers, *(g.pool.layer for g in self.groups if g.pool), *changes):
-            names.setdefault(folded(name), name.strip())
+            names.setdefault(normalised_name(name), name.strip())
         return tuple(names.values())
 
     @model_validator(mode="before")

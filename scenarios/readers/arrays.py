@@ -10,7 +10,7 @@ import numpy as np
 from ...core import Frame, InputError
 from ...core.frame import Array
 from ...core.limits import check_frames, check_objects, check_rows
-from ..reading import listed, reporting_damage
+from ..reader_helpers import listed, reporting_damage
 from ..recording.archive import Stream, numbered_layers, open_archive, read_recording
 from ..scene import Options, Scene
 from .rows import Rows, renumber_unlabelled, scene_from_rows

@@ -12,9 +12,9 @@ import numpy as np
 
 from ...core import InputError
 from ...core.frame import Array
-from ...core.limits import MAX_PLACED_VERTICES, Allowance, check_objects
+from ...core.limits import MAX_PLACED_VERTICES, ExpansionLimit, check_objects
 from ...core.text import plural
-from ..reading import listed, reporting_damage
+from ..reader_helpers import listed, reporting_damage
 from ..scene import Options, Scene
 from .gltf_file import KNOWN_EXTENSIONS, GltfFile
 from .gltf_mesh import Mesh, Pose
@@ -143,7 +143,7 @@ class _Reader:
 
     def _boxes(self, mesh_nodes: list[_MeshNode], count: int) -> Array:
         """Return a box for each object, ordered by node and then by instance."""
-        allowance = Allowance(
+        allowance = ExpansionLimit(
             MAX_PLACED_VERTICES, "vertices", str(self._file.path), "Export fewer or simpler meshes."
         )
         by_pose: dict[Pose, list[tuple[int, _MeshNode]]] = defaultdict(list)

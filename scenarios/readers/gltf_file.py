@@ -11,9 +11,9 @@ import numpy as np
 from ...core import InputError, LimitError
 from ...core.errors import quote
 from ...core.frame import Array
-from ...core.limits import MAX_MESH_BYTES, MAX_OBJECTS, MAX_UNPACKED_BYTES, Allowance
-from ..reading import beside, with_whole_numbers
-from ..text import check_size, read_text
+from ...core.limits import MAX_MESH_BYTES, MAX_OBJECTS, MAX_UNPACKED_BYTES, ExpansionLimit
+from ..reader_helpers import find_referenced_file, parse_json_with_integers
+from ..text_files import check_size, read_text
 
 _APPLIED_EXTENSIONS = "EXT_mesh_gpu_instancing KHR_mesh_quantization KHR_node_visibility MSFT_lod"
 _IGNORED_EXTENSIONS = """
@@ -44,11 +44,13 @@ class GltfFile:
         self._binary: memoryview | None = None
         self._buffers: dict[int, memoryview] = {}
         self._accessors: dict[int, Array] = {}
-        self._byte_allowance = Allowance(MAX_UNPACKED_BYTES, "bytes", str(path), "Export less.")
+        self._byte_allowance = ExpansionLimit(
+            MAX_UNPACKED_BYTES, "bytes", str(path), "Export less."
+        )
         with path.open("rb") as file:
             is_binary = file.read(4) == b"glTF"
         text = self._split_glb(path.read_bytes()) if is_binary else read_text(path, MAX_MESH_BYTES)
-        self.root: dict[str, Any] = with_whole_numbers(text)
+        self.root: dict[str, Any] = parse_json_with_integers(text)
         asset = self.root.get("asset", {})
         self.version = str(asset.get("version", "2.0"))
         # A later minor version can be read as 2.0, unless the file says that it cannot.
@@ -194,7 +196,7 @@ class GltfFile:
             elif uri.startswith("data:"):
                 data = base64.b64decode(unquote(uri.partition(",")[2]))
             else:
-                file = beside(self.path, unquote(uri))
+                file = find_referenced_file(self.path, unquote(uri))
                 check_size(file, MAX_MESH_BYTES)
                 self._byte_allowance.spend(file.stat().st_size)
                 data = file.read_bytes()

@@ -11,14 +11,14 @@ from typing import Any
 from ...core import InputError, LimitError
 from ...core.limits import MAX_JSON_BRACKETS, MAX_JSON_BYTES, check_objects, check_rows
 from ...core.progress import watcher
-from ..reading import listed, reporting_damage
+from ..reader_helpers import listed, reporting_damage
 from ..scene import Options, Scene
-from ..text import count_packed_lines, is_packed, open_text, read_text, refuse_nuls
+from ..text_files import count_gzipped_lines, is_gzipped, open_text, read_text, refuse_nuls
 from .coco import as_coco
 from .json_layouts import JsonFlattener, Record, unknown_layout
 from .rows import scene_from_rows
 from .tables.columns import FRAME_FALLBACKS, ColumnMapping, MissingColumn, choose_mapping, role_of
-from .tables.gatherer import CHUNK_ROWS, RowsBuilder
+from .tables.rows_builder import CHUNK_ROWS, RowsBuilder
 
 _MAX_KEYS = 500  # Only the keys that could affect a box count towards this limit.
 # Numbers are kept as text. The cache stores a repeated number only once, which saves memory on a
@@ -61,7 +61,7 @@ def read_json(path: Path, options: Options) -> Scene:
 
 
 def read_json_lines(path: Path, options: Options) -> Scene:
-    line_count = count_packed_lines(path) if is_packed(path) else 0
+    line_count = count_gzipped_lines(path) if is_gzipped(path) else 0
     with open_text(path, options.encoding) as file:
         if file.readline(99).strip() == "[":
             # The file is one JSON document, and not one for each line.

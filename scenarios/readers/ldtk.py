@@ -14,11 +14,16 @@ import numpy as np
 from ...core import InputError
 from ...core.errors import quote
 from ...core.frame import Array
-from ...core.limits import MAX_MAP_BYTES, MAX_UNPACKED_BYTES, Allowance, check_objects
-from ...core.text import folded, plural
-from ..reading import beside, listed, reporting_damage, with_whole_numbers
+from ...core.limits import MAX_MAP_BYTES, MAX_UNPACKED_BYTES, ExpansionLimit, check_objects
+from ...core.text import normalised_name, plural
+from ..reader_helpers import (
+    find_referenced_file,
+    listed,
+    parse_json_with_integers,
+    reporting_damage,
+)
 from ..scene import Options, Scene
-from ..text import read_text
+from ..text_files import read_text
 from .rows import Rows, scene_from_rows
 
 _Node = dict[str, Any]
@@ -31,7 +36,7 @@ def read_ldtk(path: Path, options: Options) -> Scene:
 
 
 def _rows(path: Path, options: Options) -> Rows:
-    project = with_whole_numbers(read_text(path, MAX_MAP_BYTES, options.encoding))
+    project = parse_json_with_integers(read_text(path, MAX_MAP_BYTES, options.encoding))
     worlds = project.get("worlds") or [project]
     if "layerInstances" in project:
         worlds = [{"levels": [project]}]
@@ -67,25 +72,25 @@ def _rows(path: Path, options: Options) -> Rows:
         unit="object",
         notes=(summary, *_notes(project, layers, read_layers)),
         y_down=True,
-        tile_layers=frozenset(map(folded, grids)),
+        tile_layers=frozenset(map(normalised_name, grids)),
     )
 
 
 def _levels(worlds: list[_Node], path: Path, encoding: str | None) -> list[_Node]:
     """Return all levels, loading those stored in separate files, with unique identifiers."""
     levels, files = [], set()
-    allowance = Allowance(MAX_UNPACKED_BYTES, "bytes", str(path), "Name one .ldtkl file.")
+    allowance = ExpansionLimit(MAX_UNPACKED_BYTES, "bytes", str(path), "Name one .ldtkl file.")
     for world in worlds:
         for level in world["levels"]:
             if level.get("layerInstances") is None:
-                file = beside(path, level["externalRelPath"])
+                file = find_referenced_file(path, level["externalRelPath"])
                 if file in files:
                     raise InputError(
                         f"{path}: two levels are both {file}. Save it again from LDtk."
                     )
                 files.add(file)
                 allowance.spend(file.stat().st_size)
-                level = with_whole_numbers(read_text(file, MAX_MAP_BYTES, encoding))
+                level = parse_json_with_integers(read_text(file, MAX_MAP_BYTES, encoding))
             levels.append(level | {"world": world.get("identifier")})
     name_counts = Counter(level["identifier"] for level in levels)
     for level in levels:
@@ -96,12 +101,14 @@ def _levels(worlds: list[_Node], path: Path, encoding: str | None) -> list[_Node
 
 def _chosen_grids(layers: list[_Node], options: Options, path: Path) -> list[str]:
     """Return the names of the IntGrid layers to read. Raise if any layer is unsupported."""
-    chosen = set(map(folded, options.tile_layer_names or ["all"]))
+    chosen = set(map(normalised_name, options.tile_layer_names or ["all"]))
     for layer in layers:
         kind, where = layer["__type"], f"{path}, layer {quote(layer['__identifier'])}"
         if kind not in ("Entities", "IntGrid", *_VISUAL_LAYER_TYPES):
             raise InputError(f"{where}: the type {quote(kind)} is not supported. Remove it.")
-        if kind in _VISUAL_LAYER_TYPES and folded(layer["__identifier"]) in chosen - {"all"}:
+        if kind in _VISUAL_LAYER_TYPES and normalised_name(layer["__identifier"]) in chosen - {
+            "all"
+        }:
             raise InputError(
                 f"{where}: the type {kind} holds only pictures. Name an IntGrid layer."
             )
@@ -109,7 +116,7 @@ def _chosen_grids(layers: list[_Node], options: Options, path: Path) -> list[str
             raise InputError(f"{path}: LDtk before 0.8 is not supported. Save it from a later one.")
     grids = list(dict.fromkeys(x["__identifier"] for x in layers if x["__type"] == "IntGrid"))
     options.check_tile_layers(grids, path)
-    return [name for name in grids if {"all", folded(name)} & chosen]
+    return [name for name in grids if {"all", normalised_name(name)} & chosen]
 
 
 def _reason_to_move_levels(worlds: list[_Node], levels: list[_Node]) -> str | None:

@@ -13,9 +13,9 @@ from ...core import InputError
 from ...core.frame import Array
 from ...core.limits import MAX_MESH_BYTES, check_objects
 from ...core.text import plural
-from ..reading import listed, reporting_damage
+from ..reader_helpers import listed, reporting_damage
 from ..scene import Options, Scene
-from ..text import check_size, open_text, read_text, refuse_nuls
+from ..text_files import check_size, open_text, read_text, refuse_nuls
 from .rows import Rows, scene_from_rows
 
 # These are the sizes in bytes in a binary STL file. Its header ends with the triangle count.

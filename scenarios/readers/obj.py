@@ -11,9 +11,9 @@ from ...core import InputError
 from ...core.errors import quote
 from ...core.limits import MAX_MESH_BYTES, check_objects
 from ...core.text import plural
-from ..reading import listed
+from ..reader_helpers import listed
 from ..scene import Options, Scene
-from ..text import read_text
+from ..text_files import read_text
 from .mesh import scene_of_triangles, split_note
 
 _NON_FACE_ELEMENTS = {"p": "point", "l": "line", "curv": "curve", "surf": "free-form surface"}

@@ -12,9 +12,9 @@ from ...core.errors import quote
 from ...core.frame import Array, first_bad_box, unchecked_frame
 from ...core.limits import MAX_LAYERS, check_frames, check_objects
 from ...core.progress import watcher
-from ...core.text import folded, plural
+from ...core.text import normalised_name, plural
 from ..scene import Scene
-from ..text import escaped
+from ..text_files import escaped
 
 # Ids or layers are (integers, None), or else (codes, the text that each code stands for).
 Labels = tuple[Array, list[str] | None]
@@ -64,7 +64,7 @@ def scene_from_rows(rows: Rows, path: Path) -> Scene:
     notes = rows.notes
     layers, layer_names = _layers(rows.layers, len(boxes), path)
     id_names, layer_names = _escape_names(id_names, layer_names, path)
-    static = np.array([folded(name) in rows.tile_layers for name in layer_names])
+    static = np.array([normalised_name(name) in rows.tile_layers for name in layer_names])
     collides = ~np.outer(static, static)
 
     def frame_selections() -> Iterator[slice | Array]:
@@ -166,7 +166,7 @@ def _layers(labels: Labels | None, rows: int, path: Path) -> tuple[Array, tuple[
         distinct, codes = np.unique(codes, return_inverse=True)
         texts = list(map(str, distinct.tolist()))
     known: dict[str, tuple[int, str]] = {}
-    merged = [known.setdefault(folded(text), (len(known), text))[0] for text in texts]
+    merged = [known.setdefault(normalised_name(text), (len(known), text))[0] for text in texts]
     if len(known) > MAX_LAYERS:
         raise LimitError(
             f"{path}: {len(known):,} layers is past the limit of {MAX_LAYERS}. "

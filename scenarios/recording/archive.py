@@ -25,7 +25,7 @@ from ...core.limits import (
     check_objects,
 )
 from ...core.progress import watcher
-from ..reading import reporting_damage
+from ..reader_helpers import reporting_damage
 from ..scene import QUESTIONS, Scene
 
 VERSION = 2  # Version 1 had no `wrap`.
@@ -220,7 +220,7 @@ def read_recording(path: Path) -> Scene:
                 state = "does not fit the format" if name in streams else "is missing"
                 raise InputError(
                     f"{path}: the array '{name}' {state}. Make the file with `cbench record`, "
-                    "or as docs/your-scene.md describes."
+                    "or as docs/file-formats.md describes."
                 )
 
         if (version := read_small("version", "iu", 0, VERSION)) > VERSION:

@@ -10,7 +10,7 @@ import numpy as np
 from ...core import InputError
 from ...core.frame import Array
 from ...core.limits import MAX_LAYERS
-from ...core.text import folded
+from ...core.text import normalised_name
 
 _Filter = tuple[int, int, int]  # Pymunk's group, categories and mask
 _COLLIDES_WITH_ALL: _Filter = (0, -1, -1)
@@ -71,7 +71,14 @@ class RecordedLayers:
     def _find(self, layer: str | int) -> int | None:
         if not isinstance(layer, str):
             return layer if layer in self._names else None
-        return next((k for k, name in self._names.items() if folded(name) == folded(layer)), None)
+        return next(
+            (
+                k
+                for k, name in self._names.items()
+                if normalised_name(name) == normalised_name(layer)
+            ),
+            None,
+        )
 
     def number(self, name: str) -> int:
         if (known := self._find(name)) is not None:

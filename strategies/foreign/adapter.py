@@ -262,8 +262,9 @@ class Adapter(WrappedQueries):
                 outside = (found < 0) | (found >= (query_count, n))
                 if outside.any():
                     pair = tuple(found[outside.any(axis=1)][0].tolist())
+                    probes = "" if probe_count is None else f" and {probe_count:,} probes"
                     raise BadAnswer(
-                        f"it returned {pair}, but there are only {n:,} boxes. "
+                        f"it returned {pair}, but there are only {n:,} boxes{probes}. "
                         f"{_HOW_TO_RETURN_PAIRS}"
                     )
             found = found.astype(np.int32, order="C")
@@ -297,7 +298,7 @@ class Adapter(WrappedQueries):
         if not self.capabilities.touching:
             notes.append("it treats touching boxes as apart")
         if self.capabilities.rounding:
-            notes.append("what it only grazes may go either way")
+            notes.append("contacts within rounding error may be reported or missed")
         return [Notice("note", text) for text in notes]
 
 

@@ -32,7 +32,7 @@ class DerivedQueries(ValidatingStrategy):
         self._dims, self._layer_count = dims, layer_count or MAX_LAYERS
         self._layout = self._caster = None
 
-    def frame_limits(self) -> tuple[int, int]:
+    def dims_and_layer_count(self) -> tuple[int, int]:
         return self._dims, self._layer_count
 
     def layout(self) -> probing.Layout:

@@ -67,7 +67,7 @@ SEAM_PITFALLS = {
 @pytest.mark.parametrize("name", SEAM_PITFALLS)
 def test_each_pitfall_of_a_world_that_wraps_is_explained(cbench, monkeypatch, name):
     for phase in ("_small_cases", "_extremes", "_many_objects", "_many_pairs"):
-        monkeypatch.setattr(generated.MadeUpSearch, phase, lambda self: None)
+        monkeypatch.setattr(generated.GeneratedSearch, phase, lambda self: None)
     kind, words = SEAM_PITFALLS[name]
     broken, fixed = pitfall(name, "Broken"), pitfall(name, "Fixed")
     example = cbench("check --json --out c", broken, code=1).json["counterexample"]
@@ -138,7 +138,7 @@ def test_missing_only_what_touches_names_the_declaration(write):
 )
 def test_other_faults(write, monkeypatch, body, kind, boxes, words):
     if kind == "hang":  # Each try waits in vain, and the boxes need not be round.
-        monkeypatch.setattr(tester, "SECOND_CHANCE", 2)
+        monkeypatch.setattr(tester, "RETRY_TIMEOUT_FACTOR", 2)
         monkeypatch.setattr(shrink, "_ROUNDING_SECONDS", 1)
     example = check(Request(mine(write, body), timeout=1), None).counterexample
     assert (example.kind, [len(frame) for frame in example.frames]) == (kind, [boxes])
@@ -189,7 +189,7 @@ def test_faults_that_need_large_scenes_are_traced_to_their_threshold(
 
 @pytest.mark.slow
 def test_the_verdict_says_how_far_it_got(cbench, monkeypatch):
-    monkeypatch.setattr(generated, "MOST_CASES", 20)
+    monkeypatch.setattr(generated, "MAX_CASES", 20)
     said = " ".join(cbench("check auto").out.split())
     assert "up to 70,000 objects and 134,550 pairs in a frame, and for up to 4,200 frames" in said
 
@@ -233,9 +233,9 @@ def test_large_ids_and_long_runs(write, monkeypatch, hidden, words):
 
 @pytest.mark.slow
 def test_a_slow_strategy_is_not_called_wrong(write, monkeypatch):
-    for name in ("LONGEST_SEARCH_SECONDS", "PHASE_SECONDS", "LARGE_SECONDS"):
+    for name in ("MAX_SEARCH_SECONDS", "PHASE_SECONDS", "LARGE_SECONDS"):
         monkeypatch.setattr(generated, name, 0)
-    monkeypatch.setattr(generated.MadeUpSearch, "_extremes", lambda self: None)
+    monkeypatch.setattr(generated.GeneratedSearch, "_extremes", lambda self: None)
     spec = mine(write, "import time; time.sleep(0.06); return overlapping(boxes)")
     verdict = check(Request(spec, timeout=0.05), None)
     assert verdict.ok

@@ -123,8 +123,8 @@ def test_a_process_that_dies_on_a_probe_gets_it_shown(write):
 
 
 def test_a_skin_that_two_boxes_can_close_is_found(monkeypatch):
-    monkeypatch.setattr(generated, "MOST_CASES", 3000)
-    monkeypatch.setattr(generated.MadeUpSearch, "_small_cases", lambda self: None)
+    monkeypatch.setattr(generated, "MAX_CASES", 3000)
+    monkeypatch.setattr(generated.GeneratedSearch, "_small_cases", lambda self: None)
     example = check(Request(str(FAULTS / "thin_skin.py")), None).counterexample
     assert (example.kind, list(map(len, example.frames))) == ("missed", [2, 2])
 
@@ -138,8 +138,8 @@ def test_a_recurring_fault_gets_its_least_count_of_frames(monkeypatch):
 
 @pytest.mark.slow
 def test_no_negative_remainder_is_blamed_where_there_is_none(monkeypatch):
-    monkeypatch.setattr(generated, "MOST_CASES", 3000)
+    monkeypatch.setattr(generated, "MAX_CASES", 3000)
     for phase in ("_small_cases", "_gradual_changes"):
-        monkeypatch.setattr(generated.MadeUpSearch, phase, lambda self: None)
+        monkeypatch.setattr(generated.GeneratedSearch, phase, lambda self: None)
     (trait,) = check(Request(str(FAULTS / "last_cell.py")), None).counterexample.traits
     assert "a hair below the world's min" in trait

@@ -95,9 +95,9 @@ def planted(write):
 def test_a_fault_is_found_with_only_its_true_causes(
     planted, monkeypatch, fault, world, kind, causes
 ):
-    monkeypatch.setattr(large, "CROWDS", (300,))
+    monkeypatch.setattr(large, "ANSWER_SIZES", (300,))
     if kind == "hang":  # Each try waits in vain, and the boxes need not be round.
-        monkeypatch.setattr(tester, "SECOND_CHANCE", 2)
+        monkeypatch.setattr(tester, "RETRY_TIMEOUT_FACTOR", 2)
         monkeypatch.setattr(shrink, "_ROUNDING_SECONDS", 0)
     example = check(Request(planted(*fault), world=world, timeout=1), None).counterexample
     assert example.kind == kind

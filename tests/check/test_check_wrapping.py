@@ -90,7 +90,7 @@ def test_the_cases_hold_every_kind_of_hardship():
                 "a ray of laps": (
                     abs(inputs["ray_ends"] - inputs["ray_starts"]) > 2 * periods
                 ).any(),
-                "a corner": geometry.leave_world(frame, frame.boxes).all(axis=1).any(),
+                "a corner": geometry.crosses_world_edge(frame, frame.boxes).all(axis=1).any(),
                 "a world that grows": (frame.world != before.frame.world).any(),
             }
             seen |= {name for name, is_there in found.items() if is_there}
@@ -135,7 +135,7 @@ def test_other_mistakes_are_explained(write, source, wrap, words):
 
 
 def test_with_the_flag_every_world_wraps(cbench, write, monkeypatch):
-    monkeypatch.setattr(generated, "MOST_CASES", 15)
+    monkeypatch.setattr(generated, "MAX_CASES", 15)
     verdict = cbench("check --json --wrap --world 0,0,800,600", write("mine.py", ALWAYS)).json
     assert verdict["wrapped_frames"] == verdict["frames"] > 100
     assert "has no z" in cbench("check mine.py --wrap z", code=2).err

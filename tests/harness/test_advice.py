@@ -37,14 +37,14 @@ def find_pairs(boxes):
 @pytest.mark.slow
 @pytest.mark.plots
 def test_tune_finds_the_valley_of_a_users_strategy(cbench, write, monkeypatch):
-    from cbench.harness.advice import answering, tuning
+    from cbench.harness.advice import entry, tuning
 
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     spec, source = (
         write("mine.py", ALL_PAIRS + VALLEY),
         make_source("tune", "uniform", 20, frames=4),
     )
-    answering.answer("tune", lambda s: tuning.tune(spec, s), source, Path("t"), {"repeats": 3})
+    entry.run_advice("tune", lambda s: tuning.tune(spec, s), source, Path("t"), {"repeats": 3})
     found = cbench("report t --json").json
     assert found["best_settings"] == {"cell": 8, "mode": "quick"}
     assert (len(found["points"]), found["defaults"]) == (14, {"cell": 1, "mode": "slow"})

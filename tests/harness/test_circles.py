@@ -14,7 +14,7 @@ from cbench.core import Capabilities, Frame
 from cbench.harness.verify.compare import to_pairs
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
-from cbench.harness.workloads.workload import Wanted
+from cbench.harness.workloads.workload import Expected
 from cbench.results.text.numbers import percent
 
 CIRCLES = choose_workload("circles")
@@ -72,7 +72,7 @@ def test_a_graze_may_go_either_way_unless_the_numbers_are_whole(
     scale, gap, if_reported, if_left_out
 ):
     step = Step(Frame(np.array([[-2, -2, 2, 2], [gap, 1, 6 + gap, 7]]) * float(scale)), {})
-    wanted = Wanted(CIRCLES.reference(step, None), lambda: step)
+    wanted = Expected(CIRCLES.reference(step, None), lambda: step)
     for found, kind in (([[0, 1]], if_reported), ([], if_left_out)):
         fault = CIRCLES.compare((np.array(found, np.int32).reshape(-1, 2),), wanted)
         assert getattr(fault, "kind", None) == kind

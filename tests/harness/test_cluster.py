@@ -113,6 +113,6 @@ def test_a_worker_that_restarts_at_its_address_gets_its_files_again(write):
 def test_a_worker_clears_up_after_a_run_that_fell_silent(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster_node, "LEASE_SECONDS", 0.5)
     worker = SimpleNamespace(address="here", local_directory=str(tmp_path))
-    cluster_node.greet("token", [], worker)
+    cluster_node.set_up("token", [], worker)
     assert list(tmp_path.glob("cbench-*"))
     wait_until(lambda: not list(tmp_path.glob("cbench-*")), 20)

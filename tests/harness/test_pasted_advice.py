@@ -8,8 +8,8 @@ from helpers import naive_pairs, stored_run
 from pygame import Rect
 
 from cbench.harness.advice.layer_rules import layer_rules
-from cbench.harness.advice.next_step import python_lines
-from cbench.harness.advice.other_languages import library_lines
+from cbench.harness.advice.library_snippets import library_lines
+from cbench.harness.advice.python_snippet import python_lines
 from cbench.harness.workloads import choose_workload
 from cbench.results.store.advice import Capacity, Recommendation
 from cbench.results.text.verdict import verdict_of

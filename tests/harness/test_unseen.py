@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from helpers import ALL_PAIRS, lines_of
 
-from cbench.harness.advice import space, tuning
+from cbench.harness.advice import search_space, tuning
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import coordinates_of
-from cbench.harness.workloads.unseen import mirrored
+from cbench.harness.workloads.warm_up_frames import mirrored
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
@@ -79,9 +79,9 @@ def test_the_first_frame_of_a_symmetric_tile_map_is_new(cbench, write):
 @pytest.mark.slow
 @pytest.mark.usefixtures("remembering")
 def test_a_program_meets_each_frame_once_in_the_trials_of_tune(cbench, monkeypatch):
-    whole_grid = space.SearchSpace.grid
+    whole_grid = search_space.SearchSpace.grid
     monkeypatch.setattr(
-        space.SearchSpace, "grid", lambda *given, **more: whole_grid(*given, **more)[:2]
+        search_space.SearchSpace, "grid", lambda *given, **more: whole_grid(*given, **more)[:2]
     )
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     line = "tune --scenario uniform --n 40 --frames 3 --repeats 1 --strategy"

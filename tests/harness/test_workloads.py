@@ -13,10 +13,10 @@ from helpers import ALL_PAIRS
 from cbench.check.search import Request, check
 from cbench.core import Frame
 from cbench.harness.advice.layer_rules import LayerRules
-from cbench.harness.advice.next_step import python_lines
+from cbench.harness.advice.python_snippet import python_lines
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
-from cbench.harness.workloads.workload import Wanted
+from cbench.harness.workloads.workload import Expected
 from cbench.scenarios import Recorder
 
 OWN_CALLS = (
@@ -138,7 +138,7 @@ def test_a_grazed_corner_may_go_either_way_unless_the_numbers_are_whole(shift, r
         {"ray_starts": np.full((1, 2), shift * 1.0), "ray_ends": np.full((1, 2), 8.0 + shift)},
     )
     workload = choose_workload("raycast")
-    wanted = Wanted(workload.reference(step, None), lambda: step)
+    wanted = Expected(workload.reference(step, None), lambda: step)
     assert getattr(workload.compare((np.int32([row]), np.array([t])), wanted), "kind", None) == kind
 
 

@@ -13,7 +13,7 @@ from cbench.harness.verify import geometry
 from cbench.harness.verify.compare import to_pairs
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
-from cbench.harness.workloads.workload import Wanted
+from cbench.harness.workloads.workload import Expected
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
@@ -47,7 +47,7 @@ def reference(name, frame, inputs=None, previous=None):
 
 def fault(name, frame, answer, inputs=None, previous=None, touching=True):
     truth = reference(name, frame, inputs, previous)
-    wanted = Wanted(truth, lambda: Step(frame, inputs or {}), touching)
+    wanted = Expected(truth, lambda: Step(frame, inputs or {}), touching)
     return getattr(choose_workload(name).compare(answer, wanted), "kind", None)
 
 
@@ -188,5 +188,5 @@ def test_vast_coordinates_end_and_keep_their_overlaps():
 def test_made_up_rays_start_in_the_world_and_cross_the_seam(spec):
     step = next(choose_workload(spec).inputs(open_scene("asteroids", Options(n=200))))
     starts, ends = (np.tile(step.inputs[name], 2) for name in ("ray_starts", "ray_ends"))
-    assert not geometry.leave_world(step.frame, starts).any()
-    assert geometry.leave_world(step.frame, ends).any()
+    assert not geometry.crosses_world_edge(step.frame, starts).any()
+    assert geometry.crosses_world_edge(step.frame, ends).any()

@@ -15,7 +15,7 @@ from cbench.check import search
 from cbench.cli.commands.new import LIBRARIES
 from cbench.cli.main import main
 from cbench.core.frame import with_parts
-from cbench.harness.advice.other_languages import library_lines
+from cbench.harness.advice.library_snippets import library_lines
 from cbench.harness.workloads import choose_workload
 from cbench.libcbench.forms import webassembly
 

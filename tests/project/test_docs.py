@@ -16,7 +16,7 @@ from helpers import ROOT, stored_run
 
 from cbench.check import generated
 from cbench.cli.main import main
-from cbench.harness.advice import capacity, recommending, space, tuning
+from cbench.harness.advice import capacity, recommending, search_space, tuning
 from cbench.harness.run import plan
 from cbench.scenarios.recording.archive import write_recording
 from cbench.scenarios.scene import Options
@@ -56,17 +56,17 @@ SCRIPTS["--help"] = [line for text in help_texts(main) for line in commands_in(t
 @pytest.fixture
 def users_files(write, monkeypatch, briefly):
     """What the docs take for granted; and shorter searches, as only commands are on trial."""
-    whole_grid = space.SearchSpace.grid
-    monkeypatch.setattr(generated, "MOST_CASES", 20)
+    whole_grid = search_space.SearchSpace.grid
+    monkeypatch.setattr(generated, "MAX_CASES", 20)
     monkeypatch.setattr(plan, "COMPARE_SCENARIOS", plan.COMPARE_SCENARIOS[:1])
     monkeypatch.setattr(
-        space.SearchSpace, "grid", lambda *given, **more: whole_grid(*given, **more)[:3]
+        search_space.SearchSpace, "grid", lambda *given, **more: whole_grid(*given, **more)[:3]
     )
     monkeypatch.setattr(tuning, "GRID_SECONDS", 0)
     monkeypatch.setattr(recommending, "SURVIVORS", 1)
     monkeypatch.setattr(recommending, "PEERS", {})
     monkeypatch.setattr(recommending, "BUILTIN", ["brute", "grid"])
-    monkeypatch.setattr(capacity, "MOST_OBJECTS", 5000)
+    monkeypatch.setattr(capacity, "MAX_OBJECTS", 5000)
     monkeypatch.setattr(recommending, "CAPACITY_SECONDS", 0)
     shutil.copy(ROOT / "tests/cases/leave-and-return.csv", "my-boxes.csv")
     write_recording(open_scene("uniform", Options(n=200, frames=6)), Path("level.npz"))

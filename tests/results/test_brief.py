@@ -11,7 +11,7 @@ from cbench.cli.display import Task, time_left
 from cbench.harness.run.plan import CLASSICS, COMPARE_SCENARIOS
 from cbench.results.analysis.scaling import fit_scaling
 from cbench.results.figures.plots import plots_of
-from cbench.results.figures.scaling import spread
+from cbench.results.figures.scaling import spread_labels
 from cbench.results.text import conclusion
 from cbench.strategies import create
 
@@ -62,7 +62,7 @@ def test_the_net_exponent_leaves_out_the_fixed_cost():
 
 def test_a_lead_within_the_noise_is_not_explained_as_a_win():
     times = {("quadtree", 9): [1, 1.2, 0.9], ("quadtree-dynamic", 9): [1.1, 0.7, 0.9]}
-    (sentence,) = conclusion.whys(stored_run("r", times))
+    (sentence,) = conclusion.explanations(stored_run("r", times))
     assert sentence.startswith("quadtree-dynamic is not surely faster")
 
 
@@ -84,7 +84,7 @@ def test_the_plots_name_their_lines_and_mark_the_budget_and_the_crossover():
 @pytest.mark.parametrize("seed", range(20))
 def test_names_of_lines_never_cover_each_other(seed):
     wanted = np.sort(np.random.default_rng(seed).random(8) ** (seed % 5))
-    heights = np.array(spread(wanted.tolist(), 0.1))
+    heights = np.array(spread_labels(wanted.tolist(), 0.1))
     assert (np.diff(heights) > 0.1 - 1e-9).all()
     assert 0 <= heights[0] <= heights[-1] <= 1 + 1e-9
 

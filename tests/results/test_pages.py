@@ -153,7 +153,7 @@ def test_swept_paths_are_drawn_and_their_hits_are_true(cbench, write):
 
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
-    [(show, "_MOST_PAGE_SEARCHES", 200), (page_module, "MOST_BYTES", 20_000)],
+    [(show, "_MAX_PAGE_SEARCHES", 200), (page_module, "MAX_BYTES", 20_000)],
 )
 def test_past_its_size_a_page_thins_its_frames_and_says_so(
     cbench, monkeypatch, module, limit, value

@@ -49,7 +49,7 @@ def saved(name, data):
 def texts():
     yield packed("blank.csv.gz", b"x,y,w,h\n", b"\n", 3000), "100,000,000 rows"
     yield packed("one-frame.csv.gz", b"x,y,s,size\n", b"0,0,,1\n", 145), "20,000,000 in a frame"
-    yield packed("one-line.csv.gz", b"x,y,w,h\n", b"0", 9), "2,000,000 letters"
+    yield packed("one-line.csv.gz", b"x,y,w,h\n", b"0", 9), "2,000,000 characters"
     yield saved("wide.csv", "x,y,w,h" + "," * 20_000 + "\n0,0,1,1" * 6000), "n = 6000"
     yield packed("commas.csv.gz", b"x,y,w,h\n", b"0,0,1,1" + b"," * 499_992 + b"\n", 3), "n = 6"
     yield packed("spaces.json.gz", b"[", b" ", 3000), "200,000,000 bytes"
@@ -125,7 +125,7 @@ def tables():
             writer.write_table(table)
     yield "rows.parquet", "20,000,000 in a frame"
     long = pa.DictionaryArray.from_arrays(ones - 1, ["a" * 100_000])
-    for name, outcome in (("layer", "4,000 letters"), ("remark", "n = 100000")):
+    for name, outcome in (("layer", "4,000 characters"), ("remark", "n = 100000")):
         parquet.write_table(table.append_column(name, long), f"{name}.parquet", store_schema=False)
         yield f"{name}.parquet", outcome
 

@@ -16,7 +16,7 @@ from cbench.cli.main import main
 from cbench.core import InputError, shell
 from cbench.core.errors import describe_exit
 from cbench.core.progress import Watcher, watching
-from cbench.scenarios import Recorder, text
+from cbench.scenarios import Recorder, text_files
 from cbench.scenarios.readers.tables import blocks, delimited
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
@@ -103,7 +103,7 @@ def test_a_formula_with_no_stored_value_is_named():
 
 
 class Listening(Watcher):
-    text = ""
+    text_files = ""
 
     def note(self, message):
         self.text += message
@@ -162,10 +162,10 @@ def test_blocks_that_pandas_parses_read_as_single_rows_do(monkeypatch, form):
     table = made_up_table(3000)
     table["id"] = table["id"].astype(str).mask(table.index == 2999, "007")
     table.to_csv("a.csv", index=False, **form)
-    monkeypatch.setattr(delimited, "_HEAD_LETTERS", 10**9)
+    monkeypatch.setattr(delimited, "_HEAD_CHARS", 10**9)
     by_row, parsed = read("a.csv"), []
-    monkeypatch.setattr(delimited, "_HEAD_LETTERS", 500)
-    monkeypatch.setattr(delimited, "_BLOCK_LETTERS", 9000)
+    monkeypatch.setattr(delimited, "_HEAD_CHARS", 500)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARS", 9000)
     parse = blocks.parse_block
     monkeypatch.setattr(blocks, "parse_block", lambda *a: parsed.append(parse(*a)) or parsed[-1])
     assert read("a.csv") == by_row
@@ -191,7 +191,7 @@ def test_other_containers_give_the_same_frames(ending):
 
 
 def test_a_packed_file_past_the_limit_is_refused_before_it_is_unpacked(write, monkeypatch):
-    monkeypatch.setattr(text, "MAX_UNPACKED_BYTES", 999)
+    monkeypatch.setattr(text_files, "MAX_UNPACKED_BYTES", 999)
     with pytest.raises(InputError, match="limit of 999"):
         read(write("a.csv.gz", gzip.compress(b"?" * 1000)))
 

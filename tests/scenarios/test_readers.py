@@ -249,7 +249,7 @@ def test_growing_invents_no_pairs_by_rounding():
     np.save("far.npy", np.float32([[0, 0, 1, 1], [1, 0, 2, 1]]) + 1e6)
     assert len(true_pairs(next(open_scene("far.npy", Options(n=8)).frames()))) == 4
     np.save("vast.npy", [A, B, A, [1e18, 1e18, 1e18, 1e18]])
-    with pytest.raises(InputError, match="too vast"):
+    with pytest.raises(InputError, match="too large"):
         open_scene("vast.npy", Options(n=16))
 
 

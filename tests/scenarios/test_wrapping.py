@@ -78,7 +78,7 @@ def test_ways_to_write_it(scenario, text, wrap):
     ("text", "more", "message"),
     [
         ("[z]", "", "no z"),
-        ("[true]", "", "give 2 truths"),
+        ("[true]", "", "give 2 booleans"),
         ("[x, true]", "", "Write true, the axes"),
         ("around", "", "Write true, the axes"),
         ("true", "", "fall for ever"),

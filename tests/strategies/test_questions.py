@@ -9,12 +9,12 @@ from helpers import NATIVE, ROOT, frames, naive_pairs, on_each_instruction_set
 from hypothesis import given, settings
 from test_conformance import sequences
 
-from cbench.check.cases.asking import QuestionGenerator
+from cbench.check.cases.question_generator import QuestionGenerator
 from cbench.core import Frame, InputError
 from cbench.game import Contacts
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
-from cbench.harness.workloads.workload import Wanted
+from cbench.harness.workloads.workload import Expected
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 from cbench.strategies import create
@@ -80,7 +80,7 @@ def assert_right(workload, strategy, steps):
     for step, truth in zip(steps, workload.references(steps), strict=True):
         player.update(step.frame)
         answer = workload.ask(player, step)
-        assert workload.compare(answer, Wanted(truth, lambda step=step: step)) is None
+        assert workload.compare(answer, Expected(truth, lambda step=step: step)) is None
 
 
 def with_questions(played):

@@ -11,14 +11,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from cbench.check.cases.asking import QuestionGenerator
+from cbench.check.cases.question_generator import QuestionGenerator
 from cbench.core import Frame, LimitError
 from cbench.harness.workloads import choose_workload
 from cbench.harness.workloads.step import Step
-from cbench.harness.workloads.workload import Wanted
+from cbench.harness.workloads.workload import Expected
 from cbench.strategies import create
 from cbench.strategies.derived.circles import touching_circles
-from cbench.strategies.native import with_paths
+from cbench.strategies.native import with_swept_pairs
 from cbench.strategies.registry import BUILTIN, PEERS
 
 pytestmark = pytest.mark.filterwarnings("ignore::cbench.core.StrategyWarning")
@@ -176,7 +176,7 @@ def test_rays_and_neighbours(spec, dims):
 @pytest.mark.xdist_group("float64")
 @pytest.mark.parametrize(("spec", "dims"), [("brute", 3), ("grid", 2)])
 def test_a_swept_object_takes_the_shortest_way(spec, dims):
-    strategy = with_paths(create(spec))
+    strategy = with_swept_pairs(create(spec))
     for first, rng, length in scenes(dims, "float64", 7):
         first = Frame(first.boxes[:14], world=first.world, wrap=first.wrap)
         boxes = whole_boxes(rng, len(first) + 2, length, length // 3, dims).astype("float64")
@@ -251,7 +251,7 @@ def test_every_workload_in_numbers_that_round(spec, name):
         for step, truth in run:
             player.update(step.frame)
             answer = workload.ask(player, step)
-            assert workload.compare(answer, Wanted(truth, lambda step=step: step)) is None
+            assert workload.compare(answer, Expected(truth, lambda step=step: step)) is None
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -271,7 +271,7 @@ def test_boxes_that_touch_as_given_stay_a_pair_though_moving_them_rounds(spec, d
 
 @pytest.mark.parametrize("spec", ["auto", "brute"])
 def test_two_endless_walls_that_meet_are_a_swept_pair(spec):
-    top, strategy = np.finfo(np.float64).max, with_paths(create(spec))
+    top, strategy = np.finfo(np.float64).max, with_swept_pairs(create(spec))
     for _ in range(2):
         strategy.update(Frame([[0, 0, 1, top], [1, -top, 1, 0]], world=[0, 0, 1e6, 1e6], wrap=True))
     assert [each.tolist() for each in strategy.swept_pairs()] == [[[0, 1]], [0]]

@@ -21,10 +21,9 @@ from ....strategies.foreign.files import source_files
 from ....strategies.registry import PEERS, name_of
 from ...workloads.frame_store import FrameStore
 from ...workloads.kinds.circles import CirclesWorkload
-from ...workloads.workload import Answer, Wanted, by_part
+from ...workloads.workload import Answer, Expected, by_part
 from ..jobs import (
     CompiledLate,
-    Declared,
     Describe,
     Job,
     LoadReference,
@@ -33,13 +32,14 @@ from ..jobs import (
     Solve,
     Solved,
     StoreAnswers,
+    StrategyInfo,
     TakeSample,
     WarmUp,
-    Wrong,
+    WrongAnswer,
 )
 from ..messages import AtFrame, Running, SendReply, SetTimeout, Waiting
+from .affinity import current_processor
 from .observe import observe
-from .processor import current_processor
 from .replay import Replayer
 from .warm_up import COMPILE_SECONDS, warm_up, watching_compiles
 
@@ -77,14 +77,14 @@ def _reap(job: Reap, send_reply: SendReply) -> int:
 
 
 @handle.register
-def _describe(job: Describe, send_reply: SendReply) -> Declared:
+def _describe(job: Describe, send_reply: SendReply) -> StrategyInfo:
     with closing(factory(job.spec)()) as strategy:
         # Only this process can import a user's own types.
         plain_types = (int, float, bool, str, Real)
         parameters = [
             p if p.type in plain_types else replace(p, type=object) for p in strategy.parameters
         ]
-        return Declared(
+        return StrategyInfo(
             Capabilities(**asdict(strategy.capabilities)),
             parameters,
             source_files(job.spec),
@@ -133,7 +133,7 @@ def _warm_up(job: WarmUp, send_reply: SendReply) -> None:
 
 
 @handle.register
-def _take_sample(job: TakeSample, send_reply: SendReply) -> Replay | Wrong | CompiledLate:
+def _take_sample(job: TakeSample, send_reply: SendReply) -> Replay | WrongAnswer | CompiledLate:
     make = factory(job.spec)
     report, compiling = _reporter(send_reply), False
 
@@ -169,7 +169,7 @@ def _take_sample(job: TakeSample, send_reply: SendReply) -> Replay | Wrong | Com
         replayer.wait_for_turn = lambda: send_reply(Waiting(current_processor()))
     with watching_compiles(on_compile) as watch:
         result = replayer.sample()
-        if watch.seen and not job.compiles_late and not isinstance(result, Wrong):
+        if watch.seen and not job.compiles_late and not isinstance(result, WrongAnswer):
             return CompiledLate()
         if job.counts and isinstance(result, Replay) and result.status == "ok":
             replayer.add_counts(result)
@@ -177,7 +177,7 @@ def _take_sample(job: TakeSample, send_reply: SendReply) -> Replay | Wrong | Com
 
 
 @handle.register
-def _store_answers(job: StoreAnswers, send_reply: SendReply) -> Wrong | None:
+def _store_answers(job: StoreAnswers, send_reply: SendReply) -> WrongAnswer | None:
     scene, report, faults = FrameStore(job.folder), _reporter(send_reply), []
 
     def answers(strategy: Strategy) -> Iterator[Answer]:
@@ -186,9 +186,9 @@ def _store_answers(job: StoreAnswers, send_reply: SendReply) -> Wrong | None:
             report(index)
             player.update(step.frame)
             answer = job.workload.ask(player, step)
-            expected = Wanted.of(strategy.capabilities, reference, partial(scene.step, index))
+            expected = Expected.of(strategy.capabilities, reference, partial(scene.step, index))
             if not faults and (difference := job.workload.compare(answer, expected)):
-                faults.append(Wrong(index, difference))
+                faults.append(WrongAnswer(index, difference))
             yield answer
 
     with closing(factory(job.spec)()) as strategy:

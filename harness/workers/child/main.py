@@ -13,8 +13,8 @@ from ....core.errors import InputError, StrategyFault
 from ....results.store.records import Replay
 from ..jobs import Job, StartFork
 from ..messages import Raised, Refused, Reply, Returned, SendReply, Waiting, received, send
+from .affinity import move_to
 from .handlers import handle, running
-from .processor import move_to
 from .tracebacks import summary_of, user_traceback
 
 

@@ -21,7 +21,7 @@ from ...workloads.kinds.query import QueryWorkload
 from ...workloads.kinds.swept import SweptWorkload
 from ...workloads.kinds.within import WithinWorkload
 from ...workloads.step import Step, copied
-from ...workloads.workload import Answer, Wanted, Workload, by_part
+from ...workloads.workload import Answer, Expected, Workload, by_part
 from ..jobs import Observe
 from ..messages import AtFrame, SendReply
 
@@ -85,7 +85,7 @@ def _view(
             return None
         return _valid_rows(strategy.candidates(row), frame)
 
-    expected = Wanted.of(
+    expected = Expected.of(
         strategy.capabilities, job.workload.reference(step, previous), lambda: step
     )
     focus = np.flatnonzero(frame.ids == job.focus).tolist()

@@ -21,8 +21,8 @@ from ....strategies.native import Native
 from ...workloads.derivations import derivations
 from ...workloads.frame_store import FrameStore
 from ...workloads.step import Step
-from ...workloads.workload import Answer, Wanted, Workload
-from ..jobs import Wrong
+from ...workloads.workload import Answer, Expected, Workload
+from ..jobs import WrongAnswer
 from .counting import count_work
 from .stopwatch import AnswerArena, Clock, Stopwatch, Usage, process_usage
 
@@ -70,14 +70,14 @@ class _Batches:
 
     def check(
         self, answers: list[Answer], workload: Workload, capabilities: Capabilities
-    ) -> Wrong | None:
+    ) -> WrongAnswer | None:
         for answer, reference in zip(answers, self._references, strict=False):
             index = len(self.found)
-            expected = Wanted.of(
+            expected = Expected.of(
                 capabilities, reference, partial(self._scene.step, index), self._scratch
             )
             if difference := workload.compare(answer, expected):
-                return Wrong(index, difference)
+                return WrongAnswer(index, difference)
             self.found.append(workload.count(answer))
         return None
 
@@ -97,7 +97,7 @@ class Replayer:
     _waited_seconds: float = field(default=0, init=False)
     _has_counters: bool = field(default=False, init=False)
 
-    def sample(self) -> Replay | Wrong:
+    def sample(self) -> Replay | WrongAnswer:
         batches, overhead = _Batches(self.scene), self._call_overhead()
         gc.collect()  # Collections then fall in the same frames of every replay.
         self.on_start()
@@ -152,7 +152,7 @@ class Replayer:
 
     def _play_all(
         self, strategy: Strategy, stopwatch: Stopwatch, batches: _Batches
-    ) -> Replay | Wrong | None:
+    ) -> Replay | WrongAnswer | None:
         """Returns what went wrong, if anything did."""
 
         def must_stop() -> bool:
@@ -169,7 +169,7 @@ class Replayer:
                 try:
                     stopwatch.play(steps, batches.arena, answers, must_stop)
                 except BadAnswer as error:
-                    return check() or Wrong(len(batches.found), str(error))
+                    return check() or WrongAnswer(len(batches.found), str(error))
                 except Exception:
                     if wrong := check():  # The earlier fault is the one to report.
                         return wrong

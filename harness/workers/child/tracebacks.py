@@ -3,7 +3,9 @@
 import traceback
 from pathlib import Path
 
-_CBENCH_FOLDERS = [Path(__file__).parents[3] / name for name in ("harness", "strategies", "core")]
+_CBENCH_FOLDERS = [
+    Path(__file__).parents[3] / name for name in ("check", "harness", "strategies", "core")
+]
 
 
 def _is_internal(filename: str) -> bool:

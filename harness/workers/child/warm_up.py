@@ -16,7 +16,7 @@ from numba.core import event
 from ....core.strategy import Make
 from ...workloads.frame_store import FrameStore
 from ...workloads.step import Step
-from ...workloads.unseen import mirrored
+from ...workloads.warm_up_frames import mirrored
 from ...workloads.workload import Workload
 
 _PASSES = 4

@@ -12,7 +12,7 @@ from ...verify.compare import Difference, find_mismatch, is_exact, to_pairs
 from ..player import Player
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
-from ..workload import Answer, Wanted, Workload
+from ..workload import Answer, Expected, Workload
 from .overlaps import describe_overlaps
 
 _CHUNK_PAIRS = 65_536  # This many pairs are measured at once, which keeps the arrays in the cache.
@@ -85,7 +85,7 @@ class CirclesWorkload(Workload):
             return capabilities.obstacle(dims, dtype)
         return super().obstacle(capabilities, dims, dtype)
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
         """With one radius, each box becomes the square of that size around its centre."""
         radius = self.settings["radius"]
 
@@ -113,7 +113,7 @@ class CirclesWorkload(Workload):
             touch[chunk] = np.less_equal(*measure(circles, to_pairs(keys[chunk]), periods))
         return keys[touch], np.array([len(keys)])
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         found, keys = answer[0], expected.answer[0]
         scratch = expected.scratch[0] if expected.scratch else None
         if is_exact(found, keys, scratch):

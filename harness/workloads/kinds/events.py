@@ -13,7 +13,7 @@ from ...verify.compare import Difference, to_pairs
 from ..player import Player
 from ..step import Arrays, Step
 from ..wording import Description, Wording
-from ..workload import Answer, Wanted, Workload
+from ..workload import Answer, Expected, Workload
 
 
 def _without(pairs: Array, others: Array) -> Array:
@@ -63,12 +63,12 @@ class EventsWorkload(Workload):
                 "it takes boxes that only touch to be apart, so its contacts begin at other times"
             )
         if capabilities.rounding:
-            return "what it only grazes may go either way, so its contacts begin at other times"
+            return "it may miss contacts within rounding error, so they begin at other times"
         return super().obstacle(capabilities, dims, dtype)
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
         require_identities(scene, self.name)
-        return super().questioner(scene)
+        return super().input_generator(scene)
 
     def ask(self, player: Player, step: Step) -> Answer:
         return player.log.advance(player.index.pairs(), step.frame.ids)[1:]
@@ -79,7 +79,7 @@ class EventsWorkload(Workload):
         ambiguous = np.concatenate([_grazes(step.frame), _grazes(previous)])
         return _without(now, before), _without(before, now), ambiguous
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         *references, ambiguous = expected.answer
         for ended, (found, reference) in enumerate(zip(answer, references, strict=True)):
             if np.array_equal(found := found[np.lexsort(found.T[::-1])], reference):

@@ -21,7 +21,7 @@ from ..questions import (
 )
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
-from ..workload import Answer, Wanted
+from ..workload import Answer, Expected
 
 
 def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
@@ -54,7 +54,7 @@ class NearestWorkload(QuestionWorkload):
     input_names = ("nearest_points", "nearest_k", "nearest_layers")  # k is the same in every row.
     recorded_as, answer_arrays = "points", 2
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
         places, layers = PlaceSampler(scene, 2), layers_for(scene, self.settings)
         recording = recorded_questions(scene, "points") if self.settings["recorded"] else None
         check_k(self.settings["k"], self.questions())
@@ -79,7 +79,7 @@ class NearestWorkload(QuestionWorkload):
         points, k, layers = self._arguments(step.inputs)
         return true_closest(step.frame, points, None, k, layers)
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         (rows, lengths), (true_rows, true_lengths) = answer, expected.answer
         with np.errstate(invalid="ignore"):
             equal = (lengths == true_lengths) | (

@@ -8,10 +8,10 @@ from ...verify import geometry
 from ...verify.compare import Difference, find_mismatch, is_exact
 from ..step import Step
 from ..wording import Description
-from ..workload import Answer, Wanted
+from ..workload import Answer, Expected
 
 
-def compare_overlaps(answer: Answer, expected: Wanted, of_probes: bool) -> Difference | None:
+def compare_overlaps(answer: Answer, expected: Expected, of_probes: bool) -> Difference | None:
     """If `of_probes` is true, the first row of each pair is a probe's. Otherwise it is a box's."""
     (found,), (keys,) = answer, expected.answer
     scratch = expected.scratch[0] if expected.scratch else None

@@ -5,7 +5,7 @@ from ...verify.compare import Difference
 from ..player import Player
 from ..step import Step
 from ..wording import Wording
-from ..workload import Answer, Wanted, Workload
+from ..workload import Answer, Expected, Workload
 from .overlaps import compare_overlaps, describe_overlaps
 
 
@@ -23,5 +23,5 @@ class PairsWorkload(Workload):
 
         return (true_pairs(step.frame),)
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         return compare_overlaps(answer, expected, of_probes=False)

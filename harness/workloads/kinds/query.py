@@ -19,7 +19,7 @@ from ..questions import (
 )
 from ..step import Arrays, Step
 from ..wording import Wording
-from ..workload import Answer, Wanted
+from ..workload import Answer, Expected
 from .overlaps import compare_overlaps, describe_overlaps
 
 
@@ -31,7 +31,7 @@ class QueryWorkload(QuestionWorkload):
     input_names = ("probes", "probe_layers")
     recorded_as = "probes"
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
         """Each probe is twice the median box, starts on an object, and circles near it."""
         dims, count, layers = scene.dims, self.questions(), layers_for(scene, self.settings)
         recording = recorded_questions(scene, "probes") if self.settings["recorded"] else None
@@ -67,5 +67,5 @@ class QueryWorkload(QuestionWorkload):
 
         return (true_hits(step.frame, step.inputs["probes"], step.inputs.get("probe_layers")),)
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         return compare_overlaps(answer, expected, of_probes=True)

@@ -20,7 +20,7 @@ from ..questions import (
 )
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
-from ..workload import Answer, Wanted
+from ..workload import Answer, Expected
 
 
 def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
@@ -57,7 +57,7 @@ class RaycastWorkload(QuestionWorkload):
     input_names = ("ray_starts", "ray_ends", "ray_layers")
     recorded_as, answer_arrays = "rays", 2
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
         places, layers, length = (
             PlaceSampler(scene, 1),
             layers_for(scene, self.settings),
@@ -95,7 +95,7 @@ class RaycastWorkload(QuestionWorkload):
         assert starts is not None
         return tuple(part.ravel() for part in true_closest(step.frame, starts, ends, 1, layers))
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         (rows, times), (true_rows, true_times) = answer, expected.answer
         rays = np.flatnonzero((rows != true_rows) | (times != true_times))
         if not len(rays):

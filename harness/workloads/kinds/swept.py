@@ -11,7 +11,7 @@ from ...verify.compare import Difference, to_pairs
 from ..player import Player
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
-from ..workload import Answer, Wanted, Workload
+from ..workload import Answer, Expected, Workload
 
 
 def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
@@ -35,9 +35,9 @@ class SweptWorkload(Workload):
             return "it holds only points, and a path is a box"
         return super().obstacle(capabilities, dims, dtype)
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
         require_identities(scene, self.name)
-        return super().questioner(scene)
+        return super().input_generator(scene)
 
     def ask(self, player: Player, step: Step) -> Answer:
         return player.index.swept_pairs()
@@ -47,7 +47,7 @@ class SweptWorkload(Workload):
 
         return true_impacts(step.frame, previous)
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         (pairs, times), (true_keys, spans) = answer, expected.answer
         keys = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
         order = np.argsort(keys)

@@ -20,7 +20,7 @@ from ..questions import (
 )
 from ..step import Arrays, Step
 from ..wording import Description, Wording, name_of_row
-from ..workload import Answer, Wanted
+from ..workload import Answer, Expected
 
 
 def _describe(difference: Difference, step: Step, names: Array | None) -> Description:
@@ -45,7 +45,7 @@ class WithinWorkload(QuestionWorkload):
     input_names = ("within_points", "within_radii", "within_layers")
     recorded_as = "points"
 
-    def questioner(self, scene: Scene) -> Callable[[Frame], Arrays]:
+    def input_generator(self, scene: Scene) -> Callable[[Frame], Arrays]:
         places, layers, radius = (
             PlaceSampler(scene, 3),
             layers_for(scene, self.settings),
@@ -81,7 +81,7 @@ class WithinWorkload(QuestionWorkload):
         lengths = geometry.distances(points[point], frame.boxes[row], periods_of(frame))
         return (keys[lengths <= radii[point]],)
 
-    def compare(self, answer: Answer, expected: Wanted) -> Difference | None:
+    def compare(self, answer: Answer, expected: Expected) -> Difference | None:
         (found,), (true_keys,) = answer, expected.answer
         if is_exact(found, true_keys, expected.scratch[0] if expected.scratch else None):
             return None
@@ -101,7 +101,7 @@ class WithinWorkload(QuestionWorkload):
                 grazed &= ~geometry.is_exact_in(frame, *shapes)
                 # A point in a box takes no arithmetic, unless the box is moved round the world.
                 outside = geometry.distances(*shapes[:2]) > 0
-                grazed &= outside | geometry.leave_world(frame, shapes[1]).any(axis=1)
+                grazed &= outside | geometry.crosses_world_edge(frame, shapes[1]).any(axis=1)
             grazed &= geometry.collide(frame, inputs.get("within_layers"), point, row)
             if not grazed.all():
                 index = int(grazed.argmin())

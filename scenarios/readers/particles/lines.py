@@ -12,9 +12,9 @@ import numpy as np
 from ....core import InputError, LimitError
 from ....core.errors import quote
 from ....core.frame import Array
-from ....core.limits import MAX_LINE_LETTERS, check_objects, check_rows
+from ....core.limits import MAX_LINE_CHARS, check_objects, check_rows
 from ....core.text import plural
-from ...text import HOLDS_A_NUL
+from ...text_files import NUL_MESSAGE
 
 _CHUNK = 50_000  # The rows of a table are parsed this many at a time.
 _FORTRAN_NUMBER = re.compile(r"(?<!\S)([-+]?(?:\d+\.?\d*|\.\d+))[dD]([-+]?\d+)(?!\S)")
@@ -42,17 +42,17 @@ class Lines:
         self._data_lines = (text for text in self._raw_lines if text and text[0] != "#")
 
     def _read_lines(self, file: IO[str]) -> Iterator[str]:
-        for line in iter(partial(file.readline, MAX_LINE_LETTERS), ""):
+        for line in iter(partial(file.readline, MAX_LINE_CHARS), ""):
             self.number += 1
             if not line.endswith("\n"):
                 self._unterminated_line = self.number
-            if len(line) == MAX_LINE_LETTERS:
+            if len(line) == MAX_LINE_CHARS:
                 raise LimitError(
                     f"{self.path}, line {self.number} is past the limit of "
-                    f"{MAX_LINE_LETTERS:,} letters. Save it as text, with a line for each particle."
+                    f"{MAX_LINE_CHARS:,} characters. Save it as text, with a line for each particle."
                 )
             if "\0" in line:
-                raise self.error(HOLDS_A_NUL)
+                raise self.error(NUL_MESSAGE)
             # Concatenated files may each begin with a byte-order mark.
             yield line.strip("\ufeff\x1a").strip()
 

@@ -15,8 +15,8 @@ from ....core.limits import MAX_LAYERS, check_frames
 from ....core.progress import watcher
 from ....core.text import plural
 from ...scene import Options, Scene
-from ...text import count_packed_lines, is_packed, open_text
-from ...wrapping import in_words
+from ...text_files import count_gzipped_lines, is_gzipped, open_text
+from ...wrapping import describe_wrap
 from ..rows import Rows, scene_from_rows
 from .lines import Lines, TruncatedFrame
 
@@ -92,9 +92,9 @@ def read_trajectory(
     path: Path, options: Options, read_header: Callable[[str, Lines], SnapshotHeader]
 ) -> Scene:
     """`read_header` takes a frame's first line, and reads the rest of that frame's header."""
-    if is_packed(path):
-        count_packed_lines(path)  # This refuses a file that is damaged, or past the limits.
-    size = None if is_packed(path) else path.stat().st_size
+    if is_gzipped(path):
+        count_gzipped_lines(path)  # This refuses a file that is damaged, or past the limits.
+    size = None if is_gzipped(path) else path.stat().st_size
     builder = _TrajectoryBuilder(options)
     with (
         open_text(path, options.encoding) as file,
@@ -245,7 +245,7 @@ class _TrajectoryBuilder:
         counts = [len(each.boxes) for each in frames]
         wrap = tuple(np.any([each.wrap for each in frames], axis=0).tolist())
         if any(wrap):
-            notes.insert(0, f"its cell is periodic, so the world {in_words(wrap)}.")
+            notes.insert(0, f"its cell is periodic, so the world {describe_wrap(wrap)}.")
         if sum(counts) > 1 and all(_is_flat(each.boxes) for each in frames):
             notes.append("every z is 0. To read it as 2D, give --columns with _ in place of z.")
         layers = None

@@ -11,7 +11,7 @@ import numpy as np
 from ....core import InputError
 from ....core.errors import hint, quote, suggest
 from ....core.frame import Array
-from ....core.text import folded
+from ....core.text import normalised_name
 
 LABEL_ROLES = ("frame", "id", "layer")
 # A table with no frame column uses the first of these that it has.
@@ -86,7 +86,7 @@ def _normalize_heading(heading: str) -> tuple[str, int]:
     bare = re.sub(
         r"\(.*\)|\[.*\]|[\W_]",
         "",
-        _UNIT_SUFFIX.sub("", folded(heading.strip()[:_MAX_HEADING_CHARS])),
+        _UNIT_SUFFIX.sub("", normalised_name(heading.strip()[:_MAX_HEADING_CHARS])),
     )
     short = re.sub(r"^(bbox|bb|box|rect|aabb)", "", bare)
     rank = _RANKS.get(short, 0)
@@ -112,7 +112,7 @@ def is_transform_heading(heading: str) -> bool:
 
 
 def unit_of(heading: str) -> str | None:
-    text = folded(heading.strip()[:_MAX_HEADING_CHARS])
+    text = normalised_name(heading.strip()[:_MAX_HEADING_CHARS])
     match = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]", text) or _UNIT_SUFFIX.search(text)
     return next(
         (unit for unit, words in _UNITS.items() if match and re.fullmatch(words, match[1])), None

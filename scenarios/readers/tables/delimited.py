@@ -13,25 +13,25 @@ import numpy as np
 
 from ....core import InputError, LimitError
 from ....core.errors import quote
-from ....core.limits import MAX_LINE_LETTERS, check_objects
+from ....core.limits import MAX_LINE_CHARS, check_objects
 from ....core.progress import watcher
 from ....core.text import plural
 from ...scene import Options, Scene
-from ...text import count_packed_lines, is_packed, open_text, refuse_nuls
+from ...text_files import count_gzipped_lines, is_gzipped, open_text, refuse_nuls
 from ..rows import scene_from_rows
 from .blocks import parse_blocks
 from .columns import ColumnMapping
-from .gatherer import CHUNK_ROWS, RowsBuilder
 from .header import HEAD_CHARS, Header, csv_reader, find_header
+from .rows_builder import CHUNK_ROWS, RowsBuilder
 
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z#][A-Z#/0]*[!?]?")
-_HEAD_LETTERS, _BLOCK_LETTERS = HEAD_CHARS, 1 << 21
+_HEAD_CHARS, _BLOCK_CHARS = HEAD_CHARS, 1 << 21
 
 
 def read_table(path: Path, options: Options) -> Scene:
-    line_count = count_packed_lines(path) if is_packed(path) else 0
+    line_count = count_gzipped_lines(path) if is_gzipped(path) else 0
     with open_text(path, options.encoding) as file:
-        size = None if is_packed(path) else path.stat().st_size
+        size = None if is_gzipped(path) else path.stat().st_size
         return read_delimited(file, path, options, size, line_count)
 
 
@@ -77,12 +77,12 @@ def read_delimited(
 
 def _blocks(file: IO[str], path: Path) -> Iterator[str]:
     """Yield blocks of whole lines. A small first one determines the header and the decimal mark."""
-    block_chars, line = _HEAD_LETTERS, 1
+    block_chars, line = _HEAD_CHARS, 1
     while block := file.read(block_chars):
-        rest, block_chars = file.readline(MAX_LINE_LETTERS), _BLOCK_LETTERS
-        if len(rest) == MAX_LINE_LETTERS:
+        rest, block_chars = file.readline(MAX_LINE_CHARS), _BLOCK_CHARS
+        if len(rest) == MAX_LINE_CHARS:
             raise LimitError(
-                f"{path}: a line is past the limit of {MAX_LINE_LETTERS:,} letters. "
+                f"{path}: a line is past the limit of {MAX_LINE_CHARS:,} characters. "
                 "Save a table as text, with a line for each box."
             )
         block += rest

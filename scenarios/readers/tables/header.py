@@ -9,7 +9,7 @@ from typing import Any
 
 from ....core import InputError
 from ...scene import Options
-from ...text import has_undecoded
+from ...text_files import has_undecoded
 from .columns import (
     ASK_FOR_COLUMNS,
     ColumnMapping,

@@ -10,15 +10,15 @@ import numpy as np
 from ....core import InputError, LimitError
 from ....core.errors import quote
 from ....core.limits import (
-    MAX_CELL_LETTERS,
+    MAX_CELL_CHARS,
     MAX_OBJECTS,
     MAX_UNPACKED_BYTES,
-    Allowance,
+    ExpansionLimit,
     check_frames,
     check_objects,
     check_rows,
 )
-from ...reading import reporting_damage
+from ...reader_helpers import reporting_damage
 from ...scene import Options, Scene
 from ..rows import scene_from_rows
 from .columns import (
@@ -31,7 +31,7 @@ from .columns import (
     parse_column_names,
     role_of,
 )
-from .gatherer import CHUNK_ROWS, RowsBuilder
+from .rows_builder import CHUNK_ROWS, RowsBuilder
 
 _BATCH_ROWS = 20 * CHUNK_ROWS
 _MAX_LIST_LENGTH = 6  # The corners of a 3D box make the longest list that is read.
@@ -213,7 +213,7 @@ class _ParquetTable:
 
     def _read(self, columns: list[_Column]) -> Iterator[Any]:
         stored = {column.path: column for column in columns if column.path}
-        allowance = Allowance(MAX_UNPACKED_BYTES, "bytes", str(self._path), "Save fewer rows.")
+        allowance = ExpansionLimit(MAX_UNPACKED_BYTES, "bytes", str(self._path), "Save fewer rows.")
         for column in stored.values():
             for chunk in self._chunks_of(column):
                 # The stated size is that of the encoded runs and repeats, so it may be too small.
@@ -252,10 +252,10 @@ class _ParquetTable:
             values = values.flatten().take(rows)
         if pa.types.is_dictionary(values.type):
             texts = values.dictionary.take(values.indices.unique().drop_null()).to_pylist()
-            if any(len(str(text)) > MAX_CELL_LETTERS for text in texts):
+            if any(len(str(text)) > MAX_CELL_CHARS for text in texts):
                 raise LimitError(
                     f"{self._path}, column {name}: a cell is past the limit of "
-                    f"{MAX_CELL_LETTERS:,} letters. Shorten it."
+                    f"{MAX_CELL_CHARS:,} characters. Shorten it."
                 )
         return values.to_pandas(integer_object_nulls=True)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ....core import InputError, LimitError
 from ....core.errors import quote
-from ....core.limits import MAX_SHEET_CELLS, Allowance
+from ....core.limits import MAX_SHEET_CELLS, ExpansionLimit
 
 _MAX_ROWS = 1_048_576  # This is Excel's limit for one sheet.
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
@@ -41,7 +41,9 @@ def open_sheets(path: Path) -> Iterator[list["Sheet"]]:
         if len(set(parts.values())) < len(values.wb.sheetnames):
             raise ValueError("two sheets are the same part of the file")
         remedy = "Delete the cells that lie far to the right."
-        allowance = Allowance(MAX_SHEET_CELLS, "cells, counting from column A", str(path), remedy)
+        allowance = ExpansionLimit(
+            MAX_SHEET_CELLS, "cells, counting from column A", str(path), remedy
+        )
         yield [
             Sheet(
                 path,
@@ -65,7 +67,7 @@ class Sheet:
         formulas: Any,
         xml: bytes,
         is_stale: bool,
-        allowance: Allowance,
+        allowance: ExpansionLimit,
     ) -> None:
         """`is_stale` says that the workbook asks for its formulas to be calculated on opening."""
         from openpyxl.utils import range_boundaries

@@ -14,10 +14,10 @@ from typing import IO
 
 from ....core import InputError, LimitError
 from ....core.errors import quote
-from ....core.limits import MAX_WORKBOOK_BYTES, Allowance
+from ....core.limits import MAX_WORKBOOK_BYTES, ExpansionLimit
 from ....core.progress import watcher
 from ....core.text import plural
-from ...reading import listed, reporting_damage
+from ...reader_helpers import listed, reporting_damage
 from ...scene import Options, Scene
 from .delimited import read_delimited
 from .header import HEAD_CHARS, HEAD_LINES, Header, find_header
@@ -97,7 +97,7 @@ def _tables(sheets: list[Sheet], path: Path, options: Options) -> list[tuple[She
 
 def _write_table(sheet: Sheet, header: Header, file: IO[str], path: Path) -> int:
     """Write the table as CSV, with a line for each row. Return the number of characters."""
-    allowance = Allowance(MAX_WORKBOOK_BYTES, "bytes", str(path), "Save it as CSV.")
+    allowance = ExpansionLimit(MAX_WORKBOOK_BYTES, "bytes", str(path), "Save it as CSV.")
     writer = csv.writer(file, lineterminator="\n")
     size = blank_rows = 0  # Blank rows are written late, so that trailing ones are dropped.
     for cells in _table_rows(sheet, header):

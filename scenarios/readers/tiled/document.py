@@ -13,7 +13,7 @@ import numpy as np
 from ....core import InputError
 from ....core.frame import Array
 from ....core.limits import MAX_MAP_BYTES
-from ...text import escaped, read_text
+from ...text_files import escaped, read_text
 
 Node = dict[str, Any]
 _LAYER_TYPE_BY_TAG = {"layer": "tilelayer"} | {

@@ -9,16 +9,16 @@ import numpy as np
 from ....core import InputError
 from ....core.errors import quote
 from ....core.frame import Array
-from ....core.limits import MAX_UNPACKED_BYTES, Allowance, check_objects
-from ....core.text import folded
-from ...reading import listed, reporting_damage
+from ....core.limits import MAX_UNPACKED_BYTES, ExpansionLimit, check_objects
+from ....core.text import normalised_name
+from ...reader_helpers import listed, reporting_damage
 from ...scene import Options, Scene
 from ..rows import Rows, scene_from_rows
 from .document import Node, integer, load, number, pair
 from .grid import TileGrid
-from .library import TilesetCache
-from .placing import Placer
+from .placement import Placer
 from .tile_data import chunks_of, count_cells, tiles_of
+from .tileset_cache import TilesetCache
 
 _LAYER_TYPES = ("objectgroup", "tilelayer", "imagelayer", "group")
 
@@ -48,7 +48,7 @@ def _rows(path: Path, options: Options) -> Rows:
     root = load(path, options.encoding)
     if not isinstance(root, dict) or root.get("type", "map") != "map":
         raise InputError(f"{path} is not a map. Name the .tmx or .tmj file.")
-    chosen = set(map(folded, options.tile_layer_names))
+    chosen = set(map(normalised_name, options.tile_layer_names))
     root_group = _MapLayer(root, "group", "", np.zeros(2), "all" in chosen, False, False)
     layers, grid = list(_descendants(root_group, chosen, path)), TileGrid(root, path)
     choices = [layer.name for layer in layers if layer.kind in ("tilelayer", "group")]
@@ -58,7 +58,7 @@ def _rows(path: Path, options: Options) -> Rows:
     read_layers = [layer for layer in layers if layer.is_read]
     _check_size(read_layers, root, placer, path)
     object_layer_names = {
-        folded(x.name or "unnamed") for x in read_layers if x.kind == "objectgroup"
+        normalised_name(x.name or "unnamed") for x in read_layers if x.kind == "objectgroup"
     }
     names, parts, ids, tile_layer_names = [], [], [], set()
     for layer in read_layers:
@@ -72,9 +72,9 @@ def _rows(path: Path, options: Options) -> Rows:
             boxes = np.concatenate([np.empty((0, 4)), *(placer.tile_boxes(*x) for x in tiles)])
             layer_ids = np.zeros(len(boxes), np.int64)
             # Layers with the same name merge, but a tile layer must not join an object layer.
-            while folded(name) in object_layer_names:
+            while normalised_name(name) in object_layer_names:
                 name += " (tiles)"
-            tile_layer_names.add(folded(name))
+            tile_layer_names.add(normalised_name(name))
         if len(boxes):
             boxes += np.tile(layer.offset @ grid.from_screen, 2)
             names.append(name)
@@ -123,7 +123,7 @@ def _descendants(group: _MapLayer, chosen: set[str], path: Path) -> Iterator[_Ma
             kind=node["type"],
             name=name,
             offset=group.offset + pair(node, "offsetx", "offsety"),
-            chosen=group.chosen or folded(name) in chosen,
+            chosen=group.chosen or normalised_name(name) in chosen,
             hidden=group.hidden or node.get("visible") in (False, "0"),
             has_parallax=group.has_parallax or has_parallax,
         )
@@ -139,7 +139,9 @@ def _descendants(group: _MapLayer, chosen: set[str], path: Path) -> Iterator[_Ma
 def _check_size(layers: list[_MapLayer], root: Node, placer: Placer, path: Path) -> None:
     """Check the limits on cells before decompressing any, and on boxes before building any."""
     tile_layers = [layer for layer in layers if layer.kind == "tilelayer"]
-    allowance = Allowance(MAX_UNPACKED_BYTES, "bytes", str(path), "Choose fewer --tile-layers.")
+    allowance = ExpansionLimit(
+        MAX_UNPACKED_BYTES, "bytes", str(path), "Choose fewer --tile-layers."
+    )
     for layer in tile_layers:
         for chunk in chunks_of(layer.node, root):
             allowance.spend(4 * count_cells(chunk, _where(layer, path)))

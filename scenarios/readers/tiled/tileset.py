@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ....core.frame import Array
-from ....core.limits import Allowance
-from ...reading import beside
+from ....core.limits import ExpansionLimit
+from ...reader_helpers import find_referenced_file
 from .document import Node, integer, number, pair
 from .grid import isometric_to_screen
 from .shapes import IDENTITY, TileShapes, concatenate_shapes, rotation_matrix, shape_of
@@ -24,7 +24,7 @@ class Tileset:
         node: Node,
         path: Path,
         resolve: Callable[[Node, Path], Node],
-        corner_allowance: Allowance,
+        corner_allowance: ExpansionLimit,
     ) -> None:
         """File names are relative to `path`. `resolve` applies an object's template."""
         self._node, self._path = node, path
@@ -61,7 +61,7 @@ class Tileset:
         if not size.all() and tile.get("image"):
             from PIL import Image
 
-            with Image.open(beside(self._path, tile["image"])) as image:
+            with Image.open(find_referenced_file(self._path, tile["image"])) as image:
                 size = np.array(image.size, float)
         if not size.all():
             size = pair(self._node, "tilewidth", "tileheight")

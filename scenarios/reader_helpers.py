@@ -26,7 +26,7 @@ def reporting_damage(path: Path, kind: str, remedy: str) -> Iterator[None]:
         raise InputError(f"{path}: not a whole {kind} ({cause[:200].strip()}). {remedy}") from None
 
 
-def with_whole_numbers(text: str) -> Any:
+def parse_json_with_integers(text: str) -> Any:
     """Parse JSON, reading 2.0 as the integer 2. Some programs write all numbers as floats."""
 
     def number(digits: str) -> float:
@@ -36,7 +36,7 @@ def with_whole_numbers(text: str) -> Any:
     return json.loads(text, parse_float=number)
 
 
-def beside(owner: Path, name: str) -> Path:
+def find_referenced_file(owner: Path, name: str) -> Path:
     """Resolve a path that the file `owner` refers to. A path from Windows may use backslashes."""
     path = owner.parent / name.replace("\\", "/")
     if not path.is_file():

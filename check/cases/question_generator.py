@@ -26,7 +26,7 @@ def implemented_questions(capabilities: Capabilities) -> list[QuestionWorkload]:
     return [kind() for kind in kinds if getattr(capabilities, kind.name)]
 
 
-def inside(points: Array, world: Array | None, dtype: np.dtype | str) -> Array:
+def clamped(points: Array, world: Array | None, dtype: np.dtype | str) -> Array:
     """Converts the points to `dtype`, and clamps them to the world if there is one."""
     largest = np.finfo(dtype).max
     if world is None:
@@ -41,7 +41,7 @@ def inside(points: Array, world: Array | None, dtype: np.dtype | str) -> Array:
 
 def _finite(values: Array) -> Array:
     """Clamps sums that have overflowed, since further arithmetic on infinity would give NaN."""
-    return inside(values, None, "float64")
+    return clamped(values, None, "float64")
 
 
 @dataclass
@@ -73,7 +73,7 @@ class QuestionGenerator:
 
     def _to_frame_dtype(self, points: Array) -> Array:
         """Converts and clamps the points. Some zeros turn negative, as a game's products do."""
-        points = inside(points, self.world, self.frame.boxes.dtype)
+        points = clamped(points, self.world, self.frame.boxes.dtype)
         return np.where((points == 0) & self._random_mask(0.3), -points, points)
 
     def _random_mask(self, probability: float) -> Array:
@@ -156,4 +156,4 @@ class QuestionGenerator:
         free = _finite(np.abs(self._random_places() - centres)[:, :1])
         slightly_off = exact * (1 + self._small_offsets())
         radii = self._choose_rows(exact, np.round(exact), slightly_off, free, free / 4, 0 * free)
-        return centres, inside(radii, None, centres.dtype)[:, 0]
+        return centres, clamped(radii, None, centres.dtype)[:, 0]

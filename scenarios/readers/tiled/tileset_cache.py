@@ -4,8 +4,8 @@ from bisect import bisect_right
 from itertools import pairwise
 from pathlib import Path
 
-from ....core.limits import MAX_PLACED_CORNERS, Allowance
-from ...reading import beside
+from ....core.limits import MAX_PLACED_CORNERS, ExpansionLimit
+from ...reader_helpers import find_referenced_file
 from .document import Node, integer, load
 from .shapes import outline
 from .tileset import TILE_ID_MASK, Tileset
@@ -16,7 +16,7 @@ _INHERITED_KEYS = ("width", "height", "rotation", "gid", "tileset", "outline", *
 
 class TilesetCache:
     def __init__(self, root: Node, path: Path) -> None:
-        self.corner_allowance = Allowance(
+        self.corner_allowance = ExpansionLimit(
             MAX_PLACED_CORNERS, "corners of shapes", str(path), "Use fewer or simpler shapes."
         )
         self._tilesets_by_path: dict[Path, Tileset] = {}
@@ -31,7 +31,7 @@ class TilesetCache:
     def _tileset(self, node: Node, referrer: Path) -> Tileset:
         if not node.get("source"):
             return Tileset(node, referrer, self.resolve, self.corner_allowance)
-        path = beside(referrer, node["source"])
+        path = find_referenced_file(referrer, node["source"])
         if path not in self._tilesets_by_path:
             self._tilesets_by_path[path] = Tileset(
                 load(path), path, self.resolve, self.corner_allowance
@@ -72,7 +72,7 @@ class TilesetCache:
         if not obj.get("template"):
             return result
         if (cache_key := (referrer, obj["template"])) not in self._template_paths:
-            self._template_paths[cache_key] = beside(*cache_key)
+            self._template_paths[cache_key] = find_referenced_file(*cache_key)
         base = self._template(self._template_paths[cache_key])
         if any(obj.get(key) for key in _SHAPE_KEYS):
             return {key: value for key, value in base.items() if key not in _SHAPE_KEYS} | result

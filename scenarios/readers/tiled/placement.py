@@ -8,9 +8,9 @@ from ....core import InputError
 from ....core.frame import Array
 from .document import Node, number, pair
 from .grid import TileGrid
-from .library import TilesetCache
 from .shapes import IDENTITY, TileShapes, rectangle, rotation_matrix, shape_of
 from .tileset import TILE_ID_MASK, Tileset
+from .tileset_cache import TilesetCache
 
 
 class Placer:

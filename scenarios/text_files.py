@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core import InputError, LimitError
 from ..core.errors import quote
-from ..core.limits import MAX_UNPACKED_BYTES, Allowance, check_rows
+from ..core.limits import MAX_UNPACKED_BYTES, ExpansionLimit, check_rows
 
 _BYTE_ORDER_MARKS = (  # UTF-32 comes first, since its little-endian mark begins with UTF-16's.
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -21,20 +21,20 @@ _BYTE_ORDER_MARKS = (  # UTF-32 comes first, since its little-endian mark begins
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-HOLDS_A_NUL = (
+NUL_MESSAGE = (
     "this holds a NUL, so it is damaged, or is not a text file in this encoding. Save it as UTF-8. "
     "For a table or a map in UTF-16 without a byte-order mark, give --encoding utf-16-le."
 )
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
-def is_packed(path: Path) -> bool:
+def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
 def open_text(path: Path, encoding: str | None) -> IO[str]:
     """Open a text file. Undecodable bytes become surrogates, which `escaped` makes printable."""
-    opener: Any = gzip.open if is_packed(path) else open
+    opener: Any = gzip.open if is_gzipped(path) else open
     with opener(path, "rb") as file:
         start = file.read(4)
     bom_encoding = next((name for mark, name in _BYTE_ORDER_MARKS if start.startswith(mark)), None)
@@ -45,7 +45,7 @@ def open_text(path: Path, encoding: str | None) -> IO[str]:
 
 def _decompressed_chunks(path: Path, max_bytes: int) -> Iterator[bytes]:
     """Decompress a gzip file in chunks, up to a limit. The size that it states can be false."""
-    allowance = Allowance(max_bytes, "bytes", str(path), "Split it, or pack less.")
+    allowance = ExpansionLimit(max_bytes, "bytes", str(path), "Split it, or pack less.")
     try:
         with gzip.open(path, "rb") as file:
             while chunk := file.read(1 << 20):
@@ -57,7 +57,7 @@ def _decompressed_chunks(path: Path, max_bytes: int) -> Iterator[bytes]:
         ) from None
 
 
-def count_packed_lines(path: Path) -> int:
+def count_gzipped_lines(path: Path) -> int:
     """Count the non-empty lines of a gzip file, and enforce the limits on bytes and rows."""
     non_empty = line_feeds = carriage_returns = 0
     for chunk in _decompressed_chunks(path, MAX_UNPACKED_BYTES):
@@ -75,7 +75,7 @@ def count_packed_lines(path: Path) -> int:
 def refuse_nuls(text: str, path: Path, first_line: int = 1) -> None:
     if (at := text.find("\0")) >= 0:
         line = first_line + text.count("\n", 0, at)
-        raise InputError(f"{path}, line {line}: {HOLDS_A_NUL}")
+        raise InputError(f"{path}, line {line}: {NUL_MESSAGE}")
 
 
 def has_undecoded(text: str) -> bool:
@@ -105,7 +105,7 @@ def check_size(path: Path, max_bytes: int) -> None:
 
 def read_text(path: Path, max_bytes: int, encoding: str | None = None) -> str:
     check_size(path, max_bytes)
-    if is_packed(path):
+    if is_gzipped(path):
         for _ in _decompressed_chunks(path, max_bytes):
             pass
     with open_text(path, encoding) as file:

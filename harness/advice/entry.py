@@ -13,7 +13,7 @@ from ..workers.pool import Workers
 from .stages import Stages, discard
 
 
-def answer(
+def run_advice(
     command: str,
     advise: Callable[[Stages], Recommendation | Tuning],
     source: Source,

@@ -55,7 +55,7 @@ def space_of(spec: str, frame: Frame, workers: Workers) -> SearchSpace:
     try:
         declared = workers.describe(spec, 10).parameters
     except JobFailed as failure:
-        raise failure.blamed_on(spec) from None
+        raise failure.as_fault(spec) from None
     fixed = settings_of(spec)
     axes = {p.name: _values_to_try(p, frame) for p in declared if p.name not in fixed}
     axes = {name: values for name, values in axes.items() if len(values) > 1}

@@ -15,8 +15,8 @@ from ..harness.workloads import WORKLOADS
 from ..harness.workloads.mix import MixedWorkload
 from ..harness.workloads.step import Arrays, Step
 from ..harness.workloads.workload import Workload
-from ..results.store.folder import write_whole
-from ..scenarios.text import read_text
+from ..results.store.folder import write_atomically
+from ..scenarios.text_files import read_text
 from .cases.case import Case, can_ask
 
 NAME = "counterexample.json"
@@ -57,7 +57,7 @@ def write_case(path: Path, case: Case, workload: Workload, fault: str) -> None:
     header = {"version": VERSION, "fault": fault, "workloads": workload_names or ["pairs"]}
     header |= {"dims": frame.dims, "dtype": frame.boxes.dtype.name}
     frames = ",\n".join(json.dumps(_step_to_json(step)) for step in case)
-    write_whole(path, f'{json.dumps(header)[:-1]}, "frames": [\n{frames}\n]}}\n')
+    write_atomically(path, f'{json.dumps(header)[:-1]}, "frames": [\n{frames}\n]}}\n')
 
 
 def _step_to_json(step: Step) -> dict[str, Any]:
