@@ -27,7 +27,7 @@ class InputError(ValueError):
 
 
 class LimitError(InputError):
-    """Input past one of the stated limits."""
+    """Input past one of the stated limits, such as too many objects or pairs in a frame."""
 
 
 class StrategyFault(RuntimeError):
@@ -39,7 +39,7 @@ class BadAnswer(StrategyFault):
 
 
 class StrategyWarning(UserWarning):
-    """A strategy could not use a setting as given. Its answers are still exact."""
+    """A strategy could not use a setting as given, such as too small a cell. It is still exact."""
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

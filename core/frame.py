@@ -76,6 +76,7 @@ class Frame:
 
     @property
     def dims(self) -> int:
+        """The number of dimensions, which is 2 or 3."""
         return self.boxes.shape[1] // 2
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:

@@ -18,7 +18,15 @@ _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A keyword argument that a spec may set. A default of None means "chosen from the scene"."""
+    """A keyword argument that a spec may set. A strategy may list these as its `parameters`.
+
+    type     int, float, bool or str
+    default  None means that it is chosen from the scene
+    low      the least value that is allowed, and `high` the greatest
+    choices  the words that are allowed
+    tries    the values that `tune` tries. By default it spreads them over the range
+    unit     "median" or "largest", if `tries` are multiples of the width of that box
+    """
 
     name: str
     # The type is int, float, bool or str. Real accepts an int or a float, and object also text.
@@ -34,7 +42,7 @@ class Parameter:
     unit: str | None = None
 
     def parse(self, text: str) -> Any:
-        """Convert a spec's text to this parameter's value, and check that it is allowed."""
+        """Internal: convert a spec's text to this parameter's value, and check that it is allowed."""
         if self.choices and text not in self.choices:
             raise InputError(f"{self.name} cannot be {quote(text)}. {suggest(text, self.choices)}")
         if self.type is bool:
@@ -56,7 +64,7 @@ class Parameter:
         raise InputError(f"{self.name} cannot be {quote(text)}. Give {self.describe()}.")
 
     def describe(self) -> str:
-        """Describe the allowed values in words."""
+        """Internal: describe the allowed values in words."""
         if self.choices:
             return " or ".join(self.choices)
         kind = {int: "a whole number", float: "a number", Real: "a number", bool: "true or false"}
@@ -70,7 +78,11 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Capabilities:
-    """What a strategy declares that it supports. A scene that it does not support is skipped."""
+    """What a strategy declares that it supports. A scene that it does not support is skipped.
+
+    A strategy may give this as its `capabilities`, or a dict with the same keys. The page "Your
+    strategy" says what each one means.
+    """
 
     # A strategy that leaves this as None is given frames of any dimension.
     dims: tuple[int, ...] | None = None
@@ -93,7 +105,7 @@ class Capabilities:
     rounding: bool = False  # A hit that is within rounding error of a miss may be reported or not.
 
     def obstacle(self, dims: int, dtype: str, query: bool = False) -> str | None:
-        """Return the reason why the strategy cannot run such a scene, or None if it can."""
+        """Internal: return the reason why the strategy cannot run such a scene, or None if it can."""
         if self.dims is not None and dims not in self.dims:
             return f"it is {self.dims[0]}D only, and the scene is {dims}D"
         if dtype not in self.dtypes:
@@ -103,7 +115,10 @@ class Capabilities:
 
 
 class Strategy(ABC):
-    """Finds the overlapping boxes of one frame after another."""
+    """Finds the overlapping boxes of one frame after another.
+
+    `create` returns one of these. Your own class may derive from it, but need not.
+    """
 
     parameters: tuple[Parameter, ...] = ()
     capabilities: Capabilities = Capabilities()
@@ -172,15 +187,15 @@ class Strategy(ABC):
         return type(self).__doc__ or ""
 
     def sample_fields(self) -> dict[str, Any]:
-        """For adapters: return the fields to add to a stored sample, such as `self_timed`."""
+        """Internal: return the fields to add to a stored sample, such as `self_timed`."""
         return {}
 
     def notices(self) -> list[Notice]:
-        """For adapters: return notices about how the strategy was run."""
+        """Internal: return notices about how the strategy was run."""
         return []
 
     def validate(self, frame: Frame) -> None:  # noqa: B027
-        """For tests: assert the index's invariants after `update(frame)`."""
+        """Internal: assert the index's invariants after `update(frame)`."""
 
     def close(self) -> None:  # noqa: B027
         """Release what the garbage collector would not, such as another process."""

@@ -49,6 +49,7 @@ class Contacts:
         self.__dict__.update(migrated_contacts(state))
 
     def step(self, frame: Frame) -> ContactStep:
+        """Take the next frame. The result has `pairs`, `began` and `ended`, by id, and `times`."""
         if not frame.has_ids and 0 < len(frame) < self._rows:
             raise InputError(
                 f"this frame has {len(frame):,} rows and no ids, and the one before had "

@@ -284,6 +284,7 @@ class Space:
         return list(self._select(now, range(len(now.things)), first, second).values())
 
     def began(self, first: str | None = None, second: str | None = None) -> list[Pair]:
+        """The pairs that were not pairs in the frame before."""
         with self._lock:
             now, before = self._latest_pairs(), self._before
         return list(
@@ -326,6 +327,7 @@ class Space:
     def within(
         self, point: Sequence[float], radius: float, layers: Layers = None, *, exclude: Any = None
     ) -> list[Any]:
+        """The objects whose closest point is at most `radius` from `point`."""
         found, centre = [], _as_point(point, "point")
         if not (isinstance(radius, int | float) and 0 <= radius < math.inf):
             radius = as_radii(radius, 1).item()

@@ -71,7 +71,7 @@ def members_of(kind: type) -> Iterator[str]:
             continue
         if not member.__doc__.startswith("Internal"):
             arguments = signature_of(member) if inspect.isfunction(member) else ""
-            yield f"- `{name}{arguments}`: {' '.join(member.__doc__.split())}"
+            yield f"**`{name}{arguments}`**\n\n{described(member)}"
 
 
 def api_page() -> str:
@@ -88,7 +88,7 @@ def api_page() -> str:
                 parts.append(f"```text\n{name}{signature_of(item)}\n```")
             parts.append(described(item))
             if inspect.isclass(item):
-                parts.append("\n".join(members_of(item)))
+                parts += members_of(item)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -11,11 +11,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Results:
-    summary: "DataFrame"  # a row for each strategy, scenario and n
-    samples: "DataFrame"  # a row for each replay
-    frames: "DataFrame"  # a row for each frame of each replay
-    scaling: "DataFrame"  # a row for each strategy and scenario that was run at several n
-    info: dict[str, Any]  # settings, machines, scenes and warnings
+    """A stored run, as pandas tables.
+
+    summary  a row for each strategy, scenario and n
+    samples  a row for each replay
+    frames   a row for each frame of each replay
+    scaling  a row for each strategy and scenario that was run at several n
+    info     a dict of the settings, machines, scenes and warnings
+    """
+
+    summary: "DataFrame"
+    samples: "DataFrame"
+    frames: "DataFrame"
+    scaling: "DataFrame"
+    info: dict[str, Any]
 
 
 def load(folder: str | PathLike[str]) -> Results:

@@ -138,6 +138,7 @@ class Recorder:
         return {kind: rows.tolist() for kind, rows in questions.items() if len(rows)}
 
     def close(self) -> None:
+        """Finish the recording, and write the `.npz` file. Leaving a `with` block does this."""
         if self._file.closed:
             return
         self._file.close()

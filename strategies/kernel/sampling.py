@@ -3,7 +3,7 @@
 from .jit import Array, inline, kernel
 
 SAMPLES = 48
-TYPICAL, EXTENT, MIDDLE = range(3)
+TYPICAL, EXTENT = range(2)
 
 
 @inline
@@ -22,16 +22,15 @@ def _insert(values: Array, count: int, value: float) -> None:
 
 @kernel
 def estimate_scale(boxes: Array, stats: Array, scratch: Array) -> None:
-    """Write three statistics for each axis to stats[axis]. A few outliers do not affect them.
+    """Write two statistics for each axis to stats[axis]. A few outliers do not affect them.
 
     TYPICAL  the mean size, leaving out the largest sixteenth
     EXTENT   the total length of the crowded parts of the axis
-    MIDDLE   the median position
     """
     dims, count = boxes.shape[1] // 2, min(len(boxes), SAMPLES)
     lows, sizes, gaps = scratch[0], scratch[1], scratch[2]
     for axis in range(dims):
-        stats[axis, TYPICAL] = stats[axis, EXTENT] = stats[axis, MIDDLE] = 0
+        stats[axis, TYPICAL] = stats[axis, EXTENT] = 0
         for k in range(count):
             row = sampled_row(k, len(boxes))
             low = max(min(boxes[row, axis], 1e300), -1e300)
@@ -41,7 +40,5 @@ def estimate_scale(boxes: Array, stats: Array, scratch: Array) -> None:
             stats[axis, TYPICAL] += sizes[k] / (count - count // 16)
         for k in range(count - 4):
             _insert(gaps, k, lows[k + 4] - lows[k])
-        if count > 4:
+        if count > 4:  # Among evenly random points, the median of four gaps is 3.7 mean gaps.
             stats[axis, EXTENT] = gaps[(count - 4) // 2] * count / 3.7
-        if count:
-            stats[axis, MIDDLE] = lows[count // 2]

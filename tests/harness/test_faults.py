@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -165,3 +166,16 @@ def test_resuming_needs_the_same_scene_and_code(cbench):
         assert message in cbench("run --resume r", code=2).err
         Path(name).write_text(original)
     assert cbench("run --resume r --json").rows["mine.py"]["replays"] == 5
+
+
+def test_the_printed_command_shrinks_the_fault(cbench, write):
+    name = strategy(write, "loses", BODIES["loses"])
+    done = cbench(f"compare --strategy {name} --scenario clustered --n 200 --json", code=1)
+    _, *words = shlex.split(done.rows[name]["check"])
+    assert "is wrong" in cbench("", *words, code=1).out
+
+
+def test_the_traceback_of_a_check_has_only_the_users_code(cbench, write, briefly):
+    name = strategy(write, "raises", BODIES["raises"])
+    details = cbench(f"check {name} --json", code=1).json["details"]
+    assert details.count('File "') == 1

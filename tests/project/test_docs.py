@@ -2,10 +2,12 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import click
@@ -22,9 +24,8 @@ from cbench.scenarios.recording.archive import write_recording
 from cbench.scenarios.scene import Options
 from cbench.scenarios.source import open_scene
 
-PAGES = {
-    path.name: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
-}
+PATHS = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = {path.name: path.read_text("utf-8") for path in PATHS if path.parent.name != "reference"}
 SHORTER = {
     "run": "--repeats 1 --frames 2",
     "compare": "--repeats 1 --frames 2",
@@ -138,13 +139,28 @@ def test_ci_runs_the_readmes_two_commands():
     assert all(line in script for line in blocks(PAGES["README.md"], "sh")[0].splitlines())
 
 
+def anchors_of(path):
+    headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for name, text in PAGES.items():
-        for target in re.findall(r"\]\(([^)#]+)", text):
-            assert (ROOT / ("" if name == "README.md" else "docs") / target).exists(), (
-                name,
-                target,
-            )
+    for path in [*PATHS, ROOT / "CHANGELOG.md"]:
+        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+            target = path.parent / name if name else path
+            assert target.exists(), (path.name, name)
+            assert not anchor or anchor in anchors_of(target), (path.name, name, anchor)
+
+
+def test_the_reference_pages_are_those_of_the_code():
+    folder = ROOT / "docs/reference"
+    for name, make in runpy.run_path(str(folder / "generate.py"))["PAGES"].items():
+        assert (folder / name).read_text("utf-8") == make(), "Run docs/reference/generate.py."
+
+
+def test_the_changelog_opens_with_the_packages_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))[0] == version
 
 
 def test_one_flag_means_one_thing():

@@ -49,7 +49,7 @@ class Lines:
             if len(line) == MAX_LINE_CHARS:
                 raise LimitError(
                     f"{self.path}, line {self.number} is past the limit of "
-                    f"{MAX_LINE_CHARS:,} characters. Save it as text, with a line for each particle."
+                    f"{MAX_LINE_CHARS:,} characters. Save it as text, one particle to a line."
                 )
             if "\0" in line:
                 raise self.error(NUL_MESSAGE)
