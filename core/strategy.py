@@ -42,7 +42,7 @@ class Parameter:
     unit: str | None = None
 
     def parse(self, text: str) -> Any:
-        """Internal: convert a spec's text to this parameter's value, and check that it is allowed."""
+        """Internal: convert a spec's text to a value, and check that it is allowed."""
         if self.choices and text not in self.choices:
             raise InputError(f"{self.name} cannot be {quote(text)}. {suggest(text, self.choices)}")
         if self.type is bool:
@@ -105,7 +105,7 @@ class Capabilities:
     rounding: bool = False  # A hit that is within rounding error of a miss may be reported or not.
 
     def obstacle(self, dims: int, dtype: str, query: bool = False) -> str | None:
-        """Internal: return the reason why the strategy cannot run such a scene, or None if it can."""
+        """Internal: return why the strategy cannot run such a scene, or None if it can."""
         if self.dims is not None and dims not in self.dims:
             return f"it is {self.dims[0]}D only, and the scene is {dims}D"
         if dtype not in self.dtypes:

@@ -64,6 +64,9 @@ class Holding:
     def __init__(self, held):
         self.held, self.result = held, None
 
+    def launch(self):
+        pass
+
     def start(self):
         return self.held
 

@@ -178,7 +178,7 @@ def test_noise_is_warned_of_with_a_remedy():
     assert not stored_run("calm", {("a", 9): [1, 1.01, 0.99]}).notices
     (warning,) = stored_run("noisy", {("a", 9): [1, 1.5, 0.8]}).notices
     assert "noisy" in warning.text
-    assert "--repeats" in warning
+    assert "--repeats" in warning.text
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def test_a_formula_with_no_stored_value_is_named():
 
 
 class Listening(Watcher):
-    text_files = ""
+    text = ""
 
     def note(self, message):
         self.text += message
