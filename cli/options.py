@@ -331,3 +331,15 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
         raise click.UsageError(f"there is no folder {path.parent}. Make it first.")
     if not os.access(path.parent, os.W_OK):
         raise click.UsageError(f"{path}: its folder is read-only. Name a file in another.")
+
+
+naming = stack(
+    click.option(
+        "--label",
+        "labels",
+        multiple=True,
+        metavar="TEXT",
+        help="A strategy's name in tables and plots. Repeat it, in the strategies' order.",
+    ),
+    click.option("--title", metavar="TEXT", help="A title for the plots and the report."),
+)

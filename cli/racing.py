@@ -74,6 +74,8 @@ def present(folder: Path, as_json: bool, verbose: bool) -> None:
     from .display import print_json, show_notices
 
     outcome = Outcome(folder)
+    if outcome.run.settings.title and not as_json:
+        terminal.say(outcome.run.settings.title, "heading")
     if as_json:
         print_json(outcome.export())
     elif verbose:

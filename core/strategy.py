@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -114,6 +114,13 @@ class Capabilities:
         return "it has no query()" if query and not self.query else None
 
 
+class Trace(NamedTuple):
+    """What a search did."""
+
+    tested: Array  # rows
+    visited: Array | None  # the boxes of nodes or cells
+
+
 class Strategy(ABC):
     """Finds the overlapping boxes of one frame after another.
 
@@ -210,6 +217,11 @@ class Strategy(ABC):
 
     def candidates(self, row: int) -> Array | None:
         """Return the rows that are tested against `row`, or None if that is unsupported."""
+        return None
+
+    def trace(self, ask: Callable[[], object]) -> Trace | None:
+        """Internal: call `ask`, which asks this strategy something, and say what that searched."""
+        ask()
         return None
 
     def visited(self, row: int) -> Array | None:

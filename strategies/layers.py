@@ -33,6 +33,7 @@ _Key = int | tuple[int, int]  # one layer, or two that share an index
 _WORK_COUNTERS = ("tests", "insertions", "visits")
 _SUMMED_COUNTERS = (
     *_WORK_COUNTERS,
+    "retrieved",
     "nodes",
     "in_parents",
     "pieces",

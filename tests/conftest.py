@@ -74,7 +74,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def plots_only_if_marked(request, monkeypatch):
     """Drawing a run's plots takes longer than most tests do."""
     if not request.node.get_closest_marker("plots"):
-        monkeypatch.setattr(publish, "plots_of", lambda outcome: ())
+        monkeypatch.setattr(publish, "plots_of", lambda outcome, narrow=False: ())
 
 
 def environment():

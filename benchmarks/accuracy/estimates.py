@@ -30,7 +30,11 @@ Times = dict[str, dict[int, float]]  # milliseconds, by method and then by n
 
 def methods(scene: str) -> dict[str, str]:
     """The settings of each method, which the tutorials and the built-ins both accept."""
-    trees = {f"quadtree {limit}": f"max_objects={limit},max_depth=12" for limit in (3, 8, 48)}
+    trees = {
+        f"quadtree {limit} {search}": f"max_objects={limit},max_depth=12,search={search}"
+        for limit in (3, 8, 48)
+        for search in ("retrieve", "down")
+    }
     return {"brute": "", "grid": f"cell={CELLS.get(scene, 32)}"} | trees
 
 
@@ -106,7 +110,12 @@ def main() -> None:
                 estimates = estimated(track, language, scene, cost)
                 crossings = [
                     f"{size(crossover(real[scene], name))} / {size(crossover(estimates, name))}"
-                    for name in ("grid", "quadtree 3", "quadtree 8")
+                    for name in (
+                        "grid",
+                        "quadtree 3 retrieve",
+                        "quadtree 8 retrieve",
+                        "quadtree 8 down",
+                    )
                 ]
                 right, clear = count_right_orders(real[scene], estimates)
                 rows.append([language, scene, *crossings, f"{right} of {clear}"])
@@ -120,8 +129,9 @@ def main() -> None:
         "language",
         "scene",
         "grid",
-        "quadtree, 3 per node",
-        "quadtree, 8 per node",
+        "`retrieve`, 3 per node",
+        "`retrieve`, 8 per node",
+        "`down`, 8 per node",
         "comparisons predicted correctly",
     ]
     publish("docs/measurements/performance.md", "estimates", headings, rows)

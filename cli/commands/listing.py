@@ -6,7 +6,7 @@ from .. import options
 @click.command("list")
 @options.as_json
 def listing(as_json: bool) -> None:
-    """List the strategies, their settings, and the built-in scenarios."""
+    """List the strategies, their settings, the built-in scenarios and their properties."""
     from ...harness.commands.listing import catalogue
     from ...results.export.terminal import show
     from ...results.tables.table import Cell, TextTable
@@ -37,7 +37,9 @@ def listing(as_json: bool) -> None:
                 )
         if rows:
             show(TextTable(title, [], rows, labels=2))
-    rows = [
-        [Cell(each["name"], "good"), Cell(each["description"])] for each in contents["scenarios"]
-    ]
-    show(TextTable("Scenarios", [], rows, labels=2))
+    for key, title in (
+        ("scenarios", "Scenarios"),
+        ("properties", "Properties, for --vary and --set"),
+    ):
+        rows = [[Cell(each["name"], "good"), Cell(each["description"])] for each in contents[key]]
+        show(TextTable(title, [], rows, labels=2))

@@ -18,6 +18,7 @@ Examples:
 @options.strategy("quadtree")
 @options.scenario("uniform")
 @options.size()
+@options.naming
 @options.scene
 @options.timing("120s")
 def run(strategy: str | None, scenario: str | None, n: int | None, **flags: Any) -> None:

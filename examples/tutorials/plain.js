@@ -115,12 +115,37 @@ class Node {
       if (thing.right >= this.x) this.children[3].retrieve(thing, found);
     }
   }
+
+  // Without `retrieve`: test each thing against the rest of its node, and the nodes below.
+  findPairs(pairs) {
+    for (let k = 0; k < this.things.length; k++) this.testFrom(k + 1, this.things[k], pairs);
+    for (const child of this.children) child.findPairs(pairs);
+  }
+
+  testFrom(first, thing, pairs) {
+    for (let k = first; k < this.things.length; k++) {
+      if (overlap(thing, this.things[k])) pairs.push([thing.row, this.things[k].row]);
+    }
+    if (this.children.length === 0) return;
+    if (thing.top < this.y) {
+      if (thing.left < this.x) this.children[0].testFrom(0, thing, pairs);
+      if (thing.right >= this.x) this.children[1].testFrom(0, thing, pairs);
+    }
+    if (thing.bottom >= this.y) {
+      if (thing.left < this.x) this.children[2].testFrom(0, thing, pairs);
+      if (thing.right >= this.x) this.children[3].testFrom(0, thing, pairs);
+    }
+  }
 }
 
-function quadtreePairs(things, world, maxObjects, maxDepth) {
+function quadtreePairs(things, world, maxObjects, maxDepth, search) {
   const root = new Node(...world, maxObjects, maxDepth);
   for (const thing of things) root.insert(thing);
   const pairs = [];
+  if (search === "down") {
+    root.findPairs(pairs);
+    return pairs;
+  }
   for (const a of things) {
     const candidates = [];
     root.retrieve(a, candidates);
@@ -136,7 +161,8 @@ function quadtreePairs(things, world, maxObjects, maxDepth) {
 function findPairs(things, world, settings) {
   if (settings.method === "brute") return bruteForcePairs(things);
   if (settings.method === "grid") return gridPairs(things, Number(settings.cell));
-  return quadtreePairs(things, world, Number(settings.max_objects), Number(settings.max_depth));
+  const limits = [Number(settings.max_objects), Number(settings.max_depth)];
+  return quadtreePairs(things, world, ...limits, settings.search);
 }
 
 async function main() {
@@ -144,11 +170,13 @@ async function main() {
   const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
   const read = async () => (await input.next()).value?.split(" ");
   const settings = { method: "quadtree", cell: 32, max_objects: 8, max_depth: 12 };
+  settings.search = "retrieve";
   let things = [];
   let world = [];
   for (let words; (words = await read()); ) {
     if (words[0] === "cbench") {
       console.log("setting method quadtree brute grid quadtree");
+      console.log("setting search retrieve retrieve down");
       console.log("setting cell 32.0 1 4096");
       console.log("setting max_objects 8 1 512");
       console.log("setting max_depth 12 0 24");

@@ -108,12 +108,39 @@ class Node:
             if thing.right >= self.x:
                 self.children[3].retrieve(thing, found)
 
+    def find_pairs(self, pairs):
+        """Without `retrieve`: test each thing against the rest of its node, and the nodes below."""
+        for k, a in enumerate(self.things):
+            self.test_from(k + 1, a, pairs)
+        for child in self.children or ():
+            child.find_pairs(pairs)
 
-def quadtree_pairs(things, world, max_objects, max_depth):
+    def test_from(self, first, thing, pairs):
+        for other in self.things[first:]:
+            if overlap(thing, other):
+                pairs.append((thing.row, other.row))
+        if not self.children:
+            return
+        if thing.top < self.y:
+            if thing.left < self.x:
+                self.children[0].test_from(0, thing, pairs)
+            if thing.right >= self.x:
+                self.children[1].test_from(0, thing, pairs)
+        if thing.bottom >= self.y:
+            if thing.left < self.x:
+                self.children[2].test_from(0, thing, pairs)
+            if thing.right >= self.x:
+                self.children[3].test_from(0, thing, pairs)
+
+
+def quadtree_pairs(things, world, max_objects, max_depth, search="retrieve"):
     root = Node(*world, max_objects, max_depth)
     for thing in things:
         root.insert(thing)
     pairs = []
+    if search == "down":
+        root.find_pairs(pairs)
+        return pairs
     for a in things:
         candidates = []
         root.retrieve(a, candidates)
@@ -131,16 +158,19 @@ def find_pairs(things, world, settings):
         return brute_force_pairs(things)
     if settings["method"] == "grid":
         return grid_pairs(things, float(settings["cell"]))
-    return quadtree_pairs(things, world, int(settings["max_objects"]), int(settings["max_depth"]))
+    limits = int(settings["max_objects"]), int(settings["max_depth"])
+    return quadtree_pairs(things, world, *limits, settings["search"])
 
 
 def main():
     settings = {"method": "quadtree", "cell": "32", "max_objects": "8", "max_depth": "12"}
+    settings["search"] = "retrieve"
     things, world = [], []
     for line in sys.stdin:
         command, *words = line.split()
         if command == "cbench":
             print("setting method quadtree brute grid quadtree")
+            print("setting search retrieve retrieve down")
             print("setting cell 32.0 1 4096")
             print("setting max_objects 8 1 512")
             print("setting max_depth 12 0 24")

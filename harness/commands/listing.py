@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...scenarios.generator.properties import PROPERTIES
 from ...scenarios.source import builtin_names, read_scenario
 from ...strategies.registry import ALIASES, BUILTIN, PEERS, builtin_class, plugins
 
@@ -38,7 +39,8 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
         for name in builtin_names()
         if (scenario := read_scenario(name))
     ]
-    return {"strategies": strategies, "scenarios": scenarios}
+    properties = [{"name": name, "description": text} for name, text in PROPERTIES.items()]
+    return {"strategies": strategies, "scenarios": scenarios, "properties": properties}
 
 
 def _entry(

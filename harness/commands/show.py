@@ -24,13 +24,15 @@ from ..workers.jobs import Observe
 from ..workers.pool import Workers
 from ..workloads.frame_store import FrameStore, store_steps
 from ..workloads.kinds.circles import asks_circles
-from ..workloads.outlines import outlines
+from ..workloads.outlines import kinds_and_layers, outlines
+from ..workloads.questions import QuestionWorkload
 from ..workloads.step import copied
 from ..workloads.workload import Workload
 
 MAX_ANIMATED_FRAMES = 300
 MAX_PAGE_OBJECTS = 2000
 _MAX_PAGE_SEARCHES = 60_000  # A page records a search for each object, frame and strategy.
+_QUESTION_WEIGHT = 3  # To record a question's search takes as long as so many objects'.
 _MAX_ROWS_PLAYED, _CANDIDATE_FRAMES, _TIE_SHARE = 2_000_000, 30, 0.9
 
 
@@ -67,7 +69,7 @@ def _busiest_frame(scene: Scene, focus: int | None) -> int:
 
 
 def frames_to_show(
-    scene: Scene, kind: str, at: int | None, focus: int | None, panels: int
+    scene: Scene, kind: str, at: int | None, focus: int | None, panels: int, questions: int = 0
 ) -> range:
     """The indexes of the frames to draw: the one numbered `at`, and later ones for an animation."""
     numbers = scene.frame_numbers
@@ -82,7 +84,13 @@ def frames_to_show(
                 f"{scene.n:,} objects is past a page's limit of {MAX_PAGE_OBJECTS:,}. "
                 "Lower --n, or draw a .png."
             )
-        max_frames = min(_MAX_PAGE_SEARCHES // max(scene.n * panels, 1), MAX_ANIMATED_FRAMES)
+        if questions > MAX_PAGE_OBJECTS:
+            raise InputError(
+                f"{questions:,} questions in a frame is past a page's limit of "
+                f"{MAX_PAGE_OBJECTS:,}. Ask fewer, or draw a .png."
+            )
+        searches = (scene.n + _QUESTION_WEIGHT * questions) * panels
+        max_frames = min(_MAX_PAGE_SEARCHES // max(searches, 1), MAX_ANIMATED_FRAMES)
         return range(first, len(numbers), math.ceil((len(numbers) - first) / max(max_frames, 1)))
     if kind == "gif":
         if first + MAX_ANIMATED_FRAMES < len(numbers):
@@ -119,7 +127,9 @@ def snapshots(
         if any(capabilities.points for capabilities in declared.values()):
             scene = as_points(scene)
         focus_id = None if focus is None else _focus_id(focus, scene)
-        shown = frames_to_show(scene, kind, at, focus_id, len(specs))
+        asking = [part for part in workload.parts if isinstance(part, QuestionWorkload)]
+        questions = sum(part.questions() for part in asking)
+        shown = frames_to_show(scene, kind, at, focus_id, len(specs), questions)
         store_steps(islice(workload.inputs(scene), shown[-1] + 1), folder)
         store = FrameStore(folder)
         steps = [copied(store.step(index)) for index in shown]
@@ -151,10 +161,28 @@ def snapshots(
                 before=_boxes_before(folder, index, step.frame) if sweeps else None,
                 id_names=scene.id_names,
                 circles=asks_circles(workload),
+                layer_names=scene.layer_names,
+                question_kinds=kinds_and_layers(step.inputs)[0],
+                question_layers=kinds_and_layers(step.inputs)[1],
+                marked=_what_is_marked(workload),
             )
             for position, (index, step) in enumerate(zip(shown, steps, strict=True))
         ]
     return taken, shown.step
+
+
+def _what_is_marked(workload: Workload) -> str:
+    words = {
+        "pairs": "in a pair",
+        "circles": "touching another",
+        "swept": "touched another on its way",
+        "events": "began or ended a contact",
+        "query": "found by a probe",
+        "raycast": "hit first by a ray",
+        "nearest": "among the nearest to a point",
+        "within": "within a circle",
+    }
+    return ", or ".join(words.get(part.name, "found") for part in workload.parts)
 
 
 def _capabilities(spec: str, workers: Workers, timeout: float) -> Capabilities:

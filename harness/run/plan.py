@@ -10,9 +10,11 @@ from ...results.store.records import FAIL_ABOVE, Settings, Source
 from ...scenarios.generator.overrides import key_of
 from ...scenarios.source import builtin_names, is_generated, read_scenario, stated_questions
 from ...strategies.registry import innermost, is_builtin, is_estimable, name_of
-from ...strategies.spec import EXEC, parse_spec
+from ...strategies.spec import EXEC, parse_spec, settings_of, with_settings
 from ..workloads import choose_workload
 from ..workloads.workload import Workload
+from .labels import assign_labels
+from .vary import Vary, varied_sources
 
 CLASSICS = ("brute", "layers", "grid", "quadtree", "quadtree-split", "quadtree-dynamic")
 COMPARE_SCENARIOS = ("uniform", "clustered", "line-straddling", "bullet-hell", "mostly-static")
@@ -27,6 +29,7 @@ ESTIMATE_SIZES = (6, 20, 60, 200, 600, 2000, 6000)
 MAX_ROWS = 12_000_000
 MAX_ROWS_IF_SLOW = 600_000  # Any strategy but a built-in index may take seconds for a frame.
 MAX_ROWS_IN_A_SWEEP = 100_000  # This limit applies when cbench chooses the sizes.
+MAX_ROWS_IF_VARIED = 300_000
 TIMEOUTS = {"run": 120.0, "compare": 20.0}
 MIN_GATE_ROUNDS = 3
 FILL_SECONDS, MAX_ROUNDS = 11, 200  # A quick race gets more rounds, and so tighter intervals.
@@ -53,7 +56,7 @@ def make_source(
     has_fixed_counts = all(
         g.count is not None or g.source for g in read_scenario(scenario, tuple(source.sets)).groups
     )
-    if not sizes and "n" not in keys and not has_fixed_counts:
+    if sweep and not sizes and "n" not in keys and not has_fixed_counts:
         changes["sizes"] = list(sweep)
     if source.frames is None and "frames" not in keys and scenario.lower() in builtin_names():
         changes["most_rows"] = MAX_ROWS_IN_A_SWEEP if "sizes" in changes else MAX_ROWS
@@ -71,6 +74,8 @@ def compare_settings(
     sweep = COMPARE_SIZES if scenarios else DEFAULT_RACE_SIZES
     if timing.get("test_cost_ns"):
         sweep = ESTIMATE_SIZES
+    if timing.get("vary"):  # The scenario keeps its own size, unless one is given.
+        sweep, scenarios = (), scenarios or ["uniform"]
     sources = [
         make_source("compare", scenario, sizes, sweep, **scene_options)
         for scenario in scenarios or COMPARE_SCENARIOS
@@ -102,10 +107,17 @@ def make_settings(
     workload: str | None = None,
     probes: int | None = None,
     directory: Path | None = None,
+    vary: Vary | None = None,
+    labels: Sequence[str] = (),
     **options: Any,
 ) -> Settings:
     with chdir(directory or Path()):
         chosen_workload = workload_for(sources, workload, probes)
+        sources = [source for k, source in enumerate(sources) if source not in sources[:k]]
+        if vary:
+            sources = [
+                _with_row_limit(each, MAX_ROWS_IF_VARIED) for each in varied_sources(sources, vary)
+            ]
     fields = {key: value for key, value in options.items() if value is not None}
     fields.setdefault("timeout", TIMEOUTS.get(command, TIMEOUTS["compare"]))
     if "test_cost_ns" in fields and all(map(is_estimable, strategies)):
@@ -123,14 +135,18 @@ def make_settings(
                 "a gate cannot be sure of anything in so few rounds. Give --repeats "
                 f"{MIN_GATE_ROUNDS} or more."
             )
+    if command == "compare" and "test_cost_ns" in fields:
+        strategies = [*strategies, *_tutorial_quadtrees(strategies)]
     if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(fields):
         fields.setdefault("fill_seconds", FILL_SECONDS)
     if not all(map(_is_builtin_index, strategies)):
-        sources = [_with_slow_row_limit(source) for source in sources]
+        sources = [_with_row_limit(source, MAX_ROWS_IF_SLOW) for source in sources]
     settings = Settings(
         command=command,
         strategies=list(dict.fromkeys(strategies)),
-        sources=[source for k, source in enumerate(sources) if source not in sources[:k]],
+        sources=list(sources),
+        vary=vary or {},
+        labels=assign_labels(strategies, labels),
         workload=chosen_workload.spec,
         directory=str((directory or Path()).resolve()),
         **fields,
@@ -144,14 +160,20 @@ def make_settings(
     return settings
 
 
+def _tutorial_quadtrees(specs: Sequence[str]) -> list[str]:
+    """An estimate is for the reader's own tree, which most likely searches as tutorials do."""
+    plain = [s for s in specs if name_of(s) == "quadtree" and "search" not in settings_of(s)]
+    return [with_settings(spec, {"search": "retrieve"}) for spec in plain]
+
+
 def _is_builtin_index(spec: str) -> bool:
     return is_builtin(spec) and name_of(innermost(spec)) not in ("brute", "layers")
 
 
-def _with_slow_row_limit(source: Source) -> Source:
+def _with_row_limit(source: Source, limit: int) -> Source:
     if source.most_rows is None:
         return source
-    return source.model_copy(update={"most_rows": min(source.most_rows, MAX_ROWS_IF_SLOW)})
+    return source.model_copy(update={"most_rows": min(source.most_rows, limit)})
 
 
 def _baseline(strategies: Sequence[str], requested: str | None) -> str:

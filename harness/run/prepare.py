@@ -12,9 +12,9 @@ from ...core import Frame, InputError
 from ...core.frame import with_parts
 from ...core.progress import watcher
 from ...core.units import format_bytes
-from ...results.store.records import SceneRecord, Settings, Source
+from ...results.store.records import SceneRecord, Settings, Source, with_values
 from ...scenarios.scene import Options, Scene
-from ...scenarios.source import open_scene
+from ...scenarios.source import is_generated, open_scene, read_scenario
 from ..workers.pool import Workers
 from ..workloads.frame_store import store_steps
 from ..workloads.questions import QuestionWorkload
@@ -35,7 +35,7 @@ class Prepared:
 
 def options_of(source: Source, n: int | None = None) -> Options:
     fields = source.model_dump(
-        exclude={"scenario", "label", "sizes", "sets", "points", "most_rows"}
+        exclude={"scenario", "label", "sizes", "sets", "points", "most_rows", "varied"}
     )
     return Options(n=n, sets=tuple(source.sets), **fields)
 
@@ -134,6 +134,12 @@ def _brute_force_tests(part: Workload, step: Step) -> float:
     return n * question_count(part, step) if part.input_names else n * (n - 1) / 2
 
 
+def _title_of(source: Source) -> str | None:
+    if source.label or not is_generated(source.scenario):
+        return None
+    return read_scenario(source.scenario, tuple(source.sets)).name
+
+
 def _prepare_scene(
     source: Source,
     scene: Scene,
@@ -161,12 +167,16 @@ def _prepare_scene(
     try:
         solution = workers.solve(folder, workload, on_frame)
     except InputError as error:
-        raise InputError(f"{label} at n = {scene.n:,}: {error}") from None
+        raise InputError(
+            f"{with_values(label, source.varied)} at n = {scene.n:,}: {error}"
+        ) from None
     on_frame(len(solution.counts))
     copied_fields = ("name", "n", "seed", "dims", "dtype", "world", "scaled_from")
     record = SceneRecord(
         **{name: getattr(scene, name) for name in copied_fields},
         scenario=label,
+        title=_title_of(source),
+        varied=source.varied,
         wrap=list(scene.wrap),
         digest=digest,
         frame_numbers=list(scene.frame_numbers),

@@ -223,7 +223,7 @@ def _run_heat(state: RunState, workers: Workers, host: str, heat: Heat) -> None:
     if not heat.strategies:
         return
     settings, prepared = state.run.settings, state.scenes[heat.scene]
-    watcher().tick(f"round {heat.round + 1}, {prepared.record.scenario}, n = {prepared.scene.n:,}")
+    watcher().tick(f"round {heat.round + 1}, {prepared.record.point}, n = {prepared.scene.n:,}")
     jobs = [
         TakeSample(spec, prepared.folder, state.workload, settings.timeout, counts)
         for spec, counts in zip(heat.strategies, state.lacks_counts(heat), strict=True)

@@ -30,7 +30,7 @@ class Schedule:
             self.note(sample)
 
     def _row(self, strategy: str, scene: int) -> tuple[str, str, int]:
-        return strategy, self._run.scenes[scene].scenario, self._run.scenes[scene].n
+        return strategy, self._run.scenes[scene].point, self._run.scenes[scene].n
 
     def note(self, sample: Sample) -> None:
         strategy, scenario, n = row = self._row(sample.strategy, sample.scene)

@@ -1,9 +1,11 @@
 """A small picture of a scene, stored with the results so that the report needs nothing else."""
 
+from itertools import groupby
+
 import numpy as np
 
 from ...results.figures.shapes import flat_objects, seams_of
-from ...results.store.records import Thumbnail
+from ...results.store.records import Thumbnail, with_values
 from ...scenarios.scene import drawn_y_down
 from ...scenarios.wrapping import describe_wrap
 from ..workloads.frame_store import FrameStore
@@ -16,10 +18,14 @@ _UNITS = 1000  # the length of a thumbnail's longer side
 def thumbnails(prepared: list[Prepared], circles: bool) -> dict[str, Thumbnail]:
     """For each scenario, the largest size that can be drawn whole, or else the smallest."""
     chosen: dict[str, Prepared] = {}
-    for item in prepared:
-        current = chosen.setdefault(item.record.scenario, item)
-        if current.scene.n < item.scene.n <= MAX_BOXES:
-            chosen[item.record.scenario] = item
+    for _, group in groupby(prepared, lambda item: item.record.scenario):
+        items = list(group)
+        # Of a scenario that is varied, only the two ends are drawn.
+        ends = items[0].record.point, items[-1].record.point
+        for item in (item for item in items if item.record.point in ends):
+            name = with_values(item.record.title or item.record.scenario, item.record.varied)
+            if chosen.setdefault(name, item).scene.n < item.scene.n <= MAX_BOXES:
+                chosen[name] = item
     return {name: _thumbnail(item, circles) for name, item in chosen.items() if item.scene.n}
 
 

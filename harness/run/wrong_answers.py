@@ -33,7 +33,9 @@ def explain_wrong(
 
 
 def check_command(spec: str, source: Source, workload_flags: Sequence[str] = ()) -> str:
-    options = source.model_dump(exclude={"label", "sizes", "sets", "skip", "points", "most_rows"})
+    options = source.model_dump(
+        exclude={"label", "sizes", "sets", "skip", "points", "most_rows", "varied"}
+    )
     options["n"] = next(iter(source.sizes), None)
     if source.skip and source.frames:
         # No flag skips frames, so the command plays the skipped ones too.

@@ -25,3 +25,27 @@ def outlines(inputs: Arrays) -> list[Array]:
         centres, radii = inputs["within_points"], inputs["within_radii"]
         lines.extend(centres[:, None, :2] + radii[:, None, None] * circle)
     return lines
+
+
+# In the order of the outlines: each kind of question's first input, and the input of its layers.
+_KINDS = {
+    "probe": ("probes", "probe_layers"),
+    "ray": ("ray_starts", "ray_layers"),
+    "point": ("nearest_points", "nearest_layers"),
+    "circle": ("within_points", "within_layers"),
+}
+
+
+def kinds_and_layers(inputs: Arrays) -> tuple[list[str], list[int]]:
+    """For each outline, what its question is called, and its layer or else -1."""
+    kinds, layers = [], []
+    for kind, (first, layers_name) in _KINDS.items():
+        count = len(inputs.get(first, ()))
+        kinds += [kind] * count
+        layers += inputs[layers_name].tolist() if layers_name in inputs else [-1] * count
+    return kinds, layers
+
+
+def outline_order(first_input: str) -> int:
+    """Where the questions that have this first input come among the outlines."""
+    return [first for first, _ in _KINDS.values()].index(first_input)

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ...core import InputError
@@ -32,6 +32,7 @@ class Change:
     # The p-value is for "the new run is slower", and is adjusted for the number of rows.
     p_value: float | None = None
     regression: bool = False
+    varied: dict[str, Any] = field(default_factory=dict)
 
 
 class Diff:
@@ -40,7 +41,8 @@ class Diff:
         before, after = ({row.key: row for row in run.rows} for run in (old, new))
         shared = [key for key in after if key in before]
         _check_comparable(old, new, [(before[key], after[key]) for key in shared])
-        self.changes = [_compare(before.get(key), after.get(key), key) for key in before | after]
+        changes = {key: _compare(before.get(key), after.get(key)) for key in before | after}
+        self.changes = list(changes.values())
         self.notices: list[Notice] = []
         self._warn(*_machine_warnings(old, new), *_method_warnings(old, new))
         for side in (old, new):
@@ -48,11 +50,13 @@ class Diff:
                 self._warn(
                     f"{side.folder} was interrupted, so it lacks samples. Finish it with --resume."
                 )
-        both_ok = [change for change in self.changes if change.verdict == "same"]
+        both_ok = [
+            (c, before[key], after[key]) for key, c in changes.items() if c.verdict == "same"
+        ]
         if metric == "time":
-            self._judge_times([(c, before[_key(c)], after[_key(c)]) for c in both_ok])
+            self._judge_times(both_ok)
         else:
-            self._judge_tests([(c, before[_key(c)], after[_key(c)]) for c in both_ok])
+            self._judge_tests(both_ok)
         for change in self.changes:
             change.regression = change.verdict in _FAILING_VERDICTS
         if removed := sum(change.verdict == "removed" for change in self.changes):
@@ -114,10 +118,6 @@ class Diff:
         }
 
 
-def _key(change: Change) -> tuple[str, str, int]:
-    return change.strategy, change.scenario, change.n
-
-
 def _round_means(row: Row) -> list[float]:
     """The mean of each round over all seeds. Both runs share the seeds, so those add no noise."""
     by_round = defaultdict(list)
@@ -127,8 +127,10 @@ def _round_means(row: Row) -> list[float]:
     return [statistics.fmean(times) for times in by_round.values() if len(times) == seeds]
 
 
-def _compare(old: Row | None, new: Row | None, key: tuple[str, str, int]) -> Change:
-    change = Change(*key, verdict="same")
+def _compare(old: Row | None, new: Row | None) -> Change:
+    row = new or old
+    assert row is not None
+    change = Change(row.strategy, row.scenario, row.n, "same", varied=row.varied)
     if old:
         change.old_status, change.old_ms = old.status, old.ms_per_frame
     if new:
@@ -166,7 +168,7 @@ def _check_comparable(old: Outcome, new: Outcome, shared: list[tuple[Row, Row]])
     for before, after in shared:
         if before.digest != after.digest:
             raise InputError(
-                f"{old.folder} and {new.folder} ran different frames of {after.scenario} at "
+                f"{old.folder} and {new.folder} ran different frames of {after.scene} at "
                 f"n = {after.n:,}. Use the same scenario, seed, frames, dtype and workload in both."
             )
 

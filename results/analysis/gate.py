@@ -1,6 +1,7 @@
 """A regression gate within one run: each strategy against a baseline that raced beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from ..store.records import Settings
 from .stats import Ratio
@@ -14,6 +15,7 @@ class Gated:
     n: int
     ratio: Ratio | None  # the strategy's time divided by the baseline's
     status: str  # passed, slower, broken, or undecided (possibly past the threshold)
+    varied: dict[str, Any] = field(default_factory=dict)
 
     @property
     def regression(self) -> bool:
@@ -41,5 +43,5 @@ def gate(settings: Settings, rows: list[Row]) -> list[Gated]:
             status = (
                 "passed" if slowdown.high is not None and slowdown.high <= limit else "undecided"
             )
-        results.append(Gated(*row.key, slowdown, status))
+        results.append(Gated(row.strategy, row.scenario, row.n, slowdown, status, row.varied))
     return results

@@ -32,7 +32,7 @@ def reliability_warnings(run: Run, rows: list[Row]) -> list[Notice]:
         race for race in map(in_order, largest_races(rows)) if _winner_lacks_lowest_mean(race)
     ]:
         warnings.append(
-            f"{disputed[0][0].strategy} comes first by paired turns, "
+            f"{disputed[0][0].label} comes first by paired turns, "
             "although its mean time is not the lowest."
         )
     shares = [s.cpu_share for row in measured for s in row.samples if s.cpu_share is not None]

@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -30,13 +31,15 @@ class Scaling:
     # The next two are the interval of `overtakes_brute_at`. An end outside the sizes run is None.
     overtakes_brute_low: int | None = None
     overtakes_brute_high: int | None = None
+    varied: dict[str, Any] = field(default_factory=dict)
+    scene: str = ""  # the name of its scene in tables and plots
 
 
 def curves(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
     """By scenario and strategy, the rows in order of n."""
     grouped = defaultdict(list)
     for row in rows:
-        grouped[row.scenario, row.strategy].append(row)
+        grouped[row.scene, row.strategy].append(row)
     return {key: sorted(group, key=lambda row: row.n) for key, group in grouped.items()}
 
 
@@ -45,7 +48,9 @@ def fit_scaling(rows: list[Row], budget_ms: float) -> list[Scaling]:
     for (scenario, strategy), curve in all_curves.items():
         if len(curve) < 2:
             continue
-        scalings.append(scaling := Scaling(strategy, scenario))
+        scalings.append(
+            scaling := Scaling(strategy, curve[0].scenario, varied=curve[0].varied, scene=scenario)
+        )
         if any(row.status == "wrong" for row in curve):
             continue
         _fit_exponents(

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from itertools import groupby
@@ -13,7 +13,7 @@ import numpy as np
 
 from ...core.frame import Array
 from ...core.notices import Level, Notice, texts_of
-from ..store.records import METHOD, Run, Sample, SceneRecord
+from ..store.records import METHOD, Run, Sample, SceneRecord, with_values
 from .estimate import counts_its_work, estimated
 from .stalls import without_stalls
 from .stats import Estimate, Ratio, mean_interval, ratio_interval
@@ -42,6 +42,8 @@ class Row:
     workload: str
     timing: str
     status: str
+    label: str = ""
+    varied: dict[str, Any] = field(default_factory=dict)
     wrap: list[bool] = field(default_factory=list)
     scaled_from: int | None = None
     reason: str | None = None
@@ -81,12 +83,19 @@ class Row:
     counters: dict[str, float] = field(default_factory=dict)
     derived: list[str] = field(default_factory=list)
     hosts: list[str] = field(default_factory=list)
+    scenario_title: str = ""  # This and the next two are not exported.
     notices: list[Notice] = field(default_factory=list)
-    samples: list[Sample] = field(default_factory=list, repr=False)  # the `ok` ones; not exported
+    samples: list[Sample] = field(default_factory=list, repr=False)  # the `ok` ones
 
     @property
     def key(self) -> tuple[str, str, int]:
-        return self.strategy, self.scenario, self.n
+        """What is equal for the rows of two runs that measure the same thing."""
+        return self.strategy, with_values(self.scenario, dict(sorted(self.varied.items()))), self.n
+
+    @property
+    def scene(self) -> str:
+        """The name of its scene in tables and plots. No two scenes of one size share it."""
+        return with_values(self.scenario_title or self.scenario, self.varied)
 
     @property
     def doubted(self) -> bool:
@@ -101,7 +110,7 @@ class Row:
         return self.status in ("wrong", "crashed")
 
     def export(self) -> dict[str, Any]:
-        exported = {each.name: getattr(self, each.name) for each in fields(self)[:-2]}
+        exported = {each.name: getattr(self, each.name) for each in fields(self)[:-3]}
         return exported | {f"{level}s": texts_of(self.notices, level) for level in _MAX_NOTICES}
 
 
@@ -151,33 +160,43 @@ def summarise(run: Run) -> list[Row]:
     """Make the rows, ordered by scenario, then n, then strategy, each as the user listed them."""
     seeds, samples = defaultdict(list), defaultdict(list)
     for scene in run.scenes:
-        seeds[scene.scenario, scene.n].append(scene)
+        seeds[scene.point, scene.n].append(scene)
     for sample in run.samples:
         scene = run.scenes[sample.scene]
-        samples[sample.strategy, scene.scenario, scene.n].append(sample)
+        samples[sample.strategy, scene.point, scene.n].append(sample)
     rows = [
         _row(run, name, scenes, samples[name, *key])
         for key, scenes in seeds.items()
         for name in run.settings.strategies
     ]
-    wrong_at = {(row.strategy, row.scenario): row.n for row in rows if row.status == "wrong"}
+    titles = _titles(run.scenes)
     for row in rows:
-        if row.status == "ok" and (n := wrong_at.get((row.strategy, row.scenario))) is not None:
+        row.scenario_title = titles[row.scenario]
+    wrong_at = {(row.strategy, row.scene): row.n for row in rows if row.status == "wrong"}
+    for row in rows:
+        if row.status == "ok" and (n := wrong_at.get((row.strategy, row.scene))) is not None:
             row.notices.append(Notice("doubt", f"it is wrong on this scenario at n = {n:,}"))
     for race in races(rows):
         _rank(race)
     return rows
 
 
+def _titles(scenes: list[SceneRecord]) -> dict[str, str]:
+    """By scenario, the name that its file gives it, unless another has that name too."""
+    titles = {scene.scenario: scene.title or scene.scenario for scene in scenes}
+    uses = Counter(titles.values())
+    return {scenario: title if uses[title] == 1 else scenario for scenario, title in titles.items()}
+
+
 def races(rows: list[Row]) -> list[list[Row]]:
     """Group the rows into races. A race is the rows that share a scenario and an n."""
-    return [list(group) for _, group in groupby(rows, lambda row: (row.scenario, row.n))]
+    return [list(group) for _, group in groupby(rows, lambda row: (row.scene, row.n))]
 
 
 def largest_races(rows: list[Row]) -> list[list[Row]]:
     """For each scenario, the largest race in which a strategy has a rank."""
     ranked = [race for race in races(rows) if any(row.ranked for row in race)]
-    return list({race[0].scenario: race for race in ranked}.values())
+    return list({race[0].scene: race for race in ranked}.values())
 
 
 def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sample]) -> Row:
@@ -185,6 +204,8 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
     row = Row(
         strategy=strategy,
         scenario=scene.scenario,
+        label=run.settings.labels.get(strategy, strategy),
+        varied=scene.varied,
         n=scene.n,
         dims=scene.dims,
         dtype=scene.dtype,

@@ -3,12 +3,14 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from itertools import compress
 from typing import Any
 
 from ...core.text import spreadsheet_safe
+from ..analysis.scaling import Scaling
 from ..analysis.summary import Row, replay_ms
-from ..store.records import Run, Sample
+from ..store.records import Run, Sample, value_text
 
 Flat = dict[str, Any]
 SAMPLE_KEYS = ("strategy", "scenario", "n", "seed", "round", "host")
@@ -22,14 +24,37 @@ def flat_rows(rows: list[Row]) -> list[Flat]:
         for name in ("derived", "hosts", "doubts", "notes", "warnings"):
             flat[name] = "; ".join(flat[name])
         flat["wrap"] = "".join(compress("xyz", flat["wrap"]))
+        flat |= _varied_columns(flat.pop("varied"))
         counters = flat.pop("counters")
         flat |= {f"counter_{name}" if name in flat else name: v for name, v in counters.items()}
     return flats
 
 
+def flat_scalings(scalings: list[Scaling]) -> list[Flat]:
+    flats = list(map(asdict, scalings))
+    for flat in flats:
+        flat |= _varied_columns(flat.pop("varied"))
+    return flats
+
+
+def _varied_columns(varied: dict[str, Any]) -> Flat:
+    """A list or a mapping is written as JSON."""
+    return {k: value_text(v) if isinstance(v, list | dict) else v for k, v in varied.items()}
+
+
+def _extra_keys(run: Run) -> list[str]:
+    return [key for key in run.settings.vary if key not in (*FRAME_COLUMNS, *SAMPLE_COLUMNS)]
+
+
+def columns_of(run: Run, columns: Iterable[str]) -> list[str]:
+    """FRAME_COLUMNS or SAMPLE_COLUMNS, with a column for each varied key after SAMPLE_KEYS."""
+    return [*SAMPLE_KEYS, *_extra_keys(run), *list(columns)[len(SAMPLE_KEYS) :]]
+
+
 def _keys(run: Run, sample: Sample) -> tuple[Any, ...]:
     scene = run.scenes[sample.scene]
-    return sample.strategy, scene.scenario, scene.n, scene.seed, sample.round, sample.host
+    varied = map(_varied_columns(scene.varied).get, _extra_keys(run))
+    return sample.strategy, scene.scenario, scene.n, scene.seed, sample.round, sample.host, *varied
 
 
 def flat_samples(run: Run) -> Iterator[tuple[Any, ...]]:

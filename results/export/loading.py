@@ -1,6 +1,6 @@
 """Stored results as pandas tables."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,8 +37,13 @@ def load(folder: str | PathLike[str]) -> Results:
     outcome = Outcome(Path(folder))
     return Results(
         summary=DataFrame(flat.flat_rows(outcome.rows)),
-        samples=DataFrame(flat.flat_samples(outcome.run), columns=list(flat.SAMPLE_COLUMNS)),
-        frames=DataFrame(flat.flat_frames(outcome.run), columns=list(flat.FRAME_COLUMNS)),
-        scaling=DataFrame(map(asdict, outcome.scaling)),
+        samples=DataFrame(
+            flat.flat_samples(outcome.run),
+            columns=flat.columns_of(outcome.run, flat.SAMPLE_COLUMNS),
+        ),
+        frames=DataFrame(
+            flat.flat_frames(outcome.run), columns=flat.columns_of(outcome.run, flat.FRAME_COLUMNS)
+        ),
+        scaling=DataFrame(flat.flat_scalings(outcome.scaling)),
         info={k: v for k, v in outcome.export().items() if k not in ("rows", "scaling")},
     )

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -16,9 +17,11 @@ from ..store.records import Thumbnail
 from ..tables.run import tables_of
 from ..tables.table import Cell, TextTable
 from ..text.captions import label, machine_lines
+from ..text.conclusion import explanations
 from ..text.notices import notices_of
 from ..text.numbers import figure
-from ..text.verdict import verdict_of
+from ..text.sweep import axis_name
+from ..text.verdict import headline_of, verdict_of
 
 _DARKEST_RATIO = 16  # A cell is darkest when its time is this many times the best.
 
@@ -37,24 +40,59 @@ def templates() -> Environment:
     return environment
 
 
-def report(outcome: Outcome, pictures: list[Path]) -> str:
+def report(outcome: Outcome, pictures: list[Path], narrow: bytes = b"") -> str:
+    """`narrow` is the first of the pictures again, as an SVG for a phone."""
     run = outcome.run
     svgs = [path for path in pictures if path.suffix == ".svg"]
+    headline, verdict = headline_of(outcome), verdict_of(outcome)
+    if run.recommendation:  # Its reasons and its code go below the plot.
+        headline = headline[: 2 if run.settings.test_cost_ns else 1]
+    is_by_size = outcome.scaling and not outcome.sweeps
+    details = [each for each in verdict if each not in headline and len(outcome.rows) > 1]
     return (
         templates()
         .get_template("report.html")
         .render(
             outcome=outcome,
-            verdict=verdict_of(outcome),
-            plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in svgs},
-            has_panels=len({row.scenario for row in outcome.rows}) > 1,
-            heat_map=_heat_map(outcome),
+            headline=headline,
+            explanations=explanations(outcome) if is_by_size else [],
+            details=details,
+            code=[run.recommendation.python, *run.recommendation.libraries.values()]
+            if run.recommendation
+            else [],
+            plots=[
+                Plot(_plot_title(path.stem, outcome), _base64(path.read_bytes())) for path in svgs
+            ],
+            narrow=_base64(narrow),
+            heat_map=None if outcome.sweeps or run.tuning else _heat_map(outcome),
             tables=tables_of(outcome),
             notices=notices_of(outcome),
             machine=[*machine_lines(run), f"Started {run.started[:19]} UTC"],
             command=command_line(_without_out(run.settings.command_line)),
         )
     )
+
+
+class Plot(NamedTuple):
+    title: str
+    svg: str
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _plot_title(stem: str, outcome: Outcome) -> str:
+    key = axis_name(outcome.sweeps[0].axes[0]) if outcome.sweeps else "number of objects"
+    titles = {
+        "time": f"Time, by {key}",
+        "tests": f"Box tests, by {key}",
+        "winners": "Which strategy wins where",
+        "landscape": "The settings",
+        "ranking": "The ranking",
+        "frames": "Frame by frame",
+    }
+    return titles[stem]
 
 
 def _heat_map(outcome: Outcome) -> TextTable | None:
@@ -67,7 +105,7 @@ def _heat_map(outcome: Outcome) -> TextTable | None:
     if not largest or len(largest[0]) < 2:
         return None
     cells = [[Cell(label(line[0])), *map(cell, line)] for line in zip(*largest, strict=True)]
-    headings = ["strategy", *(f"{race[0].scenario}, n = {race[0].n:,}" for race in largest)]
+    headings = ["strategy", *(f"{race[0].scene}, n = {race[0].n:,}" for race in largest)]
     return TextTable("Time relative to the fastest. Darker is slower", headings, cells)
 
 

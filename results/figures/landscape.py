@@ -14,7 +14,7 @@ from .style import ALARM, GUIDE, line_styles, log_axis, new_figure, shorten
 
 _MARKS: dict[str, Any] = {
     "default": {"marker": "o", "markersize": 15, "color": "#000000"},
-    "best": {"marker": "*", "markersize": 22, "color": ALARM},
+    "fastest": {"marker": "*", "markersize": 22, "color": ALARM},
 }
 
 
@@ -39,7 +39,7 @@ def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
     handles = []
     for mark, settings in (
         ("default", tuning.defaults),
-        ("best", tuning.defaults | tuning.best_settings),
+        ("fastest", tuning.defaults | tuning.best_settings),
     ):
         position = [_axis_position(tuning.axes[name], settings.get(name)) for name in names]
         if None not in position:
@@ -61,7 +61,7 @@ def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
         f"{shorten(tuning.strategy, 30)} on {shorten(scene, 36)}", loc="left", fontweight="bold"
     )
     rest = [name for name in tuning.axes if name not in names]
-    caption = note or "Short trial replays. The best was picked from the leaders in a longer race."
+    caption = note or "Short trial replays. The star marks the one that led a longer race."
     if rest:
         caption += f"\nEach point is the best over {shorten(', '.join(rest))}."
     figure.supxlabel(caption, fontsize=8.5, color=GUIDE)

@@ -233,7 +233,7 @@ def _figure(snapshot: Snapshot, window: Array) -> Figure:
         drawn |= _draw_panel(axes, snapshot, shapes, spec, window)
     for unused in panels[count:]:
         unused.remove()
-    labels = {"apart": "others"} | ({"colliding": "found"} if snapshot.outlines else {})
+    labels = {"apart": "others"} | {"colliding": shorten(snapshot.marked, 32)}
     handles: list[Any] = [
         Patch(facecolor=(colour, 0.45), edgecolor=colour, label=labels.get(name, name))
         for name, colour in _COLOURS.items()

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -90,6 +91,20 @@ def line_styles(strategies: Iterable[str]) -> dict[str, Any]:
             "markersize": 8 if marker == "*" else 5,
         }
     return styles
+
+
+def fill_colours(strategies: Iterable[str]) -> dict[str, str]:
+    """A colour of its own for each spec, for areas, which dashes cannot tell apart."""
+    colours = {spec: style["color"] for spec, style in line_styles(strategies).items()}
+    spare = cycle(
+        [each for each in _OTHER_COLOURS if each not in colours.values()] or _OTHER_COLOURS
+    )
+    used = set()
+    for spec, colour in colours.items():
+        if colour in used:
+            colours[spec] = next(spare)
+        used.add(colour)
+    return colours
 
 
 def shorten(name: str, max_chars: int = 48) -> str:

@@ -1,7 +1,8 @@
 """The records that a run stores. All other files in its folder can be rebuilt from these."""
 
+import json
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -21,6 +22,17 @@ METHODS = {
 }
 
 
+def value_text(value: Any) -> str:
+    """A varied value, as a table or a plot shows it."""
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def with_values(name: str, varied: dict[str, Any]) -> str:
+    return ", ".join([name, *(f"{key}={value_text(value)}" for key, value in varied.items())])
+
+
 class Source(Record):
     """A scenario with the user's options. An option that is None keeps the scenario's own value."""
 
@@ -32,6 +44,7 @@ class Source(Record):
     most_rows: int | None = None
     seed: int | None = None
     sets: list[str] = Field(default_factory=list)
+    varied: dict[str, Any] = Field(default_factory=dict)  # The last of `sets` give these values.
     collide: str | None = None
     dtype: str | None = None
     columns: str | None = None
@@ -48,6 +61,9 @@ class Settings(Record):
     command: str
     strategies: list[str]
     sources: list[Source]
+    vary: dict[str, list[Any]] = Field(default_factory=dict)  # each key as typed, and its values
+    labels: dict[str, str] = Field(default_factory=dict)  # by spec
+    title: str | None = None
     repeats: int = 5
     fill_seconds: float | None = None  # raise `repeats` until the rounds last this long
     # Scenes with at least this many objects play only every third round.
@@ -90,6 +106,8 @@ class Machine(Record):
 class SceneRecord(Record):
     scenario: str  # as the user named it
     name: str
+    title: str | None = None  # the name that its scenario file gives it, if any
+    varied: dict[str, Any] = Field(default_factory=dict)
     n: int
     seed: int | None
     dims: int
@@ -104,6 +122,11 @@ class SceneRecord(Record):
     # This is the share of the box pairs whose circles touch. It is set only for circles.
     true_share: float | None = None
     brute_force_tests: float  # in a frame, on average
+
+    @property
+    def point(self) -> str:
+        """Scenes that share this differ only in their n and their seed."""
+        return with_values(self.scenario, self.varied)
 
 
 class Replay(Record):

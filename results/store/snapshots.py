@@ -1,5 +1,6 @@
 """What strategies did with one frame, ready to be drawn."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,12 +23,20 @@ def packed(rows: Array) -> Array:
 
 @dataclass
 class Searches:
-    """The search for each row's partners. An entry is None if the strategy does not report it."""
+    """The searches of one frame: one for each object, or one for each question.
+
+    A list has an entry for each, which is None if the strategy does not report that. An array holds
+    pairs of a search and a row. Where objects search, it holds each pair only once.
+    """
 
     candidates: list[Array | None]  # rows, encoded by `packed`
     visited: list[list[int] | None]  # indexes into `places`
+    tests: list[float | None]  # These are given only where the candidates are not.
     places: Array  # nodes or cells, as boxes
-    true_pairs: Array  # the pairs that the reference found
+    hits: Array  # what the reference found
+    filtered: Array  # what would be hits too, if all layers collided
+    missed: Array
+    extra: Array
 
 
 @dataclass
@@ -39,7 +48,9 @@ class View:
     stuck: Array | None
     candidates: Array | None
     cells: Array | None
-    searches: Searches | None = None
+    at_fault: Array  # If it is wrong, these rows are those of its first fault.
+    object_searches: Searches | None = None
+    question_searches: Searches | None = None
 
 
 @dataclass
@@ -56,6 +67,10 @@ class Snapshot:
     before: Array | None  # If paths are swept, this is where each row's box was a frame earlier.
     id_names: Array | None
     circles: bool = False  # whether each box is drawn as its circle
+    layer_names: tuple[str, ...] = ()
+    question_kinds: Sequence[str] = ()  # These name each outline's question, such as "ray".
+    question_layers: Sequence[int] = ()  # This is -1 for a question that has no layer.
+    marked: str = "in a pair"  # This says what a view's `colliding` rows are.
 
     @property
     def names(self) -> list[str]:

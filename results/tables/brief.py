@@ -6,13 +6,14 @@ from itertools import groupby
 from ..analysis.outcome import Outcome
 from ..analysis.scaling import Scaling, curves
 from ..analysis.summary import Row, races
-from ..store.records import Run
 from ..text import Section, conclusion
-from ..text.captions import label, overtaking_size, scene_caption, size_heading
-from ..text.numbers import NOTHING, count, figure, percent
-from ..text.standing import time_of
+from ..text.captions import label, overtaking_size, size_heading
+from ..text.numbers import NOTHING
+from ..text.standing import single_row_section
 from ..text.verdict import alerts, gate_of, verdict_of
-from .run import TRUE_SHARE, ranking, time_cell, true_shares
+from .cells import time_cell
+from .run import TRUE_SHARE, ranking, true_shares
+from .sweep import main_table
 from .table import Cell, TextTable
 
 WIDTH = 100
@@ -28,8 +29,11 @@ def brief_of(outcome: Outcome) -> list[Section | TextTable]:
             each if each[1] and each[1] in code else _wrapped(each)
             for each in verdict_of(outcome, True)
         ]
+    if outcome.sweeps:
+        tables = [main_table(sweep, run) for sweep in outcome.sweeps]
+        return [*map(_wrapped, verdict_of(outcome)), *tables]
     if len(rows) == 1:
-        return [_wrapped(_single_row_section(rows[0], run))]
+        return [_wrapped(single_row_section(rows[0], run))]
     if not outcome.scaling:
         return [*map(_wrapped, verdict_of(outcome)), *(ranking(race, run) for race in races(rows))]
     answer = _wrapped(("\n".join(conclusion.answer(outcome)), []))
@@ -52,27 +56,10 @@ def _wrapped(section: Section) -> Section:
     return "\n".join(_wrap_lines([heading], WIDTH)), _wrap_lines(sentences, WIDTH - _INDENT)
 
 
-def _single_row_section(row: Row, run: Run) -> Section:
-    title = f"{label(row)} on {row.scenario}, n = {row.n:,}"
-    if row.status != "ok":
-        return f"{title}: {row.status}", []
-    share = f"That is {percent(row.budget_share)} of a {run.settings.budget_ms:.3g} ms frame."
-    work = f"It found {count(row.pairs_per_frame)} {run.workload.found} per frame"
-    if row.tests_per_frame is not None:
-        work += f" with {count(round(row.tests_per_frame))} box tests"
-    if row.tests_saved and row.tests_saved > 0:
-        work += f", {percent(row.tests_saved)} fewer than brute force makes"
-    sentences = [f"{share} The worst frame took {figure(row.ms_worst)} ms.", f"{work}."]
-    if row.overhead_dominates:
-        sentences.append("Over half of the time is a fixed cost, which it has even for two boxes.")
-    sentences.append(f"Every frame was verified: {scene_caption(row, run)}.")
-    return f"{title}: {time_of(row)}", sentences
-
-
 def _time_tables(outcome: Outcome) -> list[TextTable]:
     """Scenes that have the same sizes share a table, so that their columns line up."""
-    fits = {(each.scenario, each.strategy): each for each in outcome.scaling}
-    scenes = [list(rows) for _, rows in groupby(outcome.rows, lambda row: row.scenario)]
+    fits = {(each.scene, each.strategy): each for each in outcome.scaling}
+    scenes = [list(rows) for _, rows in groupby(outcome.rows, lambda row: row.scene)]
     tables = []
     for _, same_sizes in groupby(scenes, lambda rows: sorted({row.n for row in rows})):
         lines = [line for rows in same_sizes for line in _scene_lines(rows, fits)]
@@ -93,12 +80,12 @@ def _time_tables(outcome: Outcome) -> list[TextTable]:
 def _scene_lines(rows: list[Row], fits: dict[tuple[str, str], Scaling]) -> list[list[Cell]]:
     by_strategy = list(curves(rows).values())
     has_brute = any(each.overtakes_brute for each in fits.values())
-    headings = [rows[0].scenario, *map(size_heading, by_strategy[0]), "exponent"]
+    headings = [rows[0].scene, *map(size_heading, by_strategy[0]), "exponent"]
     if has_brute:
         headings.append("overtakes brute")
     lines = [[Cell(heading, "heading") for heading in headings]]
     for curve in by_strategy:
-        key = curve[0].scenario, curve[0].strategy
+        key = curve[0].scene, curve[0].strategy
         fit = fits.get(key) or Scaling(curve[0].strategy, curve[0].scenario)
         line = [Cell(f"  {label(curve[0])}"), *(time_cell(row, digits=2) for row in curve)]
         line.append(Cell(NOTHING if fit.net_exponent is None else f"{fit.net_exponent:.2f}"))

@@ -2,6 +2,7 @@
 
 from ...core.text import plural
 from ..analysis.diff import Diff
+from ..store.records import with_values
 from ..text.numbers import NOTHING, figure
 from .table import Cell, TextTable
 
@@ -13,7 +14,7 @@ def diff_table(diff: Diff) -> TextTable:
     lines = [
         [
             Cell(c.strategy),
-            Cell(c.scenario),
+            Cell(with_values(c.scenario, c.varied)),
             Cell(f"{c.n:,}"),
             Cell(figure(c.old_ms) if c.old_status in ("ok", None) else c.old_status),
             Cell(figure(c.new_ms) if c.new_status in ("ok", None) else c.new_status),

@@ -1,13 +1,15 @@
 """Which tables a run gets, and what they contain."""
 
+import math
 from collections.abc import Callable
 
 from ...core.text import plural
 from ...core.units import format_bytes
 from ..analysis.outcome import Outcome
-from ..analysis.scaling import Scaling, curves
+from ..analysis.scaling import curves
 from ..analysis.stats import RULES
 from ..analysis.summary import Row, in_order, races, ratio
+from ..store.advice import Tuning
 from ..store.records import Run
 from ..text.captions import (
     label,
@@ -16,6 +18,8 @@ from ..text.captions import (
     size_heading,
 )
 from ..text.numbers import NOTHING, count, describe_ratio, figure, percent, short
+from .cells import status_cell, time_cell
+from .sweep import sweep_tables
 from .table import Cell, TextTable
 
 COUNTER_NAMES = {
@@ -35,10 +39,14 @@ _OVERHEAD_NOTE = (
 
 def tables_of(outcome: Outcome) -> list[TextTable]:
     rows, run = outcome.rows, outcome.run
+    if run.tuning:
+        return [ranking(rows, run), tuning_table(run.tuning)]
+    if outcome.sweeps:
+        return [table for sweep in outcome.sweeps for table in sweep_tables(sweep, run)]
     if len(rows) == 1:
         return [_details_table(rows[0], run)]
-    scenarios = list(dict.fromkeys(row.scenario for row in rows))
-    by_scenario = [[row for row in rows if row.scenario == name] for name in scenarios]
+    scenarios = list(dict.fromkeys(row.scene for row in rows))
+    by_scenario = [[row for row in rows if row.scene == name] for name in scenarios]
     tables = []
     for scenario_rows in by_scenario:
         swept = len(races(scenario_rows)) > 1
@@ -46,8 +54,22 @@ def tables_of(outcome: Outcome) -> list[TextTable]:
             tables += [_times_table(scenario_rows, run), _counts_table(scenario_rows, run)]
         tables.append(ranking(races(scenario_rows)[-1], run, swept))
     if outcome.scaling:
-        tables.append(_scaling_table(outcome.scaling))
+        tables.append(_scaling_table(outcome))
     return tables
+
+
+def tuning_table(tuning: Tuning) -> TextTable:
+    """Every setting that was tried, the fastest first."""
+    names = list(tuning.axes)
+    lines = [
+        [
+            *(Cell(str(point.settings.get(name, "default"))) for name in names),
+            Cell(figure(point.ms), "", point.ms) if point.ms else Cell(point.status, "faint"),
+        ]
+        for point in sorted(tuning.points, key=lambda point: point.ms or math.inf)
+    ]
+    note = "These trials are short, so small differences are noise. A longer race picked the best."
+    return TextTable("The settings that were tried", [*names, "ms per frame"], lines, [note])
 
 
 def _notes(rows: list[Row], run: Run) -> list[str]:
@@ -55,10 +77,6 @@ def _notes(rows: list[Row], run: Run) -> list[str]:
     if any(row.overhead_dominates for row in rows):
         return [caption, _OVERHEAD_NOTE]
     return [caption]
-
-
-def _status(row: Row) -> Cell:
-    return Cell(row.status, "bad" if row.failed else "faint")
 
 
 def _interval(row: Row) -> str:
@@ -71,18 +89,10 @@ def _memory(row: Row) -> Cell:
     )
 
 
-def time_cell(row: Row, digits: int = 3) -> Cell:
-    if row.status != "ok":
-        return _status(row)
-    mark = "~" if row.overhead_dominates else ""
-    if row.doubted or row.noisy:
-        mark = "?" if row.doubted else "*"
-    tone = "good" if row.conclusion in ("fastest", "tie") else ""
-    return Cell(mark + figure(row.ms_per_frame, digits), tone, row.ms_per_frame)
-
-
 def _details_table(row: Row, run: Run) -> TextTable:
-    lines = [("status", Cell("ok, every frame verified", "good") if row.samples else _status(row))]
+    lines = [
+        ("status", Cell("ok, every frame verified", "good") if row.samples else status_cell(row))
+    ]
     if row.samples:
         mean = "ms per frame, mean" if row.timing == "steady" else "ms per fresh build, mean"
         lines += [(mean, time_cell(row))]
@@ -106,7 +116,7 @@ def _details_table(row: Row, run: Run) -> TextTable:
         for name, value in row.counters.items():
             figures[COUNTER_NAMES.get(name, name.replace("_", " "))] = count(value)
         lines += [(name, Cell(text)) for name, text in figures.items()]
-    title = f"{label(row)} on {row.scenario}, n = {row.n:,}"
+    title = f"{label(row)} on {row.scene}, n = {row.n:,}"
     return TextTable(title, [], [[Cell(name), cell] for name, cell in lines], _notes([row], run))
 
 
@@ -118,7 +128,7 @@ def _by_size(rows: list[Row], cell: Callable[[Row], Cell]) -> tuple[list[str], l
 
 def _times_table(rows: list[Row], run: Run) -> TextTable:
     notes = _notes(rows, run)
-    return TextTable(f"{rows[0].scenario}: ms per frame", *_by_size(rows, time_cell), notes)
+    return TextTable(f"{rows[0].scene}: ms per frame", *_by_size(rows, time_cell), notes)
 
 
 def true_shares(rows: list[Row]) -> list[Cell]:
@@ -141,7 +151,7 @@ def _counts_table(rows: list[Row], run: Run) -> TextTable:
     if shares := true_shares(rows):
         lines.insert(1, [Cell(TRUE_SHARE), *shares])
     return TextTable(
-        f"{rows[0].scenario}: {run.workload.found}, and box tests, per frame", headings, lines
+        f"{rows[0].scene}: {run.workload.found}, and box tests, per frame", headings, lines
     )
 
 
@@ -178,25 +188,25 @@ def ranking(race: list[Row], run: Run, swept: bool = False) -> TextTable:
             line[6:6] = [Cell(short(v), "", v) for v in (row.pairs_per_frame, row.tests_per_frame)]
         notes = _notes(race, run)
     return TextTable(
-        f"{race[0].scenario}, n = {race[0].n:,}", headings, lines, notes, droppable=droppable
+        f"{race[0].scene}, n = {race[0].n:,}", headings, lines, notes, droppable=droppable
     )
 
 
-def _scaling_table(scalings: list[Scaling]) -> TextTable:
+def _scaling_table(outcome: Outcome) -> TextTable:
     def power(value: float | None) -> Cell:
         return Cell(NOTHING if value is None else f"{value:.2f}", "", value)
 
     lines = [
         [
-            Cell(s.scenario),
-            Cell(s.strategy),
+            Cell(s.scene),
+            Cell(outcome.label_of(s.strategy)),
             power(s.exponent),
             power(s.net_exponent),
             power(s.tests_exponent),
             Cell(f"{short(s.fitted_from)} to {short(s.fitted_to)}" if s.exponent else NOTHING),
             Cell(overtaking_size(s)),
         ]
-        for s in scalings
+        for s in outcome.scaling
     ]
     headings = ["scenario", "strategy", "time", "net", "tests", "fitted over", "overtakes brute"]
     notes = ["An exponent of 1 is O(n), and 2 is O(n²). Net time is without the fixed cost."]

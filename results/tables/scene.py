@@ -13,9 +13,12 @@ def scene_table(source: str, stats: dict[str, Any]) -> TextTable:
         ("objects", f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}", ""),
         ("frames", f"{stats['frames']:,}", f"{stats['dims']}D {stats['dtype']}"),
         ("longest side", sizes, "least / median / p99 / most"),
+        ("speed", figure(stats["speed"]), "the mean step of what moves"),
+        ("coverage", percent(stats["coverage"]), "of the world"),
         ("size spread", figure(stats["size_spread"]), "the largest over the median"),
         ("clustering", figure(stats["clustering"]), "1 is even; 5 is five times as crowded"),
-        ("share that moves", percent(stats["moving_share"]), "in a frame"),
+        ("moving share", percent(stats["moving_share"]), "in a frame"),
+        ("straddling share", percent(stats["straddling_share"]), "on split lines, beyond chance"),
         ("churn", percent(stats["churn"]), "replaced in a frame"),
         ("pairs per object", figure(stats["pairs_per_object"]), "of boxes"),
     ]

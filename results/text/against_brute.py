@@ -17,14 +17,14 @@ def is_tree(spec: str) -> bool:
 
 def against_brute(outcome: Outcome, largest: list[Row]) -> list[Section]:
     """A section each for the fastest tree and the fastest of all, if brute force ran."""
-    scenario, budget = largest[0].scenario, outcome.run.settings.budget_ms
+    scenario, budget = largest[0].scene, outcome.run.settings.budget_ms
     rivals = [row.strategy for row in in_order(largest) if row.strategy != BASELINE]
     trees = [name for name in rivals if is_tree(name)]
     timed = [
         {row.strategy: row for row in race if row.ranked}
-        for race in races([row for row in outcome.rows if row.scenario == scenario])
+        for race in races([row for row in outcome.rows if row.scene == scenario])
     ]
-    fits = {each.strategy: each for each in outcome.scaling if each.scenario == scenario}
+    fits = {each.strategy: each for each in outcome.scaling if each.scene == scenario}
     sections = []
     for name in dict.fromkeys([*trees[:1], *rivals[:1]]):
         both = [race for race in timed if name in race and BASELINE in race]
@@ -34,7 +34,7 @@ def against_brute(outcome: Outcome, largest: list[Row]) -> list[Section]:
                 lines += _growth_lines(
                     fits[name], fits[BASELINE], budget, lead.conclusion == "undecided"
                 )
-            sections.append((f"{scenario}: {name} against brute force", lines))
+            sections.append((f"{scenario}: {outcome.label_of(name)} against brute force", lines))
     return sections
 
 

@@ -35,7 +35,7 @@ def label(row: Row) -> str:
         marks.append("self-timed")
     if row.derived:
         marks.append("derived")
-    return f"{row.strategy} ({', '.join(marks)})" if marks else row.strategy
+    return f"{row.label} ({', '.join(marks)})" if marks else row.label
 
 
 def size_heading(row: Row) -> str:

@@ -36,7 +36,7 @@ def answer(outcome: Outcome) -> list[str]:
 
 
 def _most_frequent_leader(leaders: list[Row], verb: str, unit: str = " scenes") -> str:
-    ((name, wins),) = Counter(row.strategy for row in leaders).most_common(1)
+    ((name, wins),) = Counter(row.label for row in leaders).most_common(1)
     if len(leaders) == 1:
         return f"{name} {verb}"
     return f"{name} {verb} in {wins} of {len(leaders)}{unit}"
@@ -46,7 +46,7 @@ def _first_to_overtake(scalings: list[Scaling]) -> dict[str, Scaling]:
     """For each scene, the strategy that overtakes brute force at the smallest n, if any does."""
     ahead = [each for each in scalings if each.overtakes_brute_at is not None]
     ahead.sort(key=lambda each: each.overtakes_brute_at or 0, reverse=True)
-    return {each.scenario: each for each in ahead}
+    return {each.scene: each for each in ahead}
 
 
 def _overtaking(subject: str, scalings: list[Scaling]) -> str:
@@ -62,7 +62,7 @@ def _overtaking(subject: str, scalings: list[Scaling]) -> str:
         text += crossover_interval(first[0]) if len(first) == 1 else ""
     else:
         text = f"{subject} beats testing all pairs past {min_n:,} to {max_n:,} objects, by scene"
-    if never := sorted({each.scenario for each in scalings} - {each.scenario for each in first}):
+    if never := sorted({each.scene for each in scalings} - {each.scene for each in first}):
         text += f", but not surely in {', '.join(never)}"
     return f"{text}."
 
@@ -93,7 +93,7 @@ def _lead(race: Race, name: str, rival: str) -> str | None:
     if not is_sure and lead < _WIDE_LEAD:
         return None
     verb = "is" if is_sure else "seems"
-    return f"{name} {verb} {figure(lead, 2)}× faster than {rival} on {race[name].scenario}"
+    return f"{name} {verb} {figure(lead, 2)}× faster than {rival} on {race[name].scene}"
 
 
 def _tests_per_object(row: Row) -> str:
@@ -132,7 +132,7 @@ def _explain_grid(best: Race, races: list[Race]) -> str:
     if lead := _lead(best, "grid", "quadtree"):
         return f"{lead}: one pass builds it, for {_tests_per_object(grid)} tests each."
     return (
-        f"grid is not surely faster than quadtree: on {grid.scenario} its cells are "
+        f"grid is not surely faster than quadtree: on {grid.scene} its cells are "
         f"{figure(grid.counters['cell_size'], 2)} wide, "
         f"for {_tests_per_object(grid)} tests per object."
     )
@@ -142,7 +142,7 @@ def _explain_quadtree(best: Race, races: list[Race]) -> str:
     stuck = max((race["quadtree"] for race in races), key=lambda row: _share(row, "in_parents"))
     if (share := _share(stuck, "in_parents")) > _HIGH_STUCK_SHARE:
         return (
-            f"quadtree needs {_tests_per_object(stuck)} tests per object on {stuck.scenario}, "
+            f"quadtree needs {_tests_per_object(stuck)} tests per object on {stuck.scene}, "
             f"where {share:.0%} are stuck on its split lines."
         )
     tests = f"{_tests_per_object(best['quadtree'])} tests per object"
@@ -157,7 +157,7 @@ def _explain_split(best: Race, races: list[Race]) -> str:
     race = max(races, key=_tests_saved_by_split)
     return (
         f"quadtree-split spares {max(_tests_saved_by_split(race), 0):.0%} of quadtree's tests on "
-        f"{race['quadtree'].scenario}, but cutting takes the gain."
+        f"{race['quadtree'].scene}, but cutting takes the gain."
     )
 
 

@@ -2,7 +2,7 @@
 
 from ...core.text import plural
 from ..analysis.gate import Gated
-from ..store.records import Settings
+from ..store.records import Settings, with_values
 from . import Section
 from .numbers import describe_ratio
 
@@ -14,7 +14,8 @@ def gate_section(rows: list[Gated], settings: Settings) -> Section:
         "undecided": "this run cannot rule a regression out. Raise --repeats or --frames",
     }
     lines = [
-        f"{row.strategy} on {row.scenario}, n = {row.n:,}: "
+        f"{settings.labels.get(row.strategy, row.strategy)} on "
+        f"{with_values(row.scenario, row.varied)}, n = {row.n:,}: "
         + "; ".join(filter(None, [row.ratio and describe_ratio(row.ratio), words.get(row.status)]))
         + "."
         for row in rows

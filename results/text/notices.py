@@ -16,12 +16,12 @@ def row_notices(rows: list[Row]) -> list[Notice]:
     rows_by_notice: dict[tuple[str, Notice], list[Row]] = defaultdict(list)
     for row in rows:
         for notice in _notices_of_row(row):
-            rows_by_notice[row.strategy, notice].append(row)
+            rows_by_notice[row.label, notice].append(row)
     strategies: dict[Notice, list[str]] = defaultdict(list)
     for (strategy, (level, text)), affected in rows_by_notice.items():
         first, place = affected[0], ""
-        if len(affected) < sum(row.strategy == strategy for row in rows):
-            place = f" on {first.scenario}, n = {first.n:,}"
+        if len(affected) < sum(row.label == strategy for row in rows):
+            place = f" on {first.scene}, n = {first.n:,}"
             if len(affected) > 1:
                 place += f" and {len(affected) - 1} more"
         if first.check and level == "error":
@@ -48,5 +48,5 @@ def _strategy_warnings(rows: list[Row]) -> list[Notice]:
     first: dict[str, str] = {}
     for row in rows:
         for text in texts_of(row.notices, "warning"):
-            first.setdefault(row.strategy, text)
+            first.setdefault(row.label, text)
     return [Notice("warning", f"{name}: {text}") for name, text in first.items()]

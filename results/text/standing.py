@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from ..analysis.stats import Ratio
 from ..analysis.summary import Row, in_order, ratio
-from ..store.records import Settings
-from .numbers import describe_ratio, figure
+from ..store.records import Run, Settings
+from . import Section
+from .captions import label, scene_caption
+from .numbers import count, describe_ratio, figure, percent
 
 
 def time_of(row: Row) -> str:
@@ -20,7 +22,7 @@ def time_of(row: Row) -> str:
 
 def standing(best: Row, rivals: list[Row], settings: Settings) -> list[str]:
     others = [row for row in in_order(rivals) if row is not best]
-    leads = {row.strategy: lead for row in others if (lead := ratio(best, row))}
+    leads = {row.label: lead for row in others if (lead := ratio(best, row))}
     ties = [name for name, lead in leads.items() if lead.conclusion == "tie"]
     undecided = {name: lead for name, lead in leads.items() if lead.conclusion == "undecided"}
     lines = [f"{time_of(best)}."]
@@ -41,3 +43,20 @@ def more_rounds_advice(ratios: Iterable[Ratio], settings: Settings) -> str:
     samples = max(each.samples_to_settle() or 0 for each in ratios)
     flag = "--seeds" if settings.seeds > 1 else "--repeats"
     return f"About {flag} {samples} would settle it, or fewer with more --frames."
+
+
+def single_row_section(row: Row, run: Run) -> Section:
+    title = f"{label(row)} on {row.scene}, n = {row.n:,}"
+    if row.status != "ok":
+        return f"{title}: {row.status}", []
+    share = f"That is {percent(row.budget_share)} of a {run.settings.budget_ms:.3g} ms frame."
+    work = f"It found {count(row.pairs_per_frame)} {run.workload.found} per frame"
+    if row.tests_per_frame is not None:
+        work += f" with {count(round(row.tests_per_frame))} box tests"
+    if row.tests_saved and row.tests_saved > 0:
+        work += f", {percent(row.tests_saved)} fewer than brute force makes"
+    sentences = [f"{share} The worst frame took {figure(row.ms_worst)} ms.", f"{work}."]
+    if row.overhead_dominates:
+        sentences.append("Over half of the time is a fixed cost, which it has even for two boxes.")
+    sentences.append(f"Every frame was verified: {scene_caption(row, run)}.")
+    return f"{title}: {time_of(row)}", sentences

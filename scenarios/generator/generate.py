@@ -6,7 +6,6 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.random import Generator
 
 from ...core import Frame, InputError, LimitError
 from ...core.frame import Array, unchecked_frame
@@ -14,7 +13,9 @@ from ...core.limits import MAX_SOLIDS
 from ..scene import Scene, layer_number
 from .events import with_events
 from .extent import Extent
+from .kinds import Uniform
 from .motion import MovingGroup
+from .properties import Patches, populations_of, with_size_spread
 from .row_order import in_row_order
 from .schema import Scenario, WorldSettings
 from .sizes import draw_sizes
@@ -134,16 +135,28 @@ def _world_size(world: WorldSettings, sizes: list[Array], dims: int) -> Array:
 
 
 def _frames(scenario: Scenario, counts: list[int]) -> Iterator[Frame]:
-    dims, groups, names = scenario.axes, scenario.groups, scenario.layer_names
+    dims, names, wrap = scenario.axes, scenario.layer_names, scenario.wrap
+    populations = populations_of(scenario, counts)
+    counts = [each.objects for each in populations]
     # Each group has its own random stream, so that editing one does not reshuffle the others.
-    rngs: list[Generator] = np.random.default_rng(scenario.seed).spawn(len(groups))
-    members = list(zip(groups, counts, rngs, strict=True))
-    sizes = [draw_sizes(group.size, count, dims, rng) for group, count, rng in members]
-    wrap = scenario.wrap
+    *rngs, patch_rng = np.random.default_rng(scenario.seed).spawn(len(populations) + 1)
+    members = list(zip(populations, rngs, strict=True))
+    sizes = [draw_sizes(each.group.size, each.objects, dims, rng) for each, rng in members]
+    if scenario.size_spread is not None:
+        sizes = with_size_spread(sizes, scenario.size_spread)
     extent = Extent(_world_size(scenario.world, sizes, dims), np.array(wrap))
-    movers = [
-        MovingGroup(g, size, extent, rng) for (g, _, rng), size in zip(members, sizes, strict=True)
-    ]
+    patches = None
+    if scenario.clustering not in (None, 1):
+        patches = Patches(extent, scenario.clustering, patch_rng)
+    movers = []
+    for ((group, count, moving_share), rng), size in zip(members, sizes, strict=True):
+        if patches and isinstance(group.place, Uniform):
+            mover = MovingGroup(
+                group, size, patches.extent, rng, moving_share, patches.shifts(count)
+            )
+        else:
+            mover = MovingGroup(group, size, extent, rng, moving_share)
+        movers.append(mover)
     world, simulation = np.concatenate([np.zeros(dims), extent.sides]), None
     if solid := [mover for mover in movers if mover.group.solid]:
         from .physics import Simulation  # Pymunk is an optional dependency.
@@ -176,7 +189,8 @@ def _objects(
     if simulation and group.solid:
         boxes = simulation.boxes(mover)
     else:
-        boxes = np.hstack([mover.low, mover.low + mover.size])
+        low = mover.low + mover.shifts
+        boxes = np.hstack([low, low + mover.size])
     layers = np.full(len(boxes), layer_number(group.layer, names), np.uint8)
     if group.pool:
         corner = np.broadcast_to(group.pool.at or 0, mover.size[idle].shape)

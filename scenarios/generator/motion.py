@@ -13,8 +13,18 @@ _MAX_CELLS_PER_AXIS = 1 << 20  # This keeps a cell's number within an int64.
 
 
 class MovingGroup:
-    def __init__(self, group: Group, size: Array, world: Extent, rng: Generator) -> None:
-        self.size = size
+    def __init__(
+        self,
+        group: Group,
+        size: Array,
+        world: Extent,
+        rng: Generator,
+        moving_share: float = 1,
+        shifts: Array | float = 0,
+    ) -> None:
+        """`shifts` take each object from its place in `world` to its place in the scene."""
+        self.size, self.shifts = size, shifts
+        self._first_still = round(moving_share * len(size))  # The rows from here on never move.
         self.low = np.empty_like(size)
         self.live = np.ones(len(size), bool)  # An object that is not live is parked or absent.
         # This marks the objects that were spawned or teleported since the last sync with Pymunk.
@@ -50,7 +60,9 @@ class MovingGroup:
     def step(self) -> Array:
         """Advance one frame, and return the rows of the objects that were spawned."""
         if not self.group.solid:
+            still = self.low[self._first_still :].copy()
             self._move()
+            self.low[self._first_still :] = still
         if self.group.teleport:
             self._place(np.flatnonzero(self._rng.random(len(self.size)) < self.group.teleport))
         if not self.group.lifetime:

@@ -1,12 +1,14 @@
 """`--set key=value`: changing any key of a scenario before it is validated."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ...core import InputError
 from ...core.errors import quote, suggest
 from .document import Document, Key
 from .kinds import KINDS, expand_shorthand, kind_name
+from .schema import Scenario
 
 # Setting one of these keys removes the keys that it conflicts with.
 _CONFLICTING_KEYS = {
@@ -22,11 +24,33 @@ def key_of(setting: str) -> str:
     return setting.partition("=")[0].strip().lower()
 
 
+def _keys_in(node: Any, key: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Every key below a mapping or a list, with its value."""
+    children = node.items() if isinstance(node, dict) else enumerate(node)
+    for name, value in children:
+        yield (*key, str(name)), value
+        if isinstance(value, dict | list):
+            yield from _keys_in(value, (*key, str(name)))
+
+
+def _full_key(document: Document, parts: list[str], location: str) -> list[str]:
+    """The one key that ends in these parts. Keys that have a value are preferred."""
+    everything = document.validate(Scenario).model_dump(by_alias=True)
+    found = {key: v for key, v in _keys_in(everything) if list(key[-len(parts) :]) == parts}
+    keys = [key for key, value in found.items() if value is not None] or list(found)
+    if len(keys) > 1:
+        choices = " or ".join(".".join(key) for key in keys[:6])
+        raise InputError(f"{location}: that could mean {choices}. Write one of those in full.")
+    return list(keys[0]) if keys else parts
+
+
 def apply_setting(document: Document, setting: str) -> None:
     location = f"--set {quote(setting)}"
     parts = [part for part in re.split(r"[.\[\]]", key_of(setting)) if part]
     if "=" not in setting or not parts:
         raise InputError(f"{location}: write key=value, such as groups.0.size=8.")
+    if parts[0] not in Scenario.model_fields and isinstance(document.data, dict):
+        parts = _full_key(document, parts, location)
     value = Document(setting.partition("=")[2], location).data
     if not isinstance(document.data, dict):
         return  # Validation will report that the document is not a mapping.

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from ...core import InputError
 from ...core.errors import quote
-from ...core.limits import MAX_LAYERS, MAX_OBJECTS
+from ...core.limits import MAX_FRAMES, MAX_LAYERS, MAX_OBJECTS
 from ...core.text import normalised_name
 from ..scene import layer_number
 from ..wrapping import Wrap, for_each_axis, parse_wrap
@@ -22,6 +22,8 @@ from .kinds import (
     Fixed,
     Fraction,
     Frames,
+    Gravity,
+    Lattice,
     Length,
     Lifetime,
     Linear,
@@ -203,6 +205,30 @@ class Event(Repeating):
         return self
 
 
+def _zero_or_measurable(churn: float) -> float:
+    if 0 < churn < 1 / MAX_FRAMES:
+        raise ValueError(
+            f"{churn:g} is too rare to happen. Give 0, or at least {1 / MAX_FRAMES:g}."
+        )
+    return churn
+
+
+def _obstacle_to(name: str, group: Group) -> str | None:
+    """What in a group would keep the scene from having the property of that name."""
+    if group.source:
+        return "comes from a file"
+    if group.solid:
+        return "has solid bodies, which go where physics takes them"
+    if isinstance(group.motion, Gravity) and name != "size_spread":
+        return "falls, which changes that from frame to frame"
+    if (group.pool or group.burst) and name in ("churn", "moving_share", "straddling_share"):
+        return "has a pool or a burst"
+    if isinstance(group.place, Lattice) and name == "clustering":
+        return "lies on a lattice"
+    return None
+
+
+_PROPERTIES = ("speed", "size_spread", "clustering", "moving_share", "straddling_share", "churn")
 RowOrder = Literal["grouped", "stable", "append", "swap-with-last", "shuffled"]
 
 
@@ -222,6 +248,13 @@ class Scenario(Model):
     rows: Annotated[RowOrder, BeforeValidator(kind_name)] = "grouped"
     physics: Physics = Physics()
     workload: WorkloadText | None = None
+    # These six are properties of the whole scene, which properties.py gives to its groups.
+    speed: Length | None = None
+    size_spread: Annotated[Number, Field(ge=1, le=1e6)] | None = None
+    clustering: Annotated[Number, Field(ge=1, le=1e6)] | None = None
+    moving_share: Fraction | None = None
+    straddling_share: Fraction | None = None
+    churn: Annotated[Fraction, AfterValidator(_zero_or_measurable)] | None = None
 
     @property
     def axes(self) -> int:
@@ -263,6 +296,20 @@ class Scenario(Model):
                 raise Fault(
                     "solid bodies are 2D only. Use motion: gravity.", "groups", index, "solid"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _can_have_its_properties(self) -> Self:
+        for name in (name for name in _PROPERTIES if getattr(self, name) is not None):
+            for index, group in enumerate(self.groups):
+                if obstacle := _obstacle_to(name, group):
+                    raise Fault(
+                        f"group {index} {obstacle}. Use another scenario, or a group's own key.",
+                        name,
+                    )
+        is_still = all(isinstance(group.motion, Static) for group in self.groups)
+        if self.speed is not None and is_still and not self.moving_share:
+            raise Fault("nothing in this scene moves. Set moving_share too.", "speed")
         return self
 
     @model_validator(mode="after")

@@ -5,6 +5,7 @@ corner four times, or eight in 3D. The pairs of copies that it finds are turned 
 rows. Two boxes that both cross one side meet on both sides, and only the first of those counts.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from ...core import Frame, Strategy
 from ...core.errors import BadAnswer
 from ...core.frame import layers_matter, unchecked_frame
 from ...core.notices import Notice
+from ...core.strategy import Trace
 from ..kernel.jit import Array, kernel, unsigned32
 from .circles import keep_circles
 from .folding import (
@@ -36,7 +38,7 @@ _MAX_ID = np.iinfo(np.int64).max // _MAX_COPIES
 # While the world does not wrap, these calls go straight to the inner strategy.
 _FORWARDED = (
     *("pairs", "circle_pairs", "query", "raycast", "raycast_all", "boxcast", "nearest", "within"),
-    *("counters", "validate", "cells", "stuck", "candidates", "visited"),
+    *("counters", "validate", "cells", "stuck", "candidates", "visited", "trace"),
 )
 
 
@@ -209,6 +211,10 @@ class GhostCopies(WrappedQueries):
         return np.concatenate(
             [np.reshape(np.asarray(boxes), (-1, 2 * self.dims)) for boxes in regions]
         )
+
+    def trace(self, ask: Callable[[], object]) -> Trace | None:
+        found = self._inner.trace(ask)
+        return found and found._replace(tested=np.unique(self._copies.rows[found.tested]))
 
     def _copies_of(self, row: int) -> list[int]:
         return np.flatnonzero(self._copies.rows == row).tolist()

@@ -12,6 +12,7 @@ from .closest import (
     distance,
     enclose,
     ray_interval,
+    record_regions,
     scan_closest,
     worst_key,
 )
@@ -124,10 +125,12 @@ def find_closest(
             z0, z1 = cell_range(cells, box, 2, 1 / size, margin)
             for z in range(z0, z1):
                 for y in range(y0, y1):
-                    start = cells.start[(z * cells.shape[1] + y) * cells.shape[0] :]
+                    first_cell = (z * cells.shape[1] + y) * cells.shape[0]
+                    start = cells.start[first_cell:]
                     seen = v0 <= y < v1 and w0 <= z < w1
                     left, right = (min(max(u0, x0), x1), max(min(u1, x1), x0)) if seen else (x1, x1)
                     for a, b in ((x0, left), (right, x1)):
+                        record_regions(first_cell + a, first_cell + b, closest)
                         scan_closest(slots, start[a], start[b], closest, question)
             u0, u1, v0, v1, w0, w1, reached = x0, x1, y0, y1, z0, z1, next_reached
             depth = cells.shape[2] - 2 if dims == 3 else 1
@@ -200,9 +203,9 @@ class Gridded(Walking):
     def region_count(self) -> int:
         return self.count
 
-    def visited(self, row: int) -> Array:
-        """The cells that a row looks in, without cell 0, which is the list of oversized boxes."""
-        return self._boxes_of(np.setdiff1d(self.regions_visited(row), [0]))
+    def region_boxes(self, regions: Array) -> Array:
+        """Cell 0 is left out, since it is the list of oversized boxes."""
+        return self._boxes_of(np.setdiff1d(regions, [0]))
 
     def cells(self) -> Array:
         """The boxes of the occupied cells."""

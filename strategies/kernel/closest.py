@@ -6,12 +6,14 @@ serves both: visit the closest node first, and skip those whose key is past the 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.core import types
+from numba.extending import overload
 
 from .box_test import LANES, lowest_bit, overlap_bits
-from .jit import Array, inline, kernel, unsigned32
+from .jit import INLINE_OPTIONS, Array, inline, kernel, unsigned32
 from .slots import TESTS, Box, Slots, box_in_slot, box_of_row
 
 ROUNDING = 2.0**-49  # a bound on the relative error of a point computed along a ray
@@ -30,6 +32,7 @@ class Closest(NamedTuple):
     layers: Array
     masks: Array
     tally: Array
+    watch: Array | None = None  # This is given only to show what is tested, as in `Sink`.
 
 
 @inline
@@ -127,10 +130,34 @@ def begin_question(closest: Closest, question: int, slots: Slots) -> Box:
     return line
 
 
+def record_scan(slots: Slots, start: int, stop: int, closest: Any) -> None:
+    """Mark the rows that are tested, in watch[0]."""
+    for slot in range(start, stop):
+        closest.watch[0, slots.rows[slot]] = True
+
+
+def record_regions(first: int, stop: int, closest: Any) -> None:
+    """Mark the nodes or cells that are looked into, in watch[2]."""
+    for region in range(first, stop):
+        closest.watch[2, region] = True
+
+
+# Without a watch those two compile to nothing, so timed kernels do not pay for them.
+@overload(record_scan, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_record_scan(slots: Any, start: Any, stop: Any, closest: Any) -> Any:
+    return (lambda slots, start, stop, closest: None) if closest[-1] == types.none else record_scan
+
+
+@overload(record_regions, jit_options=INLINE_OPTIONS, strict=False)
+def _compile_record_regions(first: Any, stop: Any, closest: Any) -> Any:
+    return (lambda first, stop, closest: None) if closest[-1] == types.none else record_regions
+
+
 @inline
 def scan_closest(slots: Slots, start: int, stop: int, closest: Closest, question: int) -> None:
     """Offer a run of slots. A plain box test against the window first skips most of them."""
     closest.tally[TESTS] += stop - start
+    record_scan(slots, start, stop, closest)
     line = box_of_row(closest.lines, question, slots)
     for first in range(start, stop, LANES):
         hits = overlap_bits(slots.columns, first, box_of_row(closest.window, 0, slots))

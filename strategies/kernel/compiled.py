@@ -11,7 +11,7 @@ from ...core import Frame
 from ...core.frame import Array
 from ...core.limits import MAX_LAYERS
 from ...core.questions import not_updated
-from ...core.strategy import EXACT
+from ...core.strategy import EXACT, Trace
 from .closest import Closest, scatter_boxes
 from .derived_queries import NO_LAYERS, NO_MASKS, DerivedQueries
 from .pair_buffers import PairBuffers, clear
@@ -33,6 +33,7 @@ class Compiled(DerivedQueries):
     capabilities = EXACT
     mode = EACH_PAIR_ONCE
     slots: Slots
+    _trace: Array | None = None  # While `trace` runs, every search is recorded in this.
     _room, _like = -1, None  # the capacity of the slots, and the item size and width of their boxes
 
     def __init__(self) -> None:
@@ -72,6 +73,10 @@ class Compiled(DerivedQueries):
         if probes.itemsize < self.slots.columns[0].itemsize:
             probes = probes.astype(np.float64)
         query_layers = layers if layers is not None and len(self.masks) else NO_LAYERS
+        if self._trace is not None:
+            for k in range(len(probes)):
+                search = partial(self.find_hits, probes[k : k + 1])
+                self._trace |= self._watch(search, PROBING, 0, -1, 1, query_layers[k : k + 1])
         search = partial(self.find_hits, probes)
         return self._buffers.collect(
             search, self.n, self._tally, PROBING, query_layers, self.layers, self.masks
@@ -108,8 +113,23 @@ class Compiled(DerivedQueries):
         """An upper bound on the node or cell numbers that the kernels pass to `visit`."""
         return 0
 
-    def regions_visited(self, row: int) -> Array:
-        return np.flatnonzero(self._watch(self.find_pairs, self.mode, row, -1, 0)[2])
+    def region_boxes(self, regions: Array) -> Array | None:
+        """The boxes of those nodes or cells, or None if the kernels do not record their visits."""
+        return None
+
+    def visited(self, row: int) -> Array | None:
+        if not self.region_count():
+            return None
+        watch = self._watch(self.find_pairs, self.mode, row, -1, 0)
+        return self.region_boxes(np.flatnonzero(watch[2]))
+
+    def trace(self, ask: Callable[[], object]) -> Trace:
+        self._trace = watch = np.zeros((3, max(self.n, 1, self.region_count())), bool)
+        try:
+            ask()
+        finally:
+            self._trace = None
+        return Trace(np.flatnonzero(watch[0]), self.region_boxes(np.flatnonzero(watch[2])))
 
     def candidates(self, row: int) -> Array:
         tested_by_row, testing_row, _ = self._watch(self.find_pairs, self.mode, row, row, self.n)
@@ -130,7 +150,13 @@ class Compiled(DerivedQueries):
         return np.flatnonzero(watch[1])
 
     def _watch(
-        self, search: Callable[[Sink], None], mode: int, query: int, row: int, query_count: int
+        self,
+        search: Callable[[Sink], None],
+        mode: int,
+        query: int,
+        row: int,
+        query_count: int,
+        query_layers: Array = NO_LAYERS,
     ) -> Array:
         """Run a search again, keeping no pairs but recording its tests and visits.
 
@@ -138,7 +164,8 @@ class Compiled(DerivedQueries):
         """
         watch = np.zeros((3, max(self.n, query_count, self.region_count())), bool)
         tally = np.array([0, 0, 0, query, row])
-        search(Sink(np.empty((0, 2), np.int32), tally, mode, NO_LAYERS, NO_LAYERS, NO_MASKS, watch))
+        no_pairs = np.empty((0, 2), np.int32)
+        search(Sink(no_pairs, tally, mode, query_layers, self.layers, self.masks, watch))
         return watch
 
     def reserve(self, capacity: int, like: Array) -> Slots:
@@ -171,5 +198,6 @@ class Walking(Compiled):
                     layers=self.layers,
                     masks=self.masks,
                     tally=self._tally,
+                    watch=self._trace,
                 )
             )

@@ -11,6 +11,7 @@ from ..kernel.closest import (
     begin_question,
     key_of,
     push_in_order,
+    record_regions,
     scan_closest,
     worst_key,
 )
@@ -34,6 +35,7 @@ def find_closest(
             if stack[top, KEY] >= worst_key(closest, question):
                 continue
             start, first = nodes.start[node], nodes.first_child[node]
+            record_regions(node, node + 1, closest)
             scan_closest(slots, start, start + nodes.held[node], closest, question)
             for child in range(first, first + (1 << dims) if first else 0):
                 for side in range(2 * dims):

@@ -36,7 +36,7 @@ from .pool import (
     repack,
     with_more_nodes,
 )
-from .textbook import LEAF, NO_QUADRANT, NODES_FULL, Nodes, Quadtree, quadrant_of
+from .textbook import LEAF, NO_QUADRANT, NODES_FULL, Nodes, QuadtreeBase, quadrant_of
 
 SLOTS_FULL, IDS_CHANGED = -2, -3  # Kernels return these, or NODES_FULL, for a retry.
 # The root doubles at most this often. An object that is still outside is kept in the root.
@@ -233,7 +233,7 @@ def advance(
     return insert_waiting(nodes, slots, pool, max_objects, max_depth)
 
 
-class DynamicQuadtree(Quadtree):
+class DynamicQuadtree(QuadtreeBase):
     """Persists; only boxes that left their node are reinserted."""
 
     _pool: Pool

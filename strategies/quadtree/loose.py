@@ -24,7 +24,7 @@ from .textbook import (
     NO_QUADRANT,
     NODES_FULL,
     Nodes,
-    Quadtree,
+    QuadtreeBase,
     assign,
     copy_own_boxes,
     distribute_rows,
@@ -162,11 +162,11 @@ def find_hits(nodes: Nodes, slots: Slots, subtree_bounds: Array, probes: Array, 
             )
 
 
-class LooseQuadtree(Quadtree):
+class LooseQuadtree(QuadtreeBase):
     """Nodes overlap, so that a box sinks by its size alone."""
 
     parameters = (
-        *Quadtree.parameters,
+        *QuadtreeBase.parameters,
         Parameter(
             "looseness",
             float,

@@ -23,7 +23,7 @@ from .textbook import (
     LEAF,
     NODES_FULL,
     Nodes,
-    Quadtree,
+    QuadtreeBase,
     make_nodes,
     push_children,
     sides_touched,
@@ -164,7 +164,7 @@ def find_hits(nodes: Nodes, slots: Slots, probes: Array, sink: Sink) -> None:
         look_up(nodes, slots, 0, 0, probe, box_of_row(probes, probe, slots), 0, sink)
 
 
-class SplitQuadtree(Quadtree):
+class SplitQuadtree(QuadtreeBase):
     """Rebuilt every frame; boxes on a split line are cut into pieces."""
 
     def build(self, frame: Frame) -> None:

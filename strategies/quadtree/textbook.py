@@ -11,6 +11,10 @@ What defeats it: boxes on split lines. Those in one node are all tested against 
 far apart along the line they are. In a long thin world, whose nodes soon get thinner than the
 boxes, that is nearly all of them.
 
+There are two ways to search it for pairs. Going *down* from each box's own node tests each pair
+once. The usual tutorial instead has each box *retrieve* its candidates from the root, so a box
+meets all that are stuck in the nodes above it, however far away those are.
+
 A tutorial has an object for each node, with a list of boxes and four children. Here a node is a
 number, and each of its fields is an array. Its list is a run of adjacent slots (`kernel/slots.py`).
 Its children are adjacent too, and are numbered by *quadrant*: bit k is set for the child on the
@@ -27,6 +31,7 @@ from ..kernel.closest import Closest
 from ..kernel.compiled import Walking
 from ..kernel.jit import Array, inline, kernel
 from ..kernel.slots import (
+    EACH_PAIR_TWICE,
     Box,
     Sink,
     Slots,
@@ -195,6 +200,13 @@ def find_pairs(nodes: Nodes, used: int, slots: Slots, sink: Sink) -> None:
 
 
 @kernel
+def retrieve_pairs(nodes: Nodes, count: int, slots: Slots, sink: Sink) -> None:
+    """Test each box against every node that it reaches from the root, and so against itself too."""
+    for slot in range(count):
+        look_up(nodes, slots, 0, 0, slots.rows[slot], box_in_slot(slots, slot), sink)
+
+
+@kernel
 def find_hits(nodes: Nodes, slots: Slots, probes: Array, sink: Sink) -> None:
     for probe in range(len(probes)):
         look_up(nodes, slots, 0, 0, probe, box_of_row(probes, probe, slots), sink)
@@ -240,8 +252,8 @@ def sides_touched(nodes: Nodes, node: int, box: Box) -> tuple[int, int]:
     return high & ~low, high & low
 
 
-class Quadtree(Walking):
-    """Rebuilt every frame; boxes on a split line stay in the parent."""
+class QuadtreeBase(Walking):
+    """The textbook quadtree, with the settings that its variants share."""
 
     parameters = (
         Parameter(
@@ -331,8 +343,8 @@ class Quadtree(Walking):
     def region_count(self) -> int:
         return self.used
 
-    def visited(self, row: int) -> Array:
-        return self.nodes.bounds[self.regions_visited(row)]
+    def region_boxes(self, regions: Array) -> Array:
+        return self.nodes.bounds[regions]
 
     def cells(self) -> Array:
         nodes, fanout = self.nodes, 1 << self.nodes.centre.shape[1]
@@ -346,3 +358,39 @@ class Quadtree(Walking):
         parents = np.flatnonzero(nodes.first_child[: self.used] != LEAF)
         runs = [self.slots.rows[nodes.start[node] :][: nodes.held[node]] for node in parents]
         return np.unique(np.concatenate([np.empty(0, np.int32), *runs]))
+
+
+class Quadtree(QuadtreeBase):
+    """Rebuilt every frame; boxes on a split line stay in the parent."""
+
+    parameters = (
+        *QuadtreeBase.parameters,
+        Parameter(
+            "search",
+            str,
+            "down",
+            "down from each box's node, or retrieve from the root as tutorials do",
+            choices=("down", "retrieve"),
+            tries=(),
+        ),
+    )
+
+    def __init__(
+        self,
+        max_objects: int = DEFAULT_MAX_OBJECTS,
+        max_depth: int | None = None,
+        search: str = "down",
+    ) -> None:
+        super().__init__(max_objects, max_depth)
+        if search == "retrieve":
+            self.mode = EACH_PAIR_TWICE
+
+    def find_pairs(self, sink: Sink) -> None:
+        if self.mode == EACH_PAIR_TWICE:
+            retrieve_pairs(self.nodes, self.n, self.slots, sink)
+        else:
+            super().find_pairs(sink)
+
+    def counters(self) -> dict[str, float]:
+        retrieved = {"retrieved": self.tests} if self.mode == EACH_PAIR_TWICE else {}
+        return super().counters() | retrieved

@@ -15,6 +15,7 @@ from cbench.check import search
 from cbench.cli.commands.new import LIBRARIES
 from cbench.cli.main import main
 from cbench.core.frame import with_parts
+from cbench.core.shell import command_line
 from cbench.harness.advice.library_snippets import library_lines
 from cbench.harness.workloads import choose_workload
 from cbench.libcbench.forms import webassembly
@@ -213,5 +214,5 @@ def test_nothing_is_written_if_anything_is_in_the_way(cbench, write, monkeypatch
     assert "CMakeLists.txt already exists" in cbench("new library game --lang cpp", code=2).err
     monkeypatch.setattr(webassembly, "find_spec", lambda name: None)
     error = cbench("new library game --lang js", code=2).err
-    assert f"{shlex.quote(sys.executable)} -m pip install ziglang" in error
+    assert command_line([sys.executable, "-m", "pip", "install", "ziglang"]) in error
     assert [path.name for path in Path("game").iterdir()] == ["CMakeLists.txt"]

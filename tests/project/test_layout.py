@@ -140,7 +140,7 @@ def test_no_private_member_is_shared_between_modules():
         assert private - own - NAMED_TUPLES_AND_NUMBA == set(), name
 
 
-@pytest.mark.parametrize("folder", sorted({str(p.parent.relative_to(ROOT)) for p in PATHS}))
+@pytest.mark.parametrize("folder", sorted({p.parent.relative_to(ROOT).as_posix() for p in PATHS}))
 def test_a_folder_can_be_taken_in_at_a_glance(folder):
     assert len(list((ROOT / folder).glob("[!_]*.py"))) <= 14 + (folder == "cli/commands")
 

@@ -10,8 +10,8 @@ from helpers import ROOT, counters, frames, squares, stored_run
 from cbench.cli.display import Task, time_left
 from cbench.harness.run.plan import CLASSICS, COMPARE_SCENARIOS
 from cbench.results.analysis.scaling import fit_scaling
+from cbench.results.figures.lines import spread_labels
 from cbench.results.figures.plots import plots_of
-from cbench.results.figures.scaling import spread_labels
 from cbench.results.text import conclusion
 from cbench.strategies import create
 

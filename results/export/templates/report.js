@@ -15,3 +15,20 @@ for (const heading of document.querySelectorAll("th")) {
     body.append(...[...body.rows].sort(order));
   });
 }
+
+// Say so wherever a table or a plot is wider than the screen.
+for (const wide of document.querySelectorAll(".wide")) {
+  const sign = Object.assign(document.createElement("p"), { className: "more", hidden: true });
+  wide.before(sign);
+  const update = () => {
+    const edge = wide.getBoundingClientRect().right + 1;
+    const cells = [...(wide.querySelector("tr")?.cells ?? [])];
+    const hidden = cells.filter((cell) => cell.getBoundingClientRect().right > edge).length;
+    const isAtEnd = wide.scrollLeft + wide.clientWidth >= wide.scrollWidth - 1;
+    const what = hidden ? `${hidden} more ${hidden === 1 ? "column" : "columns"}` : "more";
+    sign.hidden = wide.scrollWidth <= wide.clientWidth + 1;
+    sign.textContent = isAtEnd ? "← Scroll back for the rest" : `Scroll sideways for ${what} →`;
+  };
+  new ResizeObserver(update).observe(wide);
+  wide.addEventListener("scroll", update);
+}
