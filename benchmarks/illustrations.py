@@ -25,6 +25,8 @@ PICTURES = {
 }
 # In a page: a block with one command, and then the place for the end of what it prints.
 _EXAMPLE = re.compile(r"```sh\n([^`]*)```\n\n<!-- (output[\w -]*?(\d*)) -->")
+# In a page: a block with one command that varies a scene, and then the picture that it draws.
+_SWEEP = re.compile(r"```sh\n(.*--vary.*)\n```\n\n!\[.*\]\((.*)\)")
 
 
 def printed_by(line: str, folder: str) -> str:
@@ -57,6 +59,14 @@ def draw(folder: str) -> None:
     shutil.copy(Path(folder, "classics", "time.png"), ROOT / "docs/pictures/compare.png")
 
 
+def draw_sweeps(page: Path, folder: str) -> None:
+    for line, picture in _SWEEP.findall(page.read_text("utf-8")):
+        out = Path(folder, Path(picture).stem)
+        print(printed_by(f"{line} --out {out.name}", folder))
+        stem = "winners" if line.count("--vary") == 2 else "time"
+        shutil.copy(out / f"{stem}.png", page.parent / picture)
+
+
 def main(wanted: list[str]) -> None:
     """Arguments name the pages to do, or `pictures`. By default it does all."""
     with tempfile.TemporaryDirectory() as folder:
@@ -66,6 +76,7 @@ def main(wanted: list[str]) -> None:
         for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
             if not wanted or page.stem in wanted:
                 show_outputs(page, folder)
+                draw_sweeps(page, folder)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ SIZES = {
     "JavaScript": (10, 25, 60, 150, 400, 1000, 3000),
 }
 CELLS = {"mixed-sizes": 1024}  # A cell must hold the largest box.
-FRAMES, ROUNDS = 20, 3
+FRAMES, ROUNDS = 20, 2
 MIN_CLEAR_RATIO = 1.5
 Times = dict[str, dict[int, float]]  # milliseconds, by method and then by n
 

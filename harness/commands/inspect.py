@@ -9,7 +9,7 @@ from ...core.frame import Array
 from ...core.progress import watcher
 from ...scenarios.scene import Scene
 from ..verify.reference import true_pairs
-from .measures import Changes, changes_between, clustering, coverage, straddling_share
+from .measures import FrameChanges, changes_between, clustering, coverage, straddling_share
 
 MEASURED_FRAMES = 24  # Sizes, clustering and pairs are measured on this many evenly spaced frames.
 
@@ -20,7 +20,7 @@ _PER_FRAME = {"coverage": coverage, "clustering": clustering, "straddling_share"
 def inspect(scene: Scene) -> dict[str, Any]:
     count, dims = len(scene.frame_numbers), scene.dims
     measured = set(np.linspace(0, count - 1, MEASURED_FRAMES).round().astype(int).tolist())
-    objects, changes, before = [], np.zeros(len(Changes._fields)), None
+    objects, changes, before = [], np.zeros(len(FrameChanges._fields)), None
     sides: list[Array] = [np.empty(0)]
     pairs, measured_objects, extremes = 0, 0, []
     values: dict[str, list[float]] = {name: [] for name in _PER_FRAME}

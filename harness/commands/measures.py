@@ -12,14 +12,14 @@ _MAX_CHANCE = 0.6  # Split lines count down to the depth where this share would 
 _MAX_DEPTH = 20
 
 
-class Changes(NamedTuple):
+class FrameChanges(NamedTuple):
     stayed: int = 0
     moved: int = 0
     distance: float = 0  # This is the sum over the objects that moved.
     came_or_went: int = 0
 
 
-def changes_between(before: Frame, now: Frame) -> Changes:
+def changes_between(before: Frame, now: Frame) -> FrameChanges:
     old, new = matching_rows(before.ids, now.ids)
     was, boxes = before.boxes[old].astype(np.float64), now.boxes[new]
     moved = (was != boxes).any(axis=1)
@@ -29,7 +29,7 @@ def changes_between(before: Frame, now: Frame) -> Changes:
         laps = np.rint(half_steps[:, axis] / half_periods[axis])
         half_steps[:, axis] -= laps * half_periods[axis]
     distance = 2 * float(np.hypot.reduce(half_steps.clip(-1e290, 1e290), axis=1).sum())
-    return Changes(len(new), int(moved.sum()), distance, len(before) + len(now) - 2 * len(new))
+    return FrameChanges(len(new), int(moved.sum()), distance, len(before) + len(now) - 2 * len(new))
 
 
 def _in_world_units(frame: Frame) -> tuple[Array, Array] | None:

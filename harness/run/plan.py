@@ -72,15 +72,16 @@ def compare_settings(
 ) -> Settings:
     """The settings of `compare`, which defaults to the classics and to COMPARE_SCENARIOS."""
     sweep = COMPARE_SIZES if scenarios else DEFAULT_RACE_SIZES
+    strategies = strategies or CLASSICS
     if timing.get("test_cost_ns"):
-        sweep = ESTIMATE_SIZES
+        sweep, strategies = ESTIMATE_SIZES, [*strategies, *_tutorial_quadtrees(strategies)]
     if timing.get("vary"):  # The scenario keeps its own size, unless one is given.
         sweep, scenarios = (), scenarios or ["uniform"]
     sources = [
         make_source("compare", scenario, sizes, sweep, **scene_options)
         for scenario in scenarios or COMPARE_SCENARIOS
     ]
-    settings = make_settings("compare", strategies or CLASSICS, sources, **timing)
+    settings = make_settings("compare", strategies, sources, **timing)
     if not scenarios and settings.fill_seconds:
         settings.repeats, settings.large_from = DEFAULT_RACE_ROUNDS, DEFAULT_RACE_LARGE_FROM
     return settings
@@ -135,8 +136,6 @@ def make_settings(
                 "a gate cannot be sure of anything in so few rounds. Give --repeats "
                 f"{MIN_GATE_ROUNDS} or more."
             )
-    if command == "compare" and "test_cost_ns" in fields:
-        strategies = [*strategies, *_tutorial_quadtrees(strategies)]
     if command == "compare" and len(strategies) > 1 and not {"repeats", "scheduler"} & set(fields):
         fields.setdefault("fill_seconds", FILL_SECONDS)
     if not all(map(_is_builtin_index, strategies)):

@@ -88,10 +88,12 @@ def _range(first: str, last: str, count: str | None) -> list[Any]:
     low, high = sorted((low, high))
     spaced = np.geomspace if 0 < _GEOMETRIC_FROM * low <= high else np.linspace
     inner = spaced(float(low), float(high), steps)[1:-1].tolist()
+    # The steps are rounded to two digits, or to more where the range is narrow beside its ends.
+    digits = 2 + max(round(math.log10(max(abs(high), abs(low)) / (high - low or 1) or 1)), 0)
+    inner = [float(f"{value:.{digits + (steps > _DEFAULT_STEPS)}g}") for value in inner]
     if type(low) is type(high) is int and high - low >= steps - 1:
-        return [low, *map(round, inner), high]
-    digits = 3 + max(math.ceil(math.log10(max(abs(high), abs(low)) / (high - low or 1) or 1)), 0)
-    return [low, *(float(f"{value:.{digits}g}") for value in inner), high]
+        inner = list(map(round, inner))
+    return [low, *inner, high]
 
 
 def varied_sources(sources: Sequence[Source], vary: Vary) -> list[Source]:

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 
 from .stats import Ratio
 from .summary import Row, ratio
-from .sweep import Sweep
+from .sweep import ParameterSweep
 
 _Points = list[tuple[float, Ratio]]
 
@@ -22,24 +22,30 @@ class Crossover:
     high: float
 
 
-def crossovers_of(sweep: Sweep) -> list[Crossover]:
+def crossovers_of(sweep: ParameterSweep) -> list[Crossover]:
     """One lies between two values at which the lead is sure and opposite. The faster come first."""
     if len(sweep.axes) > 1 or not sweep.axes[0].is_numeric:
         return []
     axis, found = sweep.axes[0], []
     for first, second in combinations(sweep.curves().values(), 2):
         points = [(axis.values[axis.index_of(a)], each) for a, each in ratios_of(first, second)]
-        sure = [k for k, (_, each) in enumerate(points) if each.conclusion in ("faster", "slower")]
+        is_estimate = all(row.estimated for row in first + second if row.ranked)
+        sure = [k for k, (_, each) in enumerate(points) if _is_sure(each, is_estimate)]
         for start, end in pairwise(sure):
-            if points[start][1].conclusion == points[end][1].conclusion:
+            if (points[start][1].value < 1) == (points[end][1].value < 1):
                 continue
             below, above = first[0].strategy, second[0].strategy
-            if points[start][1].conclusion == "slower":
+            if points[start][1].value > 1:
                 below, above = above, below
             place = _locate(points[start : end + 1], axis.is_logarithmic)
             rank = sum(row.rank or len(sweep.rows) for row in first + second)
             found.append((rank, Crossover(first[0].scenario, axis.key, below, above, *place)))
     return [crossover for _, crossover in sorted(found, key=lambda each: each[0])]
+
+
+def _is_sure(lead: Ratio, is_estimate: bool) -> bool:
+    """Estimates come from counts, which have no noise."""
+    return lead.value != 1 if is_estimate else lead.conclusion in ("faster", "slower")
 
 
 def ratios_of(first: list[Row], second: list[Row]) -> list[tuple[Row, Ratio]]:

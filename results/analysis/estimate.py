@@ -26,11 +26,10 @@ class Price(NamedTuple):
         return self.computing * test_ns + self.memory * min(test_ns, _MAX_MEMORY_UNIT_NS)
 
 
-INSERTION = Price(computing=7, memory=8)
-VISIT = Price(computing=2, memory=3)
-# Brute force and a grid loop over lists that already exist. A tree builds a new list of candidates
-# for each object, so each pair is gathered twice before it is tested once.
-TEST_IN_A_TREE = Price(computing=1, memory=8)
+INSERTION = Price(computing=5, memory=4)
+VISIT = Price(computing=2, memory=7)
+# `retrieve` copies each candidate into a new list. Each pair comes up twice, and is tested once.
+RETRIEVED_CANDIDATE = Price(computing=0.3, memory=2)
 
 
 def counts_its_work(sample: Sample) -> bool:
@@ -40,7 +39,7 @@ def counts_its_work(sample: Sample) -> bool:
 def estimated(sample: Sample, test_ns: float) -> Sample:
     """The sample, with estimates in place of its times."""
     counters = sample.counters
-    ns_per_test = TEST_IN_A_TREE.at(test_ns) if "nodes" in counters else test_ns
+    ns_per_test = RETRIEVED_CANDIDATE.at(test_ns) if "retrieved" in counters else test_ns
     build_ns = counters["insertions"] * INSERTION.at(test_ns)
     visit_ns = counters.get("visits", 0) * VISIT.at(test_ns)
     search_ns = [round(visit_ns + tests * ns_per_test) for tests in sample.tests or ()]

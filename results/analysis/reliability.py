@@ -53,7 +53,8 @@ def reliability_warnings(run: Run, rows: list[Row]) -> list[Notice]:
 
 
 def _winner_lacks_lowest_mean(order: list[Row]) -> bool:
-    return min(order, key=lambda row: row.ms_per_frame or 0) is not order[0]
+    lowest = min(order, key=lambda row: row.ms_per_frame or 0)
+    return lowest is not order[0] and lowest.conclusion != "tie"
 
 
 def _relative_stdev(row: Row) -> float | None:

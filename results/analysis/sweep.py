@@ -28,7 +28,7 @@ class Axis(NamedTuple):
 
 
 @dataclass
-class Sweep:
+class ParameterSweep:
     """One scenario's races. The second axis, if there is one, is another key or n."""
 
     axes: list[Axis]
@@ -50,10 +50,10 @@ class Sweep:
         """By strategy, its rows along the one axis."""
         return {rows[0].strategy: list(rows) for rows in zip(*self.races.values(), strict=True)}
 
-    def along_first_axis(self, second: int) -> "Sweep":
+    def along_first_axis(self, second: int) -> "ParameterSweep":
         """The races that have one value of the second axis."""
         kept = {place[:1]: race for place, race in self.races.items() if place[1] == second}
-        return Sweep(self.axes[:1], kept)
+        return ParameterSweep(self.axes[:1], kept)
 
 
 class Winner(NamedTuple):
@@ -77,7 +77,7 @@ def winner_of(race: list[Row]) -> Winner:
     return Winner(leaders, ratio(others[0], order[0]) if others else None)
 
 
-def sweeps_of(settings: Settings, rows: list[Row]) -> list[Sweep]:
+def sweeps_of(settings: Settings, rows: list[Row]) -> list[ParameterSweep]:
     sweeps = []
     for _, group in groupby(rows if settings.vary else [], lambda row: row.scenario):
         own = races(list(group))
@@ -85,5 +85,5 @@ def sweeps_of(settings: Settings, rows: list[Row]) -> list[Sweep]:
         if len({race[0].scene for race in own}) < len(own):
             axes.append(Axis("n", sorted({race[0].n for race in own})))
         placed = {tuple(axis.index_of(race[0]) for axis in axes): race for race in own}
-        sweeps.append(Sweep(axes, placed))
+        sweeps.append(ParameterSweep(axes, placed))
     return sweeps

@@ -18,7 +18,7 @@ _MARKS: dict[str, Any] = {
 }
 
 
-def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
+def landscape(tuning: Tuning, scene: str, note: str | None = None, narrow: bool = False) -> Figure:
     """Plot time against the first two numeric settings, or one. The others are at their best."""
     numeric = [
         name for name, values in tuning.axes.items() if not isinstance(values[0], str | bool)
@@ -29,9 +29,12 @@ def landscape(tuning: Tuning, scene: str, note: str | None = None) -> Figure:
         if point.ms and all(name in point.settings for name in names):
             cell = tuple(tuning.axes[name].index(point.settings[name]) for name in names)
             ms[cell] = np.fmin(ms[cell], point.ms)
-    figure = new_figure(7.5, 5.4 if len(names) == 2 else 4.4)
+    figure = new_figure(4.9 if narrow else 7.5, 5.4 if len(names) == 2 else 4.4)
     axes = figure.subplots()
-    (_draw_heat_map if len(names) == 2 else _draw_curve)(axes, ms, tuning)
+    if len(names) == 2:
+        _draw_heat_map(axes, ms, narrow)
+    else:
+        _draw_curve(axes, ms, tuning)
     for axis, name in zip((axes.xaxis, axes.yaxis), names, strict=False):
         labels = [shorten(str(value), 12) for value in tuning.axes[name]]
         axis.set_ticks(range(len(labels)), labels)
@@ -77,7 +80,7 @@ def _axis_position(values: list[Any], value: Any) -> float | None:
     return float(np.interp(value, values, range(len(values))))
 
 
-def _draw_heat_map(axes: Axes, ms: Any, tuning: Tuning) -> None:
+def _draw_heat_map(axes: Axes, ms: Any, narrow: bool) -> None:
     min_ms = float(np.nanmin(ms)) if np.isfinite(ms).any() else 1.0
     scale = LogNorm(
         min_ms, max(min(float(np.nanmax(ms, initial=min_ms)), 8 * min_ms), 1.5 * min_ms)
@@ -85,13 +88,14 @@ def _draw_heat_map(axes: Axes, ms: Any, tuning: Tuning) -> None:
     image = axes.imshow(ms.T, origin="lower", aspect="auto", cmap="YlGnBu", norm=scale, alpha=0.75)
     axes.grid(False)
     for (x, y), value in np.ndenumerate(ms):
-        text = "–" if np.isnan(value) else number(float(value))
+        text = "–" if np.isnan(value) else number(float(value), 2 if narrow else 3)
         dark = value > min_ms and scale(value) > 0.75
         axes.text(
             x, y, text, ha="center", va="center", fontsize=9, color="white" if dark else "black"
         )
-    bar = axes.figure.colorbar(image, label="ms per frame", extend="max")
-    log_axis(bar.ax.yaxis)
+    place = "bottom" if narrow else "right"
+    bar = axes.figure.colorbar(image, label="ms per frame", extend="max", location=place)
+    log_axis(bar.ax.xaxis if narrow else bar.ax.yaxis)
 
 
 def _draw_curve(axes: Axes, ms: Any, tuning: Tuning) -> None:

@@ -48,7 +48,7 @@ def plots_of(outcome: Outcome, narrow: bool = False) -> Iterator[tuple[str, Figu
     largest = largest_races(outcome.rows)
     if outcome.run.tuning:
         scene = f"{outcome.rows[0].scene}, n = {outcome.rows[0].n:,}"
-        yield "landscape", landscape(outcome.run.tuning, scene, estimate_note(outcome))
+        yield "landscape", landscape(outcome.run.tuning, scene, estimate_note(outcome), narrow)
     if swept:
         yield "time", scaling_plot(outcome, swept, TIME, narrow)
         if counted := [rows for rows in swept if plotted(rows, TESTS)]:

@@ -10,7 +10,7 @@ from matplotlib.ticker import NullLocator
 from ..analysis.crossovers import crossovers_of
 from ..analysis.outcome import Outcome
 from ..analysis.summary import Row
-from ..analysis.sweep import Axis, Sweep
+from ..analysis.sweep import Axis, ParameterSweep
 from ..store.records import value_text
 from ..text.sweep import axis_name, rounded
 from .lines import TIME, LinePanels, add_line_caption, plotted
@@ -21,7 +21,7 @@ _MAX_TICKS = 9
 _MAX_MARKED_CROSSOVERS = 3
 
 
-def sweep_lines(outcome: Outcome, field: str) -> dict[str, Sweep]:
+def sweep_lines(outcome: Outcome, field: str) -> dict[str, ParameterSweep]:
     """By title, the panels that have something to draw. A map gives one for each of its rows."""
     found = {}
     for sweep in outcome.sweeps:
@@ -76,7 +76,7 @@ def _set_x_axis(axes: Axes, axis: Axis) -> list[float]:
     return positions
 
 
-def _mark_crossovers(axes: Axes, sweep: Sweep) -> Iterator[str]:
+def _mark_crossovers(axes: Axes, sweep: ParameterSweep) -> Iterator[str]:
     axis, curves = sweep.axes[0], sweep.curves()
     scaled = np.log if axis.is_logarithmic else np.array
     for crossover in crossovers_of(sweep)[:_MAX_MARKED_CROSSOVERS]:

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from ..analysis.outcome import Outcome
 from ..analysis.summary import Row
-from ..analysis.sweep import Sweep, Winner, winner_of
+from ..analysis.sweep import ParameterSweep, Winner, winner_of
 from ..store.records import value_text
 from ..text.numbers import figure as number
 from ..text.sweep import axis_name
@@ -50,7 +50,9 @@ def winners_plot(outcome: Outcome, narrow: bool = False) -> Figure:
         )
         figure.set_figheight(figure.get_figheight() + 0.25 * math.ceil(len(ordered) / across))
     names = ", ".join(dict.fromkeys(plot_name(row, 30) for row in outcome.rows))
-    caption = f"Each cell has the fastest of {names}, and its lead over the next. Deeper is wider."
+    caption = (
+        f"The fastest of {names}, and its lead over the next. A deeper colour is a wider lead."
+    )
     if len(colours) == 1:
         caption = f"Each cell has the milliseconds per frame of {names}."
     add_caption(figure, outcome, " ".join(filter(None, [caption, estimate_note(outcome)])))
@@ -58,7 +60,7 @@ def winners_plot(outcome: Outcome, narrow: bool = False) -> Figure:
 
 
 def _draw_map(
-    axes: Axes, sweep: Sweep, colours: dict[str, str], cell: tuple[float, float]
+    axes: Axes, sweep: ParameterSweep, colours: dict[str, str], cell: tuple[float, float]
 ) -> dict[str, Patch]:
     """Returns the legend's entry for each kind of cell that was drawn. `cell` is in inches."""
     handles, max_chars = {}, int(cell[0] * 13)
@@ -73,7 +75,7 @@ def _draw_map(
         if winner.is_clear:
             depth = _depth(winner, race, sweep)
             shade = [1 - depth * (1 - part) for part in to_rgb(style["facecolor"])]
-            style = style | {"facecolor": tuple(shade)}
+            style["facecolor"] = tuple(shade)
             if 0.3 * shade[0] + 0.59 * shade[1] + 0.11 * shade[2] < 0.5:
                 ink = "white"
         axes.add_patch(Rectangle((x - 0.485, y - 0.475), 0.97, 0.95, **style))
@@ -124,7 +126,7 @@ def _style_of(winner: Winner, colours: dict[str, str]) -> tuple[dict[str, Any], 
     return (_TIE, "a tie") if winner.is_tie else (_UNDECIDED, "cannot tell")
 
 
-def _depth(winner: Winner, race: list[Row], sweep: Sweep) -> float:
+def _depth(winner: Winner, race: list[Row], sweep: ParameterSweep) -> float:
     """From pale to the full colour. A lone strategy's cells get deeper as it gets slower."""
     factor = winner.lead.value if winner.lead else _FULL_COLOUR_LEAD
     if len(race) == 1:

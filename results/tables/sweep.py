@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..analysis.summary import Row
-from ..analysis.sweep import Sweep, winner_of
+from ..analysis.sweep import ParameterSweep, winner_of
 from ..store.records import Run, value_text
 from ..text.captions import label, scene_caption
 from ..text.numbers import NOTHING, figure, short
@@ -12,7 +12,7 @@ from .cells import time_cell
 from .table import Cell, TextTable
 
 
-def main_table(sweep: Sweep, run: Run) -> TextTable:
+def main_table(sweep: ParameterSweep, run: Run) -> TextTable:
     """The times along one axis, or the winners over two."""
     if len(sweep.axes) == 1:
         table = _by_value(sweep, f"{sweep.title}: ms per frame", time_cell)
@@ -24,7 +24,7 @@ def main_table(sweep: Sweep, run: Run) -> TextTable:
     return table
 
 
-def sweep_tables(sweep: Sweep, run: Run) -> list[TextTable]:
+def sweep_tables(sweep: ParameterSweep, run: Run) -> list[TextTable]:
     if len(sweep.axes) == 1:
         return [main_table(sweep, run), _tests_table(sweep, sweep.title, run)]
     tables, (key, values) = [main_table(sweep, run)], sweep.axes[1]
@@ -36,14 +36,14 @@ def sweep_tables(sweep: Sweep, run: Run) -> list[TextTable]:
     return tables
 
 
-def _by_value(sweep: Sweep, title: str, cell: Callable[[Row], Cell]) -> TextTable:
+def _by_value(sweep: ParameterSweep, title: str, cell: Callable[[Row], Cell]) -> TextTable:
     axis = sweep.axes[0]
     values = [value_text(axis.values[place]) for (place,) in sweep.races]
     lines = [[Cell(label(rows[0])), *map(cell, rows)] for rows in sweep.curves().values()]
     return TextTable(title, [axis.key, *values], lines)
 
 
-def _tests_table(sweep: Sweep, title: str, run: Run) -> TextTable:
+def _tests_table(sweep: ParameterSweep, title: str, run: Run) -> TextTable:
     table = _by_value(
         sweep,
         f"{title}: {run.workload.found}, and box tests, per frame",
@@ -69,7 +69,7 @@ def _winner_cell(race: list[Row] | None) -> Cell:
     return Cell(winner_names(winner) + lead)
 
 
-def _winners_table(sweep: Sweep) -> TextTable:
+def _winners_table(sweep: ParameterSweep) -> TextTable:
     """The first key runs down the side, since it usually has more values."""
     down, across = sweep.axes
     headings = [down.key, *(f"{across.key}={value_text(value)}" for value in across.values)]

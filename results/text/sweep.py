@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ...core.text import plural
 from ..analysis.crossovers import Crossover, crossovers_of
-from ..analysis.sweep import Axis, Sweep, Winner, winner_of
+from ..analysis.sweep import Axis, ParameterSweep, Winner, winner_of
 from ..store.records import value_text
 from . import Section
 from .numbers import figure
@@ -26,12 +26,12 @@ def winner_names(winner: Winner) -> str:
     return (" and " if winner.is_tie else " or ").join(names)
 
 
-def sweep_section(sweep: Sweep) -> Section:
+def sweep_section(sweep: ParameterSweep) -> Section:
     sentences = _along_one_axis(sweep) if len(sweep.axes) == 1 else _over_the_map(sweep)
     return f"{sweep.title}: {sentences[0]}", sentences[1:]
 
 
-def _along_one_axis(sweep: Sweep) -> list[str]:
+def _along_one_axis(sweep: ParameterSweep) -> list[str]:
     curves = sweep.curves()
     if len(curves) == 1:
         return [_change_of_one(sweep)]
@@ -71,7 +71,7 @@ def _crossover_sentence(
     )
 
 
-def _change_of_one(sweep: Sweep) -> str:
+def _change_of_one(sweep: ParameterSweep) -> str:
     axis, timed = sweep.axes[0], [row for row in sweep.rows if row.ranked]
     if not timed:
         return "No strategy has a time to report."
@@ -82,7 +82,7 @@ def _change_of_one(sweep: Sweep) -> str:
     return f"By {axis_name(axis)}, a frame of {timed[0].label} takes {' and '.join(ends)}."
 
 
-def _leaders_sentence(sweep: Sweep) -> str:
+def _leaders_sentence(sweep: ParameterSweep) -> str:
     axis, name = sweep.axes[0], axis_name(sweep.axes[0])
     winners = [(axis.values[place], winner_of(race)) for (place,), race in sweep.races.items()]
     stretches = [list(each) for _, each in groupby(winners, lambda each: _outcome(each[1]))]
@@ -107,7 +107,7 @@ def _outcome(winner: Winner) -> str:
     return f"{names} tie" if winner.is_tie else f"{names} leads (this run cannot tell which)"
 
 
-def _range_of_leads(sweep: Sweep) -> str:
+def _range_of_leads(sweep: ParameterSweep) -> str:
     leads = [found.value for race in sweep.races.values() if (found := winner_of(race).lead)]
     if not leads:
         return ""
@@ -115,7 +115,7 @@ def _range_of_leads(sweep: Sweep) -> str:
     return f", by {least}×" if least == most else f", by {least} to {most}×"
 
 
-def _over_the_map(sweep: Sweep) -> list[str]:
+def _over_the_map(sweep: ParameterSweep) -> list[str]:
     winners = [winner_of(race) for race in sweep.races.values()]
     keys = " and ".join(map(axis_name, sweep.axes))
     if len(sweep.rows) == len(winners):

@@ -94,7 +94,7 @@ def test_commands(page, write):
         words += [] if "--resume" in words else SHORTER.get(words[0], "").split()
         words += ["--repeats", "3"] if "--baseline" in words else []
         words += ["--strategy", "brute"] if words[0] == "warm" and "--strategy" not in words else []
-        if words[0] == "compare" and not {"--n", "--suite"} & set(words):
+        if words[0] == "compare" and not {"--n", "--suite", "--vary"} & set(words):
             words += ["--n", "40,80"]
         result = CliRunner().invoke(main, words, catch_exceptions=False)
         assert result.exit_code == ("Broken" in line), f"{line}\n{result.output}"

@@ -1,5 +1,6 @@
 """The answer in one screen, its estimates, and the time that is left."""
 
+import runpy
 import shutil
 import sys
 
@@ -27,7 +28,7 @@ def test_the_default_race_fits_one_screen_and_explains_each_classic(cbench):
     """Estimates need one round, do not vary, and make a wider table than times do."""
     out = cbench("compare --test-cost 20ns --n 6,60,2k --frames 3").out
     lines = out.splitlines()
-    assert len(lines) <= 48
+    assert len(lines) <= 48 + len(COMPARE_SCENARIOS)  # Each has a row for the tutorials' tree.
     assert max(map(len, lines)) <= 100
     assert "an estimate" in lines[0]
     assert lines[1].startswith("A tree beats testing all pairs")
@@ -78,7 +79,7 @@ def test_the_plots_name_their_lines_and_mark_the_budget_and_the_crossover():
         words = [text.get_text() for text in plots[name].axes[0].texts]
         assert {"brute", "quadtree"} <= set(words)
         assert ("quadtree\nwins from 500" in words) == (name == "time")
-        assert any(word.startswith("60 Hz frame") for word in words)
+        assert any(word.startswith("60 Hz frame") for word in words) == (name == "time")
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -142,3 +143,17 @@ def test_the_time_left_goes_by_the_pace_and_includes_what_follows():
     compiling.done = 1
     assert time_left([stage, compiling], 110) == "about 1:20 left"
     assert time_left([Task("reading", None, 0, 0)], 5) == ""
+
+
+@pytest.mark.parametrize("scenario", ["uniform", "clustered", "line-straddling"])
+def test_retrieve_counts_the_candidates_that_a_tutorials_tree_returns(scenario):
+    tutorial = runpy.run_path(str(ROOT / "examples/tutorials/plain.py"))
+    (frame,) = frames(scenario, 800)
+    things = [tutorial["Thing"](row, *box) for row, box in enumerate(frame.boxes.tolist())]
+    root, candidates = tutorial["Node"](*frame.world.tolist(), 3, 5), []
+    for thing in things:
+        root.insert(thing)
+    for thing in things:
+        root.retrieve(thing, candidates)
+    counted = counters("quadtree:max_objects=3,max_depth=5,search=retrieve", frame)
+    assert counted["tests"] == counted["retrieved"] == len(candidates)

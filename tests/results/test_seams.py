@@ -24,7 +24,7 @@ CORNER = [290, -130, 310, -110]  # This is a copy of the box around the world's 
 
 def snapshot(boxes, wrap=True, **more):
     frame = Frame(np.array(boxes, float), world=WORLD, wrap=wrap)
-    view = View(0, None, False, np.arange(len(frame)), None, None, None)
+    view = View(0, None, False, np.arange(len(frame)), None, None, None, np.empty(0, int))
     given = {"focus": None, "focus_name": None, "outlines": [], "before": None} | more
     return Snapshot(
         "s", 0, frame, y_down=False, views={"v": view}, found="pairs", id_names=None, **given
@@ -112,7 +112,9 @@ def test_a_picture_has_a_quarter_of_a_corner_object_in_each_corner(circles, shar
 @pytest.mark.parametrize("circles", [False, True])
 def test_a_thumbnail_draws_the_copies_and_does_not_count_them(tmp_path, circles):
     store_steps([Step(snapshot([CORNER]).frame, {})], tmp_path)
-    record = SimpleNamespace(scenario="s", objects=[1], frame_numbers=[0])
+    record = SimpleNamespace(
+        scenario="s", point="s", title="s", varied={}, objects=[1], frame_numbers=[0]
+    )
     item = SimpleNamespace(record=record, scene=SimpleNamespace(n=1, y_down=True), folder=tmp_path)
     small = thumbnails([item], circles)["s"]
     assert small.size == (1000, 600)

@@ -28,6 +28,7 @@ VARIANTS = [
     "layers:inner=(quadtree-dynamic:max_objects=2)",
     "octree:max_objects=3,max_depth=5",
     "quadtree:max_objects=1,max_depth=48",
+    "quadtree:max_objects=3,max_depth=5,search=retrieve",
     "quadtree-split:max_objects=1",
     "quadtree-dynamic:max_objects=1",
     "quadtree-dynamic:max_objects=4,max_depth=3",

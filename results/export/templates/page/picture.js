@@ -6,7 +6,7 @@ const STYLES = {
   object: { colour: "#9aa5ae", fill: 0.4, width: 0.7, label: "an object" },
   cell: { colour: "#555555", width: 0.5, label: "the strategy's nodes or cells" },
   marked: { colour: "#d55e00", fill: 0.85, width: 0.7, label: data.marked },
-  stuck: { colour: "#0072b2", width: 1.3, label: "stuck in a parent node" },
+  stuck: { colour: "#0072b2", width: 1.3, margin: 2, label: "stuck in a parent node" },
   path: { colour: "#7a3e9d", width: 0.7, label: "where it was a frame ago, and its path" },
   seam: { colour: "#000000", width: 1, dashes: [6, 4], label: "sides that join" },
   probe: { colour: "#7a3e9d", width: 1, label: "a probe" },
@@ -76,11 +76,12 @@ class Picture {
     this.draw(boxes, style, (box) => {
       const [x0, y0] = toPixels(box[0], box[1], this.width);
       const [x1, y1] = toPixels(box[2], box[3], this.width);
-      const size = [x1 - x0, Math.abs(y1 - y0)].map((side) => Math.max(side, MIN_BOX_PIXELS));
+      const margin = style.margin ?? 0; // An outline with a margin leaves a small box's colour in view.
+      const size = [x1 - x0, Math.abs(y1 - y0)].map((side) => Math.max(side, MIN_BOX_PIXELS) + 2 * margin);
       if (asCircles) {
         this.context.ellipse((x0 + x1) / 2, (y0 + y1) / 2, size[0] / 2, size[1] / 2, 0, 0, 2 * Math.PI);
       } else {
-        this.context.rect(x0, Math.min(y0, y1), ...size);
+        this.context.rect(x0 - margin, Math.min(y0, y1) - margin, ...size);
       }
     });
   }

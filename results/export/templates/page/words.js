@@ -30,8 +30,8 @@ function searchInWords(frame, subject, search) {
   parts.push(`True hits: ${search.hits.length}.`);
   if (search.filtered.length) {
     const layers = new Set(search.filtered.map((row) => data.layerNames[frame.layers?.[row] ?? 0]));
-    const count = plural(search.filtered.length, "other");
-    parts.push(`${count} would count, but it does not collide with ${[...layers].join(" or ")}.`);
+    const count = plural(search.filtered.length, "object");
+    parts.push(`It ignores ${count}, since its layer does not collide with ${[...layers].join(" or ")}.`);
   }
   if (search.missed.length) parts.push(`WRONG: it missed ${search.missed.length}.`);
   if (search.extra.length) parts.push(`WRONG: it reported ${search.extra.length} too many.`);
