@@ -306,6 +306,7 @@ cdef class Index(Guarded):
         cdef cb_index *index = cb_create_with(dims, &self.options, &error)
         if index == NULL:
             raise InputError(error.decode())
+        cb_set_sorted(index, False)  # A strategy's answers may come in any order.
         return index
 
     cdef inline int finish(self, int status) except -1:

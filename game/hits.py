@@ -16,9 +16,9 @@ class Hit(_HitFields):
     """A hit unpacks as `thing, t, point`. Its `normal` points out of the surface that was hit."""
 
     normal: Point = ()  # This is all zeros if the ray or the shape began inside the object.
+    response: str = "slide"  # In a slide, this is what the mover did there.
 
 
-def make_hit(thing: Any, t: float, point: Point, normal: Point) -> Hit:
-    hit = Hit(thing, t, point)
-    hit.normal = normal
-    return hit
+class Slide(NamedTuple):
+    position: Point  # This is a circle's centre, or a box's min corner: pygame's `topleft`.
+    hits: list[Hit]  # These are what it met, or what pushed it out, in order.

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from enum import IntEnum
 from typing import Any
 
 from numpy.typing import NDArray
@@ -50,8 +51,9 @@ class Layer:
         """Read an object's shape again. Like `remove`, return false if it is not in the layer."""
 
     def remove(self, thing: Any) -> bool: ...
-    def rebuild(self) -> None:
-        """Rebuild the index now, instead of waiting until enough queries make that worthwhile."""
+    def __len__(self) -> int: ...
+    def build_index(self) -> None:
+        """Build the index now, instead of waiting until enough queries make that worthwhile."""
 
     def snapshot(self, copy: bool) -> object:
         """Return a state for `restore`. Without `copy`, only `read` leaves that state valid."""
@@ -61,31 +63,39 @@ class Layer:
         """Return an object's box and its row of `shapes_at`, as they were last read."""
 
     def contents(self) -> tuple[list[Any], _Array]: ...
-    def box_of(self, key: int) -> _Numbers: ...
     def boxes_at(self, keys: _Array) -> _Array: ...
     def shapes_at(self, keys: _Array) -> _Array:
         """Return a row of 7 numbers for each key. It begins with a core, and ends with a radius."""
 
-    def is_circle(self, key: int) -> bool: ...
     def query(self, core: _Numbers, radius: float = 0) -> list[Any]: ...
     def within(self, point: _Numbers, radius: float) -> list[Any]: ...
     def nearest(
-        self, point: _Numbers, max_count: int, layer_number: int
+        self, point: _Numbers, max_count: int, max_distance: float, layer_number: int
     ) -> list[tuple[float, int, Any]]:
-        """Return (distance, key, object) for candidates that include the nearest, in no order."""
+        """Return (distance, key, object) for the nearest objects."""
 
-    def cast(
-        self, mover: _Numbers, end_or_move: _Numbers, is_ray: bool, layer_number: int
-    ) -> list[tuple[float, int, int, Any, _Numbers]]:
-        """Return (time, sides, key, object, normal) for each hit on a box or a circle's bounds."""
+class CastKind(IntEnum):
+    FIRST_ON_RAY = 0
+    ALL_ON_RAY = 1
+    FIRST_ON_MOVE = 2
+    SLIDE = 3
 
-    def cast_exact(
-        self, key: int, core: _Numbers, radius: float, move: _Numbers, is_ray: bool
-    ) -> tuple[float, int, _Numbers, _Numbers, _Numbers] | None:
-        """Cast at one object's true shape. Return (time, sides, normal, box, escape), or None.
+def cast(
+    layers: list[Layer],
+    kind: CastKind,
+    core: _Numbers,
+    radius: float,
+    vector: _Numbers,
+    up: _Numbers,
+    responses: bytes,
+    answers: list[tuple[int, int, int]],
+) -> tuple[_Numbers, list[tuple[Any, float, _Numbers, _Numbers, int]], list[tuple[int, int, Any]]]:
+    """Make one of libcbench's casts. A *source* is an index into `layers`.
 
-        `box` and `escape` are as in `movement.casting.Obstacle`.
-        """
+    `responses` has one for each layer. `answers` is a sorted list of (source, handle, response).
+    This returns where the mover ends, (object, time, point, normal, response) for each hit, and
+    (source, handle, object) for each object whose response has to be asked for.
+    """
 
 class StaticOverlaps:
     def __init__(self, layer: Layer, layer_number: int) -> None: ...
@@ -105,12 +115,10 @@ def pair_keys(pairs: _Array) -> _Array:
 def touching_keys(layers: list[Layer], keys: _Array) -> _Array:
     """Filter packed pairs whose bounds overlap, keeping those whose true shapes touch."""
 
-def swept_times(
-    before: _Array, now: _Array, pairs: _Array, times: _Array, periods: _Numbers
-) -> _Array:
+def swept_times(layer: Layer, before: _Array, now: _Array, pairs: _Array, times: _Array) -> _Array:
     """Refine the times at which bounds first touch into those at which the true shapes do.
 
-    An object that is new in this frame has a row of NaN in `before`.
+    An object that is new in this frame has a row of NaN in `before`. `layer` gives the world.
     """
 
 def things_in_pairs(layers: list[Layer], keys: _Array) -> list[tuple[Any, Any]]: ...

@@ -267,12 +267,9 @@ class PairFinder:
         rows, times = self._index.swept_pairs()
         if movers.shapes is not None or before.shapes is not None:
             static_shapes = self._shapes_at(near)
-            starts = np.concatenate(
-                [self._earlier_shapes(before, old_ids, movers, ids), static_shapes]
-            )
+            starts = np.concatenate([self._earlier_shapes(before, old_ids, ids), static_shapes])
             ends = np.concatenate([_shapes_of(movers), static_shapes])
-            periods = self._world.periods or (0.0,) * (movers.boxes.shape[1] // 2)
-            times = swept_times(starts, ends, rows, times, periods)
+            times = swept_times(max(self._layers, key=len), starts, ends, rows, times)
             rows, times = rows[times <= 1], times[times <= 1]
         return np.concatenate([movers.keys, near]).take(rows), times
 
@@ -314,14 +311,10 @@ class PairFinder:
         dims = boxes.shape[1] // 2
         return np.hstack([np.minimum(before, boxes)[:, :dims], np.maximum(before, boxes)[:, dims:]])
 
-    def _earlier_shapes(self, before: Movers, old_ids: Array, movers: Movers, ids: Array) -> Array:
-        """Each mover's shape in the frame before, at its nearest copy, or NaN if it is new."""
+    def _earlier_shapes(self, before: Movers, old_ids: Array, ids: Array) -> Array:
+        """Each mover's shape in the frame before, or NaN if it is new."""
         new = np.full((len(ids), _SHAPE_WIDTH), np.nan)
-        shapes = previous_values(_shapes_of(before), old_ids, ids, new)
-        if self._world.wrap:
-            boxes = previous_values(before.boxes, old_ids, ids, movers.boxes)
-            shapes[:, : boxes.shape[1]] += self._world.shifts(boxes, movers.boxes)
-        return shapes
+        return previous_values(_shapes_of(before), old_ids, ids, new)
 
     def _update_with_static(self, movers: Movers, ids: Array, near: Array) -> None:
         boxes, layers = movers.boxes, movers.layers

@@ -14,11 +14,10 @@ from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
 from ..core.questions import as_radii, check_k
 from ..core.rects import is_rect, rect_of
+from .casting import Response, Rules, cast_among, response_number
 from .exclude import excluded_by
-from .hits import Box, Hit, Point, make_hit
-from .movement.casting import Caster, ray_hits
-from .movement.sliding import Slide, slide
-from .native import Layer, ThingReader, addresses, has_same_items, list_of
+from .hits import Box, Hit, Point, Slide
+from .native import CastKind, ThingReader, addresses, has_same_items, list_of
 from .pairing import Pair, PairFinder, Pairs, check_distinct, duplicate_object_error
 from .pickles import PICKLE_VERSION, migrated_space
 from .world import world_of
@@ -169,7 +168,7 @@ class Space:
             self._listed[number] = now
             if before is None or len(joined[number]) > len(now) // 2:
                 self._held[number].read(now.copy())
-                self._held[number].rebuild()
+                self._held[number].build_index()
                 check_distinct(addresses(now))
                 joined[number] = now
                 continue
@@ -212,7 +211,7 @@ class Space:
                     self._held[other].restore(state)
                 raise
             for other in lists.keys() & self._static:
-                self._held[other].rebuild()
+                self._held[other].build_index()
                 self._listed[other] = lists[other]
 
     def added(self, thing: Any, layer: str = "default") -> None:
@@ -352,9 +351,8 @@ class Space:
         found, centre, excluded = [], _as_point(point, "point"), self._excluded(exclude)
         with self._lock:
             for number in self._numbers_to_search(layers):
-                found += self._held[number].nearest(centre, k + len(excluded), number)
-        near = [thing for distance, _, thing in sorted(found) if distance <= max_distance]
-        return [thing for thing in near if id(thing) not in excluded][:k]
+                found += self._held[number].nearest(centre, k + len(excluded), max_distance, number)
+        return [thing for _, _, thing in sorted(found) if id(thing) not in excluded][:k]
 
     def _excluded(self, exclude: Any) -> set[int]:
         with self._lock:
@@ -364,17 +362,38 @@ class Space:
         excluded = self._excluded(exclude)
         return [thing for thing in things if id(thing) not in excluded]
 
-    def _layers_to_search(self, layers: Layers) -> dict[int, Layer]:
-        return {number: self._held[number] for number in self._numbers_to_search(layers)}
+    def _cast(
+        self,
+        kind: CastKind,
+        shape: tuple[Box, float],
+        vector: Point,
+        layers: Layers,
+        ignores: Callable[[Any], bool] | None,
+        response: Response = "slide",
+        up: Point = (),
+    ) -> Slide | None:
+        """Return None if the layers hold nothing."""
+        numbers = [number for number in self._numbers_to_search(layers) if len(self._held[number])]
+        if isinstance(response, Mapping):
+            given = {self._layer_number(name): response_number(r) for name, r in response.items()}
+            rules = Rules([given.get(number, 0) for number in numbers], ignores, None, up)
+        elif callable(response):
+            rules = Rules([0] * len(numbers), ignores, response, up)
+        else:
+            rules = Rules([response_number(response)] * len(numbers), ignores, None, up)
+        if not numbers:
+            return None
+        return cast_among([self._held[number] for number in numbers], kind, *shape, vector, rules)
 
-    def _ray_hits(self, start: Any, end: Any, layers: Layers, exclude: Any) -> Iterator[Hit]:
+    def _ray_hits(
+        self, kind: CastKind, start: Any, end: Any, layers: Layers, exclude: Any
+    ) -> list[Hit]:
         start, end = _as_point(start, "start"), _as_point(end, "end")
         with self._lock:
-            searched, excluded = self._layers_to_search(layers), self._excluded(exclude)
-            found = ray_hits(searched, self._world.periods, start, end, excluded)
-        for t, _, _, thing, normal in found:
-            point = tuple(a + t * (b - a) for a, b in zip(start, end, strict=True))
-            yield make_hit(thing, t, self._world.wrap_point(point), normal)
+            excluded = self._excluded(exclude)
+            ignores = (lambda thing: id(thing) in excluded) if excluded else None
+            result = self._cast(kind, (start, 0), end, layers, ignores)
+        return result.hits if result else []
 
     def raycast(
         self,
@@ -385,7 +404,7 @@ class Space:
         exclude: Any = None,
     ) -> Hit | None:
         """The first object on a segment. An object that contains `start` is hit at time 0."""
-        return next(self._ray_hits(start, end, layers, exclude), None)
+        return next(iter(self._ray_hits(CastKind.FIRST_ON_RAY, start, end, layers, exclude)), None)
 
     def raycast_all(
         self,
@@ -396,34 +415,40 @@ class Space:
         exclude: Any = None,
     ) -> list[Hit]:
         """Every object on a segment, in the order in which it is reached."""
-        return list(self._ray_hits(start, end, layers, exclude))
+        return self._ray_hits(CastKind.ALL_ON_RAY, start, end, layers, exclude)
 
     def boxcast(
         self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
     ) -> Hit | None:
         """The first object that a moving box or circle would go into. Touching is not a hit."""
         with self._lock:
-            core, step, cast = self._prepare_cast(box, move, layers, exclude)
-            found = cast(core, step)
-        if not found:
-            return None
-        first = found[0]
-        point = tuple(a + first.t * b for a, b in zip(core, step, strict=False))
-        return make_hit(first.thing, first.t, self._world.wrap_point(point), first.normal)
+            shape, step, ignores = self._prepare_cast(box, move, exclude)
+            result = self._cast(CastKind.FIRST_ON_MOVE, shape, step, layers, ignores)
+        return result.hits[0] if result and result.hits else None
 
     def slide(
-        self, box: Any, move: Sequence[float], layers: Layers = None, *, exclude: Any = None
+        self,
+        box: Any,
+        move: Sequence[float],
+        layers: Layers = None,
+        *,
+        exclude: Any = None,
+        response: Response = "slide",
+        up: Sequence[float] | None = None,
     ) -> Slide:
-        """Move a box or a circle as far as it can go, sliding it along whatever stops it."""
+        """Move a box or a circle as far as it can go, sliding it along whatever stops it.
+
+        response  what it does at an object: "slide", "stop", "bounce", "pass", "one-way" or
+                  "ignore". Give one, or a dict by layer, or a function of the object
+        up        the side on which a one-way platform is solid. Default: toward lesser y
+        """
         with self._lock:
-            result = slide(*self._prepare_cast(box, move, layers, exclude))
-        if not self._world.wrap:
-            return result
-        wrap_point = self._world.wrap_point
-        hits = [
-            make_hit(hit.thing, hit.t, wrap_point(hit.point), hit.normal) for hit in result.hits
-        ]
-        return Slide(wrap_point(result.position), hits)
+            shape, step, ignores = self._prepare_cast(box, move, exclude)
+            upward = (0.0, -1.0, 0.0)[: len(step)] if up is None else _as_point(up, "up")
+            if len(upward) != len(step) or not any(upward):
+                raise InputError(f"up is {quote(up)}. Give a direction, such as (0, 1).")
+            result = self._cast(CastKind.SLIDE, shape, step, layers, ignores, response, upward)
+        return result or Slide(self._world.wrap_point(tuple(map(operator.add, shape[0], step))), [])
 
     def _shape_of(self, source: Any) -> tuple[Box, float]:
         """Read a core and a radius. The space's own objects are read with `box=` and `circle=`."""
@@ -431,8 +456,8 @@ class Space:
         return self._read_own_box(source) if is_member else self._read_box(source)
 
     def _prepare_cast(
-        self, source: Any, move: Sequence[float], layers: Layers, exclude: Any
-    ) -> tuple[Box, Point, Caster]:
+        self, source: Any, move: Sequence[float], exclude: Any
+    ) -> tuple[tuple[Box, float], Point, Callable[[Any], bool]]:
         core, radius = self._shape_of(source)
         step = _as_point(move, "move")
         if len(core) != 2 * len(step):
@@ -442,7 +467,7 @@ class Space:
                 f"the box {quote(core)} is flat, and would slip between two tiles. "
                 "Give it a size on each axis, or a radius, or use raycast()."
             )
-        searched, excluded = self._layers_to_search(layers), self._excluded(exclude)
+        excluded = self._excluded(exclude)
         box_of = self._read_own_box.box_of
 
         def ignores(thing: Any) -> bool:
@@ -451,7 +476,7 @@ class Space:
                 return True
             return box_of is not None and not self._has_circle_reader and box_of(thing) is source
 
-        return core, step, Caster(searched, self._world.periods, ignores, radius)
+        return (core, radius), step, ignores
 
 
 def _as_point(value: Any, name: str) -> Point:

@@ -6,6 +6,7 @@ cdef extern from "cbench.h" nogil:
     enum:
         CB_OK, CB_BAD_ARGUMENT, CB_NO_FRAME, CB_NO_MEMORY, CB_TOO_MANY, CB_BROKEN, CB_TOO_LONG
         CB_MAX_BOXES, CB_MAX_PAIRS, CB_MAX_LAYERS, CB_MAX_THREADS
+        CB_SLIDE
 
     ctypedef void (*cb_task)(void *job, int k) noexcept nogil
 
@@ -38,6 +39,35 @@ cdef extern from "cbench.h" nogil:
     ctypedef struct cb_index
     ctypedef struct cb_contacts
 
+    ctypedef struct Shape "cb_shape":
+        double core "box"[6]
+        double radius
+
+    ctypedef struct cb_filter:
+        uint64_t layers
+        int32_t row_response_count
+        const int32_t *row_responses
+        const uint8_t *layer_responses
+        cb_index *next_index
+        const cb_filter *next_filter
+
+    ctypedef struct cb_neighbour:
+        double distance
+        int32_t row
+
+    ctypedef struct cb_cast_hit:
+        double time
+        double point[3]
+        double normal[3]
+        int32_t row
+        uint8_t source, response
+
+    ctypedef struct cb_cast_result:
+        Shape end
+        int32_t count, unanswered_count
+        const cb_cast_hit *hits
+        const int32_t *unanswered
+
     cb_index *cb_create_with(int dims, const cb_options *, const char **error)
     void cb_destroy(cb_index *)
     const char *cb_error(const cb_index *)
@@ -49,6 +79,33 @@ cdef extern from "cbench.h" nogil:
     int cb_update_circles(
         cb_index *, const double *centres, const double *radii, int32_t n, const int64_t *,
         const uint8_t *
+    )
+    int cb_update_shapes(cb_index *, const Shape *, int32_t n, const int64_t *, const uint8_t *)
+    int cb_insert_shape(cb_index *, const Shape *, uint8_t layer, int32_t *row)
+    int cb_move_shape(cb_index *, int32_t row, const Shape *)
+    int cb_remove(cb_index *, int32_t row)
+    void cb_set_sorted(cb_index *, int is_sorted)
+    int cb_find_overlaps(cb_index *, const Shape *, const cb_filter *, const int32_t **, int32_t *)
+    int cb_find_nearest(
+        cb_index *, const double *point, int32_t k, double max_distance, const cb_filter *,
+        const cb_neighbour **, int32_t *
+    )
+    int cb_cast_ray(
+        cb_index *, const double *start, const double *end, int finds_all, const cb_filter *,
+        cb_cast_result *
+    )
+    int cb_cast_shape(
+        cb_index *, const Shape *, const double *move, int finds_all, const cb_filter *,
+        cb_cast_result *
+    )
+    int cb_slide(
+        cb_index *, const Shape *, const double *move, const double *up, const cb_filter *,
+        cb_cast_result *
+    )
+    int cb_shapes_touch(const cb_index *, const Shape *, const Shape *)
+    double cb_first_touch(
+        const cb_index *, const Shape *a_start, const Shape *a_end, const Shape *b_start,
+        const Shape *b_end
     )
     int cb_circle_pairs(cb_index *, const int32_t **rows, int64_t *count)
     int cb_pairs(cb_index *, const int32_t **rows, int64_t *count)

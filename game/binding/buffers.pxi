@@ -1,7 +1,6 @@
 # Growable arrays, and growable lists of row numbers.
 
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from libc.stdlib cimport qsort
 
 
 cdef void *resized(void *memory, size_t size) except NULL:
@@ -16,10 +15,6 @@ cdef cnp.ndarray enlarged(cnp.ndarray array, Py_ssize_t rows):
     cdef cnp.ndarray larger = new_array(cnp.NPY_DOUBLE, 2 * rows + 8, array.shape[1])
     memcpy(data_of(larger), data_of(array), rows * array.shape[1] * sizeof(double))
     return larger
-
-
-cdef int compare_rows(const void *a, const void *b) noexcept nogil:
-    return (<int32_t *>a)[0] - (<int32_t *>b)[0]
 
 
 cdef struct RowList:
@@ -37,10 +32,14 @@ cdef inline int add_row(RowList *rows, int32_t row) except -1:
     return 0
 
 
-cdef inline void sort_rows(RowList *rows) noexcept:
-    cdef Py_ssize_t k
-    cdef bint is_sorted = True
-    for k in range(1, rows.count):
-        is_sorted &= rows.items[k - 1] < rows.items[k]
-    if not is_sorted:
-        qsort(rows.items, rows.count, sizeof(int32_t), compare_rows)
+cdef int number_rows(RowList *rows, int32_t count) except -1:
+    """Make the list hold the numbers from 0 up to `count`."""
+    cdef int32_t row
+    if rows.capacity < count:
+        rows.items = <int32_t *>resized(rows.items, count * sizeof(int32_t))
+        rows.capacity = count
+    cdef int32_t *items = rows.items
+    for row in range(count):
+        items[row] = row
+    rows.count = count
+    return 0

@@ -1,7 +1,6 @@
 # A table of a game's objects and their shapes. Objects can be added, moved or removed one by one.
 #
-# Rows stay in the order in which the objects were added. The table tracks which rows are *dirty*,
-# that is, changed since the index was last built. A circle's box is its bounds.
+# Rows stay in the order in which the objects were added. A circle's box is its bounds.
 #
 # Reading a box or allocating a container can run Python code, which may use the table. So no method
 # does either while the table is half changed.
@@ -53,18 +52,10 @@ cdef class ObjectTable:
     cdef cnp.ndarray shape_array  # This has a row for each box, or is None if there is no circle.
     cdef tuple world_box  # This is None, or the corners of the world.
     cdef int wrap  # Bit k says whether axis k wraps.
-    cdef World world
     cdef dict row_of  # This maps an object's address to its row. It is None until needed.
     cdef Py_ssize_t removed_count
-    cdef Py_ssize_t indexed_rows  # Every row from this one on is dirty.
-    cdef uint8_t *is_changed  # This has a flag for each of the indexed rows.
-    cdef RowList changed
-    # This counts the indexed rows that were removed and are not in `changed`.
-    cdef Py_ssize_t dropped_count
-    cdef bint dirty_index_is_current
 
     def __init__(self, BoxReader reader not None, tuple world=None, int wrap=0):
-        cdef int axis
         self.reader = reader
         self.things = []
         if world is None:
@@ -72,13 +63,6 @@ cdef class ObjectTable:
         if len(world) not in (4, 6):
             raise InputError(f"world is {quote(world)}. Give the min corner, then the max corner.")
         self.world_box, self.wrap = world, wrap
-        for axis in range(len(world) // 2):
-            if wrap >> axis & 1:
-                self.world.periods[axis] = world[len(world) // 2 + axis] - world[axis]
-
-    def __dealloc__(self):
-        PyMem_Free(self.is_changed)
-        PyMem_Free(self.changed.items)
 
     @property
     def has_circles(self):
@@ -102,9 +86,6 @@ cdef class ObjectTable:
 
     cdef inline Shape *shapes(self) noexcept:
         return <Shape *>data_of(self.shape_array)
-
-    cdef inline double radius_at(self, Py_ssize_t row) noexcept:
-        return 0 if self.shape_array is None else self.shapes()[row].radius
 
     cdef inline Shape shape_at(self, Py_ssize_t row) noexcept:
         if self.shape_array is None:
@@ -207,18 +188,20 @@ cdef class ObjectTable:
         cdef int dims = boxes.shape[1] // 2
         if self.row_of is not None and not are_same_objects(things, old_things):
             self.row_of = None
-        self.dims = self.world.dims = dims
+        self.dims = dims
         self.things = things
         self.box_array = boxes
         self.boxes = <double *>data_of(boxes)
         self.shape_array = shapes
         self.removed_count = 0
-        self.mark_all_dirty()
         return 0
 
-    cdef void mark_all_dirty(self) noexcept:
-        self.indexed_rows = self.changed.count = self.dropped_count = 0
-        self.dirty_index_is_current = False
+    cdef int on_written(self, Py_ssize_t row, const Shape *shape) except -1:
+        """This is called before a row is changed or appended."""
+        return 0
+
+    cdef void on_removed(self, Py_ssize_t row) noexcept:
+        pass
 
     cdef Py_ssize_t find(self, thing) except -2:
         cdef Py_ssize_t row
@@ -235,13 +218,10 @@ cdef class ObjectTable:
             self.shape_array = shapes_of_boxes(
                 self.boxes, len(self.things), self.dims, self.box_array.shape[0]
             )
-        if row < self.indexed_rows and not self.is_changed[row]:
-            add_row(&self.changed, row)
-            self.is_changed[row] = True
+        self.on_written(row, shape)
         write_bounds(shape, self.dims, self.box_at(row))
         if self.shape_array is not None:
             self.shapes()[row] = shape[0]
-        self.dirty_index_is_current = False
         return 0
 
     cpdef int add(self, thing) except -1:
@@ -281,14 +261,13 @@ cdef class ObjectTable:
         return True
 
     cpdef bint remove(self, thing) except -1:
-        cdef Shape tombstone = Shape([NAN, NAN, NAN, NAN, NAN, NAN], 0)
+        cdef int side
         cdef Py_ssize_t row = self.find(thing)
         if row < 0:
             return False
-        if row < self.indexed_rows and not self.is_changed[row]:
-            self.is_changed[row] = True
-            self.dropped_count += 1
-        self.write_row(row, &tombstone)
+        self.on_removed(row)
+        for side in range(2 * self.dims):
+            self.box_at(row)[side] = NAN
         self.things[row] = None
         del self.row_of[address_of(thing)]
         self.removed_count += 1
@@ -313,7 +292,6 @@ cdef class ObjectTable:
         del self.things[kept:]
         self.removed_count = 0
         self.row_of = None
-        self.mark_all_dirty()
         return 0
 
     def contents(self):
@@ -337,9 +315,3 @@ cdef class ObjectTable:
         cdef cnp.ndarray boxes = as_array(self.boxes_at(keys), cnp.NPY_DOUBLE, ANY, ANY, "keys")
         cdef Py_ssize_t count = boxes.shape[0]
         return shapes_of_boxes(<double *>data_of(boxes), count, boxes.shape[1] // 2, count)
-
-    def box_of(self, int64_t key):
-        return tuple(self.box_array[key & ROW_MASK].tolist())
-
-    def is_circle(self, int64_t key):
-        return self.radius_at(self.row_for(key)) > 0

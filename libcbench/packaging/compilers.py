@@ -73,6 +73,15 @@ def check_python_headers(platform: Platform) -> None:
         )
 
 
+def with_includes(path: Path, found: set[Path]) -> set[Path]:
+    """Add a file to `found`, with the library's headers that it includes, directly or not."""
+    if path not in found:
+        found.add(path)
+        for name in re.findall(rb'(?m)^#include "(.+\.hpp)"', path.read_bytes()):
+            with_includes((path.parent / name.decode()).resolve(), found)
+    return found
+
+
 class BuildExtension(build_ext):
     """Compiles the sources side by side, and keeps their objects for the next install."""
 
@@ -128,8 +137,7 @@ class BuildExtension(build_ext):
         # Only the bindings depend on the version of Python.
         python = None if source.suffix == ".cpp" else (sys.version, self.target.import_library)
         digest = hashlib.sha256(repr((flags, compiler, python, sysconfig.get_platform())).encode())
-        headers = [*LIBRARY.glob("include/*"), *LIBRARY.glob("src/*/*.hpp")]
-        for path in [source, *sorted(headers)]:
+        for path in [LIBRARY / "include/cbench.h", *sorted(with_includes(source.resolve(), set()))]:
             digest.update(path.read_bytes())
         kept = OBJECTS / f"{source.stem}-{digest.hexdigest()[:16]}.o"
         if not kept.exists():

@@ -1,39 +1,19 @@
-// The C interface of an index. It checks every argument, and leaves the work to an engine.
-#include "base/interface.hpp"
-#include "wrap/questions.hpp"
-#include "wrap/swept.hpp"
-
-struct cb_index : cbench::Allocated {
-    cbench::Shared shared;
-    cbench::WrappedQueries wrapped{shared};
-    cbench::WrappedSweptFinder wrapped_swept{shared};
-    cbench::Message message;
-    cbench::HitList hits;
-    cbench::Collisions next_collisions{};
-    cbench::World next_world;
-    cbench::Buffer<cbench::Circle> circles;
-    cbench::Buffer<double> boxes_of_circles;
-    cbench::Engine *engine = nullptr; // This is null while the index holds no frame.
-    cbench::Ids *ids = &shared.ids[0];
-    int64_t tests = 0;
-    int dims = 0;
-    bool has_doubles = false;
-    bool collisions_changed = true;
-};
+// The C interface for whole frames. It checks every argument, and leaves the work to an engine.
+#include "objects/batches.hpp"
+#include "objects/exact_pairs.hpp"
 
 namespace cbench {
 namespace {
-
-// Call a function that returns a status, and pass on its error.
-#define CB_TRY(call)                                                                               \
-    if (const int status = (call); status != CB_OK) {                                              \
-        return status;                                                                             \
-    }
 
 const char *check_options(int dims, cb_options &options) {
     if (dims != 2 && dims != 3) {
         return "dims must be 2 or 3.";
     }
+#ifdef CB_ONLY_2D
+    if (dims == 3) {
+        return "this copy of the library is for 2D only. Write it again without --dims 2.";
+    }
+#endif
     if (options.method < CB_AUTO || options.method > CB_SLEEPING) {
         return "method must be CB_AUTO, CB_STRIPS or CB_SLEEPING.";
     }
@@ -84,6 +64,8 @@ void replace_engine(cb_index &index, Engine *engine) {
 
 int drop_frame_for_no_memory(cb_index &index) {
     replace_engine(index, nullptr);
+    index.objects.is_active = index.has_shapes = false;
+    index.shared.circles = nullptr;
     return index.message.out_of_memory();
 }
 
@@ -141,13 +123,7 @@ int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t laye
             highest = greater(highest, layers[row]);
         }
     }
-    if (highest >= layer_count) {
-        return index.message.fail(
-            CB_BAD_ARGUMENT,
-            "layer %lld is past the table of collisions. Give the table a row "
-            "for each layer, up to 64.",
-            highest);
-    }
+    CB_TRY(check_layer(index, highest, layer_count));
     used = highest == 0 ? 1 : 0;
     if (highest > 0) {
         for (int32_t row = 0; row < n; row++) {
@@ -198,8 +174,32 @@ int update_engine(cb_index &index, Engine *engine, const Real *boxes, int32_t n,
     index.tests = 0;
     index.shared.world = index.next_world;
     index.shared.circles = nullptr;
+    index.has_shapes = false;
     index.wrapped.begin_frame();
     return engine->update(frame);
+}
+
+// Give the engine a frame. If there is no memory, no engine is left.
+template <class Real>
+int give_frame(cb_index &index, const Real *boxes, int32_t n, const int64_t *ids,
+               const uint8_t *layers) {
+    const bool doubles = sizeof(Real) == sizeof(double);
+    const bool reuses_engine = index.engine != nullptr && index.has_doubles == doubles;
+    Engine *engine = reuses_engine ? index.engine : make_engine(index, doubles);
+    const int status = update_engine(index, engine, boxes, n, ids, layers);
+    if (status == CB_OK) {
+        replace_engine(index, engine);
+        index.has_doubles = doubles;
+        return CB_OK;
+    }
+    if (!reuses_engine && engine != nullptr) {
+        engine->destroy();
+    }
+    if (status == CB_NO_MEMORY) {
+        replace_engine(index, nullptr);
+        return index.message.out_of_memory();
+    }
+    return status;
 }
 
 template <class Real>
@@ -212,22 +212,58 @@ int update(cb_index *index, const Real *boxes, int32_t n, const int64_t *ids,
     if (boxes == nullptr && n > 0) {
         return index->message.null_argument("boxes");
     }
-    const bool doubles = sizeof(Real) == sizeof(double);
-    const bool reuses_engine = index->engine != nullptr && index->has_doubles == doubles;
-    Engine *engine = reuses_engine ? index->engine : make_engine(*index, doubles);
-    const int status = update_engine(*index, engine, boxes, n, ids, layers);
+    const int status = give_frame(*index, boxes, n, ids, layers);
     if (status == CB_OK) {
-        replace_engine(*index, engine);
-        index->has_doubles = doubles;
-        return CB_OK;
+        index->objects.is_active = false;
     }
-    if (!reuses_engine && engine != nullptr) {
-        engine->destroy();
+    return status == CB_NO_MEMORY ? drop_frame_for_no_memory(*index) : status;
+}
+
+int give_packed_frame(cb_index &index, const PackedFrame &frame) {
+    index.objects.leave_frame();
+    index.objects.engine_is_stale = true;
+    return give_frame(index, frame.boxes.data(), frame.n, frame.ids.data(), frame.layers.data());
+}
+
+// Give the engine the objects as they are after the latest change.
+int refresh_engine(cb_index &index) {
+    if (index.objects.is_active && index.objects.engine_is_stale) {
+        if (!pack_objects(index, index.packed)) {
+            return index.message.out_of_memory();
+        }
+        CB_TRY(give_packed_frame(index, index.packed));
+        index.objects.engine_is_stale = false;
     }
-    if (status == CB_NO_MEMORY) {
-        return drop_frame_for_no_memory(*index);
+    return CB_OK;
+}
+
+int update_shapes(cb_index &index, const Shape *shapes, int32_t n, const int64_t *ids,
+                  const uint8_t *layers) {
+    const cb_allocator &allocator = index.shared.options.allocator;
+    const int64_t width = int64_t{2} * index.dims;
+    if (!index.packed.boxes.reserve(allocator, width * n)) {
+        return drop_frame_for_no_memory(index);
     }
-    return status;
+    for (int32_t row = 0; row < n; row++) {
+        if (!is_valid(shapes[row], index.dims)) {
+            return index.message.fail(
+                CB_BAD_ARGUMENT,
+                "shape %lld holds NaN or infinity, or has a min above its max or a negative "
+                "radius. Give two corners, or a centre and a radius.",
+                row);
+        }
+        memcpy(&index.packed.boxes[width * row], bounds_of(shapes[row], index.dims).box,
+               sizeof shapes->box);
+    }
+    CB_TRY(update(&index, index.packed.boxes.data(), n, ids, layers));
+    if (!index.shapes.reserve(allocator, n)) {
+        return drop_frame_for_no_memory(index);
+    }
+    for (int32_t row = 0; row < n; row++) {
+        index.shapes[row] = shapes[row];
+        index.has_shapes = index.has_shapes || shapes[row].radius > 0;
+    }
+    return CB_OK;
 }
 
 // A circle is valid if the box around it is.
@@ -235,10 +271,10 @@ int update_circles(cb_index &index, const double *centres, const double *radii, 
                    const int64_t *ids, const uint8_t *layers) {
     const cb_allocator &allocator = index.shared.options.allocator;
     const int64_t dims = index.dims;
-    if (!index.boxes_of_circles.reserve(allocator, 2 * dims * n)) {
+    if (!index.packed.boxes.reserve(allocator, 2 * dims * n)) {
         return drop_frame_for_no_memory(index);
     }
-    double *boxes = index.boxes_of_circles.data();
+    double *boxes = index.packed.boxes.data();
     for (int32_t row = 0; row < n; row++) {
         bool is_valid = radii[row] >= 0;
         for (int axis = 0; axis < dims; axis++) {
@@ -271,8 +307,9 @@ int begin_question(cb_index *index) {
     if (index == nullptr) {
         return CB_BAD_ARGUMENT;
     }
-    if (index->engine == nullptr) {
-        return index->message.fail(CB_NO_FRAME, "the index holds no frame. Update it first.");
+    if (index->engine == nullptr && !index->objects.is_active) {
+        return index->message.fail(
+            CB_NO_FRAME, "the index holds no frame. Update it first, or insert an object.");
     }
     index->shared.found.begin(index->shared.options.allocator, CB_MAX_PAIRS);
     return CB_OK;
@@ -283,7 +320,7 @@ int end_question(cb_index &index) {
     index.tests += found.tests;
     if (found.status() == CB_TOO_MANY) {
         return index.message.fail(CB_TOO_MANY,
-                                  "there are more than 50,000,000 pairs, which is the "
+                                  "there are more than 50,000,000 pairs or hits, which is the "
                                   "limit. Use fewer or smaller objects, or a larger world.");
     }
     return found.failed() ? index.message.out_of_memory() : CB_OK;
@@ -306,35 +343,23 @@ int end_listing(cb_index &index, const int32_t **rows, int64_t *count) {
     return CB_OK;
 }
 
-int check_finite(cb_index &index, const double *values, int64_t count, double lowest) {
-    if (values == nullptr && count > 0) {
-        return index.message.null_argument("an array of questions");
-    }
-    int64_t faults = 0;
-    for (int64_t k = 0; k < count; k++) {
-        faults |= int64_t(!(lowest <= values[k])) | int64_t(!(values[k] <= DBL_MAX));
-    }
-    if (faults != 0) {
-        return index.message.fail(CB_BAD_ARGUMENT, "a question holds NaN, infinity or a negative "
-                                                   "radius. Give finite numbers.");
-    }
-    return CB_OK;
+int list_pairs(cb_index &index, PairKind kind, const int32_t **rows, int64_t *count) {
+    CB_TRY(refresh_engine(index));
+    ExactPairs(index, kind).find();
+    return end_listing(index, rows, count);
 }
 
-int check_laps(cb_index &index, const Questions &questions) {
-    const World &world = index.shared.world;
-    for (int32_t number = 0; number < questions.n && world.wraps(); number++) {
-        const MovingBox mover(questions, number, index.dims);
-        for (int axis = 0; axis < index.dims; axis++) {
-            if (world.wraps(axis) &&
-                2 * fabs(mover.half_move[axis]) > CB_MAX_LAPS * world.length[axis]) {
-                return index.message.fail(CB_TOO_LONG,
-                                          "ray or cast %lld goes round the world more than 10,000 "
-                                          "times, which is the limit. Make it shorter.",
-                                          number);
-            }
-        }
+// In an index that has been changed, the paths begin where the latest of these calls found them.
+int list_swept_pairs(cb_index &index, const int32_t **rows, int64_t *count) {
+    if (!index.objects.is_active) {
+        return list_pairs(index, PairKind::SWEPT, rows, count);
     }
+    CB_TRY(give_packed_frame(index, index.path_starts));
+    CB_TRY(list_pairs(index, PairKind::SWEPT, rows, count));
+    index.path_starts.boxes.swap(index.packed.boxes);
+    index.path_starts.ids.swap(index.packed.ids);
+    index.path_starts.layers.swap(index.packed.layers);
+    index.path_starts.n = index.packed.n;
     return CB_OK;
 }
 
@@ -342,7 +367,7 @@ int check_questions(cb_index &index, const Questions &questions) {
     const int64_t n = questions.n;
     CB_TRY(index.message.check_count(questions.n));
     const int64_t width = questions.are_probes() ? 2 * index.dims : index.dims;
-    CB_TRY(check_finite(index, questions.coords, n * width, -DBL_MAX));
+    CB_TRY(check_finite(index, questions.coords, n * width));
     if (questions.are_probes()) {
         const int32_t row = first_bad_box(questions.coords, questions.n, index.dims);
         CB_TRY(row == NO_ROW ? CB_OK : report_bad_box(index, row));
@@ -350,8 +375,10 @@ int check_questions(cb_index &index, const Questions &questions) {
         CB_TRY(check_finite(index, questions.extra, n, 0));
     }
     if (questions.have_paths()) {
-        CB_TRY(check_finite(index, questions.extra, n * index.dims, -DBL_MAX));
-        CB_TRY(check_laps(index, questions));
+        CB_TRY(check_finite(index, questions.extra, n * index.dims));
+        for (int32_t number = 0; number < n && index.shared.world.wraps(); number++) {
+            CB_TRY(check_laps(index, MovingBox(questions, number, index.dims).half_move, number));
+        }
     }
     if (questions.k > 0 && n > 0 && (questions.rows == nullptr || questions.keys == nullptr)) {
         return index.message.null_argument("an array for the answers");
@@ -362,10 +389,19 @@ int check_questions(cb_index &index, const Questions &questions) {
 
 int ask(cb_index &index, const Questions &questions) {
     CB_TRY(check_questions(index, questions));
+    PairList &found = index.shared.found;
+    if (index.objects.is_active) {
+        BatchAnswers(index, questions).answer();
+        return CB_OK;
+    }
     if (index.shared.world.wraps()) {
         index.wrapped.answer(*index.engine, questions);
     } else {
-        index.engine->answer(questions, index.shared.found);
+        index.engine->answer(questions, found);
+    }
+    if (index.is_sorted && !found.failed() &&
+        !index.sorter.sort(index.shared.options.allocator, found.rows(), nullptr, found.count())) {
+        found.fail(CB_NO_MEMORY);
     }
     return CB_OK;
 }
@@ -379,6 +415,13 @@ int cast(cb_index *index, const Questions &questions, const cb_hit **hits, int64
     *count = 0;
     CB_TRY(check_questions(*index, questions));
     PairList &found = index->shared.found;
+    if (index->objects.is_active) {
+        BatchAnswers(*index, questions).answer();
+        CB_TRY(end_question(*index));
+        *hits = index->batch_hits.begin();
+        *count = index->batch_hits.count();
+        return CB_OK;
+    }
     if (index->shared.world.wraps()) {
         index->wrapped.cast(*index->engine, questions, index->hits);
     } else {
@@ -394,8 +437,39 @@ int cast(cb_index *index, const Questions &questions, const cb_hit **hits, int64
     return CB_OK;
 }
 
+// A free row has a box of NaN.
+int32_t write_objects(const cb_index &index, double *boxes, int64_t *ids, uint8_t *layers) {
+    const int64_t width = int64_t{2} * index.dims;
+    for (int32_t row = 0;
+         row < index.rows() && (boxes != nullptr || ids != nullptr || layers != nullptr); row++) {
+        const Shape bounds = bounds_of(index.objects[row].shape, index.dims);
+        for (int side = 0; side < width && boxes != nullptr; side++) {
+            boxes[width * row + side] = index.objects.holds(row) ? bounds.box[side] : double(NAN);
+        }
+        if (ids != nullptr) {
+            ids[row] = index.objects.id_of(row);
+        }
+        if (layers != nullptr) {
+            layers[row] = index.objects[row].layer;
+        }
+    }
+    return index.rows();
+}
+
+// These calls describe the engine's own work.
+int check_unchanged(cb_index &index) {
+    if (index.objects.is_active) {
+        return index.message.fail(CB_BAD_ARGUMENT,
+                                  "this call describes a whole frame, and the index has been "
+                                  "changed since. Update it first.");
+    }
+    return CB_OK;
+}
+
 } // namespace
 } // namespace cbench
+
+const char *cb_version(void) { return CB_VERSION; }
 
 cb_index *cb_create(int dims) { return cb_create_with(dims, nullptr, nullptr); }
 
@@ -411,8 +485,10 @@ cb_index *cb_create_with(int dims, const cb_options *options, const char **error
     }
     index->dims = dims;
     index->next_world.dims = dims;
+    index->shared.world.dims = dims;
     index->shared.options = resolved;
     cb_set_collisions(index, nullptr, 0);
+    index->shared.collisions = index->next_collisions;
     return index;
 }
 
@@ -453,10 +529,15 @@ int cb_set_collisions(cb_index *index, const uint64_t *masks, int32_t count) {
             }
         }
     }
-    const cbench::Collisions &current = index->shared.collisions;
-    index->collisions_changed =
-        table.count != current.count || memcmp(table.masks, current.masks, sizeof table.masks) != 0;
-    index->next_collisions = table;
+    const cbench::Collisions &current = index->next_collisions;
+    if (table.count != current.count ||
+        memcmp(table.masks, current.masks, sizeof table.masks) != 0) {
+        index->collisions_changed = true;
+        index->next_collisions = table;
+    }
+    if (index->objects.is_active) {
+        cbench::apply_settings(*index);
+    }
     return CB_OK;
 }
 
@@ -490,7 +571,20 @@ int cb_set_world(cb_index *index, const double *world, int wrap) {
         }
     }
     index->next_world = parsed;
+    if (index->objects.is_active) {
+        cbench::apply_settings(*index);
+    }
     return CB_OK;
+}
+
+uint64_t cb_colliding_layers(const cb_index *index, uint8_t layer) {
+    return index != nullptr && layer < CB_MAX_LAYERS ? index->shared.collisions.masks[layer] : 0;
+}
+
+void cb_set_sorted(cb_index *index, int is_sorted) {
+    if (index != nullptr) {
+        index->is_sorted = is_sorted != 0;
+    }
 }
 
 int cb_update_f32(cb_index *index, const float *boxes, int32_t n, const int64_t *ids,
@@ -515,16 +609,26 @@ int cb_update_circles(cb_index *index, const double *centres, const double *radi
     return cbench::update_circles(*index, centres, radii, n, ids, layers);
 }
 
+int cb_update_shapes(cb_index *index, const cb_shape *shapes, int32_t n, const int64_t *ids,
+                     const uint8_t *layers) {
+    if (index == nullptr) {
+        return CB_BAD_ARGUMENT;
+    }
+    CB_TRY(index->message.check_count(n));
+    if (shapes == nullptr && n > 0) {
+        return index->message.null_argument("shapes");
+    }
+    return cbench::update_shapes(*index, shapes, n, ids, layers);
+}
+
 int cb_pairs(cb_index *index, const int32_t **rows, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, rows, count));
-    index->engine->find_pairs();
-    return cbench::end_listing(*index, rows, count);
+    return cbench::list_pairs(*index, cbench::PairKind::SHAPES, rows, count);
 }
 
 int cb_circle_pairs(cb_index *index, const int32_t **rows, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, rows, count));
-    index->engine->find_circle_pairs();
-    return cbench::end_listing(*index, rows, count);
+    return cbench::list_pairs(*index, cbench::PairKind::CIRCLES, rows, count);
 }
 
 int cb_swept_pairs(cb_index *index, const int32_t **rows, const double **times, int64_t *count) {
@@ -536,13 +640,9 @@ int cb_swept_pairs(cb_index *index, const int32_t **rows, const double **times, 
         return index->message.fail(CB_BAD_ARGUMENT,
                                    "the index keeps no paths. Create it as swept.");
     }
-    if (index->shared.world.wraps()) {
-        index->wrapped_swept.find_pairs(*index->engine);
-    } else {
-        index->engine->find_swept_pairs();
-    }
+    CB_TRY(cbench::list_swept_pairs(*index, rows, count));
     *times = index->shared.doubles.data();
-    return cbench::end_listing(*index, rows, count);
+    return CB_OK;
 }
 
 int cb_query(cb_index *index, const double *probes, int32_t n, const uint8_t *layers,
@@ -601,6 +701,7 @@ int cb_get_counters(cb_index *index, cb_counters *counters) {
     if (counters == nullptr) {
         return index->message.null_argument("counters");
     }
+    CB_TRY(cbench::check_unchanged(*index));
     *counters = index->engine->counters();
     counters->tests = index->tests;
     return CB_OK;
@@ -616,6 +717,11 @@ int cb_get_frame(cb_index *index, int age, int32_t *n, double *boxes, int64_t *i
         return index->message.fail(CB_BAD_ARGUMENT, "age is %lld. Give 0, or 1 if it is swept.",
                                    age);
     }
+    if (age == 0 && index->objects.is_active) {
+        *n = cbench::write_objects(*index, boxes, ids, layers);
+        return CB_OK;
+    }
+    CB_TRY(cbench::check_unchanged(*index));
     *n = index->engine->write_frame(age, boxes, ids, layers);
     return CB_OK;
 }
@@ -625,6 +731,7 @@ int cb_cells(cb_index *index, const double **boxes, int64_t *count) {
     if (boxes == nullptr || count == nullptr) {
         return index->message.null_argument("the answer or its count");
     }
+    CB_TRY(cbench::check_unchanged(*index));
     const int64_t written = index->engine->find_cells();
     *boxes = index->shared.doubles.data();
     *count = cbench::greater<int64_t>(written, 0);
@@ -633,6 +740,7 @@ int cb_cells(cb_index *index, const double **boxes, int64_t *count) {
 
 int cb_candidates(cb_index *index, int32_t row, const int32_t **rows, int64_t *count) {
     CB_TRY(cbench::begin_listing(index, rows, count));
+    CB_TRY(cbench::check_unchanged(*index));
     if (row < 0 || row >= index->engine->rows()) {
         return index->message.fail(CB_BAD_ARGUMENT,
                                    "the frame has no row %lld. Give one that it has.", row);
@@ -645,6 +753,7 @@ int cb_candidates(cb_index *index, int32_t row, const int32_t **rows, int64_t *c
 int cb_query_candidates(cb_index *index, const double *probes, int32_t n, const int32_t **hits,
                         int64_t *count) {
     CB_TRY(cbench::begin_listing(index, hits, count));
+    CB_TRY(cbench::check_unchanged(*index));
     CB_TRY(cbench::ask(*index, {cbench::QuestionKind::CANDIDATES, n, nullptr, probes, nullptr, 0,
                                 nullptr, nullptr}));
     index->shared.found.tests = 0;
@@ -653,9 +762,16 @@ int cb_query_candidates(cb_index *index, const double *probes, int32_t n, const 
 
 int cb_validate(cb_index *index) {
     CB_TRY(cbench::begin_question(index));
-    const char *fault = index->engine->validate();
-    if (fault == nullptr) {
-        fault = index->wrapped.validate();
+    const char *fault = nullptr;
+    if (index->objects.is_active) {
+        if (!index->objects.update_tree()) {
+            return index->message.out_of_memory();
+        }
+        fault = index->objects.validate();
+    }
+    if (fault == nullptr && index->engine != nullptr) {
+        fault = index->engine->validate();
+        fault = fault != nullptr ? fault : index->wrapped.validate();
     }
     return fault != nullptr ? index->message.fail(CB_BROKEN, fault) : CB_OK;
 }

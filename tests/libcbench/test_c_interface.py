@@ -37,7 +37,9 @@ def printed_by(compiler, source, *words):
     return done.stdout
 
 
-@pytest.mark.parametrize(("fuzzer", "share"), [("fuzz", 1), ("wrapping", 0.5), ("circles", 0.3)])
+@pytest.mark.parametrize(
+    ("fuzzer", "share"), [("fuzz", 1), ("wrapping", 0.5), ("circles", 0.3), ("changes", 1)]
+)
 def test_random_scenes_against_brute_force(fuzzer, share):
     seeds = str(int(share * int(os.environ.get("CBENCH_FUZZ_SEEDS", "150"))))
     printed = printed_by(["c++", "-std=c++17"], ROOT / f"tests/libcbench/{fuzzer}.cpp", "0", seeds)

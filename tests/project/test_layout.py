@@ -26,7 +26,7 @@ MAY_IMPORT = {
 # A folder may import only those of its neighbours that are listed before it.
 SUB_FOLDERS = {
     "cli": "commands",
-    "game": "movement pyinstaller",
+    "game": "pyinstaller",
     "harness": "verify workloads workers run advice commands",
     "check": "cases trials shrinking causes",
     "harness.workers": "child",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine.hpp"
+#include "sorting.hpp"
 
 namespace cbench {
 
@@ -62,28 +63,9 @@ inline bool precedes(const cb_hit &a, const cb_hit &b, bool is_ray) {
     return a.row < b.row;
 }
 
-inline void sift_down(cb_hit *hits, int64_t parent, int64_t count, bool is_ray) {
-    for (int64_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
-        if (child + 1 < count && precedes(hits[child], hits[child + 1], is_ray)) {
-            child++;
-        }
-        if (!precedes(hits[parent], hits[child], is_ray)) {
-            return;
-        }
-        swap_values(hits[parent], hits[child]);
-        parent = child;
-    }
-}
-
-// This is a heapsort, because qsort may allocate memory without using the caller's allocator.
 inline void sort_hits(cb_hit *hits, int64_t count, bool is_ray) {
-    for (int64_t parent = count / 2 - 1; parent >= 0; parent--) {
-        sift_down(hits, parent, count, is_ray);
-    }
-    for (int64_t last = count - 1; last > 0; last--) {
-        swap_values(hits[0], hits[last]);
-        sift_down(hits, 0, last, is_ray);
-    }
+    sort(hits, count,
+         [is_ray](const cb_hit &a, const cb_hit &b) { return precedes(a, b, is_ray); });
 }
 
 class HitList {

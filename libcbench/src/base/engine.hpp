@@ -99,7 +99,8 @@ struct Questions {
     int32_t k;
     int32_t *rows; // A ray's hit or a point's k nearest go here, with times or distances in `keys`.
     double *keys;
-    double max_distance = INF; // A search for neighbours may skip anything further away.
+    double max_distance = INF;    // A search for neighbours may skip anything further away.
+    Layers searched = ALL_LAYERS; // If `layers` is null, the questions consider these layers.
 
     [[nodiscard]] bool are_probes() const {
         return kind == QuestionKind::QUERY || kind == QuestionKind::CANDIDATES ||
@@ -118,6 +119,9 @@ struct MovingBox {
     const double *low;
     const double *high;
     double half_move[3];
+
+    MovingBox(const double *low_corner, const double *high_corner, const double (&half)[3])
+        : low(low_corner), high(high_corner), half_move{half[0], half[1], half[2]} {}
 
     MovingBox(const Questions &questions, int32_t number, int dims) {
         const double *extra = questions.extra + int64_t{dims} * number;

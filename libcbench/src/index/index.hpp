@@ -240,14 +240,20 @@ template <class Real, int D> class Index final : public Engine {
     bool pairs_requested_ = false;
 };
 
-Engine *make_engine(Shared &shared, int dims, bool use_doubles) {
-    const cb_allocator &allocator = shared.options.allocator;
+template <int D> Engine *make_engine_in(Shared &shared, bool use_doubles) {
     if (use_doubles) {
-        return dims == 2 ? static_cast<Engine *>(make<Index<double, 2>>(allocator, &shared))
-                         : make<Index<double, 3>>(allocator, &shared);
+        return make<Index<double, D>>(shared.options.allocator, &shared);
     }
-    return dims == 2 ? static_cast<Engine *>(make<Index<float, 2>>(allocator, &shared))
-                     : make<Index<float, 3>>(allocator, &shared);
+    return make<Index<float, D>>(shared.options.allocator, &shared);
+}
+
+Engine *make_engine(Shared &shared, [[maybe_unused]] int dims, bool use_doubles) {
+#ifndef CB_ONLY_2D
+    if (dims == 3) {
+        return make_engine_in<3>(shared, use_doubles);
+    }
+#endif
+    return make_engine_in<2>(shared, use_doubles);
 }
 
 } // namespace cbench::CB_TARGET

@@ -131,8 +131,9 @@ template <class Real, int D> class QueryRunner {
                               Traversal<Real, D> *traversals, int count, PairList &found) const {
         const bool has_layers = questions.layers != nullptr;
         for (int k = 0; k < count; k++) {
-            traversals[k].set_layer_filter(
-                has_layers ? shared_.collisions.masks[questions.layers[number]] : ALL_LAYERS);
+            traversals[k].set_layer_filter(has_layers
+                                               ? shared_.collisions.masks[questions.layers[number]]
+                                               : questions.searched);
         }
         switch (questions.kind) {
         case QuestionKind::QUERY:

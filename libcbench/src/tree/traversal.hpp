@@ -18,8 +18,9 @@ template <class Real, int D> class Traversal {
     // From now on, report only the boxes on these layers.
     CB_INLINE void set_layer_filter(Layers layers) {
         layer_filter_ = layers;
-        filters_layers_ =
-            ((tree_.is_built() ? tree_.layers_used : scene_.layers_used) & ~layers) != 0;
+        const Layers present = tree_.is_built() ? tree_.layers_used : scene_.layers_used;
+        filters_layers_ = (present & ~layers) != 0;
+        rejects_all_ = (present & layers) == 0;
     }
 
     // List the question's number with the row of each box that intersects the shape. With
@@ -27,6 +28,9 @@ template <class Real, int D> class Traversal {
     template <class Shape>
     void find_hits(const Shape &shape, int32_t number, bool lists_tests, PairList &found) {
         const Bits forced_lanes = lists_tests ? ALL_LANES : 0;
+        if (rejects_all_) {
+            return;
+        }
         if (!tree_.is_built()) {
             scan([&](const Node<Real, D> &leaf, Bits lanes) {
                 if (const Bits hits = lanes & (shape.intersects(leaf.boxes) | forced_lanes);
@@ -54,6 +58,9 @@ template <class Real, int D> class Traversal {
 
     // `closest` is a FirstHit or a NearestNeighbours.
     template <class Closest> CB_INLINE void find_closest(Closest &closest) {
+        if (rejects_all_) {
+            return;
+        }
         if (tree_.is_built()) {
             descend(closest, tree_.root);
         } else {
@@ -156,6 +163,7 @@ template <class Real, int D> class Traversal {
     const int32_t *row_of_;
     Layers layer_filter_ = ALL_LAYERS;
     bool filters_layers_ = false;
+    bool rejects_all_ = false;
 };
 
 } // namespace cbench::CB_TARGET

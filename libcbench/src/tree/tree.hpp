@@ -51,7 +51,7 @@ template <class Real, int D> class Tree {
     // These are the scene's layers when the tree was built. Awake objects may add others later.
     Layers layers_used = 0;
     Buffer<Node<Real, D>> nodes;
-    Buffer<NodeLayers> layers; // These are stored only if some question could exclude a layer.
+    Buffer<NodeLayers> layers; // These are stored only if the scene has several layers.
     Buffer<int32_t> min_rows;  // This holds the smallest row under each node.
 
     Tree(Shared &shared, MortonSort<Real, D> &sorter) : shared_(shared), sorter_(sorter) {}
@@ -72,9 +72,7 @@ template <class Real, int D> class Tree {
         keys_[0] = keys_[range.count() - 1] = 0; // Equal end keys make `split` sort the range.
         scene_ = scene;
         layers_used = scene.layers_used;
-        const int32_t layer_count = shared_.collisions.count;
-        has_layers_ =
-            !shared_.collisions.all_collide(scene.layers_used, ALL_LAYERS >> (64 - layer_count));
+        has_layers_ = (layers_used & (layers_used - 1)) != 0;
         count_ = 0;
         is_built_ = reserve(2 * range.count() / LANES + 1);
         if (is_built_) {

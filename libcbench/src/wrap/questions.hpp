@@ -79,7 +79,8 @@ class WrappedQueries {
     static Questions single_question(const Questions &questions, int32_t number,
                                      const double *coords, const double *extra) {
         const uint8_t *layer = questions.layers != nullptr ? questions.layers + number : nullptr;
-        return {questions.kind, 1, layer, coords, extra, 0, nullptr, nullptr};
+        return {questions.kind,    1, layer, coords, extra, 0, nullptr, nullptr, INF,
+                questions.searched};
     }
 
     // Run one question, into `results_`. Return false if the source has no boxes, or on failure.

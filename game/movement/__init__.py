@@ -1,1 +1,0 @@
-"""Boxes that move against others: casting, sliding, and pushing out."""
