@@ -1,11 +1,13 @@
+import shutil
 from pathlib import Path
 from typing import NamedTuple
+from xml.sax.saxutils import quoteattr
 
 import click
 
 from ...templates import PROTOCOL, RECORDERS, STARTERS
 from .. import options
-from ..toolchains import build_and_run, compile_object, setup_commands, spec_of
+from ..toolchains import Command, build_and_run, compile_object, setup_commands, spec_of
 
 
 class Starter(NamedTuple):
@@ -37,7 +39,7 @@ LIBRARIES = {
         ["check/adapter.cpp"],
     ),
     "csharp": LibraryForm(
-        "Cbench.cs and {shared}",
+        "Cbench.cs, Cbench.props and {shared}",
         ["Example.cs", "Cbench.cs"],
         ["check/Adapter.cs", "check/CbenchProtocol.cs", "Cbench.cs"],
     ),
@@ -125,21 +127,37 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
     say("\n  ".join([f"Wrote {wrote}. Next:", *map(command_line, steps)]))
 
 
-@new.command(epilog="\b\nExample:\n  cbench new library libs/cbench --lang cpp\n")
+@new.command(epilog="\b\nExample:\n  cbench new library libs/cbench --lang cpp --dims 2\n")
 @click.argument("folder", type=options.PATH)
 @click.option("--lang", type=click.Choice(list(LIBRARIES), case_sensitive=False), required=True)
+@click.option("--dims", type=click.IntRange(2, 3), help="2 leaves out 3D, which halves the code.")
+@click.option(
+    "--system",
+    "systems",
+    type=click.Choice(["windows", "macos", "linux", "all"], case_sensitive=False),
+    multiple=True,
+    help="For csharp and lua: build the native library for your players' system. Repeatable.",
+)
 @options.force
-def library(folder: Path, lang: str, force: bool) -> None:
+def library(
+    folder: Path, lang: str, dims: int | None, systems: tuple[str, ...], force: bool
+) -> None:
     """Write libcbench, the library behind `auto`, in a form that drops into your project.
 
-    It comes with its licence and an example. For js it is compiled first, which takes a minute.
+    It comes with its licence and an example. For js, and for each --system, Zig compiles it first,
+    which takes up to a minute.
     """
     from ...core.shell import command_line
-    from ...libcbench.forms.files import SHARED_LIBRARY, files_of
+    from ...libcbench.forms.files import files_of
+    from ...libcbench.forms.native import FILE_NAMES
     from ...results.export.terminal import say
 
     protocol, form = LANGUAGES[lang].protocol, LIBRARIES[lang]
-    files = files_of(lang) | {f"check/{protocol}": (PROTOCOL / str(protocol)).read_bytes}
+    is_native = "{shared}" in form.required_files
+    if systems and not is_native:
+        raise click.UsageError(f"the {lang} form suits every system. Leave out --system.")
+    files = files_of(lang, dims == 2, list(FILE_NAMES) if "all" in systems else systems)
+    files[f"check/{protocol}"] = (PROTOCOL / str(protocol)).read_bytes
     for name in files:
         if (folder / name).exists():
             options.refuse_existing(folder / name, force)
@@ -149,17 +167,33 @@ def library(folder: Path, lang: str, force: bool) -> None:
         # A running game may have the library mapped, so the file is replaced and not overwritten.
         path.unlink(missing_ok=True)
         path.write_bytes(content)
-    say(f"Wrote {folder}. Your game needs {form.required_files.format(shared=SHARED_LIBRARY)}.")
+    shared = " or ".join(name for name in FILE_NAMES.values() if name in files)
+    say(f"Wrote {folder}. Your game needs {form.required_files.format(shared=shared)}.")
+    if is_native and not systems:
+        say("That library is for this machine. For your players', add --system all.")
+    if lang == "csharp":
+        props = quoteattr((folder / "Cbench.props").as_posix())
+        say(f"In a .NET project, add this line to the .csproj: <Import Project={props} />")
     setup, objects = [["cd", str(folder)], *setup_commands(lang)], []
     if lang == "cpp":  # The library is slow to compile, so both programs share its object file.
         command, object_file = compile_object("cbench.cpp")
         setup, objects = [*setup, command], [object_file]
-    steps, run = build_and_run(lang, Path(Path(form.example[0]).stem), *form.example, *objects)
+    steps, run = _commands_for(lang, [*form.example, *objects])
     steps = [*setup, *steps, ["love", "."] if lang == "lua" else run]
     say("\n  ".join(["To run the example:", *map(command_line, steps)]))
-    steps, run = build_and_run(lang, Path(Path(form.adapter[0]).stem), *form.adapter, *objects)
+    steps, run = _commands_for(lang, [*form.adapter, *objects])
     steps.append(["cbench", "check", spec_of(run)])
     say("\n  ".join(["To check this copy:", *map(command_line, steps)]))
+
+
+def _commands_for(lang: str, sources: list[str]) -> tuple[list[Command], Command]:
+    """Return the commands that build one of a form's programs, and the one that runs it."""
+    main = Path(sources[0])
+    if lang == "csharp" and shutil.which("dotnet"):
+        output = f"bin/{main.stem}"
+        build = ["dotnet", "build", "-c", "Release", "-o", output, f"-p:Sources={main.parent}"]
+        return [build], ["dotnet", f"{output}/Example.dll"]
+    return build_and_run(lang, Path(main.stem), *sources)
 
 
 @new.command(epilog="\b\nExample:\n  cbench new scenario\n")

@@ -6,7 +6,7 @@ cdef extern from "cbench.h" nogil:
     enum:
         CB_OK, CB_BAD_ARGUMENT, CB_NO_FRAME, CB_NO_MEMORY, CB_TOO_MANY, CB_BROKEN, CB_TOO_LONG
         CB_MAX_BOXES, CB_MAX_PAIRS, CB_MAX_LAYERS, CB_MAX_THREADS
-        CB_SLIDE
+        CB_SLIDE, CB_FIRST_HIT, CB_ALL_HITS, CB_SEAL_CRACKS
 
     ctypedef void (*cb_task)(void *job, int k) noexcept nogil
 
@@ -91,11 +91,11 @@ cdef extern from "cbench.h" nogil:
         const cb_neighbour **, int32_t *
     )
     int cb_cast_ray(
-        cb_index *, const double *start, const double *end, int finds_all, const cb_filter *,
+        cb_index *, const double *start, const double *end, int flags, const cb_filter *,
         cb_cast_result *
     )
     int cb_cast_shape(
-        cb_index *, const Shape *, const double *move, int finds_all, const cb_filter *,
+        cb_index *, const Shape *, const double *move, int flags, const cb_filter *,
         cb_cast_result *
     )
     int cb_slide(

@@ -58,13 +58,14 @@ def cast(
         filters[source].row_response_count += 1
     cdef cb_index *index = (<Layer>layers[0]).index
     cdef int dims = (<Layer>layers[0]).dims
-    cdef int status
+    cdef int status, flags
     if kind == SLIDE:
         status = cb_slide(index, &mover, path, upward, filters, &result)
     elif kind == FIRST_ON_MOVE:
-        status = cb_cast_shape(index, &mover, path, False, filters, &result)
+        status = cb_cast_shape(index, &mover, path, CB_FIRST_HIT, filters, &result)
     else:
-        status = cb_cast_ray(index, mover.core, path, kind == ALL_ON_RAY, filters, &result)
+        flags = CB_SEAL_CRACKS | (CB_ALL_HITS if kind == ALL_ON_RAY else CB_FIRST_HIT)
+        status = cb_cast_ray(index, mover.core, path, flags, filters, &result)
     check_status(index, status)
 
     # Making a tuple may run Python code, so all of the result is copied first.

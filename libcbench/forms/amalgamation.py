@@ -28,13 +28,22 @@ _PREAMBLE = """\
 #endif
 #endif
 
+// Few players have AVX-512, and it takes a third of the time to compile.
+#ifndef CB_WITH_AVX512
+#define CB_NO_AVX512
+#endif
+
 #define CB_NO_CLASS
 #include "cbench.h"
 """
 
 
-def header() -> str:
-    return "\n".join(path.read_text("utf-8") for path in (HEADER, CLASS))
+def header(only_2d: bool = False) -> str:
+    text = "\n".join(path.read_text("utf-8") for path in (HEADER, CLASS))
+    if only_2d:
+        line = "#define CB_ONLY_2D /* Delete this line for 3D too. */"
+        text = text.replace("#define CBENCH_H\n", f"#define CBENCH_H\n{line}\n", 1)
+    return text
 
 
 def source() -> str:

@@ -238,13 +238,16 @@ typedef struct cb_cast_result {
     const int32_t *unanswered; /* This has a source and a row for each CB_ASK that mattered. */
 } cb_cast_result;
 
-/* Find the first object that a segment touches, or with finds_all every one. */
-int cb_cast_ray(cb_index *index, const double *start, const double *end, int finds_all,
+/* These flags may be combined. A ray along an axis may run down a crack that the rounding of floats
+ * has left between two tiles, and with CB_SEAL_CRACKS it hits them instead. */
+enum { CB_FIRST_HIT = 0, CB_ALL_HITS = 1, CB_SEAL_CRACKS = 2 };
+
+/* Find what a segment touches. */
+int cb_cast_ray(cb_index *index, const double *start, const double *end, int flags,
                 const cb_filter *filter, cb_cast_result *result);
-/* Find the first object that a shape would go into on its move, or every one. Here touching is not
- * a hit, and nor is an overlap as slight as the rounding of floats, so a box can slide along a
- * floor. */
-int cb_cast_shape(cb_index *index, const cb_shape *shape, const double *move, int finds_all,
+/* Find what a shape would go into on its move. Here touching is not a hit, and nor is an overlap as
+ * slight as the rounding of floats, so a box can slide along a floor. */
+int cb_cast_shape(cb_index *index, const cb_shape *shape, const double *move, int flags,
                   const cb_filter *filter, cb_cast_result *result);
 /* Move a shape as far as the responses let it go. If it begins inside something solid, it is first
  * pushed to the nearest free place. `up` is for CB_ONE_WAY, and NULL means toward lesser y. No

@@ -14,6 +14,11 @@ const char *check_options(int dims, cb_options &options) {
         return "this copy of the library is for 2D only. Write it again without --dims 2.";
     }
 #endif
+#ifdef CB_NO_SWEPT
+    if (options.swept != 0) {
+        return "this copy of the library has no swept pairs. Compile it without CB_NO_SWEPT.";
+    }
+#endif
     if (options.method < CB_AUTO || options.method > CB_SLEEPING) {
         return "method must be CB_AUTO, CB_STRIPS or CB_SLEEPING.";
     }
@@ -40,9 +45,11 @@ Engine *make_engine(cb_index &index, bool doubles) {
     return wasm::make_engine(index.shared, index.dims, doubles);
 #else
     switch (cb_simd(index.shared.options.simd)) {
-#if defined(CB_X86)
+#ifdef CB_AVX512
     case CB_SIMD_AVX512:
         return avx512::make_engine(index.shared, index.dims, doubles);
+#endif
+#if defined(CB_X86)
     case CB_SIMD_AVX2:
         return avx2::make_engine(index.shared, index.dims, doubles);
 #elif defined(CB_ARM)
@@ -182,8 +189,7 @@ int update_engine(cb_index &index, Engine *engine, const Real *boxes, int32_t n,
 // Give the engine a frame. If there is no memory, no engine is left.
 template <class Real>
 int give_frame(cb_index &index, const Real *boxes, int32_t n, const int64_t *ids,
-               const uint8_t *layers) {
-    const bool doubles = sizeof(Real) == sizeof(double);
+               const uint8_t *layers, bool doubles = sizeof(Real) == sizeof(double)) {
     const bool reuses_engine = index.engine != nullptr && index.has_doubles == doubles;
     Engine *engine = reuses_engine ? index.engine : make_engine(index, doubles);
     const int status = update_engine(index, engine, boxes, n, ids, layers);
@@ -202,6 +208,19 @@ int give_frame(cb_index &index, const Real *boxes, int32_t n, const int64_t *ids
     return status;
 }
 
+// The engine in plain code takes only doubles, which hold floats exactly.
+int give_widened_frame(cb_index &index, const float *boxes, int32_t n, const int64_t *ids,
+                       const uint8_t *layers) {
+    const int64_t count = int64_t{2} * index.dims * n;
+    if (!index.packed.boxes.reserve(index.shared.options.allocator, count)) {
+        return CB_NO_MEMORY;
+    }
+    for (int64_t k = 0; k < count; k++) {
+        index.packed.boxes[k] = boxes[k];
+    }
+    return give_frame(index, index.packed.boxes.data(), n, ids, layers, false);
+}
+
 template <class Real>
 int update(cb_index *index, const Real *boxes, int32_t n, const int64_t *ids,
            const uint8_t *layers) {
@@ -212,7 +231,14 @@ int update(cb_index *index, const Real *boxes, int32_t n, const int64_t *ids,
     if (boxes == nullptr && n > 0) {
         return index->message.null_argument("boxes");
     }
-    const int status = give_frame(*index, boxes, n, ids, layers);
+    int status = CB_OK;
+    if constexpr (sizeof(Real) == sizeof(double)) {
+        status = give_frame(*index, boxes, n, ids, layers);
+    } else if (cb_simd(index->shared.options.simd) == CB_SIMD_SCALAR) {
+        status = give_widened_frame(*index, boxes, n, ids, layers);
+    } else {
+        status = give_frame(*index, boxes, n, ids, layers);
+    }
     if (status == CB_OK) {
         index->objects.is_active = false;
     }

@@ -42,9 +42,7 @@ bool has_all(uint32_t bits, uint32_t required) noexcept { return (bits & require
 int widest_simd() noexcept {
     constexpr uint32_t POPCNT_OSXSAVE_AVX = 1U << 23 | 1U << 27 | 1U << 28;
     constexpr uint32_t BMI1_AVX2_BMI2 = 1U << 3 | 1U << 5 | 1U << 8;
-    constexpr uint32_t AVX512_F_DQ_BW_VL = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31;
     constexpr uint32_t YMM = 0x06;
-    constexpr uint32_t ZMM = 0xE6;
     if (read_cpuid(0).a < 7 || !has_all(read_cpuid(1).c, POPCNT_OSXSAVE_AVX)) {
         return CB_SIMD_SCALAR;
     }
@@ -52,8 +50,14 @@ int widest_simd() noexcept {
     if (!has_all(saved_registers(), YMM) || !has_all(features, BMI1_AVX2_BMI2)) {
         return CB_SIMD_SCALAR;
     }
-    const bool has_avx512 = has_all(saved_registers(), ZMM) && has_all(features, AVX512_F_DQ_BW_VL);
-    return has_avx512 ? CB_SIMD_AVX512 : CB_SIMD_AVX2;
+#ifdef CB_AVX512
+    constexpr uint32_t AVX512_F_DQ_BW_VL = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31;
+    constexpr uint32_t ZMM = 0xE6;
+    if (has_all(saved_registers(), ZMM) && has_all(features, AVX512_F_DQ_BW_VL)) {
+        return CB_SIMD_AVX512;
+    }
+#endif
+    return CB_SIMD_AVX2;
 }
 #elif defined(CB_ARM)
 int widest_simd() noexcept { return CB_SIMD_NEON; }

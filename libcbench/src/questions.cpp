@@ -80,11 +80,11 @@ int with_caster(cb_index &index, const cb_filter *filter, const Vec3 *up, cb_cas
     return caster.end() ? status : index.message.out_of_memory();
 }
 
-Shape report_obstacles(Caster &caster, const Path &path, bool finds_all) {
+Shape report_obstacles(Caster &caster, const Path &path, int flags) {
     for (const Obstacle &obstacle : caster.obstacles) {
         caster.report(obstacle, obstacle.time, path.at(obstacle.time, caster.dims),
                       obstacle.normal);
-        if (!finds_all) {
+        if ((flags & CB_ALL_HITS) == 0) {
             break;
         }
     }
@@ -142,7 +142,7 @@ int cb_find_nearest(cb_index *index, const double *point, int32_t k, double max_
     });
 }
 
-int cb_cast_ray(cb_index *index, const double *start, const double *end, int finds_all,
+int cb_cast_ray(cb_index *index, const double *start, const double *end, int flags,
                 const cb_filter *filter, cb_cast_result *result) {
     if (index == nullptr) {
         return CB_BAD_ARGUMENT;
@@ -154,12 +154,12 @@ int cb_cast_ray(cb_index *index, const double *start, const double *end, int fin
         cbench::Path::of_ray(cbench::Vec3::of(start, dims), cbench::Vec3::of(end, dims), dims);
     CB_TRY(cbench::check_laps(*index, ray.half_move.at, 0));
     return cbench::with_caster(*index, filter, nullptr, result, [&](cbench::Caster &caster) {
-        caster.cast_ray(ray, finds_all != 0);
-        return cbench::report_obstacles(caster, ray, finds_all != 0);
+        caster.cast_ray(ray, flags);
+        return cbench::report_obstacles(caster, ray, flags);
     });
 }
 
-int cb_cast_shape(cb_index *index, const cb_shape *shape, const double *move, int finds_all,
+int cb_cast_shape(cb_index *index, const cb_shape *shape, const double *move, int flags,
                   const cb_filter *filter, cb_cast_result *result) {
     if (index == nullptr) {
         return CB_BAD_ARGUMENT;
@@ -168,8 +168,7 @@ int cb_cast_shape(cb_index *index, const cb_shape *shape, const double *move, in
     const auto step = cbench::Vec3::of(move, index->dims);
     return cbench::with_caster(*index, filter, nullptr, result, [&](cbench::Caster &caster) {
         caster.cast_shape(*shape, step);
-        return cbench::report_obstacles(caster, cbench::Path::of_shape(*shape, step),
-                                        finds_all != 0);
+        return cbench::report_obstacles(caster, cbench::Path::of_shape(*shape, step), flags);
     });
 }
 

@@ -1,6 +1,7 @@
 """Move and slide does not tunnel, does not catch on seams, and gets out of walls."""
 
 import random
+from functools import partial
 from itertools import pairwise, product
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ from helpers import exact_hits
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cbench.core import InputError
 from cbench.game import Space
 
 HAIR = 1e-9
@@ -203,3 +205,52 @@ def test_a_hit_at_a_joint_has_the_normal_of_the_open_side(side, make, axis):
         corner = turned(face - sign * side - (sign > 0) * side, (joint - slope) * side)
         move = turned(2 * sign * side, 2 * slope * side)
         assert space.boxcast(make(*corner, side, side), move).normal == turned(-sign, 0)
+
+
+def platform_game():
+    boxes = {"floor": (0, 100, 200, 110), "ledge": (40, 50, 80, 54), "coin": (52, 34, 56, 38)}
+    space = Space({name: [SimpleNamespace(name=name, box=box)] for name, box in boxes.items()})
+    space.update()
+    return space
+
+
+def met(result):
+    return result.position, [(hit.thing.name, hit.response, hit.normal) for hit in result.hits]
+
+
+@pytest.mark.parametrize(
+    ("response", "position"),
+    [("slide", (30, 92)), ("stop", (15, 92)), ("bounce", (30, 68)), ("pass", (30, 116))],
+)
+def test_each_response(response, position):
+    result = platform_game().slide((10, 84, 18, 92), (20, 32), response=response)
+    assert met(result) == (position, [("floor", response, (0, -1))])
+
+
+BY_LAYER = {"ledge": "one-way", "coin": "pass"}
+
+
+@pytest.mark.parametrize("response", [BY_LAYER, lambda thing: BY_LAYER.get(thing.name, "slide")])
+def test_a_one_way_platform_is_solid_only_from_above(response):
+    slide = partial(platform_game().slide, response=response)
+    assert met(slide((50, 60, 58, 68), (0, -40))) == ((50, 20), [("coin", "pass", (0, 1))])
+    landed = [("coin", "pass", (0, -1)), ("ledge", "one-way", (0, -1))]
+    assert met(slide((50, 20, 58, 28), (0, 40))) == ((50, 42), landed)
+    assert met(slide((50, 46, 58, 54), (0, 20))) == ((50, 66), [])
+    assert met(slide((20, 48, 28, 56), (80, 0))) == ((100, 48), [])
+    assert slide((70, 60, 78, 68), (0, -40), up=(0, 1)).position == (70, 54)
+
+
+def test_what_a_mover_passes_through_does_not_push_it_out():
+    result = platform_game().slide((50, 32, 58, 40), (1, 0), response=BY_LAYER)
+    assert met(result) == ((51, 32), [("coin", "pass", (0, 0))])
+
+
+def test_a_response_function_may_ignore_and_ask_but_not_remove():
+    space = platform_game()
+    falling = partial(space.slide, (50, 20, 58, 28), (0, 200))
+    assert met(falling(response=lambda thing: space.query(thing.box) and None)) == ((50, 220), [])
+    with pytest.raises(InputError, match="bounce"):
+        falling(response="bounse")
+    with pytest.raises(RuntimeError, match="after slide"):
+        falling(response=space.removed)

@@ -265,18 +265,17 @@ class Session {
         const cb_shape mover = is_ray ? any_point() : any_shape(1);
         const Triple move = any_move(below(3) == 0 ? 3 * side_ : 8);
         const cb_shape end = moved(mover, move);
-        const auto cast = [&](cb_index *index, int finds_all) {
+        const auto cast = [&](cb_index *index, int flags) {
             const cb_filter *filter = index == fresh_ ? &fresh_filter_ : &filter_;
             cb_cast_result result{};
             call([&] {
-                return is_ray
-                           ? cb_cast_ray(index, mover.box, end.box, finds_all, filter, &result)
-                           : cb_cast_shape(index, &mover, move.data(), finds_all, filter, &result);
+                return is_ray ? cb_cast_ray(index, mover.box, end.box, flags, filter, &result)
+                              : cb_cast_shape(index, &mover, move.data(), flags, filter, &result);
             });
             return hits_of(result, index == fresh_);
         };
-        std::vector<CastHit> hits = cast(index_, 1);
-        CHECK(hits == cast(fresh_, 1));
+        std::vector<CastHit> hits = cast(index_, CB_ALL_HITS);
+        CHECK(hits == cast(fresh_, CB_ALL_HITS));
         std::vector<double> times(count(), HUGE_VAL);
         for (const auto &[age, time, point, normal, response] : hits) {
             const double gap = separation(moved(mover, move, time), things_[age].shape);
@@ -292,7 +291,7 @@ class Session {
             }
         }
         hits.resize(std::min(hits.size(), size_t{1}));
-        CHECK(cast(index_, 0) == hits && cast(fresh_, 0) == hits);
+        CHECK(cast(index_, CB_FIRST_HIT) == hits && cast(fresh_, CB_FIRST_HIT) == hits);
     }
 
     // A mover that has found a free place ends outside everything that is solid.

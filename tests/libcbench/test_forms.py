@@ -3,8 +3,10 @@
 import re
 import shlex
 import shutil
+import struct
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -18,7 +20,7 @@ from cbench.core.frame import with_parts
 from cbench.core.shell import command_line
 from cbench.harness.advice.library_snippets import library_lines
 from cbench.harness.workloads import choose_workload
-from cbench.libcbench.forms import webassembly
+from cbench.libcbench.forms import zig
 
 STRICT = "-Wall -Wextra -Werror"
 ZIG = Path(pytest.__file__).parent.parent / "ziglang"
@@ -34,6 +36,8 @@ in the circle: 1
 the ray hits row 1 at 0.25
 row 2 is 3 away
 row 0 is 7 away
+the ball slides to 12, -2
+other rocks in reach: 1
 """
 IN_LUA = """\
 frame 1: the ship and one rock
@@ -46,6 +50,8 @@ in the circle: 1
 the ray hits one rock at 0.25
 another rock is 3 away
 the ship is 7 away
+the ball slides to 12, -2
+other rocks in reach: 1
 """
 
 
@@ -110,12 +116,82 @@ def test_errors_are_the_languages_own_and_leave_the_frame_as_it_was(lang, folder
         "lua": ["luajit checks.lua"],
     }
     *errors, answers = run(folder, *commands[lang]).splitlines()
-    causes = ["no frame", "min above its max", "twice", "Give", "layer", "k is 0"]
+    causes = ["holds no object", "min above its max", "twice", "Give", "layer", "k is 0"]
     if lang == "lua":
-        causes[1:3] = "object 1 holds", "objects 1 and 2 are the same"
+        causes[:3] = "Add it first", "object 1 holds", "objects 1 and 2 are the same"
     for error, cause in zip(errors, causes, strict=True):
         assert cause in error
     assert answers == f"14 3 3 {2**41 + 2}"
+
+
+# Each form plays the same small platform game, a change at a time, and prints this.
+PLATFORM_GAME = """\
+slide 30 92: floor slide 0 -1
+stop 18 92: floor stop 0 -1
+bounce 30 72: floor bounce 0 -1
+up through 50 20: coin pass 0 1
+down onto 50 42: coin pass 0 -1 ledge one-way 0 -1
+walls: ledge floor
+all: player ledge floor
+above: coin
+ray: coin 0 -1
+boxcast: ledge 0.25
+circlecast: floor 0.5
+nearest: coin
+began 1, then 0, ended 1
+pairs: floor player, player late
+"""
+
+
+@only(*LIBRARIES)
+def test_one_change_at_a_time(lang, folder):
+    commands = {
+        "cpp": [f"c++ {STRICT} -o platforms platforms.cpp cbench.o", "./platforms"],
+        "csharp": ["mcs Platforms.cs Cbench.cs", "mono Platforms.exe"],
+        "js": ["node platforms.mjs"],
+        "lua": ["luajit platforms.lua"],
+    }
+    assert run(folder, *commands[lang]) == PLATFORM_GAME
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("csharp")
+def test_it_drops_into_a_dotnet_project_with_nullable_types(cbench, write):
+    needs("dotnet")
+    run(".", "dotnet new console -o game")
+    project = Path("game/game.csproj")
+    assert "<Nullable>enable" in project.read_text("utf-8-sig")
+    with chdir("game"):
+        printed = cbench("new library libs/cbench --lang csharp").out
+    line = re.search(r"<Import\s+Project.*/>", printed)[0]
+    project.write_text(project.read_text("utf-8-sig").replace("</Project>", f"{line}</Project>"))
+    shutil.copy(ROOT / "tests/libcbench/forms/Platforms.cs", "game/Program.cs")
+    assert run("game", "dotnet build -warnaserror", "dotnet run --no-build") == PLATFORM_GAME
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("lua")
+def test_zig_builds_the_native_library_for_every_system(cbench):
+    needs(ZIG, "luajit")
+    cbench("new library game --lang lua --dims 2 --system all")
+    assert Path("game/cbench.dll").read_bytes().startswith(b"MZ")
+    both = Path("game/libcbench.dylib").read_bytes()
+    assert struct.unpack_from(">2I", both) == (0xCAFEBABE, 2)
+    for processor, _, start, size, _ in struct.iter_unpack(">5I", both[8:48]):
+        assert struct.unpack_from("<2I", both, start) == (0xFEEDFACF, processor)
+        assert b"_cb_slide" in both[start : start + size]
+    assert b"cb_slide\0" in Path("game/cbench.dll").read_bytes()
+    assert run("game", "luajit main.lua") == IN_LUA
+
+
+def test_a_copy_for_2d_says_so_when_it_is_asked_for_3d(cbench, write):
+    needs("c++")
+    cbench("new library game --lang cpp --dims 2")
+    write("game/solid.cpp", '#include "cbench.h"\ncb::Broadphase<3> broadphase;')
+    command = ["c++", "-std=c++17", "-fsyntax-only", "game/solid.cpp"]
+    assert (
+        "for 2D only" in subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    )
 
 
 AROUND_PASTED_LINES = {
@@ -177,7 +253,7 @@ def test_the_lines_that_recommend_gives_can_be_pasted(lang, folder, asked):
     around, name, commands = AROUND_PASTED_LINES[lang]
     game = folder.parent.parent
     (game / name).write_text(around.format(first=first, rest="\n".join(rest)))
-    assert run(game, *commands) in ("0 21 2", "1 20 2")
+    assert run(game, *commands) == "0 21 2"
 
 
 @only("cpp")
@@ -200,11 +276,18 @@ def test_it_runs_in_a_browser_and_its_types_hold(lang, folder, browser):
     tools = NODE_MODULES / ".bin"
     shutil.copy(folder / "example.mjs", folder / "typed.mts")
     run(folder, f"{tools}/tsc --noEmit --strict --module nodenext --target es2022 typed.mts")
-    run(folder, f"{tools}/esbuild --bundle --minify --outfile=bundle.js example.mjs")
-    (folder / "page.html").write_text('<script src="bundle.js"></script>')
+    rooms = "globalThis.rooms = Array.from({ length: 1000 }, () => new Broadphase());"
+    (folder / "rooms.mjs").write_text((folder / "example.mjs").read_text() + rooms)
+    run(folder, f"{tools}/esbuild --bundle --minify --outfile=bundle.js rooms.mjs")
+    policy = "script-src file: 'wasm-unsafe-eval'"
+    (folder / "page.html").write_text(
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        '<script src="bundle.js"></script>'
+    )
     page, printed = browser.new_page(), []
     page.on("console", lambda message: printed.append(message.text))
     page.goto((folder / "page.html").as_uri())
+    assert page.evaluate("rooms.length") == 1000
     page.close()
     assert printed == EXAMPLE.splitlines()
 
@@ -212,7 +295,7 @@ def test_it_runs_in_a_browser_and_its_types_hold(lang, folder, browser):
 def test_nothing_is_written_if_anything_is_in_the_way(cbench, write, monkeypatch):
     write("game/CMakeLists.txt", "mine")
     assert "CMakeLists.txt already exists" in cbench("new library game --lang cpp", code=2).err
-    monkeypatch.setattr(webassembly, "find_spec", lambda name: None)
+    monkeypatch.setattr(zig, "find_spec", lambda name: None)
     error = cbench("new library game --lang js", code=2).err
     assert command_line([sys.executable, "-m", "pip", "install", "ziglang"]) in error
     assert [path.name for path in Path("game").iterdir()] == ["CMakeLists.txt"]

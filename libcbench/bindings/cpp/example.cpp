@@ -36,6 +36,15 @@ int main() try {
     for (const cb::Neighbour each : broadphase.nearest({{33, 2}}, 2)) {
         std::cout << "row " << each.row << " is " << each.distance << " away\n";
     }
+
+    // Objects can also be inserted, moved and removed one at a time.
+    const int32_t ball = broadphase.insert_circle({{15, -6}}, 2, SHIP);
+    const auto slid = broadphase.slide(ball, {{-3, 10}});
+    std::cout << "the ball slides to " << slid.position[0] << ", " << slid.position[1] << "\n";
+    const cb::Filter rocks = cb::Filter::on({ROCK}).excluding(slid.hits[0].row);
+    std::cout << "other rocks in reach: " << broadphase.within(slid.position, 99, rocks).size()
+              << "\n";
+    broadphase.remove(ball);
     return 0;
 } catch (const std::exception &error) {
     std::cerr << error.what() << "\n";

@@ -41,6 +41,15 @@ static class Example {
             }
             broadphase.Nearest(new Point(33, 2), 2, neighbours);
             foreach (Neighbour each in neighbours) Console.WriteLine($"row {each.Row} is {each.Distance} away");
+
+            // Objects can also be inserted, moved and removed one at a time.
+            var hits = new List<RayHit>();
+            int ball = broadphase.InsertCircle(new Point(15, -6), 2, Ship);
+            Point position = broadphase.Slide(ball, new Point(-3, 10), hits);
+            Console.WriteLine($"the ball slides to {position.X}, {position.Y}");
+            broadphase.Within(position, 99, rows, Filter.On(Rock).Excluding(hits[0].Row));
+            Console.WriteLine($"other rocks in reach: {rows.Count}");
+            broadphase.Remove(ball);
         }
     }
 }

@@ -29,3 +29,11 @@ if (hit) console.log(`the ray hits row ${hit.row} at ${hit.time}`);
 for (const { row, distance } of broadphase.nearest([33, 2], 2)) {
   console.log(`row ${row} is ${distance} away`);
 }
+
+// Objects can also be inserted, moved and removed one at a time.
+const ball = broadphase.insertCircle([15, -6], 2, SHIP);
+const { position, hits } = broadphase.slide(ball, [-3, 10]);
+console.log(`the ball slides to ${position[0]}, ${position[1]}`);
+const others = broadphase.within(position, 99, { layers: ROCK, exclude: hits[0].row });
+console.log(`other rocks in reach: ${others.length}`);
+broadphase.remove(ball);

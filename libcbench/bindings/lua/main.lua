@@ -29,4 +29,11 @@ if hit then print(("the ray hits %s at %g"):format(hit.name, time)) end
 local found, distances = broadphase:nearest(33, 2, 2)
 for place, object in ipairs(found) do print(("%s is %g away"):format(object.name, distances[place])) end
 
+-- Objects can also be added, moved and removed one at a time.
+local ball, hits = broadphase:addCircle({x = 15, y = -6, radius = 2, layer = SHIP})
+ball.x, ball.y, hits = broadphase:slide(ball, -3, 10)
+print(("the ball slides to %g, %g"):format(ball.x, ball.y))
+print("other rocks in reach: " .. #broadphase:within(ball.x, ball.y, 99, {layers = ROCK, exclude = hits[1].object}))
+broadphase:remove(ball)
+
 if love then love.event.quit() end

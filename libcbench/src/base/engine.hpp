@@ -11,6 +11,9 @@
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define CB_X86 1
+#ifndef CB_NO_AVX512
+#define CB_AVX512 1
+#endif
 #elif defined(__aarch64__) || defined(_M_ARM64)
 #define CB_ARM 1
 #elif defined(__wasm_simd128__)

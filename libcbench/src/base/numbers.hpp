@@ -16,7 +16,15 @@
 #define CB_NOINLINE __declspec(noinline)
 #define CB_COLD CB_NOINLINE
 #else
-#ifdef __NO_INLINE__ // Without forced inlining, a debug build takes only seconds.
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ||                         \
+    __has_feature(undefined_behavior_sanitizer)
+#define CB_SANITIZED 1
+#endif
+#endif
+// Forced inlining makes a debug build, or one with sanitizers, take many times as long.
+#if defined(__NO_INLINE__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||     \
+    defined(CB_SANITIZED) || defined(__OPTIMIZE_SIZE__)
 #define CB_INLINE_LAMBDA
 #else
 #define CB_INLINE_LAMBDA __attribute__((always_inline))

@@ -84,7 +84,9 @@ template <class Real, int D> class Index final : public Engine {
 
     void find_swept_pairs() override {
         pairs_requested_ = true;
+#ifndef CB_NO_SWEPT
         swept_.find_pairs(shared_.found);
+#endif
     }
 
     void answer(const Questions &questions, PairList &found) override {
@@ -240,11 +242,13 @@ template <class Real, int D> class Index final : public Engine {
     bool pairs_requested_ = false;
 };
 
-template <int D> Engine *make_engine_in(Shared &shared, bool use_doubles) {
-    if (use_doubles) {
-        return make<Index<double, D>>(shared.options.allocator, &shared);
+template <int D> Engine *make_engine_in(Shared &shared, [[maybe_unused]] bool use_doubles) {
+#ifndef CB_ONLY_DOUBLES
+    if (!use_doubles) {
+        return make<Index<float, D>>(shared.options.allocator, &shared);
     }
-    return make<Index<float, D>>(shared.options.allocator, &shared);
+#endif
+    return make<Index<double, D>>(shared.options.allocator, &shared);
 }
 
 Engine *make_engine(Shared &shared, [[maybe_unused]] int dims, bool use_doubles) {

@@ -72,20 +72,22 @@ class Caster {
         }
     }
 
-    // Unless `finds_all`, the obstacles are complete only as far as the first.
-    void cast_ray(const Path &ray, bool finds_all) {
+    // Without CB_ALL_HITS, the obstacles are complete only as far as the first.
+    void cast_ray(const Path &ray, int flags) {
+        const bool finds_all = (flags & CB_ALL_HITS) != 0;
+        const bool seals_cracks = (flags & CB_SEAL_CRACKS) != 0;
         double end_time = 1;
         for (int source = 0; source < source_count_ && !finds_all; source++) {
             end_time = lesser(
                 last_tie_with(last_tie_with(sources_[source].estimate_first_hit(ray))), end_time);
         }
-        find_ray_hits(ray, end_time);
+        find_ray_hits(ray, end_time, seals_cracks);
         while (end_time < 1 &&
                (obstacles.is_empty() || last_tie_with(obstacles[0].time) > end_time)) {
             end_time = lesser(obstacles.is_empty() ? greater(4 * end_time, 1.0 / 16)
                                                    : last_tie_with(obstacles[0].time),
                               1.0);
-            find_ray_hits(ray, end_time);
+            find_ray_hits(ray, end_time, seals_cracks);
         }
         use_exposed_sides(ray);
     }
@@ -167,11 +169,11 @@ class Caster {
 
     // A ray along an axis may run down a crack that rounding has left between two tiles. So two
     // parallel rays are cast beside it, and it hits if they both hit at the same time.
-    void find_ray_hits(const Path &ray, double end_time) {
+    void find_ray_hits(const Path &ray, double end_time, bool seals_cracks) {
         Vec3 margin;
         for (int axis = 0; axis < dims; axis++) {
             const double position = ray.mover.box[axis];
-            if (ray.half_move[axis] == 0 && position != floor(position)) {
+            if (seals_cracks && ray.half_move[axis] == 0 && position != floor(position)) {
                 margin[axis] = SIDE_ROUNDING * fabs(position);
             }
         }

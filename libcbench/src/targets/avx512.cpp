@@ -1,7 +1,7 @@
 // The algorithms, compiled for AVX-512.
 #include "../base/engine.hpp"
 
-#ifdef CB_X86
+#ifdef CB_AVX512
 #include <immintrin.h>
 
 #define CB_TARGET avx512

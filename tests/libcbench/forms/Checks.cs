@@ -76,7 +76,7 @@ static class Checks {
     static void Main() {
         CheckCirclesInAWorld();
         var broadphase = new Broadphase();
-        Provoke<InvalidOperationException>(() => broadphase.Pairs(pairs));
+        Provoke<ArgumentException>(() => broadphase.Remove(0));
         float[] boxes = { 0, 0, 2, 2, 0, 0, 2, 2, 0, 0, 2, 2 };
         long[] ids = { -5, 1L << 40, 7 };
         broadphase.Update(boxes, 3, ids);

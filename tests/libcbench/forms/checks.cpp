@@ -48,7 +48,7 @@ static void check_circles_in_a_world() {
 
 int main() try {
     cb::Broadphase<2> broadphase;
-    provoke<std::logic_error>([&] { broadphase.pairs(); });
+    provoke<std::invalid_argument>([&] { broadphase.remove(0); });
     const std::vector<cb::Broadphase<2>::Box> boxes(3, {{0, 0}, {2, 2}});
     broadphase.update(boxes, {-5, int64_t{1} << 40, 7});
     provoke<std::invalid_argument>([&] { broadphase.update({{{3, 0}, {2, 2}}}); });

@@ -9,7 +9,7 @@ local function box(id, row)
   return {x = 0, y = 0, width = 2, height = 2, id = id, row = row}
 end
 
-provoke("pairs")
+provoke("remove", {})
 local objects = {box(-5, 0), box(2 ^ 40, 1), box(7, 2)}
 broadphase:update(objects)
 provoke("update", {{x = 3, y = 0, w = -1, h = 2}})

@@ -10,7 +10,7 @@ function provoke(Kind, call) {
 }
 
 const broadphase = new Broadphase();
-provoke(Error, () => broadphase.pairs());
+provoke(RangeError, () => broadphase.remove(0));
 const boxes = [0, 0, 2, 2, 0, 0, 2, 2, 0, 0, 2, 2];
 broadphase.update(boxes, { ids: [-5, 2 ** 40, 7] });
 provoke(RangeError, () => broadphase.update([3, 0, 2, 2]));
