@@ -154,6 +154,13 @@ def test_one_change_at_a_time(lang, folder):
     assert run(folder, *commands[lang]) == PLATFORM_GAME
 
 
+@only("lua")
+def test_the_manuals_example_runs(lang, folder):
+    (code,) = re.findall(r"(?s)```lua\n(.*?)```", (ROOT / "docs/libcbench.md").read_text("utf-8"))
+    (folder.parent.parent / "manual.lua").write_text(f'{code}print("done")')
+    assert run(folder.parent.parent, "luajit manual.lua") == "done\n"
+
+
 @pytest.mark.slow
 @pytest.mark.xdist_group("csharp")
 def test_it_drops_into_a_dotnet_project_with_nullable_types(cbench, write):
