@@ -15,6 +15,7 @@ from ...core.errors import quote
 from ...core.units import parse_count
 from ...results.store.records import Source
 from ...scenarios.generator.document import Document
+from ...scenarios.generator.generate import group_counts
 from ...scenarios.generator.schema import Scenario
 from ...scenarios.source import is_generated, read_scenario
 
@@ -112,6 +113,7 @@ def varied_sources(sources: Sequence[Source], vary: Vary) -> list[Source]:
         _check_can_vary(source, vary)
         scenarios = [_validated(source, point) for point in points]
         _check_each_key_matters(source, vary, points, scenarios)
+        _check_counts_fit(source, points, scenarios)
         for point in points:
             changes = {"sets": [*source.sets, *_settings(point)], "varied": point}
             if "frames" in map(str.lower, vary):
@@ -130,6 +132,9 @@ def _check_can_vary(source: Source, vary: Vary) -> None:
             f"--vary changes a scenario, and {source.scenario} holds recorded boxes. Vary a "
             "built-in scenario that is like it, as `cbench inspect` measures them."
         )
+    for setting in source.sets:
+        if (key := setting.partition("=")[0].strip()).lower() in map(str.lower, vary):
+            raise InputError(f"--set fixes {key}, which --vary would change. Give only one.")
     for field, (key, flag) in _FLAGS.items():
         if key in map(str.lower, vary) and getattr(source, field) not in (None, []):
             raise InputError(f"{flag} fixes {key}, which --vary would change. Give only one.")
@@ -156,4 +161,23 @@ def _check_each_key_matters(
     for key in vary:
         others = [repr([v for k, v in point.items() if k != key]) for point in points]
         if len(set(zip(others, dumps, strict=True))) == len(set(others)):
-            raise InputError(f"--vary {key} changes no box of {source.scenario}. Vary another key.")
+            cause = ", or the other key undoes it" if len(vary) > 1 else ""
+            raise InputError(
+                f"--vary {key} changes no box of {source.scenario}{cause}. Vary another key."
+            )
+
+
+def _check_counts_fit(
+    source: Source, points: list[dict[str, Any]], scenarios: list[Scenario]
+) -> None:
+    """A count that n has no room for is cut down, so a plot against it would be false."""
+    columns = zip(*(scenario.groups for scenario in scenarios), strict=False)
+    varied = [k for k, groups in enumerate(columns) if len({group.count for group in groups}) > 1]
+    for point, scenario in zip(points, scenarios, strict=True):
+        for n in source.sizes or [scenario.n]:
+            counts = group_counts(scenario.model_copy(update={"n": n}))
+            if any(scenario.groups[k].count not in (None, counts[k]) for k in varied):
+                raise InputError(
+                    f"--vary {' '.join(_settings(point))}: with n = {n:,}, that group would have "
+                    "another count. Raise --n, or vary the group's share."
+                )

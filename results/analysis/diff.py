@@ -43,6 +43,7 @@ class Diff:
         _check_comparable(old, new, [(before[key], after[key]) for key in shared])
         changes = {key: _compare(before.get(key), after.get(key)) for key in before | after}
         self.changes = list(changes.values())
+        self.rows = list((before | after).values())  # These have the names of the changes.
         self.notices: list[Notice] = []
         self._warn(*_machine_warnings(old, new), *_method_warnings(old, new))
         for side in (old, new):

@@ -26,6 +26,8 @@ NOISY_INTERVAL = 2  # A time cannot be trusted if its interval spans more than t
 _MAX_NOTICES: dict[Level, int | None] = {"doubt": 3, "note": None, "warning": 5}
 _WORST_FIRST = ("wrong", "crashed", "timeout", "skipped", "ok")
 
+NOT_YET_RUN = "the run was interrupted before it"
+
 
 @dataclass
 class Row:
@@ -218,7 +220,7 @@ def _row(run: Run, strategy: str, scenes: list[SceneRecord], samples: list[Sampl
         method=run.method,
         timing="steady" if len(scene.pairs) > 1 else "fresh build",
         status="skipped",
-        reason="the run was interrupted before it",
+        reason=NOT_YET_RUN,
     )
     if shares := [each.true_share for each in scenes if each.true_share is not None]:
         row.true_share = statistics.fmean(shares)

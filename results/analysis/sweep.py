@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..store.records import Settings
 from .stats import Ratio
-from .summary import Row, in_order, races, ratio
+from .summary import NOT_YET_RUN, Row, in_order, races, ratio
 
 _LOGARITHMIC_FROM = 8  # Values that span this factor are drawn, and interpolated, by their ratios.
 
@@ -66,12 +66,12 @@ class Winner(NamedTuple):
 
     @property
     def is_tie(self) -> bool:
-        return not self.is_clear and all(row.conclusion == "tie" for row in self.leaders[1:])
+        return len(self.leaders) > 1 and all(row.conclusion == "tie" for row in self.leaders[1:])
 
 
 def winner_of(race: list[Row]) -> Winner:
-    """It has no leaders if no strategy has a time."""
-    order = in_order(race)
+    """It has no leaders if no strategy has a time, or if one has yet to run."""
+    order = [] if any(row.reason == NOT_YET_RUN for row in race) else in_order(race)
     leaders = [row for row in order if row.rank == 1]
     others = [row for row in order if row.rank != 1]
     return Winner(leaders, ratio(others[0], order[0]) if others else None)

@@ -56,16 +56,20 @@ class LinePanels:
     def _name(self, row: Row) -> str:
         return plot_name(row, _MAX_NAME_CHARS)
 
-    def draw(self, axes: Axes, curves: Iterable[list[Row]], x_of: XOf) -> Iterator[str]:
+    def draw(
+        self, axes: Axes, curves: Iterable[list[Row]], x_of: XOf, joins: bool = True
+    ) -> Iterator[str]:
         """Draw one panel, whose limits must be set. Yield a sentence for each special mark."""
         lines = [curve for curve in curves if plotted(curve, self.field)]
         for index, curve in enumerate(lines):
             style = self._styles[curve[0].strategy] | {"markersize": 3.5}
+            if not joins:  # A line between two values that are not numbers would suggest a trend.
+                style |= {"linestyle": "none", "markersize": 7}
             covering = sum(self._coincide(curve, later, x_of) for later in lines[index + 1 :])
             yield from self._draw_curve(
                 axes, curve, x_of, style | {"linewidth": 1.5 + 2.2 * covering}
             )
-            if covering:
+            if covering and joins:
                 yield "A wide line has others on top of it."
         self._label_ends(axes, [plotted(curve, self.field)[-1] for curve in lines], x_of)
         log_axis(axes.yaxis)
@@ -91,7 +95,10 @@ class LinePanels:
         if self.field == TIME and all(row.ms_high for row in shown):
             lows = [max(row.ms_low or 0, y / 3) for row, y in zip(shown, ys, strict=True)]
             highs = [row.ms_high or 0 for row in shown]
-            axes.fill_between(xs, lows, highs, color=style["color"], alpha=0.1, linewidth=0)
+            if style.get("linestyle") == "none":
+                axes.vlines(xs, lows, highs, color=style["color"], alpha=0.25, linewidth=5)
+            else:
+                axes.fill_between(xs, lows, highs, color=style["color"], alpha=0.1, linewidth=0)
         if any(row.status == "timeout" and x_of(row) > xs[-1] for row in curve):
             axes.plot(xs[-1], ys[-1], "x", color=style["color"], markersize=13)
             yield "A cross: beyond here, it ran out of time."

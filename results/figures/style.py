@@ -17,7 +17,7 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from ...core.text import one_line
 from ..store.folder import write_atomically
@@ -119,8 +119,11 @@ def shorten(name: str, max_chars: int = 48) -> str:
 def log_axis(axis: Any) -> None:
     """Label a logarithmic axis with plain numbers. Call this once its limits are final."""
     low, high = axis.get_view_interval()
-    steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 4 else range(1, 10)
-    axis.set_major_locator(LogLocator(subs=tuple(steps), numticks=12))
+    if high / low > 6:
+        steps = (1,) if high / low > 300 else (1, 2, 5)
+        axis.set_major_locator(LogLocator(subs=steps, numticks=12))
+    else:  # So short an axis may hold hardly any of those numbers.
+        axis.set_major_locator(MaxNLocator(9, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda v, _: short(v) if v >= 1000 else f"{v:g}"))
     axis.set_minor_locator(NullLocator())  # Minor ticks would double the time that drawing takes.
 

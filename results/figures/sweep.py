@@ -47,13 +47,16 @@ def sweep_plot(outcome: Outcome, field: str, narrow: bool = False) -> Figure:
         def x_of(row: Row, axis: Axis = axis, positions: list[float] = positions) -> float:
             return positions[axis.index_of(row)]
 
-        keys += plot.draw(axes, sweep.curves().values(), x_of)
+        keys += plot.draw(axes, sweep.curves().values(), x_of, joins=axis.is_numeric)
         if field == TIME:
             keys += _mark_crossovers(axes, sweep)
             if low < budget_ms < high / 1.2:
                 mark_budget(axes, budget_ms, budget_name(budget_ms))
         worlds = {row.world for row in sweep.rows}
-        add_headings(axes, shorten(title, 44), f"world {worlds.pop()}" if len(worlds) == 1 else "")
+        below = f"world {worlds.pop()}" if len(worlds) == 1 else ""
+        if setting := title.removeprefix(sweep.title).lstrip(", "):
+            below = setting
+        add_headings(axes, shorten(sweep.title, 40), shorten(below, 56))
     add_line_caption(plot.figure, outcome, field, keys)
     return plot.figure
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.transforms import offset_copy
 
 from ..analysis.outcome import Outcome
 from ..analysis.summary import Row
@@ -45,7 +46,8 @@ def winners_plot(outcome: Outcome, narrow: bool = False) -> Figure:
         all_axes[-1].legend(
             handles=ordered,
             loc="upper center",
-            bbox_to_anchor=(0.5, -0.55 / height),
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=offset_copy(all_axes[-1].transAxes, figure, y=-0.5),
             ncols=min(across // (1 if narrow else min(len(sweeps), 2)) or 1, len(ordered)),
         )
         figure.set_figheight(figure.get_figheight() + 0.25 * math.ceil(len(ordered) / across))

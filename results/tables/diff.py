@@ -2,7 +2,6 @@
 
 from ...core.text import plural
 from ..analysis.diff import Diff
-from ..store.records import with_values
 from ..text.numbers import NOTHING, figure
 from .table import Cell, TextTable
 
@@ -13,15 +12,15 @@ def diff_table(diff: Diff) -> TextTable:
 
     lines = [
         [
-            Cell(c.strategy),
-            Cell(with_values(c.scenario, c.varied)),
+            Cell(row.label),
+            Cell(row.scene),
             Cell(f"{c.n:,}"),
             Cell(figure(c.old_ms) if c.old_status in ("ok", None) else c.old_status),
             Cell(figure(c.new_ms) if c.new_status in ("ok", None) else c.new_status),
             *map(signed, (c.time_change, c.tests_change, c.pairs_change)),
             Cell(c.verdict, "bad" if c.regression else "faint"),
         ]
-        for c in diff.changes
+        for c, row in zip(diff.changes, diff.rows, strict=True)
     ]
     failures = sum(change.regression for change in diff.changes)
     headings = ["strategy", "scenario", "n", "old ms", "new ms", "time", "tests", "pairs", ""]

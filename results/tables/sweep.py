@@ -49,7 +49,10 @@ def _tests_table(sweep: ParameterSweep, title: str, run: Run) -> TextTable:
         f"{title}: {run.workload.found}, and box tests, per frame",
         lambda row: Cell(short(row.tests_per_frame), "", row.tests_per_frame),
     )
-    found = [max(row.pairs_per_frame or 0 for row in race) for race in sweep.races.values()]
+    found = [
+        next((row.pairs_per_frame for row in race if row.status == "ok"), None)
+        for race in sweep.races.values()
+    ]
     cells = [Cell(short(each), "good", each) for each in found]
     table.rows.insert(0, [Cell(f"{run.workload.found} found"), *cells])
     return table

@@ -123,6 +123,8 @@ def _over_the_map(sweep: ParameterSweep) -> list[str]:
     wins = Counter(each.leaders[0].label for each in winners if each.is_clear).most_common()
     parts = [f"{name} wins {count}" for name, count in wins] or ["none has a clear winner"]
     sentences = [f"of {len(winners)} combinations of {keys}, {', '.join(parts)}."]
+    if unmeasured := sum(not each.leaders for each in winners):
+        sentences.append(f"There is no result in {unmeasured}.")
     if ties := sum(each.is_tie for each in winners):
         sentences.append(f"The leaders tie in {ties}.")
     if unsure := sum(len(each.leaders) > 1 and not each.is_tie for each in winners):

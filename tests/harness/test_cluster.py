@@ -116,3 +116,11 @@ def test_a_worker_clears_up_after_a_run_that_fell_silent(tmp_path, monkeypatch):
     cluster_node.set_up("token", [], worker)
     assert list(tmp_path.glob("cbench-*"))
     wait_until(lambda: not list(tmp_path.glob("cbench-*")), 20)
+
+
+@pytest.mark.slow
+def test_a_sweep_runs_on_a_cluster(cluster, cbench):
+    line = "compare --strategy grid --n 200 --frames 2 --repeats 1 --vary coverage=0.01,0.3 --json"
+    sparse, dense = cbench(line, "--scheduler", cluster[0]).json["rows"]
+    assert (sparse["varied"], dense["varied"]) == ({"coverage": 0.01}, {"coverage": 0.3})
+    assert sparse["pairs_per_frame"] < dense["pairs_per_frame"]

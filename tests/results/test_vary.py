@@ -70,6 +70,8 @@ def test_each_key_is_a_column_of_numbers(cbench):
         ("--vary speed=1..99:30 --vary coverage=0.01..0.3:30", "past the limit of 400"),
         ("--vary speed=1,2 --vary churn=0,0.1 --n 9,99", "two things at most"),
         ("--vary name=a,b", "changes no box"),
+        ("--vary speed=1,2 --set speed=4", "--set fixes speed"),
+        ("--scenario bullet-storm --n 300 --vary groups.enemies.count=9,900", "another count"),
         ("--vary seed=1,2 --seed 3", "--seed fixes seed"),
         ("--strategy grid --label a --label b", "more labels"),
         ("--strategy grid,sweep --label a --label a", "two strategies would be called"),
@@ -106,7 +108,7 @@ def test_the_map_tells_winners_from_ties_and_from_noise(cbench):
 
 
 def test_a_sweep_resumes_and_is_compared_point_by_point(cbench):
-    line = f"compare --strategy grid {QUICK} --vary coverage=0.01,0.3"
+    line = f"compare --strategy grid --label Cells {QUICK} --vary coverage=0.01,0.3"
     for folder in "ab":
         cbench(f"{line} --out {folder}")
     run = RunFolder(Path("b")).read()
@@ -114,6 +116,7 @@ def test_a_sweep_resumes_and_is_compared_point_by_point(cbench):
     Path("b/samples.jsonl").write_bytes(lines_of("b/samples.jsonl")[0] + b"\n")
     assert [row["status"] for row in cbench("compare --resume b --json").json["rows"]] == ["ok"] * 2
     out = cbench("diff a b --metric tests").out
+    assert "Cells" in out
     assert "coverage=0.01" in out
     assert "coverage=0.3" in out
 
@@ -150,3 +153,11 @@ def test_estimates_have_crossovers_too(cbench):
     (crossover,) = cbench(f"{line} --json").json["crossovers"]
     assert crossover["faster_above"].startswith("quadtree-split")
     assert 0 < crossover["at"] < 0.5
+
+
+def test_a_cell_that_has_yet_to_run_has_no_winner(cbench):
+    cbench(f"compare --strategy grid,sweep {QUICK} --vary speed=1,4 --vary churn=0,0.5 --out r")
+    Path("r/samples.jsonl").write_bytes(lines_of("r/samples.jsonl")[0] + b"\n")
+    heading, lines = sweep_section(Outcome(Path("r")).sweeps[0])
+    assert heading.endswith("none has a clear winner.")
+    assert lines == ["There is no result in 4."]
