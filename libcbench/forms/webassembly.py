@@ -21,5 +21,6 @@ def module(only_2d: bool) -> bytes:
     names = sorted(set(re.findall(r"\bc\.(cb_\w+|malloc|free)", binding)))
     flags = [*_FLAGS, "-DCB_ONLY_2D"] if only_2d else _FLAGS
     exports = [f"-Wl,--export={name}" for name in names]
-    code = base64.b64encode(zig.compiled("cbench.wasm", flags, [*_LINK_FLAGS, *exports]))
+    allocator = ROOT / "src/webassembly/allocator.cpp"
+    code = base64.b64encode(zig.compiled("cbench.wasm", flags, [*_LINK_FLAGS, *exports], allocator))
     return f'{_PREAMBLE}export default "{code.decode()}";\n'.encode()

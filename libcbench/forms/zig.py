@@ -16,12 +16,18 @@ from .amalgamation import HEADER, ROOT
 _FLAGS = ["-std=c++17", "-fno-exceptions", "-fno-rtti", "-ffp-contract=off", "-fno-math-errno"]
 
 
-def compiled(name: str, target_flags: list[str], link_flags: list[str]) -> bytes:
+def compiled(
+    name: str, target_flags: list[str], link_flags: list[str], *more_sources: Path
+) -> bytes:
     """Build a file of that name. The sources are compiled side by side."""
     if find_spec("ziglang") is None:
         install = command_line([sys.executable, "-m", "pip", "install", "ziglang"])
         raise InputError(f"this needs the Zig compiler. Get it with: {install}")
-    sources = [*sorted(ROOT.glob("src/targets/*.cpp")), *sorted(ROOT.glob("src/*.cpp"))]
+    sources = [
+        *sorted(ROOT.glob("src/targets/*.cpp")),
+        *sorted(ROOT.glob("src/*.cpp")),
+        *more_sources,
+    ]
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as threads:
 
         def object_of(source: Path) -> Path:

@@ -143,7 +143,7 @@ int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t laye
 // Check the ids, and store them without overwriting any that the index still needs.
 int store_ids(cb_index &index, const int64_t *ids, int32_t n, Ids *&stored) {
     stored = index.ids;
-    if (stored->equals(ids, n)) {
+    if (stored->equals(ids, n, index.shared.threads)) {
         return CB_OK;
     }
     const Ids *in_use = index.engine != nullptr ? index.engine->ids_in_use() : nullptr;

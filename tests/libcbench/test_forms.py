@@ -195,6 +195,8 @@ def test_a_copy_for_2d_says_so_when_it_is_asked_for_3d(cbench, write):
     needs("c++")
     cbench("new library game --lang cpp --dims 2")
     write("game/solid.cpp", '#include "cbench.h"\ncb::Broadphase<3> broadphase;')
+    run("game", f"c++ -std=c++17 {STRICT} -fsyntax-only check/adapter.cpp")
+    assert '"dims=2 ' in Path("game/check/adapter.cpp").read_text("utf-8")
     command = ["c++", "-std=c++17", "-fsyntax-only", "game/solid.cpp"]
     assert (
         "for 2D only" in subprocess.run(command, capture_output=True, text=True, check=False).stderr

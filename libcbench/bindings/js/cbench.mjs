@@ -143,7 +143,7 @@ function checkedRow(row) {
   return row;
 }
 
-const listOf = (value) => (typeof value === "number" ? [value] : Array.from(value));
+const listOf = (value) => (value?.[Symbol.iterator] ? Array.from(value) : [value]);
 
 function checkedLayer(layer) {
   if (!(Number.isInteger(layer) && layer >= 0 && layer < LAYER_COUNT)) {
@@ -277,7 +277,7 @@ export class Broadphase {
   }
 
   slide(row, move, respond = "slide") {
-    const answers = respond === "slide" ? undefined : [];
+    const answers = typeof respond !== "function" && responseNumber(respond) === SLIDE ? undefined : [];
     for (;;) {
       const mover = this.#putObject(row);
       const filter = putFilter(c.cb_colliding_layers(this.#index, u8[mover + OBJECT_LAYER]), [row], answers);
@@ -358,7 +358,8 @@ export class Broadphase {
       this.#check(status, c.cb_contacts_error(tracker));
       this.#contacts = { began: idPairs(BEGAN, BEGAN_COUNT), ended: idPairs(ENDED, ENDED_COUNT) };
     }
-    return this.#contacts;
+    const copy = (contacts) => contacts.map(([a, b]) => [a, b]);
+    return { began: copy(this.#contacts.began), ended: copy(this.#contacts.ended) };
   }
 
   get #index() {
@@ -396,7 +397,8 @@ export class Broadphase {
   }
 
   #putCircle(centre, radius) {
-    put([radius], 1, SHAPE + RADIUS, "radius");
+    if (typeof radius !== "number") throw new TypeError(`the radius is ${radius}. Give a number.`);
+    f64[(scratch + SHAPE + RADIUS) >>> 3] = radius;
     put(centre, this.#dims, SHAPE + 8 * this.#dims, "point");
     return put(centre, this.#dims, SHAPE, "point");
   }
@@ -412,7 +414,9 @@ export class Broadphase {
       return putFilter(c.cb_colliding_layers(this.#index, checkedLayer(filter)), []);
     }
     const { layers, exclude = [], ...others } = filter;
-    if (Object.keys(others).length > 0) throw new TypeError("A filter is a layer, or { layers, exclude }.");
+    if (Symbol.iterator in filter || Object.keys(others).length > 0) {
+      throw new TypeError("A filter is a layer, or { layers, exclude }.");
+    }
     const mask = layers === undefined ? -1n : listOf(layers).reduce((all, each) => all | (1n << BigInt(checkedLayer(each))), 0n);
     return putFilter(mask, listOf(exclude).map(checkedRow));
   }

@@ -511,6 +511,11 @@ end
 
 local NO_ANSWERS = {}
 
+local function responseNumber(name)
+  return RESPONSES[name or "ignore"] or
+    fail("%s is no response. Give slide, stop, bounce, pass, one-way or ignore.", tostring(name))
+end
+
 -- Ask for the response to each object that the latest slide met, until it has met no new one.
 local function slideWithAnswers(self, object, row, dx, dy, dz, respond)
   local answers = {}
@@ -523,8 +528,7 @@ local function slideWithAnswers(self, object, row, dx, dy, dz, respond)
     for at = known + 1, #answers, 2 do
       local name = respond
       if type(respond) ~= "string" then name = respond(object, self.objects[answers[at] + 1]) end
-      answers[at + 1] = RESPONSES[name or "ignore"] or
-        fail("%s is no response. Give slide, stop, bounce, pass, one-way or ignore.", tostring(name))
+      answers[at + 1] = responseNumber(name)
     end
     slideOnce(self, row, dx, dy, dz, answers)
   end
@@ -532,6 +536,7 @@ end
 
 function Broadphase:slide(object, dx, dy, dz, respond)
   if self.dims == 2 then dz, respond = 0, dz end
+  if type(respond) == "string" then responseNumber(respond) end
   local row = rowOf(self, object)
   slideOnce(self, row, checked(dx), checked(dy), checked(dz), respond and NO_ANSWERS)
   if result.unansweredCount > 0 then slideWithAnswers(self, object, row, dx, dy, dz, respond) end

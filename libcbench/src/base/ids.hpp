@@ -1,18 +1,21 @@
 // A frame's ids, and a hash table that finds the row of each.
 #pragma once
 
-#include "buffer.hpp"
+#include "threads.hpp"
 
 namespace cbench {
 
 class Ids {
   public:
     // Throughout this class, a null `ids` means that each row's id is its row number.
-    [[nodiscard]] bool equals(const int64_t *ids, int32_t count) const {
+    [[nodiscard]] bool equals(const int64_t *ids, int32_t count, const Threads &threads) const {
         if (count != count_ || (ids == nullptr && !are_row_numbers_)) {
             return false;
         }
-        return ids == nullptr || count == 0 || memcmp(ids, ids_.data(), bytes()) == 0;
+        return ids == nullptr || count == 0 || threads.all_of(count, 0.5, [&](Range range) {
+            return memcmp(ids + range.first, ids_.data() + range.first,
+                          size_t(range.count()) * sizeof *ids) == 0;
+        });
     }
 
     // Copy the ids. If one appears twice, return CB_BAD_ARGUMENT, and `duplicate()` then gives it.
@@ -70,8 +73,6 @@ class Ids {
     [[nodiscard]] int64_t duplicate() const { return duplicate_; }
 
   private:
-    [[nodiscard]] size_t bytes() const { return size_t(count_) * sizeof(int64_t); }
-
     // Games often number their ids consecutively, and such ids can index the table directly.
     void choose_hash() {
         int64_t min_id = INT64_MAX;

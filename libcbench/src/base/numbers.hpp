@@ -14,6 +14,7 @@
 #define CB_INLINE_LAMBDA
 #define CB_UNROLLED
 #define CB_NOINLINE __declspec(noinline)
+#define CB_NOINLINE_LAMBDA
 #define CB_COLD CB_NOINLINE
 #else
 #ifdef __has_feature
@@ -33,6 +34,7 @@
 // Use this on loops whose body costs about as little as the loop's own overhead.
 #define CB_UNROLLED _Pragma("GCC unroll 4")
 #define CB_NOINLINE __attribute__((noinline))
+#define CB_NOINLINE_LAMBDA CB_NOINLINE
 // Cold functions are optimised for size, which compiles faster.
 #define CB_COLD __attribute__((noinline, cold))
 #endif
@@ -171,8 +173,7 @@ inline int bits_for(int64_t count) { return count > 1 ? highest_bit(uint64_t(cou
 CB_INLINE bool has_layer(Layers layers, int layer) { return (layers >> layer & 1) != 0; }
 
 // Replace each count with its exclusive prefix sum, as in a counting sort, and return the total.
-inline int32_t counts_to_starts(int32_t *counts, int32_t length) {
-    int32_t total = 0;
+inline int32_t counts_to_starts(int32_t *counts, int32_t length, int32_t total = 0) {
     CB_UNROLLED
     for (int32_t k = 0; k < length; k++) {
         const int32_t count = counts[k];

@@ -20,25 +20,42 @@ class Threads {
     // Split the items into ranges, and call work(range, k) for the k-th. `cost` estimates the
     // nanoseconds that one item takes. Each range begins at a multiple of the vector width.
     template <class Work> void parallel_for(int32_t count, double cost, const Work &work) const {
-        const int tasks = task_count(count, cost);
-        if (tasks == 1) {
-            work(Range{0, count}, 0);
-            return;
-        }
+        split_among(task_count(count, cost), count, work);
+    }
+
+    // This is `parallel_for` with a given number of tasks. The last ranges may be empty.
+    template <class Work> void split_among(int tasks, int32_t count, const Work &work) const {
         struct Job {
             const Work &work;
             int32_t count;
             int32_t length;
         };
         Job job{work, count, (count / tasks / MAX_LANES + 1) * MAX_LANES};
-        const auto task = [](void *context, int k) {
+        const cb_task task = [](void *context, int k) CB_NOINLINE_LAMBDA {
             const Job &job = *static_cast<Job *>(context);
-            const int32_t first = k * job.length;
-            if (first < job.count) {
-                job.work(Range{first, lesser(first + job.length, job.count)}, k);
-            }
+            const int32_t first = lesser(k * job.length, job.count);
+            job.work(Range{first, lesser(first + job.length, job.count)}, k);
         };
-        options_.run_tasks(options_.run_tasks_user, task, &job, tasks);
+        if (tasks == 1) {
+            task(&job, 0);
+        } else {
+            options_.run_tasks(options_.run_tasks_user, task, &job, tasks);
+        }
+    }
+
+    [[nodiscard]] int task_count(int32_t count, double cost) const {
+        if (options_.threads <= 1) {
+            return 1;
+        }
+        return int(clamped(count * cost / MIN_TASK_NANOSECONDS, 1.0, double(options_.threads)));
+    }
+
+    // Return whether test(range) holds for every range.
+    template <class Test>
+    [[nodiscard]] bool all_of(int32_t count, double cost, const Test &test) const {
+        bool has_failed[CB_MAX_THREADS] = {};
+        parallel_for(count, cost, [&](Range range, int k) { has_failed[k] = !test(range); });
+        return memchr(has_failed, 1, sizeof has_failed) == nullptr;
     }
 
     // Split the items as `parallel_for` does, call search(range, list) for each range, and gather
@@ -77,13 +94,6 @@ class Threads {
     struct alignas(64) AlignedList {
         PairList list;
     };
-
-    [[nodiscard]] int task_count(int32_t count, double cost) const {
-        if (options_.threads <= 1) {
-            return 1;
-        }
-        return int(clamped(count * cost / MIN_TASK_NANOSECONDS, 1.0, double(options_.threads)));
-    }
 
     const cb_options &options_;
     AlignedList lists_[CB_MAX_THREADS];

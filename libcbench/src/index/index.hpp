@@ -18,26 +18,17 @@ namespace cbench::CB_TARGET {
 template <class Real, int D> class Index final : public Engine {
   public:
     explicit Index(Shared *shared)
-        : shared_(*shared), snapshot_(shared->options.allocator),
-          pairs_(*shared, snapshot_, workspace_), seams_(*shared, snapshot_, workspace_),
-          circles_(*shared, snapshot_), queries_(*shared, snapshot_),
-          swept_(*shared, snapshot_, workspace_) {}
+        : shared_(*shared), snapshot_(*shared), pairs_(*shared, snapshot_, workspace_),
+          seams_(*shared, snapshot_, workspace_), circles_(*shared, snapshot_),
+          queries_(*shared, snapshot_), swept_(*shared, snapshot_, workspace_) {}
 
     void destroy() override { dispose(shared_.options.allocator, this); }
     Engine *make_for_doubles(Shared &shared) const override { return make_engine(shared, D, true); }
 
     [[nodiscard]] bool are_valid_boxes(const void *boxes, int32_t n) const override {
-        const Reals<Real> max_finite = splat(Real(Limits<Real>::MAX_FINITE));
-        const Reals<Real> lowest = splat(Real(-Limits<Real>::MAX_FINITE));
-        auto valid = lowest <= max_finite;
-        for (int32_t at = 0; at < n; at += LANES) {
-            const Boxes<Real, D> batch = load_rows(static_cast<const Box<Real, D> *>(boxes), at, n);
-            for (int axis = 0; axis < D; axis++) {
-                valid = valid & (lowest <= batch.low[axis]) &
-                        (batch.low[axis] <= batch.high[axis]) & (batch.high[axis] <= max_finite);
-            }
-        }
-        return bits_of(valid) == ALL_LANES;
+        return shared_.threads.all_of(n, 0.5, [boxes](Range range) {
+            return are_valid(static_cast<const Box<Real, D> *>(boxes), range);
+        });
     }
 
     [[nodiscard]] const Ids *ids_in_use() const override { return snapshot_.base_ids(); }
@@ -200,6 +191,20 @@ template <class Real, int D> class Index final : public Engine {
     static constexpr int FRAMES_BETWEEN_TRIES = 8;
     // A rebuild is due once the awake counts since the snapshot add up to this many whole frames.
     static constexpr int64_t REBUILD_THRESHOLD = 8;
+
+    static bool are_valid(const Box<Real, D> *boxes, Range range) {
+        const Reals<Real> max_finite = splat(Real(Limits<Real>::MAX_FINITE));
+        const Reals<Real> lowest = splat(Real(-Limits<Real>::MAX_FINITE));
+        auto valid = lowest <= max_finite;
+        for (int32_t at = range.first; at < range.stop; at += LANES) {
+            const Boxes<Real, D> batch = load_rows(boxes, at, range.stop);
+            for (int axis = 0; axis < D; axis++) {
+                valid = valid & (lowest <= batch.low[axis]) &
+                        (batch.low[axis] <= batch.high[axis]) & (batch.high[axis] <= max_finite);
+            }
+        }
+        return bits_of(valid) == ALL_LANES;
+    }
 
     // Try to accept the frame without replacing the snapshot, and return whether that succeeded.
     bool try_incremental_update(const Frame &frame) {

@@ -18,7 +18,8 @@ namespace cbench::CB_TARGET {
 
 template <class Real, int D> class Snapshot {
   public:
-    explicit Snapshot(const cb_allocator &allocator) : allocator_(allocator) {}
+    explicit Snapshot(const Shared &shared)
+        : allocator_(shared.options.allocator), threads_(shared.threads) {}
 
     [[nodiscard]] Scene<Real, D> scene() const {
         return {boxes_.data(), layers_.data(), layers_used_};
@@ -62,10 +63,13 @@ template <class Real, int D> class Snapshot {
         if (!reserve(frame.n, 0)) {
             return false;
         }
-        if (frame.n > 0) {
-            memcpy(static_cast<void *>(boxes_.data()), frame.boxes,
-                   size_t(frame.n) * sizeof(Box<Real, D>));
-        }
+        threads_.parallel_for(frame.n, 1, [&](Range range, int /*task*/) {
+            if (range.count() > 0) {
+                memcpy(static_cast<void *>(boxes_.data() + range.first),
+                       static_cast<const Box<Real, D> *>(frame.boxes) + range.first,
+                       size_t(range.count()) * sizeof(Box<Real, D>));
+            }
+        });
         if (frame.layers != nullptr) {
             memcpy(layers_.data(), frame.layers, size_t(frame.n));
         } else {
@@ -195,6 +199,7 @@ template <class Real, int D> class Snapshot {
     }
 
     const cb_allocator &allocator_;
+    const Threads &threads_;
     Buffer<Box<Real, D>> boxes_;
     Buffer<uint8_t> layers_;
     Buffer<int32_t> row_of_;

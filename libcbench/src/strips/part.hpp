@@ -2,6 +2,7 @@
 // slot in the bucket of its min corner, and a copy in each further strip that it touches.
 #pragma once
 
+#include "bucket_sort.hpp"
 #include "grid.hpp"
 
 namespace cbench::CB_TARGET {
@@ -15,7 +16,14 @@ struct Rows {
 // Parts are sorted one at a time, in this scratch memory.
 struct SortWorkspace {
     Buffer<int32_t> buckets; // This holds the bucket of each member's first slot.
-    Buffer<int32_t> copies;  // This holds a bucket and an entry for each further slot.
+
+    // Each task lists a bucket and an entry for the further slots of its members.
+    struct Copies {
+        Buffer<int32_t> buckets;
+        Buffer<int32_t> entries;
+    };
+    static constexpr int MAX_TASKS = 8;
+    Copies copies[MAX_TASKS];
 };
 
 template <class Real, int D> class Part {
@@ -54,13 +62,31 @@ template <class Real, int D> class Part {
             !workspace.buckets.reserve(allocator, members.count)) {
             return false;
         }
-        const int32_t copies = find_buckets(scene, allocator, workspace);
-        const int32_t count = members.count + copies;
-        if (copies < 0 || !rows.reserve(allocator, count) || !marks.reserve(allocator, count) ||
+        const int tasks =
+            lesser(shared.threads.task_count(members.count, 1), SortWorkspace::MAX_TASKS);
+        BucketedEntries lists[1 + SortWorkspace::MAX_TASKS] = {
+            {workspace.buckets.data(), members.rows, members.count}};
+        int32_t reaches[SortWorkspace::MAX_TASKS] = {};
+        shared.threads.split_among(tasks, members.count, [&](Range range, int task) {
+            lists[1 + task] = find_buckets(scene, range, allocator, workspace.buckets.data(),
+                                           workspace.copies[task], reaches[task]);
+        });
+        int32_t count = members.count;
+        reach = 0;
+        for (int task = 0; task < tasks; task++) {
+            if (lists[1 + task].count < 0) {
+                return false;
+            }
+            count += lists[1 + task].count;
+            reach = greater(reaches[task], reach);
+        }
+        if (!rows.reserve(allocator, count) || !marks.reserve(allocator, count) ||
             !columns.reserve(allocator, sides_, count)) {
             return false;
         }
-        place_entries(workspace, copies);
+        BucketSort(lists, 1 + tasks, grid.buckets())
+            .sort(shared.threads, rows.data(), start.data());
+        store(rows.data() + count, splat(members.rows[0]));
         slots = count;
         shared.threads.parallel_for(count, 4, [&](Range range, int) { fetch_boxes(scene, range); });
         // A search loads whole vectors, so it reads past the last slot.
@@ -93,74 +119,48 @@ template <class Real, int D> class Part {
     static constexpr int32_t PREFETCH_DISTANCE = 32;
     static_assert(CB_MAX_BOXES / 2 * 3 <= ROW_MASK && MAX_COPIES < 4);
 
-    // Compute the bucket of every slot. Return the number of copies, or -1 if there is no memory.
-    int32_t find_buckets(const Scene<Real, D> &scene, const cb_allocator &allocator,
-                         SortWorkspace &workspace) {
+    // Compute the bucket of every slot of some members, and their greatest reach. Return their
+    // copies, with a count of -1 if there is no memory.
+    BucketedEntries find_buckets(const Scene<Real, D> &scene, Range range,
+                                 const cb_allocator &allocator, int32_t *buckets,
+                                 SortWorkspace::Copies &copies, int32_t &greatest_reach) const {
         constexpr int64_t MAX_SLOTS_PER_BOX =
             int64_t{MAX_COPIES + 1} * (D == 3 ? MAX_COPIES + 1 : 1);
         const Grid<Real, D> local_grid = grid;
         const Rows all = members;
         const Box<Real, D> *boxes = scene.boxes;
-        int32_t *buckets = workspace.buckets.data();
         Ints max_reach = splat(0);
         int64_t count = 0;
-        for (int32_t block = 0; block < all.count; block += BLOCK) {
-            const int32_t stop = lesser(block + BLOCK, all.count);
-            if (!workspace.copies.reserve(allocator,
-                                          2 * (count + (stop - block) * MAX_SLOTS_PER_BOX + LANES),
-                                          2 * count)) {
-                return -1;
+        for (int32_t block = range.first; block < range.stop; block += BLOCK) {
+            const int32_t stop = lesser(block + BLOCK, range.stop);
+            const int64_t capacity = count + (stop - block) * MAX_SLOTS_PER_BOX;
+            if (!copies.buckets.reserve(allocator, capacity, count) ||
+                !copies.entries.reserve(allocator, capacity, count)) {
+                return {nullptr, nullptr, -1};
             }
-            int32_t *copies = workspace.copies.data();
+            int32_t *copy_buckets = copies.buckets.data();
+            int32_t *copy_entries = copies.entries.data();
             for (int32_t at = block; at < stop; at += LANES) {
                 const Cells<D> cells = local_grid.cells(
                     local_grid.cell_ranges(gather(boxes, all.rows + at, stop - at)));
                 const Ints batch = load(all.rows + at);
                 max_reach = max(max_reach, cells.extra[0]);
                 store(buckets + at, local_grid.bucket(cells.x, cells.tag));
-                visit_later_strips(
-                    cells, first_lanes(stop - at),
-                    [&](Bits lanes, int32_t y, int32_t z) CB_INLINE_LAMBDA {
-                        const Ints bucket =
-                            local_grid.bucket(cells.x, cells.tag + splat(tag_step<D>(y, z)));
-                        const Ints entry = batch | splat(y << Y_SHIFT | z << Z_SHIFT);
-                        store_interleaved(copies + 2 * count, compress(lanes, bucket),
-                                          compress(lanes, entry));
-                        count += count_bits(lanes);
-                    });
+                visit_later_strips(cells, first_lanes(stop - at),
+                                   [&](Bits lanes, int32_t y, int32_t z) CB_INLINE_LAMBDA {
+                                       const Ints tag = cells.tag + splat(tag_step<D>(y, z));
+                                       compress_store(copy_buckets + count, lanes,
+                                                      local_grid.bucket(cells.x, tag));
+                                       compress_store(copy_entries + count, lanes,
+                                                      batch | splat(y << Y_SHIFT | z << Z_SHIFT));
+                                       count += count_bits(lanes);
+                                   });
             }
         }
-        reach = 0;
-        while (less(splat(reach), max_reach) != 0) {
-            reach++;
+        while (less(splat(greatest_reach), max_reach) != 0) {
+            greatest_reach++;
         }
-        return int32_t(count);
-    }
-
-    void place_entries(const SortWorkspace &workspace, int64_t copy_count) {
-        const int32_t *buckets = workspace.buckets.data();
-        const int32_t *copies = workspace.copies.data();
-        const Rows all = members;
-        int32_t *placed = rows.data();
-        // While entries are placed, next[b] moves from the first slot of bucket b to that of b + 1.
-        int32_t *next = start.data() + 1;
-        start.fill(grid.buckets() + 1, 0);
-        CB_UNROLLED
-        for (int32_t k = 0; k < all.count; k++) {
-            next[buckets[k]]++;
-        }
-        for (int64_t k = 0; k < copy_count; k++) {
-            next[copies[2 * k]]++;
-        }
-        const int32_t count = counts_to_starts(next, grid.buckets());
-        CB_UNROLLED
-        for (int32_t k = 0; k < all.count; k++) {
-            placed[next[buckets[k]]++] = all.rows[k];
-        }
-        for (int64_t k = 0; k < copy_count; k++) {
-            placed[next[copies[2 * k]]++] = copies[2 * k + 1];
-        }
-        store(placed + count, splat(all.rows[0]));
+        return {copies.buckets.data(), copies.entries.data(), int32_t(count)};
     }
 
     void fetch_boxes(const Scene<Real, D> &scene, Range range) {

@@ -9,7 +9,7 @@
 //
 //     plan.hpp      chooses the cells of a part, or the layers to keep apart
 //     grid.hpp      turns boxes into cells, and cells into buckets
-//     part.hpp      sorts a part's boxes into slots
+//     part.hpp      sorts a part's boxes into slots, with bucket_sort.hpp
 //     sweep.hpp     finds the pairs within a part
 //     lookup.hpp    finds those between a part and other boxes
 //     join.hpp      chooses which of two parts is looked up in the other
@@ -188,38 +188,73 @@ template <class Real, int D> class Strips {
         push_pending({set.rows + split_count, other_count, set.layers & ~split_layers});
     }
 
-    // Make a part of the boxes that fit a grid, and queue the rest. Return false if none fits.
-    bool add_part(const Scene<Real, D> &scene, const Rows set, const Grid<Real, D> grid) {
-        int32_t *others = workspace_.rows[0].data();
+    struct Fit {
+        Box<Real, D> bounds;
+        int32_t count;
+        int32_t fit_count;
+    };
+
+    // Move the rows whose boxes fit a grid to the front, and write the rest to `others`.
+    static Fit move_fitting_first(const Scene<Real, D> &scene, const Grid<Real, D> grid,
+                                  int32_t *all, int32_t count, int32_t *others) {
         const Box<Real, D> *source = scene.boxes;
-        // The last vector store overwrites these rows.
-        const Ints saved = load(set.rows + set.count);
         Boxes<Real, D> bounds = splat(empty_box<Real, D>());
         int32_t fit_count = 0;
-        int32_t other_count = 0;
-        for (int32_t at = 0; at < set.count; at += LANES) {
-            const Boxes<Real, D> boxes = gather(source, set.rows + at, set.count - at);
-            const Ints rows = load(set.rows + at);
-            const Bits lanes = first_lanes(set.count - at);
+        for (int32_t at = 0; at < count; at += LANES) {
+            const Boxes<Real, D> boxes = gather(source, all + at, count - at);
+            const Ints rows = load(all + at);
+            const Bits lanes = first_lanes(count - at);
             const Bits fitting = grid.fitting(grid.cell_ranges(boxes)) & lanes;
             if (fitting == ALL_LANES) {
                 enclose(bounds, boxes);
-                store(set.rows + fit_count, rows);
+                store(all + fit_count, rows);
             } else {
                 enclose(bounds, only_lanes(fitting, boxes));
-                compress_store(set.rows + fit_count, fitting, rows);
-                compress_store(others + other_count, lanes & ~fitting, rows);
-                other_count += count_bits(lanes & ~fitting);
+                compress_store(all + fit_count, fitting, rows);
+                compress_store(others + (at - fit_count), lanes & ~fitting, rows);
             }
             fit_count += count_bits(fitting);
         }
+        return {bounds_of(bounds), count, fit_count};
+    }
+
+    // Make a part of the boxes that fit a grid, and queue the rest. Return false if none fits.
+    bool add_part(const Scene<Real, D> &scene, const Rows set, const Grid<Real, D> grid) {
+        int32_t *others = workspace_.rows[0].data();
+        // The last vector store overwrites these rows.
+        const Ints saved = load(set.rows + set.count);
+        const int tasks = shared_.threads.task_count(set.count, 1);
+        Fit fits[CB_MAX_THREADS];
+        shared_.threads.split_among(tasks, set.count, [&](Range range, int task) {
+            fits[task] = move_fitting_first(scene, grid, set.rows + range.first, range.count(),
+                                            others + range.first);
+        });
         store(set.rows + set.count, saved);
-        memcpy(set.rows + fit_count, others, size_t(other_count) * sizeof(int32_t));
+        Box<Real, D> bounds = empty_box<Real, D>();
+        int32_t fit_count = 0;
+        for (int task = 0, first = 0; task < tasks; first += fits[task++].count) {
+            if (first > fit_count) {
+                memmove(set.rows + fit_count, set.rows + first,
+                        size_t(fits[task].fit_count) * sizeof(int32_t));
+            }
+            fit_count += fits[task].fit_count;
+            for (int axis = 0; axis < D; axis++) {
+                bounds.low[axis] = lesser(fits[task].bounds.low[axis], bounds.low[axis]);
+                bounds.high[axis] = greater(fits[task].bounds.high[axis], bounds.high[axis]);
+            }
+        }
+        int32_t other_count = 0;
+        for (int task = 0, first = 0; task < tasks; first += fits[task++].count) {
+            const int32_t count = fits[task].count - fits[task].fit_count;
+            memcpy(set.rows + fit_count + other_count, others + first,
+                   size_t(count) * sizeof(int32_t));
+            other_count += count;
+        }
         if (fit_count == 0) {
             return false;
         }
         parts_[count_++].assign(with_exact_layers(scene, {set.rows, fit_count, set.layers}), grid,
-                                bounds_of(bounds));
+                                bounds);
         push_pending(with_exact_layers(scene, {set.rows + fit_count, other_count, set.layers}));
         return true;
     }

@@ -64,7 +64,7 @@ class InnerEngine {
         }
         Frame frame{images.boxes.data(),  images.count, ids_,
                     images.layers.data(), layers_used,  true};
-        bool has_ids = ids_->equals(ids, images.count);
+        bool has_ids = ids_->equals(ids, images.count, shared.threads);
         if (!has_ids) {
             // The engine still needs the ids of the frame before.
             frame.ids = ids_ = ids_ == shared.ids ? shared.ids + 1 : shared.ids;

@@ -56,3 +56,11 @@ space.updateCircles(centres, 2.5, { ids });
 assert.deepEqual(space.contacts(), { began: [[9, 10]], ended: [[7, 8]] });
 space.update([48, 48, 52, 52, 51, 51, 55, 55]);
 assert.deepEqual([space.pairs().length, space.circlePairs().length], [2, 0]);
+
+for (const filter of [[], new Set([1]), { exclude: { row: 0 } }]) {
+  assert.throws(() => space.query([0, 0, 1, 1], filter), TypeError);
+}
+assert.throws(() => space.slide(0, [0, 0], "slid"), /no response/);
+space.update([0, 0, 1, 1, 0, 0, 1, 1]);
+space.contacts().began.pop();
+assert.deepEqual(space.contacts().began, [[0, 1]]);

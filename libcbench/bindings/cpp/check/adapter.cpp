@@ -11,10 +11,12 @@ class Adapter : public cbench_protocol::Strategy {
             update_as<2, float>(frame);
         } else if (frame.dims == 2) {
             update_as<2, double>(frame);
+#ifndef CB_ONLY_2D
         } else if (frame.is_float32) {
             update_as<3, float>(frame);
         } else {
             update_as<3, double>(frame);
+#endif
         }
     }
 
@@ -112,7 +114,11 @@ class Adapter : public cbench_protocol::Strategy {
 
     template <class Question> void ask(Question question) { std::visit(question, typed_); }
 
+#ifdef CB_ONLY_2D
+    std::variant<Typed<2, float>, Typed<2, double>> typed_;
+#else
     std::variant<Typed<2, float>, Typed<2, double>, Typed<3, float>, Typed<3, double>> typed_;
+#endif
     std::vector<uint8_t> layers_;
 };
 
