@@ -1,5 +1,5 @@
 // The C interface for changing one object at a time.
-#include "objects/state.hpp"
+#include "objects/calls.hpp"
 
 namespace cbench {
 namespace {

@@ -1,5 +1,5 @@
-// The C interface for whole frames. It checks every argument, and leaves the work to an engine.
-#include "objects/batches.hpp"
+// The C interface for an index, its frames and their pairs. An engine does the work.
+#include "objects/calls.hpp"
 #include "objects/exact_pairs.hpp"
 
 namespace cbench {
@@ -76,70 +76,6 @@ int drop_frame_for_no_memory(cb_index &index) {
     return index.message.out_of_memory();
 }
 
-template <class Real, int D> int32_t first_bad_box_in(const Real *boxes, int32_t n) {
-    // A block is tested without branches, and searched only if it holds a fault.
-    constexpr int32_t BLOCK = 256;
-    const auto faults_in = [boxes](int64_t row) {
-        const auto max_finite = Real(Limits<Real>::MAX_FINITE);
-        int faults = 0;
-        for (int axis = 0; axis < D; axis++) {
-            const Real low = boxes[row * 2 * D + axis];
-            const Real high = boxes[row * 2 * D + D + axis];
-            faults |= int(!(-max_finite <= low)) | int(!(low <= high)) | int(!(high <= max_finite));
-        }
-        return faults;
-    };
-    for (int64_t block = 0; block < n; block += BLOCK) {
-        const int64_t stop = lesser<int64_t>(block + BLOCK, n);
-        int faults = 0;
-        for (int64_t row = block; row < stop; row++) {
-            faults |= faults_in(row);
-        }
-        if (faults != 0) {
-            for (int64_t row = block; row < stop; row++) {
-                if (faults_in(row) != 0) {
-                    return int32_t(row);
-                }
-            }
-        }
-    }
-    return NO_ROW;
-}
-
-template <class Real> int32_t first_bad_box(const Real *boxes, int32_t n, int dims) {
-    if (boxes == nullptr || (dims != 2 && dims != 3)) {
-        return NO_ROW;
-    }
-    return dims == 2 ? first_bad_box_in<Real, 2>(boxes, n) : first_bad_box_in<Real, 3>(boxes, n);
-}
-
-int report_bad_box(cb_index &index, int32_t row) {
-    return index.message.fail(
-        CB_BAD_ARGUMENT,
-        "box %lld holds NaN or infinity, or has a min above its max. Give the "
-        "min corner, then the max corner.",
-        row);
-}
-
-// Check that each layer is below `layer_count`, and set `used` to the mask of those that occur.
-int check_layers(cb_index &index, const uint8_t *layers, int32_t n, int32_t layer_count,
-                 Layers &used) {
-    uint8_t highest = 0;
-    if (layers != nullptr) {
-        for (int32_t row = 0; row < n; row++) {
-            highest = greater(highest, layers[row]);
-        }
-    }
-    CB_TRY(check_layer(index, highest, layer_count));
-    used = highest == 0 ? 1 : 0;
-    if (highest > 0) {
-        for (int32_t row = 0; row < n; row++) {
-            used |= Layers{1} << layers[row];
-        }
-    }
-    return CB_OK;
-}
-
 // Check the ids, and store them without overwriting any that the index still needs.
 int store_ids(cb_index &index, const int64_t *ids, int32_t n, Ids *&stored) {
     stored = index.ids;
@@ -208,9 +144,17 @@ int give_frame(cb_index &index, const Real *boxes, int32_t n, const int64_t *ids
     return status;
 }
 
+int give_any_frame(cb_index &index, const double *boxes, int32_t n, const int64_t *ids,
+                   const uint8_t *layers) {
+    return give_frame(index, boxes, n, ids, layers);
+}
+
 // The engine in plain code takes only doubles, which hold floats exactly.
-int give_widened_frame(cb_index &index, const float *boxes, int32_t n, const int64_t *ids,
-                       const uint8_t *layers) {
+int give_any_frame(cb_index &index, const float *boxes, int32_t n, const int64_t *ids,
+                   const uint8_t *layers) {
+    if (cb_simd(index.shared.options.simd) != CB_SIMD_SCALAR) {
+        return give_frame(index, boxes, n, ids, layers);
+    }
     const int64_t count = int64_t{2} * index.dims * n;
     if (!index.packed.boxes.reserve(index.shared.options.allocator, count)) {
         return CB_NO_MEMORY;
@@ -231,14 +175,7 @@ int update(cb_index *index, const Real *boxes, int32_t n, const int64_t *ids,
     if (boxes == nullptr && n > 0) {
         return index->message.null_argument("boxes");
     }
-    int status = CB_OK;
-    if constexpr (sizeof(Real) == sizeof(double)) {
-        status = give_frame(*index, boxes, n, ids, layers);
-    } else if (cb_simd(index->shared.options.simd) == CB_SIMD_SCALAR) {
-        status = give_widened_frame(*index, boxes, n, ids, layers);
-    } else {
-        status = give_frame(*index, boxes, n, ids, layers);
-    }
+    const int status = give_any_frame(*index, boxes, n, ids, layers);
     if (status == CB_OK) {
         index->objects.is_active = false;
     }
@@ -328,47 +265,6 @@ int update_circles(cb_index &index, const double *centres, const double *radii, 
     return CB_OK;
 }
 
-// Make sure that there is a frame to ask about, and empty the list of answers.
-int begin_question(cb_index *index) {
-    if (index == nullptr) {
-        return CB_BAD_ARGUMENT;
-    }
-    if (index->engine == nullptr && !index->objects.is_active) {
-        return index->message.fail(
-            CB_NO_FRAME, "the index holds no frame. Update it first, or insert an object.");
-    }
-    index->shared.found.begin(index->shared.options.allocator, CB_MAX_PAIRS);
-    return CB_OK;
-}
-
-int end_question(cb_index &index) {
-    const PairList &found = index.shared.found;
-    index.tests += found.tests;
-    if (found.status() == CB_TOO_MANY) {
-        return index.message.fail(CB_TOO_MANY,
-                                  "there are more than 50,000,000 pairs or hits, which is the "
-                                  "limit. Use fewer or smaller objects, or a larger world.");
-    }
-    return found.failed() ? index.message.out_of_memory() : CB_OK;
-}
-
-int begin_listing(cb_index *index, const int32_t **rows, int64_t *count) {
-    CB_TRY(begin_question(index));
-    if (rows == nullptr || count == nullptr) {
-        return index->message.null_argument("the answer or its count");
-    }
-    *rows = nullptr;
-    *count = 0;
-    return CB_OK;
-}
-
-int end_listing(cb_index &index, const int32_t **rows, int64_t *count) {
-    CB_TRY(end_question(index));
-    *rows = index.shared.found.rows();
-    *count = index.shared.found.count();
-    return CB_OK;
-}
-
 int list_pairs(cb_index &index, PairKind kind, const int32_t **rows, int64_t *count) {
     CB_TRY(refresh_engine(index));
     ExactPairs(index, kind).find();
@@ -386,109 +282,6 @@ int list_swept_pairs(cb_index &index, const int32_t **rows, int64_t *count) {
     index.path_starts.ids.swap(index.packed.ids);
     index.path_starts.layers.swap(index.packed.layers);
     index.path_starts.n = index.packed.n;
-    return CB_OK;
-}
-
-int check_questions(cb_index &index, const Questions &questions) {
-    const int64_t n = questions.n;
-    CB_TRY(index.message.check_count(questions.n));
-    const int64_t width = questions.are_probes() ? 2 * index.dims : index.dims;
-    CB_TRY(check_finite(index, questions.coords, n * width));
-    if (questions.are_probes()) {
-        const int32_t row = first_bad_box(questions.coords, questions.n, index.dims);
-        CB_TRY(row == NO_ROW ? CB_OK : report_bad_box(index, row));
-    } else if (questions.kind == QuestionKind::WITHIN) {
-        CB_TRY(check_finite(index, questions.extra, n, 0));
-    }
-    if (questions.have_paths()) {
-        CB_TRY(check_finite(index, questions.extra, n * index.dims));
-        for (int32_t number = 0; number < n && index.shared.world.wraps(); number++) {
-            CB_TRY(check_laps(index, MovingBox(questions, number, index.dims).half_move, number));
-        }
-    }
-    if (questions.k > 0 && n > 0 && (questions.rows == nullptr || questions.keys == nullptr)) {
-        return index.message.null_argument("an array for the answers");
-    }
-    Layers used = 0;
-    return check_layers(index, questions.layers, questions.n, index.shared.collisions.count, used);
-}
-
-int ask(cb_index &index, const Questions &questions) {
-    CB_TRY(check_questions(index, questions));
-    PairList &found = index.shared.found;
-    if (index.objects.is_active) {
-        BatchAnswers(index, questions).answer();
-        return CB_OK;
-    }
-    if (index.shared.world.wraps()) {
-        index.wrapped.answer(*index.engine, questions);
-    } else {
-        index.engine->answer(questions, found);
-    }
-    if (index.is_sorted && !found.failed() &&
-        !index.sorter.sort(index.shared.options.allocator, found.rows(), nullptr, found.count())) {
-        found.fail(CB_NO_MEMORY);
-    }
-    return CB_OK;
-}
-
-int cast(cb_index *index, const Questions &questions, const cb_hit **hits, int64_t *count) {
-    CB_TRY(begin_question(index));
-    if (hits == nullptr || count == nullptr) {
-        return index->message.null_argument("the answer or its count");
-    }
-    *hits = nullptr;
-    *count = 0;
-    CB_TRY(check_questions(*index, questions));
-    PairList &found = index->shared.found;
-    if (index->objects.is_active) {
-        BatchAnswers(*index, questions).answer();
-        CB_TRY(end_question(*index));
-        *hits = index->batch_hits.begin();
-        *count = index->batch_hits.count();
-        return CB_OK;
-    }
-    if (index->shared.world.wraps()) {
-        index->wrapped.cast(*index->engine, questions, index->hits);
-    } else {
-        index->engine->answer(questions, found);
-        if (!found.failed() &&
-            !index->hits.collect(*index->engine, index->shared, questions, index->dims)) {
-            found.fail(CB_NO_MEMORY);
-        }
-    }
-    CB_TRY(end_question(*index));
-    *hits = index->hits.hits();
-    *count = index->hits.count();
-    return CB_OK;
-}
-
-// A free row has a box of NaN.
-int32_t write_objects(const cb_index &index, double *boxes, int64_t *ids, uint8_t *layers) {
-    const int64_t width = int64_t{2} * index.dims;
-    for (int32_t row = 0;
-         row < index.rows() && (boxes != nullptr || ids != nullptr || layers != nullptr); row++) {
-        const Shape bounds = bounds_of(index.objects[row].shape, index.dims);
-        for (int side = 0; side < width && boxes != nullptr; side++) {
-            boxes[width * row + side] = index.objects.holds(row) ? bounds.box[side] : double(NAN);
-        }
-        if (ids != nullptr) {
-            ids[row] = index.objects.id_of(row);
-        }
-        if (layers != nullptr) {
-            layers[row] = index.objects[row].layer;
-        }
-    }
-    return index.rows();
-}
-
-// These calls describe the engine's own work.
-int check_unchanged(cb_index &index) {
-    if (index.objects.is_active) {
-        return index.message.fail(CB_BAD_ARGUMENT,
-                                  "this call describes a whole frame, and the index has been "
-                                  "changed since. Update it first.");
-    }
     return CB_OK;
 }
 
@@ -669,143 +462,4 @@ int cb_swept_pairs(cb_index *index, const int32_t **rows, const double **times, 
     CB_TRY(cbench::list_swept_pairs(*index, rows, count));
     *times = index->shared.doubles.data();
     return CB_OK;
-}
-
-int cb_query(cb_index *index, const double *probes, int32_t n, const uint8_t *layers,
-             const int32_t **hits, int64_t *count) {
-    CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::ask(
-        *index, {cbench::QuestionKind::QUERY, n, layers, probes, nullptr, 0, nullptr, nullptr}));
-    return cbench::end_listing(*index, hits, count);
-}
-
-int cb_within(cb_index *index, const double *points, const double *radii, int32_t n,
-              const uint8_t *layers, const int32_t **hits, int64_t *count) {
-    CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::ask(
-        *index, {cbench::QuestionKind::WITHIN, n, layers, points, radii, 0, nullptr, nullptr}));
-    return cbench::end_listing(*index, hits, count);
-}
-
-int cb_raycast(cb_index *index, const double *starts, const double *ends, int32_t n,
-               const uint8_t *layers, int32_t *rows, double *times) {
-    CB_TRY(cbench::begin_question(index));
-    CB_TRY(cbench::ask(*index,
-                       {cbench::QuestionKind::RAYCAST, n, layers, starts, ends, 1, rows, times}));
-    return cbench::end_question(*index);
-}
-
-int cb_raycast_all(cb_index *index, const double *starts, const double *ends, int32_t n,
-                   const uint8_t *layers, const cb_hit **hits, int64_t *count) {
-    const auto kind = cbench::QuestionKind::RAYCAST_ALL;
-    return cbench::cast(index, {kind, n, layers, starts, ends, 0, nullptr, nullptr}, hits, count);
-}
-
-int cb_boxcast(cb_index *index, const double *boxes, const double *moves, int32_t n,
-               const uint8_t *layers, const cb_hit **hits, int64_t *count) {
-    const auto kind = cbench::QuestionKind::BOXCAST;
-    return cbench::cast(index, {kind, n, layers, boxes, moves, 0, nullptr, nullptr}, hits, count);
-}
-
-int cb_nearest(cb_index *index, const double *points, int32_t n, int32_t k, const uint8_t *layers,
-               int32_t *rows, double *distances) {
-    CB_TRY(cbench::begin_question(index));
-    if (k < 1) {
-        return index->message.fail(CB_BAD_ARGUMENT, "k is %lld. Give a whole number from 1 up.", k);
-    }
-    if (int64_t{k} * n > CB_MAX_PAIRS) {
-        return index->message.fail(CB_TOO_MANY,
-                                   "k = %lld gives more than 50,000,000 answers. Lower it.", k);
-    }
-    CB_TRY(cbench::ask(
-        *index, {cbench::QuestionKind::NEAREST, n, layers, points, nullptr, k, rows, distances}));
-    return cbench::end_question(*index);
-}
-
-int cb_get_counters(cb_index *index, cb_counters *counters) {
-    CB_TRY(cbench::begin_question(index));
-    if (counters == nullptr) {
-        return index->message.null_argument("counters");
-    }
-    CB_TRY(cbench::check_unchanged(*index));
-    *counters = index->engine->counters();
-    counters->tests = index->tests;
-    return CB_OK;
-}
-
-int cb_get_frame(cb_index *index, int age, int32_t *n, double *boxes, int64_t *ids,
-                 uint8_t *layers) {
-    CB_TRY(cbench::begin_question(index));
-    if (n == nullptr) {
-        return index->message.null_argument("n");
-    }
-    if (age != 0 && (age != 1 || index->shared.options.swept == 0)) {
-        return index->message.fail(CB_BAD_ARGUMENT, "age is %lld. Give 0, or 1 if it is swept.",
-                                   age);
-    }
-    if (age == 0 && index->objects.is_active) {
-        *n = cbench::write_objects(*index, boxes, ids, layers);
-        return CB_OK;
-    }
-    CB_TRY(cbench::check_unchanged(*index));
-    *n = index->engine->write_frame(age, boxes, ids, layers);
-    return CB_OK;
-}
-
-int cb_cells(cb_index *index, const double **boxes, int64_t *count) {
-    CB_TRY(cbench::begin_question(index));
-    if (boxes == nullptr || count == nullptr) {
-        return index->message.null_argument("the answer or its count");
-    }
-    CB_TRY(cbench::check_unchanged(*index));
-    const int64_t written = index->engine->find_cells();
-    *boxes = index->shared.doubles.data();
-    *count = cbench::greater<int64_t>(written, 0);
-    return written < 0 ? index->message.out_of_memory() : CB_OK;
-}
-
-int cb_candidates(cb_index *index, int32_t row, const int32_t **rows, int64_t *count) {
-    CB_TRY(cbench::begin_listing(index, rows, count));
-    CB_TRY(cbench::check_unchanged(*index));
-    if (row < 0 || row >= index->engine->rows()) {
-        return index->message.fail(CB_BAD_ARGUMENT,
-                                   "the frame has no row %lld. Give one that it has.", row);
-    }
-    index->engine->find_candidates(row);
-    index->shared.found.tests = 0;
-    return cbench::end_listing(*index, rows, count);
-}
-
-int cb_query_candidates(cb_index *index, const double *probes, int32_t n, const int32_t **hits,
-                        int64_t *count) {
-    CB_TRY(cbench::begin_listing(index, hits, count));
-    CB_TRY(cbench::check_unchanged(*index));
-    CB_TRY(cbench::ask(*index, {cbench::QuestionKind::CANDIDATES, n, nullptr, probes, nullptr, 0,
-                                nullptr, nullptr}));
-    index->shared.found.tests = 0;
-    return cbench::end_listing(*index, hits, count);
-}
-
-int cb_validate(cb_index *index) {
-    CB_TRY(cbench::begin_question(index));
-    const char *fault = nullptr;
-    if (index->objects.is_active) {
-        if (!index->objects.update_tree()) {
-            return index->message.out_of_memory();
-        }
-        fault = index->objects.validate();
-    }
-    if (fault == nullptr && index->engine != nullptr) {
-        fault = index->engine->validate();
-        fault = fault != nullptr ? fault : index->wrapped.validate();
-    }
-    return fault != nullptr ? index->message.fail(CB_BROKEN, fault) : CB_OK;
-}
-
-int32_t cb_first_bad_box_f32(const float *boxes, int32_t n, int dims) {
-    return cbench::first_bad_box(boxes, n, dims);
-}
-
-int32_t cb_first_bad_box_f64(const double *boxes, int32_t n, int dims) {
-    return cbench::first_bad_box(boxes, n, dims);
 }

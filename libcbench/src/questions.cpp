@@ -1,5 +1,6 @@
 // The C interface for single questions about true shapes, and for sliding.
 #include "movement/sliding.hpp"
+#include "objects/calls.hpp"
 
 namespace cbench {
 namespace {

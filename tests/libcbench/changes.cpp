@@ -53,7 +53,7 @@ class Session {
 
   private:
     int below(int count) { return int(random_.share() * count); }
-    double coordinate() { return below(side_ * 3 / 2) - side_ / 4; }
+    double coordinate() { return below(side_ * 3 / 2) - side_ / 4.0; }
 
     cb_index *create() {
         const double flat[] = {0, 0, double(side_), double(side_)};
@@ -144,6 +144,7 @@ class Session {
         return shape;
     }
 
+    [[nodiscard]] int width() const { return 2 * dims_; }
     [[nodiscard]] int32_t count() const { return int32_t(things_.size()); }
 
     [[nodiscard]] int age_of(int32_t row) const {
@@ -305,7 +306,7 @@ class Session {
         CHECK(cb_slide(fresh_, &mover, move.data(), nullptr, &fresh_filter_, &fresh_result) ==
               CB_OK);
         CHECK(hits_of(result, false) == hits_of(fresh_result, true));
-        CHECK(std::equal(result.end.box, result.end.box + 2 * dims_, fresh_result.end.box));
+        CHECK(std::equal(result.end.box, result.end.box + width(), fresh_result.end.box));
         bool began_free = true;
         bool ends_free = true;
         for (int age = 0; age < count(); age++) {
@@ -330,10 +331,10 @@ class Session {
         std::vector<double> boxes;
         for (int k = 0; k < 2; k++) {
             const cb_shape probe = any_shape();
-            boxes.insert(boxes.end(), probe.box, probe.box + 2 * dims_);
+            boxes.insert(boxes.end(), probe.box, probe.box + width());
         }
         const double *points = boxes.data();
-        const double *others = points + 2 * dims_;
+        const double *others = points + width();
         const double radii[] = {double(below(9)), double(below(9))};
         const auto answers = [&](cb_index *index) {
             std::vector<double> all;

@@ -131,7 +131,7 @@ struct MovingBox {
         const bool is_ray = questions.kind != QuestionKind::BOXCAST;
         low = questions.coords + int64_t{is_ray ? dims : 2 * dims} * number;
         high = is_ray ? low : low + dims;
-        for (int axis = 0; axis < dims; axis++) {
+        for (int axis = 0; axis < lesser(dims, 3); axis++) {
             half_move[axis] = is_ray ? 0.5 * extra[axis] - 0.5 * low[axis] : 0.5 * extra[axis];
         }
     }

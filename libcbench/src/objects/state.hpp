@@ -126,12 +126,6 @@ struct cb_index : cbench::Allocated {
 
 namespace cbench {
 
-// Call a function that returns a status, and pass on its error.
-#define CB_TRY(call)                                                                               \
-    if (const int status = (call); status != CB_OK) {                                              \
-        return status;                                                                             \
-    }
-
 // Put the latest settings into force, in an index that has been changed.
 inline void apply_settings(cb_index &index) {
     if (!index.shared.world.equals(index.next_world)) {
@@ -165,58 +159,6 @@ inline void apply_settings(cb_index &index) {
     }
     frame.n = int32_t(n);
     return true;
-}
-
-inline int check_shape(cb_index &index, const Shape *shape) {
-    if (shape == nullptr) {
-        return index.message.null_argument("the shape");
-    }
-    if (!is_valid(*shape, index.dims)) {
-        return index.message.fail(CB_BAD_ARGUMENT,
-                                  "the shape holds NaN or infinity, or has a min above its max or "
-                                  "a negative radius. Give two corners, or a centre and a radius.");
-    }
-    return CB_OK;
-}
-
-inline int check_finite(cb_index &index, const double *values, int64_t count,
-                        double lowest = -DBL_MAX) {
-    if (values == nullptr && count > 0) {
-        return index.message.null_argument("an array of questions");
-    }
-    int64_t faults = 0;
-    for (int64_t k = 0; k < count; k++) {
-        faults |= int64_t(!(lowest <= values[k])) | int64_t(!(values[k] <= DBL_MAX));
-    }
-    if (faults != 0) {
-        return index.message.fail(CB_BAD_ARGUMENT, "a question holds NaN, infinity or a negative "
-                                                   "radius. Give finite numbers.");
-    }
-    return CB_OK;
-}
-
-inline int check_laps(cb_index &index, const double *half_move, int32_t number) {
-    const World &world = index.shared.world;
-    for (int axis = 0; axis < index.dims; axis++) {
-        if (world.wraps(axis) && 2 * fabs(half_move[axis]) > CB_MAX_LAPS * world.length[axis]) {
-            return index.message.fail(CB_TOO_LONG,
-                                      "ray or cast %lld goes round the world more than 10,000 "
-                                      "times, which is the limit. Make it shorter.",
-                                      number);
-        }
-    }
-    return CB_OK;
-}
-
-inline int check_layer(cb_index &index, int layer, int32_t layer_count) {
-    if (layer >= layer_count) {
-        return index.message.fail(
-            CB_BAD_ARGUMENT,
-            "layer %lld is past the table of collisions. Give the table a row "
-            "for each layer, up to 64.",
-            layer);
-    }
-    return CB_OK;
 }
 
 } // namespace cbench
