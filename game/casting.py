@@ -22,7 +22,7 @@ def response_number(name: Any) -> int:
     return RESPONSES.index(name)
 
 
-class Rules(NamedTuple):
+class CastRules(NamedTuple):
     """What a cast does at each object. It asks the functions only about objects that it reaches."""
 
     by_layer: list[int]  # This has a response for each of the layers that are searched.
@@ -39,7 +39,7 @@ class Rules(NamedTuple):
 
 
 def cast_among(
-    layers: list[Layer], kind: CastKind, core: Box, radius: float, vector: Point, rules: Rules
+    layers: list[Layer], kind: CastKind, core: Box, radius: float, vector: Point, rules: CastRules
 ) -> Slide:
     """`vector` is a ray's end, or a shape's move. No layer may be empty."""
     asks = rules.ignores or rules.response_of

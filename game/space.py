@@ -14,7 +14,7 @@ from ..core.frame import as_boxes
 from ..core.limits import MAX_LAYERS
 from ..core.questions import as_radii, check_k
 from ..core.rects import is_rect, rect_of
-from .casting import Response, Rules, cast_among, response_number
+from .casting import CastRules, Response, cast_among, response_number
 from .exclude import excluded_by
 from .hits import Box, Hit, Point, Slide
 from .native import CastKind, ThingReader, addresses, has_same_items, list_of
@@ -376,11 +376,11 @@ class Space:
         numbers = [number for number in self._numbers_to_search(layers) if len(self._held[number])]
         if isinstance(response, Mapping):
             given = {self._layer_number(name): response_number(r) for name, r in response.items()}
-            rules = Rules([given.get(number, 0) for number in numbers], ignores, None, up)
+            rules = CastRules([given.get(number, 0) for number in numbers], ignores, None, up)
         elif callable(response):
-            rules = Rules([0] * len(numbers), ignores, response, up)
+            rules = CastRules([0] * len(numbers), ignores, response, up)
         else:
-            rules = Rules([response_number(response)] * len(numbers), ignores, None, up)
+            rules = CastRules([response_number(response)] * len(numbers), ignores, None, up)
         if not numbers:
             return None
         return cast_among([self._held[number] for number in numbers], kind, *shape, vector, rules)

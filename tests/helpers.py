@@ -3,6 +3,7 @@
 import math
 import operator
 import os
+import shlex
 import shutil
 import sys
 import time
@@ -192,3 +193,10 @@ def counters(spec, *played):
 def squares(corners, side=1, **more):
     low = np.float32(corners).reshape(-1, 2)
     return Frame(np.hstack([low, low + side]), **more)
+
+
+def words_of(command):
+    """Split a command that cbench has printed. On Windows, a backslash is part of a path."""
+    if sys.platform == "win32":
+        command = command.removeprefix("& ").replace("\\", "\\\\")
+    return shlex.split(command)

@@ -43,15 +43,16 @@ def pairs(
     from ...results.export.terminal import say
     from ..display import progress
 
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    output = sys.stdout  # On Windows, a library may replace sys.stdout while kernels compile.
+    if isinstance(output, io.TextIOWrapper) and not output.isatty():
+        output.reconfigure(encoding="utf-8", newline="\n")
     with progress():
         scene = make_source("pairs", source, n, **scene_flags)
         chosen_workload = choose_workload(workload)
         fault = write_pairs(
-            scene, strategy, chosen_workload, timeout or TIMEOUTS["run"], sys.stdout
+            scene, strategy, chosen_workload, timeout or TIMEOUTS["run"], output
         )
-    sys.stdout.flush()
+    output.flush()
     if fault:
         say(fault, "bad", sys.stderr)
         sys.exit(1)

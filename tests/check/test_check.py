@@ -1,13 +1,12 @@
 """`cbench check` catches the classic mistakes, and passes what is right."""
 
 import json
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ALL_PAIRS, NATIVE, ROOT
+from helpers import ALL_PAIRS, NATIVE, ROOT, words_of
 
 from cbench.check import generated
 from cbench.check.cases import large
@@ -50,7 +49,7 @@ def test_each_pitfall_shrinks_to_a_handful_of_round_boxes(cbench, name):
     assert any(word in " ".join(example["traits"]) for word in trait.split("|"))
     assert Path(example["png"]).read_bytes().startswith(b"\x89PNG")
     assert json.loads(Path(example["saved"]).read_text())["version"] == 2
-    cbench("", *shlex.split(example["replay"])[1:], code=1)
+    cbench("", *words_of(example["replay"])[1:], code=1)
     assert cbench("pairs", example["csv"], "--strategy", pitfall(name, "Fixed")).out.count("\n") > 1
 
 
@@ -73,7 +72,7 @@ def test_each_pitfall_of_a_world_that_wraps_is_explained(cbench, monkeypatch, na
     example = cbench("check --json --out c", broken, code=1).json["counterexample"]
     assert (example["kind"], list(map(len, example["frames"]))) == (kind, [2])
     assert [words in trait for trait in example["traits"]] == [True]
-    replay = shlex.split(example["replay"])[1:]
+    replay = words_of(example["replay"])[1:]
     cbench("", *replay, code=1)
     cbench("check --replay c", broken, code=1)
     assert json.loads(Path(example["saved"]).read_text())["version"] == 2
@@ -255,5 +254,5 @@ def test_the_command_of_a_wrong_row_shrinks_that_scene(cbench, monkeypatch, mode
     monkeypatch.setenv("CBENCH_WORKERS", mode)
     spec = pitfall("stale_entries", "Broken")
     row = cbench("run --n 300 --frames 5 --json --strategy", spec, code=1).rows[spec]
-    done = cbench("", *shlex.split(row["check"])[1:], "--json", code=1)
+    done = cbench("", *words_of(row["check"])[1:], "--json", code=1)
     assert [len(frame) <= 2 for frame in done.json["counterexample"]["frames"]] == [True, True]

@@ -1,10 +1,8 @@
 """`cbench check` keeps to what was declared, and tries declarations before it convicts."""
 
-import shlex
-
 import numpy as np
 import pytest
-from helpers import ALL_PAIRS, ROOT, naive_pairs, needs
+from helpers import ALL_PAIRS, ROOT, naive_pairs, needs, words_of
 
 from cbench.check import generated
 from cbench.check.cases import large
@@ -61,7 +59,7 @@ def test_a_limit_is_named_and_then_excuses_it(cbench, write, body, limits):
     spec = mine(write, body)
     verdict = cbench("check --json", spec, code=1).json
     assert verdict["passes_if"] == limits
-    cbench("", *shlex.split(verdict["counterexample"]["replay"])[1:], code=1)
+    cbench("", *words_of(verdict["counterexample"]["replay"])[1:], code=1)
     cbench("check --declare", ",".join(limits), spec)
 
 
@@ -101,7 +99,7 @@ def test_a_fault_in_swept_shows_the_boxes_that_were_sent(cbench, write):
     (((left, _, right, _),),) = verdict["counterexample"]["frames"]
     assert right - left >= 99
     assert "`swept`" in " ".join(verdict["notes"])
-    cbench("", *shlex.split(verdict["counterexample"]["replay"])[1:], code=1)
+    cbench("", *words_of(verdict["counterexample"]["replay"])[1:], code=1)
 
 
 @pytest.mark.slow

@@ -2,12 +2,11 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT
+from helpers import ROOT, words_of
 
 from cbench.check.cases import large
 from cbench.check.search import Request, check
@@ -120,7 +119,7 @@ def test_a_stamp_that_goes_round_is_found_with_its_limit(planted):
 @pytest.mark.slow
 def test_a_counterexample_is_replayed_by_its_command_and_becomes_a_test(cbench, planted):
     example = cbench("check --json --out c", planted(*FLAT), code=1).json["counterexample"]
-    command = shlex.split(example["replay"])[1:]
+    command = words_of(example["replay"])[1:]
     assert "raycast() missed box" in cbench("", *command, code=1).out
     with pytest.raises(AssertionError, match="raycast"):
         replay("sweep.py", example["saved"])
@@ -207,6 +206,6 @@ def test_a_tree_of_points_is_checked_and_raced_on_points(cbench, write):
     done = cbench(line, "--strategy", "grid,kd.py,wrong.py", code=1)
     assert [row["status"] for row in done.json["rows"]] == ["ok", "ok", "wrong"]
     assert all("as points" in row["world"] for row in done.json["rows"])
-    cbench("", *shlex.split(done.rows["wrong.py"]["check"])[1:], code=1)
+    cbench("", *words_of(done.rows["wrong.py"]["check"])[1:], code=1)
     with pytest.raises(InputError, match="holds only points"):
         create("kd.py").update(Frame(np.array([[0, 0, 1, 1.0]])))

@@ -1,11 +1,10 @@
 """`cbench check` in worlds that wrap, and on a strategy's own circles."""
 
 import itertools
-import shlex
 
 import numpy as np
 import pytest
-from helpers import ALL_PAIRS
+from helpers import ALL_PAIRS, words_of
 
 from cbench.check import generated
 from cbench.check.cases.case import stays_within
@@ -146,7 +145,7 @@ def test_the_command_of_a_wrong_row_keeps_the_wrapping(cbench, write):
     line = "run --scenario asteroids --n 100 --frames 30 --repeats 1 --json --strategy mine.py"
     (row,) = cbench(line, code=1).json["rows"]
     assert (row["wrap"], row["derived"]) == ([True, True], [])
-    example = cbench("", *shlex.split(row["check"])[1:], "--json", code=1).json["counterexample"]
+    example = cbench("", *words_of(row["check"])[1:], "--json", code=1).json["counterexample"]
     assert (list(map(len, example["frames"])), any(example["wrap"])) == ([2], True)
     assert "seam" in " ".join(example["traits"])
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import ALL_PAIRS
+from helpers import ALL_PAIRS, words_of
 from PIL import Image
 
 from cbench.harness.advice.capacity import capacity
@@ -70,7 +70,7 @@ def test_tune_says_why_a_strategy_cannot_be_tuned(cbench, write):
 def test_the_command_for_a_wrong_row_covers_the_same_frames():
     source = Source(scenario="my game.npz", frames=4, skip=6)
     command = "cbench check 'exec:node a.js' --scenario 'my game.npz' --frames 10"
-    assert check_command("exec:node a.js", source) == command
+    assert words_of(check_command("exec:node a.js", source)) == words_of(command)
 
 
 @pytest.mark.slow

@@ -114,7 +114,7 @@ def test_the_pairs_of_circles_can_be_listed(cbench, write, strategy):
 
 def test_circles_are_drawn_as_such_in_a_mix(cbench):
     cbench("show --strategy brute --n 9 --frames 1 --workload pairs+circles -o mix.html")
-    assert re.search(r'"circles": ?true', Path("mix.html").read_text())
+    assert re.search(r'"circles": ?true', Path("mix.html").read_text("utf-8"))
 
 
 def test_one_radius_is_given_to_points(cbench, write):

@@ -3,14 +3,13 @@
 import errno
 import json
 import os
-import shlex
 import signal
 import subprocess
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import ALL_PAIRS, CBENCH, lines_of, wait_until
+from helpers import ALL_PAIRS, CBENCH, lines_of, wait_until, words_of
 
 from cbench import results
 from cbench.harness.run import runner
@@ -161,17 +160,17 @@ def test_resuming_needs_the_same_scene_and_code(cbench):
         ("scene.yaml", "\nseed: 2", "other frames"),
         ("mine.py", "#", "changed"),
     ]:
-        original = Path(name).read_text()
-        Path(name).write_text(original + change)
+        original = Path(name).read_bytes()
+        Path(name).write_bytes(original + change.encode())
         assert message in cbench("run --resume r", code=2).err
-        Path(name).write_text(original)
+        Path(name).write_bytes(original)
     assert cbench("run --resume r --json").rows["mine.py"]["replays"] == 5
 
 
 def test_the_printed_command_shrinks_the_fault(cbench, write):
     name = strategy(write, "loses", BODIES["loses"])
     done = cbench(f"compare --strategy {name} --scenario clustered --n 200 --json", code=1)
-    _, *words = shlex.split(done.rows[name]["check"])
+    _, *words = words_of(done.rows[name]["check"])
     assert "is wrong" in cbench("", *words, code=1).out
 
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import ALL_PAIRS, lines_of
+from helpers import ALL_PAIRS, lines_of, needs
 
 from cbench.harness.workers.turns import play_in_turns
 
@@ -91,6 +91,7 @@ def find_pairs(boxes):
 """
     write("game/mine.py", ALL_PAIRS + body)
     write("game/pause.py", "S = 0")
+    needs("git")
     for words in ("init -b main", "add .", "-c user.name=a -c user.email=a@b.test commit -m a"):
         subprocess.run(["git", *words.split()], check=True, capture_output=True)
     write("game/pause.py", "S = 0.03")

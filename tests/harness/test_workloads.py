@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import ALL_PAIRS
+from helpers import ALL_PAIRS, words_of
 
 from cbench.check.search import Request, check
 from cbench.core import Frame
@@ -92,7 +92,7 @@ def test_a_fault_in_pairs_shows_in_what_is_derived_from_them(cbench, write, work
     line = f"compare --scenario clustered {SMALL} --workload {workload} --strategy brute,mine.py"
     right, wrong = cbench(line, code=1).json["rows"]
     assert (right["status"], right["derived"], wrong["status"]) == ("ok", [workload], "wrong")
-    verdict = cbench("", *shlex.split(wrong["check"])[1:], "--json", code=1).json
+    verdict = cbench("", *words_of(wrong["check"])[1:], "--json", code=1).json
     assert len(verdict["counterexample"]["frames"][-1]) == 2
     assert workload in " ".join([verdict["counterexample"]["workload"], *verdict["notes"]])
 

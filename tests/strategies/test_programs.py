@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import NODE_MODULES, ROOT, naive_hits, naive_pairs, needs
+from helpers import NODE_MODULES, ROOT, naive_hits, naive_pairs, needs, words_of
 
 from cbench.check import search
 from cbench.core import Frame
@@ -115,7 +115,7 @@ def test_a_time_longer_than_the_round_trip_is_doubted(write):
 def test_each_starter_builds_and_is_right(cbench, briefly, lang, tool):
     if tool:
         needs(tool)
-    *builds, check, _ = map(shlex.split, cbench(f"new strategy --lang {lang}").out.splitlines()[1:])
+    *builds, check, _ = map(words_of, cbench(f"new strategy --lang {lang}").out.splitlines()[1:])
     for command in builds:
         subprocess.run(command, check=True)
     line = "run --scenario bullet-hell --n 400 --frames 4 --repeats 1 --json --strategy"
@@ -331,7 +331,7 @@ def test_the_recipe_for_ci_fails_a_slower_build_and_passes_a_faster_one(cbench, 
         subprocess.run([*git, *step.split()], check=True)
     quicker = recipe.replace("-O2", "-O0").replace("--n 5k", "--n 300 --frames 5 --repeats 3")
     *builds, check, gate = quicker.replace("\\\n", "").splitlines()
-    gate, check = shlex.split(gate)[1:], shlex.split(check)[1:]
+    gate, check = words_of(gate)[1:], words_of(check)[1:]
     sound = Path("mine.cpp").read_text()
     wait = "for (volatile int k = 0; k < 5000;) k = k + 1;"
     slower = sound.replace("const int right =", f"{wait}\nconst int right =")
