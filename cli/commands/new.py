@@ -130,7 +130,7 @@ def strategy(file: Path | None, lang: str | None, force: bool) -> None:
 @new.command(epilog="\b\nExample:\n  cbench new library libs/cbench --lang cpp --dims 2\n")
 @click.argument("folder", type=options.PATH)
 @click.option("--lang", type=click.Choice(list(LIBRARIES), case_sensitive=False), required=True)
-@click.option("--dims", type=click.IntRange(2, 3), help="2 leaves out 3D, which halves the code.")
+@click.option("--dims", type=click.IntRange(2, 3), help="2 leaves out 3D, for a smaller library.")
 @click.option(
     "--system",
     "systems",

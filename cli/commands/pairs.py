@@ -49,9 +49,7 @@ def pairs(
     with progress():
         scene = make_source("pairs", source, n, **scene_flags)
         chosen_workload = choose_workload(workload)
-        fault = write_pairs(
-            scene, strategy, chosen_workload, timeout or TIMEOUTS["run"], output
-        )
+        fault = write_pairs(scene, strategy, chosen_workload, timeout or TIMEOUTS["run"], output)
     output.flush()
     if fault:
         say(fault, "bad", sys.stderr)

@@ -516,34 +516,43 @@ local function responseNumber(name)
     fail("%s is no response. Give slide, stop, bounce, pass, one-way or ignore.", tostring(name))
 end
 
--- Ask for the response to each object that the latest slide met, until it has met no new one.
-local function slideWithAnswers(self, object, row, dx, dy, dz, respond)
-  local answers = {}
-  while result.unansweredCount > 0 do
-    -- `respond` may ask other questions, which would overwrite the result.
-    local known = #answers
-    for k = 1, result.unansweredCount do
-      answers[known + 2 * k - 1], answers[known + 2 * k] = result.unanswered[2 * k - 1], 0
-    end
-    for at = known + 1, #answers, 2 do
-      local name = respond
-      if type(respond) ~= "string" then name = respond(object, self.objects[answers[at] + 1]) end
-      answers[at + 1] = responseNumber(name)
-    end
-    slideOnce(self, row, dx, dy, dz, answers)
+-- Add the responses to the objects that the latest slide met. Return whether they are all "slide",
+-- which is what it took them to be.
+local function addAnswers(self, object, respond, answers)
+  -- `respond` may ask other questions, which would overwrite the result, so the rows are copied first.
+  local known, isFinal = #answers, true
+  for k = 1, result.unansweredCount do
+    answers[known + 2 * k - 1], answers[known + 2 * k] = result.unanswered[2 * k - 1], 0
   end
+  for at = known + 1, #answers, 2 do
+    local name = respond
+    if type(respond) ~= "string" then name = respond(object, self.objects[answers[at] + 1]) end
+    answers[at + 1] = responseNumber(name)
+    isFinal = isFinal and name == "slide"
+  end
+  return isFinal
+end
+
+local function slide(self, object, dx, dy, dz, respond, answers)
+  local row = rowOf(self, object)
+  slideOnce(self, row, dx, dy, dz, answers)
+  local hits, box = listHits(self), result.last.box
+  local a, b, c, d, e, f, radius = box[0], box[1], box[2], box[3], box[4], box[5], result.last.radius
+  if result.unansweredCount > 0 then
+    if answers == NO_ANSWERS then answers = {} end
+    if not addAnswers(self, object, respond, answers) then return slide(self, object, dx, dy, dz, respond, answers) end
+  end
+  box, shape.radius = shape.box, radius
+  box[0], box[1], box[2], box[3], box[4], box[5] = a, b, c, d, e, f
+  changed(self, C.cb_move_shape(self.index, row, shape))
+  if self.dims == 2 then return a, b, hits end
+  return a, b, c, hits
 end
 
 function Broadphase:slide(object, dx, dy, dz, respond)
   if self.dims == 2 then dz, respond = 0, dz end
   if type(respond) == "string" then responseNumber(respond) end
-  local row = rowOf(self, object)
-  slideOnce(self, row, checked(dx), checked(dy), checked(dz), respond and NO_ANSWERS)
-  if result.unansweredCount > 0 then slideWithAnswers(self, object, row, dx, dy, dz, respond) end
-  local hits, corner = listHits(self), result.last.box
-  changed(self, C.cb_move_shape(self.index, row, result.last))
-  if self.dims == 2 then return corner[0], corner[1], hits end
-  return corner[0], corner[1], corner[2], hits
+  return slide(self, object, checked(dx), checked(dy), checked(dz), respond, respond and NO_ANSWERS)
 end
 
 local function listContacts(ids, count, objectOf)

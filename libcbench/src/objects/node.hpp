@@ -64,7 +64,7 @@ template <int D> struct alignas(64) TreeNode {
     alignas(64) double sides[2 * D][FANOUT];
     Layers layers[FANOUT];
 
-    [[nodiscard]] Entry entry(int lane) const {
+    [[nodiscard]] CB_INLINE Entry entry(int lane) const {
         Entry found{{}, layers[lane], children[lane]};
         for (int side = 0; side < 2 * D; side++) {
             found.box[side] = sides[side][lane];
@@ -99,10 +99,10 @@ template <int D> struct alignas(64) TreeNode {
     }
 
     // The lanes that are not in use may have any result.
-    [[nodiscard]] Bits lanes_overlapping(const double *box) const {
+    [[nodiscard]] CB_INLINE Bits lanes_overlapping(const double *box) const {
 #ifdef CB_HAS_SSE2
         // Every x86-64 processor has these instructions, and compilers do not find them here.
-        const auto two_lanes = [&](int lane) {
+        const auto two_lanes = [&](int lane) CB_INLINE_LAMBDA {
             __m128d meets = _mm_castsi128_pd(_mm_set1_epi32(-1));
             for (int axis = 0; axis < D; axis++) {
                 const __m128d low = _mm_load_pd(&sides[axis][lane]);
