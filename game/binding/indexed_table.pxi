@@ -24,6 +24,7 @@ cdef class IndexedTable(ObjectTable):
     cdef RowList row_of_handle
     cdef int64_t scan_cost  # This is what testing every row has cost since the table was read.
     cdef int64_t query_count  # This counts the queries since then.
+    cdef int64_t move_count  # This counts the changes that the index has been given since then.
     cdef RowList found
 
     def __dealloc__(self):
@@ -44,7 +45,15 @@ cdef class IndexedTable(ObjectTable):
         self.scan_cost = self.query_count * max(len(things) - QUERY_COST, 0)
         if self.scan_cost <= self.indexing_cost():
             self.scan_cost = 0
-        self.query_count = 0
+        self.query_count = self.move_count = 0
+        return 0
+
+    cdef int refresh(self, list things) except -1:
+        """Read all the objects again. If many move between queries, their index is worth keeping."""
+        if not self.is_indexed or 4 * min(self.move_count, self.query_count) < len(things):
+            return self.read(things)
+        self.read_changes(things)
+        self.query_count = self.move_count = 0
         return 0
 
     cdef inline int64_t indexing_cost(self) noexcept:
@@ -78,6 +87,7 @@ cdef class IndexedTable(ObjectTable):
         if not self.is_indexed:
             return 0
         self.is_indexed = False
+        self.move_count += 1
         if row < self.handle_of_row.count:
             handle = self.handle_of_row.items[row]
             check_status(self.index, cb_move_shape(self.index, handle, shape))

@@ -249,11 +249,13 @@ cdef class ObjectTable:
 
     cpdef bint move(self, thing) except -1:
         cdef Shape shape, old
-        if self.find(thing) < 0:
+        cdef Py_ssize_t row = self.find(thing)
+        if row < 0:
             return False
         memset(&shape, 0, sizeof(Shape))
         self.check_dims(self.reader.read_shape(thing, &shape))
-        cdef Py_ssize_t row = self.find(thing)
+        if row >= len(self.things) or self.things[row] is not thing:
+            row = self.find(thing)  # Reading the object ran code that changed the table.
         if row >= 0:
             old = self.shape_at(row)
             if memcmp(&shape, &old, sizeof(Shape)) != 0:

@@ -1,8 +1,8 @@
 # The bounds of a sprite under each of pygame's collision rules. It hits nothing outside them.
 #
-# These boxes only cull candidates. The rect's own `colliderect`, or the callback, always decides a
-# hit, so all of pygame's rules still hold. If a sprite's extent is unknown, its box is the whole
-# plane, and it is tested against every other sprite.
+# These boxes only cull candidates. The callback decides a hit, and without one the rect's own
+# `colliderect` decides all but the plainest cases. So all of pygame's rules still hold. If a
+# sprite's extent is unknown, its box is the whole plane, and it is tested against every other.
 
 cdef double UNBOUNDED = 1e300
 cdef double TRUNCATION_ERROR = 2  # pygame is off by less than this when it truncates a rect.

@@ -3,6 +3,8 @@
 # pygame gives no notice when a rect moves. So a query reads every sprite, unless the game has
 # promised that they stay where they are. Each query spot-checks such a promise.
 
+from libc.limits cimport INT_MAX
+
 from .pygame_kills import kill_moves_nothing, kill_order
 
 cdef enum:
@@ -16,6 +18,24 @@ cdef inline bint is_span_outside(double start, double size, double low, double h
     """Whether a float rect's span lies outside another, even as pygame rounds or truncates it."""
     cdef double margin = TRUNCATION_ERROR + ROUNDING_ERROR * (fabs(start) + size)
     return (start - margin > high) | (start + size + margin < low)
+
+
+cdef inline bint is_ordinary_rect(rect) noexcept:
+    """Whether this is a rect of integers with a positive size, in which no sum overflows."""
+    cdef const int *ints = <int *>fields_of(rect)
+    return (
+        type(rect) is IntRect
+        and (ints[2] > 0) & (<int64_t>ints[0] + ints[2] <= INT_MAX)
+        and (ints[3] > 0) & (<int64_t>ints[1] + ints[3] <= INT_MAX)
+    )
+
+
+cdef inline bint rects_collide(rect, other) except -1:
+    if not (is_ordinary_rect(rect) and is_ordinary_rect(other)):
+        return rect.colliderect(other)
+    cdef const int *a = <int *>fields_of(rect)
+    cdef const int *b = <int *>fields_of(other)
+    return (a[0] < b[0] + b[2]) & (b[0] < a[0] + a[2]) & (a[1] < b[1] + b[3]) & (b[1] < a[1] + a[3])
 
 
 @cython.final
@@ -101,8 +121,8 @@ cdef class HitSearch:
         if self.collided is not None:
             return self.collided(self.sprite, other)
         if self.reader.attribute is None:
-            return self.rect.colliderect(rect_of_sprite(other))
-        return self.rect.colliderect(getattr(other, self.reader.attribute))
+            return rects_collide(self.rect, rect_of_sprite(other))
+        return rects_collide(self.rect, getattr(other, self.reader.attribute))
 
     cdef list hits_among(self, list others, bint are_candidates, bint dokill, bint only_first):
         """Return the hits among `others`. Unless they `are_candidates`, cull by box first."""
@@ -300,7 +320,7 @@ cdef class SpriteIndex:
                     layer = Layer(reader)
                 else:
                     self.stale_layers.remove(layer)
-                layer.read(list_of(group))
+                layer.refresh(list_of(group))
                 self.layers = [layer, *self.layers[: MAX_CACHED_LAYERS - 1]]
         except BaseException:
             self.layers = []  # A sprite may now be in some layers and not in others.

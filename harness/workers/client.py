@@ -56,18 +56,22 @@ class WorkerProcess(ABC):
 
     def suspend(self) -> None:
         """Stops the worker and its children, so that no GC or idle thread slows another worker."""
-        if not hasattr(os, "killpg"):  # Windows has no process groups.
-            for member in watchdog.process_tree(self._process):
-                with suppress(psutil.NoSuchProcess):
-                    member.suspend()
-                    self._suspended.append(member)
-            return
         # For a group in which all have exited, macOS raises PermissionError.
         with suppress(ProcessLookupError, PermissionError, psutil.NoSuchProcess):
-            os.killpg(self.pid, signal.SIGSTOP)
+            if hasattr(os, "killpg"):
+                os.killpg(self.pid, signal.SIGSTOP)
+            else:
+                self._suspend_each()
             deadline = time.monotonic() + _STOP_SECONDS
             while self._process.status() not in _STOPPED_STATUSES and time.monotonic() < deadline:
                 time.sleep(0)
+
+    def _suspend_each(self) -> None:
+        """Windows has no process groups."""
+        for member in watchdog.process_tree(self._process):
+            with suppress(psutil.NoSuchProcess):
+                member.suspend()
+                self._suspended.append(member)
 
     def resume(self) -> None:
         while self._suspended:

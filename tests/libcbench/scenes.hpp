@@ -68,8 +68,13 @@ class Scene {
         const double reach = random_.one_of({0.3, 3.0, 100.0}) * crowds_[0].size[0];
         const bool together = random_.chance(0.4);
         const double replaced = random_.one_of({0.0, 0.0, 0.02});
+        const bool turns = random_.chance(0.15);
         std::vector<Object> next;
         for (Object object : objects) {
+            if (turns) {
+                std::swap(object.box.low[0], object.box.low[1]);
+                std::swap(object.box.high[0], object.box.high[1]);
+            }
             if (random_.chance(moving)) {
                 const int way = int(object.id % 3);
                 for (int axis = 0; axis < dims; axis++) {

@@ -74,6 +74,67 @@ def test_paths_cost_about_what_slow_ones_do(motion):
     assert swept_work(before, now) < 4 * slow
 
 
+def moved_at_once(before, motion):
+    dims = before.shape[1] // 2
+    if motion == "mirror":
+        return before.reshape(-1, 2, dims)[:, :, ::-1].reshape(before.shape)
+    sizes = before[:, dims:] - before[:, :dims]
+    lows = before[::-1, :dims] if motion == "all jump" else before[:, [1, 0]] * np.float32([1, -1])
+    return np.hstack([lows, lows + sizes])
+
+
+def test_a_scene_that_turns_in_one_frame_costs_a_few_vectors_for_each_box(simd):
+    before = frames("uniform", N)[0].boxes
+    assert swept_work(before, moved_at_once(before, "turn")) < 64
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("motion", ["mirror", "all jump"])
+@pytest.mark.parametrize("dims", [2, 3])
+def test_paths_that_all_cross_give_the_pairs_of_brute_force(simd, dims, motion, dtype):
+    lows = np.random.default_rng(0).integers(0, 40_000 if dims == 2 else 3000, (3000, dims))
+    before = np.hstack([lows, lows + np.arange(3000)[:, None] % 4]).astype(dtype)
+    steps = []
+    for name in ("auto", "brute"):
+        contacts = Contacts(name, swept=True)
+        contacts.step(Frame(before))
+        step = contacts.step(Frame(moved_at_once(before, motion)))
+        steps.append(dict(zip(map(frozenset, step.pairs.tolist()), step.times, strict=True)))
+    assert steps[1]
+    assert steps[0] == pytest.approx(steps[1])
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_rays_down_a_corridor_cross_few_leaves(simd, dims):
+    rng, corridor = np.random.default_rng(0), np.array([1e7, 32, 32])[:dims]
+    lows = rng.random((N, dims)) * corridor
+    frame = Frame(np.hstack([lows, lows + (0.002 if dims == 2 else 0.2)]))
+    starts, ends = rng.random((2, 2000, dims)) * corridor
+    together, apart = create("auto"), create("auto")
+    together.update(frame)
+    apart.update(frame)
+    rows = together.raycast(starts, ends)[0]
+    few_at_once = [
+        apart.raycast(starts[k : k + 100], ends[k : k + 100])[0] for k in range(0, 2000, 100)
+    ]
+    assert 0 < (rows >= 0).sum() < len(rows)
+    assert rows.tolist() == np.concatenate(few_at_once).tolist()
+    assert together.counters()["tests"] < apart.counters()["tests"] / 4
+
+
+@pytest.mark.parametrize("k", [1, 8, 32])
+def test_neighbours_on_a_lattice_are_the_same_alone_or_in_a_batch(simd, k):
+    """Nearly every distance ties with others, and the least row must win."""
+    rng, strategy = np.random.default_rng(0), create("auto")
+    places = rng.permutation(np.argwhere(np.ones((60, 60)))).astype(float)
+    strategy.update(Frame(np.hstack([places, places])))
+    points = rng.integers(1, 120, (600, 2)) / 2
+    squares = ((points[:, None] - places) ** 2).sum(axis=2)
+    right = squares.argsort(axis=1, kind="stable")[:, :k].tolist()
+    assert strategy.nearest(points, k)[0].tolist() == right
+    assert strategy.nearest(points[:1], k)[0].tolist() == right[:1]
+
+
 def test_ties_go_to_the_least_row(simd):
     strategy = create("auto")
     strategy.update(Frame(np.tile([0.0, 0, 1, 1], (3000, 1))))

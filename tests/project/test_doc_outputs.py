@@ -57,5 +57,7 @@ def test_an_example_prints_what_the_page_shows(name):
         commands = [*EXAMPLES["slow"][0], *commands]
         shown = shown[shown.index("Next, in Python") : shown.index("      strategy=")]
     printed = "".join(printed_by(line).stdout for line in commands)
+    if name == "nearest":  # A tree's count of tests depends on the width of the vectors.
+        shown = re.sub(r"(?m)^auto .*$", "", shown)
     assert facts(shown)
     assert facts(shown) - facts(printed.replace("\\", "/")) == set(), printed

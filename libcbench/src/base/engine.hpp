@@ -7,6 +7,7 @@
 #include "ids.hpp"
 #include "images.hpp"
 #include "row_checksum.hpp"
+#include "sorting.hpp"
 #include "threads.hpp"
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
@@ -104,6 +105,10 @@ struct Questions {
     double *keys;
     double max_distance = INF;    // A search for neighbours may skip anything further away.
     Layers searched = ALL_LAYERS; // If `layers` is null, the questions consider these layers.
+
+    [[nodiscard]] Layers layers_for(int32_t number, const Collisions &collisions) const {
+        return layers != nullptr ? collisions.masks[layers[number]] : searched;
+    }
 
     [[nodiscard]] bool are_probes() const {
         return kind == QuestionKind::QUERY || kind == QuestionKind::CANDIDATES ||

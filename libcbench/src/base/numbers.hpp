@@ -100,6 +100,10 @@ template <class Real> CB_INLINE Real rounded_down(double value) {
     return rounded;
 }
 
+template <> CB_INLINE double rounded_down<double>(double value) {
+    return value < -DBL_MAX ? -INF : lesser(value, DBL_MAX);
+}
+
 template <class Real> CB_INLINE Real rounded_up(double value) {
     return -rounded_down<Real>(-value);
 }

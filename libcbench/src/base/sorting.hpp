@@ -7,6 +7,13 @@ namespace cbench {
 
 constexpr int64_t MAX_INSERTION_SORT = 24;
 
+template <class Key> struct KeyedRow {
+    Key key;
+    int32_t row;
+
+    bool operator<(const KeyedRow &other) const { return key < other.key; }
+};
+
 template <class T, class Precedes>
 void sift_down(T *items, int64_t parent, int64_t count, const Precedes &precedes) {
     for (int64_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
@@ -21,14 +28,19 @@ void sift_down(T *items, int64_t parent, int64_t count, const Precedes &precedes
     }
 }
 
+template <class T, class Precedes>
+CB_INLINE void insertion_sort(T *items, int64_t count, const Precedes &precedes) {
+    for (int64_t next = 1; next < count; next++) {
+        for (int64_t k = next; k > 0 && precedes(items[k], items[k - 1]); k--) {
+            swap_values(items[k], items[k - 1]);
+        }
+    }
+}
+
 // This is an insertion sort for a few items, and otherwise a heapsort.
 template <class T, class Precedes> void sort(T *items, int64_t count, const Precedes &precedes) {
     if (count <= MAX_INSERTION_SORT) {
-        for (int64_t next = 1; next < count; next++) {
-            for (int64_t k = next; k > 0 && precedes(items[k], items[k - 1]); k--) {
-                swap_values(items[k], items[k - 1]);
-            }
-        }
+        insertion_sort(items, count, precedes);
         return;
     }
     for (int64_t parent = count / 2 - 1; parent >= 0; parent--) {

@@ -32,7 +32,7 @@ template <class Real, int D> class Paths {
     }
 
     // Write the time of the first touch of each pair, or infinity if there is none.
-    void write_first_touches(const int32_t *pairs, int64_t count, double *times) const {
+    CB_NOINLINE void write_first_touches(const int32_t *pairs, int64_t count, double *times) const {
         for (int64_t at = 0; at < count; at += LANES) {
             int32_t a[LANES];
             int32_t b[LANES];
@@ -44,6 +44,22 @@ template <class Real, int D> class Paths {
             }
             store(times + at, first_touches(a, b, with_new));
         }
+    }
+
+    // Move the pairs that touch to the front, and return their count.
+    int64_t keep_touching(int32_t *pairs, int64_t count) const {
+        int64_t kept = 0;
+        for (int64_t at = 0; at < count; at += LANES) {
+            const int64_t length = lesser<int64_t>(LANES, count - at);
+            double times[LANES];
+            write_first_touches(pairs + 2 * at, length, times);
+            for (int64_t k = 0; k < length; k++) {
+                pairs[2 * kept] = pairs[2 * (at + k)];
+                pairs[2 * kept + 1] = pairs[2 * (at + k) + 1];
+                kept += int(times[k] <= 1);
+            }
+        }
+        return kept;
     }
 
   private:

@@ -91,6 +91,11 @@ template <class Real, int D> class Observer {
     Real relative_error_;
 };
 
+// Return how many pieces each long path may have. In all they add at most half to the count.
+inline int32_t max_cuts(int32_t count, int32_t long_count) {
+    return lesser(count / 2 / long_count, 128);
+}
+
 // Pieces 0 to n - 1 belong to the rows with those numbers. A path that is far longer than most,
 // such as that of a teleported object, is cut into shorter pieces, which are numbered from n.
 template <class Real, int D> class Pieces {
@@ -136,8 +141,6 @@ template <class Real, int D> class Pieces {
     }
 
   private:
-    static constexpr int32_t MAX_CUTS = 128;
-
     void add(const Observer<Real, D> observer, const int32_t *rows, int32_t length,
              Real max_travel) {
         int32_t long_count = 0;
@@ -162,18 +165,18 @@ template <class Real, int D> class Pieces {
             }
         }
         for (int32_t k = 0; k < long_count; k++) {
-            cut(observer, long_rows_[k], max_travel, lesser(length / 2 / long_count, MAX_CUTS));
+            cut(observer, long_rows_[k], max_travel, max_cuts(length, long_count));
         }
     }
 
     CB_NOINLINE void cut(const Observer<Real, D> &observer, int32_t row, Real max_travel,
-                         int32_t max_cuts) {
+                         int32_t cut_limit) {
         const Boxes<Real, D> before = splat(paths_.before[row]);
         const Boxes<Real, D> now = splat(paths_.now[row]);
         const Real ideal_cuts =
             reduce_min(observer.diagonal_travel(before, now)) / (max_travel * Real(slice_.count));
         const int32_t cuts = int32_t{1} << highest_bit(uint64_t(
-                                 greater(lesser(4 * ideal_cuts, Real(max_cuts)), Real(1))));
+                                 greater(lesser(4 * ideal_cuts, Real(cut_limit)), Real(1))));
         if (cuts == 1 || paths_.is_new[row] != 0) {
             list[count++] = row;
             return;

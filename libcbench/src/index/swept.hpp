@@ -10,11 +10,12 @@
 //
 // To avoid duplicates, a pair is reported only for the two pieces during which it first touches.
 //
-// What defeats it: a large scene that turns in one frame, or whose objects all jump at random.
+// If a sample shows that the boxes would still overlap too much, as when a scene turns in one
+// frame, path_tree.hpp searches instead.
 #pragma once
 
-#include "../strips/strips.hpp"
-#include "pieces.hpp"
+#include "path_tree.hpp"
+#include "swept_plan.hpp"
 
 namespace cbench::CB_TARGET {
 
@@ -28,12 +29,17 @@ template <class Real, int D> class SweptFinder {
 
     void find_pairs(PairList &found) {
         const cb_allocator &allocator = shared_.options.allocator;
-        if (!groups_.build(allocator, snapshot_.rows())) {
+        if (!groups_.build(allocator, snapshot_.rows()) || !make_plans()) {
             found.fail(CB_NO_MEMORY);
             return;
         }
-        for (int k = 0; k < groups_.count; k++) {
-            search_group(groups_.groups[k], found);
+        if (uses_tree_) {
+            tree_.find_pairs(groups_.rows_in_order.data(), snapshot_.rows(),
+                             snapshot_.scene().layers, found);
+        } else {
+            for (int k = 0; k < groups_.count; k++) {
+                search_group(groups_.groups[k], plans_[k], found);
+            }
         }
         if (found.failed() || !shared_.doubles.reserve(allocator, found.count())) {
             found.fail(CB_NO_MEMORY);
@@ -43,9 +49,7 @@ template <class Real, int D> class SweptFinder {
     }
 
   private:
-    static constexpr int MAX_SLICES = 256;
-    // In each slice, a box costs as much as this many overlaps of paths.
-    static constexpr double BOX_COST = 1.5;
+    using Planner = SweptPlanner<Real, D>;
 
     // This keeps the pairs of pieces during which their objects first touch, and converts them to
     // rows.
@@ -87,94 +91,39 @@ template <class Real, int D> class SweptFinder {
         }
     };
 
-    [[nodiscard]] Boxes<Real, D> sampled_before(int32_t at) const {
-        return gather(paths.before.data(), sample_.rows.data() + at, sample_.count - at);
-    }
-
-    // Return the diagonal travel above which a path is cut, chosen so that few paths exceed it.
-    // This also stores each sampled path's diagonal travel in the sample's scores.
-    Real choose_max_travel(const Observer<Real, D> &observer) {
-        constexpr int VALUE_COUNT = 32;
-        for (int32_t at = 0; at < sample_.count; at += LANES) {
-            store(sample_.scores.data() + at,
-                  observer.diagonal_travel(sampled_before(at), sample_.boxes.boxes_at(at)));
-        }
-        double lengths[VALUE_COUNT];
-        for (int taken = 0; taken < VALUE_COUNT; taken++) {
-            const int32_t k = taken * sample_.count / VALUE_COUNT;
-            const double travel = paths.is_new[sample_.rows[k]] != 0 ? 0 : sample_.scores[k];
-            lengths[taken] = travel + lesser(sample_.size(k, 0), sample_.size(k, 1));
-        }
-        return Real(clamped(16 * quickselect(lengths, VALUE_COUNT, VALUE_COUNT * 7 / 8),
-                            Limits<Real>::MIN_NORMAL, Limits<Real>::LARGE));
-    }
-
-    // Double the number of slices for as long as the sample predicts a lower cost.
-    int32_t count_slices(const MotionGroup<Real, D> &group, Real max_travel) {
-        const Observer<Real, D> observer(group);
-        const auto members = int32_t(ceil(group.members.count() / sample_.weight));
-        double best_cost = INF;
-        for (int32_t slices = 1; slices <= MAX_SLICES; slices *= 2) {
-            for (int32_t at = 0; at < sample_.count; at += LANES) {
-                const Bits uncut = bits_of(load(sample_.scores.data() + at) <= splat(max_travel));
-                const Boxes<Real, D> boxes = observer.pieces(
-                    sampled_before(at), sample_.boxes.boxes_at(at), {slices / 2, slices});
-                sample_.scratch.put(at, only_lanes(uncut, boxes));
-            }
-            const double cost =
-                slices * (BOX_COST + count_overlaps(members) * sample_.weight / sample_.count);
-            if (cost > best_cost) {
-                return slices / 2;
-            }
-            if (cost < 2 * slices * BOX_COST) {
-                return slices;
-            }
-            best_cost = cost;
-        }
-        return MAX_SLICES;
-    }
-
-    // Count the overlapping pairs of sampled pieces that include one of the first `members` pieces.
-    [[nodiscard]] double count_overlaps(int32_t members) const {
-        const uint8_t *layers = snapshot_.scene().layers;
-        int64_t overlaps = 0;
-        for (int32_t k = 1; k < sample_.count; k++) {
-            const Boxes<Real, D> box = splat(sample_.scratch.box_at(k));
-            const int32_t stop = lesser(k, members);
-            for (int32_t at = 0; at < stop; at += LANES) {
-                Bits hits = overlapping(box, sample_.scratch.boxes_at(at)) & first_lanes(stop - at);
-                for (; hits != 0; hits &= hits - 1) {
-                    const int32_t a = sample_.rows[k];
-                    const int32_t b = sample_.rows[at + lowest_bit(hits)];
-                    const bool are_old = (paths.is_new[a] | paths.is_new[b]) == 0;
-                    overlaps += int64_t(are_old &&
-                                        has_layer(shared_.collisions.masks[layers[a]], layers[b]));
+    // Return false if there is no memory.
+    bool make_plans() {
+        const int32_t n = snapshot_.rows();
+        const Scene<Real, D> scene = snapshot_.scene();
+        Planner planner(paths, scene.layers, shared_.collisions, sample_);
+        double cost = 0;
+        // The first group comes last, which leaves a sample of the whole scene.
+        for (int k = groups_.count - 1; k >= 0; k--) {
+            const int32_t first = groups_.groups[k].members.first;
+            const Rows rest{groups_.rows_in_order.data() + first, n - first, 0};
+            plans_[k] = {};
+            if (rest.count > BRUTE_FORCE_MAX_BOXES) {
+                if (!sample_.draw(shared_.options.allocator, scene, rest, Planner::SAMPLE_FACTOR)) {
+                    return false;
                 }
+                plans_[k] = planner.plan(groups_.groups[k]);
+                cost += plans_[k].cost;
             }
         }
-        return double(overlaps);
+        uses_tree_ = cost > Planner::TREE_BOX_COST * n && cost > planner.tree_cost();
+        return true;
     }
 
     // Find the pairs within a group, and those between it and the later groups.
-    void search_group(const MotionGroup<Real, D> &group, PairList &found) {
+    void search_group(const MotionGroup<Real, D> &group, const SweptPlan &plan, PairList &found) {
         const int32_t n = snapshot_.rows();
         const Scene<Real, D> whole = snapshot_.scene();
-        int32_t *rows = groups_.rows_in_order.data();
+        const int32_t *rows = groups_.rows_in_order.data();
         const FirstTouchFilter filter{paths, pieces_, Observer<Real, D>(group)};
-        auto max_travel = Real(INF);
-        int32_t slices = group.members.count() > 0 ? 1 : 0;
-        if (n - group.members.first > BRUTE_FORCE_MAX_BOXES && slices > 0) {
-            const Rows all{rows + group.members.first, n - group.members.first, 0};
-            if (!sample_.draw(shared_.options.allocator, whole, all, 2)) {
-                found.fail(CB_NO_MEMORY);
-                return;
-            }
-            max_travel = choose_max_travel(filter.observer);
-            slices = count_slices(group, max_travel);
-        }
+        const int32_t slices = group.members.count() > 0 ? plan.slices : 0;
         for (int32_t number = 0; number < slices && !found.failed(); number++) {
             const bool is_made =
-                pieces_.make(group, {number, slices}, rows, n, whole.layers, max_travel);
+                pieces_.make(group, {number, slices}, rows, n, whole.layers, Real(plan.max_travel));
             const Scene<Real, D> scene{pieces_.boxes.data(), pieces_.layers.data(),
                                        whole.layers_used};
             group_strips_.clear();
@@ -198,6 +147,9 @@ template <class Real, int D> class SweptFinder {
     MotionGroups<Real, D> groups_{paths};
     Strips<Real, D> group_strips_;
     Strips<Real, D> later_strips_;
+    SweptPlan plans_[MotionGroups<Real, D>::MAX_GROUPS];
+    bool uses_tree_ = false;
+    PathTree<Real, D> tree_{shared_, paths};
     Pieces<Real, D> pieces_{shared_.options.allocator, paths};
 };
 

@@ -116,8 +116,12 @@ class Caster {
                 const Object object = sources_[source].object(row);
                 const uint8_t response = sources_[source].response_to(row, object.layer);
                 if (response != CB_IGNORE) {
-                    Obstacle obstacle{
-                        {}, row, object.rank, uint8_t(source), response, object.shape.radius > 0};
+                    Obstacle obstacle{};
+                    obstacle.row = row;
+                    obstacle.rank = object.rank;
+                    obstacle.source = uint8_t(source);
+                    obstacle.response = response;
+                    obstacle.is_round = object.shape.radius > 0;
                     visit(obstacle, object.shape);
                 }
             }

@@ -17,10 +17,7 @@ class BatchAnswers {
         index_.batch_hits.clear();
         for (int32_t number = 0; number < questions_.n && !pairs.failed(); number++) {
             cb_filter filter{};
-            filter.layers = ALL_LAYERS;
-            if (questions_.layers != nullptr) {
-                filter.layers = index_.shared.collisions.masks[questions_.layers[number]];
-            }
+            filter.layers = questions_.layers_for(number, index_.shared.collisions);
             const int status = search_.begin(index_, &filter, true);
             if (status == CB_OK) {
                 answer_one(number);

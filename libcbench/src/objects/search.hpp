@@ -349,15 +349,19 @@ class Search {
 
     // The dynamic tree's part of a search.
 
+    template <int D>
+    TreeSearch<D> search_of(const DynamicTree<D> &tree, List<int32_t> &rows) const {
+        return {tree, index_->shared.world, layers_, rows};
+    }
+
     void add_tree_rows(const Shape &box, const Vec3 &move) {
         if (!index_->objects.is_active) {
             return;
         }
         List<int32_t> &rows = index_->found_rows;
         const int64_t first = rows.count();
-        index_->objects.with_tree([&](const auto &tree) {
-            TreeSearch(tree, index_->shared.world, layers_, rows).add_rows_on(box, move);
-        });
+        index_->objects.with_tree(
+            [&](const auto &tree) { search_of(tree, rows).add_rows_on(box, move); });
         if (index_->shared.world.wraps()) {
             sort(rows.begin() + first, rows.count() - first,
                  [](int32_t a, int32_t b) { return a < b; });

@@ -69,6 +69,7 @@ CB_INLINE Floats splat(float x) { return {vdupq_n_f32(x)}; }
 CB_INLINE Floats operator+(Floats a, Floats b) { return {vaddq_f32(a.v, b.v)}; }
 CB_INLINE Floats operator-(Floats a, Floats b) { return {vsubq_f32(a.v, b.v)}; }
 CB_INLINE Floats operator*(Floats a, Floats b) { return {vmulq_f32(a.v, b.v)}; }
+CB_INLINE Floats operator/(Floats a, Floats b) { return {vdivq_f32(a.v, b.v)}; }
 CB_INLINE Floats min(Floats a, Floats b) { return {vminnmq_f32(a.v, b.v)}; }
 CB_INLINE Floats max(Floats a, Floats b) { return {vmaxnmq_f32(a.v, b.v)}; }
 CB_INLINE Floats floored(Floats a) { return {vrndmq_f32(a.v)}; }

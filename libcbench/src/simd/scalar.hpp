@@ -54,8 +54,8 @@ template <class T, int N> CB_INLINE Vector<T, N> operator-(Vector<T, N> a, Vecto
 template <class T, int N> CB_INLINE Vector<T, N> operator*(Vector<T, N> a, Vector<T, N> b) {
     return map_lanes(a, b, [](T x, T y) { return x * y; });
 }
-CB_INLINE Half operator/(Half a, Half b) {
-    return {{a.lane[0] / b.lane[0], a.lane[1] / b.lane[1]}};
+template <class T, int N> CB_INLINE Vector<T, N> operator/(Vector<T, N> a, Vector<T, N> b) {
+    return map_lanes(a, b, [](T x, T y) { return x / y; });
 }
 // Where `a` is NaN, min and max give `b`.
 template <class T, int N> CB_INLINE Vector<T, N> min(Vector<T, N> a, Vector<T, N> b) {

@@ -58,6 +58,7 @@ CB_INLINE Floats splat(float x) { return {wasm_f32x4_splat(x)}; }
 CB_INLINE Floats operator+(Floats a, Floats b) { return {wasm_f32x4_add(a.v, b.v)}; }
 CB_INLINE Floats operator-(Floats a, Floats b) { return {wasm_f32x4_sub(a.v, b.v)}; }
 CB_INLINE Floats operator*(Floats a, Floats b) { return {wasm_f32x4_mul(a.v, b.v)}; }
+CB_INLINE Floats operator/(Floats a, Floats b) { return {wasm_f32x4_div(a.v, b.v)}; }
 CB_INLINE Floats min(Floats a, Floats b) { return {wasm_f32x4_pmin(b.v, a.v)}; }
 CB_INLINE Floats max(Floats a, Floats b) { return {wasm_f32x4_pmax(b.v, a.v)}; }
 CB_INLINE Floats floored(Floats a) { return {wasm_f32x4_floor(a.v)}; }

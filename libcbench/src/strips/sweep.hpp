@@ -26,7 +26,9 @@ template <class Real, int D> class Sweep {
 
   private:
     static constexpr int32_t BLOCK = 128;
-    static constexpr int32_t MAX_STEPS = 63; // A longer run is scanned by itself.
+    static constexpr int32_t MAX_STEPS = 60; // A longer run is scanned by itself.
+    static constexpr int32_t STEPS_PER_CHECK = 6;
+    static constexpr uint32_t STEP_MASK = 63;
     static constexpr int STEP_SHIFT = MAX_LANES;
     static constexpr int SLOT_SHIFT = STEP_SHIFT + 6;
 
@@ -71,12 +73,13 @@ template <class Real, int D> class Sweep {
             ptrdiff_t other = first + at;
             const Boxes<Real, D> boxes = columns.boxes_at(other);
             auto test_id = uint32_t(at) << SLOT_SHIFT;
-            for (Bits running = less(splat(0), lengths); running != 0;) {
-                test_id += 1U << STEP_SHIFT;
-                *record++ =
-                    int32_t(test_id | (running & overlapping(boxes, columns.boxes_at(++other))));
-                lengths = lengths - splat(1);
-                running = less(splat(0), lengths);
+            // The end of this loop cannot be predicted, so it is checked only every few steps.
+            for (int32_t steps = 0; less(splat(steps), lengths) != 0; steps += STEPS_PER_CHECK) {
+                CB_UNROLLED
+                for (int k = 0; k < STEPS_PER_CHECK; k++) {
+                    test_id += 1U << STEP_SHIFT;
+                    *record++ = int32_t(test_id | overlapping(boxes, columns.boxes_at(++other)));
+                }
             }
         }
         reporter_.found.tests += reduce_add(tests);
@@ -108,9 +111,10 @@ template <class Real, int D> class Sweep {
         for (int32_t k = 0; k < record_count; k++) {
             const auto record = uint32_t(records_[k]);
             const size_t slot = record >> SLOT_SHIFT;
-            const size_t other = slot + (record >> STEP_SHIFT & MAX_STEPS);
+            const size_t other = slot + (record >> STEP_SHIFT & STEP_MASK);
+            const Bits in_run = less(counting_from(first + int32_t(other)), load(stops_ + slot));
             const Bits hits =
-                record & in_first_shared_strip(load(marks + slot), load(marks + other));
+                record & in_run & in_first_shared_strip(load(marks + slot), load(marks + other));
             const Ints a = load(rows + slot);
             const Ints b = load(rows + other);
             store_interleaved(next, compress(hits, min(a, b)), compress(hits, max(a, b)));

@@ -9,6 +9,11 @@
 
 namespace cbench::CB_TARGET {
 
+// Cells are made longer along each axis by this factor, which is at least 1.
+struct Stretch {
+    double along[3] = {1, 1, 1};
+};
+
 template <class Real, int D> class MortonSort {
   public:
     [[nodiscard]] bool reserve(const cb_allocator &allocator, int32_t count) {
@@ -18,9 +23,10 @@ template <class Real, int D> class MortonSort {
     }
 
     // Sort some rows, and write their keys. Those with equal keys keep their order.
-    CB_NOINLINE void sort(const Box<Real, D> *boxes, int32_t *rows, int32_t *keys, int32_t count) {
+    CB_NOINLINE void sort(const Box<Real, D> *boxes, int32_t *rows, int32_t *keys, int32_t count,
+                          const Stretch &stretch = {}) {
         rows_ = rows;
-        const Cells cells = choose_cells(boxes, count);
+        const Cells cells = choose_cells(boxes, count, stretch);
         const int digit_bits = clamped(bits_for(count) + 1, 4, MAX_DIGIT_BITS);
         const int passes = cells.bits / digit_bits + 1;
         const int width = cells.bits / passes + 1;
@@ -61,7 +67,7 @@ template <class Real, int D> class MortonSort {
         return boxes.low[axis] * splat(Real(0.25)) + boxes.high[axis] * splat(Real(0.25));
     }
 
-    Cells choose_cells(const Box<Real, D> *boxes, int32_t count) {
+    Cells choose_cells(const Box<Real, D> *boxes, int32_t count, const Stretch &stretch) {
         Boxes<Real, D> all = splat(empty_box<Real, D>());
         for (int32_t at = 0; at < count; at += LANES) {
             Boxes<Real, D> batch = gather(boxes, rows_ + at, count - at);
@@ -71,11 +77,13 @@ template <class Real, int D> class MortonSort {
             enclose(all, batch);
         }
         const Box<Real, D> bounds = bounds_of(all);
+        // The extents and sizes are divided by the stretch, so that cells are square in these
+        // units.
         double extent[D];
         double typical[D];
         for (int axis = 0; axis < D; axis++) {
-            extent[axis] = double(bounds.high[axis]) - bounds.low[axis];
-            typical[axis] = typical_half_size(boxes, count, axis);
+            extent[axis] = (double(bounds.high[axis]) - bounds.low[axis]) / stretch.along[axis];
+            typical[axis] = typical_half_size(boxes, count, axis) / stretch.along[axis];
         }
         const double spacing = leaf_spacing(extent, count);
         Cells cells;
@@ -85,11 +93,12 @@ template <class Real, int D> class MortonSort {
         for (int axis = 0; axis < D; axis++) {
             const double cell_count = 1 << axis_bits[axis];
             cells.origin[axis] = bounds.low[axis];
+            const double length = greater(extent[axis] * stretch.along[axis], DBL_MIN);
             cells.inverse_cell_size[axis] =
-                Real(lesser(cell_count / greater(extent[axis], DBL_MIN), Limits<Real>::MAX_FINITE));
+                Real(lesser(cell_count / length, Limits<Real>::MAX_FINITE));
             cells.last[axis] = Real(cell_count - 1);
-            cells.max_side[axis] =
-                rounded_up<Real>(lesser(16 * typical[axis] + 4 * spacing, DBL_MAX));
+            cells.max_side[axis] = rounded_up<Real>(
+                lesser((16 * typical[axis] + 4 * spacing) * stretch.along[axis], DBL_MAX));
         }
         return cells;
     }

@@ -8,15 +8,19 @@ namespace cbench::CB_TARGET {
 
 // A probe is rounded inward to the boxes' precision. It then overlaps exactly the same boxes, even
 // if its min ends up above its max.
+template <class Real, int D> CB_INLINE Box<Real, D> rounded_inward(const double *sides) {
+    Box<Real, D> box;
+    for (int axis = 0; axis < D; axis++) {
+        box.low[axis] = rounded_up<Real>(sides[axis]);
+        box.high[axis] = rounded_down<Real>(sides[D + axis]);
+    }
+    return box;
+}
+
 template <class Real, int D> class Probe {
   public:
-    CB_INLINE Probe(const Questions &questions, int32_t number) {
-        const double *sides = questions.coords + int64_t{2} * D * number;
-        for (int axis = 0; axis < D; axis++) {
-            box_.low[axis] = splat(rounded_up<Real>(sides[axis]));
-            box_.high[axis] = splat(rounded_down<Real>(sides[D + axis]));
-        }
-    }
+    CB_INLINE Probe(const Questions &questions, int32_t number)
+        : box_(splat(rounded_inward<Real, D>(questions.coords + int64_t{2} * D * number))) {}
 
     [[nodiscard]] CB_INLINE Bits intersects(const Boxes<Real, D> &boxes) const {
         return overlapping(box_, boxes);

@@ -56,6 +56,53 @@ template <class Real, int D> class Traversal {
         }
     }
 
+    // Call visit(k, leaf, lanes) for each leaf that probes[k] overlaps. Return false, and visit
+    // none, if there are more than LIMIT. The search is breadth first, so the processor can test
+    // many nodes at once, and has no branch to predict.
+    template <int LIMIT, class Visit>
+    CB_INLINE bool visit_leaves(const Box<Real, D> *probes, int count, const Visit &visit) {
+        if (!tree_.is_built()) {
+            for (int k = 0; k < count; k++) {
+                scan([&](const Node<Real, D> &leaf, Bits lanes) { visit(k, leaf, lanes); });
+            }
+            return true;
+        }
+        Queue<LIMIT> inner;
+        Queue<LIMIT> leaves;
+        for (int k = 0; k < count; k++) {
+            inner.add(k, 1, splat(tree_.root));
+        }
+        for (int next = 0; next < inner.count; next++) {
+            const int32_t k = inner.probes[next];
+            const Node<Real, D> &node = nodes_[node_index(inner.links[next])];
+            const Ints children = load(node.children);
+            const Bits hits =
+                filtered_lanes(inner.links[next]) & overlapping(splat(probes[k]), node.boxes);
+            inner.add(k, hits & ~leaf_lanes(children), children);
+            leaves.add(k, hits & leaf_lanes(children), children);
+            if (greater(inner.count, leaves.count) > LIMIT) {
+                return false;
+            }
+        }
+        for (int next = 0; next < leaves.count; next++) {
+            const int32_t link = leaves.links[next];
+            visit(leaves.probes[next], nodes_[node_index(link)], filtered_lanes(link));
+        }
+        return true;
+    }
+
+    // Do what `find_hits` does, for several small probes at once. The hits come in any order.
+    // Return false, and list none, if the probes overlap too many leaves.
+    CB_NOINLINE bool find_hits_together(const Box<Real, D> *probes, const int32_t *numbers,
+                                        int count, PairList &found) {
+        return visit_leaves<MAX_TOGETHER * 16>(
+            probes, count, [&](int k, const Node<Real, D> &leaf, Bits lanes) CB_INLINE_LAMBDA {
+                report(numbers[k], leaf, lanes & overlapping(splat(probes[k]), leaf.boxes), found);
+            });
+    }
+
+    static constexpr int MAX_TOGETHER = 32;
+
     // `closest` is a FirstHit or a NearestNeighbours.
     template <class Closest> CB_INLINE void find_closest(Closest &closest) {
         if (rejects_all_) {
@@ -69,6 +116,19 @@ template <class Real, int D> class Traversal {
     }
 
   private:
+    // Each entry is a node that a probe overlaps.
+    template <int LIMIT> struct Queue {
+        int32_t probes[LIMIT + LANES];
+        int32_t links[LIMIT + LANES];
+        int count = 0;
+
+        CB_INLINE void add(int32_t probe, Bits lanes, Ints children) {
+            store(probes + count, splat(probe));
+            compress_store(links + count, lanes, children);
+            count += count_bits(lanes);
+        }
+    };
+
     CB_INLINE Bits filtered_lanes(int32_t link) {
         const Bits lanes = lanes_in(link);
         tests += count_bits(lanes);
@@ -88,17 +148,23 @@ template <class Real, int D> class Traversal {
         tests += range_.count();
         for (int32_t at = range_.first; at < range_.stop; at += LANES) {
             Node<Real, D> leaf;
-            leaf.boxes = load_rows(scene_.boxes, at, range_.stop);
-            const Ints rows = row_of_ != nullptr ? load(row_of_ + at) : counting_from(at);
-            store(leaf.children, rows);
-            Bits lanes = first_lanes(range_.stop - at) & less(splat(NO_ROW), rows);
-            if (filters_layers_) {
-                for (int lane = 0; lane < lesser(LANES, range_.stop - at); lane++) {
-                    lanes &= ~(Bits(!has_layer(layer_filter_, scene_.layers[at + lane])) << lane);
-                }
-            }
+            const Bits lanes = load_leaf(at, leaf);
             visit(leaf, lanes);
         }
+    }
+
+    // Fill a leaf with consecutive rows, and return the lanes that are to be tested.
+    CB_NOINLINE Bits load_leaf(int32_t first, Node<Real, D> &leaf) const {
+        leaf.boxes = load_rows(scene_.boxes, first, range_.stop);
+        const Ints rows = row_of_ != nullptr ? load(row_of_ + first) : counting_from(first);
+        store(leaf.children, rows);
+        Bits lanes = first_lanes(range_.stop - first) & less(splat(NO_ROW), rows);
+        if (filters_layers_) {
+            for (int lane = 0; lane < lesser(LANES, range_.stop - first); lane++) {
+                lanes &= ~(Bits(!has_layer(layer_filter_, scene_.layers[first + lane])) << lane);
+            }
+        }
+        return lanes;
     }
 
     CB_INLINE static void report(int32_t number, const Node<Real, D> &leaf, Bits hits,
@@ -165,5 +231,22 @@ template <class Real, int D> class Traversal {
     bool filters_layers_ = false;
     bool rejects_all_ = false;
 };
+
+struct RayHit {
+    double time;
+    int32_t row;
+};
+
+// Return a ray's first hit in any of `count` trees.
+template <class Real, int D>
+CB_NOINLINE RayHit cast_ray(const Questions &rays, int32_t number, Traversal<Real, D> *traversals,
+                            int count) {
+    const int64_t at = int64_t{D} * number;
+    FirstHit<Real, D> hit(rays.coords + at, rays.extra + at);
+    for (int k = 0; k < count; k++) {
+        traversals[k].find_closest(hit);
+    }
+    return {hit.time, hit.row};
+}
 
 } // namespace cbench::CB_TARGET

@@ -18,6 +18,7 @@ CB_INLINE int32_t make_link(int32_t index, int lanes, bool leaf) {
 CB_INLINE int32_t node_index(int32_t link) { return link >> 5; }
 CB_INLINE Bits lanes_in(int32_t link) { return (Bits{2} << (link >> 1 & 15)) - 1; }
 CB_INLINE bool is_leaf(int32_t link) { return (link & 1) != 0; }
+CB_INLINE Bits leaf_lanes(Ints links) { return equal(links & splat(1), splat(1)); }
 
 template <class Real, int D> struct Node {
     Boxes<Real, D> boxes;
@@ -60,7 +61,8 @@ template <class Real, int D> class Tree {
     [[nodiscard]] bool is_built() const { return is_built_; }
 
     // The range must hold more boxes than one leaf. Return false if there is no memory.
-    [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range) {
+    [[nodiscard]] bool build(const Scene<Real, D> &scene, Range range,
+                             const Stretch &stretch = {}) {
         const cb_allocator &allocator = shared_.options.allocator;
         if (!rows_.reserve(allocator, range.count() + LANES) ||
             !keys_.reserve(allocator, range.count() + LINEAR_SEARCH_KEYS) ||
@@ -71,6 +73,7 @@ template <class Real, int D> class Tree {
         store(rows_.data() + range.count(), splat(range.first));
         keys_[0] = keys_[range.count() - 1] = 0; // Equal end keys make `split` sort the range.
         scene_ = scene;
+        stretch_ = stretch;
         layers_used = scene.layers_used;
         has_layers_ = (layers_used & (layers_used - 1)) != 0;
         count_ = 0;
@@ -179,7 +182,7 @@ template <class Real, int D> class Tree {
         const int32_t count = span.items.count();
         int32_t *keys = keys_.data() + span.items.first;
         if (keys[0] == keys[count - 1] && span.sorts_left > 0) {
-            sorter_.sort(scene_.boxes, rows_.data() + span.items.first, keys, count);
+            sorter_.sort(scene_.boxes, rows_.data() + span.items.first, keys, count, stretch_);
             span.sorts_left--;
         }
         const int32_t differing = keys[0] ^ keys[count - 1];
@@ -330,6 +333,7 @@ template <class Real, int D> class Tree {
     Shared &shared_;
     MortonSort<Real, D> &sorter_;
     Scene<Real, D> scene_;
+    Stretch stretch_;
     Buffer<int32_t> rows_;
     Buffer<int32_t> keys_;
     Buffer<int32_t> first_items_; // This holds the offset in `rows_` of each leaf's first row.
