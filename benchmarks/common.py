@@ -60,7 +60,10 @@ def program_of(name: str) -> Path:
         flags = ["-std=c++20", "-O3", "-march=native", "-DNDEBUG", f"-I{_PROTOCOL}"]
         libraries = _embree_flags() if name == "embree" else NATIVE[name]
         source = CONTESTANTS / "native" / f"{name}.cpp"
-        subprocess.run(["g++", *flags, source, "-o", program, *libraries], check=True)
+        # Another process may be building or running the same program.
+        draft = program.with_suffix(f".{os.getpid()}")
+        subprocess.run(["g++", *flags, source, "-o", draft, *libraries], check=True)
+        draft.replace(program)
     return program
 
 

@@ -61,6 +61,9 @@ template <class Real, int D> class Traversal {
     // many nodes at once, and has no branch to predict.
     template <int LIMIT, class Visit>
     CB_INLINE bool visit_leaves(const Box<Real, D> *probes, int count, const Visit &visit) {
+        if (rejects_all_) {
+            return true;
+        }
         if (!tree_.is_built()) {
             for (int k = 0; k < count; k++) {
                 scan([&](const Node<Real, D> &leaf, Bits lanes) { visit(k, leaf, lanes); });
@@ -78,6 +81,9 @@ template <class Real, int D> class Traversal {
             const Ints children = load(node.children);
             const Bits hits =
                 filtered_lanes(inner.links[next]) & overlapping(splat(probes[k]), node.boxes);
+            // Probes come in Morton order, as nodes do. So the next ones are likely to need the
+            // nodes that lie just after this node's leaves.
+            prefetch(&node + 1 + LANES, LANES);
             inner.add(k, hits & ~leaf_lanes(children), children);
             leaves.add(k, hits & leaf_lanes(children), children);
             if (greater(inner.count, leaves.count) > LIMIT) {
