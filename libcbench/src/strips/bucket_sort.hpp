@@ -25,8 +25,7 @@ class BucketSort {
     // total.
     void sort(const Threads &threads, int32_t *sorted, int32_t *starts) const {
         const int tasks = lesser(threads.task_count(lists_[0].count, 2), MAX_TASKS);
-        // While entries are placed, next[b] moves from the first place of bucket b to that of b
-        // + 1.
+        // While entries are placed, next[b] moves from the start of bucket b to its end.
         int32_t *next = starts + 1;
         int32_t firsts[MAX_TASKS];
         starts[0] = 0;
@@ -54,7 +53,9 @@ class BucketSort {
   private:
     // With more, reading all the entries would be most of each task's work.
     static constexpr int MAX_TASKS = 8;
-    static constexpr int32_t BLOCK = 2048;
+    static constexpr int32_t BLOCK = 128;
+    // Half of the entries are in another core's cache, so they are prefetched this far ahead.
+    static constexpr int32_t PREFETCH_DISTANCE = 512;
 
     // Call visit(list) with the entries whose buckets are in a range, and return their count.
     template <class Visit> int32_t visit_own(Range own, const Visit &visit) const {
@@ -80,6 +81,8 @@ class BucketSort {
                                     int32_t *entries) {
         int32_t count = 0;
         for (int32_t at = 0; at < all.count; at += LANES) {
+            prefetch(all.buckets + at + PREFETCH_DISTANCE);
+            prefetch(all.entries + at + PREFETCH_DISTANCE);
             const Ints batch = load(all.buckets + at);
             const Bits lanes = first_lanes(all.count - at) & less(batch, splat(own.stop)) &
                                ~less(batch, splat(own.first));

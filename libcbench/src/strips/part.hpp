@@ -116,7 +116,7 @@ template <class Real, int D> class Part {
     static constexpr int32_t ROW_MASK = (1 << Y_SHIFT) - 1;
     static constexpr int32_t BLOCK = 1024;
     // Boxes are prefetched this many slots ahead.
-    static constexpr int32_t PREFETCH_DISTANCE = 32;
+    static constexpr int32_t PREFETCH_DISTANCE = 96;
     static_assert(CB_MAX_BOXES / 2 * 3 <= ROW_MASK && MAX_COPIES < 4);
 
     // Compute the bucket of every slot of some members, and their greatest reach. Return their
@@ -179,9 +179,9 @@ template <class Real, int D> class Part {
                 store(slot_rows + at, entries & splat(ROW_MASK));
             }
             for (int32_t at = block; at < stop; at += LANES) {
-                if (is_large && at + PREFETCH_DISTANCE + LANES <= stop) {
+                if (is_large && at + PREFETCH_DISTANCE + LANES <= range.stop) {
                     for (int lane = 0; lane < LANES; lane++) {
-                        prefetch(source + slot_rows[at + PREFETCH_DISTANCE + lane]);
+                        prefetch(source + (slot_rows[at + PREFETCH_DISTANCE + lane] & ROW_MASK));
                     }
                 }
                 const Boxes<Real, D> boxes = gather(source, slot_rows + at);
