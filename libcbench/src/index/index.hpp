@@ -253,11 +253,7 @@ template <int D> Engine *make_engine_in(Shared &shared, [[maybe_unused]] bool us
         return make<Index<float, D>>(shared.options.allocator, &shared);
     }
 #endif
-#ifdef CB_ONLY_FLOATS
-    return nullptr;
-#else
     return make<Index<double, D>>(shared.options.allocator, &shared);
-#endif
 }
 
 Engine *make_engine(Shared &shared, [[maybe_unused]] int dims, bool use_doubles) {
