@@ -22,6 +22,10 @@ _PREAMBLE = """\
 #pragma clang diagnostic ignored "-Wc++17-extensions"
 #elif defined(__GNUC__)
 #pragma GCC optimize("fp-contract=off")
+// With sanitizers, GCC takes four times as long if it optimises fully.
+#if defined(__OPTIMIZE__) && (defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__))
+#pragma GCC optimize("Og")
+#endif
 #if __GNUC__ == 12 // GCC 12 warns about its own AVX-512 header.
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"

@@ -17,12 +17,12 @@ namespace cbench::CB_TARGET {
 
 template <class Real, int D> class Index final : public Engine {
   public:
-    explicit Index(Shared *shared)
+    CB_COLD explicit Index(Shared *shared)
         : shared_(*shared), snapshot_(*shared), pairs_(*shared, snapshot_, workspace_),
           seams_(*shared, snapshot_, workspace_), circles_(*shared, snapshot_),
           queries_(*shared, snapshot_), swept_(*shared, snapshot_, workspace_) {}
 
-    void destroy() override { dispose(shared_.options.allocator, this); }
+    CB_COLD void destroy() override { dispose(shared_.options.allocator, this); }
     Engine *make_for_doubles(Shared &shared) const override { return make_engine(shared, D, true); }
 
     [[nodiscard]] bool are_valid_boxes(const void *boxes, int32_t n) const override {
@@ -174,7 +174,7 @@ template <class Real, int D> class Index final : public Engine {
         return count;
     }
 
-    const char *validate() override {
+    CB_COLD const char *validate() override {
         const char *const faults[] = {snapshot_.validate(), pairs_.validate(), seams_.validate(),
                                       circles_.validate(), queries_.validate()};
         for (const char *error : faults) {

@@ -30,7 +30,7 @@ constexpr int32_t BRUTE_FORCE_MAX_BOXES = 128;
 
 template <class Real, int D> class Strips {
   public:
-    Strips(Shared &shared, Workspace<Real, D> &workspace)
+    CB_COLD Strips(Shared &shared, Workspace<Real, D> &workspace)
         : shared_(shared), workspace_(workspace) {}
 
     void clear() { is_built_ = false; }
