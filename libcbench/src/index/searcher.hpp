@@ -21,6 +21,10 @@ template <class Real, int D> class Searcher {
     CB_INLINE ~Searcher() { found_.tests += traversals_[0].tests + traversals_[1].tests; }
 
     void answer_all(const int32_t *numbers, int32_t count) {
+        if (questions_.kind == QuestionKind::NEAREST && questions_.layers == nullptr) {
+            find_neighbours_together(numbers, count);
+            return;
+        }
         // The code in wrap/ needs each question's hits side by side.
         const bool asks_together = questions_.kind == QuestionKind::QUERY &&
                                    questions_.layers == nullptr && !shared_.world.wraps();
@@ -54,7 +58,7 @@ template <class Real, int D> class Searcher {
             break;
         }
         case QuestionKind::NEAREST:
-            neighbours_.answer(number);
+            neighbours_.answer(&number, 1);
             break;
         }
     }
@@ -84,6 +88,17 @@ template <class Real, int D> class Searcher {
         for (int k = 0; k < tree_count_; k++) {
             traversals_[k].find_hits(shape, number, questions_.kind == QuestionKind::CANDIDATES,
                                      found_);
+        }
+    }
+
+    void find_neighbours_together(const int32_t *numbers, int32_t count) {
+        const int block = neighbours_.block_length();
+        set_layer_filter(questions_.searched);
+        for (int32_t first = 0; first < count; first += block) {
+            for (int32_t k = first + block; k < lesser(first + 2 * block, count); k++) {
+                prefetch_question(numbers[k]);
+            }
+            neighbours_.answer(numbers + first, lesser(block, count - first));
         }
     }
 

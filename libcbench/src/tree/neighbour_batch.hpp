@@ -2,8 +2,9 @@
 //
 // A descent that keeps the k best so far branches on every box, and the processor cannot predict
 // that. But a point's neighbours are usually about as far away as those of the points just before
-// it. So this lists the boxes within a guessed radius, and sorts them. If the radius holds fewer
-// than k boxes, or far more, the descent answers instead. The answer is the same either way.
+// it. So this lists the boxes within a guessed radius of a few points at once, and sorts them. If
+// the radius holds fewer than k boxes, or far more, the descent answers instead. The answer is the
+// same either way.
 #pragma once
 
 #include "traversal.hpp"
@@ -15,25 +16,54 @@ template <class Real, int D> class NeighbourBatch {
     NeighbourBatch(const Questions &questions, Traversal<Real, D> *traversals, int count)
         : questions_(questions), traversals_(traversals), traversal_count_(count) {}
 
-    CB_NOINLINE void answer(int32_t number) {
-        const double *point = questions_.coords + int64_t{D} * number;
-        double *distances = questions_.keys + int64_t{questions_.k} * number;
-        int32_t *rows = questions_.rows + int64_t{questions_.k} * number;
-        if (!search_guessed_radius(point, distances, rows) &&
-            !descend<false>(point, distances, rows)) {
-            descend<true>(point, distances, rows);
+    // This many points can be answered together.
+    [[nodiscard]] int block_length() const {
+        return clamped(MAX_CANDIDATES / questions_.k, 1, MAX_BLOCK);
+    }
+
+    CB_NOINLINE void answer(const int32_t *numbers, int count) {
+        const bool is_guessed = can_guess() && guesses_to_skip_-- <= 0;
+        const bool is_listed = is_guessed && list_candidates(numbers, count);
+        int found_count = 0;
+        for (int k = 0; k < count; k++) {
+            const double *point = point_of(numbers[k]);
+            double *distances = questions_.keys + int64_t{questions_.k} * numbers[k];
+            int32_t *rows = questions_.rows + int64_t{questions_.k} * numbers[k];
+            const Candidates &candidates = candidates_[k];
+            if (is_listed && candidates.count >= questions_.k &&
+                candidates.count <= MAX_CANDIDATES && !Point<Real, D>(point).is_near_zero()) {
+                write_nearest(candidates, distances, rows);
+                found_count++;
+            } else if (!descend<false>(point, distances, rows)) {
+                descend<true>(point, distances, rows);
+            }
+            update_guess(distances[questions_.k - 1]);
         }
-        // The k-th distance varies by chance, so the guess follows a moving average of it.
-        const double last = distances[questions_.k - 1];
-        const bool is_similar = last < 4 * usual_distance_ && usual_distance_ < 4 * last;
-        usual_distance_ = is_similar ? 0.75 * usual_distance_ + 0.25 * last : last;
+        if (is_guessed) {
+            // Where guesses keep failing, they are tried ever more seldom.
+            const bool has_paid = 2 * found_count > count;
+            guesses_to_skip_ = has_paid ? 0 : backoff_;
+            backoff_ = has_paid ? 0 : lesser(2 * backoff_ + 1, MAX_BACKOFF);
+        }
     }
 
   private:
     static constexpr int32_t MAX_K = 32;
     static constexpr int32_t MAX_CANDIDATES = 64; // This is a power of two.
-    static constexpr int MAX_LEAVES = 48;
-    static constexpr int MAX_BACKOFF = 64;
+    static constexpr int MAX_BLOCK = 8;
+    static constexpr int MAX_LEAVES = 24 * MAX_BLOCK; // This is for a whole block, in one tree.
+    static constexpr int MAX_BACKOFF = 16;
+
+    // These are the boxes within the radius of one point.
+    struct Candidates {
+        int32_t count; // If this is above MAX_CANDIDATES, the lists are incomplete.
+        int32_t key_indices[MAX_CANDIDATES + LANES];
+        int32_t rows[MAX_CANDIDATES + LANES];
+    };
+
+    [[nodiscard]] const double *point_of(int32_t number) const {
+        return questions_.coords + int64_t{D} * number;
+    }
 
     template <bool ROBUST>
     CB_NOINLINE bool descend(const double *point, double *distances, int32_t *rows) const {
@@ -45,63 +75,63 @@ template <class Real, int D> class NeighbourBatch {
         return neighbours.finish();
     }
 
-    CB_INLINE bool search_guessed_radius(const double *point, double *distances, int32_t *rows) {
-        if (!(usual_distance_ > MIN_SAFE_LENGTH && usual_distance_ < MAX_SAFE_LENGTH) ||
-            questions_.k > MAX_K || Point<Real, D>(point).is_near_zero() ||
-            guesses_to_skip_-- > 0) {
-            return false;
-        }
-        // Among random points, this radius holds k of them about 19 times in 20.
-        const double radius = usual_distance_ * (1 + 2.1 / D / sqrt(double(questions_.k)));
-        const int32_t count = list_candidates(point, radius);
-        const bool is_found = count >= questions_.k && count <= MAX_CANDIDATES;
-        // Where guesses keep failing, they are tried ever more seldom.
-        guesses_to_skip_ = is_found ? 0 : backoff_;
-        backoff_ = is_found ? 0 : lesser(2 * backoff_ + 1, MAX_BACKOFF);
-        if (is_found) {
-            write_nearest(count, distances, rows);
-        }
-        return is_found;
+    [[nodiscard]] bool can_guess() const {
+        return usual_distance_ > MIN_SAFE_LENGTH && usual_distance_ < MAX_SAFE_LENGTH &&
+               questions_.k <= MAX_K;
     }
 
-    // Return how many boxes are within the radius, or a number above MAX_CANDIDATES.
-    CB_INLINE int32_t list_candidates(const double *position, double radius) {
-        const Point<Real, D> point(position);
-        double sides[2 * D];
-        for (int axis = 0; axis < D; axis++) {
-            sides[axis] = position[axis] - radius * (1 + 8 * DBL_EPSILON);
-            sides[D + axis] = position[axis] + radius * (1 + 8 * DBL_EPSILON);
+    // The k-th distance varies by chance, so the guess follows a moving average of it.
+    CB_INLINE void update_guess(double distance) {
+        const bool is_similar = distance < 4 * usual_distance_ && usual_distance_ < 4 * distance;
+        usual_distance_ = is_similar ? 0.75 * usual_distance_ + 0.25 * distance : distance;
+    }
+
+    // Return false if the points have too many leaves around them.
+    CB_INLINE bool list_candidates(const int32_t *numbers, int count) {
+        // Among random points, this radius holds k of them about 19 times in 20.
+        const double radius = usual_distance_ * (1 + 2.1 / D / sqrt(double(questions_.k)));
+        Box<Real, D> probes[MAX_BLOCK];
+        for (int k = 0; k < count; k++) {
+            double sides[2 * D];
+            for (int axis = 0; axis < D; axis++) {
+                sides[axis] = point_of(numbers[k])[axis] - radius * (1 + 8 * DBL_EPSILON);
+                sides[D + axis] = point_of(numbers[k])[axis] + radius * (1 + 8 * DBL_EPSILON);
+            }
+            probes[k] = rounded_inward<Real, D>(sides);
+            candidates_[k].count = 0;
         }
-        const Box<Real, D> probe = rounded_inward<Real, D>(sides);
-        int32_t count = 0;
         int32_t stored = 0;
-        const auto add = [&](int /*probe*/, const Node<Real, D> &leaf,
-                             Bits lanes) CB_INLINE_LAMBDA {
-            const Doubles keys = point.squared_distances(leaf.boxes);
+        bool has_room = true;
+        const auto add = [&](int k, const Node<Real, D> &leaf, Bits lanes) CB_INLINE_LAMBDA {
+            const Doubles keys = Point<Real, D>(point_of(numbers[k])).squared_distances(leaf.boxes);
             lanes &= bits_of(keys <= splat(radius * radius));
-            if (count <= MAX_CANDIDATES) {
+            Candidates &own = candidates_[k];
+            has_room = stored < MAX_LEAVES * LANES;
+            if (own.count <= MAX_CANDIDATES && has_room) {
                 store(keys_ + stored, keys);
-                compress_store(key_indices_ + count, lanes, counting_from(stored));
-                compress_store(rows_ + count, lanes, load(leaf.children));
+                compress_store(own.key_indices + own.count, lanes, counting_from(stored));
+                compress_store(own.rows + own.count, lanes, load(leaf.children));
                 stored += LANES * int(lanes != 0);
-                count += count_bits(lanes);
+                own.count += count_bits(lanes);
             }
         };
         for (int k = 0; k < traversal_count_; k++) {
-            if (!traversals_[k].template visit_leaves<MAX_LEAVES>(&probe, 1, add)) {
-                return MAX_CANDIDATES + 1;
+            if (!traversals_[k].template visit_leaves<MAX_LEAVES>(probes, count, add)) {
+                return false;
             }
         }
-        return count;
+        return has_room;
     }
 
     // Counting how many short keys are less than each one puts the candidates nearly in order,
     // without branches. An insertion sort then has little left to do.
-    CB_INLINE void write_nearest(int32_t count, double *distances, int32_t *rows) const {
+    CB_INLINE void write_nearest(const Candidates &candidates, double *distances,
+                                 int32_t *rows) const {
+        const int32_t count = candidates.count;
         int32_t short_keys[MAX_CANDIDATES + LANES];
         for (int32_t k = 0; k < count; k++) {
             uint64_t bits = 0;
-            memcpy(&bits, keys_ + key_indices_[k], sizeof bits);
+            memcpy(&bits, keys_ + candidates.key_indices[k], sizeof bits);
             short_keys[k] = (int32_t(bits >> 32) & -MAX_CANDIDATES) | k;
         }
         store(short_keys + count, splat(INT32_MAX));
@@ -111,7 +141,7 @@ template <class Real, int D> class NeighbourBatch {
             for (int32_t at = 0; at < count; at += LANES) {
                 rank += count_bits(less(load(short_keys + at), splat(short_keys[k])));
             }
-            sorted[rank] = {keys_[key_indices_[k]], rows_[k]};
+            sorted[rank] = {keys_[candidates.key_indices[k]], candidates.rows[k]};
         }
         insertion_sort(sorted, count, [](const KeyedRow<double> &a, const KeyedRow<double> &b) {
             return is_closer(a.key, a.row, b.key, b.row);
@@ -129,9 +159,8 @@ template <class Real, int D> class NeighbourBatch {
     int guesses_to_skip_ = 0;
     int backoff_ = 0;
     // These are the squared distances of all the boxes in each leaf that has a candidate.
-    double keys_[(MAX_CANDIDATES + 1) * LANES];
-    int32_t key_indices_[MAX_CANDIDATES + LANES];
-    int32_t rows_[MAX_CANDIDATES + LANES];
+    double keys_[MAX_LEAVES * LANES];
+    Candidates candidates_[MAX_BLOCK];
 };
 
 } // namespace cbench::CB_TARGET

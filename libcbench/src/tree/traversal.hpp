@@ -81,14 +81,14 @@ template <class Real, int D> class Traversal {
             const Ints children = load(node.children);
             const Bits hits =
                 filtered_lanes(inner.links[next]) & overlapping(splat(probes[k]), node.boxes);
-            // Probes come in Morton order, as nodes do. So the next ones are likely to need the
-            // nodes that lie just after this node's leaves.
-            prefetch(&node + 1 + LANES, LANES);
             inner.add(k, hits & ~leaf_lanes(children), children);
             leaves.add(k, hits & leaf_lanes(children), children);
             if (greater(inner.count, leaves.count) > LIMIT) {
                 return false;
             }
+        }
+        for (int next = 0; next < leaves.count; next++) {
+            prefetch(nodes_ + node_index(leaves.links[next]), 1);
         }
         for (int next = 0; next < leaves.count; next++) {
             const int32_t link = leaves.links[next];
