@@ -498,7 +498,7 @@ end
 -- `answers` lists rows and their responses in turn. Without it, every response is "slide".
 local function slideOnce(self, row, dx, dy, dz, answers)
   check(self, C.cb_get_object(self.index, row, stored))
-  local up, length = self.up, answers and #answers or 0
+  local up, length = self.up, answers and answers.length or 0
   vector[0], vector[1], vector[2] = dx, dy, dz
   upward[0], upward[1], upward[2] = up[1], up[2], up[3] or 0
   rowList[0] = row
@@ -509,7 +509,8 @@ local function slideOnce(self, row, dx, dy, dz, answers)
   check(self, C.cb_slide(self.index, stored.shape, vector, upward, filter, result))
 end
 
-local NO_ANSWERS = {}
+-- One list of answers is used again and again. A slide within `respond` finds none, and makes its own.
+local spareAnswers
 
 local function responseNumber(name)
   return RESPONSES[name or "ignore"] or
@@ -520,11 +521,12 @@ end
 -- which is what it took them to be.
 local function addAnswers(self, object, respond, answers)
   -- `respond` may ask other questions, which would overwrite the result, so the rows are copied first.
-  local known, isFinal = #answers, true
+  local known, isFinal = answers.length, true
+  answers.length = known + 2 * result.unansweredCount
   for k = 1, result.unansweredCount do
     answers[known + 2 * k - 1], answers[known + 2 * k] = result.unanswered[2 * k - 1], 0
   end
-  for at = known + 1, #answers, 2 do
+  for at = known + 1, answers.length, 2 do
     local name = respond
     if type(respond) ~= "string" then name = respond(object, self.objects[answers[at] + 1]) end
     answers[at + 1] = responseNumber(name)
@@ -538,10 +540,10 @@ local function slide(self, object, dx, dy, dz, respond, answers)
   slideOnce(self, row, dx, dy, dz, answers)
   local hits, box = listHits(self), result.last.box
   local a, b, c, d, e, f, radius = box[0], box[1], box[2], box[3], box[4], box[5], result.last.radius
-  if result.unansweredCount > 0 then
-    if answers == NO_ANSWERS then answers = {} end
-    if not addAnswers(self, object, respond, answers) then return slide(self, object, dx, dy, dz, respond, answers) end
+  if result.unansweredCount > 0 and not addAnswers(self, object, respond, answers) then
+    return slide(self, object, dx, dy, dz, respond, answers)
   end
+  if answers then spareAnswers = answers end
   box, shape.radius = shape.box, radius
   box[0], box[1], box[2], box[3], box[4], box[5] = a, b, c, d, e, f
   changed(self, C.cb_move_shape(self.index, row, shape))
@@ -552,7 +554,12 @@ end
 function Broadphase:slide(object, dx, dy, dz, respond)
   if self.dims == 2 then dz, respond = 0, dz end
   if type(respond) == "string" then responseNumber(respond) end
-  return slide(self, object, checked(dx), checked(dy), checked(dz), respond, respond and NO_ANSWERS)
+  local answers
+  if respond then
+    answers, spareAnswers = spareAnswers or {}, nil
+    answers.length = 0
+  end
+  return slide(self, object, checked(dx), checked(dy), checked(dz), respond, answers)
 end
 
 local function listContacts(ids, count, objectOf)
