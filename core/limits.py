@@ -4,6 +4,7 @@ from .errors import LimitError
 
 MAX_OBJECTS = 20_000_000  # in one frame
 MAX_PAIRS = 50_000_000  # in one frame
+MAX_PATH_TESTS = 500_000_000  # in finding the right answer to one frame of `swept`
 MAX_FRAMES = 1_000_000
 MAX_LAYERS = 64
 MIN_WRAPPED_WORLD = 1e-30  # the world's length along an axis that wraps
@@ -71,4 +72,11 @@ def too_many_pairs() -> LimitError:
     return LimitError(
         f"a frame has more than {MAX_PAIRS:,} overlapping pairs, which is the limit. "
         "Use fewer or smaller objects, or a larger world."
+    )
+
+
+def too_many_path_tests() -> LimitError:
+    return LimitError(
+        f"the paths in a frame cross so often that the right answer takes over {MAX_PATH_TESTS:,} "
+        "tests, which is the limit. Use fewer objects, or give new ids to those that jump."
     )

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.frame import Array, Frame, periods_of, with_parts
 from . import geometry
 from .compare import to_pairs
-from .reference import true_pairs
+from .reference import pairs_that_may_touch, true_pairs
 
 ROUNDING = 1e-12  # Boxes that touch for less than this fraction of a frame may be reported or not.
 
@@ -33,8 +33,9 @@ def true_impacts(frame: Frame, previous: Frame | None) -> tuple[Array, Array]:
     corners = np.stack([moves.before, moves.now])
     paths = np.hstack([corners.min(axis=0)[:, : frame.dims], corners.max(axis=0)[:, frame.dims :]])
     if any(frame.wrap):
-        paths = geometry.widened(frame, paths)
-    keys = true_pairs(with_parts(frame, boxes=paths))
+        keys = true_pairs(with_parts(frame, boxes=geometry.widened(frame, paths)))
+    else:
+        keys = pairs_that_may_touch(with_parts(frame, boxes=paths), moves.before, moves.now)
     rows = to_pairs(keys).T
     has_new = new[rows[0]] | new[rows[1]]  # A new object exists only at the end of the frame.
     a, b = (

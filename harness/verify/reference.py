@@ -7,6 +7,9 @@ affects speed alone: the answer rests on min, max and <=, which never round.
 A world that wraps gets no copies here. Each box is in the tree once, and every test measures the
 shortest way round. The inner nodes enclose their boxes as if those had been moved by whole laps
 to one place, with a margin for the rounding of that move. The leaves keep the given coordinates.
+
+Boxes that move get enclosing boxes at both ends of the frame too. Two subtrees are then opened only
+if those come close to touching at some time in between.
 """
 
 import math
@@ -18,9 +21,18 @@ import numpy as np
 
 from ...core import Frame
 from ...core.frame import Array, periods_of
-from ...core.limits import MAX_LAPS, MAX_PAIRS, too_many_laps, too_many_pairs
+from ...core.limits import (
+    MAX_LAPS,
+    MAX_PAIRS,
+    MAX_PATH_TESTS,
+    too_many_laps,
+    too_many_pairs,
+    too_many_path_tests,
+)
 
 _MAX_UNSORTED = 8  # Up to this many boxes are not worth sorting.
+_TIME_MARGIN = 1e-9  # This share of a frame is far more than any rounding of a time.
+_STILL = np.empty((2, 0, 0))
 
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,6 +53,21 @@ def true_pairs(frame: Frame) -> Array:
     return _overlapping_keys(tree, tree, periods, is_self_test=True)
 
 
+def pairs_that_may_touch(paths: Frame, before: Array, now: Array) -> Array:
+    """Returns the pairs among the boxes around some paths, less those that surely never touch.
+
+    The world must not wrap.
+    """
+    tree = bounds, masks, order = _tree(
+        paths.boxes, paths.layers, paths.collides, periods_of(paths)
+    )
+    ends, size = np.stack([bounds, bounds]), len(bounds) // 2
+    for end, boxes in zip(ends, (before, now), strict=True):
+        end[size : size + len(order)] = boxes[order] / 4  # No difference of quarters overflows.
+        _enclose(end, masks)
+    return _overlapping_keys(tree, tree, periods_of(paths), is_self_test=True, ends=ends)
+
+
 def true_hits(frame: Frame, probes: Array, layers: Array | None = None) -> Array:
     """Returns the right answer to `query`, as sorted keys: probe row << 32 | box row."""
     collides, periods = frame.collides, periods_of(frame)
@@ -52,19 +79,25 @@ def true_hits(frame: Frame, probes: Array, layers: Array | None = None) -> Array
 
 
 def _overlapping_keys(
-    first: tuple[Array, ...], second: tuple[Array, ...], periods: Array, is_self_test: bool
+    first: tuple[Array, ...],
+    second: tuple[Array, ...],
+    periods: Array,
+    is_self_test: bool,
+    ends: Array = _STILL,
 ) -> Array:
     stack, stack_size = np.ones((256, 2), np.int64), 1  # The stack starts with the two roots.
-    chunks, total = [], 0
+    chunks, total, tests_left = [], 0, MAX_PATH_TESTS
     while stack_size:
         keys = np.empty(4096 + 4 * len(first[2]) + total // 2, np.int64)
-        stack_size, count = _descend(
-            *first, *second, periods, is_self_test, stack, stack_size, keys
+        stack_size, count, tests_left = _descend(
+            *first, *second, periods, is_self_test, ends, tests_left, stack, stack_size, keys
         )
         chunks.append(keys[:count])
         total += count
         if total > MAX_PAIRS:
             raise too_many_pairs()
+        if tests_left <= 0:
+            raise too_many_path_tests()
     keys = np.concatenate(chunks)
     keys.sort()
     return keys
@@ -147,6 +180,22 @@ def _enclose(bounds: Array, masks: Array) -> None:
 
 
 @_compiled
+def _may_touch(ends: Array, a: int, b: int) -> bool:
+    dims, first, last = ends.shape[2] // 2, 0.0, 1.0
+    for axis in range(dims):
+        for one, other in ((a, b), (b, a)):
+            start = ends[0, one, dims + axis] - ends[0, other, axis]
+            end = ends[1, one, dims + axis] - ends[1, other, axis]
+            if start < 0 and end < 0:
+                return False
+            if start < 0:
+                first = max(first, start / (start - end))
+            elif end < 0:
+                last = min(last, start / (start - end))
+    return first <= last + _TIME_MARGIN
+
+
+@_compiled
 def _descend(
     bounds_a: Array,
     masks_a: Array,
@@ -156,14 +205,19 @@ def _descend(
     rows_b: Array,
     periods: Array,
     is_self_test: bool,
+    ends: Array,
+    tests_left: int,
     stack: Array,
     stack_size: int,
     keys: Array,
-) -> tuple[int, int]:
-    """Stops when `keys` is full. Returns the length of the stack, and the number of keys."""
+) -> tuple[int, int, int]:
+    """Stops when `keys` is full, or when no tests of paths are left.
+
+    Returns the length of the stack, the number of keys, and the number of tests that are left.
+    """
     dims, size_a, size_b = bounds_a.shape[1] // 2, len(bounds_a) // 2, len(bounds_b) // 2
     count = 0
-    while stack_size and count + 4 <= len(keys):
+    while stack_size and count + 4 <= len(keys) and tests_left > 0:
         stack_size -= 1
         a, b = stack[stack_size, 0], stack[stack_size, 1]
         branches_a, branches_b = 1 + (a < size_a), 1 + (b < size_b)
@@ -181,6 +235,9 @@ def _descend(
                         # differences.
                         near |= np.ceil((low_a - high_b) / period) * period <= high_a - low_b
                     meet &= near
+                if ends.size and meet:
+                    meet = _may_touch(ends, i, j)
+                    tests_left -= 1
                 if i < size_a or j < size_b:
                     stack[stack_size, 0], stack[stack_size, 1] = i, j
                     stack_size += meet
@@ -190,7 +247,7 @@ def _descend(
                         first, second = second, first
                     keys[count] = first << 32 | second
                     count += 1
-    return stack_size, count
+    return stack_size, count, tests_left
 
 
 def true_closest(
