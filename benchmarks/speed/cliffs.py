@@ -39,6 +39,13 @@ WORKLOADS = {
     "swept": choose_workload("swept"),
     "events": choose_workload("events"),
 }
+CORRIDOR_SIZES = {
+    "points": "0",
+    "small cubes": "1",
+    "cubes half as wide as the corridor": "16",
+    "rods": "{kind: thin, length: [10, 5000]}",
+    "specks, and a few huge boxes": "{kind: heavy-tailed, alpha: 1, max: 100000}",
+}
 POSITION_INPUTS = ("probes", "ray_starts", "nearest_points", "within_points")
 
 
@@ -50,6 +57,7 @@ class Trial:
     settings: dict[str, Any] = field(default_factory=dict)
     ratio_to_uniform: dict[str, float] = field(default_factory=dict)
     spike_ratio: dict[str, float] = field(default_factory=dict)
+    sets: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.source} with the twist {self.twist}, asked {self.placement}"
@@ -126,7 +134,7 @@ def rounded(count: float) -> float:
 
 
 def measure(trial: Trial, names: list[str], repeats: int, checks: bool = False) -> Trial:
-    scene = open_scene(trial.source, Options(N, FRAMES))
+    scene = open_scene(trial.source, Options(N, FRAMES, sets=trial.sets))
     frames = [twisted(frame, number, trial.twist) for number, frame in enumerate(scene.frames())]
     boxes = np.array([len(frame) for frame in frames])
     if boxes.min() == 0 or boxes[1:].mean() < N / 4:
@@ -212,7 +220,18 @@ def summary(trials: list[Trial], name: str) -> list[str]:
     return [f"{statistics.median(ratios):.1f}×", f"{ratios[-1]:.1f}×", past]
 
 
+def corridors() -> None:
+    rows = []
+    for name, size in CORRIDOR_SIZES.items():
+        sets = ("dims=3", "world.thickness=32", "world.coverage=0.1", f"groups.0.size={size}")
+        trial = measure(Trial("corridor", sets=sets), ["raycast"], 7, checks=True)
+        rows.append([name, f"{trial.ratio_to_uniform['raycast']:.1f}×"])
+    headings = ["objects in a 3D corridor", "time of long rays, over the uniform scene's"]
+    publish("docs/measurements/performance.md", "corridors", headings, rows)
+
+
 def main(seed: int = 1) -> None:
+    corridors()
     built_in = [measure(trial, list(WORKLOADS), 2) for trial in built_in_trials()]
     searched, rows = search(seed), []
     for name in WORKLOADS:

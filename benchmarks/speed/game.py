@@ -185,6 +185,31 @@ def questions() -> None:
     publish(PAGE, "spritecollide", headings, sorted(rows, key=lambda row: row[0]), ["pygame-ce"])
 
 
+def changes() -> None:
+    """Each object moves, says so, and asks for its neighbours before the next one moves."""
+
+    def frame_among(count: int) -> Callable[[], None]:
+        things = sprites(count, 24, [side * math.sqrt(count / 1000) for side in SCREEN])
+        space = Space(things)
+
+        def frame() -> None:
+            space.update()
+            for thing in things:
+                thing.rect.move_ip(random.choice((-2, 2)), random.choice((-2, 2)))
+                space.moved(thing)
+                space.nearest(thing.rect.center, 2)
+
+        return frame
+
+    seconds, (growth,) = race(frame_among(1000), frame_among(10_000))
+    publish(
+        PAGE,
+        "changes",
+        ["for each object", "1,000 objects, ms", "growth in time, to 10,000"],
+        [["`moved()` and then `nearest()`", *cells(seconds, [growth], 1e3)]],
+    )
+
+
 def static_layers() -> None:
     """The tiles fill a quarter of the world. The movers are anywhere in it, and all move."""
     side = 283
@@ -318,7 +343,7 @@ def first_frames() -> None:
 
 def main(names: list[str]) -> None:
     """Arguments name the tables to measure. By default it does all."""
-    for table in (first_frames, questions, groups, kills, static_layers, whole_frames):
+    for table in (first_frames, questions, groups, kills, static_layers, changes, whole_frames):
         if not names or table.__name__ in names:
             random.seed(1)
             table()
