@@ -89,8 +89,9 @@ template <class Real, int D> class QueryRunner {
         const bool are_many_rays = questions.kind == QuestionKind::RAYCAST &&
                                    questions.n >= RayTree<Real, D>::MIN_RAYS &&
                                    base_tree_.is_built();
-        const Tree<Real, D> &tree =
-            are_many_rays ? ray_tree_.choose(base_tree_, questions) : base_tree_;
+        const Tree<Real, D> *better =
+            are_many_rays ? ray_tree_.improve_on(base_tree_, questions) : nullptr;
+        const Tree<Real, D> &tree = better != nullptr ? *better : base_tree_;
         shared_.threads.search(questions.n, 150, found, [&](Range range, PairList &list) {
             Searcher<Real, D>(questions, shared_, snapshot_, tree, awake_tree_, list)
                 .answer_all(order_.data() + range.first, range.count());

@@ -15,11 +15,12 @@ template <class Real, int D> class RayTree {
     RayTree(Shared &shared, const Snapshot<Real, D> &snapshot, MortonSort<Real, D> &sorter)
         : shared_(shared), snapshot_(snapshot), tree_(shared, sorter) {}
 
-    // `usual` is the built tree of the snapshot's base. Return the better tree for these rays.
-    CB_NOINLINE const Tree<Real, D> &choose(const Tree<Real, D> &usual, const Questions &rays) {
+    // `usual` is the built tree of the snapshot's base. Return a better tree for these rays, or
+    // null.
+    CB_NOINLINE const Tree<Real, D> *improve_on(const Tree<Real, D> &usual, const Questions &rays) {
         const RaySample before = cast_sample(usual, rays);
         if (before.tests < MIN_TESTS_PER_BOX * snapshot_.base().count()) {
-            return usual;
+            return nullptr;
         }
         double longest = 0;
         double shortest = INF;
@@ -28,7 +29,7 @@ template <class Real, int D> class RayTree {
             shortest = lesser(travel, shortest);
         }
         if (!(longest > MIN_STRETCH * shortest)) {
-            return usual;
+            return nullptr;
         }
         Stretch stretch;
         for (int axis = 0; axis < D; axis++) {
@@ -36,12 +37,12 @@ template <class Real, int D> class RayTree {
             stretch.along[axis] = clamped(before.travel[axis] / unit, 1.0, MAX_STRETCH);
         }
         if (!tree_.build(snapshot_.scene(), snapshot_.base(), stretch)) {
-            return usual;
+            return nullptr;
         }
         if (snapshot_.is_incremental()) {
             tree_.remap_rows(snapshot_.scene(), snapshot_.row_of());
         }
-        return tree_.is_built() && cast_sample(tree_, rays).tests < before.tests ? tree_ : usual;
+        return tree_.is_built() && cast_sample(tree_, rays).tests < before.tests ? &tree_ : nullptr;
     }
 
     // The sample is a small share of a batch of this many rays.

@@ -28,6 +28,8 @@ struct SortWorkspace {
 
 template <class Real, int D> class Part {
   public:
+    static constexpr int32_t MAX_OVERRUN = 8;
+
     Rows members;
     Grid<Real, D> grid;
     Box<Real, D> bounds;
@@ -80,8 +82,10 @@ template <class Real, int D> class Part {
             count += lists[1 + task].count;
             reach = greater(reaches[task], reach);
         }
-        if (!rows.reserve(allocator, count) || !marks.reserve(allocator, count) ||
-            !columns.reserve(allocator, sides_, count)) {
+        // A sweep may begin a vector a few slots beyond the last, and ignores what it reads there.
+        const int64_t padded = count + MAX_OVERRUN;
+        if (!rows.reserve(allocator, padded) || !marks.reserve(allocator, padded) ||
+            !columns.reserve(allocator, sides_, padded)) {
             return false;
         }
         BucketSort(lists, 1 + tasks, grid.buckets())

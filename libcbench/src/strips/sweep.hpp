@@ -28,6 +28,7 @@ template <class Real, int D> class Sweep {
     static constexpr int32_t BLOCK = 128;
     static constexpr int32_t MAX_STEPS = 60; // A longer run is scanned by itself.
     static constexpr int32_t STEPS_PER_CHECK = 6;
+    static_assert(STEPS_PER_CHECK <= Part<Real, D>::MAX_OVERRUN);
     static constexpr uint32_t STEP_MASK = 63;
     static constexpr int STEP_SHIFT = MAX_LANES;
     static constexpr int SLOT_SHIFT = STEP_SHIFT + 6;
