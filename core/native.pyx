@@ -5,7 +5,6 @@ This file checks the type and shape of every array, and the library checks the v
 """
 
 from cpython.pystate cimport PyThreadState
-from cpython.pythread cimport WAIT_LOCK, PyThread_type_lock
 from libc.math cimport isfinite
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcpy, memset
@@ -18,17 +17,12 @@ from .limits import check_objects, too_many_laps, too_many_pairs
 include "binding/header.pxi"
 include "binding/arrays.pxi"
 include "binding/calls.pxi"
+include "binding/thread_pool.pxi"
 
 
-# None of these needs the GIL, though Cython's own declarations say that some do.
 cdef extern from "Python.h" nogil:
     PyThreadState *PyEval_SaveThread()
     void PyEval_RestoreThread(PyThreadState *)
-    unsigned long PyThread_start_new_thread(void (*)(void *) noexcept nogil, void *)
-    PyThread_type_lock PyThread_allocate_lock()
-    int PyThread_acquire_lock(PyThread_type_lock, int)
-    void PyThread_release_lock(PyThread_type_lock)
-    void PyThread_free_lock(PyThread_type_lock)
 
 # Each name's index is its value in cbench.h.
 cdef tuple METHODS = ("auto", "strips", "sleeping", "brute")
@@ -196,39 +190,6 @@ def rows_of_ids(ids, target_ids, bint may_repeat=False):
     return found
 
 
-cdef struct Task:
-    cb_task run
-    void *job
-    int number
-    PyThread_type_lock running
-
-
-cdef void run_task(void *address) noexcept nogil:
-    cdef Task *task = <Task *>address
-    task.run(task.job, task.number)
-    PyThread_release_lock(task.running)
-
-
-cdef void run_tasks(void *user, cb_task run, void *job, int count) noexcept nogil:
-    """Start a new thread for each task. A pool's threads would not survive a fork."""
-    cdef Task[CB_MAX_THREADS] tasks
-    cdef int k
-    for k in range(1, count):
-        tasks[k] = Task(run, job, k, PyThread_allocate_lock())
-        if tasks[k].running == NULL:
-            run(job, k)
-            continue
-        PyThread_acquire_lock(tasks[k].running, WAIT_LOCK)
-        if PyThread_start_new_thread(run_task, &tasks[k]) == <unsigned long>-1:
-            run_task(&tasks[k])
-    run(job, 0)
-    for k in range(1, count):
-        if tasks[k].running != NULL:
-            PyThread_acquire_lock(tasks[k].running, WAIT_LOCK)
-            PyThread_release_lock(tasks[k].running)
-            PyThread_free_lock(tasks[k].running)
-
-
 cdef class Guarded:
     """Refuses a second thread between `enter` and `leave`, and releases the GIL for large calls."""
 
@@ -254,6 +215,7 @@ cdef class Guarded:
 
 cdef class Index(Guarded):
     cdef cb_options options
+    cdef ThreadPool pool
     cdef cb_index *index
     cdef readonly int dims
     cdef readonly int layer_count
@@ -272,10 +234,12 @@ cdef class Index(Guarded):
         self.options.strip_height = height
         self.options.threads = threads
         self.options.run_tasks = run_tasks
+        self.options.run_tasks_user = &self.pool
         cb_destroy(self.create(2))  # This refuses a bad setting now, and not in the first frame.
 
     def __dealloc__(self):
         cb_destroy(self.index)
+        stop_workers(&self.pool)
 
     def __reduce__(self):
         cdef cb_options options = self.options

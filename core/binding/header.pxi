@@ -17,6 +17,7 @@ cdef extern from "cbench.h" nogil:
         double strip_height
         int threads
         void (*run_tasks)(void *user, cb_task task, void *job, int count) noexcept nogil
+        void *run_tasks_user
 
     ctypedef struct cb_counters:
         int method

@@ -1,13 +1,16 @@
 """An index as a Python object: copies, forks, threads and bad arguments."""
 
 import copy
+import gc
 import multiprocessing
 import pickle
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from helpers import frames, naive_pairs, squares
 
@@ -56,6 +59,27 @@ def test_an_index_with_threads_works_after_a_fork():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_an_index_keeps_its_threads_until_it_is_dropped():
+    def thread_ids():
+        return {thread.id for thread in psutil.Process().threads()}
+
+    first, second = frames("uniform", 100_000, 2)
+    strategy, before = create("auto:threads=3"), thread_ids()
+    strategy.update(first)
+    strategy.pairs()
+    workers = thread_ids() - before
+    assert len(workers) == 2
+    strategy.update(second)
+    strategy.pairs()
+    assert thread_ids() - before == workers
+    del strategy
+    gc.collect()
+    deadline = time.monotonic() + 20
+    while thread_ids() & workers and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not thread_ids() & workers
 
 
 def test_separate_indexes_work_in_separate_threads():
