@@ -149,7 +149,7 @@ int give_any_frame(cb_index &index, const double *boxes, int32_t n, const int64_
     return give_frame(index, boxes, n, ids, layers);
 }
 
-// The engine in plain code takes only doubles, which hold floats exactly.
+// The scalar engine takes only doubles, which hold floats exactly.
 int give_any_frame(cb_index &index, const float *boxes, int32_t n, const int64_t *ids,
                    const uint8_t *layers) {
     if (cb_simd(index.shared.options.simd) != CB_SIMD_SCALAR) {
