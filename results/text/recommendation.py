@@ -107,6 +107,8 @@ def _next_steps(advice: Recommendation, rows: dict[str, Row]) -> list[Section]:
     sections: list[Section] = []
     if advice.language in advice.libraries:
         command = f"cbench new library libs/cbench --lang {advice.language}"
+        if rows[advice.winner].dims == 2:
+            command += " --dims 2"
         lines = advice.libraries[advice.language]
         sections.append((f"Next, in {_LANGUAGES[advice.language]}, after `{command}`", lines))
         if advice.winner != "auto":

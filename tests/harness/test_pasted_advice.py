@@ -88,4 +88,5 @@ def test_one_language_is_printed_and_a_wide_range_is_given_whole(language):
     text = str(verdict_of(outcome))
     assert [name for name in ("python", "lua", "js") if f"in {name}" in text] == [language]
     assert ("Those lines run auto" in text) == (language == "lua")
+    assert ("--lang lua --dims 2`" in text) == (language == "lua")
     assert "between 24,000 and 290,000 objects" in text
