@@ -118,6 +118,19 @@ def widened(frame: Frame, boxes: Array) -> Array:
         return np.nan_to_num(boxes + np.hstack([-margin, margin]))
 
 
+def lengths_of(vectors: Array) -> Array:
+    """Returns each vector's length. If that and the vector are whole numbers, it is exact.
+
+    `hypot` may miss such a length by a unit in the last place, in 3D or on Windows. So it is used
+    only where the squares would overflow or vanish.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        extreme = ~((lengths > 1e-150) & (lengths < 1e150))
+        lengths[extreme] = np.hypot.reduce(vectors[extreme], axis=1, initial=0)
+    return lengths
+
+
 def distances(points: Array, boxes: Array, periods: Array | None = None) -> Array:
     """Returns the distance from each point to its box: the shortest way round, with `periods`."""
     points = points.astype(np.float64)
@@ -129,7 +142,7 @@ def distances(points: Array, boxes: Array, periods: Array | None = None) -> Arra
         axis_gaps = gaps_to(boxes)
         if periods is not None and periods.any():
             axis_gaps = np.minimum(axis_gaps, gaps_to(nearest_copies(boxes, points, periods)))
-        return np.hypot.reduce(axis_gaps, axis=1, initial=0)
+        return lengths_of(axis_gaps)
 
 
 def collide(frame: Frame, layers: Array | None, questions: Array, rows: Array) -> Array:

@@ -142,6 +142,14 @@ def test_a_grazed_corner_may_go_either_way_unless_the_numbers_are_whole(shift, r
     assert getattr(workload.compare((np.int32([row]), np.array([t])), wanted), "kind", None) == kind
 
 
+@pytest.mark.parametrize(("corner", "radius"), [((72, 96), 120), ((59, 94, 2), 111)])
+def test_a_box_exactly_a_whole_radius_away_is_within_it(corner, radius):
+    frame = Frame(np.array([[*corner, *np.add(corner, 1)]], float))
+    questions = {"within_points": np.zeros((1, len(corner))), "within_radii": np.array([radius])}
+    (keys,) = choose_workload("within").reference(Step(frame, questions), None)
+    assert keys.tolist() == [0]
+
+
 def test_a_scenario_states_its_mix_and_the_flag_overrules_it(cbench):
     line = f"run --strategy brute --scenario shooter {SMALL}"
     assert cbench(line).json["settings"]["workload"].startswith("pairs+raycast:rays=200,layer=")

@@ -31,11 +31,7 @@ def measure(circles: tuple[Array, Array], pairs: Array, periods: Array) -> tuple
         offsets = centres.take(second, axis=0) - centres.take(first, axis=0)
         for axis in np.flatnonzero(periods):
             offsets[:, axis] -= np.rint(offsets[:, axis] / periods[axis]) * periods[axis]
-        lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-        # A root of squares is exact for whole numbers, but the squares may overflow or vanish.
-        extreme = ~((lengths > 1e-150) & (lengths < 1e150))
-        lengths[extreme] = np.hypot.reduce(offsets[extreme], axis=1, initial=0)
-        return lengths, radii[first] + radii[second]
+        return geometry.lengths_of(offsets), radii[first] + radii[second]
 
 
 def graze(frame: Frame, pairs: Array, rounding: bool = False) -> Array:
